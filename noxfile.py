@@ -1,0 +1,54 @@
+"""The project's tasks. They run in `.venv`, which `make setup` builds; `make TASK` is the usual way in."""
+
+import os
+import sys
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["test"]
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+PACKAGES = sorted(Path("packages").iterdir())
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Style, types and import layers."""
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+    session.run("lint-imports")
+
+
+@nox.session(name="format")
+def reformat(session: nox.Session) -> None:
+    """Fix what ruff can fix."""
+    session.run("ruff", "check", "--fix-only")
+    session.run("ruff", "format")
+
+
+@nox.session
+def test(session: nox.Session) -> None:
+    """Lint, then every test, with coverage."""
+    lint(session)
+    session.run("pytest", "--cov", *session.posargs)
+
+
+@nox.session
+def build(session: nox.Session) -> None:
+    """The six wheels and their source archives, into dist/."""
+    session.run("uv", "build", "--all-packages")
+
+
+@nox.session
+def pins(session: nox.Session) -> None:
+    """Rewrite constraints.txt. `--upgrade` moves every pin to its newest release."""
+    session.run(
+        *("uv", "pip", "compile", "--quiet", "--universal", "--python-version=3.11", "--group=dev"),
+        *("--no-header", "--no-annotate", "--output-file=constraints.txt"),
+        *(f"--no-emit-package={name}" for name in nox.project.load_toml()["tool"]["uv"]["sources"]),
+        *(package / "pyproject.toml" for package in PACKAGES),
+        *session.posargs,
+    )

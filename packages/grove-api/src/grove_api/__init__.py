@@ -1,0 +1,3 @@
+"""Models, defaults and typed clients for Grove's grove.io API."""
+
+__all__: list[str] = []

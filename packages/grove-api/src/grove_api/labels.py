@@ -1,0 +1,92 @@
+"""The label, annotation, finalizer and gate keys that Grove puts on objects, and their fixed values."""
+
+from enum import StrEnum
+
+__all__ = [
+    "ATTEMPT",
+    "BASE_POD_GANG",
+    "CLIQUE",
+    "CLIQUE_FINALIZER",
+    "COMPONENT",
+    "GROUP",
+    "GROUP_FINALIZER",
+    "GROUP_POD_INDEX",
+    "GROUP_POD_INDEX_OFFSET",
+    "GROUP_REPLICA_INDEX",
+    "MANAGED_BY",
+    "NAME",
+    "OPERATOR",
+    "PART_OF",
+    "POD_GANG",
+    "POD_INDEX",
+    "POD_TEMPLATE_HASH",
+    "RECONCILE_TRIGGER",
+    "SCHEDULER_NAME",
+    "SCHEDULING_GATE",
+    "SET_FINALIZER",
+    "SET_REPLICA_INDEX",
+    "TEMPLATE_REPLICAS",
+    "TOPOLOGY_NAME",
+    "Component",
+    "common",
+    "selector",
+]
+
+MANAGED_BY = "app.kubernetes.io/managed-by"
+PART_OF = "app.kubernetes.io/part-of"
+COMPONENT = "app.kubernetes.io/component"
+NAME = "app.kubernetes.io/name"
+SET_REPLICA_INDEX = "grove.io/podcliqueset-replica-index"
+GROUP = "grove.io/podcliquescalinggroup"
+GROUP_REPLICA_INDEX = "grove.io/podcliquescalinggroup-replica-index"
+GROUP_POD_INDEX = "grove.io/podcliquescalinggroup-pod-index"
+CLIQUE = "grove.io/podclique"
+POD_INDEX = "grove.io/podclique-pod-index"
+POD_GANG = "grove.io/podgang"
+BASE_POD_GANG = "grove.io/base-podgang"
+POD_TEMPLATE_HASH = "grove.io/pod-template-hash"
+SCHEDULER_NAME = "grove.io/scheduler-name"
+
+OPERATOR = "grove-operator"
+"""The value of `MANAGED_BY`."""
+
+# Annotations.
+ATTEMPT = "grove.io/attempt"
+"""On a pod: 1, or one more than that of the short-lived pod which it replaces."""
+GROUP_POD_INDEX_OFFSET = "grove.io/podcliquescalinggroup-pod-index-offset"
+RECONCILE_TRIGGER = "grove.io/reconcile-trigger"
+TEMPLATE_REPLICAS = "grove.io/template-replicas"
+"""On a clique or group: the template's `replicas` when it was last applied."""
+TOPOLOGY_NAME = "grove.io/topology-name"
+
+SET_FINALIZER = "grove.io/podcliqueset.grove.io"
+GROUP_FINALIZER = "grove.io/podcliquescalinggroup.grove.io"
+CLIQUE_FINALIZER = "grove.io/podclique.grove.io"
+
+SCHEDULING_GATE = "grove.io/podgang-pending-creation"
+
+
+class Component(StrEnum):
+    """The values of `COMPONENT`."""
+
+    STANDALONE_CLIQUE = "pcs-podclique"
+    MEMBER_CLIQUE = "pcsg-podclique"
+    GROUP = "pcs-podcliquescalinggroup"
+    POD_GANG = "podgang"
+    SERVICE = "pcs-headless-service"
+    AUTOSCALER = "pcs-hpa"
+    SERVICE_ACCOUNT = "pod-service-account"
+    ROLE = "pod-role"
+    ROLE_BINDING = "pod-role-binding"
+    TOKEN_SECRET = "pod-sa-token-secret"
+    REVISION = "pcs-revision"
+
+
+def common(set_name: str) -> dict[str, str]:
+    """The labels on everything that belongs to a PodCliqueSet."""
+    return {MANAGED_BY: OPERATOR, PART_OF: set_name}
+
+
+def selector(set_name: str, narrower: dict[str, str] | None = None) -> str:
+    """A label selector for a PodCliqueSet's objects, or for those of them that also have `narrower`."""
+    return ",".join(f"{key}={value}" for key, value in (common(set_name) | (narrower or {})).items())

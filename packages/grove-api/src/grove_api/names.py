@@ -1,0 +1,72 @@
+"""The names of the objects that a PodCliqueSet gives rise to. All indices count from 0."""
+
+__all__ = [
+    "base_gang",
+    "group",
+    "headless_service",
+    "hostname",
+    "member_clique",
+    "role",
+    "scaled_gang",
+    "service_account",
+    "service_address",
+    "standalone_clique",
+    "token_secret",
+]
+
+
+def standalone_clique(set_name: str, replica: int, clique: str) -> str:
+    """The PodClique of a clique that is in no scaling group, and its autoscaler."""
+    return f"{set_name}-{replica}-{clique}"
+
+
+def group(set_name: str, replica: int, group_name: str) -> str:
+    """A PodCliqueScalingGroup, and its autoscaler."""
+    return f"{set_name}-{replica}-{group_name}"
+
+
+def member_clique(group_object: str, group_replica: int, clique: str) -> str:
+    """A PodClique of the PodCliqueScalingGroup named `group_object`."""
+    return f"{group_object}-{group_replica}-{clique}"
+
+
+def hostname(clique_object: str, pod_index: int) -> str:
+    """The hostname of a pod of the PodClique named `clique_object`. A replacement pod gets it again."""
+    return f"{clique_object}-{pod_index}"
+
+
+def headless_service(set_name: str, replica: int) -> str:
+    """A set replica's Service, which is also its pods' subdomain."""
+    return f"{set_name}-{replica}"
+
+
+def service_address(
+    set_name: str, replica: int, namespace: str, cluster_domain: str = "cluster.local"
+) -> str:
+    """The DNS name under which a set replica's hostnames resolve."""
+    return f"{headless_service(set_name, replica)}.{namespace}.svc.{cluster_domain}"
+
+
+def base_gang(set_name: str, replica: int) -> str:
+    """The PodGang of the standalone cliques and of each group's first `minAvailable` replicas."""
+    return f"{set_name}-{replica}"
+
+
+def scaled_gang(group_object: str, group_replica: int, min_available: int) -> str:
+    """The PodGang of a group replica beyond `minAvailable`. The first of them ends in `-0`."""
+    return f"{group_object}-{group_replica - min_available}"
+
+
+def service_account(set_name: str) -> str:
+    """The ServiceAccount with which the start-order waiter reads pods."""
+    return set_name
+
+
+def role(set_name: str) -> str:
+    """That account's Role, and its RoleBinding."""
+    return f"grove.io:pcs:{set_name}"
+
+
+def token_secret(set_name: str) -> str:
+    """The Secret with that account's token."""
+    return f"{set_name}-ic-sat"

@@ -1,0 +1,3 @@
+"""The Grove operator: turns PodCliqueSets into gangs of pods."""
+
+__all__: list[str] = []

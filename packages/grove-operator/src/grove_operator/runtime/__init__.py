@@ -1,0 +1,1 @@
+"""A small Kubernetes controller runtime. It knows nothing of Grove."""

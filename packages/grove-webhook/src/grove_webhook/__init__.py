@@ -1,0 +1,3 @@
+"""Grove's admission server."""
+
+__all__: list[str] = []
