@@ -1,0 +1,5 @@
+import sys
+
+from grove_initc.main import main
+
+sys.exit(main())

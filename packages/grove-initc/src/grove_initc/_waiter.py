@@ -1,0 +1,104 @@
+"""The wait itself: list, watch, and start over after any failure."""
+
+import random
+import threading
+import time
+from collections.abc import Callable, Mapping
+
+from grove_initc import _logs
+from grove_initc._pods import Cluster, Expired, Pods, ReadError
+from grove_initc._readiness import CLIQUE_LABEL, Tally
+
+_GANG_LABEL = "grove.io/podgang"
+_FIRST_RETRY_SECONDS = 0.25
+_LAST_RETRY_SECONDS = 15.0
+
+
+class Waiter:
+    """Waits until each PodClique in `needs` has that many Ready pods in `gang`, all at the same moment.
+
+    `log` gets each log record; by default they go to standard error as JSON lines. Each watch is renewed
+    after one to two times `watch_seconds`, and one that has stalled is noticed within three times that.
+    """
+
+    def __init__(
+        self,
+        needs: Mapping[str, int],
+        *,
+        namespace: str,
+        gang: str,
+        cluster: Cluster,
+        log: Callable[[dict[str, object]], None] = _logs.write,
+        watch_seconds: int = 30,
+    ) -> None:
+        self._needs = dict(needs)
+        # Naming the cliques spares each waiter the events of all its fellow waiters.
+        selector = f"{_GANG_LABEL}={gang},{CLIQUE_LABEL} in ({','.join(needs)})"
+        self._pods = Pods(cluster, namespace=namespace, selector=selector)
+        self._context = {"namespace": namespace, "podGang": gang}
+        self._sink = log
+        self._watch_seconds = watch_seconds
+        self._cancelled = threading.Event()
+        self._retry_seconds = _FIRST_RETRY_SECONDS
+        # None until pods have been seen. Once it is empty nothing more is read, so success is final.
+        self._lacking: dict[str, dict[str, int]] | None = None if needs else {}
+
+    def run(self) -> bool:
+        """Block until the cliques are ready (True) or `cancel` is called (False). Errors are retried."""
+        while self._lacking != {}:
+            if self._cancelled.is_set():
+                return False
+            try:
+                self._follow()
+            except ReadError as error:
+                self._back_off(error)
+        self._log("info", "all cliques are ready", needs=self._needs)
+        return True
+
+    def cancel(self) -> None:
+        """Make `run` return, from any thread: at once, or when a connection attempt under way has ended."""
+        self._cancelled.set()
+        self._pods.close()
+
+    def _follow(self) -> None:
+        """Return once nothing is lacking. Each call lists afresh: what was missed may have been a loss."""
+        tally = Tally(self._needs)
+        version = self._pods.list(tally.observe)
+        if self._settled(tally):
+            return
+        while True:
+            started = time.monotonic()
+            seconds = random.randint(self._watch_seconds, 2 * self._watch_seconds)
+            for event, pod in self._pods.watch(version, seconds=seconds):
+                version = pod["metadata"]["resourceVersion"]
+                if event != "BOOKMARK":
+                    tally.observe(pod, gone=event == "DELETED")
+                    if self._settled(tally):
+                        return
+            # Something that closes every watch at once must not get a tight loop of new ones.
+            if time.monotonic() - started < self._watch_seconds / 10:
+                raise ReadError("the watch was closed early")
+            self._retry_seconds = _FIRST_RETRY_SECONDS
+
+    def _settled(self, tally: Tally) -> bool:
+        lacking = tally.lacking()
+        if lacking and lacking != self._lacking:
+            whom = ", ".join(f"{name} ({n['ready']} of {n['needed']} ready)" for name, n in lacking.items())
+            self._log("info", f"waiting for {whom}", waitingFor=lacking)
+        self._lacking = lacking
+        return not lacking
+
+    def _back_off(self, error: ReadError) -> None:
+        if self._cancelled.is_set():
+            return
+        # Thousands of waiters lose the same API server at the same moment; they must not return together.
+        delay = round(self._retry_seconds * random.uniform(0.5, 1.5), 2)
+        self._retry_seconds = min(2 * self._retry_seconds, _LAST_RETRY_SECONDS)
+        if isinstance(error, Expired):
+            self._log("info", "the watch has expired; listing pods again", retrySeconds=delay)
+        else:
+            self._log("error", "cannot read pods; retrying", error=str(error), retrySeconds=delay)
+        self._cancelled.wait(delay)
+
+    def _log(self, level: str, message: str, **fields: object) -> None:
+        self._sink(_logs.record(level, message, **self._context, **fields))
