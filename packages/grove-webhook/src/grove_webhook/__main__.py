@@ -1,0 +1,5 @@
+import sys
+
+from grove_webhook.main import main
+
+sys.exit(main())

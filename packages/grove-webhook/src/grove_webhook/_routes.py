@@ -1,0 +1,116 @@
+"""The HTTP routes. Each admission route reads a review, asks a pure function for a verdict and sends it."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from http import HTTPStatus
+
+import structlog
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import ValidationError
+from starlette.requests import ClientDisconnect
+
+from grove_webhook import _admission, _field_errors, _metrics, _review
+
+_Decide = Callable[[_review.Request], _review.Verdict]
+
+# An API server takes objects of up to 3 MiB, and the review of an update holds two.
+_LARGEST_BODY = 7 * 1024 * 1024
+# The API server has given up on us by then.
+_BODY_SECONDS = 10
+
+_log = structlog.get_logger()
+
+
+def application() -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
+    # Plain routes: they skip dependency resolution, and a review is parsed once, straight from its bytes.
+    for path, kind, decide in (
+        ("/webhooks/default-podcliqueset", "PodCliqueSet", _admission.default_set),
+        ("/webhooks/validate-podcliqueset", "PodCliqueSet", _admission.validate_set),
+        ("/webhooks/validate-clustertopology", "ClusterTopologyBinding", _admission.validate_binding),
+    ):
+        app.add_route(path, _webhook(path, kind, decide), methods=["POST"])
+    # The probes share the webhooks' port, so whoever gets an answer has seen that admission works.
+    app.add_route("/healthz", _ok)
+    app.add_route("/readyz", _ok)
+    app.add_route("/metrics", _report_metrics)
+    return app
+
+
+async def _ok(_: Request) -> Response:
+    return PlainTextResponse("ok")
+
+
+async def _report_metrics(_: Request) -> Response:
+    return Response(generate_latest(_metrics.REGISTRY), media_type=CONTENT_TYPE_LATEST)
+
+
+def _webhook(path: str, kind: str, decide: _Decide) -> Callable[[Request], Awaitable[Response]]:
+    latency = _metrics.LATENCY.labels(path)
+
+    async def endpoint(http: Request) -> Response:
+        started = time.perf_counter()
+        try:
+            request = _parse(await _body(http), kind)
+        except HTTPException as error:
+            _log.info("malformed review", webhook=path, problem=error.detail)
+            response: Response = JSONResponse({"message": error.detail}, error.status_code)
+        else:
+            body = _review.answer(request, _verdict(path, decide, request))
+            response = Response(body, media_type="application/json")
+        _metrics.REQUESTS.labels(path, response.status_code).inc()
+        latency.observe(time.perf_counter() - started)
+        return response
+
+    return endpoint
+
+
+async def _body(http: Request) -> bytearray:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            async for chunk in http.stream():
+                body += chunk
+                if len(body) > _LARGEST_BODY:
+                    raise HTTPException(413, f"a review may have at most {_LARGEST_BODY} bytes")
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408, "the review did not arrive in full") from None
+    return body
+
+
+def _parse(body: bytearray, kind: str) -> _review.Request:
+    try:
+        request = _review.Review.model_validate_json(body).request
+    except ValidationError as error:
+        raise HTTPException(400, f"not an AdmissionReview: {_field_errors.describe(error)}") from None
+    if request.kind.kind != kind:
+        raise HTTPException(
+            400, f"request.kind.kind: this route admits only {kind}; check the webhook configuration's rules"
+        )
+    return request
+
+
+def _verdict(path: str, decide: _Decide, request: _review.Request) -> _review.Verdict:
+    about = {
+        "webhook": path,
+        "operation": request.operation,
+        "namespace": request.namespace,
+        "name": request.name,
+        "uid": request.uid,
+    }
+    try:
+        verdict = decide(request)
+    except Exception:
+        _log.exception("admission failed", **about)
+        return _review.Verdict(
+            refusal=f"Grove's webhook failed on this object; its log has the cause under uid {request.uid}",
+            code=HTTPStatus.INTERNAL_SERVER_ERROR,
+        )
+    if verdict.refusal is None:
+        _log.debug("admitted", **about)
+    else:
+        _log.info("refused", reason=verdict.refusal, **about)
+    return verdict

@@ -1,0 +1,39 @@
+"""The HTTPS server: its socket, and uvicorn's settings."""
+
+import socket
+import ssl
+
+import uvicorn
+
+from grove_webhook._routes import application
+
+# The API server keeps idle connections for 90 s. Closing first would race with its next request.
+_KEEP_ALIVE_SECONDS = 120
+_SHUTDOWN_SECONDS = 5
+
+
+def listen(address: str | None, port: int) -> socket.socket:
+    """A listening socket. No address means every interface, IPv4 and IPv6 alike."""
+    if not address and socket.has_dualstack_ipv6():
+        return socket.create_server(("", port), family=socket.AF_INET6, dualstack_ipv6=True)
+    host = (address or "").strip("[]")
+    return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+
+
+def serve(listener: socket.socket, tls: ssl.SSLContext) -> None:
+    """Serve until SIGTERM or SIGINT, finish the requests under way, then raise that signal again."""
+    config = uvicorn.Config(
+        application(),
+        ssl_context_factory=lambda _config, _default: tls,
+        loop="uvloop",
+        http="httptools",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+    )
+    uvicorn.Server(config).run([listener])

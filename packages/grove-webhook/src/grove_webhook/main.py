@@ -1,0 +1,84 @@
+"""The command `grove-webhook`."""
+
+import argparse
+import platform
+import signal
+import sys
+from collections.abc import Sequence
+from enum import IntEnum
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
+
+import structlog
+
+from grove_api.configuration import ConfigurationError, OperatorConfiguration, load_configuration
+from grove_webhook import _certificates, _logs, _server
+
+__all__ = ["main"]
+
+_log = structlog.get_logger()
+
+
+class _Exit(IntEnum):
+    """The codes are those of `grove-operator`."""
+
+    STOPPED = 0
+    USAGE = 1
+    CONFIGURATION = 2
+    CANNOT_SERVE = 6
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_Exit.USAGE, f"{self.format_usage()}{self.prog}: {message}\n")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Serve admission until SIGTERM or SIGINT, and return the exit code."""
+    options = _parser().parse_args(arguments)
+    if options.version:
+        print(f"grove-webhook {version('grove-webhook')} (Python {platform.python_version()})")
+        return 0
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return _run(load_configuration(options.config))
+    except ConfigurationError as error:
+        print(f"grove-webhook: {error}", file=sys.stderr)
+        return _Exit.CONFIGURATION
+    except KeyboardInterrupt:
+        _log.info("stopped")
+        return _Exit.STOPPED
+
+
+def _parser() -> _Parser:
+    parser = _Parser(prog="grove-webhook", description="Grove's admission server.", allow_abbrev=False)
+    choice = parser.add_mutually_exclusive_group(required=True)
+    choice.add_argument("--config", type=Path, metavar="FILE", help="serve with this OperatorConfiguration")
+    choice.add_argument("-v", "--version", action="store_true", help="print the version")
+    # The two containers of the operator's pod take the same command line, and the operator ignores these.
+    parser.add_argument("ignored", nargs="*", help=argparse.SUPPRESS)
+    return parser
+
+
+def _run(configuration: OperatorConfiguration) -> _Exit:
+    _logs.configure(level=configuration.log_level, form=configuration.log_format)
+    settings = configuration.server.webhooks
+    load = _certificates.load if settings.cert_provision_mode == "manual" else _certificates.load_when_issued
+    try:
+        tls = load(Path(settings.server_cert_dir))
+    except _certificates.CertificateError as error:
+        _log.error(str(error))
+        return _Exit.CANNOT_SERVE
+    try:
+        listener = _server.listen(settings.bind_address, settings.port)
+    except OSError as error:
+        _log.error(
+            f"cannot listen on {settings.bind_address or '*'}:{settings.port}: {error.strerror}; "
+            "change server.webhooks.bindAddress or server.webhooks.port"
+        )
+        return _Exit.CANNOT_SERVE
+    with listener:
+        _log.info("serving admission", address=listener.getsockname()[0], port=settings.port)
+        _server.serve(listener, tls)
+    return _Exit.STOPPED
