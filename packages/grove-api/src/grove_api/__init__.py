@@ -1,3 +1,141 @@
-"""Models, defaults and typed clients for Grove's grove.io API."""
+"""Models, defaults and typed clients for Grove's grove.io API.
 
-__all__: list[str] = []
+Names are imported on first use: a program that needs only `grove_api.names` or the errors
+loads neither pydantic nor `kubernetes`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from grove_api.errors import (
+    ApiError,
+    ConfigurationError,
+    ConflictError,
+    CredentialsError,
+    ForbiddenError,
+    GroveError,
+    InvalidError,
+    NotFoundError,
+    UnreachableError,
+    UnreadableError,
+)
+
+if TYPE_CHECKING:
+    from grove_api.configuration import OperatorConfiguration
+    from grove_api.models import (
+        AutoScalingConfig,
+        CliqueTemplate,
+        ClusterTopologyBinding,
+        ClusterTopologyBindingSpec,
+        ClusterTopologyBindingStatus,
+        Condition,
+        HeadlessServiceConfig,
+        LastError,
+        Model,
+        ObjectMeta,
+        OwnerReference,
+        PodClique,
+        PodCliqueScalingGroup,
+        PodCliqueScalingGroupSpec,
+        PodCliqueScalingGroupStatus,
+        PodCliqueScalingGroupUpdateProgress,
+        PodCliqueSet,
+        PodCliqueSetSpec,
+        PodCliqueSetStatus,
+        PodCliqueSetTemplate,
+        PodCliqueSetUpdateProgress,
+        PodCliqueSpec,
+        PodCliqueStatus,
+        PodCliqueUpdateProgress,
+        PodGangSummary,
+        PodsSelectedToUpdate,
+        ReplicasSelectedToUpdate,
+        ReplicaUpdateProgress,
+        Resource,
+        ResourceClaimTemplate,
+        ResourceSharing,
+        ResourceType,
+        RollingUpdate,
+        ScalingGroupResourceSharing,
+        ScalingGroupSharingFilter,
+        ScalingGroupTemplate,
+        SchedulerTopologyBinding,
+        SchedulerTopologyStatus,
+        SetResourceSharing,
+        SetSharingFilter,
+        TopologyConstraint,
+        TopologyLevel,
+        TopologyPack,
+        UpdateStrategy,
+    )
+else:
+    # Hidden from type checkers, which would otherwise accept any misspelt name.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"grove_api.{_HOMES.get(name, 'models')}"), name)
+        return value
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
+
+_HOMES = {"OperatorConfiguration": "configuration"}
+
+__all__ = [
+    "ApiError",
+    "AutoScalingConfig",
+    "CliqueTemplate",
+    "ClusterTopologyBinding",
+    "ClusterTopologyBindingSpec",
+    "ClusterTopologyBindingStatus",
+    "Condition",
+    "ConfigurationError",
+    "ConflictError",
+    "CredentialsError",
+    "ForbiddenError",
+    "GroveError",
+    "HeadlessServiceConfig",
+    "InvalidError",
+    "LastError",
+    "Model",
+    "NotFoundError",
+    "ObjectMeta",
+    "OperatorConfiguration",
+    "OwnerReference",
+    "PodClique",
+    "PodCliqueScalingGroup",
+    "PodCliqueScalingGroupSpec",
+    "PodCliqueScalingGroupStatus",
+    "PodCliqueScalingGroupUpdateProgress",
+    "PodCliqueSet",
+    "PodCliqueSetSpec",
+    "PodCliqueSetStatus",
+    "PodCliqueSetTemplate",
+    "PodCliqueSetUpdateProgress",
+    "PodCliqueSpec",
+    "PodCliqueStatus",
+    "PodCliqueUpdateProgress",
+    "PodGangSummary",
+    "PodsSelectedToUpdate",
+    "ReplicaUpdateProgress",
+    "ReplicasSelectedToUpdate",
+    "Resource",
+    "ResourceClaimTemplate",
+    "ResourceSharing",
+    "ResourceType",
+    "RollingUpdate",
+    "ScalingGroupResourceSharing",
+    "ScalingGroupSharingFilter",
+    "ScalingGroupTemplate",
+    "SchedulerTopologyBinding",
+    "SchedulerTopologyStatus",
+    "SetResourceSharing",
+    "SetSharingFilter",
+    "TopologyConstraint",
+    "TopologyLevel",
+    "TopologyPack",
+    "UnreachableError",
+    "UnreadableError",
+    "UpdateStrategy",
+]

@@ -1,0 +1,302 @@
+"""The file that the operator and the webhook read at start: its model, defaults and checks."""
+
+import copy
+import reprlib
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import BeforeValidator, ConfigDict, Field, Strict, ValidationError, model_validator
+from pydantic_core import PydanticUseDefault
+
+from grove_api._problems import describe, field_path
+from grove_api.durations import parse_duration
+from grove_api.errors import ConfigurationError
+from grove_api.models import Boolean, Duration, Int64, Model
+
+__all__ = [
+    "DEFAULT_SCHEDULER",
+    "SCHEDULERS",
+    "Authorizer",
+    "ClientConnection",
+    "ConfigurationError",
+    "Controller",
+    "Controllers",
+    "Debugging",
+    "HealthServer",
+    "LeaderElection",
+    "MetricsServer",
+    "Network",
+    "OperatorConfiguration",
+    "Scheduler",
+    "SchedulerProfile",
+    "Servers",
+    "TopologyAwareScheduling",
+    "WebhookServer",
+    "load_configuration",
+    "parse_configuration",
+]
+
+DEFAULT_SCHEDULER = "default-scheduler"
+SCHEDULERS = (DEFAULT_SCHEDULER, "kai-scheduler", "volcano", "lpx-scheduler")
+
+# A leader waits up to this many retry periods between attempts to renew.
+_RETRY_JITTER = 1.2
+
+
+def _empty_text_is_unset(value: Any) -> Any:
+    if value == "":
+        raise PydanticUseDefault
+    return value
+
+
+def _zero_is_unset(value: Any) -> Any:
+    if value == 0 and value is not False:
+        raise PydanticUseDefault
+    return value
+
+
+def _no_time_is_unset(value: Any) -> Any:
+    if isinstance(value, str) and (not value or parse_duration(value) == 0):
+        raise PydanticUseDefault
+    return value
+
+
+_OrDefault = BeforeValidator(_empty_text_is_unset)
+_Text = Annotated[str, _OrDefault]
+_Period = Annotated[Duration, BeforeValidator(_no_time_is_unset)]
+_Port = Annotated[int, Strict(), Field(ge=1, le=65535), BeforeValidator(_zero_is_unset)]
+
+
+class _Section(Model):
+    # Charts write keys that nothing reads, so unknown ones cannot be errors.
+    model_config = ConfigDict(extra="ignore")
+
+
+class ClientConnection(_Section):
+    """The operator's use of the API server."""
+
+    qps: Annotated[float, Strict(), Field(allow_inf_nan=False), BeforeValidator(_zero_is_unset)] = 100.0
+    burst: Annotated[int, Strict(), Field(ge=0), BeforeValidator(_zero_is_unset)] = 120
+    content_type: str = ""
+    accept_content_types: str = ""
+
+
+class LeaderElection(_Section):
+    """The Lease that lets one replica reconcile at a time. No namespace means the operator's own."""
+
+    enabled: Boolean = False
+    lease_duration: _Period = "15s"
+    renew_deadline: _Period = "10s"
+    retry_period: _Period = "2s"
+    resource_lock: _Text = "leases"
+    resource_name: _Text = "grove-operator-leader-election"
+    resource_namespace: str = ""
+
+
+class _Server(_Section):
+    bind_address: str = ""
+
+
+class WebhookServer(_Server):
+    """The admission server. No bind address means all interfaces."""
+
+    port: _Port = 2750
+    server_cert_dir: _Text = "/etc/grove-operator/webhook-certs"
+    secret_name: _Text = "grove-webhook-server-cert"
+    cert_provision_mode: Annotated[Literal["auto", "manual"], _OrDefault] = "auto"
+
+
+class HealthServer(_Server):
+    """The operator's probes. No bind address means all interfaces."""
+
+    port: _Port = 2751
+
+
+class MetricsServer(_Server):
+    """The operator's Prometheus metrics. No bind address means all interfaces."""
+
+    port: _Port = 2752
+
+
+class Servers(_Section):
+    """What listens where."""
+
+    webhooks: WebhookServer = Field(default_factory=WebhookServer)
+    health_probes: HealthServer = Field(default_factory=HealthServer)
+    metrics: MetricsServer = Field(default_factory=MetricsServer)
+
+
+class Debugging(_Section):
+    """The profiling endpoint."""
+
+    enable_profiling: Boolean = False
+    pprof_bind_host: str = "127.0.0.1"
+    pprof_bind_port: Annotated[int, Strict(), Field(ge=0, le=65535)] = 2753
+
+
+class Controller(_Section):
+    """How many objects of one kind are reconciled at once."""
+
+    concurrent_syncs: Annotated[Int64, Field(gt=0)] = 10
+
+
+class _LightController(Controller):
+    concurrent_syncs: Annotated[Int64, Field(gt=0)] = 5
+
+
+class Controllers(_Section):
+    """The settings of each controller."""
+
+    pod_clique_set: Controller = Field(default_factory=Controller)
+    pod_clique: Controller = Field(default_factory=Controller)
+    pod_clique_scaling_group: _LightController = Field(default_factory=_LightController)
+    pod_gang: _LightController = Field(default_factory=_LightController)
+
+
+class Authorizer(_Section):
+    """The webhook that keeps others from changing what the operator manages."""
+
+    enabled: Boolean = False
+    exempt_service_account_user_names: list[str] = Field(default_factory=list)
+
+
+class TopologyAwareScheduling(_Section):
+    """Whether sets may have topology constraints."""
+
+    enabled: Boolean = False
+
+
+class Network(_Section):
+    """Multi-node NVLink."""
+
+    auto_mnnvl_enabled: Boolean = Field(
+        default=False, validation_alias="autoMNNVLEnabled", serialization_alias="autoMNNVLEnabled"
+    )
+
+
+class SchedulerProfile(_Section):
+    """An enabled scheduler back end."""
+
+    name: str = ""
+    config: Any = Field(default_factory=dict)
+
+
+class Scheduler(_Section):
+    """The enabled scheduler back ends, which always include Kubernetes' own."""
+
+    profiles: list[SchedulerProfile] = Field(default_factory=list)
+    default_profile_name: _Text = DEFAULT_SCHEDULER
+
+    @model_validator(mode="after")
+    def _enable_default_scheduler(self) -> Self:
+        if all(profile.name != DEFAULT_SCHEDULER for profile in self.profiles):
+            self.profiles.append(SchedulerProfile(name=DEFAULT_SCHEDULER))
+        return self
+
+
+class OperatorConfiguration(_Section):
+    """The whole file. `load_configuration` also makes the checks that span fields."""
+
+    api_version: Annotated[
+        Literal["operator.config.grove.io/v1alpha1", "operator.config.grove.io/v1beta1"], _OrDefault
+    ] = "operator.config.grove.io/v1alpha1"
+    kind: Annotated[Literal["OperatorConfiguration"], _OrDefault] = "OperatorConfiguration"
+    runtime_client_connection: ClientConnection = Field(default_factory=ClientConnection)
+    leader_election: LeaderElection = Field(default_factory=LeaderElection)
+    server: Servers = Field(default_factory=Servers)
+    debugging: Debugging = Field(default_factory=Debugging)
+    controllers: Controllers = Field(default_factory=Controllers)
+    log_level: Annotated[Literal["debug", "info", "error"], _OrDefault] = "info"
+    log_format: Annotated[Literal["json", "text"], _OrDefault] = "json"
+    authorizer: Authorizer = Field(default_factory=Authorizer)
+    topology_aware_scheduling: TopologyAwareScheduling = Field(default_factory=TopologyAwareScheduling)
+    network: Network = Field(default_factory=Network)
+    scheduler: Scheduler = Field(default_factory=Scheduler)
+
+    def to_manifest(self) -> dict[str, Any]:
+        return {"apiVersion": self.api_version, "kind": self.kind} | super().to_manifest()
+
+
+def load_configuration(path: str | Path) -> OperatorConfiguration:
+    """Read a YAML or JSON file and fill in every default. Raises ConfigurationError."""
+    try:
+        with Path(path).open("rb") as file:
+            document = yaml.safe_load(file)
+    except OSError as error:
+        raise ConfigurationError(f"cannot read the configuration {path}: {error.strerror}") from error
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        cause = " ".join(str(error).split())
+        raise ConfigurationError(f"the configuration {path} is not one YAML document: {cause}") from error
+    return parse_configuration({} if document is None else document, source=f"the configuration {path}")
+
+
+def parse_configuration(document: Any, *, source: str = "the configuration") -> OperatorConfiguration:
+    """Like `load_configuration`, for a document that is already decoded. Errors call it `source`."""
+    if not isinstance(document, Mapping):
+        raise ConfigurationError(f"{source} must be a mapping of settings, such as `logLevel: info`")
+    problems: dict[str, str] = {}
+    try:
+        config = OperatorConfiguration.from_manifest(document)
+    except ValidationError as error:
+        # Carry on without the malformed values, so that one run reports everything.
+        document = copy.deepcopy(document)
+        for detail in error.errors():
+            problems[field_path(detail["loc"])] = describe(detail)
+            _unset(document, detail["loc"])
+        config = OperatorConfiguration.from_manifest(document)
+    malformed = tuple(problems)
+    for path, problem in (*_check_election(config.leader_election), *_check_scheduler(config.scheduler)):
+        if not path.startswith(malformed):
+            problems.setdefault(path, problem)
+    if problems:
+        lines = "".join(f"\n  {path}: {problem}" for path, problem in problems.items())
+        raise ConfigurationError(f"{source} is invalid:{lines}")
+    return config
+
+
+def _unset(document: Any, location: tuple[int | str, ...]) -> None:
+    # A YAML alias can put one value at two locations, and then the second is already gone.
+    with suppress(LookupError, TypeError):
+        for step in location[:-1]:
+            document = document[step]
+        if isinstance(document, dict):
+            del document[location[-1]]
+        else:
+            # A stand-in keeps the indices of the later entries.
+            document[location[-1]] = {} if location[-2] == "profiles" else ""
+
+
+def _check_election(election: LeaderElection) -> Iterator[tuple[str, str]]:
+    if not election.enabled:
+        return
+    lease, renew, retry = election.lease_duration, election.renew_deadline, election.retry_period
+    for key, period in (("leaseDuration", lease), ("renewDeadline", renew), ("retryPeriod", retry)):
+        if parse_duration(period) <= 0:
+            yield f"leaderElection.{key}", f"must be above 0, not {period}"
+    if parse_duration(lease) <= parse_duration(renew):
+        yield "leaderElection.leaseDuration", f"must be longer than renewDeadline ({renew}), not {lease}"
+    if parse_duration(renew) <= _RETRY_JITTER * parse_duration(retry):
+        yield (
+            "leaderElection.renewDeadline",
+            f"must be longer than {_RETRY_JITTER} times retryPeriod ({retry}), not {renew}",
+        )
+    if election.resource_lock != "leases":
+        yield "leaderElection.resourceLock", f"must be 'leases', not {reprlib.repr(election.resource_lock)}"
+
+
+def _check_scheduler(scheduler: Scheduler) -> Iterator[tuple[str, str]]:
+    names = [profile.name for profile in scheduler.profiles]
+    for index, name in enumerate(names):
+        path = f"scheduler.profiles[{index}].name"
+        if name not in SCHEDULERS:
+            yield path, f"must be one of {', '.join(SCHEDULERS)}, not {reprlib.repr(name)}"
+        elif name in names[:index]:
+            yield path, f"{name} is listed twice: remove one"
+    if scheduler.default_profile_name not in names:
+        yield (
+            "scheduler.defaultProfileName",
+            f"{reprlib.repr(scheduler.default_profile_name)} is not enabled: add it to scheduler.profiles",
+        )

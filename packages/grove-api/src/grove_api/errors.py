@@ -1,0 +1,75 @@
+"""Every error that this package raises for callers to catch.
+
+GroveError
+    ConfigurationError
+    CredentialsError
+    UnreachableError
+    UnreadableError
+    ApiError
+        NotFoundError
+        ConflictError
+        ForbiddenError
+        InvalidError
+"""
+
+__all__ = [
+    "ApiError",
+    "ConfigurationError",
+    "ConflictError",
+    "CredentialsError",
+    "ForbiddenError",
+    "GroveError",
+    "InvalidError",
+    "NotFoundError",
+    "UnreachableError",
+    "UnreadableError",
+]
+
+
+class GroveError(Exception):
+    """The root of the tree."""
+
+
+class ConfigurationError(GroveError):
+    """The operator's configuration cannot be used. The text lists every problem with its field path."""
+
+
+class CredentialsError(GroveError):
+    """No credentials were found, or the API server does not accept them."""
+
+
+class UnreachableError(GroveError):
+    """The API server did not answer, or not in time. A write may still have been made."""
+
+
+class UnreadableError(GroveError):
+    """The API server's answer does not fit the model, as when a newer Grove wrote the object."""
+
+
+class ApiError(GroveError):
+    """The API server refused a request. `code`, `reason` and `message` are those of its Status."""
+
+    def __init__(self, code: int, reason: str, message: str) -> None:
+        super().__init__(code, reason, message)
+        self.code = code
+        self.reason = reason
+        self.message = message
+
+    def __str__(self) -> str:
+        return " ".join(self.message.split())
+
+
+class NotFoundError(ApiError):
+    """The object, its namespace or its kind does not exist."""
+
+
+class ConflictError(ApiError):
+    """The object exists already, has changed since it was read, or has a field that another manager owns."""
+
+
+class ForbiddenError(ApiError):
+    """RBAC, a quota or an admission webhook said no."""
+
+
+class InvalidError(ApiError):
+    """The object or the request is malformed."""

@@ -1,0 +1,144 @@
+"""PodClique: the pods of one role."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, Field
+
+from grove_api.models._base import Int32, Model, kubernetes_type, no_schema_default
+from grove_api.models._meta import (
+    BREACH_COLUMN,
+    UPDATE_COLUMN,
+    ApiVersion,
+    Column,
+    Resource,
+    ResourceType,
+    WorkloadStatus,
+)
+
+_Metric = Annotated[dict[str, Any], kubernetes_type("autoscaling.v2.MetricSpec")]
+_Behavior = Annotated[dict[str, Any], kubernetes_type("autoscaling.v2.HorizontalPodAutoscalerBehavior")]
+
+
+class AutoScalingConfig(Model):
+    """The settings of a HorizontalPodAutoscaler."""
+
+    min_replicas: Int32 | None = Field(
+        default=None,
+        description="The fewest replicas, at least minAvailable. Defaults to replicas through v1alpha1 "
+        "and to minAvailable through v1beta1.",
+    )
+    max_replicas: Int32 = Field(description="The most replicas.")
+    metrics: list[_Metric] = Field(
+        default_factory=list,
+        json_schema_extra={"x-kubernetes-list-type": "atomic"},
+        description="What to scale on, as in an autoscaling/v2 HorizontalPodAutoscaler.",
+    )
+    behavior: _Behavior | None = Field(
+        default=None, description="How fast to scale, as in an autoscaling/v2 HorizontalPodAutoscaler."
+    )
+
+
+class PodCliqueSpec(Model):
+    """The pods of one role."""
+
+    role_name: str = Field(description="What the pods do, such as prefill. Unique within the set.")
+    replicas: Int32 = Field(
+        description="The number of pods. In a set's template 0 means 1; scale the PodClique to idle it."
+    )
+    min_available: Int32 | None = Field(
+        default=None,
+        description="How many pods are placed together or not at all, and must stay available. Defaults "
+        "to replicas through v1alpha1 and to 1 through v1beta1. Immutable.",
+    )
+    starts_after: list[str] = Field(
+        default_factory=list,
+        description="The cliques that must be ready before these pods start. In a set's template it "
+        "applies only with CliqueStartupTypeExplicit.",
+    )
+    auto_scaling_config: AutoScalingConfig | None = Field(
+        default=None, description="Autoscales the number of pods. Not for members of a scaling group."
+    )
+    pod_spec: Annotated[dict[str, Any], kubernetes_type("core.v1.PodSpec")] = Field(
+        description="The spec of each pod; see `kubectl explain pod.spec`. Grove sets hostname and subdomain."
+    )
+
+
+class PodsSelectedToUpdate(Model):
+    """The ready pods that an earlier operator chose to replace."""
+
+    current: str = Field(description="The pod being replaced.")
+    completed: list[str] = Field(default_factory=list, description="The pods already replaced.")
+
+
+class PodCliqueUpdateProgress(Model):
+    """The latest update of a clique."""
+
+    pod_clique_set_generation_hash: str = Field(description="The revision of the set that it moves to.")
+    pod_template_hash: str = Field(description="The revision of the clique that it moves to.")
+    update_started_at: AwareDatetime | None = Field(default=None, description="When it began.")
+    update_ended_at: AwareDatetime | None = Field(
+        default=None, description="When it ended. Absent while it runs."
+    )
+    last_progressed_at: AwareDatetime | None = Field(
+        default=None, description="When it last advanced; progressDeadline runs from here."
+    )
+    updated_scheduled_replicas: Int32 | None = Field(
+        default=None, description="Pods of the new revision that have a node."
+    )
+    ready_pods_selected_to_update: PodsSelectedToUpdate | None = Field(
+        default=None, description="Deprecated and no longer written."
+    )
+
+
+class PodCliqueStatus(WorkloadStatus):
+    """What the operator last saw. No count includes terminating pods."""
+
+    replicas: Int32 = Field(default=0, json_schema_extra=no_schema_default, description="Pods that exist.")
+    ready_replicas: Int32 = Field(default=0, description="Pods that are ready.")
+    scheduled_replicas: Int32 = Field(default=0, description="Pods that have a node.")
+    schedule_gated_replicas: Int32 = Field(default=0, description="Pods held back by a scheduling gate.")
+    updated_replicas: Int32 = Field(default=0, description="Pods of the newest revision.")
+    template_replicas: Int32 | None = Field(
+        default=None, description="The count in the set's template when it was last applied to this clique."
+    )
+    hpa_pod_selector: str | None = Field(
+        default=None, description="Selects the pods, for autoscalers. Absent on members of a scaling group."
+    )
+    current_pod_template_hash: str | None = Field(
+        default=None, description="The revision of the clique that all pods have reached."
+    )
+    current_pod_clique_set_generation_hash: str | None = Field(
+        default=None, description="The revision of the set that all pods have reached."
+    )
+    last_scheduled: AwareDatetime | None = Field(
+        default=None, description="When the condition PodCliqueScheduled last turned True."
+    )
+    update_progress: PodCliqueUpdateProgress | None = Field(
+        default=None, description="The latest update. Absent until the first."
+    )
+
+
+class PodClique(Resource):
+    """The pods of one role. The operator makes it from a PodCliqueSet; scale it to change their number."""
+
+    resource_type = ResourceType(
+        kind="PodClique",
+        plural="podcliques",
+        short_names=("pclq",),
+        scale_selector=".status.hpaPodSelector",
+        columns=(
+            Column(name="MinAvail", path=".spec.minAvailable"),
+            Column(name="Replicas", path=".spec.replicas"),
+            Column(name="Ready", path=".status.readyReplicas"),
+            Column(name="Scheduled", path=".status.scheduledReplicas"),
+            Column(name="Updated", path=".status.updatedReplicas"),
+            Column(name="Gated", path=".status.scheduleGatedReplicas", wide=True),
+            BREACH_COLUMN,
+            UPDATE_COLUMN,
+        ),
+    )
+
+    api_version: ApiVersion = "grove.io/v1alpha1"
+    kind: Literal["PodClique"] = "PodClique"
+    spec: PodCliqueSpec
+    status: PodCliqueStatus = Field(default_factory=PodCliqueStatus)

@@ -1,0 +1,260 @@
+"""PodCliqueSet: the one object that users write."""
+
+from typing import Any, Literal
+
+from pydantic import AwareDatetime, ConfigDict, Field
+
+from grove_api.models._base import Boolean, Duration, Int32, Model, no_schema_default
+from grove_api.models._claims import (
+    ResourceClaimTemplate,
+    ResourceSharing,
+    ScalingGroupResourceSharing,
+    SetResourceSharing,
+)
+from grove_api.models._meta import (
+    UPDATE_COLUMN,
+    ApiVersion,
+    Column,
+    Resource,
+    ResourceType,
+    Status,
+    WorkloadStatus,
+    cel_rules,
+)
+from grove_api.models._pod_clique import AutoScalingConfig, PodCliqueSpec
+from grove_api.models._topology import TopologyConstraint
+
+
+class RollingUpdate(Model):
+    """The pace of a RollingRecreate update."""
+
+    max_unavailable: Int32 | None = Field(
+        default=None,
+        description="How many pods of the clique, or replicas of the group, may be unavailable at once. "
+        "Absent means 1.",
+    )
+    progress_deadline: Duration | None = Field(
+        default=None,
+        description="How long an update may go without progress, such as 30m, before the condition "
+        "UpdateInProgress reports it. Absent means no deadline.",
+    )
+
+
+class CliqueTemplate(Model):
+    """One role of the workload."""
+
+    name: str = Field(description="Unique in the set. It becomes part of object names and hostnames.")
+    labels: dict[str, str] = Field(default_factory=dict, description="Copied to the PodClique and its pods.")
+    annotations: dict[str, str] = Field(
+        default_factory=dict, description="Copied to the PodClique and its pods."
+    )
+    topology_constraint: TopologyConstraint | None = Field(
+        default=None, description="How close together the pods of each PodClique are placed."
+    )
+    resource_sharing: list[ResourceSharing] = Field(
+        default_factory=list, description="Claims for each PodClique. A replica here is a pod."
+    )
+    rolling_update: RollingUpdate | None = Field(
+        default=None, description="The pace of updates. For a member of a scaling group, set it on the group."
+    )
+    spec: PodCliqueSpec
+
+
+class ScalingGroupTemplate(Model):
+    """Cliques that replicate as a unit."""
+
+    name: str = Field(description="Unique in the set. It becomes part of object names and hostnames.")
+    clique_names: list[str] = Field(description="The member cliques. A clique can be in one group only.")
+    replicas: Int32 = Field(default=1, description="The number of group replicas. 0 idles the group.")
+    min_available: Int32 = Field(
+        default=1,
+        description="How many replicas are placed with the base gang, and must stay available. Each "
+        "further replica is a gang of its own. Immutable.",
+    )
+    scale_config: AutoScalingConfig | None = Field(
+        default=None, description="Autoscales the number of group replicas."
+    )
+    annotations: dict[str, str] = Field(
+        default_factory=dict, description="Copied to the PodCliqueScalingGroup, but not to its pods."
+    )
+    topology_constraint: TopologyConstraint | None = Field(
+        default=None, description="How close together the pods of each group replica are placed."
+    )
+    resource_sharing: list[ScalingGroupResourceSharing] = Field(
+        default_factory=list, description="Claims for the group. A replica here is a group replica."
+    )
+    rolling_update: RollingUpdate | None = Field(
+        default=None, description="The pace of updates, in group replicas."
+    )
+
+
+class HeadlessServiceConfig(Model):
+    """The Service that gives the pods of a set replica their DNS names."""
+
+    publish_not_ready_addresses: Boolean = Field(
+        default=True, description="Whether a pod's name resolves before it is ready."
+    )
+
+
+class PodCliqueSetTemplate(Model):
+    """What each replica of the set consists of."""
+
+    cliques: list[CliqueTemplate] = Field(
+        json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
+        description="The roles of the workload. None can be added or removed later.",
+    )
+    pod_clique_scaling_groups: list[ScalingGroupTemplate] = Field(
+        default_factory=list, description="Cliques that replicate as a unit. The others are standalone."
+    )
+    clique_startup_type: Literal[
+        "CliqueStartupTypeAnyOrder", "CliqueStartupTypeInOrder", "CliqueStartupTypeExplicit"
+    ] = Field(
+        default="CliqueStartupTypeAnyOrder",
+        description="AnyOrder starts all cliques at once, InOrder each after the one listed before it, "
+        "Explicit each after those in its startsAfter. Immutable.",
+    )
+    priority_class_name: str | None = Field(
+        default=None, description="The priority of the gangs. That of the pods is set in their podSpec."
+    )
+    headless_service_config: HeadlessServiceConfig | None = None
+    termination_delay: Duration | None = Field(
+        default=None,
+        description="How long a clique or group may stay below minAvailable before its gang is recreated. "
+        "Defaults to 4h.",
+    )
+    topology_constraint: TopologyConstraint | None = Field(
+        default=None, description="How close together the pods of each set replica are placed."
+    )
+    resource_claim_templates: list[ResourceClaimTemplate] = Field(
+        default_factory=list, description="Claim templates for resourceSharing entries to name."
+    )
+    resource_sharing: list[SetResourceSharing] = Field(
+        default_factory=list, description="Claims for the set. A replica here is a set replica."
+    )
+
+
+class UpdateStrategy(Model):
+    """How a change of the template reaches running pods."""
+
+    type: Literal["RollingRecreate", "OnDelete"] = Field(
+        default="RollingRecreate",
+        description="RollingRecreate replaces outdated pods, one set replica at a time. OnDelete leaves "
+        "them until something else deletes them.",
+    )
+
+
+class PodCliqueSetSpec(Model):
+    """The workload, and how many copies of it to run."""
+
+    replicas: Int32 = Field(default=0, description="Copies of the whole template. Without it nothing runs.")
+    update_strategy: UpdateStrategy | None = None
+    template: PodCliqueSetTemplate
+
+
+class ReplicaUpdateProgress(Model):
+    """A set replica that is being updated."""
+
+    replica_index: Int32 = Field(description="Its index.")
+    update_started_at: AwareDatetime | None = Field(default=None, description="When its update began.")
+    update_ended_at: AwareDatetime | None = Field(default=None, description="When its update ended.")
+    message: str | None = Field(default=None, description="What its update waits for.")
+
+
+class PodCliqueSetUpdateProgress(Model):
+    """The latest update of a set."""
+
+    update_started_at: AwareDatetime | None = Field(default=None, description="When it began.")
+    update_ended_at: AwareDatetime | None = Field(
+        default=None, description="When it ended. Absent while it runs."
+    )
+    updated_pod_cliques_count: Int32 = Field(
+        default=0, description="Standalone PodCliques that are up to date."
+    )
+    total_pod_cliques_count: Int32 = Field(default=0, description="Standalone PodCliques in all.")
+    updated_pod_clique_scaling_groups_count: Int32 = Field(
+        default=0, description="Scaling groups that are up to date."
+    )
+    total_pod_clique_scaling_groups_count: Int32 = Field(default=0, description="Scaling groups in all.")
+    currently_updating: list[ReplicaUpdateProgress] = Field(
+        default_factory=list, description="The set replica being updated."
+    )
+
+
+class PodGangSummary(Status):
+    """The state of one gang."""
+
+    name: str = Field(description="The PodGang.")
+    phase: Literal["Pending", "Starting", "Running", "Failed", "Succeeded"] = Field(description="Its phase.")
+
+
+class PodCliqueSetStatus(WorkloadStatus):
+    """What the operator last saw."""
+
+    replicas: Int32 = Field(
+        default=0, json_schema_extra=no_schema_default, description="The spec.replicas last acted on."
+    )
+    available_replicas: Int32 = Field(
+        default=0, description="Replicas in which every standalone clique and group has its minAvailable."
+    )
+    updated_replicas: Int32 = Field(default=0, description="Available replicas of the newest revision.")
+    hpa_pod_selector: str | None = Field(default=None, description="Selects the pods, for autoscalers.")
+    current_generation_hash: str | None = Field(
+        default=None, description="The newest revision of the template. A change starts an update."
+    )
+    update_progress: PodCliqueSetUpdateProgress | None = Field(
+        default=None, description="The latest update. Absent until the first."
+    )
+    pod_gang_statuses: list[PodGangSummary] = Field(
+        default_factory=list, description="Deprecated and never written: read the PodGangs."
+    )
+
+
+def _refused_on_create(field_path: str, allowed: str) -> dict[str, Any]:
+    return {
+        "rule": f"oldSelf.hasValue() || {allowed}",
+        "optionalOldSelf": True,
+        "fieldPath": field_path,
+        "reason": "FieldValueForbidden",
+        "message": "topologyConstraint.packDomain is refused in new sets: use pack.required",
+    }
+
+
+def _no_pack_domain(owner: str) -> str:
+    return f"!has({owner}.topologyConstraint) || !has({owner}.topologyConstraint.packDomain)"
+
+
+class PodCliqueSet(Resource):
+    """A workload of several roles that is placed, started, scaled and updated as a whole."""
+
+    model_config = ConfigDict(
+        json_schema_extra=cel_rules(
+            _refused_on_create(
+                ".spec.template.topologyConstraint.packDomain", _no_pack_domain("self.spec.template")
+            ),
+            *(
+                _refused_on_create(path, f"!has(self{path}) || self{path}.all(x, {_no_pack_domain('x')})")
+                for path in (".spec.template.cliques", ".spec.template.podCliqueScalingGroups")
+            ),
+        )
+    )
+    resource_type = ResourceType(
+        kind="PodCliqueSet",
+        plural="podcliquesets",
+        short_names=("pcs",),
+        scale_selector=".status.hpaPodSelector",
+        columns=(
+            Column(name="Replicas", path=".spec.replicas"),
+            Column(name="Available", path=".status.availableReplicas"),
+            Column(name="Updated", path=".status.updatedReplicas"),
+            Column(name="PCLQs-Updated", path=".status.updateProgress.updatedPodCliquesCount"),
+            Column(name="PCLQs-Total", path=".status.updateProgress.totalPodCliquesCount"),
+            Column(name="PCSGs-Updated", path=".status.updateProgress.updatedPodCliqueScalingGroupsCount"),
+            Column(name="PCSGs-Total", path=".status.updateProgress.totalPodCliqueScalingGroupsCount"),
+            UPDATE_COLUMN,
+        ),
+    )
+
+    api_version: ApiVersion = "grove.io/v1alpha1"
+    kind: Literal["PodCliqueSet"] = "PodCliqueSet"
+    spec: PodCliqueSetSpec
+    status: PodCliqueSetStatus = Field(default_factory=PodCliqueSetStatus)
