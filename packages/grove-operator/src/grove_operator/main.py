@@ -1,0 +1,143 @@
+"""The `grove-operator` command: flags, start-up, leadership and shutdown."""
+
+import argparse
+import asyncio
+import gc
+import platform
+import signal
+import sys
+from enum import IntEnum
+from importlib.metadata import version
+from pathlib import Path
+from typing import NoReturn
+
+import structlog
+import uvloop
+
+from grove_api.configuration import ConfigurationError, OperatorConfiguration, load_configuration
+from grove_api.durations import parse_duration
+from grove_operator.controllers.manager import Manager
+from grove_operator.runtime.client import Client
+from grove_operator.runtime.credentials import Credentials, CredentialsError, load_credentials
+from grove_operator.runtime.health import ListenError, serve_health, serve_metrics
+from grove_operator.runtime.lease import Election
+from grove_operator.runtime.logs import configure_logs
+
+_log = structlog.get_logger()
+
+_NAME = "grove-operator"
+_DRAIN_SECONDS = 5
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+
+class _Exit(IntEnum):
+    """The Go operator's exit codes, on which alerts and scripts may rely."""
+
+    USAGE_OR_CREDENTIALS = 1
+    CONFIGURATION = 2
+    LISTENERS = 4
+    FATAL = 6
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.print_usage(sys.stderr)
+        self.exit(_Exit.USAGE_OR_CREDENTIALS, f"{self.prog}: {message}\n")
+
+
+def main() -> None:
+    flags = _parse_flags()
+    if flags.version:
+        print(f"{_NAME} {version(_NAME)} (Python {platform.python_version()}, {sys.platform})")
+        return
+    # Until the loop takes them over there is nothing to finish, though an exec plugin may keep us here.
+    for stop in _STOP_SIGNALS:
+        signal.signal(stop, lambda number, frame: sys.exit(0))
+
+    try:
+        config = load_configuration(flags.config)
+    except ConfigurationError as error:
+        print(f"{_NAME}: {error}", file=sys.stderr)
+        sys.exit(_Exit.CONFIGURATION)
+    configure_logs(level=config.log_level, text=config.log_format == "text")
+
+    try:
+        credentials = load_credentials()
+        # Modules and schemas live for ever: spare the collector from walking them again and again.
+        gc.collect()
+        gc.freeze()
+        uvloop.run(_serve(config, credentials))
+    except CredentialsError as error:
+        _log.error("cannot start", error=str(error))
+        sys.exit(_Exit.USAGE_OR_CREDENTIALS)
+    except ListenError as error:
+        _log.error("cannot start", error=str(error))
+        sys.exit(_Exit.LISTENERS)
+    except Exception:
+        _log.exception("stopping after a fatal error")
+        sys.exit(_Exit.FATAL)
+
+
+def _parse_flags() -> argparse.Namespace:
+    parser = _Parser(
+        prog=_NAME,
+        description="Turns PodCliqueSets into gangs of pods.",
+        epilog="The cluster is the one in $KUBECONFIG, else the pod's own, else the one in ~/.kube/config.",
+        allow_abbrev=False,
+    )
+    action = parser.add_mutually_exclusive_group(required=True)
+    action.add_argument("--config", type=Path, metavar="FILE", help="run with this OperatorConfiguration")
+    action.add_argument("-v", "--version", action="store_true", help="print the version and exit")
+    parser.add_argument("ignored", nargs="*", help=argparse.SUPPRESS)
+    return parser.parse_intermixed_args()
+
+
+async def _serve(config: OperatorConfiguration, credentials: Credentials) -> None:
+    stopping = asyncio.Event()
+    for stop in _STOP_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
+    limits, server = config.runtime_client_connection, config.server
+    manager: Manager | None = None
+
+    async def lead() -> None:
+        """One term. Its manager is new, because another leader may have changed anything since the last."""
+        nonlocal manager
+        if stopping.is_set():
+            return
+        manager = Manager(client, config)
+        try:
+            await manager.run()
+        finally:
+            manager = None
+
+    async with (
+        serve_health(server.health_probes.bind_address, server.health_probes.port),
+        serve_metrics(server.metrics.bind_address, server.metrics.port),
+        Client(credentials, name=_NAME, qps=limits.qps, burst=limits.burst) as client,
+        asyncio.TaskGroup() as tasks,
+    ):
+        _log.info("started", version=version(_NAME), server=credentials.server)
+        if config.leader_election.enabled:
+            election = _election(client, config, credentials.namespace)
+            client.may_write = election.holds
+            work = tasks.create_task(election.run(lead))
+        else:
+            work = tasks.create_task(lead())
+        await stopping.wait()
+        _log.info("stopping")
+        # The Lease is still renewed meanwhile, and released only after the work has been cancelled.
+        if manager is not None:
+            await manager.drain(_DRAIN_SECONDS)
+        work.cancel()
+
+
+def _election(client: Client, config: OperatorConfiguration, own_namespace: str) -> Election:
+    settings = config.leader_election
+    return Election(
+        client,
+        namespace=settings.resource_namespace or own_namespace,
+        name=settings.resource_name,
+        lease_duration=parse_duration(settings.lease_duration),
+        renew_deadline=parse_duration(settings.renew_deadline),
+        retry_period=parse_duration(settings.retry_period),
+    )

@@ -1,0 +1,68 @@
+"""How a request can fail.
+
+RequestError
+    Unreachable     no complete answer came
+    ApiError        the server answered with a Status
+        NotFound, Conflict, Gone
+NotLeader           the write was not sent
+"""
+
+import msgspec
+
+
+class RequestError(Exception):
+    """`ambiguous` means that a write may have taken effect all the same."""
+
+    def __init__(self, message: str, *, ambiguous: bool = True) -> None:
+        super().__init__(message)
+        self.message = message
+        self.ambiguous = ambiguous
+
+
+class Unreachable(RequestError):
+    """The connection failed, broke or timed out."""
+
+
+class ApiError(RequestError):
+    """`reason` and `message` are the server's own, as kubectl would show them."""
+
+    def __init__(self, code: int, reason: str, message: str) -> None:
+        super().__init__(message, ambiguous=code >= 500)
+        self.code = code
+        self.reason = reason
+
+
+class NotFound(ApiError):
+    """The object, its namespace or its kind does not exist."""
+
+
+class Conflict(ApiError):
+    """The name is taken, or a precondition on UID or resourceVersion does not hold."""
+
+
+class Gone(ApiError):
+    """A resourceVersion or a continue token has expired."""
+
+
+class NotLeader(Exception):
+    """This process does not hold the Lease, so it must not write."""
+
+
+class _Status(msgspec.Struct):
+    code: int = 500
+    reason: str = ""
+    message: str = ""
+
+
+_BY_CODE: dict[int, type[ApiError]] = {404: NotFound, 409: Conflict, 410: Gone}
+
+
+def api_error(body: bytes, code: int | None = None) -> ApiError:
+    """The error that a Status describes. A proxy's page or the server's plain text becomes the message."""
+    try:
+        status = msgspec.json.decode(body, type=_Status)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        status = _Status()
+    code = code or status.code
+    message = status.message or f"HTTP {code}: {body[:200].decode(errors='replace').strip()}"
+    return _BY_CODE.get(code, ApiError)(code, status.reason, message)

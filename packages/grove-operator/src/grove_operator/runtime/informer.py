@@ -1,0 +1,217 @@
+"""Keeps a Store equal to the cluster: list, then watch from the list's version.
+
+A watch that ends or breaks is resumed where it stopped. One that is refused or fails to open leads to a new
+list: besides an expired version, the server may be coming back from a backup, and then a watch from our
+version would stay silent instead of failing.
+"""
+
+import asyncio
+import random
+import time
+from collections.abc import AsyncIterator, Callable
+from typing import Generic
+
+import msgspec
+import structlog
+
+from grove_operator.runtime.client import Client
+from grove_operator.runtime.errors import ApiError, Gone, RequestError, Unreachable, api_error
+from grove_operator.runtime.pacing import backoff
+from grove_operator.runtime.resources import Resource
+from grove_operator.runtime.store import R, Store
+
+_LONGEST_TURN_SECONDS = 0.01
+_REMEDIES = {
+    401: "renew the operator's credentials",
+    403: "let the operator's ServiceAccount list and watch this kind in all namespaces",
+    404: "the cluster does not serve this kind: install its CustomResourceDefinition",
+}
+
+
+class _Metadata(msgspec.Struct, rename="camel"):
+    namespace: str = ""
+    name: str = ""
+    uid: str = ""
+    resource_version: str = "0"
+    next_page: str = msgspec.field(default="", name="continue")
+
+
+class _Object(msgspec.Struct):
+    metadata: _Metadata
+
+
+class _Page(msgspec.Struct):
+    metadata: _Metadata
+    items: list[msgspec.Raw] | None = None
+
+
+class _Event(msgspec.Struct, gc=False):
+    type: str
+    object: msgspec.Raw
+
+
+_decode_object = msgspec.json.Decoder(_Object).decode
+_decode_page = msgspec.json.Decoder(_Page).decode
+_decode_event = msgspec.json.Decoder(_Event).decode
+
+
+class Informer(Generic[R]):
+    """`synced` is set once the store has held a whole list, and stays set.
+
+    `decode` gets a view into a whole page, so it must copy any Raw that it keeps. Where it raises, the store
+    keeps the last version that could be read: an unreadable object must not look like a deleted one.
+
+    The server is asked to end each watch after about `watch_seconds`, so a stalled one can be told from a
+    quiet one.
+    """
+
+    def __init__(
+        self,
+        client: Client,
+        resource: Resource,
+        store: Store[R],
+        decode: Callable[[bytes | msgspec.Raw], R],
+        *,
+        label_selector: str = "",
+        page_size: int = 500,
+        watch_seconds: int = 30,
+    ) -> None:
+        self.synced = asyncio.Event()
+        self._client = client
+        self._resource = resource
+        self._store = store
+        self._decode = decode
+        self._selector = {"labelSelector": label_selector} if label_selector else {}
+        self._page_size = page_size
+        self._watch_seconds = watch_seconds
+        self._log = structlog.get_logger(kind=resource.kind, apiVersion=resource.api_version)
+        self._version = 0
+        self._failures = 0
+        self._reported: int | None = None
+        self._turn_ends = 0.0
+
+    async def run(self) -> None:
+        """Run until cancelled."""
+        while True:
+            try:
+                await self._list()
+                while True:
+                    await self._watch()
+            except Gone as error:
+                self._log.info("listing again", cause=error.message)
+            except RequestError as error:
+                self._report(error)
+            except Exception:
+                self._log.exception("cannot apply what the server sent, listing again")
+            await self._back_off()
+
+    async def _list(self) -> None:
+        self._store.begin_list()
+        records: list[R] = []
+        parameters: dict[str, str | int] = {**self._selector, "limit": self._page_size}
+        while True:
+            page = _decode_page(await self._client.list_page(self._resource, parameters))
+            for item in page.items or ():
+                if record := self._read(item) or self._last_readable(item):
+                    records.append(record)
+                await self._take_turns()
+            if not page.metadata.next_page:
+                break
+            parameters["continue"] = page.metadata.next_page
+        self._version = int(page.metadata.resource_version)
+        self._store.end_list(records, self._version)
+        self.synced.set()
+
+    async def _watch(self) -> None:
+        """Follow one watch. Returns if another may resume from `_version`."""
+        seconds = round(self._watch_seconds * random.uniform(1, 1.5))
+        parameters: dict[str, str | int] = {
+            **self._selector,
+            "resourceVersion": self._version,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": seconds,
+        }
+        opened, version = None, self._version
+        try:
+            async with self._client.watch(self._resource, parameters, silence=seconds * 1.1 + 1) as pieces:
+                opened = time.monotonic()
+                if self._reported is not None:
+                    self._reported = None
+                    self._log.info("watching again")
+                await self._follow(pieces)
+        except Unreachable as error:
+            if opened is None:
+                raise
+            self._log.info("resuming a broken watch", cause=error.message)
+        except ApiError as error:
+            # A list is the last thing that an overloaded server needs.
+            if error.code != 429:
+                raise
+            self._report(error)
+        finally:
+            worked = opened is not None and (self._version != version or time.monotonic() - opened >= 1)
+            if worked:
+                self._failures = 0
+        if not worked:
+            await self._back_off()
+
+    async def _follow(self, pieces: AsyncIterator[bytes]) -> None:
+        unfinished: list[bytes] = []
+        async for piece in pieces:
+            *lines, rest = piece.split(b"\n")
+            if lines and unfinished:
+                lines[0] = b"".join([*unfinished, lines[0]])
+                unfinished.clear()
+            if rest:
+                unfinished.append(rest)
+            for line in lines:
+                self._apply(_decode_event(line))
+                await self._take_turns()
+
+    def _apply(self, event: _Event) -> None:
+        if event.type == "ERROR":
+            raise api_error(bytes(event.object))
+        if event.type != "BOOKMARK" and (record := self._read(event.object)):
+            self._version = record.version
+            (self._store.removed if event.type == "DELETED" else self._store.changed)(record)
+            return
+        self._version = int(_decode_object(event.object).metadata.resource_version)
+        if event.type == "DELETED" and (held := self._last_readable(event.object)):
+            self._store.removed(held)
+        self._store.bookmark(self._version)
+
+    def _read(self, item: msgspec.Raw) -> R | None:
+        try:
+            return self._decode(item)
+        except Exception as error:
+            metadata = _decode_object(item).metadata
+            self._log.error(
+                "skipping an object that cannot be read: correct or delete it",
+                namespace=metadata.namespace,
+                name=metadata.name,
+                error=str(error),
+            )
+            return None
+
+    def _last_readable(self, item: msgspec.Raw) -> R | None:
+        metadata = _decode_object(item).metadata
+        held = self._store.get(metadata.namespace, metadata.name)
+        return held if held and held.uid == metadata.uid else None
+
+    async def _take_turns(self) -> None:
+        """Buffered input never suspends us, so a long burst would starve the Lease and the probes."""
+        if time.monotonic() >= self._turn_ends:
+            await asyncio.sleep(0)
+            self._turn_ends = time.monotonic() + _LONGEST_TURN_SECONDS
+
+    def _report(self, error: RequestError) -> None:
+        """Log a fault when it begins, not at every attempt."""
+        code = error.code if isinstance(error, ApiError) else 0
+        if code != self._reported:
+            self._reported = code
+            remedy = _REMEDIES.get(code, "check that the API server is up and can be reached")
+            self._log.error("cannot watch, will keep trying", error=error.message, remedy=remedy)
+
+    async def _back_off(self) -> None:
+        self._failures += 1
+        await asyncio.sleep(backoff(self._failures, first=0.1, longest=10))
