@@ -1,3 +1,23 @@
 """The PodGang model and client for schedulers that work with Grove."""
 
-__all__: list[str] = []
+from grove_scheduler_api.models import (
+    NamespacedName,
+    PackConstraint,
+    PodGang,
+    PodGangSpec,
+    PodGangStatus,
+    PodGroup,
+    TopologyConstraint,
+    TopologyConstraintGroupConfig,
+)
+
+__all__ = [
+    "NamespacedName",
+    "PackConstraint",
+    "PodGang",
+    "PodGangSpec",
+    "PodGangStatus",
+    "PodGroup",
+    "TopologyConstraint",
+    "TopologyConstraintGroupConfig",
+]

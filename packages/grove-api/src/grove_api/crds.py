@@ -1,0 +1,73 @@
+"""The CustomResourceDefinitions of `grove.io`, derived from the models."""
+
+import json
+from typing import Any
+
+from grove_api._schema import inlined, model_schema
+from grove_api.models import (
+    ClusterTopologyBinding,
+    Column,
+    PodClique,
+    PodCliqueScalingGroup,
+    PodCliqueSet,
+    Resource,
+)
+
+__all__ = ["custom_resource_definition", "custom_resource_definitions"]
+
+_AGE = Column(name="Age", path=".metadata.creationTimestamp", type="date")
+
+
+def custom_resource_definitions() -> list[dict[str, Any]]:
+    """The manifests of all CRDs of the group. Each call returns new ones."""
+    models = (PodCliqueSet, PodClique, PodCliqueScalingGroup, ClusterTopologyBinding)
+    return [custom_resource_definition(model) for model in models]
+
+
+def custom_resource_definition(model: type[Resource]) -> dict[str, Any]:
+    """The manifest of one kind's CRD.
+
+    All versions have the same schema, so reading an object never depends on a conversion webhook.
+    """
+    served = model.resource_type
+    subresources: dict[str, Any] = {"status": {}}
+    if served.scale_selector:
+        subresources["scale"] = {
+            "specReplicasPath": ".spec.replicas",
+            "statusReplicasPath": ".status.replicas",
+            "labelSelectorPath": served.scale_selector,
+        }
+    version = {
+        "served": True,
+        "subresources": subresources,
+        "additionalPrinterColumns": [_column(column) for column in (*served.columns, _AGE)],
+        "schema": {"openAPIV3Schema": inlined(model_schema(model))},
+    }
+    manifest = {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": f"{served.plural}.{served.group}"},
+        "spec": {
+            "group": served.group,
+            "names": {
+                "kind": served.kind,
+                "listKind": f"{served.kind}List",
+                "plural": served.plural,
+                "singular": served.kind.lower(),
+                "shortNames": served.short_names,
+            },
+            "scope": "Namespaced" if served.namespaced else "Cluster",
+            "conversion": {"strategy": "None"},
+            "versions": [
+                {"name": name, "storage": name == served.versions[0]} | version for name in served.versions
+            ],
+        },
+    }
+    # Through JSON, so that no part is shared with another part or with the cached schemas.
+    unshared: dict[str, Any] = json.loads(json.dumps(manifest))
+    return unshared
+
+
+def _column(column: Column) -> dict[str, Any]:
+    wide = {"priority": 1} if column.wide else {}
+    return {"name": column.name, "type": column.type, "jsonPath": column.path, **wide}
