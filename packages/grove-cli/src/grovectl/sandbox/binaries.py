@@ -1,0 +1,124 @@
+"""etcd and the Kubernetes programs, fetched once per user from conda-forge."""
+
+import asyncio
+import hashlib
+import os
+import platform
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from grovectl.errors import CommandError
+from grovectl.sandbox.state import locked
+
+if TYPE_CHECKING:
+    from rattler import Client, RepoDataRecord
+
+KUBERNETES = "1.34"
+CHANNEL_VARIABLE = "GROVE_SANDBOX_CHANNEL"
+
+# The programs are self-contained, so the packages' dependencies (a kubelet among them) are not fetched.
+_PACKAGES = {
+    f"kubernetes-server {KUBERNETES}.*": ("kube-apiserver", "kube-controller-manager", "kube-scheduler"),
+    f"kubernetes-client {KUBERNETES}.*": ("kubectl",),
+    # etcd opens only the data of its own minor release and of the one before.
+    "etcd >=3.4.16,<3.6": ("etcd",),
+}
+_USE_KIND = "use a kind cluster instead (https://kind.sigs.k8s.io)"
+
+Progress = Callable[[int, int], None]
+"""Called with the bytes fetched so far and the total."""
+
+
+def folder() -> Path:
+    """Where the programs are, once fetched. It appears whole or not at all."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().absolute()
+    return cache / "grove" / f"kubernetes-{KUBERNETES}-{sys.platform}-{platform.machine()}" / "bin"
+
+
+def fetch(progress: Progress = lambda done, total: None) -> Path:
+    """The folder of the programs, after downloading them if no one has yet."""
+    if os.name != "posix":
+        raise CommandError(f"the sandbox does not run on {platform.system()}: {_USE_KIND}")
+    target = folder()
+    if target.exists():
+        return target
+    with locked(target.parent):
+        if not target.exists():
+            staging = target.with_name("staging")
+            shutil.rmtree(staging, ignore_errors=True)
+            (staging / "bin").mkdir(parents=True)
+            try:
+                asyncio.run(_download_all(staging, progress))
+                (staging / "bin").rename(target)
+            finally:
+                shutil.rmtree(staging, ignore_errors=True)
+    return target
+
+
+async def _download_all(staging: Path, progress: Progress) -> None:
+    from rattler import Client, Gateway, Subdir
+
+    channel = os.environ.get(CHANNEL_VARIABLE) or "conda-forge"
+    here = Subdir.current()
+    client = Client.default_client()
+    gateway = Gateway(cache_dir=staging / "index", client=client)
+    fetched = 0
+
+    def advance(size: int) -> None:
+        nonlocal fetched
+        fetched += size
+        progress(fetched, sum(record.size or 0 for record in records.values()))
+
+    try:
+        records = {}
+        for spec in _PACKAGES:
+            answers = await gateway.query([channel], [here], [spec], recursive=False)
+            builds = [record for answer in answers for record in answer]
+            if not builds:
+                raise CommandError(f"{channel} has no build of {spec} for {here}: {_USE_KIND}")
+            records[spec] = max(builds, key=lambda record: (record.version, record.build_number))
+        for spec, record in records.items():
+            unpacked = await _download(client, record, staging, advance)
+            for program in _PACKAGES[spec]:
+                (unpacked / "bin" / program).rename(staging / "bin" / program)
+            shutil.rmtree(unpacked)
+    except CommandError:
+        raise
+    except Exception as error:  # rattler's errors share no base class.
+        raise CommandError(
+            f"cannot fetch the sandbox's programs from {channel}: {error}; "
+            f"check the network, or set {CHANNEL_VARIABLE} to a mirror"
+        ) from error
+
+
+async def _download(
+    client: "Client", record: "RepoDataRecord", staging: Path, advance: Callable[[int], None]
+) -> Path:
+    from rattler.package_streaming import download_to_writer, extract
+
+    archive = staging / Path(record.file_name).name
+    with archive.open("wb") as file:
+        writer = _HashingWriter(file, advance)
+        await download_to_writer(client, record.url, writer)
+    if writer.digest.digest() != record.sha256:
+        raise CommandError(
+            f"{archive.name} does not match the channel's SHA-256, and was discarded: try again"
+        )
+    unpacked = staging / "unpacked"
+    extract(archive, unpacked)
+    return unpacked
+
+
+class _HashingWriter:
+    def __init__(self, file: BinaryIO, advance: Callable[[int], None]) -> None:
+        self.digest = hashlib.sha256()
+        self._file = file
+        self._advance = advance
+
+    def write(self, chunk: bytes) -> None:
+        self._file.write(chunk)
+        self.digest.update(chunk)
+        self._advance(len(chunk))

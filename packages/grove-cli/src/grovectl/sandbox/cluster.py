@@ -1,0 +1,201 @@
+"""Bringing a sandbox up and down."""
+
+import random
+import signal
+import socket
+import time
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from grovectl.errors import CommandError
+from grovectl.sandbox import binaries, install, nodes
+from grovectl.sandbox.api import RequestFailed, Server
+from grovectl.sandbox.components import CONTROL_PLANE, GROVE, PORTS, Components
+from grovectl.sandbox.credentials import Credentials
+from grovectl.sandbox.processes import Processes
+from grovectl.sandbox.state import Settings, State, locked
+
+_START_SECONDS = 120
+# Component: its port, and the path that answers once it is ready.
+_PROBES = {
+    "apiserver": ("apiserver", "/readyz"),
+    "webhook": ("webhook", "/readyz"),
+    "operator": ("health", "/healthz"),
+}
+
+
+class Sandbox:
+    """The sandbox in `folder`, running or not.
+
+    Without `grove` it has the CRDs, but neither operator nor webhook. With `for_tests`, etcd does not wait
+    for the disk, and the API server logs the operator's requests.
+    """
+
+    def __init__(self, folder: Path | None = None, *, grove: bool = True, for_tests: bool = False) -> None:
+        self.state = State(folder)
+        self.credentials = Credentials(self.state)
+        self.processes = Processes(self.state)
+        self.components = CONTROL_PLANE + GROVE if grove else CONTROL_PLANE
+        self._grove = grove
+        self._for_tests = for_tests
+
+    def api(self) -> Server:
+        """The API server, as its administrator."""
+        url = self.state.load().url("apiserver")
+        return Server(url, self.credentials.trust(), self.credentials.token("admin"))
+
+    def up(
+        self,
+        *,
+        node_count: int | None = None,
+        gpus_per_node: int | None = None,
+        start_delay: float | None = None,
+        on_step: Callable[[str], None] = lambda step: None,
+    ) -> Settings:
+        """Start whatever is not running, and return once all is ready. An omitted setting stays as it was."""
+        binaries.fetch()
+        with locked(self.state.folder):
+            if not self.state.exists():
+                # Left by a sandbox whose folder was deleted under it.
+                self._stop_all()
+            self.state.claim()
+            stored = self.state.load()
+            settings = replace(
+                stored,
+                nodes=stored.nodes if node_count is None else node_count,
+                gpus_per_node=stored.gpus_per_node if gpus_per_node is None else gpus_per_node,
+                start_delay=stored.start_delay if start_delay is None else start_delay,
+            )
+            cold = not self.processes.running()
+            if cold:
+                settings = replace(settings, ports=_free_ports(stored.ports))
+                for component in self.components:
+                    self.state.log(component).unlink(missing_ok=True)
+            elif settings.start_delay != stored.start_delay:
+                self.stop("kubelets")
+            self.state.save(settings)
+            try:
+                self._converge(settings, on_step)
+            except BaseException:
+                if cold:
+                    self._stop_all()
+                raise
+        return settings
+
+    def down(self, *, wipe: bool = False) -> bool:
+        """End every process, and say whether there was one. This works whatever state the folder is in."""
+        with locked(self.state.folder) if self.state.folder.is_dir() else nullcontext():
+            was_running = bool(self.processes.running())
+            self._stop_all()
+            if wipe:
+                self.state.wipe()
+        return was_running
+
+    def start(self, *components: str) -> None:
+        """Start those of `components` that are not running, and wait until all are ready."""
+        self._launch(*components)
+        for component in components:
+            self._wait_ready(component)
+
+    def stop(self, component: str, signal_number: int = signal.SIGTERM) -> None:
+        self.processes.stop(component, signal_number)
+
+    def ready(self, component: str) -> bool:
+        """Whether a running component passes its probe, if it has one."""
+        if component not in _PROBES:
+            return True
+        port, path = _PROBES[component]
+        if component == "apiserver":
+            return self.api().answers(path)
+        return Server(self.state.load().url(port), self.credentials.trust()).answers(path)
+
+    def _converge(self, settings: Settings, on_step: Callable[[str], None]) -> None:
+        self.credentials.create()
+        self.credentials.write_kubeconfigs(settings.url("apiserver"))
+        self._components().write_operator_config()
+        api = self.api()
+
+        on_step("Starting etcd and the API server")
+        self._launch("etcd", "apiserver")
+        crds = install.definitions()
+        self._wait_ready("apiserver")
+
+        # The garbage collector looks for new kinds only every 30 s, so the CRDs must be there before it is.
+        on_step("Installing the CRDs and the nodes")
+        install.apply_definitions(api, crds)
+        install.apply_namespace(api)
+        if self._grove:
+            install.apply_webhooks(api, settings.url("webhook"), self.credentials.authority_data())
+        nodes.converge(api, settings)
+        self._wait("apiserver", lambda: install.served(api, crds))
+
+        on_step("Starting the controllers")
+        self.start(*self.components)
+        # Until the controller manager has made this account, every pod is refused.
+        account = "/api/v1/namespaces/default/serviceaccounts/default"
+        self._wait("controller-manager", lambda: api.answers(account))
+        self._raise_if_exited(*self.components)
+
+    def _components(self) -> Components:
+        return Components(self.state, self.state.load(), self.credentials, binaries.folder(), self._for_tests)
+
+    def _launch(self, *components: str) -> None:
+        for component in components:
+            if not self.processes.alive(component):
+                launch = self._components().prepare(component)
+                self.processes.start(component, launch.command, launch.variables)
+
+    def _wait_ready(self, component: str) -> None:
+        self._wait(component, lambda: self.ready(component))
+
+    def _wait(self, component: str, condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while True:
+            self._raise_if_exited("etcd", component)
+            with suppress(RequestFailed):
+                if condition():
+                    return
+            if time.monotonic() > deadline:
+                raise self._failure(component, f"was not ready after {_START_SECONDS} s")
+            time.sleep(0.1)
+
+    def _raise_if_exited(self, *components: str) -> None:
+        for component in components:
+            if not self.processes.alive(component):
+                raise self._failure(component, "has exited")
+
+    def _failure(self, component: str, what: str) -> CommandError:
+        log = self.state.log(component)
+        lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
+        last_words = f" ({lines[-1][:300]})" if lines else ""
+        return CommandError(f"the sandbox's {component} {what}{last_words}: see {log}")
+
+    def _stop_all(self) -> None:
+        # A later release may have started components that this one does not know.
+        unknown = self.processes.running().keys() - {*CONTROL_PLANE, *GROVE}
+        for component in (*unknown, *reversed(CONTROL_PLANE + GROVE)):
+            # The API server holds no state, and would wait a minute for other people's watches to end.
+            self.stop(component, signal.SIGKILL if component == "apiserver" else signal.SIGTERM)
+
+
+def _free_ports(previous: dict[str, int]) -> dict[str, int]:
+    """Keep the previous ports where they are free, so that clients can reconnect."""
+    ports: dict[str, int] = {}
+    for name in PORTS:
+        # Below the ephemeral range, where an outgoing connection could take the port before we bind it.
+        candidates = [previous.get(name), *random.sample(range(20000, 32000), 100)]
+        port = next((port for port in candidates if port and port not in ports.values() and _free(port)), 0)
+        if not port:
+            raise CommandError("cannot listen on 127.0.0.1: check that the loopback interface is up")
+        ports[name] = port
+    return ports
+
+
+def _free(port: int) -> bool:
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True

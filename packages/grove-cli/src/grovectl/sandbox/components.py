@@ -1,0 +1,187 @@
+"""How each of the sandbox's processes is configured and launched."""
+
+import json
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from grovectl.errors import CommandError
+from grovectl.sandbox.credentials import USERS, Credentials
+from grovectl.sandbox.state import Settings, State, write_private
+
+CONTROL_PLANE = ("etcd", "apiserver", "controller-manager", "scheduler", "kubelets")
+GROVE = ("webhook", "operator")
+PORTS = ("apiserver", "webhook", "health", "metrics")
+
+# Sockets in the private folder keep other local users out of etcd. They are named relative to the working
+# directory, since a socket's path is limited to about 100 bytes, and etcd insists on the form host:port.
+_ETCD_CLIENTS = "unix://etcd-clients:0"
+_ETCD_PEERS = "unix://etcd-peers:0"
+_IDLE_CONTROLLERS = (
+    # Simulated nodes send no heartbeats, and would be declared lost.
+    "node-lifecycle-controller",
+    # There are no metrics to scale on, and no pod addresses to publish.
+    "horizontal-pod-autoscaler-controller",
+    "endpoints-controller",
+    "endpointslice-controller",
+    "endpointslice-mirroring-controller",
+)
+_QPS = 1000
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: list[str]
+    variables: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Components:
+    state: State
+    settings: Settings
+    credentials: Credentials
+    programs: Path
+    for_tests: bool
+
+    def prepare(self, component: str) -> Launch:
+        """Write the component's configuration files, and say how to run it."""
+        return {
+            "etcd": self._etcd,
+            "apiserver": self._apiserver,
+            "controller-manager": self._controller_manager,
+            "scheduler": self._scheduler,
+            "kubelets": self._kubelets,
+            "webhook": lambda: self._grove("grove_webhook"),
+            "operator": lambda: self._grove("grove_operator"),
+        }[component]()
+
+    def _etcd(self) -> Launch:
+        command = [
+            str(self.programs / "etcd"),
+            f"--data-dir={self.state.etcd}",
+            f"--listen-client-urls={_ETCD_CLIENTS}",
+            f"--advertise-client-urls={_ETCD_CLIENTS}",
+            f"--listen-peer-urls={_ETCD_PEERS}",
+            f"--quota-backend-bytes={8 << 30}",
+            "--enable-grpc-gateway=false",
+            "--logger=zap",
+            *(["--unsafe-no-fsync"] if self.for_tests else []),
+        ]
+        return Launch(command, {"ETCD_UNSUPPORTED_ARCH": "arm64"})
+
+    def _apiserver(self) -> Launch:
+        serving = self.credentials.serving_folder("apiserver")
+        command = [
+            str(self.programs / "kube-apiserver"),
+            f"--etcd-servers={_ETCD_CLIENTS}",
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            # A loopback address may not be published as the `kubernetes` Service's endpoint.
+            "--endpoint-reconciler-type=none",
+            f"--secure-port={self.settings.ports['apiserver']}",
+            f"--tls-cert-file={serving / 'tls.crt'}",
+            f"--tls-private-key-file={serving / 'tls.key'}",
+            f"--token-auth-file={self.credentials.tokens}",
+            "--anonymous-auth=false",
+            "--authorization-mode=RBAC",
+            "--allow-privileged=true",
+            # etcd 3.4 cannot stream lists. Left on, this turns ordinary watches into ones that fail.
+            "--feature-gates=WatchList=false",
+            "--service-account-issuer=https://kubernetes.default.svc",
+            f"--service-account-key-file={self.credentials.signing_key}",
+            f"--service-account-signing-key-file={self.credentials.signing_key}",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            # It taints each new node as not ready, and the controller that lifts the taint is off.
+            "--disable-admission-plugins=TaintNodesByCondition",
+        ]
+        if self.for_tests:
+            policy = {
+                "apiVersion": "audit.k8s.io/v1",
+                "kind": "Policy",
+                "omitStages": ["RequestReceived"],
+                "rules": [{"level": "Metadata", "users": [USERS["operator"]]}],
+            }
+            command += [
+                f"--audit-policy-file={self._write('audit.json', policy)}",
+                f"--audit-log-path={self.state.audit_log}",
+                "--audit-log-maxsize=2000",
+                "--audit-log-maxbackup=1",
+            ]
+        return Launch(command)
+
+    def _controller_manager(self) -> Launch:
+        command = [
+            str(self.programs / "kube-controller-manager"),
+            f"--kubeconfig={self.credentials.kubeconfig('controller-manager')}",
+            f"--controllers=*,-{',-'.join(_IDLE_CONTROLLERS)}",
+            f"--service-account-private-key-file={self.credentials.signing_key}",
+            f"--root-ca-file={self.credentials.authority}",
+            # The default is a system folder, which it would try to create.
+            f"--flex-volume-plugin-dir={self.state.run / 'volume-plugins'}",
+            f"--kube-api-qps={_QPS}",
+            f"--kube-api-burst={_QPS}",
+            "--leader-elect=false",
+            "--secure-port=0",
+        ]
+        return Launch(command)
+
+    def _scheduler(self) -> Launch:
+        kubeconfig = str(self.credentials.kubeconfig("scheduler"))
+        config = {
+            "apiVersion": "kubescheduler.config.k8s.io/v1",
+            "kind": "KubeSchedulerConfiguration",
+            "clientConnection": {"kubeconfig": kubeconfig, "qps": _QPS, "burst": _QPS},
+            "leaderElection": {"leaderElect": False},
+        }
+        file = self._write("scheduler.json", config)
+        return Launch([str(self.programs / "kube-scheduler"), f"--config={file}", "--secure-port=0"])
+
+    def _kubelets(self) -> Launch:
+        return Launch([sys.executable, "-m", "grovectl.sandbox.kubelets", str(self.state.folder)])
+
+    def _grove(self, module: str) -> Launch:
+        variables = {
+            "KUBECONFIG": str(self.credentials.kubeconfig("operator")),
+            "GROVE_INIT_CONTAINER_IMAGE": "grove-initc",
+        }
+        return Launch([sys.executable, "-m", module, "--config", str(self.state.operator_config)], variables)
+
+    def write_operator_config(self) -> None:
+        """The file is the user's to edit, all but its `server` section."""
+        file = self.state.operator_config
+        config: Any = {
+            "apiVersion": "operator.config.grove.io/v1alpha1",
+            "kind": "OperatorConfiguration",
+            "runtimeClientConnection": {"qps": _QPS, "burst": _QPS},
+            "leaderElection": {"enabled": False},
+            "logLevel": "info",
+            "logFormat": "json",
+        }
+        if file.exists():
+            try:
+                config = yaml.safe_load(file.read_bytes())
+            except yaml.YAMLError:
+                config = None
+            if not isinstance(config, dict):
+                raise CommandError(f"{file} is not a YAML mapping: mend it, or delete it to get the defaults")
+        listeners = {
+            name: {"bindAddress": "127.0.0.1", "port": port} for name, port in self.settings.ports.items()
+        }
+        certificates = {
+            "certProvisionMode": "manual",
+            "serverCertDir": str(self.credentials.serving_folder("webhook")),
+        }
+        server = {
+            "webhooks": listeners["webhook"] | certificates,
+            "healthProbes": listeners["health"],
+            "metrics": listeners["metrics"],
+        }
+        if config.get("server") != server:
+            write_private(file, yaml.safe_dump(config | {"server": server}, sort_keys=False))
+
+    def _write(self, name: str, content: dict[str, Any]) -> Path:
+        write_private(self.state.run / name, json.dumps(content))
+        return self.state.run / name

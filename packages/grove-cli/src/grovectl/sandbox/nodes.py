@@ -1,0 +1,55 @@
+"""The simulated GPU nodes."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from grovectl.sandbox.api import MERGE_PATCH, Server
+from grovectl.sandbox.binaries import KUBERNETES
+from grovectl.sandbox.state import Settings
+
+_SIMULATED = "sandbox.grove.io/simulated"
+_GPU = "nvidia.com/gpu"
+_NODES_PER_DOMAIN = {
+    "topology.kubernetes.io/zone": 16,
+    "topology.grove.io/block": 8,
+    "topology.grove.io/rack": 4,
+}
+
+
+def converge(api: Server, settings: Settings) -> None:
+    """Add, resize and remove nodes. Labels, taints and cordons that the user has put on them stay."""
+    listed = api.request("GET", f"/api/v1/nodes?labelSelector={_SIMULATED}")["items"]
+    surplus = {node["metadata"]["name"]: node for node in listed}
+    for index in range(settings.nodes):
+        wanted = _node(index, settings.gpus_per_node)
+        name = wanted["metadata"]["name"]
+        live = surplus.pop(name, None)
+        if live is None:
+            api.request("POST", "/api/v1/nodes", wanted)
+        elif live["status"]["capacity"].get(_GPU) != str(settings.gpus_per_node):
+            api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": wanted["status"]}, MERGE_PATCH)
+    for name in surplus:
+        api.request("DELETE", f"/api/v1/nodes/{name}")
+
+
+def _node(index: int, gpus: int) -> dict[str, Any]:
+    name = f"node-{index}"
+    domains = {key: f"{key.split('/')[1]}-{index // size}" for key, size in _NODES_PER_DOMAIN.items()}
+    room = {"cpu": "128", "memory": "2Ti", "ephemeral-storage": "8Ti", "pods": "250", _GPU: str(gpus)}
+    ready = {
+        "type": "Ready",
+        "status": "True",
+        "reason": "KubeletReady",
+        "message": "simulated by the Grove sandbox",
+        "lastTransitionTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+    }
+    labels = {_SIMULATED: "true", "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", **domains}
+    return {
+        "metadata": {"name": name, "labels": labels},
+        "status": {
+            "capacity": room,
+            "allocatable": room,
+            "conditions": [ready],
+            "nodeInfo": {"kubeletVersion": f"v{KUBERNETES}.0-simulated", "operatingSystem": "linux"},
+        },
+    }

@@ -1,0 +1,103 @@
+"""Starting, finding and ending a sandbox's processes.
+
+There are no pid files. Each process carries its component and its sandbox's folder in its environment,
+from its first instant. So a reused pid is never mistaken for ours, and a process is found even if `up`
+died while starting it or the folder has been deleted.
+"""
+
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import psutil
+
+from grovectl.errors import CommandError
+from grovectl.sandbox.state import State
+
+_MARK = "GROVE_SANDBOX_PROCESS"
+_GRACE_SECONDS = 8
+# Settings meant for the user's other clusters, or for their own etcd, would redirect ours.
+_FOREIGN_PREFIXES = ("ETCD_", "KUBERNETES_", "KUBECONFIG")
+
+
+class Processes:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._children: dict[str, subprocess.Popen[bytes]] = {}
+
+    def running(self) -> dict[str, psutil.Process]:
+        """The live process of each component."""
+        return dict(self._marked())
+
+    def alive(self, component: str) -> bool:
+        if child := self._children.get(component):
+            return child.poll() is None
+        return component in self.running()
+
+    def start(self, component: str, command: Sequence[str], variables: Mapping[str, str]) -> None:
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(_FOREIGN_PREFIXES) and not name.lower().endswith("_proxy")
+        }
+        log_file = self._state.log(component)
+        log_file.touch(mode=0o600)
+        with log_file.open("ab") as log:
+            self._children[component] = subprocess.Popen(
+                command,
+                cwd=self._state.run,
+                env={**inherited, **variables, _MARK: f"{component}:{self._state.folder}"},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                umask=0o077,
+            )
+
+    def stop(self, component: str, signal_number: int = signal.SIGTERM) -> None:
+        """Return once the component has gone. If it outlasts its grace period, it is killed."""
+        targets = {process for name, process in self._marked() if name == component}
+        child = self._children.pop(component, None)
+        if child and child.poll() is None:
+            targets.add(psutil.Process(child.pid))
+        if not (_end(targets, signal_number) or _end(targets, signal.SIGKILL)):
+            pids = ", ".join(str(process.pid) for process in targets)
+            raise CommandError(f"the sandbox's {component} (process {pids}) survived SIGKILL: try again")
+        if child:
+            child.wait()
+
+    def _marked(self) -> list[tuple[str, psutil.Process]]:
+        found = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                component, _, folder = process.environ().get(_MARK, "").partition(":")
+                if folder == str(self._state.folder):
+                    found.append((component, process))
+        return found
+
+
+def _end(processes: set[psutil.Process], signal_number: int) -> bool:
+    for process in processes:
+        # psutil checks that the pid still belongs to the process that we found.
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(signal_number)
+    deadline = time.monotonic() + _GRACE_SECONDS
+    while not all(map(_gone, processes)):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def _gone(process: psutil.Process) -> bool:
+    try:
+        # A container's first process may never reap. A zombie holds no port once its last thread has ended.
+        return not process.is_running() or (
+            process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+        )
+    except psutil.NoSuchProcess:
+        return True

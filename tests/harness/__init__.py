@@ -1,0 +1,1 @@
+"""What the tests of every package share. The fixtures built on it are in the root conftest.py."""

@@ -1,0 +1,113 @@
+"""A running sandbox, as tests drive it."""
+
+import json
+import subprocess
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from signal import SIGKILL
+from typing import Any
+
+from grovectl.sandbox import binaries
+from grovectl.sandbox.api import JSON, MERGE_PATCH, RequestFailed
+from grovectl.sandbox.cluster import Sandbox
+from harness.reaper import sandbox_folder
+from harness.waiting import eventually
+
+
+class Refused(AssertionError):
+    """A request that failed, with its HTTP `status`. As an assertion, it makes `eventually` try again."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Cluster:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self.sandbox = sandbox
+        self.kubeconfig = sandbox.state.kubeconfig
+        self.config = sandbox.state.operator_config
+        """The operator's and the webhook's configuration. `start` reads it as it finds it."""
+        self._api = sandbox.api()
+        self._audited: list[dict[str, Any]] = []
+        self._audit_offset = 0
+
+    def kubectl(
+        self,
+        *args: object,
+        input: str | None = None,  # noqa: A002
+        check: bool = True,
+    ) -> subprocess.CompletedProcess[str]:
+        __tracebackhide__ = True
+        command = [
+            binaries.folder() / "kubectl",
+            f"--kubeconfig={self.kubeconfig}",
+            f"--cache-dir={self.sandbox.state.run / 'kubectl'}",
+            *map(str, args),
+        ]
+        done = subprocess.run(command, input=input or "", text=True, capture_output=True)
+        if check and done.returncode:
+            raise AssertionError(f"kubectl {' '.join(map(str, args))}: {done.stderr}")
+        return done
+
+    def request(
+        self, method: str, path: str, body: object = None, content_type: str | None = None
+    ) -> dict[str, Any]:
+        """One request as the administrator. A PATCH is a merge patch unless `content_type` says otherwise."""
+        __tracebackhide__ = True
+        content_type = content_type or (MERGE_PATCH if method == "PATCH" else JSON)
+        try:
+            return self._api.request(method, path, body, content_type)
+        except RequestFailed as error:
+            raise Refused(str(error), error.status) from None
+
+    def log(self, component: str) -> str:
+        """Of etcd, apiserver, controller-manager, scheduler, kubelets, webhook or operator."""
+        return self.sandbox.state.log(component).read_text(errors="replace")
+
+    def stop(self, component: str, signal: int = SIGKILL) -> None:
+        """Signal the component, and wait until it has gone."""
+        self.sandbox.stop(component, signal)
+
+    def start(self, component: str) -> None:
+        """Start the component unless it runs, and wait until it answers its probe."""
+        self.sandbox.start(component)
+
+    def operator_requests(self) -> list[dict[str, Any]]:
+        """The audit event of every request that the operator's user has made so far, watches left out."""
+        with self.sandbox.state.audit_log.open("rb") as log:
+            log.seek(self._audit_offset)
+            for line in log:
+                if not line.endswith(b"\n"):
+                    break
+                self._audit_offset += len(line)
+                if (event := json.loads(line))["verb"] != "watch":
+                    self._audited.append(event)
+        return list(self._audited)
+
+    @contextmanager
+    def namespace(self) -> Iterator[str]:
+        """A fresh namespace that accepts pods. Its deletion is not waited for."""
+        name = f"test-{uuid.uuid4().hex[:8]}"
+        path = f"/api/v1/namespaces/{name}"
+        self.request("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
+        eventually(lambda: self.request("GET", f"{path}/serviceaccounts/default"))
+        try:
+            yield name
+        finally:
+            # The test may have deleted it.
+            with suppress(Refused):
+                self.request("DELETE", path)
+
+
+@contextmanager
+def running(*, grove: bool, nodes: int) -> Iterator[Cluster]:
+    """A sandbox of its own, whose pods start at once."""
+    with sandbox_folder() as folder:
+        sandbox = Sandbox(folder, grove=grove, for_tests=True)
+        try:
+            sandbox.up(node_count=nodes, gpus_per_node=8, start_delay=0)
+            yield Cluster(sandbox)
+        finally:
+            sandbox.down()
