@@ -37,6 +37,12 @@ def test(session: nox.Session) -> None:
 
 
 @nox.session
+def generate(session: nox.Session) -> None:
+    """Rewrite the CRDs from the models."""
+    session.run("python", "tools/generate.py")
+
+
+@nox.session
 def build(session: nox.Session) -> None:
     """The six wheels and their source archives, into dist/."""
     session.run("uv", "build", "--all-packages")
