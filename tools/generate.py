@@ -71,6 +71,16 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     "resource.v1.DeviceToleration": {"operator": "Equal"},
 }
 
+# Server-side apply replaces these whole under the Go operator's CRDs, and the field ownership
+# recorded on existing objects must keep its meaning.
+ATOMIC = (
+    "core.v1.ConfigMapEnvSource",
+    "core.v1.ConfigMapProjection",
+    "core.v1.ConfigMapVolumeSource",
+    "core.v1.SecretEnvSource",
+    "core.v1.SecretProjection",
+)
+
 # Descriptions are left out: with them a CRD would be too large for client-side `kubectl apply`.
 KEPT = {
     "additionalProperties",
@@ -136,6 +146,8 @@ def types_file() -> str:
     for name, defaults in DEFAULTS.items():
         for field, value in defaults.items():
             types[name]["properties"][field]["default"] = value
+    for name in ATOMIC:
+        types[name]["x-kubernetes-map-type"] = "atomic"
     lines = (f"{json.dumps(name)}: {json.dumps(types[name], sort_keys=True)}" for name in sorted(types))
     return "{\n" + ",\n".join(lines) + "\n}\n"
 

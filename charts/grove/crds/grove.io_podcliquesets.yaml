@@ -1052,6 +1052,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                             prefix:
                                               type: string
                                             secretRef:
@@ -1062,6 +1063,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                           type: object
                                         type: array
                                         x-kubernetes-list-type: atomic
@@ -1823,6 +1825,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                             prefix:
                                               type: string
                                             secretRef:
@@ -1833,6 +1836,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                           type: object
                                         type: array
                                         x-kubernetes-list-type: atomic
@@ -2627,6 +2631,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                             prefix:
                                               type: string
                                             secretRef:
@@ -2637,6 +2642,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                           type: object
                                         type: array
                                         x-kubernetes-list-type: atomic
@@ -3664,6 +3670,7 @@ spec:
                                           optional:
                                             type: boolean
                                         type: object
+                                        x-kubernetes-map-type: atomic
                                       csi:
                                         properties:
                                           driver:
@@ -4122,6 +4129,7 @@ spec:
                                                     optional:
                                                       type: boolean
                                                   type: object
+                                                  x-kubernetes-map-type: atomic
                                                 downwardAPI:
                                                   properties:
                                                     items:
@@ -4220,6 +4228,7 @@ spec:
                                                     optional:
                                                       type: boolean
                                                   type: object
+                                                  x-kubernetes-map-type: atomic
                                                 serviceAccountToken:
                                                   properties:
                                                     audience:
@@ -6571,6 +6580,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                             prefix:
                                               type: string
                                             secretRef:
@@ -6581,6 +6591,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                           type: object
                                         type: array
                                         x-kubernetes-list-type: atomic
@@ -7342,6 +7353,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                             prefix:
                                               type: string
                                             secretRef:
@@ -7352,6 +7364,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                           type: object
                                         type: array
                                         x-kubernetes-list-type: atomic
@@ -8146,6 +8159,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                             prefix:
                                               type: string
                                             secretRef:
@@ -8156,6 +8170,7 @@ spec:
                                                 optional:
                                                   type: boolean
                                               type: object
+                                              x-kubernetes-map-type: atomic
                                           type: object
                                         type: array
                                         x-kubernetes-list-type: atomic
@@ -9183,6 +9198,7 @@ spec:
                                           optional:
                                             type: boolean
                                         type: object
+                                        x-kubernetes-map-type: atomic
                                       csi:
                                         properties:
                                           driver:
@@ -9641,6 +9657,7 @@ spec:
                                                     optional:
                                                       type: boolean
                                                   type: object
+                                                  x-kubernetes-map-type: atomic
                                                 downwardAPI:
                                                   properties:
                                                     items:
@@ -9739,6 +9756,7 @@ spec:
                                                     optional:
                                                       type: boolean
                                                   type: object
+                                                  x-kubernetes-map-type: atomic
                                                 serviceAccountToken:
                                                   properties:
                                                     audience:

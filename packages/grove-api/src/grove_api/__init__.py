@@ -21,6 +21,7 @@ from grove_api.errors import (
 )
 
 if TYPE_CHECKING:
+    from grove_api.client import GroveClient, ResourceClient
     from grove_api.configuration import OperatorConfiguration
     from grove_api.models import (
         AutoScalingConfig,
@@ -80,7 +81,7 @@ else:
         return sorted({*globals(), *__all__})
 
 
-_HOMES = {"OperatorConfiguration": "configuration"}
+_HOMES = {"GroveClient": "client", "ResourceClient": "client", "OperatorConfiguration": "configuration"}
 
 __all__ = [
     "ApiError",
@@ -94,6 +95,7 @@ __all__ = [
     "ConflictError",
     "CredentialsError",
     "ForbiddenError",
+    "GroveClient",
     "GroveError",
     "HeadlessServiceConfig",
     "InvalidError",
@@ -122,6 +124,7 @@ __all__ = [
     "ReplicasSelectedToUpdate",
     "Resource",
     "ResourceClaimTemplate",
+    "ResourceClient",
     "ResourceSharing",
     "ResourceType",
     "RollingUpdate",

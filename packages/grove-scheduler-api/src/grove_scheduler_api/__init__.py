@@ -1,5 +1,6 @@
 """The PodGang model and client for schedulers that work with Grove."""
 
+from grove_scheduler_api.client import pod_gangs
 from grove_scheduler_api.models import (
     NamespacedName,
     PackConstraint,
@@ -20,4 +21,5 @@ __all__ = [
     "PodGroup",
     "TopologyConstraint",
     "TopologyConstraintGroupConfig",
+    "pod_gangs",
 ]
