@@ -1,6 +1,7 @@
 """A model's complaints in the form in which Kubernetes reports them: `path: type: value: detail`."""
 
 import json
+import re
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -30,7 +31,8 @@ def _problem(details: ErrorDetails) -> tuple[str, ...]:
         case "model_type" | "dict_type":
             return "Invalid value", value, "must be an object"
         case _:
-            detail = details["msg"].removeprefix("Value error, ").replace("Input should ", "must ", 1)
+            detail = re.sub(r"^(Value error, |\w+ (?=should ))", "", details["msg"])
+            detail = re.sub(r"^should ", "must ", detail)
             return "Invalid value", value, detail
 
 

@@ -1,0 +1,137 @@
+"""The webhook as a process of its own, on loopback, and the manifests and reviews that tests send it."""
+
+import http.client
+import ipaddress
+import json
+import socket
+import ssl
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from harness.waiting import eventually
+
+
+class Webhook:
+    """A folder with a configuration, and the process that is started from it."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.certificate = folder / "tls.crt"
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+
+    def issue_certificate(self):
+        key = ec.generate_private_key(ec.SECP256R1())
+        name = x509.Name.from_rfc4514_string("CN=webhook")
+        now, day = datetime.now(UTC), timedelta(days=1)
+        certificate = (
+            x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
+            .add_extension(
+                x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]), False
+            )
+            .sign(key, hashes.SHA256())
+        )
+        pem = serialization.Encoding.PEM
+        self.certificate.write_bytes(certificate.public_bytes(pem))
+        (self.folder / "tls.key").write_bytes(
+            key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+        )
+
+    @contextmanager
+    def running(self, *, mode="manual", **settings):
+        server = {
+            "bindAddress": "127.0.0.1",
+            "port": self.port,
+            "serverCertDir": str(self.folder),
+            "certProvisionMode": mode,
+        }
+        configuration = self.folder / "configuration.yaml"
+        configuration.write_text(json.dumps({"server": {"webhooks": server}, **settings}))
+        command = [sys.executable, "-m", "grove_webhook", "--config", configuration]
+        with (self.folder / "log").open("w") as log, subprocess.Popen(command, stderr=log) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def await_log(self, text):
+        def logged():
+            assert text in self.log()
+
+        eventually(logged)
+
+    def connect(self):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.load_verify_locations(self.certificate)
+        return closing(http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=20))
+
+    def call(self, method, path, body=None):
+        """The status and text of the reply. A body that is not bytes is sent as JSON."""
+        with self.connect() as connection:
+            connection.request(method, path, body if isinstance(body, bytes | None) else json.dumps(body))
+            response = connection.getresponse()
+            return response.status, response.read().decode()
+
+
+@pytest.fixture
+def unstarted(tmp_path):
+    return Webhook(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def webhook(tmp_path_factory):
+    webhook = Webhook(tmp_path_factory.mktemp("webhook"))
+    webhook.issue_certificate()
+    with webhook.running():
+        webhook.await_log("serving admission")
+        yield webhook
+
+
+@pytest.fixture(scope="session")
+def pod_clique_set():
+    """Makes a set with one clique, whose spec gets the keyword arguments."""
+
+    def make(version="v1alpha1", **clique_spec):
+        pod_spec = {"containers": [{"name": "main", "image": "engine:1"}]}
+        clique = {"name": "worker", "spec": {"roleName": "worker", "podSpec": pod_spec, **clique_spec}}
+        return {
+            "apiVersion": f"grove.io/{version}",
+            "kind": "PodCliqueSet",
+            "metadata": {"name": "llm"},
+            "spec": {"template": {"cliques": [clique]}},
+        }
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def review():
+    """Makes the review of a create, or of an update if there is a `stored` object."""
+
+    def make(manifest, *, stored=None, of="PodCliqueSet", **overrides):
+        request = {
+            "uid": "705ab4f5",
+            "kind": {"group": "grove.io", "version": "v1alpha1", "kind": of},
+            "operation": "CREATE" if stored is None else "UPDATE",
+            "namespace": "default",
+            "name": "llm",
+            "object": manifest,
+            "oldObject": stored,
+        }
+        return {
+            "apiVersion": "admission.k8s.io/v1",
+            "kind": "AdmissionReview",
+            "request": request | overrides,
+        }
+
+    return make
