@@ -1,0 +1,221 @@
+"""The only code that writes a plan to the API server, and feeds what it learns back into the caches."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Hashable, Iterable
+from enum import Enum, auto
+from typing import NamedTuple, Protocol, TypeVar
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from grove_operator.plan.actions import Action, Create, Delete, Patch, Scope
+from grove_operator.plan.children import is_leftover
+from grove_operator.plan.decoding import decoder
+from grove_operator.plan.records import Object, Owned
+from grove_operator.plan.snapshot import Snapshot
+from grove_operator.plan.template import Json
+from grove_operator.runtime.errors import ApiError, Conflict, NotFound, RequestError
+from grove_operator.runtime.resources import Resource
+
+_T = TypeVar("_T")
+
+_IN_FLIGHT = 16
+"""For one plan, so that a huge one leaves the rate limit's queue short for the others."""
+
+
+class Api(Protocol):
+    async def get(self, resource: Resource, namespace: str, name: str) -> bytes: ...
+
+    async def create(
+        self, resource: Resource, namespace: str, body: Json, *, metadata_only: bool = ...
+    ) -> bytes: ...
+
+    async def patch(
+        self,
+        resource: Resource,
+        namespace: str,
+        name: str,
+        body: Json,
+        *,
+        subresource: str = ...,
+        strategic: bool = ...,
+    ) -> bytes: ...
+
+    async def delete(self, resource: Resource, namespace: str, name: str, *, uid: str) -> None: ...
+
+
+class Result(Enum):
+    DONE = auto()
+    OUTDATED = auto()
+    """The plan was made from a cache that has since moved on. The next one will know better."""
+    NO_EFFECT = auto()
+    FAILED = auto()
+
+
+class Outcome(NamedTuple):
+    action: Action
+    result: Result
+    description: str = ""
+
+
+class Executor:
+    def __init__(self, api: Api, snapshot: Snapshot) -> None:
+        self._api = api
+        self._stores = snapshot.stores()
+        self._decoders = {resource: decoder(resource) for resource in self._stores}
+        self._doubts: dict[Hashable, list[Action]] = {}
+
+    async def settle_doubts(self, unit: Hashable) -> None:
+        """Find out what became of the writes whose replies were lost. Until then the unit must not be planned."""
+        while doubts := self._doubts.get(unit):
+            await self._refresh(doubts[-1])
+            doubts.pop()
+        self._doubts.pop(unit, None)
+
+    async def run(self, unit: Hashable, actions: Iterable[Action], tell: Callable[[Outcome], None]) -> None:
+        slots = asyncio.Semaphore(_IN_FLIGHT)
+
+        async def one(action: Action) -> bool:
+            async with slots:
+                outcome = await self._attempt(unit, action)
+            tell(outcome)
+            if outcome.result is Result.DONE and action.then:
+                await every(action.then)
+            return outcome.result is Result.DONE
+
+        async def slow_start(actions: list[Action]) -> None:
+            """What refuses one pod of a clique will refuse them all: find out with one, then two, then four."""
+            done = 0
+            while done < len(actions):
+                batch = actions[done : 2 * done + 1]
+                if not all(await _together([one(action) for action in batch])):
+                    return
+                done += len(batch)
+
+        async def every(actions: Iterable[Action]) -> None:
+            scopes: dict[Scope, list[Action]] = {}
+            for action in actions:
+                scopes.setdefault(action.scope, []).append(action)
+            await _together([slow_start(same) for same in scopes.values()])
+
+        await every(actions)
+
+    async def _attempt(self, unit: Hashable, action: Action) -> Outcome:
+        if self._is_outdated(action.cause.subject):
+            return Outcome(action, Result.OUTDATED)
+        try:
+            try:
+                return Outcome(action, await self._send(action))
+            except (Conflict, NotFound) as error:
+                return await self._look_again(action, error)
+        except RequestError as error:
+            if error.ambiguous:
+                self._doubts.setdefault(unit, []).append(action)
+            return Outcome(action, Result.FAILED, _describe(action, error))
+
+    def _is_outdated(self, subject: Object) -> bool:
+        """A write can wait long for its turn, and by then a scale-in may have been called off."""
+        now = self._stores[subject.resource].get(subject.namespace, subject.name)
+        planned = (subject.uid, subject.generation, subject.terminating)
+        return now is None or (now.uid, now.generation, now.terminating) != planned
+
+    async def _send(self, action: Action) -> Result:
+        resource, namespace = action.resource, action.cause.subject.namespace
+        store, decode = self._stores[resource], self._decoders[resource]
+        if isinstance(action, Create):
+            store.wrote(decode(await self._api.create(resource, namespace, action.body)))
+        elif isinstance(action, Delete):
+            await self._api.delete(resource, namespace, action.name, uid=action.record.uid)
+            store.deleted(action.record)
+        else:
+            body, subresource = _with_precondition(action), action.subresource
+            reply = await self._api.patch(
+                resource, namespace, action.name, body, subresource=subresource, strategic=action.strategic
+            )
+            record = decode(reply)
+            store.wrote(record)
+            if record.version == action.record.version:
+                return Result.NO_EFFECT
+        return Result.DONE
+
+    async def _look_again(self, action: Action, error: ApiError) -> Outcome:
+        """A conflict or a missing object mostly means that the cache is behind."""
+        if isinstance(action, Delete):
+            self._stores[action.resource].deleted(action.record)
+            return Outcome(action, Result.OUTDATED)
+        if isinstance(action, Create) and isinstance(error, NotFound):
+            return Outcome(action, Result.FAILED, _describe(action, error))
+        found = await self._refresh(action)
+        if isinstance(action, Patch):
+            if found and found.version == action.record.version:
+                return Outcome(action, Result.FAILED, _describe(action, error))
+        elif isinstance(found, Object) and not _is_expected(found, action.cause.subject):
+            description = (
+                f"{action.resource.kind} {action.name} exists already and belongs to something else; "
+                "delete it, or give the PodCliqueSet another name"
+            )
+            return Outcome(action, Result.FAILED, description)
+        return Outcome(action, Result.OUTDATED)
+
+    async def _refresh(self, action: Action) -> Owned | None:
+        resource, subject = action.resource, action.cause.subject
+        store = self._stores[resource]
+        try:
+            found: Owned = self._decoders[resource](
+                await self._api.get(resource, subject.namespace, action.name)
+            )
+        except NotFound:
+            if not isinstance(action, Create):
+                store.missing(action.record)
+            return None
+        if not isinstance(found, Object) or _is_watched(found):
+            store.wrote(found)
+        elif found.owner == subject.uid:
+            store.read(
+                found
+            )  # Ours, but someone took off the label by which we watch: the next plan restores it.
+        return found
+
+
+def _is_watched(record: Object) -> bool:
+    return record.resource in kinds.WATCHED_WHOLE or record.labels.get(labels.MANAGED_BY) == labels.OPERATOR
+
+
+def _is_expected(found: Object, owner: Object) -> bool:
+    """Whether the next plan will know what to do about it."""
+    return found.owner == owner.uid or (
+        _is_watched(found) and (found.terminating or is_leftover(found, owner))
+    )
+
+
+def _with_precondition(action: Patch) -> Json:
+    record = action.record
+    precondition = {"resourceVersion": str(record.version)} if action.exact else {"uid": record.uid}
+    return action.body | {"metadata": action.body.get("metadata", {}) | precondition}
+
+
+_REMEDIES = {
+    "exceeded quota": "raise the ResourceQuota, or ask for less",
+    "failed quota": "set the requests and limits that the ResourceQuota demands",
+    "violates PodSecurity": "change the template's securityContext, or the namespace's Pod Security level",
+    "error looking up service account": "create that ServiceAccount, or name another in the template",
+    "no PriorityClass": "create that PriorityClass, or name another in the template",
+    "is invalid": "correct the PodCliqueSet's template",
+    "in API group": "grant that to the operator's ServiceAccount",
+}
+
+
+def _describe(action: Action, error: RequestError) -> str:
+    verb = "create" if isinstance(action, Create) else "delete" if isinstance(action, Delete) else "update"
+    # Each try has a new pod name, which must not make a new error of an old one.
+    name = action.scope.name + ("*" if action.scope.name != action.name else "")
+    message = error.message.replace(action.name, name)
+    remedy = next((text for sign, text in _REMEDIES.items() if sign in message), "it will be tried again")
+    return f"cannot {verb} {action.resource.kind} {name} ({remedy}): {message}"
+
+
+async def _together(coroutines: list[Coroutine[None, None, _T]]) -> list[_T]:
+    if len(coroutines) == 1:
+        return [await coroutines[0]]
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(coroutine) for coroutine in coroutines]
+    return [task.result() for task in tasks]

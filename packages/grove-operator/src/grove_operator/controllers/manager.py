@@ -1,0 +1,81 @@
+"""One term of leadership: fresh caches, their watches, the queue and its workers."""
+
+import asyncio
+import time
+from random import Random
+
+import structlog
+
+from grove_api import OperatorConfiguration, labels
+from grove_operator.controllers.events import Recorder
+from grove_operator.controllers.reconciler import Reconciler
+from grove_operator.plan import kinds
+from grove_operator.plan.decoding import decoder
+from grove_operator.plan.snapshot import Snapshot
+from grove_operator.plan.units import GangUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.runtime.client import Client
+from grove_operator.runtime.informer import Informer
+from grove_operator.runtime.queue import WorkQueue
+
+_log = structlog.get_logger()
+
+_OURS = f"{labels.MANAGED_BY}={labels.OPERATOR}"
+_CONTROLLERS = {
+    SetUnit: "podcliqueset-controller",
+    ReplicaUnit: "podcliquescalinggroup-controller",
+    GangUnit: "podclique-controller",
+}
+
+# A unit rests in proportion to the time that planning it took. A large one then takes a fixed share of the CPU,
+# however many events it gets, which keeps the total cost linear in its size.
+_REST_FACTOR = 8
+_WORTH_A_REST = 0.002
+_LONGEST_REST = 2.0
+
+
+class Manager:
+    def __init__(self, client: Client, config: OperatorConfiguration) -> None:
+        self._client, self._config = client, config
+        self._snapshot = Snapshot(config)
+        self._queue: WorkQueue[Unit] = WorkQueue(
+            lambda unit: (unit.namespace, unit.name),
+            name="grove",
+            controller_of=lambda unit: _CONTROLLERS.get(type(unit), "finalizers"),
+        )
+        self._events = Recorder(client)
+        self._reconciler = Reconciler(client, self._snapshot, self._queue, self._events, time.time, Random())
+
+    async def run(self) -> None:
+        informers = [
+            Informer(
+                self._client,
+                resource,
+                store,
+                decoder(resource),
+                label_selector="" if resource in kinds.WATCHED_WHOLE else _OURS,
+            )
+            for resource, store in self._snapshot.stores().items()
+        ]
+        async with asyncio.TaskGroup() as tasks:
+            for informer in informers:
+                tasks.create_task(informer.run())
+            for informer in informers:
+                await informer.synced.wait()
+            _log.info("caches are filled", sets=len(self._snapshot.sets), pods=len(self._snapshot.pods))
+            self._reconciler.start()
+            tasks.create_task(self._events.run())
+            await self._queue.run(self._reconcile, self._workers())
+
+    async def drain(self, seconds: float) -> None:
+        await self._queue.drain(seconds)
+
+    async def _reconcile(self, unit: Unit) -> None:
+        planning = await self._reconciler.reconcile(unit)
+        if planning > _WORTH_A_REST:
+            self._queue.rest(unit, min(_LONGEST_REST, planning * _REST_FACTOR))
+
+    def _workers(self) -> int:
+        """The four controllers of the configuration share one queue here."""
+        each = self._config.controllers
+        controllers = (each.pod_clique_set, each.pod_clique, each.pod_clique_scaling_group, each.pod_gang)
+        return sum(controller.concurrent_syncs for controller in controllers)

@@ -1,0 +1,160 @@
+"""Observe, plan, act, report: one unit at a time, with the clock and the queue passed in."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable
+from functools import partial
+from random import Random
+from time import thread_time
+from typing import Protocol
+
+import structlog
+
+from grove_operator.controllers import triggers
+from grove_operator.controllers.events import Recorder
+from grove_operator.controllers.executor import Api, Executor, Outcome, Result
+from grove_operator.controllers.setbacks import Setbacks
+from grove_operator.plan.actions import Action, Report
+from grove_operator.plan.planners import plan_unit, report_unit
+from grove_operator.plan.records import Object, Pod
+from grove_operator.plan.snapshot import Snapshot
+from grove_operator.plan.units import SetUnit, Unit
+
+_log = structlog.get_logger()
+
+_ROUNDS = 4
+"""Plans in a row before a unit goes to the back of the queue. A new replica takes three."""
+
+# A status that only shows progress waits, because the next one usually makes it needless.
+_PROGRESS_WAITS = 1.0
+_PROGRESS_WAITS_WHEN_BUSY = 8.0
+_BUSY = 8
+
+
+class Queue(Protocol):
+    def __len__(self) -> int: ...
+
+    def add(self, key: Unit) -> None: ...
+
+    def add_after(self, key: Unit, seconds: float) -> None: ...
+
+    def take_mark(self, key: Unit) -> bool: ...
+
+
+class Reconciler:
+    def __init__(
+        self,
+        api: Api,
+        snapshot: Snapshot,
+        queue: Queue,
+        events: Recorder,
+        clock: Callable[[], float],
+        random: Random,
+    ) -> None:
+        self._snapshot, self._queue, self._events = snapshot, queue, events
+        self._clock, self._random = clock, random
+        self._executor = Executor(api, snapshot)
+        self._setbacks = Setbacks(snapshot)
+        self._unreported_since: dict[Unit, float] = {}
+
+    def start(self) -> None:
+        """Call once every cache is filled: a plan made from half a view would create what already exists."""
+        snapshot = self._snapshot
+        snapshot.pods.on_change = self._pod_changed
+        for store in (snapshot.sets, *snapshot.objects.values()):
+            store.on_change = self._object_changed
+        for store in (snapshot.sets, *snapshot.objects.values()):
+            for record in store:
+                self._object_changed(record if record.owner and store is not snapshot.sets else None, record)
+
+    async def reconcile(self, unit: Unit) -> float:
+        """Returns the CPU seconds that it takes to look at the unit when there is nothing to write."""
+        deadline, cost = None, 0.0
+        for _ in range(_ROUNDS):
+            await self._executor.settle_doubts(unit)
+            self._queue.take_mark(unit)
+            now, began = self._clock(), thread_time()
+            plan = plan_unit(self._snapshot, unit, now, self._random)
+            cost = thread_time() - began
+            self._mark(plan.wake)
+            deadline = plan.deadline
+            if not await self._execute(unit, unit, plan.actions, now):
+                self._visited(unit)
+                break
+        else:
+            self._queue.add(unit)
+        began = thread_time()
+        reports = report_unit(self._snapshot, unit, self._clock())
+        cost += thread_time() - began
+        await self._report(unit, reports)
+        for moment in (deadline or math.inf, *map(self._setbacks.next_retry, (unit, (unit, Report)))):
+            if moment < math.inf:
+                self._queue.add_after(unit, moment - self._clock())
+        return cost
+
+    async def _report(self, unit: Unit, reports: list[Report]) -> None:
+        now = self._clock()
+        since = self._unreported_since.pop(unit, now)
+        patience = _PROGRESS_WAITS_WHEN_BUSY if len(self._queue) >= _BUSY else _PROGRESS_WAITS
+        if now - since < patience and not all(report.urgent for report in reports):
+            reports = [report for report in reports if report.urgent]
+            self._unreported_since[unit] = since
+            self._queue.add_after(unit, _PROGRESS_WAITS)
+        await self._execute(unit, (unit, Report), [report.patch for report in reports], now)
+
+    async def _execute(self, unit: Unit, holder: Hashable, actions: list[Action], now: float) -> bool:
+        """Whether anything has changed for the unit's next plan."""
+        due, given_up = self._setbacks.due(holder, actions, now)
+        for action in given_up:
+            self._show(action)
+        if due:
+            await self._executor.run(unit, due, partial(self._took_place, unit, holder))
+        return bool(due or given_up)
+
+    def _took_place(self, unit: Unit, holder: Hashable, outcome: Outcome) -> None:
+        action, result, description = outcome
+        owner = self._snapshot.sets.get(unit.namespace, unit.name)
+        names = {"kind": action.resource.kind, "namespace": unit.namespace, "name": action.name}
+        if result is Result.DONE:
+            _log.debug("wrote", verb=type(action).__name__.lower(), **names)
+            if self._setbacks.succeeded(holder, action):
+                self._show(action)
+            if owner:
+                self._events.succeeded(owner, action)
+        elif result is Result.OUTDATED:
+            self._queue.add(unit)
+        elif result is Result.NO_EFFECT:
+            if self._setbacks.changed_nothing(holder, action, self._clock()):
+                _log.info("the cluster undoes a repair, so it is left", **names)
+        elif self._setbacks.failed(holder, action, description, self._clock()):
+            _log.error("a write failed, will retry", error=description, **names)
+            self._show(action)
+            if owner:
+                self._events.failed(owner, action, description)
+
+    def _show(self, action: Action) -> None:
+        """Its failure, or the end of it, belongs in a status that another unit may write."""
+        subject = action.cause.subject
+        self._mark(triggers.after_object_change(self._snapshot, subject, subject))
+
+    def _visited(self, unit: Unit) -> None:
+        set_unit = SetUnit(unit.namespace, unit.name)
+        unvisited = self._snapshot.unvisited.get(set_unit)
+        if unvisited and unit in unvisited:
+            unvisited.remove(unit)
+            if not unvisited:
+                del self._snapshot.unvisited[set_unit]
+                self._queue.add(set_unit)
+
+    def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
+        self._mark(triggers.after_pod_change(self._snapshot, old, new))
+
+    def _object_changed(self, old: Object | None, new: Object | None) -> None:
+        self._mark(triggers.after_object_change(self._snapshot, old, new))
+        owner = triggers.edited_set(self._snapshot, old, new)
+        if owner and (units := list(triggers.units_of_set(self._snapshot, owner))):
+            self._snapshot.unvisited.setdefault(SetUnit(owner.namespace, owner.name), set()).update(units)
+            self._mark(units)
+
+    def _mark(self, units: Iterable[Unit]) -> None:
+        for unit in units:
+            self._queue.add(unit)

@@ -1,0 +1,113 @@
+"""What a plan asks the executor to do."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from grove_operator.plan.records import Object, Owned
+from grove_operator.plan.template import Json
+from grove_operator.plan.units import Unit
+from grove_operator.runtime.resources import Resource
+
+BATCH = 256
+"""About how many objects of one kind a plan creates at once. The rest is left to the next plan."""
+
+
+class Scope(NamedTuple):
+    """Actions of one scope start slowly, stop at the first failure and back off together."""
+
+    subject: str
+    code: str
+    name: str
+
+
+class Cause(NamedTuple):
+    """On whose behalf something is written."""
+
+    subject: Object
+    """Its status shows a failure. Once its spec has changed, the action is dropped as out of date."""
+    code: str
+    """For `status.lastErrors`."""
+    event: str = ""
+    """The reason of the events, without `Successful` or `Failed`; empty for none."""
+
+    def scope(self, name: str) -> Scope:
+        return Scope(self.subject.uid, self.code, name)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Write:
+    resource: Resource
+    cause: Cause
+    then: tuple["Action", ...] = ()
+    """Done only after this one has succeeded."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Create(_Write):
+    body: Json
+
+    @property
+    def name(self) -> str:
+        name: str = self.body["metadata"]["name"]
+        return name
+
+    @property
+    def scope(self) -> Scope:
+        return self.cause.scope(self.body["metadata"].get("generateName") or self.name)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Change(_Write):
+    record: Owned
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def scope(self) -> Scope:
+        return self.cause.scope(self.record.name)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Patch(_Change):
+    """Applies only to the record's UID; with `exact`, only to its version, as a change to a shared list must."""
+
+    body: Json
+    exact: bool = False
+    subresource: str = ""
+    strategic: bool = False
+    warning: tuple[str, str] | None = None
+    """The reason and message of an event to emit once it is written."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Delete(_Change):
+    """Applies only to the record's UID."""
+
+
+Action = Create | Patch | Delete
+
+
+class Report(NamedTuple):
+    """A change of status."""
+
+    patch: Patch
+    urgent: bool
+    """Bad news or an end state. Mere progress may wait, and is then often overtaken."""
+
+
+@dataclass(slots=True)
+class Plan:
+    actions: list[Action] = field(default_factory=list)
+    wake: list[Unit] = field(default_factory=list)
+    """Other units that have work which no event would tell them of."""
+    deadline: float | None = None
+    """When to plan again even if nothing changes."""
+
+    def add(self, *actions: Action | None) -> None:
+        self.actions.extend(filter(None, actions))
+
+    def again_at(self, moment: float | None) -> None:
+        if moment is not None and (self.deadline is None or moment < self.deadline):
+            self.deadline = moment

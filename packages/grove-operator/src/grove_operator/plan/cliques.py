@@ -1,0 +1,69 @@
+"""PodCliques, standalone and in groups."""
+
+from grove_api import labels
+from grove_operator.plan import digests, kinds
+from grove_operator.plan.actions import Cause, Create, Patch
+from grove_operator.plan.children import Wanted, converge, everything, identity, nothing
+from grove_operator.plan.health import health_of
+from grove_operator.plan.layout import Clique, Replica
+from grove_operator.plan.records import Object
+from grove_operator.plan.revisions import Revision
+from grove_operator.plan.sizes import apply_size
+
+
+def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Create | Patch | None:
+    if clique.group is None:
+        cause = Cause(replica.owner, "ERR_SYNC_PODCLIQUE", "PodCliqueCreateOrUpdate")
+    elif clique.group.live:
+        event = "PodCliqueCreateOrUpdate" if clique.live else "PodCliqueCreate"
+        cause = Cause(clique.group.live, "ERR_CREATE_PODCLIQUES", event)
+    else:
+        return None
+    wanted = Wanted(
+        resource=kinds.CLIQUE,
+        name=clique.name,
+        labels=place_labels(replica, clique),
+        annotations={labels.GROUP_POD_INDEX_OFFSET: str(clique.offset)} if clique.group else {},
+        finalizer=labels.CLIQUE_FINALIZER,
+        strips_label=nothing,
+    )
+    if clique.live is None or _takes_template(replica, clique, clique.live, revision):
+        _apply_template(wanted, clique, revision)
+    apply_size(wanted, clique.template, clique.live)
+    return converge(replica.snapshot, wanted, cause)
+
+
+def place_labels(replica: Replica, clique: Clique) -> dict[str, str]:
+    """The labels that say where a clique and its pods belong. They beat the template's."""
+    component = labels.Component.MEMBER_CLIQUE if clique.group else labels.Component.STANDALONE_CLIQUE
+    result = identity(replica.owner.name, component, clique.name, clique.replica) | {
+        labels.POD_GANG: clique.gang
+    }
+    if clique.group:
+        result |= {labels.GROUP: clique.group.name, labels.GROUP_REPLICA_INDEX: str(clique.group_replica)}
+    if clique.is_scaled:
+        result[labels.BASE_POD_GANG] = replica.base_name
+    return result
+
+
+def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Revision) -> bool:
+    """An old member keeps its spec, so that a pod replaced in it still matches the other ranks."""
+    current = revision.current(clique.template)
+    if clique.group is None or replica.owner.updates_on_delete or live.template_hash in current:
+        return True
+    health = health_of(replica.snapshot, live)
+    return health.having(current) == health.active and (health.active > 0 or clique.size == 0)
+
+
+def _apply_template(wanted: Wanted, clique: Clique, revision: Revision) -> None:
+    template, live = clique.template, clique.live
+    current = revision.current(template)
+    template_hash = live.template_hash if live and live.template_hash in current else current[-1]
+    annotations = {key: value for key, value in template.annotations.items() if key != labels.TOPOLOGY_NAME}
+    wanted.labels = {**template.labels, **wanted.labels, labels.POD_TEMPLATE_HASH: template_hash}
+    wanted.annotations = {**annotations, **wanted.annotations}
+    wanted.strips_label = wanted.strips_annotation = everything
+    wanted.spec |= {"roleName": template.role_name, "minAvailable": template.min_available}
+    for key, value in ("podSpec", template.pod_spec), ("autoScalingConfig", template.autoscaling):
+        if live is None or not digests.equivalent(live.spec.get(key), value):
+            wanted.spec[key] = value

@@ -1,0 +1,266 @@
+"""From the API server's JSON to records, skipping without a copy all that the plan does not read."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from sys import intern
+from typing import Any
+from weakref import WeakValueDictionary
+
+import msgspec
+from msgspec import Raw, Struct
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from grove_operator.plan.records import Object, Pod, PodCliqueSet
+from grove_operator.plan.template import Json, Template, TemplateError, read_template
+from grove_operator.runtime.resources import Resource
+
+OLD_TOKEN_SUFFIX = "-initc-sa-token-secret"
+
+Decoder = Callable[[bytes | Raw], Any]
+
+
+class _Wire(Struct, rename="camel", gc=False):
+    pass
+
+
+class _Owner(_Wire):
+    kind: str
+    name: str
+    uid: str
+    controller: bool = False
+
+
+class _Metadata(_Wire):
+    name: str
+    uid: str
+    resource_version: str
+    namespace: str = ""
+    generation: int = 0
+    creation_timestamp: datetime | None = None
+    deletion_timestamp: datetime | None = None
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    finalizers: tuple[str, ...] = ()
+    owner_references: tuple[_Owner, ...] = ()
+
+
+class _Named(_Wire):
+    name: str
+
+
+class _SecretSource(_Wire):
+    secret_name: str = ""
+
+
+class _Volume(_Wire):
+    secret: _SecretSource | None = None
+
+
+class _PodSpec(_Wire):
+    hostname: str = ""
+    node_name: str = ""
+    scheduling_gates: tuple[_Named, ...] = ()
+    volumes: tuple[_Volume, ...] = ()
+
+
+class _Condition(_Wire):
+    type: str
+    status: str
+    reason: str = ""
+    message: str = ""
+
+
+class _Detail(_Wire):
+    reason: str = ""
+    message: str = ""
+    exit_code: int = 0
+
+
+class _State(_Wire):
+    waiting: _Detail | None = None
+    terminated: _Detail | None = None
+
+
+class _Container(_Wire):
+    name: str
+    image: str = ""
+    ready: bool = False
+    started: bool | None = None
+    state: _State | None = None
+    last_state: _State | None = None
+
+
+class _PodStatus(_Wire):
+    phase: str = ""
+    reason: str = ""
+    conditions: tuple[_Condition, ...] = ()
+    container_statuses: tuple[_Container, ...] = ()
+    init_container_statuses: tuple[_Container, ...] = ()
+
+
+class _Pod(_Wire):
+    metadata: _Metadata
+    spec: _PodSpec
+    status: _PodStatus = msgspec.field(default_factory=_PodStatus)
+
+
+class _SharedJson(dict[str, Any]):
+    """A dictionary that can be held weakly."""
+
+
+_decode_pod = msgspec.json.Decoder(_Pod).decode
+_decode_metadata = msgspec.json.Decoder(_Metadata).decode
+_split = msgspec.json.Decoder(dict[str, Raw]).decode
+_parse = msgspec.json.decode
+
+_KEPT_FIELDS = ("spec", "rules", "subjects", "automountServiceAccountToken", "revision")
+
+# Thousands of cliques have one pod spec, and a set's every status change brings its template again.
+_pod_specs: WeakValueDictionary[bytes, _SharedJson] = WeakValueDictionary()
+_templates: WeakValueDictionary[bytes, Template] = WeakValueDictionary()
+
+
+def decoder(resource: Resource) -> Decoder:
+    return _pod if resource is kinds.POD else _set if resource is kinds.SET else partial(_object, resource)
+
+
+def _identity(metadata: _Metadata) -> Json:
+    owner = next((owner for owner in metadata.owner_references if owner.controller), None)
+    return {
+        "namespace": intern(metadata.namespace),
+        "name": metadata.name,
+        "uid": metadata.uid,
+        "version": int(metadata.resource_version),
+        "terminating": metadata.deletion_timestamp is not None,
+        "owner": intern(owner.uid) if owner else "",
+        "owner_name": intern(owner.name) if owner else "",
+    }
+
+
+def _number(text: str, default: int = -1) -> int:
+    return int(text) if len(text) < 11 and text.isascii() and text.isdigit() else default
+
+
+def _common(resource: Resource, parts: dict[str, Raw]) -> Json:
+    metadata = _decode_metadata(parts["metadata"])
+    identity = _identity(metadata)
+    # Labels can be edited and names cannot, so an object's place is read from its name.
+    prefix = identity["owner_name"] + "-"
+    index = (
+        _number(metadata.name[len(prefix) :].partition("-")[0]) if metadata.name.startswith(prefix) else -1
+    )
+    has_status = resource in kinds.WATCHED_WHOLE and "status" in parts
+    return identity | {
+        "index": index,
+        "resource": resource,
+        "generation": metadata.generation,
+        "labels": {intern(key): intern(value) for key, value in metadata.labels.items()},
+        "annotations": metadata.annotations,
+        "finalizers": metadata.finalizers,
+        "is_member": resource is kinds.CLIQUE
+        and any(owner.controller and owner.kind == kinds.GROUP.kind for owner in metadata.owner_references),
+        "finalizing": identity["terminating"],
+        "status": (_parse(parts["status"]) or {}) if has_status else {},
+    }
+
+
+def _object(resource: Resource, data: bytes | Raw) -> Object:
+    parts = _split(data)
+    if resource is kinds.CLIQUE:
+        spec = _split(parts["spec"]).items()
+        fields: Json = {"spec": {k: _shared(raw) if k == "podSpec" else _parse(raw) for k, raw in spec}}
+    elif resource is kinds.SECRET:
+        fields = {"hasToken": bool((_parse(parts.get("data", b"{}")) or {}).get("token"))}
+    else:
+        fields = {key: _parse(parts[key]) for key in _KEPT_FIELDS if key in parts}
+    return Object(**_common(resource, parts), fields=fields)
+
+
+def _shared(raw: Raw) -> Json:
+    key = bytes(raw)
+    value = _pod_specs.get(key)
+    if value is None:
+        value = _pod_specs[key] = _SharedJson(_parse(key))
+    return value
+
+
+def _set(data: bytes | Raw) -> PodCliqueSet:
+    parts = _split(data)
+    spec = _split(parts.get("spec", b"{}"))
+    key = bytes(spec.pop("template", b"{}"))
+    template, problem = _templates.get(key), ""
+    if template is None:
+        try:
+            template = _templates[key] = read_template(_parse(key))
+        except TemplateError as error:
+            problem = str(error)
+    fields = {"spec": {name: _parse(raw) for name, raw in spec.items()}}
+    return PodCliqueSet(**_common(kinds.SET, parts), fields=fields, template=template, problem=problem)
+
+
+def _pod(data: bytes | Raw) -> Pod:
+    pod = _decode_pod(data)
+    metadata, spec, status = pod.metadata, pod.spec, pod.status
+    ready = any(c.type == "Ready" and c.status == "True" for c in status.conditions)
+    return Pod(
+        **_identity(metadata),
+        index=_number(spec.hostname.rpartition("-")[2]),
+        created=metadata.creation_timestamp.timestamp() if metadata.creation_timestamp else 0.0,
+        gang=intern(metadata.labels.get(labels.POD_GANG, "")),
+        template_hash=intern(metadata.labels.get(labels.POD_TEMPLATE_HASH, "")),
+        group_index=_number(metadata.labels.get(labels.GROUP_POD_INDEX, "")),
+        attempt=_number(metadata.annotations.get(labels.ATTEMPT, ""), 0),
+        phase=intern(status.phase),
+        held=any(gate.name == labels.SCHEDULING_GATE for gate in spec.scheduling_gates),
+        gated=bool(spec.scheduling_gates),
+        scheduled=bool(spec.node_name),
+        ready=ready,
+        unhealthy=not ready and _has_failed(status),
+        trouble="" if ready else intern(_trouble(spec, status)),
+        mounts_old_token=any(
+            v.secret and v.secret.secret_name.endswith(OLD_TOKEN_SUFFIX) for v in spec.volumes
+        ),
+    )
+
+
+def _last_exit(container: _Container) -> int:
+    return (
+        container.last_state.terminated.exit_code
+        if container.last_state and container.last_state.terminated
+        else 0
+    )
+
+
+def _has_failed(status: _PodStatus) -> bool:
+    crashed = any(map(_last_exit, status.init_container_statuses + status.container_statuses))
+    return crashed or any(
+        container.started and not container.ready for container in status.container_statuses
+    )
+
+
+def _trouble(spec: _PodSpec, status: _PodStatus) -> str:
+    """Worded so that it stays the same while a kubelet retries: each change costs a status write."""
+    if status.phase in ("Failed", "Succeeded"):
+        return f"ended ({status.reason or status.phase}) and is replaced after a back-off; see its logs"
+    if foreign := [gate.name for gate in spec.scheduling_gates if gate.name != labels.SCHEDULING_GATE]:
+        return f"waits for the controller of the scheduling gate {foreign[0]} to lift it"
+    for condition in status.conditions:
+        if condition.type == "PodScheduled" and condition.reason == "Unschedulable":
+            return f"fits no node ({condition.message[:500].rstrip('.')}); add room or relax its requirements"
+    containers = status.init_container_statuses + status.container_statuses
+    return next(filter(None, map(_container_trouble, containers)), "")
+
+
+def _container_trouble(container: _Container) -> str:
+    waiting = container.state.waiting if container.state else None
+    if container.ready:
+        return ""
+    if waiting and "Image" in waiting.reason:
+        return f"cannot pull {container.image}; check the image name and the pull secrets"
+    if code := _last_exit(container):
+        return f"has a container, {container.name}, that exited with code {code}; see its logs"
+    if waiting and waiting.reason.endswith("Error"):
+        return f"cannot start its container {container.name} ({waiting.message[:500]})"
+    return ""

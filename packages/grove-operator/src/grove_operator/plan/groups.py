@@ -1,0 +1,62 @@
+"""A set replica's PodCliqueScalingGroups, and scaling them."""
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from grove_operator.plan.actions import BATCH, Cause, Delete, Plan
+from grove_operator.plan.children import Wanted, converge, everything, identity
+from grove_operator.plan.layout import Group, Replica, lowest_free, replica_indices
+from grove_operator.plan.sizes import apply_size
+from grove_operator.plan.units import GangUnit
+
+
+def plan_groups(plan: Plan, replica: Replica) -> None:
+    for group in replica.groups.values():
+        _converge(plan, replica, group)
+        _scale(plan, replica, group)
+    _remove_surplus_gangs(plan, replica)
+
+
+def gang_unit(replica: Replica, group: Group, group_replica: int) -> GangUnit:
+    return GangUnit(
+        replica.owner.namespace, replica.owner.name, replica.index, group.template.name, group_replica
+    )
+
+
+def _converge(plan: Plan, replica: Replica, group: Group) -> None:
+    template = group.template
+    wanted = Wanted(
+        resource=kinds.GROUP,
+        name=group.name,
+        labels=identity(replica.owner.name, labels.Component.GROUP, group.name, replica.index),
+        annotations=template.annotations,
+        finalizer=labels.GROUP_FINALIZER,
+        spec={"minAvailable": template.min_available, "cliqueNames": [c.name for c in template.cliques]},
+        strips_annotation=everything,
+    )
+    apply_size(wanted, template, group.live)
+    event = "PodCliqueScalingGroupCreateOrUpdate" if group.live else "PodCliqueScalingGroupCreate"
+    plan.add(
+        converge(replica.snapshot, wanted, Cause(replica.owner, "ERR_SYNC_PODCLIQUESCALINGGROUP", event))
+    )
+
+
+def _scale(plan: Plan, replica: Replica, group: Group) -> None:
+    if group.live is None:
+        return
+    snapshot = replica.snapshot
+    begun = replica_indices(snapshot, group.live, kinds.CLIQUE)
+    cause = Cause(group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
+    for index in sorted((index for index in begun if index >= group.size), reverse=True)[:BATCH]:
+        members = snapshot.children(kinds.CLIQUE, group.live, index)
+        plan.add(*(Delete(resource=kinds.CLIQUE, cause=cause, record=member) for member in members))
+    new = [index for index in lowest_free(begun, BATCH + group.needed) if group.needed <= index < group.size]
+    plan.wake += [gang_unit(replica, group, index) for index in new]
+
+
+def _remove_surplus_gangs(plan: Plan, replica: Replica) -> None:
+    cause = Cause(replica.owner, "ERR_DELETE_PODGANG", "PodGangDelete")
+    for gang in replica.snapshot.children(kinds.GANG, replica.owner, replica.index):
+        # A gang that is not named like a scaled gang is never ours to remove.
+        place = replica.place_of_scaled_gang(gang.name)
+        if place and place[1] >= place[0].size:
+            plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))

@@ -1,0 +1,44 @@
+"""A clique's pods, summed up. Terminating and finished pods count for nothing."""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from grove_operator.plan.records import Object, Pod
+from grove_operator.plan.snapshot import OWNER, Snapshot
+
+
+class Health(NamedTuple):
+    active: int
+    scheduled: int
+    ready: int
+    unhealthy: int
+    gated: int
+    held: int
+    hashes: Counter[str]
+    trouble: str
+    """What is wrong with the first pod that has more to wait for than time."""
+
+    def having(self, hashes: Collection[str]) -> int:
+        return sum(self.hashes[template_hash] for template_hash in hashes)
+
+
+def health_of(snapshot: Snapshot, clique: Object | None) -> Health:
+    """Costs nothing until one of the clique's pods changes."""
+    return snapshot.pods.derive(OWNER, clique.uid if clique else None, _summarise)
+
+
+def _summarise(pods: Collection[Pod]) -> Health:
+    active = [pod for pod in pods if pod.active]
+    troubled = [pod for pod in pods if pod.trouble and not pod.terminating]
+    first = min(troubled, key=lambda pod: pod.index, default=None)
+    return Health(
+        active=len(active),
+        scheduled=sum([pod.scheduled for pod in active]),
+        ready=sum([pod.ready for pod in active]),
+        unhealthy=sum([pod.unhealthy and pod.scheduled for pod in active]),
+        gated=sum([pod.gated for pod in active]),
+        held=sum([pod.held for pod in active]),
+        hashes=Counter([pod.template_hash for pod in active]),
+        trouble=f"pod {first.owner_name}-{first.index} {first.trouble}" if first else "",
+    )

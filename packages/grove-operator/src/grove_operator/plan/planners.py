@@ -1,0 +1,97 @@
+"""The entry points: for one unit, what to write, and then what to report."""
+
+from collections.abc import Iterator
+from random import Random
+
+from grove_operator.plan import finalizers
+from grove_operator.plan.access import plan_access
+from grove_operator.plan.actions import Plan, Report
+from grove_operator.plan.autoscalers import autoscalers_exist, plan_autoscalers
+from grove_operator.plan.gangs import plan_gang
+from grove_operator.plan.gates import wake_scaled_gangs
+from grove_operator.plan.groups import plan_groups
+from grove_operator.plan.layout import Gang, Replica
+from grove_operator.plan.records import PodCliqueSet
+from grove_operator.plan.replicas import has_begun, is_wanted, plan_scale, repair_service
+from grove_operator.plan.revisions import announced_revision, plan_revisions, stored_revision
+from grove_operator.plan.snapshot import Snapshot
+from grove_operator.plan.status.clique import report_clique
+from grove_operator.plan.status.gang import report_gang
+from grove_operator.plan.status.group import report_group
+from grove_operator.plan.status.pod_clique_set import report_set
+from grove_operator.plan.units import GangUnit, ReleaseUnit, ReplicaUnit, SetUnit, Unit
+
+
+def plan_unit(snapshot: Snapshot, unit: Unit, now: float, random: Random) -> Plan:
+    """The writes that can be made now. Those that depend on them are in the plan after. `random` names pods."""
+    plan = Plan()
+    if isinstance(unit, ReleaseUnit):
+        record = snapshot.stores()[unit.resource].get(unit.namespace, unit.name)
+        plan.add(record and finalizers.release(record))
+    elif isinstance(unit, SetUnit):
+        if owner := _live_set(snapshot, unit):
+            _plan_set(plan, snapshot, owner, now)
+    elif located := _locate(snapshot, unit):
+        replica, gang = located
+        revision = announced_revision(snapshot, replica.owner, replica.template)
+        if isinstance(unit, ReplicaUnit):
+            plan.add(repair_service(replica), *plan_autoscalers(replica))
+            if not has_begun(replica) and not autoscalers_exist(replica):
+                return plan
+            plan_groups(plan, replica)
+            wake_scaled_gangs(plan, replica, gang)
+        plan_gang(plan, replica, gang, revision, now, random)
+    return plan
+
+
+def report_unit(snapshot: Snapshot, unit: Unit, now: float) -> list[Report]:
+    """The statuses of the unit's objects that are out of date."""
+    return [report for report in _reports(snapshot, unit, now) if report]
+
+
+def _reports(snapshot: Snapshot, unit: Unit, now: float) -> Iterator[Report | None]:
+    if isinstance(unit, SetUnit):
+        if owner := _live_set(snapshot, unit):
+            yield report_set(snapshot, owner, now)
+    elif not isinstance(unit, ReleaseUnit) and (located := _locate(snapshot, unit)):
+        replica, gang = located
+        revision = announced_revision(snapshot, replica.owner, replica.template)
+        yield report_gang(replica, gang, now)
+        for clique in gang.cliques:
+            yield report_clique(replica, clique, revision, now)
+        for group in replica.groups.values() if isinstance(unit, ReplicaUnit) else ():
+            yield report_group(replica, group, revision, now)
+
+
+def _live_set(snapshot: Snapshot, unit: Unit) -> PodCliqueSet | None:
+    owner = snapshot.sets.get(unit.namespace, unit.name)
+    return owner if owner and not owner.terminating else None
+
+
+def _locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, Gang] | None:
+    owner = _live_set(snapshot, unit)
+    if owner is None or owner.template is None:
+        return None
+    replica = Replica(snapshot, owner, owner.template, unit.replica)
+    if not is_wanted(replica):
+        return None
+    if isinstance(unit, ReplicaUnit):
+        return replica, replica.base_gang()
+    group = replica.groups.get(unit.group)
+    if group is None or not group.template.min_available <= unit.group_replica < group.size:
+        return None
+    return replica, replica.scaled_gang(group, unit.group_replica)
+
+
+def _plan_set(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -> None:
+    if owner.template is None:
+        return
+    plan.add(finalizers.hold(owner))
+    if plan.actions:
+        return
+    plan.add(*plan_revisions(snapshot, owner, owner.template))
+    if announced_revision(snapshot, owner, owner.template):
+        plan.add(*plan_access(snapshot, owner))
+        plan_scale(plan, snapshot, owner, owner.template)
+    elif stored_revision(snapshot, owner, owner.template) and (report := report_set(snapshot, owner, now)):
+        plan.add(report.patch)

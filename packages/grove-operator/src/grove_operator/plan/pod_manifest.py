@@ -1,0 +1,74 @@
+"""The pods that a PodClique makes."""
+
+from random import Random
+
+from grove_api import labels, names
+from grove_operator.plan import environment
+from grove_operator.plan.children import owner_references
+from grove_operator.plan.cliques import place_labels
+from grove_operator.plan.layout import Clique, Replica
+from grove_operator.plan.pods import Vacancy
+from grove_operator.plan.records import Object
+from grove_operator.plan.template import Json
+
+# As the API server generates names: no vowels, so no words, and room for the suffix within 63 characters.
+_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
+_SUFFIX = 5
+_LONGEST_STEM = 63 - _SUFFIX
+
+_CLIQUE_ONLY = (labels.TEMPLATE_REPLICAS, labels.GROUP_POD_INDEX_OFFSET)
+
+
+def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -> list[str]:
+    """We choose the names, so that a gang can list its pods before they exist."""
+    stem = f"{clique.name}-"[:_LONGEST_STEM]
+    chosen: dict[str, None] = {}
+    while len(chosen) < how_many:
+        name = stem + "".join(random.choices(_ALPHABET, k=_SUFFIX))
+        if replica.snapshot.pods.get(clique.namespace, name) is None:
+            chosen[name] = None
+    return list(chosen)
+
+
+def pod_manifests(
+    replica: Replica, clique: Clique, live: Object, new: dict[str, Vacancy], *, gated: bool
+) -> list[Json]:
+    """They follow the PodClique, not the set, whose template may be ahead of it."""
+    if not new:
+        return []
+    owner = replica.owner
+    variables = environment.of_pod(
+        owner.namespace, owner.name, clique.replica, live.name, member=bool(clique.group)
+    )
+    spec = environment.prepend(live.spec["podSpec"], variables)
+    gates = [
+        gate for gate in spec.pop("schedulingGates", None) or () if gate["name"] != labels.SCHEDULING_GATE
+    ]
+    if gated:
+        gates.append({"name": labels.SCHEDULING_GATE})
+    if gates:
+        spec["schedulingGates"] = gates
+    spec["subdomain"] = names.headless_service(owner.name, clique.replica)
+    spec["schedulerName"] = spec.get("schedulerName") or scheduler_name(replica)
+    shared_labels = {**live.labels, **place_labels(replica, clique), labels.CLIQUE: live.name}
+    annotations = {key: value for key, value in live.annotations.items() if key not in _CLIQUE_ONLY}
+
+    manifests = []
+    for name, vacancy in new.items():
+        own_labels = shared_labels | {labels.POD_INDEX: str(vacancy.pod_index)}
+        if clique.group:
+            own_labels[labels.GROUP_POD_INDEX] = str(clique.offset + vacancy.pod_index)
+        metadata = {
+            "name": name,
+            "generateName": f"{live.name}-",
+            "labels": own_labels,
+            "annotations": annotations | {labels.ATTEMPT: str(vacancy.attempt)},
+            "ownerReferences": owner_references(live),
+        }
+        own_spec = spec | {"hostname": names.hostname(live.name, vacancy.pod_index)}
+        manifests.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec})
+    return manifests
+
+
+def scheduler_name(replica: Replica) -> str:
+    return replica.template.scheduler_name or replica.snapshot.config.scheduler.default_profile_name

@@ -1,0 +1,98 @@
+"""What the caches keep of each object. The dictionaries in a record are shared: never change them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from grove_api import labels
+from grove_operator.plan.template import Json, Template
+from grove_operator.runtime.resources import Resource
+from grove_operator.runtime.store import Record
+
+
+class Owned(Record, frozen=True, kw_only=True, gc=False):
+    owner: str
+    """The UID of its controller, which is the only proof of ownership. Empty if it has none."""
+    owner_name: str
+    index: int
+    """The set replica, group replica or pod index that its name or hostname gives; -1 if none."""
+
+
+class Object(Owned, frozen=True, kw_only=True, gc=False):
+    """Anything but a pod."""
+
+    resource: Resource
+    generation: int
+    labels: Mapping[str, str]
+    annotations: Mapping[str, str]
+    finalizers: tuple[str, ...]
+    is_member: bool
+    """A PodClique whose controller is a scaling group."""
+    finalizing: bool
+    """The API server itself has reported it as terminating."""
+    fields: Json
+    """The top-level fields that we keep true, such as `spec` or `rules`."""
+    status: Json
+
+    @property
+    def spec(self) -> Json:
+        spec: Json = self.fields.get("spec") or {}
+        return spec
+
+    @property
+    def replicas(self) -> int:
+        return max(0, int(self.spec.get("replicas") or 0))
+
+    @property
+    def template_hash(self) -> str:
+        return self.labels.get(labels.POD_TEMPLATE_HASH, "")
+
+    def count(self, status_field: str) -> int:
+        return int(self.status.get(status_field) or 0)
+
+    def condition(self, condition_type: str) -> Mapping[str, Any]:
+        """Empty if it has none of that type."""
+        for condition in self.status.get("conditions") or ():
+            if condition["type"] == condition_type:
+                found: Json = condition
+                return found
+        return {}
+
+
+class PodCliqueSet(Object, frozen=True, kw_only=True, gc=False):
+    template: Template | None
+    problem: str
+    """Why there is no template."""
+
+    @property
+    def updates_on_delete(self) -> bool:
+        return (self.spec.get("updateStrategy") or {}).get("type") == "OnDelete"
+
+
+class Pod(Owned, frozen=True, kw_only=True, gc=False):
+    created: float
+    gang: str
+    template_hash: str
+    group_index: int
+    attempt: int
+    """0 for a pod that another operator made."""
+    phase: str
+    held: bool
+    """It has our scheduling gate."""
+    gated: bool
+    """It has any scheduling gate."""
+    scheduled: bool
+    ready: bool
+    unhealthy: bool
+    """Not Ready, and not merely starting."""
+    trouble: str
+    """In words, what keeps it from being Ready, if that is more than time."""
+    mounts_old_token: bool
+
+    @property
+    def finished(self) -> bool:
+        return self.phase in ("Failed", "Succeeded")
+
+    @property
+    def active(self) -> bool:
+        """It holds its index and counts as a replica."""
+        return not self.terminating and not self.finished

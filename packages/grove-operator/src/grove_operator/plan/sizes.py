@@ -1,0 +1,19 @@
+"""Who decides a clique's or group's size: users and autoscalers, except once after the template's count changes."""
+
+from grove_api import labels
+from grove_operator.plan.children import Wanted
+from grove_operator.plan.records import Object
+from grove_operator.plan.template import CliqueTemplate, GroupTemplate
+
+
+def apply_size(wanted: Wanted, template: CliqueTemplate | GroupTemplate, live: Object | None) -> None:
+    """The count is recorded in the same write that applies it, so it is applied exactly once."""
+    wanted.annotations = {**wanted.annotations, labels.TEMPLATE_REPLICAS: str(template.replicas)}
+    if live is None or (applied_size(live) not in (None, template.replicas) and not template.autoscaling):
+        wanted.spec["replicas"] = template.replicas
+
+
+def applied_size(live: Object) -> int | None:
+    """The template count last applied. None for an inherited object, whose size we leave as we find it."""
+    recorded = live.annotations.get(labels.TEMPLATE_REPLICAS, "")
+    return int(recorded) if recorded.isascii() and recorded.isdigit() else live.status.get("templateReplicas")

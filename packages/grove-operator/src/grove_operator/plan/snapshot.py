@@ -1,0 +1,73 @@
+"""Everything that a plan may read. It does not change while a plan is made, because planning never awaits."""
+
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from grove_operator.plan import kinds
+from grove_operator.plan.actions import Scope
+from grove_operator.plan.records import Object, Owned, Pod, PodCliqueSet
+from grove_operator.plan.units import SetUnit
+from grove_operator.runtime.resources import Resource
+from grove_operator.runtime.store import Store
+
+if TYPE_CHECKING:
+    from grove_api import OperatorConfiguration
+
+OWNER = "owner"
+PLACE = "place"
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """A write that did not have its effect, and is backing off."""
+
+    description: str
+    """Empty if it is nothing that a user has to know."""
+    since: float
+
+
+def _by_owner(record: Owned) -> Hashable | None:
+    return record.owner or None
+
+
+def _by_place(record: Owned) -> Hashable | None:
+    return (record.owner, record.index) if record.owner else None
+
+
+@dataclass(slots=True)
+class Snapshot:
+    config: "OperatorConfiguration"
+    sets: Store[PodCliqueSet] = field(default_factory=Store)
+    pods: Store[Pod] = field(default_factory=lambda: Store({OWNER: _by_owner}))
+    objects: dict[Resource, Store[Object]] = field(
+        default_factory=lambda: {
+            resource: Store({OWNER: _by_owner, PLACE: _by_place})
+            for resource in kinds.OF_A_SET + kinds.OF_A_REPLICA
+        }
+    )
+    failures: dict[str, dict[Scope, Failure]] = field(default_factory=dict)
+    """By the UID of the object on whose behalf the write was made."""
+    unvisited: dict[SetUnit, set[Hashable]] = field(default_factory=dict)
+    """For each set, the units that have yet to act on its latest edit."""
+
+    def stores(self) -> dict[Resource, Store[Any]]:
+        return {kinds.SET: self.sets, kinds.POD: self.pods, **self.objects}
+
+    def child(self, resource: Resource, owner: Object | None, name: str) -> Object | None:
+        """The object of that name, if it is `owner`'s and not terminating."""
+        found = self.objects[resource].get(owner.namespace, name) if owner else None
+        return found if found and owner and found.owner == owner.uid and not found.terminating else None
+
+    def children(self, resource: Resource, owner: Object, index: int | None = None) -> list[Object]:
+        """Those of `owner`'s that are not terminating; with `index`, of one of its replicas only."""
+        store = self.objects[resource]
+        found = store.find(OWNER, owner.uid) if index is None else store.find(PLACE, (owner.uid, index))
+        return [child for child in found if not child.terminating and child.namespace == owner.namespace]
+
+    def pods_of(self, clique: Object) -> Collection[Pod]:
+        """Terminating and finished ones too."""
+        return self.pods.find(OWNER, clique.uid)
+
+    def is_failing(self, scope: Scope) -> bool:
+        return scope in self.failures.get(scope.subject, ())

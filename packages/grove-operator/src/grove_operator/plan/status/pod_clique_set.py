@@ -1,0 +1,103 @@
+"""A PodCliqueSet's status."""
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from grove_operator.plan.actions import Report
+from grove_operator.plan.layout import Replica, replica_indices, wanted_replicas
+from grove_operator.plan.records import PodCliqueSet
+from grove_operator.plan.revisions import Revision, stored_revision
+from grove_operator.plan.snapshot import Snapshot
+from grove_operator.plan.status import clique as cliques
+from grove_operator.plan.status import group as groups
+from grove_operator.plan.status.fields import Condition, error, errors_of, last_errors, report
+from grove_operator.plan.template import Json, Template
+from grove_operator.plan.units import SetUnit
+
+_AVAILABLE = "Available"
+
+
+def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | None:
+    template = owner.template
+    if template is None:
+        return _report_unreadable(snapshot, owner, now)
+    revision = stored_revision(snapshot, owner, template)
+    replicas = [Replica(snapshot, owner, template, index) for index in wanted_replicas(snapshot, owner)]
+    obstacles = [_obstacle(replica) for replica in replicas]
+    available = [replica for replica, obstacle in zip(replicas, obstacles, strict=True) if not obstacle]
+    children = snapshot.children(kinds.CLIQUE, owner) + snapshot.children(kinds.GROUP, owner)
+    errors = last_errors(snapshot, owner, errors_of(children))
+    fields: Json = {
+        "replicas": owner.replicas or None,
+        "availableReplicas": len(available),
+        "hpaPodSelector": labels.selector(owner.name),
+        "lastErrors": errors,
+    }
+    is_observed = owner.status.get("observedGeneration") == owner.generation
+    if revision:
+        fields["currentGenerationHash"] = revision.generation_hash
+        fields["updatedReplicas"] = sum(_is_updated(replica, revision) for replica in available)
+        is_announced = owner.status.get("currentGenerationHash") == revision.generation_hash
+        if not is_observed and is_announced and not errors and _is_carried_out(snapshot, owner, replicas):
+            fields["observedGeneration"], is_observed = owner.generation, True
+
+    is_available = len(available) == owner.replicas
+    message = f"{len(available)} of {owner.replicas} replicas are available"
+    if not is_available:
+        message += "; " + (
+            errors[0]["description"] if errors else next(filter(None, obstacles), "more are starting")
+        )
+    reason = "AllReplicasAvailable" if is_available else "ReplicasUnavailable"
+    conditions = {
+        _AVAILABLE: Condition(is_available, reason, message, owner.generation),
+        "TopologyLevelsUnavailable": _topology(snapshot, owner, template),
+    }
+    return report(owner, fields, conditions, now, settled=is_available and is_observed)
+
+
+def _report_unreadable(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | None:
+    message = f"The set is left as it is until its spec is corrected: {owner.problem}"
+    fields = {"lastErrors": last_errors(snapshot, owner, [error("ERR_INVALID_SPEC", message, now)])}
+    condition = Condition(None, "InvalidSpec", message, owner.generation)
+    return report(owner, fields, {_AVAILABLE: condition}, now, settled=True)
+
+
+def _obstacle(replica: Replica) -> str:
+    """Why the replica is not available; empty if it is."""
+    for clique in replica.standalones():
+        if not cliques.is_available(clique):
+            return cliques.explain("PodClique", clique.name, clique.live)
+    for group in replica.groups.values():
+        if not groups.is_available(group):
+            return cliques.explain("PodCliqueScalingGroup", group.name, group.live)
+    return ""
+
+
+def _is_updated(replica: Replica, revision: Revision) -> bool:
+    return all(cliques.is_converged(clique, revision) for clique in replica.standalones()) and all(
+        groups.is_current(group, revision) for group in replica.groups.values()
+    )
+
+
+def _is_carried_out(snapshot: Snapshot, owner: PodCliqueSet, replicas: list[Replica]) -> bool:
+    """Clients trust the children's statuses once the set's generation is observed, so it must not be early."""
+    if SetUnit(owner.namespace, owner.name) in snapshot.unvisited:
+        return False
+    if not len(replica_indices(snapshot, owner, *kinds.OF_A_REPLICA)) == len(replicas) == owner.replicas:
+        return False
+    return all(
+        all(group.live and group.live.count("replicas") == group.size for group in replica.groups.values())
+        and all(clique.live and clique.live.count("replicas") == clique.size for clique in replica.cliques())
+        for replica in replicas
+    )
+
+
+def _topology(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Condition | None:
+    enabled = snapshot.config.topology_aware_scheduling.enabled
+    if enabled and not template.has_topology_constraints:
+        return Condition(
+            False, "AllClusterTopologyLevelsAvailable", "It has no topology constraint", owner.generation
+        )
+    if not enabled and template.has_topology_constraints:
+        message = "Its topology constraints are ignored; set topologyAwareScheduling.enabled in the operator"
+        return Condition(None, "TopologyAwareSchedulingDisabled", message, owner.generation)
+    return None

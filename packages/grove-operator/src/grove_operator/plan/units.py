@@ -1,0 +1,45 @@
+"""The pieces in which a set is planned. Each object has one unit that writes it, so units never contend."""
+
+from dataclasses import dataclass
+
+from grove_operator.runtime.resources import Resource
+
+
+@dataclass(frozen=True, slots=True)
+class SetUnit:
+    """A set's finalizer, revisions, access objects and status, and which of its replicas exist."""
+
+    namespace: str
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class ReplicaUnit:
+    """One set replica: its Service, autoscalers and groups, and its base gang with those cliques and pods."""
+
+    namespace: str
+    name: str
+    replica: int
+
+
+@dataclass(frozen=True, slots=True)
+class GangUnit:
+    """One scaled gang, with its cliques and pods."""
+
+    namespace: str
+    name: str
+    replica: int
+    group: str
+    group_replica: int
+
+
+@dataclass(frozen=True, slots=True)
+class ReleaseUnit:
+    """The finalizer of one terminating set, group or clique, whoever owns it."""
+
+    namespace: str
+    name: str
+    resource: Resource
+
+
+Unit = SetUnit | ReplicaUnit | GangUnit | ReleaseUnit
