@@ -60,11 +60,14 @@ class Reconciler:
         """Call once every cache is filled: a plan made from half a view would create what already exists."""
         snapshot = self._snapshot
         snapshot.pods.on_change = self._pod_changed
-        for store in (snapshot.sets, *snapshot.objects.values()):
+        snapshot.sets.on_change = self._object_changed
+        for owner in snapshot.sets:
+            self._object_changed(None, owner)
+        for store in snapshot.objects.values():
             store.on_change = self._object_changed
-        for store in (snapshot.sets, *snapshot.objects.values()):
-            for record in store:
-                self._object_changed(record if record.owner and store is not snapshot.sets else None, record)
+            # Their sets have marked the rest; these may have outlived theirs.
+            for record in filter(lambda record: record.terminating, store):
+                self._object_changed(record, record)
 
     async def reconcile(self, unit: Unit) -> float:
         """Returns the CPU seconds that it takes to look at the unit when there is nothing to write."""
