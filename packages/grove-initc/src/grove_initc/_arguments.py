@@ -21,6 +21,8 @@ def parse_arguments(arguments: Sequence[str]) -> dict[str, int]:
         prog="grove-initc",
         description="Wait until PodCliques of this pod's gang have enough Ready pods, then exit 0.",
         allow_abbrev=False,
+        # To find the terminal's width, argparse would load shutil and two compression libraries.
+        formatter_class=lambda prog: argparse.HelpFormatter(prog, width=100),
     )
     parser.add_argument(
         "-p",

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode, urlsplit
 
 # A page is the largest thing that the process ever holds.
-_PAGE_SIZE = 50
+_PAGE_SIZE = 20
 _CONNECT_SECONDS = 10
 _LIST_SECONDS = 60
 
