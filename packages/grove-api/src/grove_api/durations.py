@@ -29,7 +29,7 @@ def parse_duration(text: str) -> float:
     position = 1 if text.startswith(("+", "-")) else 0
     if text[position:] == "0":
         return 0.0
-    total = 0
+    total: int = 0
     while True:
         term = _TERM.match(text, position)
         if term is None:
