@@ -14,6 +14,27 @@ PACKAGES = sorted(Path("packages").iterdir())
 
 
 @nox.session
+def demo(session: nox.Session) -> None:
+    """Start the sandbox, apply the sample, and watch it turn ready."""
+    from grovectl.sandbox.state import State
+
+    # Named outright, so that the demo can never reach a cluster of the user's.
+    sandbox = f"--kubeconfig={State().kubeconfig}"
+    session.run("grove", "sandbox", "up")
+    session.run("grove", "apply", "-f", "samples/disaggregated.yaml", "--force-conflicts", sandbox)
+    session.run("grove", "tree", "llm", "--until-ready", "--timeout=2m", sandbox)
+    print("""
+The sample is ready, and the sandbox keeps running. Try next:
+
+  source .venv/bin/activate && eval "$(grove sandbox env)"
+  kubectl scale pcsg llm-0-decode --replicas=2    # one more decode instance, as its own gang
+  kubectl delete pod -l grove.io/podclique=llm-0-frontend    # Grove replaces them
+  grove tree --watch
+  grove sandbox down
+""")
+
+
+@nox.session
 def lint(session: nox.Session) -> None:
     """Style, types and import layers."""
     session.run("ruff", "check")

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -48,7 +49,7 @@ class Components:
 
     def prepare(self, component: str) -> Launch:
         """Write the component's configuration files, and say how to run it."""
-        return {
+        launchers: dict[str, Callable[[], Launch]] = {
             "etcd": self._etcd,
             "apiserver": self._apiserver,
             "controller-manager": self._controller_manager,
@@ -56,7 +57,8 @@ class Components:
             "kubelets": self._kubelets,
             "webhook": lambda: self._grove("grove_webhook"),
             "operator": lambda: self._grove("grove_operator"),
-        }[component]()
+        }
+        return launchers[component]()
 
     def _etcd(self) -> Launch:
         command = [

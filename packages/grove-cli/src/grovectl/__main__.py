@@ -1,0 +1,3 @@
+from grovectl.main import main
+
+main()

@@ -1,0 +1,89 @@
+"""`grove apply`."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import quote
+
+from grove_api import ApiError, ConflictError, GroveClient, NotFoundError
+from grovectl import output
+from grovectl.errors import CommandError
+from grovectl.manifests import Manifest
+
+_NEW_KIND_SECONDS = 10
+
+
+def apply_all(
+    client: GroveClient, manifests: Sequence[Manifest], *, namespace: str | None, force: bool
+) -> bool:
+    """Apply each object in order, and say whether all were accepted. A refusal does not stop the rest."""
+    output.note(f"Applying to {client.server}")
+    kinds = _Kinds(client)
+    params = {"fieldManager": "grove", "fieldValidation": "Strict", "force": str(force).lower()}
+    accepted = True
+    for manifest in manifests:
+        body = manifest.body
+        group = body["apiVersion"].rpartition("/")[0]
+        title = f"{body['kind'].lower()}{'.' if group else ''}{group}/{body['metadata']['name']}"
+        try:
+            path = _path(body, kinds, namespace, client.namespace)
+            client.request(
+                "PATCH", path, params=params, body=body, content_type="application/apply-patch+yaml"
+            )
+        except (ApiError, CommandError) as error:
+            contested = isinstance(error, ConflictError) and "Apply failed" in str(error)
+            remedy = "; pass --force-conflicts to take these fields over" if contested else ""
+            output.error(f"{manifest.source}: {title}: {error}{remedy}")
+            accepted = False
+        else:
+            output.result(f"{title} applied")
+            if body["kind"] == "CustomResourceDefinition":
+                kinds.expect_new()
+    return accepted
+
+
+class _Kinds:
+    """The cluster's discovery, read once for each API version."""
+
+    def __init__(self, client: GroveClient) -> None:
+        self._client = client
+        self._known: dict[tuple[str, str], dict[str, Any]] = {}
+        self._patient_until = 0.0
+
+    def expect_new(self) -> None:
+        """A kind is served only a moment after its definition was accepted."""
+        self._patient_until = time.monotonic() + _NEW_KIND_SECONDS
+
+    def find(self, api_version: str, kind: str) -> dict[str, Any]:
+        while (api_version, kind) not in self._known:
+            self._discover(api_version)
+            if (api_version, kind) in self._known:
+                break
+            if time.monotonic() > self._patient_until:
+                raise CommandError(
+                    f"the cluster has no kind {kind} in {api_version}: check the spelling, or install its CRD"
+                )
+            time.sleep(0.2)
+        return self._known[api_version, kind]
+
+    def _discover(self, api_version: str) -> None:
+        try:
+            resources = self._client.request("GET", _root(api_version)).get("resources", [])
+        except NotFoundError:
+            return
+        self._known |= {(api_version, r["kind"]): r for r in resources if "/" not in r["name"]}
+
+
+def _root(api_version: str) -> str:
+    return f"/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}"
+
+
+def _path(body: dict[str, Any], kinds: _Kinds, asked: str | None, default: str) -> str:
+    resource = kinds.find(body["apiVersion"], body["kind"])
+    scope = ""
+    if resource["namespaced"]:
+        own = body["metadata"].get("namespace")
+        if own and asked and own != asked:
+            raise CommandError(f"metadata.namespace is {own}, but --namespace is {asked}: drop one of them")
+        scope = f"/namespaces/{quote(str(own or asked or default), safe='')}"
+    return f"{_root(body['apiVersion'])}{scope}/{resource['name']}/{quote(body['metadata']['name'], safe='')}"

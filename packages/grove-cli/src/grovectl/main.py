@@ -1,0 +1,196 @@
+"""The commands and their flags. Each imports what it needs when it runs, so that `--help` is instant."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grovectl.errors import CommandError
+
+app = typer.Typer(
+    help="Run and inspect multi-node inference on Kubernetes.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+sandbox = typer.Typer(
+    help="A local cluster with simulated GPU nodes. It needs no Docker and no root.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+app.add_typer(sandbox, name="sandbox")
+
+
+def _seconds(text: str) -> float:
+    from grove_api import durations
+
+    try:
+        seconds = float(text)
+    except ValueError:
+        try:
+            seconds = durations.parse_duration(text)
+        except ValueError:
+            seconds = math.nan
+    if not 0 <= seconds < math.inf:
+        raise typer.BadParameter(f"{text!r} is not a duration such as 500ms, 30s or 5m")
+    return seconds
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"grove {version('grovectl')}")
+        raise typer.Exit
+
+
+Namespace = Annotated[
+    str | None, typer.Option("--namespace", "-n", metavar="NAME", help="Default: the context's namespace.")
+]
+Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
+Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: as for kubectl.")]
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def apply(
+    filenames: Annotated[
+        list[str],
+        typer.Option(
+            "--filename", "-f", metavar="PATH", help="A file, a folder, or - for stdin. Repeatable."
+        ),
+    ],
+    force_conflicts: Annotated[
+        bool, typer.Option("--force-conflicts", help="Take over fields that another tool has set.")
+    ] = False,
+    namespace: Namespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Create or update objects of any kind, by server-side apply."""
+    from grovectl import manifests, target
+    from grovectl.apply import apply_all
+
+    found = manifests.read(filenames)
+    client = target.connect(kubeconfig, context)
+    if not apply_all(client, found, namespace=namespace, force=force_conflicts):
+        raise typer.Exit(1)
+
+
+@app.command()
+def wait(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A PodCliqueSet.")],
+    timeout: Annotated[
+        float, typer.Option(parser=_seconds, metavar="DURATION", help="When to give up. 0 checks once.")
+    ] = "5m",  # type: ignore[assignment]  # Typer passes the default through the parser.
+    namespace: Namespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Wait until a PodCliqueSet is available."""
+    from grovectl import target
+    from grovectl.wait import wait_available
+
+    client = target.connect(kubeconfig, context)
+    wait_available(client, namespace or client.namespace, name, timeout=timeout)
+
+
+@app.command()
+def tree(
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME]", help="A PodCliqueSet. Default: all in the namespace.")
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", "-w", help="Keep the tree up to date.")] = False,
+    until_ready: Annotated[
+        bool, typer.Option("--until-ready", help="Watch, and stop once every pod is ready.")
+    ] = False,
+    timeout: Annotated[
+        float | None,
+        typer.Option(parser=_seconds, metavar="DURATION", help="When to stop watching. Default: never."),
+    ] = None,
+    namespace: Namespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Show sets with their gangs, groups, cliques and pods."""
+    from grovectl import target
+    from grovectl.tree import show, watch_tree
+
+    client = target.connect(kubeconfig, context)
+    namespace = namespace or client.namespace
+    if watch or until_ready:
+        watch_tree(client, namespace, name, until_ready=until_ready, timeout=timeout)
+    else:
+        show(client, namespace, name)
+
+
+@sandbox.command()
+def up(
+    nodes: Annotated[
+        int | None, typer.Option(min=0, max=5000, metavar="N", help="Simulated nodes. At first: 16.")
+    ] = None,
+    gpus_per_node: Annotated[
+        int | None, typer.Option(min=0, max=1024, metavar="N", help="At first: 8.")
+    ] = None,
+    start_delay: Annotated[
+        float | None,
+        typer.Option(
+            parser=_seconds, metavar="DURATION", help="How long a pod takes to start. At first: 2s."
+        ),
+    ] = None,
+) -> None:
+    """Start whatever is not running. Settings are remembered."""
+    from grovectl.sandbox import commands
+
+    commands.up(nodes=nodes, gpus_per_node=gpus_per_node, start_delay=start_delay)
+
+
+@sandbox.command()
+def status() -> None:
+    """Show each process. Exits 1 unless all are ready."""
+    from grovectl.sandbox import commands
+
+    if not commands.status():
+        raise typer.Exit(1)
+
+
+@sandbox.command()
+def down(
+    wipe: Annotated[bool, typer.Option("--wipe", help="Also delete its objects, settings and keys.")] = False,
+) -> None:
+    """Stop it. Its objects are there again after `up`."""
+    from grovectl.sandbox import commands
+
+    commands.down(wipe=wipe)
+
+
+@sandbox.command()
+def env() -> None:
+    """Point a shell at it: eval "$(grove sandbox env)"."""
+    from grovectl.sandbox import commands
+
+    commands.env()
+
+
+def main() -> None:
+    from grove_api import GroveError
+
+    try:
+        app()
+    except (CommandError, GroveError, OSError) as error:
+        from grovectl import output
+
+        output.error(str(error))
+        sys.exit(1)

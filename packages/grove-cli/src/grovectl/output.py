@@ -1,0 +1,29 @@
+"""Printing. Anyone who can edit an object can put text in it, so all text goes through `plain`."""
+
+import sys
+
+
+def plain(text: object) -> str:
+    """One line, in which terminal escapes and other control characters are spelt out."""
+    line = " ".join(filter(None, map(str.strip, str(text).splitlines())))
+    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in line)
+
+
+def result(text: str) -> None:
+    print(plain(text), flush=True)
+
+
+def note(text: str) -> None:
+    print(plain(text), file=sys.stderr)
+
+
+def warning(text: str) -> None:
+    note(f"warning: {text}")
+
+
+def error(text: str) -> None:
+    note(f"error: {text}")
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,42 @@
+import io
+import sys
+from dataclasses import dataclass
+
+import pytest
+
+from grovectl.main import main
+from grovectl.sandbox import binaries
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def grove(monkeypatch, capsys, tmp_path):
+    """Runs the command for a user who has no cluster and no sandbox, but has fetched the programs."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(binaries.folder().parents[2]))
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("GROVE_SANDBOX_DIR", str(tmp_path / "sandbox"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    for name in ("KUBECONFIG", "KUBERNETES_SERVICE_HOST", "FORCE_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+
+    def run(*args, stdin=""):
+        monkeypatch.setattr(sys, "argv", ["grove", *map(str, args)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return Outcome(ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def scratch(control_plane):
+    """A namespace in `control_plane`."""
+    with control_plane.namespace() as name:
+        yield name

@@ -1,0 +1,41 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from grovectl.sandbox.cluster import Sandbox
+from harness.cluster import Cluster
+from harness.reaper import sandbox_folder
+from harness.waiting import eventually
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_demo_turns_ready_on_the_sandbox_and_its_suggestions_work(control_plane):
+    with sandbox_folder() as folder:
+        # `control_plane` stands for a cluster of the user's own.
+        environment = os.environ | {
+            "GROVE_SANDBOX_DIR": str(folder),
+            "KUBECONFIG": str(control_plane.kubeconfig),
+        }
+
+        def run(*command):
+            done = subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
+            assert done.returncode == 0, done.stdout + done.stderr
+            return done.stdout
+
+        printed = run(sys.executable, "-m", "nox", "--session", "demo")
+        _, *pictures = printed.split("set llm  ")
+        assert pictures[0].startswith("0/1 available")
+        assert pictures[-1].startswith("1/1 available")
+        assert pictures[-1].count("  Ready  node-") == 9
+        assert "gang llm-0-prefill-0" in pictures[-1]
+        assert "group llm-0-decode replica 0" in pictures[-1]
+        assert control_plane.kubectl("get", "pcs", "--field-selector=metadata.name=llm", "-A").stdout == ""
+
+        suggestions = printed.split("Try next:\n\n")[1].splitlines()
+        shell = [line for line in suggestions if "kubectl" in line or "eval" in line]
+        run("bash", "-ec", "\n".join([*shell, "grove wait llm --timeout=30s"]))
+        sandbox = Cluster(Sandbox(folder))
+        running = "/api/v1/namespaces/default/pods?fieldSelector=status.phase=Running"
+        eventually(lambda: len(sandbox.request("GET", running)["items"]) == 12)
