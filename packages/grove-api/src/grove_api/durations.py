@@ -29,7 +29,7 @@ def parse_duration(text: str) -> float:
     position = 1 if text.startswith(("+", "-")) else 0
     if text[position:] == "0":
         return 0.0
-    total: int = 0
+    total = 0
     while True:
         term = _TERM.match(text, position)
         if term is None:
@@ -38,7 +38,8 @@ def parse_duration(text: str) -> float:
                 "h, m, s, ms, us or ns, such as 90s or 1h30m"
             )
         whole, fraction, unit = term[1].lstrip("0"), (term[2] or "")[:_DIGITS], _NANOSECONDS[term[3]]
-        total += int(whole[: _DIGITS + 1] + fraction or "0") * unit // 10 ** len(fraction)
+        scale: int = 10 ** len(fraction)
+        total += int(whole[: _DIGITS + 1] + fraction or "0") * unit // scale
         if total >= _LIMIT + negative:
             raise ValueError(f"{reprlib.repr(text)} is too long for a duration: the most is 2562047h")
         position = term.end()
