@@ -61,6 +61,8 @@ class Components:
         return launchers[component]()
 
     def _etcd(self) -> Launch:
+        # An etcd that was killed leaves its socket behind, and the next would refuse to start.
+        (self.state.run / _ETCD_CLIENTS.removeprefix("unix://")).unlink(missing_ok=True)
         command = [
             str(self.programs / "etcd"),
             f"--data-dir={self.state.etcd}",
