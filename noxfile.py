@@ -26,10 +26,14 @@ def demo(session: nox.Session) -> None:
     print("""
 The sample is ready, and the sandbox keeps running. Try next:
 
+Point this shell at the sandbox
   source .venv/bin/activate && eval "$(grove sandbox env)"
-  kubectl scale pcsg llm-0-decode --replicas=2    # one more decode instance, as its own gang
-  kubectl delete pod -l grove.io/podclique=llm-0-frontend    # Grove replaces them
+Add a decode instance, as a gang of its own
+  kubectl scale pcsg llm-0-decode --replicas=2
+Delete the frontend's pods, and see them replaced
+  kubectl delete pod -l grove.io/podclique=llm-0-frontend
   grove tree --watch
+Stop the sandbox
   grove sandbox down
 """)
 

@@ -69,6 +69,9 @@ def _draw_set(workload: Workload) -> Tree:
     state = _ratio(pcs, available, pcs["spec"].get("replicas", 0), "available")
     root = Tree(_row("set", name_of(pcs), state), guide_style="dim")
     _add_errors(root, pcs)
+    # A group's replicas are spread over gangs, so it has no one row to put its errors under.
+    for group in workload.groups:
+        _add_errors(root, group, f"group {name_of(group)}: ")
     gangs = {name_of(gang): gang for gang in workload.gangs}
     pods = by_label(workload.pods, labels.CLIQUE)
     for index, in_replica in _split(workload.cliques, labels.SET_REPLICA_INDEX):
@@ -97,9 +100,9 @@ def _add_clique(parent: Tree, clique: Object, pods: list[Object]) -> None:
         branch.add(row)
 
 
-def _add_errors(branch: Tree, thing: Object) -> None:
+def _add_errors(branch: Tree, thing: Object, subject: str = "") -> None:
     for error in workloads.errors(thing):
-        branch.add(Text(output.plain(f"error: {error}"), _BROKEN))
+        branch.add(Text(output.plain(f"error: {subject}{error}"), _BROKEN))
 
 
 def _pod_state(pod: Object) -> str:
