@@ -151,3 +151,17 @@ def test_a_missing_object_is_terminating_while_its_creation_may_still_be_reporte
     store.missing(store.get("ns", "a"))
     store.changed(pod("a", 1))
     assert store.get("ns", "a").terminating
+
+
+def test_a_read_during_a_list_does_not_keep_a_record_from_before_a_restore(store):
+    relist(store, [pod("a", 90)], 90)
+    store.begin_list()
+    store.read(pod("a", 6))
+    store.end_list([pod("a", 5)], 5)
+    assert store.get("ns", "a") == pod("a", 5)
+
+
+def test_an_object_that_the_watch_does_not_select_can_be_forgotten(store):
+    store.read(unselected := pod("a", 9))
+    store.forget(unselected)
+    assert store.get("ns", "a") is None

@@ -165,9 +165,9 @@ class Executor:
             )
         except NotFound:
             if not isinstance(action, Create):
-                store.missing(action.record)
+                (store.missing if _is_watched(action.record) else store.forget)(action.record)
             return None
-        if not isinstance(found, Object) or _is_watched(found):
+        if _is_watched(found):
             store.wrote(found)
         elif found.owner == subject.uid:
             store.read(
@@ -176,7 +176,9 @@ class Executor:
         return found
 
 
-def _is_watched(record: Object) -> bool:
+def _is_watched(record: Owned) -> bool:
+    if not isinstance(record, Object):
+        return True
     return record.resource in kinds.WATCHED_WHOLE or record.labels.get(labels.MANAGED_BY) == labels.OPERATOR
 
 

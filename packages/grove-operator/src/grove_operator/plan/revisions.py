@@ -79,7 +79,9 @@ def plan_revisions(snapshot: Snapshot, owner: PodCliqueSet, template: Template) 
     elif stored and len(others) > _HISTORY:
         used = _old_hashes_in_use(snapshot, owner, template, stored)
         for old in others[:-_HISTORY]:
-            if not any(used.intersection(hashes) for hashes in _read(old).hashes.values()):
+            if not any(
+                (clique, label) in used for clique, found in _read(old).hashes.items() for label in found
+            ):
                 yield Delete(resource=kinds.REVISION, cause=cause, record=old)
 
 
@@ -173,10 +175,12 @@ def _users_own(keys: dict[str, str]) -> dict[str, str]:
 
 def _old_hashes_in_use(
     snapshot: Snapshot, owner: PodCliqueSet, template: Template, current: Revision
-) -> set[str]:
-    used: set[str] = set()
-    for clique in _cliques(snapshot, owner, template):
-        if clique.live:
-            found = {clique.live.template_hash, *health_of(snapshot, clique.live).hashes}
-            used |= found.difference(current.current(clique.template))
-    return used
+) -> set[tuple[str, str]]:
+    """With the clique's name, because two cliques can have one hash."""
+    return {
+        (clique.template.name, label)
+        for clique in _cliques(snapshot, owner, template)
+        if clique.live
+        for label in (clique.live.template_hash, *health_of(snapshot, clique.live).hashes)
+        if label not in current.current(clique.template)
+    }

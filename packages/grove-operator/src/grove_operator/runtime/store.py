@@ -115,9 +115,8 @@ class Store(Generic[R]):
 
     def read(self, record: R) -> None:
         """The reply to a get. The watch may never report this object, if it lacks the watched labels."""
-        if self._listing:
+        if self._keep_newer(record) and self._listing:
             self._listing[0].add((record.namespace, record.name))
-        self._keep_newer(record)
 
     def deleted(self, record: R) -> None:
         """Our delete was accepted: the object reads as terminating until the watch removes it."""
@@ -135,10 +134,17 @@ class Store(Generic[R]):
         else:
             self._swap((record.namespace, record.name), None)
 
-    def _keep_newer(self, record: R) -> None:
+    def forget(self, record: R) -> None:
+        """A get found nothing, and the watch will not say so, because it does not select this object."""
+        if self.get(record.namespace, record.name) is record:
+            self._swap((record.namespace, record.name), None)
+
+    def _keep_newer(self, record: R) -> bool:
         held = self.get(record.namespace, record.name)
-        if held is None or held.version < record.version:
-            self._swap((record.namespace, record.name), record)
+        if held and held.version >= record.version:
+            return False
+        self._swap((record.namespace, record.name), record)
+        return True
 
     def _swap(self, key: _Key, new: R | None) -> None:
         old = self._records.get(key)

@@ -1,0 +1,147 @@
+"""What must hold after every change, and what must hold at rest. Written without the plan's own code."""
+
+from collections import Counter
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from simulation.users import SET_NAME
+from simulation.world import active, label, name, owner, ready, uid
+
+
+def _is_held(pod):
+    return {"name": labels.SCHEDULING_GATE} in pod["spec"].get("schedulingGates", ())
+
+
+def _index(pod):
+    return int(label(pod, labels.POD_INDEX))
+
+
+class Watchman:
+    """The operator's view may be stale, so gates are judged by what has ever been true."""
+
+    def __init__(self, sim):
+        self.sim, self.world = sim, sim.world
+        self.listed, self.placed = set(), set()
+        self.deleted_pods = []
+        self.world.observers.append(self._changed)
+
+    def _changed(self, resource, old, new):
+        if self.sim.process.is_writing:
+            assert owner(old or new) != "stranger", f"wrote to a stranger's {resource.kind}"
+        if resource is kinds.GANG and new:
+            groups = new["spec"].get("podgroups", ())
+            self.listed |= {(name(new), pod["name"]) for group in groups for pod in group["podReferences"]}
+        if resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP):
+            self._note_placements()
+        if resource is kinds.POD and owner(old or new) != "stranger":
+            self._pod_changed(old, new)
+
+    def _pod_changed(self, old, new):
+        if self.sim.process.is_writing and old and active(old) and not (new and active(new)):
+            self.deleted_pods.append(old)
+        if new and old is None:
+            twins = [p for p in self.world.all(kinds.POD) if owner(p) == owner(new) and active(p)]
+            assert [_index(pod) for pod in twins].count(_index(new)) == 1, f"{name(new)} has a twin"
+        if new and not _is_held(new) and (old is None or _is_held(old)):
+            assert (label(new, labels.POD_GANG), name(new)) in self.listed, f"no gang lists {name(new)}"
+            if base := label(new, labels.BASE_POD_GANG):
+                self._check_base(base, new)
+
+    def _note_placements(self):
+        scheduled = Counter(
+            owner(p) for p in self.world.all(kinds.POD) if active(p) and "nodeName" in p["spec"]
+        )
+        for clique in self.world.all(kinds.CLIQUE):
+            if scheduled[uid(clique)] >= min(clique["spec"]["replicas"], clique["spec"]["minAvailable"]):
+                self.placed.add(name(clique))
+
+    def _check_base(self, base, pod):
+        cliques = [
+            clique for clique in self.world.all(kinds.CLIQUE) if label(clique, labels.POD_GANG) == base
+        ]
+        # A clique of a set that was made anew since is not the one that this pod waited for.
+        older = [
+            c for c in cliques if int(uid(c).removeprefix("uid-")) < int(owner(pod).removeprefix("uid-"))
+        ]
+        waiting = [name(clique) for clique in older if name(clique) not in self.placed]
+        assert not waiting, f"{name(pod)} was released before {waiting}"
+
+
+def check_converged(world):
+    stored = world.objects[kinds.SET].get(SET_NAME)
+    everything = {
+        r: [item for item in world.all(r) if owner(item) != "stranger"] for r in list(world.objects)
+    }
+    if stored is None:
+        assert not any(everything.values())
+        return
+    replicas = [name(service) for service in everything.get(kinds.SERVICE, ())]
+    assert len(replicas) == stored["spec"]["replicas"]
+    gangs, groups = _expected(world, stored["spec"]["template"], replicas)
+    assert sorted(groups) == sorted(map(name, world.all(kinds.GROUP)))
+    assert sorted(gangs) == sorted(map(name, everything.get(kinds.GANG, ())))
+    assert sorted(c for cliques in gangs.values() for c in cliques) == sorted(
+        map(name, world.all(kinds.CLIQUE))
+    )
+
+    pods = 0
+    for gang, cliques in gangs.items():
+        listed = {g["name"]: g["podReferences"] for g in world.get(kinds.GANG, gang)["spec"]["podgroups"]}
+        assert world.get(kinds.GANG, gang)["status"]["phase"] == "Running"
+        for clique in cliques:
+            names = _check_clique(world, world.get(kinds.CLIQUE, clique))
+            assert [pod["name"] for pod in listed.pop(clique, ())] == names
+            pods += len(names)
+        assert not listed
+    assert pods == len(everything.get(kinds.POD, ()))
+    for resource in kinds.OF_A_SET:
+        assert world.children(resource, stored), f"no {resource.kind}"
+    for resource, items in everything.items():
+        for item in items:
+            assert (
+                resource is kinds.SET or labels.common(SET_NAME).items() <= item["metadata"]["labels"].items()
+            )
+            if resource in (kinds.SET, kinds.GROUP, kinds.CLIQUE):
+                assert item["status"].get("observedGeneration") == item["metadata"]["generation"], name(item)
+                assert item["status"].get("replicas", 0) == item["spec"]["replicas"]
+                assert "lastErrors" not in item["status"]
+
+
+def _expected(world, template, replicas):
+    gangs, groups = {}, []
+    configs = template.get("podCliqueScalingGroups", ())
+    members = {clique for config in configs for clique in config["cliqueNames"]}
+    for replica in replicas:
+        gangs[replica] = [f"{replica}-{c['name']}" for c in template["cliques"] if c["name"] not in members]
+        for config in configs:
+            groups.append(group := f"{replica}-{config['name']}")
+            for index in range(world.get(kinds.GROUP, group)["spec"]["replicas"]):
+                beyond = index - config["minAvailable"]
+                cliques = gangs.setdefault(f"{group}-{beyond}" if beyond >= 0 else replica, [])
+                cliques += [f"{group}-{index}-{clique}" for clique in config["cliqueNames"]]
+    return gangs, groups
+
+
+def _check_clique(world, clique):
+    pods, size = world.children(kinds.POD, clique), clique["spec"]["replicas"]
+    assert len(pods) == size == clique["status"]["readyReplicas"] == clique["status"]["updatedReplicas"]
+    assert all(map(ready, pods))
+    if group := label(clique, labels.GROUP):
+        assert sorted(map(_index, pods)) == list(range(size)), f"{name(clique)} has a hole"
+        prefix = f"{group}-{label(clique, labels.GROUP_REPLICA_INDEX)}-"
+        order = [prefix + key for key in world.get(kinds.GROUP, group)["spec"]["cliqueNames"]]
+        offset = sum(
+            world.get(kinds.CLIQUE, key)["spec"]["replicas"] for key in order[: order.index(name(clique))]
+        )
+        assert all(label(pod, labels.GROUP_POD_INDEX) == str(offset + _index(pod)) for pod in pods)
+    return sorted(map(name, pods))
+
+
+async def check_silent(sim):
+    """At rest nothing is due, and a new operator finds nothing to write."""
+    assert not sim.process.snapshot.failures
+    assert not sim.process.snapshot.unvisited
+    await sim.restart()
+    await sim.settle()
+    assert sim.process.writes == []
+    assert not sim.process.timers

@@ -1,0 +1,43 @@
+"""What the rest of a cluster does by itself: collect garbage, issue tokens, schedule pods and run them."""
+
+from functools import partial
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from simulation.world import label, name, owner, terminating, uid
+
+
+def container_status(pod, *, ready, exit_code=0):
+    crashed = {"lastState": {"terminated": {"exitCode": exit_code}}} if exit_code else {}
+    container = {"name": pod["spec"]["containers"][0]["name"], "ready": ready, "started": True, **crashed}
+    conditions = [{"type": "Ready", "status": str(ready)}]
+    return {"status": {"phase": "Running", "conditions": conditions, "containerStatuses": [container]}}
+
+
+def chores(world, unschedulable):
+    """Everything that could happen next, as functions."""
+    owners = {
+        uid(item) for resource in (kinds.SET, kinds.GROUP, kinds.CLIQUE) for item in world.all(resource)
+    }
+    for resource, items in world.objects.items():
+        for key, item in items.items():
+            if owner(item) not in (None, "stranger", *owners) and not terminating(item):
+                yield partial(world.delete, resource, key)
+    for secret in world.all(kinds.SECRET):
+        if "data" not in secret:
+            yield partial(world.patch, kinds.SECRET, name(secret), {"data": {"token": "dG9rZW4="}})
+    for pod in world.all(kinds.POD):
+        if owner(pod) != "stranger" and (chore := _tend(world, pod, unschedulable)):
+            yield chore
+
+
+def _tend(world, pod, unschedulable):
+    spec, change = pod["spec"], partial(partial, world.patch, kinds.POD, name(pod))
+    if terminating(pod):
+        return partial(world.remove, kinds.POD, name(pod))
+    if "nodeName" not in spec:
+        blocked = spec.get("schedulingGates") or label(pod, labels.CLIQUE).rpartition("-")[2] in unschedulable
+        return None if blocked or "status" in pod else change({"spec": {"nodeName": "node"}})
+    if "status" not in pod:
+        return change(container_status(pod, ready="broken" not in spec["containers"][0]["image"]))
+    return None

@@ -1,0 +1,143 @@
+"""One life of the operator. The simulation decides when each of its requests, replies and events arrives."""
+
+import asyncio
+from functools import partial
+from random import Random
+
+import msgspec
+
+from grove_api import OperatorConfiguration
+from grove_operator.controllers.events import Recorder
+from grove_operator.controllers.reconciler import Reconciler
+from grove_operator.plan.decoding import decoder
+from grove_operator.plan.snapshot import Snapshot
+from grove_operator.runtime.errors import RequestError, Unreachable
+from simulation.world import is_watched
+
+
+class Process:
+    def __init__(self, world, random, config=None):
+        self.world = world
+        self.snapshot = Snapshot(config or OperatorConfiguration())
+        self.stores = self.snapshot.stores()
+        self.cursors = {}
+        self.marked, self.timers, self.running = {}, {}, {}
+        self.requests, self.replies = [], []
+        self.writes = []
+        self.is_writing = False
+        for resource in self.stores:
+            self.relist(resource)
+        self.reconciler = Reconciler(
+            self, self.snapshot, self, Recorder(self), lambda: world.now, Random(random.random())
+        )
+        self.reconciler.start()
+
+    # What can happen next.
+
+    def options(self):
+        yield from (partial(self.serve, request) for request in self.requests)
+        yield from (partial(self.answer, reply) for reply in self.replies)
+        yield from (partial(self.begin, unit) for unit in self.marked if unit not in self.running)
+
+    def lagging(self):
+        return [
+            resource for resource, cursor in self.cursors.items() if cursor < len(self.world.log[resource])
+        ]
+
+    def deliver(self, resource, how_many):
+        for change, data in self.world.log[resource][self.cursors[resource] :][:how_many]:
+            self.cursors[resource] += 1
+            getattr(self.stores[resource], change)(decoder(resource)(data))
+
+    def relist(self, resource):
+        items = [item for item in self.world.all(resource) if is_watched(resource, item)]
+        self.stores[resource].begin_list()
+        self.stores[resource].end_list(
+            map(decoder(resource), map(msgspec.json.encode, items)), self.world.version
+        )
+        self.cursors[resource] = len(self.world.log[resource])
+
+    def begin(self, unit):
+        del self.marked[unit]
+        self.running[unit] = asyncio.create_task(self.reconciler.reconcile(unit))
+
+    def serve(self, request, fault=None):
+        self.requests.remove(request)
+        future, call = request
+        result = Unreachable("connection lost")
+        if fault != "request lost":
+            self.is_writing = True
+            try:
+                served = msgspec.json.encode(call())
+            except RequestError as error:
+                served = error
+            self.is_writing = False
+            result = result if fault == "reply lost" else served
+        self.replies.append((future, result))
+
+    def answer(self, reply):
+        self.replies.remove(reply)
+        future, result = reply
+        (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
+
+    async def breathe(self):
+        """Let its tasks run up to their next request, and ring the timers that are due."""
+        for _ in range(8):
+            await asyncio.sleep(0)
+        for unit, task in list(self.running.items()):
+            if task.done():
+                del self.running[unit]
+                try:
+                    task.result()
+                except RequestError:
+                    self.add(unit)
+        for unit in [unit for unit, due in self.timers.items() if due <= self.world.now]:
+            del self.timers[unit]
+            self.add(unit)
+
+    async def kill(self):
+        for task in self.running.values():
+            task.cancel()
+        await asyncio.gather(*self.running.values(), return_exceptions=True)
+
+    # The reconciler's queue.
+
+    def __len__(self):
+        return len(self.marked)
+
+    def add(self, key):
+        self.marked[key] = None
+
+    def add_after(self, key, seconds):
+        self.timers[key] = min(self.world.now + seconds, self.timers.get(key, float("inf")))
+
+    def take_mark(self, key):
+        return self.marked.pop(key, False) is None
+
+    # The executor's API.
+
+    def get(self, resource, namespace, name):
+        return self._request(partial(self.world.get, resource, name))
+
+    def create(self, resource, namespace, body, *, metadata_only=False):
+        return self._write(self.world.create, resource, _over_the_wire(body))
+
+    def patch(self, resource, namespace, name, body, *, subresource="", strategic=False):
+        assert ("status" in body) == (subresource == "status")
+        return self._write(self.world.patch, resource, name, _over_the_wire(body))
+
+    def delete(self, resource, namespace, name, *, uid):
+        return self._write(self.world.delete, resource, name, uid)
+
+    def _write(self, verb, resource, *arguments):
+        self.writes.append((verb.__name__, resource.kind, *arguments))
+        return self._request(partial(verb, resource, *arguments))
+
+    def _request(self, call):
+        future = asyncio.get_running_loop().create_future()
+        self.requests.append((future, call))
+        return future
+
+
+def _over_the_wire(body):
+    return msgspec.json.decode(msgspec.json.encode(body))

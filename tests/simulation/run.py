@@ -1,0 +1,79 @@
+"""A simulation: a world, an operator, and a seeded choice of what happens next."""
+
+from random import Random
+
+from simulation.kubernetes_parts import chores
+from simulation.process import Process
+from simulation.world import World
+
+
+class Simulation:
+    def __init__(self, seed, config=None):
+        self.random, self.config = Random(seed), config
+        self.world = World()
+        self.unschedulable = set()
+        self.process = Process(self.world, self.random, config)
+        self._stalled = set()
+
+    async def restart(self):
+        """Of the requests under way, some still take effect."""
+        for request in list(self.process.requests):
+            if self.random.random() < 0.5:
+                self.process.serve(request)
+        await self.process.kill()
+        self.process = Process(self.world, self.random, self.config)
+
+    async def stumble(self, steps):
+        """Let time pass with lost messages, stalled watches and restarts."""
+        random = self.random
+        for _ in range(steps):
+            process, dice = self.process, random.random()
+            if dice < 0.004:
+                await self.restart()
+            elif dice < 0.02:
+                self._stalled = set(random.sample(list(process.stores), random.choice((0, 0, 1, 4))))
+            elif dice < 0.025:
+                process.relist(random.choice(list(process.stores)))
+            elif dice < 0.055 and process.requests:
+                process.serve(random.choice(process.requests), random.choice(("request lost", "reply lost")))
+            elif dice < 0.08:
+                self.world.now += random.choice((0.1, 1, 1, 5))
+            else:
+                self._advance()
+            await self.process.breathe()
+
+    async def settle(self, horizon=1000):
+        """Run without faults until nothing is left to do for `horizon` seconds."""
+        self._stalled, end = set(), self.world.now + horizon
+        for _ in range(200_000):
+            await self.process.breathe()
+            if self._advance() or self.process.running:
+                continue
+            due = min(self.process.timers.values(), default=end)
+            if due >= end:
+                return
+            self.world.now = max(self.world.now, due)
+        raise AssertionError(f"no rest; the last writes were {self.process.writes[-6:]}")
+
+    def _advance(self):
+        random, process = self.random, self.process
+
+        def operator():
+            return list(process.options())
+
+        def watches():
+            lagging = [resource for resource in process.lagging() if resource not in self._stalled]
+            return (
+                [lambda: process.deliver(random.choice(lagging), random.choice((1, 2, 5, 50)))]
+                if lagging
+                else []
+            )
+
+        def cluster():
+            return list(chores(self.world, self.unschedulable))
+
+        for actor in (*random.choices((operator, watches, cluster), (6, 2, 2)), operator, watches, cluster):
+            if options := actor():
+                random.choice(options)()
+                return True
+        return False

@@ -1,0 +1,71 @@
+"""Set GROVE_SIMULATIONS to run more seeds than the quick default."""
+
+import asyncio
+import os
+
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from grove_operator.plan import kinds
+from simulation import users
+from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.run import Simulation
+
+# A smaller seed is not a simpler run, so shrinking would only cost time.
+seeded = settings(
+    max_examples=int(os.environ.get("GROVE_SIMULATIONS", "25")),
+    derandomize=True,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],
+)
+seeds = st.integers(0, 2**32)
+
+HARMLESS = (
+    users.scale_up,
+    users.scale_up,
+    users.delete_pod,
+    users.evict_pod,
+    users.crash_pod,
+    users.delete_support,
+    users.tamper_with_labels,
+    users.toggle_quota,
+    users.toggle_room,
+)
+ANYTHING = (
+    *HARMLESS,
+    users.scale,
+    users.scale,
+    users.resize_template,
+    users.delete_child,
+    users.recreate_set,
+)
+
+
+async def simulate(seed, deeds):
+    sim = Simulation(seed)
+    watchman = Watchman(sim)
+    users.plant_strangers(sim)
+    if sim.random.random() < 0.5:
+        users.toggle_room(sim)
+    sim.world.create(kinds.SET, users.random_set(sim.random))
+    for _ in range(20):
+        await sim.stumble(sim.random.choice((0, 10, 60, 250)))
+        sim.random.choice(deeds)(sim)
+    users.calm_down(sim)
+    await sim.settle()
+    check_converged(sim.world)
+    await check_silent(sim)
+    return watchman
+
+
+@seeded
+@given(seeds)
+def test_whatever_happens_the_set_converges_and_falls_silent(seed):
+    asyncio.run(simulate(seed, ANYTHING))
+
+
+@seeded
+@given(seeds)
+def test_no_active_pod_is_deleted_unless_something_was_scaled_in_or_removed(seed):
+    assert asyncio.run(simulate(seed, HARMLESS)).deleted_pods == []

@@ -1,0 +1,158 @@
+"""What people, autoscalers and accidents do to a set. Each takes the simulation and acts at once."""
+
+import copy
+
+from grove_api import labels
+from grove_api.defaults import default_pod_clique_set
+from grove_operator.plan import kinds
+from simulation.kubernetes_parts import container_status
+from simulation.world import active, name, owner
+
+SET_NAME = "model"
+
+
+def random_set(random):
+    def clique(clique_name):
+        replicas = random.randint(1, 3)
+        spec = {"roleName": clique_name, "replicas": replicas, "minAvailable": random.randint(1, replicas)}
+        return {
+            "name": clique_name,
+            "spec": spec | {"podSpec": {"containers": [{"name": "main", "image": "v0"}]}},
+        }
+
+    standalones = [clique(key) for key in ("router", "cache")[: random.randint(0, 2)]]
+    members = [clique(key) for key in ("leader", "worker")[: random.randint(0 if standalones else 1, 2)]]
+    template = {"cliques": standalones + members}
+    if members:
+        replicas = random.randint(1, 3)
+        group = {
+            "name": "decode",
+            "cliqueNames": [member["name"] for member in members],
+            "replicas": replicas,
+        }
+        template["podCliqueScalingGroups"] = [group | {"minAvailable": random.randint(1, replicas)}]
+    if standalones and random.random() < 0.3:
+        standalones[0]["spec"]["autoScalingConfig"] = {"maxReplicas": 9}
+    spec = {"replicas": random.randint(1, 2), "template": template}
+    return default_pod_clique_set({"metadata": {"name": SET_NAME}, "spec": spec})
+
+
+def _some(sim, *resources, where=lambda item: True):
+    found = [
+        (r, item)
+        for r in resources
+        for item in sim.world.live(r)
+        if owner(item) != "stranger" and where(item)
+    ]
+    return [sim.random.choice(found)] if found else []
+
+
+def edit_spec(sim, change):
+    for _, stored in _some(sim, kinds.SET):
+        spec = copy.deepcopy(stored["spec"])
+        change(spec)
+        sim.world.patch(kinds.SET, SET_NAME, {"spec": spec})
+
+
+def scale_up(sim):
+    for resource, item in _some(
+        sim, kinds.SET, kinds.GROUP, kinds.CLIQUE, where=lambda i: i["spec"]["replicas"] < 4
+    ):
+        sim.world.patch(resource, name(item), {"spec": {"replicas": item["spec"]["replicas"] + 1}})
+
+
+def scale(sim):
+    for resource, item in _some(sim, sim.random.choice((kinds.SET, kinds.GROUP, kinds.CLIQUE, kinds.CLIQUE))):
+        sim.world.patch(resource, name(item), {"spec": {"replicas": sim.random.randint(0, 3)}})
+
+
+def resize_template(sim):
+    def change(spec):
+        template = spec["template"]
+        sized = [clique["spec"] for clique in template["cliques"]] + template.get(
+            "podCliqueScalingGroups", []
+        )
+        chosen = sim.random.choice(sized)
+        chosen["replicas"] = chosen["minAvailable"] + sim.random.randint(0, 1)
+
+    edit_spec(sim, change)
+
+
+def delete_pod(sim):
+    for resource, pod in _some(sim, kinds.POD):
+        (sim.world.delete if sim.random.random() < 0.7 else sim.world.remove)(resource, name(pod))
+
+
+def evict_pod(sim):
+    for resource, pod in _some(sim, kinds.POD, where=lambda pod: "nodeName" in pod["spec"]):
+        sim.world.patch(
+            resource, name(pod), {"status": {"phase": "Failed", "reason": "Evicted", "conditions": []}}
+        )
+
+
+def crash_pod(sim):
+    for resource, pod in _some(sim, kinds.POD, where=lambda pod: active(pod) and "status" in pod):
+        sim.world.patch(resource, name(pod), container_status(pod, ready=False, exit_code=1))
+
+
+def recover_pods(sim):
+    for pod in sim.world.live(kinds.POD):
+        if active(pod) and "status" in pod and "broken" not in pod["spec"]["containers"][0]["image"]:
+            sim.world.patch(kinds.POD, name(pod), container_status(pod, ready=True, exit_code=1))
+
+
+def delete_support(sim):
+    """Nothing whose loss takes a pod with it."""
+    for resource, item in _some(sim, *kinds.OF_A_SET, kinds.SERVICE, kinds.AUTOSCALER, kinds.GANG):
+        sim.world.delete(resource, name(item))
+
+
+def delete_child(sim):
+    for resource, item in _some(sim, kinds.CLIQUE, kinds.GROUP):
+        sim.world.delete(resource, name(item))
+
+
+def tamper_with_labels(sim):
+    for resource, item in _some(
+        sim, kinds.SERVICE, kinds.SERVICE_ACCOUNT, kinds.CLIQUE, kinds.GROUP, kinds.GANG
+    ):
+        key = sim.random.choice((labels.MANAGED_BY, labels.PART_OF, labels.COMPONENT))
+        sim.world.patch(resource, name(item), {"metadata": {"labels": {key: None}}})
+
+
+def recreate_set(sim):
+    if SET_NAME not in sim.world.objects[kinds.SET]:
+        sim.world.create(kinds.SET, random_set(sim.random))
+    elif sim.random.random() < 0.3:
+        sim.world.delete(kinds.SET, SET_NAME)
+
+
+def toggle_quota(sim):
+    sim.world.refuses_pods = not sim.world.refuses_pods
+
+
+def toggle_room(sim):
+    sim.unschedulable ^= {sim.random.choice(("router", "leader"))}
+
+
+def plant_strangers(sim):
+    """Objects that look like the set's in everything but their owner."""
+    theirs = {
+        "ownerReferences": [
+            {"kind": "PodClique", "name": "model-0-router", "uid": "stranger", "controller": True}
+        ]
+    }
+    theirs["labels"] = labels.common(SET_NAME) | {
+        labels.CLIQUE: "model-0-router",
+        labels.SET_REPLICA_INDEX: "9",
+    }
+    spec = {"hostname": "model-0-router-0", "containers": []}
+    sim.world.create(kinds.POD, {"metadata": theirs | {"name": "model-0-router-other"}, "spec": spec})
+    for resource in (kinds.SERVICE, kinds.GANG, kinds.AUTOSCALER):
+        sim.world.create(resource, {"metadata": theirs | {"name": "model-9"}, "spec": {}})
+
+
+def calm_down(sim):
+    sim.world.refuses_pods = False
+    sim.unschedulable.clear()
+    recover_pods(sim)

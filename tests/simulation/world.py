@@ -1,0 +1,151 @@
+"""The model: stored objects with versions, preconditions and finalizers, and a log of changes for each kind."""
+
+import time
+from collections import defaultdict
+from itertools import count
+
+import msgspec
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from grove_operator.runtime.errors import ApiError, Conflict, NotFound
+
+NAMESPACE = "sim"
+GRACE = 30
+
+
+def stamp(moment):
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
+
+
+def merged(target, patch):
+    """A JSON merge patch. Stored objects are never changed in place, so they may share parts."""
+    if not isinstance(patch, dict):
+        return patch
+    result = dict(target) if isinstance(target, dict) else {}
+    for key, value in patch.items():
+        if value is None:
+            result.pop(key, None)
+        else:
+            result[key] = merged(result.get(key), value)
+    return result
+
+
+def uid(item):
+    return item["metadata"]["uid"]
+
+
+def name(item):
+    return item["metadata"]["name"]
+
+
+def label(item, key):
+    return item["metadata"].get("labels", {}).get(key)
+
+
+def owner(item):
+    return next((reference["uid"] for reference in item["metadata"].get("ownerReferences", ())), None)
+
+
+def terminating(item):
+    return "deletionTimestamp" in item["metadata"]
+
+
+def active(pod):
+    return not terminating(pod) and pod.get("status", {}).get("phase") != "Failed"
+
+
+def ready(pod):
+    return active(pod) and {"type": "Ready", "status": "True"} in pod.get("status", {}).get("conditions", ())
+
+
+def is_watched(resource, item):
+    return resource in kinds.WATCHED_WHOLE or label(item, labels.MANAGED_BY) == labels.OPERATOR
+
+
+class World:
+    def __init__(self):
+        self.now = 1_800_000_000.0
+        self.version = 0
+        self.objects = defaultdict(dict)
+        self.log = defaultdict(list)
+        self.refuses_pods = False
+        self.observers = []
+        self._uids = count(1)
+
+    def all(self, resource):
+        return list(self.objects[resource].values())
+
+    def live(self, resource):
+        return [item for item in self.all(resource) if not terminating(item)]
+
+    def children(self, resource, parent):
+        return [item for item in self.live(resource) if owner(item) == uid(parent)]
+
+    def get(self, resource, key):
+        if key not in self.objects[resource]:
+            raise NotFound(404, "NotFound", f"{key} not found")
+        return self.objects[resource][key]
+
+    def create(self, resource, body):
+        if resource is kinds.POD and self.refuses_pods:
+            raise ApiError(403, "Forbidden", f'pods "{name(body)}" is forbidden: exceeded quota')
+        if name(body) in self.objects[resource]:
+            raise Conflict(409, "AlreadyExists", f"{name(body)} already exists")
+        identity = {"namespace": NAMESPACE, "uid": f"uid-{next(self._uids)}", "generation": 1}
+        return self._store(
+            resource, None, merged(body, {"metadata": identity | {"creationTimestamp": stamp(self.now)}})
+        )
+
+    def patch(self, resource, key, body):
+        old = self.get(resource, key)
+        for field in ("uid", "resourceVersion"):
+            if body.get("metadata", {}).get(field, old["metadata"][field]) != old["metadata"][field]:
+                raise Conflict(409, "Conflict", f"{key} has another {field}")
+        if deletions := body.get("spec", {}).get("schedulingGates"):
+            lifted = [gate["name"] for gate in deletions]
+            kept = [gate for gate in old["spec"].get("schedulingGates", ()) if gate["name"] not in lifted]
+            body = {"spec": {"schedulingGates": kept or None}}
+        new = merged(old, body)
+        if new == old:
+            return old
+        if new.get("spec") != old.get("spec"):
+            new = merged(new, {"metadata": {"generation": old["metadata"]["generation"] + 1}})
+        if terminating(new) and not new["metadata"].get("finalizers") and resource is not kinds.POD:
+            return self.remove(resource, key)
+        return self._store(resource, old, new)
+
+    def delete(self, resource, key, expected_uid=None):
+        old = self.get(resource, key)
+        if expected_uid not in (None, uid(old)):
+            raise Conflict(409, "Conflict", f"{key} has another uid")
+        if not old["metadata"].get("finalizers") and not old.get("spec", {}).get("nodeName"):
+            self.remove(resource, key)
+        elif not terminating(old):
+            due = stamp(self.now + (GRACE if resource is kinds.POD else 0))
+            self._store(resource, old, merged(old, {"metadata": {"deletionTimestamp": due}}))
+
+    def remove(self, resource, key):
+        old = self.objects[resource].pop(key)
+        last = self._next_version(old)
+        if is_watched(resource, old):
+            self.log[resource].append(("removed", msgspec.json.encode(last)))
+        self._tell(resource, old, None)
+        return last
+
+    def _next_version(self, item):
+        self.version += 1
+        return merged(item, {"metadata": {"resourceVersion": str(self.version)}})
+
+    def _store(self, resource, old, new):
+        new = self.objects[resource][name(new)] = self._next_version(new)
+        if is_watched(resource, new):
+            self.log[resource].append(("changed", msgspec.json.encode(new)))
+        elif old and is_watched(resource, old):
+            self.log[resource].append(("removed", msgspec.json.encode(self._next_version(old))))
+        self._tell(resource, old, new)
+        return new
+
+    def _tell(self, resource, old, new):
+        for observer in self.observers:
+            observer(resource, old, new)
