@@ -1,0 +1,340 @@
+"""PodCliqueSets as a user writes and inspects them: short builders, readers, and a watch on pods."""
+
+import json
+import socket
+import threading
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPException, HTTPSConnection
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from harness.cluster import Cluster, Refused
+from harness.waiting import eventually
+
+Json = dict[str, Any]
+Invariant = Callable[[Collection[Json]], None]
+
+GATE = "grove.io/podgang-pending-creation"
+
+# By kubectl's short names, where there are any.
+_KINDS = {
+    "pcs": ("apis/grove.io/v1alpha1", "podcliquesets"),
+    "pcsg": ("apis/grove.io/v1alpha1", "podcliquescalinggroups"),
+    "pclq": ("apis/grove.io/v1alpha1", "podcliques"),
+    "pg": ("apis/scheduler.grove.io/v1alpha1", "podgangs"),
+    "pod": ("api/v1", "pods"),
+    "svc": ("api/v1", "services"),
+    "sa": ("api/v1", "serviceaccounts"),
+    "secret": ("api/v1", "secrets"),
+    "event": ("api/v1", "events"),
+    "quota": ("api/v1", "resourcequotas"),
+    "role": ("apis/rbac.authorization.k8s.io/v1", "roles"),
+    "rolebinding": ("apis/rbac.authorization.k8s.io/v1", "rolebindings"),
+    "hpa": ("apis/autoscaling/v2", "horizontalpodautoscalers"),
+    "revision": ("apis/apps/v1", "controllerrevisions"),
+}
+CHILD_KINDS = ("sa", "role", "rolebinding", "secret", "revision", "svc", "hpa", "pcsg", "pclq", "pg", "pod")
+
+
+def clique(
+    name: str,
+    replicas: int = 1,
+    *,
+    container: Json | None = None,
+    pod: Json | None = None,
+    labels: dict[str, str] | None = None,
+    annotations: dict[str, str] | None = None,
+    **spec: Any,
+) -> Json:
+    """`container` and `pod` add to its one container and to its pod spec, other keywords to its own spec."""
+    pod_spec = {"containers": [{"name": "main", "image": "server:1", **(container or {})}], **(pod or {})}
+    entry = {"name": name, "labels": labels, "annotations": annotations}
+    entry["spec"] = {"roleName": name, "replicas": replicas, "podSpec": pod_spec, **spec}
+    return {key: value for key, value in entry.items() if value}
+
+
+def group(name: str, *members: str, **fields: Any) -> Json:
+    return {"name": name, "cliqueNames": list(members), **fields}
+
+
+def pod_clique_set(
+    *entries: Json, name: str = "app", replicas: int = 1, metadata: Json | None = None, **template: Any
+) -> Json:
+    """`entries` are cliques and groups. Other keywords go into the template."""
+    template["cliques"] = [entry for entry in entries if "cliqueNames" not in entry]
+    if groups := [entry for entry in entries if "cliqueNames" in entry]:
+        template["podCliqueScalingGroups"] = groups
+    return {
+        "apiVersion": "grove.io/v1alpha1",
+        "kind": "PodCliqueSet",
+        "metadata": {"name": name, **(metadata or {})},
+        "spec": {"replicas": replicas, "template": template},
+    }
+
+
+def name_of(found: Json) -> str:
+    return found["metadata"]["name"]
+
+
+def uid_of(found: Json) -> str:
+    return found["metadata"]["uid"]
+
+
+def condition(found: Json, kind: str) -> Json:
+    """Empty if the object has no condition of that type."""
+    return next((c for c in found.get("status", {}).get("conditions", ()) if c["type"] == kind), {})
+
+
+def is_active(pod: Json) -> bool:
+    return "deletionTimestamp" not in pod["metadata"] and pod["status"]["phase"] not in (
+        "Failed",
+        "Succeeded",
+    )
+
+
+def is_ready(pod: Json) -> bool:
+    return is_active(pod) and condition(pod, "Ready").get("status") == "True"
+
+
+def gates(pod: Json) -> list[str]:
+    return [gate["name"] for gate in pod["spec"].get("schedulingGates", ())]
+
+
+def one_active_pod_per_index(pods: Collection[Json]) -> None:
+    holders = Counter(
+        (pod["metadata"]["ownerReferences"][0]["uid"], pod["spec"]["hostname"])
+        for pod in pods
+        if is_active(pod)
+    )
+    shared = [hostname for (_, hostname), count in holders.items() if count > 1]
+    assert not shared, f"several active pods are called {shared}"
+
+
+class Workloads:
+    """One namespace. A `kind` is a short name, such as `pclq`."""
+
+    def __init__(self, cluster: Cluster, namespace: str) -> None:
+        self.cluster, self.namespace = cluster, namespace
+
+    def path(self, kind: str, name: str = "") -> str:
+        prefix, plural = _KINDS[kind]
+        return f"/{prefix}/namespaces/{self.namespace}/{plural}/{name}".rstrip("/")
+
+    def get(self, kind: str, name: str) -> Json:
+        return self.cluster.request("GET", self.path(kind, name))
+
+    def all(self, kind: str, selector: str = "") -> list[Json]:
+        return self.cluster.request("GET", f"{self.path(kind)}?labelSelector={quote(selector)}")["items"]
+
+    def names(self, kind: str) -> set[str]:
+        """Of the operator's objects only."""
+        return set(map(name_of, self.all(kind, "app.kubernetes.io/managed-by=grove-operator")))
+
+    def status(self, kind: str, name: str) -> Json:
+        return self.get(kind, name).get("status", {})
+
+    def create(self, kind: str, manifest: Json) -> Json:
+        return self.cluster.request("POST", self.path(kind), manifest)
+
+    def patch(self, kind: str, name: str, body: Json) -> Json:
+        """A merge patch. `name` may end in a subresource."""
+        return self.cluster.request("PATCH", self.path(kind, name), body)
+
+    def delete(self, kind: str, name: str, **options: Any) -> None:
+        self.cluster.request("DELETE", self.path(kind, name), options or None)
+
+    def scale(self, kind: str, name: str, replicas: int) -> None:
+        self.patch(kind, f"{name}/scale", {"spec": {"replicas": replicas}})
+
+    def run(self, *entries: Json, **options: Any) -> Json:
+        """Create the set that `pod_clique_set` builds, and wait until it has settled."""
+        return self.settled(name_of(self.create("pcs", pod_clique_set(*entries, **options))))
+
+    def edit(self, *entries: Json, name: str = "app", **template: Any) -> Json:
+        """Replace a set's cliques and groups."""
+        spec = {"template": pod_clique_set(*entries, **template)["spec"]["template"]}
+        return self.patch("pcs", name, {"spec": spec})
+
+    def settled(self, name: str = "app") -> Json:
+        """Wait until the set's latest spec is carried out and it is available, and return it."""
+        __tracebackhide__ = True
+
+        def check() -> Json:
+            found = self.get("pcs", name)
+            status = found.get("status", {})
+            assert status.get("observedGeneration") == found["metadata"]["generation"], status
+            assert condition(found, "Available").get("status") == "True", status
+            return found
+
+        return eventually(check)
+
+    def condition(self, kind: str, name: str, condition_type: str, status: str, saying: str = "") -> Json:
+        """Wait until the condition has that status, and `saying` in its message, and return it."""
+        __tracebackhide__ = True
+
+        def check() -> Json:
+            found = condition(self.get(kind, name), condition_type)
+            assert found.get("status") == status and saying in found["message"], found  # noqa: PT018
+            return found
+
+        return eventually(check)
+
+    def pods(self, clique_name: str = "") -> dict[str, Json]:
+        """The active pods, of one PodClique or of all, by hostname."""
+        found = self.all("pod", f"grove.io/podclique={clique_name}" if clique_name else "grove.io/podclique")
+        one_active_pod_per_index(found)
+        return {pod["spec"]["hostname"]: pod for pod in found if is_active(pod)}
+
+    def pod_uids(self, clique_name: str = "") -> dict[str, str]:
+        return {hostname: uid_of(pod) for hostname, pod in self.pods(clique_name).items()}
+
+    def ready(self, *hostnames: str) -> dict[str, Json]:
+        """Wait until exactly these pods are active, and all are Ready."""
+        __tracebackhide__ = True
+
+        def check() -> None:
+            pods.clear()
+            pods.update(self.pods())
+            states = {hostname: is_ready(pod) for hostname, pod in sorted(pods.items())}
+            assert states == dict.fromkeys(hostnames, True), f"ready: {states}"
+
+        pods: dict[str, Json] = {}
+        eventually(check)
+        return pods
+
+    def replacement(self, pod: Json) -> Json:
+        """Wait until another pod is Ready under the hostname of `pod`, and return it."""
+        __tracebackhide__ = True
+
+        def replaced() -> Json | bool:
+            new = self.pods().get(pod["spec"]["hostname"])
+            return new if new and uid_of(new) != uid_of(pod) and is_ready(new) else False
+
+        return eventually(replaced)
+
+    def gone(self, kind: str, name: str) -> None:
+        __tracebackhide__ = True
+
+        def is_gone() -> bool:
+            try:
+                self.get(kind, name)
+            except Refused as error:
+                return error.status == 404
+            return False
+
+        eventually(is_gone)
+
+    def pod_groups(self, gang: str) -> dict[str, list[str]]:
+        """The names of the pods that a PodGang lists, by clique."""
+        groups = self.get("pg", gang)["spec"]["podgroups"]
+        return {entry["name"]: [pod["name"] for pod in entry["podReferences"]] for entry in groups}
+
+    def end_pod(self, pod: Json, phase: str = "Failed", reason: str | None = None) -> None:
+        """Report, as its kubelet would, that a pod has ended."""
+        self._report(pod, {"phase": phase, "reason": reason}, ready=False)
+
+    def set_ready(self, pod: Json, ready: bool) -> None:
+        """Report, as its kubelet would, that a running pod's readiness probe has changed its mind."""
+        self._report(pod, {}, ready=ready)
+
+    def _report(self, pod: Json, status: Json, *, ready: bool) -> None:
+        status = status | {
+            "conditions": [{"type": "Ready", "status": str(ready)}],
+            "containerStatuses": [each | {"ready": ready} for each in pod["status"]["containerStatuses"]],
+        }
+        path = self.path("pod", f"{name_of(pod)}/status")
+        self.cluster.request("PATCH", path, {"status": status}, "application/strategic-merge-patch+json")
+
+    def events(self, reason: str) -> list[Json]:
+        return [event for event in self.all("event") if event["reason"] == reason]
+
+    @contextmanager
+    def watching(self, *invariants: Invariant) -> Iterator["PodWatch"]:
+        """Check the `invariants` on the namespace's pods after every pod event until the block ends."""
+        with closing(PodWatch(self, invariants)) as watch:
+            try:
+                yield watch
+                watch.catch_up()
+            finally:
+                watch.raise_failure()
+
+
+class PodWatch:
+    """Every state that a namespace's pods go through, in the order in which the API server stored them."""
+
+    def __init__(self, workloads: Workloads, invariants: Collection[Invariant]) -> None:
+        self.events: list[tuple[str, Json]] = []
+        """ADDED, MODIFIED or DELETED, and the pod."""
+        self._workloads, self._invariants = workloads, invariants
+        self._changed = threading.Condition()
+        self._failure: Exception | None = None
+        self._closed = False
+
+        listed = workloads.cluster.request("GET", workloads.path("pod"))
+        self._pods = {uid_of(pod): pod for pod in listed["items"]}
+        server = workloads.cluster.sandbox.api()
+        self._connection = HTTPSConnection(urlsplit(server.url).netloc, context=server.trust)
+        path = f"{workloads.path('pod')}?watch=1&resourceVersion={listed['metadata']['resourceVersion']}"
+        self._connection.request("GET", path, headers={"Authorization": f"Bearer {server.token}"})
+        self._socket = self._connection.sock
+        self._reply = self._connection.getresponse()
+        assert self._reply.status == 200, self._reply.read()
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+        self._thread.start()
+
+    def added(self) -> list[Json]:
+        """Each new pod, as it was created."""
+        return [pod for kind, pod in self.events if kind == "ADDED"]
+
+    def until(self, holds: Callable[[], object], timeout: float = 30) -> None:
+        """Return at the first event after which `holds`. Unlike polling, this can catch a burst half way."""
+        __tracebackhide__ = True
+        with self._changed:
+            assert self._changed.wait_for(lambda: self._failure or holds(), timeout), "no such pod event came"
+        self.raise_failure()
+
+    def catch_up(self) -> None:
+        """Wait until the watch has seen the pods as they are now."""
+
+        def is_current() -> bool:
+            listed = {uid_of(pod): pod["metadata"] for pod in self._workloads.all("pod")}
+            with self._changed:
+                seen = {uid: pod["metadata"] for uid, pod in self._pods.items()}
+            return bool(self._failure) or seen == listed
+
+        eventually(is_current)
+
+    def raise_failure(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def close(self) -> None:
+        self._closed = True
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+        self._thread.join()
+        self._connection.close()
+
+    def _follow(self) -> None:
+        try:
+            for line in self._reply:
+                with self._changed:
+                    self._observe(json.loads(line))
+                    self._changed.notify_all()
+            raise HTTPException("the watch on pods ended early")
+        except Exception as error:
+            with self._changed:
+                self._failure = None if self._closed else error
+                self._changed.notify_all()
+
+    def _observe(self, event: Json) -> None:
+        kind, pod = event["type"], event["object"]
+        assert kind != "ERROR", pod
+        self.events.append((kind, pod))
+        self._pods[uid_of(pod)] = pod
+        if kind == "DELETED":
+            del self._pods[uid_of(pod)]
+        for invariant in self._invariants:
+            invariant(self._pods.values())
