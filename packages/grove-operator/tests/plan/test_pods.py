@@ -19,7 +19,7 @@ def pod(index, name=None, **fields):
     }
     rest = {"held": False, "gated": False, "unhealthy": False, "trouble": "", "mounts_old_token": False}
     place = {"namespace": "ns", "owner": "c", "owner_name": "c", "gang": "g", "group_index": -1, "version": 1}
-    return Pod(name=name, uid=name, index=index, **place, **(healthy | rest | fields))
+    return Pod(is_watched=True, name=name, uid=name, index=index, **place, **(healthy | rest | fields))
 
 
 def outcome(pods, size, *, ranked=False):

@@ -1,12 +1,11 @@
 """The only code that writes a plan to the API server, and feeds what it learns back into the caches."""
 
 import asyncio
+from collections import deque
 from collections.abc import Callable, Coroutine, Hashable, Iterable
 from enum import Enum, auto
 from typing import NamedTuple, Protocol, TypeVar
 
-from grove_api import labels
-from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Create, Delete, Patch, Scope
 from grove_operator.plan.children import is_leftover
 from grove_operator.plan.decoding import decoder
@@ -49,6 +48,8 @@ class Result(Enum):
     """The plan was made from a cache that has since moved on. The next one will know better."""
     NO_EFFECT = auto()
     FAILED = auto()
+    TAKEN = auto()
+    """It failed because a stranger has the name."""
 
 
 class Outcome(NamedTuple):
@@ -57,18 +58,36 @@ class Outcome(NamedTuple):
     description: str = ""
 
 
+class Doubt(NamedTuple):
+    """An object about which the cache may be wrong."""
+
+    resource: Resource
+    namespace: str
+    name: str
+    owner: str
+    cached: Owned | None = None
+
+    @classmethod
+    def about(cls, action: Action) -> "Doubt":
+        subject, cached = action.cause.subject, None if isinstance(action, Create) else action.record
+        return cls(action.resource, subject.namespace, action.name, subject.uid, cached)
+
+
 class Executor:
     def __init__(self, api: Api, snapshot: Snapshot) -> None:
         self._api = api
         self._stores = snapshot.stores()
         self._decoders = {resource: decoder(resource) for resource in self._stores}
-        self._doubts: dict[Hashable, list[Action]] = {}
+        self._doubts: dict[Hashable, deque[Doubt]] = {}
+
+    def doubt(self, unit: Hashable, doubt: Doubt) -> None:
+        self._doubts.setdefault(unit, deque()).append(doubt)
 
     async def settle_doubts(self, unit: Hashable) -> None:
-        """Find out what became of the writes whose replies were lost. Until then the unit must not be planned."""
+        """Read what is in doubt, as after a lost reply. Until then the unit must not be planned."""
         while doubts := self._doubts.get(unit):
-            await self._refresh(doubts[-1])
-            doubts.pop()
+            await self._refresh(doubts[0])
+            doubts.popleft()
         self._doubts.pop(unit, None)
 
     async def run(self, unit: Hashable, actions: Iterable[Action], tell: Callable[[Outcome], None]) -> None:
@@ -109,7 +128,7 @@ class Executor:
                 return await self._look_again(action, error)
         except RequestError as error:
             if error.ambiguous:
-                self._doubts.setdefault(unit, []).append(action)
+                self.doubt(unit, Doubt.about(action))
             return Outcome(action, Result.FAILED, _describe(action, error))
 
     def _is_outdated(self, subject: Object) -> bool:
@@ -125,7 +144,7 @@ class Executor:
             store.wrote(decode(await self._api.create(resource, namespace, action.body)))
         elif isinstance(action, Delete):
             await self._api.delete(resource, namespace, action.name, uid=action.record.uid)
-            store.deleted(action.record)
+            self._note_deleted(action)
         else:
             body, subresource = _with_precondition(action), action.subresource
             reply = await self._api.patch(
@@ -137,14 +156,18 @@ class Executor:
                 return Result.NO_EFFECT
         return Result.DONE
 
+    def _note_deleted(self, action: Delete) -> None:
+        store = self._stores[action.resource]
+        (store.deleted if action.record.is_watched else store.forget)(action.record)
+
     async def _look_again(self, action: Action, error: ApiError) -> Outcome:
         """A conflict or a missing object mostly means that the cache is behind."""
         if isinstance(action, Delete):
-            self._stores[action.resource].deleted(action.record)
+            self._note_deleted(action)
             return Outcome(action, Result.OUTDATED)
         if isinstance(action, Create) and isinstance(error, NotFound):
             return Outcome(action, Result.FAILED, _describe(action, error))
-        found = await self._refresh(action)
+        found = await self._refresh(Doubt.about(action))
         if isinstance(action, Patch):
             if found and found.version == action.record.version:
                 return Outcome(action, Result.FAILED, _describe(action, error))
@@ -153,40 +176,30 @@ class Executor:
                 f"{action.resource.kind} {action.name} exists already and belongs to something else; "
                 "delete it, or give the PodCliqueSet another name"
             )
-            return Outcome(action, Result.FAILED, description)
+            return Outcome(action, Result.TAKEN, description)
         return Outcome(action, Result.OUTDATED)
 
-    async def _refresh(self, action: Action) -> Owned | None:
-        resource, subject = action.resource, action.cause.subject
+    async def _refresh(self, doubt: Doubt) -> Owned | None:
+        resource, namespace, name, owner, cached = doubt
         store = self._stores[resource]
         try:
-            found: Owned = self._decoders[resource](
-                await self._api.get(resource, subject.namespace, action.name)
-            )
+            found: Owned = self._decoders[resource](await self._api.get(resource, namespace, name))
         except NotFound:
-            if not isinstance(action, Create):
-                (store.missing if _is_watched(action.record) else store.forget)(action.record)
+            if cached:
+                (store.missing if cached.is_watched else store.forget)(cached)
             return None
-        if _is_watched(found):
+        if found.is_watched:
             store.wrote(found)
-        elif found.owner == subject.uid:
-            store.read(
-                found
-            )  # Ours, but someone took off the label by which we watch: the next plan restores it.
+        elif found.owner == owner and not found.terminating:
+            store.read(found)  # Ours, but without the label by which we watch: the next plan restores it.
+        elif cached:
+            store.forget(cached)
         return found
-
-
-def _is_watched(record: Owned) -> bool:
-    if not isinstance(record, Object):
-        return True
-    return record.resource in kinds.WATCHED_WHOLE or record.labels.get(labels.MANAGED_BY) == labels.OPERATOR
 
 
 def _is_expected(found: Object, owner: Object) -> bool:
     """Whether the next plan will know what to do about it."""
-    return found.owner == owner.uid or (
-        _is_watched(found) and (found.terminating or is_leftover(found, owner))
-    )
+    return found.owner == owner.uid or (found.is_watched and (found.terminating or is_leftover(found, owner)))
 
 
 def _with_precondition(action: Patch) -> Json:

@@ -11,12 +11,13 @@ import structlog
 
 from grove_operator.controllers import triggers
 from grove_operator.controllers.events import Recorder
-from grove_operator.controllers.executor import Api, Executor, Outcome, Result
+from grove_operator.controllers.executor import Api, Doubt, Executor, Outcome, Result
 from grove_operator.controllers.setbacks import Setbacks
+from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Report
 from grove_operator.plan.planners import plan_unit, report_unit
 from grove_operator.plan.records import Object, Pod
-from grove_operator.plan.snapshot import Snapshot
+from grove_operator.plan.snapshot import Failure, Snapshot
 from grove_operator.plan.units import SetUnit, Unit
 
 _log = structlog.get_logger()
@@ -128,7 +129,9 @@ class Reconciler:
         elif result is Result.NO_EFFECT:
             if self._setbacks.changed_nothing(holder, action, self._clock()):
                 _log.info("the cluster undoes a repair, so it is left", **names)
-        elif self._setbacks.failed(holder, action, description, self._clock()):
+        elif self._setbacks.failed(
+            holder, action, Failure(description, self._clock(), result is Result.TAKEN)
+        ):
             _log.error("a write failed, will retry", error=description, **names)
             self._show(action)
             if owner:
@@ -149,7 +152,11 @@ class Reconciler:
                 self._queue.add(set_unit)
 
     def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
-        self._mark(triggers.after_pod_change(self._snapshot, old, new))
+        for unit in triggers.after_pod_change(self._snapshot, old, new):
+            if old and old.active and old.is_watched and new is None:
+                # A deleted pod is seen terminating first. This one may only have lost the label that we watch.
+                self._executor.doubt(unit, Doubt(kinds.POD, old.namespace, old.name, old.owner))
+            self._queue.add(unit)
 
     def _object_changed(self, old: Object | None, new: Object | None) -> None:
         self._mark(triggers.after_object_change(self._snapshot, old, new))

@@ -62,12 +62,12 @@ class Setbacks:
             self._failures.pop(scope.subject, None)
         return True
 
-    def failed(self, holder: Hashable, action: Action, description: str, now: float) -> bool:
+    def failed(self, holder: Hashable, action: Action, failure: Failure) -> bool:
         """Whether that is news."""
         before = self._held.get(holder, {}).get(action.scope)
         count = before.count + 1 if before else 1
-        retry_at = now + min(_LONGEST_RETRY, _FIRST_RETRY * 2 ** min(count - 1, 16))
-        return self._keep(holder, _Setback(action, count, retry_at), Failure(description, now))
+        retry_at = failure.since + min(_LONGEST_RETRY, _FIRST_RETRY * 2 ** min(count - 1, 16))
+        return self._keep(holder, _Setback(action, count, retry_at), failure)
 
     def changed_nothing(self, holder: Hashable, action: Action, now: float) -> bool:
         """The cluster's own policies undid a patch. Sending it again would only make a loop."""

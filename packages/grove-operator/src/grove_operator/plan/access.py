@@ -24,7 +24,7 @@ def plan_access(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Action | No
         lacking = [c.scope(w.name) for w, c in needs if not snapshot.child(w.resource, owner, w.name)]
         if not lacking:
             yield converge(snapshot, wanted, cause)
-        elif any(map(snapshot.is_failing, lacking)) and (
+        elif any(map(snapshot.is_taken, lacking)) and (
             granted := snapshot.child(wanted.resource, owner, wanted.name)
         ):
             yield Delete(resource=wanted.resource, cause=cause, record=granted)

@@ -78,5 +78,6 @@ def _autoscaler(set_name: str, name: str, target: Resource, config: Json, live: 
 
 def _includes(held: Any, wanted: Any) -> bool:
     if isinstance(wanted, dict) and isinstance(held, dict):
-        return all(_includes(held.get(key), value) for key, value in wanted.items())
+        # The API server respells a tolerance, or drops it where that feature is off.
+        return all(_includes(held.get(key), value) for key, value in wanted.items() if key != "tolerance")
     return bool(held == wanted)

@@ -52,7 +52,9 @@ def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Re
     if clique.group is None or replica.owner.updates_on_delete or live.template_hash in current:
         return True
     health = health_of(replica.snapshot, live)
-    return health.having(current) == health.active and (health.active > 0 or clique.size == 0)
+    if health.active:
+        return health.having(current) == health.active
+    return clique.size == 0 or "lastScheduled" not in live.status
 
 
 def _apply_template(wanted: Wanted, clique: Clique, revision: Revision) -> None:

@@ -126,7 +126,7 @@ def decoder(resource: Resource) -> Decoder:
     return _pod if resource is kinds.POD else _set if resource is kinds.SET else partial(_object, resource)
 
 
-def _identity(metadata: _Metadata) -> Json:
+def _identity(resource: Resource, metadata: _Metadata) -> Json:
     owner = next((owner for owner in metadata.owner_references if owner.controller), None)
     return {
         "namespace": intern(metadata.namespace),
@@ -134,6 +134,8 @@ def _identity(metadata: _Metadata) -> Json:
         "uid": metadata.uid,
         "version": int(metadata.resource_version),
         "terminating": metadata.deletion_timestamp is not None,
+        "is_watched": resource in kinds.WATCHED_WHOLE
+        or metadata.labels.get(labels.MANAGED_BY) == labels.OPERATOR,
         "owner": intern(owner.uid) if owner else "",
         "owner_name": intern(owner.name) if owner else "",
     }
@@ -145,7 +147,7 @@ def _number(text: str, default: int = -1) -> int:
 
 def _common(resource: Resource, parts: dict[str, Raw]) -> Json:
     metadata = _decode_metadata(parts["metadata"])
-    identity = _identity(metadata)
+    identity = _identity(resource, metadata)
     # Labels can be edited and names cannot, so an object's place is read from its name.
     prefix = identity["owner_name"] + "-"
     index = (
@@ -205,7 +207,7 @@ def _pod(data: bytes | Raw) -> Pod:
     metadata, spec, status = pod.metadata, pod.spec, pod.status
     ready = any(c.type == "Ready" and c.status == "True" for c in status.conditions)
     return Pod(
-        **_identity(metadata),
+        **_identity(kinds.POD, metadata),
         index=_number(spec.hostname.rpartition("-")[2]),
         created=metadata.creation_timestamp.timestamp() if metadata.creation_timestamp else 0.0,
         gang=intern(metadata.labels.get(labels.POD_GANG, "")),

@@ -92,9 +92,12 @@ def _turn_over(plan: Plan, replica: Replica, roster: _Roster, now: float, random
     plan.again_at(change.deadline)
     roster.kept = change.keep
     roster.new = dict(zip(name_pods(replica, live, len(change.fill), random), change.fill, strict=True))
-    for pod in change.keep if clique.group else ():
-        if pod.group_index != clique.offset + pod.index:
-            body = {"metadata": {"labels": {labels.GROUP_POD_INDEX: str(clique.offset + pod.index)}}}
+    for pod in change.keep:
+        wrong = {} if pod.is_watched else {labels.MANAGED_BY: labels.OPERATOR}
+        if clique.group and pod.group_index != clique.offset + pod.index:
+            wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)
+        if wrong:
+            body = {"metadata": {"labels": wrong}}
             plan.add(Patch(resource=kinds.POD, cause=Cause(live, "ERR_LABEL_POD"), record=pod, body=body))
 
 

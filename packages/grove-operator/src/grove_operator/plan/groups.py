@@ -56,7 +56,7 @@ def _scale(plan: Plan, replica: Replica, group: Group) -> None:
 def _remove_surplus_gangs(plan: Plan, replica: Replica) -> None:
     cause = Cause(replica.owner, "ERR_DELETE_PODGANG", "PodGangDelete")
     for gang in replica.snapshot.children(kinds.GANG, replica.owner, replica.index):
-        # A gang that is not named like a scaled gang is never ours to remove.
+        # Only a live group's size proves that a gang is surplus.
         place = replica.place_of_scaled_gang(gang.name)
-        if place and place[1] >= place[0].size:
+        if place and place[0].live and place[1] >= place[0].size:
             plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))

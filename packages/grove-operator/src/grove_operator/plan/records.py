@@ -13,6 +13,8 @@ class Owned(Record, frozen=True, kw_only=True, gc=False):
     owner: str
     """The UID of its controller, which is the only proof of ownership. Empty if it has none."""
     owner_name: str
+    is_watched: bool
+    """False if it lacks the label by which its kind is watched."""
     index: int
     """The set replica, group replica or pod index that its name or hostname gives; -1 if none."""
 

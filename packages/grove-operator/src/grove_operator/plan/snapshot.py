@@ -25,6 +25,7 @@ class Failure:
     description: str
     """Empty if it is nothing that a user has to know."""
     since: float
+    name_is_taken: bool = False
 
 
 def _by_owner(record: Owned) -> Hashable | None:
@@ -68,6 +69,10 @@ class Snapshot:
     def pods_of(self, clique: Object) -> Collection[Pod]:
         """Terminating and finished ones too."""
         return self.pods.find(OWNER, clique.uid)
+
+    def is_taken(self, scope: Scope) -> bool:
+        """Whether the name that we tried to create is a stranger's."""
+        return self.is_failing(scope) and self.failures[scope.subject][scope].name_is_taken
 
     def is_failing(self, scope: Scope) -> bool:
         return scope in self.failures.get(scope.subject, ())
