@@ -27,6 +27,7 @@ __all__ = [
     "Debugging",
     "HealthServer",
     "LeaderElection",
+    "Limits",
     "MetricsServer",
     "Network",
     "OperatorConfiguration",
@@ -68,6 +69,7 @@ _OrDefault = BeforeValidator(_empty_text_is_unset)
 _Text = Annotated[str, _OrDefault]
 _Period = Annotated[Duration, BeforeValidator(_no_time_is_unset)]
 _Port = Annotated[int, Strict(), Field(ge=1, le=65535), BeforeValidator(_zero_is_unset)]
+_Limit = Annotated[int, Field(strict=True, gt=0)]
 
 
 class _Section(Model):
@@ -177,6 +179,15 @@ class Network(_Section):
     )
 
 
+class Limits(_Section):
+    """The largest PodCliqueSet that is admitted, and to which the operator scales one."""
+
+    cliques_per_template: _Limit = 256
+    pods_per_set: _Limit = 100_000
+    pods_per_gang: _Limit = 10_000
+    bytes_per_set: _Limit = 2**30
+
+
 class SchedulerProfile(_Section):
     """An enabled scheduler back end."""
 
@@ -215,6 +226,7 @@ class OperatorConfiguration(_Section):
     topology_aware_scheduling: TopologyAwareScheduling = Field(default_factory=TopologyAwareScheduling)
     network: Network = Field(default_factory=Network)
     scheduler: Scheduler = Field(default_factory=Scheduler)
+    limits: Limits = Field(default_factory=Limits)
 
     def to_manifest(self) -> dict[str, Any]:
         return {"apiVersion": self.api_version, "kind": self.kind} | super().to_manifest()
