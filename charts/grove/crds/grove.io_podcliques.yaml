@@ -4365,6 +4365,10 @@ spec:
           status:
             description: What the operator last saw. No count includes terminating pods.
             properties:
+              acceptedReplicas:
+                description: 'The size that is kept up: `spec.replicas`, unless that exceeds a limit.'
+                format: int32
+                type: integer
               conditions:
                 description: The object's state, by aspect.
                 items:
@@ -8879,6 +8883,10 @@ spec:
           status:
             description: What the operator last saw. No count includes terminating pods.
             properties:
+              acceptedReplicas:
+                description: 'The size that is kept up: `spec.replicas`, unless that exceeds a limit.'
+                format: int32
+                type: integer
               conditions:
                 description: The object's state, by aspect.
                 items:

@@ -86,6 +86,10 @@ spec:
           status:
             description: What the operator last saw.
             properties:
+              acceptedReplicas:
+                description: 'The size that is kept up: `spec.replicas`, unless that exceeds a limit.'
+                format: int32
+                type: integer
               availableReplicas:
                 default: 0
                 description: Replicas in which every clique has minAvailable ready pods.
@@ -314,6 +318,10 @@ spec:
           status:
             description: What the operator last saw.
             properties:
+              acceptedReplicas:
+                description: 'The size that is kept up: `spec.replicas`, unless that exceeds a limit.'
+                format: int32
+                type: integer
               availableReplicas:
                 default: 0
                 description: Replicas in which every clique has minAvailable ready pods.

@@ -69,7 +69,7 @@ _OrDefault = BeforeValidator(_empty_text_is_unset)
 _Text = Annotated[str, _OrDefault]
 _Period = Annotated[Duration, BeforeValidator(_no_time_is_unset)]
 _Port = Annotated[int, Strict(), Field(ge=1, le=65535), BeforeValidator(_zero_is_unset)]
-_Limit = Annotated[int, Field(strict=True, gt=0)]
+_Limit = Annotated[int, Strict(), Field(gt=0), BeforeValidator(_zero_is_unset)]
 
 
 class _Section(Model):

@@ -101,6 +101,9 @@ class PodCliqueStatus(WorkloadStatus):
     template_replicas: Int32 | None = Field(
         default=None, description="The count in the set's template when it was last applied to this clique."
     )
+    accepted_replicas: Int32 | None = Field(
+        default=None, description="The size that is kept up: `spec.replicas`, unless that exceeds a limit."
+    )
     hpa_pod_selector: str | None = Field(
         default=None, description="Selects the pods, for autoscalers. Absent on members of a scaling group."
     )

@@ -67,6 +67,9 @@ class PodCliqueScalingGroupStatus(WorkloadStatus):
     template_replicas: Int32 | None = Field(
         default=None, description="The count in the set's template when it was last applied to this group."
     )
+    accepted_replicas: Int32 | None = Field(
+        default=None, description="The size that is kept up: `spec.replicas`, unless that exceeds a limit."
+    )
     selector: str | None = Field(default=None, description="Selects the pods, for autoscalers.")
     current_pod_clique_set_generation_hash: str | None = Field(
         default=None, description="The revision of the set that all members have reached."

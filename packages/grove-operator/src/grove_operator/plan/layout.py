@@ -7,6 +7,7 @@ from itertools import count, islice
 from grove_api import names
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import BATCH
+from grove_operator.plan.limits import Limiter, Size
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import OWNER, Snapshot
 from grove_operator.plan.template import CliqueTemplate, GroupTemplate, Template
@@ -21,10 +22,9 @@ class Group:
     template: GroupTemplate
     live: Object | None
     """None while it is missing, terminating or not ours."""
-
-    @property
-    def size(self) -> int:
-        return self.live.replicas if self.live else self.template.replicas
+    size: int
+    refusal: str
+    """Why `size` is less than its spec asks for."""
 
     @property
     def needed(self) -> int:
@@ -40,16 +40,15 @@ class Clique:
     template: CliqueTemplate
     live: Object | None
     """None while it is missing, terminating or not ours."""
+    size: int
+    refusal: str
+    """Why `size` is less than its spec asks for."""
     replica: int
     gang: str
     group: Group | None = None
     group_replica: int = 0
     offset: int = 0
     """How many pods of its group replica are in earlier cliques."""
-
-    @property
-    def size(self) -> int:
-        return self.live.replicas if self.live else self.template.replicas
 
     @property
     def needed(self) -> int:
@@ -77,25 +76,34 @@ class Replica:
     def __init__(self, snapshot: Snapshot, owner: PodCliqueSet, template: Template, index: int) -> None:
         self.snapshot, self.owner, self.template, self.index = snapshot, owner, template, index
         self.base_name = names.base_gang(owner.name, index)
+        self._limiter = Limiter(snapshot, owner, template)
         self.groups: dict[str, Group] = {}
         for key, group in template.groups.items():
             name = names.group(owner.name, index, key)
-            self.groups[key] = Group(name, group, snapshot.child(kinds.GROUP, owner, name))
+            live = snapshot.child(kinds.GROUP, owner, name)
+            self.groups[key] = Group(name, group, live, *self._limiter.of_group(group, live))
 
     def standalones(self) -> list[Clique]:
         cliques = []
         for template in self.template.standalones:
             name = names.standalone_clique(self.owner.name, self.index, template.name)
             live = self.snapshot.child(kinds.CLIQUE, self.owner, name)
-            cliques.append(Clique(name, template, live, self.index, self.base_name))
+            size = self._limiter.of_clique(template, live, self.base_name, self.template.base_gang_pods)
+            cliques.append(Clique(name, template, live, *size, self.index, self.base_name))
         return cliques
 
     def members(self, group: Group, group_replica: int) -> list[Clique]:
         cliques, offset, gang = [], 0, self.gang_name(group, group_replica)
+        gang_pods = (
+            self.template.base_gang_pods if gang == self.base_name else group.template.replica_footprint.pods
+        )
         for template in group.template.cliques:
             name = names.member_clique(group.name, group_replica, template.name)
             live = self.snapshot.child(kinds.CLIQUE, group.live, name)
-            cliques.append(Clique(name, template, live, self.index, gang, group, group_replica, offset))
+            size = self._limiter.of_clique(template, live, gang, gang_pods)
+            cliques.append(
+                Clique(name, template, live, *size, self.index, gang, group, group_replica, offset)
+            )
             offset += cliques[-1].size
         return cliques
 
@@ -141,11 +149,19 @@ def replica_indices(snapshot: Snapshot, owner: Object, *resources: Resource) -> 
     )
 
 
-def wanted_replicas(snapshot: Snapshot, owner: PodCliqueSet) -> list[int]:
+def set_size(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Size:
+    return Limiter(snapshot, owner, template).of_set(len(_live_replicas(snapshot, owner)))
+
+
+def wanted_replicas(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> list[int]:
     """The lowest live indices, then a batch of the lowest free ones. Inherited indices may have gaps."""
-    live = replica_indices(snapshot, owner, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
-    kept = sorted(live)[: owner.replicas]
-    return kept + lowest_free(live, min(BATCH, owner.replicas - len(kept)))
+    live, size = _live_replicas(snapshot, owner), set_size(snapshot, owner, template).replicas
+    kept = sorted(live)[:size]
+    return kept + lowest_free(live, min(BATCH, size - len(kept)))
+
+
+def _live_replicas(snapshot: Snapshot, owner: PodCliqueSet) -> set[int]:
+    return replica_indices(snapshot, owner, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
 
 
 def lowest_free(taken: Collection[int], how_many: int) -> list[int]:

@@ -20,7 +20,7 @@ _DELETE_EVENTS = {
 
 
 def plan_scale(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> None:
-    wanted = set(wanted_replicas(snapshot, owner))
+    wanted = set(wanted_replicas(snapshot, owner, template))
     for index in sorted(wanted - replica_indices(snapshot, owner, kinds.SERVICE))[:BATCH]:
         plan.add(_converge_service(snapshot, owner, template, index))
     surplus = replica_indices(snapshot, owner, *kinds.OF_A_REPLICA) - wanted

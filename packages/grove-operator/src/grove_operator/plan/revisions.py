@@ -115,7 +115,7 @@ def _describes(revision: Revision, template: Template) -> bool:
 
 
 def _cliques(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Iterator[Clique]:
-    for index in wanted_replicas(snapshot, owner):
+    for index in wanted_replicas(snapshot, owner, template):
         yield from Replica(snapshot, owner, template, index).cliques()
 
 

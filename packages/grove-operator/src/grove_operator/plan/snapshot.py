@@ -1,9 +1,10 @@
 """Everything that a plan may read. It does not change while a plan is made, because planning never awaits."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Scope
 from grove_operator.plan.records import Object, Owned, Pod, PodCliqueSet
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
 
 OWNER = "owner"
 PLACE = "place"
+SET = "set"
+GANG = "gang"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +39,19 @@ def _by_place(record: Owned) -> Hashable | None:
     return (record.owner, record.index) if record.owner else None
 
 
+def _by_label(key: str) -> Callable[[Object], Hashable | None]:
+    return lambda record: (record.namespace, record.labels.get(key))
+
+
+def _store(resource: Resource) -> Store[Object]:
+    indexes: dict[str, Callable[[Object], Hashable | None]] = {OWNER: _by_owner, PLACE: _by_place}
+    if resource in (kinds.CLIQUE, kinds.GROUP):
+        indexes[SET] = _by_label(labels.PART_OF)
+    if resource is kinds.CLIQUE:
+        indexes[GANG] = _by_label(labels.POD_GANG)
+    return Store(indexes)
+
+
 @dataclass(slots=True)
 class Snapshot:
     config: "OperatorConfiguration"
@@ -43,8 +59,7 @@ class Snapshot:
     pods: Store[Pod] = field(default_factory=lambda: Store({OWNER: _by_owner}))
     objects: dict[Resource, Store[Object]] = field(
         default_factory=lambda: {
-            resource: Store({OWNER: _by_owner, PLACE: _by_place})
-            for resource in kinds.OF_A_SET + kinds.OF_A_REPLICA
+            resource: _store(resource) for resource in kinds.OF_A_SET + kinds.OF_A_REPLICA
         }
     )
     failures: dict[str, dict[Scope, Failure]] = field(default_factory=dict)

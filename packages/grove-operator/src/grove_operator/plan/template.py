@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 import grove_api
 from grove_api.defaults import default_pod_clique_set
+from grove_api.limits import REPLICA_FOOTPRINT, Footprint, clique_footprint, pod_spec_bytes
 from grove_operator.plan import digests, environment
 
 Json = dict[str, Any]
@@ -27,6 +28,7 @@ class CliqueTemplate:
     autoscaling: Json | None
     pod_spec: Json
     """As its PodCliques have it: a member's includes the group variables."""
+    spec_bytes: int
     digest: str
 
 
@@ -38,6 +40,7 @@ class GroupTemplate:
     replicas: int
     min_available: int
     autoscaling: Json | None
+    replica_footprint: Footprint
 
 
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
@@ -50,6 +53,9 @@ class Template:
     """Empty for the operator's default."""
     publish_not_ready_addresses: bool
     has_topology_constraints: bool
+    footprint: Footprint
+    """Of one set replica."""
+    base_gang_pods: int
     hashed: Json
     """The fields whose change replaces pods, as the user spelt them."""
     digest: str
@@ -70,10 +76,15 @@ def read_template(stored: Json) -> Template:
 
     group_sizes = _pods_per_group_replica(entries, group_entries)
     cliques = {entry["name"]: _clique(entry, priority, group_sizes.get(entry["name"])) for entry in entries}
+    standalones = tuple(clique for name, clique in cliques.items() if name not in group_sizes)
+    groups = {entry["name"]: _group(entry, cliques) for entry in group_entries}
+    alone = _footprint(standalones)
     return Template(
         cliques=cliques,
-        standalones=tuple(clique for name, clique in cliques.items() if name not in group_sizes),
-        groups={entry["name"]: _group(entry, cliques) for entry in group_entries},
+        standalones=standalones,
+        groups=groups,
+        footprint=sum((g.replica_footprint * g.replicas for g in groups.values()), REPLICA_FOOTPRINT + alone),
+        base_gang_pods=alone.pods + sum(g.replica_footprint.pods * g.min_available for g in groups.values()),
         priority_class_name=priority,
         scheduler_name=next(filter(None, (c.pod_spec.get("schedulerName") for c in cliques.values())), ""),
         publish_not_ready_addresses=template["headlessServiceConfig"]["publishNotReadyAddresses"],
@@ -124,16 +135,23 @@ def _clique(entry: Json, priority: str, group_size: int | None) -> CliqueTemplat
         min_available=spec["minAvailable"],
         autoscaling=spec.get("autoScalingConfig"),
         pod_spec=pod_spec,
+        spec_bytes=pod_spec_bytes(spec["podSpec"]),
         digest=digests.digest({**hashed, "priorityClassName": priority}),
     )
 
 
 def _group(entry: Json, cliques: dict[str, CliqueTemplate]) -> GroupTemplate:
+    members = tuple(cliques[name] for name in entry["cliqueNames"])
     return GroupTemplate(
         name=entry["name"],
         annotations=entry.get("annotations") or {},
-        cliques=tuple(cliques[name] for name in entry["cliqueNames"]),
+        cliques=members,
+        replica_footprint=_footprint(members),
         replicas=entry["replicas"],
         min_available=entry["minAvailable"],
         autoscaling=entry.get("scaleConfig"),
     )
+
+
+def _footprint(cliques: tuple[CliqueTemplate, ...]) -> Footprint:
+    return sum((clique_footprint(clique.spec_bytes, clique.replicas) for clique in cliques), Footprint())

@@ -7,7 +7,14 @@ from grove_operator.plan.layout import Clique, Replica
 from grove_operator.plan.records import Object
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.sizes import applied_size
-from grove_operator.plan.status.fields import Condition, is_true, last_errors, report, turned_true
+from grove_operator.plan.status.fields import (
+    Condition,
+    is_true,
+    last_errors,
+    refusal_error,
+    report,
+    turned_true,
+)
 from grove_operator.plan.template import Json
 
 SCHEDULED = "PodCliqueScheduled"
@@ -19,7 +26,7 @@ def report_clique(replica: Replica, clique: Clique, revision: Revision | None, n
     if live is None:
         return None
     health, minimum = health_of(replica.snapshot, live), clique.template.min_available
-    errors = last_errors(replica.snapshot, live)
+    errors = last_errors(replica.snapshot, live, refusal_error(clique.refusal, now))
     is_scheduled = health.scheduled >= minimum
     fields: Json = {
         "replicas": health.active or None,
@@ -27,6 +34,7 @@ def report_clique(replica: Replica, clique: Clique, revision: Revision | None, n
         "scheduledReplicas": health.scheduled,
         "scheduleGatedReplicas": health.gated,
         "templateReplicas": applied_size(live),
+        "acceptedReplicas": clique.size,
         "lastErrors": errors,
         **turned_true(live, "lastScheduled", SCHEDULED, is_scheduled, now),
     }

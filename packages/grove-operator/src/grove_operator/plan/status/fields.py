@@ -43,6 +43,10 @@ def error(code: str, description: str, since: float) -> Json:
     return {"code": code, "description": description[:_LONGEST_TEXT], "observedAt": timestamp(since)}
 
 
+def refusal_error(refusal: str, now: float) -> list[Json]:
+    return [error("ERR_LIMIT_EXCEEDED", refusal, now)] if refusal else []
+
+
 def last_errors(snapshot: Snapshot, record: Object, more: Iterable[Json] = ()) -> list[Json] | None:
     """The first few of its own failures and `more`, in a stable order and with stable times."""
     failures = snapshot.failures.get(record.uid, {}).items()

@@ -7,7 +7,7 @@ from grove_operator.plan.layout import Clique, Group, Replica, replica_indices
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.sizes import applied_size
 from grove_operator.plan.status import clique as cliques
-from grove_operator.plan.status.fields import Condition, errors_of, last_errors, report
+from grove_operator.plan.status.fields import Condition, errors_of, last_errors, refusal_error, report
 from grove_operator.plan.template import Json
 
 
@@ -21,13 +21,15 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
     scheduled = [members for members in complete if all(map(cliques.is_scheduled, members))]
     available = [members for members in scheduled if all(map(cliques.is_available, members))]
     unbreached = sum(all(map(cliques.is_unbreached, members)) for members in complete)
-    errors = last_errors(snapshot, live, errors_of(m.live for members in begun for m in members if m.live))
+    own_errors = last_errors(snapshot, live, refusal_error(group.refusal, now)) or []
+    errors = last_errors(snapshot, live, own_errors + errors_of(m.live for ms in begun for m in ms if m.live))
     fields: Json = {
         "replicas": group.size or None,
         "scheduledReplicas": len(scheduled),
         "availableReplicas": len(available),
         "selector": labels.selector(replica.owner.name, {labels.GROUP: live.name}),
         "templateReplicas": applied_size(live),
+        "acceptedReplicas": group.size,
         "lastErrors": errors,
     }
     if revision:
@@ -38,7 +40,7 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
             cliques.is_current(m, revision) for ms in complete for m in ms
         ):
             fields["currentPodCliqueSetGenerationHash"] = revision.generation_hash
-    if not last_errors(snapshot, live) and len(complete) == len(indices) == group.size:
+    if not own_errors and len(complete) == len(indices) == group.size:
         fields["observedGeneration"] = live.generation
     conditions = {cliques.BREACHED: _breach(group, begun, len(available), unbreached)}
     return report(live, fields, conditions, now, settled=len(available) == group.size)

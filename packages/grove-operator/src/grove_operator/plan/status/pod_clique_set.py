@@ -3,13 +3,13 @@
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Report
-from grove_operator.plan.layout import Replica, replica_indices, wanted_replicas
+from grove_operator.plan.layout import Replica, replica_indices, set_size, wanted_replicas
 from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.revisions import Revision, stored_revision
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.status import clique as cliques
 from grove_operator.plan.status import group as groups
-from grove_operator.plan.status.fields import Condition, error, errors_of, last_errors, report
+from grove_operator.plan.status.fields import Condition, error, errors_of, last_errors, refusal_error, report
 from grove_operator.plan.template import Json, Template
 from grove_operator.plan.units import SetUnit
 
@@ -21,13 +21,16 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
     if template is None:
         return _report_unreadable(snapshot, owner, now)
     revision = stored_revision(snapshot, owner, template)
-    replicas = [Replica(snapshot, owner, template, index) for index in wanted_replicas(snapshot, owner)]
+    replicas = [
+        Replica(snapshot, owner, template, index) for index in wanted_replicas(snapshot, owner, template)
+    ]
     obstacles = [_obstacle(replica) for replica in replicas]
     available = [replica for replica, obstacle in zip(replicas, obstacles, strict=True) if not obstacle]
     children = snapshot.children(kinds.CLIQUE, owner) + snapshot.children(kinds.GROUP, owner)
-    errors = last_errors(snapshot, owner, errors_of(children))
+    size, refusal = set_size(snapshot, owner, template)
+    errors = last_errors(snapshot, owner, refusal_error(refusal, now) + errors_of(children))
     fields: Json = {
-        "replicas": owner.replicas or None,
+        "replicas": size or None,
         "availableReplicas": len(available),
         "hpaPodSelector": labels.selector(owner.name),
         "lastErrors": errors,

@@ -1,0 +1,133 @@
+"""The size limits, for what bypasses admission through `/scale`.
+
+A size beyond them is not clamped, which would still flood the cluster. It is not acted on at all: the object stays
+at the size that it had, and says so.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from grove_api.limits import Footprint, clique_footprint, excess, gang_capacity
+from grove_operator.plan import kinds
+from grove_operator.plan.records import Object, PodCliqueSet
+from grove_operator.plan.snapshot import GANG, OWNER, SET, Snapshot
+from grove_operator.plan.template import CliqueTemplate, GroupTemplate, Template
+
+
+class Size(NamedTuple):
+    replicas: int
+    refusal: str = ""
+    """Why that is fewer than the spec asks for."""
+
+
+class _Accepted(NamedTuple):
+    """By the name in the template: how many objects have an accepted size, and the sum of those."""
+
+    objects: Counter[str]
+    replicas: Counter[str]
+
+    def growth(self, template: CliqueTemplate | GroupTemplate) -> int:
+        return self.replicas[template.name] - self.objects[template.name] * template.replicas
+
+
+class Limiter:
+    """Decides in constant time, unless something has just been scaled beyond its template."""
+
+    def __init__(self, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> None:
+        self._snapshot, self._owner, self._template = snapshot, owner, template
+        self._limits = snapshot.config.limits
+        self._template_excess = excess(template.footprint, self._limits) or self._gang_excess(
+            template.base_gang_pods
+        )
+        if len(template.cliques) > self._limits.cliques_per_template:
+            self._template_excess = f"limits.cliquesPerTemplate is {self._limits.cliques_per_template}"
+
+    def of_set(self, live_replicas: int) -> Size:
+        owner = self._owner
+        if owner.replicas <= live_replicas:
+            return Size(owner.replicas)
+        why = self._template_excess or excess(self._footprint(owner.replicas), self._limits)
+        return _refuse(owner, live_replicas, why)
+
+    def of_group(self, template: GroupTemplate, live: Object | None) -> Size:
+        if live is None or live.replicas <= self._granted(template, live):
+            return self._unquestioned(template, live)
+        growth = template.replica_footprint * (live.replicas - _counted(template, live))
+        members = self._snapshot.children(kinds.CLIQUE, live)
+        held = max([self._granted(template, live), *(member.index + 1 for member in members)])
+        return _refuse(live, held, self._set_excess(growth))
+
+    def of_clique(self, template: CliqueTemplate, live: Object | None, gang: str, gang_pods: int) -> Size:
+        """`gang_pods` is the size of its gang according to the template."""
+        if live is None or live.replicas <= self._granted(template, live):
+            return self._unquestioned(template, live)
+        growth = live.replicas - _counted(template, live)
+        siblings = self._snapshot.objects[kinds.CLIQUE].derive(GANG, (live.namespace, gang), _accepted)
+        gang_pods += growth + sum(map(siblings.growth, self._template.cliques.values()))
+        indices = [pod.index for pod in self._snapshot.pods.find(OWNER, live.uid) if pod.active]
+        running = max(indices, default=-1) + 1 if live.is_member else len(indices)
+        why = self._gang_excess(gang_pods) or self._set_excess(_pod(template) * growth)
+        return _refuse(live, max(self._granted(template, live), running), why)
+
+    def _unquestioned(self, template: CliqueTemplate | GroupTemplate, live: Object | None) -> Size:
+        return Size(live.replicas if live else 0 if self._template_excess else template.replicas)
+
+    def _granted(self, template: CliqueTemplate | GroupTemplate, live: Object) -> int:
+        """The size that needs no check."""
+        accepted: int | None = live.status.get("acceptedReplicas")
+        return accepted if accepted is not None else 0 if self._template_excess else template.replicas
+
+    def _gang_excess(self, pods: int) -> str:
+        capacity = gang_capacity(self._limits, self._owner.namespace)
+        return (
+            f"a gang would have {pods} pods, and limits.podsPerGang allows {capacity}"
+            if pods > capacity
+            else ""
+        )
+
+    def _set_excess(self, growth: Footprint) -> str:
+        replicas = max(1, len(self._snapshot.objects[kinds.SERVICE].find(OWNER, self._owner.uid)))
+        return excess(self._footprint(replicas) + growth, self._limits)
+
+    def _footprint(self, replicas: int) -> Footprint:
+        """The whole set at `replicas`, with what its groups and cliques have been scaled to."""
+        key, template = (self._owner.namespace, self._owner.name), self._template
+        cliques, groups = (
+            self._snapshot.objects[r].derive(SET, key, _accepted) for r in (kinds.CLIQUE, kinds.GROUP)
+        )
+        total = template.footprint * replicas
+        for clique in template.cliques.values():
+            total += _pod(clique) * cliques.growth(clique)
+        for group in template.groups.values():
+            total += group.replica_footprint * groups.growth(group)
+        return total
+
+
+def _refuse(live: Object, held: int, why: str) -> Size:
+    if not why or live.replicas <= held:
+        return Size(live.replicas)
+    return Size(
+        held,
+        f"{live.resource.kind} {live.name} stays at {held} replicas instead of {live.replicas}: {why}; "
+        "scale it down, or raise that limit in the operator's configuration",
+    )
+
+
+def _pod(template: CliqueTemplate) -> Footprint:
+    return Footprint(1, clique_footprint(template.spec_bytes, 0).bytes)
+
+
+def _counted(template: CliqueTemplate | GroupTemplate, live: Object) -> int:
+    """The size with which an object is in the sums already."""
+    return int(live.status.get("acceptedReplicas", template.replicas))
+
+
+def _accepted(objects: Collection[Object]) -> _Accepted:
+    result = _Accepted(Counter(), Counter())
+    for live in objects:
+        if not live.terminating and "acceptedReplicas" in live.status:
+            name = live.name[len(live.owner_name) + 1 :].partition("-")[2]
+            result.objects[name] += 1
+            result.replicas[name] += live.status["acceptedReplicas"]
+    return result
