@@ -4,8 +4,7 @@ import socket
 import ssl
 
 import uvicorn
-
-from grove_webhook._routes import application
+from fastapi import FastAPI
 
 # The API server keeps idle connections for 90 s. Closing first would race with its next request.
 _KEEP_ALIVE_SECONDS = 120
@@ -20,10 +19,10 @@ def listen(address: str | None, port: int) -> socket.socket:
     return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
 
 
-def serve(listener: socket.socket, tls: ssl.SSLContext) -> None:
+def serve(app: FastAPI, listener: socket.socket, tls: ssl.SSLContext) -> None:
     """Serve until SIGTERM or SIGINT, finish the requests under way, then raise that signal again."""
     config = uvicorn.Config(
-        application(),
+        app,
         ssl_context_factory=lambda _config, _default: tls,
         loop="uvloop",
         http="httptools",

@@ -13,7 +13,8 @@ from typing import NoReturn
 import structlog
 
 from grove_api.configuration import ConfigurationError, OperatorConfiguration, load_configuration
-from grove_webhook import _certificates, _logs, _server
+from grove_webhook import _certificates, _logs, _routes, _server
+from grove_webhook._cluster import Cluster
 
 __all__ = ["main"]
 
@@ -80,5 +81,6 @@ def _run(configuration: OperatorConfiguration) -> _Exit:
         return _Exit.CANNOT_SERVE
     with listener:
         _log.info("serving admission", address=listener.getsockname()[0], port=settings.port)
-        _server.serve(listener, tls)
+        create_app = getattr(_routes, "create_app", lambda *_: _routes.application())
+        _server.serve(create_app(configuration, Cluster(), lambda: True), listener, tls)
     return _Exit.STOPPED
