@@ -12,7 +12,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
+from grove_api.configuration import OperatorConfiguration
 from grove_webhook import _admission, _field_errors, _metrics, _review
+from grove_webhook._cluster import Cluster
 
 _Decide = Callable[[_review.Request], _review.Verdict]
 
@@ -24,7 +26,14 @@ _BODY_SECONDS = 10
 _log = structlog.get_logger()
 
 
-def application() -> FastAPI:
+def create_app(config: OperatorConfiguration, cluster: Cluster, ready: Callable[[], bool]) -> FastAPI:
+    """`ready` decides `/readyz`."""
+
+    async def readiness(_: Request) -> Response:
+        if ready():
+            return PlainTextResponse("ok")
+        return PlainTextResponse("not ready: the log says why", HTTPStatus.SERVICE_UNAVAILABLE)
+
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     # Plain routes: they skip dependency resolution, and a review is parsed once, straight from its bytes.
     for path, kind, decide in (
@@ -35,7 +44,7 @@ def application() -> FastAPI:
         app.add_route(path, _webhook(path, kind, decide), methods=["POST"])
     # The probes share the webhooks' port, so whoever gets an answer has seen that admission works.
     app.add_route("/healthz", _ok)
-    app.add_route("/readyz", _ok)
+    app.add_route("/readyz", readiness)
     app.add_route("/metrics", _report_metrics)
     return app
 
