@@ -1,26 +1,17 @@
 """What a Helm install would put in the cluster: Grove's CRDs, namespace and webhook configurations."""
 
+from pathlib import Path
 from typing import Any
 
+from grovectl.errors import CommandError
 from grovectl.sandbox.api import Server
-from grovectl.sandbox.credentials import NAMESPACE
+from grovectl.sandbox.credentials import NAMESPACE, USERS
 
 _CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 _ADMISSION = "admissionregistration.k8s.io/v1"
-_SETS = {"resources": ["podcliquesets"], "scope": "Namespaced"}
-_BINDINGS = {"resources": ["clustertopologybindings"], "scope": "Cluster"}
-# Kind, configuration, webhook, route, subject.
-_WEBHOOKS = (
-    ("Mutating", "podcliqueset-defaulting", "pcs.defaulting", "default-podcliqueset", _SETS),
-    ("Validating", "podcliqueset-validating", "pcs.validating", "validate-podcliqueset", _SETS),
-    (
-        "Validating",
-        "clustertopology-validating",
-        "clustertopology.validating",
-        "validate-clustertopology",
-        _BINDINGS,
-    ),
-)
+_AUTHORIZER = f"/apis/{_ADMISSION}/validatingwebhookconfigurations/authorizer-webhook"
+_WRITES = ["CREATE", "UPDATE"]
+_CHANGES = ["UPDATE", "DELETE"]
 
 
 def definitions() -> list[dict[str, Any]]:
@@ -54,24 +45,93 @@ def apply_namespace(api: Server) -> None:
     )
 
 
-def apply_webhooks(api: Server, url: str, authority_data: str) -> None:
-    for kind, configuration, name, route, subject in _WEBHOOKS:
-        rule = {"apiGroups": ["grove.io"], "apiVersions": ["v1alpha1"], "operations": ["CREATE", "UPDATE"]}
-        webhook = {
-            "name": f"{name}.webhooks.grove.io",
-            "admissionReviewVersions": ["v1"],
-            "clientConfig": {"url": f"{url}/webhooks/{route}", "caBundle": authority_data},
-            "failurePolicy": "Fail",
-            # kubectl prefers v1beta1, which would slip past an exact match.
-            "matchPolicy": "Equivalent",
-            "rules": [{**rule, **subject}],
-            "sideEffects": "None",
-            "timeoutSeconds": 10,
-        }
-        manifest = {
-            "apiVersion": _ADMISSION,
-            "kind": f"{kind}WebhookConfiguration",
-            "metadata": {"name": f"{configuration}-webhook"},
-            "webhooks": [webhook],
-        }
-        api.apply(f"/apis/{_ADMISSION}/{kind.lower()}webhookconfigurations", manifest)
+def apply_webhooks(api: Server, url: str, authority_data: str | None = None) -> None:
+    """With no `authority_data`, `caBundle` is not ours, and one that the webhook has injected stays."""
+    sets = _rule("grove.io", ["v1alpha1"], ["podcliquesets"], _WRITES)
+    bindings = _rule("grove.io", ["v1alpha1"], ["clustertopologybindings"], _WRITES, scope="Cluster")
+    for kind, configuration, name, route, rule in (
+        ("Mutating", "podcliqueset-defaulting", "pcs.defaulting", "default-podcliqueset", sets),
+        ("Validating", "podcliqueset-validating", "pcs.validating", "validate-podcliqueset", sets),
+        (
+            "Validating",
+            "clustertopology-validating",
+            "clustertopology.validating",
+            "validate-clustertopology",
+            bindings,
+        ),
+    ):
+        _register(api, kind, configuration, _webhook(name, f"{url}/webhooks/{route}", [rule], authority_data))
+
+
+def converge_authorizer(api: Server, url: str, operator_config: Path) -> bool:
+    """Register the authorizer if the configuration enables it, else remove it. True if that is a change."""
+    from grove_api.configuration import ConfigurationError, load_configuration
+
+    try:
+        enabled = load_configuration(operator_config).authorizer.enabled
+    except ConfigurationError as error:
+        raise CommandError(str(error)) from error
+    registered = api.answers(_AUTHORIZER)
+    if enabled:
+        _register(api, "Validating", "authorizer", _authorizer(url))
+    elif registered:
+        api.request("DELETE", _AUTHORIZER)
+    return enabled != registered
+
+
+def _authorizer(url: str) -> dict[str, Any]:
+    from grove_api import labels
+
+    rules = [
+        _rule("", ["v1"], ["secrets", "serviceaccounts", "services"], _CHANGES),
+        _rule("", ["v1"], ["pods"], ["UPDATE"]),
+        _rule("rbac.authorization.k8s.io", ["v1"], ["roles", "rolebindings"], _CHANGES),
+        _rule("autoscaling", ["v1", "v2"], ["horizontalpodautoscalers"], _CHANGES),
+        _rule("grove.io", ["v1alpha1"], ["podcliques", "podcliquescalinggroups"], ["CREATE", *_CHANGES]),
+        _rule("scheduler.grove.io", ["v1alpha1"], ["podgangs"], ["CREATE", *_CHANGES]),
+    ]
+    # The certificate Secret has the selected label too. Without this condition, a webhook that has lost its
+    # certificate would need its own consent, over TLS, to store a new one.
+    others = {"name": "not-the-operator", "expression": f"request.userInfo.username != '{USERS['operator']}'"}
+    return _webhook("authorizer", f"{url}/webhooks/authorizer-webhook", rules) | {
+        "objectSelector": {"matchLabels": {labels.MANAGED_BY: labels.OPERATOR}},
+        "matchConditions": [others],
+    }
+
+
+def _rule(
+    group: str, versions: list[str], resources: list[str], operations: list[str], scope: str = "Namespaced"
+) -> dict[str, Any]:
+    return {
+        "apiGroups": [group],
+        "apiVersions": versions,
+        "resources": resources,
+        "operations": operations,
+        "scope": scope,
+    }
+
+
+def _webhook(
+    name: str, url: str, rules: list[dict[str, Any]], authority_data: str | None = None
+) -> dict[str, Any]:
+    return {
+        "name": f"{name}.webhooks.grove.io",
+        "admissionReviewVersions": ["v1"],
+        "clientConfig": {"url": url} | ({"caBundle": authority_data} if authority_data else {}),
+        "failurePolicy": "Fail",
+        # kubectl prefers v1beta1, which would slip past an exact match.
+        "matchPolicy": "Equivalent",
+        "rules": rules,
+        "sideEffects": "None",
+        "timeoutSeconds": 10,
+    }
+
+
+def _register(api: Server, kind: str, configuration: str, webhook: dict[str, Any]) -> None:
+    manifest = {
+        "apiVersion": _ADMISSION,
+        "kind": f"{kind}WebhookConfiguration",
+        "metadata": {"name": f"{configuration}-webhook"},
+        "webhooks": [webhook],
+    }
+    api.apply(f"/apis/{_ADMISSION}/{kind.lower()}webhookconfigurations", manifest)
