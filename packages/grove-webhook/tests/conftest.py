@@ -3,11 +3,12 @@
 import http.client
 import ipaddress
 import json
+import os
 import socket
 import ssl
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -19,10 +20,14 @@ from harness.waiting import eventually
 
 
 class Webhook:
-    """A folder with a configuration, and the process that is started from it."""
+    """A folder with a configuration, and the process that is started from it.
 
-    def __init__(self, folder):
+    It reaches no cluster unless it is given a `kubeconfig`.
+    """
+
+    def __init__(self, folder, kubeconfig=None):
         self.folder = folder
+        self.kubeconfig = kubeconfig or folder / "kubeconfig"
         self.certificate = folder / "tls.crt"
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
@@ -45,7 +50,7 @@ class Webhook:
         )
 
     @contextmanager
-    def running(self, *, mode="manual", **settings):
+    def running(self, *, mode="manual", variables=None, **settings):
         server = {
             "bindAddress": "127.0.0.1",
             "port": self.port,
@@ -55,7 +60,12 @@ class Webhook:
         configuration = self.folder / "configuration.yaml"
         configuration.write_text(json.dumps({"server": {"webhooks": server}, **settings}))
         command = [sys.executable, "-m", "grove_webhook", "--config", configuration]
-        with (self.folder / "log").open("w") as log, subprocess.Popen(command, stderr=log) as process:
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith("KUBERNETES_")}
+        environment = inherited | {"KUBECONFIG": str(self.kubeconfig)} | (variables or {})
+        with (
+            (self.folder / "log").open("w") as log,
+            subprocess.Popen(command, stderr=log, env=environment) as process,
+        ):
             try:
                 yield process
             finally:
@@ -75,6 +85,23 @@ class Webhook:
         context.load_verify_locations(self.certificate)
         return closing(http.client.HTTPSConnection("127.0.0.1", self.port, context=context, timeout=20))
 
+    def probe(self, path):
+        """The status that a kubelet would get, which checks no certificate. None if nothing listens."""
+        connection = http.client.HTTPSConnection("127.0.0.1", self.port, context=_unverified(), timeout=20)
+        with closing(connection), suppress(ConnectionRefusedError):
+            connection.request("GET", path)
+            return connection.getresponse().status
+        return None
+
+    def served(self, trusting=None):
+        """The PEM certificate of a new connection, checked against the bundle `trusting` if there is one."""
+        context = ssl.create_default_context(cadata=trusting.decode()) if trusting else _unverified()
+        with (
+            socket.create_connection(("127.0.0.1", self.port), timeout=20) as plain,
+            context.wrap_socket(plain, server_hostname="127.0.0.1") as connection,
+        ):
+            return ssl.DER_cert_to_PEM_cert(connection.getpeercert(binary_form=True)).encode()
+
     def call(self, method, path, body=None):
         """The status and text of the reply. A body that is not bytes is sent as JSON."""
         with self.connect() as connection:
@@ -83,9 +110,22 @@ class Webhook:
             return response.status, response.read().decode()
 
 
+def _unverified():
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    return context
+
+
 @pytest.fixture
 def unstarted(tmp_path):
     return Webhook(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def new_webhook(tmp_path_factory):
+    """Makes an unstarted webhook in a folder of its own, for the cluster of a kubeconfig if one is given."""
+    return lambda kubeconfig=None: Webhook(tmp_path_factory.mktemp("webhook"), kubeconfig)
 
 
 @pytest.fixture(scope="session")

@@ -50,11 +50,9 @@ def test_a_port_in_use_exits_6(unstarted):
     assert "server.webhooks.port" in json.loads(unstarted.log())["msg"]
 
 
-def test_auto_mode_waits_for_its_certificates_and_serves_them(unstarted):
-    unstarted.certificate.touch()
-    with unstarted.running(mode="auto") as process:
-        unstarted.await_log("waiting for certificates")
-        unstarted.issue_certificate()
+def test_logs_are_json_lines_and_sigint_exits_0(unstarted):
+    unstarted.issue_certificate()
+    with unstarted.running() as process:
         unstarted.await_log("serving admission")
         assert unstarted.call("GET", "/readyz") == (200, "ok")
         process.send_signal(signal.SIGINT)
@@ -63,6 +61,50 @@ def test_auto_mode_waits_for_its_certificates_and_serves_them(unstarted):
     entries = [json.loads(line) for line in unstarted.log().splitlines()]
     assert entries[-1]["msg"] == "stopped"
     assert all(entry["level"] == "info" and datetime.fromisoformat(entry["ts"]) for entry in entries)
+
+
+def test_auto_mode_without_a_cluster_is_alive_and_unready_and_says_why(unstarted):
+    with unstarted.running(mode="auto") as process:
+        unstarted.await_log("cannot keep the certificates")
+        assert unstarted.probe("/healthz") == 200
+        assert unstarted.probe("/readyz") >= 500
+        process.terminate()
+        assert process.wait(10) == 0
+    assert "set KUBECONFIG" in unstarted.log()
+
+
+def test_manual_mode_follows_a_mounted_secret_and_outlasts_a_broken_pair(unstarted, new_webhook):
+    first, second, third = versions = [new_webhook() for _ in range(3)]
+    for version in versions:
+        version.issue_certificate()
+    folder = unstarted.folder
+
+    def mount(version):
+        """As a kubelet does it."""
+        (folder / "..data_tmp").symlink_to(version.folder)
+        (folder / "..data_tmp").replace(folder / "..data")
+
+    def refused(times):
+        eventually(lambda: unstarted.log().count("still serving the previous certificate") == times)
+        assert unstarted.served() == second.certificate.read_bytes()
+
+    mount(first)
+    for name in ("tls.crt", "tls.key"):
+        (folder / name).symlink_to(f"..data/{name}")
+    with unstarted.running():
+        unstarted.await_log("serving admission")
+        assert unstarted.served() == first.certificate.read_bytes()
+        mount(second)
+        eventually(lambda: unstarted.served() == second.certificate.read_bytes(), timeout=10)
+
+        whole = third.certificate.read_bytes()
+        third.certificate.write_bytes(whole[:200])
+        mount(third)
+        refused(1)
+        first.certificate.replace(third.certificate)
+        refused(2)
+        third.certificate.write_bytes(whole)
+        eventually(lambda: unstarted.served() == whole, timeout=10)
 
 
 def test_sigterm_lets_a_request_under_way_finish(unstarted, review, pod_clique_set):
@@ -91,7 +133,7 @@ def listening(port):
 
 
 def test_the_kubernetes_client_is_not_loaded():
-    """It is slow to import and large in memory, and admission does not need it."""
+    """It is slow to import and large in memory, and is needed only once the cluster is asked."""
     script = "import sys, grove_webhook.main; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "grove_api.defaults" in modules

@@ -54,15 +54,15 @@ class Cluster:
         """One request, whose every failure is a GroveError."""
         return self._connect()[0].request(method, path, body=body)
 
-    def watch(self, collection: str, selectors: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-        """An event for each object that exists, then for each change, until the server ends the watch."""
+    def watch(self, collection: str, parameters: Mapping[str, str]) -> Iterator[dict[str, Any]]:
+        """The events of one watch, until the server ends it after some minutes."""
         from urllib3 import Timeout
         from urllib3.exceptions import HTTPError
 
         client, api = self._connect()
         # Asked each time, as this is what renews an expired token.
         settings: Mapping[str, Any] = api.configuration.auth_settings()
-        query = urlencode({**selectors, "watch": "true", "timeoutSeconds": _WATCH_SECONDS})
+        query = urlencode({**parameters, "watch": "true", "timeoutSeconds": _WATCH_SECONDS})
         try:
             with api.rest_client.pool_manager.request(
                 "GET",

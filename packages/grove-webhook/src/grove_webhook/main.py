@@ -4,17 +4,22 @@ import argparse
 import platform
 import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from enum import IntEnum
 from importlib.metadata import version
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, Protocol
 
 import structlog
 
 from grove_api.configuration import ConfigurationError, OperatorConfiguration, load_configuration
-from grove_webhook import _certificates, _logs, _routes, _server
+from grove_webhook import _logs, _server
 from grove_webhook._cluster import Cluster
+from grove_webhook._routes import create_app
+from grove_webhook._tls import manual
+from grove_webhook._tls.serving import Serving
 
 __all__ = ["main"]
 
@@ -28,6 +33,14 @@ class _Exit(IntEnum):
     USAGE = 1
     CONFIGURATION = 2
     CANNOT_SERVE = 6
+
+
+class _Certificates(Protocol):
+    """Keeps the served key pair current, from `run` until `stop`."""
+
+    def run(self) -> None: ...
+    def stop(self) -> None: ...
+    def ready(self) -> bool: ...
 
 
 class _Parser(argparse.ArgumentParser):
@@ -65,10 +78,10 @@ def _parser() -> _Parser:
 def _run(configuration: OperatorConfiguration) -> _Exit:
     _logs.configure(level=configuration.log_level, form=configuration.log_format)
     settings = configuration.server.webhooks
-    load = _certificates.load if settings.cert_provision_mode == "manual" else _certificates.load_when_issued
+    cluster, serving = Cluster(), Serving()
     try:
-        tls = load(Path(settings.server_cert_dir))
-    except _certificates.CertificateError as error:
+        certificates = _certificates(configuration, cluster, serving)
+    except manual.CertificateError as error:
         _log.error(str(error))
         return _Exit.CANNOT_SERVE
     try:
@@ -79,8 +92,30 @@ def _run(configuration: OperatorConfiguration) -> _Exit:
             "change server.webhooks.bindAddress or server.webhooks.port"
         )
         return _Exit.CANNOT_SERVE
-    with listener:
+    with listener, _running(certificates):
+        app = create_app(configuration, cluster, certificates.ready)
         _log.info("serving admission", address=listener.getsockname()[0], port=settings.port)
-        create_app = getattr(_routes, "create_app", lambda *_: _routes.application())
-        _server.serve(create_app(configuration, Cluster(), lambda: True), listener, tls)
+        _server.serve(app, listener, serving.context)
     return _Exit.STOPPED
+
+
+def _certificates(configuration: OperatorConfiguration, cluster: Cluster, serving: Serving) -> _Certificates:
+    settings = configuration.server.webhooks
+    if settings.cert_provision_mode == "manual":
+        return manual.Follower(Path(settings.server_cert_dir), serving)
+    # Manual mode is spared the memory that `cryptography` takes.
+    from grove_webhook._tls import auto
+
+    return auto.Keeper(configuration, cluster, serving)
+
+
+@contextmanager
+def _running(certificates: _Certificates) -> Iterator[None]:
+    thread = threading.Thread(target=certificates.run, name="certificates", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        certificates.stop()
+        # Its state is all in the cluster, so a request that hangs need not be waited for.
+        thread.join(timeout=1)
