@@ -65,7 +65,7 @@ def _default_clique(spec: _Json, stored_spec: _Json, version: str) -> None:
     if _is_zero(spec.get("replicas")):
         spec["replicas"] = 1
     # It is immutable, so a new default would refuse a manifest that only changes `replicas`.
-    _default_count(spec, "minAvailable", stored_spec.get("minAvailable"))
+    _default_count(spec, "minAvailable", _stored_min_available(stored_spec))
     _default_count(spec, "minAvailable", spec.get("replicas") if version == "v1alpha1" else 1)
     _default_min_replicas(spec, "autoScalingConfig", version)
 
@@ -73,6 +73,13 @@ def _default_clique(spec: _Json, stored_spec: _Json, version: str) -> None:
     if _is_blank(pod_spec.get("restartPolicy")):
         pod_spec["restartPolicy"] = "Always"
     _default(pod_spec, "terminationGracePeriodSeconds", 30)
+
+
+def _stored_min_available(stored_spec: _Json) -> Any:
+    """In a set that was stored without admission, what the operator has been assuming."""
+    if not stored_spec or stored_spec.get("minAvailable") is not None:
+        return stored_spec.get("minAvailable")
+    return stored_spec.get("replicas") or 1
 
 
 def _default_min_replicas(scaled: _Json, config: str, version: str) -> None:

@@ -1,0 +1,82 @@
+"""Replica counts, autoscalers, delays and the pace of updates."""
+
+from contextlib import suppress
+
+from grove_api.durations import parse_duration
+from grove_api.validation._findings import FORBIDDEN, INVALID, REQUIRED, Finding, Findings
+from grove_api.validation._node import Node
+from grove_api.validation._workload import Clique, Context, Group, Part, Workload
+
+
+def check_counts(workload: Workload, context: Context) -> Findings:
+    yield from _at_least(workload.replicas, 0)
+    delay = workload.template["terminationDelay"]
+    if not delay.present:
+        yield Finding(delay, REQUIRED, "set a duration, such as 4h")
+    yield from _positive_duration(delay)
+    for part in workload.parts:
+        yield from _check_size(part)
+        if not part.scaling.present:
+            continue
+        if isinstance(part, Clique) and part.group:
+            detail = f"a member cannot scale alone: set scaleConfig on {part.group} in podCliqueScalingGroups"
+            yield Finding(part.scaling, INVALID, detail)
+        else:
+            yield from _check_autoscaler(part)
+
+
+def check_rolling_updates(workload: Workload, context: Context) -> Findings:
+    on_delete = workload.spec["updateStrategy"]["type"].text == "OnDelete"
+    for part in workload.parts:
+        pace = part.node["rollingUpdate"]
+        if not pace.present:
+            continue
+        if on_delete:
+            detail = "updateStrategy.type OnDelete replaces no pods: remove this, or use RollingRecreate"
+            yield Finding(pace, FORBIDDEN, detail)
+        if isinstance(part, Clique) and part.group:
+            yield Finding(pace, FORBIDDEN, f"a member is updated with its group: set this on {part.group}")
+        yield from _at_least(pace["maxUnavailable"], 1)
+        yield from _positive_duration(pace["progressDeadline"])
+
+
+def _check_size(part: Part) -> Findings:
+    can_idle = isinstance(part, Group)
+    yield from _at_least(part.replicas, 0 if can_idle else 1)
+    yield from _at_least(part.min_available, 1)
+    replicas, needed = part.replicas.count, part.min_available.count
+    if replicas is None:
+        return
+    if needed is None:
+        yield Finding(part.min_available, REQUIRED, "set how many replicas must be available")
+    elif 0 < replicas < needed:
+        detail = f"must not exceed replicas ({replicas}): raise replicas to {needed}"
+        if replicas == 1 and not can_idle:
+            detail += " (in a clique's template, 0 means 1)"
+        yield _out_of_range(part.min_available, "replicas", needed - replicas, detail)
+
+
+def _check_autoscaler(part: Part) -> Findings:
+    floor, ceiling = part.scaling["minReplicas"], part.scaling["maxReplicas"]
+    if not floor.present and part.replicas.count is not None:
+        yield Finding(floor, REQUIRED, "set the fewest replicas")
+    for count, bound in ((floor, part.min_available), (ceiling, floor), (ceiling, part.replicas)):
+        if count.count is not None and bound.count is not None and count.count < bound.count:
+            detail = f"must be at least {bound.step} ({bound.count})"
+            yield _out_of_range(count, bound.step, bound.count - count.count, detail)
+
+
+def _at_least(count: Node, least: int) -> Findings:
+    if count.count is not None and count.count < least:
+        yield _out_of_range(count, least, least - count.count, f"must be at least {least}")
+
+
+def _out_of_range(count: Node, bound: str | int, distance: int, detail: str) -> Finding:
+    return Finding(count, INVALID, detail, degree=(distance,), about=(count.identity, bound))
+
+
+def _positive_duration(duration: Node) -> Findings:
+    with suppress(ValueError):
+        if parse_duration(duration.text) <= 0:
+            # Go clients respell durations, so the value does not identify the problem.
+            yield Finding(duration, INVALID, "must be above 0, such as 30m", about=duration.identity)

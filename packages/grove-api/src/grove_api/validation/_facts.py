@@ -1,0 +1,40 @@
+"""What the rules need to know about a cluster."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from grove_api.configuration import OperatorConfiguration
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """An object that could not be read, so that nobody knows whether it exists."""
+
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Facts:
+    """A check whose facts are unknown is skipped, and named in `Verdict.unchecked`.
+
+    None is unknown. In `bindings` and `queues`, which map names to manifests, a missing key is unknown and
+    None is an object that is known not to exist. Without a `config`, the default limits apply.
+    """
+
+    config: OperatorConfiguration | None = None
+    bindings: Mapping[str, dict[str, Any] | Unreadable | None] = field(default_factory=dict)
+    queues: Mapping[str, dict[str, Any] | Unreadable | None] = field(default_factory=dict)
+    operator_namespace: str | None = None
+    operator_service_account: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Needs:
+    """The ClusterTopologyBindings and Volcano Queues to look up. Each name is a valid object name."""
+
+    bindings: tuple[str, ...] = ()
+    queues: tuple[str, ...] = ()
+
+
+NO_FACTS = Facts()

@@ -1,0 +1,105 @@
+"""The size limits, at the greatest scale that a set declares. All is arithmetic: no replica is enumerated."""
+
+from grove_api.configuration import Limits
+from grove_api.limits import (
+    REPLICA_FOOTPRINT,
+    Footprint,
+    clique_footprint,
+    excess,
+    gang_capacity,
+    pod_spec_bytes,
+)
+from grove_api.validation._facts import Facts
+from grove_api.validation._findings import INVALID, TOO_MANY, Finding, Findings
+from grove_api.validation._node import Node
+from grove_api.validation._workload import Context, Part, Workload
+
+_DEFAULT_LIMITS = Limits()
+
+
+def check_entry_counts(manifest: object, stored: object, facts: Facts) -> Findings:
+    """Too many cliques or groups. It takes constant time, so that it can go before all other rules."""
+    limit = _limits(facts).cliques_per_template
+    # Every group needs a clique of its own, so one limit serves for both.
+    for key in ("cliques", "podCliqueScalingGroups"):
+        now, before = (Node(root)["spec"]["template"][key] for root in (manifest, stored))
+        if _length(now) > max(limit, _length(before)):
+            detail = (
+                f"{_length(now)} entries, and limits.cliquesPerTemplate is {limit}: "
+                "split the set, or raise the operator's limit"
+            )
+            yield Finding(now, TOO_MANY, detail)
+
+
+def check_limits(workload: Workload, context: Context) -> Findings:
+    limits = _limits(context.facts)
+    each: dict[Part, Footprint] = {}
+    for clique in workload.cliques:
+        try:
+            spec_bytes = pod_spec_bytes(clique.pod_spec.value)
+        except (RecursionError, TypeError, ValueError):
+            spec_bytes = 0
+            yield Finding(clique.pod_spec, INVALID, "must be plain JSON, nested no deeper than a pod spec is")
+        each[clique] = clique_footprint(spec_bytes, clique.most)
+
+    # What each standalone clique and group adds to a set replica, and to its base gang.
+    shares = [(clique.largest, each[clique]) for clique in workload.standalones]
+    gang = [(clique.largest, clique.most) for clique in workload.standalones]
+    for group in workload.groups:
+        replica = sum((each[member] for member in group.members), Footprint())
+        sizes = [member.largest for member in group.members]
+        needed = max(group.min_available.count or 0, 1)
+        shares.append((_greatest([group.largest, *sizes]), replica * max(group.most, 1)))
+        gang.append((_greatest([group.min_available, *sizes]), replica.pods * needed))
+
+    # No scaled gang is larger than the base gang, which holds a replica of every group.
+    pods, capacity = sum(pods for _, pods in gang), gang_capacity(limits, workload.namespace)
+    if pods > capacity:
+        bound = "limits.podsPerGang is" if capacity == limits.pods_per_gang else "one PodGang can list only"
+        detail = (
+            f"the base gang would have {pods} pods, and {bound} {capacity}: lower this, "
+            "or spread the pods over more replicas of the set or of a group"
+        )
+        at = max(gang, key=lambda share: share[1])[0]
+        yield Finding(at, INVALID, detail, degree=(pods,), about="podsPerGang")
+    yield from _check_set(workload, shares, limits)
+
+
+def _check_set(workload: Workload, shares: list[tuple[Node, Footprint]], limits: Limits) -> Findings:
+    replicas = max(workload.replicas.count or 0, 0)
+    one = sum((share for _, share in shares), REPLICA_FOOTPRINT)
+    # What is idle counts once: a template that could never run is better refused now than when it is scaled.
+    total = one * max(replicas, 1)
+    for about, measure in (("podsPerSet", _pods), ("bytesPerSet", _bytes)):
+        if why := excess(measure(total), limits):
+            at = workload.replicas
+            if shares and excess(measure(one), limits):
+                at = max(shares, key=lambda share: _amount(measure(share[1])))[0]
+            detail = f"at its greatest declared size {why}: lower this, or raise the operator's limit"
+            yield Finding(
+                at, INVALID, detail, degree=(_amount(measure(total)), min(replicas, 1)), about=about
+            )
+
+
+def _pods(footprint: Footprint) -> Footprint:
+    return Footprint(pods=footprint.pods)
+
+
+def _bytes(footprint: Footprint) -> Footprint:
+    return Footprint(bytes=footprint.bytes)
+
+
+def _amount(measured: Footprint) -> int:
+    return measured.pods or measured.bytes
+
+
+def _greatest(counts: list[Node]) -> Node:
+    return max(counts, key=lambda count: count.count or 0)
+
+
+def _length(entries: Node) -> int:
+    return len(entries.value) if isinstance(entries.value, list) else 0
+
+
+def _limits(facts: Facts) -> Limits:
+    return facts.config.limits if facts.config else _DEFAULT_LIMITS

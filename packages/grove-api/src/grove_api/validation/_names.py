@@ -1,0 +1,154 @@
+"""The names that a set gives rise to must be valid, short enough and distinct."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+from grove_api import names
+from grove_api.validation._findings import INVALID, REQUIRED, Finding, Findings
+from grove_api.validation._metadata import LABEL_SYNTAX, LONGEST_LABEL, is_label
+from grove_api.validation._node import Node, quote
+from grove_api.validation._workload import Clique, Context, Part, Workload
+
+NAME_BUDGET = 45
+ANY_INDEX = "<n>"
+_INDEX = re.compile(r"0|[1-9][0-9]*|<n>")
+# A name is copied into many others, and a longer one is refused anyway.
+_ENOUGH = 253
+
+
+class Family(NamedTuple):
+    """The objects that one field gives rise to, one for each value of the indices in their name."""
+
+    pattern: str
+    at: Node
+    owner: str
+
+
+def highest_index(count: int | None) -> int:
+    return max(count or 0, 1) - 1
+
+
+def longest_name(workload: Workload, part: Part | None) -> str:
+    """The name of the set, or of a group or PodClique at the greatest size that the set declares."""
+    if part is None:
+        return workload.name[:_ENOUGH]
+    replica, name = highest_index(workload.replicas.count), part.name[:_ENOUGH]
+    if not isinstance(part, Clique):
+        return names.group(longest_name(workload, None), replica, name)
+    if part.group is None:
+        return names.standalone_clique(longest_name(workload, None), replica, name)
+    return names.member_clique(longest_name(workload, part.group), highest_index(part.group.most), name)
+
+
+def name_pattern(workload: Workload, part: Part | None) -> str:
+    """Like `longest_name`, with any indices, since `/scale` can reach them all."""
+    if part is None:
+        return workload.name[:_ENOUGH]
+    group = part.group if isinstance(part, Clique) else None
+    return f"{name_pattern(workload, group)}-{ANY_INDEX}-{part.name[:_ENOUGH]}"
+
+
+def check_names(workload: Workload, context: Context) -> Findings:
+    if not workload.name:
+        yield Finding(workload.name_field, REQUIRED, "give the set a name")
+    elif not is_label(workload.name):
+        yield misspelt(workload.name_field)
+    elif workload.name[0].isdigit():
+        yield Finding(workload.name_field, INVALID, "must start with a letter, as its Services' names must")
+    if workload.namespace and not (is_label(workload.namespace) and len(workload.namespace) <= LONGEST_LABEL):
+        yield Finding(workload.metadata["namespace"], INVALID, f"{LABEL_SYNTAX}, with at most 63 in all")
+    for part in workload.parts:
+        if not part.name.strip():
+            yield Finding(part.node["name"], REQUIRED, f"give the {part.noun} a name")
+        elif not is_label(part.name):
+            yield misspelt(part.node["name"])
+    for clique in workload.cliques:
+        if clique.name.strip() and (over := _over_budget(workload, clique)) > 0:
+            group = f", the name of {clique.group}" if clique.group else ""
+            yield Finding(
+                clique.node["name"],
+                INVALID,
+                f"with metadata.name {quote(workload.name)}{group} and this name, there are "
+                f"{NAME_BUDGET + over} characters where {NAME_BUDGET} fit: shorten them by {over}",
+            )
+    cliques = workload.clique_named.values()
+    yield from collisions(
+        (Family(name_pattern(workload, clique), clique.node["name"], str(clique)) for clique in cliques),
+        "PodClique",
+    )
+
+
+def check_names_at_scale(workload: Workload, context: Context) -> Findings:
+    for clique in workload.cliques:
+        # One error is enough for a new set.
+        if context.stored is not None or _over_budget(workload, clique) <= 0:
+            hostname = names.hostname(longest_name(workload, clique), highest_index(clique.most))
+            yield from check_length(clique.node["name"], "hostname", hostname)
+    autoscaled = {group.name for group in workload.groups if group.scaling.present}
+    for clique in workload.standalones:
+        if clique.scaling.present and clique.name in autoscaled:
+            yield Finding(
+                clique.node["name"],
+                INVALID,
+                "a group has this name too, and the two would share one HorizontalPodAutoscaler: "
+                "rename one, or autoscale only one",
+            )
+
+
+def misspelt(name: Node) -> Finding:
+    if "." in name.text:
+        return Finding(name, INVALID, "must not contain dots, as it becomes part of a DNS label: use '-'")
+    return Finding(name, INVALID, LABEL_SYNTAX)
+
+
+def check_length(at: Node, what: str, name: str) -> Findings:
+    if (over := len(name) - LONGEST_LABEL) > 0:
+        detail = (
+            f"the {what} {quote(name)} would have {len(name)} characters where {LONGEST_LABEL} fit: "
+            f"shorten the names in it by {over}"
+        )
+        yield Finding(at, INVALID, detail, degree=(over,), about=(at.identity, what))
+
+
+def collisions(families: Iterable[Family], kind: str) -> Findings:
+    """The families in which an object would have the name of one in another family."""
+    # Only names that differ in nothing but numbers can collide. They are sorted by where their indices are.
+    alike: dict[tuple[str, ...], dict[frozenset[int], list[Family]]] = {}
+    for family in families:
+        # A longer name is refused anyway.
+        if len(family.pattern) <= 2 * LONGEST_LABEL:
+            words = family.pattern.split("-")
+            outline = tuple(ANY_INDEX if _INDEX.fullmatch(word) else word for word in words)
+            indices = frozenset(place for place, word in enumerate(words) if word == ANY_INDEX)
+            alike.setdefault(outline, {}).setdefault(indices, []).append(family)
+    for by_indices in alike.values():
+        for one, other in combinations_with_replacement(by_indices, 2):
+            for first, second in _matches(by_indices[one], by_indices[other], one | other):
+                both = zip(first.pattern.split("-"), second.pattern.split("-"), strict=True)
+                name = "-".join(b if a == ANY_INDEX else a for a, b in both).replace(ANY_INDEX, "0")
+                detail = (
+                    f"{first.owner} and {second.owner} would both have a {kind} named {quote(name)}: "
+                    "rename one"
+                )
+                yield Finding(second.at, INVALID, detail)
+
+
+def _matches(
+    some: list[Family], others: list[Family], free: frozenset[int]
+) -> Iterator[tuple[Family, Family]]:
+    def fixed(family: Family) -> tuple[str, ...]:
+        return tuple(word for place, word in enumerate(family.pattern.split("-")) if place not in free)
+
+    if some is not others or len(some) > 1:
+        known = {fixed(family): family for family in reversed(some)}
+        for family in others:
+            if (match := known.get(fixed(family), family)) is not family:
+                yield match, family
+
+
+def _over_budget(workload: Workload, clique: Clique) -> int:
+    return (
+        len(workload.name) + len(clique.group.name if clique.group else "") + len(clique.name) - NAME_BUDGET
+    )

@@ -1,0 +1,225 @@
+"""Topology constraints: their form, the binding that they name, their domains, and how they may change."""
+
+from dataclasses import dataclass
+
+from grove_api.validation._facts import Unreadable
+from grove_api.validation._findings import (
+    FORBIDDEN,
+    INTERNAL,
+    INVALID,
+    REQUIRED,
+    Finding,
+    Findings,
+    listing,
+    unchecked,
+    warning,
+)
+from grove_api.validation._metadata import SUBDOMAIN_SYNTAX, is_subdomain
+from grove_api.validation._node import Node, quote, shorten
+from grove_api.validation._workload import Clique, Context, Workload, paired
+
+
+class Constraint:
+    def __init__(self, owner: Node) -> None:
+        self.node = node = owner["topologyConstraint"]
+        self.name, self.legacy, self.pack = node["topologyName"], node["packDomain"], node["pack"]
+        self.required = self.pack["required"] if self.pack["required"].text else self.legacy
+        self.preferred = self.pack["preferred"]
+
+
+@dataclass(frozen=True, slots=True)
+class Placed:
+    """A constraint, with those of the group and the set around it, innermost first."""
+
+    constraint: Constraint
+    owner: str
+    parents: tuple["Placed", ...]
+
+    @property
+    def inherited(self) -> str:
+        return next(filter(None, (parent.constraint.name.text for parent in self.parents)), "")
+
+    @property
+    def binding(self) -> str:
+        return self.constraint.name.text or self.inherited
+
+
+def constraints(workload: Workload) -> list[Placed]:
+    """The set's constraint, then the groups', then the cliques'."""
+    found: dict[object, Placed] = {}
+    for part in (None, *workload.parts):
+        owner = part.node if part else workload.template
+        if owner["topologyConstraint"].present:
+            around = (part.group, None) if isinstance(part, Clique) and part.group else (None,)
+            parents = tuple(found[parent] for parent in around if parent in found)
+            found[part] = Placed(Constraint(owner), str(part or "the set"), parents)
+    return list(found.values())
+
+
+def needed_binding(workload: Workload, context: Context) -> str | None:
+    """The binding whose levels the constraints must be compared with, if any."""
+    config = context.facts.config
+    if context.stored is None:
+        if config and not config.topology_aware_scheduling.enabled:
+            return None
+    elif not _is_repair(workload, context.stored):
+        return None
+    names = {placed.binding for placed in constraints(workload)} - {""}
+    return names.pop() if len(names) == 1 and is_subdomain(min(names)) else None
+
+
+def check_topology(workload: Workload, context: Context) -> Findings:
+    everywhere, config = constraints(workload), context.facts.config
+    if not everywhere:
+        return
+    for placed in everywhere:
+        yield from _check_form(placed.constraint, creating=context.stored is None)
+    if context.stored is not None:
+        # A set stays editable after its binding is deleted or the feature is switched off.
+        if not _is_repair(workload, context.stored):
+            yield from _missing_names(everywhere)
+            return
+    elif config is None:
+        yield unchecked("whether topology-aware scheduling is enabled: needs the operator's configuration")
+    elif not config.topology_aware_scheduling.enabled:
+        detail = (
+            "topology-aware scheduling is off: remove this, or set the operator's "
+            "topologyAwareScheduling.enabled"
+        )
+        yield from (Finding(placed.constraint.node, INVALID, detail) for placed in everywhere)
+        return
+    yield from _missing_names(everywhere)
+    yield from _check_names(everywhere)
+    if name := needed_binding(workload, context):
+        yield from _check_binding(name, everywhere, context)
+
+
+def check_topology_changes(workload: Workload, stored: Workload) -> Findings:
+    for now, before in _paired_constraints(workload, stored):
+        renamed = now.name.text != before.name.text
+        if renamed and _gains_name(now, before) and _lacks_names(stored):
+            continue
+        same_domains = (now.required.text, now.preferred.text) == (
+            before.required.text,
+            before.preferred.text,
+        )
+        # `packDomain` may become `pack.required`, but not the reverse.
+        same_form = now.node.present == before.node.present and (before.legacy.text or not now.legacy.text)
+        if renamed or not same_domains or not same_form:
+            change = "added" if not before.node.present else "changed" if now.node.present else "removed"
+            detail = f"a topology constraint cannot be {change} later: undo that, or recreate the set"
+            if before.legacy.text and not before.name.text and now.name.text and _lacks_names(stored):
+                detail = "add topologyName in an update of its own, keeping packDomain as it is"
+            of_set = now.node.parent is workload.template
+            yield Finding(now.name if renamed and of_set else now.node, FORBIDDEN, detail)
+
+
+def _paired_constraints(workload: Workload, stored: Workload) -> list[tuple[Constraint, Constraint]]:
+    parts = (*paired(workload.groups, stored.groups), *paired(workload.cliques, stored.cliques))
+    owners = ((workload.template, stored.template), *((new.node, old.node) for new, old in parts))
+    return [
+        (Constraint(new), Constraint(old))
+        for new, old in owners
+        if new["topologyConstraint"].present or old["topologyConstraint"].present
+    ]
+
+
+def _lacks_names(stored: Workload) -> bool:
+    return any(not placed.binding for placed in constraints(stored))
+
+
+def _gains_name(now: Constraint, before: Constraint) -> bool:
+    kept = (now.legacy.text, now.preferred.text) == (before.legacy.text, before.preferred.text)
+    return bool(kept and before.legacy.text and now.name.text and not before.name.text)
+
+
+def _is_repair(workload: Workload, stored: Workload) -> bool:
+    """Whether the update names the binding of a set from the days when constraints named none."""
+    return _lacks_names(stored) and any(_gains_name(*pair) for pair in _paired_constraints(workload, stored))
+
+
+def _check_form(constraint: Constraint, *, creating: bool) -> Findings:
+    """The CRD has these as CEL rules, which only an API server can run."""
+    pack, legacy = constraint.pack, constraint.legacy
+    if not pack.present and not legacy.present:
+        yield Finding(pack, REQUIRED, "set pack.required or pack.preferred")
+    elif pack.present and not pack["required"].present and not constraint.preferred.present:
+        yield Finding(pack, REQUIRED, "set required, preferred or both")
+    if not legacy.present:
+        return
+    if pack["required"].present:
+        yield Finding(pack["required"], INVALID, "pack.required replaces packDomain: remove packDomain")
+    if creating:
+        yield Finding(legacy, FORBIDDEN, "packDomain is refused in new sets: use pack.required")
+    else:
+        yield warning(legacy, "deprecated: move its value to pack.required")
+
+
+def _missing_names(everywhere: list[Placed]) -> Findings:
+    for placed in everywhere:
+        if not placed.binding:
+            detail = "name a ClusterTopologyBinding, here or in the constraint of the enclosing group or set"
+            name = placed.constraint.name
+            yield Finding(name, REQUIRED, detail, about=name.identity)
+
+
+def _check_names(everywhere: list[Placed]) -> Findings:
+    named = [placed for placed in everywhere if placed.constraint.name.text]
+    uninherited = dict.fromkeys(placed.binding for placed in named if not placed.inherited)
+    for placed in named:
+        name = placed.constraint.name
+        if not is_subdomain(name.text):
+            yield Finding(
+                name, INVALID, f"no ClusterTopologyBinding can have this name: it {SUBDOMAIN_SYNTAX}"
+            )
+        elif placed.inherited and name.text != placed.inherited:
+            detail = f"a set can use only one binding: remove this to inherit {quote(placed.inherited)}"
+            yield Finding(name, INVALID, detail)
+        elif not placed.inherited and len(uninherited) > 1:
+            yield Finding(
+                name, INVALID, f"a set can use only one binding: choose among {listing(uninherited)}"
+            )
+
+
+def _check_binding(name: str, everywhere: list[Placed], context: Context) -> Findings:
+    if name not in context.facts.bindings:
+        yield unchecked(f"the topology domains: needs the ClusterTopologyBinding {quote(name)}")
+        return
+    binding = context.facts.bindings[name]
+    at = next(placed.constraint.name for placed in everywhere if placed.constraint.name.text)
+    if binding is None:
+        detail = "no ClusterTopologyBinding has this name: see `kubectl get clustertopologybindings`"
+        yield Finding(at, INVALID, detail)
+    elif isinstance(binding, Unreadable):
+        detail = f"cannot read the ClusterTopologyBinding {quote(name)}, so try again: "
+        yield Finding(at, INTERNAL, detail + shorten(binding.reason, 300))
+    else:
+        levels = Node(binding)["spec"]["levels"].entries
+        depths = {level["domain"].text: depth for depth, level in enumerate(levels) if level["domain"].text}
+        for placed in everywhere:
+            yield from _check_domains(placed, name, depths)
+
+
+def _check_domains(placed: Placed, binding: str, depths: dict[str, int]) -> Findings:
+    def narrower(one: Node, other: Node) -> bool:
+        return one.text in depths and other.text in depths and depths[one.text] > depths[other.text]
+
+    own = placed.constraint
+    for domain in (own.required, own.preferred):
+        if domain.text and domain.text not in depths:
+            detail = f"the ClusterTopologyBinding {quote(binding)} has only the domains {listing(depths, 16)}"
+            yield Finding(domain, INVALID, detail, depths)
+    if narrower(own.required, own.preferred):
+        yield warning(own.preferred, f"has no effect, as it is wider than {own.required.path}")
+    for parent in placed.parents:
+        outer = parent.constraint
+        for at, around, inside in (
+            (outer.node, outer.required, own.required),
+            (outer.preferred, outer.preferred, own.preferred),
+        ):
+            if narrower(around, inside):
+                detail = (
+                    f"the domain {quote(around.text)} of {parent.owner} is narrower than the domain "
+                    f"{quote(inside.text)} of {placed.owner} within it: widen the one or narrow the other"
+                )
+                yield Finding(at, INVALID, detail)

@@ -1,0 +1,91 @@
+"""A PodCliqueSet as the rules see it: the set, its groups and its cliques, whatever their state."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from grove_api.validation._facts import Facts
+from grove_api.validation._metadata import object_name
+from grove_api.validation._node import Node, quote
+
+
+class Part:
+    """What a clique and a scaling group have in common."""
+
+    noun: str
+
+    def __init__(self, node: Node, counts: Node, scaling: str) -> None:
+        self.node, self.name = node, node["name"].text
+        self.replicas, self.min_available = counts["replicas"], counts["minAvailable"]
+        self.scaling = counts[scaling]
+
+    def __str__(self) -> str:
+        return f"{self.noun} {quote(self.name)}"
+
+    @property
+    def largest(self) -> Node:
+        """The field that declares its greatest size."""
+        return max(self.replicas, self.scaling["maxReplicas"], key=lambda size: size.count or 0)
+
+    @property
+    def most(self) -> int:
+        return max(self.largest.count or 0, 0)
+
+
+class Clique(Part):
+    noun = "clique"
+
+    def __init__(self, node: Node) -> None:
+        self.spec = node["spec"]
+        super().__init__(node, self.spec, "autoScalingConfig")
+        self.pod_spec = self.spec["podSpec"]
+        self.containers = self.pod_spec["containers"].entries + self.pod_spec["initContainers"].entries
+        self.group: Group | None = None
+
+
+class Group(Part):
+    noun = "group"
+
+    def __init__(self, node: Node) -> None:
+        super().__init__(node, node, "scaleConfig")
+        self.members: list[Clique] = []
+
+
+class Workload:
+    def __init__(self, manifest: Any) -> None:
+        self.root = Node(manifest)
+        self.metadata, self.spec = self.root["metadata"], self.root["spec"]
+        self.name_field, self.name = object_name(self.metadata)
+        self.namespace = self.metadata["namespace"].text
+        self.replicas, self.template = self.spec["replicas"], self.spec["template"]
+        self.cliques = [Clique(node) for node in self.template["cliques"].entries]
+        self.groups = [Group(node) for node in self.template["podCliqueScalingGroups"].entries]
+        self.parts: list[Part] = [*self.groups, *self.cliques]
+        self.clique_named = {clique.name: clique for clique in self.cliques}
+        # In name order, so that a clique which two groups claim has one owner however they are listed.
+        for group in sorted(self.groups, key=lambda group: group.name):
+            for entry in group.node["cliqueNames"].entries:
+                if (clique := self.clique_named.get(entry.text)) and clique.group is None:
+                    clique.group = group
+                    group.members.append(clique)
+        self.standalones = [clique for clique in self.cliques if clique.group is None]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    facts: Facts
+    stored: Workload | None
+    """None when the set is being created."""
+
+
+_P = TypeVar("_P", bound=Part)
+
+
+def paired(new: Sequence[_P], old: Sequence[_P]) -> Iterator[tuple[_P, _P]]:
+    """Each clique or group with its stored namesake, if it has one. Repeated names pair up in order."""
+    namesakes: dict[str, list[_P]] = {}
+    for part in reversed(old):
+        namesakes.setdefault(part.name, []).append(part)
+    for part in new:
+        if namesakes.get(part.name):
+            yield part, namesakes[part.name].pop()
