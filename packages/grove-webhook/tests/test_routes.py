@@ -5,7 +5,9 @@ import json
 
 import pytest
 
-from grove_webhook import _review, _routes
+from grove_api.defaults import default_pod_clique_set
+from grove_webhook import _admission
+from harness.admission import Routes
 
 DEFAULT = "/webhooks/default-podcliqueset"
 VALIDATE = "/webhooks/validate-podcliqueset"
@@ -25,9 +27,21 @@ def ask(webhook, review):
     return ask
 
 
+@pytest.fixture
+def in_process(monkeypatch, tmp_path):
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "absent"))
+    return Routes
+
+
 @pytest.mark.parametrize("path", ["/healthz", "/readyz"])
 def test_probes(webhook, path):
     assert webhook.call("GET", path) == (200, "ok")
+
+
+async def test_a_webhook_that_is_not_ready_is_still_alive(in_process):
+    routes = in_process()
+    routes.ready = False
+    assert [(await routes.call("GET", path))[0] for path in ("/readyz", "/healthz")] == [503, 200]
 
 
 @pytest.mark.parametrize("path", ["/docs", "/redoc", "/openapi.json"])
@@ -62,40 +76,40 @@ def test_defaulting_leaves_a_malformed_spec_for_the_schema_to_report(ask, spec):
 
 
 def test_a_valid_set_is_admitted_whatever_its_status_holds(ask, pod_clique_set):
-    assert ask(VALIDATE, pod_clique_set(replicas=1) | {"status": {"replicas": "some"}}) == ALLOWED
+    manifest = default_pod_clique_set(pod_clique_set(replicas=1))
+    assert ask(VALIDATE, manifest | {"status": {"replicas": "some"}}) == ALLOWED
 
 
-def test_all_errors_come_at_once_with_their_paths(ask, pod_clique_set):
-    manifest = pod_clique_set(replicas="two")
-    manifest["spec"]["template"]["cliqueStartupType"] = "Whenever"
-    del manifest["spec"]["template"]["cliques"][0]["name"]
+def test_a_refusal_has_all_errors_and_the_warnings(ask, pod_clique_set):
+    manifest = default_pod_clique_set(pod_clique_set(replicas=1, minAvailable=2))
+    manifest["spec"]["template"]["terminationDelay"] = "1d"
+    manifest["spec"]["template"]["cliques"][0]["spec"]["podSpec"]["restartPolicy"] = "Never"
     response = ask(VALIDATE, manifest)
 
     assert not response["allowed"]
     assert (response["status"]["code"], response["status"]["reason"]) == (403, "Forbidden")
     message = response["status"]["message"]
     assert (message[0], message[-1]) == ("[", "]")
-    assert "spec.template.cliques[0].name: Required value" in message
-    assert f'{CLIQUE}.replicas: Invalid value: "two": must be a valid integer' in message
-    assert 'cliqueStartupType: Unsupported value: "Whenever": supported values: "CliqueStartupType' in message
+    assert 'spec.template.terminationDelay: Invalid value: "1d": ' in message
+    assert f"{CLIQUE}.minAvailable: Invalid value: 2: " in message
+    assert [warning.partition(":")[0] for warning in response["warnings"]] == [
+        f"{CLIQUE}.podSpec.restartPolicy"
+    ]
 
 
-@pytest.mark.parametrize(
-    ("levels", "message"),
-    [
-        ([{"domain": "rack"}], "spec.levels[0].key: Required value"),
-        (["rack"], 'spec.levels[0]: Invalid value: "rack": must be an object'),
-        ({"password": "hunter2"}, "spec.levels: Invalid value: must be a valid list"),
-        (
-            [{"domain": "r" * 500, "key": "rack"}],
-            f'spec.levels[0].domain: Invalid value: "{"r" * 100}...": must have at most 63 characters',
-        ),
-    ],
-    ids=["missing", "not an object", "only scalars are quoted", "long values are cut"],
-)
-def test_a_binding_is_checked(ask, levels, message):
-    manifest = {"metadata": {"name": "fabric"}, "spec": {"levels": levels}}
-    assert ask(TOPOLOGY, manifest)["status"]["message"] == message
+def test_a_binding_is_checked(ask):
+    levels = [{"domain": "rack", "key": "a"}, {"domain": "rack", "key": "b"}]
+    message = ask(TOPOLOGY, {"metadata": {"name": "fabric"}, "spec": {"levels": levels}})["status"]["message"]
+    assert message.startswith('spec.levels[1].domain: Duplicate value: "rack"')
+
+
+def test_a_create_is_not_excused_by_an_old_object(ask, pod_clique_set):
+    manifest = default_pod_clique_set(pod_clique_set(replicas=1, minAvailable=2))
+    assert not ask(VALIDATE, manifest, stored=manifest, operation="CREATE")["allowed"]
+
+
+def test_the_authorizer_is_not_served_unless_it_is_enabled(webhook, review):
+    assert webhook.call("POST", "/webhooks/authorizer-webhook", review({}, of="PodClique"))[0] == 404
 
 
 @pytest.mark.parametrize("route", [DEFAULT, VALIDATE, TOPOLOGY])
@@ -154,11 +168,13 @@ def test_a_client_that_leaves_half_way_is_not_an_error(webhook):
     assert "Traceback" not in webhook.log()
 
 
-def test_a_crash_refuses_that_one_request_and_keeps_the_cause_out_of_the_reply(review):
-    def crash(_):
+async def test_a_crash_refuses_that_one_request_and_keeps_the_cause_out_of_the_reply(
+    in_process, review, monkeypatch
+):
+    async def crash(*_):
         raise KeyError("internal detail")
 
-    request = _review.Review.model_validate(review({})).request
-    response = json.loads(_review.answer(request, _routes._verdict(DEFAULT, crash, request)))["response"]
+    monkeypatch.setattr(_admission, "default_set", crash)
+    response = await in_process().ask(DEFAULT, review({}))
     assert (response["allowed"], response["status"]["code"]) == (False, 500)
     assert "internal detail" not in response["status"]["message"]

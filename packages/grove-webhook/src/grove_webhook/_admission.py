@@ -1,19 +1,14 @@
-"""The verdicts: pure functions of an admission request.
+"""Defaulting and validation: from an admission request to the rules in `grove_api`, and back."""
 
-An update that leaves the spec alone passes untouched, whatever the stored object holds. Otherwise a finalizer
-could become impossible to remove, and a new label could start a new generation.
-"""
-
-from pydantic import ValidationError
-
-from grove_api import ClusterTopologyBinding, PodCliqueSet
+from grove_api import validation
 from grove_api.defaults import default_pod_clique_set, default_warnings
-from grove_webhook import _field_errors
+from grove_webhook._facts import Lookups
 from grove_webhook._patch import json_patch
 from grove_webhook._review import Request, Verdict
 
 
-def default_set(request: Request) -> Verdict:
+async def default_set(request: Request, _lookups: Lookups) -> Verdict:
+    # Defaults added to an update of metadata alone would let a new label start a new generation.
     if request.submitted is None or request.keeps_spec:
         return Verdict()
     defaulted = default_pod_clique_set(request.submitted, version=request.version, stored=request.stored)
@@ -22,21 +17,25 @@ def default_set(request: Request) -> Verdict:
     )
 
 
-def validate_set(request: Request) -> Verdict:
-    return _validate(request, PodCliqueSet)
-
-
-def validate_binding(request: Request) -> Verdict:
-    return _validate(request, ClusterTopologyBinding)
-
-
-def _validate(request: Request, model: type[PodCliqueSet | ClusterTopologyBinding]) -> Verdict:
-    if request.submitted is None or request.keeps_spec:
+async def validate_set(request: Request, lookups: Lookups) -> Verdict:
+    if request.submitted is None:
         return Verdict()
-    # Status is not the client's to correct: an update carries whatever was stored.
-    manifest = {key: value for key, value in request.submitted.items() if key != "status"}
-    try:
-        model.from_manifest(manifest)
-    except ValidationError as error:
-        return Verdict(refusal=_field_errors.describe(error))
-    return Verdict()
+    needs = validation.needed_facts(request.submitted, stored=request.stored, config=lookups.config)
+    facts = await lookups.facts(needs)
+    return _reply(validation.validate_pod_clique_set(request.submitted, stored=request.stored, facts=facts))
+
+
+async def validate_binding(request: Request, lookups: Lookups) -> Verdict:
+    if request.submitted is None:
+        return Verdict()
+    facts = await lookups.facts()
+    return _reply(
+        validation.validate_cluster_topology_binding(request.submitted, stored=request.stored, facts=facts)
+    )
+
+
+def _reply(verdict: validation.Verdict) -> Verdict:
+    return Verdict(
+        refusal=None if verdict.allowed else verdict.message,
+        warnings=[str(warning) for warning in verdict.warnings],
+    )

@@ -7,14 +7,21 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 Manifest = dict[str, Any]
 
+_MOST_PROBLEMS = 10
+
 
 class Kind(BaseModel):
+    group: str = ""
     version: str
     kind: str
+
+
+class User(BaseModel):
+    username: str = ""
 
 
 class Request(BaseModel):
@@ -24,6 +31,8 @@ class Request(BaseModel):
     kind: Kind
     request_kind: Kind | None = Field(None, alias="requestKind")
     operation: Literal["CREATE", "UPDATE", "DELETE", "CONNECT"]
+    subresource: str = Field("", alias="subResource")
+    user: User = Field(default_factory=User, alias="userInfo")
     namespace: str = ""
     name: str = ""
     submitted: Manifest | None = Field(None, alias="object")
@@ -35,6 +44,11 @@ class Request(BaseModel):
             raise ValueError(f"object is required for {self.operation}")
         if self.operation == "UPDATE" and self.stored is None:
             raise ValueError("oldObject is required for UPDATE")
+        # The rules tell a create from an update, and both from the rest, by which objects there are.
+        if self.operation == "CREATE":
+            self.stored = None
+        elif self.operation != "UPDATE":
+            self.submitted = None
         return self
 
     @property
@@ -79,3 +93,14 @@ def answer(request: Request, verdict: Verdict) -> bytes:
         response["warnings"] = verdict.warnings
     review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
     return json.dumps(review).encode()
+
+
+def first_problems(error: ValidationError, *parent: str) -> str:
+    """What is wrong with a review, or with its part at `parent`. Values are left out: they may be secrets."""
+    problems = []
+    for detail in error.errors(include_url=False, include_input=False)[:_MOST_PROBLEMS]:
+        path = ".".join(map(str, (*parent, *detail["loc"])))
+        # pydantic would name our class.
+        text = "Input should be an object" if detail["type"] == "model_type" else detail["msg"]
+        problems.append(f"{path}: {text.removeprefix('Value error, ')}".removeprefix(": "))
+    return "; ".join(problems)

@@ -1,4 +1,4 @@
-"""The HTTP routes. Each admission route reads a review, asks a pure function for a verdict and sends it."""
+"""The HTTP routes. Each admission route reads a review, asks for a verdict and sends it."""
 
 import asyncio
 import time
@@ -13,10 +13,11 @@ from pydantic import ValidationError
 from starlette.requests import ClientDisconnect
 
 from grove_api.configuration import OperatorConfiguration
-from grove_webhook import _admission, _field_errors, _metrics, _review
+from grove_webhook import _admission, _authorizer, _metrics, _review
 from grove_webhook._cluster import Cluster
+from grove_webhook._facts import Lookups
 
-_Decide = Callable[[_review.Request], _review.Verdict]
+_Decide = Callable[[_review.Request, Lookups], Awaitable[_review.Verdict]]
 
 # An API server takes objects of up to 3 MiB, and the review of an update holds two.
 _LARGEST_BODY = 7 * 1024 * 1024
@@ -28,6 +29,14 @@ _log = structlog.get_logger()
 
 def create_app(config: OperatorConfiguration, cluster: Cluster, ready: Callable[[], bool]) -> FastAPI:
     """`ready` decides `/readyz`."""
+    lookups = Lookups(config, cluster)
+    webhooks: list[tuple[str, str | None, _Decide]] = [
+        ("/webhooks/default-podcliqueset", "PodCliqueSet", _admission.default_set),
+        ("/webhooks/validate-podcliqueset", "PodCliqueSet", _admission.validate_set),
+        ("/webhooks/validate-clustertopology", "ClusterTopologyBinding", _admission.validate_binding),
+    ]
+    if config.authorizer.enabled:
+        webhooks.append(("/webhooks/authorizer-webhook", None, _authorizer.authorize))
 
     async def readiness(_: Request) -> Response:
         if ready():
@@ -36,12 +45,8 @@ def create_app(config: OperatorConfiguration, cluster: Cluster, ready: Callable[
 
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     # Plain routes: they skip dependency resolution, and a review is parsed once, straight from its bytes.
-    for path, kind, decide in (
-        ("/webhooks/default-podcliqueset", "PodCliqueSet", _admission.default_set),
-        ("/webhooks/validate-podcliqueset", "PodCliqueSet", _admission.validate_set),
-        ("/webhooks/validate-clustertopology", "ClusterTopologyBinding", _admission.validate_binding),
-    ):
-        app.add_route(path, _webhook(path, kind, decide), methods=["POST"])
+    for path, kind, decide in webhooks:
+        app.add_route(path, _webhook(path, kind, decide, lookups), methods=["POST"])
     # The probes share the webhooks' port, so whoever gets an answer has seen that admission works.
     app.add_route("/healthz", _ok)
     app.add_route("/readyz", readiness)
@@ -57,7 +62,9 @@ async def _report_metrics(_: Request) -> Response:
     return Response(generate_latest(_metrics.REGISTRY), media_type=CONTENT_TYPE_LATEST)
 
 
-def _webhook(path: str, kind: str, decide: _Decide) -> Callable[[Request], Awaitable[Response]]:
+def _webhook(
+    path: str, kind: str | None, decide: _Decide, lookups: Lookups
+) -> Callable[[Request], Awaitable[Response]]:
     latency = _metrics.LATENCY.labels(path)
 
     async def endpoint(http: Request) -> Response:
@@ -68,7 +75,7 @@ def _webhook(path: str, kind: str, decide: _Decide) -> Callable[[Request], Await
             _log.info("malformed review", webhook=path, problem=error.detail)
             response: Response = JSONResponse({"message": error.detail}, error.status_code)
         else:
-            body = _review.answer(request, _verdict(path, decide, request))
+            body = _review.answer(request, await _verdict(path, decide, request, lookups))
             response = Response(body, media_type="application/json")
         _metrics.REQUESTS.labels(path, response.status_code).inc()
         latency.observe(time.perf_counter() - started)
@@ -90,28 +97,29 @@ async def _body(http: Request) -> bytearray:
     return body
 
 
-def _parse(body: bytearray, kind: str) -> _review.Request:
+def _parse(body: bytearray, kind: str | None) -> _review.Request:
     try:
         request = _review.Review.model_validate_json(body).request
     except ValidationError as error:
-        raise HTTPException(400, f"not an AdmissionReview: {_field_errors.describe(error)}") from None
-    if request.kind.kind != kind:
+        raise HTTPException(400, f"not an AdmissionReview: {_review.first_problems(error)}") from None
+    if kind and request.kind.kind != kind:
         raise HTTPException(
             400, f"request.kind.kind: this route admits only {kind}; check the webhook configuration's rules"
         )
     return request
 
 
-def _verdict(path: str, decide: _Decide, request: _review.Request) -> _review.Verdict:
+async def _verdict(path: str, decide: _Decide, request: _review.Request, lookups: Lookups) -> _review.Verdict:
     about = {
         "webhook": path,
         "operation": request.operation,
         "namespace": request.namespace,
         "name": request.name,
+        "user": request.user.username,
         "uid": request.uid,
     }
     try:
-        verdict = decide(request)
+        verdict = await decide(request, lookups)
     except Exception:
         _log.exception("admission failed", **about)
         return _review.Verdict(

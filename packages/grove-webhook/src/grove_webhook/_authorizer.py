@@ -1,0 +1,101 @@
+"""The authorizer: only the operator may change the objects that it manages for a PodCliqueSet."""
+
+from http import HTTPStatus
+
+from pydantic import BaseModel, ValidationError
+
+from grove_api import labels
+from grove_api.validation import Unreadable
+from grove_webhook._facts import Lookups
+from grove_webhook._review import Request, Verdict, first_problems
+
+_UNPROTECTED = "grove.io/disable-managed-resource-protection"
+
+# By group and kind: every version of a kind is the same object.
+_PROTECTED = {
+    ("", "Pod"),
+    ("", "Secret"),
+    ("", "Service"),
+    ("", "ServiceAccount"),
+    ("autoscaling", "HorizontalPodAutoscaler"),
+    ("grove.io", "PodClique"),
+    ("grove.io", "PodCliqueScalingGroup"),
+    ("rbac.authorization.k8s.io", "Role"),
+    ("rbac.authorization.k8s.io", "RoleBinding"),
+    ("scheduler.grove.io", "PodGang"),
+}
+# No set can start or be cleaned up without these, so they do not depend on the configured list.
+_KUBERNETES = {
+    # Fills the token Secret. Where controllers have no accounts of their own, it is also the next two.
+    "system:kube-controller-manager",
+    "system:serviceaccount:kube-system:generic-garbage-collector",
+    "system:serviceaccount:kube-system:namespace-controller",
+    # Records the token's last use in a label of its Secret.
+    "system:apiserver",
+}
+
+
+class _Metadata(BaseModel):
+    name: str = ""
+    labels: dict[str, str] | None = None
+
+
+class _Object(BaseModel):
+    metadata: _Metadata
+
+
+async def authorize(request: Request, lookups: Lookups) -> Verdict:
+    # The user comes before any lookup: nearly every request is the operator's own.
+    if not _is_guarded(request) or _is_trusted(request.user.username, lookups):
+        return Verdict()
+    # The stored labels decide, so that removing them is no way out.
+    field, manifest = (
+        ("object", request.submitted) if request.operation == "CREATE" else ("oldObject", request.stored)
+    )
+    try:
+        metadata = _Object.model_validate(manifest).metadata
+    except ValidationError as error:
+        return Verdict(refusal=first_problems(error, "request", field), code=HTTPStatus.BAD_REQUEST)
+
+    subject = f"{request.kind.kind} {metadata.name}".rstrip()
+    set_name = (metadata.labels or {}).get(labels.PART_OF)
+    if not set_name:
+        return Verdict(warnings=[f"{subject} is not protected: it has no label {labels.PART_OF}"])
+    owner = await lookups.pod_clique_set(request.namespace, set_name)
+    if owner is None:
+        return Verdict(warnings=[f"{subject} is not protected: its PodCliqueSet {set_name} does not exist"])
+    if isinstance(owner, Unreadable):
+        return Verdict(
+            refusal=f"cannot tell whether {subject} is protected, because PodCliqueSet {set_name} "
+            f"cannot be read: {owner.reason}",
+            code=HTTPStatus.INTERNAL_SERVER_ERROR,
+        )
+    if owner["metadata"].get("annotations", {}).get(_UNPROTECTED) == "true":
+        return Verdict()
+    return Verdict(refusal=_denial(request, subject, set_name, lookups.operator_user))
+
+
+def _is_guarded(request: Request) -> bool:
+    """Most of what this lets through arrives only if someone has widened the webhook's rules."""
+    kind = (request.kind.group, request.kind.kind)
+    if kind not in _PROTECTED or request.subresource or request.operation == "CONNECT":
+        return False
+    # Drains and preemption delete pods, and the operator replaces them.
+    return not (kind == ("", "Pod") and request.operation == "DELETE")
+
+
+def _is_trusted(user: str, lookups: Lookups) -> bool:
+    exempt = lookups.config.authorizer.exempt_service_account_user_names
+    return bool(user) and (user == lookups.operator_user or user in _KUBERNETES or user in exempt)
+
+
+def _denial(request: Request, subject: str, set_name: str, operator_user: str) -> str:
+    resizable = request.kind.group == "grove.io" and request.operation == "UPDATE"
+    return (
+        f'user "{request.user.username}" may not {request.operation.lower()} {subject}, which belongs to '
+        f"PodCliqueSet {set_name}: only Grove's operator ({operator_user}) and the users in its setting "
+        "authorizer.exemptServiceAccountUserNames may. "
+        f"Edit the PodCliqueSet instead{', resize with kubectl scale' if resizable else ''}, "
+        "or switch its protection off: "
+        f"kubectl annotate --overwrite -n {request.namespace} pcs {set_name} {_UNPROTECTED}=true"
+    )

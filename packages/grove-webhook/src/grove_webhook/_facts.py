@@ -1,0 +1,63 @@
+"""What a verdict needs to know about the cluster.
+
+Nothing is cached: a set that is applied right after its binding must see that binding.
+"""
+
+import asyncio
+import os
+import re
+from collections.abc import Iterable
+
+from grove_api.configuration import OperatorConfiguration
+from grove_api.errors import GroveError
+from grove_api.validation import Facts, Needs, Unreadable
+from grove_webhook._cluster import Cluster
+from grove_webhook._review import Manifest
+
+_BINDINGS = "/apis/grove.io/v1alpha1/clustertopologybindings"
+_QUEUES = "/apis/scheduling.volcano.sh/v1beta1/queues"
+_NAME = re.compile(r"[a-z0-9][-.a-z0-9]{0,252}")
+
+Found = Manifest | Unreadable | None
+
+
+class Lookups:
+    def __init__(self, config: OperatorConfiguration, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._account = os.environ.get("GROVE_OPERATOR_SERVICE_ACCOUNT_NAME") or "grove-operator"
+        self.config = config
+        self.operator_user = f"system:serviceaccount:{cluster.namespace}:{self._account}"
+
+    async def facts(self, needs: Needs | None = None) -> Facts:
+        """All reads run at once, so together they take no longer than the time limit of one."""
+        bindings: dict[str, Found] = {}
+        queues: dict[str, Found] = {}
+        if needs and (needs.bindings or needs.queues):
+            bindings, queues = await asyncio.gather(
+                self._each(_BINDINGS, needs.bindings), self._each(_QUEUES, needs.queues)
+            )
+        return Facts(
+            config=self.config,
+            bindings=bindings,
+            queues=queues,
+            operator_namespace=self._cluster.namespace,
+            operator_service_account=self._account,
+        )
+
+    async def pod_clique_set(self, namespace: str, name: str) -> Found:
+        if not _NAME.fullmatch(namespace):
+            return None
+        return await self._one(f"/apis/grove.io/v1alpha1/namespaces/{namespace}/podcliquesets", name)
+
+    async def _each(self, collection: str, names: Iterable[str]) -> dict[str, Found]:
+        reads = {name: self._one(collection, name) for name in names}
+        return dict(zip(reads, await asyncio.gather(*reads.values()), strict=True))
+
+    async def _one(self, collection: str, name: str) -> Found:
+        # The name is a user's text. One that no object can have must not steer our credentials to another path.
+        if not _NAME.fullmatch(name):
+            return None
+        try:
+            return await self._cluster.get(f"{collection}/{name}")
+        except GroveError as error:
+            return Unreadable(str(error))
