@@ -23,8 +23,6 @@ def apply_all(
     accepted = True
     for manifest in manifests:
         body = manifest.body
-        group = body["apiVersion"].rpartition("/")[0]
-        title = f"{body['kind'].lower()}{'.' if group else ''}{group}/{body['metadata']['name']}"
         try:
             path = _path(body, kinds, namespace, client.namespace)
             client.request(
@@ -33,10 +31,10 @@ def apply_all(
         except (ApiError, CommandError) as error:
             contested = isinstance(error, ConflictError) and "Apply failed" in str(error)
             remedy = "; pass --force-conflicts to take these fields over" if contested else ""
-            output.error(f"{manifest.source}: {title}: {error}{remedy}")
+            output.error(f"{manifest.source}:{manifest.line()}: {manifest.title}: {error}{remedy}")
             accepted = False
         else:
-            output.result(f"{title} applied")
+            output.result(f"{manifest.title} applied")
             if body["kind"] == "CustomResourceDefinition":
                 kinds.expect_new()
     return accepted

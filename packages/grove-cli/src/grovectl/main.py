@@ -2,6 +2,7 @@
 
 import math
 import sys
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -53,6 +54,12 @@ Namespace = Annotated[
 ]
 Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
 Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: as for kubectl.")]
+Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Also read the subfolders of a folder.")]
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
 
 
 @app.callback()
@@ -75,6 +82,7 @@ def apply(
     force_conflicts: Annotated[
         bool, typer.Option("--force-conflicts", help="Take over fields that another tool has set.")
     ] = False,
+    recursive: Recursive = False,
     namespace: Namespace = None,
     context: Context = None,
     kubeconfig: Kubeconfig = None,
@@ -83,9 +91,49 @@ def apply(
     from grovectl import manifests, target
     from grovectl.apply import apply_all
 
-    found = manifests.read(filenames)
+    found = manifests.read(filenames, recursive=recursive)
     client = target.connect(kubeconfig, context)
     if not apply_all(client, found, namespace=namespace, force=force_conflicts):
+        raise typer.Exit(1)
+
+
+@app.command()
+def validate(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="PATH...", help="Files, folders, or - for stdin.")
+    ] = None,
+    filenames: Annotated[
+        list[str] | None, typer.Option("--filename", "-f", metavar="PATH", help="The same, as for apply.")
+    ] = None,
+    recursive: Recursive = False,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD", help="Check as updates of the objects in this path. Repeatable."),
+    ] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The operator's configuration, for the rules that depend on it."),
+    ] = None,
+    namespace: Annotated[
+        str | None, typer.Option("--namespace", "-n", metavar="NAME", help="For objects that name none.")
+    ] = None,
+    output: Annotated[Format, typer.Option("--output", "-o", help="The form of the report.")] = Format.TEXT,
+) -> None:
+    """Check manifests as a cluster would, without one. Exits 1 on errors."""
+    arguments = [*(paths or ()), *(filenames or ())]
+    if not arguments:
+        raise typer.BadParameter("name a file, a folder, or - for stdin", param_hint="PATH")
+    if "-" in arguments and "-" in (against or ()):
+        raise typer.BadParameter("stdin cannot hold both the old and the new objects", param_hint="--against")
+
+    from grovectl.validate import report
+    from grovectl.validate.command import validate_files
+
+    found = validate_files(
+        arguments, against=against or (), config=config, namespace=namespace, recursive=recursive
+    )
+    (report.print_json if output is Format.JSON else report.print_text)(found)
+    if not found.valid:
         raise typer.Exit(1)
 
 
@@ -192,5 +240,6 @@ def main() -> None:
     except (CommandError, GroveError, OSError) as error:
         from grovectl import output
 
-        output.error(str(error))
+        for message in error.args if isinstance(error, CommandError) else [error]:
+            output.error(str(message))
         sys.exit(1)

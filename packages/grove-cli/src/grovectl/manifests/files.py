@@ -1,0 +1,128 @@
+"""From a command's arguments to the objects in the files that they name."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from grovectl.errors import CommandError
+from grovectl.manifests.documents import documents
+from grovectl.manifests.located import Fault, Manifest, Place, Unreadable
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@dataclass
+class Reading:
+    manifests: list[Manifest] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
+    """Each file that was tried, in order."""
+    unread_folders: list[str] = field(default_factory=list)
+    """The subfolders that a recursive reading would have entered."""
+
+    def hint(self) -> str:
+        """To follow a message that nothing was found."""
+        return "; pass -R to read subfolders too" if self.unread_folders else ""
+
+
+def scan(arguments: Sequence[str], *, recursive: bool = False) -> Reading:
+    """Every object that can be read and every fault, in order. A file that is named twice is read once."""
+    reading = Reading()
+    seen = set()
+    for argument in arguments:
+        for path in [None] if argument == "-" else _files(Path(argument), reading, recursive):
+            if (identity := path and path.absolute()) not in seen:
+                seen.add(identity)
+                _read_file(path, reading)
+    return reading
+
+
+def read(arguments: Sequence[str], *, recursive: bool = False) -> list[Manifest]:
+    """Every object, each with a name. Raises one CommandError with all the faults."""
+    reading = scan(arguments, recursive=recursive)
+    faults = reading.faults + [
+        Fault(found.source, found.line("metadata.name"), f"this {found.kind} needs a string in metadata.name")
+        for found in reading.manifests
+        if not found.name
+    ]
+    if faults:
+        raise CommandError(*map(str, faults))
+    if not reading.manifests:
+        raise CommandError(f"no objects in {', '.join(arguments)}{reading.hint()}")
+    return reading.manifests
+
+
+def _files(path: Path, reading: Reading, recursive: bool) -> Iterator[Path]:
+    try:
+        if not path.is_dir():
+            yield path
+            return
+        for entry in sorted(path.iterdir()):
+            if not entry.is_dir():
+                if entry.suffix in _SUFFIXES:
+                    yield entry
+            elif entry.is_symlink():
+                # It could lead in a circle, and kubectl does not follow it either.
+                continue
+            elif recursive:
+                yield from _files(entry, reading, recursive)
+            else:
+                reading.unread_folders.append(str(entry))
+    except OSError as error:
+        reading.sources.append(str(path))
+        reading.faults.append(Fault(str(path), None, f"cannot be read: {error.strerror}"))
+
+
+def _read_file(path: Path | None, reading: Reading) -> None:
+    source = str(path or "stdin")
+    reading.sources.append(source)
+    try:
+        content = path.read_bytes() if path else sys.stdin.buffer.read()
+    except OSError as error:
+        reading.faults.append(Fault(source, None, f"cannot be read: {error.strerror}"))
+        return
+    for document in documents(content):
+        if isinstance(document, Unreadable):
+            reading.faults.append(Fault(source, document.line, str(document)))
+        elif document[0] is not None:
+            for found in _objects(source, *document):
+                if isinstance(found, Fault):
+                    reading.faults.append(found)
+                else:
+                    reading.manifests.append(found)
+
+
+def _objects(source: str, body: Any, place: Place) -> Iterator[Manifest | Fault]:
+    kind = body.get("kind") if isinstance(body, dict) else None
+    if not (isinstance(kind, str) and kind.endswith("List") and "items" in body):
+        yield _object(source, body, place)
+        return
+    items, places = body["items"], place.children["items"]
+    if not isinstance(items, list | None):
+        yield Fault(source, places.line, f"the items of a {kind} must be a list of objects")
+        return
+    for item, at in zip(items or (), places.children.values(), strict=True):
+        # The API server leaves both out of the items of a typed list.
+        if isinstance(item, dict) and kind != "List" and not (item.get("kind") or item.get("apiVersion")):
+            item = item | {"apiVersion": body.get("apiVersion"), "kind": kind.removesuffix("List")}
+        yield _object(source, item, at)
+
+
+def _object(source: str, body: Any, place: Place) -> Manifest | Fault:
+    if isinstance(body, list):
+        return Fault(
+            source, place.line, "a list is not an object: part objects with ---, or make them a List's items"
+        )
+    if not isinstance(body, dict):
+        return Fault(
+            source, place.line, "not a Kubernetes object: expected a mapping with apiVersion and kind"
+        )
+    missing = [key for key in ("apiVersion", "kind") if not (isinstance(body.get(key), str) and body[key])]
+    if not missing:
+        return Manifest(source, body, place)
+    for key in body:
+        if key not in missing and (meant := [name for name in missing if name.lower() == key.lower()]):
+            return Fault(source, place.children[key].line, f"{key} must be spelt {meant[0]}")
+    return Fault(source, place.line, f"not a Kubernetes object: it needs {' and '.join(missing)}")

@@ -1,0 +1,1 @@
+"""`grove validate`: what a cluster would say to Grove's objects, without asking one."""
