@@ -3,6 +3,7 @@
 import random
 import signal
 import socket
+import ssl
 import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
@@ -109,12 +110,17 @@ class Sandbox:
         port, path = _PROBES[component]
         if component == "apiserver":
             return self.api().answers(path)
-        return Server(self.state.load().url(port), self.credentials.trust()).answers(path)
+        # Like a kubelet's, the probe sends no secret and checks no certificate: the webhook has a CA of its own.
+        unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        unverified.check_hostname, unverified.verify_mode = False, ssl.CERT_NONE
+        return Server(self.state.load().url(port), unverified).answers(path)
 
     def _converge(self, settings: Settings, on_step: Callable[[str], None]) -> None:
         self.credentials.create()
         self.credentials.write_kubeconfigs(settings.url("apiserver"))
-        self._components().write_operator_config()
+        if self._components().write_operator_config():
+            # One that an earlier release started in manual mode would never inject its CA.
+            self.stop("webhook")
         api = self.api()
 
         on_step("Starting etcd and the API server")
@@ -127,7 +133,9 @@ class Sandbox:
         install.apply_definitions(api, crds)
         install.apply_namespace(api)
         if self._grove:
-            install.apply_webhooks(api, settings.url("webhook"), self.credentials.authority_data())
+            install.apply_webhooks(api, settings.url("webhook"))
+            if install.converge_authorizer(api, settings.url("webhook"), self.state.operator_config):
+                self.stop("webhook")
         nodes.converge(api, settings)
         self._wait("apiserver", lambda: install.served(api, crds))
 

@@ -77,7 +77,7 @@ class Components:
         return Launch(command, {"ETCD_UNSUPPORTED_ARCH": "arm64"})
 
     def _apiserver(self) -> Launch:
-        serving = self.credentials.serving_folder("apiserver")
+        serving = self.credentials.serving
         command = [
             str(self.programs / "kube-apiserver"),
             f"--etcd-servers={_ETCD_CLIENTS}",
@@ -153,8 +153,8 @@ class Components:
         }
         return Launch([sys.executable, "-m", module, "--config", str(self.state.operator_config)], variables)
 
-    def write_operator_config(self) -> None:
-        """The file is the user's to edit, all but its `server` section."""
+    def write_operator_config(self) -> bool:
+        """The file is the user's to edit, all but its `server` section. True if that had to be changed."""
         file = self.state.operator_config
         config: Any = {
             "apiVersion": "operator.config.grove.io/v1alpha1",
@@ -174,17 +174,15 @@ class Components:
         listeners = {
             name: {"bindAddress": "127.0.0.1", "port": port} for name, port in self.settings.ports.items()
         }
-        certificates = {
-            "certProvisionMode": "manual",
-            "serverCertDir": str(self.credentials.serving_folder("webhook")),
-        }
         server = {
-            "webhooks": listeners["webhook"] | certificates,
+            "webhooks": listeners["webhook"] | {"certProvisionMode": "auto"},
             "healthProbes": listeners["health"],
             "metrics": listeners["metrics"],
         }
-        if config.get("server") != server:
-            write_private(file, yaml.safe_dump(config | {"server": server}, sort_keys=False))
+        if config.get("server") == server:
+            return False
+        write_private(file, yaml.safe_dump(config | {"server": server}, sort_keys=False))
+        return True
 
     def _write(self, name: str, content: dict[str, Any]) -> Path:
         write_private(self.state.run / name, json.dumps(content))

@@ -32,10 +32,8 @@ class Credentials:
         self.authority = state.credentials / "ca.crt"
         self.signing_key = state.credentials / "service-accounts.key"
         self.tokens = state.credentials / "tokens.csv"
-
-    def serving_folder(self, server: str) -> Path:
-        """Holds `tls.crt` and `tls.key` for "apiserver" or "webhook"."""
-        return self._state.credentials / server
+        self.serving = state.credentials / "apiserver"
+        """Holds the API server's `tls.crt` and `tls.key`. The webhook makes its own."""
 
     def kubeconfig(self, user: str) -> Path:
         return self._state.kubeconfig if user == "admin" else self._state.run / f"{user}.kubeconfig"
@@ -57,11 +55,10 @@ class Credentials:
         # The authority's key is never stored, so nothing more can be signed in its name.
         authority_key = _new_key()
         write_private(self.authority, _certificate(CONTEXT, authority_key, authority_key))
-        for server in ("apiserver", "webhook"):
-            folder, key = self.serving_folder(server), _new_key()
-            folder.mkdir(mode=0o700, exist_ok=True)
-            write_private(folder / "tls.key", _pem(key))
-            write_private(folder / "tls.crt", _certificate(server, key, authority_key))
+        key = _new_key()
+        self.serving.mkdir(mode=0o700, exist_ok=True)
+        write_private(self.serving / "tls.key", _pem(key))
+        write_private(self.serving / "tls.crt", _certificate("apiserver", key, authority_key))
         write_private(self.signing_key, _pem(_new_key()))
         rows = (f"{secrets.token_hex(32)},{name},{user},system:masters\n" for user, name in USERS.items())
         write_private(self.tokens, "".join(rows))
