@@ -45,8 +45,7 @@ def apply_namespace(api: Server) -> None:
     )
 
 
-def apply_webhooks(api: Server, url: str, authority_data: str | None = None) -> None:
-    """With no `authority_data`, `caBundle` is not ours, and one that the webhook has injected stays."""
+def apply_webhooks(api: Server, url: str) -> None:
     sets = _rule("grove.io", ["v1alpha1"], ["podcliquesets"], _WRITES)
     bindings = _rule("grove.io", ["v1alpha1"], ["clustertopologybindings"], _WRITES, scope="Cluster")
     for kind, configuration, name, route, rule in (
@@ -60,7 +59,7 @@ def apply_webhooks(api: Server, url: str, authority_data: str | None = None) -> 
             bindings,
         ),
     ):
-        _register(api, kind, configuration, _webhook(name, f"{url}/webhooks/{route}", [rule], authority_data))
+        _register(api, kind, configuration, _webhook(name, f"{url}/webhooks/{route}", [rule]))
 
 
 def converge_authorizer(api: Server, url: str, operator_config: Path) -> bool:
@@ -90,8 +89,7 @@ def _authorizer(url: str) -> dict[str, Any]:
         _rule("grove.io", ["v1alpha1"], ["podcliques", "podcliquescalinggroups"], ["CREATE", *_CHANGES]),
         _rule("scheduler.grove.io", ["v1alpha1"], ["podgangs"], ["CREATE", *_CHANGES]),
     ]
-    # The certificate Secret has the selected label too. Without this condition, a webhook that has lost its
-    # certificate would need its own consent, over TLS, to store a new one.
+    # The webhook would allow these anyway. Not asking keeps the operator at work while the webhook is down.
     others = {"name": "not-the-operator", "expression": f"request.userInfo.username != '{USERS['operator']}'"}
     return _webhook("authorizer", f"{url}/webhooks/authorizer-webhook", rules) | {
         "objectSelector": {"matchLabels": {labels.MANAGED_BY: labels.OPERATOR}},
@@ -111,13 +109,12 @@ def _rule(
     }
 
 
-def _webhook(
-    name: str, url: str, rules: list[dict[str, Any]], authority_data: str | None = None
-) -> dict[str, Any]:
+def _webhook(name: str, url: str, rules: list[dict[str, Any]]) -> dict[str, Any]:
     return {
         "name": f"{name}.webhooks.grove.io",
         "admissionReviewVersions": ["v1"],
-        "clientConfig": {"url": url} | ({"caBundle": authority_data} if authority_data else {}),
+        # The webhook injects `caBundle`. An apply leaves alone a field that it does not name.
+        "clientConfig": {"url": url},
         "failurePolicy": "Fail",
         # kubectl prefers v1beta1, which would slip past an exact match.
         "matchPolicy": "Equivalent",
