@@ -1,6 +1,7 @@
 """`grove validate`, as a user with no cluster runs it."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -78,7 +79,7 @@ def test_the_samples_are_valid(grove):
         (SET.replace("name: demo", "name: 7"), "4: metadata.name", "put it in quotes"),
         (in_namespace("Prod"), "5: metadata.namespace", "lower-case"),
         (SET.replace("replicas: 2", "replicas: '2'"), f"11: {CLIQUE}.spec.replicas", "remove the quotes"),
-        (SET.replace("replicas: 1", "replicas: 3000000000"), "6: spec.replicas", "at most 2147483647"),
+        (SET.replace("replicas: 1", "replicas: 3000000000"), "6: spec.replicas", "3000000000"),
         (SET.replace("replicas: 1", "replicas: -1"), "6: spec.replicas", "-1"),
         (in_container("env: [{name: A, value: on}]"), f"17: {CONTAINER}.env[0].value", "put it in quotes"),
         (in_container("env: [{name: A}, {name: A}]"), f"17: {CONTAINER}.env[1].name", "also in env[0]"),
@@ -145,8 +146,10 @@ def test_finding_no_grove_object_is_an_error(validate, text, end):
         (SET.replace("replicas: 2", "replicas: 0"), f"11: warning: {CLIQUE}.spec.replicas: 0 in a template"),
         (SET.replace("server", "'{{ .Values.image }}'"), f"15: warning: {CONTAINER}.image: this looks like"),
         (f"{SET}---\n{SET}", "21: warning: metadata.name: also defined at set.yaml:1"),
+        (in_container("ports: [{containerPort: 3000000000}]"), f"17: warning: {CONTAINER}.ports[0]"),
+        (SET.replace("main", "Main"), f"14: warning: {CONTAINER}.name: Kubernetes will refuse the pods"),
     ],
-    ids=["zero", "template", "twice"],
+    ids=["zero", "template", "twice", "overflow", "container"],
 )
 def test_a_warning_does_not_fail(validate, text, warning):
     outcome = validate(text)
@@ -238,6 +241,11 @@ def test_text_from_a_file_cannot_act_on_the_terminal(validate, form):
     assert "[2J" in outcome.out
     assert not {"\x1b", "\x9b"} & set(outcome.out + outcome.err)
     assert "\nforged" not in outcome.out
+
+
+def test_a_terminal_that_lacks_a_letter_gets_it_spelt_out(validate):
+    sys.stdout.reconfigure(encoding="ascii")
+    assert "r\\xe9plicas: unknown field" in validate(SET + '"r\\xe9plicas": 1').out
 
 
 @pytest.mark.parametrize("arguments", [(), ("-", "--against", "-"), ("a.yaml", "-o", "xml")])

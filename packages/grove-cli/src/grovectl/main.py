@@ -1,5 +1,6 @@
 """The commands and their flags. Each imports what it needs when it runs, so that `--help` is instant."""
 
+import io
 import math
 import sys
 from enum import StrEnum
@@ -235,6 +236,9 @@ def env() -> None:
 def main() -> None:
     from grove_api import GroveError
 
+    # A message may quote a file or an object, whose letters the terminal's encoding need not have.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (CommandError, GroveError, OSError) as error:

@@ -32,6 +32,14 @@ _JSON_BRACKETS = {
 }
 _NOT_BLANK = re.compile(r"\S")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# How a line starts that makes the parser fail, often only further down.
+_STRAY_LINES = (
+    (r"%(YAML|TAG)", "kubectl does not read %YAML and %TAG directives: remove this line"),
+    (r"<{7} ", "an unresolved merge conflict: keep one side and remove the markers"),
+    (r"```", "a Markdown code fence: remove this line and the one that closes it"),
+    (r"//|/\*", "neither YAML nor JSON has // or /* comments: remove this one"),
+    (r"[ -]*([\w./-]+:)?\xa0", "a no-break space (U+00A0): replace it with a plain space"),
+)
 _REMEDIES = {
     "mapping values are not allowed": "check the indentation, and quote a value that holds ': '",
     "did not find expected key": "check the indentation and the quotes",
@@ -111,6 +119,9 @@ def _parse(text: str, first_line: int, builder: Builder) -> Iterator[Document]:
     except yaml.MarkedYAMLError as error:
         fault = _yaml_fault(error, text, first_line)
         raise _template(text, first_line, fault) or not_json or fault from error
+    except UnicodeDecodeError as error:
+        # libyaml lets such a tag through, and its binding then fails on it.
+        raise Unreadable(first_line, "a tag in this document has % escapes that are not UTF-8") from error
     except Unreadable as fault:
         # `name: {{ .Values.name }}` is sound YAML: a mapping whose key is a mapping.
         raise _template(text, first_line, fault) or fault from None
@@ -147,13 +158,9 @@ def _yaml_fault(error: yaml.MarkedYAMLError, text: str, first_line: int) -> Unre
         return Unreadable(first_line + index, TOO_DEEP)
     if re.match(r"[ -]*\t", lines[index]):
         return Unreadable(first_line + index, "a tab in the indentation: YAML allows only spaces there")
-    if "\xa0" in lines[index]:
-        return Unreadable(first_line + index, "a no-break space (U+00A0): replace it with a plain space")
     for number, line in enumerate(lines[: index + 1], start=first_line):
-        if line.startswith(("%YAML", "%TAG")):
-            return Unreadable(number, "kubectl does not read %YAML and %TAG directives: remove this line")
-        if line.startswith("<<<<<<< "):
-            return Unreadable(number, "an unresolved merge conflict: keep one side and remove the markers")
+        if cause := next((cause for start, cause in _STRAY_LINES if re.match(start, line)), None):
+            return Unreadable(number, cause)
     where = f" in what starts on line {first_line + opened}" if opened < index else ""
     remedy = next((f": {remedy}" for words, remedy in _REMEDIES.items() if words in problem), "")
     return Unreadable(first_line + index, f"not valid YAML: {problem}{where}{remedy}")

@@ -23,8 +23,10 @@ _RULES = {
     "PodCliqueSet": validate_pod_clique_set,
     "ClusterTopologyBinding": validate_cluster_topology_binding,
 }
-_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+_CONTAINER_NAME = re.compile(r"podSpec\.(containers|initContainers)\[\d+\]\.name$")
 _HELM_ACTION = re.compile(r"\{\{-?\s*(\$?\.(Values|Release|Chart)\b|include )")
+_STILL_A_TEMPLATE = "this looks like a Helm template: render it with `helm template` first"
 
 
 def admit(
@@ -40,10 +42,12 @@ def admit(
 
     findings = [finding("error", manifest, *error) for error in _errors(manifest, violations, verdict.errors)]
     warnings = [_worded(problem) for problem in verdict.warnings]
+    too_large = schema.overflows(body, kind.schemas[manifest.version])
+    doubts = [*((found.path, found.message) for found in too_large), *_suspicious(manifest.body)]
+    refused = {found.path for found in findings}
+    warnings += [doubt for doubt in doubts if doubt[0] not in refused or doubt[1] == _STILL_A_TEMPLATE]
     if kind.name == "PodCliqueSet":
         warnings += [text.partition(": ")[::2] for text in default_warnings(manifest.body)]
-    if (path := next(_templated(manifest.body, ""), None)) is not None:
-        warnings.append((path, "this looks like a Helm template: render it with `helm template` first"))
     findings += [finding("warning", manifest, *warning) for warning in warnings]
     return findings + [finding("unchecked", manifest, None, what) for what in verdict.unchecked]
 
@@ -78,9 +82,8 @@ def _check_identity(manifest: Manifest, kind: Kind, asked: str | None) -> Iterat
         yield Violation("metadata.name", "is required: give the object a name")
     if not (kind.namespaced and manifest.namespace):
         return
-    if not _NAMESPACE.fullmatch(manifest.namespace):
-        wanted = "at most 63 lower-case letters, digits and '-', with no '-' at either end"
-        yield Violation("metadata.namespace", f"must be {wanted}, not {schema.shown(manifest.namespace)}")
+    if not _DNS_LABEL.fullmatch(manifest.namespace):
+        yield Violation("metadata.namespace", _not_a_label(manifest.namespace))
     elif asked and asked != manifest.namespace:
         conflict = f"is {manifest.namespace}, but --namespace is {asked}: drop one of them"
         yield Violation("metadata.namespace", conflict)
@@ -124,13 +127,29 @@ def _worded(problem: Problem) -> tuple[str, str]:
     return path, message.replace(f" (the field is {path})", "")
 
 
-def _templated(value: Any, path: str) -> Iterator[str]:
-    """Between quotes, an action is sound YAML, and a cluster would take it for the image's name."""
-    if isinstance(value, str) and _HELM_ACTION.search(value):
-        yield path.removeprefix(".")
+def _suspicious(body: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """What a cluster admits, although no pod can come of it."""
+    strings = list(_strings(body, ""))
+    # Between quotes, an action is sound YAML.
+    if templated := next((path for path, text in strings if _HELM_ACTION.search(text)), None):
+        yield templated, _STILL_A_TEMPLATE
+        return
+    for path, text in strings:
+        if _CONTAINER_NAME.search(path) and not _DNS_LABEL.fullmatch(text):
+            yield path, f"Kubernetes will refuse the pods: {_not_a_label(text)}"
+
+
+def _not_a_label(text: str) -> str:
+    wanted = "at most 63 lower-case letters, digits and '-', with no '-' at either end"
+    return f"must be {wanted}, not {schema.shown(text)}"
+
+
+def _strings(value: Any, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield path.removeprefix("."), value
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _templated(item, f"{path}.{key}")
+            yield from _strings(item, f"{path}.{key}")
     elif isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _templated(item, f"{path}[{index}]")
+            yield from _strings(item, f"{path}[{index}]")

@@ -1,7 +1,7 @@
 """What an API server does with a CRD's schema: prune, fill in defaults, check.
 
-A JSON Schema library would cover only the easiest third of that. It knows nothing of pruning, defaults,
-list keys or integer widths, and reports a bad int-or-string as a tree of alternatives.
+A JSON Schema library would cover only the easiest third of that. It knows nothing of pruning, defaults
+or list keys, and reports a bad int-or-string as a tree of alternatives.
 """
 
 import difflib
@@ -70,6 +70,16 @@ def check(value: Any, schema: Schema, path: str = "") -> Iterator[Violation]:
         yield from _duplicates(value, schema, path)
     for part in _parts(value, schema, path):
         yield from check(*part)
+
+
+def overflows(value: Any, schema: Schema, path: str = "") -> Iterator[Violation]:
+    """An API server stores these, and they fail only when the pod is made."""
+    if schema.get("format") == "int32" and type(value) is int and not -(2**31) <= value < 2**31:
+        yield Violation(
+            path, f"{value} does not fit in 32 bits, so Kubernetes will refuse it later: lower it"
+        )
+    for part in _parts(value, schema, path):
+        yield from overflows(*part)
 
 
 def closest(word: str, choices: Iterable[str], *, cutoff: float = 0.7) -> str | None:
@@ -153,10 +163,9 @@ def _value_problem(value: Any, schema: Schema) -> str | None:
     if isinstance(value, list):
         return _size_problem(len(value), schema, "Items", "item")
     if type(value) in (int, float):
-        bound = 2**31 if schema.get("format") == "int32" else 2**63
-        if value < (least := schema.get("minimum", -bound)):
+        if value < (least := schema.get("minimum", -(2**63))):
             return f"must be at least {least}, not {value}"
-        if value > (most := schema.get("maximum", bound - 1)):
+        if value > (most := schema.get("maximum", 2**63 - 1)):
             return f"must be at most {most}, not {value}"
     return None
 
