@@ -62,7 +62,7 @@ def validate_pod_clique_set(manifest: Any, *, stored: Any = None, facts: Facts =
     found = _judge_update(workload, Workload(stored), facts)
     if any(finding.is_error for finding in found):
         # A set stored without admission lacks the defaults, and filling them in is no change.
-        completed = default_pod_clique_set(stored)
+        completed = default_pod_clique_set(stored, stored=stored)
         found = _judge_update(workload, Workload(completed), facts)
     return verdict(found)
 

@@ -18,18 +18,12 @@ class Part:
         self.node, self.name = node, node["name"].text
         self.replicas, self.min_available = counts["replicas"], counts["minAvailable"]
         self.scaling = counts[scaling]
+        # The field that declares its greatest size, and that size.
+        self.largest = max(self.replicas, self.scaling["maxReplicas"], key=lambda size: size.count or 0)
+        self.most = max(self.largest.count or 0, 0)
 
     def __str__(self) -> str:
         return f"{self.noun} {quote(self.name)}"
-
-    @property
-    def largest(self) -> Node:
-        """The field that declares its greatest size."""
-        return max(self.replicas, self.scaling["maxReplicas"], key=lambda size: size.count or 0)
-
-    @property
-    def most(self) -> int:
-        return max(self.largest.count or 0, 0)
 
 
 class Clique(Part):

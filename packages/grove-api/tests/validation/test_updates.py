@@ -1,0 +1,207 @@
+import pytest
+
+from grove_api.defaults import default_pod_clique_set
+from grove_api.validation import validate_pod_clique_set
+
+MNNVL = "annotations[grove.io/mnnvl-group]"
+QUEUE = "annotations[scheduling.grove.io/volcano-queue]"
+SHARED = [{"name": "gpus", "scope": "AllReplicas"}]
+RACK = {"topologyName": "site", "pack": {"required": "rack"}}
+NAMELESS = {"T.topologyConstraint.packDomain": "zone", "group.topologyConstraint.packDomain": "rack"}
+NAMED = {"T.topologyConstraint.topologyName": "site", "group.topologyConstraint.topologyName": "site"}
+MIGRATED = {"group.topologyConstraint": RACK}
+TWO_QUEUES = {
+    "scheduler": "kai-scheduler",
+    "front.labels[kai.scheduler/queue]": "a",
+    "head.labels[kai.scheduler/queue]": "b",
+}
+
+
+def claim(memory, config=None, **more):
+    request = {"name": "d", "exactly": {"capacity": {"requests": {"memory": memory}}}}
+    devices = {"requests": [request], "config": [{"opaque": {"parameters": config}}]}
+    return {
+        "T.resourceClaimTemplates": [{"name": "t", "templateSpec": {"spec": {"devices": devices}, **more}}]
+    }
+
+
+CASES = {
+    "what may change": (
+        {},
+        {
+            "spec.replicas": 3,
+            "spec.updateStrategy.type": "OnDelete",
+            "T.terminationDelay": "1m",
+            "front.spec.replicas": 5,
+            "front.annotations": {"restart": "now"},
+            "pod.containers[0].image": "engine:2",
+            "group.scaleConfig.maxReplicas": 9,
+        },
+        "",
+    ),
+    "group goes idle": ({"group.minAvailable": 2}, {"group.replicas": 0}, ""),
+    "group wakes too small": (
+        {"group.minAvailable": 2, "group.replicas": 0},
+        {"group.replicas": 1},
+        "group.minAvailable: Invalid",
+    ),
+    "below the stored minimum": ({}, {"front.spec.replicas": 1}, "front.spec.minAvailable: Invalid"),
+    "clique renamed": (
+        {},
+        {"front.name": "door"},
+        'front.name: Forbidden\nT.cliques: Forbidden: keep "front"',
+    ),
+    "group removed": ({}, {"T.podCliqueScalingGroups": []}, "T.podCliqueScalingGroups: Forbidden"),
+    "frozen fields of the set": (
+        {},
+        {"T.cliqueStartupType": "CliqueStartupTypeInOrder", "T.resourceSharing": SHARED},
+        "T.cliqueStartupType: Invalid\nT.resourceSharing: Invalid",
+    ),
+    "frozen fields of a clique": (
+        {},
+        {
+            "front.spec.roleName": "x",
+            "front.spec.minAvailable": 1,
+            "front.spec.startsAfter": ["head"],
+            "pod.schedulerName": "default-scheduler",
+            "front.resourceSharing": SHARED,
+        },
+        """front.spec.roleName: Invalid: keep "front"
+        front.spec.minAvailable: Invalid: keep 2
+        front.spec.startsAfter: Invalid
+        pod.schedulerName: Invalid
+        front.resourceSharing: Invalid""",
+    ),
+    "frozen fields of a group": (
+        {"group.resourceSharing": SHARED},
+        {
+            "group.cliqueNames": ["worker", "head"],
+            "group.minAvailable": 2,
+            "group.resourceSharing[0].filter": {},
+        },
+        "group.cliqueNames: Invalid\ngroup.minAvailable: Invalid\ngroup.resourceSharing: Invalid",
+    ),
+    "empty is absent": (
+        {},
+        {"front.spec.startsAfter": [], "pod.schedulerName": "", "T.resourceSharing": []},
+        "",
+    ),
+    "claim template respelt": (claim("1Gi"), claim("1024Mi", metadata={}), ""),
+    "claim template changed": (claim("1Gi"), claim("1G"), "T.resourceClaimTemplates: Invalid"),
+    "a driver's parameters are exact": (
+        claim(1, {"a": ""}),
+        claim(1, {}),
+        "T.resourceClaimTemplates: Invalid",
+    ),
+    "NVLink annotations": (
+        {f"group.{MNNVL}": "a", f"front.{MNNVL}": "a"},
+        {f"metadata.{MNNVL}": "none", "group.annotations": {}, f"front.{MNNVL}": "b"},
+        """metadata.annotations.grove.io/mnnvl-group: Forbidden: added
+        group.annotations.grove.io/mnnvl-group: Forbidden: removed
+        front.annotations.grove.io/mnnvl-group: Invalid""",
+    ),
+    "constraint added": ({}, {"T.topologyConstraint": RACK}, "T.topologyConstraint.topologyName: Forbidden"),
+    "constraint removed": (
+        MIGRATED,
+        {"group.topologyConstraint": None},
+        "group.topologyConstraint: Forbidden",
+    ),
+    "binding deleted": ({"T.topologyConstraint": RACK | {"topologyName": "gone"}}, {"spec.replicas": 2}, ""),
+    "nameless constraints stay editable": (NAMELESS, {"spec.replicas": 2}, ""),
+    "they gain a name": (NAMELESS, NAMED, ""),
+    "then move to the new spelling": (NAMELESS | NAMED, MIGRATED, ""),
+    "but not in one step": (NAMELESS, MIGRATED, "group.topologyConstraint: Forbidden: update of its own"),
+    "nor back": (
+        MIGRATED,
+        {"group.topologyConstraint": {"topologyName": "site", "packDomain": "rack"}},
+        "group.topologyConstraint: Forbidden",
+    ),
+    "the gained name must exist": (
+        NAMELESS,
+        {"T.topologyConstraint.topologyName": "gone"},
+        "T.topologyConstraint.topologyName: Invalid",
+    ),
+    "nothing else comes with the name": (
+        NAMELESS,
+        NAMED | {"group.topologyConstraint.pack.preferred": "host"},
+        "group.topologyConstraint: Forbidden",
+    ),
+    "an inherited name is not spelt out": (
+        NAMELESS | {"T.topologyConstraint.topologyName": "site"},
+        NAMED,
+        "group.topologyConstraint: Forbidden",
+    ),
+    "a closed queue is kept": (
+        {"scheduler": "volcano", f"metadata.{QUEUE}": "shut"},
+        {"spec.replicas": 2},
+        "",
+    ),
+    "but not chosen": ({"scheduler": "volcano"}, {f"metadata.{QUEUE}": "shut"}, f"metadata.{QUEUE}: Invalid"),
+    "the only queue is removed": (
+        TWO_QUEUES,
+        {"front.labels": None, "head.labels": None},
+        "metadata.labels[kai.scheduler/queue]: Invalid",
+    ),
+    "node name changed": ({"pod.nodeName": "a"}, {"pod.nodeName": "b"}, "pod.nodeName: Invalid"),
+    "a fault spreads": (
+        {"pod.nodeName": "a"},
+        {"head.spec.podSpec.nodeName": "a"},
+        "head.spec.podSpec.nodeName: Invalid",
+    ),
+    "a fault lessens": ({"front.spec.minAvailable": 5}, {"front.spec.replicas": 4}, ""),
+    "a fault worsens": (
+        {"front.spec.minAvailable": 5},
+        {"front.spec.replicas": 1},
+        "front.spec.minAvailable: Invalid",
+    ),
+    "scale lengthens a name": (
+        {"T.resourceSharing": [{"name": "c" * 57, "scope": "PerReplica"}]},
+        {"spec.replicas": 11},
+        "T.resourceSharing[0].name: Invalid",
+    ),
+    "OnDelete needs no clean-up": ({}, {"spec.updateStrategy.type": "OnDelete"}, ""),
+}
+
+
+@pytest.mark.parametrize(("before", "change", "errors"), CASES.values(), ids=CASES)
+def test_errors(admission, before, change, errors):
+    admission.expect(admission.update(before, change).errors, errors)
+
+
+def test_the_old_spelling_is_warned_about(admission):
+    admission.expect(
+        admission.update(NAMELESS | NAMED, MIGRATED).warnings,
+        "T.topologyConstraint.packDomain: Warning: pack.required",
+    )
+
+
+def reversed_cliques(admission, variation):
+    manifest = admission.manifest(variation)
+    manifest["spec"]["template"]["cliques"].reverse()
+    return admission.judge(manifest, default_pod_clique_set(admission.manifest(variation)))
+
+
+def test_faults_are_forgiven_wherever_their_clique_moves(admission):
+    faults = TWO_QUEUES | {
+        "front.name": "a.b",
+        "front.spec.roleName": "worker",
+        "front.spec.minAvailable": 7,
+        "front.spec.replicas": 10**6,
+        "front.rollingUpdate.progressDeadline": "soon",
+        "pod.nodeName": "n",
+        "pod.containers[0].env": [{"name": "1"}, {"name": "1"}],
+    }
+    assert len(admission.create(faults).errors) >= 9
+    assert reversed_cliques(admission, faults).errors == []
+
+
+def test_an_order_that_matters_is_frozen(admission):
+    verdict = reversed_cliques(admission, {"T.cliqueStartupType": "CliqueStartupTypeInOrder"})
+    admission.expect(verdict.errors, "T.cliques[0]: Invalid: index 2\nT.cliques[2]: Invalid: index 0")
+
+
+@pytest.mark.parametrize("version", ["v1alpha1", "v1beta1"])
+def test_a_set_stored_without_defaults_can_lose_its_finalizer(admission, version):
+    stored = admission.manifest({"metadata.finalizers": ["a/b"], "head.spec.replicas": 0})
+    manifest = default_pod_clique_set(stored | {"metadata": {"name": "llm"}}, version=version, stored=stored)
+    assert validate_pod_clique_set(manifest, stored=stored).errors == []
