@@ -4419,6 +4419,15 @@ spec:
               currentPodTemplateHash:
                 description: The revision of the clique that all pods have reached.
                 type: string
+              establishedAt:
+                description: When its minimum was first scheduled. Absent before that, and once it is scaled below
+                  minAvailable. Without it a breach never leads to gang termination.
+                format: date-time
+                type: string
+              failingSince:
+                description: The start of a breach that will lead to gang termination.
+                format: date-time
+                type: string
               hpaPodSelector:
                 description: Selects the pods, for autoscalers. Absent on members of a scaling group.
                 type: string
@@ -4474,6 +4483,10 @@ spec:
                 description: The count in the set's template when it was last applied to this clique.
                 format: int32
                 type: integer
+              terminationDueAt:
+                description: 'When that is due: failingSince plus the set''s terminationDelay.'
+                format: date-time
+                type: string
               updateProgress:
                 description: The latest update. Absent until the first.
                 properties:
@@ -8937,6 +8950,15 @@ spec:
               currentPodTemplateHash:
                 description: The revision of the clique that all pods have reached.
                 type: string
+              establishedAt:
+                description: When its minimum was first scheduled. Absent before that, and once it is scaled below
+                  minAvailable. Without it a breach never leads to gang termination.
+                format: date-time
+                type: string
+              failingSince:
+                description: The start of a breach that will lead to gang termination.
+                format: date-time
+                type: string
               hpaPodSelector:
                 description: Selects the pods, for autoscalers. Absent on members of a scaling group.
                 type: string
@@ -8992,6 +9014,10 @@ spec:
                 description: The count in the set's template when it was last applied to this clique.
                 format: int32
                 type: integer
+              terminationDueAt:
+                description: 'When that is due: failingSince plus the set''s terminationDelay.'
+                format: date-time
+                type: string
               updateProgress:
                 description: The latest update. Absent until the first.
                 properties:

@@ -142,6 +142,15 @@ spec:
               currentPodCliqueSetGenerationHash:
                 description: The revision of the set that all members have reached.
                 type: string
+              establishedAt:
+                description: When its minimum was first scheduled. Absent before that, and once it is scaled below
+                  minAvailable. Without it a breach never leads to gang termination.
+                format: date-time
+                type: string
+              failingSince:
+                description: The start of a breach that will lead to gang termination.
+                format: date-time
+                type: string
               lastErrors:
                 description: What holds the object back. Cleared once nothing does.
                 items:
@@ -167,6 +176,40 @@ spec:
                 description: The latest generation that the operator has fully acted on.
                 format: int64
                 type: integer
+              recreations:
+                additionalProperties:
+                  description: The decision to delete all PodCliques of one replica and make them anew.
+                  properties:
+                    reason:
+                      description: Why, for people.
+                      type: string
+                    sizes:
+                      additionalProperties:
+                        description: The size at which a PodClique comes back.
+                        properties:
+                          replicas:
+                            description: Its size before it was deleted.
+                            format: int32
+                            type: integer
+                          templateReplicas:
+                            description: The count in the template that had last been applied to it.
+                            format: int32
+                            type: integer
+                        required:
+                        - replicas
+                        - templateReplicas
+                        type: object
+                      description: By name, the PodCliques that were not at the template's size.
+                      type: object
+                    token:
+                      description: The new PodCliques have it in their annotation grove.io/recreated-by.
+                      type: string
+                  required:
+                  - token
+                  - reason
+                  type: object
+                description: By index, the replicas whose PodCliques are being made anew.
+                type: object
               replicas:
                 description: The spec.replicas last acted on.
                 format: int32
@@ -179,10 +222,20 @@ spec:
               selector:
                 description: Selects the pods, for autoscalers.
                 type: string
+              spareReplicaIndices:
+                description: The temporary replicas that rollingUpdate.maxSurge has added.
+                items:
+                  format: int32
+                  type: integer
+                type: array
               templateReplicas:
                 description: The count in the set's template when it was last applied to this group.
                 format: int32
                 type: integer
+              terminationDueAt:
+                description: 'When that is due: failingSince plus the set''s terminationDelay.'
+                format: date-time
+                type: string
               updateProgress:
                 description: The latest update. Absent until the first.
                 properties:
@@ -374,6 +427,15 @@ spec:
               currentPodCliqueSetGenerationHash:
                 description: The revision of the set that all members have reached.
                 type: string
+              establishedAt:
+                description: When its minimum was first scheduled. Absent before that, and once it is scaled below
+                  minAvailable. Without it a breach never leads to gang termination.
+                format: date-time
+                type: string
+              failingSince:
+                description: The start of a breach that will lead to gang termination.
+                format: date-time
+                type: string
               lastErrors:
                 description: What holds the object back. Cleared once nothing does.
                 items:
@@ -399,6 +461,40 @@ spec:
                 description: The latest generation that the operator has fully acted on.
                 format: int64
                 type: integer
+              recreations:
+                additionalProperties:
+                  description: The decision to delete all PodCliques of one replica and make them anew.
+                  properties:
+                    reason:
+                      description: Why, for people.
+                      type: string
+                    sizes:
+                      additionalProperties:
+                        description: The size at which a PodClique comes back.
+                        properties:
+                          replicas:
+                            description: Its size before it was deleted.
+                            format: int32
+                            type: integer
+                          templateReplicas:
+                            description: The count in the template that had last been applied to it.
+                            format: int32
+                            type: integer
+                        required:
+                        - replicas
+                        - templateReplicas
+                        type: object
+                      description: By name, the PodCliques that were not at the template's size.
+                      type: object
+                    token:
+                      description: The new PodCliques have it in their annotation grove.io/recreated-by.
+                      type: string
+                  required:
+                  - token
+                  - reason
+                  type: object
+                description: By index, the replicas whose PodCliques are being made anew.
+                type: object
               replicas:
                 description: The spec.replicas last acted on.
                 format: int32
@@ -411,10 +507,20 @@ spec:
               selector:
                 description: Selects the pods, for autoscalers.
                 type: string
+              spareReplicaIndices:
+                description: The temporary replicas that rollingUpdate.maxSurge has added.
+                items:
+                  format: int32
+                  type: integer
+                type: array
               templateReplicas:
                 description: The count in the set's template when it was last applied to this group.
                 format: int32
                 type: integer
+              terminationDueAt:
+                description: 'When that is due: failingSince plus the set''s terminationDelay.'
+                format: date-time
+                type: string
               updateProgress:
                 description: The latest update. Absent until the first.
                 properties:

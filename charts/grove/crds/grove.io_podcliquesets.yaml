@@ -66,6 +66,11 @@ spec:
                 description: Copies of the whole template. Without it nothing runs.
                 format: int32
                 type: integer
+              revisionHistoryLimit:
+                description: How many earlier templates are kept to go back to, besides those that pods still run.
+                  Absent means 10.
+                format: int32
+                type: integer
               template:
                 description: What each replica of the set consists of.
                 properties:
@@ -123,9 +128,20 @@ spec:
                         rollingUpdate:
                           description: The pace of updates. For a member of a scaling group, set it on the group.
                           properties:
+                            maxSurge:
+                              description: How many spare pods or replicas serve while the real ones are replaced.
+                                They take the indices from replicas up, so pods that are ranks of one model cannot
+                                surge. Absent means 0.
+                              format: int32
+                              type: integer
                             maxUnavailable:
                               description: How many pods of the clique, or replicas of the group, may be unavailable
-                                at once. Absent means 1.
+                                at once. Absent means 1, or 0 with maxSurge.
+                              format: int32
+                              type: integer
+                            minReadySeconds:
+                              description: How long a new pod or replica must stay ready before the update goes
+                                on. Absent means 0.
                               format: int32
                               type: integer
                             progressDeadline:
@@ -4561,9 +4577,20 @@ spec:
                         rollingUpdate:
                           description: The pace of updates, in group replicas.
                           properties:
+                            maxSurge:
+                              description: How many spare pods or replicas serve while the real ones are replaced.
+                                They take the indices from replicas up, so pods that are ranks of one model cannot
+                                surge. Absent means 0.
+                              format: int32
+                              type: integer
                             maxUnavailable:
                               description: How many pods of the clique, or replicas of the group, may be unavailable
-                                at once. Absent means 1.
+                                at once. Absent means 1, or 0 with maxSurge.
+                              format: int32
+                              type: integer
+                            minReadySeconds:
+                              description: How long a new pod or replica must stay ready before the update goes
+                                on. Absent means 0.
                               format: int32
                               type: integer
                             progressDeadline:
@@ -5288,6 +5315,9 @@ spec:
               updateStrategy:
                 description: How a change of the template reaches running pods.
                 properties:
+                  paused:
+                    description: While true, an update takes no pod. Scaling and replacement go on.
+                    type: boolean
                   type:
                     default: RollingRecreate
                     description: RollingRecreate replaces outdated pods, one set replica at a time. OnDelete leaves
@@ -5449,6 +5479,40 @@ spec:
                   - phase
                   type: object
                 type: array
+              recreations:
+                additionalProperties:
+                  description: The decision to delete all PodCliques of one replica and make them anew.
+                  properties:
+                    reason:
+                      description: Why, for people.
+                      type: string
+                    sizes:
+                      additionalProperties:
+                        description: The size at which a PodClique comes back.
+                        properties:
+                          replicas:
+                            description: Its size before it was deleted.
+                            format: int32
+                            type: integer
+                          templateReplicas:
+                            description: The count in the template that had last been applied to it.
+                            format: int32
+                            type: integer
+                        required:
+                        - replicas
+                        - templateReplicas
+                        type: object
+                      description: By name, the PodCliques that were not at the template's size.
+                      type: object
+                    token:
+                      description: The new PodCliques have it in their annotation grove.io/recreated-by.
+                      type: string
+                  required:
+                  - token
+                  - reason
+                  type: object
+                description: By index, the replicas whose PodCliques are being made anew.
+                type: object
               replicas:
                 description: The spec.replicas last acted on.
                 format: int32
@@ -5480,6 +5544,9 @@ spec:
                       - replicaIndex
                       type: object
                     type: array
+                  strategy:
+                    description: OnDelete if it ended under that strategy, which may have left old pods.
+                    type: string
                   totalPodCliqueScalingGroupsCount:
                     default: 0
                     description: Scaling groups in all.
@@ -5594,6 +5661,11 @@ spec:
                 description: Copies of the whole template. Without it nothing runs.
                 format: int32
                 type: integer
+              revisionHistoryLimit:
+                description: How many earlier templates are kept to go back to, besides those that pods still run.
+                  Absent means 10.
+                format: int32
+                type: integer
               template:
                 description: What each replica of the set consists of.
                 properties:
@@ -5651,9 +5723,20 @@ spec:
                         rollingUpdate:
                           description: The pace of updates. For a member of a scaling group, set it on the group.
                           properties:
+                            maxSurge:
+                              description: How many spare pods or replicas serve while the real ones are replaced.
+                                They take the indices from replicas up, so pods that are ranks of one model cannot
+                                surge. Absent means 0.
+                              format: int32
+                              type: integer
                             maxUnavailable:
                               description: How many pods of the clique, or replicas of the group, may be unavailable
-                                at once. Absent means 1.
+                                at once. Absent means 1, or 0 with maxSurge.
+                              format: int32
+                              type: integer
+                            minReadySeconds:
+                              description: How long a new pod or replica must stay ready before the update goes
+                                on. Absent means 0.
                               format: int32
                               type: integer
                             progressDeadline:
@@ -10089,9 +10172,20 @@ spec:
                         rollingUpdate:
                           description: The pace of updates, in group replicas.
                           properties:
+                            maxSurge:
+                              description: How many spare pods or replicas serve while the real ones are replaced.
+                                They take the indices from replicas up, so pods that are ranks of one model cannot
+                                surge. Absent means 0.
+                              format: int32
+                              type: integer
                             maxUnavailable:
                               description: How many pods of the clique, or replicas of the group, may be unavailable
-                                at once. Absent means 1.
+                                at once. Absent means 1, or 0 with maxSurge.
+                              format: int32
+                              type: integer
+                            minReadySeconds:
+                              description: How long a new pod or replica must stay ready before the update goes
+                                on. Absent means 0.
                               format: int32
                               type: integer
                             progressDeadline:
@@ -10816,6 +10910,9 @@ spec:
               updateStrategy:
                 description: How a change of the template reaches running pods.
                 properties:
+                  paused:
+                    description: While true, an update takes no pod. Scaling and replacement go on.
+                    type: boolean
                   type:
                     default: RollingRecreate
                     description: RollingRecreate replaces outdated pods, one set replica at a time. OnDelete leaves
@@ -10977,6 +11074,40 @@ spec:
                   - phase
                   type: object
                 type: array
+              recreations:
+                additionalProperties:
+                  description: The decision to delete all PodCliques of one replica and make them anew.
+                  properties:
+                    reason:
+                      description: Why, for people.
+                      type: string
+                    sizes:
+                      additionalProperties:
+                        description: The size at which a PodClique comes back.
+                        properties:
+                          replicas:
+                            description: Its size before it was deleted.
+                            format: int32
+                            type: integer
+                          templateReplicas:
+                            description: The count in the template that had last been applied to it.
+                            format: int32
+                            type: integer
+                        required:
+                        - replicas
+                        - templateReplicas
+                        type: object
+                      description: By name, the PodCliques that were not at the template's size.
+                      type: object
+                    token:
+                      description: The new PodCliques have it in their annotation grove.io/recreated-by.
+                      type: string
+                  required:
+                  - token
+                  - reason
+                  type: object
+                description: By index, the replicas whose PodCliques are being made anew.
+                type: object
               replicas:
                 description: The spec.replicas last acted on.
                 format: int32
@@ -11008,6 +11139,9 @@ spec:
                       - replicaIndex
                       type: object
                     type: array
+                  strategy:
+                    description: OnDelete if it ended under that strategy, which may have left old pods.
+                    type: string
                   totalPodCliqueScalingGroupsCount:
                     default: 0
                     description: Scaling groups in all.

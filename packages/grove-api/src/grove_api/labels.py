@@ -21,10 +21,12 @@ __all__ = [
     "POD_INDEX",
     "POD_TEMPLATE_HASH",
     "RECONCILE_TRIGGER",
+    "RECREATED_BY",
     "SCHEDULER_NAME",
     "SCHEDULING_GATE",
     "SET_FINALIZER",
     "SET_REPLICA_INDEX",
+    "SPARE",
     "TEMPLATE_REPLICAS",
     "TOPOLOGY_NAME",
     "Component",
@@ -46,6 +48,8 @@ POD_GANG = "grove.io/podgang"
 BASE_POD_GANG = "grove.io/base-podgang"
 POD_TEMPLATE_HASH = "grove.io/pod-template-hash"
 SCHEDULER_NAME = "grove.io/scheduler-name"
+SPARE = "grove.io/spare"
+"""On a standalone clique's pod that an update has added for the time being."""
 
 OPERATOR = "grove-operator"
 """The value of `MANAGED_BY`."""
@@ -55,6 +59,8 @@ ATTEMPT = "grove.io/attempt"
 """On a pod: 1, or one more than that of the short-lived pod which it replaces."""
 GROUP_POD_INDEX_OFFSET = "grove.io/podcliquescalinggroup-pod-index-offset"
 RECONCILE_TRIGGER = "grove.io/reconcile-trigger"
+RECREATED_BY = "grove.io/recreated-by"
+"""On a clique: the tokens of the entries in `status.recreations` under which it was made."""
 TEMPLATE_REPLICAS = "grove.io/template-replicas"
 """On a clique or group: the template's `replicas` when it was last applied."""
 TOPOLOGY_NAME = "grove.io/topology-name"

@@ -41,6 +41,7 @@ from grove_api.models._pod_clique_set import (
     ScalingGroupTemplate,
     UpdateStrategy,
 )
+from grove_api.models._recovery import Recreation, RetainedSize
 from grove_api.models._scaling_group import (
     PodCliqueScalingGroup,
     PodCliqueScalingGroupSpec,
@@ -91,12 +92,14 @@ __all__ = [
     "PodCliqueUpdateProgress",
     "PodGangSummary",
     "PodsSelectedToUpdate",
+    "Recreation",
     "ReplicaUpdateProgress",
     "ReplicasSelectedToUpdate",
     "Resource",
     "ResourceClaimTemplate",
     "ResourceSharing",
     "ResourceType",
+    "RetainedSize",
     "RollingUpdate",
     "ScalingGroupResourceSharing",
     "ScalingGroupSharingFilter",

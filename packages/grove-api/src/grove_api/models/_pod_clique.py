@@ -12,8 +12,8 @@ from grove_api.models._meta import (
     Column,
     Resource,
     ResourceType,
-    WorkloadStatus,
 )
+from grove_api.models._recovery import RecoverableStatus
 
 _Metric = Annotated[dict[str, Any], kubernetes_type("autoscaling.v2.MetricSpec")]
 _Behavior = Annotated[dict[str, Any], kubernetes_type("autoscaling.v2.HorizontalPodAutoscalerBehavior")]
@@ -90,7 +90,7 @@ class PodCliqueUpdateProgress(Model):
     )
 
 
-class PodCliqueStatus(WorkloadStatus):
+class PodCliqueStatus(RecoverableStatus):
     """What the operator last saw. No count includes terminating pods."""
 
     replicas: Int32 = Field(default=0, json_schema_extra=no_schema_default, description="Pods that exist.")

@@ -22,6 +22,7 @@ from grove_api.models._meta import (
     cel_rules,
 )
 from grove_api.models._pod_clique import AutoScalingConfig, PodCliqueSpec
+from grove_api.models._recovery import Recreation
 from grove_api.models._topology import TopologyConstraint
 
 
@@ -31,7 +32,16 @@ class RollingUpdate(Model):
     max_unavailable: Int32 | None = Field(
         default=None,
         description="How many pods of the clique, or replicas of the group, may be unavailable at once. "
-        "Absent means 1.",
+        "Absent means 1, or 0 with maxSurge.",
+    )
+    max_surge: Int32 | None = Field(
+        default=None,
+        description="How many spare pods or replicas serve while the real ones are replaced. They take the "
+        "indices from replicas up, so pods that are ranks of one model cannot surge. Absent means 0.",
+    )
+    min_ready_seconds: Int32 | None = Field(
+        default=None,
+        description="How long a new pod or replica must stay ready before the update goes on. Absent means 0.",
     )
     progress_deadline: Duration | None = Field(
         default=None,
@@ -141,6 +151,9 @@ class UpdateStrategy(Model):
         description="RollingRecreate replaces outdated pods, one set replica at a time. OnDelete leaves "
         "them until something else deletes them.",
     )
+    paused: Boolean | None = Field(
+        default=None, description="While true, an update takes no pod. Scaling and replacement go on."
+    )
 
 
 class PodCliqueSetSpec(Model):
@@ -148,6 +161,11 @@ class PodCliqueSetSpec(Model):
 
     replicas: Int32 = Field(default=0, description="Copies of the whole template. Without it nothing runs.")
     update_strategy: UpdateStrategy | None = None
+    revision_history_limit: Int32 | None = Field(
+        default=None,
+        description="How many earlier templates are kept to go back to, besides those that pods still run. "
+        "Absent means 10.",
+    )
     template: PodCliqueSetTemplate
 
 
@@ -175,6 +193,9 @@ class PodCliqueSetUpdateProgress(Model):
         default=0, description="Scaling groups that are up to date."
     )
     total_pod_clique_scaling_groups_count: Int32 = Field(default=0, description="Scaling groups in all.")
+    strategy: str | None = Field(
+        default=None, description="OnDelete if it ended under that strategy, which may have left old pods."
+    )
     currently_updating: list[ReplicaUpdateProgress] = Field(
         default_factory=list, description="The set replica being updated."
     )
@@ -203,6 +224,9 @@ class PodCliqueSetStatus(WorkloadStatus):
     )
     update_progress: PodCliqueSetUpdateProgress | None = Field(
         default=None, description="The latest update. Absent until the first."
+    )
+    recreations: dict[str, Recreation] = Field(
+        default_factory=dict, description="By index, the replicas whose PodCliques are being made anew."
     )
     pod_gang_statuses: list[PodGangSummary] = Field(
         default_factory=list, description="Deprecated and never written: read the PodGangs."

@@ -12,8 +12,8 @@ from grove_api.models._meta import (
     Column,
     Resource,
     ResourceType,
-    WorkloadStatus,
 )
+from grove_api.models._recovery import RecoverableStatus, Recreation
 
 
 class PodCliqueScalingGroupSpec(Model):
@@ -51,7 +51,7 @@ class PodCliqueScalingGroupUpdateProgress(Model):
     )
 
 
-class PodCliqueScalingGroupStatus(WorkloadStatus):
+class PodCliqueScalingGroupStatus(RecoverableStatus):
     """What the operator last saw."""
 
     replicas: Int32 = Field(
@@ -73,6 +73,12 @@ class PodCliqueScalingGroupStatus(WorkloadStatus):
     selector: str | None = Field(default=None, description="Selects the pods, for autoscalers.")
     current_pod_clique_set_generation_hash: str | None = Field(
         default=None, description="The revision of the set that all members have reached."
+    )
+    spare_replica_indices: list[Int32] = Field(
+        default_factory=list, description="The temporary replicas that rollingUpdate.maxSurge has added."
+    )
+    recreations: dict[str, Recreation] = Field(
+        default_factory=dict, description="By index, the replicas whose PodCliques are being made anew."
     )
     update_progress: PodCliqueScalingGroupUpdateProgress | None = Field(
         default=None, description="The latest update. Absent until the first."
