@@ -5,7 +5,7 @@ from collections import Counter
 from grove_api import labels
 from grove_operator.plan import kinds
 from simulation.users import SET_NAME
-from simulation.world import active, label, name, owner, ready, uid
+from simulation.world import active, label, name, owner, ready, stamp, uid
 
 
 def _is_held(pod):
@@ -21,7 +21,7 @@ class Watchman:
 
     def __init__(self, sim):
         self.sim, self.world = sim, sim.world
-        self.listed, self.placed = set(), set()
+        self.listed, self.placed, self.spares = set(), set(), set()
         self.deleted_pods = []
         self.world.observers.append(self._changed)
 
@@ -31,6 +31,9 @@ class Watchman:
         if resource is kinds.GANG and new:
             groups = new["spec"].get("podgroups", ())
             self.listed |= {(name(new), pod["name"]) for group in groups for pod in group["podReferences"]}
+        if resource is kinds.GROUP and new:
+            indices = new.get("status", {}).get("spareReplicaIndices", ())
+            self.spares |= {f"{name(new)}-{index - new['spec']['minAvailable']}" for index in indices}
         if resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP):
             self._note_placements()
         if resource is kinds.POD and owner(old or new) != "stranger":
@@ -44,8 +47,15 @@ class Watchman:
             assert [_index(pod) for pod in twins].count(_index(new)) == 1, f"{name(new)} has a twin"
         if new and not _is_held(new) and (old is None or _is_held(old)):
             assert (label(new, labels.POD_GANG), name(new)) in self.listed, f"no gang lists {name(new)}"
-            if base := label(new, labels.BASE_POD_GANG):
+            if (base := label(new, labels.BASE_POD_GANG)) and label(new, labels.POD_GANG) not in self.spares:
                 self._check_base(base, new)
+            for other in self.world.all(kinds.POD):
+                is_predecessor = label(other, labels.CLIQUE) == label(new, labels.CLIQUE) and owner(
+                    other
+                ) != owner(new)
+                if is_predecessor and other.get("status", {}).get("phase") != "Failed":
+                    gone_at = other["metadata"].get("deletionTimestamp", "never")
+                    assert gone_at <= stamp(self.world.now), f"{name(new)} was released beside {name(other)}"
 
     def _note_placements(self):
         scheduled = Counter(
@@ -93,6 +103,7 @@ def check_converged(world):
             assert [pod["name"] for pod in listed.pop(clique, ())] == names
             pods += len(names)
         assert not listed
+    _check_current(world, stored)
     assert pods == len(everything.get(kinds.POD, ()))
     for resource in kinds.OF_A_SET:
         assert world.children(resource, stored), f"no {resource.kind}"
@@ -104,7 +115,22 @@ def check_converged(world):
             if resource in (kinds.SET, kinds.GROUP, kinds.CLIQUE):
                 assert item["status"].get("observedGeneration") == item["metadata"]["generation"], name(item)
                 assert item["status"].get("replicas", 0) == item["spec"]["replicas"]
-                assert "lastErrors" not in item["status"]
+                leftovers = ("lastErrors", "recreations", "spareReplicaIndices", "failingSince")
+                assert not any(map(item["status"].get, leftovers)), item["status"]
+                assert "updateEndedAt" in item["status"].get("updateProgress", ["updateEndedAt"])
+
+
+def _check_current(world, stored):
+    if (stored["spec"].get("updateStrategy") or {}).get("type") == "OnDelete":
+        return
+    templates = {
+        clique["name"]: clique["spec"]["podSpec"] for clique in stored["spec"]["template"]["cliques"]
+    }
+    for clique in world.all(kinds.CLIQUE):
+        image = templates[clique["spec"]["roleName"]]["containers"][0]["image"]
+        for pod in world.children(kinds.POD, clique):
+            assert pod["spec"]["containers"][0]["image"] == image, f"{name(pod)} is old"
+            assert label(pod, labels.SPARE) is None
 
 
 def _expected(world, template, replicas):

@@ -4,13 +4,13 @@ from functools import partial
 
 from grove_api import labels
 from grove_operator.plan import kinds
-from simulation.world import label, name, owner, terminating, uid
+from simulation.world import label, name, owner, ready, stamp, terminating, uid
 
 
-def container_status(pod, *, ready, exit_code=0):
+def container_status(world, pod, *, ready, exit_code=0):
     crashed = {"lastState": {"terminated": {"exitCode": exit_code}}} if exit_code else {}
     container = {"name": pod["spec"]["containers"][0]["name"], "ready": ready, "started": True, **crashed}
-    conditions = [{"type": "Ready", "status": str(ready)}]
+    conditions = [{"type": "Ready", "status": str(ready), "lastTransitionTime": stamp(world.now)}]
     return {"status": {"phase": "Running", "conditions": conditions, "containerStatuses": [container]}}
 
 
@@ -38,6 +38,19 @@ def _tend(world, pod, unschedulable):
     if "nodeName" not in spec:
         blocked = spec.get("schedulingGates") or label(pod, labels.CLIQUE).rpartition("-")[2] in unschedulable
         return None if blocked or "status" in pod else change({"spec": {"nodeName": "node"}})
-    if "status" not in pod:
-        return change(container_status(pod, ready="broken" not in spec["containers"][0]["image"]))
+    if "status" not in pod and _may_start(world, pod):
+        return change(container_status(world, pod, ready="broken" not in spec["containers"][0]["image"]))
     return None
+
+
+def _may_start(world, pod):
+    peers = [
+        p
+        for p in world.all(kinds.POD)
+        if ready(p) and label(p, labels.POD_GANG) == label(pod, labels.POD_GANG)
+    ]
+    arguments = (argument for waiter in pod["spec"].get("initContainers", ()) for argument in waiter["args"])
+    awaited = (argument.removeprefix("--podcliques=").split(":") for argument in arguments)
+    return all(
+        [label(peer, labels.CLIQUE) for peer in peers].count(key) >= int(count) for key, count in awaited
+    )

@@ -18,7 +18,7 @@ from simulation.world import is_watched
 class Process:
     def __init__(self, world, random, config=None):
         self.world = world
-        self.snapshot = Snapshot(config or OperatorConfiguration())
+        self.snapshot = Snapshot(config or OperatorConfiguration(), "waiter")
         self.stores = self.snapshot.stores()
         self.cursors = {}
         self.marked, self.timers, self.running = {}, {}, {}
@@ -126,11 +126,13 @@ class Process:
         assert ("status" in body) == (subresource == "status")
         return self._write(self.world.patch, resource, name, _over_the_wire(body))
 
-    def delete(self, resource, namespace, name, *, uid):
-        return self._write(self.world.delete, resource, name, uid)
+    def delete(self, resource, namespace, name, *, uid, version=None):
+        return self._write(self.world.delete, resource, name, uid, version)
 
     def _write(self, verb, resource, *arguments):
         self.writes.append((verb.__name__, resource.kind, *arguments))
+        for eavesdropper in self.world.eavesdroppers:
+            eavesdropper(verb.__name__, resource, *arguments)
         return self._request(partial(verb, resource, *arguments))
 
     def _request(self, call):

@@ -42,6 +42,18 @@ class Simulation:
                 self._advance()
             await self.process.breathe()
 
+    async def catch_up(self):
+        """Let the operator finish what it has begun, and see all that has happened."""
+        process = self.process
+        while process.running:
+            while process.requests:
+                process.serve(process.requests[0])
+            while process.replies:
+                process.answer(process.replies[0])
+            await process.breathe()
+        for resource in process.lagging():
+            process.deliver(resource, len(self.world.log[resource]))
+
     async def settle(self, horizon=1000):
         """Run without faults until nothing is left to do for `horizon` seconds."""
         self._stalled, end = set(), self.world.now + horizon

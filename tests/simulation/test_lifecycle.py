@@ -1,25 +1,12 @@
-"""Set GROVE_SIMULATIONS to run more seeds than the quick default."""
-
 import asyncio
-import os
 
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
+from hypothesis import given
 
 from grove_operator.plan import kinds
 from simulation import users
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
-
-# A smaller seed is not a simpler run, so shrinking would only cost time.
-seeded = settings(
-    max_examples=int(os.environ.get("GROVE_SIMULATIONS", "25")),
-    derandomize=True,
-    deadline=None,
-    database=None,
-    phases=[Phase.generate],
-)
-seeds = st.integers(0, 2**32)
+from simulation.seeds import seeded, seeds
 
 HARMLESS = (
     users.scale_up,
@@ -39,16 +26,19 @@ ANYTHING = (
     users.resize_template,
     users.delete_child,
     users.recreate_set,
+    users.edit_image,
+    users.edit_image,
+    users.change_strategy,
 )
 
 
-async def simulate(seed, deeds):
+async def simulate(seed, deeds, termination_delay):
     sim = Simulation(seed)
     watchman = Watchman(sim)
     users.plant_strangers(sim)
     if sim.random.random() < 0.5:
         users.toggle_room(sim)
-    sim.world.create(kinds.SET, users.random_set(sim.random))
+    sim.world.create(kinds.SET, users.random_set(sim.random, termination_delay))
     for _ in range(20):
         await sim.stumble(sim.random.choice((0, 10, 60, 250)))
         sim.random.choice(deeds)(sim)
@@ -62,10 +52,10 @@ async def simulate(seed, deeds):
 @seeded
 @given(seeds)
 def test_whatever_happens_the_set_converges_and_falls_silent(seed):
-    asyncio.run(simulate(seed, ANYTHING))
+    asyncio.run(simulate(seed, ANYTHING, "10s" if seed % 2 else "4h"))
 
 
 @seeded
 @given(seeds)
 def test_no_active_pod_is_deleted_unless_something_was_scaled_in_or_removed(seed):
-    assert asyncio.run(simulate(seed, HARMLESS)).deleted_pods == []
+    assert asyncio.run(simulate(seed, HARMLESS, "4h")).deleted_pods == []

@@ -6,12 +6,12 @@ from grove_api import labels
 from grove_api.defaults import default_pod_clique_set
 from grove_operator.plan import kinds
 from simulation.kubernetes_parts import container_status
-from simulation.world import active, name, owner
+from simulation.world import active, name, owner, ready
 
 SET_NAME = "model"
 
 
-def random_set(random):
+def random_set(random, termination_delay="4h"):
     def clique(clique_name):
         replicas = random.randint(1, 3)
         spec = {"roleName": clique_name, "replicas": replicas, "minAvailable": random.randint(1, replicas)}
@@ -33,6 +33,11 @@ def random_set(random):
         template["podCliqueScalingGroups"] = [group | {"minAvailable": random.randint(1, replicas)}]
     if standalones and random.random() < 0.3:
         standalones[0]["spec"]["autoScalingConfig"] = {"maxReplicas": 9}
+    for paced in standalones + template.get("podCliqueScalingGroups", []):
+        paces = {}, {}, {"maxUnavailable": 2}, {"maxSurge": 1}, {"maxSurge": 2, "maxUnavailable": 1}
+        paced["rollingUpdate"] = random.choice(paces) | random.choice(({}, {}, {"minReadySeconds": 5}))
+    template["cliqueStartupType"] = "CliqueStartupType" + random.choice(("AnyOrder", "AnyOrder", "InOrder"))
+    template["terminationDelay"] = termination_delay
     spec = {"replicas": random.randint(1, 2), "template": template}
     return default_pod_clique_set({"metadata": {"name": SET_NAME}, "spec": spec})
 
@@ -78,6 +83,27 @@ def resize_template(sim):
     edit_spec(sim, change)
 
 
+def edit_image(sim):
+    """A few images only, so that some edits are reverts."""
+
+    def change(spec):
+        for clique in sim.random.choices(spec["template"]["cliques"], k=sim.random.randint(1, 2)):
+            clique["spec"]["podSpec"]["containers"][0]["image"] = sim.random.choice(
+                ("v0", "v1", "v2", "broken")
+            )
+
+    edit_spec(sim, change)
+
+
+def change_strategy(sim):
+    strategy = sim.random.choice(
+        (("OnDelete", False), ("RollingRecreate", True), *[("RollingRecreate", False)] * 3)
+    )
+    edit_spec(
+        sim, lambda spec: spec.update(updateStrategy=dict(zip(("type", "paused"), strategy, strict=True)))
+    )
+
+
 def delete_pod(sim):
     for resource, pod in _some(sim, kinds.POD):
         (sim.world.delete if sim.random.random() < 0.7 else sim.world.remove)(resource, name(pod))
@@ -92,13 +118,18 @@ def evict_pod(sim):
 
 def crash_pod(sim):
     for resource, pod in _some(sim, kinds.POD, where=lambda pod: active(pod) and "status" in pod):
-        sim.world.patch(resource, name(pod), container_status(pod, ready=False, exit_code=1))
+        sim.world.patch(resource, name(pod), container_status(sim.world, pod, ready=False, exit_code=1))
 
 
 def recover_pods(sim):
     for pod in sim.world.live(kinds.POD):
-        if active(pod) and "status" in pod and "broken" not in pod["spec"]["containers"][0]["image"]:
-            sim.world.patch(kinds.POD, name(pod), container_status(pod, ready=True, exit_code=1))
+        if (
+            active(pod)
+            and not ready(pod)
+            and "status" in pod
+            and "broken" not in pod["spec"]["containers"][0]["image"]
+        ):
+            sim.world.patch(kinds.POD, name(pod), container_status(sim.world, pod, ready=True, exit_code=1))
 
 
 def delete_support(sim):
@@ -143,7 +174,7 @@ def plant_strangers(sim):
         ]
     }
     theirs["labels"] = labels.common(SET_NAME) | {
-        labels.CLIQUE: "model-0-router",
+        labels.CLIQUE: "model-9-router",
         labels.SET_REPLICA_INDEX: "9",
     }
     spec = {"hostname": "model-0-router-0", "containers": []}
@@ -155,4 +186,13 @@ def plant_strangers(sim):
 def calm_down(sim):
     sim.world.refuses_pods = False
     sim.unschedulable.clear()
+
+    def mend(spec):
+        if "updateStrategy" in spec:
+            spec["updateStrategy"] = {"type": "RollingRecreate", "paused": False}
+        for clique in spec["template"]["cliques"]:
+            container = clique["spec"]["podSpec"]["containers"][0]
+            container["image"] = container["image"].replace("broken", "mended")
+
+    edit_spec(sim, mend)
     recover_pods(sim)

@@ -56,7 +56,8 @@ def active(pod):
 
 
 def ready(pod):
-    return active(pod) and {"type": "Ready", "status": "True"} in pod.get("status", {}).get("conditions", ())
+    conditions = pod.get("status", {}).get("conditions", ())
+    return active(pod) and any(c["type"] == "Ready" and c["status"] == "True" for c in conditions)
 
 
 def is_watched(resource, item):
@@ -71,6 +72,8 @@ class World:
         self.log = defaultdict(list)
         self.refuses_pods = False
         self.observers = []
+        self.eavesdroppers = []
+        """Told of each write as the operator sends it."""
         self._uids = count(1)
 
     def all(self, resource):
@@ -115,10 +118,13 @@ class World:
             return self.remove(resource, key)
         return self._store(resource, old, new)
 
-    def delete(self, resource, key, expected_uid=None):
+    def delete(self, resource, key, expected_uid=None, version=None):
         old = self.get(resource, key)
-        if expected_uid not in (None, uid(old)):
-            raise Conflict(409, "Conflict", f"{key} has another uid")
+        if expected_uid not in (None, uid(old)) or version not in (
+            None,
+            int(old["metadata"]["resourceVersion"]),
+        ):
+            raise Conflict(409, "Conflict", f"{key} has changed")
         if not old["metadata"].get("finalizers") and not old.get("spec", {}).get("nodeName"):
             self.remove(resource, key)
         elif not terminating(old):

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from grove_operator.plan.actions import BATCH
@@ -19,6 +21,14 @@ def pod(index, name=None, **fields):
     }
     rest = {"held": False, "gated": False, "unhealthy": False, "trouble": "", "mounts_old_token": False}
     place = {"namespace": "ns", "owner": "c", "owner_name": "c", "gang": "g", "group_index": -1, "version": 1}
+    rest |= {
+        "gone_at": math.inf,
+        "clique": "c",
+        "spare": False,
+        "lacks_room": False,
+        "ready_since": 0.0,
+        "awaits": (),
+    }
     return Pod(is_watched=True, name=name, uid=name, index=index, **place, **(healthy | rest | fields))
 
 

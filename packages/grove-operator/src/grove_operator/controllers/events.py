@@ -12,7 +12,7 @@ from grove_operator.controllers.executor import Api
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Create, Delete, Patch
 from grove_operator.plan.records import Object
-from grove_operator.plan.status.fields import timestamp
+from grove_operator.plan.times import timestamp
 from grove_operator.runtime.errors import NotLeader, RequestError
 
 _log = structlog.get_logger()

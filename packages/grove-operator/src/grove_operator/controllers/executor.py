@@ -39,7 +39,9 @@ class Api(Protocol):
         strategic: bool = ...,
     ) -> bytes: ...
 
-    async def delete(self, resource: Resource, namespace: str, name: str, *, uid: str) -> None: ...
+    async def delete(
+        self, resource: Resource, namespace: str, name: str, *, uid: str, version: int | None = ...
+    ) -> None: ...
 
 
 class Result(Enum):
@@ -143,7 +145,8 @@ class Executor:
         if isinstance(action, Create):
             store.wrote(decode(await self._api.create(resource, namespace, action.body)))
         elif isinstance(action, Delete):
-            await self._api.delete(resource, namespace, action.name, uid=action.record.uid)
+            version = action.record.version if action.exact else None
+            await self._api.delete(resource, namespace, action.name, uid=action.record.uid, version=version)
             self._note_deleted(action)
         else:
             body, subresource = _with_precondition(action), action.subresource
@@ -162,13 +165,13 @@ class Executor:
 
     async def _look_again(self, action: Action, error: ApiError) -> Outcome:
         """A conflict or a missing object mostly means that the cache is behind."""
-        if isinstance(action, Delete):
+        if isinstance(action, Delete) and not action.exact:
             self._note_deleted(action)
             return Outcome(action, Result.OUTDATED)
         if isinstance(action, Create) and isinstance(error, NotFound):
             return Outcome(action, Result.FAILED, _describe(action, error))
         found = await self._refresh(Doubt.about(action))
-        if isinstance(action, Patch):
+        if not isinstance(action, Create):
             if found and found.version == action.record.version:
                 return Outcome(action, Result.FAILED, _describe(action, error))
         elif isinstance(found, Object) and not _is_expected(found, action.cause.subject):

@@ -1,7 +1,9 @@
 """One term of leadership: fresh caches, their watches, the queue and its workers."""
 
 import asyncio
+import os
 import time
+from importlib.metadata import version
 from random import Random
 
 import structlog
@@ -11,6 +13,7 @@ from grove_operator.controllers.events import Recorder
 from grove_operator.controllers.reconciler import Reconciler
 from grove_operator.plan import kinds
 from grove_operator.plan.decoding import decoder
+from grove_operator.plan.pod_manifest import NO_WAITER_IMAGE
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.units import GangUnit, ReplicaUnit, SetUnit, Unit
 from grove_operator.runtime.client import Client
@@ -36,7 +39,7 @@ _LONGEST_REST = 2.0
 class Manager:
     def __init__(self, client: Client, config: OperatorConfiguration) -> None:
         self._client, self._config = client, config
-        self._snapshot = Snapshot(config)
+        self._snapshot = Snapshot(config, _waiter_image())
         self._queue: WorkQueue[Unit] = WorkQueue(
             lambda unit: (unit.namespace, unit.name),
             name="grove",
@@ -79,3 +82,11 @@ class Manager:
         each = self._config.controllers
         controllers = (each.pod_clique_set, each.pod_clique, each.pod_clique_scaling_group, each.pod_gang)
         return sum(controller.concurrent_syncs for controller in controllers)
+
+
+def _waiter_image() -> str:
+    """The repository with our own version as its tag, unless it comes with a tag or a digest."""
+    image = os.environ.get("GROVE_INIT_CONTAINER_IMAGE", "")
+    if not image:
+        _log.warning(NO_WAITER_IMAGE)
+    return image if not image or ":" in image.rpartition("/")[2] else f"{image}:v{version('grove-operator')}"

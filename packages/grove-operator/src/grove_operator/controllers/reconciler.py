@@ -72,7 +72,7 @@ class Reconciler:
 
     async def reconcile(self, unit: Unit) -> float:
         """Returns the CPU seconds that it takes to look at the unit when there is nothing to write."""
-        deadline, cost = None, 0.0
+        deadline, cost, is_through = None, 0.0, False
         for _ in range(_ROUNDS):
             await self._executor.settle_doubts(unit)
             self._queue.take_mark(unit)
@@ -82,20 +82,22 @@ class Reconciler:
             self._mark(plan.wake)
             deadline = plan.deadline
             if not await self._execute(unit, unit, plan.actions, now):
-                self._visited(unit)
+                is_through = True
                 break
         else:
             self._queue.add(unit)
         began = thread_time()
         reports = report_unit(self._snapshot, unit, self._clock())
         cost += thread_time() - began
-        await self._report(unit, reports)
+        if not await self._report(unit, reports) and is_through:
+            self._visited(unit)
         for moment in (deadline or math.inf, *map(self._setbacks.next_retry, (unit, (unit, Report)))):
             if moment < math.inf:
                 self._queue.add_after(unit, moment - self._clock())
         return cost
 
-    async def _report(self, unit: Unit, reports: list[Report]) -> None:
+    async def _report(self, unit: Unit, reports: list[Report]) -> bool:
+        """Whether anything was sent, which marks the unit again."""
         now = self._clock()
         since = self._unreported_since.pop(unit, now)
         patience = _PROGRESS_WAITS_WHEN_BUSY if len(self._queue) >= _BUSY else _PROGRESS_WAITS
@@ -103,7 +105,7 @@ class Reconciler:
             reports = [report for report in reports if report.urgent]
             self._unreported_since[unit] = since
             self._queue.add_after(unit, _PROGRESS_WAITS)
-        await self._execute(unit, (unit, Report), [report.patch for report in reports], now)
+        return await self._execute(unit, (unit, Report), [report.patch for report in reports], now)
 
     async def _execute(self, unit: Unit, holder: Hashable, actions: list[Action], now: float) -> bool:
         """Whether anything has changed for the unit's next plan."""

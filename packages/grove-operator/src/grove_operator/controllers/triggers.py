@@ -9,6 +9,7 @@ from grove_operator.plan.groups import gang_unit
 from grove_operator.plan.layout import Replica, replica_indices
 from grove_operator.plan.records import Object, Pod, PodCliqueSet
 from grove_operator.plan.revisions import announced_revision
+from grove_operator.plan.rollout.turns import selected_replica
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.units import ReleaseUnit, ReplicaUnit, SetUnit, Unit
 
@@ -27,6 +28,10 @@ def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> It
 def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Unit]:
     if new and new.finalizing and new.finalizers and new.resource in (kinds.SET, kinds.GROUP, kinds.CLIQUE):
         yield ReleaseUnit(new.namespace, new.name, new.resource)
+    if isinstance(old, PodCliqueSet) and isinstance(new, PodCliqueSet):
+        turns = {selected_replica(old), selected_replica(new)}
+        if len(turns) == 2:
+            yield from (ReplicaUnit(new.namespace, new.name, index) for index in turns if index is not None)
     came_or_went = old is None or new is None or (old.owner, old.terminating) != (new.owner, new.terminating)
     for record in filter(None, (new, old if came_or_went else None)):
         unit = _writer(snapshot, record)
@@ -52,6 +57,15 @@ def edited_set(snapshot: Snapshot, old: Object | None, new: Object | None) -> Po
     """The set, if this change can matter to every one of its cliques."""
     if isinstance(new, PodCliqueSet):
         return new if not isinstance(old, PodCliqueSet) or _shared(old) != _shared(new) else None
+    if (
+        new
+        and new.resource is kinds.SECRET
+        and new.fields["hasToken"]
+        and not (old and old.fields["hasToken"])
+    ):
+        owner = snapshot.sets.get(new.namespace, new.owner_name)
+        has_order = owner and owner.template and any(c.starts_after for c in owner.template.cliques.values())
+        return owner if has_order else None
     if new and new.resource is kinds.REVISION:
         owner = snapshot.sets.get(new.namespace, new.owner_name)
         return (
@@ -89,7 +103,9 @@ def _is_unobserved(snapshot: Snapshot, unit: Unit) -> bool:
 def _revives_gangs(old: Object | None, new: Object) -> bool:
     """Changes in scaled gangs are ignored while they are on their way out, which can be called off."""
     if new.resource is kinds.GROUP:
-        return old is not None and (old.replicas < new.replicas or old.owner != new.owner)
+        return old is not None and (
+            old.replicas < new.replicas or old.owner != new.owner or old.spares != new.spares
+        )
     return new.resource is kinds.SERVICE and old is None
 
 

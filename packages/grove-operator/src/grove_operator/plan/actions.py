@@ -58,7 +58,10 @@ class Create(_Write):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Change(_Write):
+    """Applies only to the record's UID; with `exact`, only to its version."""
+
     record: Owned
+    exact: bool = False
 
     @property
     def name(self) -> str:
@@ -71,10 +74,7 @@ class _Change(_Write):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Patch(_Change):
-    """Applies only to the record's UID; with `exact`, only to its version, as a change to a shared list must."""
-
     body: Json
-    exact: bool = False
     subresource: str = ""
     strategic: bool = False
     warning: tuple[str, str] | None = None
@@ -83,7 +83,7 @@ class Patch(_Change):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Delete(_Change):
-    """Applies only to the record's UID."""
+    pass
 
 
 Action = Create | Patch | Delete

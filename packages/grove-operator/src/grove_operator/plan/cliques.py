@@ -2,16 +2,20 @@
 
 from grove_api import labels
 from grove_operator.plan import digests, kinds
-from grove_operator.plan.actions import Cause, Create, Patch
+from grove_operator.plan.actions import Action, Cause
 from grove_operator.plan.children import Wanted, converge, everything, identity, nothing
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Replica
 from grove_operator.plan.records import Object
+from grove_operator.plan.recreation import delete_doomed
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.sizes import apply_size
+from grove_operator.plan.start_order import starts_after
 
 
-def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Create | Patch | None:
+def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Action | None:
+    if clique.doomed:
+        return delete_doomed(replica, clique)
     if clique.group is None:
         cause = Cause(replica.owner, "ERR_SYNC_PODCLIQUE", "PodCliqueCreateOrUpdate")
     elif clique.group.live:
@@ -23,13 +27,16 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Cre
         resource=kinds.CLIQUE,
         name=clique.name,
         labels=place_labels(replica, clique),
-        annotations={labels.GROUP_POD_INDEX_OFFSET: str(clique.offset)} if clique.group else {},
+        annotations=_own_annotations(clique),
+        spec={"startsAfter": starts_after(replica, clique) or None},
         finalizer=labels.CLIQUE_FINALIZER,
         strips_label=nothing,
     )
     if clique.live is None or _takes_template(replica, clique, clique.live, revision):
         _apply_template(wanted, clique, revision)
-    apply_size(wanted, clique.template, clique.live)
+    apply_size(
+        wanted, clique.template, clique.live, clique.size if clique.recreations else clique.template.replicas
+    )
     return converge(replica.snapshot, wanted, cause)
 
 
@@ -44,6 +51,15 @@ def place_labels(replica: Replica, clique: Clique) -> dict[str, str]:
     if clique.is_scaled:
         result[labels.BASE_POD_GANG] = replica.base_name
     return result
+
+
+def _own_annotations(clique: Clique) -> dict[str, str]:
+    own = {labels.GROUP_POD_INDEX_OFFSET: str(clique.offset)} if clique.group else {}
+    if clique.live:
+        tokens = clique.live.annotations.get(labels.RECREATED_BY)
+    else:
+        tokens = ",".join(entry["token"] for entry in clique.recreations)
+    return own | {labels.RECREATED_BY: tokens} if tokens else own
 
 
 def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Revision) -> bool:

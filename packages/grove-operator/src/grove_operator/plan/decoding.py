@@ -1,5 +1,6 @@
 """From the API server's JSON to records, skipping without a copy all that the plan does not read."""
 
+import math
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
@@ -12,7 +13,7 @@ from msgspec import Raw, Struct
 
 from grove_api import labels
 from grove_operator.plan import kinds
-from grove_operator.plan.records import Object, Pod, PodCliqueSet
+from grove_operator.plan.records import WAITER, Object, Pod, PodCliqueSet
 from grove_operator.plan.template import Json, Template, TemplateError, read_template
 from grove_operator.runtime.resources import Resource
 
@@ -58,7 +59,13 @@ class _Volume(_Wire):
     secret: _SecretSource | None = None
 
 
+class _InitContainer(_Wire):
+    name: str
+    args: tuple[str, ...] = ()
+
+
 class _PodSpec(_Wire):
+    init_containers: tuple[_InitContainer, ...] = ()
     hostname: str = ""
     node_name: str = ""
     scheduling_gates: tuple[_Named, ...] = ()
@@ -68,6 +75,7 @@ class _PodSpec(_Wire):
 class _Condition(_Wire):
     type: str
     status: str
+    last_transition_time: datetime | None = None
     reason: str = ""
     message: str = ""
 
@@ -205,11 +213,15 @@ def _set(data: bytes | Raw) -> PodCliqueSet:
 def _pod(data: bytes | Raw) -> Pod:
     pod = _decode_pod(data)
     metadata, spec, status = pod.metadata, pod.spec, pod.status
-    ready = any(c.type == "Ready" and c.status == "True" for c in status.conditions)
+    readiness = next((c for c in status.conditions if c.type == "Ready" and c.status == "True"), None)
+    ready, awaits = readiness is not None, _awaits(spec, status)
     return Pod(
         **_identity(kinds.POD, metadata),
         index=_number(spec.hostname.rpartition("-")[2]),
-        created=metadata.creation_timestamp.timestamp() if metadata.creation_timestamp else 0.0,
+        created=_seconds(metadata.creation_timestamp),
+        gone_at=_seconds(metadata.deletion_timestamp) or math.inf,
+        clique=intern(metadata.labels.get(labels.CLIQUE, "")),
+        spare=labels.SPARE in metadata.labels,
         gang=intern(metadata.labels.get(labels.POD_GANG, "")),
         template_hash=intern(metadata.labels.get(labels.POD_TEMPLATE_HASH, "")),
         group_index=_number(metadata.labels.get(labels.GROUP_POD_INDEX, "")),
@@ -218,12 +230,43 @@ def _pod(data: bytes | Raw) -> Pod:
         held=any(gate.name == labels.SCHEDULING_GATE for gate in spec.scheduling_gates),
         gated=bool(spec.scheduling_gates),
         scheduled=bool(spec.node_name),
+        lacks_room=not spec.node_name and _refusal(status) is not None,
         ready=ready,
+        ready_since=_seconds(readiness.last_transition_time) if readiness else 0.0,
+        awaits=awaits,
         unhealthy=not ready and _has_failed(status),
-        trouble="" if ready else intern(_trouble(spec, status)),
+        trouble="" if ready else intern(_trouble(spec, status) or _waiting(spec, awaits)),
         mounts_old_token=any(
             v.secret and v.secret.secret_name.endswith(OLD_TOKEN_SUFFIX) for v in spec.volumes
         ),
+    )
+
+
+def _seconds(moment: datetime | None) -> float:
+    return moment.timestamp() if moment else 0.0
+
+
+def _awaits(spec: _PodSpec, status: _PodStatus) -> tuple[tuple[str, int], ...]:
+    if (
+        status.phase not in ("", "Pending")
+        or not spec.init_containers
+        or spec.init_containers[-1].name != WAITER
+    ):
+        return ()
+    if any(c.name == WAITER and c.ready for c in status.init_container_statuses):
+        return ()
+    pairs = (arg.removeprefix("--podcliques=").rpartition(":") for arg in spec.init_containers[-1].args)
+    return tuple((name, _number(count, 0)) for name, _, count in pairs)
+
+
+def _waiting(spec: _PodSpec, awaits: tuple[tuple[str, int], ...]) -> str:
+    names = [name for name, _ in awaits[:3]]
+    return f"starts only after {', '.join(names)}" if names and spec.node_name else ""
+
+
+def _refusal(status: _PodStatus) -> _Condition | None:
+    return next(
+        (c for c in status.conditions if c.type == "PodScheduled" and c.reason == "Unschedulable"), None
     )
 
 
@@ -248,9 +291,8 @@ def _trouble(spec: _PodSpec, status: _PodStatus) -> str:
         return f"ended ({status.reason or status.phase}) and is replaced after a back-off; see its logs"
     if foreign := [gate.name for gate in spec.scheduling_gates if gate.name != labels.SCHEDULING_GATE]:
         return f"waits for the controller of the scheduling gate {foreign[0]} to lift it"
-    for condition in status.conditions:
-        if condition.type == "PodScheduled" and condition.reason == "Unschedulable":
-            return f"fits no node ({condition.message[:500].rstrip('.')}); add room or relax its requirements"
+    if refusal := _refusal(status):
+        return f"fits no node ({refusal.message[:500].rstrip('.')}); add room or relax its requirements"
     containers = status.init_container_statuses + status.container_statuses
     return next(filter(None, map(_container_trouble, containers)), "")
 

@@ -1,41 +1,24 @@
 """One gang from top to bottom: its cliques, then its PodGang, then its pods."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from random import Random
 
 from grove_api import labels
 from grove_operator.plan import gates, kinds
-from grove_operator.plan.actions import Action, Cause, Create, Delete, Patch, Plan
+from grove_operator.plan.actions import Action, Cause, Create, Plan
 from grove_operator.plan.children import Wanted, converge
 from grove_operator.plan.cliques import converge_clique
-from grove_operator.plan.layout import Clique, Gang, Replica
-from grove_operator.plan.pod_manifest import name_pods, pod_manifests, scheduler_name
-from grove_operator.plan.pods import Vacancy, turnover
-from grove_operator.plan.records import Object, Pod
+from grove_operator.plan.layout import Gang, Replica
+from grove_operator.plan.pod_manifest import pod_manifests, scheduler_name
 from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rosters import Roster, plan_roster
 from grove_operator.plan.template import Json
 
 # The keys that we copied from the set: the only ones that we may remove again.
 _MIRRORED_LABELS = "grove.io/mirrored-labels"
 _MIRRORED_ANNOTATIONS = "grove.io/mirrored-annotations"
 _NEVER_MIRRORED = ("grove.io/", "kubectl.kubernetes.io/last-applied-configuration")
-
-
-@dataclass(slots=True)
-class _Roster:
-    """The pods that one clique will have."""
-
-    clique: Clique
-    live: Object
-    kept: list[Pod]
-    new: dict[str, Vacancy] = field(default_factory=dict)
-    announced: bool = False
-    """The gang lists the new pods before they exist."""
-
-    @property
-    def create_cause(self) -> Cause:
-        return Cause(self.live, "ERR_CREATE_POD", "PodCreate")
 
 
 def plan_gang(
@@ -58,18 +41,16 @@ def plan_gang(
     rosters = []
     for clique in gang.cliques:
         if clique.live:
-            roster = _Roster(
-                clique, clique.live, [pod for pod in snapshot.pods_of(clique.live) if pod.active]
-            )
+            roster = Roster(clique, clique.live, [pod for pod in snapshot.pods_of(clique.live) if pod.active])
             # A clique that is about to be patched could make or remove the wrong pods.
             if clique.name not in settling:
-                _turn_over(plan, replica, roster, now, random)
+                plan_roster(plan, replica, gang, roster, revision, now, random)
             refused = snapshot.is_failing(roster.create_cause.scope(f"{clique.name}-"))
             roster.announced = can_announce and not refused
             rosters.append(roster)
 
     write = converge(snapshot, _pod_gang(replica, gang, rosters), cause)
-    after_write = _start_pods(plan, replica, gang, rosters)
+    after_write = _start_pods(plan, replica, gang, rosters, now)
     if write:
         # Only the creation of a gang is worth an event: its references change with every pod.
         plan.add(
@@ -83,41 +64,22 @@ def _is_writable(replica: Replica, gang: Gang, cause: Cause) -> bool:
     return not in_the_way and not snapshot.is_failing(cause.scope(gang.name))
 
 
-def _turn_over(plan: Plan, replica: Replica, roster: _Roster, now: float, random: Random) -> None:
-    clique, live = roster.clique, roster.live
-    pods = replica.snapshot.pods_of(live)
-    change = turnover(pods, clique.size, ranked=bool(clique.group), template_hash=live.template_hash, now=now)
-    cause = Cause(live, "ERR_DELETE_POD", "PodDelete")
-    plan.add(*(Delete(resource=kinds.POD, cause=cause, record=pod) for pod in change.remove))
-    plan.again_at(change.deadline)
-    roster.kept = change.keep
-    roster.new = dict(zip(name_pods(replica, live, len(change.fill), random), change.fill, strict=True))
-    for pod in change.keep:
-        wrong = {} if pod.is_watched else {labels.MANAGED_BY: labels.OPERATOR}
-        if clique.group and pod.group_index != clique.offset + pod.index:
-            wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)
-        if wrong:
-            body = {"metadata": {"labels": wrong}}
-            plan.add(Patch(resource=kinds.POD, cause=Cause(live, "ERR_LABEL_POD"), record=pod, body=body))
-
-
-def _start_pods(plan: Plan, replica: Replica, gang: Gang, rosters: list[_Roster]) -> list[Action]:
+def _start_pods(plan: Plan, replica: Replica, gang: Gang, rosters: list[Roster], now: float) -> list[Action]:
     """Creates pods and lifts gates. Returns what must wait until the PodGang is written."""
-    if not any(roster.new or any(pod.held for pod in roster.kept) for roster in rosters):
+    starting = [roster for roster in rosters if roster.new or any(pod.held for pod in roster.kept)]
+    if not starting:
         return []
-    is_open, after_write = gates.is_open(replica, gang), []
+    is_open = not gates.waits_for_base(replica, gang)
     listed = _listed_pods(gang) if is_open else {}
-    for roster in rosters:
-        gated = not (is_open and roster.announced)
-        manifests = pod_manifests(replica, roster.clique, roster.live, roster.new, gated=gated)
-        creates: list[Action] = [
-            Create(resource=kinds.POD, cause=roster.create_cause, body=m) for m in manifests
-        ]
-        if roster.announced:
-            after_write += creates
-        else:
-            plan.add(*creates)
-        names = listed.get(roster.clique.name, ())
+    after_write: list[Action] = []
+    for roster in starting:
+        dying = gates.predecessors(replica, roster.clique, now)
+        plan.again_at(max((pod.gone_at for pod in dying), default=None))
+        gated = bool(dying) or not (is_open and roster.announced)
+        for body in pod_manifests(replica, gang, roster.clique, roster.live, roster.new, gated=gated):
+            create = Create(resource=kinds.POD, cause=roster.create_cause, body=body)
+            (after_write if roster.announced else plan.actions).append(create)
+        names = () if dying else listed.get(roster.clique.name, ())
         plan.add(
             *(gates.lift_gate(roster.live, pod) for pod in roster.kept if pod.held and pod.name in names)
         )
@@ -130,7 +92,7 @@ def _listed_pods(gang: Gang) -> dict[str, set[str]]:
     return {group["name"]: {reference["name"] for reference in group["podReferences"]} for group in groups}
 
 
-def _pod_gang(replica: Replica, gang: Gang, rosters: list[_Roster]) -> Wanted:
+def _pod_gang(replica: Replica, gang: Gang, rosters: list[Roster]) -> Wanted:
     owner = replica.owner
     pods = {
         roster.clique.name: sorted(

@@ -33,7 +33,7 @@ def _converge(plan: Plan, replica: Replica, group: Group) -> None:
         spec={"minAvailable": template.min_available, "cliqueNames": [c.name for c in template.cliques]},
         strips_annotation=everything,
     )
-    apply_size(wanted, template, group.live)
+    apply_size(wanted, template, group.live, template.replicas)
     event = "PodCliqueScalingGroupCreateOrUpdate" if group.live else "PodCliqueScalingGroupCreate"
     plan.add(
         converge(replica.snapshot, wanted, Cause(replica.owner, "ERR_SYNC_PODCLIQUESCALINGGROUP", event))
@@ -46,11 +46,13 @@ def _scale(plan: Plan, replica: Replica, group: Group) -> None:
     snapshot = replica.snapshot
     begun = replica_indices(snapshot, group.live, kinds.CLIQUE)
     cause = Cause(group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
-    for index in sorted((index for index in begun if index >= group.size), reverse=True)[:BATCH]:
+    for index in sorted((index for index in begun if not group.wants(index)), reverse=True)[:BATCH]:
         members = snapshot.children(kinds.CLIQUE, group.live, index)
         plan.add(*(Delete(resource=kinds.CLIQUE, cause=cause, record=member) for member in members))
     new = [index for index in lowest_free(begun, BATCH + group.needed) if group.needed <= index < group.size]
-    plan.wake += [gang_unit(replica, group, index) for index in new]
+    plan.wake += [
+        gang_unit(replica, group, index) for index in new + [i for i in group.spares if i not in begun]
+    ]
 
 
 def _remove_surplus_gangs(plan: Plan, replica: Replica) -> None:
@@ -58,5 +60,5 @@ def _remove_surplus_gangs(plan: Plan, replica: Replica) -> None:
     for gang in replica.snapshot.children(kinds.GANG, replica.owner, replica.index):
         # Only a live group's size proves that a gang is surplus.
         place = replica.place_of_scaled_gang(gang.name)
-        if place and place[0].live and place[1] >= place[0].size:
+        if place and place[0].live and not place[0].wants(place[1]):
             plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))

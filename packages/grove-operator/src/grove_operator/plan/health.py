@@ -9,12 +9,16 @@ from grove_operator.plan.snapshot import OWNER, Snapshot
 
 
 class Health(NamedTuple):
+    """Spares serve, so they count as scheduled and ready. They are not `active`, and not in `hashes`."""
+
     active: int
+    spares: int
     scheduled: int
     ready: int
     unhealthy: int
     gated: int
     held: int
+    lacks_room: bool
     hashes: Counter[str]
     trouble: str
     """What is wrong with the first pod that has more to wait for than time."""
@@ -30,15 +34,18 @@ def health_of(snapshot: Snapshot, clique: Object | None) -> Health:
 
 def _summarise(pods: Collection[Pod]) -> Health:
     active = [pod for pod in pods if pod.active]
+    real = [pod for pod in active if not pod.spare]
     troubled = [pod for pod in pods if pod.trouble and not pod.terminating]
     first = min(troubled, key=lambda pod: pod.index, default=None)
     return Health(
-        active=len(active),
+        active=len(real),
+        spares=len(active) - len(real),
         scheduled=sum([pod.scheduled for pod in active]),
         ready=sum([pod.ready for pod in active]),
         unhealthy=sum([pod.unhealthy and pod.scheduled for pod in active]),
         gated=sum([pod.gated for pod in active]),
         held=sum([pod.held for pod in active]),
-        hashes=Counter([pod.template_hash for pod in active]),
+        lacks_room=any(pod.lacks_room for pod in troubled),
+        hashes=Counter([pod.template_hash for pod in real]),
         trouble=f"pod {first.owner_name}-{first.index} {first.trouble}" if first else "",
     )

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import count, islice
 
-from grove_api import names
+from grove_api import labels, names
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import BATCH
 from grove_operator.plan.limits import Limiter, Size
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import OWNER, Snapshot
-from grove_operator.plan.template import CliqueTemplate, GroupTemplate, Template
+from grove_operator.plan.template import CliqueTemplate, GroupTemplate, Json, Template
 from grove_operator.runtime.resources import Resource
 
 
@@ -31,6 +31,14 @@ class Group:
         """Its replicas in the base gang. Scaling below `minAvailable` must not leave that gang unsatisfiable."""
         return min(self.size, self.template.min_available)
 
+    @property
+    def spares(self) -> list[int]:
+        """Scaling out over a spare's index makes a real replica of it."""
+        return [index for index in self.live.spares if index >= self.size] if self.live else []
+
+    def wants(self, index: int) -> bool:
+        return index < self.size or (self.live is not None and index in self.live.spares)
+
 
 @dataclass(slots=True)
 class Clique:
@@ -39,7 +47,7 @@ class Clique:
     name: str
     template: CliqueTemplate
     live: Object | None
-    """None while it is missing, terminating or not ours."""
+    """None while it is missing, terminating, doomed or not ours."""
     size: int
     refusal: str
     """Why `size` is less than its spec asks for."""
@@ -49,6 +57,10 @@ class Clique:
     group_replica: int = 0
     offset: int = 0
     """How many pods of its group replica are in earlier cliques."""
+    recreations: tuple[Json, ...] = ()
+    """The open entries, of its set and of its group, that cover it."""
+    doomed: Object | None = None
+    """The PodClique that they condemn."""
 
     @property
     def needed(self) -> int:
@@ -68,6 +80,7 @@ class Gang:
     cliques: list[Clique]
     live: Object | None
     is_scaled: bool
+    is_spare: bool = False
 
 
 class Replica:
@@ -76,6 +89,7 @@ class Replica:
     def __init__(self, snapshot: Snapshot, owner: PodCliqueSet, template: Template, index: int) -> None:
         self.snapshot, self.owner, self.template, self.index = snapshot, owner, template, index
         self.base_name = names.base_gang(owner.name, index)
+        self.recreation = owner.recreations.get(str(index))
         self._limiter = Limiter(snapshot, owner, template)
         self.groups: dict[str, Group] = {}
         for key, group in template.groups.items():
@@ -84,28 +98,36 @@ class Replica:
             self.groups[key] = Group(name, group, live, *self._limiter.of_group(group, live))
 
     def standalones(self) -> list[Clique]:
-        cliques = []
-        for template in self.template.standalones:
-            name = names.standalone_clique(self.owner.name, self.index, template.name)
-            live = self.snapshot.child(kinds.CLIQUE, self.owner, name)
-            size = self._limiter.of_clique(template, live, self.base_name, self.template.base_gang_pods)
-            cliques.append(Clique(name, template, live, *size, self.index, self.base_name))
-        return cliques
+        return [
+            self._clique(names.standalone_clique(self.owner.name, self.index, template.name), template)
+            for template in self.template.standalones
+        ]
 
     def members(self, group: Group, group_replica: int) -> list[Clique]:
-        cliques, offset, gang = [], 0, self.gang_name(group, group_replica)
-        gang_pods = (
-            self.template.base_gang_pods if gang == self.base_name else group.template.replica_footprint.pods
-        )
+        cliques, offset = [], 0
         for template in group.template.cliques:
             name = names.member_clique(group.name, group_replica, template.name)
-            live = self.snapshot.child(kinds.CLIQUE, group.live, name)
-            size = self._limiter.of_clique(template, live, gang, gang_pods)
-            cliques.append(
-                Clique(name, template, live, *size, self.index, gang, group, group_replica, offset)
-            )
-            offset += cliques[-1].size
+            cliques.append(clique := self._clique(name, template, group, group_replica))
+            clique.offset, offset = offset, offset + clique.size
         return cliques
+
+    def _clique(
+        self, name: str, template: CliqueTemplate, group: Group | None = None, index: int = 0
+    ) -> Clique:
+        gang, gang_pods, parent = (
+            self.base_name,
+            self.template.base_gang_pods,
+            group.live if group else self.owner,
+        )
+        if group and index >= group.template.min_available:
+            gang, gang_pods = self.gang_name(group, index), group.template.replica_footprint.pods
+        live = self.snapshot.child(kinds.CLIQUE, parent, name)
+        size = self._limiter.of_clique(template, live, gang, gang_pods)
+        clique = Clique(name, template, live, *size, self.index, gang, group, index)
+        of_group = parent.recreations.get(str(index)) if group and parent else None
+        if of_group or self.recreation:
+            _cover(clique, tuple(filter(None, (of_group, self.recreation))))
+        return clique
 
     def cliques(self) -> Iterator[Clique]:
         yield from self.standalones()
@@ -136,10 +158,30 @@ class Replica:
 
     def scaled_gang(self, group: Group, group_replica: int) -> Gang:
         name = self.gang_name(group, group_replica)
-        return Gang(name, self.members(group, group_replica), self._gang(name), is_scaled=True)
+        return Gang(
+            name,
+            self.members(group, group_replica),
+            self._gang(name),
+            is_scaled=True,
+            is_spare=group_replica >= group.size,
+        )
 
     def _gang(self, name: str) -> Object | None:
         return self.snapshot.child(kinds.GANG, self.owner, name)
+
+
+def _cover(clique: Clique, recreations: tuple[Json, ...]) -> None:
+    clique.recreations, template = recreations, clique.template
+    if clique.live:
+        tokens = clique.live.annotations.get(labels.RECREATED_BY, "").split(",")
+        if any(entry["token"] not in tokens for entry in recreations):
+            clique.live, clique.doomed = None, clique.live
+        return
+    # The latest word is the set's: its entry is never older than the group's.
+    for entry in recreations:
+        retained = (entry.get("sizes") or {}).get(clique.name)
+        if retained and (template.autoscaling or retained["templateReplicas"] == template.replicas):
+            clique.size = retained["replicas"]
 
 
 def replica_indices(snapshot: Snapshot, owner: Object, *resources: Resource) -> set[int]:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
+from grove_api import labels
 from grove_api.limits import Footprint, clique_footprint, excess, gang_capacity
 from grove_operator.plan import kinds
 from grove_operator.plan.records import Object, PodCliqueSet
@@ -76,6 +77,8 @@ class Limiter:
     def _granted(self, template: CliqueTemplate | GroupTemplate, live: Object) -> int:
         """The size that needs no check."""
         accepted: int | None = live.status.get("acceptedReplicas")
+        if accepted is None and live.generation == 1 and labels.RECREATED_BY in live.annotations:
+            return live.replicas  # We made it at a size that had been accepted before.
         return accepted if accepted is not None else 0 if self._template_excess else template.replicas
 
     def _gang_excess(self, pods: int) -> str:

@@ -10,15 +10,19 @@ from grove_operator.plan.autoscalers import autoscalers_exist, plan_autoscalers
 from grove_operator.plan.gangs import plan_gang
 from grove_operator.plan.gates import wake_scaled_gangs
 from grove_operator.plan.groups import plan_groups
-from grove_operator.plan.layout import Gang, Replica
+from grove_operator.plan.layout import Clique, Gang, Group, Replica
 from grove_operator.plan.records import PodCliqueSet
+from grove_operator.plan.recovery import plan_recovery
+from grove_operator.plan.recreation import plan_recreations
 from grove_operator.plan.replicas import has_begun, is_wanted, plan_scale, repair_service
-from grove_operator.plan.revisions import announced_revision, plan_revisions, stored_revision
+from grove_operator.plan.revisions import Revision, announced_revision, plan_revisions, stored_revision
+from grove_operator.plan.rollout.groups import plan_group_rollout
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.status.clique import report_clique
 from grove_operator.plan.status.gang import report_gang
 from grove_operator.plan.status.group import report_group
 from grove_operator.plan.status.pod_clique_set import report_set
+from grove_operator.plan.status.progress import stalls_at
 from grove_operator.plan.units import GangUnit, ReleaseUnit, ReplicaUnit, SetUnit, Unit
 
 
@@ -40,6 +44,7 @@ def plan_unit(snapshot: Snapshot, unit: Unit, now: float, random: Random) -> Pla
                 return plan
             plan_groups(plan, replica)
             wake_scaled_gangs(plan, replica, gang)
+            _plan_disruptions(plan, replica, revision, now, random)
         plan_gang(plan, replica, gang, revision, now, random)
     return plan
 
@@ -58,7 +63,7 @@ def _reports(snapshot: Snapshot, unit: Unit, now: float) -> Iterator[Report | No
         revision = announced_revision(snapshot, replica.owner, replica.template)
         yield report_gang(replica, gang, now)
         for clique in gang.cliques:
-            yield report_clique(replica, clique, revision, now)
+            yield report_clique(replica, gang, clique, revision, now)
         for group in replica.groups.values() if isinstance(unit, ReplicaUnit) else ():
             yield report_group(replica, group, revision, now)
 
@@ -78,9 +83,27 @@ def _locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, 
     if isinstance(unit, ReplicaUnit):
         return replica, replica.base_gang()
     group = replica.groups.get(unit.group)
-    if group is None or not group.template.min_available <= unit.group_replica < group.size:
+    if (
+        group is None
+        or unit.group_replica < group.template.min_available
+        or not group.wants(unit.group_replica)
+    ):
         return None
     return replica, replica.scaled_gang(group, unit.group_replica)
+
+
+def _plan_disruptions(
+    plan: Plan, replica: Replica, revision: Revision | None, now: float, random: Random
+) -> None:
+    """With the base gang, which has the standalone cliques' rollouts, this is all that takes a serving pod."""
+    plan_recreations(plan, replica)
+    # Without the revision, what is deleted could not be made again.
+    if revision and not plan_recovery(plan, replica, now, random):
+        for group in replica.groups.values():
+            plan_group_rollout(plan, replica, group, revision, now, random)
+    places: list[Clique | Group] = [*replica.standalones(), *replica.groups.values()]
+    for place in places:
+        plan.again_at(stalls_at(place.live, place.template.pace, now))
 
 
 def _plan_set(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -> None:

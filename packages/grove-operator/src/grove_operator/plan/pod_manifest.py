@@ -3,10 +3,11 @@
 from random import Random
 
 from grove_api import labels, names
-from grove_operator.plan import environment
+from grove_operator.plan import environment, start_order
+from grove_operator.plan.access import has_token
 from grove_operator.plan.children import owner_references
 from grove_operator.plan.cliques import place_labels
-from grove_operator.plan.layout import Clique, Replica
+from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.pods import Vacancy
 from grove_operator.plan.records import Object
 from grove_operator.plan.template import Json
@@ -16,7 +17,11 @@ _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 _SUFFIX = 5
 _LONGEST_STEM = 63 - _SUFFIX
 
-_CLIQUE_ONLY = (labels.TEMPLATE_REPLICAS, labels.GROUP_POD_INDEX_OFFSET)
+_CLIQUE_ONLY = (labels.TEMPLATE_REPLICAS, labels.GROUP_POD_INDEX_OFFSET, labels.RECREATED_BY)
+
+NO_WAITER_IMAGE = (
+    "a start order needs the image of grove-initc: set GROVE_INIT_CONTAINER_IMAGE on the operator"
+)
 
 
 def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -> list[str]:
@@ -30,8 +35,20 @@ def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -
     return list(chosen)
 
 
+def why_unbuildable(replica: Replica, clique: Object) -> str:
+    """What a pod that keeps a start order still lacks, if anything."""
+    if not clique.spec.get("startsAfter"):
+        return ""
+    if not replica.snapshot.waiter_image:
+        return NO_WAITER_IMAGE
+    if not has_token(replica.snapshot, replica.owner):
+        secret = names.token_secret(replica.owner.name)
+        return f"its pods wait for Kubernetes' token controller to fill the Secret {secret}"
+    return ""
+
+
 def pod_manifests(
-    replica: Replica, clique: Clique, live: Object, new: dict[str, Vacancy], *, gated: bool
+    replica: Replica, gang: Gang, clique: Clique, live: Object, new: dict[str, Vacancy], *, gated: bool
 ) -> list[Json]:
     """They follow the PodClique, not the set, whose template may be ahead of it."""
     if not new:
@@ -41,6 +58,8 @@ def pod_manifests(
         owner.namespace, owner.name, clique.replica, live.name, member=bool(clique.group)
     )
     spec = environment.prepend(live.spec["podSpec"], variables)
+    if awaited := start_order.awaited(gang, clique):
+        spec = start_order.with_waiter(spec, awaited, owner.name, replica.snapshot.waiter_image)
     gates = [
         gate for gate in spec.pop("schedulingGates", None) or () if gate["name"] != labels.SCHEDULING_GATE
     ]
@@ -58,6 +77,8 @@ def pod_manifests(
         own_labels = shared_labels | {labels.POD_INDEX: str(vacancy.pod_index)}
         if clique.group:
             own_labels[labels.GROUP_POD_INDEX] = str(clique.offset + vacancy.pod_index)
+        elif vacancy.pod_index >= clique.size:
+            own_labels[labels.SPARE] = "true"
         metadata = {
             "name": name,
             "generateName": f"{live.name}-",

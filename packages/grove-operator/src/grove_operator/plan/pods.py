@@ -1,6 +1,6 @@
 """Which of a clique's pods stay, which go, and at which indices new ones come."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,8 +26,16 @@ class Turnover:
     deadline: float | None = None
 
 
-def turnover(pods: Collection[Pod], size: int, *, ranked: bool, template_hash: str, now: float) -> Turnover:
-    """`ranked` pods are the ranks of one model, so their indices must have no holes."""
+def turnover(
+    pods: Collection[Pod],
+    size: int,
+    *,
+    ranked: bool,
+    template_hash: str,
+    now: float,
+    reserved: Set[int] = frozenset(),
+) -> Turnover:
+    """`ranked` pods are the ranks of one model, so their indices must have no holes. New pods avoid `reserved`."""
 
     def worth(pod: Pod) -> tuple[bool, int, bool, bool, float, int, str]:
         phase = {"Running": 2, "Unknown": 1}.get(pod.phase, 0)
@@ -60,7 +68,7 @@ def turnover(pods: Collection[Pod], size: int, *, ranked: bool, template_hash: s
     # Each batch rewrites the gang's references, so batches grow with the clique.
     batch = min(max(BATCH, len(holders)), _LARGEST_BATCH)
     missing = size - len(holders)
-    free = lowest_free(holders, min(missing, batch + len(finished))) if missing > 0 else []
+    free = lowest_free(holders.keys() | reserved, min(missing, batch + len(finished))) if missing > 0 else []
     _fill(result, free, finished, template_hash, now)
     return result
 

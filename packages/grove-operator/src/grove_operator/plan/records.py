@@ -8,6 +8,9 @@ from grove_operator.plan.template import Json, Template
 from grove_operator.runtime.resources import Resource
 from grove_operator.runtime.store import Record
 
+WAITER = "grove-initc"
+"""The name of the init container that keeps the start order."""
+
 
 class Owned(Record, frozen=True, kw_only=True, gc=False):
     owner: str
@@ -48,6 +51,25 @@ class Object(Owned, frozen=True, kw_only=True, gc=False):
     def template_hash(self) -> str:
         return self.labels.get(labels.POD_TEMPLATE_HASH, "")
 
+    @property
+    def progress(self) -> Json:
+        progress: Json = self.status.get("updateProgress") or {}
+        return progress
+
+    @property
+    def is_updating(self) -> bool:
+        return bool(self.progress) and "updateEndedAt" not in self.progress
+
+    @property
+    def recreations(self) -> dict[str, Json]:
+        entries: dict[str, Json] = self.status.get("recreations") or {}
+        return entries
+
+    @property
+    def spares(self) -> list[int]:
+        indices: list[int] = self.status.get("spareReplicaIndices") or []
+        return indices
+
     def count(self, status_field: str) -> int:
         return int(self.status.get(status_field) or 0)
 
@@ -69,10 +91,18 @@ class PodCliqueSet(Object, frozen=True, kw_only=True, gc=False):
     def updates_on_delete(self) -> bool:
         return (self.spec.get("updateStrategy") or {}).get("type") == "OnDelete"
 
+    @property
+    def is_paused(self) -> bool:
+        return bool((self.spec.get("updateStrategy") or {}).get("paused"))
+
 
 class Pod(Owned, frozen=True, kw_only=True, gc=False):
     created: float
+    gone_at: float
+    """When its grace period ends; infinite until it is deleted."""
+    clique: str
     gang: str
+    spare: bool
     template_hash: str
     group_index: int
     attempt: int
@@ -83,11 +113,15 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     gated: bool
     """It has any scheduling gate."""
     scheduled: bool
+    lacks_room: bool
     ready: bool
+    ready_since: float
     unhealthy: bool
     """Not Ready, and not merely starting."""
     trouble: str
     """In words, what keeps it from being Ready, if that is more than time."""
+    awaits: tuple[tuple[str, int], ...]
+    """Until it starts: the PodCliques, and how many of their pods, that it waits for."""
     mounts_old_token: bool
 
     @property

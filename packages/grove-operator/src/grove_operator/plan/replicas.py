@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from grove_api import labels, names
-from grove_operator.plan import kinds
+from grove_operator.plan import kinds, recreation
 from grove_operator.plan.actions import BATCH, Action, Cause, Create, Delete, Patch, Plan
 from grove_operator.plan.children import Wanted, converge, identity
 from grove_operator.plan.layout import Replica, replica_indices, wanted_replicas
@@ -27,6 +27,8 @@ def plan_scale(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Te
     # A free index below the size is wanted, even if it is not in this batch.
     for index in sorted((index for index in surplus if index >= owner.replicas), reverse=True)[:BATCH]:
         plan.add(*_remove(snapshot, owner, index))
+    gone = {int(key) for key in owner.recreations} - wanted - surplus
+    plan.add(recreation.record(owner, dict.fromkeys(gone)))
 
 
 def is_wanted(replica: Replica) -> bool:

@@ -20,7 +20,7 @@ from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.template import CliqueTemplate, Template
 
-_HISTORY = 10
+_DEFAULT_HISTORY = 10
 _FORMAT = 1
 _GENERATION_HASH = "grove.io/generation-hash"
 """The set's `status.currentGenerationHash` for this revision: its digest, or an inherited hash."""
@@ -76,13 +76,17 @@ def plan_revisions(snapshot: Snapshot, owner: PodCliqueSet, template: Template) 
         wanted.initial = {"data": {"format": _FORMAT, "template": encoded}}
     if action := converge(snapshot, wanted, cause):
         yield action
-    elif stored and len(others) > _HISTORY:
+    elif stored and (surplus := others[: max(0, len(others) - _history_limit(owner))]):
         used = _old_hashes_in_use(snapshot, owner, template, stored)
-        for old in others[:-_HISTORY]:
+        for old in surplus:
             if not any(
                 (clique, label) in used for clique, found in _read(old).hashes.items() for label in found
             ):
                 yield Delete(resource=kinds.REVISION, cause=cause, record=old)
+
+
+def _history_limit(owner: PodCliqueSet) -> int:
+    return max(0, int(owner.spec.get("revisionHistoryLimit", _DEFAULT_HISTORY)))
 
 
 def _name(owner: PodCliqueSet, template: Template) -> str:

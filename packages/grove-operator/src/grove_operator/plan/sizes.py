@@ -6,10 +6,17 @@ from grove_operator.plan.records import Object
 from grove_operator.plan.template import CliqueTemplate, GroupTemplate
 
 
-def apply_size(wanted: Wanted, template: CliqueTemplate | GroupTemplate, live: Object | None) -> None:
-    """The count is recorded in the same write that applies it, so it is applied exactly once."""
+def apply_size(
+    wanted: Wanted, template: CliqueTemplate | GroupTemplate, live: Object | None, first: int
+) -> None:
+    """The count is recorded in the same write that applies it, so it is applied exactly once.
+
+    `first` is the size at which to create the object.
+    """
     wanted.annotations = {**wanted.annotations, labels.TEMPLATE_REPLICAS: str(template.replicas)}
-    if live is None or (applied_size(live) not in (None, template.replicas) and not template.autoscaling):
+    if live is None:
+        wanted.spec["replicas"] = first
+    elif applied_size(live) not in (None, template.replicas) and not template.autoscaling:
         wanted.spec["replicas"] = template.replicas
 
 

@@ -19,6 +19,7 @@ OWNER = "owner"
 PLACE = "place"
 SET = "set"
 GANG = "gang"
+CLIQUE = "clique"
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,10 @@ def _by_place(record: Owned) -> Hashable | None:
     return (record.owner, record.index) if record.owner else None
 
 
+def _by_clique(pod: Pod) -> Hashable | None:
+    return (pod.namespace, pod.clique) if pod.owner else None
+
+
 def _by_label(key: str) -> Callable[[Object], Hashable | None]:
     return lambda record: (record.namespace, record.labels.get(key))
 
@@ -55,8 +60,9 @@ def _store(resource: Resource) -> Store[Object]:
 @dataclass(slots=True)
 class Snapshot:
     config: "OperatorConfiguration"
+    waiter_image: str = ""
     sets: Store[PodCliqueSet] = field(default_factory=Store)
-    pods: Store[Pod] = field(default_factory=lambda: Store({OWNER: _by_owner}))
+    pods: Store[Pod] = field(default_factory=lambda: Store({OWNER: _by_owner, CLIQUE: _by_clique}))
     objects: dict[Resource, Store[Object]] = field(
         default_factory=lambda: {
             resource: _store(resource) for resource in kinds.OF_A_SET + kinds.OF_A_REPLICA

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 import grove_api
 from grove_api.defaults import default_pod_clique_set
+from grove_api.durations import parse_duration
 from grove_api.limits import REPLICA_FOOTPRINT, Footprint, clique_footprint, pod_spec_bytes
 from grove_operator.plan import digests, environment
 
@@ -15,6 +16,16 @@ Json = dict[str, Any]
 
 class TemplateError(Exception):
     """The stored set cannot be planned. The text names the field."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """A `rollingUpdate`, with what its absent fields mean."""
+
+    max_unavailable: int = 1
+    max_surge: int = 0
+    min_ready_seconds: int = 0
+    progress_deadline: float | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,6 +37,9 @@ class CliqueTemplate:
     replicas: int
     min_available: int
     autoscaling: Json | None
+    pace: Pace
+    starts_after: tuple[str, ...]
+    """Names in the template, whichever startup type gave them."""
     pod_spec: Json
     """As its PodCliques have it: a member's includes the group variables."""
     spec_bytes: int
@@ -40,6 +54,7 @@ class GroupTemplate:
     replicas: int
     min_available: int
     autoscaling: Json | None
+    pace: Pace
     replica_footprint: Footprint
 
 
@@ -53,6 +68,7 @@ class Template:
     """Empty for the operator's default."""
     publish_not_ready_addresses: bool
     has_topology_constraints: bool
+    termination_delay: float
     footprint: Footprint
     """Of one set replica."""
     base_gang_pods: int
@@ -75,7 +91,10 @@ def read_template(stored: Json) -> Template:
     priority = template.get("priorityClassName") or ""
 
     group_sizes = _pods_per_group_replica(entries, group_entries)
-    cliques = {entry["name"]: _clique(entry, priority, group_sizes.get(entry["name"])) for entry in entries}
+    cliques = {
+        entry["name"]: _clique(entry, priority, group_sizes.get(entry["name"]), after)
+        for entry, after in zip(entries, _start_order(template), strict=True)
+    }
     standalones = tuple(clique for name, clique in cliques.items() if name not in group_sizes)
     groups = {entry["name"]: _group(entry, cliques) for entry in group_entries}
     alone = _footprint(standalones)
@@ -87,6 +106,7 @@ def read_template(stored: Json) -> Template:
         base_gang_pods=alone.pods + sum(g.replica_footprint.pods * g.min_available for g in groups.values()),
         priority_class_name=priority,
         scheduler_name=next(filter(None, (c.pod_spec.get("schedulerName") for c in cliques.values())), ""),
+        termination_delay=parse_duration(template["terminationDelay"]),
         publish_not_ready_addresses=template["headlessServiceConfig"]["publishNotReadyAddresses"],
         has_topology_constraints=any(
             x.get("topologyConstraint") for x in (template, *entries, *group_entries)
@@ -113,6 +133,25 @@ def _pods_per_group_replica(cliques: list[Json], groups: list[Json]) -> dict[str
     return sizes
 
 
+def _start_order(template: Json) -> list[tuple[str, ...]]:
+    entries, kind = template["cliques"], template["cliqueStartupType"]
+    if kind == "CliqueStartupTypeInOrder":
+        return [tuple(entry["name"] for entry in entries[:position][-1:]) for position in range(len(entries))]
+    is_explicit = kind == "CliqueStartupTypeExplicit"
+    return [tuple(entry["spec"].get("startsAfter") or ()) if is_explicit else () for entry in entries]
+
+
+def _pace(entry: Json) -> Pace:
+    given = entry.get("rollingUpdate") or {}
+    surge, deadline = max(0, given.get("maxSurge") or 0), given.get("progressDeadline")
+    return Pace(
+        max_unavailable=max(given.get("maxUnavailable") or 0, 0 if surge else 1),
+        max_surge=surge,
+        min_ready_seconds=max(0, given.get("minReadySeconds") or 0),
+        progress_deadline=parse_duration(deadline) if deadline else None,
+    )
+
+
 def _hashed(entry: Json) -> Json:
     return {
         "labels": entry.get("labels") or {},
@@ -121,7 +160,9 @@ def _hashed(entry: Json) -> Json:
     }
 
 
-def _clique(entry: Json, priority: str, group_size: int | None) -> CliqueTemplate:
+def _clique(
+    entry: Json, priority: str, group_size: int | None, starts_after: tuple[str, ...]
+) -> CliqueTemplate:
     spec, hashed = entry["spec"], _hashed(entry)
     pod_spec = spec["podSpec"]
     if group_size is not None:
@@ -134,6 +175,8 @@ def _clique(entry: Json, priority: str, group_size: int | None) -> CliqueTemplat
         replicas=spec["replicas"],
         min_available=spec["minAvailable"],
         autoscaling=spec.get("autoScalingConfig"),
+        pace=_pace(entry),
+        starts_after=starts_after,
         pod_spec=pod_spec,
         spec_bytes=pod_spec_bytes(spec["podSpec"]),
         digest=digests.digest({**hashed, "priorityClassName": priority}),
@@ -150,6 +193,7 @@ def _group(entry: Json, cliques: dict[str, CliqueTemplate]) -> GroupTemplate:
         replicas=entry["replicas"],
         min_available=entry["minAvailable"],
         autoscaling=entry.get("scaleConfig"),
+        pace=_pace(entry),
     )
 
 

@@ -121,9 +121,14 @@ class Client:
         kind = _STRATEGIC_PATCH if strategic else _MERGE_PATCH
         return await self._limited(resource, "PATCH", path, self._write_query, body, content_type=kind)
 
-    async def delete(self, resource: Resource, namespace: str, name: str, *, uid: str) -> None:
+    async def delete(
+        self, resource: Resource, namespace: str, name: str, *, uid: str, version: int | None = None
+    ) -> None:
         """Raises Conflict if the name now belongs to another object. Dependents go in the background."""
-        options = {"preconditions": {"uid": uid}, "propagationPolicy": "Background"}
+        options = {
+            "preconditions": {"uid": uid} | ({} if version is None else {"resourceVersion": str(version)}),
+            "propagationPolicy": "Background",
+        }
         path = _path(resource, namespace, name)
         await self._limited(resource, "DELETE", path, self._read_query, options, accept=_METADATA_ONLY)
 

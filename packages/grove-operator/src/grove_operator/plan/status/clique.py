@@ -1,14 +1,20 @@
 """A PodClique's status, and what its parents read from it."""
 
 from grove_api import labels
+from grove_operator.plan import gates
 from grove_operator.plan.actions import Report
 from grove_operator.plan.health import Health, health_of
-from grove_operator.plan.layout import Clique, Replica
+from grove_operator.plan.layout import Clique, Gang, Replica
+from grove_operator.plan.pod_manifest import NO_WAITER_IMAGE, why_unbuildable
 from grove_operator.plan.records import Object
+from grove_operator.plan.recovery import clique_facts, is_breached
 from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rollout.cliques import is_old, step_of_clique
 from grove_operator.plan.sizes import applied_size
+from grove_operator.plan.status import progress
 from grove_operator.plan.status.fields import (
     Condition,
+    error,
     is_true,
     last_errors,
     refusal_error,
@@ -21,64 +27,128 @@ SCHEDULED = "PodCliqueScheduled"
 BREACHED = "MinAvailableBreached"
 
 
-def report_clique(replica: Replica, clique: Clique, revision: Revision | None, now: float) -> Report | None:
+def report_clique(
+    replica: Replica, gang: Gang, clique: Clique, revision: Revision | None, now: float
+) -> Report | None:
     live = clique.live
     if live is None:
         return None
     health, minimum = health_of(replica.snapshot, live), clique.template.min_available
-    errors = last_errors(replica.snapshot, live, refusal_error(clique.refusal, now))
+    errors = last_errors(replica.snapshot, live, _standing_errors(replica, clique, live, health, now))
+    obstacle = _obstacle(replica, gang, clique, health, errors, now)
     is_scheduled = health.scheduled >= minimum
+    # Spares stand in for real pods, and never add to them.
+    most = clique.size if health.spares else health.active
+    ready, scheduled = min(health.ready, most), min(health.scheduled, most)
     fields: Json = {
         "replicas": health.active or None,
-        "readyReplicas": health.ready,
-        "scheduledReplicas": health.scheduled,
+        "readyReplicas": ready,
+        "scheduledReplicas": scheduled,
         "scheduleGatedReplicas": health.gated,
         "templateReplicas": applied_size(live),
         "acceptedReplicas": clique.size,
         "lastErrors": errors,
         **turned_true(live, "lastScheduled", SCHEDULED, is_scheduled, now),
     }
+    conditions, is_updating = {}, live.is_updating
     if clique.group is None:
         fields["hpaPodSelector"] = labels.selector(replica.owner.name, {labels.CLIQUE: live.name})
     if revision:
-        current = revision.current(clique.template)
-        fields["updatedReplicas"] = health.having(current)
-        if live.template_hash in current and fields["updatedReplicas"] == health.active:
-            fields["currentPodTemplateHash"] = live.template_hash
-            fields["currentPodCliqueSetGenerationHash"] = revision.generation_hash
-    if not errors and not health.held and health.active == clique.size:
+        update = _update(replica, clique, live, revision, obstacle, now)
+        fields |= _revision_fields(replica, clique, live, revision, update)
+        conditions[progress.UPDATING], is_updating = update.condition, update.is_open
+    if not errors and not health.held and health.active == clique.size and not is_updating:
         fields["observedGeneration"] = live.generation
+    fields |= clique_facts(replica, clique, live, is_updating=is_updating, now=now)
 
-    obstacle = _obstacle(replica, clique, health, errors)
     reason = "SufficientScheduledPods" if is_scheduled else "InsufficientScheduledPods"
-    message = f"{health.scheduled} of {clique.size} pods are scheduled, and {minimum} are needed"
-    conditions = {
-        SCHEDULED: Condition(is_scheduled, reason, message + ("" if is_scheduled else obstacle)),
-        BREACHED: _breach(clique, health, obstacle),
-    }
-    return report(live, fields, conditions, now, settled=health.ready == health.active == clique.size)
+    message = f"{scheduled} of {clique.size} pods are scheduled, and {minimum} are needed"
+    conditions[SCHEDULED] = Condition(is_scheduled, reason, message + ("" if is_scheduled else obstacle))
+    message = (
+        f"{ready} of {clique.size} pods are ready, and {minimum} are needed{obstacle}{countdown(fields)}"
+    )
+    conditions[BREACHED] = _breach(replica, clique, health, message, is_updating=is_updating)
+    return report(live, fields, conditions, now, settled=ready == health.active == clique.size)
 
 
-def _obstacle(replica: Replica, clique: Clique, health: Health, errors: list[Json] | None) -> str:
+def countdown(fields: Json) -> str:
+    due = fields["terminationDueAt"]
+    return f"; unless it recovers, gang termination is due at {due}" if due else ""
+
+
+def _update(
+    replica: Replica, clique: Clique, live: Object, revision: Revision, why: str, now: float
+) -> progress.Progress:
+    if clique.group is None and progress.has_turn(replica):
+        begins = is_old(replica, clique, revision) and not replica.owner.is_paused
+        if begins or live.is_updating:
+            pods = [pod for pod in replica.snapshot.pods_of(live) if pod.active]
+            step = step_of_clique(replica, clique, live, pods, revision, now)
+            if not step.is_finished:
+                updated = health_of(replica.snapshot, live).having(revision.current(clique.template))
+                pace = clique.template.pace
+                return progress.under_way(
+                    replica, live, revision, pace, step, updated=updated, why=why, now=now
+                )
+    return progress.at_rest(replica, live, revision, now)
+
+
+def _revision_fields(
+    replica: Replica, clique: Clique, live: Object, revision: Revision, update: progress.Progress
+) -> Json:
+    current, health = revision.current(clique.template), health_of(replica.snapshot, live)
+    fields: Json = {"updatedReplicas": health.having(current)}
+    if not update.is_open and not is_old(replica, clique, revision):
+        fields["currentPodTemplateHash"] = live.template_hash
+        fields["currentPodCliqueSetGenerationHash"] = revision.generation_hash
+    if update.times:
+        is_latest = update.times.get("podCliqueSetGenerationHash") == revision.generation_hash
+        pods = replica.snapshot.pods_of(live)
+        placed = sum(p.active and p.scheduled and not p.spare and p.template_hash in current for p in pods)
+        own = {"podTemplateHash": current[-1], "updatedScheduledReplicas": placed}
+        fields["updateProgress"] = update.times | (
+            own if is_latest else {k: live.progress.get(k) for k in own}
+        )
+    return fields
+
+
+def _standing_errors(
+    replica: Replica, clique: Clique, live: Object, health: Health, now: float
+) -> list[Json]:
+    errors = refusal_error(clique.refusal, now)
+    if health.active < clique.size and why_unbuildable(replica, live) == NO_WAITER_IMAGE:
+        errors.append(error("ERR_BUILD_POD_RESOURCE", NO_WAITER_IMAGE, now))
+    return errors
+
+
+def _obstacle(
+    replica: Replica, gang: Gang, clique: Clique, health: Health, errors: list[Json] | None, now: float
+) -> str:
     if 0 < clique.size < clique.template.min_available:
         return "; it was scaled below minAvailable: scale it up, or to 0"
     if errors:
         return f"; {errors[0]['description']}"
     if health.trouble:
         return f"; {health.trouble}"
-    if health.held and clique.is_scaled:
+    if clique.live and health.active < clique.size and (lack := why_unbuildable(replica, clique.live)):
+        return f"; {lack}"
+    if health.held and (dying := gates.predecessors(replica, clique, now)):
+        return f"; its pods wait until those that they replace, such as {min(pod.name for pod in dying)}, are gone"
+    if health.held and gang.is_scaled and not gang.is_spare:
         return f"; its pods wait until the base gang {replica.base_name} is scheduled"
     return ""
 
 
-def _breach(clique: Clique, health: Health, obstacle: str) -> Condition:
-    minimum = clique.template.min_available
+def _breach(
+    replica: Replica, clique: Clique, health: Health, message: str, *, is_updating: bool
+) -> Condition:
+    if is_updating:
+        return Condition(None, progress.UPDATING, message)
     if clique.size == 0:
         return Condition(False, "SufficientReadyPods", "It is scaled to 0, and idle")
-    message = f"{health.ready} of {clique.size} pods are ready, and {minimum} are needed{obstacle}"
-    if health.scheduled < minimum:
+    if health.scheduled < clique.template.min_available:
         return Condition(True, "ScheduledReplicasBelowMinAvailable", message)
-    if health.scheduled - health.unhealthy < minimum:
+    if is_breached(replica, clique):
         return Condition(True, "InsufficientReadyPods", message)
     return Condition(False, "SufficientReadyPods", message)
 

@@ -1,6 +1,5 @@
 """What all statuses share: conditions, errors, and writing only what has changed."""
 
-import time
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from grove_operator.plan.children import merge_patch
 from grove_operator.plan.records import Object
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.template import Json
+from grove_operator.plan.times import timestamp
 
 STATUS_ERROR = "ERR_UPDATE_STATUS"
 _MOST_ERRORS = 5
@@ -23,10 +23,6 @@ class Condition(NamedTuple):
     reason: str
     message: str
     generation: int | None = None
-
-
-def timestamp(moment: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(moment))
 
 
 def is_true(record: Object, condition_type: str) -> bool:
@@ -93,7 +89,16 @@ def report(
         exact=True,
         warning=warning,
     )
-    return Report(write, urgent=settled or fell or lapsed or "lastErrors" in patch)
+    return Report(write, urgent=settled or fell or lapsed or _has_news(patch))
+
+
+def _has_news(patch: Json) -> bool:
+    """Whether it has something on which a decision or a user waits."""
+    progress = patch.get("updateProgress") or {}
+    turns = ("updateStartedAt", "updateEndedAt", "podCliqueSetGenerationHash")
+    return any(key in patch for key in ("lastErrors", "failingSince")) or any(
+        key in progress for key in turns
+    )
 
 
 def _merge(record: Object, wanted: Mapping[str, Condition | None], now: float) -> list[Json]:

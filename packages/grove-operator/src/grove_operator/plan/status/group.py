@@ -4,9 +4,15 @@ from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Report
 from grove_operator.plan.layout import Clique, Group, Replica, replica_indices
+from grove_operator.plan.records import Object
+from grove_operator.plan.recovery import group_facts
+from grove_operator.plan.recreation import TERMINATING
 from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rollout.cliques import is_old
+from grove_operator.plan.rollout.groups import step_of_group
 from grove_operator.plan.sizes import applied_size
 from grove_operator.plan.status import clique as cliques
+from grove_operator.plan.status import progress
 from grove_operator.plan.status.fields import Condition, errors_of, last_errors, refusal_error, report
 from grove_operator.plan.template import Json
 
@@ -16,47 +22,98 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
     if live is None:
         return None
     indices = replica_indices(snapshot, live, kinds.CLIQUE)
-    begun = [replica.members(group, index) for index in sorted(indices) if index < group.size]
-    complete = [members for members in begun if all(member.live for member in members)]
-    scheduled = [members for members in complete if all(map(cliques.is_scheduled, members))]
-    available = [members for members in scheduled if all(map(cliques.is_available, members))]
-    unbreached = sum(all(map(cliques.is_unbreached, members)) for members in complete)
+    real = [replica.members(group, index) for index in sorted(indices) if index < group.size]
+    # Spares stand in for real replicas, and never add to them.
+    begun = real + [replica.members(group, index) for index in group.spares]
+    scheduled = [members for members in begun if all(map(cliques.is_scheduled, members))]
+    available = min(group.size, sum(all(map(cliques.is_available, members)) for members in scheduled))
     own_errors = last_errors(snapshot, live, refusal_error(group.refusal, now)) or []
-    errors = last_errors(snapshot, live, own_errors + errors_of(m.live for ms in begun for m in ms if m.live))
     fields: Json = {
         "replicas": group.size or None,
-        "scheduledReplicas": len(scheduled),
-        "availableReplicas": len(available),
+        "scheduledReplicas": min(group.size, len(scheduled)),
+        "availableReplicas": available,
         "selector": labels.selector(replica.owner.name, {labels.GROUP: live.name}),
         "templateReplicas": applied_size(live),
         "acceptedReplicas": group.size,
-        "lastErrors": errors,
+        "lastErrors": last_errors(
+            snapshot, live, own_errors + errors_of(m.live for ms in begun for m in ms if m.live)
+        ),
     }
+    late = next((member for members in begun for member in members if not cliques.is_available(member)), None)
+    why = f"; {cliques.explain('PodClique', late.name, late.live)}" if late else ""
+    conditions: dict[str, Condition | None] = {}
+    is_updating = live.is_updating
     if revision:
-        fields["updatedReplicas"] = sum(
-            all(cliques.is_converged(m, revision) for m in ms) for ms in available
-        )
-        if len(complete) == group.size and all(
-            cliques.is_current(m, revision) for ms in complete for m in ms
-        ):
-            fields["currentPodCliqueSetGenerationHash"] = revision.generation_hash
-    if not own_errors and len(complete) == len(indices) == group.size:
+        updated = sum(all(cliques.is_converged(member, revision) for member in members) for members in real)
+        update = _update(replica, group, live, revision, real, updated, why, now)
+        fields |= {"updatedReplicas": updated} | _revision_fields(group, revision, real, update)
+        conditions[progress.UPDATING], is_updating = update.condition, update.is_open
+    is_whole = sum(all(member.live for member in members) for members in real) == group.size
+    if not own_errors and is_whole and all(map(group.wants, indices)):
         fields["observedGeneration"] = live.generation
-    conditions = {cliques.BREACHED: _breach(group, begun, len(available), unbreached)}
-    return report(live, fields, conditions, now, settled=len(available) == group.size)
+    fields |= group_facts(replica, group, live, is_updating=is_updating, now=now)
+
+    breach = _breach(group, begun, available, why + cliques.countdown(fields), is_updating=is_updating)
+    conditions[cliques.BREACHED] = breach
+    if replica.recreation:
+        conditions[TERMINATING] = Condition(True, "GangTerminationActive", replica.recreation["reason"])
+    elif breach.status is False:
+        conditions[TERMINATING] = None
+    return report(live, fields, conditions, now, settled=available == group.size or bool(replica.recreation))
 
 
-def _breach(group: Group, begun: list[list[Clique]], available: int, unbreached: int) -> Condition:
+def _update(
+    replica: Replica,
+    group: Group,
+    live: Object,
+    revision: Revision,
+    real: list[list[Clique]],
+    updated: int,
+    why: str,
+    now: float,
+) -> progress.Progress:
+    if progress.has_turn(replica):
+        begins = not replica.owner.is_paused and any(is_old(replica, m, revision) for ms in real for m in ms)
+        if begins or live.is_updating:
+            step, pace = step_of_group(replica, group, live, revision, now), group.template.pace
+            if not step.is_finished:
+                return progress.under_way(
+                    replica, live, revision, pace, step, updated=updated, why=why, now=now
+                )
+    return progress.at_rest(replica, live, revision, now)
+
+
+def _revision_fields(
+    group: Group, revision: Revision, real: list[list[Clique]], update: progress.Progress
+) -> Json:
+    members, total = (
+        [member for members in real for member in members],
+        group.size * len(group.template.cliques),
+    )
+    fields: Json = {}
+    if not update.is_open and sum(cliques.is_current(member, revision) for member in members) == total:
+        fields["currentPodCliqueSetGenerationHash"] = revision.generation_hash
+    if update.times:
+        converged = sum(cliques.is_converged(member, revision) for member in members)
+        fields["updateProgress"] = update.times | {
+            "updatedPodCliquesCount": converged,
+            "totalPodCliquesCount": total,
+        }
+    return fields
+
+
+def _breach(
+    group: Group, begun: list[list[Clique]], available: int, why: str, *, is_updating: bool
+) -> Condition:
     minimum = group.template.min_available
-    message = f"{available} of {group.size} replicas are available, and {minimum} are needed"
-    if group.size == 0:
-        message = "It is scaled to 0, and idle"
-    elif group.size < minimum:
-        message += "; it was scaled below minAvailable: scale it up, or to 0"
-    elif late := next((m for members in begun for m in members if not cliques.is_available(m)), None):
-        message += f"; {cliques.explain('PodClique', late.name, late.live)}"
-    if group.size and unbreached < minimum:
+    if 0 < group.size < minimum:
+        why = "; it was scaled below minAvailable: scale it up, or to 0"
+    message = f"{available} of {group.size} replicas are available, and {minimum} are needed{why}"
+    if is_updating:
+        return Condition(None, progress.UPDATING, message)
+    if group.size and sum(all(map(cliques.is_unbreached, members)) for members in begun) < minimum:
         return Condition(True, "InsufficientAvailablePodCliqueScalingGroupReplicas", message)
+    message = message if group.size else "It is scaled to 0, and idle"
     return Condition(False, "SufficientAvailablePodCliqueScalingGroupReplicas", message)
 
 

@@ -6,9 +6,11 @@ from grove_operator.plan.actions import Report
 from grove_operator.plan.layout import Replica, replica_indices, set_size, wanted_replicas
 from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.revisions import Revision, stored_revision
+from grove_operator.plan.rollout import sequence
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.status import clique as cliques
 from grove_operator.plan.status import group as groups
+from grove_operator.plan.status import progress
 from grove_operator.plan.status.fields import Condition, error, errors_of, last_errors, refusal_error, report
 from grove_operator.plan.template import Json, Template
 from grove_operator.plan.units import SetUnit
@@ -36,11 +38,21 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         "lastErrors": errors,
     }
     is_observed = owner.status.get("observedGeneration") == owner.generation
+    conditions = {"TopologyLevelsUnavailable": _topology(snapshot, owner, template)}
+    has_new_turn = False
     if revision:
+        # Clients trust the children's statuses once the set is done, so every unit must have seen the edit.
+        is_known = owner.status.get("currentGenerationHash") == revision.generation_hash
+        is_known = is_known and SetUnit(owner.namespace, owner.name) not in snapshot.unvisited
+        update = sequence.advance(owner, replicas, revision, now, may_end=is_known)
+        conditions[progress.UPDATING] = condition = _updating(owner, replicas, update)
         fields["currentGenerationHash"] = revision.generation_hash
         fields["updatedReplicas"] = sum(_is_updated(replica, revision) for replica in available)
-        is_announced = owner.status.get("currentGenerationHash") == revision.generation_hash
-        if not is_observed and is_announced and not errors and _is_carried_out(snapshot, owner, replicas):
+        if update:
+            fields["updateProgress"] = _with_counts(update, replicas, revision, condition.message)
+            has_new_turn = _turn(update) != _turn(owner.progress)
+        is_due = not is_observed and is_known and not errors and condition.status is False
+        if is_due and _is_carried_out(snapshot, owner, replicas):
             fields["observedGeneration"], is_observed = owner.generation, True
 
     is_available = len(available) == owner.replicas
@@ -50,11 +62,45 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
             errors[0]["description"] if errors else next(filter(None, obstacles), "more are starting")
         )
     reason = "AllReplicasAvailable" if is_available else "ReplicasUnavailable"
-    conditions = {
-        _AVAILABLE: Condition(is_available, reason, message, owner.generation),
-        "TopologyLevelsUnavailable": _topology(snapshot, owner, template),
+    conditions[_AVAILABLE] = Condition(is_available, reason, message, owner.generation)
+    return report(owner, fields, conditions, now, settled=has_new_turn or (is_available and is_observed))
+
+
+def _turn(update: Json) -> int | None:
+    index: int | None = next((entry["replicaIndex"] for entry in update.get("currentlyUpdating") or ()), None)
+    return index
+
+
+def _updating(owner: PodCliqueSet, replicas: list[Replica], update: Json) -> Condition:
+    if not update or "updateEndedAt" in update:
+        return progress.NO_UPDATE._replace(generation=owner.generation)
+    if owner.is_paused:
+        return progress.PAUSED._replace(generation=owner.generation)
+    replica = next((replica for replica in replicas if replica.index == _turn(update)), None)
+    if replica is None:
+        return Condition(True, "Progressing", "The update is starting", owner.generation)
+    children = (*(c.live for c in replica.standalones()), *(g.live for g in replica.groups.values()))
+    rolling = [(live, live.condition(progress.UPDATING)) for live in children if live and live.is_updating]
+    for live, found in sorted(rolling, key=lambda pair: pair[1].get("reason") != progress.STALLED)[:1]:
+        message = f"{live.resource.kind} {live.name}: {found.get('message', 'it is being updated')}"
+        if found.get("reason") == progress.STALLED:
+            return Condition(None, progress.STALLED, message, owner.generation)
+        return Condition(True, "Progressing", message, owner.generation)
+    message = _obstacle(replica) or f"Replica {replica.index} has the turn"
+    return Condition(True, "Progressing", message, owner.generation)
+
+
+def _with_counts(update: Json, replicas: list[Replica], revision: Revision, message: str) -> Json:
+    standalones = [clique for replica in replicas for clique in replica.standalones()]
+    all_groups = [group for replica in replicas for group in replica.groups.values()]
+    return update | {
+        "currentlyUpdating": [entry | {"message": message} for entry in update.get("currentlyUpdating", ())]
+        or None,
+        "updatedPodCliquesCount": sum(cliques.is_converged(clique, revision) for clique in standalones),
+        "totalPodCliquesCount": len(standalones),
+        "updatedPodCliqueScalingGroupsCount": sum(groups.is_current(group, revision) for group in all_groups),
+        "totalPodCliqueScalingGroupsCount": len(all_groups),
     }
-    return report(owner, fields, conditions, now, settled=is_available and is_observed)
 
 
 def _report_unreadable(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | None:
@@ -82,9 +128,6 @@ def _is_updated(replica: Replica, revision: Revision) -> bool:
 
 
 def _is_carried_out(snapshot: Snapshot, owner: PodCliqueSet, replicas: list[Replica]) -> bool:
-    """Clients trust the children's statuses once the set's generation is observed, so it must not be early."""
-    if SetUnit(owner.namespace, owner.name) in snapshot.unvisited:
-        return False
     if not len(replica_indices(snapshot, owner, *kinds.OF_A_REPLICA)) == len(replicas) == owner.replicas:
         return False
     return all(

@@ -1,0 +1,45 @@
+"""Updating a standalone clique, pod by pod."""
+
+from collections.abc import Iterable
+
+from grove_operator.plan.health import health_of
+from grove_operator.plan.layout import Clique, Replica
+from grove_operator.plan.records import Object, Pod
+from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rollout.budget import Part, Step, Turn, next_step
+from grove_operator.plan.rollout.turns import turn_of
+
+
+def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
+    """Whether a clique, standalone or member, has or would make a pod of another template."""
+    if clique.live is None:
+        return False
+    current, health = revision.current(clique.template), health_of(replica.snapshot, clique.live)
+    return clique.live.template_hash not in current or health.having(current) < health.active
+
+
+def is_spare(clique: Clique, pod: Pod) -> bool:
+    """Scaling out over a spare's index makes a real pod of it."""
+    return pod.spare and pod.index >= clique.size
+
+
+def step_of_clique(
+    replica: Replica, clique: Clique, live: Object, pods: Iterable[Pod], revision: Revision, now: float
+) -> Step[Pod]:
+    """`pods` are the active ones that scaling does not take."""
+    current, turn = revision.current(clique.template), turn_of(replica, live, revision)
+    is_patched = live.template_hash in current
+    parts = [
+        Part(
+            pod,
+            is_old=pod.template_hash not in current,
+            ready_since=pod.ready_since if pod.ready else None,
+            is_spare=is_spare(clique, pod),
+            lacks_room=pod.lacks_room,
+        )
+        for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
+    ]
+    # Until the clique is patched, a replacement would be old again.
+    step = next_step(parts, clique.size, clique.template.pace, turn if is_patched else Turn.WAIT, now)
+    step.is_finished &= is_patched
+    return step

@@ -1,0 +1,88 @@
+"""Updating a scaling group, replica by replica. Ranks of two versions must never meet, so a replica goes whole."""
+
+from random import Random
+
+from grove_operator.plan import kinds, recreation
+from grove_operator.plan.actions import BATCH, Cause, Patch, Plan
+from grove_operator.plan.health import health_of
+from grove_operator.plan.layout import Clique, Group, Replica, lowest_free, replica_indices
+from grove_operator.plan.records import Object
+from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rollout.budget import Part, Step, next_step
+from grove_operator.plan.rollout.cliques import is_old
+from grove_operator.plan.rollout.turns import turn_of
+from grove_operator.plan.template import Json
+
+
+def plan_group_rollout(
+    plan: Plan, replica: Replica, group: Group, revision: Revision, now: float, random: Random
+) -> None:
+    live = group.live
+    if live is None or not (live.is_updating or live.spares):
+        return
+    step = step_of_group(replica, group, live, revision, now)
+    plan.again_at(step.deadline)
+    entries: dict[int, Json | None] = {
+        index: recreation.begin("The template has changed", replica.members(group, index), random)
+        for index in step.replace[: max(0, BATCH - len(live.recreations))]
+        if str(index) not in live.recreations
+    }
+    plan.add(recreation.record(live, entries) or _record_spares(replica, group, live, step))
+
+
+def step_of_group(replica: Replica, group: Group, live: Object, revision: Revision, now: float) -> Step[int]:
+    begun = sorted(
+        index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
+    )
+    parts = []
+    for index in (*begun, *group.spares):
+        members = replica.members(group, index)
+        parts.append(
+            Part(
+                index,
+                is_old=any(is_old(replica, member, revision) for member in members),
+                ready_since=_ready_since(replica, group, members),
+                is_spare=index >= group.size,
+                lacks_room=any(health_of(replica.snapshot, member.live).lacks_room for member in members),
+            )
+        )
+    return next_step(parts, group.size, group.template.pace, turn_of(replica, live, revision), now)
+
+
+def is_serving(replica: Replica, clique: Clique) -> bool:
+    """By its pods, and by its status too, from which its parents' availability is summed up."""
+    live = clique.live
+    return (
+        live is not None
+        and min(health_of(replica.snapshot, live).ready, live.count("readyReplicas")) >= clique.needed
+    )
+
+
+def _ready_since(replica: Replica, group: Group, members: list[Clique]) -> float | None:
+    if not all(is_serving(replica, member) for member in members):
+        return None
+    since = 0.0
+    for member in members if group.template.pace.min_ready_seconds else ():
+        pods = replica.snapshot.pods_of(member.live) if member.live else ()
+        since = max(
+            [since, *sorted(pod.ready_since for pod in pods if pod.active and pod.ready)[: member.needed]]
+        )
+    return since
+
+
+def _record_spares(replica: Replica, group: Group, live: Object, step: Step[int]) -> Patch | None:
+    spares = [index for index in group.spares if index not in step.dismiss]
+    if step.more_spares:
+        # Below `minAvailable` a spare would join the base gang.
+        taken = {*range(max(group.size, group.template.min_available)), *spares}
+        spares += lowest_free(taken, min(BATCH, step.more_spares))
+    if spares == live.spares:
+        return None
+    body = {"status": {"spareReplicaIndices": spares or None}}
+    return Patch(
+        resource=kinds.GROUP,
+        cause=Cause(live, "ERR_RECORD_SPARES"),
+        record=live,
+        body=body,
+        subresource="status",
+    )

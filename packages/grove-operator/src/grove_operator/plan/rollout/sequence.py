@@ -1,0 +1,98 @@
+"""A set's update: when it begins, which replica has the turn, and when it has ended."""
+
+from itertools import islice
+
+from grove_operator.plan import digests
+from grove_operator.plan.health import health_of
+from grove_operator.plan.layout import Group, Replica
+from grove_operator.plan.records import Object, PodCliqueSet
+from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rollout.cliques import is_old
+from grove_operator.plan.rollout.groups import is_serving
+from grove_operator.plan.template import Json
+from grove_operator.plan.times import timestamp
+
+_ON_DELETE = "OnDelete"
+
+
+def advance(
+    owner: PodCliqueSet, replicas: list[Replica], revision: Revision, now: float, *, may_end: bool
+) -> Json:
+    """The set's next `updateProgress`, without its counts and messages. Empty if it has never been updated."""
+    progress, started = dict(owner.progress), {"updateStartedAt": timestamp(now)}
+    # The replica that is disrupted already keeps its turn through a second edit.
+    turn: list[Json] = (progress.pop("currentlyUpdating", None) or [])[:1] if owner.is_updating else []
+    was_on_delete = progress.pop("strategy", None) == _ON_DELETE
+    if _begins(owner, replicas, revision, was_on_delete=was_on_delete):
+        progress, may_end = started, False
+    if not progress:
+        return progress
+    if owner.updates_on_delete:
+        return {"updateEndedAt": timestamp(now), **progress, "strategy": _ON_DELETE}
+    if "updateEndedAt" in progress:
+        return progress
+
+    if any(
+        r.index == entry["replicaIndex"] and not _is_done(r, revision) for entry in turn for r in replicas
+    ):
+        return progress | {"currentlyUpdating": [{k: v for k, v in turn[0].items() if k != "updateEndedAt"}]}
+    waiting = [replica for replica in replicas if not _is_done(replica, revision)]
+    # Right after an edit every replica is behind, if only in its status. Those with old pods are known at once.
+    candidates = waiting if may_end else [replica for replica in waiting if _has_old(replica, revision)]
+    if candidates and not owner.is_paused:
+        return progress | {
+            "currentlyUpdating": [{"replicaIndex": min(candidates, key=_stakes).index, **started}]
+        }
+    return progress | {"updateEndedAt": timestamp(now)} if may_end and not waiting else progress
+
+
+def _begins(owner: PodCliqueSet, replicas: list[Replica], revision: Revision, *, was_on_delete: bool) -> bool:
+    """Only evidence of a template change starts an update: a label that merely looks old restarts nothing."""
+    announced = owner.status.get("currentGenerationHash")
+    if announced is None:  # New, or restored from a backup without its status.
+        cliques = (
+            clique
+            for replica in replicas
+            for clique in replica.cliques()
+            if is_old(replica, clique, revision)
+        )
+        return any(clique.live and digests.is_ours(clique.live.template_hash) for clique in cliques)
+    if announced != revision.generation_hash:
+        return True
+    return was_on_delete and not owner.updates_on_delete and any(_has_old(r, revision) for r in replicas)
+
+
+def _has_old(replica: Replica, revision: Revision) -> bool:
+    return any(is_old(replica, clique, revision) for clique in replica.cliques())
+
+
+def _is_done(replica: Replica, revision: Revision) -> bool:
+    """It takes availability too, or a broken template would move on to the next replica."""
+
+    def has_finished(live: Object | None) -> bool:
+        reached = live.status.get("currentPodCliqueSetGenerationHash") if live else None
+        return live is not None and not live.is_updating and reached == revision.generation_hash
+
+    return (
+        all(has_finished(clique.live) and is_serving(replica, clique) for clique in replica.standalones())
+        and all(has_finished(group.live) and _is_serving(replica, group) for group in replica.groups.values())
+        and not _has_old(replica, revision)
+    )
+
+
+def _is_serving(replica: Replica, group: Group) -> bool:
+    serving = (i for i in range(group.size) if all(is_serving(replica, m) for m in replica.members(group, i)))
+    return len(list(islice(serving, group.needed))) == group.needed
+
+
+def _stakes(replica: Replica) -> tuple[bool, bool, int]:
+    """Those with the least to lose go first."""
+    is_scheduled = any(health_of(replica.snapshot, clique.live).scheduled for clique in replica.cliques())
+    children = (
+        *(clique.live for clique in replica.standalones()),
+        *(group.live for group in replica.groups.values()),
+    )
+    is_sound = not any(
+        live and live.condition("MinAvailableBreached").get("status") == "True" for live in children
+    )
+    return is_scheduled, is_sound, replica.index

@@ -1,0 +1,25 @@
+"""Whose turn it is, as the statuses record it."""
+
+from grove_operator.plan.layout import Replica
+from grove_operator.plan.records import Object, PodCliqueSet
+from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rollout.budget import Turn
+
+
+def selected_replica(owner: PodCliqueSet) -> int | None:
+    if owner.updates_on_delete or not owner.is_updating:
+        return None
+    index: int | None = next(
+        (entry["replicaIndex"] for entry in owner.progress.get("currentlyUpdating") or ()), None
+    )
+    return index
+
+
+def turn_of(replica: Replica, child: Object, revision: Revision) -> Turn:
+    """A child takes no step before its open progress is on record: that is what suspends gang termination."""
+    if selected_replica(replica.owner) != replica.index:
+        return Turn.NONE
+    is_on_record = (
+        child.is_updating and child.progress.get("podCliqueSetGenerationHash") == revision.generation_hash
+    )
+    return Turn.GO if is_on_record and not replica.owner.is_paused and not replica.recreation else Turn.WAIT

@@ -1,0 +1,99 @@
+"""The pods that one clique will have: scaling, replacement and the rollout, put together."""
+
+from dataclasses import dataclass, field
+from random import Random
+
+from grove_api import labels
+from grove_operator.plan import kinds, start_order
+from grove_operator.plan.actions import Cause, Delete, Patch, Plan
+from grove_operator.plan.layout import Clique, Gang, Replica
+from grove_operator.plan.pod_manifest import name_pods, why_unbuildable
+from grove_operator.plan.pods import Turnover, Vacancy, turnover
+from grove_operator.plan.records import Object, Pod
+from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rollout.cliques import is_spare, step_of_clique
+
+
+@dataclass(slots=True)
+class Roster:
+    clique: Clique
+    live: Object
+    kept: list[Pod]
+    new: dict[str, Vacancy] = field(default_factory=dict)
+    announced: bool = False
+    """The gang lists the new pods before they exist."""
+
+    @property
+    def create_cause(self) -> Cause:
+        return Cause(self.live, "ERR_CREATE_POD", "PodCreate")
+
+
+def plan_roster(
+    plan: Plan,
+    replica: Replica,
+    gang: Gang,
+    roster: Roster,
+    revision: Revision | None,
+    now: float,
+    random: Random,
+) -> None:
+    clique, live = roster.clique, roster.live
+    pods = replica.snapshot.pods_of(live)
+    real = [pod for pod in pods if not is_spare(clique, pod)]
+    spares = [pod for pod in pods if is_spare(clique, pod)] if len(real) < len(pods) else []
+    change = turnover(real, clique.size, ranked=bool(clique.group), template_hash=live.template_hash, now=now)
+    # These stay on the roster until they are gone, so that the gang is rewritten once, with their replacements.
+    leaving = [pod for pod in change.keep if start_order.waits_in_vain(gang, pod)]
+    if clique.group is None and (live.is_updating or spares):
+        leaving += _roll(plan, replica, roster, revision, change, spares, now)
+
+    cause = Cause(live, "ERR_DELETE_POD", "PodDelete")
+    for pod in {pod.uid: pod for pod in change.remove + leaving}.values():
+        # One that is taken for not being Ready must not have become so since.
+        plan.add(Delete(resource=kinds.POD, cause=cause, record=pod, exact=pod.active and not pod.ready))
+    plan.add(*(_relabel(clique, live, pod) for pod in change.keep))
+    plan.again_at(change.deadline)
+    roster.kept = change.keep
+    if change.fill and not why_unbuildable(replica, live):
+        roster.new = dict(zip(name_pods(replica, live, len(change.fill), random), change.fill, strict=True))
+
+
+def _roll(
+    plan: Plan,
+    replica: Replica,
+    roster: Roster,
+    revision: Revision | None,
+    change: Turnover,
+    spares: list[Pod],
+    now: float,
+) -> list[Pod]:
+    """Adds the spares to `change`, and returns the pods that the rollout takes."""
+    clique, live = roster.clique, roster.live
+    active = [pod for pod in spares if pod.active]
+    step = step_of_clique(replica, clique, live, change.keep + active, revision, now) if revision else None
+    surge = turnover(
+        spares,
+        len({pod.index for pod in active}) + (step.more_spares if step else 0),
+        ranked=False,
+        template_hash=live.template_hash,
+        now=now,
+        reserved={*range(clique.size), *(pod.index for pod in change.keep + change.remove)},
+    )
+    change.keep += surge.keep
+    change.remove += surge.remove
+    change.fill += surge.fill
+    plan.again_at(surge.deadline)
+    plan.again_at(step.deadline if step else None)
+    return step.replace + step.dismiss if step else []
+
+
+def _relabel(clique: Clique, live: Object, pod: Pod) -> Patch | None:
+    wrong: dict[str, str | None] = {} if pod.is_watched else {labels.MANAGED_BY: labels.OPERATOR}
+    if clique.group and pod.group_index != clique.offset + pod.index:
+        wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)
+    if pod.spare and not is_spare(clique, pod):
+        wrong[labels.SPARE] = None
+    if not wrong:
+        return None
+    body = {"metadata": {"labels": wrong}}
+    return Patch(resource=kinds.POD, cause=Cause(live, "ERR_LABEL_POD"), record=pod, body=body)

@@ -1,0 +1,86 @@
+"""The `updateProgress` of a standalone clique or a group, and the condition `UpdateInProgress` of every kind."""
+
+from typing import Any, NamedTuple
+
+from grove_operator.plan.layout import Replica
+from grove_operator.plan.records import Object
+from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rollout.budget import Step
+from grove_operator.plan.rollout.turns import selected_replica
+from grove_operator.plan.status.fields import Condition
+from grove_operator.plan.template import Json, Pace
+from grove_operator.plan.times import moment_of, timestamp
+
+UPDATING = "UpdateInProgress"
+STALLED = "ProgressDeadlineExceeded"
+NO_UPDATE = Condition(False, "NoActiveUpdate", "No update is running")
+PAUSED = Condition(True, "Paused", "The update is paused; `grove rollout resume` lets it go on")
+
+_KEPT = ("podCliqueSetGenerationHash", "updateStartedAt", "updateEndedAt")
+
+
+class Progress(NamedTuple):
+    times: Json
+    """Its target and times. Empty if it has never been updated."""
+    condition: Condition = NO_UPDATE
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.times) and "updateEndedAt" not in self.times
+
+
+def has_turn(replica: Replica) -> bool:
+    return selected_replica(replica.owner) == replica.index
+
+
+def at_rest(replica: Replica, live: Object, revision: Revision, now: float) -> Progress:
+    """For a child in which no update should be running."""
+    times = {key: live.progress[key] for key in _KEPT if key in live.progress}
+    target = revision.generation_hash
+    reached = times.get("podCliqueSetGenerationHash") or live.status.get("currentPodCliqueSetGenerationHash")
+    if replica.owner.updates_on_delete and reached not in (None, target):
+        times = {"podCliqueSetGenerationHash": target, "updateStartedAt": timestamp(now)}
+    return Progress({"updateEndedAt": timestamp(now), **times} if times else {})
+
+
+def under_way(
+    replica: Replica,
+    live: Object,
+    revision: Revision,
+    pace: Pace,
+    step: Step[Any],
+    *,
+    updated: int,
+    why: str,
+    now: float,
+) -> Progress:
+    """For a child with the turn and an unfinished `step`. `why` is what ails its pods."""
+    before, is_paused = live.progress, replica.owner.is_paused
+    goes_on = live.is_updating and before.get("podCliqueSetGenerationHash") == revision.generation_hash
+    has_resumed = live.condition(UPDATING).get("reason") == PAUSED.reason and not is_paused
+    has_advanced = not goes_on or has_resumed or updated > live.count("updatedReplicas")
+    times = {
+        "podCliqueSetGenerationHash": revision.generation_hash,
+        "updateStartedAt": (goes_on and before.get("updateStartedAt")) or timestamp(now),
+        "lastProgressedAt": (not has_advanced and before.get("lastProgressedAt")) or timestamp(now),
+    }
+    deadline = _deadline(times, pace)
+    if is_paused:
+        return Progress(times, PAUSED)
+    if deadline is not None and now >= deadline:
+        message = f"No progress since {times['lastProgressedAt']}: {step.waits_for}{why}"
+        return Progress(
+            times, Condition(None, STALLED, message + "; correct the template, or `grove rollout undo`")
+        )
+    return Progress(times, Condition(True, "Progressing", step.waits_for + why))
+
+
+def stalls_at(live: Object | None, pace: Pace, now: float) -> float | None:
+    deadline = _deadline(live.progress, pace) if live and live.is_updating else None
+    return deadline if deadline is not None and deadline > now else None
+
+
+def _deadline(times: Json, pace: Pace) -> float | None:
+    if pace.progress_deadline is None or "lastProgressedAt" not in times:
+        return None
+    return moment_of(times["lastProgressedAt"]) + pace.progress_deadline + 1

@@ -1,0 +1,49 @@
+"""Rollouts and gang termination, mixed with scaling, crashes, evictions and restarts of the operator."""
+
+import asyncio
+
+from hypothesis import given
+
+from grove_operator.plan import kinds
+from simulation import users
+from simulation.budgets import Auditor
+from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.run import Simulation
+from simulation.seeds import seeded, seeds
+
+EDITS = (users.edit_image, users.edit_image, users.edit_image, users.change_strategy, users.recover_pods)
+LOSSES = (users.scale, users.scale_up, users.crash_pod, users.crash_pod, users.evict_pod, users.delete_pod)
+
+
+async def simulate(seed):
+    sim = Simulation(seed)
+    Watchman(sim)
+    auditor = Auditor(sim)
+    sim.world.create(kinds.SET, users.random_set(sim.random, "8s" if seed % 2 else "4h"))
+    await sim.settle()
+    for _ in range(16):
+        if sim.random.random() < 0.5:
+            sim.random.choice(EDITS)(sim)
+        else:
+            await sim.catch_up()
+            sim.random.choice(LOSSES)(sim)
+            await sim.catch_up()
+        await sim.stumble(sim.random.choice((0, 30, 150, 500)))
+    users.calm_down(sim)
+    await sim.settle()
+    check_converged(sim.world)
+    await check_silent(sim)
+    return auditor
+
+
+def test_budgets_and_sizes_hold_and_every_pod_ends_up_current():
+    audits = []
+
+    @seeded
+    @given(seeds)
+    def run(seed):
+        audits.append(asyncio.run(simulate(seed)))
+
+    run()
+    assert sum(audit.rolled for audit in audits) > len(audits)
+    assert any(audit.terminated for audit in audits)
