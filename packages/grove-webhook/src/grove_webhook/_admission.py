@@ -11,6 +11,9 @@ async def default_set(request: Request, _lookups: Lookups) -> Verdict:
     # Defaults added to an update of metadata alone would let a new label start a new generation.
     if request.submitted is None or request.keeps_spec:
         return Verdict()
+    if isinstance(metadata := request.submitted.get("metadata"), dict):
+        # Half of a stored set, and defaulting would copy and compare it for nothing.
+        metadata.pop("managedFields", None)
     defaulted = default_pod_clique_set(request.submitted, version=request.version, stored=request.stored)
     return Verdict(
         patch=json_patch(request.submitted, defaulted), warnings=default_warnings(request.submitted)

@@ -1,6 +1,7 @@
 """The HTTP routes. Each admission route reads a review, asks for a verdict and sends it."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
@@ -10,6 +11,7 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import ValidationError
+from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
 from grove_api.configuration import OperatorConfiguration
@@ -23,12 +25,16 @@ _Decide = Callable[[_review.Request, Lookups], Awaitable[_review.Verdict]]
 _LARGEST_BODY = 7 * 1024 * 1024
 # The API server has given up on us by then.
 _BODY_SECONDS = 10
+# A review is thousands of objects, all freed with the reply. At the collector's default of 700 they would
+# count as survivors, and every hundred or so requests one would wait some 60 ms for a full collection.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 _log = structlog.get_logger()
 
 
 def create_app(config: OperatorConfiguration, cluster: Cluster, ready: Callable[[], bool]) -> FastAPI:
     """`ready` decides `/readyz`."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     lookups = Lookups(config, cluster)
     webhooks: list[tuple[str, str | None, _Decide]] = [
         ("/webhooks/default-podcliqueset", "PodCliqueSet", _admission.default_set),
@@ -99,9 +105,12 @@ async def _body(http: Request) -> bytearray:
 
 def _parse(body: bytearray, kind: str | None) -> _review.Request:
     try:
-        request = _review.Review.model_validate_json(body).request
+        # Faster than `model_validate_json`, which builds a tree of its own first.
+        request = _review.Review.model_validate(from_json(body)).request
     except ValidationError as error:
         raise HTTPException(400, f"not an AdmissionReview: {_review.first_problems(error)}") from None
+    except ValueError as error:
+        raise HTTPException(400, f"not an AdmissionReview: invalid JSON: {error}") from None
     if kind and request.kind.kind != kind:
         raise HTTPException(
             400, f"request.kind.kind: this route admits only {kind}; check the webhook configuration's rules"

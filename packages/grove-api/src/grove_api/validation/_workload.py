@@ -1,5 +1,6 @@
 """A PodCliqueSet as the rules see it: the set, its groups and its cliques, whatever their state."""
 
+import weakref
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -34,7 +35,16 @@ class Clique(Part):
         super().__init__(node, self.spec, "autoScalingConfig")
         self.pod_spec = self.spec["podSpec"]
         self.containers = self.pod_spec["containers"].entries + self.pod_spec["initContainers"].entries
-        self.group: Group | None = None
+        self._group: weakref.ref[Group] | None = None
+
+    @property
+    def group(self) -> "Group | None":
+        return self._group() if self._group else None
+
+    def join(self, group: "Group") -> None:
+        # A cycle would keep the whole manifest in memory until the garbage collector paused a later request.
+        self._group = weakref.ref(group)
+        group.members.append(self)
 
 
 class Group(Part):
@@ -60,8 +70,7 @@ class Workload:
         for group in sorted(self.groups, key=lambda group: group.name):
             for entry in group.node["cliqueNames"].entries:
                 if (clique := self.clique_named.get(entry.text)) and clique.group is None:
-                    clique.group = group
-                    group.members.append(clique)
+                    clique.join(group)
         self.standalones = [clique for clique in self.cliques if clique.group is None]
 
 
