@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(wildcard packages/*)
 
-.PHONY: setup demo test lint format generate build pins
+.PHONY: setup demo test lint format generate build pins bench-admission
 
 setup: .venv/.installed
 
@@ -13,5 +13,5 @@ setup: .venv/.installed
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --group dev $(PACKAGES:%=--editable %)
 	touch $@
 
-demo test lint format generate build pins: setup
+demo test lint format generate build pins bench-admission: setup
 	@$(BIN)/nox --session $@ $(if $(ARGS),-- $(ARGS))

@@ -61,6 +61,12 @@ def test(session: nox.Session) -> None:
     session.run("pytest", "--cov", *session.posargs)
 
 
+@nox.session(name="bench-admission")
+def bench_admission(session: nox.Session) -> None:
+    """Time the admission of a set of 10 cliques."""
+    session.run("python", "benchmarks/admission.py", *session.posargs)
+
+
 @nox.session
 def generate(session: nox.Session) -> None:
     """Rewrite the CRDs from the models."""
