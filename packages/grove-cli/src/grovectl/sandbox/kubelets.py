@@ -1,28 +1,34 @@
 """The kubelets of all simulated nodes, as one process: `python -m grovectl.sandbox.kubelets FOLDER`.
 
-They start each bound pod after the sandbox's delay, and finish deletions. No container runs.
+They start each bound pod after the sandbox's delay and its start order, finish deletions, and play out what
+happens to the pods of a failed node. No container runs.
 
 Only pods that need something are remembered. Every new watch begins with all the pods, so a lost or expired
-watch needs no bookkeeping, and neither does a restart of this process.
+watch needs no bookkeeping, and neither does a restart of this process or the failure of a node.
 """
 
 import asyncio
 import json
 import logging
 import sys
+import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 import aiohttp
 
-from grovectl.sandbox import pod_status
+from grove_initc import UsageError
+from grovectl.sandbox import outages, pod_status
+from grovectl.sandbox.api import STRATEGIC_PATCH, Server
 from grovectl.sandbox.credentials import Credentials
+from grovectl.sandbox.pod_status import Json
 from grovectl.sandbox.state import State
+from grovectl.sandbox.waiters import Waiters, inputs_of
 
 _WORKERS = 16
 _RETRY_SECONDS = 0.5
-_WATCH = "/api/v1/pods?watch=1&resourceVersion=0&allowWatchBookmarks=1&fieldSelector=spec.nodeName!="
+_PODS = "/api/v1/pods?resourceVersion=0&fieldSelector=spec.nodeName!="
 # Bookmarks arrive every minute, so a longer silence means a dead connection.
 _WATCH_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=150)
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
@@ -30,53 +36,117 @@ _CONNECTION_ERRORS = (aiohttp.ClientError, OSError)
 
 _log = logging.getLogger("kubelets")
 
-Pod = dict[str, Any]
+
+class _OutagesChanged(Exception):
+    """A node has failed or recovered, so its pods need another look."""
 
 
 class Kubelets:
-    def __init__(self, http: aiohttp.ClientSession, start_delay: float) -> None:
+    def __init__(self, http: aiohttp.ClientSession, api: Server, ca_file: Path, start_delay: float) -> None:
         self._http = http
         self._start_delay = start_delay
-        self._waiting: dict[str, Pod] = {}
+        self._waiting: dict[str, Json] = {}
         """By UID, the latest view of each pod that we have yet to act on."""
         self._due: asyncio.Queue[str] = asyncio.Queue()
+        self._waiters = Waiters(api, ca_file, self._release)
+        self._released: set[str] = set()
+        """The pods whose waiter has ended, until the watch shows that they have started."""
+        self._failed_since: dict[str, float] = {}
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             for _ in range(_WORKERS):
                 tasks.create_task(self._work())
-            while True:
-                try:
-                    await self._watch()
-                except (*_CONNECTION_ERRORS, ValueError) as error:
-                    _log.warning("the watch failed: %s", error)
-                await asyncio.sleep(_RETRY_SECONDS)
+            try:
+                while True:
+                    try:
+                        await self._follow()
+                    except _OutagesChanged:
+                        continue
+                    except (*_CONNECTION_ERRORS, ValueError) as error:
+                        _log.warning("the watch failed: %s", error)
+                    await asyncio.sleep(_RETRY_SECONDS)
+            finally:
+                self._waiters.clear()
 
-    async def _watch(self) -> None:
-        async with self._http.get(_WATCH, timeout=_WATCH_TIMEOUT, raise_for_status=True) as reply:
+    async def _follow(self) -> None:
+        """Until either watch ends."""
+        async with self._http.get("/api/v1/nodes", raise_for_status=True) as reply:
+            nodes = await reply.json()
+        self._failed_since = {
+            node["metadata"]["name"]: since
+            for node in nodes["items"]
+            if (since := outages.failed_since(node)) is not None
+        }
+        # The new watch would not tell of a pod that went in between.
+        self._waiters.clear()
+        later_nodes = f"/api/v1/nodes?resourceVersion={nodes['metadata']['resourceVersion']}"
+        watches = [
+            asyncio.create_task(self._watch(later_nodes, self._observe_node)),
+            asyncio.create_task(self._watch(_PODS, self._observe_pod)),
+        ]
+        try:
+            await next(asyncio.as_completed(watches))
+        finally:
+            for watch in watches:
+                watch.cancel()
+            await asyncio.gather(*watches, return_exceptions=True)
+
+    async def _watch(self, query: str, observe: Callable[[Json, bool], None]) -> None:
+        path = f"{query}&watch=1&allowWatchBookmarks=1"
+        async with self._http.get(path, timeout=_WATCH_TIMEOUT, raise_for_status=True) as reply:
             async for line in reply.content:
                 event = json.loads(line)
                 if event["type"] == "ERROR":
                     _log.info("the watch ended: %s", event["object"].get("message"))
                     return
                 if event["type"] != "BOOKMARK":
-                    self._observe(event["object"], gone=event["type"] == "DELETED")
+                    observe(event["object"], event["type"] == "DELETED")
 
-    def _observe(self, pod: Pod, *, gone: bool) -> None:
+    def _observe_node(self, node: Json, gone: bool) -> None:
+        if (None if gone else outages.failed_since(node)) != self._failed_since.get(node["metadata"]["name"]):
+            raise _OutagesChanged
+
+    def _observe_pod(self, pod: Json, gone: bool) -> None:
         uid = pod["metadata"]["uid"]
-        terminating = "deletionTimestamp" in pod["metadata"]
-        # With no grace period left, only finalizers hold a pod, and those are not a kubelet's business.
-        needed = (
-            pod["metadata"].get("deletionGracePeriodSeconds") if terminating else pod_status.awaits_start(pod)
-        )
-        if gone or not needed:
+        if not gone and pod_status.runs_waiter(pod) and not self._is_doomed(pod):
+            if uid not in self._released and self._hold(pod):
+                self._waiting.pop(uid, None)
+                return
+        else:
+            self._waiters.remove(uid)
+            self._released.discard(uid)
+        if gone or not self._needs_us(pod):
             self._waiting.pop(uid, None)
             return
-        if terminating:
+        if self._is_doomed(pod) or not pod_status.awaits_start(pod):
             self._due.put_nowait(uid)
         elif uid not in self._waiting:
             self._schedule(uid, self._start_delay)
         self._waiting[uid] = pod
+
+    def _hold(self, pod: Json) -> bool:
+        """False if its waiter cannot run, which is then for a worker to report."""
+        try:
+            self._waiters.add(pod)
+        except UsageError:
+            return False
+        return True
+
+    def _release(self, pod: Json) -> None:
+        uid = pod["metadata"]["uid"]
+        self._released.add(uid)
+        self._waiting[uid] = pod
+        self._due.put_nowait(uid)
+
+    def _is_doomed(self, pod: Json) -> bool:
+        return "deletionTimestamp" in pod["metadata"] or pod["spec"]["nodeName"] in self._failed_since
+
+    def _needs_us(self, pod: Json) -> bool:
+        if "deletionTimestamp" in pod["metadata"]:
+            # With no grace period left, only finalizers hold a pod, and those are not a kubelet's business.
+            return bool(pod["metadata"].get("deletionGracePeriodSeconds"))
+        return self._is_doomed(pod) or _has_news(pod)
 
     def _schedule(self, uid: str, delay: float) -> None:
         asyncio.get_running_loop().call_later(delay, self._due.put_nowait, uid)
@@ -86,54 +156,85 @@ class Kubelets:
             uid = await self._due.get()
             if (pod := self._waiting.get(uid)) is None:
                 continue
-            settled = await self._act(pod)
+            again_in = await self._act(pod)
             if self._waiting.get(uid, pod) is not pod:
                 # It changed while we wrote, and still needs us.
                 self._due.put_nowait(uid)
-            elif settled:
+            elif again_in is None:
                 self._waiting.pop(uid, None)
             else:
-                self._schedule(uid, _RETRY_SECONDS)
+                self._schedule(uid, again_in)
 
-    async def _act(self, pod: Pod) -> bool:
-        """False if the write should be tried again."""
-        metadata = pod["metadata"]
-        path = f"/api/v1/namespaces/{metadata['namespace']}/pods/{metadata['name']}"
-        if "deletionTimestamp" in metadata:
-            options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
-            request = self._http.delete(path, json=options)
-        else:
-            # The version keeps us from overwriting a status that someone else has just reported.
-            patch = {
-                "metadata": {"resourceVersion": metadata["resourceVersion"]},
-                "status": pod_status.started(pod, datetime.now(UTC)),
-            }
-            headers = {"Content-Type": "application/strategic-merge-patch+json", "Accept": _METADATA_ONLY}
-            request = self._http.patch(f"{path}/status", json=patch, headers=headers)
+    async def _act(self, pod: Json) -> float | None:
+        """In how many seconds to come back, if at all."""
+        now = datetime.now(UTC)
+        if "deletionTimestamp" in pod["metadata"]:
+            return await self._delete(pod, gracePeriodSeconds=0)
+        if (since := self._failed_since.get(pod["spec"]["nodeName"])) is None:
+            return await self._report(pod, self._next_status(pod, now)) if _has_news(pod) else None
+        if pod_status.is_ready(pod):
+            return await self._report(pod, pod_status.cut_off(now))
+        if (due := outages.eviction_time(pod, since)) is None:
+            return None
+        # Short steps, since the node may recover meanwhile and the pod then has to start.
+        return min(due - time.time(), _RETRY_SECONDS) if due > time.time() else await self._delete(pod)
+
+    def _next_status(self, pod: Json, now: datetime) -> Json:
+        if pod_status.is_cut_off(pod):
+            return pod_status.reconnected(pod, now)
+        if pod["metadata"]["uid"] in self._released or not pod_status.waiter_of(pod):
+            return pod_status.started(pod, now)
         try:
-            async with request as reply:
+            inputs_of(pod)
+        except UsageError as error:
+            return pod_status.initialising(pod, now, error=str(error))
+        return pod_status.initialising(pod, now)
+
+    async def _delete(self, pod: Json, **options: int) -> float | None:
+        body = {"preconditions": {"uid": pod["metadata"]["uid"]}, **options}
+        return await self._write("DELETE", _path(pod), body, {})
+
+    async def _report(self, pod: Json, status: Json) -> float | None:
+        # The version keeps us from overwriting a status that someone else has just reported.
+        patch = {"metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]}, "status": status}
+        headers = {"Content-Type": STRATEGIC_PATCH, "Accept": _METADATA_ONLY}
+        return await self._write("PATCH", f"{_path(pod)}/status", patch, headers)
+
+    async def _write(self, method: str, path: str, body: Json, headers: dict[str, str]) -> float | None:
+        try:
+            async with self._http.request(method, path, json=body, headers=headers) as reply:
                 answer = await reply.text()
         except _CONNECTION_ERRORS as error:
             _log.warning("%s: %s", path, error)
-            return False
+            return _RETRY_SECONDS
         # After a conflict, the watch brings the newer pod.
         if reply.ok or reply.status in (404, 409):
-            return True
+            return None
         _log.warning("%s: %s", path, answer)
-        return False
+        return _RETRY_SECONDS
+
+
+def _has_news(pod: Json) -> bool:
+    """Whether a working node has another status to report."""
+    return pod_status.awaits_start(pod) or pod_status.runs_waiter(pod) or pod_status.is_cut_off(pod)
+
+
+def _path(pod: Json) -> str:
+    return f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods/{pod['metadata']['name']}"
 
 
 async def _main(state: State) -> None:
     settings, credentials = state.load(), Credentials(state)
+    api = Server(settings.url("apiserver"), credentials.trust(), credentials.token("kubelets"))
     async with aiohttp.ClientSession(
-        settings.url("apiserver"),
-        connector=aiohttp.TCPConnector(ssl=credentials.trust()),
-        headers={"Authorization": f"Bearer {credentials.token('kubelets')}"},
+        api.url,
+        connector=aiohttp.TCPConnector(ssl=api.trust),
+        headers={"Authorization": f"Bearer {api.token}"},
         timeout=aiohttp.ClientTimeout(total=30),
         # One event is one line, and a pod can be as large as etcd allows.
         read_bufsize=4 << 20,
     ) as http:
-        await Kubelets(http, settings.start_delay).run()
+        await Kubelets(http, api, credentials.authority, settings.start_delay).run()
 
 
 if __name__ == "__main__":

@@ -1,64 +1,192 @@
-"""The status that a simulated kubelet reports for a pod which it has started."""
+"""The statuses that a simulated kubelet reports, each as a strategic merge patch of the pod's `status`."""
 
 from datetime import UTC, datetime
 from typing import Any
 
+Json = dict[str, Any]
+
+WAITER = "grove-initc"
 _NEVER_READY = "never-ready"
+_SIMULATED = "simulated://"
+_NODE_LOST = "NodeNotReady"
+_BACK_OFF = "CrashLoopBackOff"
+# Conditions are merged, so an earlier explanation would stay unless it is removed.
+_TRUE = {"status": "True", "reason": None, "message": None}
 
 
-def awaits_start(pod: dict[str, Any]) -> bool:
+def timestamp(now: datetime) -> str:
+    return now.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def awaits_start(pod: Json) -> bool:
     """Whether no one has reported on the pod yet. After that, its status is left to whoever edits it."""
     status = pod.get("status", {})
     return status.get("phase") == "Pending" and not status.keys() & {"startTime", "containerStatuses"}
 
 
-def started(pod: dict[str, Any], now: datetime) -> dict[str, Any]:
+def waiter_of(pod: Json) -> Json | None:
+    return next((c for c in pod["spec"].get("initContainers", []) if c["name"] == WAITER), None)
+
+
+def runs_waiter(pod: Json) -> bool:
+    """Whether `initialising` was the last report, by this process or by one before it."""
+    status = pod.get("status", {})
+    return status.get("phase") == "Pending" and any(
+        c["name"] == WAITER and "running" in c["state"] and c.get("containerID", "").startswith(_SIMULATED)
+        for c in status.get("initContainerStatuses", [])
+    )
+
+
+def is_ready(pod: Json) -> bool:
+    return _condition(pod, "Ready").get("status") == "True"
+
+
+def is_cut_off(pod: Json) -> bool:
+    return _condition(pod, "Ready").get("reason") == _NODE_LOST
+
+
+def is_crashing(pod: Json) -> bool:
+    containers = pod.get("status", {}).get("containerStatuses", [])
+    return any(c["state"].get("waiting", {}).get("reason") == _BACK_OFF for c in containers)
+
+
+def started(pod: Json, now: datetime) -> Json:
     """Init containers have completed, and sidecars and containers run."""
-    at = now.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    uid = pod["metadata"]["uid"]
+    at, uid = timestamp(now), pod["metadata"]["uid"]
     containers = [_running(container, uid, at) for container in pod["spec"]["containers"]]
+    init_containers = [_passed(container, uid, at) for container in pod["spec"].get("initContainers", [])]
+    return _start(pod, at, "Running", _TRUE, init_containers, containers)
+
+
+def initialising(pod: Json, now: datetime, *, error: str = "") -> Json:
+    """The waiter runs or, given an `error`, keeps ending with it. What comes after it has not begun."""
+    at, uid = timestamp(now), pod["metadata"]["uid"]
+    listed = pod["spec"]["initContainers"]
+    place = [container["name"] for container in listed].index(WAITER)
+    waiter = _running(listed[place], uid, at) | {"ready": False}
     init_containers = [
-        (_running if container.get("restartPolicy") == "Always" else _completed)(container, uid, at)
-        for container in pod["spec"].get("initContainers", [])
+        *(_passed(container, uid, at) for container in listed[:place]),
+        _crashing(waiter, at, error) if error else waiter,
+        *map(_not_begun, listed[place + 1 :]),
     ]
-    readiness = {"status": "True"}
-    if unready := [status["name"] for status in (*init_containers, *containers) if not status["ready"]]:
-        readiness = {
-            "status": "False",
-            "reason": "ContainersNotReady",
-            "message": f"containers with unready status: [{' '.join(unready)}]",
-        }
+    initialised = {
+        "status": "False",
+        "reason": "ContainersNotInitialized",
+        "message": f"containers with incomplete status: [{' '.join(c['name'] for c in listed[place:])}]",
+    }
+    containers = [_not_begun(container) for container in pod["spec"]["containers"]]
+    return _start(pod, at, "Pending", initialised, init_containers, containers)
+
+
+def crashing(pod: Json, now: datetime) -> Json:
+    """Every container of a running pod has exited with an error, and waits to be restarted."""
+    at = timestamp(now)
+    why = "failed by `grove sandbox fail`"
+    return _with_containers(pod, at, [_crashing(c, at, why) for c in pod["status"]["containerStatuses"]])
+
+
+def restarted(pod: Json, now: datetime) -> Json:
+    """The containers run again. As on a real node, they keep their restart count and their last exit."""
+    at = timestamp(now)
+    containers = [
+        c | _running(c, pod["metadata"]["uid"], at) | {"restartCount": c["restartCount"]}
+        for c in pod["status"]["containerStatuses"]
+    ]
+    return _with_containers(pod, at, containers)
+
+
+def cut_off(now: datetime) -> Json:
+    """Only the condition changes: nobody can see the containers of a lost node."""
+    unready = {"status": "False", "reason": _NODE_LOST, "message": "the pod's node has failed"}
+    return {"conditions": _conditions({"Ready": unready}, timestamp(now))}
+
+
+def reconnected(pod: Json, now: datetime) -> Json:
+    return _with_containers(pod, timestamp(now), pod["status"].get("containerStatuses", []))
+
+
+def _start(
+    pod: Json, at: str, phase: str, initialised: Json, init_containers: list[Json], containers: list[Json]
+) -> Json:
     conditions = {
-        "PodReadyToStartContainers": {"status": "True"},
-        "Initialized": {"status": "True"},
-        "ContainersReady": readiness,
-        "Ready": readiness,
+        "PodReadyToStartContainers": _TRUE,
+        "Initialized": initialised,
+        **_readiness([*init_containers, *containers]),
     }
     # A pod created with its `nodeName` has never met the scheduler.
-    if not any(condition["type"] == "PodScheduled" for condition in pod["status"].get("conditions", [])):
-        conditions["PodScheduled"] = {"status": "True"}
+    if not _condition(pod, "PodScheduled"):
+        conditions["PodScheduled"] = _TRUE
     return {
-        "phase": "Running",
-        "startTime": at,
-        "conditions": [{"type": kind, "lastTransitionTime": at, **rest} for kind, rest in conditions.items()],
+        "phase": phase,
+        "startTime": pod["status"].get("startTime", at),
+        "conditions": _conditions(conditions, at),
         "initContainerStatuses": init_containers,
         "containerStatuses": containers,
     }
 
 
-def _running(container: dict[str, Any], uid: str, at: str) -> dict[str, Any]:
+def _with_containers(pod: Json, at: str, containers: list[Json]) -> Json:
+    readiness = _readiness([*pod["status"].get("initContainerStatuses", []), *containers])
+    return {"conditions": _conditions(readiness, at), "containerStatuses": containers}
+
+
+def _readiness(containers: list[Json]) -> dict[str, Json]:
+    readiness: Json = _TRUE
+    if unready := [status["name"] for status in containers if not status["ready"]]:
+        readiness = {
+            "status": "False",
+            "reason": "ContainersNotReady",
+            "message": f"containers with unready status: [{' '.join(unready)}]",
+        }
+    return {"ContainersReady": readiness, "Ready": readiness}
+
+
+def _conditions(by_type: dict[str, Json], at: str) -> list[Json]:
+    return [{"type": kind, "lastTransitionTime": at, **rest} for kind, rest in by_type.items()]
+
+
+def _condition(pod: Json, kind: str) -> Json:
+    return next((c for c in pod.get("status", {}).get("conditions", []) if c["type"] == kind), {})
+
+
+def _not_begun(container: Json) -> Json:
     return {
         "name": container["name"],
         "image": container["image"],
+        "imageID": "",
+        "ready": False,
+        "started": False,
+        "restartCount": 0,
+        "state": {"waiting": {"reason": "PodInitializing"}},
+    }
+
+
+def _running(container: Json, uid: str, at: str) -> Json:
+    return _not_begun(container) | {
         "imageID": container["image"],
-        "containerID": f"simulated://{uid}-{container['name']}",
+        "containerID": f"{_SIMULATED}{uid}-{container['name']}",
         "ready": _NEVER_READY not in container["image"],
         "started": True,
-        "restartCount": 0,
         "state": {"running": {"startedAt": at}},
     }
 
 
-def _completed(container: dict[str, Any], uid: str, at: str) -> dict[str, Any]:
+def _passed(container: Json, uid: str, at: str) -> Json:
+    """An init container that no longer holds the pod back: a sidecar runs, and any other has completed."""
+    running = _running(container, uid, at)
+    if container.get("restartPolicy") == "Always":
+        return running
     ending = {"exitCode": 0, "reason": "Completed", "startedAt": at, "finishedAt": at}
-    return _running(container, uid, at) | {"ready": True, "started": False, "state": {"terminated": ending}}
+    return running | {"ready": True, "started": False, "state": {"terminated": ending}}
+
+
+def _crashing(status: Json, at: str, why: str) -> Json:
+    ending = {"exitCode": 1, "reason": "Error", "message": why, "startedAt": at, "finishedAt": at}
+    waiting = {"reason": _BACK_OFF, "message": f"back-off restarting failed container {status['name']}"}
+    return status | {
+        "ready": False,
+        "started": False,
+        "restartCount": status["restartCount"] + 1,
+        "state": {"waiting": waiting},
+        "lastState": {"terminated": ending},
+    }
