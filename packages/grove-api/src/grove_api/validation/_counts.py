@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from grove_api.durations import parse_duration
-from grove_api.validation._findings import FORBIDDEN, INVALID, REQUIRED, Finding, Findings
+from grove_api.validation._findings import FORBIDDEN, INVALID, REQUIRED, Finding, Findings, warning
 from grove_api.validation._node import Node
 from grove_api.validation._workload import Clique, Context, Group, Part, Workload
 
@@ -26,7 +26,12 @@ def check_counts(workload: Workload, context: Context) -> Findings:
 
 
 def check_rolling_updates(workload: Workload, context: Context) -> Findings:
-    on_delete = workload.spec["updateStrategy"]["type"].text == "OnDelete"
+    strategy = workload.spec["updateStrategy"]
+    on_delete = strategy["type"].text == "OnDelete"
+    if on_delete and strategy["paused"].value is True:
+        detail = "has no effect, as type OnDelete replaces no pods: remove this, or use RollingRecreate"
+        yield warning(strategy["paused"], detail)
+    yield from _at_least(workload.spec["revisionHistoryLimit"], 0)
     for part in workload.parts:
         pace = part.node["rollingUpdate"]
         if not pace.present:
@@ -36,8 +41,19 @@ def check_rolling_updates(workload: Workload, context: Context) -> Findings:
             yield Finding(pace, FORBIDDEN, detail)
         if isinstance(part, Clique) and part.group:
             yield Finding(pace, FORBIDDEN, f"a member is updated with its group: set this on {part.group}")
-        yield from _at_least(pace["maxUnavailable"], 1)
-        yield from _positive_duration(pace["progressDeadline"])
+        yield from _check_pace(pace)
+
+
+def _check_pace(pace: Node) -> Findings:
+    unavailable = pace["maxUnavailable"]
+    if (pace["maxSurge"].count or 0) > 0:
+        yield from _at_least(unavailable, 0)
+    elif unavailable.count is not None and unavailable.count < 1:
+        detail = "must be at least 1, or nothing could be replaced; 0 needs a maxSurge above 0"
+        yield _out_of_range(unavailable, 1, 1 - unavailable.count, detail)
+    yield from _at_least(pace["maxSurge"], 0)
+    yield from _at_least(pace["minReadySeconds"], 0)
+    yield from _positive_duration(pace["progressDeadline"])
 
 
 def _check_size(part: Part) -> Findings:

@@ -19,9 +19,11 @@ class Part:
         self.node, self.name = node, node["name"].text
         self.replicas, self.min_available = counts["replicas"], counts["minAvailable"]
         self.scaling = counts[scaling]
-        # The field that declares its greatest size, and that size.
+        # The field that declares its greatest size, and that size with its spares.
         self.largest = max(self.replicas, self.scaling["maxReplicas"], key=lambda size: size.count or 0)
-        self.most = max(self.largest.count or 0, 0)
+        declared = max(self.largest.count or 0, 0)
+        # An update's spares take the indices above it, and there is at most one for each real index.
+        self.most = declared + min(max(node["rollingUpdate"]["maxSurge"].count or 0, 0), declared)
 
     def __str__(self) -> str:
         return f"{self.noun} {quote(self.name)}"
