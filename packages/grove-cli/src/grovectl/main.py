@@ -1,7 +1,6 @@
 """The commands and their flags. Each imports what it needs when it runs, so that `--help` is instant."""
 
 import io
-import math
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -10,6 +9,8 @@ from typing import Annotated
 import typer
 
 from grovectl.errors import CommandError
+from grovectl.flags import Context, Kubeconfig, Namespace, seconds
+from grovectl.rollout import commands as rollout
 
 app = typer.Typer(
     help="Run and inspect multi-node inference on Kubernetes.",
@@ -24,22 +25,8 @@ sandbox = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
 )
+app.add_typer(rollout.app, name="rollout")
 app.add_typer(sandbox, name="sandbox")
-
-
-def _seconds(text: str) -> float:
-    from grove_api import durations
-
-    try:
-        seconds = float(text)
-    except ValueError:
-        try:
-            seconds = durations.parse_duration(text)
-        except ValueError:
-            seconds = math.nan
-    if not 0 <= seconds < math.inf:
-        raise typer.BadParameter(f"{text!r} is not a duration such as 500ms, 30s or 5m")
-    return seconds
 
 
 def _print_version(wanted: bool) -> None:
@@ -50,12 +37,11 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-Namespace = Annotated[
-    str | None, typer.Option("--namespace", "-n", metavar="NAME", help="Default: the context's namespace.")
-]
-Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
-Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: as for kubectl.")]
 Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Also read the subfolders of a folder.")]
+Victim = Annotated[
+    list[str], typer.Argument(metavar="node/NAME|pod/NAME", help="Also written `node NAME` or `pod NAME`.")
+]
+PodNamespace = Annotated[str, typer.Option("--namespace", "-n", metavar="NAME", help="The pod's namespace.")]
 
 
 class Format(StrEnum):
@@ -142,7 +128,7 @@ def validate(
 def wait(
     name: Annotated[str, typer.Argument(metavar="NAME", help="A PodCliqueSet.")],
     timeout: Annotated[
-        float, typer.Option(parser=_seconds, metavar="DURATION", help="When to give up. 0 checks once.")
+        float, typer.Option(parser=seconds, metavar="DURATION", help="When to give up. 0 checks once.")
     ] = "5m",  # type: ignore[assignment]  # Typer passes the default through the parser.
     namespace: Namespace = None,
     context: Context = None,
@@ -167,7 +153,7 @@ def tree(
     ] = False,
     timeout: Annotated[
         float | None,
-        typer.Option(parser=_seconds, metavar="DURATION", help="When to stop watching. Default: never."),
+        typer.Option(parser=seconds, metavar="DURATION", help="When to stop watching. Default: never."),
     ] = None,
     namespace: Namespace = None,
     context: Context = None,
@@ -195,9 +181,7 @@ def up(
     ] = None,
     start_delay: Annotated[
         float | None,
-        typer.Option(
-            parser=_seconds, metavar="DURATION", help="How long a pod takes to start. At first: 2s."
-        ),
+        typer.Option(parser=seconds, metavar="DURATION", help="How long a pod takes to start. At first: 2s."),
     ] = None,
 ) -> None:
     """Start whatever is not running. Settings are remembered."""
@@ -231,6 +215,30 @@ def env() -> None:
     from grovectl.sandbox import commands
 
     commands.env()
+
+
+@sandbox.command()
+def fail(victim: Victim, namespace: PodNamespace = "default") -> None:
+    """Make a node unreachable, or a pod crash-loop."""
+    _set_failed(victim, namespace, failed=True)
+
+
+@sandbox.command()
+def recover(victim: Victim, namespace: PodNamespace = "default") -> None:
+    """Undo `fail`."""
+    _set_failed(victim, namespace, failed=False)
+
+
+def _set_failed(words: list[str], namespace: str, *, failed: bool) -> None:
+    from grovectl.sandbox import failures
+
+    match "/".join(words).split("/"):
+        case ["node" | "nodes" | "no", name] if name:
+            failures.set_node(name, failed=failed)
+        case ["pod" | "pods" | "po", name] if name:
+            failures.set_pod(name, namespace, failed=failed)
+        case _:
+            raise typer.BadParameter("name one node or pod, such as node/node-3 or pod/NAME")
 
 
 def main() -> None:

@@ -1,9 +1,11 @@
 """`grove tree`."""
 
 import re
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -17,8 +19,18 @@ from grovectl.wait import why_unavailable
 from grovectl.workloads import Object, Workload, by_label, condition, label, name_of, terminating
 
 _READY, _WAITING, _BROKEN = "green", "yellow", "red"
+_WAITER = "grove-initc"
 _POD_STYLES = {"Ready": _READY} | dict.fromkeys(
-    ("Gated", "Pending", "Starting", "NotReady", "Terminating", "ContainerCreating", "PodInitializing"),
+    (
+        "Gated",
+        "Pending",
+        "Starting",
+        "Waiting",
+        "NotReady",
+        "Terminating",
+        "ContainerCreating",
+        "PodInitializing",
+    ),
     _WAITING,
 )
 
@@ -69,9 +81,20 @@ def _draw_set(workload: Workload) -> Tree:
     state = _ratio(pcs, available, pcs["spec"].get("replicas", 0), "available")
     root = Tree(_row("set", name_of(pcs), state), guide_style="dim")
     _add_errors(root, pcs)
+    if (updating := condition(pcs, "UpdateInProgress")).get("status") in ("True", "Unknown"):
+        style = _WAITING if updating["status"] == "True" else _BROKEN
+        root.add(Text(output.plain(f"update: {updating.get('message', '')}"), style))
     # A group's replicas are spread over gangs, so it has no one row to put its errors under.
     for group in workload.groups:
         _add_errors(root, group, f"group {name_of(group)}: ")
+        if countdown := _countdown(group):
+            root.add(Text(output.plain(f"group {name_of(group)}: {countdown}"), _BROKEN))
+    spares = {
+        (name_of(group), str(index))
+        for group in workload.groups
+        for index in group.get("status", {}).get("spareReplicaIndices") or ()
+    }
+    old = workloads.old_pods(workload)
     gangs = {name_of(gang): gang for gang in workload.gangs}
     pods = by_label(workload.pods, labels.CLIQUE)
     for index, in_replica in _split(workload.cliques, labels.SET_REPLICA_INDEX):
@@ -80,24 +103,52 @@ def _draw_set(workload: Workload) -> Tree:
             gang = replica.add(_row("gang", gang_name, _gang_state(gangs.get(gang_name))))
             for group_name, in_group in _split(in_gang, labels.GROUP):
                 for group_index, cliques in _split(in_group, labels.GROUP_REPLICA_INDEX):
-                    parent = (
-                        gang.add(_row("group", f"{group_name} replica {group_index}")) if group_name else gang
-                    )
+                    parent = gang
+                    if group_name:
+                        spare = ("spare", _WAITING) if (group_name, group_index) in spares else None
+                        parent = gang.add(_row("group", f"{group_name} replica {group_index}", spare))
                     for clique in sorted(cliques, key=name_of):
-                        _add_clique(parent, clique, pods[name_of(clique)])
+                        _add_clique(parent, clique, pods[name_of(clique)], old)
     return root
 
 
-def _add_clique(parent: Tree, clique: Object, pods: list[Object]) -> None:
-    state = _ratio(clique, _ready(pods), clique["spec"]["replicas"], "ready")
-    branch = parent.add(_row("clique", name_of(clique), state))
+def _add_clique(parent: Tree, clique: Object, pods: list[Object], old: set[str]) -> None:
+    size = clique["spec"]["replicas"]
+    # As in the clique's status, spares stand in for real pods but do not add to them.
+    ready = min(_ready(pods), size) if any(map(_is_spare, pods)) else _ready(pods)
+    title = _row("clique", name_of(clique), _ratio(clique, ready, size, "ready"))
+    if countdown := _countdown(clique):
+        title.append(f"  {countdown}", _BROKEN)
+    branch = parent.add(title)
     _add_errors(branch, clique)
     for pod in sorted(pods, key=lambda pod: (_natural(label(pod, labels.POD_INDEX)), name_of(pod))):
         word = _pod_state(pod)
         row = _row("pod", name_of(pod), (word, _POD_STYLES.get(word, _BROKEN)))
         if node := pod["spec"].get("nodeName"):
             row.append(f"  {output.plain(node)}", "dim")
+        if _is_spare(pod):
+            row.append("  spare", _WAITING)
+        if name_of(pod) in old:
+            row.append("  old", _WAITING)
+        if word == "Waiting":
+            row.append(f"  starts after {output.plain(', '.join(_awaited(pod)))}", _WAITING)
         branch.add(row)
+
+
+def _is_spare(pod: Object) -> bool:
+    return labels.SPARE in pod["metadata"].get("labels", {})
+
+
+def _awaited(pod: Object) -> list[str]:
+    waiters = (c for c in pod["spec"].get("initContainers", []) if c["name"] == _WAITER)
+    return [arg.removeprefix("--podcliques=").partition(":")[0] for c in waiters for arg in c.get("args", [])]
+
+
+def _countdown(thing: Object) -> str:
+    if not (due := thing.get("status", {}).get("terminationDueAt")):
+        return ""
+    left = datetime.fromisoformat(due).timestamp() - time.time()
+    return f"gang termination in {output.span(left)}" if left >= 1 else "gang termination is due"
 
 
 def _add_errors(branch: Tree, thing: Object, subject: str = "") -> None:
@@ -118,6 +169,8 @@ def _pod_state(pod: Object) -> str:
     if not pod["spec"].get("nodeName"):
         return str(condition(pod, "PodScheduled").get("reason") or "Pending")
     for container in (*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])):
+        if container["name"] == _WAITER and "running" in container.get("state", {}):
+            return "Waiting"
         if reason := container.get("state", {}).get("waiting", {}).get("reason"):
             return str(reason)
     return "NotReady" if status.get("phase") == "Running" else "Starting"

@@ -1,14 +1,16 @@
 """Reading PodCliqueSets and their parts. They stay JSON: a set can have thousands of pods."""
 
+import json
 import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from urllib.parse import quote
 
-from grove_api import ApiError, GroveClient, NotFoundError, UnreachableError, labels
+from grove_api import ApiError, ForbiddenError, GroveClient, NotFoundError, UnreachableError, labels
 from grovectl.errors import CommandError
 
 Object = dict[str, Any]
@@ -21,6 +23,8 @@ _PARTS = {
     "gangs": ("/apis/scheduler.grove.io/v1alpha1", "podgangs"),
     "pods": ("/api/v1", "pods"),
 }
+_GENERATION_HASH = "grove.io/generation-hash"
+_TEMPLATE_HASHES = "grove.io/pod-template-hashes"
 _POLL_SECONDS = 0.5
 
 
@@ -33,13 +37,17 @@ class Workload:
     cliques: list[Object]
     gangs: list[Object]
     pods: list[Object]
+    revisions: list[Object]
+    """Empty if the set has never been updated, or the user may not list them."""
+
+
+def set_path(namespace: str, name: str) -> str:
+    return f"{_collection(_GROVE, 'podcliquesets', namespace)}/{quote(name, safe='')}"
 
 
 def read_set(client: GroveClient, namespace: str, name: str) -> Object:
     try:
-        return client.request(
-            "GET", f"{_collection(_GROVE, 'podcliquesets', namespace)}/{quote(name, safe='')}"
-        )
+        return client.request("GET", set_path(namespace, name))
     except NotFoundError as error:
         raise CommandError(
             f"no PodCliqueSet {name} in namespace {namespace}: check the name, or pass --namespace"
@@ -59,7 +67,71 @@ def read(client: GroveClient, namespace: str, name: str | None) -> list[Workload
         part: by_label(_list(client, root, plural, namespace, selector), labels.PART_OF)
         for part, (root, plural) in _PARTS.items()
     }
-    return [Workload(pcs, **{part: found[name_of(pcs)] for part, found in parts.items()}) for pcs in sets]
+    revisions: list[Object] = []
+    if any("updateProgress" in pcs.get("status", {}) for pcs in sets):
+        with suppress(ForbiddenError):
+            revisions = read_revisions(client, namespace, name)
+    return [
+        Workload(
+            pcs,
+            revisions=owned_by(pcs, revisions),
+            **{part: found[name_of(pcs)] for part, found in parts.items()},
+        )
+        for pcs in sets
+    ]
+
+
+def read_revisions(client: GroveClient, namespace: str, name: str | None) -> list[Object]:
+    """Never from a cache: an undo must know of the latest."""
+    selector = labels.selector(name) if name else f"{labels.MANAGED_BY}={labels.OPERATOR}"
+    path = _collection("/apis/apps/v1", "controllerrevisions", namespace)
+    return list(client.request("GET", path, params={"labelSelector": selector})["items"])
+
+
+def owned_by(owner: Object, things: list[Object]) -> list[Object]:
+    """By UID, because labels also fit what an earlier set of the same name left behind."""
+    uid = owner["metadata"]["uid"]
+    return [
+        thing
+        for thing in things
+        if any(reference["uid"] == uid for reference in thing["metadata"].get("ownerReferences", ()))
+    ]
+
+
+def template_hashes(revision: Object) -> set[tuple[str, str]]:
+    """Each `version_of` a pod that runs this revision."""
+    try:
+        listed = json.loads(revision["metadata"]["annotations"][_TEMPLATE_HASHES])
+        return {(clique, found) for clique, hashes in listed.items() for found in hashes}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return set()
+
+
+def version_of(pod: Object) -> tuple[str, str]:
+    """The name of its clique in the template, and its template's hash."""
+    if group := label(pod, labels.GROUP):
+        prefix = f"{group}-{label(pod, labels.GROUP_REPLICA_INDEX)}-"
+    else:
+        prefix = f"{label(pod, labels.PART_OF)}-{label(pod, labels.SET_REPLICA_INDEX)}-"
+    return label(pod, labels.CLIQUE).removeprefix(prefix), label(pod, labels.POD_TEMPLATE_HASH)
+
+
+def old_pods(workload: Workload) -> set[str]:
+    """The names of the active pods that do not run the current template."""
+    pods, status = list(filter(active, workload.pods)), workload.pcs.get("status", {})
+    if "updateProgress" not in status:
+        return set()
+    for revision in workload.revisions:
+        announced = revision["metadata"].get("annotations", {}).get(_GENERATION_HASH)
+        if announced == status.get("currentGenerationHash") and (current := template_hashes(revision)):
+            return {name_of(pod) for pod in pods if version_of(pod) not in current}
+    # Second best: in a rolling update, a clique has the new hash only once its turn has come.
+    hashes = {name_of(clique): label(clique, labels.POD_TEMPLATE_HASH) for clique in workload.cliques}
+    return {
+        name_of(pod)
+        for pod in pods
+        if label(pod, labels.POD_TEMPLATE_HASH) != hashes.get(label(pod, labels.CLIQUE))
+    }
 
 
 def poll(look: Callable[[], T], timeout: float | None) -> Iterator[T]:
@@ -108,6 +180,18 @@ def errors(thing: Object) -> list[str]:
 
 def terminating(thing: Object) -> bool:
     return "deletionTimestamp" in thing["metadata"]
+
+
+def active(pod: Object) -> bool:
+    return not terminating(pod) and pod.get("status", {}).get("phase") not in ("Failed", "Succeeded")
+
+
+def is_paused(pcs: Object) -> bool:
+    return bool(pcs["spec"].get("updateStrategy", {}).get("paused"))
+
+
+def is_on_delete(pcs: Object) -> bool:
+    return bool(pcs["spec"].get("updateStrategy", {}).get("type") == "OnDelete")
 
 
 def _collection(root: str, plural: str, namespace: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 from grovectl.sandbox.api import MERGE_PATCH, Server
 from grovectl.sandbox.binaries import KUBERNETES
+from grovectl.sandbox.pod_status import timestamp
 from grovectl.sandbox.state import Settings
 
 _SIMULATED = "sandbox.grove.io/simulated"
@@ -17,7 +18,7 @@ _NODES_PER_DOMAIN = {
 
 
 def converge(api: Server, settings: Settings) -> None:
-    """Add, resize and remove nodes. Labels, taints and cordons that the user has put on them stay."""
+    """Add, resize and remove nodes. The user's labels, taints, cordons and failures stay."""
     listed = api.request("GET", f"/api/v1/nodes?labelSelector={_SIMULATED}")["items"]
     surplus = {node["metadata"]["name"]: node for node in listed}
     for index in range(settings.nodes):
@@ -27,29 +28,33 @@ def converge(api: Server, settings: Settings) -> None:
         if live is None:
             api.request("POST", "/api/v1/nodes", wanted)
         elif live["status"]["capacity"].get(_GPU) != str(settings.gpus_per_node):
-            api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": wanted["status"]}, MERGE_PATCH)
+            room = {key: wanted["status"][key] for key in ("capacity", "allocatable")}
+            api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": room}, MERGE_PATCH)
     for name in surplus:
         api.request("DELETE", f"/api/v1/nodes/{name}")
+
+
+def ready_condition(now: datetime, *, failed: bool) -> dict[str, Any]:
+    return {
+        "type": "Ready",
+        "status": "Unknown" if failed else "True",
+        "reason": "NodeStatusUnknown" if failed else "KubeletReady",
+        "message": "failed by `grove sandbox fail`" if failed else "simulated by the Grove sandbox",
+        "lastTransitionTime": timestamp(now),
+    }
 
 
 def _node(index: int, gpus: int) -> dict[str, Any]:
     name = f"node-{index}"
     domains = {key: f"{key.split('/')[1]}-{index // size}" for key, size in _NODES_PER_DOMAIN.items()}
     room = {"cpu": "128", "memory": "2Ti", "ephemeral-storage": "8Ti", "pods": "250", _GPU: str(gpus)}
-    ready = {
-        "type": "Ready",
-        "status": "True",
-        "reason": "KubeletReady",
-        "message": "simulated by the Grove sandbox",
-        "lastTransitionTime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-    }
     labels = {_SIMULATED: "true", "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", **domains}
     return {
         "metadata": {"name": name, "labels": labels},
         "status": {
             "capacity": room,
             "allocatable": room,
-            "conditions": [ready],
+            "conditions": [ready_condition(datetime.now(UTC), failed=False)],
             "nodeInfo": {"kubeletVersion": f"v{KUBERNETES}.0-simulated", "operatingSystem": "linux"},
         },
     }

@@ -1,0 +1,28 @@
+"""The flags that several commands share."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Namespace = Annotated[
+    str | None, typer.Option("--namespace", "-n", metavar="NAME", help="Default: the context's namespace.")
+]
+Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
+Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: as for kubectl.")]
+
+
+def seconds(text: str) -> float:
+    from grove_api import durations
+
+    try:
+        parsed = float(text)
+    except ValueError:
+        try:
+            parsed = durations.parse_duration(text)
+        except ValueError:
+            parsed = math.nan
+    if not 0 <= parsed < math.inf:
+        raise typer.BadParameter(f"{text!r} is not a duration such as 500ms, 30s or 5m")
+    return parsed

@@ -1,0 +1,1 @@
+"""`grove rollout`: following a set's updates, and steering them."""

@@ -1,0 +1,140 @@
+"""The `grove rollout` commands and their flags. As in `main`, each imports what it needs when it runs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from grovectl.flags import Context, Kubeconfig, Namespace, seconds
+
+if TYPE_CHECKING:
+    from grove_api import GroveClient
+
+app = typer.Typer(
+    help="Follow, undo, restart and pause the updates of a PodCliqueSet.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+_KINDS = ("pcs", "podcliqueset", "podcliquesets")
+_BOOLEANS = {
+    f"{flag}={value}": meaning
+    for flag in ("--watch", "-w")
+    for value, meaning in (("true", "--watch"), ("false", "--no-watch"))
+}
+
+Name = Annotated[str, typer.Argument(metavar="NAME", help="A PodCliqueSet, as NAME or pcs/NAME.")]
+
+
+class _WithGoBooleans(TyperCommand):
+    """kubectl's users write `--watch=false`, and a flag here takes no value."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, [_BOOLEANS.get(arg, arg) for arg in args])
+
+
+def _find(
+    name: str, namespace: str | None, context: str | None, kubeconfig: Path | None
+) -> tuple["GroveClient", str, str]:
+    kind, slash, bare = name.rpartition("/")
+    if not bare or (slash and kind.lower().removesuffix(".grove.io") not in _KINDS):
+        raise typer.BadParameter(f"{name!r} is not a PodCliqueSet: write NAME or pcs/NAME", param_hint="NAME")
+
+    from grovectl import target
+
+    client = target.connect(kubeconfig, context)
+    return client, namespace or client.namespace, bare
+
+
+@app.command(cls=_WithGoBooleans)
+def status(
+    name: Name,
+    watch: Annotated[
+        bool, typer.Option("--watch/--no-watch", "-w", help="With --watch=false, print the state once.")
+    ] = True,
+    timeout: Annotated[
+        float | None,
+        typer.Option(parser=seconds, metavar="DURATION", help="When to give up. Default, or 0: never."),
+    ] = None,
+    namespace: Namespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Follow an update until it is done. Exits 1 if it stalls."""
+    from grovectl.rollout.status import follow
+
+    follow(*_find(name, namespace, context, kubeconfig), watch=watch, timeout=timeout or None)
+
+
+@app.command()
+def history(
+    name: Name,
+    revision: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Print this revision's template.")
+    ] = None,
+    namespace: Namespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """List the revisions of the template."""
+    from grovectl.rollout.history import list_revisions, show_revision
+
+    found = _find(name, namespace, context, kubeconfig)
+    if revision:
+        show_revision(*found, revision)
+    else:
+        list_revisions(*found)
+
+
+@app.command()
+def undo(
+    name: Name,
+    to_revision: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="Default: the previous one.")
+    ] = None,
+    namespace: Namespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Go back to an earlier template. Counts stay as they are."""
+    from grovectl.rollout import edits
+
+    edits.undo(*_find(name, namespace, context, kubeconfig), to_revision=to_revision or 0)
+
+
+@app.command()
+def restart(
+    name: Name,
+    cliques: Annotated[
+        list[str] | None,
+        typer.Option("--clique", metavar="NAME", help="Only this clique of the template. Repeatable."),
+    ] = None,
+    namespace: Namespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Replace the pods, as an update would."""
+    from grovectl.rollout import edits
+
+    edits.restart(*_find(name, namespace, context, kubeconfig), cliques=cliques or ())
+
+
+@app.command()
+def pause(
+    name: Name, namespace: Namespace = None, context: Context = None, kubeconfig: Kubeconfig = None
+) -> None:
+    """Take no more pods for updates."""
+    from grovectl.rollout import edits
+
+    edits.set_paused(*_find(name, namespace, context, kubeconfig), paused=True)
+
+
+@app.command()
+def resume(
+    name: Name, namespace: Namespace = None, context: Context = None, kubeconfig: Kubeconfig = None
+) -> None:
+    """Let a paused set's updates go on."""
+    from grovectl.rollout import edits
+
+    edits.set_paused(*_find(name, namespace, context, kubeconfig), paused=False)

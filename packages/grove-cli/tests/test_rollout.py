@@ -1,0 +1,125 @@
+"""`grove rollout`, with the real operator."""
+
+import json
+
+import pytest
+import yaml
+
+from harness.waiting import eventually
+from harness.workloads import Workloads, clique, group, pod_clique_set, uid_of
+
+
+@pytest.fixture
+def here(cluster, namespace):
+    return Workloads(cluster, namespace)
+
+
+@pytest.fixture
+def run(grove, here):
+    def run(*args, code=0, **rest):
+        outcome = grove(*args, "--kubeconfig", here.cluster.kubeconfig, "-n", here.namespace, **rest)
+        assert outcome.code == code, outcome
+        return outcome
+
+    return run
+
+
+def apply(run, *entries, strategy=None, **template):
+    manifest = pod_clique_set(*entries, **template)
+    if strategy:
+        manifest["spec"]["updateStrategy"] = {"type": strategy}
+    run("apply", "-f", "-", stdin=json.dumps(manifest))
+
+
+def rolled_out(run):
+    assert "successfully rolled out" in run("rollout", "status", "pcs/app", "--timeout=30s").out
+
+
+def template(here):
+    return here.get("pcs", "app")["spec"]["template"]
+
+
+def test_undo_restores_the_pods_but_not_the_counts_and_the_file_applies_again(run, here):
+    first = clique("a", container={"env": [{"name": "OLD", "value": "1"}]}, labels={"old": "1"})
+    second = clique("a", 2, container={"image": "server:2"}, annotations={"new": "1"})
+    apply(run, first, clique("b"), group("g", "b"))
+    rolled_out(run)
+    assert "no earlier revision" in run("rollout", "undo", "app", code=1).err
+    original = template(here)
+    apply(run, second, clique("b"), group("g", "b"))
+    rolled_out(run)
+    assert {p["spec"]["containers"][0]["image"] for p in here.pods("app-0-a").values()} == {"server:2"}
+    edited = template(here)
+
+    _, one, two = (line.split() for line in run("rollout", "history", "app").out.splitlines())
+    assert (one[0], one[2:]) == ("1", ["0", "server:1"])
+    assert two[:2] == ["2", "(current)"]
+    assert " ".join(two[3:]) == "3 a: image server:2, podSpec, labels, annotations"
+    shown = yaml.safe_load(run("rollout", "history", "app", "--revision=1").out)
+    assert shown["cliques"]["a"]["labels"] == {"old": "1"}
+    assert "no revision 7" in run("rollout", "undo", "app", "--to-revision=7", code=1).err
+    assert "already has" in run("rollout", "undo", "app", "--to-revision=2").out
+
+    assert "rolled back to revision 1" in run("rollout", "undo", "app").out
+    original["cliques"][0]["spec"]["replicas"] = 2
+    assert template(here) == original
+    apply(run, second, clique("b"), group("g", "b"))
+    assert template(here) == edited
+
+
+def test_a_stall_fails_status_and_undo_ends_it(run):
+    pace = {"rollingUpdate": {"progressDeadline": "1s", "maxSurge": 1}}
+    apply(run, clique("a") | pace)
+    rolled_out(run)
+    apply(run, clique("a", container={"image": "never-ready"}) | pace)
+    stalled = run("rollout", "status", "app", "--timeout=30s", code=1)
+    assert "ProgressDeadlineExceeded" in stalled.err
+    assert "successfully" not in stalled.out
+    pods = [line.split("pod ")[1].split() for line in run("tree").out.splitlines() if "─ pod " in line]
+    assert [(words[1], words[-1]) for words in pods] == [("Ready", "old"), ("NotReady", "spare")]
+    run("rollout", "undo", "app")
+    rolled_out(run)
+
+
+def test_a_paused_restart_waits_for_resume_and_survives_an_apply(run, here):
+    apply(run, clique("a"), clique("b"))
+    rolled_out(run)
+    before = here.pod_uids()
+    assert "choose from a, b" in run("rollout", "restart", "app", "--clique=c", code=1).err
+    run("rollout", "pause", "app")
+    assert "is paused" in run("rollout", "restart", "app", "--clique=a").err
+    apply(run, clique("a"), clique("b"))
+    eventually(lambda: "update is paused" in run("rollout", "status", "app", "--watch=false").out)
+    assert "not rolled out after" in run("rollout", "status", "app", "--timeout=1ms", code=1).err
+    assert here.pod_uids() == before
+    run("rollout", "resume", "app")
+    rolled_out(run)
+    assert [name for name, uid in here.pod_uids().items() if uid != before[name]] == ["app-0-a-0"]
+
+
+def test_under_on_delete_status_waits_for_the_old_pods(run, here):
+    apply(run, clique("a"), strategy="OnDelete")
+    rolled_out(run)
+    assert "nothing to pause" in run("rollout", "pause", "app", code=1).err
+    assert "only when you delete it" in run("rollout", "restart", "app").err
+    eventually(lambda: "1 of 1 pod still on an old" in run("rollout", "status", "app", "--watch=false").out)
+    here.delete("pod", here.pods()["app-0-a-0"]["metadata"]["name"])
+    rolled_out(run)
+
+
+def test_undo_refuses_a_strangers_revision_and_an_unknown_format(run, here):
+    pcs = here.run(clique("a"))
+    (real,) = here.all("revision")
+    labels = real["metadata"]["labels"]
+    owner = {"apiVersion": pcs["apiVersion"], "kind": pcs["kind"], "name": "app", "uid": uid_of(pcs)}
+    stranger = {"name": "stranger", "labels": labels}
+    here.create("revision", {"metadata": stranger, "revision": 7, "data": real["data"]})
+    newer = {"name": "newer", "labels": labels, "ownerReferences": [owner]}
+    here.create("revision", {"metadata": newer, "revision": 8, "data": {"format": 2}})
+    assert "no revision 7" in run("rollout", "undo", "app", "--to-revision=7", code=1).err
+    assert "has format 2" in run("rollout", "undo", "app", code=1).err
+    assert "cannot read it" in run("rollout", "history", "app").out
+
+
+def test_only_sets_roll_out(grove):
+    assert grove("rollout", "status", "deployment/app").code == 2
