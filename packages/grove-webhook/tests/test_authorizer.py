@@ -8,6 +8,7 @@ from harness.workloads import Workloads, clique, pod_clique_set
 ROUTE = "/webhooks/authorizer-webhook"
 SETTINGS = {"enabled": True, "exemptServiceAccountUserNames": ["system:serviceaccount:kai:binder", ""]}
 OPERATOR = "system:serviceaccount:grove-system:grove-operator"
+CERTIFICATES = "grove-webhook-server-cert"
 SWITCH = "grove.io/disable-managed-resource-protection"
 
 
@@ -87,6 +88,7 @@ async def test_a_denial_says_who_may_and_how_to_switch_protection_off(routes, ch
         {"operation": "CONNECT", "of": "/v1/Pod"},
         {"operation": "DELETE", "of": "/v1/Pod"},
         {"subResource": "status"},
+        {"of": "/v1/Secret", "namespace": "grove-system", "name": CERTIFICATES, "owner": "grove"},
         {"of": "/v1/ConfigMap"},
         {"of": "serving.knative.dev/v1/Service"},
     ],
@@ -102,6 +104,9 @@ async def test_what_is_allowed_without_a_lookup(routes, change, options):
     [
         pytest.param({"user": "system:serviceaccount:default:grove-operator"}, id="a namesake elsewhere"),
         pytest.param({"user": "system:serviceaccount:kai:binder2"}, id="a longer name than an exempt one"),
+        pytest.param(
+            {"of": "/v1/Secret", "name": CERTIFICATES}, id="the certificate Secret's name elsewhere"
+        ),
         pytest.param({"user": ""}, id="no name"),
         pytest.param({"object": {"metadata": {"name": "llm-0-a"}}}, id="labels removed"),
         pytest.param({"object": part_of("open")}, id="labels changed"),

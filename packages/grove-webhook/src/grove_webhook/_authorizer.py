@@ -48,6 +48,8 @@ async def authorize(request: Request, lookups: Lookups) -> Verdict:
     # The user comes before any lookup: nearly every request is the operator's own.
     if not _is_guarded(request) or _is_trusted(request.user.username, lookups):
         return Verdict()
+    if _is_certificate_secret(request, lookups):
+        return Verdict()
     # The stored labels decide, so that removing them is no way out.
     field, manifest = (
         ("object", request.submitted) if request.operation == "CREATE" else ("oldObject", request.stored)
@@ -82,6 +84,12 @@ def _is_guarded(request: Request) -> bool:
         return False
     # Drains and preemption delete pods, and the operator replaces them.
     return not (kind == ("", "Pod") and request.operation == "DELETE")
+
+
+def _is_certificate_secret(request: Request, lookups: Lookups) -> bool:
+    """It has the labels of a set named `grove`, but belongs to none, and administrators must be able to mend it."""
+    ours = ("Secret", lookups.operator_namespace, lookups.config.server.webhooks.secret_name)
+    return (request.kind.kind, request.namespace, request.name) == ours
 
 
 def _is_trusted(user: str, lookups: Lookups) -> bool:

@@ -26,6 +26,7 @@ class Lookups:
         self._cluster = cluster
         self._account = os.environ.get("GROVE_OPERATOR_SERVICE_ACCOUNT_NAME") or "grove-operator"
         self.config = config
+        self.operator_namespace = cluster.namespace
         self.operator_user = f"system:serviceaccount:{cluster.namespace}:{self._account}"
 
     async def facts(self, needs: Needs | None = None) -> Facts:
@@ -40,7 +41,7 @@ class Lookups:
             config=self.config,
             bindings=bindings,
             queues=queues,
-            operator_namespace=self._cluster.namespace,
+            operator_namespace=self.operator_namespace,
             operator_service_account=self._account,
         )
 
