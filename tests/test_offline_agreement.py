@@ -53,7 +53,6 @@ VALID_CREATES = [
     },
     {f"{MAIN}.imagePullPolicy": "Sometimes"},
     {f"{POD}.activeDeadlineSeconds": 2**40},
-    {f"{MAIN}.ports": [{"containerPort": 2**31}]},
     {f"{POD}.imagePullSecrets": [{}]},
 ]
 INVALID_CREATES = [
@@ -103,6 +102,9 @@ INVALID_CREATES = [
     {f"{MAIN}.env": [{"name": "A", "value": 1}]},
     {f"{MAIN}.env": [{"name": "A"}, {"name": "A"}]},
     {f"{MAIN}.ports": [{"containerPort": 80}, {"containerPort": 80, "protocol": "TCP"}]},
+    {f"{MAIN}.name": "Engine"},
+    {f"{POD}.containers": []},
+    {f"{MAIN}.ports": [{"containerPort": 2**31}]},
     {f"{MAIN}.ports": [{"containerPort": 2**64}]},
     {f"{FRONT}.spec.replicas": 2**31},
     {f"{MAIN}.readinessProbe": {"httpGet": {"port": True}}},

@@ -146,15 +146,36 @@ def test_finding_no_grove_object_is_an_error(validate, text, end):
         (SET.replace("replicas: 2", "replicas: 0"), f"11: warning: {CLIQUE}.spec.replicas: 0 in a template"),
         (SET.replace("server", "'{{ .Values.image }}'"), f"15: warning: {CONTAINER}.image: this looks like"),
         (f"{SET}---\n{SET}", "21: warning: metadata.name: also defined at set.yaml:1"),
-        (in_container("ports: [{containerPort: 3000000000}]"), f"17: warning: {CONTAINER}.ports[0]"),
-        (SET.replace("main", "Main"), f"14: warning: {CONTAINER}.name: Kubernetes will refuse the pods"),
     ],
-    ids=["zero", "template", "twice", "overflow", "container"],
+    ids=["zero", "template", "twice"],
 )
 def test_a_warning_does_not_fail(validate, text, warning):
     outcome = validate(text)
     assert outcome.code == 0
     assert f"set.yaml:{warning}" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "path"),
+    [
+        (in_container("ports: [{containerPort: 3000000000}]"), 17, f"{CONTAINER}.ports[0].containerPort"),
+        (SET.replace("main", "Main"), 14, f"{CONTAINER}.name"),
+    ],
+    ids=["overflow", "container"],
+)
+def test_what_no_pod_can_have_is_an_error_unless_it_is_stored_already(validate, text, line, path):
+    new = validate(text)
+    assert (new.code, "warning:" in new.err) == (1, False)
+    assert f"set.yaml:{line}: {path}: " in new.out
+    kept = validate(text, "--against", "old.yaml", old=text)
+    assert kept.code == 0
+    assert f"set.yaml:{line}: warning: {path}: " in kept.err
+
+
+def test_a_broken_rule_is_reported_once_for_all_aliases(validate):
+    anchored = SET.replace("podSpec:", "podSpec: &pod").replace("main", "Main")
+    outcome = validate(anchored + "      - {name: b, spec: {roleName: b, podSpec: *pod}}\n")
+    assert (outcome.out + outcome.err).count('"Main"') == 1
 
 
 def test_defaults_follow_the_manifests_own_version(validate):

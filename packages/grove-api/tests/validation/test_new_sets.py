@@ -1,6 +1,14 @@
+import itertools
+import time
+
 import pytest
 
 EXPLICIT = {"T.cliqueStartupType": "CliqueStartupTypeExplicit"}
+IN_ORDER = {"T.cliqueStartupType": "CliqueStartupTypeInOrder"}
+WAITERS_NAMES = {
+    "pod.initContainers": [{"name": "grove-initc"}],
+    "pod.volumes": [{"name": "pod-info-vol"}, {"name": "sa-token-secret-vol"}],
+}
 DEVICES = {"spec": {"devices": {"requests": [{"name": "d"}]}}}
 INLINE = {"T.resourceClaimTemplates": [{"name": "gpus", "templateSpec": DEVICES}]}
 GPU = {"pod.containers[0].resources": {"limits": {"nvidia.com/gpu": 8}}}
@@ -20,6 +28,55 @@ CASES = {
         spec.replicas: Invalid: at least 0""",
     ),
     "count beyond 32 bits": ({"spec.replicas": 2**31}, "spec.replicas: Invalid: less than 2147483648"),
+    "other integers beyond 32 bits": (
+        {
+            "pod.containers[0].ports": [{"containerPort": 2**31}],
+            "pod.containers[0].readinessProbe.tcpSocket.port": -(2**31) - 1,
+            "group.scaleConfig": {
+                "maxReplicas": 2,
+                "behavior": {"scaleUp": {"stabilizationWindowSeconds": 2**31}},
+            },
+        },
+        """pod.containers[0].ports[0].containerPort: Invalid: 32 bits
+        pod.containers[0].readinessProbe.tcpSocket.port: Invalid: 32 bits
+        group.scaleConfig.behavior.scaleUp.stabilizationWindowSeconds: Invalid: 32 bits""",
+    ),
+    "integers that may be large": (
+        {"pod.containers[0].resources.limits.memory": 2**40, "pod.securityContext.runAsUser": 2**31},
+        "",
+    ),
+    "no container": ({"pod.containers": []}, "pod.containers: Required"),
+    "container and volume names": (
+        {
+            "pod.containers": [{"name": "Engine"}, {"name": "c"}, {}],
+            "pod.initContainers": [{"name": "c"}],
+            "pod.volumes": [{"name": "model_cache"}, {"name": "v" * 64}, {"name": "c"}],
+        },
+        """pod.containers[0].name: Invalid: lower-case
+        pod.containers[2].name: Required
+        pod.initContainers[0].name: Duplicate
+        pod.volumes[0].name: Invalid: lower-case
+        pod.volumes[1].name: Invalid: at most 63""",
+    ),
+    "ephemeral container": (
+        {"pod.ephemeralContainers": [{"name": "d"}]},
+        "pod.ephemeralContainers: Forbidden",
+    ),
+    "the waiter's names in a clique that waits": (
+        WAITERS_NAMES | EXPLICIT | {"front.spec.startsAfter": ["head"]},
+        """pod.initContainers[0].name: Invalid: Grove adds a container
+        pod.volumes[0].name: Invalid: Grove adds a volume
+        pod.volumes[1].name: Invalid: Grove adds a volume""",
+    ),
+    "the waiter's names in order": (
+        WAITERS_NAMES | IN_ORDER | {"head.spec.podSpec.containers[0].name": "grove-initc"},
+        "head.spec.podSpec.containers[0].name: Invalid: Grove adds a container",
+    ),
+    "the waiter's names in a clique that is waited for": (
+        WAITERS_NAMES | EXPLICIT | {"head.spec.startsAfter": ["front"]},
+        "",
+    ),
+    "the waiter's names without a start order": (WAITERS_NAMES | {"front.spec.startsAfter": ["head"]}, ""),
     "unknown startup type": ({"T.cliqueStartupType": "InOrder"}, "T.cliqueStartupType: Unsupported"),
     "label that YAML made a number": ({"front.labels": {"v": 1.5}}, "front.labels[v]: Invalid: in quotes"),
     "null label and junk status": ({"front.labels": {"v": None}, "status": 7}, ""),
@@ -178,6 +235,21 @@ CASES = {
         T.resourceSharing[1].filter: Required
         group.resourceSharing[0].filter.childCliqueNames[0]: Not""",
     ),
+    "claim template in an impossible namespace": (
+        {"T.resourceSharing": [shared(namespace="Team_A"), shared("nics", namespace="team-a")]},
+        "T.resourceSharing[0].namespace: Invalid: lower-case",
+    ),
+    "what claims would get from their template": (
+        INLINE
+        | {
+            "T.resourceClaimTemplates[0].templateSpec.metadata": {
+                "labels": {"a": "b c"},
+                "annotations": {"a b": "c"},
+            }
+        },
+        """T.resourceClaimTemplates[0].templateSpec.metadata.labels[a]: Invalid
+        T.resourceClaimTemplates[0].templateSpec.metadata.annotations[a b]: Invalid""",
+    ),
     "NVLink group": ({f"group.{MNNVL}": "a.b"}, "group.annotations.grove.io/mnnvl-group: Invalid"),
     "long NVLink group that nothing joins": (
         GPU | {f"metadata.{MNNVL}": "n" * 63, f"front.{MNNVL}": "none"},
@@ -241,3 +313,10 @@ def test_a_message_stays_short_and_shows_no_other_values(admission):
     assert "hunter2" not in verdict.message
     assert len(verdict.message) < 40_000
     assert verdict.errors[-1].detail.startswith("401 more errors")
+
+
+def test_names_contrived_to_look_alike_are_judged_quickly(admission):
+    names = map("-".join, itertools.product(["<n>", "0"], repeat=10))
+    started = time.process_time()
+    assert not admission.create({"T.resourceSharing": [shared(name) for name in names]}).allowed
+    assert time.process_time() - started < 2

@@ -25,10 +25,7 @@ USES = {
         "pod.containers[0].env": [{"name": "KEY", "valueFrom": {"secretKeyRef": NAMED}}]
     },
     "pod.initContainers[0].envFrom[0].secretRef.name": {
-        "pod.initContainers": [{"envFrom": [{"secretRef": NAMED}]}]
-    },
-    "pod.ephemeralContainers[0].envFrom[0].secretRef.name": {
-        "pod.ephemeralContainers": [{"envFrom": [{"secretRef": NAMED}]}]
+        "pod.initContainers": [{"name": "i", "envFrom": [{"secretRef": NAMED}]}]
     },
 }
 

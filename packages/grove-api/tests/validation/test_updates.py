@@ -148,6 +148,19 @@ CASES = {
         {"head.spec.podSpec.nodeName": "a"},
         "head.spec.podSpec.nodeName: Invalid",
     ),
+    "a pod spec that Kubernetes refuses stays editable": (
+        {
+            "pod.containers": [{"name": "Engine", "ports": [{"containerPort": 2**31}]}],
+            "head.spec.podSpec.containers": [],
+        },
+        {"pod.containers[0].image": "engine:2"},
+        "",
+    ),
+    "a container gets a bad name": (
+        {},
+        {"pod.containers[0].name": "Engine"},
+        "pod.containers[0].name: Invalid",
+    ),
     "a fault lessens": ({"front.spec.minAvailable": 5}, {"front.spec.replicas": 4}, ""),
     "a fault worsens": (
         {"front.spec.minAvailable": 5},

@@ -3,7 +3,13 @@
 from collections.abc import Collection
 
 from grove_api.validation._findings import INVALID, NOT_FOUND, REQUIRED, Finding, Findings, repeats
-from grove_api.validation._metadata import is_label
+from grove_api.validation._metadata import (
+    LABEL_SYNTAX,
+    LONGEST_LABEL,
+    check_annotations,
+    check_labels,
+    is_label,
+)
 from grove_api.validation._names import (
     ANY_INDEX,
     Family,
@@ -26,6 +32,9 @@ def check_claims(workload: Workload, context: Context) -> Findings:
         requests = template["templateSpec"]["spec"]["devices"]["requests"]
         if not requests.entries:
             yield Finding(requests, REQUIRED, "request at least one device")
+        # The claims get these.
+        yield from check_labels(template["templateSpec"]["metadata"]["labels"])
+        yield from check_annotations(template["templateSpec"]["metadata"]["annotations"])
     yield from repeats((template["name"] for template in templates), "give each template a name of its own")
 
     inline = {template["name"].text for template in templates}
@@ -80,9 +89,12 @@ def _check_entry(entry: Node, inline: Collection[str]) -> Findings:
         yield Finding(name, REQUIRED, "name a claim template")
     elif not is_label(name.text):
         yield misspelt(name)
-    if name.text in inline and entry["namespace"].text:
+    namespace = entry["namespace"]
+    if name.text in inline and namespace.text:
         detail = "the name is that of an entry of resourceClaimTemplates, which has no namespace: remove this"
-        yield Finding(entry["namespace"], INVALID, detail)
+        yield Finding(namespace, INVALID, detail)
+    elif namespace.text and not (is_label(namespace.text) and len(namespace.text) <= LONGEST_LABEL):
+        yield Finding(namespace, INVALID, f"{LABEL_SYNTAX}, with at most 63 in all")
 
 
 def _check_filters(workload: Workload) -> Findings:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, islice
 from typing import NamedTuple
 
 from grove_api import names
@@ -16,6 +16,9 @@ ANY_INDEX = "<n>"
 _INDEX = re.compile(r"0|[1-9][0-9]*|<n>")
 # A name is copied into many others, and a longer one is refused anyway.
 _ENOUGH = 253
+# Placings of indices are compared in pairs. Real names that differ only in numbers have two or three, while
+# contrived ones can have thousands and would hold up everyone's admission for minutes.
+_MOST_PLACINGS = 8
 
 
 class Family(NamedTuple):
@@ -124,7 +127,7 @@ def collisions(families: Iterable[Family], kind: str) -> Findings:
             indices = frozenset(place for place, word in enumerate(words) if word == ANY_INDEX)
             alike.setdefault(outline, {}).setdefault(indices, []).append(family)
     for by_indices in alike.values():
-        for one, other in combinations_with_replacement(by_indices, 2):
+        for one, other in combinations_with_replacement(islice(by_indices, _MOST_PLACINGS), 2):
             for first, second in _matches(by_indices[one], by_indices[other], one | other):
                 both = zip(first.pattern.split("-"), second.pattern.split("-"), strict=True)
                 name = "-".join(b if a == ANY_INDEX else a for a, b in both).replace(ANY_INDEX, "0")

@@ -74,7 +74,7 @@ def _secret_references(clique: Clique) -> Iterator[Node]:
                 yield source["nodePublishSecretRef"]["name"]
         for source in volume["projected"]["sources"].entries:
             yield source["secret"]["name"]
-    for container in (*clique.containers, *pod_spec["ephemeralContainers"].entries):
+    for container in clique.containers:
         for variable in container["env"].entries:
             if isinstance(variable.value, dict) and "valueFrom" in variable.value:
                 yield variable["valueFrom"]["secretKeyRef"]["name"]

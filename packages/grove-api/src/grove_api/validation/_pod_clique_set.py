@@ -12,6 +12,7 @@ from grove_api.validation._counts import check_counts, check_rolling_updates
 from grove_api.validation._facts import NO_FACTS, Facts, Needs
 from grove_api.validation._findings import Finding, Findings, verdict, without_inherited
 from grove_api.validation._immutable import check_immutable
+from grove_api.validation._integers import check_integers
 from grove_api.validation._limits import check_entry_counts, check_limits
 from grove_api.validation._mnnvl import check_compute_domains, check_mnnvl_changes, check_mnnvl_groups
 from grove_api.validation._names import check_names, check_names_at_scale
@@ -42,6 +43,7 @@ _ALWAYS = (
     check_compute_domains,
     check_labels_and_annotations,
     check_pod_specs,
+    check_integers,
     check_topology,
     check_backend,
     check_own_namespace,

@@ -44,7 +44,7 @@ def admit(
     warnings = [_worded(problem) for problem in verdict.warnings]
     too_large = schema.overflows(body, kind.schemas[manifest.version])
     doubts = [*((found.path, found.message) for found in too_large), *_suspicious(manifest.body)]
-    refused = {found.path for found in findings}
+    refused = {problem.path for problem in verdict.errors} | {found.path for found in findings}
     warnings += [doubt for doubt in doubts if doubt[0] not in refused or doubt[1] == _STILL_A_TEMPLATE]
     if kind.name == "PodCliqueSet":
         warnings += [text.partition(": ")[::2] for text in default_warnings(manifest.body)]
@@ -95,16 +95,21 @@ def _errors(
     """Each mistake once: not again for what follows from it, nor for each alias of the same text."""
     explained = {_dotted(violation.meant) for violation in violations if violation.meant}
     written = set()
+
+    def is_new(path: str, message: str) -> bool:
+        place, exact = manifest.place.nearest(path)
+        repeated = exact and (place, message) in written
+        written.add((place, message))
+        return not repeated
+
     for violation in violations:
         if _is_within(violation.path, explained):
             continue
         explained.add(_dotted(violation.path))
-        place, exact = manifest.place.nearest(violation.path)
-        if not exact or (place, violation.message) not in written:
-            written.add((place, violation.message))
+        if is_new(violation.path, violation.message):
             yield violation.path, violation.message
     for path, message in dict.fromkeys(map(_worded, problems)):
-        if not _is_within(path, explained):
+        if not _is_within(path, explained) and is_new(path, message):
             yield path, message
 
 
@@ -128,7 +133,7 @@ def _worded(problem: Problem) -> tuple[str, str]:
 
 
 def _suspicious(body: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """What a cluster admits, although no pod can come of it."""
+    """No pod can come of these, but a cluster may admit them: in a PodClique, or in a set that had them."""
     strings = list(_strings(body, ""))
     # Between quotes, an action is sound YAML.
     if templated := next((path for path, text in strings if _HELM_ACTION.search(text)), None):
