@@ -1,11 +1,12 @@
-"""PodCliqueSets as a user writes and inspects them: short builders, readers, and a watch on pods."""
+"""PodCliqueSets as a user writes and inspects them: short builders, readers, and watches."""
 
 import json
 import socket
 import threading
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from http.client import HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -46,11 +47,12 @@ def clique(
     pod: Json | None = None,
     labels: dict[str, str] | None = None,
     annotations: dict[str, str] | None = None,
+    rolling: Json | None = None,
     **spec: Any,
 ) -> Json:
     """`container` and `pod` add to its one container and to its pod spec, other keywords to its own spec."""
     pod_spec = {"containers": [{"name": "main", "image": "server:1", **(container or {})}], **(pod or {})}
-    entry = {"name": name, "labels": labels, "annotations": annotations}
+    entry = {"name": name, "labels": labels, "annotations": annotations, "rollingUpdate": rolling}
     entry["spec"] = {"roleName": name, "replicas": replicas, "podSpec": pod_spec, **spec}
     return {key: value for key, value in entry.items() if value}
 
@@ -82,6 +84,15 @@ def uid_of(found: Json) -> str:
     return found["metadata"]["uid"]
 
 
+def version_of(found: Json) -> int:
+    """All kinds are in one etcd, so this orders changes across kinds too."""
+    return int(found["metadata"]["resourceVersion"])
+
+
+def image_of(pod: Json) -> str:
+    return pod["spec"]["containers"][0]["image"]
+
+
 def condition(found: Json, kind: str) -> Json:
     """Empty if the object has no condition of that type."""
     return next((c for c in found.get("status", {}).get("conditions", ()) if c["type"] == kind), {})
@@ -110,6 +121,38 @@ def one_active_pod_per_index(pods: Collection[Json]) -> None:
     )
     shared = [hostname for (_, hostname), count in holders.items() if count > 1]
     assert not shared, f"several active pods are called {shared}"
+
+
+@dataclass
+class Moment:
+    """A namespace's sets, groups, cliques and pods, as they were stored at one time."""
+
+    objects: dict[tuple[str, str], Json] = field(default_factory=dict)
+    """By kind and name."""
+
+    def get(self, kind: str, name: str) -> Json:
+        """Empty if there is none."""
+        return self.objects.get((kind, name), {})
+
+    def status(self, kind: str, name: str) -> Json:
+        return self.get(kind, name).get("status", {})
+
+    def all(self, kind: str) -> list[Json]:
+        return [found for (its_kind, _), found in self.objects.items() if its_kind == kind]
+
+    def pods(self, prefix: str = "") -> list[Json]:
+        """The active pods whose hostnames start so, less those whose PodClique has been deleted."""
+        owners = {uid_of(each) for each in self.all("pclq") if "deletionTimestamp" not in each["metadata"]}
+        return [
+            pod
+            for pod in self.all("pod")
+            if is_active(pod)
+            and pod["spec"]["hostname"].startswith(prefix)
+            and pod["metadata"]["ownerReferences"][0]["uid"] in owners
+        ]
+
+    def serving(self, prefix: str = "") -> list[Json]:
+        return list(filter(is_ready, self.pods(prefix)))
 
 
 class Workloads:
@@ -156,6 +199,14 @@ class Workloads:
         """Replace a set's cliques and groups."""
         spec = {"template": pod_clique_set(*entries, **template)["spec"]["template"]}
         return self.patch("pcs", name, {"spec": spec})
+
+    def strategy(self, name: str = "app", **fields: Any) -> None:
+        self.patch("pcs", name, {"spec": {"updateStrategy": fields}})
+
+    def limit(self, hard: dict[str, str]) -> None:
+        """Create the ResourceQuota `limit`, and wait until it is enforced."""
+        self.create("quota", {"metadata": {"name": "limit"}, "spec": {"hard": hard}})
+        eventually(lambda: self.status("quota", "limit").get("used", {}).keys() == hard.keys())
 
     def settled(self, name: str = "app") -> Json:
         """Wait until the set's latest spec is carried out and it is available, and return it."""
@@ -239,10 +290,16 @@ class Workloads:
         """Report, as its kubelet would, that a running pod's readiness probe has changed its mind."""
         self._report(pod, {}, ready=ready)
 
-    def _report(self, pod: Json, status: Json, *, ready: bool) -> None:
+    def crash(self, pod: Json, *, recovers: bool) -> None:
+        """Report, as its kubelet would, that a pod's containers have crashed and been restarted."""
+        history = {"restartCount": 1, "lastState": {"terminated": {"exitCode": 1, "reason": "Error"}}}
+        self._report(pod, {}, ready=recovers, **history)
+
+    def _report(self, pod: Json, status: Json, *, ready: bool, **container: Any) -> None:
+        container["ready"] = ready
         status = status | {
             "conditions": [{"type": "Ready", "status": str(ready)}],
-            "containerStatuses": [each | {"ready": ready} for each in pod["status"]["containerStatuses"]],
+            "containerStatuses": [each | container for each in pod["status"]["containerStatuses"]],
         }
         path = self.path("pod", f"{name_of(pod)}/status")
         self.cluster.request("PATCH", path, {"status": status}, "application/strategic-merge-patch+json")
@@ -251,32 +308,69 @@ class Workloads:
         return [event for event in self.all("event") if event["reason"] == reason]
 
     @contextmanager
-    def watching(self, *invariants: Invariant) -> Iterator["PodWatch"]:
+    def watching(self, *invariants: Invariant) -> Iterator["Watch"]:
         """Check the `invariants` on the namespace's pods after every pod event until the block ends."""
-        with closing(PodWatch(self, invariants)) as watch:
+        with closing(Watch(self, "pod", invariants)) as watch:
             try:
                 yield watch
                 watch.catch_up()
             finally:
                 watch.raise_failure()
 
+    @contextmanager
+    def recording(self) -> Iterator[list[Moment]]:
+        """When the block ends, the list has its first moment, and one for each event of any of the kinds."""
+        moments: list[Moment] = []
+        with ExitStack() as stack:
+            start = self._version()
+            watches = {
+                kind: stack.enter_context(closing(Watch(self, kind, since=start)))
+                for kind in ("pcs", "pcsg", "pclq", "pod")
+            }
+            yield moments
+            end = self._version()
+            for watch in watches.values():
+                watch.catch_up()
+                watch.raise_failure()
+        objects = {(kind, name_of(found)): found for kind, watch in watches.items() for found in watch.first}
+        moments.append(Moment(dict(objects)))
+        events = [(kind, *event) for kind, watch in watches.items() for event in watch.events]
+        for kind, change, found in sorted(events, key=lambda event: version_of(event[2])):
+            if version_of(found) > end:
+                break
+            objects[kind, name_of(found)] = found
+            if change == "DELETED":
+                del objects[kind, name_of(found)]
+            moments.append(Moment(dict(objects)))
 
-class PodWatch:
-    """Every state that a namespace's pods go through, in the order in which the API server stored them."""
+    def _version(self) -> int:
+        return version_of(self.cluster.request("GET", f"{self.path('pod')}?limit=1"))
 
-    def __init__(self, workloads: Workloads, invariants: Collection[Invariant]) -> None:
+
+class Watch:
+    """Every state that a namespace's objects of one kind go through, in the order in which they were stored."""
+
+    def __init__(
+        self,
+        workloads: Workloads,
+        kind: str,
+        invariants: Collection[Invariant] = (),
+        since: int | None = None,
+    ) -> None:
         self.events: list[tuple[str, Json]] = []
-        """ADDED, MODIFIED or DELETED, and the pod."""
-        self._workloads, self._invariants = workloads, invariants
+        """ADDED, MODIFIED or DELETED, and the object."""
+        self._workloads, self._kind, self._invariants = workloads, kind, invariants
         self._changed = threading.Condition()
         self._failure: Exception | None = None
         self._closed = False
 
-        listed = workloads.cluster.request("GET", workloads.path("pod"))
-        self._pods = {uid_of(pod): pod for pod in listed["items"]}
+        then = f"?resourceVersion={since}&resourceVersionMatch=Exact" if since else ""
+        listed = workloads.cluster.request("GET", workloads.path(kind) + then)
+        self.first: list[Json] = listed["items"]
+        self._objects = {uid_of(found): found for found in self.first}
         server = workloads.cluster.sandbox.api()
         self._connection = HTTPSConnection(urlsplit(server.url).netloc, context=server.trust)
-        path = f"{workloads.path('pod')}?watch=1&resourceVersion={listed['metadata']['resourceVersion']}"
+        path = f"{workloads.path(kind)}?watch=1&resourceVersion={version_of(listed)}"
         self._connection.request("GET", path, headers={"Authorization": f"Bearer {server.token}"})
         self._socket = self._connection.sock
         self._reply = self._connection.getresponse()
@@ -285,23 +379,23 @@ class PodWatch:
         self._thread.start()
 
     def added(self) -> list[Json]:
-        """Each new pod, as it was created."""
-        return [pod for kind, pod in self.events if kind == "ADDED"]
+        """Each new object, as it was created."""
+        return [found for change, found in self.events if change == "ADDED"]
 
     def until(self, holds: Callable[[], object], timeout: float = 30) -> None:
         """Return at the first event after which `holds`. Unlike polling, this can catch a burst half way."""
         __tracebackhide__ = True
         with self._changed:
-            assert self._changed.wait_for(lambda: self._failure or holds(), timeout), "no such pod event came"
+            assert self._changed.wait_for(lambda: self._failure or holds(), timeout), "no such event came"
         self.raise_failure()
 
     def catch_up(self) -> None:
-        """Wait until the watch has seen the pods as they are now."""
+        """Wait until the watch has seen the objects as they are now."""
 
         def is_current() -> bool:
-            listed = {uid_of(pod): pod["metadata"] for pod in self._workloads.all("pod")}
+            listed = {uid_of(found): found["metadata"] for found in self._workloads.all(self._kind)}
             with self._changed:
-                seen = {uid: pod["metadata"] for uid, pod in self._pods.items()}
+                seen = {uid: found["metadata"] for uid, found in self._objects.items()}
             return bool(self._failure) or seen == listed
 
         eventually(is_current)
@@ -323,18 +417,18 @@ class PodWatch:
                 with self._changed:
                     self._observe(json.loads(line))
                     self._changed.notify_all()
-            raise HTTPException("the watch on pods ended early")
+            raise HTTPException("the watch ended early")
         except Exception as error:
             with self._changed:
                 self._failure = None if self._closed else error
                 self._changed.notify_all()
 
     def _observe(self, event: Json) -> None:
-        kind, pod = event["type"], event["object"]
-        assert kind != "ERROR", pod
-        self.events.append((kind, pod))
-        self._pods[uid_of(pod)] = pod
-        if kind == "DELETED":
-            del self._pods[uid_of(pod)]
+        change, found = event["type"], event["object"]
+        assert change != "ERROR", found
+        self.events.append((change, found))
+        self._objects[uid_of(found)] = found
+        if change == "DELETED":
+            del self._objects[uid_of(found)]
         for invariant in self._invariants:
-            invariant(self._pods.values())
+            invariant(self._objects.values())
