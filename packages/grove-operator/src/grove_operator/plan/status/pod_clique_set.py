@@ -45,7 +45,7 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         is_known = owner.status.get("currentGenerationHash") == revision.generation_hash
         is_known = is_known and SetUnit(owner.namespace, owner.name) not in snapshot.unvisited
         update = sequence.advance(owner, replicas, revision, now, may_end=is_known)
-        conditions[progress.UPDATING] = condition = _updating(owner, replicas, update)
+        conditions[progress.UPDATING] = condition = _updating(owner, replicas, revision, update)
         fields["currentGenerationHash"] = revision.generation_hash
         fields["updatedReplicas"] = sum(_is_updated(replica, revision) for replica in available)
         if update:
@@ -71,7 +71,7 @@ def _turn(update: Json) -> int | None:
     return index
 
 
-def _updating(owner: PodCliqueSet, replicas: list[Replica], update: Json) -> Condition:
+def _updating(owner: PodCliqueSet, replicas: list[Replica], revision: Revision, update: Json) -> Condition:
     if not update or "updateEndedAt" in update:
         return progress.NO_UPDATE._replace(generation=owner.generation)
     if owner.is_paused:
@@ -80,7 +80,14 @@ def _updating(owner: PodCliqueSet, replicas: list[Replica], update: Json) -> Con
     if replica is None:
         return Condition(True, "Progressing", "The update is starting", owner.generation)
     children = (*(c.live for c in replica.standalones()), *(g.live for g in replica.groups.values()))
-    rolling = [(live, live.condition(progress.UPDATING)) for live in children if live and live.is_updating]
+    # A child that has yet to see the latest edit may still report the stall that this edit ends.
+    rolling = [
+        (live, live.condition(progress.UPDATING))
+        for live in children
+        if live
+        and live.is_updating
+        and live.progress.get("podCliqueSetGenerationHash") == revision.generation_hash
+    ]
     for live, found in sorted(rolling, key=lambda pair: pair[1].get("reason") != progress.STALLED)[:1]:
         message = f"{live.resource.kind} {live.name}: {found.get('message', 'it is being updated')}"
         if found.get("reason") == progress.STALLED:

@@ -1,0 +1,31 @@
+from grove_operator.plan import kinds
+from harness.workloads import clique, condition, pod_clique_set
+from simulation import users
+from simulation.run import Simulation
+
+
+async def test_a_correction_is_never_reported_as_stalled():
+    sim = Simulation(1)
+    entry = clique("a") | {"rollingUpdate": {"progressDeadline": "10s"}}
+    sim.world.create(kinds.SET, users.default_pod_clique_set(pod_clique_set(entry, name=users.SET_NAME)))
+    stalled = set()
+
+    def note(resource, old, new):
+        found = condition(new, "UpdateInProgress") if resource is kinds.SET else {}
+        if found.get("reason") == "ProgressDeadlineExceeded":
+            stalled.add(found["observedGeneration"])
+
+    def run(image):
+        users.edit_spec(
+            sim,
+            lambda spec: spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"][0].update(
+                image=image
+            ),
+        )
+
+    sim.world.observers.append(note)
+    await sim.settle()
+    for image in ("broken", "mended"):
+        run(image)
+        await sim.settle()
+    assert stalled == {2}
