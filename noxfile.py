@@ -9,6 +9,8 @@ import nox
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["test"]
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+# The tests start hundreds of processes, and each would compile the project again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 PACKAGES = sorted(Path("packages").iterdir())
 
