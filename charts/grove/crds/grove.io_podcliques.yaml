@@ -4469,6 +4469,9 @@ spec:
                 description: Pods that exist.
                 format: int32
                 type: integer
+              scaledDown:
+                description: True from when it is scaled below minAvailable until that many pods are scheduled again.
+                type: boolean
               scheduleGatedReplicas:
                 default: 0
                 description: Pods held back by a scheduling gate.
@@ -9000,6 +9003,9 @@ spec:
                 description: Pods that exist.
                 format: int32
                 type: integer
+              scaledDown:
+                description: True from when it is scaled below minAvailable until that many pods are scheduled again.
+                type: boolean
               scheduleGatedReplicas:
                 default: 0
                 description: Pods held back by a scheduling gate.

@@ -89,3 +89,14 @@ def test_a_new_part_must_stay_ready_before_the_next_goes():
 )
 def test_it_is_finished_once_all_are_new_and_ready_and_the_spares_gone(line, finished):
     assert step(line, 2, SURGE).is_finished == finished
+
+
+def test_a_part_that_has_just_recovered_is_neither_counted_on_nor_free_to_take():
+    parts = [Part("steady", True, 0.0), Part("recovered", True, float("inf"))]
+    assert next_step(parts, 2, Pace(), Turn.GO, NOW).replace == []
+
+
+@pytest.mark.parametrize(("is_refused", "dismiss"), [(True, ["spare"]), (False, [])])
+def test_a_spare_gives_up_the_quota_that_a_real_part_needs(is_refused, dismiss):
+    parts = [Part("spare", False, 0.0, is_spare=True)]
+    assert next_step(parts, 1, Pace(1, 1), Turn.GO, NOW, is_refused=is_refused).dismiss == dismiss

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AwareDatetime, Field
 
-from grove_api.models._base import Int32, Model, kubernetes_type, no_schema_default
+from grove_api.models._base import Boolean, Int32, Model, kubernetes_type, no_schema_default
 from grove_api.models._meta import (
     BREACH_COLUMN,
     UPDATE_COLUMN,
@@ -112,6 +112,10 @@ class PodCliqueStatus(RecoverableStatus):
     )
     current_pod_clique_set_generation_hash: str | None = Field(
         default=None, description="The revision of the set that all pods have reached."
+    )
+    scaled_down: Boolean | None = Field(
+        default=None,
+        description="True from when it is scaled below minAvailable until that many pods are scheduled again.",
     )
     last_scheduled: AwareDatetime | None = Field(
         default=None, description="When the condition PodCliqueScheduled last turned True."

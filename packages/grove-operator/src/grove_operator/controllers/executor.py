@@ -202,7 +202,9 @@ class Executor:
 
 def _is_expected(found: Object, owner: Object) -> bool:
     """Whether the next plan will know what to do about it."""
-    return found.owner == owner.uid or (found.is_watched and (found.terminating or is_leftover(found, owner)))
+    return (found.owner == owner.uid and not found.terminating) or (
+        found.is_watched and (found.terminating or is_leftover(found, owner))
+    )
 
 
 def _with_precondition(action: Patch) -> Json:

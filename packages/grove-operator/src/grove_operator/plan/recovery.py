@@ -89,8 +89,7 @@ def is_group_failing(replica: Replica, group: Group) -> bool:
         live = member.live
         if live is None:
             return False
-        is_waking = "lastScheduled" in live.status and "establishedAt" not in live.status
-        return _is_short(member) or is_waking or not is_breached(replica, member)
+        return _is_short(member) or "scaledDown" in live.status or not is_breached(replica, member)
 
     live = group.live
     return live is not None and _may_fail(live, group) and not _has_minimum(replica, group, is_sound)
@@ -99,9 +98,9 @@ def is_group_failing(replica: Replica, group: Group) -> bool:
 def clique_facts(replica: Replica, clique: Clique, live: Object, *, is_updating: bool, now: float) -> Json:
     is_placed = health_of(replica.snapshot, live).scheduled >= clique.template.min_available
     established = not _is_short(clique) and (is_placed or "establishedAt" in live.status)
-    return _facts(
-        replica, live, established, established and not is_updating and is_breached(replica, clique), now
-    )
+    failing = established and not is_updating and is_breached(replica, clique)
+    scaled_down = not established and (_is_short(clique) or "scaledDown" in live.status)
+    return _facts(replica, live, established, failing, now) | {"scaledDown": scaled_down or None}
 
 
 def group_facts(replica: Replica, group: Group, live: Object, *, is_updating: bool, now: float) -> Json:

@@ -23,9 +23,10 @@ class Part(NamedTuple, Generic[K]):
     key: K
     is_old: bool
     ready_since: float | None
+    """None if it is not ready. Infinite if it is, but cannot be counted on yet."""
     is_spare: bool = False
     lacks_room: bool = False
-    """The scheduler has found no place for it."""
+    """The scheduler has found no place for it, or its pods are refused."""
 
 
 @dataclass(slots=True)
@@ -40,8 +41,13 @@ class Step(Generic[K]):
     """When a part will have been ready for long enough."""
 
 
-def next_step(parts: Sequence[Part[K]], size: int, pace: Pace, turn: Turn, now: float) -> Step[K]:
-    """`parts` are in the order in which they should go. Those that do not exist yet may be left out."""
+def next_step(
+    parts: Sequence[Part[K]], size: int, pace: Pace, turn: Turn, now: float, *, is_refused: bool = False
+) -> Step[K]:
+    """`parts` are in the order in which they should go. Those that do not exist yet may be left out.
+
+    `is_refused` says that those cannot be created, as under a full quota.
+    """
     step: Step[K] = Step()
     real, spares = [p for p in parts if not p.is_spare], [p for p in parts if p.is_spare]
     old = [part for part in real if part.is_old]
@@ -53,7 +59,8 @@ def next_step(parts: Sequence[Part[K]], size: int, pace: Pace, turn: Turn, now: 
 
     if turn is Turn.NONE or not old:
         step.dismiss = [spare.key for spare in spares if real_available >= size or spare.ready_since is None]
-        if not step.dismiss and allowance and any(part.lacks_room for part in real):
+        lacks_room = any(part.lacks_room for part in real) or (is_refused and len(real) < size)
+        if not step.dismiss and allowance and lacks_room:
             step.dismiss = [
                 spare.key for spare in spares[:1]
             ]  # It may be holding the very room that is lacking.
@@ -68,15 +75,15 @@ def next_step(parts: Sequence[Part[K]], size: int, pace: Pace, turn: Turn, now: 
     if spares:
         step.waits_for += f", with {available - real_available} of {len(spares)} spares"
     if step.deadline:
-        step.waits_for += f"; new ones must stay ready for minReadySeconds ({pace.min_ready_seconds})"
+        step.waits_for += f"; each must stay ready for minReadySeconds ({pace.min_ready_seconds})"
     elif old and not allowance:
         step.waits_for += f"; maxUnavailable ({pace.max_unavailable}) lets no more go"
     return step
 
 
 def _proven_at(part: Part[K], pace: Pace) -> float:
-    if part.ready_since is None:
+    if part.ready_since is None or part.ready_since == math.inf:
         return math.inf
-    if part.is_old or not pace.min_ready_seconds:
+    if not pace.min_ready_seconds:
         return -math.inf
     return part.ready_since + pace.min_ready_seconds + 1  # Stored times are rounded down to the second.

@@ -18,6 +18,12 @@ def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
     return clique.live.template_hash not in current or health.having(current) < health.active
 
 
+def is_refused(replica: Replica, clique: Clique) -> bool:
+    """Whether the cluster refuses to create its pods."""
+    failures = replica.snapshot.failures.get(clique.live.uid, ()) if clique.live else ()
+    return any(scope.code == "ERR_CREATE_POD" for scope in failures)
+
+
 def is_spare(clique: Clique, pod: Pod) -> bool:
     """Scaling out over a spare's index makes a real pod of it."""
     return pod.spare and pod.index >= clique.size
@@ -40,6 +46,9 @@ def step_of_clique(
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
     ]
     # Until the clique is patched, a replacement would be old again.
-    step = next_step(parts, clique.size, clique.template.pace, turn if is_patched else Turn.WAIT, now)
+    turn = turn if is_patched else Turn.WAIT
+    step = next_step(
+        parts, clique.size, clique.template.pace, turn, now, is_refused=is_refused(replica, clique)
+    )
     step.is_finished &= is_patched
     return step

@@ -1,5 +1,6 @@
 """Updating a scaling group, replica by replica. Ranks of two versions must never meet, so a replica goes whole."""
 
+import math
 from random import Random
 
 from grove_operator.plan import kinds, recreation
@@ -9,7 +10,7 @@ from grove_operator.plan.layout import Clique, Group, Replica, lowest_free, repl
 from grove_operator.plan.records import Object
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.budget import Part, Step, next_step
-from grove_operator.plan.rollout.cliques import is_old
+from grove_operator.plan.rollout.cliques import is_old, is_refused
 from grove_operator.plan.rollout.turns import turn_of
 from grove_operator.plan.template import Json
 
@@ -43,7 +44,9 @@ def step_of_group(replica: Replica, group: Group, live: Object, revision: Revisi
                 is_old=any(is_old(replica, member, revision) for member in members),
                 ready_since=_ready_since(replica, group, members),
                 is_spare=index >= group.size,
-                lacks_room=any(health_of(replica.snapshot, member.live).lacks_room for member in members),
+                lacks_room=any(
+                    health_of(replica.snapshot, m.live).lacks_room or is_refused(replica, m) for m in members
+                ),
             )
         )
     return next_step(parts, group.size, group.template.pace, turn_of(replica, live, revision), now)
@@ -59,8 +62,10 @@ def is_serving(replica: Replica, clique: Clique) -> bool:
 
 
 def _ready_since(replica: Replica, group: Group, members: list[Clique]) -> float | None:
-    if not all(is_serving(replica, member) for member in members):
+    if not all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members):
         return None
+    if not all(is_serving(replica, member) for member in members):
+        return math.inf
     since = 0.0
     for member in members if group.template.pace.min_ready_seconds else ():
         pods = replica.snapshot.pods_of(member.live) if member.live else ()

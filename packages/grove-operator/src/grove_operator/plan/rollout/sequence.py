@@ -38,7 +38,7 @@ def advance(
         return progress | {"currentlyUpdating": [{k: v for k, v in turn[0].items() if k != "updateEndedAt"}]}
     waiting = [replica for replica in replicas if not _is_done(replica, revision)]
     # Right after an edit every replica is behind, if only in its status. Those with old pods are known at once.
-    candidates = waiting if may_end else [replica for replica in waiting if _has_old(replica, revision)]
+    candidates = waiting if may_end else [replica for replica in waiting if has_old(replica, revision)]
     if candidates and not owner.is_paused:
         return progress | {
             "currentlyUpdating": [{"replicaIndex": min(candidates, key=_stakes).index, **started}]
@@ -59,10 +59,10 @@ def _begins(owner: PodCliqueSet, replicas: list[Replica], revision: Revision, *,
         return any(clique.live and digests.is_ours(clique.live.template_hash) for clique in cliques)
     if announced != revision.generation_hash:
         return True
-    return was_on_delete and not owner.updates_on_delete and any(_has_old(r, revision) for r in replicas)
+    return was_on_delete and not owner.updates_on_delete and any(has_old(r, revision) for r in replicas)
 
 
-def _has_old(replica: Replica, revision: Revision) -> bool:
+def has_old(replica: Replica, revision: Revision) -> bool:
     return any(is_old(replica, clique, revision) for clique in replica.cliques())
 
 
@@ -76,7 +76,7 @@ def _is_done(replica: Replica, revision: Revision) -> bool:
     return (
         all(has_finished(clique.live) and is_serving(replica, clique) for clique in replica.standalones())
         and all(has_finished(group.live) and _is_serving(replica, group) for group in replica.groups.values())
-        and not _has_old(replica, revision)
+        and not has_old(replica, revision)
     )
 
 

@@ -71,6 +71,12 @@ def report_clique(
     return report(live, fields, conditions, now, settled=ready == health.active == clique.size)
 
 
+def unreached(live: Object, revision: Revision) -> Json:
+    """After a revert, the revision that it had reached is the target again, and must not read as reached."""
+    key = "currentPodCliqueSetGenerationHash"
+    return {key: None} if live.status.get(key) == revision.generation_hash else {}
+
+
 def countdown(fields: Json) -> str:
     due = fields["terminationDueAt"]
     return f"; unless it recovers, gang termination is due at {due}" if due else ""
@@ -101,6 +107,8 @@ def _revision_fields(
     if not update.is_open and not is_old(replica, clique, revision):
         fields["currentPodTemplateHash"] = live.template_hash
         fields["currentPodCliqueSetGenerationHash"] = revision.generation_hash
+    else:
+        fields |= unreached(live, revision)
     if update.times:
         is_latest = update.times.get("podCliqueSetGenerationHash") == revision.generation_hash
         pods = replica.snapshot.pods_of(live)

@@ -96,7 +96,7 @@ def _has_news(patch: Json) -> bool:
     """Whether it has something on which a decision or a user waits."""
     progress = patch.get("updateProgress") or {}
     turns = ("updateStartedAt", "updateEndedAt", "podCliqueSetGenerationHash")
-    return any(key in patch for key in ("lastErrors", "failingSince")) or any(
+    return any(key in patch for key in ("lastErrors", "failingSince", "scaledDown")) or any(
         key in progress for key in turns
     )
 

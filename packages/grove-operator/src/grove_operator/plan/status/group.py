@@ -46,7 +46,7 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
     if revision:
         updated = sum(all(cliques.is_converged(member, revision) for member in members) for members in real)
         update = _update(replica, group, live, revision, real, updated, why, now)
-        fields |= {"updatedReplicas": updated} | _revision_fields(group, revision, real, update)
+        fields |= {"updatedReplicas": updated} | _revision_fields(replica, group, revision, real, update)
         conditions[progress.UPDATING], is_updating = update.condition, update.is_open
     is_whole = sum(all(member.live for member in members) for members in real) == group.size
     if not own_errors and is_whole and all(map(group.wants, indices)):
@@ -84,14 +84,16 @@ def _update(
 
 
 def _revision_fields(
-    group: Group, revision: Revision, real: list[list[Clique]], update: progress.Progress
+    replica: Replica, group: Group, revision: Revision, real: list[list[Clique]], update: progress.Progress
 ) -> Json:
     members, total = (
         [member for members in real for member in members],
         group.size * len(group.template.cliques),
     )
     fields: Json = {}
-    if not update.is_open and sum(cliques.is_current(member, revision) for member in members) == total:
+    if group.live and (update.is_open or any(is_old(replica, member, revision) for member in members)):
+        fields |= cliques.unreached(group.live, revision)
+    elif sum(cliques.is_current(member, revision) for member in members) == total:
         fields["currentPodCliqueSetGenerationHash"] = revision.generation_hash
     if update.times:
         converged = sum(cliques.is_converged(member, revision) for member in members)

@@ -47,7 +47,10 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         update = sequence.advance(owner, replicas, revision, now, may_end=is_known)
         conditions[progress.UPDATING] = condition = _updating(owner, replicas, revision, update)
         fields["currentGenerationHash"] = revision.generation_hash
-        fields["updatedReplicas"] = sum(_is_updated(replica, revision) for replica in available)
+        updated = [replica for replica in available if _is_updated(replica, revision)]
+        if not is_known:  # After a revert, statuses from before the edit name this very revision.
+            updated = [replica for replica in updated if not sequence.has_old(replica, revision)]
+        fields["updatedReplicas"] = len(updated)
         if update:
             fields["updateProgress"] = _with_counts(update, replicas, revision, condition.message)
             has_new_turn = _turn(update) != _turn(owner.progress)
