@@ -31,6 +31,7 @@ __all__ = [
     "MetricsServer",
     "Network",
     "OperatorConfiguration",
+    "ResourceSharingPolicy",
     "Scheduler",
     "SchedulerProfile",
     "Servers",
@@ -188,6 +189,13 @@ class Limits(_Section):
     bytes_per_set: _Limit = 2**30
 
 
+class ResourceSharingPolicy(_Section):
+    """Shared claims. The operator reads their templates with its own rights, not those of a set's author."""
+
+    allowed_template_namespaces: list[str] | None = None
+    """Where templates may come from, besides the set's own namespace. None allows all."""
+
+
 class SchedulerProfile(_Section):
     """An enabled scheduler back end."""
 
@@ -226,6 +234,7 @@ class OperatorConfiguration(_Section):
     topology_aware_scheduling: TopologyAwareScheduling = Field(default_factory=TopologyAwareScheduling)
     network: Network = Field(default_factory=Network)
     scheduler: Scheduler = Field(default_factory=Scheduler)
+    resource_sharing: ResourceSharingPolicy = Field(default_factory=ResourceSharingPolicy)
     limits: Limits = Field(default_factory=Limits)
 
     def to_manifest(self) -> dict[str, Any]:

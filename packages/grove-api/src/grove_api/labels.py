@@ -8,12 +8,16 @@ __all__ = [
     "CLIQUE",
     "CLIQUE_FINALIZER",
     "COMPONENT",
+    "DOMAIN_FINALIZER",
     "GROUP",
     "GROUP_FINALIZER",
     "GROUP_POD_INDEX",
     "GROUP_POD_INDEX_OFFSET",
     "GROUP_REPLICA_INDEX",
     "MANAGED_BY",
+    "MIRRORED_ANNOTATIONS",
+    "MIRRORED_LABELS",
+    "MNNVL_GROUP",
     "NAME",
     "OPERATOR",
     "PART_OF",
@@ -58,6 +62,11 @@ OPERATOR = "grove-operator"
 ATTEMPT = "grove.io/attempt"
 """On a pod: 1, or one more than that of the short-lived pod which it replaces."""
 GROUP_POD_INDEX_OFFSET = "grove.io/podcliquescalinggroup-pod-index-offset"
+MIRRORED_LABELS = "grove.io/mirrored-labels"
+"""On a PodGang: the labels that were copied from its set, which are the only ones that Grove removes again."""
+MIRRORED_ANNOTATIONS = "grove.io/mirrored-annotations"
+MNNVL_GROUP = "grove.io/mnnvl-group"
+"""On a set, group or clique: its multi-node NVLink group, or `none`. Also a label of ComputeDomains."""
 RECONCILE_TRIGGER = "grove.io/reconcile-trigger"
 RECREATED_BY = "grove.io/recreated-by"
 """On a clique: the tokens of the entries in `status.recreations` under which it was made."""
@@ -68,6 +77,7 @@ TOPOLOGY_NAME = "grove.io/topology-name"
 SET_FINALIZER = "grove.io/podcliqueset.grove.io"
 GROUP_FINALIZER = "grove.io/podcliquescalinggroup.grove.io"
 CLIQUE_FINALIZER = "grove.io/podclique.grove.io"
+DOMAIN_FINALIZER = "grove.io/computedomain-finalizer"
 
 SCHEDULING_GATE = "grove.io/podgang-pending-creation"
 
@@ -86,6 +96,8 @@ class Component(StrEnum):
     ROLE_BINDING = "pod-role-binding"
     TOKEN_SECRET = "pod-sa-token-secret"
     REVISION = "pcs-revision"
+    DOMAIN = "pcs-computedomain"
+    CLAIM = "resource-claim"
 
 
 def common(set_name: str) -> dict[str, str]:

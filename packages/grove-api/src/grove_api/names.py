@@ -2,6 +2,8 @@
 
 __all__ = [
     "base_gang",
+    "claim",
+    "compute_domain",
     "group",
     "headless_service",
     "hostname",
@@ -70,3 +72,13 @@ def role(set_name: str) -> str:
 def token_secret(set_name: str) -> str:
     """The Secret with that account's token."""
     return f"{set_name}-ic-sat"
+
+
+def compute_domain(set_name: str, replica: int, mnnvl_group: str) -> str:
+    """A ComputeDomain, and the ResourceClaimTemplate that NVIDIA's driver makes for it."""
+    return f"{set_name}-{replica}-{mnnvl_group}"
+
+
+def claim(owner_object: str, replica: int | None, template: str) -> str:
+    """A shared ResourceClaim of a set, group or clique: for one of its replicas or pods, or with None for all."""
+    return f"{owner_object}-{'all' if replica is None else replica}-{template}"
