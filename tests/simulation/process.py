@@ -30,6 +30,7 @@ class Process:
         self.reconciler = Reconciler(
             self, self.snapshot, self, Recorder(self), lambda: world.now, Random(random.random())
         )
+        self.reconciler.on_need = lambda resource: self.reconciler.set_served(resource, "")
         self.reconciler.start()
 
     # What can happen next.

@@ -17,6 +17,7 @@ import uvloop
 from grove_api.configuration import ConfigurationError, OperatorConfiguration, load_configuration
 from grove_api.durations import parse_duration
 from grove_operator.controllers.manager import Manager
+from grove_operator.controllers.preflight import PreflightError, check_nvlink
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.credentials import Credentials, CredentialsError, load_credentials
 from grove_operator.runtime.health import ListenError, serve_health, serve_metrics
@@ -37,6 +38,7 @@ class _Exit(IntEnum):
     CONFIGURATION = 2
     LISTENERS = 4
     FATAL = 6
+    NVLINK_PREFLIGHT = 7
 
 
 class _Parser(argparse.ArgumentParser):
@@ -73,6 +75,9 @@ def main() -> None:
     except ListenError as error:
         _log.error("cannot start", error=str(error))
         sys.exit(_Exit.LISTENERS)
+    except PreflightError as error:
+        _log.error("cannot start", error=str(error))
+        sys.exit(_Exit.NVLINK_PREFLIGHT)
     except Exception:
         _log.exception("stopping after a fatal error")
         sys.exit(_Exit.FATAL)
@@ -110,6 +115,8 @@ async def _serve(config: OperatorConfiguration, credentials: Credentials) -> Non
         finally:
             manager = None
 
+    async with Client(credentials, name=_NAME, qps=limits.qps, burst=limits.burst) as client:
+        await check_nvlink(client, config)
     async with (
         serve_health(server.health_probes.bind_address, server.health_probes.port),
         serve_metrics(server.metrics.bind_address, server.metrics.port),

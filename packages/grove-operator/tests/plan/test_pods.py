@@ -29,6 +29,7 @@ def pod(index, name=None, **fields):
         "ready_since": 0.0,
         "awaits": (),
     }
+    rest |= {"scheduler_group": "", "claims": (), "user_of": None}
     return Pod(is_watched=True, name=name, uid=name, index=index, **place, **(healthy | rest | fields))
 
 

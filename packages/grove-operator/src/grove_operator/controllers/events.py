@@ -20,6 +20,7 @@ _log = structlog.get_logger()
 _WINDOW_SECONDS = 2.0
 _PER_SET = 8
 """Events of one reason for one set in one window. More are summed up in one event on the set."""
+_SOURCES = {kinds.BINDING: "clustertopology-controller", kinds.GANG: "scheduler-backend"}
 _NAMES_SHOWN = 3
 _LONGEST_MESSAGE = 1024
 
@@ -28,7 +29,8 @@ class _Topic(NamedTuple):
     reason: str
     is_warning: bool
     text: str
-    """A warning's message, or the verb and kind of what succeeded."""
+    is_counted: bool = False
+    """Then `text` is the verb and kind of what succeeded, and otherwise the whole message."""
 
 
 @dataclass(slots=True)
@@ -46,9 +48,10 @@ class Recorder:
         self._has_pending = asyncio.Event()
 
     def succeeded(self, owner: Object, action: Action) -> None:
-        if isinstance(action, Patch) and action.warning:
-            self._warn(owner, action.cause.subject, *action.warning)
-        if action.cause.event:
+        if isinstance(action, Patch) and (notice := action.notice):
+            subject = action.cause.subject
+            self._note(owner, subject, _Topic(notice.reason, notice.is_warning, notice.message), subject.name)
+        if action.cause.event and not action.cause.is_quiet:
             verb = (
                 "Created"
                 if isinstance(action, Create)
@@ -56,16 +59,16 @@ class Recorder:
                 if isinstance(action, Delete)
                 else "Updated"
             )
-            topic = _Topic(action.cause.event + "Successful", False, f"{verb} {action.resource.kind}")
+            topic = _Topic(
+                action.cause.event + "Successful", False, f"{verb} {action.resource.kind}", is_counted=True
+            )
             self._note(owner, action.cause.subject, topic, action.name)
 
     def failed(self, owner: Object, action: Action, description: str) -> None:
         if stem := action.cause.event:
             reason = "PodCliqueScalingGroupCreateOrUpdate" if stem == "PodCliqueScalingGroupCreate" else stem
-            self._warn(owner, action.cause.subject, reason + "Failed", description)
-
-    def _warn(self, owner: Object, subject: Object, reason: str, message: str) -> None:
-        self._note(owner, subject, _Topic(reason, True, message), subject.name)
+            subject = action.cause.subject
+            self._note(owner, subject, _Topic(reason + "Failed", True, description), subject.name)
 
     async def run(self) -> None:
         while True:
@@ -106,23 +109,25 @@ class Recorder:
             "type": "Warning" if topic.is_warning else "Normal",
             "reason": topic.reason,
             "message": _message(topic, burst)[:_LONGEST_MESSAGE],
-            "source": {"component": f"{subject.resource.kind.lower()}-controller"},
+            "source": {
+                "component": _SOURCES.get(subject.resource, f"{subject.resource.kind.lower()}-controller")
+            },
             "reportingComponent": labels.OPERATOR,
             "count": 1,
             **dict.fromkeys(("firstTimestamp", "lastTimestamp"), timestamp(now / 1e9)),
         }
         try:
-            await self._api.create(kinds.EVENT, subject.namespace, body, metadata_only=True)
+            await self._api.create(kinds.EVENT, subject.namespace or "default", body, metadata_only=True)
         except (RequestError, NotLeader) as error:
             _log.debug("an event was lost", reason=topic.reason, name=subject.name, error=str(error))
 
 
 def _summarise(owner: Object, bursts: dict[tuple[str, _Topic], _Burst]) -> dict[tuple[str, _Topic], _Burst]:
-    """One event for each verb; of warnings, the first stands for all."""
+    """One event for each verb; of other messages, the first stands for all."""
     summed: dict[tuple[str, _Topic], _Burst] = {}
     first = next(iter(bursts))[1]
     for (_, topic), burst in bursts.items():
-        total = summed.setdefault((owner.uid, first if topic.is_warning else topic), _Burst(owner))
+        total = summed.setdefault((owner.uid, topic if topic.is_counted else first), _Burst(owner))
         total.count += burst.count
         total.names = (total.names + burst.names)[:_NAMES_SHOWN]
     return summed
@@ -131,7 +136,7 @@ def _summarise(owner: Object, bursts: dict[tuple[str, _Topic], _Burst]) -> dict[
 def _message(topic: _Topic, burst: _Burst) -> str:
     others = burst.count - len(burst.names)
     listing = ", ".join(burst.names) + (f" and {others} more" if others else "")
-    if topic.is_warning:
+    if not topic.is_counted:
         return topic.text if set(burst.names) == {burst.subject.name} else f"{listing}: {topic.text}"
     verb, kind = topic.text.split()
     return f"{verb} {kind} {listing}" if burst.count == 1 else f"{verb} {burst.count} {kind}s: {listing}"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine, Hashable, Iterable
 from enum import Enum, auto
 from typing import NamedTuple, Protocol, TypeVar
 
-from grove_operator.plan.actions import Action, Create, Delete, Patch, Scope
+from grove_operator.plan.actions import Action, Blocked, Create, Delete, Patch, Scope
 from grove_operator.plan.children import is_leftover
 from grove_operator.plan.decoding import decoder
 from grove_operator.plan.records import Object, Owned
@@ -16,6 +16,7 @@ from grove_operator.runtime.errors import ApiError, Conflict, NotFound, RequestE
 from grove_operator.runtime.resources import Resource
 
 _T = TypeVar("_T")
+_Request = Create | Patch | Delete
 
 _IN_FLIGHT = 16
 """For one plan, so that a huge one leaves the rate limit's queue short for the others."""
@@ -70,7 +71,7 @@ class Doubt(NamedTuple):
     cached: Owned | None = None
 
     @classmethod
-    def about(cls, action: Action) -> "Doubt":
+    def about(cls, action: _Request) -> "Doubt":
         subject, cached = action.cause.subject, None if isinstance(action, Create) else action.record
         return cls(action.resource, subject.namespace, action.name, subject.uid, cached)
 
@@ -121,11 +122,21 @@ class Executor:
         await every(actions)
 
     async def _attempt(self, unit: Hashable, action: Action) -> Outcome:
-        if self._is_outdated(action.cause.subject):
-            return Outcome(action, Result.OUTDATED)
+        if isinstance(action, Blocked):
+            return Outcome(action, Result.FAILED, action.description)
+        subject = action.cause.subject
         try:
+            if isinstance(action, Patch) and action.confirms_subject:
+                await self._refresh(
+                    Doubt(subject.resource, subject.namespace, subject.name, subject.owner, subject)
+                )
+            if self._is_outdated(subject):
+                return Outcome(action, Result.OUTDATED)
             try:
-                return Outcome(action, await self._send(action))
+                result = await self._send(action)
+                if result is Result.NO_EFFECT and isinstance(action, Patch) and action.must_stick:
+                    return Outcome(action, Result.FAILED, _describe_dropped(action))
+                return Outcome(action, result)
             except (Conflict, NotFound) as error:
                 return await self._look_again(action, error)
         except RequestError as error:
@@ -139,7 +150,7 @@ class Executor:
         planned = (subject.uid, subject.generation, subject.terminating)
         return now is None or (now.uid, now.generation, now.terminating) != planned
 
-    async def _send(self, action: Action) -> Result:
+    async def _send(self, action: _Request) -> Result:
         resource, namespace = action.resource, action.cause.subject.namespace
         store, decode = self._stores[resource], self._decoders[resource]
         if isinstance(action, Create):
@@ -163,7 +174,7 @@ class Executor:
         store = self._stores[action.resource]
         (store.deleted if action.record.is_watched else store.forget)(action.record)
 
-    async def _look_again(self, action: Action, error: ApiError) -> Outcome:
+    async def _look_again(self, action: _Request, error: ApiError) -> Outcome:
         """A conflict or a missing object mostly means that the cache is behind."""
         if isinstance(action, Delete) and not action.exact:
             self._note_deleted(action)
@@ -222,6 +233,12 @@ _REMEDIES = {
     "is invalid": "correct the PodCliqueSet's template",
     "in API group": "grant that to the operator's ServiceAccount",
 }
+
+
+def _describe_dropped(action: Patch) -> str:
+    fields = ", ".join(f"spec.{key}" for key in action.body.get("spec", ())) or "metadata"
+    kind = f"{action.resource.kind} ({action.resource.group})"
+    return f"{kind} {action.name} does not keep {fields}: its CRD is too old, so upgrade what it belongs to"
 
 
 def _describe(action: Action, error: RequestError) -> str:

@@ -3,8 +3,10 @@
 import asyncio
 import os
 import time
+from functools import partial
 from importlib.metadata import version
 from random import Random
+from typing import Any
 
 import structlog
 
@@ -15,10 +17,12 @@ from grove_operator.plan import kinds
 from grove_operator.plan.decoding import decoder
 from grove_operator.plan.pod_manifest import NO_WAITER_IMAGE
 from grove_operator.plan.snapshot import Snapshot
-from grove_operator.plan.units import GangUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.plan.units import BindingUnit, GangUnit, ReplicaUnit, SetUnit, Unit
 from grove_operator.runtime.client import Client
+from grove_operator.runtime.errors import ApiError, NotFound
 from grove_operator.runtime.informer import Informer
 from grove_operator.runtime.queue import WorkQueue
+from grove_operator.runtime.resources import Resource
 
 _log = structlog.get_logger()
 
@@ -27,6 +31,7 @@ _CONTROLLERS = {
     SetUnit: "podcliqueset-controller",
     ReplicaUnit: "podcliquescalinggroup-controller",
     GangUnit: "podclique-controller",
+    BindingUnit: "clustertopology-controller",
 }
 
 # A unit rests in proportion to the time that planning it took. A large one then takes a fixed share of the CPU,
@@ -45,32 +50,50 @@ class Manager:
             name="grove",
             controller_of=lambda unit: _CONTROLLERS.get(type(unit), "finalizers"),
         )
+        self._optional: set[Resource] = set()
         self._events = Recorder(client)
         self._reconciler = Reconciler(client, self._snapshot, self._queue, self._events, time.time, Random())
 
     async def run(self) -> None:
-        informers = [
-            Informer(
-                self._client,
-                resource,
-                store,
-                decoder(resource),
-                label_selector="" if resource in kinds.WATCHED_WHOLE else _OURS,
-            )
-            for resource, store in self._snapshot.stores().items()
+        required = [
+            self._informer(resource) for resource in self._snapshot.stores() if resource not in kinds.OPTIONAL
         ]
         async with asyncio.TaskGroup() as tasks:
-            for informer in informers:
+            for informer in required:
                 tasks.create_task(informer.run())
-            for informer in informers:
+            for informer in required:
                 await informer.synced.wait()
             _log.info("caches are filled", sets=len(self._snapshot.sets), pods=len(self._snapshot.pods))
+            self._reconciler.on_need = partial(self._watch_optional, tasks)
             self._reconciler.start()
+            if self._config.network.auto_mnnvl_enabled:
+                self._watch_optional(
+                    tasks, kinds.DOMAIN
+                )  # One may have outlived its set, held by our finalizer.
             tasks.create_task(self._events.run())
             await self._queue.run(self._reconcile, self._workers())
 
     async def drain(self, seconds: float) -> None:
         await self._queue.drain(seconds)
+
+    def _informer(self, resource: Resource) -> Informer[Any]:
+        selector = "" if resource in kinds.WATCHED_WHOLE else _OURS
+        return Informer(
+            self._client,
+            resource,
+            self._snapshot.stores()[resource],
+            decoder(resource),
+            label_selector=selector,
+        )
+
+    def _watch_optional(self, tasks: asyncio.TaskGroup, resource: Resource) -> None:
+        if resource not in self._optional:
+            self._optional.add(resource)
+            informer = self._informer(resource)
+            informer.on_served = lambda refusal: self._reconciler.set_served(
+                resource, _problem(resource, refusal)
+            )
+            tasks.create_task(informer.run())
 
     async def _reconcile(self, unit: Unit) -> None:
         planning = await self._reconciler.reconcile(unit)
@@ -82,6 +105,15 @@ class Manager:
         each = self._config.controllers
         controllers = (each.pod_clique_set, each.pod_clique, each.pod_clique_scaling_group, each.pod_gang)
         return sum(controller.concurrent_syncs for controller in controllers)
+
+
+def _problem(resource: Resource, refusal: ApiError | None) -> str:
+    if refusal is None:
+        return ""
+    name = f"{resource.plural}.{resource.group}"
+    if isinstance(refusal, NotFound):
+        return f"the cluster does not serve {name} at {resource.api_version}: install or upgrade what provides it"
+    return f"the operator may not list and watch {name}: grant that to its ServiceAccount"
 
 
 def _waiter_image() -> str:

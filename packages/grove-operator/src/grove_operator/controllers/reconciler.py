@@ -16,9 +16,10 @@ from grove_operator.controllers.setbacks import Setbacks
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Report
 from grove_operator.plan.planners import plan_unit, report_unit
-from grove_operator.plan.records import Object, Pod
+from grove_operator.plan.records import Object, Pod, PodCliqueSet
 from grove_operator.plan.snapshot import Failure, Snapshot
 from grove_operator.plan.units import SetUnit, Unit
+from grove_operator.runtime.resources import Resource
 
 _log = structlog.get_logger()
 
@@ -55,6 +56,8 @@ class Reconciler:
         self._clock, self._random = clock, random
         self._executor = Executor(api, snapshot)
         self._setbacks = Setbacks(snapshot)
+        self.on_need: Callable[[Resource], None] = lambda resource: None
+        """Told of an optional kind that has to be watched. It is answered through `set_served`."""
         self._unreported_since: dict[Unit, float] = {}
 
     def start(self) -> None:
@@ -64,11 +67,20 @@ class Reconciler:
         snapshot.sets.on_change = self._object_changed
         for owner in snapshot.sets:
             self._object_changed(None, owner)
+        self._mark(triggers.bindings(snapshot))
         for store in snapshot.objects.values():
             store.on_change = self._object_changed
             # Their sets have marked the rest; these may have outlived theirs.
             for record in filter(lambda record: record.terminating, store):
                 self._object_changed(record, record)
+
+    def set_served(self, resource: Resource, problem: str) -> None:
+        """An optional kind is cached now or, with `problem`, cannot be."""
+        if self._snapshot.served.get(resource) != problem:
+            self._snapshot.served[resource] = problem
+            self._mark(triggers.bindings(self._snapshot))
+            for owner in self._snapshot.sets:
+                self._mark_all(owner)
 
     async def reconcile(self, unit: Unit) -> float:
         """Returns the CPU seconds that it takes to look at the unit when there is nothing to write."""
@@ -80,9 +92,11 @@ class Reconciler:
             plan = plan_unit(self._snapshot, unit, now, self._random)
             cost = thread_time() - began
             self._mark(plan.wake)
+            for resource in plan.needs:
+                self.on_need(resource)
             deadline = plan.deadline
             if not await self._execute(unit, unit, plan.actions, now):
-                is_through = True
+                is_through = not plan.needs
                 break
         else:
             self._queue.add(unit)
@@ -111,21 +125,20 @@ class Reconciler:
         """Whether anything has changed for the unit's next plan."""
         due, given_up = self._setbacks.due(holder, actions, now)
         for action in given_up:
-            self._show(action)
+            self._show(unit, action)
         if due:
             await self._executor.run(unit, due, partial(self._took_place, unit, holder))
         return bool(due or given_up)
 
     def _took_place(self, unit: Unit, holder: Hashable, outcome: Outcome) -> None:
         action, result, description = outcome
-        owner = self._snapshot.sets.get(unit.namespace, unit.name)
+        owner = self._snapshot.sets.get(unit.namespace, unit.name) or action.cause.subject
         names = {"kind": action.resource.kind, "namespace": unit.namespace, "name": action.name}
         if result is Result.DONE:
             _log.debug("wrote", verb=type(action).__name__.lower(), **names)
             if self._setbacks.succeeded(holder, action):
-                self._show(action)
-            if owner:
-                self._events.succeeded(owner, action)
+                self._show(unit, action)
+            self._events.succeeded(owner, action)
         elif result is Result.OUTDATED:
             self._queue.add(unit)
         elif result is Result.NO_EFFECT:
@@ -134,15 +147,16 @@ class Reconciler:
         elif self._setbacks.failed(
             holder, action, Failure(description, self._clock(), result is Result.TAKEN)
         ):
-            _log.error("a write failed, will retry", error=description, **names)
-            self._show(action)
-            if owner:
-                self._events.failed(owner, action, description)
+            _log.error("cannot write, will try again", error=description, **names)
+            self._show(unit, action)
+            self._events.failed(owner, action, description)
 
-    def _show(self, action: Action) -> None:
+    def _show(self, unit: Unit, action: Action) -> None:
         """Its failure, or the end of it, belongs in a status that another unit may write."""
         subject = action.cause.subject
         self._mark(triggers.after_object_change(self._snapshot, subject, subject))
+        if subject.resource is kinds.GANG:
+            self._queue.add(SetUnit(unit.namespace, unit.name))
 
     def _visited(self, unit: Unit) -> None:
         set_unit = SetUnit(unit.namespace, unit.name)
@@ -155,17 +169,21 @@ class Reconciler:
 
     def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
         for unit in triggers.after_pod_change(self._snapshot, old, new):
-            if old and old.active and old.is_watched and new is None:
+            if old and old.active and old.is_watched and new is None and not isinstance(unit, SetUnit):
                 # A deleted pod is seen terminating first. This one may only have lost the label that we watch.
                 self._executor.doubt(unit, Doubt(kinds.POD, old.namespace, old.name, old.owner))
             self._queue.add(unit)
 
     def _object_changed(self, old: Object | None, new: Object | None) -> None:
         self._mark(triggers.after_object_change(self._snapshot, old, new))
-        owner = triggers.edited_set(self._snapshot, old, new)
-        if owner and (units := list(triggers.units_of_set(self._snapshot, owner))):
-            self._snapshot.unvisited.setdefault(SetUnit(owner.namespace, owner.name), set()).update(units)
-            self._mark(units)
+        for owner in triggers.affected_sets(self._snapshot, old, new):
+            self._mark_all(owner)
+
+    def _mark_all(self, owner: PodCliqueSet) -> None:
+        set_unit = SetUnit(owner.namespace, owner.name)
+        if units := list(triggers.units_of_set(self._snapshot, owner)):
+            self._snapshot.unvisited.setdefault(set_unit, set()).update(units)
+        self._mark([set_unit, *units])
 
     def _mark(self, units: Iterable[Unit]) -> None:
         for unit in units:

@@ -4,10 +4,11 @@ This is the operator's only memory besides its caches, and losing it costs one e
 """
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from grove_operator.plan.actions import Action, Patch, Scope
+from grove_operator.plan.actions import Action, Blocked, Patch, Scope
 from grove_operator.plan.snapshot import Failure, Snapshot
 
 _FIRST_RETRY = 0.25
@@ -27,6 +28,8 @@ class Setbacks:
     def __init__(self, snapshot: Snapshot) -> None:
         self._failures = snapshot.failures
         self._held: dict[Hashable, dict[Scope, _Setback]] = {}
+        self._holders: Counter[Scope] = Counter()
+        """Many units can be stopped by one thing, which lasts until the last of them is past it."""
 
     def due(
         self, holder: Hashable, actions: Iterable[Action], now: float
@@ -56,6 +59,10 @@ class Setbacks:
             return False
         if not held:
             del self._held[holder]
+        self._holders[scope] -= 1
+        if self._holders[scope]:
+            return False
+        del self._holders[scope]
         failures = self._failures.get(scope.subject, {})
         failures.pop(scope, None)
         if not failures:
@@ -64,6 +71,8 @@ class Setbacks:
 
     def failed(self, holder: Hashable, action: Action, failure: Failure) -> bool:
         """Whether that is news."""
+        if isinstance(action, Blocked):  # Only a change in the cluster can help.
+            return self._keep(holder, _Setback(action, 1, math.inf), failure)
         before = self._held.get(holder, {}).get(action.scope)
         count = before.count + 1 if before else 1
         retry_at = failure.since + min(_LONGEST_RETRY, _FIRST_RETRY * 2 ** min(count - 1, 16))
@@ -75,7 +84,9 @@ class Setbacks:
 
     def _keep(self, holder: Hashable, setback: _Setback, failure: Failure) -> bool:
         scope = setback.action.scope
-        self._held.setdefault(holder, {})[scope] = setback
+        held = self._held.setdefault(holder, {})
+        self._holders[scope] += scope not in held
+        held[scope] = setback
         failures = self._failures.setdefault(scope.subject, {})
         if scope in failures and failures[scope].description == failure.description:
             return False
@@ -85,6 +96,8 @@ class Setbacks:
 
 def _has_new_prospects(setback: _Setback, action: Action) -> bool:
     before = setback.action
+    if isinstance(before, Blocked):
+        return not isinstance(action, Blocked) or before.description != action.description
     if setback.retry_at == math.inf and isinstance(before, Patch):
         return not isinstance(action, Patch) or (before.record, before.body) != (action.record, action.body)
     return before.cause.subject.generation != action.cause.subject.generation

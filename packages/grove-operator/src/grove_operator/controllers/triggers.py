@@ -1,9 +1,10 @@
-"""Which units a change concerns. Only an edit of a set concerns more than a few."""
+"""Which units a change concerns. Only what a whole set depends on concerns more than a few."""
 
 from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.groups import gang_unit
 from grove_operator.plan.layout import Replica, replica_indices
@@ -11,7 +12,11 @@ from grove_operator.plan.records import Object, Pod, PodCliqueSet
 from grove_operator.plan.revisions import announced_revision
 from grove_operator.plan.rollout.turns import selected_replica
 from grove_operator.plan.snapshot import Snapshot
-from grove_operator.plan.units import ReleaseUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.plan.template import Template
+from grove_operator.plan.units import BindingUnit, GangUnit, ReleaseUnit, ReplicaUnit, SetUnit, Unit
+
+_SUMMED_UP = (kinds.CLIQUE, kinds.GROUP)
+_PARENTS = {resource.kind: resource for resource in (*_SUMMED_UP, kinds.GANG)}
 
 
 def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> Iterator[Unit]:
@@ -21,59 +26,48 @@ def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> It
         clique = snapshot.objects[kinds.CLIQUE].get(pod.namespace, pod.owner_name)
         if clique and (unit := _writer(snapshot, clique)):
             yield unit
-            if pod.mounts_old_token and new is None:
-                yield SetUnit(unit.namespace, unit.name)
+        # What it used may have been waiting to be deleted.
+        if pod.user_of and not (new and new.active):
+            set_name, replica = pod.user_of
+            yield from (SetUnit(pod.namespace, set_name), ReplicaUnit(pod.namespace, set_name, replica))
 
 
 def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Unit]:
-    if new and new.finalizing and new.finalizers and new.resource in (kinds.SET, kinds.GROUP, kinds.CLIQUE):
+    if new and new.finalizing and new.finalizers and new.resource in _SUMMED_UP:
         yield ReleaseUnit(new.namespace, new.name, new.resource)
     if isinstance(old, PodCliqueSet) and isinstance(new, PodCliqueSet):
         turns = {selected_replica(old), selected_replica(new)}
         if len(turns) == 2:
             yield from (ReplicaUnit(new.namespace, new.name, index) for index in turns if index is not None)
-    came_or_went = old is None or new is None or (old.owner, old.terminating) != (new.owner, new.terminating)
+    came_or_went = _came_or_went(old, new)
     for record in filter(None, (new, old if came_or_went else None)):
-        unit = _writer(snapshot, record)
-        if unit is None:
-            continue
-        yield unit
-        if isinstance(unit, SetUnit | ReleaseUnit):
-            continue
-        if record.is_member or came_or_went:
-            yield ReplicaUnit(unit.namespace, unit.name, unit.replica)
-        is_summed_up = record.resource in (kinds.CLIQUE, kinds.GROUP)
-        if _is_unobserved(snapshot, unit) if record.is_member else came_or_went or is_summed_up:
-            yield SetUnit(unit.namespace, unit.name)
-    if (
-        new
-        and _revives_gangs(old, new)
-        and (replica := _replica(snapshot, new.namespace, new.owner_name, new.index))
-    ):
-        yield from _scaled_gangs(replica)
+        if record.resource in kinds.TOPOLOGIES:
+            yield from bindings(snapshot)
+        if record.resource is kinds.DOMAIN:  # Its finalizer is let go even if its set is gone.
+            yield SetUnit(record.namespace, record.labels.get(labels.PART_OF, ""))
+        if unit := _writer(snapshot, record):
+            yield unit
+            yield from _above(snapshot, unit, record, came_or_went=came_or_went)
+            if _revives_gangs(old, record, came_or_went=came_or_went) and isinstance(unit, ReplicaUnit):
+                yield from _scaled_gangs(_replica(snapshot, unit.namespace, unit.name, unit.replica))
 
 
-def edited_set(snapshot: Snapshot, old: Object | None, new: Object | None) -> PodCliqueSet | None:
-    """The set, if this change can matter to every one of its cliques."""
+def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) -> list[PodCliqueSet]:
+    """The sets to whose every clique this change can matter."""
     if isinstance(new, PodCliqueSet):
-        return new if not isinstance(old, PodCliqueSet) or _shared(old) != _shared(new) else None
-    if (
-        new
-        and new.resource is kinds.SECRET
-        and new.fields["hasToken"]
-        and not (old and old.fields["hasToken"])
-    ):
-        owner = snapshot.sets.get(new.namespace, new.owner_name)
-        has_order = owner and owner.template and any(c.starts_after for c in owner.template.cliques.values())
-        return owner if has_order else None
-    if new and new.resource is kinds.REVISION:
-        owner = snapshot.sets.get(new.namespace, new.owner_name)
-        return (
-            owner
-            if owner and owner.template and announced_revision(snapshot, owner, owner.template)
-            else None
-        )
-    return None
+        return [new] if not isinstance(old, PodCliqueSet) or _shared(old) != _shared(new) else []
+    record = new or old
+    is_same = old and new and (old.fields, old.annotations) == (new.fields, new.annotations)
+    if record is None or (is_same and not _came_or_went(old, new)):
+        return []
+    if record.resource in (kinds.BINDING, kinds.CLAIM_TEMPLATE):
+        return [owner for owner in snapshot.sets if owner.template and _names(owner, owner.template, record)]
+    owner = snapshot.sets.get(record.namespace, record.owner_name)
+    return (
+        [owner]
+        if new and owner and owner.template and _is_awaited(snapshot, owner, owner.template, new)
+        else []
+    )
 
 
 def units_of_set(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Unit]:
@@ -83,30 +77,61 @@ def units_of_set(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Unit]:
             yield from _scaled_gangs(replica)
 
 
+def bindings(snapshot: Snapshot) -> list[Unit]:
+    return [BindingUnit("", binding.name) for binding in snapshot.objects[kinds.BINDING]]
+
+
+def _came_or_went(old: Object | None, new: Object | None) -> bool:
+    return old is None or new is None or (old.owner, old.terminating) != (new.owner, new.terminating)
+
+
+def _above(snapshot: Snapshot, unit: Unit, record: Object, *, came_or_went: bool) -> Iterator[Unit]:
+    """The units that count or sum up what `unit` writes."""
+    if not isinstance(unit, ReplicaUnit | GangUnit):
+        return
+    if record.is_member or came_or_went:
+        yield ReplicaUnit(unit.namespace, unit.name, unit.replica)
+    if record.is_member:
+        owner = snapshot.sets.get(unit.namespace, unit.name)
+        concerns_set = owner is not None and owner.status.get("observedGeneration") != owner.generation
+    else:
+        concerns_set = came_or_went or record.resource in _SUMMED_UP
+    if concerns_set:
+        yield SetUnit(unit.namespace, unit.name)
+
+
 def _shared(owner: PodCliqueSet) -> tuple[object, ...]:
-    generation_hash = owner.status.get("currentGenerationHash")
-    return (
-        owner.uid,
-        owner.template,
-        owner.labels,
-        owner.annotations,
-        owner.spec.get("updateStrategy"),
-        generation_hash,
-    )
+    strategy, generation_hash = owner.spec.get("updateStrategy"), owner.status.get("currentGenerationHash")
+    return owner.uid, owner.template, owner.labels, owner.annotations, strategy, generation_hash
 
 
-def _is_unobserved(snapshot: Snapshot, unit: Unit) -> bool:
-    owner = snapshot.sets.get(unit.namespace, unit.name)
-    return owner is not None and owner.status.get("observedGeneration") != owner.generation
+def _names(owner: PodCliqueSet, template: Template, record: Object) -> bool:
+    if record.resource is kinds.BINDING:
+        return template.topology_name == record.name
+    wanted = ((share.namespace or owner.namespace, share.name) for share in template.all_shares)
+    return (record.namespace, record.name) in wanted
 
 
-def _revives_gangs(old: Object | None, new: Object) -> bool:
-    """Changes in scaled gangs are ignored while they are on their way out, which can be called off."""
-    if new.resource is kinds.GROUP:
-        return old is not None and (
-            old.replicas < new.replicas or old.owner != new.owner or old.spares != new.spares
+def _is_awaited(snapshot: Snapshot, owner: PodCliqueSet, template: Template, child: Object) -> bool:
+    """Whether cliques or pods of any replica may have been held back for want of this child of the set."""
+    if child.resource is kinds.SECRET:
+        return child.fields["hasToken"] and any(clique.starts_after for clique in template.cliques.values())
+    if child.resource is kinds.REVISION:
+        return announced_revision(snapshot, owner, template) is not None
+    return child.resource is kinds.CLAIM and child.owner == owner.uid and child.index < 0
+
+
+def _revives_gangs(old: Object | None, record: Object, *, came_or_went: bool) -> bool:
+    """Scaled gangs wait for claims above them, and are ignored while on their way out, which can be called off."""
+    if record.resource is kinds.GROUP:
+        before = (old.owner, old.spares) if old else None
+        return old is not None and (old.replicas < record.replicas or before != (record.owner, record.spares))
+    if record.resource is kinds.CLAIM:
+        is_above = record.owner_kind == kinds.SET.kind or (
+            record.owner_kind == kinds.GROUP.kind and record.index < 0
         )
-    return new.resource is kinds.SERVICE and old is None
+        return came_or_went and is_above
+    return record.resource is kinds.SERVICE and old is None
 
 
 def _replica(snapshot: Snapshot, namespace: str, set_name: str, index: int) -> Replica | None:
@@ -116,13 +141,11 @@ def _replica(snapshot: Snapshot, namespace: str, set_name: str, index: int) -> R
     )
 
 
-def _scaled_gangs(replica: Replica) -> Iterator[Unit]:
-    for group in replica.groups.values():
-        for index in (
-            sorted(replica_indices(replica.snapshot, group.live, kinds.CLIQUE)) if group.live else ()
-        ):
-            if index >= group.template.min_available:
-                yield gang_unit(replica, group, index)
+def _scaled_gangs(replica: Replica | None) -> Iterator[Unit]:
+    for group in replica.groups.values() if replica else ():
+        if replica and group.live:
+            indices = sorted(replica_indices(replica.snapshot, group.live, kinds.CLIQUE))
+            yield from (gang_unit(replica, group, i) for i in indices if i >= group.template.min_available)
 
 
 def _writer(snapshot: Snapshot, record: Object) -> Unit | None:
@@ -130,16 +153,27 @@ def _writer(snapshot: Snapshot, record: Object) -> Unit | None:
     namespace, resource = record.namespace, record.resource
     if resource is kinds.SET:
         return SetUnit(namespace, record.name)
-    if resource in kinds.OF_A_SET:
-        return SetUnit(namespace, record.owner_name) if record.owner else None
-    parent = snapshot.objects[kinds.GROUP].get(namespace, record.owner_name) if record.is_member else record
-    replica = _replica(snapshot, namespace, parent.owner_name, parent.index) if parent else None
-    if replica is None:
+    if resource is kinds.BINDING:
+        return BindingUnit("", record.name)
+    if record.owner_kind == kinds.SET.kind:
+        return _writer_for_set(snapshot, record)
+    parent_kind = _PARENTS.get(record.owner_kind)
+    parent = snapshot.objects[parent_kind].get(namespace, record.owner_name) if parent_kind else None
+    if parent is None or len(parent.name) > len(record.name) or parent.resource is resource:
         return None
-    if record.is_member:
-        group = next((group for group in replica.groups.values() if group.name == record.owner_name), None)
-        if group and record.index >= group.template.min_available:
-            return gang_unit(replica, group, record.index)
-    elif resource is kinds.GANG and (place := replica.place_of_scaled_gang(record.name)):
+    unit = _writer(snapshot, parent)
+    if parent.resource is kinds.GROUP and isinstance(unit, ReplicaUnit):
+        replica = _replica(snapshot, namespace, unit.name, unit.replica)
+        for group in replica.groups.values() if replica else ():
+            if replica and group.name == parent.name and record.index >= group.template.min_available:
+                return gang_unit(replica, group, record.index)
+    return unit
+
+
+def _writer_for_set(snapshot: Snapshot, child: Object) -> Unit | None:
+    if child.resource in kinds.OF_A_SET or child.index < 0:
+        return SetUnit(child.namespace, child.owner_name)
+    replica = _replica(snapshot, child.namespace, child.owner_name, child.index)
+    if replica and child.resource is kinds.GANG and (place := replica.place_of_scaled_gang(child.name)):
         return gang_unit(replica, *place)
-    return ReplicaUnit(namespace, replica.owner.name, replica.index)
+    return ReplicaUnit(child.namespace, child.owner_name, child.index) if replica else None

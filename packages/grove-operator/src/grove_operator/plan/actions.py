@@ -29,9 +29,19 @@ class Cause(NamedTuple):
     """For `status.lastErrors`."""
     event: str = ""
     """The reason of the events, without `Successful` or `Failed`; empty for none."""
+    is_quiet: bool = False
+    """Only a failure is worth an event."""
 
     def scope(self, name: str) -> Scope:
         return Scope(self.subject.uid, self.code, name)
+
+
+class Notice(NamedTuple):
+    """An event."""
+
+    reason: str
+    message: str
+    is_warning: bool = True
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -77,8 +87,12 @@ class Patch(_Change):
     body: Json
     subresource: str = ""
     strategic: bool = False
-    warning: tuple[str, str] | None = None
-    """The reason and message of an event to emit once it is written."""
+    notice: Notice | None = None
+    """Emitted once it is written."""
+    must_stick: bool = False
+    """If the API server drops it, that is a failure and not just the cluster's policy."""
+    confirms_subject: bool = False
+    """The subject is read afresh first, because this must not happen to one that is being deleted."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -86,7 +100,19 @@ class Delete(_Change):
     pass
 
 
-Action = Create | Patch | Delete
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Blocked(_Write):
+    """A write that is known to be impossible for now. It reaches the status like one that has failed."""
+
+    name: str
+    description: str
+
+    @property
+    def scope(self) -> Scope:
+        return self.cause.scope(self.name)
+
+
+Action = Create | Patch | Delete | Blocked
 
 
 class Report(NamedTuple):
@@ -102,6 +128,8 @@ class Plan:
     actions: list[Action] = field(default_factory=list)
     wake: list[Unit] = field(default_factory=list)
     """Other units that have work which no event would tell them of."""
+    needs: set[Resource] = field(default_factory=set)
+    """Optional kinds that are not watched yet."""
     deadline: float | None = None
     """When to plan again even if nothing changes."""
 

@@ -38,6 +38,10 @@ class Wanted:
     strips_label: Callable[[str], bool] = everything
     """Which other labels are removed."""
     strips_annotation: Callable[[str], bool] = nothing
+    adopts: bool = False
+    """An object of its name with no controller and this set's labels is taken over."""
+    must_stick: bool = False
+    """See `Patch.must_stick`."""
 
 
 def converge(snapshot: Snapshot, wanted: Wanted, cause: Cause) -> Create | Patch | None:
@@ -46,6 +50,11 @@ def converge(snapshot: Snapshot, wanted: Wanted, cause: Cause) -> Create | Patch
     live = snapshot.objects[wanted.resource].get(owner.namespace, wanted.name)
     if live and (live.terminating or is_leftover(live, owner)):
         return None
+    if live and wanted.adopts and not live.owner and _is_of_the_set(live, wanted):
+        body = {"metadata": {"ownerReferences": owner_references(owner)}}
+        return Patch(
+            resource=wanted.resource, cause=cause, record=live, body=body, exact=True, confirms_subject=True
+        )
     if live is None or live.owner != owner.uid:
         # If a stranger has the name, the refusal is what puts that into the owner's status.
         return Create(resource=wanted.resource, cause=cause, body=_manifest(wanted, owner))
@@ -88,6 +97,10 @@ def merge_patch(live: Mapping[str, Any], wanted: Mapping[str, Any]) -> Json:
     return patch
 
 
+def _is_of_the_set(live: Object, wanted: Wanted) -> bool:
+    return all(live.labels.get(key) == wanted.labels[key] for key in (labels.MANAGED_BY, labels.PART_OF))
+
+
 def _present(fields: Mapping[str, Any]) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
 
@@ -95,7 +108,7 @@ def _present(fields: Mapping[str, Any]) -> Json:
 def _manifest(wanted: Wanted, owner: Object) -> Json:
     metadata = {
         "name": wanted.name,
-        "labels": dict(wanted.labels),
+        "labels": dict(wanted.labels) or None,
         "annotations": dict(wanted.annotations) or None,
         "finalizers": [wanted.finalizer] if wanted.finalizer else None,
         "ownerReferences": owner_references(owner),
@@ -127,4 +140,11 @@ def _repair(wanted: Wanted, live: Object, cause: Cause) -> Patch | None:
     body |= merge_patch(live.fields, wanted.fields)
     if not body:
         return None
-    return Patch(resource=wanted.resource, cause=cause, record=live, body=body, exact=lacks_finalizer)
+    return Patch(
+        resource=wanted.resource,
+        cause=cause,
+        record=live,
+        body=body,
+        exact=lacks_finalizer,
+        must_stick=wanted.must_stick,
+    )

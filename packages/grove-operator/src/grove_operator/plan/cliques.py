@@ -6,6 +6,7 @@ from grove_operator.plan.actions import Action, Cause
 from grove_operator.plan.children import Wanted, converge, everything, identity, nothing
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Replica
+from grove_operator.plan.nvlink import pod_spec_of
 from grove_operator.plan.records import Object
 from grove_operator.plan.recreation import delete_doomed
 from grove_operator.plan.revisions import Revision
@@ -33,7 +34,7 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
         strips_label=nothing,
     )
     if clique.live is None or _takes_template(replica, clique, clique.live, revision):
-        _apply_template(wanted, clique, revision)
+        _apply_template(wanted, replica, clique, revision)
     apply_size(
         wanted, clique.template, clique.live, clique.size if clique.recreations else clique.template.replicas
     )
@@ -73,7 +74,7 @@ def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Re
     return clique.size == 0 or "lastScheduled" not in live.status
 
 
-def _apply_template(wanted: Wanted, clique: Clique, revision: Revision) -> None:
+def _apply_template(wanted: Wanted, replica: Replica, clique: Clique, revision: Revision) -> None:
     template, live = clique.template, clique.live
     current = revision.current(template)
     template_hash = live.template_hash if live and live.template_hash in current else current[-1]
@@ -82,6 +83,9 @@ def _apply_template(wanted: Wanted, clique: Clique, revision: Revision) -> None:
     wanted.annotations = {**annotations, **wanted.annotations}
     wanted.strips_label = wanted.strips_annotation = everything
     wanted.spec |= {"roleName": template.role_name, "minAvailable": template.min_available}
-    for key, value in ("podSpec", template.pod_spec), ("autoScalingConfig", template.autoscaling):
+    for key, value in (
+        ("podSpec", pod_spec_of(replica, template)),
+        ("autoScalingConfig", template.autoscaling),
+    ):
         if live is None or not digests.equivalent(live.spec.get(key), value):
             wanted.spec[key] = value

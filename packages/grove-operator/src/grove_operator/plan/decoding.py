@@ -12,6 +12,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from grove_api import labels
+from grove_operator.backends import BACKENDS
 from grove_operator.plan import kinds
 from grove_operator.plan.records import WAITER, Object, Pod, PodCliqueSet
 from grove_operator.plan.template import Json, Template, TemplateError, read_template
@@ -64,7 +65,13 @@ class _InitContainer(_Wire):
     args: tuple[str, ...] = ()
 
 
+class _Claim(_Wire):
+    resource_claim_name: str = ""
+    resource_claim_template_name: str = ""
+
+
 class _PodSpec(_Wire):
+    resource_claims: tuple[_Claim, ...] = ()
     init_containers: tuple[_InitContainer, ...] = ()
     hostname: str = ""
     node_name: str = ""
@@ -123,6 +130,7 @@ _decode_metadata = msgspec.json.Decoder(_Metadata).decode
 _split = msgspec.json.Decoder(dict[str, Raw]).decode
 _parse = msgspec.json.decode
 
+_GROUP_ANNOTATIONS = [backend.group_annotation for backend in BACKENDS.values() if backend.group_annotation]
 _KEPT_FIELDS = ("spec", "rules", "subjects", "automountServiceAccountToken", "revision")
 
 # Thousands of cliques have one pod spec, and a set's every status change brings its template again.
@@ -161,7 +169,7 @@ def _common(resource: Resource, parts: dict[str, Raw]) -> Json:
     index = (
         _number(metadata.name[len(prefix) :].partition("-")[0]) if metadata.name.startswith(prefix) else -1
     )
-    has_status = resource in kinds.WATCHED_WHOLE and "status" in parts
+    has_status = resource in kinds.WITH_OUR_STATUS and "status" in parts
     return identity | {
         "index": index,
         "resource": resource,
@@ -169,8 +177,7 @@ def _common(resource: Resource, parts: dict[str, Raw]) -> Json:
         "labels": {intern(key): intern(value) for key, value in metadata.labels.items()},
         "annotations": metadata.annotations,
         "finalizers": metadata.finalizers,
-        "is_member": resource is kinds.CLIQUE
-        and any(owner.controller and owner.kind == kinds.GROUP.kind for owner in metadata.owner_references),
+        "owner_kind": next((intern(o.kind) for o in metadata.owner_references if o.controller), ""),
         "finalizing": identity["terminating"],
         "status": (_parse(parts["status"]) or {}) if has_status else {},
     }
@@ -181,6 +188,8 @@ def _object(resource: Resource, data: bytes | Raw) -> Object:
     if resource is kinds.CLIQUE:
         spec = _split(parts["spec"]).items()
         fields: Json = {"spec": {k: _shared(raw) if k == "podSpec" else _parse(raw) for k, raw in spec}}
+    elif resource is kinds.CLAIM:
+        fields = {}
     elif resource is kinds.SECRET:
         fields = {"hasToken": bool((_parse(parts.get("data", b"{}")) or {}).get("token"))}
     else:
@@ -215,6 +224,10 @@ def _pod(data: bytes | Raw) -> Pod:
     metadata, spec, status = pod.metadata, pod.spec, pod.status
     readiness = next((c for c in status.conditions if c.type == "Ready" and c.status == "True"), None)
     ready, awaits = readiness is not None, _awaits(spec, status)
+    claims = tuple(
+        intern(c.resource_claim_name or c.resource_claim_template_name) for c in spec.resource_claims
+    )
+    mounts_old_token = any(v.secret and v.secret.secret_name.endswith(OLD_TOKEN_SUFFIX) for v in spec.volumes)
     return Pod(
         **_identity(kinds.POD, metadata),
         index=_number(spec.hostname.rpartition("-")[2]),
@@ -236,9 +249,16 @@ def _pod(data: bytes | Raw) -> Pod:
         awaits=awaits,
         unhealthy=not ready and _has_failed(status),
         trouble="" if ready else intern(_trouble(spec, status) or _waiting(spec, awaits)),
-        mounts_old_token=any(
-            v.secret and v.secret.secret_name.endswith(OLD_TOKEN_SUFFIX) for v in spec.volumes
-        ),
+        scheduler_group=intern(next(filter(None, map(metadata.annotations.get, _GROUP_ANNOTATIONS)), "")),
+        claims=claims,
+        mounts_old_token=mounts_old_token,
+        user_of=_place(metadata) if claims or mounts_old_token else None,
+    )
+
+
+def _place(metadata: _Metadata) -> tuple[str, int]:
+    return intern(metadata.labels.get(labels.PART_OF, "")), _number(
+        metadata.labels.get(labels.SET_REPLICA_INDEX, "")
     )
 
 

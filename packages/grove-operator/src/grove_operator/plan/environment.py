@@ -1,9 +1,9 @@
 """The `GROVE_*` variables. They come first in every container, so that `$(GROVE_...)` expands in the user's."""
 
-from collections.abc import Callable
 from typing import Any
 
 from grove_api import labels, names
+from grove_operator.plan.containers import rewritten
 
 _Json = dict[str, Any]
 
@@ -32,20 +32,17 @@ def of_pod(namespace: str, set_name: str, replica: int, clique: str, *, member: 
 def prepend(pod_spec: _Json, variables: list[_Json]) -> _Json:
     """A copy of `pod_spec` with `variables` first, and without the user's of the same names."""
     taken = {variable["name"] for variable in variables}
-    return _rewrite(pod_spec, lambda env: [*variables, *(own for own in env if own.get("name") not in taken)])
+
+    def change(container: _Json) -> _Json:
+        own = (variable for variable in container.get("env") or () if variable.get("name") not in taken)
+        return container | {"env": [*variables, *own]}
+
+    return rewritten(pod_spec, change)
 
 
 def blind_to_group_size(pod_spec: _Json) -> _Json:
     """A copy of a member's `pod_spec` that does not depend on the size of its group."""
     return prepend(pod_spec, of_group(0))
-
-
-def _rewrite(pod_spec: _Json, change: Callable[[list[_Json]], list[_Json]]) -> _Json:
-    return pod_spec | {
-        key: [container | {"env": change(container.get("env") or [])} for container in pod_spec[key]]
-        for key in ("containers", "initContainers")
-        if pod_spec.get(key)
-    }
 
 
 def _from_label(name: str, label: str) -> _Json:

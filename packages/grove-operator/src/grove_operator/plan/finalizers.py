@@ -1,4 +1,4 @@
-"""Our finalizers. They hold nothing back: the garbage collector removes children far faster than we could."""
+"""Our finalizers. They do not wait for children: the garbage collector removes those far faster than we could."""
 
 from grove_api import labels
 from grove_operator.plan import kinds

@@ -4,15 +4,21 @@ from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import BATCH, Cause, Delete, Plan
 from grove_operator.plan.children import Wanted, converge, everything, identity
+from grove_operator.plan.claims import plan_claims, plan_surplus_claims
 from grove_operator.plan.layout import Group, Replica, lowest_free, replica_indices
 from grove_operator.plan.sizes import apply_size
 from grove_operator.plan.units import GangUnit
 
 
-def plan_groups(plan: Plan, replica: Replica) -> None:
+def plan_groups(plan: Plan, replica: Replica, now: float) -> None:
     for group in replica.groups.values():
         _converge(plan, replica, group)
         _scale(plan, replica, group)
+        if group.live and group.template.shares:
+            snapshot, owner = replica.snapshot, replica.owner
+            plan_claims(plan, snapshot, owner, group.live, group.template.shares, [None])
+            staying = {*range(group.size), *group.spares}
+            plan_surplus_claims(plan, snapshot, owner.name, group.live, staying, replica.index, now)
     _remove_surplus_gangs(plan, replica)
 
 
@@ -24,11 +30,12 @@ def gang_unit(replica: Replica, group: Group, group_replica: int) -> GangUnit:
 
 def _converge(plan: Plan, replica: Replica, group: Group) -> None:
     template = group.template
+    inherited = {key: value for key, value in replica.owner.annotations.items() if key == labels.MNNVL_GROUP}
     wanted = Wanted(
         resource=kinds.GROUP,
         name=group.name,
         labels=identity(replica.owner.name, labels.Component.GROUP, group.name, replica.index),
-        annotations=template.annotations,
+        annotations=inherited | template.annotations,
         finalizer=labels.GROUP_FINALIZER,
         spec={"minAvailable": template.min_available, "cliqueNames": [c.name for c in template.cliques]},
         strips_annotation=everything,

@@ -1,5 +1,6 @@
 """The kinds of object that the operator reads and writes."""
 
+from grove_operator.backends import BACKENDS
 from grove_operator.runtime.resources import Resource
 
 SET = Resource("grove.io/v1alpha1", "PodCliqueSet", "podcliquesets")
@@ -15,6 +16,15 @@ ROLE_BINDING = Resource("rbac.authorization.k8s.io/v1", "RoleBinding", "rolebind
 AUTOSCALER = Resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
 REVISION = Resource("apps/v1", "ControllerRevision", "controllerrevisions")
 EVENT = Resource("v1", "Event", "events")
+BINDING = Resource("grove.io/v1alpha1", "ClusterTopologyBinding", "clustertopologybindings", namespaced=False)
+DOMAIN = Resource("resource.nvidia.com/v1beta1", "ComputeDomain", "computedomains")
+CLAIM = Resource("resource.k8s.io/v1", "ResourceClaim", "resourceclaims")
+CLAIM_TEMPLATE = Resource("resource.k8s.io/v1", "ResourceClaimTemplate", "resourceclaimtemplates")
+POD_GROUPS = tuple(backend.pod_groups for backend in BACKENDS.values() if backend.pod_groups)
+TOPOLOGIES = tuple(backend.topologies.resource for backend in BACKENDS.values() if backend.topologies)
+
+OPTIONAL = (DOMAIN, CLAIM, CLAIM_TEMPLATE, *POD_GROUPS, *TOPOLOGIES)
+"""What a cluster may lack."""
 
 OF_A_SET = (SERVICE_ACCOUNT, ROLE, ROLE_BINDING, SECRET, REVISION)
 """What a set has once, whatever its size."""
@@ -22,5 +32,6 @@ OF_A_SET = (SERVICE_ACCOUNT, ROLE, ROLE_BINDING, SECRET, REVISION)
 OF_A_REPLICA = (SERVICE, AUTOSCALER, CLIQUE, GROUP, GANG)
 """What a set owns for each of its replicas. These are named `<set>-<replica>...`."""
 
-WATCHED_WHOLE = (SET, GROUP, CLIQUE, GANG)
+WITH_OUR_STATUS = (SET, GROUP, CLIQUE, GANG, BINDING)
+WATCHED_WHOLE = (*WITH_OUR_STATUS, CLAIM_TEMPLATE, *TOPOLOGIES)
 """Of every other kind we watch only the objects with our `managed-by` label."""

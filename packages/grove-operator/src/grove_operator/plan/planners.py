@@ -3,49 +3,53 @@
 from collections.abc import Iterator
 from random import Random
 
-from grove_operator.plan import finalizers
+from grove_operator.plan import finalizers, kinds, nvlink
 from grove_operator.plan.access import plan_access
 from grove_operator.plan.actions import Plan, Report
 from grove_operator.plan.autoscalers import autoscalers_exist, plan_autoscalers
+from grove_operator.plan.bindings import plan_binding, report_binding
+from grove_operator.plan.claims import plan_claims
 from grove_operator.plan.gangs import plan_gang
 from grove_operator.plan.gates import wake_scaled_gangs
 from grove_operator.plan.groups import plan_groups
 from grove_operator.plan.layout import Clique, Gang, Group, Replica
-from grove_operator.plan.records import PodCliqueSet
+from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.recovery import plan_recovery
 from grove_operator.plan.recreation import plan_recreations
 from grove_operator.plan.replicas import has_begun, is_wanted, plan_scale, repair_service
 from grove_operator.plan.revisions import Revision, announced_revision, plan_revisions, stored_revision
 from grove_operator.plan.rollout.groups import plan_group_rollout
+from grove_operator.plan.schedulers import scheduling_of
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.status.clique import report_clique
 from grove_operator.plan.status.gang import report_gang
 from grove_operator.plan.status.group import report_group
 from grove_operator.plan.status.pod_clique_set import report_set
 from grove_operator.plan.status.progress import stalls_at
-from grove_operator.plan.units import GangUnit, ReleaseUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.plan.units import BindingUnit, GangUnit, ReleaseUnit, ReplicaUnit, SetUnit, Unit
 
 
 def plan_unit(snapshot: Snapshot, unit: Unit, now: float, random: Random) -> Plan:
     """The writes that can be made now. Those that depend on them are in the plan after. `random` names pods."""
     plan = Plan()
     if isinstance(unit, ReleaseUnit):
-        record = snapshot.stores()[unit.resource].get(unit.namespace, unit.name)
-        plan.add(record and finalizers.release(record))
+        record = snapshot.objects[unit.resource].get(unit.namespace, unit.name)
+        plan.add(finalizers.release(record) if record else None)
+    elif isinstance(unit, BindingUnit):
+        if binding := _live_binding(snapshot, unit):
+            plan_binding(plan, snapshot, binding)
     elif isinstance(unit, SetUnit):
-        if owner := _live_set(snapshot, unit):
+        owner = snapshot.sets.get(unit.namespace, unit.name)
+        if owner and not owner.terminating:
             _plan_set(plan, snapshot, owner, now)
+        elif owner and nvlink.plan_farewell(plan, snapshot, owner, now):
+            plan.add(finalizers.release(owner))
+        nvlink.release_domains(plan, snapshot, unit.namespace, unit.name, now)
     elif located := _locate(snapshot, unit):
         replica, gang = located
         revision = announced_revision(snapshot, replica.owner, replica.template)
-        if isinstance(unit, ReplicaUnit):
-            plan.add(repair_service(replica), *plan_autoscalers(replica))
-            if not has_begun(replica) and not autoscalers_exist(replica):
-                return plan
-            plan_groups(plan, replica)
-            wake_scaled_gangs(plan, replica, gang)
-            _plan_disruptions(plan, replica, revision, now, random)
-        plan_gang(plan, replica, gang, revision, now, random)
+        if isinstance(unit, GangUnit) or _plan_replica(plan, replica, gang, revision, now, random):
+            plan_gang(plan, replica, gang, revision, now, random)
     return plan
 
 
@@ -58,6 +62,9 @@ def _reports(snapshot: Snapshot, unit: Unit, now: float) -> Iterator[Report | No
     if isinstance(unit, SetUnit):
         if owner := _live_set(snapshot, unit):
             yield report_set(snapshot, owner, now)
+    elif isinstance(unit, BindingUnit):
+        if binding := _live_binding(snapshot, unit):
+            yield report_binding(snapshot, binding, now)
     elif not isinstance(unit, ReleaseUnit) and (located := _locate(snapshot, unit)):
         replica, gang = located
         revision = announced_revision(snapshot, replica.owner, replica.template)
@@ -71,6 +78,11 @@ def _reports(snapshot: Snapshot, unit: Unit, now: float) -> Iterator[Report | No
 def _live_set(snapshot: Snapshot, unit: Unit) -> PodCliqueSet | None:
     owner = snapshot.sets.get(unit.namespace, unit.name)
     return owner if owner and not owner.terminating else None
+
+
+def _live_binding(snapshot: Snapshot, unit: BindingUnit) -> Object | None:
+    binding = snapshot.objects[kinds.BINDING].get(unit.namespace, unit.name)
+    return binding if binding and not binding.terminating else None
 
 
 def _locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, Gang] | None:
@@ -92,12 +104,30 @@ def _locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, 
     return replica, replica.scaled_gang(group, unit.group_replica)
 
 
+def _plan_replica(
+    plan: Plan, replica: Replica, base: Gang, revision: Revision | None, now: float, random: Random
+) -> bool:
+    """All but its base gang. Returns whether that may follow."""
+    plan.add(repair_service(replica), *plan_autoscalers(replica))
+    plan_claims(
+        plan, replica.snapshot, replica.owner, replica.owner, replica.template.shares, [replica.index]
+    )
+    has_domains = nvlink.plan_domains(plan, replica, now)
+    if not has_begun(replica) and not (has_domains and autoscalers_exist(replica)):
+        return False
+    plan_groups(plan, replica, now)
+    wake_scaled_gangs(plan, replica, base)
+    # Nothing is taken that could not be put back.
+    can_rebuild = has_domains and scheduling_of(replica, base).is_enabled
+    _plan_disruptions(plan, replica, revision if can_rebuild else None, now, random)
+    return True
+
+
 def _plan_disruptions(
     plan: Plan, replica: Replica, revision: Revision | None, now: float, random: Random
 ) -> None:
     """With the base gang, which has the standalone cliques' rollouts, this is all that takes a serving pod."""
     plan_recreations(plan, replica)
-    # Without the revision, what is deleted could not be made again.
     if revision and not plan_recovery(plan, replica, now, random):
         for group in replica.groups.values():
             plan_group_rollout(plan, replica, group, revision, now, random)
@@ -115,6 +145,7 @@ def _plan_set(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -
     plan.add(*plan_revisions(snapshot, owner, owner.template))
     if announced_revision(snapshot, owner, owner.template):
         plan.add(*plan_access(snapshot, owner))
-        plan_scale(plan, snapshot, owner, owner.template)
+        plan_claims(plan, snapshot, owner, owner, owner.template.shares, [None])
+        plan_scale(plan, snapshot, owner, owner.template, now)
     elif stored_revision(snapshot, owner, owner.template) and (report := report_set(snapshot, owner, now)):
         plan.add(report.patch)

@@ -3,10 +3,13 @@
 from random import Random
 
 from grove_api import labels, names
+from grove_operator.backends.protocol import Backend
 from grove_operator.plan import environment, start_order
 from grove_operator.plan.access import has_token
 from grove_operator.plan.children import owner_references
+from grove_operator.plan.claims import entries_of_pod
 from grove_operator.plan.cliques import place_labels
+from grove_operator.plan.containers import with_claims
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.pods import Vacancy
 from grove_operator.plan.records import Object
@@ -48,28 +51,27 @@ def why_unbuildable(replica: Replica, clique: Object) -> str:
 
 
 def pod_manifests(
-    replica: Replica, gang: Gang, clique: Clique, live: Object, new: dict[str, Vacancy], *, gated: bool
+    replica: Replica,
+    gang: Gang,
+    backend: Backend,
+    clique: Clique,
+    live: Object,
+    new: dict[str, Vacancy],
+    *,
+    gated: bool,
 ) -> list[Json]:
     """They follow the PodClique, not the set, whose template may be ahead of it."""
     if not new:
         return []
-    owner = replica.owner
-    variables = environment.of_pod(
-        owner.namespace, owner.name, clique.replica, live.name, member=bool(clique.group)
-    )
-    spec = environment.prepend(live.spec["podSpec"], variables)
-    if awaited := start_order.awaited(gang, clique):
-        spec = start_order.with_waiter(spec, awaited, owner.name, replica.snapshot.waiter_image)
-    gates = [
-        gate for gate in spec.pop("schedulingGates", None) or () if gate["name"] != labels.SCHEDULING_GATE
-    ]
-    if gated:
-        gates.append({"name": labels.SCHEDULING_GATE})
-    if gates:
-        spec["schedulingGates"] = gates
-    spec["subdomain"] = names.headless_service(owner.name, clique.replica)
-    spec["schedulerName"] = spec.get("schedulerName") or scheduler_name(replica)
-    shared_labels = {**live.labels, **place_labels(replica, clique), labels.CLIQUE: live.name}
+    owner, scheduler = replica.owner, backend.pod_metadata(gang.name, live.name)
+    spec = _shared_spec(replica, backend, clique, live, gated=gated)
+    awaited = start_order.awaited(gang, clique)
+    shared_labels = {
+        **live.labels,
+        **place_labels(replica, clique),
+        labels.CLIQUE: live.name,
+        **scheduler.labels,
+    }
     annotations = {key: value for key, value in live.annotations.items() if key not in _CLIQUE_ONLY}
 
     manifests = []
@@ -83,13 +85,32 @@ def pod_manifests(
             "name": name,
             "generateName": f"{live.name}-",
             "labels": own_labels,
-            "annotations": annotations | {labels.ATTEMPT: str(vacancy.attempt)},
+            "annotations": {**annotations, **scheduler.annotations, labels.ATTEMPT: str(vacancy.attempt)},
             "ownerReferences": owner_references(live),
         }
         own_spec = spec | {"hostname": names.hostname(live.name, vacancy.pod_index)}
+        if claims := entries_of_pod(replica, clique, vacancy.pod_index):
+            own_spec = with_claims(own_spec, claims)
+        if awaited:  # Last, so that the waiter gets neither variables nor devices.
+            own_spec = start_order.with_waiter(own_spec, awaited, owner.name, replica.snapshot.waiter_image)
         manifests.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec})
     return manifests
 
 
-def scheduler_name(replica: Replica) -> str:
-    return replica.template.scheduler_name or replica.snapshot.config.scheduler.default_profile_name
+def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Object, *, gated: bool) -> Json:
+    owner = replica.owner
+    variables = environment.of_pod(
+        owner.namespace, owner.name, clique.replica, live.name, member=bool(clique.group)
+    )
+    spec = environment.prepend(live.spec["podSpec"], variables)
+    gates = [
+        gate for gate in spec.pop("schedulingGates", None) or () if gate["name"] != labels.SCHEDULING_GATE
+    ]
+    if gated:
+        gates.append({"name": labels.SCHEDULING_GATE})
+    if gates:
+        spec["schedulingGates"] = gates
+    return spec | {
+        "subdomain": names.headless_service(owner.name, clique.replica),
+        "schedulerName": backend.name,
+    }

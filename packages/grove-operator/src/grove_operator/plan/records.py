@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from grove_api import labels
+from grove_operator.plan import kinds
 from grove_operator.plan.template import Json, Template
 from grove_operator.runtime.resources import Resource
 from grove_operator.runtime.store import Record
@@ -30,8 +31,7 @@ class Object(Owned, frozen=True, kw_only=True, gc=False):
     labels: Mapping[str, str]
     annotations: Mapping[str, str]
     finalizers: tuple[str, ...]
-    is_member: bool
-    """A PodClique whose controller is a scaling group."""
+    owner_kind: str
     finalizing: bool
     """The API server itself has reported it as terminating."""
     fields: Json
@@ -42,6 +42,11 @@ class Object(Owned, frozen=True, kw_only=True, gc=False):
     def spec(self) -> Json:
         spec: Json = self.fields.get("spec") or {}
         return spec
+
+    @property
+    def is_member(self) -> bool:
+        """A PodClique whose controller is a scaling group."""
+        return self.resource is kinds.CLIQUE and self.owner_kind == kinds.GROUP.kind
 
     @property
     def replicas(self) -> int:
@@ -122,7 +127,13 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """In words, what keeps it from being Ready, if that is more than time."""
     awaits: tuple[tuple[str, int], ...]
     """Until it starts: the PodCliques, and how many of their pods, that it waits for."""
+    scheduler_group: str
+    """The PodGroup that it names."""
+    claims: tuple[str, ...]
+    """The ResourceClaims and ResourceClaimTemplates that it names."""
     mounts_old_token: bool
+    user_of: tuple[str, int] | None
+    """Its set and set replica, if it has claims or mounts the old token."""
 
     @property
     def finished(self) -> bool:

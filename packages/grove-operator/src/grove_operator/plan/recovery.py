@@ -10,7 +10,7 @@ from itertools import islice
 from random import Random
 
 from grove_operator.plan import kinds, recreation
-from grove_operator.plan.actions import BATCH, Plan
+from grove_operator.plan.actions import BATCH, Notice, Plan
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Group, Replica
 from grove_operator.plan.records import Object
@@ -40,7 +40,7 @@ def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> b
             return False
         reason = _reason(expired[0], f"set replica {replica.index}")
         entry = recreation.begin(reason, replica.cliques(), random)
-        plan.add(recreation.record(replica.owner, {replica.index: entry}, (_EVENT, reason)))
+        plan.add(recreation.record(replica.owner, {replica.index: entry}, Notice(_EVENT, reason)))
         return True
     return any([_recover_group(plan, replica, group, now, random) for group in replica.groups.values()])  # noqa: C419
 
@@ -70,7 +70,7 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
         if expired and str(index) not in live.recreations:
             reason = _reason(expired[0], f"group replica {index}")
             entries[index] = recreation.begin(reason, replica.members(group, index), random)
-    plan.add(recreation.record(live, entries, (_EVENT, reason)))
+    plan.add(recreation.record(live, entries, Notice(_EVENT, reason)))
     return bool(entries)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from random import Random
 
 from grove_operator.plan import kinds
-from grove_operator.plan.actions import Cause, Delete, Patch, Plan
+from grove_operator.plan.actions import Cause, Delete, Notice, Patch, Plan
 from grove_operator.plan.children import merge_patch
 from grove_operator.plan.groups import gang_unit
 from grove_operator.plan.layout import Clique, Group, Replica
@@ -26,16 +26,14 @@ def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Json:
     return {"token": f"{random.getrandbits(48):012x}", "reason": reason, "sizes": sizes}
 
 
-def record(
-    owner: Object, entries: dict[int, Json | None], warning: tuple[str, str] | None = None
-) -> Patch | None:
+def record(owner: Object, entries: dict[int, Json | None], notice: Notice | None = None) -> Patch | None:
     """Adds, amends or removes entries by replica index. Nobody else writes those keys, so no lock is needed."""
     if not entries:
         return None
     body = {"status": {"recreations": {str(index): entry for index, entry in entries.items()}}}
     cause = Cause(owner, "ERR_RECORD_RECREATION")
     return Patch(
-        resource=owner.resource, cause=cause, record=owner, body=body, subresource="status", warning=warning
+        resource=owner.resource, cause=cause, record=owner, body=body, subresource="status", notice=notice
     )
 
 

@@ -6,7 +6,9 @@ from grove_api import labels, names
 from grove_operator.plan import kinds, recreation
 from grove_operator.plan.actions import BATCH, Action, Cause, Create, Delete, Patch, Plan
 from grove_operator.plan.children import Wanted, converge, identity
+from grove_operator.plan.claims import plan_surplus_claims
 from grove_operator.plan.layout import Replica, replica_indices, wanted_replicas
+from grove_operator.plan.nvlink import plan_departed_domains
 from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.template import Template
@@ -19,7 +21,7 @@ _DELETE_EVENTS = {
 }
 
 
-def plan_scale(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> None:
+def plan_scale(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Template, now: float) -> None:
     wanted = set(wanted_replicas(snapshot, owner, template))
     for index in sorted(wanted - replica_indices(snapshot, owner, kinds.SERVICE))[:BATCH]:
         plan.add(_converge_service(snapshot, owner, template, index))
@@ -27,6 +29,8 @@ def plan_scale(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Te
     # A free index below the size is wanted, even if it is not in this batch.
     for index in sorted((index for index in surplus if index >= owner.replicas), reverse=True)[:BATCH]:
         plan.add(*_remove(snapshot, owner, index))
+    plan_departed_domains(plan, snapshot, owner, wanted, now)
+    plan_surplus_claims(plan, snapshot, owner.name, owner, wanted, None, now)
     gone = {int(key) for key in owner.recreations} - wanted - surplus
     plan.add(recreation.record(owner, dict.fromkeys(gone)))
 

@@ -16,6 +16,7 @@ from grove_operator.plan.actions import Action, Cause, Delete
 from grove_operator.plan.children import Wanted, converge, identity, nothing
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Replica, wanted_replicas
+from grove_operator.plan.nvlink import pod_spec_of
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.template import CliqueTemplate, Template
@@ -145,7 +146,11 @@ def _new(snapshot: Snapshot, owner: PodCliqueSet, template: Template, others: li
         if clique.live is None or clique.live.template_hash in known:
             continue
         label = clique.live.template_hash
-        if label and not digests.is_ours(label) and _matches(clique, clique.live):
+        if (
+            label
+            and not digests.is_ours(label)
+            and _matches(Replica(snapshot, owner, template, clique.replica), clique, clique.live)
+        ):
             known.append(label)
         elif clique.group is None or "updateEndedAt" in progress:  # Members are old until their turn comes.
             matches = False
@@ -157,10 +162,10 @@ def _is_of_this_scheme(hashes: list[str]) -> bool:
     return bool(hashes) and digests.is_ours(hashes[0])
 
 
-def _matches(clique: Clique, live: Object) -> bool:
+def _matches(replica: Replica, clique: Clique, live: Object) -> bool:
     """Whether a PodClique was made from what the template says now."""
     template = clique.template
-    theirs, ours = live.spec.get("podSpec") or {}, template.pod_spec
+    theirs, ours = live.spec.get("podSpec") or {}, pod_spec_of(replica, template)
     if clique.group:
         theirs, ours = environment.blind_to_group_size(theirs), environment.blind_to_group_size(ours)
     return (

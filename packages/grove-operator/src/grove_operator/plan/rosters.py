@@ -6,7 +6,8 @@ from random import Random
 from grove_api import labels
 from grove_operator.plan import kinds, start_order
 from grove_operator.plan.actions import Cause, Delete, Patch, Plan
-from grove_operator.plan.layout import Clique, Gang, Replica
+from grove_operator.plan.claims import missing_claim, plan_claims, plan_surplus_claims
+from grove_operator.plan.layout import Clique, Gang, Replica, lowest_free
 from grove_operator.plan.pod_manifest import name_pods, why_unbuildable
 from grove_operator.plan.pods import Turnover, Vacancy, turnover
 from grove_operator.plan.records import Object, Pod
@@ -22,6 +23,11 @@ class Roster:
     new: dict[str, Vacancy] = field(default_factory=dict)
     announced: bool = False
     """The gang lists the new pods before they exist."""
+
+    @property
+    def listed(self) -> list[str]:
+        kept = [pod.name for pod in self.kept if pod.gang == self.clique.gang]
+        return [*kept, *self.new] if self.announced else kept
 
     @property
     def create_cause(self) -> Cause:
@@ -54,8 +60,22 @@ def plan_roster(
     plan.add(*(_relabel(clique, live, pod) for pod in change.keep))
     plan.again_at(change.deadline)
     roster.kept = change.keep
-    if change.fill and not why_unbuildable(replica, live):
-        roster.new = dict(zip(name_pods(replica, live, len(change.fill), random), change.fill, strict=True))
+    fill = _with_claims(plan, replica, roster, change, now) if replica.template.all_shares else change.fill
+    if fill and not why_unbuildable(replica, live):
+        roster.new = dict(zip(name_pods(replica, live, len(fill), random), fill, strict=True))
+
+
+def _with_claims(plan: Plan, replica: Replica, roster: Roster, change: Turnover, now: float) -> list[Vacancy]:
+    """Plans the clique's own claims, and returns the vacancies that have all of theirs."""
+    snapshot, clique, live = replica.snapshot, roster.clique, roster.live
+    if clique.template.shares:
+        # They follow the pods, whose indices may have gaps.
+        indices = {pod.index for pod in change.keep} | {vacancy.pod_index for vacancy in change.fill}
+        real = {pod.index for pod in change.keep if not is_spare(clique, pod)}
+        indices.update(lowest_free(real, clique.size - len(real)))
+        plan_claims(plan, snapshot, replica.owner, live, clique.template.shares, [None, *sorted(indices)])
+        plan_surplus_claims(plan, snapshot, replica.owner.name, live, indices, replica.index, now)
+    return [vacancy for vacancy in change.fill if not missing_claim(replica, clique, vacancy.pod_index)]
 
 
 def _roll(

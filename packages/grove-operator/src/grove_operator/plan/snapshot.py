@@ -20,6 +20,7 @@ PLACE = "place"
 SET = "set"
 GANG = "gang"
 CLIQUE = "clique"
+USERS = "users"
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +45,17 @@ def _by_clique(pod: Pod) -> Hashable | None:
     return (pod.namespace, pod.clique) if pod.owner else None
 
 
+def _by_use(pod: Pod) -> Hashable | None:
+    return (pod.namespace, *pod.user_of) if pod.user_of else None
+
+
 def _by_label(key: str) -> Callable[[Object], Hashable | None]:
     return lambda record: (record.namespace, record.labels.get(key))
 
 
 def _store(resource: Resource) -> Store[Object]:
     indexes: dict[str, Callable[[Object], Hashable | None]] = {OWNER: _by_owner, PLACE: _by_place}
-    if resource in (kinds.CLIQUE, kinds.GROUP):
+    if resource in (kinds.CLIQUE, kinds.GROUP, kinds.DOMAIN):
         indexes[SET] = _by_label(labels.PART_OF)
     if resource is kinds.CLIQUE:
         indexes[GANG] = _by_label(labels.POD_GANG)
@@ -62,12 +67,17 @@ class Snapshot:
     config: "OperatorConfiguration"
     waiter_image: str = ""
     sets: Store[PodCliqueSet] = field(default_factory=Store)
-    pods: Store[Pod] = field(default_factory=lambda: Store({OWNER: _by_owner, CLIQUE: _by_clique}))
+    pods: Store[Pod] = field(
+        default_factory=lambda: Store({OWNER: _by_owner, CLIQUE: _by_clique, USERS: _by_use})
+    )
     objects: dict[Resource, Store[Object]] = field(
         default_factory=lambda: {
-            resource: _store(resource) for resource in kinds.OF_A_SET + kinds.OF_A_REPLICA
+            resource: _store(resource)
+            for resource in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA, kinds.BINDING, *kinds.OPTIONAL)
         }
     )
+    served: dict[Resource, str] = field(default_factory=dict)
+    """The optional kinds about which the cluster has answered: empty if they are cached, else why not."""
     failures: dict[str, dict[Scope, Failure]] = field(default_factory=dict)
     """By the UID of the object on whose behalf the write was made."""
     unvisited: dict[SetUnit, set[Hashable]] = field(default_factory=dict)

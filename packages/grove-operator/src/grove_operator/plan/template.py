@@ -1,21 +1,42 @@
 """A PodCliqueSet's template, read once and ready for planning."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 import grove_api
+from grove_api import labels
 from grove_api.defaults import default_pod_clique_set
 from grove_api.durations import parse_duration
 from grove_api.limits import REPLICA_FOOTPRINT, Footprint, clique_footprint, pod_spec_bytes
 from grove_operator.plan import digests, environment
+from grove_operator.plan.containers import containers_of, has_gpu
 
 Json = dict[str, Any]
 
 
 class TemplateError(Exception):
     """The stored set cannot be planned. The text names the field."""
+
+
+class Pack(NamedTuple):
+    """A topology constraint's domains. Either may be empty."""
+
+    required: str
+    preferred: str
+
+
+class Share(NamedTuple):
+    """A `resourceSharing` entry."""
+
+    name: str
+    namespace: str
+    per_replica: bool
+    cliques: tuple[str, ...]
+    groups: tuple[str, ...]
+    inline: Json | None
+    """Its template, unless that is a ResourceClaimTemplate object."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,10 +59,15 @@ class CliqueTemplate:
     min_available: int
     autoscaling: Json | None
     pace: Pace
+    pack: Pack | None
+    shares: tuple[Share, ...]
     starts_after: tuple[str, ...]
     """Names in the template, whichever startup type gave them."""
     pod_spec: Json
     """As its PodCliques have it: a member's includes the group variables."""
+    has_gpus: bool
+    mnnvl_group: str | None
+    """Its own annotation, else its group's."""
     spec_bytes: int
     digest: str
 
@@ -55,6 +81,8 @@ class GroupTemplate:
     min_available: int
     autoscaling: Json | None
     pace: Pace
+    pack: Pack | None
+    shares: tuple[Share, ...]
     replica_footprint: Footprint
 
 
@@ -67,7 +95,12 @@ class Template:
     scheduler_name: str
     """Empty for the operator's default."""
     publish_not_ready_addresses: bool
-    has_topology_constraints: bool
+    pack: Pack | None
+    topology_name: str
+    domains: frozenset[str]
+    """Those that its constraints use, at any level."""
+    shares: tuple[Share, ...]
+    all_shares: tuple[Share, ...]
     termination_delay: float
     footprint: Footprint
     """Of one set replica."""
@@ -92,11 +125,12 @@ def read_template(stored: Json) -> Template:
 
     group_sizes = _pods_per_group_replica(entries, group_entries)
     cliques = {
-        entry["name"]: _clique(entry, priority, group_sizes.get(entry["name"]), after)
+        entry["name"]: _clique(entry, template, group_sizes.get(entry["name"]), after)
         for entry, after in zip(entries, _start_order(template), strict=True)
     }
     standalones = tuple(clique for name, clique in cliques.items() if name not in group_sizes)
-    groups = {entry["name"]: _group(entry, cliques) for entry in group_entries}
+    groups = {entry["name"]: _group(entry, template, cliques) for entry in group_entries}
+    levels = (template, *group_entries, *entries)
     alone = _footprint(standalones)
     return Template(
         cliques=cliques,
@@ -108,9 +142,13 @@ def read_template(stored: Json) -> Template:
         scheduler_name=next(filter(None, (c.pod_spec.get("schedulerName") for c in cliques.values())), ""),
         termination_delay=parse_duration(template["terminationDelay"]),
         publish_not_ready_addresses=template["headlessServiceConfig"]["publishNotReadyAddresses"],
-        has_topology_constraints=any(
-            x.get("topologyConstraint") for x in (template, *entries, *group_entries)
+        pack=_pack(template),
+        topology_name=next(
+            filter(None, ((x.get("topologyConstraint") or {}).get("topologyName") for x in levels)), ""
         ),
+        domains=frozenset(domain for level in levels for domain in _pack(level) or () if domain),
+        shares=_shares(template, template),
+        all_shares=tuple(share for level in levels for share in _shares(level, template)),
         hashed={
             "priorityClassName": priority,
             "cliques": {entry["name"]: _hashed(entry) for entry in entries},
@@ -141,6 +179,39 @@ def _start_order(template: Json) -> list[tuple[str, ...]]:
     return [tuple(entry["spec"].get("startsAfter") or ()) if is_explicit else () for entry in entries]
 
 
+def _pack(level: Json) -> Pack | None:
+    constraint = level.get("topologyConstraint")
+    if not constraint:
+        return None
+    pack = constraint.get("pack") or {}
+    return Pack(pack.get("required") or constraint.get("packDomain") or "", pack.get("preferred") or "")
+
+
+def _shares(level: Json, template: Json) -> tuple[Share, ...]:
+    inline = {entry["name"]: entry["templateSpec"] for entry in template.get("resourceClaimTemplates") or ()}
+    return tuple(
+        Share(
+            name=entry["name"],
+            namespace=entry.get("namespace") or "",
+            per_replica=entry["scope"] == "PerReplica",
+            cliques=tuple((entry.get("filter") or {}).get("childCliqueNames") or ()),
+            groups=tuple((entry.get("filter") or {}).get("childScalingGroupNames") or ()),
+            inline=None if entry.get("namespace") else inline.get(entry["name"]),
+        )
+        for entry in level.get("resourceSharing") or ()
+    )
+
+
+def _mnnvl_group(clique: Json, template: Json) -> str | None:
+    groups = (
+        group
+        for group in template.get("podCliqueScalingGroups") or ()
+        if clique["name"] in group["cliqueNames"]
+    )
+    named = ((level.get("annotations") or {}).get(labels.MNNVL_GROUP) for level in (clique, *groups))
+    return next((name for name in named if name is not None), None)
+
+
 def _pace(entry: Json) -> Pace:
     given = entry.get("rollingUpdate") or {}
     surge, deadline = max(0, given.get("maxSurge") or 0), given.get("progressDeadline")
@@ -161,7 +232,7 @@ def _hashed(entry: Json) -> Json:
 
 
 def _clique(
-    entry: Json, priority: str, group_size: int | None, starts_after: tuple[str, ...]
+    entry: Json, template: Json, group_size: int | None, starts_after: tuple[str, ...]
 ) -> CliqueTemplate:
     spec, hashed = entry["spec"], _hashed(entry)
     pod_spec = spec["podSpec"]
@@ -176,14 +247,18 @@ def _clique(
         min_available=spec["minAvailable"],
         autoscaling=spec.get("autoScalingConfig"),
         pace=_pace(entry),
+        pack=_pack(entry),
+        shares=_shares(entry, template),
         starts_after=starts_after,
         pod_spec=pod_spec,
+        has_gpus=any(map(has_gpu, containers_of(pod_spec))),
+        mnnvl_group=_mnnvl_group(entry, template),
         spec_bytes=pod_spec_bytes(spec["podSpec"]),
-        digest=digests.digest({**hashed, "priorityClassName": priority}),
+        digest=digests.digest({**hashed, "priorityClassName": template.get("priorityClassName") or ""}),
     )
 
 
-def _group(entry: Json, cliques: dict[str, CliqueTemplate]) -> GroupTemplate:
+def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> GroupTemplate:
     members = tuple(cliques[name] for name in entry["cliqueNames"])
     return GroupTemplate(
         name=entry["name"],
@@ -194,6 +269,8 @@ def _group(entry: Json, cliques: dict[str, CliqueTemplate]) -> GroupTemplate:
         min_available=entry["minAvailable"],
         autoscaling=entry.get("scaleConfig"),
         pace=_pace(entry),
+        pack=_pack(entry),
+        shares=_shares(entry, template),
     )
 
 

@@ -35,11 +35,19 @@ class GangUnit:
 
 @dataclass(frozen=True, slots=True)
 class ReleaseUnit:
-    """The finalizer of one terminating set, group or clique, whoever owns it."""
+    """The finalizer of one terminating group or clique, whoever owns it."""
 
     namespace: str
     name: str
     resource: Resource
 
 
-Unit = SetUnit | ReplicaUnit | GangUnit | ReleaseUnit
+@dataclass(frozen=True, slots=True)
+class BindingUnit:
+    """A ClusterTopologyBinding, with the schedulers' topologies that it owns."""
+
+    namespace: str
+    name: str
+
+
+Unit = SetUnit | ReplicaUnit | GangUnit | ReleaseUnit | BindingUnit

@@ -77,6 +77,8 @@ class Informer(Generic[R]):
         watch_seconds: int = 30,
     ) -> None:
         self.synced = asyncio.Event()
+        self.on_served: Callable[[ApiError | None], None] = lambda refusal: None
+        """Told after each list: of nothing, or of the server's word that the kind is unknown or forbidden."""
         self._client = client
         self._resource = resource
         self._store = store
@@ -121,6 +123,7 @@ class Informer(Generic[R]):
         self._version = int(page.metadata.resource_version)
         self._store.end_list(records, self._version)
         self.synced.set()
+        self.on_served(None)
 
     async def _watch(self) -> None:
         """Follow one watch. Returns if another may resume from `_version`."""
@@ -207,6 +210,8 @@ class Informer(Generic[R]):
     def _report(self, error: RequestError) -> None:
         """Log a fault when it begins, not at every attempt."""
         code = error.code if isinstance(error, ApiError) else 0
+        if isinstance(error, ApiError) and code in (403, 404):
+            self.on_served(error)
         if code != self._reported:
             self._reported = code
             remedy = _REMEDIES.get(code, "check that the API server is up and can be reached")

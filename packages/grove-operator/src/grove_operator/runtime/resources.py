@@ -12,6 +12,10 @@ class Resource:
     plural: str
     namespaced: bool = True
 
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
     def path(self, namespace: str = "", name: str = "", subresource: str = "") -> str:
         """The URL path of an object or, without `name`, of a collection; without `namespace`, of all."""
         root = "apis" if "/" in self.api_version else "api"

@@ -3,6 +3,7 @@
 from grove_api import labels
 from grove_operator.plan import gates
 from grove_operator.plan.actions import Report
+from grove_operator.plan.claims import missing_claim
 from grove_operator.plan.health import Health, health_of
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.pod_manifest import NO_WAITER_IMAGE, why_unbuildable
@@ -140,6 +141,8 @@ def _obstacle(
         return f"; {health.trouble}"
     if clique.live and health.active < clique.size and (lack := why_unbuildable(replica, clique.live)):
         return f"; {lack}"
+    if health.active < clique.size and (claim := missing_claim(replica, clique, health.active)):
+        return f"; its pods wait for the ResourceClaim {claim}"
     if health.held and (dying := gates.predecessors(replica, clique, now)):
         return f"; its pods wait until those that they replace, such as {min(pod.name for pod in dying)}, are gone"
     if health.held and gang.is_scaled and not gang.is_spare:

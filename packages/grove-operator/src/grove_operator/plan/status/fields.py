@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from grove_operator.plan.actions import Cause, Patch, Report
+from grove_operator.plan.actions import Cause, Notice, Patch, Report
 from grove_operator.plan.children import merge_patch
 from grove_operator.plan.records import Object
 from grove_operator.plan.snapshot import Snapshot
@@ -43,15 +43,18 @@ def refusal_error(refusal: str, now: float) -> list[Json]:
     return [error("ERR_LIMIT_EXCEEDED", refusal, now)] if refusal else []
 
 
-def last_errors(snapshot: Snapshot, record: Object, more: Iterable[Json] = ()) -> list[Json] | None:
-    """The first few of its own failures and `more`, in a stable order and with stable times."""
+def own_errors(snapshot: Snapshot, record: Object) -> list[Json]:
     failures = snapshot.failures.get(record.uid, {}).items()
-    own = (
+    return [
         error(scope.code, failure.description, failure.since)
         for scope, failure in failures
         if failure.description
-    )
-    found = {(item["code"], item["description"]): item for item in (*own, *more)}
+    ]
+
+
+def last_errors(snapshot: Snapshot, record: Object, more: Iterable[Json] = ()) -> list[Json] | None:
+    """The first few of its own failures and `more`, in a stable order and with stable times."""
+    found = {(item["code"], item["description"]): item for item in (*own_errors(snapshot, record), *more)}
     shown = {(item["code"], item["description"]): item for item in record.status.get("lastErrors") or ()}
     return [shown.get(key) or found[key] for key in sorted(found)[:_MOST_ERRORS]] or None
 
@@ -61,7 +64,13 @@ def errors_of(children: Iterable[Object]) -> list[Json]:
 
 
 def report(
-    record: Object, fields: Json, conditions: Mapping[str, Condition | None], now: float, *, settled: bool
+    record: Object,
+    fields: Json,
+    conditions: Mapping[str, Condition | None],
+    now: float,
+    *,
+    settled: bool,
+    notice: Notice | None = None,
 ) -> Report | None:
     """Fields and conditions that are not named are someone else's, and stay. None removes one."""
     before = record.status
@@ -74,9 +83,8 @@ def report(
         for name, new in conditions.items()
         if name in _LAPSING_IS_BAD
     )
-    warning = None
     if patch.get("scheduledReplicas") == 0 and record.count("scheduledReplicas") and record.replicas:
-        warning = (
+        notice = Notice(
             "AllScheduledReplicasLost",
             f"None of the {record.replicas} replicas is scheduled any more",
         )
@@ -87,9 +95,9 @@ def report(
         body={"status": patch},
         subresource="status",
         exact=True,
-        warning=warning,
+        notice=notice,
     )
-    return Report(write, urgent=settled or fell or lapsed or _has_news(patch))
+    return Report(write, urgent=settled or bool(notice) or fell or lapsed or _has_news(patch))
 
 
 def _has_news(patch: Json) -> bool:

@@ -27,7 +27,7 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
     begun = real + [replica.members(group, index) for index in group.spares]
     scheduled = [members for members in begun if all(map(cliques.is_scheduled, members))]
     available = min(group.size, sum(all(map(cliques.is_available, members)) for members in scheduled))
-    own_errors = last_errors(snapshot, live, refusal_error(group.refusal, now)) or []
+    hindrances = last_errors(snapshot, live, refusal_error(group.refusal, now)) or []
     fields: Json = {
         "replicas": group.size or None,
         "scheduledReplicas": min(group.size, len(scheduled)),
@@ -36,7 +36,7 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
         "templateReplicas": applied_size(live),
         "acceptedReplicas": group.size,
         "lastErrors": last_errors(
-            snapshot, live, own_errors + errors_of(m.live for ms in begun for m in ms if m.live)
+            snapshot, live, hindrances + errors_of(m.live for ms in begun for m in ms if m.live)
         ),
     }
     late = next((member for members in begun for member in members if not cliques.is_available(member)), None)
@@ -49,7 +49,7 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
         fields |= {"updatedReplicas": updated} | _revision_fields(replica, group, revision, real, update)
         conditions[progress.UPDATING], is_updating = update.condition, update.is_open
     is_whole = sum(all(member.live for member in members) for members in real) == group.size
-    if not own_errors and is_whole and all(map(group.wants, indices)):
+    if not hindrances and is_whole and all(map(group.wants, indices)):
         fields["observedGeneration"] = live.generation
     fields |= group_facts(replica, group, live, is_updating=is_updating, now=now)
 

@@ -11,8 +11,17 @@ from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.status import clique as cliques
 from grove_operator.plan.status import group as groups
 from grove_operator.plan.status import progress
-from grove_operator.plan.status.fields import Condition, error, errors_of, last_errors, refusal_error, report
-from grove_operator.plan.template import Json, Template
+from grove_operator.plan.status.fields import (
+    Condition,
+    error,
+    errors_of,
+    last_errors,
+    own_errors,
+    refusal_error,
+    report,
+)
+from grove_operator.plan.status.topology import UNAVAILABLE, topology_condition, topology_notice
+from grove_operator.plan.template import Json
 from grove_operator.plan.units import SetUnit
 
 _AVAILABLE = "Available"
@@ -29,8 +38,10 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
     obstacles = [_obstacle(replica) for replica in replicas]
     available = [replica for replica, obstacle in zip(replicas, obstacles, strict=True) if not obstacle]
     children = snapshot.children(kinds.CLIQUE, owner) + snapshot.children(kinds.GROUP, owner)
+    gangs = snapshot.children(kinds.GANG, owner) if snapshot.failures else ()
+    of_gangs = [found for gang in gangs for found in own_errors(snapshot, gang)]
     size, refusal = set_size(snapshot, owner, template)
-    errors = last_errors(snapshot, owner, refusal_error(refusal, now) + errors_of(children))
+    errors = last_errors(snapshot, owner, refusal_error(refusal, now) + errors_of(children) + of_gangs)
     fields: Json = {
         "replicas": size or None,
         "availableReplicas": len(available),
@@ -38,7 +49,8 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         "lastErrors": errors,
     }
     is_observed = owner.status.get("observedGeneration") == owner.generation
-    conditions = {"TopologyLevelsUnavailable": _topology(snapshot, owner, template)}
+    conditions = {UNAVAILABLE: topology_condition(snapshot, owner, template)}
+    notice = topology_notice(owner, conditions[UNAVAILABLE])
     has_new_turn = False
     if revision:
         # Clients trust the children's statuses once the set is done, so every unit must have seen the edit.
@@ -66,7 +78,9 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         )
     reason = "AllReplicasAvailable" if is_available else "ReplicasUnavailable"
     conditions[_AVAILABLE] = Condition(is_available, reason, message, owner.generation)
-    return report(owner, fields, conditions, now, settled=has_new_turn or (is_available and is_observed))
+    return report(
+        owner, fields, conditions, now, settled=has_new_turn or (is_available and is_observed), notice=notice
+    )
 
 
 def _turn(update: Json) -> int | None:
@@ -145,15 +159,3 @@ def _is_carried_out(snapshot: Snapshot, owner: PodCliqueSet, replicas: list[Repl
         and all(clique.live and clique.live.count("replicas") == clique.size for clique in replica.cliques())
         for replica in replicas
     )
-
-
-def _topology(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Condition | None:
-    enabled = snapshot.config.topology_aware_scheduling.enabled
-    if enabled and not template.has_topology_constraints:
-        return Condition(
-            False, "AllClusterTopologyLevelsAvailable", "It has no topology constraint", owner.generation
-        )
-    if not enabled and template.has_topology_constraints:
-        message = "Its topology constraints are ignored; set topologyAwareScheduling.enabled in the operator"
-        return Condition(None, "TopologyAwareSchedulingDisabled", message, owner.generation)
-    return None

@@ -1,0 +1,143 @@
+"""KAI Scheduler, v0.15.0 or newer."""
+
+from collections.abc import Iterator, Sequence
+
+from grove_operator.backends.protocol import (
+    Backend,
+    GangView,
+    Json,
+    Metadata,
+    PodGroup,
+    Topologies,
+    Unmappable,
+    keeping_additions,
+    present,
+)
+from grove_operator.runtime.resources import Resource
+
+_QUEUE = "kai.scheduler/queue"
+_NODE_POOL = "kai.scheduler/node-pool"
+_SKIP_GROUPER = "kai.scheduler/skip-podgrouper"
+_HOST = "kubernetes.io/hostname"
+_MOST_LEVELS = 16
+_SUBGROUP_FIELDS = ("name", "minMember", "minSubGroup", "parent", "topologyConstraint")
+
+
+class _KaiTopologies(Topologies):
+    resource = Resource("kai.scheduler/v1alpha1", "Topology", "topologies", namespaced=False)
+
+    def spec(self, keys: Sequence[str]) -> Json:
+        if len(keys) > _MOST_LEVELS:
+            raise Unmappable(f"KAI takes at most {_MOST_LEVELS} levels: remove some")
+        if _HOST in keys[:-1]:
+            raise Unmappable(f"KAI takes no level below {_HOST}: remove those, or list them before it")
+        for key in keys:
+            prefix = key.rpartition("/")[0]
+            if prefix != prefix.lower() or "_" in prefix:
+                raise Unmappable(
+                    f"KAI needs a lower-case DNS name before the slash of {key}: use another label"
+                )
+        return {"levels": [{"nodeLabel": key} for key in keys]}
+
+    def keys(self, spec: Json) -> list[str]:
+        return [level.get("nodeLabel") for level in spec.get("levels") or ()]
+
+
+class Kai(Backend):
+    pod_groups = Resource("scheduling.run.ai/v2alpha2", "PodGroup", "podgroups")
+    topologies = _KaiTopologies()
+    group_annotation = "pod-group-name"
+    failure_event = "KAIBackendMapping"
+
+    def __init__(self) -> None:
+        super().__init__("kai-scheduler")
+
+    def leaves_alone(self, of_set: Metadata, of_cliques: Sequence[Metadata], *, has_strays: bool) -> bool:
+        """Older operators relied on KAI's pod grouper and its default queue.
+
+        A gang whose pods were split over two PodGroups would reach the minimum of neither, and be evicted.
+        """
+        return has_strays or not _queues(of_set, of_cliques)
+
+    def pod_metadata(self, gang: str, clique: str) -> Metadata:
+        return Metadata(
+            {"kai.scheduler/subgroup-name": clique}, {_SKIP_GROUPER: "true", self.group_annotation: gang}
+        )
+
+    def gang_annotations(self) -> dict[str, str]:
+        return {_SKIP_GROUPER: "true"}
+
+    def pod_group(self, gang: GangView, held: PodGroup | None) -> PodGroup:
+        queues = _queues(gang.of_set, gang.of_cliques)
+        if len(queues) > 1:
+            raise Unmappable(
+                f"the set and its cliques name the queues {', '.join(queues)}: give all one {_QUEUE}"
+            )
+        held = held or PodGroup()
+        constraint = _constraint(gang.spec, gang.topology) or _annotated_constraint(gang)
+        spec = {
+            "minMember": max(1, sum(group["minReplicas"] for group in gang.spec["podgroups"])),
+            "queue": held.spec.get("queue") or queues[0],
+            "priorityClassName": gang.spec.get("priorityClassName") or _label(gang, "priorityClassName"),
+            "topologyConstraint": constraint or {},
+            "subGroups": keeping_additions(
+                held.spec.get("subGroups"), list(_subgroups(gang)), _SUBGROUP_FIELDS
+            ),
+        }
+        # KAI's pod grouper, which we skip, would have carried these over.
+        spec |= present(
+            preemptibility=_label(gang, "kai.scheduler/preemptibility"),
+            preemptionDelay=_annotation(gang, "kai.scheduler/preemption-delay"),
+        )
+        labels = {**present(**{_NODE_POOL: _label(gang, _NODE_POOL)}), **gang.metadata.labels}
+        labels |= {key: held.labels[key] for key in (_QUEUE, _NODE_POOL) if held.labels.get(key)}
+        return PodGroup(spec, labels, dict(gang.metadata.annotations))
+
+
+def _queues(of_set: Metadata, of_cliques: Sequence[Metadata]) -> list[str]:
+    named = (each.labels.get(_QUEUE) or each.annotations.get(_QUEUE) for each in (of_set, *of_cliques))
+    return list(dict.fromkeys(filter(None, named)))
+
+
+def _label(gang: GangView, key: str) -> str | None:
+    return next(filter(None, (each.labels.get(key) for each in (gang.of_set, *gang.of_cliques))), None)
+
+
+def _annotation(gang: GangView, key: str) -> str | None:
+    return next(filter(None, (each.annotations.get(key) for each in (gang.of_set, *gang.of_cliques))), None)
+
+
+def _subgroups(gang: GangView) -> Iterator[Json]:
+    parents: dict[str, str] = {}
+    for config in gang.spec.get("topologyConstraintGroupConfigs") or ():
+        parents |= dict.fromkeys(config["podGroupNames"], config["name"])
+        constraint = _constraint(config, gang.topology)
+        yield present(
+            name=config["name"], minSubGroup=len(config["podGroupNames"]), topologyConstraint=constraint
+        )
+    for group in gang.spec["podgroups"]:
+        yield present(
+            name=group["name"],
+            minMember=group["minReplicas"],
+            parent=parents.get(group["name"]),
+            topologyConstraint=_constraint(group, gang.topology),
+        )
+
+
+def _constraint(holder: Json, topology: str) -> Json | None:
+    pack = (holder.get("topologyConstraint") or {}).get("packConstraint") or {}
+    return _levels(topology, pack.get("required"), pack.get("preferred"))
+
+
+def _annotated_constraint(gang: GangView) -> Json | None:
+    topology = _annotation(gang, "kai.scheduler/topology")
+    required, preferred = (
+        _annotation(gang, f"kai.scheduler/topology-{x}-placement") for x in ("required", "preferred")
+    )
+    return _levels(topology, required, preferred) if topology else None
+
+
+def _levels(topology: str, required: str | None, preferred: str | None) -> Json | None:
+    if not required and not preferred:
+        return None
+    return present(topology=topology, requiredTopologyLevel=required, preferredTopologyLevel=preferred)

@@ -1,0 +1,44 @@
+"""Copies of a pod spec with something changed in its containers and init containers."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from grove_api.quantities import parse_quantity
+
+_Json = dict[str, Any]
+_LISTS = ("containers", "initContainers")
+
+
+def containers_of(pod_spec: _Json) -> Iterator[_Json]:
+    for key in _LISTS:
+        yield from pod_spec.get(key) or ()
+
+
+def rewritten(pod_spec: _Json, change: Callable[[_Json], _Json]) -> _Json:
+    return pod_spec | {key: list(map(change, pod_spec[key])) for key in _LISTS if pod_spec.get(key)}
+
+
+def has_gpu(container: _Json) -> bool:
+    for side in ("limits", "requests"):
+        with suppress(ValueError):
+            if parse_quantity(((container.get("resources") or {}).get(side) or {}).get("nvidia.com/gpu", 0)):
+                return True
+    return False
+
+
+def with_claims(pod_spec: _Json, claims: list[_Json], where: Callable[[_Json], bool] | None = None) -> _Json:
+    """`claims` come after the user's own, in the pod and in each container for which `where` holds."""
+
+    def appended(own: list[_Json] | None, more: list[_Json]) -> list[_Json]:
+        taken = {entry.get("name") for entry in own or ()}
+        return [*(own or ()), *(entry for entry in more if entry["name"] not in taken)]
+
+    def change(container: _Json) -> _Json:
+        if where and not where(container):
+            return container
+        resources = container.get("resources") or {}
+        uses = appended(resources.get("claims"), [{"name": claim["name"]} for claim in claims])
+        return container | {"resources": resources | {"claims": uses}}
+
+    return rewritten(pod_spec, change) | {"resourceClaims": appended(pod_spec.get("resourceClaims"), claims)}

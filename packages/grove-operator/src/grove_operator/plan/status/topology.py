@@ -1,0 +1,50 @@
+"""Whether a set's topology constraints are in force."""
+
+from grove_operator.plan import topology
+from grove_operator.plan.actions import Notice
+from grove_operator.plan.records import PodCliqueSet
+from grove_operator.plan.snapshot import Snapshot
+from grove_operator.plan.status.fields import Condition
+from grove_operator.plan.template import Template
+
+UNAVAILABLE = "TopologyLevelsUnavailable"
+
+
+def topology_condition(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Condition | None:
+    condition = _judge(snapshot, template)
+    return condition._replace(generation=owner.generation) if condition else None
+
+
+def topology_notice(owner: PodCliqueSet, condition: Condition | None) -> Notice | None:
+    """New pods may now go anywhere, which must not happen without a word."""
+    if (
+        condition is None
+        or condition.status is False
+        or owner.condition(UNAVAILABLE).get("message") == condition.message
+    ):
+        return None
+    return Notice(condition.reason, condition.message)
+
+
+def _judge(snapshot: Snapshot, template: Template) -> Condition | None:
+    name = template.topology_name
+    if not snapshot.config.topology_aware_scheduling.enabled:
+        message = "Its topology constraints are ignored; set topologyAwareScheduling.enabled in the operator"
+        return Condition(None, "TopologyAwareSchedulingDisabled", message) if template.domains else None
+    binding = topology.binding_of(snapshot, template)
+    if template.domains and not name:
+        message = (
+            "Its topology constraints are ignored; give them a topologyName with `grove migrate topology`"
+        )
+        return Condition(None, "TopologyNameMissing", message)
+    if template.domains and binding is None:
+        message = f"Its topology constraints are ignored until the ClusterTopologyBinding {name} exists"
+        return Condition(None, "ClusterTopologyNotFound", message)
+    if missing := sorted(template.domains - topology.levels(binding).keys()):
+        message = (
+            f"Its constraints on {', '.join(missing)} are ignored: ClusterTopologyBinding {name} lacks them"
+        )
+        return Condition(True, "ClusterTopologyLevelsUnavailable", message)
+    return Condition(
+        False, "AllClusterTopologyLevelsAvailable", "Every topology level that it uses is available"
+    )

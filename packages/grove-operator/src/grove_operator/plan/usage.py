@@ -1,0 +1,31 @@
+"""Which claims and claim templates pods still use."""
+
+from collections.abc import Collection
+
+from grove_operator.plan import kinds
+from grove_operator.plan.actions import Plan
+from grove_operator.plan.records import Object, Pod
+from grove_operator.plan.snapshot import USERS, Snapshot
+
+
+def is_used(plan: Plan, snapshot: Snapshot, device: Object, set_name: str, replica: int, now: float) -> bool:
+    """Whether a pod of that set replica, which may still be running, names `device`."""
+    until = snapshot.pods.derive(USERS, (device.namespace, set_name, replica), _last_use).get(
+        device.name, 0.0
+    )
+    if now < until:
+        plan.again_at(until)
+    return now < until
+
+
+def has_cliques(snapshot: Snapshot, parent: Object, index: int) -> bool:
+    """Whether that replica of a set or group can still make pods."""
+    return any(snapshot.children(resource, parent, index) for resource in (kinds.CLIQUE, kinds.GROUP))
+
+
+def _last_use(pods: Collection[Pod]) -> dict[str, float]:
+    until: dict[str, float] = {}
+    for pod in pods:
+        for name in () if pod.finished else pod.claims:
+            until[name] = max(pod.gone_at, until.get(name, 0.0))
+    return until
