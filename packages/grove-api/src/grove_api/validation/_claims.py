@@ -2,7 +2,16 @@
 
 from collections.abc import Collection
 
-from grove_api.validation._findings import INVALID, NOT_FOUND, REQUIRED, Finding, Findings, repeats
+from grove_api.validation._findings import (
+    FORBIDDEN,
+    INVALID,
+    NOT_FOUND,
+    REQUIRED,
+    Finding,
+    Findings,
+    repeats,
+    unchecked,
+)
 from grove_api.validation._metadata import (
     LABEL_SYNTAX,
     LONGEST_LABEL,
@@ -20,7 +29,7 @@ from grove_api.validation._names import (
     misspelt,
     name_pattern,
 )
-from grove_api.validation._node import Node
+from grove_api.validation._node import Node, quote
 from grove_api.validation._workload import Clique, Context, Workload
 
 
@@ -49,6 +58,7 @@ def check_claims(workload: Workload, context: Context) -> Findings:
             families.append(Family(pattern, entry["name"], str(part or "the set")))
     yield from collisions(families, "ResourceClaim")
     yield from _check_filters(workload)
+    yield from _check_template_namespaces(workload, context, inline)
 
 
 def check_claim_names_at_scale(workload: Workload, context: Context) -> Findings:
@@ -95,6 +105,29 @@ def _check_entry(entry: Node, inline: Collection[str]) -> Findings:
         yield Finding(namespace, INVALID, detail)
     elif namespace.text and not (is_label(namespace.text) and len(namespace.text) <= LONGEST_LABEL):
         yield Finding(namespace, INVALID, f"{LABEL_SYNTAX}, with at most 63 in all")
+
+
+def _check_template_namespaces(workload: Workload, context: Context, inline: Collection[str]) -> Findings:
+    config = context.facts.config
+    allowed = config.resource_sharing.allowed_template_namespaces if config else None
+    if config and allowed is None:
+        return
+    for owner in (workload.template, *(part.node for part in workload.parts)):
+        for entry in owner["resourceSharing"].entries:
+            namespace = entry["namespace"]
+            if namespace.text in ("", workload.namespace, *(allowed or ())) or entry["name"].text in inline:
+                continue
+            if config is None:
+                yield unchecked(
+                    "whether templates may come from other namespaces: needs the operator's configuration"
+                )
+            else:
+                detail = (
+                    f"templates may not come from {quote(namespace.text)}: copy the template into the set's "
+                    f"namespace {quote(workload.namespace)}, or list the other in the operator's "
+                    "resourceSharing.allowedTemplateNamespaces"
+                )
+                yield Finding(namespace, FORBIDDEN, detail)
 
 
 def _check_filters(workload: Workload) -> Findings:
