@@ -1,0 +1,1 @@
+"""`grove migrate topology`: from ClusterTopology objects and `packDomain` to bindings and `pack.required`."""
