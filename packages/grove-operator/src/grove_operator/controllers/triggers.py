@@ -16,6 +16,7 @@ from grove_operator.plan.template import Template
 from grove_operator.plan.units import BindingUnit, GangUnit, ReleaseUnit, ReplicaUnit, SetUnit, Unit
 
 _SUMMED_UP = (kinds.CLIQUE, kinds.GROUP)
+_ADOPTED = (kinds.DOMAIN, kinds.CLAIM, *kinds.POD_GROUPS)
 _PARENTS = {resource.kind: resource for resource in (*_SUMMED_UP, kinds.GANG)}
 
 
@@ -62,6 +63,10 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
         return []
     if record.resource in (kinds.BINDING, kinds.CLAIM_TEMPLATE):
         return [owner for owner in snapshot.sets if owner.template and _names(owner, owner.template, record)]
+    if new is None and record.terminating and not record.owner and record.resource in _ADOPTED:
+        # An orphan has no owner that leads to the unit which waits for its name.
+        heir = snapshot.sets.get(record.namespace, record.labels.get(labels.PART_OF, ""))
+        return [heir] if heir else []
     owner = snapshot.sets.get(record.namespace, record.owner_name)
     return (
         [owner]

@@ -85,7 +85,7 @@ def _converge(snapshot: Snapshot, binding: Object, topologies: Topologies, cause
         resource=resource, name=binding.name, labels={}, initial={"spec": spec}, strips_label=nothing
     )
     stranger = snapshot.objects[resource].get("", binding.name)
-    if stranger and stranger.owner_name != binding.name:
+    if stranger and (stranger.owner_kind, stranger.owner_name) != (binding.resource.kind, binding.name):
         description = f"{resource.kind} {binding.name} exists already and is not this binding's: {remedy}"
         return Blocked(resource=resource, cause=cause, name=binding.name, description=description)
     return converge(snapshot, wanted, cause)

@@ -126,6 +126,13 @@ def _converge(
         own[level.index_label] = str(index)
     wanted = Wanted(resource=kinds.CLAIM, name=name, labels=own, strips_label=nothing, adopts=True)
     live = snapshot.objects[kinds.CLAIM].get(owner.namespace, name)
+    if live and live.owner == owner.uid and live.finalizing and live.finalizers:
+        description = (
+            f"ResourceClaim {name} is being deleted, and new pods wait until it is made anew: "
+            "delete the pods that still use it"
+        )
+        plan.add(Blocked(resource=kinds.CLAIM, cause=cause, name=name, description=description))
+        return
     # The template is needed only to create, so that deleting it stops nothing that runs.
     if live is None or live.owner != owner.uid:
         template = _resolve(plan, snapshot, of_set, share, cause)

@@ -14,7 +14,7 @@ from grove_operator.plan.containers import has_gpu, with_claims
 from grove_operator.plan.layout import Replica
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.served import is_served
-from grove_operator.plan.snapshot import SET, Snapshot
+from grove_operator.plan.snapshot import OWNER, SET, Snapshot
 from grove_operator.plan.template import CliqueTemplate, Json
 from grove_operator.plan.usage import has_cliques, is_used
 
@@ -90,16 +90,22 @@ def plan_departed_domains(
     plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, staying: Container[int], now: float
 ) -> None:
     """Those of replicas that have been removed."""
+    # With the feature off and no replica left, nothing else asks for domains to be watched.
+    if may_have_domains(owner) and not is_served(plan, snapshot, kinds.DOMAIN):
+        return
     for live in snapshot.children(kinds.DOMAIN, owner):
         if live.index not in staying and not has_cliques(snapshot, owner, live.index):
             _delete_if_unused(plan, snapshot, owner, live, now)
 
 
 def release_domains(plan: Plan, snapshot: Snapshot, namespace: str, set_name: str, now: float) -> None:
-    """Lets go of the terminating ones that no pod uses, whether or not their set still exists."""
+    """Lets go of the terminating ones that no pod uses, whether or not their set still exists.
+
+    A pod without a node does not count: it may be a replacement, which cannot start until the domain is made anew.
+    """
     for live in snapshot.objects[kinds.DOMAIN].find(SET, (namespace, set_name)):
         is_held = live.finalizing and labels.DOMAIN_FINALIZER in live.finalizers
-        if is_held and not is_used(plan, snapshot, live, set_name, _replica_of(live), now):
+        if is_held and not is_used(plan, snapshot, live, set_name, _replica_of(live), now, on_a_node=True):
             body = {"metadata": {"finalizers": [f for f in live.finalizers if f != labels.DOMAIN_FINALIZER]}}
             cause = Cause(live, "ERR_DELETE_COMPUTEDOMAIN")
             plan.add(Patch(resource=kinds.DOMAIN, cause=cause, record=live, body=body, exact=True))
@@ -111,7 +117,9 @@ def plan_farewell(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: floa
         return True
     if not is_served(plan, snapshot, kinds.DOMAIN):
         return kinds.DOMAIN in snapshot.served
-    if not snapshot.children(kinds.DOMAIN, owner):
+    # Terminating ones count too: with the feature off, only their set makes the next operator look at them.
+    domains = snapshot.objects[kinds.DOMAIN].find(OWNER, owner.uid)
+    if all(live.terminating and labels.DOMAIN_FINALIZER not in live.finalizers for live in domains):
         return True
     cause = Cause(owner, "ERR_DELETE_PCS_REPLICA")
     for resource in (kinds.CLIQUE, kinds.GROUP):

@@ -1,5 +1,6 @@
 """A gang's scheduler back end, and the PodGroup that it wants."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from grove_api import labels
@@ -69,9 +70,13 @@ def plan_pod_group(plan: Plan, replica: Replica, gang: Gang, backend: Backend, p
         annotations=ours.annotations,
         spec=ours.spec,
         strips_label=nothing,
+        adopts=True,
         must_stick=True,
     )
     write = converge(snapshot, wanted, cause)
+    if isinstance(write, Patch) and any(isinstance(new, list) for new in write.body.get("spec", {}).values()):
+        # A list is replaced whole, which would undo what others have written into it since we read it.
+        write = replace(write, exact=True)
     plan.add(write)
     return isinstance(write, Patch) and "spec" in write.body and not snapshot.is_failing(write.scope)
 

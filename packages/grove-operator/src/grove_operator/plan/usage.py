@@ -8,9 +8,19 @@ from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.snapshot import USERS, Snapshot
 
 
-def is_used(plan: Plan, snapshot: Snapshot, device: Object, set_name: str, replica: int, now: float) -> bool:
+def is_used(
+    plan: Plan,
+    snapshot: Snapshot,
+    device: Object,
+    set_name: str,
+    replica: int,
+    now: float,
+    *,
+    on_a_node: bool = False,
+) -> bool:
     """Whether a pod of that set replica, which may still be running, names `device`."""
-    until = snapshot.pods.derive(USERS, (device.namespace, set_name, replica), _last_use).get(
+    summarise = _last_use_on_a_node if on_a_node else _last_use
+    until = snapshot.pods.derive(USERS, (device.namespace, set_name, replica), summarise).get(
         device.name, 0.0
     )
     if now < until:
@@ -29,3 +39,7 @@ def _last_use(pods: Collection[Pod]) -> dict[str, float]:
         for name in () if pod.finished else pod.claims:
             until[name] = max(pod.gone_at, until.get(name, 0.0))
     return until
+
+
+def _last_use_on_a_node(pods: Collection[Pod]) -> dict[str, float]:
+    return _last_use([pod for pod in pods if pod.scheduled])
