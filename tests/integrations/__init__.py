@@ -1,0 +1,1 @@
+"""The operator with other projects' APIs: schedulers, topologies, ComputeDomains and ResourceClaims."""
