@@ -289,3 +289,13 @@ def test_the_crds_use_no_keyword_that_the_check_does_not_know():
         *("format int32", "format int64", "format date-time", "int-or-string", "anyOf"),
         *("list-type", "list-map-keys", "map-type", "preserve-unknown-fields", "validations", "description"),
     }
+
+
+@pytest.mark.parametrize(("namespace", "is_refused"), [("team", False), ("other", True)])
+def test_rules_see_the_namespace_of_the_flag(validate, namespace, is_refused):
+    sharing = "  template:\n    resourceSharing: [{name: gpus, namespace: team, scope: AllReplicas}]\n"
+    config = "resourceSharing: {allowedTemplateNamespaces: []}"
+    outcome = validate(
+        SET.replace("  template:\n", sharing), "-n", namespace, "--config", "config.yaml", config=config
+    )
+    assert ("allowedTemplateNamespaces" in outcome.out) == is_refused

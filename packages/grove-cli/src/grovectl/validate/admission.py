@@ -33,8 +33,8 @@ def admit(
     manifest: Manifest, kind: Kind, *, stored: Manifest | None, facts: Facts, namespace: str | None
 ) -> list[Finding]:
     """Unlike a cluster, this goes on after a stage that fails, so that one run shows everything."""
-    before = _defaulted(stored, kind, None)[0] if stored else None
-    body, violations = _defaulted(manifest, kind, before)
+    before = _defaulted(stored, kind, None, namespace)[0] if stored else None
+    body, violations = _defaulted(manifest, kind, before, namespace)
     violations += schema.check(body, kind.schemas[manifest.version])
     violations += _check_identity(manifest, kind, namespace)
     rules = _RULES.get(kind.name)
@@ -62,12 +62,14 @@ def finding(severity: Severity, manifest: Manifest, path: str | None, message: s
 
 
 def _defaulted(
-    manifest: Manifest, kind: Kind, stored: dict[str, Any] | None
+    manifest: Manifest, kind: Kind, stored: dict[str, Any] | None, namespace: str | None = None
 ) -> tuple[dict[str, Any], list[Violation]]:
     """The object as validation sees it, and the unknown fields that it had."""
     body, structure = copy.deepcopy(manifest.body), kind.schemas[manifest.version]
     unknown = schema.prune_and_default(body, structure)
     if kind.name == "PodCliqueSet":
+        if namespace and not manifest.namespace and isinstance(body.get("metadata"), dict):
+            body["metadata"]["namespace"] = namespace
         body = default_pod_clique_set(body, version=manifest.version, stored=stored)
         # What the webhook adds can have schema defaults of its own.
         schema.prune_and_default(body, structure)
