@@ -1,4 +1,4 @@
-"""etcd and the Kubernetes programs, fetched once per user from conda-forge."""
+"""etcd, the Kubernetes programs and Helm, fetched once per user from conda-forge."""
 
 import asyncio
 import hashlib
@@ -6,9 +6,9 @@ import os
 import platform
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from grovectl.errors import CommandError
 from grovectl.sandbox.state import locked
@@ -27,22 +27,44 @@ _PACKAGES = {
     "etcd >=3.4.16,<3.6": ("etcd",),
 }
 _USE_KIND = "use a kind cluster instead (https://kind.sigs.k8s.io)"
+_INSTALL_HELM = "install Helm yourself (https://helm.sh)"
 
 Progress = Callable[[int, int], None]
 """Called with the bytes fetched so far and the total."""
 
 
+class _Order(NamedTuple):
+    title: str
+    packages: Mapping[str, tuple[str, ...]]
+    alternative: str
+
+
 def folder() -> Path:
-    """Where the programs are, once fetched. It appears whole or not at all."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().absolute()
-    return cache / "grove" / f"kubernetes-{KUBERNETES}-{sys.platform}-{platform.machine()}" / "bin"
+    """Where the sandbox's programs are, once fetched. It appears whole or not at all."""
+    return _folder(f"kubernetes-{KUBERNETES}")
 
 
 def fetch(progress: Progress = lambda done, total: None) -> Path:
-    """The folder of the programs, after downloading them if no one has yet."""
+    """The folder of the sandbox's programs, after downloading them if no one has yet."""
     if os.name != "posix":
         raise CommandError(f"the sandbox does not run on {platform.system()}: {_USE_KIND}")
-    target = folder()
+    return _fetch(_Order("the sandbox's programs", _PACKAGES, _USE_KIND), folder(), progress)
+
+
+def helm(major: int, progress: Progress = lambda done, total: None) -> Path:
+    """The program of that major release, after downloading it if no one has yet. No sandbox needs it."""
+    if os.name != "posix":
+        raise CommandError(f"cannot fetch Helm on {platform.system()}: {_INSTALL_HELM}")
+    order = _Order(f"Helm {major}", {f"kubernetes-helm {major}.*": ("helm",)}, _INSTALL_HELM)
+    return _fetch(order, _folder(f"helm-{major}"), progress) / "helm"
+
+
+def _folder(name: str) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser().absolute()
+    return cache / "grove" / f"{name}-{sys.platform}-{platform.machine()}" / "bin"
+
+
+def _fetch(order: _Order, target: Path, progress: Progress) -> Path:
     if target.exists():
         return target
     with locked(target.parent):
@@ -51,14 +73,14 @@ def fetch(progress: Progress = lambda done, total: None) -> Path:
             shutil.rmtree(staging, ignore_errors=True)
             (staging / "bin").mkdir(parents=True)
             try:
-                asyncio.run(_download_all(staging, progress))
+                asyncio.run(_download_all(order, staging, progress))
                 (staging / "bin").rename(target)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
     return target
 
 
-async def _download_all(staging: Path, progress: Progress) -> None:
+async def _download_all(order: _Order, staging: Path, progress: Progress) -> None:
     from rattler import Client, Gateway, Subdir
 
     channel = os.environ.get(CHANNEL_VARIABLE) or "conda-forge"
@@ -74,22 +96,22 @@ async def _download_all(staging: Path, progress: Progress) -> None:
 
     try:
         records = {}
-        for spec in _PACKAGES:
+        for spec in order.packages:
             answers = await gateway.query([channel], [here], [spec], recursive=False)
             builds = [record for answer in answers for record in answer]
             if not builds:
-                raise CommandError(f"{channel} has no build of {spec} for {here}: {_USE_KIND}")
+                raise CommandError(f"{channel} has no build of {spec} for {here}: {order.alternative}")
             records[spec] = max(builds, key=lambda record: (record.version, record.build_number))
         for spec, record in records.items():
             unpacked = await _download(client, record, staging, advance)
-            for program in _PACKAGES[spec]:
+            for program in order.packages[spec]:
                 (unpacked / "bin" / program).rename(staging / "bin" / program)
             shutil.rmtree(unpacked)
     except CommandError:
         raise
     except Exception as error:  # rattler's errors share no base class.
         raise CommandError(
-            f"cannot fetch the sandbox's programs from {channel}: {error}; "
+            f"cannot fetch {order.title} from {channel}: {error}; "
             f"check the network, or set {CHANNEL_VARIABLE} to a mirror"
         ) from error
 
