@@ -1,6 +1,7 @@
 """The CustomResourceDefinitions of `grove.io`, derived from the models."""
 
 import json
+from importlib.metadata import version as release
 from typing import Any
 
 from grove_api._schema import inlined, model_schema
@@ -13,8 +14,17 @@ from grove_api.models import (
     Resource,
 )
 
-__all__ = ["custom_resource_definition", "custom_resource_definitions"]
+__all__ = ["VERSION_ANNOTATION", "custom_resource_definition", "custom_resource_definitions"]
 
+VERSION_ANNOTATION = "grove.io/version"
+"""On a CRD: the release that it comes from."""
+
+# Deleting a CRD deletes every workload, so no GitOps tool may ever prune one.
+_NEVER_PRUNED = {
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+    "helm.sh/resource-policy": "keep",
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+}
 _AGE = Column(name="Age", path=".metadata.creationTimestamp", type="date")
 
 
@@ -46,7 +56,10 @@ def custom_resource_definition(model: type[Resource]) -> dict[str, Any]:
     manifest = {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{served.plural}.{served.group}"},
+        "metadata": {
+            "name": f"{served.plural}.{served.group}",
+            "annotations": _NEVER_PRUNED | {VERSION_ANNOTATION: release("grove-api")},
+        },
         "spec": {
             "group": served.group,
             "names": {
