@@ -235,6 +235,9 @@ class OperatorConfiguration(_Section):
     network: Network = Field(default_factory=Network)
     scheduler: Scheduler = Field(default_factory=Scheduler)
     resource_sharing: ResourceSharingPolicy = Field(default_factory=ResourceSharingPolicy)
+    cluster_domain: Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"), _OrDefault] = (
+        "cluster.local"
+    )
     limits: Limits = Field(default_factory=Limits)
 
     def to_manifest(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import gc
 import platform
 import signal
 import sys
+from contextlib import nullcontext
 from enum import IntEnum
 from importlib.metadata import version
 from pathlib import Path
@@ -20,7 +21,7 @@ from grove_operator.controllers.manager import Manager
 from grove_operator.controllers.preflight import PreflightError, check_nvlink
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.credentials import Credentials, CredentialsError, load_credentials
-from grove_operator.runtime.health import ListenError, serve_health, serve_metrics
+from grove_operator.runtime.health import ListenError, serve_health, serve_metrics, serve_profiling
 from grove_operator.runtime.lease import Election
 from grove_operator.runtime.logs import configure_logs
 
@@ -101,7 +102,7 @@ async def _serve(config: OperatorConfiguration, credentials: Credentials) -> Non
     stopping = asyncio.Event()
     for stop in _STOP_SIGNALS:
         asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
-    limits, server = config.runtime_client_connection, config.server
+    limits, server, debugging = config.runtime_client_connection, config.server, config.debugging
     manager: Manager | None = None
 
     async def lead() -> None:
@@ -120,6 +121,9 @@ async def _serve(config: OperatorConfiguration, credentials: Credentials) -> Non
     async with (
         serve_health(server.health_probes.bind_address, server.health_probes.port),
         serve_metrics(server.metrics.bind_address, server.metrics.port),
+        serve_profiling(debugging.pprof_bind_host, debugging.pprof_bind_port)
+        if debugging.enable_profiling
+        else nullcontext(),
         Client(credentials, name=_NAME, qps=limits.qps, burst=limits.burst) as client,
         asyncio.TaskGroup() as tasks,
     ):

@@ -11,7 +11,9 @@ from typing import Any
 import structlog
 
 from grove_api import OperatorConfiguration, labels
+from grove_operator.controllers import metrics
 from grove_operator.controllers.events import Recorder
+from grove_operator.controllers.preflight import wait_for_crds
 from grove_operator.controllers.reconciler import Reconciler
 from grove_operator.plan import kinds
 from grove_operator.plan.decoding import decoder
@@ -55,6 +57,7 @@ class Manager:
         self._reconciler = Reconciler(client, self._snapshot, self._queue, self._events, time.time, Random())
 
     async def run(self) -> None:
+        await wait_for_crds(self._client)
         required = [
             self._informer(resource) for resource in self._snapshot.stores() if resource not in kinds.OPTIONAL
         ]
@@ -71,7 +74,8 @@ class Manager:
                     tasks, kinds.DOMAIN
                 )  # One may have outlived its set, held by our finalizer.
             tasks.create_task(self._events.run())
-            await self._queue.run(self._reconcile, self._workers())
+            with metrics.reporting(self._snapshot):
+                await self._queue.run(self._reconcile, self._workers())
 
     async def drain(self, seconds: float) -> None:
         await self._queue.drain(seconds)

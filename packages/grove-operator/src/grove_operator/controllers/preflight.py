@@ -1,12 +1,22 @@
 """What must be in the cluster before the operator starts."""
 
+import asyncio
+from typing import Any
+
 import msgspec
+import structlog
 
 from grove_api import OperatorConfiguration
+from grove_operator import crds
+from grove_operator.controllers.metrics import CRDS_OUTDATED
 from grove_operator.plan import kinds
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import NotFound, RequestError
 from grove_operator.runtime.resources import Resource
+
+_log = structlog.get_logger()
+
+_RECHECK_SECONDS = 2
 
 
 class PreflightError(Exception):
@@ -31,3 +41,28 @@ async def check_nvlink(client: Client, config: OperatorConfiguration) -> None:
         raise PreflightError(
             f"network.autoMNNVLEnabled needs the CRD {crd}: install NVIDIA's DRA driver for GPUs, or switch it off"
         )
+
+
+async def wait_for_crds(client: Client) -> None:
+    """An old schema would prune the facts that keep pods from being deleted twice, so nothing starts without ours."""
+    reported = ""
+    for wanted in crds.all_crds():
+        while problem := await _crd_problem(client, wanted):
+            CRDS_OUTDATED.set(1)
+            if problem != reported:
+                _log.error("writing nothing until the CRDs are current", problem=problem)
+                reported = problem
+            await asyncio.sleep(_RECHECK_SECONDS)
+    CRDS_OUTDATED.set(0)
+
+
+async def _crd_problem(client: Client, wanted: dict[str, Any]) -> str:
+    name = wanted["metadata"]["name"]
+    try:
+        live = msgspec.json.decode(await client.get(crds.CRD, "", name))
+    except NotFound:
+        live = {}
+    except RequestError as error:
+        return f"cannot read the CRD {name}: {error.message}"
+    problem = crds.why_outdated(wanted, live)
+    return problem and f"{problem}; {crds.REMEDY}"

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import structlog
 
-from grove_operator.controllers import triggers
+from grove_operator.controllers import metrics, triggers
 from grove_operator.controllers.events import Recorder
 from grove_operator.controllers.executor import Api, Doubt, Executor, Outcome, Result
 from grove_operator.controllers.setbacks import Setbacks
@@ -138,6 +138,7 @@ class Reconciler:
             _log.debug("wrote", verb=type(action).__name__.lower(), **names)
             if self._setbacks.succeeded(holder, action):
                 self._show(unit, action)
+            metrics.count_write(action, self._clock())
             self._events.succeeded(owner, action)
         elif result is Result.OUTDATED:
             self._queue.add(unit)

@@ -66,6 +66,8 @@ def _own_annotations(clique: Clique) -> dict[str, str]:
 def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Revision) -> bool:
     """An old member keeps its spec, so that a pod replaced in it still matches the other ranks."""
     current = revision.current(clique.template)
+    if revision.is_unverified(clique):
+        return False
     if clique.group is None or replica.owner.updates_on_delete or live.template_hash in current:
         return True
     health = health_of(replica.snapshot, live)

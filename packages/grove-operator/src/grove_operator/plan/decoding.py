@@ -174,6 +174,7 @@ def _common(resource: Resource, parts: dict[str, Raw]) -> Json:
         "index": index,
         "resource": resource,
         "generation": metadata.generation,
+        "created": _seconds(metadata.creation_timestamp),
         "labels": {intern(key): intern(value) for key, value in metadata.labels.items()},
         "annotations": metadata.annotations,
         "finalizers": metadata.finalizers,

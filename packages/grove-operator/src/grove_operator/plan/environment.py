@@ -17,13 +17,18 @@ def of_group(template_pods: int) -> list[_Json]:
     ]
 
 
-def of_pod(namespace: str, set_name: str, replica: int, clique: str, *, member: bool) -> list[_Json]:
+def of_pod(
+    namespace: str, set_name: str, replica: int, clique: str, *, member: bool, domain: str
+) -> list[_Json]:
     """What is added when a pod is created."""
     variables = [
         {"name": "GROVE_PCS_NAME", "value": set_name},
         {"name": "GROVE_PCS_INDEX", "value": str(replica)},
         {"name": "GROVE_PCLQ_NAME", "value": clique},
-        {"name": "GROVE_HEADLESS_SERVICE", "value": names.service_address(set_name, replica, namespace)},
+        {
+            "name": "GROVE_HEADLESS_SERVICE",
+            "value": names.service_address(set_name, replica, namespace, domain),
+        },
         _from_label("GROVE_PCLQ_POD_INDEX", labels.POD_INDEX),
     ]
     return [*variables, _from_label("GROVE_PCSG_POD_INDEX", labels.GROUP_POD_INDEX)] if member else variables

@@ -100,7 +100,12 @@ def pod_manifests(
 def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Object, *, gated: bool) -> Json:
     owner = replica.owner
     variables = environment.of_pod(
-        owner.namespace, owner.name, clique.replica, live.name, member=bool(clique.group)
+        owner.namespace,
+        owner.name,
+        clique.replica,
+        live.name,
+        member=bool(clique.group),
+        domain=replica.snapshot.config.cluster_domain,
     )
     spec = environment.prepend(live.spec["podSpec"], variables)
     gates = [

@@ -28,6 +28,7 @@ class Object(Owned, frozen=True, kw_only=True, gc=False):
 
     resource: Resource
     generation: int
+    created: float
     labels: Mapping[str, str]
     annotations: Mapping[str, str]
     finalizers: tuple[str, ...]

@@ -17,7 +17,7 @@ from grove_operator.plan.records import Object
 from grove_operator.plan.template import Json
 from grove_operator.plan.times import moment_of, timestamp
 
-_EVENT = "GangTerminated"
+TERMINATED = "GangTerminated"
 
 
 def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> bool:
@@ -40,7 +40,7 @@ def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> b
             return False
         reason = _reason(expired[0], f"set replica {replica.index}")
         entry = recreation.begin(reason, replica.cliques(), random)
-        plan.add(recreation.record(replica.owner, {replica.index: entry}, Notice(_EVENT, reason)))
+        plan.add(recreation.record(replica.owner, {replica.index: entry}, Notice(TERMINATED, reason)))
         return True
     return any([_recover_group(plan, replica, group, now, random) for group in replica.groups.values()])  # noqa: C419
 
@@ -70,7 +70,7 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
         if expired and str(index) not in live.recreations:
             reason = _reason(expired[0], f"group replica {index}")
             entries[index] = recreation.begin(reason, replica.members(group, index), random)
-    plan.add(recreation.record(live, entries, Notice(_EVENT, reason)))
+    plan.add(recreation.record(live, entries, Notice(TERMINATED, reason)))
     return bool(entries)
 
 

@@ -7,7 +7,7 @@ an object matches the template, its label becomes an alias of our digest, and so
 import base64
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from grove_api import labels
@@ -27,16 +27,31 @@ _GENERATION_HASH = "grove.io/generation-hash"
 """The set's `status.currentGenerationHash` for this revision: its digest, or an inherited hash."""
 _TEMPLATE_HASHES = "grove.io/pod-template-hashes"
 """JSON: for each clique its digest, then that digest's aliases."""
+_UNVERIFIED_HASHES = "grove.io/unverified-hashes"
+"""JSON: for each clique, the labels that were current to an earlier operator although the specs differ."""
 
 
 @dataclass(frozen=True, slots=True)
 class Revision:
     generation_hash: str
     hashes: dict[str, list[str]]
+    unverified: dict[str, list[str]] = field(default_factory=dict)
 
     def current(self, clique: CliqueTemplate) -> list[str]:
         """The labels that a current clique or pod may have. New cliques take the last."""
-        return self.hashes.get(clique.name) or [clique.digest]
+        return [*self.unverified.get(clique.name, ()), *(self.hashes.get(clique.name) or [clique.digest])]
+
+    def is_unverified(self, clique: Clique) -> bool:
+        return clique.live is not None and clique.live.template_hash in self.unverified.get(
+            clique.template.name, ()
+        )
+
+
+def unverified_cliques(
+    snapshot: Snapshot, owner: PodCliqueSet, template: Template, revision: Revision
+) -> list[str]:
+    cliques = _cliques(snapshot, owner, template) if revision.unverified else ()
+    return [clique.name for clique in cliques if revision.is_unverified(clique)]
 
 
 def stored_revision(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Revision | None:
@@ -71,6 +86,8 @@ def plan_revisions(snapshot: Snapshot, owner: PodCliqueSet, template: Template) 
         fields={"revision": max(own, 1 + (_number(others[-1]) if others else 0))},
         strips_label=nothing,
     )
+    if revision.unverified:
+        wanted.annotations = {**wanted.annotations, _UNVERIFIED_HASHES: json.dumps(revision.unverified)}
     if stored is None:
         # One string, because `data` is immutable and a re-serialisation of nested JSON counts as a change.
         encoded = base64.b64encode(json.dumps(template.hashed, sort_keys=True).encode()).decode()
@@ -99,15 +116,17 @@ def _number(stored: Object) -> int:
 
 
 def _read(stored: Object) -> Revision:
-    return _parse(stored.annotations.get(_GENERATION_HASH, ""), stored.annotations.get(_TEMPLATE_HASHES, ""))
+    keys = (_GENERATION_HASH, _TEMPLATE_HASHES, _UNVERIFIED_HASHES)
+    return _parse(*(stored.annotations.get(key, "") for key in keys))
 
 
 @lru_cache(maxsize=1024)
-def _parse(generation_hash: str, text: str) -> Revision:
+def _parse(generation_hash: str, *texts: str) -> Revision:
     try:
-        return Revision(
-            generation_hash, {name: [*map(str, found)] for name, found in json.loads(text).items()}
+        lists = (
+            {name: [*map(str, found)] for name, found in json.loads(text or "{}").items()} for text in texts
         )
+        return Revision(generation_hash, *lists)
     except (ValueError, AttributeError, TypeError):
         return Revision("", {})
 
@@ -126,36 +145,52 @@ def _cliques(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Ite
 
 def _new(snapshot: Snapshot, owner: PodCliqueSet, template: Template, others: list[Object]) -> Revision:
     earlier = [_read(stored) for stored in others]
-    hashes = {name: [clique.digest] for name, clique in template.cliques.items()}
+    new = Revision(template.digest, {name: [clique.digest] for name, clique in template.cliques.items()})
     for revision in earlier:
         for name, found in revision.hashes.items():
-            if name in hashes and found[:1] == hashes[name][:1]:
-                hashes[name] = list(dict.fromkeys(hashes[name] + found))
+            if name in new.hashes and found[:1] == new.hashes[name][:1]:
+                new.hashes[name] = list(dict.fromkeys(new.hashes[name] + found))
+                if name in revision.unverified:
+                    new.unverified[name] = revision.unverified[name]
     announced = owner.status.get("currentGenerationHash") or ""
     if any(
         announced == r.generation_hash for r in earlier if all(map(_is_of_this_scheme, r.hashes.values()))
     ):
-        return Revision(template.digest, hashes)
-
+        return new
     # No revision of ours accounts for what is running: this is a takeover, or the revision was lost.
-    unchanged = owner.status.get("observedGeneration") == owner.generation
-    progress = owner.status.get("updateProgress") or {"updateEndedAt": "never started"}
-    matches = True
+    is_unchanged = _adopt(snapshot, owner, template, new)
+    inherits = is_unchanged and announced and not digests.is_ours(announced)
+    return replace(new, generation_hash=announced) if inherits else new
+
+
+def _adopt(snapshot: Snapshot, owner: PodCliqueSet, template: Template, revision: Revision) -> bool:
+    """Adds the running cliques' labels to `revision`. Returns whether the template is the one that they came from."""
+    differing = []
     for clique in _cliques(snapshot, owner, template):
-        known = hashes[clique.template.name]
-        if clique.live is None or clique.live.template_hash in known:
+        known, live = revision.hashes[clique.template.name], clique.live
+        if live is None or live.template_hash in known:
             continue
-        label = clique.live.template_hash
-        if (
-            label
-            and not digests.is_ours(label)
-            and _matches(Replica(snapshot, owner, template, clique.replica), clique, clique.live)
+        if _is_foreign(live.template_hash) and _matches(
+            Replica(snapshot, owner, template, clique.replica), clique, live
         ):
-            known.append(label)
-        elif clique.group is None or "updateEndedAt" in progress:  # Members are old until their turn comes.
-            matches = False
-    inherits = announced and not digests.is_ours(announced) and (unchanged or matches)
-    return Revision(announced if inherits else template.digest, hashes)
+            known.append(live.template_hash)
+        else:
+            differing.append((clique, live.template_hash))
+    differing = [
+        (clique, label) for clique, label in differing if label not in revision.current(clique.template)
+    ]
+    if owner.status.get("observedGeneration") != owner.generation:
+        # Members are old until their turn comes. Any other difference is an edit that nobody has acted on.
+        return all(clique.group and owner.is_updating for clique, _ in differing)
+    # The earlier operator saw this very template and was content, so we cannot tell who is right.
+    for clique, label in differing:
+        if _is_foreign(label) and not owner.is_updating and label not in revision.current(clique.template):
+            revision.unverified.setdefault(clique.template.name, []).append(label)
+    return True
+
+
+def _is_foreign(label: str) -> bool:
+    return bool(label) and not digests.is_ours(label)
 
 
 def _is_of_this_scheme(hashes: list[str]) -> bool:

@@ -6,6 +6,8 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from aiohttp import web
 from prometheus_client import generate_latest
 
+from grove_operator.runtime.profiling import profiling_routes
+
 
 class ListenError(Exception):
     """An address cannot be listened on."""
@@ -19,6 +21,10 @@ def serve_health(host: str, port: int) -> AbstractAsyncContextManager[None]:
 def serve_metrics(host: str, port: int) -> AbstractAsyncContextManager[None]:
     """Serve `/metrics` while the context lasts. An empty `host` means all interfaces."""
     return _serve("metrics", host, port, [web.get("/metrics", _metrics)])
+
+
+def serve_profiling(host: str, port: int) -> AbstractAsyncContextManager[None]:
+    return _serve("profiles", host, port, profiling_routes())
 
 
 @asynccontextmanager

@@ -5,7 +5,7 @@ from grove_operator.plan import kinds
 from grove_operator.plan.actions import Report
 from grove_operator.plan.layout import Replica, replica_indices, set_size, wanted_replicas
 from grove_operator.plan.records import PodCliqueSet
-from grove_operator.plan.revisions import Revision, stored_revision
+from grove_operator.plan.revisions import Revision, stored_revision, unverified_cliques
 from grove_operator.plan.rollout import sequence
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.status import clique as cliques
@@ -58,6 +58,9 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         is_known = is_known and SetUnit(owner.namespace, owner.name) not in snapshot.unvisited
         update = sequence.advance(owner, replicas, revision, now, may_end=is_known)
         conditions[progress.UPDATING] = condition = _updating(owner, replicas, revision, update)
+        conditions["TemplateUnverified"] = _unverified(
+            unverified_cliques(snapshot, owner, template, revision)
+        )
         fields["currentGenerationHash"] = revision.generation_hash
         updated = [replica for replica in available if _is_updated(replica, revision)]
         if not is_known:  # After a revert, statuses from before the edit name this very revision.
@@ -81,6 +84,14 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
     return report(
         owner, fields, conditions, now, settled=has_new_turn or (is_available and is_observed), notice=notice
     )
+
+
+def _unverified(names: list[str]) -> Condition | None:
+    if not names:
+        return None
+    listing = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+    message = f"Inherited PodCliques differ from the template, and are left as they are: {listing}"
+    return Condition(True, "InheritedSpecDiffers", f"{message}; `grove rollout restart` replaces them")
 
 
 def _turn(update: Json) -> int | None:
