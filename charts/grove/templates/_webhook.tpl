@@ -1,0 +1,31 @@
+{{/* A configuration, up to where its one webhook's rules follow. Takes a dict of root, kind, name, values, webhook and route. */}}
+{{- define "grove.webhookConfiguration" -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ .kind }}WebhookConfiguration
+metadata:
+  name: {{ .name }}
+  labels: {{- include "grove.labels" (list .root .values.labels) | nindent 4 }}
+  {{- /* In auto mode an injector would fight the webhook for the bundle. */}}
+  {{- if and .values.annotations (include "grove.manualCertificates" .root) }}
+  annotations: {{- include "grove.strings" .values.annotations | nindent 4 }}
+  {{- end }}
+webhooks:
+  - name: {{ .webhook }}.webhooks.grove.io
+    admissionReviewVersions: [v1]
+    clientConfig:
+      {{- /* Left out rather than empty, so that an apply keeps what was injected. */}}
+      {{- with .root.Values.webhooks.caBundle }}
+      caBundle: {{ nospace . | quote }}
+      {{- end }}
+      service:
+        name: {{ .root.Values.service.name | quote }}
+        namespace: {{ .root.Release.Namespace | quote }}
+        path: /webhooks/{{ .route }}
+        port: {{ int .root.Values.config.server.webhooks.port }}
+    failurePolicy: Fail
+    {{- /* kubectl prefers v1beta1, which would slip past an exact match. */}}
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    sideEffects: None
+    timeoutSeconds: 10
+{{- end -}}

@@ -1,0 +1,117 @@
+{{- $manage := "[get, list, watch, create, patch, delete]" -}}
+{{- $profiles := list -}}
+{{- range .Values.config.scheduler.profiles }}{{ $profiles = append $profiles .name }}{{ end -}}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ .Values.clusterRole.name | quote }}
+  labels: {{- include "grove.labels" (list . .Values.clusterRole.labels) | nindent 4 }}
+rules:
+  # Users write these. The operator patches only their metadata.
+  - apiGroups: [grove.io]
+    resources: [podcliquesets, clustertopologybindings]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [grove.io]
+    resources: [podcliques, podcliquescalinggroups]
+    verbs: {{ $manage }}
+  - apiGroups: [scheduler.grove.io]
+    resources: [podgangs]
+    verbs: {{ $manage }}
+  - apiGroups: [grove.io]
+    resources: [podcliquesets/status, podcliques/status, podcliquescalinggroups/status, clustertopologybindings/status]
+    verbs: [patch]
+  - apiGroups: [scheduler.grove.io]
+    resources: [podgangs/status]
+    verbs: [patch]
+  # Some clusters demand this of whoever sets blockOwnerDeletion.
+  - apiGroups: [grove.io]
+    resources:
+      - podcliquesets/finalizers
+      - podcliques/finalizers
+      - podcliquescalinggroups/finalizers
+      - clustertopologybindings/finalizers
+    verbs: [update]
+  - apiGroups: [scheduler.grove.io]
+    resources: [podgangs/finalizers]
+    verbs: [update]
+  # Secrets are listed and watched only by Grove's label, which RBAC cannot express.
+  - apiGroups: [""]
+    resources: [pods, services, serviceaccounts, secrets]
+    verbs: {{ $manage }}
+  # Each set's Role grants this, and nobody may grant what they lack.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: {{ $manage }}
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: {{ $manage }}
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: {{ $manage }}
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
+    verbs: {{ $manage }}
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaimtemplates]
+    verbs: [get, list, watch]
+  # With multi-node NVLink off, existing domains must still be released.
+  - apiGroups: [resource.nvidia.com]
+    resources: [computedomains]
+    verbs: {{ $manage }}
+  {{- if has "kai-scheduler" $profiles }}
+  - apiGroups: [scheduling.run.ai]
+    resources: [podgroups]
+    verbs: {{ $manage }}
+  - apiGroups: [kai.scheduler]
+    resources: [topologies]
+    verbs: {{ $manage }}
+  {{- end }}
+  {{- if has "volcano" $profiles }}
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups]
+    verbs: {{ $manage }}
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [queues]
+    verbs: [get]
+  {{- end }}
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - podcliquesets.grove.io
+      - podcliques.grove.io
+      - podcliquescalinggroups.grove.io
+      - clustertopologybindings.grove.io
+      - podgangs.scheduler.grove.io
+    verbs: [get{{ if include "grove.installsCRDs" . }}, create, patch{{ end }}]
+  {{- if not (include "grove.manualCertificates" .) }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [podcliqueset-defaulting-webhook]
+    verbs: [get, list, watch, update]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames:
+      - podcliqueset-validating-webhook
+      - clustertopology-validating-webhook
+      {{- if .Values.config.authorizer.enabled }}
+      - authorizer-webhook
+      {{- end }}
+    verbs: [get, list, watch, update]
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ .Values.clusterRoleBinding.name | quote }}
+  labels: {{- include "grove.labels" (list . .Values.clusterRoleBinding.labels) | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: {{ .Values.clusterRole.name | quote }}
+{{ include "grove.subjects" . }}

@@ -1,0 +1,263 @@
+# Above 1, the replicas avoid each other's nodes and get a disruption budget. One leads; all answer admission.
+replicaCount: 1
+
+# In each image, an empty tag means the chart's appVersion, and one that starts with `sha256:` is a digest.
+image:
+  repository: grove-operator
+  tag: v0.1.0
+  pullPolicy: IfNotPresent
+
+# What holds a workload's pod back until the cliques that it starts after are ready.
+initContainer:
+  image:
+    repository: grove-initc
+    tag: v0.1.0
+
+# Helm never upgrades CRDs, so an init container of the operator's pod does.
+crdInstaller:
+  enabled: true
+  image:
+    repository: grove-install-crds
+    tag: v0.1.0
+    pullPolicy: IfNotPresent
+
+# For each container. `webhooks.resources` replaces it for the webhook's.
+resources:
+  limits:
+    memory: 1Gi
+  requests:
+    cpu: 50m
+    memory: 128Mi
+    ephemeral-storage: 128Mi
+
+# These meet the `restricted` Pod Security level. The images name the user, so a cluster may assign another.
+securityContext:
+  allowPrivilegeEscalation: false
+  capabilities:
+    drop: [ALL]
+  readOnlyRootFilesystem: true
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+
+imagePullSecrets: []
+nodeSelector: {}
+tolerations: []
+# Replaces the anti-affinity that several replicas get.
+affinity: {}
+topologySpreadConstraints: []
+podAnnotations: {}
+
+# Rendered only when replicaCount is above 1.
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+
+priorityClass:
+  enabled: false
+  name: grove-operator-priority-critical
+  value: 999999550
+
+# The configuration file of the operator and the webhook. Every one of its settings can be given here.
+config:
+  logLevel: info
+  logFormat: json
+  clusterDomain: cluster.local
+  runtimeClientConnection:
+    qps: 100
+    burst: 150
+  leaderElection:
+    enabled: true
+    leaseDuration: 15s
+    renewDeadline: 10s
+    retryPeriod: 2s
+    resourceLock: leases
+    resourceName: grove-operator-leader-election
+    # Empty means the release's.
+    resourceNamespace: ""
+  server:
+    webhooks:
+      port: 9443
+      serverCertDir: /etc/grove-operator/webhook-certs
+      secretName: grove-webhook-server-cert
+      # `auto`: the webhook issues its own certificate. `manual`: you fill the Secret and provide the CA.
+      certProvisionMode: auto
+    healthProbes:
+      # Switches the pod's probes. The endpoints are always served.
+      enable: true
+      port: 9444
+    metrics:
+      port: 9445
+  debugging:
+    enableProfiling: false
+    pprofBindHost: 127.0.0.1
+    pprofBindPort: 2753
+  controllers:
+    podCliqueSet:
+      concurrentSyncs: 3
+    podClique:
+      concurrentSyncs: 3
+    podCliqueScalingGroup:
+      concurrentSyncs: 3
+    podGang:
+      concurrentSyncs: 5
+  scheduler:
+    # Also `volcano` and `lpx-scheduler`. The operator gets rights only for those that are listed.
+    profiles:
+      - name: default-scheduler
+      - name: kai-scheduler
+  topologyAwareScheduling:
+    enabled: false
+  network:
+    autoMNNVLEnabled: false
+  authorizer:
+    enabled: false
+    exemptServiceAccountUserNames:
+      - system:serviceaccount:kube-system:generic-garbage-collector
+      - system:serviceaccount:kube-system:horizontal-pod-autoscaler
+      - system:kube-controller-manager
+      - system:serviceaccount:kai-scheduler:pod-grouper
+      - system:serviceaccount:kai-scheduler:binder
+  # `allowedTemplateNamespaces: [...]` limits where shared claims' templates may come from.
+  resourceSharing: {}
+  limits:
+    cliquesPerTemplate: 256
+    podsPerSet: 100000
+    podsPerGang: 10000
+    bytesPerSet: 1073741824
+
+deployment:
+  # Added to the operator's and the webhook's containers. An entry replaces the chart's of the same name.
+  env: []
+  # These are also the Deployment's selector, which cannot change after the install.
+  labels:
+    app.kubernetes.io/component: operator-deployment
+    app.kubernetes.io/name: grove-operator
+    app.kubernetes.io/part-of: grove
+
+configMap:
+  labels:
+    app.kubernetes.io/component: operator-configmap
+    app.kubernetes.io/name: grove-operator
+    app.kubernetes.io/part-of: grove
+
+service:
+  name: grove-operator
+  type: ClusterIP
+  annotations: {}
+  labels:
+    app.kubernetes.io/component: operator-service
+    app.kubernetes.io/name: grove-operator
+    app.kubernetes.io/part-of: grove
+
+metrics:
+  # This and the rules need the Prometheus Operator's CRDs.
+  serviceMonitor:
+    enabled: false
+    name: grove-operator-monitor
+    # How to verify the webhook's port. Empty means by `ca.crt` of the certificate's Secret.
+    webhookTLSConfig: {}
+    labels:
+      app.kubernetes.io/component: operator-service-monitor
+      app.kubernetes.io/name: grove-operator
+      app.kubernetes.io/part-of: grove
+  prometheusRule:
+    enabled: false
+    name: grove-operator-alerts
+    labels:
+      app.kubernetes.io/component: operator-prometheus-rule
+      app.kubernetes.io/name: grove-operator
+      app.kubernetes.io/part-of: grove
+  # A ConfigMap for the Grafana chart's sidecar, which finds it by the first label.
+  dashboard:
+    enabled: false
+    name: grove-operator-dashboard
+    annotations: {}
+    labels:
+      grafana_dashboard: "1"
+      app.kubernetes.io/component: operator-dashboard
+      app.kubernetes.io/name: grove-operator
+      app.kubernetes.io/part-of: grove
+
+serviceAccount:
+  name: grove-operator
+  automount: false
+  labels:
+    app.kubernetes.io/component: operator-serviceaccount
+    app.kubernetes.io/name: grove-operator-service-account
+    app.kubernetes.io/part-of: grove
+
+clusterRole:
+  name: grove:system:grove-operator
+  labels:
+    app.kubernetes.io/component: operator-clusterrole
+    app.kubernetes.io/name: grove-operator
+    app.kubernetes.io/part-of: grove
+
+clusterRoleBinding:
+  name: grove:system:grove-operator
+  labels:
+    app.kubernetes.io/component: operator-clusterrolebinding
+    app.kubernetes.io/name: grove-operator
+    app.kubernetes.io/part-of: grove
+
+leaseRole:
+  name: grove:system:grove-operator-lease
+  labels:
+    app.kubernetes.io/component: operator-lease-role
+    app.kubernetes.io/name: grove-operator
+    app.kubernetes.io/part-of: grove
+
+leaseRoleBinding:
+  name: grove:system:grove-operator-lease
+  labels:
+    app.kubernetes.io/component: operator-lease-rolebinding
+    app.kubernetes.io/name: grove-operator
+    app.kubernetes.io/part-of: grove
+
+# `grove:view` and `grove:edit`, which extend Kubernetes' own `view`, `edit` and `admin`.
+aggregatedRoles:
+  enabled: true
+  labels:
+    app.kubernetes.io/component: operator-aggregated-role
+    app.kubernetes.io/name: grove-operator
+    app.kubernetes.io/part-of: grove
+
+webhooks:
+  resources: {}
+  # For manual certificates: the CA, as base64 of PEM. Or annotate all four for an injector.
+  caBundle: ""
+  podCliqueSetDefaultingWebhook:
+    annotations: {}
+    labels:
+      app.kubernetes.io/component: operator-pcs-defaulting-webhook
+      app.kubernetes.io/name: pcs-defaulting-webhook
+      app.kubernetes.io/part-of: grove
+  podCliqueSetValidationWebhook:
+    annotations: {}
+    labels:
+      app.kubernetes.io/component: operator-pcs-validating-webhook
+      app.kubernetes.io/name: pcs-validating-webhook
+      app.kubernetes.io/part-of: grove
+  clusterTopologyValidationWebhook:
+    annotations: {}
+    labels:
+      app.kubernetes.io/component: operator-clustertopology-validating-webhook
+      app.kubernetes.io/name: clustertopology-validating-webhook
+      app.kubernetes.io/part-of: grove
+  authorizerWebhook:
+    annotations: {}
+    labels:
+      app.kubernetes.io/component: operator-authorizer-webhook
+      app.kubernetes.io/name: authorizer-webhook
+      app.kubernetes.io/part-of: grove
+
+# An empty Secret for the webhook to fill. Without it the webhook creates its own, which suits GitOps.
+# It is on by default because Helm deletes a Secret that leaves a release.
+webhookServerSecret:
+  enabled: true
+  labels:
+    app.kubernetes.io/component: operator-webhook-server-secret
+    app.kubernetes.io/name: grove-webhook-server-secret
+    app.kubernetes.io/part-of: grove
