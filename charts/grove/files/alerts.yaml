@@ -1,0 +1,86 @@
+# Every query names the Service, because other operators export series of the same names.
+groups:
+  - name: grove-operator
+    rules:
+      - alert: GroveOperatorDown
+        expr: absent(up{service="grove-operator", endpoint="metrics"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No Grove operator can be scraped.
+          description: Lost pods are not replaced, and nothing scales. Run `grove doctor`.
+      - alert: GroveWebhookDown
+        expr: absent(up{service="grove-operator", endpoint="webhooks"} == 1)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No Grove webhook can be scraped.
+          description: If it is down, no PodCliqueSet can be created or edited. Run `grove doctor`.
+      - alert: GroveHasNoLeader
+        expr: max(leader_election_master_status{service="grove-operator"}) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No Grove operator holds the Lease.
+          description: Nothing is reconciled. The operator's log says why it cannot take the Lease.
+      - alert: GroveCRDsOutdated
+        expr: max(grove_crds_outdated{service="grove-operator"}) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Grove's CRDs are older than its operator.
+          description: The operator writes nothing. Set crdInstaller.enabled, or apply the chart's CRDs.
+      - alert: GroveReconcilesFail
+        expr: >-
+          sum(rate(controller_runtime_reconcile_errors_total{service="grove-operator"}[10m]))
+          / sum(rate(controller_runtime_reconcile_total{service="grove-operator"}[10m])) > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Over a tenth of Grove's reconciles fail.
+          description: See the operator's log, and status.lastErrors of the sets.
+      - alert: GroveBacklog
+        expr: sum(workqueue_depth{service="grove-operator"}) > 100
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Grove's operator is falling behind.
+          description: Give it more CPU, or raise config.runtimeClientConnection.qps.
+      - alert: GroveAdmissionSlow
+        expr: >-
+          histogram_quantile(0.99, sum by (le)
+          (rate(controller_runtime_webhook_latency_seconds_bucket{service="grove-operator"}[10m]))) > 2.5
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Grove's admission takes seconds.
+          description: The API server gives up after 10 s. Check the webhook's CPU and the API server's latency.
+  - name: grove-workloads
+    rules:
+      - alert: GroveSetsHaveErrors
+        expr: max(grove_sets_with_errors{service="grove-operator"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} PodCliqueSets report errors."
+          description: Their status.lastErrors has the cause and the remedy.
+      - alert: GroveGangsPending
+        expr: max(grove_gangs{service="grove-operator", state="pending"}) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Some gang has been unscheduled at every moment of the last 30 minutes.
+          description: Find it with `kubectl get podgangs -A`, and run `grove why` on its set.
+      - alert: GroveRolloutStalled
+        expr: max(grove_rollouts{service="grove-operator", state="stalled"}) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} rollouts are past their progress deadline."
+          description: Correct the template, or run `grove rollout undo`.
+      - alert: GroveGangsKeepFailing
+        expr: sum(increase(grove_gang_terminations_total{service="grove-operator"}[1h])) > 3
+        labels: {severity: warning}
+        annotations:
+          summary: Gang termination recreated over 3 replicas in an hour.
+          description: The events of the sets and scaling groups name them.
