@@ -145,3 +145,11 @@ def test_a_frozen_leader_is_replaced_and_takes_over_again_when_its_successor_sto
             "GET", f"/apis/coordination.k8s.io/v1/namespaces/{namespace}/leases/lock"
         )
         assert (lease["spec"]["holderIdentity"], lease["spec"]["leaseTransitions"]) == ("", 2)
+
+
+def test_profiling_serves_task_stacks_and_a_cpu_profile(start, no_cluster, unused_tcp_port):
+    operator = start(no_cluster, debugging={"enableProfiling": True, "pprofBindPort": unused_tcp_port})
+    eventually(lambda: "wait_for_crds" in operator.get(unused_tcp_port, "/debug/pprof/tasks"))
+    assert "function calls" in operator.get(unused_tcp_port, "/debug/pprof/profile?seconds=1")
+    with pytest.raises(AssertionError, match="400"):
+        operator.get(unused_tcp_port, "/debug/pprof/profile?seconds=soon")

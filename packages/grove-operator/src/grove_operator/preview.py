@@ -48,19 +48,21 @@ def preview(config: OperatorConfiguration, fetch: Fetch, now: float) -> dict[tup
         )
         for item in items or ():
             store.read(decoder(resource)(msgspec.json.encode(item)))
-            if resource is kinds.SET:
+            if resource in (kinds.SET, kinds.CLIQUE):
                 manifests[item["metadata"]["uid"]] = item
     live = [owner for owner in snapshot.sets if not owner.terminating]
-    return {(o.namespace, o.name): list(_changes(snapshot, o, manifests[o.uid], now)) for o in live}
+    return {(o.namespace, o.name): list(_changes(snapshot, o, manifests, now)) for o in live}
 
 
-def _changes(snapshot: Snapshot, owner: PodCliqueSet, manifest: _Json, now: float) -> Iterator[Change]:
+def _changes(
+    snapshot: Snapshot, owner: PodCliqueSet, manifests: dict[str, _Json], now: float
+) -> Iterator[Change]:
     if owner.template is None:
         yield Change(
             "note", kinds.SET.kind, owner.name, f"cannot be read, and is left alone: {owner.problem}"
         )
         return
-    unit = SetUnit(owner.namespace, owner.name)
+    unit, manifest = SetUnit(owner.namespace, owner.name), manifests[owner.uid]
     # Everything else waits for the finalizer, the revision and the hash in the status, so pretend those.
     for _ in range(3):
         for action in plan_unit(snapshot, unit, now, Random(0)).actions:
@@ -71,9 +73,16 @@ def _changes(snapshot: Snapshot, owner: PodCliqueSet, manifest: _Json, now: floa
                 _pretend(snapshot, kinds.REVISION, _patched(action.body, {"metadata": identity}))
                 yield _described(action)
     owner = snapshot.sets.get(owner.namespace, owner.name) or owner
+    changes: dict[Change, None] = {}
     for each in (unit, *triggers.units_of_set(snapshot, owner)):
-        for action in plan_unit(snapshot, each, now, Random(0)).actions:
-            yield from map(_described, (action, *action.then))
+        # Twice, because a clique's pods are planned only once it has been patched.
+        for _ in range(2):
+            for action in plan_unit(snapshot, each, now, Random(0)).actions:
+                changes |= dict.fromkeys(map(_described, (action, *action.then)))
+                if isinstance(action, Patch) and action.resource is kinds.CLIQUE:
+                    uid = action.record.uid
+                    manifests[uid] = _pretend(snapshot, kinds.CLIQUE, _patched(manifests[uid], action.body))
+    yield from changes
     yield from _outlook(snapshot, owner)
 
 
@@ -125,8 +134,7 @@ def _described(action: Action) -> Change:
             "delete", kind, action.name, takes_pods=resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP)
         )
     fields = [
-        f"{key}.{inner}" if isinstance(value, dict) else key
-        for key, value in action.body.items()
-        for inner in (value if isinstance(value, dict) else [""])
+        f"{key}.{inner}" for key, value in action.body.items() if isinstance(value, dict) for inner in value
     ]
+    fields += [key for key, value in action.body.items() if not isinstance(value, dict)]
     return Change("update", kind, action.name, ", ".join(fields), takes_pods="status.recreations" in fields)

@@ -50,7 +50,7 @@ async def wait_for_crds(client: Client) -> None:
         while problem := await _crd_problem(client, wanted):
             CRDS_OUTDATED.set(1)
             if problem != reported:
-                _log.error("writing nothing until the CRDs are current", problem=problem)
+                _log.error("cannot start to write, will keep trying", problem=problem)
                 reported = problem
             await asyncio.sleep(_RECHECK_SECONDS)
     CRDS_OUTDATED.set(0)
