@@ -171,6 +171,79 @@ def tree(
         show(client, namespace, name)
 
 
+ValueFiles = Annotated[
+    list[str] | None,
+    typer.Option("--values", "-f", metavar="FILE", help="The chart's values, or - for stdin. Repeatable."),
+]
+Settings = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="As for Helm. Repeatable.")
+]
+OwnNamespace = Annotated[
+    str | None,
+    typer.Option(
+        "--namespace", "-n", metavar="NAME", help="Grove's. Default: where it is, else grove-system."
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
+HelmWait = Annotated[bool, typer.Option("--wait/--no-wait", help="Return only once it has taken effect.")]
+HelmTimeout = Annotated[float, typer.Option(parser=_seconds, metavar="DURATION", help="When to give up.")]
+
+
+@app.command(
+    "upgrade", help="Upgrade the CRDs and Grove's release, or the Go operator's, keeping its values."
+)
+@app.command("install", help="Install the CRDs and Grove's Helm chart.")
+def deploy(
+    invocation: typer.Context,
+    files: ValueFiles = None,
+    settings: Settings = None,
+    dry_run: DryRun = False,
+    wait: HelmWait = True,
+    timeout: HelmTimeout = "5m",  # type: ignore[assignment]
+    namespace: OwnNamespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    from grovectl.release import commands
+
+    run = commands.install if invocation.info_name == "install" else commands.upgrade
+    run(commands.Options(kubeconfig, context, namespace, dry_run, wait, timeout, files or (), settings or ()))
+
+
+@app.command()
+def uninstall(
+    dry_run: DryRun = False,
+    wait: HelmWait = True,
+    timeout: HelmTimeout = "5m",  # type: ignore[assignment]
+    namespace: OwnNamespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Remove Grove's Helm release. CRDs and workloads stay."""
+    from grovectl.release import commands
+
+    commands.uninstall(commands.Options(kubeconfig, context, namespace, dry_run, wait, timeout))
+
+
+@app.command()
+def doctor(
+    takeover: Annotated[
+        bool, typer.Option("--takeover", help="List what replacing the running operator would change.")
+    ] = False,
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: the running operator's configuration.")
+    ] = None,
+    namespace: OwnNamespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Check an installation, changing nothing. Exits 1 on a failure."""
+    from grovectl.doctor.command import examine
+
+    if not examine(kubeconfig, context, namespace=namespace, config=config, for_takeover=takeover):
+        raise typer.Exit(1)
+
+
 @sandbox.command()
 def up(
     nodes: Annotated[

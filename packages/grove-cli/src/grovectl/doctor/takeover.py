@@ -1,0 +1,78 @@
+"""What this release would change if it took the cluster over now."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from grove_operator import crds
+from grove_operator.preview import Change, preview
+from grovectl import output
+from grovectl.doctor.findings import Finding
+from grovectl.doctor.patient import Patient
+from grovectl.installation import get, leftovers_of_0_2, list_all, some
+
+_LINES_OF_A_SORT = 8
+
+
+def check_support(patient: Patient) -> Iterator[Finding]:
+    if leftovers := list(leftovers_of_0_2(patient.client)):
+        text = f"taking over from Grove 0.2 is not supported yet, and it made {'; '.join(leftovers)}"
+        yield Finding(
+            "failed", text, "stay on the Go operator, or remove it with its sets and these objects first"
+        )
+    else:
+        yield Finding("ok", "nothing is from Grove 0.2")
+
+
+def check_installer(patient: Patient) -> Iterator[Finding]:
+    for crd in crds.all_crds():
+        name = crd["metadata"]["name"]
+        live = get(patient.client, crds.CRD, name)
+        if not live:
+            yield Finding("ok", f"would create {name}")
+        elif problem := crds.why_outdated(crd, live):
+            yield Finding("ok", f"would replace: {problem}")
+        else:
+            yield Finding("ok", f"{name} has every field already")
+
+
+def check_workloads(patient: Patient) -> Iterator[Finding]:
+    if patient.config is None:
+        yield Finding(
+            "failed", "there is no operator whose configuration could be used", "pass --config FILE"
+        )
+        return
+    yield from summarise(preview(patient.config, partial(list_all, patient.client), time.time()))
+
+
+def summarise(changes: Mapping[tuple[str, str], Sequence[Change]]) -> Iterator[Finding]:
+    """A line for each sort of change, however many sets and objects have it. What takes pods comes first."""
+    taking: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    notes: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    writes: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for (namespace, _), of_set in sorted(changes.items()):
+        # Several parts of the plan may want the same write.
+        for change in dict.fromkeys(of_set):
+            sort = taking if change.takes_pods else notes if change.verb == "note" else writes
+            sort[change.verb, change.kind, change.detail].append(f"{namespace}/{change.name}")
+
+    if not taking:
+        yield Finding("ok", f"no pod of {output.count(len(changes), 'set')} would be deleted or replaced")
+    settle = "to keep these pods, let updates, scaling and recovery finish first"
+    yield from _lines(taking, Finding("warning", "takes pods: ", settle))
+    yield from _lines(notes, Finding("warning", "", "look at these before upgrading"))
+    yield from _lines(writes, Finding("ok", ""))
+
+
+def _lines(groups: Mapping[tuple[str, str, str], list[str]], form: Finding) -> Iterator[Finding]:
+    ordered = sorted(groups.items(), key=lambda group: -len(group[1]))
+    texts = []
+    for (verb, kind, detail), names in ordered[:_LINES_OF_A_SORT]:
+        what = f"{output.count(len(names), kind)} ({some(names, 2)})"
+        texts.append(("" if verb == "note" else f"would {verb} ") + what + (detail and f": {detail}"))
+    if rest := ordered[_LINES_OF_A_SORT:]:
+        kinds = sorted({kind for (_, kind, _), _ in rest})
+        texts.append(f"and {sum(len(names) for _, names in rest)} more, of {', '.join(kinds)}")
+    for number, text in enumerate(texts, 1):
+        yield Finding(form.level, form.text + text, form.remedy if number == len(texts) else "")

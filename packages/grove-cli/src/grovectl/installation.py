@@ -1,0 +1,95 @@
+"""Finding the Grove that a cluster has: this one, the Go operator, or the sandbox's."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from grove_api import ForbiddenError, GroveClient, NotFoundError
+from grove_operator.runtime.resources import Resource
+from grovectl import output
+from grovectl.sandbox.processes import Processes
+from grovectl.sandbox.state import State
+
+Object = dict[str, Any]
+
+NAMESPACE = "grove-system"
+OPERATOR = "grove-operator"
+DEPLOYMENT = Resource("apps/v1", "Deployment", "deployments")
+MUTATING, VALIDATING = (
+    Resource("admissionregistration.k8s.io/v1", kind, f"{kind.lower()}s", namespaced=False)
+    for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+)
+
+_GANG_MAP = Resource("grove.io/v1beta1", "PodGangMap", "podgangmaps")
+_LATER_WEBHOOKS = ("podclique-validating-webhook", "podcliquescalinggroup-validating-webhook")
+
+
+def get(client: GroveClient, resource: Resource, name: str, namespace: str = "") -> Object | None:
+    try:
+        return client.request("GET", resource.path(quote(namespace, safe=""), quote(name, safe="")))
+    except NotFoundError:
+        return None
+
+
+def list_all(
+    client: GroveClient, resource: Resource, selector: str = "", *, fields: str = ""
+) -> list[Object] | None:
+    """From every namespace. None if the cluster does not serve the kind."""
+    params = {"labelSelector": selector or None, "fieldSelector": fields or None, "limit": 500}
+    found: list[Object] = []
+    while True:
+        try:
+            page = client.request("GET", resource.path(), params=params)
+        except NotFoundError:
+            return None
+        found += page.get("items") or ()
+        params["continue"] = page["metadata"].get("continue")
+        if not params["continue"]:
+            return found
+
+
+def title(found: Object) -> str:
+    return "/".join(filter(None, (found["metadata"].get("namespace"), found["metadata"]["name"])))
+
+
+def some(names: list[str], shown: int = 3) -> str:
+    """A list that stays short."""
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
+
+
+def sandbox_behind(client: GroveClient, kubeconfig: Path | None) -> State | None:
+    """The running sandbox that `client` talks to, be it the user's usual one or that beside the kubeconfig."""
+    files = [kubeconfig] if kubeconfig else filter(None, os.environ.get("KUBECONFIG", "").split(os.pathsep))
+    for state in (State(), *(State(Path(file).parent) for file in files)):
+        if state.exists() and Processes(state).alive("apiserver"):  # noqa: SIM102
+            if state.load().url("apiserver") == client.server:
+                return state
+    return None
+
+
+def find_operator(client: GroveClient, namespace: str | None) -> Object | None:
+    """Its Deployment. A user who may not look everywhere is assumed to mean the usual namespace."""
+    if namespace:
+        return get(client, DEPLOYMENT, OPERATOR, namespace)
+    try:
+        return next(iter(list_all(client, DEPLOYMENT, fields=f"metadata.name={OPERATOR}") or ()), None)
+    except ForbiddenError:
+        return get(client, DEPLOYMENT, OPERATOR, NAMESPACE)
+
+
+def is_go_operator(deployment: Object) -> bool:
+    """The charts share their name and may share a version, but only ours gives the webhook a container."""
+    return all(
+        each["name"] != "grove-webhook" for each in deployment["spec"]["template"]["spec"]["containers"]
+    )
+
+
+def leftovers_of_0_2(client: GroveClient) -> Iterator[str]:
+    """What only the Go operator's v0.2 makes."""
+    if maps := list_all(client, _GANG_MAP):
+        yield f"{output.count(len(maps), _GANG_MAP.kind)} ({some([*map(title, maps)])})"
+    for name in _LATER_WEBHOOKS:
+        if get(client, VALIDATING, name):
+            yield f"the {VALIDATING.kind} {name}"

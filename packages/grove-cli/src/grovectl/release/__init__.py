@@ -1,0 +1,1 @@
+"""`grove install`, `upgrade` and `uninstall`: Grove's Helm release."""
