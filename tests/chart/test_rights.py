@@ -1,0 +1,78 @@
+"""The operator's account may do what its code does, and little else."""
+
+from grove_operator.plan import kinds
+from grove_operator.runtime.resources import Resource
+from grovectl.sandbox.install import definitions
+
+READ = {"get", "list", "watch"}
+MANAGE = READ | {"create", "patch", "delete"}
+
+
+def verbs(rendered, group, resource, name=None, role="grove:system:grove-operator"):
+    return {
+        verb
+        for rule in rendered.one("Role", role)["rules"]
+        if group in rule["apiGroups"] and resource in rule["resources"]
+        if name in rule.get("resourceNames", [name])
+        for verb in rule["verbs"]
+    }
+
+
+def test_every_kind_that_the_operator_knows(render, everything):
+    rendered = render(everything)
+    less = {
+        kinds.SET: READ | {"patch"},
+        kinds.BINDING: READ | {"patch"},
+        kinds.CLAIM_TEMPLATE: READ,
+        kinds.EVENT: {"create"},
+    }
+    for kind in (*(each for each in vars(kinds).values() if isinstance(each, Resource)), *kinds.OPTIONAL):
+        assert verbs(rendered, kind.group, kind.plural) == less.get(kind, MANAGE), kind
+    for kind in kinds.WITH_OUR_STATUS:
+        assert verbs(rendered, kind.group, f"{kind.plural}/status") == {"patch"}
+        assert verbs(rendered, kind.group, f"{kind.plural}/finalizers") == {"update"}
+    assert verbs(rendered, "", "pods/status") == READ
+    assert verbs(rendered, "scheduling.volcano.sh", "queues") == {"get"}
+    assert not verbs(rendered, "", "nodes")
+
+
+def test_rights_go_with_their_features(render, defaults):
+    least = render(
+        {
+            "crdInstaller": {"enabled": False},
+            "config": {
+                "scheduler": {"profiles": []},
+                "server": {"webhooks": {"certProvisionMode": "manual"}},
+            },
+        }
+    )
+    crds = ("apiextensions.k8s.io", "customresourcedefinitions")
+    for name in (crd["metadata"]["name"] for crd in definitions()):
+        assert verbs(defaults, *crds, name) == {"get", "create", "patch"}
+        assert verbs(least, *crds, name) == {"get"}
+    assert not verbs(defaults, *crds)
+    validating = ("admissionregistration.k8s.io", "validatingwebhookconfigurations")
+    assert not verbs(defaults, *validating, "authorizer-webhook")
+    assert not verbs(least, *validating, "podcliqueset-validating-webhook")
+    for kind in (*kinds.POD_GROUPS, *kinds.TOPOLOGIES):
+        assert not verbs(least, kind.group, kind.plural)
+    assert verbs(least, kinds.DOMAIN.group, kinds.DOMAIN.plural) == MANAGE
+
+
+def test_the_lease_role_follows_the_lease(render):
+    rendered = render({"config": {"leaderElection": {"resourceName": "crown", "resourceNamespace": "locks"}}})
+    role = "grove:system:grove-operator-lease"
+    assert verbs(rendered, "coordination.k8s.io", "leases", "crown", role) == {"get", "create", "update"}
+    assert {rendered.one(kind, role)["metadata"]["namespace"] for kind in ("Role", "RoleBinding")} == {
+        "locks"
+    }
+
+
+def test_viewers_read_and_editors_write_sets(defaults):
+    for role in ("view", "edit"):
+        labels = defaults.one("Role", f"grove:{role}")["metadata"]["labels"]
+        assert labels[f"rbac.authorization.k8s.io/aggregate-to-{role}"] == "true"
+    for kind in kinds.WITH_OUR_STATUS:
+        assert verbs(defaults, kind.group, kind.plural, role="grove:view") == READ
+        may_edit = "patch" in verbs(defaults, kind.group, kind.plural, role="grove:edit")
+        assert may_edit is (kind is kinds.SET)

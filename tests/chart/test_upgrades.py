@@ -1,0 +1,102 @@
+"""Real releases beside a real webhook, which has only the chart's rights."""
+
+import base64
+import json
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+import yaml
+
+from grove_webhook._tls import bundles, renewal, secret
+from harness.cluster import running
+from harness.waiting import eventually
+
+GO_CHART = Path(__file__).with_name("go-chart")
+SECRET = "grove-webhook-server-cert"
+CONFIGURATIONS = ["/".join(each) for each in bundles.configurations(authorizer=False)]
+
+
+@pytest.fixture(scope="module")
+def plane():
+    """Not the shared one, since a release's webhooks refuse every set in the cluster."""
+    with running(grove=False, nodes=1) as own:
+        yield own
+
+
+@contextmanager
+def webhook(plane, namespace, folder):
+    kubeconfig = yaml.safe_load(plane.kubeconfig.read_text())
+    token = plane.kubectl("create", "token", "grove-operator", "--namespace", namespace).stdout.strip()
+    kubeconfig["users"][0]["user"] = {"token": token}
+    kubeconfig["contexts"][0]["context"]["namespace"] = namespace
+    (folder / "kubeconfig").write_text(json.dumps(kubeconfig))
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        server = {"bindAddress": "127.0.0.1", "port": probe.getsockname()[1]}
+    (folder / "config").write_text(json.dumps({"server": {"webhooks": server}}))
+    command = [sys.executable, "-m", "grove_webhook", "--config", folder / "config"]
+    with (
+        (folder / "log").open("w") as log,
+        subprocess.Popen(command, stderr=log, env={"KUBECONFIG": str(folder / "kubeconfig")}) as process,
+    ):
+        try:
+            yield
+        finally:
+            process.kill()
+
+
+def test_the_ca_and_the_bundles_outlive_upgrades(helm, plane, tmp_path):
+    with plane.namespace() as namespace:
+        where = ("--kubeconfig", plane.kubeconfig, "--namespace", namespace)
+        path = f"/api/v1/namespaces/{namespace}/secrets/{SECRET}"
+
+        def trusted():
+            return [
+                plane.request("GET", each)["webhooks"][0]["clientConfig"].get("caBundle")
+                for each in CONFIGURATIONS
+            ]
+
+        def is_whole():
+            data = plane.request("GET", path)["data"]
+            return bool(data["tls.crt"] and data["tls.key"]) and [data["ca.crt"], *trusted()] == [ca] * 4
+
+        helm.run("install", "grove", GO_CHART, *where)
+        try:
+            names = renewal.names_for(service="grove-operator", namespace=namespace, bind_address="127.0.0.1")
+            material = renewal.renew(
+                secret.Contents(),
+                names=names,
+                now=datetime.now(UTC),
+                remembered=None,
+                in_bundles=[],
+                settled=set(),
+            )
+            plane.request("PUT", path, secret.filled(plane.request("GET", path), SECRET, material))
+            ca = base64.b64encode(material.authority.certificate.pem).decode()
+
+            helm.run("upgrade", "grove", helm.chart, *where)
+            deployment = plane.request(
+                "GET", f"/apis/apps/v1/namespaces/{namespace}/deployments/grove-operator"
+            )
+            assert "readinessProbe" not in deployment["spec"]["template"]["spec"]["containers"][0]
+            with webhook(plane, namespace, tmp_path):
+                eventually(is_whole)
+                # Helm's label hides the Secret from the webhook's watch. This upgrade also changes a
+                # configuration, which is watched, so the test need not wait for the next poll.
+                values = {"webhooks": {"podCliqueSetValidationWebhook": {"labels": {"changed": "yes"}}}}
+                helm.run("upgrade", "grove", helm.chart, *where, values=values)
+                assert trusted() == [ca] * 3
+                eventually(is_whole)
+            assert plane.request("GET", path)["metadata"]["labels"]["app.kubernetes.io/managed-by"] == "Helm"
+            assert "cannot" not in (tmp_path / "log").read_text()
+
+            manifest = json.dumps(helm.render(namespace=namespace).one("Secret"))
+            for how in ("--server-side=false", "--server-side=true"):
+                plane.kubectl("apply", how, "--filename=-", input=manifest)
+                assert plane.request("GET", path)["data"]["ca.crt"] == ca
+        finally:
+            helm.run("uninstall", "grove", *where)

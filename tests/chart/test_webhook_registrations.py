@@ -1,0 +1,25 @@
+"""The chart registers the webhooks as the sandbox does, where admission is tested."""
+
+from grovectl.sandbox import install
+
+
+class Recorder(list):
+    def apply(self, collection, manifest):
+        self.append(manifest)
+
+    def answers(self, path):
+        return False
+
+
+def test_they_are_the_sandboxs(render, everything, tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text("authorizer: {enabled: true}")
+    install.apply_webhooks(expected := Recorder(), "")
+    install.converge_authorizer(expected, "", config)
+    rendered = render(everything)
+    assert len(rendered.all("WebhookConfiguration")) == len(expected)
+    for manifest in expected:
+        [ours] = rendered.one(manifest["kind"], manifest["metadata"]["name"])["webhooks"]
+        assert ours.pop("namespaceSelector") == {}
+        ours["clientConfig"]["url"] = ours["clientConfig"].pop("service")["path"]
+        assert [ours] == manifest["webhooks"]
