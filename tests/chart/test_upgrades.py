@@ -95,8 +95,8 @@ def test_the_ca_and_the_bundles_outlive_upgrades(helm, plane, tmp_path):
             assert "cannot" not in (tmp_path / "log").read_text()
 
             manifest = json.dumps(helm.render(namespace=namespace).one("Secret"))
-            for how in ("--server-side=false", "--server-side=true"):
-                plane.kubectl("apply", how, "--filename=-", input=manifest)
+            for how in ([], ["--server-side", "--field-manager=helm"]):
+                plane.kubectl("apply", *how, "--filename=-", input=manifest)
                 assert plane.request("GET", path)["data"]["ca.crt"] == ca
         finally:
             helm.run("uninstall", "grove", *where)
