@@ -45,3 +45,22 @@ def test_a_wheel_has_all_of_its_package_and_the_licence(folder, tmp_path):
     assert {path.relative_to(folder / "src").as_posix() for path in source} <= packed
     assert any(name.endswith("/py.typed") for name in packed)
     assert any(name.endswith("/licenses/LICENSE") for name in packed)
+
+
+@pytest.mark.parametrize("route", [[], ["--wheel"]], ids=["through-the-sdist", "from-the-checkout"])
+def test_the_commands_wheel_has_the_whole_chart(route, tmp_path):
+    build = [BIN / "uv", "build", "--quiet", "--no-build-isolation", "--python", sys.executable, *route]
+    subprocess.run([*build, "-o", tmp_path, ROOT / "packages/grove-cli"], check=True)
+    (wheel,) = tmp_path.glob("*.whl")
+    chart = ROOT / "charts/grove"
+    files = {
+        f"grovectl/chart/{path.relative_to(chart).as_posix()}" for path in chart.rglob("*") if path.is_file()
+    }
+    assert "grovectl/chart/Chart.yaml" in files
+    assert {name for name in zipfile.ZipFile(wheel).namelist() if name.startswith("grovectl/chart/")} == files
+
+
+def test_an_editable_install_uses_the_repositorys_chart():
+    from grovectl.release.helm import chart
+
+    assert chart().samefile(ROOT / "charts/grove")

@@ -21,6 +21,7 @@ from grovectl.release import images
 from grovectl.release.helm import Helm, HelmError, Release, Revision, app_version
 
 _NAME = "grove"
+_GO_TAG = ":v0.1.0-alpha."
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ def install(options: Options) -> None:
     release = Release(_NAME, options.namespace or NAMESPACE)
     output.note(f"{'Would install' if options.dry_run else 'Installing'} {release} on {client.server}")
     with _value_flags(options) as flags:
-        _deploy(client, helm, release, options, {}, flags, helm.deploy(release, {}, flags, dry_run=True))
+        planned = helm.deploy(release, {}, flags, dry_run=True)
+        _refuse_go_images(planned, None)
+        _deploy(client, helm, release, options, {}, flags, planned)
 
 
 def upgrade(options: Options) -> None:
@@ -71,8 +74,7 @@ def upgrade(options: Options) -> None:
                 output.warning(
                     f"dropping {value}, which was for {whose}: to choose another, pass --set {key}=..."
                 )
-        if go_operator and planned.deployment:
-            _refuse_go_images(go_operator, planned.deployment)
+        _refuse_go_images(planned, go_operator)
         _deploy(client, helm, release, options, kept, flags, planned)
 
 
@@ -147,8 +149,11 @@ def _refuse_0_2(client: GroveClient) -> None:
         )
 
 
-def _refuse_go_images(old: Object, new: Object) -> None:
-    if same := [image for image in images.images_of(new) if image in images.images_of(old)]:
+def _refuse_go_images(planned: Revision, go_operator: Object | None) -> None:
+    running = images.images_of(go_operator) if go_operator else []
+    wanted = images.images_of(planned.deployment) if planned.deployment else []
+    # The tag also gives away an old file of values, or those that a plain `helm upgrade` has carried over.
+    if same := [image for image in wanted if image in running or _GO_TAG in image]:
         raise CommandError(
             f"the values still name the Go operator's {', '.join(same)}, which this chart cannot run: "
             "set image, crdInstaller.image and initContainer.image to this release's, "
