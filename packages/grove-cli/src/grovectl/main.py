@@ -189,9 +189,7 @@ HelmWait = Annotated[bool, typer.Option("--wait/--no-wait", help="Return only on
 HelmTimeout = Annotated[float, typer.Option(parser=_seconds, metavar="DURATION", help="When to give up.")]
 
 
-@app.command(
-    "upgrade", help="Upgrade the CRDs and Grove's release, or the Go operator's, keeping its values."
-)
+@app.command("upgrade", help="Upgrade Grove, or replace the Go operator. The release keeps its values.")
 @app.command("install", help="Install the CRDs and Grove's Helm chart.")
 def deploy(
     invocation: typer.Context,
