@@ -186,7 +186,7 @@ OwnNamespace = Annotated[
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
 HelmWait = Annotated[bool, typer.Option("--wait/--no-wait", help="Return only once it has taken effect.")]
-HelmTimeout = Annotated[float, typer.Option(parser=_seconds, metavar="DURATION", help="When to give up.")]
+HelmTimeout = Annotated[float, typer.Option(parser=seconds, metavar="DURATION", help="When to give up.")]
 
 
 @app.command("upgrade", help="Upgrade Grove, or replace the Go operator. The release keeps its values.")
