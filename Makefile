@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(wildcard packages/*)
 
-.PHONY: setup demo test lint format generate build pins bench-admission
+.PHONY: setup demo test test-cluster lint format generate build pins bench-admission
+.PHONY: test-install release kind-up kind-down deploy deploy-addons
 
 setup: .venv/.installed
 
@@ -13,5 +14,9 @@ setup: .venv/.installed
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --group dev $(PACKAGES:%=--editable %)
 	touch $@
 
-demo test lint format generate build pins bench-admission: setup
+demo test test-cluster lint format generate build pins bench-admission test-install release: setup
 	@$(BIN)/nox --session $@ $(if $(ARGS),-- $(ARGS))
+
+# These need Docker, not .venv. Make passes its command line's variables on in the environment.
+kind-up kind-down deploy deploy-addons:
+	@hack/$@.sh

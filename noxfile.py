@@ -63,6 +63,19 @@ def test(session: nox.Session) -> None:
     session.run("pytest", "--cov", *session.posargs)
 
 
+@nox.session(name="test-cluster")
+def test_cluster(session: nox.Session) -> None:
+    """Build the images, and test them and the chart on a real kubelet. Needs root."""
+    session.run("python", "-m", "cluster", *session.posargs, env={"PYTHONPATH": "tests"})
+
+
+@nox.session(name="test-install")
+def test_install(session: nox.Session) -> None:
+    """Install with pip alone, from a release's wheels and from git, and run the demo on each."""
+    options = ("--override-ini=testpaths=tests/install", "--timeout=1200")
+    session.run("pytest", *options, *session.posargs, env={"GROVE_TEST_INSTALL": "1"})
+
+
 @nox.session(name="bench-admission")
 def bench_admission(session: nox.Session) -> None:
     """Time the admission of a set of 10 cliques."""
@@ -79,6 +92,12 @@ def generate(session: nox.Session) -> None:
 def build(session: nox.Session) -> None:
     """The six wheels and their source archives, into dist/."""
     session.run("uv", "build", "--all-packages")
+
+
+@nox.session
+def release(session: nox.Session) -> None:
+    """The wheels, the packaged chart and the licence attributions, into dist/. `--tag` checks a git tag."""
+    session.run("python", "tools/release.py", *session.posargs)
 
 
 @nox.session
