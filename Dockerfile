@@ -51,6 +51,9 @@ RUN path() { python3 -c "import sysconfig; print(sysconfig.get_path('$1'))"; } \
  && rm -rf "$stdlib/ensurepip" /usr/share/python-wheels "$scripts"/pip* "$scripts"/wheel \
       "$site"/pip* "$site"/setuptools* "$site"/wheel* "$site"/pkg_resources "$site"/*distutils* \
  && python3 -m compileall -q -f -j0 --invalidation-mode unchecked-hash -x '/tests?/' "$stdlib"
+# A kubelet passes on only the image's user. Without an entry for it, its group would be root's.
+RUN echo 'grove:x:65532:65532::/nonexistent:/usr/sbin/nologin' >> /etc/passwd \
+ && echo 'grove:x:65532:' >> /etc/group
 ENV PYTHONUNBUFFERED=1
 LABEL org.opencontainers.image.licenses=Apache-2.0
 

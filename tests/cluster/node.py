@@ -49,6 +49,7 @@ def wait(check: Callable[[], T]) -> T:
 
 @contextmanager
 def running(folder: Path) -> Iterator[Cluster]:
+    """Only for use inside the enclosure."""
     sandbox = Sandbox(folder, grove=False, for_tests=True)
     settings = Settings(ports={"apiserver": 443})
     sandbox.state.claim()
@@ -114,6 +115,7 @@ def _kubelet(sandbox: Sandbox) -> list[str]:
         "imageGCHighThresholdPercent": 100,
         "makeIPTablesUtilChains": False,
         "oomScoreAdj": 0,
+        "podLogsDir": str(sandbox.state.logs / "pods"),
         "resolvConf": "",
         "volumePluginDir": str(folder / "volume-plugins"),
     }

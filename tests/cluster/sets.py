@@ -20,7 +20,9 @@ _SECURITY = {
 def namespace(cluster: Cluster, name: str) -> Workloads:
     """A new one, which admits only `restricted` pods."""
     cluster.request("POST", "/api/v1/namespaces", {"metadata": {"name": name, "labels": RESTRICTED}})
-    return Workloads(cluster, name)
+    workloads = Workloads(cluster, name)
+    wait(lambda: workloads.get("sa", "default"))
+    return workloads
 
 
 def printer(name: str, replicas: int = 1, *, container: Json | None = None, **spec: Any) -> Json:

@@ -25,7 +25,8 @@ print(json.dumps({
     "tools": [name for name in ("cc", "gcc", "make", "pip", "pip3", "uv") if shutil.which(name)]
         + [str(path) for pattern in ("pip", "pip-*.whl") for path in pathlib.Path("/usr").rglob(pattern)]
         + [name for name in ("ensurepip", "hatchling", "pip", "setuptools") if importlib.util.find_spec(name)],
-    "lent": [path for path in ("/etc/pip.conf", "/etc/pip.crt") if os.path.exists(path)],
+    # Buildah leaves an empty file where each was mounted.
+    "lent": [str(path) for path in pathlib.Path("/etc").glob("pip.*") if path.stat().st_size],
 }))
 """
 
