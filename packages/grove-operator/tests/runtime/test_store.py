@@ -165,3 +165,9 @@ def test_an_object_that_the_watch_does_not_select_can_be_forgotten(store):
     store.read(unselected := pod("a", 9))
     store.forget(unselected)
     assert store.get("ns", "a") is None
+
+
+def test_a_reply_corrects_what_a_watch_has_pruned(store):
+    store.changed(pod("a", 4))
+    store.wrote(pod("a", 4, owner="x"))
+    assert store.get("ns", "a").owner == "x"

@@ -166,7 +166,7 @@ class Executor:
             )
             record = decode(reply)
             store.wrote(record)
-            if record.version == action.record.version:
+            if record == action.record:
                 return Result.NO_EFFECT
         return Result.DONE
 

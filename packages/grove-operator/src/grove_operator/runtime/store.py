@@ -110,7 +110,11 @@ class Store(Generic[R]):
 
     def wrote(self, record: R) -> None:
         """The reply to a create or a patch."""
-        if record.version > self._watched:
+        held = self.get(record.namespace, record.name)
+        if held and held.version == record.version:
+            # A watch from before an upgrade of the CRD prunes the new fields, and the reply does not.
+            self._swap((record.namespace, record.name), record)
+        elif record.version > self._watched:
             self.read(record)
 
     def read(self, record: R) -> None:
