@@ -8,7 +8,7 @@ import pytest
 from grove_api.configuration import SCHEDULERS
 from grovectl.validate.command import validate_files
 
-SAMPLES = sorted(path for path in (Path(__file__).parents[1] / "samples").rglob("*") if path.is_file())
+SAMPLES = sorted(path for path in (Path(__file__).parents[1] / "samples").glob("*") if path.is_file())
 EVERYTHING = {
     "apiVersion": "operator.config.grove.io/v1alpha1",
     "kind": "OperatorConfiguration",

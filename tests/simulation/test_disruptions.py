@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from hypothesis import given
 
 from grove_operator.plan import kinds
@@ -10,6 +11,9 @@ from simulation.budgets import Auditor
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
 from simulation.seeds import seeded, seeds
+
+# Tracing would triple the time, which is better spent on seeds.
+pytestmark = pytest.mark.no_cover
 
 EDITS = (users.edit_image, users.edit_image, users.edit_image, users.change_strategy, users.recover_pods)
 LOSSES = (users.scale, users.scale_up, users.crash_pod, users.crash_pod, users.evict_pod, users.delete_pod)

@@ -1,5 +1,6 @@
 import asyncio
 
+import pytest
 from hypothesis import given
 
 from grove_operator.plan import kinds
@@ -7,6 +8,9 @@ from simulation import users
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
 from simulation.seeds import seeded, seeds
+
+# Tracing would triple the time, which is better spent on seeds.
+pytestmark = pytest.mark.no_cover
 
 HARMLESS = (
     users.scale_up,
