@@ -35,6 +35,7 @@ def test_it_has_the_version_of_the_packages(helms, defaults):
     "setting",
     [
         "image.repository=",
+        "image.tag=v0.1.0-alpha.13",
         "service.name=",
         "replicaCount=two",
         "config.logLevel=warn",

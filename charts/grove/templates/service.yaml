@@ -12,7 +12,7 @@ metadata:
 spec:
   type: {{ .Values.service.type }}
   selector: {{- include "grove.strings" .Values.deployment.labels | nindent 4 }}
-  {{- /* By number, since the Go operator's pods name no ports and serve until ours are ready. */}}
+  {{- /* By number, since the Go operator's pods name no ports. */}}
   ports:
     - {name: metrics, protocol: TCP, port: {{ int $server.metrics.port }}, targetPort: {{ int $server.metrics.port }}}
     - {name: webhooks, protocol: TCP, port: {{ int $server.webhooks.port }}, targetPort: {{ int $server.webhooks.port }}}

@@ -2,3 +2,9 @@
 {{- if not .Values.initContainer -}}
 {{- fail "the chart's defaults are missing, as after --reuse-values on a release of the Go operator: pass your values with -f, or use --reset-then-reuse-values" -}}
 {{- end -}}
+{{- /* The Go operator's image has no webhook command, so its pod would never be ready and admission would stay closed. */ -}}
+{{- range $image := list .Values.image .Values.crdInstaller.image .Values.initContainer.image -}}
+{{- if hasPrefix "v0.1.0-alpha." (toString $image.tag) -}}
+{{- fail (printf "the values still name the Go operator's %s:%s: set the repository and tag of this release's image" $image.repository $image.tag) -}}
+{{- end -}}
+{{- end -}}

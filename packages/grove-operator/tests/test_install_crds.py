@@ -3,12 +3,14 @@
 import os
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from grove_api.crds import VERSION_ANNOTATION
 from grove_operator.crds import CRD, all_crds, why_outdated
+from grove_operator.install_crds import _rank
 from harness.cluster import running
 from harness.waiting import eventually
 from harness.workloads import Workloads, clique, pod_clique_set
@@ -80,3 +82,8 @@ def test_nothing_is_changed_if_one_crd_is_newer(plane):
     plane.request("DELETE", CRD.path(name="clustertopologybindings.grove.io"))
     eventually(lambda: "clustertopologybindings" not in plane.kubectl("get", "crd").stdout)
     assert (install(plane).returncode, problems(plane)) == (0, [])
+
+
+def test_pre_releases_come_before_their_release():
+    versions = ["", "0.1.0", "0.2.0a1", "0.2.0rc2", "0.2.0rc10", "0.2.0", "0.10.0"]
+    assert all(_rank(older) < _rank(newer) for older, newer in pairwise(versions))

@@ -44,7 +44,7 @@ def install_crds(client: GroveClient) -> list[str]:
     live = {name: _get(client, name) for name in wanted}
     for name, crd in wanted.items():
         theirs, ours = _version(live[name]), _version(crd)
-        if _numbers(theirs) > _numbers(ours):
+        if _rank(theirs) > _rank(ours):
             raise InstallError(
                 f"the CRD {name} is from Grove {theirs}, and that of {ours} would prune fields of stored objects: "
                 "to run an older Grove on the newer CRDs, set crdInstaller.enabled=false"
@@ -81,5 +81,9 @@ def _version(crd: _Json) -> str:
     return str((crd.get("metadata", {}).get("annotations") or {}).get(VERSION_ANNOTATION, ""))
 
 
-def _numbers(version: str) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", version)[:3]))
+def _rank(version: str) -> tuple[list[int], bool, str, int]:
+    """Orders a release after its pre-releases, such as `0.2.0rc1`."""
+    match = re.match(r"(\d+(?:\.\d+)*)(?:(a|b|rc)(\d+))?", version)
+    if match is None:
+        return [], False, "", 0
+    return [int(number) for number in match[1].split(".")], not match[2], match[2] or "", int(match[3] or 0)

@@ -87,7 +87,7 @@ def _live_binding(snapshot: Snapshot, unit: BindingUnit) -> Object | None:
 
 def _locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, Gang] | None:
     owner = _live_set(snapshot, unit)
-    if owner is None or owner.template is None:
+    if owner is None or owner.template is None or snapshot.has_epoch_gangs(owner):
         return None
     replica = Replica(snapshot, owner, owner.template, unit.replica)
     if not is_wanted(replica):
@@ -137,7 +137,7 @@ def _plan_disruptions(
 
 
 def _plan_set(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -> None:
-    if owner.template is None:
+    if owner.template is None or snapshot.has_epoch_gangs(owner):
         return
     plan.add(finalizers.hold(owner))
     if plan.actions:

@@ -21,6 +21,7 @@ SET = "set"
 GANG = "gang"
 CLIQUE = "clique"
 USERS = "users"
+_EPOCHS = "epochs"
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +60,8 @@ def _store(resource: Resource) -> Store[Object]:
         indexes[SET] = _by_label(labels.PART_OF)
     if resource is kinds.CLIQUE:
         indexes[GANG] = _by_label(labels.POD_GANG)
+    if resource is kinds.GANG:
+        indexes[_EPOCHS] = lambda gang: gang.owner if "grove.io/epoch" in gang.labels else None
     return Store(indexes)
 
 
@@ -96,6 +99,10 @@ class Snapshot:
         store = self.objects[resource]
         found = store.find(OWNER, owner.uid) if index is None else store.find(PLACE, (owner.uid, index))
         return [child for child in found if not child.terminating and child.namespace == owner.namespace]
+
+    def has_epoch_gangs(self, owner: Object) -> bool:
+        """Whether the Go operator's v0.2 has named its gangs. We would split their pods over two gangs."""
+        return bool(self.objects[kinds.GANG].find(_EPOCHS, owner.uid))
 
     def pods_of(self, clique: Object) -> Collection[Pod]:
         """Terminating and finished ones too."""

@@ -30,7 +30,13 @@ _AVAILABLE = "Available"
 def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | None:
     template = owner.template
     if template is None:
-        return _report_unreadable(snapshot, owner, now)
+        message = f"The set is left as it is until its spec is corrected: {owner.problem}"
+        return _report_left_alone(snapshot, owner, "ERR_INVALID_SPEC", "InvalidSpec", message, now)
+    if snapshot.has_epoch_gangs(owner):
+        message = (
+            "The set is left as it is: its gangs are from Grove v0.2; go back to that, or recreate the set"
+        )
+        return _report_left_alone(snapshot, owner, "ERR_UNSUPPORTED_GANGS", "UnsupportedGangs", message, now)
     revision = stored_revision(snapshot, owner, template)
     replicas = [
         Replica(snapshot, owner, template, index) for index in wanted_replicas(snapshot, owner, template)
@@ -138,10 +144,11 @@ def _with_counts(update: Json, replicas: list[Replica], revision: Revision, mess
     }
 
 
-def _report_unreadable(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | None:
-    message = f"The set is left as it is until its spec is corrected: {owner.problem}"
-    fields = {"lastErrors": last_errors(snapshot, owner, [error("ERR_INVALID_SPEC", message, now)])}
-    condition = Condition(None, "InvalidSpec", message, owner.generation)
+def _report_left_alone(
+    snapshot: Snapshot, owner: PodCliqueSet, code: str, reason: str, message: str, now: float
+) -> Report | None:
+    fields = {"lastErrors": last_errors(snapshot, owner, [error(code, message, now)])}
+    condition = Condition(None, reason, message, owner.generation)
     return report(owner, fields, {_AVAILABLE: condition}, now, settled=True)
 
 
