@@ -4,6 +4,7 @@ import copy
 import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -46,6 +47,7 @@ SCHEDULERS = (DEFAULT_SCHEDULER, "kai-scheduler", "volcano", "lpx-scheduler")
 
 # A leader waits up to this many retry periods between attempts to renew.
 _RETRY_JITTER = 1.2
+_parse_duration_once = lru_cache(maxsize=8)(parse_duration)
 
 
 def _empty_text_is_unset(value: Any) -> Any:
@@ -215,6 +217,22 @@ class Scheduler(_Section):
             self.profiles.append(SchedulerProfile(name=DEFAULT_SCHEDULER))
         return self
 
+    @property
+    def gang_scheduling(self) -> bool:
+        """Whether the operator holds a gang's pods back from kube-scheduler until all of them fit."""
+        return self._default_scheduler_setting("gangScheduling") is True
+
+    @property
+    def bind_timeout(self) -> float:
+        """The seconds that kube-scheduler has to bind a released pod before its placement is retried."""
+        return _parse_duration_once(self._default_scheduler_setting("bindTimeout") or "30s")
+
+    def _default_scheduler_setting(self, key: str) -> Any:
+        for profile in self.profiles:
+            if profile.name == DEFAULT_SCHEDULER and isinstance(profile.config, dict):
+                return profile.config.get(key)
+        return None
+
 
 class OperatorConfiguration(_Section):
     """The whole file. `load_configuration` also makes the checks that span fields."""
@@ -319,8 +337,27 @@ def _check_scheduler(scheduler: Scheduler) -> Iterator[tuple[str, str]]:
             yield path, f"must be one of {', '.join(SCHEDULERS)}, not {reprlib.repr(name)}"
         elif name in names[:index]:
             yield path, f"{name} is listed twice: remove one"
+        elif name == DEFAULT_SCHEDULER:
+            for key, problem in _check_gang_admission(scheduler.profiles[index].config):
+                yield f"scheduler.profiles[{index}].config.{key}", problem
     if scheduler.default_profile_name not in names:
         yield (
             "scheduler.defaultProfileName",
             f"{reprlib.repr(scheduler.default_profile_name)} is not enabled: add it to scheduler.profiles",
         )
+
+
+def _check_gang_admission(config: Any) -> Iterator[tuple[str, str]]:
+    if not isinstance(config, dict):
+        return
+    enabled, timeout = config.get("gangScheduling"), config.get("bindTimeout")
+    if not isinstance(enabled, bool | None):
+        yield "gangScheduling", f"must be true or false, not {reprlib.repr(enabled)}"
+    if isinstance(timeout, str):
+        try:
+            if parse_duration(timeout) <= 0:
+                yield "bindTimeout", f"must be above 0, not {timeout}"
+        except ValueError as error:
+            yield "bindTimeout", str(error)
+    elif timeout is not None:
+        yield "bindTimeout", f"must be a duration such as 30s, not {reprlib.repr(timeout)}"

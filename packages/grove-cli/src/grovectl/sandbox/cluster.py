@@ -31,16 +31,25 @@ class Sandbox:
     """The sandbox in `folder`, running or not.
 
     Without `grove` it has the CRDs, but neither operator nor webhook. With `for_tests`, etcd does not wait
-    for the disk, and the API server logs the operator's requests.
+    for the disk, and the API server logs the operator's requests. `gang_scheduling` turns on gang admission
+    and topology-aware scheduling where the configuration is silent on them; it is the default but for tests.
     """
 
-    def __init__(self, folder: Path | None = None, *, grove: bool = True, for_tests: bool = False) -> None:
+    def __init__(
+        self,
+        folder: Path | None = None,
+        *,
+        grove: bool = True,
+        for_tests: bool = False,
+        gang_scheduling: bool | None = None,
+    ) -> None:
         self.state = State(folder)
         self.credentials = Credentials(self.state)
         self.processes = Processes(self.state)
         self.components = CONTROL_PLANE + GROVE if grove else CONTROL_PLANE
         self._grove = grove
         self._for_tests = for_tests
+        self._gang_scheduling = not for_tests if gang_scheduling is None else gang_scheduling
 
     def api(self) -> Server:
         """The API server, as its administrator."""
@@ -118,9 +127,10 @@ class Sandbox:
     def _converge(self, settings: Settings, on_step: Callable[[str], None]) -> None:
         self.credentials.create()
         self.credentials.write_kubeconfigs(settings.url("apiserver"))
-        if self._components().write_operator_config():
-            # One that an earlier release started in manual mode would never inject its CA.
-            self.stop("webhook")
+        if self._components().write_operator_config(gang_scheduling=self._gang_scheduling):
+            # An earlier release may have started them, and they read the file only once.
+            for component in GROVE:
+                self.stop(component)
         api = self.api()
 
         on_step("Starting etcd and the API server")

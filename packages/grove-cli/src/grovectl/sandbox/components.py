@@ -1,5 +1,6 @@
 """How each of the sandbox's processes is configured and launched."""
 
+import copy
 import json
 import sys
 from collections.abc import Callable
@@ -31,6 +32,7 @@ _IDLE_CONTROLLERS = (
     "endpointslice-mirroring-controller",
 )
 _QPS = 1000
+_KUBE_SCHEDULER = "default-scheduler"
 
 
 @dataclass(frozen=True)
@@ -153,8 +155,8 @@ class Components:
         }
         return Launch([sys.executable, "-m", module, "--config", str(self.state.operator_config)], variables)
 
-    def write_operator_config(self) -> bool:
-        """The file is the user's to edit, all but its `server` section. True if that had to be changed."""
+    def write_operator_config(self, *, gang_scheduling: bool) -> bool:
+        """The file is the user's to edit, all but its `server` section. True if it had to be changed."""
         file = self.state.operator_config
         config: Any = {
             "apiVersion": "operator.config.grove.io/v1alpha1",
@@ -179,11 +181,37 @@ class Components:
             "healthProbes": listeners["health"],
             "metrics": listeners["metrics"],
         }
-        if config.get("server") == server:
+        wanted = copy.deepcopy(config) | {"server": server}
+        if gang_scheduling:
+            _default_to_gang_scheduling(wanted, {"bindTimeout": "3s"} if self.for_tests else {})
+        if wanted == config:
             return False
-        write_private(file, yaml.safe_dump(config | {"server": server}, sort_keys=False))
+        write_private(file, yaml.safe_dump(wanted, sort_keys=False))
         return True
 
     def _write(self, name: str, content: dict[str, Any]) -> Path:
         write_private(self.state.run / name, json.dumps(content))
         return self.state.run / name
+
+
+def _default_to_gang_scheduling(config: dict[str, Any], tuning: dict[str, str]) -> None:
+    """Add only what is missing: a `false` is the user's choice, and a malformed section is reported later."""
+    topology = _setting(config, "topologyAwareScheduling", {})
+    _setting(topology, "enabled", True)
+    profiles = _setting(_setting(config, "scheduler", {}), "profiles", [])
+    if not isinstance(profiles, list):
+        return
+    profile = next((p for p in profiles if isinstance(p, dict) and p.get("name") == _KUBE_SCHEDULER), None)
+    if profile is None:
+        profiles.append(profile := {"name": _KUBE_SCHEDULER})
+    for key, value in {"gangScheduling": True, **tuning}.items():
+        _setting(_setting(profile, "config", {}), key, value)
+
+
+def _setting(section: object, key: str, default: object) -> object:
+    """The value of `key`, which becomes `default` if it is absent or null."""
+    if not isinstance(section, dict):
+        return None
+    if section.get(key) is None:
+        section[key] = default
+    return section[key]
