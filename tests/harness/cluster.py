@@ -102,10 +102,13 @@ class Cluster:
 
 
 @contextmanager
-def running(*, grove: bool, nodes: int) -> Iterator[Cluster]:
-    """A sandbox of its own, whose pods start at once."""
+def running(*, grove: bool, nodes: int, gang_scheduling: bool = False) -> Iterator[Cluster]:
+    """A sandbox of its own, whose pods start at once.
+
+    With `gang_scheduling`, gang admission and topology-aware scheduling are on, and `bindTimeout` is 3 s.
+    """
     with sandbox_folder() as folder:
-        sandbox = Sandbox(folder, grove=grove, for_tests=True)
+        sandbox = Sandbox(folder, grove=grove, for_tests=True, gang_scheduling=gang_scheduling)
         try:
             sandbox.up(node_count=nodes, gpus_per_node=8, start_delay=0)
             yield Cluster(sandbox)
