@@ -3,6 +3,7 @@
 import json
 from typing import Literal, get_args, get_origin
 
+import pytest
 from pydantic import BaseModel
 
 from grove_api.configuration import OperatorConfiguration, parse_configuration
@@ -105,3 +106,13 @@ def test_the_configmap_is_renamed_by_a_change_of_configuration_alone(render, def
 
     assert mounted(render({"config": {"logLevel": "debug"}})) != mounted(defaults)
     assert mounted(render({"replicaCount": 3, "configMap": {"labels": {"a": "b"}}})) == mounted(defaults)
+
+
+@pytest.mark.parametrize(
+    ("key", "value"), [("gangScheduling", "true"), ("bindTimeout", 30), ("bindTimeout", "0s")]
+)
+def test_a_malformed_setting_of_gang_admission_is_refused(helm, key, value):
+    values = {"config": {"scheduler": {"profiles": [{"name": "default-scheduler", "config": {key: value}}]}}}
+    refused = helm.run("template", "grove", helm.chart, values=values, check=False)
+    assert refused.returncode
+    assert key in refused.stderr

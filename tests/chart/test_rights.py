@@ -1,5 +1,8 @@
 """The operator's account may do what its code does, and little else."""
 
+import pytest
+
+from grove_api.configuration import parse_configuration
 from grove_operator.plan import kinds
 from grove_operator.runtime.resources import Resource
 from grovectl.sandbox.install import definitions
@@ -27,13 +30,33 @@ def test_every_kind_that_the_operator_knows(render, everything):
         kinds.EVENT: {"create"},
     }
     for kind in (*(each for each in vars(kinds).values() if isinstance(each, Resource)), *kinds.OPTIONAL):
-        assert verbs(rendered, kind.group, kind.plural) == less.get(kind, MANAGE), kind
+        if kind.plural != "nodes":
+            assert verbs(rendered, kind.group, kind.plural) == less.get(kind, MANAGE), kind
     for kind in kinds.WITH_OUR_STATUS:
         assert verbs(rendered, kind.group, f"{kind.plural}/status") == {"patch"}
         assert verbs(rendered, kind.group, f"{kind.plural}/finalizers") == {"update"}
     assert verbs(rendered, "", "pods/status") == READ
     assert verbs(rendered, "scheduling.volcano.sh", "queues") == {"get"}
-    assert not verbs(rendered, "", "nodes")
+
+
+@pytest.mark.parametrize(
+    ("profile", "is_on"),
+    [
+        ({"name": "default-scheduler", "config": {"gangScheduling": True, "bindTimeout": "1m"}}, True),
+        ({"name": "default-scheduler", "config": {"gangScheduling": False}}, False),
+        ({"name": "default-scheduler", "config": ["anything"]}, False),
+        ({"name": "volcano", "config": {"gangScheduling": True}}, False),
+    ],
+)
+def test_nodes_are_readable_only_for_gang_admission(render, profile, is_on):
+    rendered = render({"config": {"scheduler": {"profiles": [profile, {"name": "kai-scheduler"}]}}})
+    assert parse_configuration(rendered.config).scheduler.gang_scheduling is is_on
+    assert verbs(rendered, "", "nodes") == ({"list", "watch"} if is_on else set())
+
+
+def test_gang_admission_is_off_by_default(defaults):
+    assert not parse_configuration(defaults.config).scheduler.gang_scheduling
+    assert not verbs(defaults, "", "nodes")
 
 
 def test_rights_go_with_their_features(render, defaults):

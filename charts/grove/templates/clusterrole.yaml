@@ -1,6 +1,10 @@
 {{- $manage := "[get, list, watch, create, patch, delete]" -}}
 {{- $profiles := list -}}
-{{- range .Values.config.scheduler.profiles }}{{ $profiles = append $profiles .name }}{{ end -}}
+{{- $admitsGangs := false -}}
+{{- range .Values.config.scheduler.profiles -}}
+{{- $profiles = append $profiles .name -}}
+{{- if and (eq .name "default-scheduler") (kindIs "map" .config) }}{{ $admitsGangs = .config.gangScheduling }}{{ end -}}
+{{- end -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -64,6 +68,12 @@ rules:
   - apiGroups: [resource.nvidia.com]
     resources: [computedomains]
     verbs: {{ $manage }}
+  {{- if $admitsGangs }}
+  # Gang admission works out the free room from these and from all pods.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  {{- end }}
   {{- if has "kai-scheduler" $profiles }}
   - apiGroups: [scheduling.run.ai]
     resources: [podgroups]
