@@ -1,7 +1,8 @@
 # Constraints at three levels: the set in a zone, each model instance in a block, its workers in a rack. 48 GPUs.
 #
-# Needs topologyAwareScheduling.enabled and kai-scheduler in the operator's configuration, and KAI with the queue
-# named below: no other back end acts on constraints. The keys are the sandbox's node labels; put yours there.
+# Needs topologyAwareScheduling.enabled and gang admission in the operator's configuration, as the sandbox has them.
+# For KAI instead, give each podSpec `schedulerName: kai-scheduler` and the set the label `kai.scheduler/queue`.
+# The keys are the sandbox's node labels; put yours there.
 apiVersion: grove.io/v1alpha1
 kind: ClusterTopologyBinding
 metadata:
@@ -17,8 +18,6 @@ apiVersion: grove.io/v1alpha1
 kind: PodCliqueSet
 metadata:
   name: packed
-  labels:
-    kai.scheduler/queue: default-queue
 spec:
   replicas: 1
   template:
@@ -31,7 +30,6 @@ spec:
           roleName: frontend
           replicas: 1
           podSpec:
-            schedulerName: kai-scheduler
             containers:
               - name: frontend
                 image: registry.k8s.io/pause:3.10
@@ -42,7 +40,6 @@ spec:
           roleName: leader
           replicas: 1
           podSpec:
-            schedulerName: kai-scheduler
             containers:
               - name: engine
                 image: registry.k8s.io/pause:3.10
@@ -55,7 +52,6 @@ spec:
           roleName: worker
           replicas: 2
           podSpec:
-            schedulerName: kai-scheduler
             containers:
               - name: engine
                 image: registry.k8s.io/pause:3.10

@@ -12,7 +12,7 @@ SAMPLES = sorted(path for path in (Path(__file__).parents[1] / "samples").glob("
 EVERYTHING = {
     "apiVersion": "operator.config.grove.io/v1alpha1",
     "kind": "OperatorConfiguration",
-    "scheduler": {"profiles": [{"name": name} for name in SCHEDULERS]},
+    "scheduler": {"profiles": [{"name": name, "config": {"gangScheduling": True}} for name in SCHEDULERS]},
     "topologyAwareScheduling": {"enabled": True},
     "network": {"autoMNNVLEnabled": True},
 }

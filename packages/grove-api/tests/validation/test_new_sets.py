@@ -293,6 +293,15 @@ def test_warnings(admission, variation, warnings):
     admission.expect(verdict.warnings, warnings)
 
 
+def test_gang_admission_is_the_remedy_for_ignored_constraints(admission):
+    packed = {"T.topologyConstraint": {"topologyName": "site", "pack": {"required": "rack"}}}
+    admission.expect(admission.create(packed).warnings, "T.topologyConstraint: Warning: gangScheduling: true")
+    profile = {"name": "default-scheduler", "config": {"gangScheduling": True}}
+    verdict = admission.create(packed, scheduler={"profiles": [profile]})
+    assert verdict.allowed
+    assert not verdict.warnings
+
+
 def test_only_opting_out_is_possible_while_nvlink_is_off(admission):
     verdict = admission.create({f"metadata.{MNNVL}": "none", f"front.{MNNVL}": "fabric"}, network={})
     admission.expect(verdict.errors, "front.annotations.grove.io/mnnvl-group: Invalid: autoMNNVLEnabled")
