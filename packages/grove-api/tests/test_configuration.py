@@ -106,6 +106,39 @@ def test_a_file_of_the_wrong_form_is_refused(load, text, complaint):
         load(text)
 
 
+@pytest.mark.parametrize(
+    ("profile", "enabled", "timeout"),
+    [
+        ("{name: default-scheduler}", False, 30),
+        ("{name: default-scheduler, config: {gangScheduling: true, bindTimeout: 1m30s, other: 1}}", True, 90),
+        ("{name: default-scheduler, config: {gangScheduling: null, bindTimeout: null}}", False, 30),
+        ("{name: default-scheduler, config: [anything]}", False, 30),
+        ("{name: volcano, config: {gangScheduling: true, bindTimeout: soon}}", False, 30),
+    ],
+)
+def test_gang_admission_is_set_in_the_default_schedulers_profile(load, profile, enabled, timeout):
+    scheduler = load(f"scheduler: {{profiles: [{profile}]}}").scheduler
+    assert (scheduler.gang_scheduling, scheduler.bind_timeout) == (enabled, timeout)
+
+
+@pytest.mark.parametrize(
+    ("setting", "complaint"),
+    [
+        ("gangScheduling: 'true'", "gangScheduling: must be true or false, not 'true'"),
+        ("gangScheduling: 1", "gangScheduling: must be true or false, not 1"),
+        ("bindTimeout: 30", "bindTimeout: must be a duration such as 30s, not 30"),
+        ("bindTimeout: 1d", "bindTimeout: '1d' is not a duration"),
+        ("bindTimeout: 0s", "bindTimeout: must be above 0"),
+        ("bindTimeout: -1s", "bindTimeout: must be above 0"),
+    ],
+)
+def test_a_malformed_setting_of_gang_admission_is_named(load, setting, complaint):
+    with pytest.raises(ConfigurationError, match=re.escape(f"scheduler.profiles[1].config.{complaint}")):
+        load(
+            f"scheduler: {{profiles: [{{name: volcano}}, {{name: default-scheduler, config: {{{setting}}}}}]}}"
+        )
+
+
 def test_a_missing_file_is_named(tmp_path):
     with pytest.raises(ConfigurationError, match=r"absent\.yaml: No such file"):
         load_configuration(tmp_path / "absent.yaml")

@@ -4,8 +4,11 @@ import sys
 
 import psutil
 import pytest
+import yaml
 
+from grove_api.configuration import ConfigurationError, load_configuration
 from grovectl.sandbox.cluster import Sandbox
+from grovectl.sandbox.components import PORTS, Components
 from grovectl.sandbox.state import Settings, State
 from harness.cluster import Cluster
 from harness.reaper import sandbox_folder
@@ -30,11 +33,23 @@ def gpus(cluster):
     return [node["status"]["allocatable"]["nvidia.com/gpu"] for node in nodes]
 
 
+def switches(file):
+    config = load_configuration(file)
+    return config.scheduler.gang_scheduling, config.topology_aware_scheduling.enabled
+
+
+def configure(sandbox):
+    settings = Settings(ports={name: 20000 + index for index, name in enumerate(PORTS)})
+    components = Components(sandbox.state, settings, sandbox.credentials, sandbox.state.run, for_tests=False)
+    return components.write_operator_config(gang_scheduling=True)
+
+
 def test_a_sandbox_through_crashes_restarts_and_a_wipe(grove, sandbox, tmp_path):
     started = grove("sandbox", "up", "--nodes=3", "--gpus-per-node=2", "--start-delay=1h")
     assert started.code == 0, started.err
     cluster = Cluster(sandbox)
     assert gpus(cluster) == ["2"] * 3
+    assert switches(cluster.config) == (True, True)
     assert grove("sandbox", "status").code == 0
     assert f"export KUBECONFIG={cluster.kubeconfig}\n" in grove("sandbox", "env").out
     assert not (tmp_path / "home" / ".kube").exists()
@@ -51,7 +66,13 @@ def test_a_sandbox_through_crashes_restarts_and_a_wipe(grove, sandbox, tmp_path)
     assert pids(sandbox) == before
     assert cluster.request("GET", slow)["status"]["phase"] == "Pending"
 
+    # As an earlier release left it.
+    earlier = yaml.safe_load(cluster.config.read_text())
+    del earlier["scheduler"], earlier["topologyAwareScheduling"]
+    cluster.config.write_text(yaml.safe_dump(earlier))
     assert grove("sandbox", "up", "--start-delay=0").code == 0
+    assert switches(cluster.config) == (True, True)
+    assert pids(sandbox)["operator"] != before["operator"]
     eventually(lambda: cluster.request("GET", slow)["status"]["phase"] == "Running")
 
     before = pids(sandbox)
@@ -152,6 +173,43 @@ def test_the_first_format_opens(tmp_path):
     stored = {"nodes": 3, "gpus_per_node": 4, "start_delay": 0.5, "ports": {"apiserver": 20001}}
     (tmp_path / "sandbox.json").write_text(json.dumps({"format": 1, **stored}))
     assert State(tmp_path).load() == Settings(**stored)
+
+
+@pytest.mark.parametrize(
+    ("stored", "expected"),
+    [
+        ("", (True, True)),
+        ("scheduler: {profiles: [{name: volcano}]}", (True, True)),
+        ("scheduler: {profiles: [{name: default-scheduler, config: null}]}", (True, True)),
+        (
+            "scheduler: {profiles: [{name: default-scheduler, config: {gangScheduling: false}}]}",
+            (False, True),
+        ),
+        ("topologyAwareScheduling: {enabled: false}", (True, False)),
+    ],
+)
+def test_gang_admission_is_on_unless_the_user_says_otherwise(tmp_path, stored, expected):
+    sandbox = Sandbox(tmp_path)
+    file = sandbox.state.operator_config
+    file.write_text(f"logLevel: debug\n{stored}")
+    before = load_configuration(file)
+    assert configure(sandbox)
+    after = load_configuration(file)
+    assert switches(file) == expected
+    assert after.log_level == "debug"
+    assert [each.name for each in after.scheduler.profiles] == [
+        each.name for each in before.scheduler.profiles
+    ]
+    assert not configure(sandbox)
+
+
+@pytest.mark.parametrize("stored", ["scheduler: 1", "scheduler: {profiles: 1}", "topologyAwareScheduling: 1"])
+def test_a_malformed_section_is_left_for_the_user_to_mend(tmp_path, stored):
+    sandbox = Sandbox(tmp_path)
+    sandbox.state.operator_config.write_text(stored)
+    configure(sandbox)
+    with pytest.raises(ConfigurationError, match=stored.partition(":")[0]):
+        load_configuration(sandbox.state.operator_config)
 
 
 def test_status_and_env_before_the_first_up(grove):
