@@ -204,6 +204,10 @@ spec:
                   - lastTransitionTime
                   type: object
                 type: array
+              lastPlacementRetry:
+                description: When it last did. The back-off runs from here.
+                format: date-time
+                type: string
               lastReady:
                 description: When the condition Ready last turned True.
                 format: date-time
@@ -215,9 +219,17 @@ spec:
               phase:
                 description: Pending until it is placed, Starting until it is ready, then Running.
                 type: string
+              placementRetries:
+                description: How often gang admission has taken a placement back. Cleared once all pods are bound.
+                type: integer
               placementScore:
                 description: A scheduler's rating of the placement, where 1.0 is best.
                 type: number
+              refusedNodes:
+                description: Nodes that did not take their pods, and are now tried last.
+                items:
+                  type: string
+                type: array
             type: object
         required:
         - spec

@@ -26,6 +26,9 @@ __all__ = [
     "POD_TEMPLATE_HASH",
     "RECONCILE_TRIGGER",
     "RECREATED_BY",
+    "RELEASE",
+    "RELEASED_AT",
+    "RESERVED_NODE",
     "SCHEDULER_NAME",
     "SCHEDULING_GATE",
     "SET_FINALIZER",
@@ -70,6 +73,11 @@ MNNVL_GROUP = "grove.io/mnnvl-group"
 RECONCILE_TRIGGER = "grove.io/reconcile-trigger"
 RECREATED_BY = "grove.io/recreated-by"
 """On a clique: the tokens of the entries in `status.recreations` under which it was made."""
+RELEASE = "grove.io/release"
+"""On a pod that gang admission released with its gang's minimum: `<token>/<number of cliques released>`."""
+RELEASED_AT = "grove.io/released-at"
+RESERVED_NODE = "grove.io/reserved-node"
+"""On a pod: where gang admission counts it until kube-scheduler has bound it."""
 TEMPLATE_REPLICAS = "grove.io/template-replicas"
 """On a clique or group: the template's `replicas` when it was last applied."""
 TOPOLOGY_NAME = "grove.io/topology-name"

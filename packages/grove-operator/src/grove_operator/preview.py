@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from grove_api import OperatorConfiguration, labels
+from grove_api import OperatorConfiguration
 from grove_operator.controllers import triggers
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Blocked, Create, Delete, Patch
@@ -40,9 +40,7 @@ def preview(config: OperatorConfiguration, fetch: Fetch, now: float) -> dict[tup
     snapshot = Snapshot(config, waiter_image="grove-initc")
     manifests: dict[str, _Json] = {}
     for resource, store in snapshot.stores().items():
-        items = fetch(
-            resource, "" if resource in kinds.WATCHED_WHOLE else f"{labels.MANAGED_BY}={labels.OPERATOR}"
-        )
+        items = fetch(resource, kinds.selector(resource))
         snapshot.served[resource] = (
             "" if items is not None else f"{resource.plural}.{resource.group} is not served"
         )

@@ -89,6 +89,16 @@ class PodGangStatus(Status):
     last_ready: AwareDatetime | None = Field(
         default=None, description="When the condition Ready last turned True."
     )
+    placement_retries: int | None = Field(
+        default=None,
+        description="How often gang admission has taken a placement back. Cleared once all pods are bound.",
+    )
+    last_placement_retry: AwareDatetime | None = Field(
+        default=None, description="When it last did. The back-off runs from here."
+    )
+    refused_nodes: list[str] = Field(
+        default_factory=list, description="Nodes that did not take their pods, and are now tried last."
+    )
 
 
 class PodGang(Resource):

@@ -80,7 +80,9 @@ class Executor:
     def __init__(self, api: Api, snapshot: Snapshot) -> None:
         self._api = api
         self._stores = snapshot.stores()
-        self._decoders = {resource: decoder(resource) for resource in self._stores}
+        self._decoders = {
+            resource: decoder(resource, with_seats=bool(snapshot.capacity)) for resource in self._stores
+        }
         self._doubts: dict[Hashable, deque[Doubt]] = {}
 
     def doubt(self, unit: Hashable, doubt: Doubt) -> None:

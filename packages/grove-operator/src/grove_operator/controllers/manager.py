@@ -10,16 +10,17 @@ from typing import Any
 
 import structlog
 
-from grove_api import OperatorConfiguration, labels
+from grove_api import OperatorConfiguration
 from grove_operator.controllers import metrics
 from grove_operator.controllers.events import Recorder
 from grove_operator.controllers.preflight import wait_for_crds
 from grove_operator.controllers.reconciler import Reconciler
 from grove_operator.plan import kinds
+from grove_operator.plan.capacity import Capacity
 from grove_operator.plan.decoding import decoder
 from grove_operator.plan.pod_manifest import NO_WAITER_IMAGE
 from grove_operator.plan.snapshot import Snapshot
-from grove_operator.plan.units import BindingUnit, GangUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.plan.units import AdmissionUnit, BindingUnit, GangUnit, ReplicaUnit, SetUnit, Unit
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import ApiError, NotFound
 from grove_operator.runtime.informer import Informer
@@ -28,12 +29,12 @@ from grove_operator.runtime.resources import Resource
 
 _log = structlog.get_logger()
 
-_OURS = f"{labels.MANAGED_BY}={labels.OPERATOR}"
 _CONTROLLERS = {
     SetUnit: "podcliqueset-controller",
     ReplicaUnit: "podcliquescalinggroup-controller",
     GangUnit: "podclique-controller",
     BindingUnit: "clustertopology-controller",
+    AdmissionUnit: "gang-admission",
 }
 
 # A unit rests in proportion to the time that planning it took. A large one then takes a fixed share of the CPU,
@@ -46,7 +47,9 @@ _LONGEST_REST = 2.0
 class Manager:
     def __init__(self, client: Client, config: OperatorConfiguration) -> None:
         self._client, self._config = client, config
-        self._snapshot = Snapshot(config, _waiter_image())
+        self._snapshot = Snapshot(
+            config, _waiter_image(), capacity=Capacity() if config.scheduler.gang_scheduling else None
+        )
         self._queue: WorkQueue[Unit] = WorkQueue(
             lambda unit: (unit.namespace, unit.name),
             name="grove",
@@ -81,13 +84,14 @@ class Manager:
         await self._queue.drain(seconds)
 
     def _informer(self, resource: Resource) -> Informer[Any]:
-        selector = "" if resource in kinds.WATCHED_WHOLE else _OURS
+        capacity = self._snapshot.capacity
+        stores = self._snapshot.stores() | (capacity.stores() if capacity else {})
         return Informer(
             self._client,
             resource,
-            self._snapshot.stores()[resource],
-            decoder(resource),
-            label_selector=selector,
+            stores[resource],
+            decoder(resource, with_seats=bool(capacity)),
+            label_selector=kinds.selector(resource),
         )
 
     def _watch_optional(self, tasks: asyncio.TaskGroup, resource: Resource) -> None:
@@ -114,7 +118,7 @@ class Manager:
 def _problem(resource: Resource, refusal: ApiError | None) -> str:
     if refusal is None:
         return ""
-    name = f"{resource.plural}.{resource.group}"
+    name = f"{resource.plural}.{resource.group}".rstrip(".")
     if isinstance(refusal, NotFound):
         return f"the cluster does not serve {name} at {resource.api_version}: install or upgrade what provides it"
     return f"the operator may not list and watch {name}: grant that to its ServiceAccount"

@@ -15,10 +15,11 @@ from grove_operator.controllers.executor import Api, Doubt, Executor, Outcome, R
 from grove_operator.controllers.setbacks import Setbacks
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Report
+from grove_operator.plan.capacity import Waits
 from grove_operator.plan.planners import plan_unit, report_unit
 from grove_operator.plan.records import Object, Pod, PodCliqueSet
-from grove_operator.plan.snapshot import Failure, Snapshot
-from grove_operator.plan.units import SetUnit, Unit
+from grove_operator.plan.snapshot import UNBOUND, Failure, Snapshot
+from grove_operator.plan.units import AdmissionUnit, SetUnit, Unit
 from grove_operator.runtime.resources import Resource
 
 _log = structlog.get_logger()
@@ -63,6 +64,11 @@ class Reconciler:
     def start(self) -> None:
         """Call once every cache is filled: a plan made from half a view would create what already exists."""
         snapshot = self._snapshot
+        if capacity := snapshot.capacity:
+            for pod in snapshot.pods:
+                capacity.pod_changed(None, pod)
+            capacity.on_change = self._mark_admission
+            self._queue.add(AdmissionUnit())
         snapshot.pods.on_change = self._pod_changed
         snapshot.sets.on_change = self._object_changed
         for owner in snapshot.sets:
@@ -78,6 +84,7 @@ class Reconciler:
         """An optional kind is cached now or, with `problem`, cannot be."""
         if self._snapshot.served.get(resource) != problem:
             self._snapshot.served[resource] = problem
+            self._mark_admission()
             self._mark(triggers.bindings(self._snapshot))
             for owner in self._snapshot.sets:
                 self._mark_all(owner)
@@ -92,6 +99,8 @@ class Reconciler:
             plan = plan_unit(self._snapshot, unit, now, self._random)
             cost = thread_time() - began
             self._mark(plan.wake)
+            if plan.waits is not None:
+                self._publish(plan.waits)
             for resource in plan.needs:
                 self.on_need(resource)
             deadline = plan.deadline
@@ -125,7 +134,7 @@ class Reconciler:
         """Whether anything has changed for the unit's next plan."""
         due, given_up = self._setbacks.due(holder, actions, now)
         for action in given_up:
-            self._show(unit, action)
+            self._show(action)
         if due:
             await self._executor.run(unit, due, partial(self._took_place, unit, holder))
         return bool(due or given_up)
@@ -133,11 +142,15 @@ class Reconciler:
     def _took_place(self, unit: Unit, holder: Hashable, outcome: Outcome) -> None:
         action, result, description = outcome
         owner = self._snapshot.sets.get(unit.namespace, unit.name) or action.cause.subject
-        names = {"kind": action.resource.kind, "namespace": unit.namespace, "name": action.name}
+        names = {
+            "kind": action.resource.kind,
+            "namespace": action.cause.subject.namespace,
+            "name": action.name,
+        }
         if result is Result.DONE:
             _log.debug("wrote", verb=type(action).__name__.lower(), **names)
             if self._setbacks.succeeded(holder, action):
-                self._show(unit, action)
+                self._show(action)
             metrics.count_write(action, self._clock())
             self._events.succeeded(owner, action)
         elif result is Result.OUTDATED:
@@ -149,15 +162,30 @@ class Reconciler:
             holder, action, Failure(description, self._clock(), result is Result.TAKEN)
         ):
             _log.error("cannot write, will try again", error=description, **names)
-            self._show(unit, action)
+            self._show(action)
+            if isinstance(unit, AdmissionUnit):  # Its timeout runs from the failure.
+                self._queue.add(unit)
             self._events.failed(owner, action, description)
 
-    def _show(self, unit: Unit, action: Action) -> None:
+    def _show(self, action: Action) -> None:
         """Its failure, or the end of it, belongs in a status that another unit may write."""
         subject = action.cause.subject
         self._mark(triggers.after_object_change(self._snapshot, subject, subject))
         if subject.resource is kinds.GANG:
-            self._queue.add(SetUnit(unit.namespace, unit.name))
+            self._queue.add(SetUnit(subject.namespace, subject.owner_name))
+
+    def _publish(self, waits: Waits) -> None:
+        snapshot = self._snapshot
+        if snapshot.capacity:
+            before, snapshot.capacity.waits = snapshot.capacity.waits, waits
+            for key, _ in before.items() ^ waits.items():
+                if gang := snapshot.objects[kinds.GANG].get(*key):
+                    self._mark(triggers.after_object_change(snapshot, gang, gang))
+
+    def _mark_admission(self) -> None:
+        capacity = self._snapshot.capacity
+        if capacity and (capacity.waits or self._snapshot.pods.keys(UNBOUND)):
+            self._queue.add(AdmissionUnit())
 
     def _visited(self, unit: Unit) -> None:
         set_unit = SetUnit(unit.namespace, unit.name)
@@ -169,6 +197,10 @@ class Reconciler:
                 self._queue.add(set_unit)
 
     def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
+        if capacity := self._snapshot.capacity:
+            capacity.pod_changed(old, new)
+            if triggers.concerns_admission(old, new):
+                self._mark_admission()
         for unit in triggers.after_pod_change(self._snapshot, old, new):
             if old and old.active and old.is_watched and new is None and not isinstance(unit, SetUnit):
                 # A deleted pod is seen terminating first. This one may only have lost the label that we watch.
@@ -176,6 +208,8 @@ class Reconciler:
             self._queue.add(unit)
 
     def _object_changed(self, old: Object | None, new: Object | None) -> None:
+        if self._snapshot.capacity and triggers.concerns_admission(old, new):
+            self._mark_admission()
         self._mark(triggers.after_object_change(self._snapshot, old, new))
         for owner in triggers.affected_sets(self._snapshot, old, new):
             self._mark_all(owner)

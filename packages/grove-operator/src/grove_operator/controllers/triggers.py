@@ -14,10 +14,10 @@ from grove_operator.plan.rollout.turns import selected_replica
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.template import Template
 from grove_operator.plan.units import BindingUnit, GangUnit, ReleaseUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.plan.writers import replica_of, writer_of
 
 _SUMMED_UP = (kinds.CLIQUE, kinds.GROUP)
 _ADOPTED = (kinds.DOMAIN, kinds.CLAIM, *kinds.POD_GROUPS)
-_PARENTS = {resource.kind: resource for resource in (*_SUMMED_UP, kinds.GANG)}
 
 
 def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> Iterator[Unit]:
@@ -25,7 +25,7 @@ def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> It
         return
     for pod in filter(None, (new, old if old and (new is None or old.owner != new.owner) else None)):
         clique = snapshot.objects[kinds.CLIQUE].get(pod.namespace, pod.owner_name)
-        if clique and (unit := _writer(snapshot, clique)):
+        if clique and (unit := writer_of(snapshot, clique)):
             yield unit
         # What it used may have been waiting to be deleted.
         if pod.user_of and not (new and new.active):
@@ -46,11 +46,11 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
             yield from bindings(snapshot)
         if record.resource is kinds.DOMAIN:  # Its finalizer is let go even if its set is gone.
             yield SetUnit(record.namespace, record.labels.get(labels.PART_OF, ""))
-        if unit := _writer(snapshot, record):
+        if unit := writer_of(snapshot, record):
             yield unit
             yield from _above(snapshot, unit, record, came_or_went=came_or_went)
             if _revives_gangs(old, record, came_or_went=came_or_went) and isinstance(unit, ReplicaUnit):
-                yield from _scaled_gangs(_replica(snapshot, unit.namespace, unit.name, unit.replica))
+                yield from _scaled_gangs(replica_of(snapshot, unit.namespace, unit.name, unit.replica))
 
 
 def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) -> list[PodCliqueSet]:
@@ -75,9 +75,38 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
     )
 
 
+def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bool:
+    """Besides a change of room, which `Capacity` reports."""
+
+    def facts(record: Pod | Object | None) -> object:
+        if isinstance(record, Pod):
+            return (
+                record.uid,
+                record.active,
+                record.held,
+                record.gated,
+                record.has_foreign_gate,
+                record.scheduled,
+                record.lacks_room,
+            )
+        if record is None or record.resource not in (*kinds.WITH_OUR_STATUS, kinds.SERVICE):
+            return None
+        status = record.status
+        return (
+            record.uid,
+            record.generation,
+            record.terminating,
+            "establishedAt" in status,
+            record.recreations,
+            record.spares,
+        )
+
+    return facts(old) != facts(new)
+
+
 def units_of_set(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Unit]:
     for index in sorted(replica_indices(snapshot, owner, *kinds.OF_A_REPLICA)):
-        if replica := _replica(snapshot, owner.namespace, owner.name, index):
+        if replica := replica_of(snapshot, owner.namespace, owner.name, index):
             yield ReplicaUnit(owner.namespace, owner.name, index)
             yield from _scaled_gangs(replica)
 
@@ -139,46 +168,8 @@ def _revives_gangs(old: Object | None, record: Object, *, came_or_went: bool) ->
     return record.resource is kinds.SERVICE and old is None
 
 
-def _replica(snapshot: Snapshot, namespace: str, set_name: str, index: int) -> Replica | None:
-    owner = snapshot.sets.get(namespace, set_name)
-    return (
-        Replica(snapshot, owner, owner.template, index) if owner and owner.template and index >= 0 else None
-    )
-
-
 def _scaled_gangs(replica: Replica | None) -> Iterator[Unit]:
     for group in replica.groups.values() if replica else ():
         if replica and group.live:
             indices = sorted(replica_indices(replica.snapshot, group.live, kinds.CLIQUE))
             yield from (gang_unit(replica, group, i) for i in indices if i >= group.template.min_available)
-
-
-def _writer(snapshot: Snapshot, record: Object) -> Unit | None:
-    """The unit whose plan has this object's name, whether or not the object is ours."""
-    namespace, resource = record.namespace, record.resource
-    if resource is kinds.SET:
-        return SetUnit(namespace, record.name)
-    if resource is kinds.BINDING:
-        return BindingUnit("", record.name)
-    if record.owner_kind == kinds.SET.kind:
-        return _writer_for_set(snapshot, record)
-    parent_kind = _PARENTS.get(record.owner_kind)
-    parent = snapshot.objects[parent_kind].get(namespace, record.owner_name) if parent_kind else None
-    if parent is None or len(parent.name) > len(record.name) or parent.resource is resource:
-        return None
-    unit = _writer(snapshot, parent)
-    if parent.resource is kinds.GROUP and isinstance(unit, ReplicaUnit):
-        replica = _replica(snapshot, namespace, unit.name, unit.replica)
-        for group in replica.groups.values() if replica else ():
-            if replica and group.name == parent.name and record.index >= group.template.min_available:
-                return gang_unit(replica, group, record.index)
-    return unit
-
-
-def _writer_for_set(snapshot: Snapshot, child: Object) -> Unit | None:
-    if child.resource in kinds.OF_A_SET or child.index < 0:
-        return SetUnit(child.namespace, child.owner_name)
-    replica = _replica(snapshot, child.namespace, child.owner_name, child.index)
-    if replica and child.resource is kinds.GANG and (place := replica.place_of_scaled_gang(child.name)):
-        return gang_unit(replica, *place)
-    return ReplicaUnit(child.namespace, child.owner_name, child.index) if replica else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from grove_operator.plan.capacity import Waits
 from grove_operator.plan.records import Object, Owned
 from grove_operator.plan.template import Json
 from grove_operator.plan.units import Unit
@@ -132,6 +133,8 @@ class Plan:
     """Optional kinds that are not watched yet."""
     deadline: float | None = None
     """When to plan again even if nothing changes."""
+    waits: Waits | None = None
+    """From gang admission: the new `Capacity.waits`."""
 
     def add(self, *actions: Action | None) -> None:
         self.actions.extend(filter(None, actions))

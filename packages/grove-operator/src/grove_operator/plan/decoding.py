@@ -13,9 +13,12 @@ from msgspec import Raw, Struct
 
 from grove_api import labels
 from grove_operator.backends import BACKENDS
+from grove_operator.placement.nodes import decode_node
+from grove_operator.placement.tenants import decode_tenant
 from grove_operator.plan import kinds
-from grove_operator.plan.records import WAITER, Object, Pod, PodCliqueSet
+from grove_operator.plan.records import WAITER, Object, OtherPod, Pod, PodCliqueSet, Seat
 from grove_operator.plan.template import Json, Template, TemplateError, read_template
+from grove_operator.plan.times import moment_of
 from grove_operator.runtime.resources import Resource
 
 OLD_TOKEN_SUFFIX = "-initc-sa-token-secret"
@@ -75,6 +78,7 @@ class _PodSpec(_Wire):
     init_containers: tuple[_InitContainer, ...] = ()
     hostname: str = ""
     node_name: str = ""
+    priority: int = 0
     scheduling_gates: tuple[_Named, ...] = ()
     volumes: tuple[_Volume, ...] = ()
 
@@ -109,6 +113,7 @@ class _Container(_Wire):
 
 class _PodStatus(_Wire):
     phase: str = ""
+    nominated_node_name: str = ""
     reason: str = ""
     conditions: tuple[_Condition, ...] = ()
     container_statuses: tuple[_Container, ...] = ()
@@ -138,8 +143,14 @@ _pod_specs: WeakValueDictionary[bytes, _SharedJson] = WeakValueDictionary()
 _templates: WeakValueDictionary[bytes, Template] = WeakValueDictionary()
 
 
-def decoder(resource: Resource) -> Decoder:
-    return _pod if resource is kinds.POD else _set if resource is kinds.SET else partial(_object, resource)
+def decoder(resource: Resource, *, with_seats: bool = False) -> Decoder:
+    own: dict[Resource, Decoder] = {
+        kinds.POD: partial(_pod, with_seats),
+        kinds.OTHER_POD: _other_pod,
+        kinds.NODE: decode_node,
+        kinds.SET: _set,
+    }
+    return own.get(resource) or partial(_object, resource)
 
 
 def _identity(resource: Resource, metadata: _Metadata) -> Json:
@@ -220,7 +231,7 @@ def _set(data: bytes | Raw) -> PodCliqueSet:
     return PodCliqueSet(**_common(kinds.SET, parts), fields=fields, template=template, problem=problem)
 
 
-def _pod(data: bytes | Raw) -> Pod:
+def _pod(with_seat: bool, data: bytes | Raw) -> Pod:
     pod = _decode_pod(data)
     metadata, spec, status = pod.metadata, pod.spec, pod.status
     readiness = next((c for c in status.conditions if c.type == "Ready" and c.status == "True"), None)
@@ -229,6 +240,8 @@ def _pod(data: bytes | Raw) -> Pod:
         intern(c.resource_claim_name or c.resource_claim_template_name) for c in spec.resource_claims
     )
     mounts_old_token = any(v.secret and v.secret.secret_name.endswith(OLD_TOKEN_SUFFIX) for v in spec.volumes)
+    held = any(gate.name == labels.SCHEDULING_GATE for gate in spec.scheduling_gates)
+    reserved = "" if held else metadata.annotations.get(labels.RESERVED_NODE, "")
     return Pod(
         **_identity(kinds.POD, metadata),
         index=_number(spec.hostname.rpartition("-")[2]),
@@ -241,7 +254,10 @@ def _pod(data: bytes | Raw) -> Pod:
         group_index=_number(metadata.labels.get(labels.GROUP_POD_INDEX, "")),
         attempt=_number(metadata.annotations.get(labels.ATTEMPT, ""), 0),
         phase=intern(status.phase),
-        held=any(gate.name == labels.SCHEDULING_GATE for gate in spec.scheduling_gates),
+        held=held,
+        has_foreign_gate=len(spec.scheduling_gates) > held,
+        is_steered=bool(reserved) and not spec.node_name,
+        seat=_seat(pod, data, reserved) if with_seat else None,
         gated=bool(spec.scheduling_gates),
         scheduled=bool(spec.node_name),
         lacks_room=not spec.node_name and _refusal(status) is not None,
@@ -254,6 +270,40 @@ def _pod(data: bytes | Raw) -> Pod:
         claims=claims,
         mounts_old_token=mounts_old_token,
         user_of=_place(metadata) if claims or mounts_old_token else None,
+    )
+
+
+def _other_pod(data: bytes | Raw) -> OtherPod:
+    pod = _decode_pod(data)
+    metadata = pod.metadata
+    return OtherPod(
+        namespace=intern(metadata.namespace),
+        name=metadata.name,
+        uid=metadata.uid,
+        version=int(metadata.resource_version),
+        seat=_seat(pod, data, "") if _taken_node(pod, "") else None,
+    )
+
+
+def _taken_node(pod: _Pod, reserved: str) -> str:
+    if pod.status.phase in ("Failed", "Succeeded"):
+        return ""
+    return intern(pod.spec.node_name or pod.status.nominated_node_name or reserved)
+
+
+def _seat(pod: _Pod, data: bytes | Raw, reserved: str) -> Seat:
+    marks = pod.metadata.annotations if reserved else {}
+    try:
+        released_at = moment_of(marks[labels.RELEASED_AT]) if reserved else 0.0
+    except (KeyError, ValueError):
+        released_at = _seconds(pod.metadata.creation_timestamp)
+    return Seat(
+        tenant=decode_tenant(data),
+        node=_taken_node(pod, reserved),
+        priority=pod.spec.priority,
+        is_nominated=bool(pod.status.nominated_node_name),
+        released_at=released_at,
+        release=intern(marks.get(labels.RELEASE, "")),
     )
 
 

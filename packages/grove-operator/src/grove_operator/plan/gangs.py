@@ -6,6 +6,7 @@ from random import Random
 from grove_operator.backends.protocol import Backend
 from grove_operator.plan import gates, kinds
 from grove_operator.plan.actions import Action, Blocked, Cause, Create, Plan
+from grove_operator.plan.admission.forming import is_admitted
 from grove_operator.plan.children import converge
 from grove_operator.plan.claims import plan_claims
 from grove_operator.plan.cliques import converge_clique
@@ -91,7 +92,7 @@ def _start_pods(
     starting = [roster for roster in rosters if roster.new or any(pod.held for pod in roster.kept)]
     if not starting:
         return []
-    is_open = not gates.waits_for_base(replica, gang)
+    is_open = not is_admitted(replica, gang) and not gates.waits_for_base(replica, gang)
     listed = listed_pods(gang) if is_open else {}
     after_write: list[Action] = []
     for roster in starting:

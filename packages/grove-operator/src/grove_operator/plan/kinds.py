@@ -1,5 +1,6 @@
 """The kinds of object that the operator reads and writes."""
 
+from grove_api import labels
 from grove_operator.backends import BACKENDS
 from grove_operator.runtime.resources import Resource
 
@@ -8,6 +9,9 @@ GROUP = Resource("grove.io/v1alpha1", "PodCliqueScalingGroup", "podcliquescaling
 CLIQUE = Resource("grove.io/v1alpha1", "PodClique", "podcliques")
 GANG = Resource("scheduler.grove.io/v1alpha1", "PodGang", "podgangs")
 POD = Resource("v1", "Pod", "pods")
+OTHER_POD = Resource("v1", "Pod", "pods")
+"""The pods without our `managed-by` label. Like nodes, they are watched only for gang admission."""
+NODE = Resource("v1", "Node", "nodes", namespaced=False)
 SERVICE = Resource("v1", "Service", "services")
 SERVICE_ACCOUNT = Resource("v1", "ServiceAccount", "serviceaccounts")
 SECRET = Resource("v1", "Secret", "secrets")
@@ -33,5 +37,11 @@ OF_A_REPLICA = (SERVICE, AUTOSCALER, CLIQUE, GROUP, GANG)
 """What a set owns for each of its replicas. These are named `<set>-<replica>...`."""
 
 WITH_OUR_STATUS = (SET, GROUP, CLIQUE, GANG, BINDING)
-WATCHED_WHOLE = (*WITH_OUR_STATUS, CLAIM_TEMPLATE, *TOPOLOGIES)
+WATCHED_WHOLE = (*WITH_OUR_STATUS, CLAIM_TEMPLATE, *TOPOLOGIES, NODE)
 """Of every other kind we watch only the objects with our `managed-by` label."""
+
+
+def selector(resource: Resource) -> str:
+    """The label selector by which a kind is watched."""
+    relation = "!=" if resource is OTHER_POD else "="
+    return "" if resource in WATCHED_WHOLE else f"{labels.MANAGED_BY}{relation}{labels.OPERATOR}"

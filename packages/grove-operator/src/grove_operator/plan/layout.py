@@ -7,6 +7,7 @@ from itertools import count, islice
 from grove_api import labels, names
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import BATCH
+from grove_operator.plan.capacity import Wait
 from grove_operator.plan.limits import Limiter, Size
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import OWNER, Snapshot
@@ -165,6 +166,11 @@ class Replica:
             is_scaled=True,
             is_spare=group_replica >= group.size,
         )
+
+    def wait_of(self, gang: str) -> Wait | None:
+        """What gang admission has said of it."""
+        capacity = self.snapshot.capacity
+        return capacity.waits.get((self.owner.namespace, gang)) if capacity else None
 
     def _gang(self, name: str) -> Object | None:
         return self.snapshot.child(kinds.GANG, self.owner, name)

@@ -6,6 +6,8 @@ from random import Random
 from grove_operator.plan import finalizers, kinds, nvlink
 from grove_operator.plan.access import plan_access
 from grove_operator.plan.actions import Plan, Report
+from grove_operator.plan.admission.forming import forming_cliques, is_admitted
+from grove_operator.plan.admission.line import plan_admission
 from grove_operator.plan.autoscalers import autoscalers_exist, plan_autoscalers
 from grove_operator.plan.bindings import plan_binding, report_binding
 from grove_operator.plan.claims import plan_claims
@@ -16,7 +18,7 @@ from grove_operator.plan.layout import Clique, Gang, Group, Replica
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.recovery import plan_recovery
 from grove_operator.plan.recreation import plan_recreations
-from grove_operator.plan.replicas import has_begun, is_wanted, plan_scale, repair_service
+from grove_operator.plan.replicas import has_begun, plan_scale, repair_service
 from grove_operator.plan.revisions import Revision, announced_revision, plan_revisions, stored_revision
 from grove_operator.plan.rollout.groups import plan_group_rollout
 from grove_operator.plan.schedulers import scheduling_of
@@ -26,7 +28,16 @@ from grove_operator.plan.status.gang import report_gang
 from grove_operator.plan.status.group import report_group
 from grove_operator.plan.status.pod_clique_set import report_set
 from grove_operator.plan.status.progress import stalls_at
-from grove_operator.plan.units import BindingUnit, GangUnit, ReleaseUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.plan.units import (
+    AdmissionUnit,
+    BindingUnit,
+    GangUnit,
+    ReleaseUnit,
+    ReplicaUnit,
+    SetUnit,
+    Unit,
+)
+from grove_operator.plan.writers import live_set, locate
 
 
 def plan_unit(snapshot: Snapshot, unit: Unit, now: float, random: Random) -> Plan:
@@ -35,6 +46,9 @@ def plan_unit(snapshot: Snapshot, unit: Unit, now: float, random: Random) -> Pla
     if isinstance(unit, ReleaseUnit):
         record = snapshot.objects[unit.resource].get(unit.namespace, unit.name)
         plan.add(finalizers.release(record) if record else None)
+    elif isinstance(unit, AdmissionUnit):
+        if snapshot.capacity:
+            plan_admission(plan, snapshot, snapshot.capacity, now, random)
     elif isinstance(unit, BindingUnit):
         if binding := _live_binding(snapshot, unit):
             plan_binding(plan, snapshot, binding)
@@ -45,7 +59,7 @@ def plan_unit(snapshot: Snapshot, unit: Unit, now: float, random: Random) -> Pla
         elif owner and nvlink.plan_farewell(plan, snapshot, owner, now):
             plan.add(finalizers.release(owner))
         nvlink.release_domains(plan, snapshot, unit.namespace, unit.name, now)
-    elif located := _locate(snapshot, unit):
+    elif located := locate(snapshot, unit):
         replica, gang = located
         revision = announced_revision(snapshot, replica.owner, replica.template)
         if isinstance(unit, GangUnit) or _plan_replica(plan, replica, gang, revision, now, random):
@@ -60,48 +74,25 @@ def report_unit(snapshot: Snapshot, unit: Unit, now: float) -> list[Report]:
 
 def _reports(snapshot: Snapshot, unit: Unit, now: float) -> Iterator[Report | None]:
     if isinstance(unit, SetUnit):
-        if owner := _live_set(snapshot, unit):
+        if owner := live_set(snapshot, unit):
             yield report_set(snapshot, owner, now)
     elif isinstance(unit, BindingUnit):
         if binding := _live_binding(snapshot, unit):
             yield report_binding(snapshot, binding, now)
-    elif not isinstance(unit, ReleaseUnit) and (located := _locate(snapshot, unit)):
+    elif isinstance(unit, ReplicaUnit | GangUnit) and (located := locate(snapshot, unit)):
         replica, gang = located
         revision = announced_revision(snapshot, replica.owner, replica.template)
         yield report_gang(replica, gang, now)
+        forming = forming_cliques(replica, gang) if is_admitted(replica, gang) else ()
         for clique in gang.cliques:
-            yield report_clique(replica, gang, clique, revision, now)
+            yield report_clique(replica, gang, clique, revision, now, is_forming=clique.name in forming)
         for group in replica.groups.values() if isinstance(unit, ReplicaUnit) else ():
             yield report_group(replica, group, revision, now)
-
-
-def _live_set(snapshot: Snapshot, unit: Unit) -> PodCliqueSet | None:
-    owner = snapshot.sets.get(unit.namespace, unit.name)
-    return owner if owner and not owner.terminating else None
 
 
 def _live_binding(snapshot: Snapshot, unit: BindingUnit) -> Object | None:
     binding = snapshot.objects[kinds.BINDING].get(unit.namespace, unit.name)
     return binding if binding and not binding.terminating else None
-
-
-def _locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, Gang] | None:
-    owner = _live_set(snapshot, unit)
-    if owner is None or owner.template is None or snapshot.has_epoch_gangs(owner):
-        return None
-    replica = Replica(snapshot, owner, owner.template, unit.replica)
-    if not is_wanted(replica):
-        return None
-    if isinstance(unit, ReplicaUnit):
-        return replica, replica.base_gang()
-    group = replica.groups.get(unit.group)
-    if (
-        group is None
-        or unit.group_replica < group.template.min_available
-        or not group.wants(unit.group_replica)
-    ):
-        return None
-    return replica, replica.scaled_gang(group, unit.group_replica)
 
 
 def _plan_replica(
@@ -116,7 +107,8 @@ def _plan_replica(
     if not has_begun(replica) and not (has_domains and autoscalers_exist(replica)):
         return False
     plan_groups(plan, replica, now)
-    wake_scaled_gangs(plan, replica, base)
+    if not is_admitted(replica, base):
+        wake_scaled_gangs(plan, replica, base)
     # Nothing is taken that could not be put back.
     can_rebuild = has_domains and scheduling_of(replica, base).is_enabled
     _plan_disruptions(plan, replica, revision if can_rebuild else None, now, random)

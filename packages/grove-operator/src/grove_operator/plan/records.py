@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec import Struct
+
 from grove_api import labels
+from grove_operator.placement.tenants import Tenant
 from grove_operator.plan import kinds
 from grove_operator.plan.template import Json, Template
 from grove_operator.runtime.resources import Resource
@@ -102,6 +105,24 @@ class PodCliqueSet(Object, frozen=True, kw_only=True, gc=False):
         return bool((self.spec.get("updateStrategy") or {}).get("paused"))
 
 
+class Seat(Struct, frozen=True, kw_only=True, gc=False):
+    """What gang admission reads of a pod."""
+
+    tenant: Tenant
+    node: str
+    """Where it takes room: the node that it is bound to, or that is reserved or being cleared for it."""
+    priority: int
+    is_nominated: bool
+    released_at: float
+    """0 unless gang admission released it."""
+    release: str
+
+
+class OtherPod(Record, frozen=True, kw_only=True, gc=False):
+    seat: Seat | None
+    """None unless it takes room."""
+
+
 class Pod(Owned, frozen=True, kw_only=True, gc=False):
     created: float
     gone_at: float
@@ -118,7 +139,12 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """It has our scheduling gate."""
     gated: bool
     """It has any scheduling gate."""
+    has_foreign_gate: bool
     scheduled: bool
+    is_steered: bool
+    """Gang admission has released it, and it is not bound yet."""
+    seat: Seat | None
+    """None while gang admission is off."""
     lacks_room: bool
     ready: bool
     ready_since: float

@@ -95,8 +95,12 @@ def is_group_failing(replica: Replica, group: Group) -> bool:
     return live is not None and _may_fail(live, group) and not _has_minimum(replica, group, is_sound)
 
 
-def clique_facts(replica: Replica, clique: Clique, live: Object, *, is_updating: bool, now: float) -> Json:
-    is_placed = health_of(replica.snapshot, live).scheduled >= clique.template.min_available
+def clique_facts(
+    replica: Replica, clique: Clique, live: Object, *, is_updating: bool, is_forming: bool, now: float
+) -> Json:
+    is_placed = (
+        not is_forming and health_of(replica.snapshot, live).scheduled >= clique.template.min_available
+    )
     established = not _is_short(clique) and (is_placed or "establishedAt" in live.status)
     failing = established and not is_updating and is_breached(replica, clique)
     scaled_down = not established and (_is_short(clique) or "scaledDown" in live.status)

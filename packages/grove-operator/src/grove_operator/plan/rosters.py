@@ -50,6 +50,8 @@ def plan_roster(
     change = turnover(real, clique.size, ranked=bool(clique.group), template_hash=live.template_hash, now=now)
     # These stay on the roster until they are gone, so that the gang is rewritten once, with their replacements.
     leaving = [pod for pod in change.keep if start_order.waits_in_vain(gang, pod)]
+    if replica.snapshot.capacity is None:  # Switched off since, so nothing else would free them of their pin.
+        leaving += [pod for pod in change.keep if pod.is_steered and pod.lacks_room]
     if clique.group is None and (live.is_updating or spares):
         leaving += _roll(plan, replica, roster, revision, change, spares, now)
 

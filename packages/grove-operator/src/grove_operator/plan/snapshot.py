@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Scope
+from grove_operator.plan.capacity import Capacity
 from grove_operator.plan.records import Object, Owned, Pod, PodCliqueSet
 from grove_operator.plan.units import SetUnit
 from grove_operator.runtime.resources import Resource
@@ -21,6 +22,7 @@ SET = "set"
 GANG = "gang"
 CLIQUE = "clique"
 USERS = "users"
+UNBOUND = "unbound"
 _EPOCHS = "epochs"
 
 
@@ -50,6 +52,10 @@ def _by_use(pod: Pod) -> Hashable | None:
     return (pod.namespace, *pod.user_of) if pod.user_of else None
 
 
+def _by_unbound(pod: Pod) -> Hashable | None:
+    return (pod.namespace, pod.owner_name) if pod.seat and pod.active and not pod.scheduled else None
+
+
 def _by_label(key: str) -> Callable[[Object], Hashable | None]:
     return lambda record: (record.namespace, record.labels.get(key))
 
@@ -71,7 +77,9 @@ class Snapshot:
     waiter_image: str = ""
     sets: Store[PodCliqueSet] = field(default_factory=Store)
     pods: Store[Pod] = field(
-        default_factory=lambda: Store({OWNER: _by_owner, CLIQUE: _by_clique, USERS: _by_use})
+        default_factory=lambda: Store(
+            {OWNER: _by_owner, CLIQUE: _by_clique, USERS: _by_use, UNBOUND: _by_unbound}
+        )
     )
     objects: dict[Resource, Store[Object]] = field(
         default_factory=lambda: {
@@ -85,6 +93,8 @@ class Snapshot:
     """By the UID of the object on whose behalf the write was made."""
     unvisited: dict[SetUnit, set[Hashable]] = field(default_factory=dict)
     """For each set, the units that have yet to act on its latest edit."""
+    capacity: Capacity | None = None
+    """None while gang admission is off."""
 
     def stores(self) -> dict[Resource, Store[Any]]:
         return {kinds.SET: self.sets, kinds.POD: self.pods, **self.objects}

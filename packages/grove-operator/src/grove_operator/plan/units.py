@@ -50,4 +50,12 @@ class BindingUnit:
     name: str
 
 
-Unit = SetUnit | ReplicaUnit | GangUnit | ReleaseUnit | BindingUnit
+@dataclass(frozen=True, slots=True)
+class AdmissionUnit:
+    """Gang admission. There is one, so that no room is given out twice. It lifts gates for the gangs' units."""
+
+    namespace: str = ""
+    name: str = ""
+
+
+Unit = SetUnit | ReplicaUnit | GangUnit | ReleaseUnit | BindingUnit | AdmissionUnit

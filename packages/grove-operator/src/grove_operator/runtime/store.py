@@ -62,6 +62,10 @@ class Store(Generic[R]):
         bucket = self._buckets[index].get(key)
         return bucket.records.values() if bucket else ()
 
+    def keys(self, index: str) -> Collection[Hashable]:
+        """Those under which the index has a record. A live view too."""
+        return self._buckets[index].keys()
+
     def derive(self, index: str, key: Hashable, summarise: Callable[[Collection[R]], T]) -> T:
         """`summarise(find(index, key))`, computed again only after one of those records has changed."""
         bucket = self._buckets[index].get(key)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from grove_operator.plan.capacity import NO_ROOM
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Replica
 from grove_operator.plan.records import Object, Pod
@@ -24,6 +25,12 @@ def is_refused(replica: Replica, clique: Clique) -> bool:
     return any(scope.code == "ERR_CREATE_POD" for scope in failures)
 
 
+def is_held_for_room(replica: Replica, clique: Clique) -> bool:
+    """Whether gang admission keeps pods of it gated because they do not fit."""
+    wait = replica.wait_of(clique.gang)
+    return wait is not None and wait.reason == NO_ROOM and health_of(replica.snapshot, clique.live).held > 0
+
+
 def is_spare(clique: Clique, pod: Pod) -> bool:
     """Scaling out over a spare's index makes a real pod of it."""
     return pod.spare and pod.index >= clique.size
@@ -41,7 +48,7 @@ def step_of_clique(
             is_old=pod.template_hash not in current,
             ready_since=pod.ready_since if pod.ready else None,
             is_spare=is_spare(clique, pod),
-            lacks_room=pod.lacks_room,
+            lacks_room=pod.lacks_room or (pod.held and is_held_for_room(replica, clique)),
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
     ]

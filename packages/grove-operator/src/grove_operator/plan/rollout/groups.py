@@ -10,7 +10,7 @@ from grove_operator.plan.layout import Clique, Group, Replica, lowest_free, repl
 from grove_operator.plan.records import Object
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.budget import Part, Step, next_step
-from grove_operator.plan.rollout.cliques import is_old, is_refused
+from grove_operator.plan.rollout.cliques import is_held_for_room, is_old, is_refused
 from grove_operator.plan.rollout.turns import turn_of
 from grove_operator.plan.template import Json
 
@@ -45,7 +45,10 @@ def step_of_group(replica: Replica, group: Group, live: Object, revision: Revisi
                 ready_since=_ready_since(replica, group, members),
                 is_spare=index >= group.size,
                 lacks_room=any(
-                    health_of(replica.snapshot, m.live).lacks_room or is_refused(replica, m) for m in members
+                    health_of(replica.snapshot, m.live).lacks_room
+                    or is_refused(replica, m)
+                    or is_held_for_room(replica, m)
+                    for m in members
                 ),
             )
         )

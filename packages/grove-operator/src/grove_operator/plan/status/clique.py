@@ -29,7 +29,7 @@ BREACHED = "MinAvailableBreached"
 
 
 def report_clique(
-    replica: Replica, gang: Gang, clique: Clique, revision: Revision | None, now: float
+    replica: Replica, gang: Gang, clique: Clique, revision: Revision | None, now: float, *, is_forming: bool
 ) -> Report | None:
     live = clique.live
     if live is None:
@@ -60,7 +60,7 @@ def report_clique(
         conditions[progress.UPDATING], is_updating = update.condition, update.is_open
     if not errors and not health.held and health.active == clique.size and not is_updating:
         fields["observedGeneration"] = live.generation
-    fields |= clique_facts(replica, clique, live, is_updating=is_updating, now=now)
+    fields |= clique_facts(replica, clique, live, is_updating=is_updating, is_forming=is_forming, now=now)
 
     reason = "SufficientScheduledPods" if is_scheduled else "InsufficientScheduledPods"
     message = f"{scheduled} of {clique.size} pods are scheduled, and {minimum} are needed"
@@ -145,6 +145,8 @@ def _obstacle(
         return f"; its pods wait for the ResourceClaim {claim}"
     if health.held and (dying := gates.predecessors(replica, clique, now)):
         return f"; its pods wait until those that they replace, such as {min(pod.name for pod in dying)}, are gone"
+    if health.scheduled < health.active + health.spares and (wait := replica.wait_of(gang.name)):
+        return f"; its gang {wait.message}"
     if health.held and gang.is_scaled and not gang.is_spare:
         return f"; its pods wait until the base gang {replica.base_name} is scheduled"
     return ""

@@ -1,8 +1,10 @@
 """A PodGang's status."""
 
 from grove_operator.plan.actions import Report
+from grove_operator.plan.admission import retries
+from grove_operator.plan.capacity import NO_ROOM, NOT_READY, Wait
 from grove_operator.plan.health import health_of
-from grove_operator.plan.layout import Gang, Replica
+from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.status.fields import Condition, is_true, report, turned_true
 
 
@@ -19,11 +21,7 @@ def report_gang(replica: Replica, gang: Gang, now: float) -> Report | None:
         "Initialized": Condition(True, "PodGangPodsCreated", "All its pods have been created")
         if initialized
         else Condition(False, "PodGangPodsCreationPending", "Some of its pods are yet to be created"),
-        "Scheduled": Condition(
-            False, "PodGangNotReady", f"Too few pods of PodClique {unplaced.name} are scheduled"
-        )
-        if unplaced
-        else Condition(True, "PodGangScheduled", "Every clique has its minimum of pods scheduled"),
+        "Scheduled": _scheduled(unplaced, replica.wait_of(gang.name)),
         "Ready": Condition(False, "PodGangNotReady", f"Too few pods of PodClique {unready.name} are ready")
         if unready
         else Condition(True, "PodGangReady", "Every clique has its minimum of pods ready"),
@@ -33,4 +31,17 @@ def report_gang(replica: Replica, gang: Gang, now: float) -> Report | None:
         **turned_true(live, "lastScheduled", "Scheduled", not unplaced, now),
         **turned_true(live, "lastReady", "Ready", not unready, now),
     }
+    if all(health.scheduled >= clique.size for clique, health in cliques):
+        fields |= dict.fromkeys(retries.FIELDS)
     return report(live, fields, conditions, now, settled=initialized and not unready)
+
+
+def _scheduled(unplaced: Clique | None, wait: Wait | None) -> Condition:
+    if unplaced is None:
+        message = "Every clique has its minimum of pods scheduled"
+        if wait and wait.reason == NO_ROOM:
+            message += f"; the next pod {wait.message}"
+        return Condition(True, "PodGangScheduled", message)
+    if wait:
+        return Condition(False, wait.reason, f"The gang {wait.message}")
+    return Condition(False, NOT_READY, f"Too few pods of PodClique {unplaced.name} are scheduled")

@@ -1,0 +1,64 @@
+"""Which cliques of a gang have yet to be placed together. Only they can lose bound pods in a retry.
+
+A clique stops forming for good with `establishedAt` in its status. That is written late, so until then its pods
+bear witness: each names its release, and how many cliques that had.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from random import Random
+
+from grove_api.configuration import DEFAULT_SCHEDULER
+from grove_operator.plan.health import health_of
+from grove_operator.plan.layout import Clique, Gang, Replica
+from grove_operator.plan.records import Pod
+from grove_operator.plan.schedulers import scheduling_of
+from grove_operator.plan.snapshot import OWNER
+
+
+def is_admitted(replica: Replica, gang: Gang) -> bool:
+    """Whether its pods go through gang admission."""
+    return replica.snapshot.capacity is not None and (
+        scheduling_of(replica, gang).backend.name == DEFAULT_SCHEDULER
+    )
+
+
+def forming_cliques(replica: Replica, gang: Gang) -> set[str]:
+    candidates = [clique for clique in gang.cliques if _is_new(gang, clique)]
+    bound = {c.name for c in gang.cliques if health_of(replica.snapshot, c.live).scheduled >= c.needed}
+    if all(clique.name in bound for clique in candidates):
+        return set()
+    tokens = {c.name: _releases(replica, c) for c in gang.cliques if c.name in bound}
+    whole = Counter(token for releases in tokens.values() for token in releases)
+    return {
+        clique.name
+        for clique in candidates
+        if clique.name not in bound or any(whole[token] < size for token, size in tokens[clique.name].items())
+    }
+
+
+def mark_for(replica: Replica, cliques: list[Clique], random: Random) -> str:
+    """For the pods of the forming `cliques`. A release that was cut short goes on under its token."""
+    token = min((token for clique in cliques for token in _releases(replica, clique)), default=None)
+    return f"{token or f'{random.getrandbits(32):08x}'}/{len(cliques)}"
+
+
+def _is_new(gang: Gang, clique: Clique) -> bool:
+    if clique.live is None or not clique.size:
+        return clique.size > 0
+    # A clique that is scaled below its minimum is never established, however long it has served.
+    is_short = clique.size < clique.template.min_available and "lastScheduled" in clique.live.status
+    has_run = gang.live is not None and "lastScheduled" in gang.live.status
+    return "establishedAt" not in clique.live.status and not (is_short and has_run)
+
+
+def _releases(replica: Replica, clique: Clique) -> dict[str, int]:
+    return replica.snapshot.pods.derive(OWNER, clique.live.uid if clique.live else None, _read_marks)
+
+
+def _read_marks(pods: Collection[Pod]) -> dict[str, int]:
+    marks = {pod.seat.release for pod in pods if pod.seat and pod.active}
+    parts = (mark.partition("/") for mark in sorted(marks))
+    return {
+        token: int(size) for token, _, size in parts if size.isascii() and size.isdigit() and len(size) < 10
+    }

@@ -1,0 +1,101 @@
+"""A gang's pods and its set's topology constraints, as a request to the fit."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from grove_api import labels
+from grove_operator.placement.requests import Level, Request
+from grove_operator.placement.tenants import Tenant, tenant_of
+from grove_operator.plan import topology
+from grove_operator.plan.admission.applicants import Applicant, Party, active_pods, nodes_of, seat_of
+from grove_operator.plan.cliques import place_labels
+from grove_operator.plan.layout import Clique, Group, Replica
+from grove_operator.plan.records import Pod
+from grove_operator.plan.template import Pack
+
+
+def request_for(applicant: Applicant, chosen: Mapping[str, Sequence[Pod]], anchors: Sequence[str]) -> Request:
+    """`chosen` are the pods to place, by clique. `anchors` are nodes of the set replica's other gangs."""
+    replica, levels = applicant.replica, _levels(applicant.replica)
+    parts: list[Request] = []
+    by_group_replica: dict[tuple[str, int], tuple[Group, list[Party]]] = {}
+    for party in applicant.parties:
+        if group := party.clique.group:
+            key = group.name, party.clique.group_replica
+            by_group_replica.setdefault(key, (group, []))[1].append(party)
+        elif party.clique.name in chosen:
+            parts.append(_of_party(party, chosen, levels))
+    for group, members in by_group_replica.values():
+        if asked := tuple(_of_party(m, chosen, levels) for m in members if m.clique.name in chosen):
+            nodes = (node for member in members for node in member.nodes)
+            parts.append(_packed(Request(parts=asked), group.template.pack, levels, nodes))
+    nodes = (node for each in (anchors, *(party.nodes for party in applicant.parties)) for node in each)
+    whole = _packed(Request(parts=tuple(parts)), replica.template.pack, levels, nodes)
+    if (whole.required or whole.preferred) and not whole.placed and not applicant.gang.is_scaled:
+        return replace(whole, parts=(*parts, *_unplaced_scaled_gangs(replica, levels, is_later=True)))
+    return whole
+
+
+def rest_of_replica(replica: Replica, anchors: Sequence[str]) -> Request:
+    """Its scaled gangs that are yet to be placed. Their pods may not exist, so the template stands in."""
+    levels = _levels(replica)
+    parts = tuple(_unplaced_scaled_gangs(replica, levels, is_later=False))
+    return _packed(Request(parts=parts), replica.template.pack, levels, anchors)
+
+
+def is_packed(replica: Replica) -> bool:
+    """Whether a constraint spans its gangs."""
+    return replica.template.pack is not None and any(
+        domain in replica.template.pack for domain, _ in _levels(replica)
+    )
+
+
+def anchors_of(replica: Replica) -> list[str]:
+    """Nodes that show where a set replica has settled: its base gang's, or else those of one other clique."""
+    nodes = [node for c in replica.base_gang().cliques for node in nodes_of(active_pods(replica, c))]
+    return nodes or next(filter(None, (nodes_of(active_pods(replica, c)) for c in replica.cliques())), [])
+
+
+def _levels(replica: Replica) -> tuple[Level, ...]:
+    binding = topology.binding_of(replica.snapshot, replica.template)
+    return tuple(Level(domain, key) for domain, key in topology.levels(binding).items())
+
+
+def _packed(request: Request, pack: Pack | None, levels: tuple[Level, ...], nodes: Iterable[str]) -> Request:
+    """A domain that the binding lacks is dropped, as it is from the PodGang."""
+    depths = {level.domain: depth for depth, level in enumerate(levels, 1)}
+    required, preferred = (levels[: depths.get(domain, 0)] for domain in pack or Pack("", ""))
+    if not required and not preferred:
+        return request
+    return replace(request, required=required, preferred=preferred, placed=tuple(nodes))
+
+
+def _of_party(party: Party, chosen: Mapping[str, Sequence[Pod]], levels: tuple[Level, ...]) -> Request:
+    now = {pod.uid: seat_of(pod).tenant for pod in chosen[party.clique.name]}
+    later = tuple(seat_of(pod).tenant for pod in party.waiting if pod.uid not in now) if levels else ()
+    request = Request(pods=tuple(now.values()), later=later)
+    return _packed(request, party.clique.template.pack, levels, party.nodes)
+
+
+def _unplaced_scaled_gangs(
+    replica: Replica, levels: tuple[Level, ...], *, is_later: bool
+) -> Iterator[Request]:
+    for group in replica.groups.values():
+        stand_ins: dict[str, Tenant] = {}
+        for index in range(group.needed, group.size):
+            members = replica.members(group, index)
+            if any(nodes_of(active_pods(replica, member)) for member in members):
+                continue
+            parts = []
+            for member in members:
+                if member.template.name not in stand_ins:
+                    stand_ins[member.template.name] = _stand_in(replica, member)
+                pods = (stand_ins[member.template.name],) * member.size
+                request = Request(later=pods) if is_later else Request(pods=pods)
+                parts.append(_packed(request, member.template.pack, levels, ()))
+            yield _packed(Request(parts=tuple(parts)), group.template.pack, levels, ())
+
+
+def _stand_in(replica: Replica, clique: Clique) -> Tenant:
+    own = clique.template.labels | place_labels(replica, clique) | {labels.CLIQUE: clique.name}
+    return tenant_of(replica.owner.namespace, clique.name, own, clique.template.pod_spec)

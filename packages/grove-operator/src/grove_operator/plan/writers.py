@@ -1,0 +1,73 @@
+"""From an object to the unit that writes it, and from a unit to its place in the layout."""
+
+from grove_operator.plan import kinds
+from grove_operator.plan.groups import gang_unit
+from grove_operator.plan.layout import Gang, Replica
+from grove_operator.plan.records import Object, PodCliqueSet
+from grove_operator.plan.replicas import is_wanted
+from grove_operator.plan.snapshot import Snapshot
+from grove_operator.plan.units import BindingUnit, GangUnit, ReplicaUnit, SetUnit, Unit
+
+_PARENTS = {resource.kind: resource for resource in (kinds.CLIQUE, kinds.GROUP, kinds.GANG)}
+
+
+def writer_of(snapshot: Snapshot, record: Object) -> Unit | None:
+    """The unit whose plan has this object's name, whether or not the object is ours."""
+    namespace, resource = record.namespace, record.resource
+    if resource is kinds.SET:
+        return SetUnit(namespace, record.name)
+    if resource is kinds.BINDING:
+        return BindingUnit("", record.name)
+    if record.owner_kind == kinds.SET.kind:
+        return _writer_for_set(snapshot, record)
+    parent_kind = _PARENTS.get(record.owner_kind)
+    parent = snapshot.objects[parent_kind].get(namespace, record.owner_name) if parent_kind else None
+    if parent is None or len(parent.name) > len(record.name) or parent.resource is resource:
+        return None
+    unit = writer_of(snapshot, parent)
+    if parent.resource is kinds.GROUP and isinstance(unit, ReplicaUnit):
+        replica = replica_of(snapshot, namespace, unit.name, unit.replica)
+        for group in replica.groups.values() if replica else ():
+            if replica and group.name == parent.name and record.index >= group.template.min_available:
+                return gang_unit(replica, group, record.index)
+    return unit
+
+
+def _writer_for_set(snapshot: Snapshot, child: Object) -> Unit | None:
+    if child.resource in kinds.OF_A_SET or child.index < 0:
+        return SetUnit(child.namespace, child.owner_name)
+    replica = replica_of(snapshot, child.namespace, child.owner_name, child.index)
+    if replica and child.resource is kinds.GANG and (place := replica.place_of_scaled_gang(child.name)):
+        return gang_unit(replica, *place)
+    return ReplicaUnit(child.namespace, child.owner_name, child.index) if replica else None
+
+
+def replica_of(snapshot: Snapshot, namespace: str, set_name: str, index: int) -> Replica | None:
+    owner = snapshot.sets.get(namespace, set_name)
+    return (
+        Replica(snapshot, owner, owner.template, index) if owner and owner.template and index >= 0 else None
+    )
+
+
+def live_set(snapshot: Snapshot, unit: Unit) -> PodCliqueSet | None:
+    owner = snapshot.sets.get(unit.namespace, unit.name)
+    return owner if owner and not owner.terminating else None
+
+
+def locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, Gang] | None:
+    owner = live_set(snapshot, unit)
+    if owner is None or owner.template is None or snapshot.has_epoch_gangs(owner):
+        return None
+    replica = Replica(snapshot, owner, owner.template, unit.replica)
+    if not is_wanted(replica):
+        return None
+    if isinstance(unit, ReplicaUnit):
+        return replica, replica.base_gang()
+    group = replica.groups.get(unit.group)
+    if (
+        group is None
+        or unit.group_replica < group.template.min_available
+        or not group.wants(unit.group_replica)
+    ):
+        return None
+    return replica, replica.scaled_gang(group, unit.group_replica)

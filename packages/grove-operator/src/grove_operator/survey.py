@@ -1,0 +1,79 @@
+"""Gang admission's arithmetic on a cluster as it is now, for a set of any back end and any operator."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from grove_api import OperatorConfiguration, labels
+from grove_api.configuration import DEFAULT_SCHEDULER
+from grove_operator.placement.fit import Shortfall, place
+from grove_operator.placement.requests import Request, shape
+from grove_operator.plan import kinds
+from grove_operator.plan.admission.applicants import (
+    Applicant,
+    Party,
+    active_pods,
+    nodes_of,
+    seat_of,
+    unbound_gangs,
+)
+from grove_operator.plan.admission.requests import anchors_of, is_packed, request_for
+from grove_operator.plan.capacity import Capacity
+from grove_operator.plan.decoding import decoder
+from grove_operator.plan.layout import Clique, Gang, Replica
+from grove_operator.plan.records import Object
+from grove_operator.plan.snapshot import Snapshot
+from grove_operator.runtime.resources import Resource
+
+Fetch = Callable[[Resource, str, str], list[dict[str, Any]] | None]
+"""The objects of a kind in a namespace, or in all, that match a label selector; None if it is not served."""
+
+_LAYOUT = (kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG)
+
+
+def shortfalls(fetch: Fetch, namespace: str, set_name: str) -> dict[str, Shortfall]:
+    """By name, the set's gangs whose missing minimum, or else whose next pod, does not fit."""
+    capacity = Capacity()
+    snapshot = Snapshot(OperatorConfiguration(), capacity=capacity)
+    snapshot.pods.on_change = capacity.pod_changed
+    stores = snapshot.stores() | capacity.stores()
+    wanted = [(resource, namespace, labels.selector(set_name)) for resource in _LAYOUT]
+    wanted += [(kinds.SET, namespace, "")]
+    wanted += [(r, "", kinds.selector(r)) for r in (kinds.BINDING, kinds.NODE, kinds.POD, kinds.OTHER_POD)]
+    for resource, scope, selector in wanted:
+        decode = decoder(resource, with_seats=True)
+        for item in fetch(resource, scope, selector) or ():
+            stores[resource].read(decode(msgspec.json.encode(item)))
+
+    found, verdicts = {}, {}
+    for replica, gang in unbound_gangs(snapshot):
+        if gang.live and (request := _request(replica, gang, gang.live)):
+            key = shape(request, capacity.room)
+            if key not in verdicts:
+                verdicts[key] = place(capacity.room, request)
+            if isinstance(verdict := verdicts[key], Shortfall):
+                found[gang.name] = verdict
+    return found
+
+
+def _request(replica: Replica, gang: Gang, live: Object) -> Request | None:
+    parties = [_party(replica, clique) for clique in gang.cliques]
+    chosen = {p.clique.name: p.waiting[: p.missing] for p in parties if p.missing and p.waiting}
+    chosen = chosen or next(({p.clique.name: p.waiting[:1]} for p in parties if p.waiting), {})
+    if not chosen:
+        return None
+    is_stock = live.labels.get(labels.SCHEDULER_NAME, DEFAULT_SCHEDULER) == DEFAULT_SCHEDULER
+    # Without gang admission, kube-scheduler is given ungated pods and never hears of a constraint.
+    is_packing = not is_stock or all(pod.held for pods in chosen.values() for pod in pods)
+    replica.snapshot.config.topology_aware_scheduling.enabled = (
+        is_packing and labels.TOPOLOGY_NAME in live.annotations
+    )
+    anchors = anchors_of(replica) if is_stock and is_packed(replica) else []
+    return request_for(Applicant(replica, gang, live, parties), chosen, anchors)
+
+
+def _party(replica: Replica, clique: Clique) -> Party:
+    pods = active_pods(replica, clique)
+    placed = [pod for pod in pods if seat_of(pod).node]
+    return Party(clique, placed, [pod for pod in pods if not seat_of(pod).node], nodes_of(placed))
