@@ -80,7 +80,9 @@ class Watchman:
 def check_converged(world):
     stored = world.objects[kinds.SET].get(SET_NAME)
     everything = {
-        r: [item for item in world.all(r) if owner(item) != "stranger"] for r in list(world.objects)
+        r: [item for item in world.all(r) if owner(item) != "stranger"]
+        for r in list(world.objects)
+        if r.namespaced
     }
     if stored is None:
         assert not any(everything.values())

@@ -4,6 +4,7 @@ from functools import partial
 
 from grove_api import labels
 from grove_operator.plan import kinds
+from simulation import nodes
 from simulation.world import label, name, owner, ready, stamp, terminating, uid
 
 
@@ -37,6 +38,8 @@ def _tend(world, pod, unschedulable):
         return partial(world.remove, kinds.POD, name(pod))
     if "nodeName" not in spec:
         blocked = spec.get("schedulingGates") or label(pod, labels.CLIQUE).rpartition("-")[2] in unschedulable
+        if not blocked and world.objects.get(kinds.NODE):
+            return nodes.schedule(world, pod)
         return None if blocked or "status" in pod else change({"spec": {"nodeName": "node"}})
     if "status" not in pod and _may_start(world, pod):
         return change(container_status(world, pod, ready="broken" not in spec["containers"][0]["image"]))

@@ -9,6 +9,7 @@ import msgspec
 from grove_api import OperatorConfiguration
 from grove_operator.controllers.events import Recorder
 from grove_operator.controllers.reconciler import Reconciler
+from grove_operator.plan.capacity import Capacity
 from grove_operator.plan.decoding import decoder
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.runtime.errors import RequestError, Unreachable
@@ -18,8 +19,11 @@ from simulation.world import is_watched
 class Process:
     def __init__(self, world, random, config=None):
         self.world = world
-        self.snapshot = Snapshot(config or OperatorConfiguration(), "waiter")
-        self.stores = self.snapshot.stores()
+        config = config or OperatorConfiguration()
+        capacity = Capacity() if config.scheduler.gang_scheduling else None
+        self.snapshot = Snapshot(config, "waiter", capacity=capacity)
+        self.stores = self.snapshot.stores() | (capacity.stores() if capacity else {})
+        self.decoder = partial(decoder, with_seats=bool(capacity))
         self.cursors = {}
         self.marked, self.timers, self.running = {}, {}, {}
         self.requests, self.replies = [], []
@@ -48,13 +52,13 @@ class Process:
     def deliver(self, resource, how_many):
         for change, data in self.world.log[resource][self.cursors[resource] :][:how_many]:
             self.cursors[resource] += 1
-            getattr(self.stores[resource], change)(decoder(resource)(data))
+            getattr(self.stores[resource], change)(self.decoder(resource)(data))
 
     def relist(self, resource):
         items = [item for item in self.world.all(resource) if is_watched(resource, item)]
         self.stores[resource].begin_list()
         self.stores[resource].end_list(
-            map(decoder(resource), map(msgspec.json.encode, items)), self.world.version
+            map(self.decoder(resource), map(msgspec.json.encode, items)), self.world.version
         )
         self.cursors[resource] = len(self.world.log[resource])
 

@@ -116,8 +116,12 @@ def evict_pod(sim):
         )
 
 
+def _has_started(pod):
+    return "containerStatuses" in pod.get("status", ())
+
+
 def crash_pod(sim):
-    for resource, pod in _some(sim, kinds.POD, where=lambda pod: active(pod) and "status" in pod):
+    for resource, pod in _some(sim, kinds.POD, where=lambda pod: active(pod) and _has_started(pod)):
         sim.world.patch(resource, name(pod), container_status(sim.world, pod, ready=False, exit_code=1))
 
 
@@ -126,7 +130,7 @@ def recover_pods(sim):
         if (
             active(pod)
             and not ready(pod)
-            and "status" in pod
+            and _has_started(pod)
             and "broken" not in pod["spec"]["containers"][0]["image"]
         ):
             sim.world.patch(kinds.POD, name(pod), container_status(sim.world, pod, ready=True, exit_code=1))

@@ -61,7 +61,10 @@ def ready(pod):
 
 
 def is_watched(resource, item):
-    return resource in kinds.WATCHED_WHOLE or label(item, labels.MANAGED_BY) == labels.OPERATOR
+    return (
+        resource in (*kinds.WATCHED_WHOLE, kinds.OTHER_POD)
+        or label(item, labels.MANAGED_BY) == labels.OPERATOR
+    )
 
 
 class World:
@@ -95,7 +98,11 @@ class World:
             raise ApiError(403, "Forbidden", f'pods "{name(body)}" is forbidden: exceeded quota')
         if name(body) in self.objects[resource]:
             raise Conflict(409, "AlreadyExists", f"{name(body)} already exists")
-        identity = {"namespace": NAMESPACE, "uid": f"uid-{next(self._uids)}", "generation": 1}
+        identity = {
+            "namespace": NAMESPACE if resource.namespaced else "",
+            "uid": f"uid-{next(self._uids)}",
+            "generation": 1,
+        }
         return self._store(
             resource, None, merged(body, {"metadata": identity | {"creationTimestamp": stamp(self.now)}})
         )
@@ -108,7 +115,7 @@ class World:
         if deletions := body.get("spec", {}).get("schedulingGates"):
             lifted = [gate["name"] for gate in deletions]
             kept = [gate for gate in old["spec"].get("schedulingGates", ()) if gate["name"] not in lifted]
-            body = {"spec": {"schedulingGates": kept or None}}
+            body = body | {"spec": body["spec"] | {"schedulingGates": kept or None}}
         new = merged(old, body)
         if new == old:
             return old

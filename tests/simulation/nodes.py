@@ -1,0 +1,54 @@
+"""Nodes with GPUs in racks, and a scheduler that binds what fits. Every pod takes one GPU."""
+
+from functools import partial
+
+from grove_operator.plan import kinds
+from simulation.world import name
+
+GPU = "nvidia.com/gpu"
+RACK = "example.com/rack"
+ONE_GPU = {"limits": {GPU: "1"}}
+
+
+def add_node(world, node, rack, gpus):
+    status = {
+        "allocatable": {GPU: str(gpus), "pods": "999", "cpu": "999", "memory": "1Ti"},
+        "conditions": [{"type": "Ready", "status": "True"}],
+    }
+    metadata = {"name": node, "labels": {"kubernetes.io/hostname": node, RACK: rack}}
+    world.create(kinds.NODE, {"metadata": metadata, "spec": {}, "status": status})
+
+
+def free_gpus(world, node):
+    pods = world.all(kinds.POD) + world.all(kinds.OTHER_POD)
+    used = sum(
+        p["spec"].get("nodeName") == node and p.get("status", {}).get("phase") != "Failed" for p in pods
+    )
+    return int(world.get(kinds.NODE, node)["status"]["allocatable"][GPU]) - used
+
+
+def pin_of(pod):
+    required = pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+    return required["nodeSelectorTerms"][0]["matchFields"][0]["values"][0]
+
+
+def schedule(world, pod):
+    """What the scheduler would do next about an ungated pod, if anything."""
+    change = partial(partial, world.patch, kinds.POD, name(pod))
+    if free_gpus(world, pin_of(pod)) > 0:
+        return change({"spec": {"nodeName": pin_of(pod)}, "status": None})
+    refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no GPU"}
+    return None if "status" in pod else change({"status": {"conditions": [refusal]}})
+
+
+def steal_gpus(sim):
+    """An outside workload takes all that is free on one node, reserved or not."""
+    node = name(sim.random.choice(sim.world.all(kinds.NODE)))
+    for _ in range(free_gpus(sim.world, node)):
+        spec = {"nodeName": node, "containers": [{"name": "main", "resources": ONE_GPU}]}
+        sim.world.create(kinds.OTHER_POD, {"metadata": {"name": f"thief-{sim.world.version}"}, "spec": spec})
+
+
+def return_gpus(sim):
+    for pod in sim.world.all(kinds.OTHER_POD):
+        sim.world.remove(kinds.OTHER_POD, name(pod))
