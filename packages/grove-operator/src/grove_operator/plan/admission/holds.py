@@ -52,14 +52,15 @@ class Seniority:
 
     def _vacate_overtakers(self, applicant: Applicant) -> bool:
         since, priority = applicant.waiting_since, applicant.priority
-        later = {(g.namespace, g.name) for g in self._snapshot.objects[kinds.GANG] if g.created > since}
-        later.discard((applicant.live.namespace, applicant.live.name))
+        born = {(gang.namespace, gang.name): gang.created for gang in self._snapshot.objects[kinds.GANG]}
+        born[applicant.live.namespace, applicant.live.name] = since
         keys = [
             key_of(pod)
-            for pod in (self._snapshot.pods if later else ())
-            if (pod.namespace, pod.gang) in later
-            and pod.seat
+            for pod in self._snapshot.pods
+            if pod.seat
             and pod.seat.node
+            # A deleted gang's pods outlast it, and the room must stay kept while they end.
+            and born.get((pod.namespace, pod.gang), pod.created) > since
             and pod.seat.priority <= priority
         ]
         for key in keys:
