@@ -1,0 +1,35 @@
+import pytest
+import yaml
+
+from harness.cluster import running
+from harness.gangs import NODES, SAMPLE, Gangs, Site
+from harness.waiting import eventually
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """In this folder, a sandbox with gang admission and the sample's ClusterTopologyBinding."""
+    with running(grove=True, nodes=NODES, gang_scheduling=True) as whole:
+        binding, _ = yaml.safe_load_all(SAMPLE.read_text())
+        whole.request("POST", "/apis/grove.io/v1alpha1/clustertopologybindings", binding)
+        yield whole
+
+
+@pytest.fixture
+def site(cluster):
+    nodes = Site(cluster)
+    nodes.clear()
+    return nodes
+
+
+@pytest.fixture
+def user(cluster, site):
+    # An earlier test may have failed while it had one of these stopped.
+    cluster.sandbox.start("scheduler", "operator")
+    with cluster.namespace() as namespace:
+        gangs = Gangs(cluster, namespace)
+        yield gangs
+        for kind in ("pcs", "pod"):
+            cluster.request("DELETE", gangs.path(kind))
+    # The next test counts on every GPU, and on an empty line.
+    eventually(lambda: not any(gangs.all(kind) for kind in ("pclq", "pg", "pod")))

@@ -1,0 +1,132 @@
+"""A placement is a prediction. When it fails, no gang stays half placed."""
+
+from contextlib import contextmanager
+
+from harness.cluster import Refused
+from harness.gangs import holds_nothing, node_of, released, workers
+from harness.waiting import eventually
+from harness.workloads import name_of, uid_of
+
+ADMISSION = "/apis/admissionregistration.k8s.io/v1"
+
+
+@contextmanager
+def refusing_to_release(user, hostname):
+    """Have the API server refuse to lift one pod's gate, which stops a release half way."""
+    cluster, name = user.cluster, user.namespace
+    rule = {
+        "apiGroups": [""],
+        "apiVersions": ["v1"],
+        "operations": ["CREATE", "UPDATE"],
+        "resources": ["pods"],
+    }
+    stays_gated = f"object.spec.?hostname.orValue('') != '{hostname}' || has(object.spec.schedulingGates)"
+    here = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}
+    specs = {
+        "validatingadmissionpolicies": {
+            "matchConstraints": {"resourceRules": [rule], **here},
+            "validations": [{"expression": stays_gated}],
+        },
+        "validatingadmissionpolicybindings": {"policyName": name, "validationActions": ["Deny"]},
+    }
+
+    def is_enforced():
+        spec = {"hostname": hostname, "containers": [{"name": "main", "image": "probe:1"}]}
+        try:
+            cluster.request(
+                "POST", f"{user.path('pod')}?dryRun=All", {"metadata": {"name": "probe"}, "spec": spec}
+            )
+        except Refused:
+            return True
+        return False
+
+    for plural, spec in specs.items():
+        cluster.request("POST", f"{ADMISSION}/{plural}", {"metadata": {"name": name}, "spec": spec})
+    try:
+        eventually(is_enforced)
+        yield
+    finally:
+        for plural in specs:
+            cluster.request("DELETE", f"{ADMISSION}/{plural}/{name}")
+    eventually(lambda: not is_enforced())
+
+
+def uids(pods):
+    return set(map(uid_of, pods))
+
+
+def retried(user):
+    [event, *_] = eventually(lambda: user.events("PlacementRetried"))
+    assert (event["type"], event["involvedObject"]["name"]) == ("Warning", "app-0")
+    assert user.status("pg", "app-0")["placementRetries"] >= 1
+
+
+def test_a_stolen_node_ends_in_a_retry_and_not_in_half_a_gang(user, site, cluster):
+    stolen, _ = site.nodes(1, 1)
+    with user.watching(site.never_overbooked) as watch:
+        cluster.stop("scheduler")
+        user.submit("app", workers(2))
+        eventually(lambda: len(released(user.members("app"))) == 2)
+        first = uids(user.members("app"))
+        user.intrude(stolen)
+        cluster.start("scheduler")
+
+        retried(user)
+        user.waits("app-0", "RetryBackOff")
+        user.waits("app-0", saying="1 free")
+        assert any(uid_of(pod) in first and "nodeName" in pod["spec"] for _, pod in watch.events)
+        assert not released(user.members("app"))
+
+        user.delete("pod", "outsider")
+        assert not uids(user.runs("app", 2)) & first
+
+
+def test_a_gang_that_was_wholly_bound_loses_only_its_unbound_replacement(user, site, cluster):
+    *_, spare = site.nodes(1, 1, 0)
+    user.run(workers(2))
+    survivor, victim = user.runs("app", 2)
+    with user.watching(site.never_overbooked):
+        cluster.stop("scheduler")
+        user.delete("pod", name_of(victim))
+        [robbed] = eventually(
+            lambda: [pod for pod in released(user.members("app")) if "nodeName" not in pod["spec"]]
+        )
+        user.intrude(node_of(robbed))
+        cluster.start("scheduler")
+
+        retried(user)
+        user.gone("pod", name_of(robbed))
+        site.resize(spare, 1)
+        assert user.replacement(robbed)["spec"]["nodeName"] == spare
+    assert uid_of(survivor) in uids(user.runs("app", 2))
+
+
+def test_a_release_cut_short_by_the_operators_death_is_finished_first(user, site, cluster):
+    urgent = {"metadata": {"name": user.namespace}, "value": 1000, "preemptionPolicy": "Never"}
+    cluster.request("POST", "/apis/scheduling.k8s.io/v1/priorityclasses", urgent)
+    [node] = site.nodes(0)
+    user.submit("app", workers(4))
+    user.waits("app-0")
+    with user.watching(holds_nothing("rival"), site.never_overbooked) as watch:
+        with refusing_to_release(user, "app-0-w-3"):
+            site.resize(node, 4)
+            watch.until(lambda: released(pod for _, pod in watch.events))
+            cluster.stop("operator")
+        before = user.members("app")
+        assert 0 < len(released(before)) < len(before) == 4
+
+        # It outranks the gang, and would fit in the room that the gang has yet to take.
+        user.submit("rival", workers(1, pod={"priorityClassName": user.namespace}))
+        cluster.start("operator")
+        assert uids(user.runs("app", 4)) == uids(before)
+        user.waits("rival-0")
+
+
+def test_a_release_that_cannot_be_finished_is_taken_back(user, site):
+    site.nodes(3)
+    with user.watching(site.never_overbooked):
+        with refusing_to_release(user, "app-0-w-2"):
+            user.submit("app", workers(3))
+            half = user.runs("app", 2)
+            retried(user)
+        assert not uids(user.runs("app", 3)) & uids(half)
