@@ -82,6 +82,12 @@ def bench_admission(session: nox.Session) -> None:
     session.run("python", "benchmarks/admission.py", *session.posargs)
 
 
+@nox.session(name="bench-waiting")
+def bench_waiting(session: nox.Session) -> None:
+    """Measure what 1,000 waiting gangs cost the operator."""
+    session.run("python", "benchmarks/waiting_gangs.py", *session.posargs)
+
+
 @nox.session
 def generate(session: nox.Session) -> None:
     """Rewrite the CRDs from the models."""

@@ -1,0 +1,147 @@
+"""What gangs that wait for room cost the operator: `make bench-waiting`.
+
+It starts a sandbox of its own, whose nodes are too small for any of the gangs. It measures the operator idle and
+with the gangs waiting, then enlarges one node at a time and times the release of the gang that fits there.
+"""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from http.client import HTTPSConnection
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from grovectl.sandbox.api import MERGE_PATCH, Server
+from grovectl.sandbox.cluster import Sandbox
+
+Json = dict[str, Any]
+
+GPU = "nvidia.com/gpu"
+PODS_PER_GANG, GPUS_PER_POD = 2, 8
+RELEASES = 5
+QUIET_SECONDS = 5
+PATIENCE_SECONDS = 900
+SETS = "/apis/grove.io/v1alpha1/namespaces/default/podcliquesets"
+GANGS = "/apis/scheduler.grove.io/v1alpha1/namespaces/default/podgangs"
+PODS = "/api/v1/namespaces/default/pods"
+
+
+def pod_clique_set(gangs: int) -> Json:
+    container = {"name": "engine", "image": "engine:1", "resources": {"limits": {GPU: str(GPUS_PER_POD)}}}
+    spec = {"roleName": "worker", "replicas": PODS_PER_GANG, "podSpec": {"containers": [container]}}
+    return {
+        "apiVersion": "grove.io/v1alpha1",
+        "kind": "PodCliqueSet",
+        "metadata": {"name": "waiting"},
+        "spec": {"replicas": gangs, "template": {"cliques": [{"name": "worker", "spec": spec}]}},
+    }
+
+
+@contextmanager
+def running_sandbox() -> Iterator[Sandbox]:
+    with tempfile.TemporaryDirectory(prefix="grove-bench-") as folder:
+        # As for tests, so that the API server logs the operator's requests.
+        sandbox = Sandbox(Path(folder).resolve(), for_tests=True, gang_scheduling=True)
+        try:
+            sandbox.up(node_count=16, gpus_per_node=GPUS_PER_POD // 2, start_delay=0)
+            yield sandbox
+        finally:
+            sandbox.down()
+
+
+def requests(sandbox: Sandbox) -> int:
+    """How many the operator has made, watches left out."""
+    with sandbox.state.audit_log.open("rb") as log:
+        return sum(b'"verb":"watch"' not in line for line in log)
+
+
+def cpu_seconds(sandbox: Sandbox) -> float:
+    times = sandbox.processes.running()["operator"].cpu_times()
+    return times.user + times.system
+
+
+def waiting(api: Server) -> int:
+    conditions = (
+        c for gang in api.request("GET", GANGS)["items"] for c in gang.get("status", {}).get("conditions", ())
+    )
+    return sum(condition["reason"] == "InsufficientRoom" for condition in conditions)
+
+
+def settle(sandbox: Sandbox, is_done: Callable[[], bool] = lambda: True) -> None:
+    """Wait until the operator has been silent for a while, and `is_done`."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        before = requests(sandbox)
+        time.sleep(QUIET_SECONDS)
+        if requests(sandbox) == before and is_done():
+            return
+    raise SystemExit(f"the operator has not come to rest after {PATIENCE_SECONDS} s")
+
+
+def report_rest(sandbox: Sandbox, title: str, seconds: float) -> None:
+    made, spent = requests(sandbox), cpu_seconds(sandbox)
+    time.sleep(seconds)
+    spent, made = cpu_seconds(sandbox) - spent, requests(sandbox) - made
+    memory = sandbox.processes.running()["operator"].memory_info().rss / 2**20
+    print(f"{title}: {spent:.2f} s of CPU and {made} requests in {seconds:g} s; {memory:.0f} MiB", flush=True)
+
+
+def time_release(api: Server, node: str) -> float:
+    """The milliseconds from giving `node` room for a gang to seeing the last of its gates lifted."""
+    version = api.request("GET", f"{PODS}?limit=1")["metadata"]["resourceVersion"]
+    with closing(HTTPSConnection(urlsplit(api.url).netloc, context=api.trust, timeout=60)) as connection:
+        headers = {"Authorization": f"Bearer {api.token}"}
+        connection.request("GET", f"{PODS}?watch=1&resourceVersion={version}", headers=headers)
+        events = connection.getresponse()
+        room = {GPU: str(PODS_PER_GANG * GPUS_PER_POD)}
+        status = {"status": {"capacity": room, "allocatable": room}}
+        started, released = time.perf_counter(), set()
+        api.request("PATCH", f"/api/v1/nodes/{node}/status", status, MERGE_PATCH)
+        for line in events:
+            metadata = json.loads(line)["object"]["metadata"]
+            if metadata.get("annotations", {}).get("grove.io/reserved-node") == node:
+                released.add(metadata["name"])
+            if len(released) == PODS_PER_GANG:
+                return 1000 * (time.perf_counter() - started)
+    raise SystemExit(f"the watch ended before a gang was released to {node}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--gangs", type=int, default=1000, help="how many wait")
+    parser.add_argument("--seconds", type=float, default=30, help="the length of each measurement at rest")
+    options = parser.parse_args()
+    if options.gangs < RELEASES or not options.seconds > 0:
+        parser.error(f"--gangs must be at least {RELEASES}, and --seconds above 0")
+    with running_sandbox() as sandbox:
+        api = sandbox.api()
+        settle(sandbox)
+        report_rest(sandbox, "Idle", options.seconds)
+
+        started, made, spent = time.monotonic(), requests(sandbox), cpu_seconds(sandbox)
+        api.request("POST", SETS, pod_clique_set(options.gangs))
+        settle(sandbox, lambda: waiting(api) == options.gangs)
+        print(
+            f"Creating the gangs: at rest within {time.monotonic() - started:.0f} s, after "
+            f"{cpu_seconds(sandbox) - spent:.1f} s of CPU and {requests(sandbox) - made} requests",
+            flush=True,
+        )
+        report_rest(sandbox, f"{options.gangs} waiting gangs", options.seconds)
+
+        times = []
+        for index in range(RELEASES):
+            times.append(time_release(api, f"node-{index}"))
+            time.sleep(1)
+        print(
+            f"From room to release, {RELEASES} times: median {statistics.median(times):.0f} ms, "
+            f"longest {max(times):.0f} ms"
+        )
+
+
+if __name__ == "__main__":
+    main()
