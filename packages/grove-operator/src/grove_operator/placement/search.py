@@ -112,14 +112,14 @@ class Search:
     # The greedy way.
 
     def _greedily(self, group: Group, domain: Domain, whole: bool, plain: bool) -> bool:
-        def scarcity(item: Run | Group) -> float:
+        def choice(item: Run | Group) -> int:
             survey = self._problem.survey
-            return min(survey(kind).slots.get(domain, 0) for kind in item.demand(whole))
+            return min(len(survey(kind).nodes(domain)) for kind in item.demand(whole))
 
         largest_first = _in_order(group, whole)
         if self._one_by_one(largest_first, domain, whole, plain):
             return True
-        choosiest_first = sorted(largest_first, key=scarcity)
+        choosiest_first = sorted(largest_first, key=choice)
         if choosiest_first != largest_first and self._one_by_one(choosiest_first, domain, whole, plain):
             return True
         return not plain and group.has_wishes and self._greedily(group, domain, whole, True)

@@ -6,6 +6,7 @@ This is the only scan of all nodes that a successful fit needs, and it is made o
 from bisect import bisect_left, insort
 from collections.abc import Mapping
 from enum import StrEnum
+from functools import lru_cache
 
 from grove_operator.placement.amounts import is_device, precedence
 from grove_operator.placement.nodes import Node, Taint
@@ -39,6 +40,7 @@ class Survey:
         self._requests = tuple(needs.requests.items())
         self._lead = min(needs.requests, key=precedence)
         self._wants_device = is_device(self._lead)
+        self._choosy = bool(needs.node_selector or needs.node_terms is not None or needs.aversions)
         self.solitary = bool(needs.ports) or not kind.repelled_by.isdisjoint(needs.aversions)
         """Whether two such pods cannot share a node."""
         self.barred: dict[str, Bar] = {}
@@ -117,7 +119,8 @@ class Survey:
         if (node := self._room.nodes.get(name)) is None:
             return None
         load = self._room.load(name)
-        if bar := self._bar(node) or self._clash(load):
+        ordinary = node.ready and not (node.cordoned or node.taints or load.ports or load.aversions)
+        if (self._choosy or not ordinary) and (bar := self._bar(node) or self._clash(load)):
             self.barred[name] = bar
             return None
         has, used = node.allocatable, load.used
@@ -134,8 +137,8 @@ class Survey:
     def _rank_without_device(self, node: Node, used: Mapping[str, int], free: int) -> Rank:
         """Nodes without idle devices, then those that keep their idle devices' share of everything, then the rest."""
         has, idle = node.allocatable, 0.0
-        for resource, total in has.items():
-            if total and is_device(resource) and (share := 1 - used.get(resource, 0) / total) > idle:
+        for resource in _devices(*has):
+            if (total := has[resource]) and (share := 1 - used.get(resource, 0) / total) > idle:
                 idle = share
         if not idle:
             return 0, 0, free, node.name
@@ -176,3 +179,8 @@ class Survey:
             if any(aversion.repels(other.namespace, other.labels) for other in load.tenants.values()):
                 return Bar.AVERSION
         return None
+
+
+@lru_cache(maxsize=256)
+def _devices(*resources: str) -> tuple[str, ...]:
+    return tuple(filter(is_device, resources))

@@ -1,0 +1,111 @@
+"""How long the fit takes for 256 pods on 5,000 partly used nodes: `make bench-placement`."""
+
+import argparse
+import gc
+import random
+import statistics
+import time
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from grove_operator.placement.fit import Placement, Shortfall, place
+from grove_operator.placement.nodes import Node
+from grove_operator.placement.requests import Level, Request
+from grove_operator.placement.room import Room
+from grove_operator.placement.tenants import Tenant, tenant_of
+
+GPU = "nvidia.com/gpu"
+NODES = 5000
+NODES_PER_DOMAIN = {"zone": 1280, "block": 320, "rack": 16, "host": 1}
+HOST = tuple(Level(name, name) for name in NODES_PER_DOMAIN)
+ZONE, BLOCK, RACK = HOST[:1], HOST[:2], HOST[:3]
+
+
+def pods(count: int, gpus: int, cpu: int = 8) -> tuple[Tenant, ...]:
+    spec = {"containers": [{"resources": {"limits": {GPU: gpus, "cpu": cpu, "memory": f"{cpu * 8}Gi"}}}]}
+    first = tenant_of("default", "", {}, spec)
+    return tuple(replace(first, name=f"pod-{index}", labels={"index": str(index)}) for index in range(count))
+
+
+def cluster() -> Room:
+    """A third of the nodes are idle, and each of the others has 1 to 8 of its 8 GPUs in use."""
+    room, chance = Room(), random.Random(0)
+    has = {GPU: 8, "cpu": 128_000, "memory": 2**41, "pods": 110}
+    occupants = [pods(1, 1, cpu)[0] for cpu in range(1, 13)]
+    for index in range(NODES):
+        name = f"node-{index}"
+        labels = {level: f"{level}-{index // size}" for level, size in NODES_PER_DOMAIN.items()}
+        room.set_node(Node(namespace="", name=name, uid=name, version=1, labels=labels, allocatable=has))
+        for slot in range(max(0, chance.randint(-3, 8))):
+            room.occupy((name, slot), name, chance.choice(occupants))
+    return room
+
+
+def instances(workers: int) -> tuple[Request, ...]:
+    """16 of them, each in one block: a leader without a GPU, and 15 workers in one rack."""
+    return tuple(
+        Request(parts=(Request(pods(1, 0)), Request(pods(15, workers), required=RACK)), required=BLOCK)
+        for _ in range(16)
+    )
+
+
+CASES = {
+    "Unconstrained": (Request(pods(256, 2)), Placement),
+    "Packed at three levels": (Request(parts=instances(2), required=ZONE), Placement),
+    "128 pairs, each on one host": (
+        Request(parts=tuple(Request(pods(2, 2), required=HOST) for _ in range(128))),
+        Placement,
+    ),
+    "No fit: too few GPUs in any block": (Request(pods(256, 8), required=BLOCK), Shortfall),
+    "No fit: too scattered in every block": (Request(pods(256, 5), required=BLOCK), Shortfall),
+    "No fit: one part fits no rack": (Request(parts=instances(8), required=ZONE), Shortfall),
+}
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return (time.process_time() - start) * 1000
+
+
+def one_round(request: Request, expected: type) -> tuple[float, float, float]:
+    room = cluster()
+    gc.collect()
+
+    def fit() -> None:
+        if not isinstance(result := place(room, request), expected):
+            raise SystemExit(f"expected a {expected.__name__}, got {result}")
+
+    first, again = timed(fit), timed(fit)
+    node = room.nodes["node-7"]
+    room.set_node(replace(node, labels={**node.labels, "rack": "rack-new"}))
+    return first, again, timed(fit)
+
+
+def small_gangs() -> float:
+    room, gangs = cluster(), [Request((pod,), required=RACK) for pod in pods(1000, 1)]
+    gc.collect()
+
+    def admit() -> None:
+        for gang in gangs:
+            if isinstance(result := place(room, gang), Shortfall):
+                raise SystemExit(result.message)
+            room.occupy(result.spots[0].tenant.name, result.spots[0].node, result.spots[0].tenant)
+
+    return timed(admit)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=9)
+    rounds = range(parser.parse_args().rounds)
+    print("| 256 pods | First call | Again | After a node change |\n|---|---|---|---|")
+    for title, case in CASES.items():
+        columns = zip(*(one_round(*case) for _ in rounds), strict=True)
+        print(f"| {title} |", *(f"{statistics.median(column):.0f} ms |" for column in columns))
+    print(f"\n1,000 one-pod gangs in turn: {statistics.median(small_gangs() for _ in rounds):.0f} ms")
+
+
+if __name__ == "__main__":
+    main()
