@@ -1,10 +1,24 @@
 """Real control planes for the tests of every package. Each starts when the first test asks for it."""
 
+import gc
+import os
 from collections.abc import Iterator
 
 import pytest
 
 from harness.cluster import Cluster, running
+
+pytest_plugins = ["harness.parallel"]
+
+# For the Kubernetes programs, which inherit these. Several control planes share a few cores, and with Go's
+# defaults they spend much of them on collecting garbage and on waking idle threads.
+for variable, value in {"GOMAXPROCS": "1", "GOGC": "400", "GOMEMLIMIT": "1GiB"}.items():
+    os.environ.setdefault(variable, value)
+
+
+def pytest_collection_finish() -> None:
+    # The modules and their models stay to the end, so no later garbage collection need walk them.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

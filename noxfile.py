@@ -58,9 +58,13 @@ def reformat(session: nox.Session) -> None:
 
 @nox.session
 def test(session: nox.Session) -> None:
-    """Lint, then every test, with coverage."""
+    """Lint, then every test, in parallel. `--cov` adds coverage, and `-n0` runs them one by one."""
     lint(session)
-    session.run("pytest", "--cov", *session.posargs)
+    # One more than the cores, since tests also wait. Each has its own sandboxes, of about 1 GiB apiece.
+    workers = min((os.cpu_count() or 1) + 1, 6)
+    # tests/harness/parallel.py makes the groups and orders them.
+    sharing = (f"--numprocesses={workers}", "--dist=loadgroup", "--no-loadscope-reorder")
+    session.run("pytest", *sharing, *session.posargs)
 
 
 @nox.session(name="test-cluster")

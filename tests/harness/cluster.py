@@ -14,6 +14,16 @@ from grovectl.sandbox.cluster import Sandbox
 from harness.reaper import sandbox_folder
 from harness.waiting import eventually
 
+# What takes room on the nodes, keeps a controller busy or is looked for across namespaces. Owners come first.
+_WORKLOADS = (
+    ("apis/grove.io/v1alpha1", "podcliquesets"),
+    ("apis/grove.io/v1alpha1", "podcliquescalinggroups"),
+    ("apis/grove.io/v1alpha1", "podcliques"),
+    ("apis/scheduler.grove.io/v1alpha1", "podgangs"),
+    ("apis/apps/v1", "deployments"),
+    ("api/v1", "pods"),
+)
+
 
 class Refused(AssertionError):
     """A request that failed, with its HTTP `status`. As an assertion, it makes `eventually` try again."""
@@ -88,7 +98,7 @@ class Cluster:
 
     @contextmanager
     def namespace(self) -> Iterator[str]:
-        """A fresh namespace that accepts pods. Its deletion is not waited for."""
+        """A fresh namespace that accepts pods. Afterwards its workloads are deleted, which is not waited for."""
         name = f"test-{uuid.uuid4().hex[:8]}"
         path = f"/api/v1/namespaces/{name}"
         self.request("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
@@ -96,9 +106,12 @@ class Cluster:
         try:
             yield name
         finally:
-            # The test may have deleted it.
-            with suppress(Refused):
-                self.request("DELETE", path)
+            # The namespace itself stays. Deleting it makes Kubernetes sweep every kind several times, which
+            # costs more CPU than most tests do.
+            for api, plural in _WORKLOADS:
+                # The test may have deleted the CRD, or an authorizer may leave this to the garbage collector.
+                with suppress(Refused):
+                    self.request("DELETE", f"/{api}/namespaces/{name}/{plural}")
 
 
 @contextmanager

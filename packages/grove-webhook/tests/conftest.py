@@ -62,11 +62,8 @@ class Webhook:
         command = [sys.executable, "-m", "grove_webhook", "--config", configuration]
         inherited = {key: value for key, value in os.environ.items() if not key.startswith("KUBERNETES_")}
         environment = inherited | {"KUBECONFIG": str(self.kubeconfig)} | (variables or {})
-        # Where the libraries were installed without bytecode, compiling them is most of each start.
-        environment |= {
-            "PYTHONDONTWRITEBYTECODE": "",
-            "PYTHONPYCACHEPREFIX": str(self.folder.parent / "bytecode"),
-        }
+        # Or each start would compile the project again.
+        environment.pop("PYTHONDONTWRITEBYTECODE", None)
         with (
             (self.folder / "log").open("w") as log,
             subprocess.Popen(command, stderr=log, env=environment) as process,
