@@ -49,6 +49,12 @@ class Format(StrEnum):
     JSON = "json"
 
 
+class AnswerFormat(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    YAML = "yaml"
+
+
 @app.callback()
 def _root(
     version: Annotated[
@@ -169,6 +175,24 @@ def tree(
         watch_tree(client, namespace, name, until_ready=until_ready, timeout=timeout)
     else:
         show(client, namespace, name)
+
+
+@app.command()
+def why(
+    name: Annotated[
+        str, typer.Argument(metavar="[KIND/]NAME", help="A Grove object or a pod, such as llm or pg/llm-0.")
+    ],
+    output: Annotated[
+        AnswerFormat, typer.Option("--output", "-o", help="The form of the answer.")
+    ] = AnswerFormat.TEXT,
+    namespace: Namespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Say why something is not running: the root cause first, with its remedy."""
+    from grovectl.why import command
+
+    command.why(name, form=output, namespace=namespace, context=context, kubeconfig=kubeconfig)
 
 
 ValueFiles = Annotated[

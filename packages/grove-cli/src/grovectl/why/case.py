@@ -1,0 +1,99 @@
+"""The object in question, and the rest of its set."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from grove_operator.runtime.resources import Resource
+from grovectl.sandbox.state import State
+from grovectl.why.reader import Reader
+from grovectl.why.things import Thing, is_active, is_ready
+
+T = TypeVar("T")
+
+
+class Case:
+    def __init__(self, reader: Reader, namespace: str, subject: Thing, sandbox: State | None) -> None:
+        self.reader, self.namespace, self.subject, self.sandbox = reader, namespace, subject, sandbox
+        self._things: dict[Resource, dict[str, Thing]] = {}
+        self._indices: dict[tuple[Resource, str], dict[str, list[Thing]]] = {}
+        self._worked_out: dict[object, Any] = {}
+        self.pcs = subject if subject.resource is kinds.SET else None
+        if name := subject.set_name:
+            self._read_set(name)
+
+    def _read_set(self, name: str) -> None:
+        with self.reader.checking("its PodCliqueSet"):
+            body = self.reader.get(kinds.SET, name, self.namespace)
+            self.pcs = Thing.of(kinds.SET, body) if body else None
+        for resource in (kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.POD):
+            with self.reader.checking(f"the set's {resource.plural}"):
+                found = self.reader.fetch(resource, self.namespace, labels.selector(name)) or ()
+                things = (Thing.of(resource, body) for body in found)
+                self._things[resource] = {thing.name: thing for thing in things}
+
+    def once(self, work: "Callable[[Case], T]") -> T:
+        """For what is the same for every object of the set."""
+        if work not in self._worked_out:
+            self._worked_out[work] = work(self)
+        return cast(T, self._worked_out[work])
+
+    def sees(self, resource: Resource) -> bool:
+        """Whether an object of that kind that is not here does not exist."""
+        return resource in self._things
+
+    def all(self, resource: Resource) -> list[Thing]:
+        return list(self._things.get(resource, {}).values())
+
+    def named(self, resource: Resource, name: str) -> Thing | None:
+        return self._things.get(resource, {}).get(name)
+
+    def labelled(self, resource: Resource, key: str, value: str) -> list[Thing]:
+        if (resource, key) not in self._indices:
+            index = self._indices[resource, key] = defaultdict(list)
+            for thing in self.all(resource):
+                index[thing.label(key)].append(thing)
+        return self._indices[resource, key].get(value, [])
+
+    def parts(self, thing: Thing) -> list[Thing]:
+        match thing.resource:
+            case kinds.SET:
+                # A clique is reached through its gang, unless that does not exist.
+                loose = [clique for clique in self.all(kinds.CLIQUE) if not self.gang_of(clique)]
+                return [*self.all(kinds.GANG), *self.all(kinds.GROUP), *loose]
+            case kinds.GANG:
+                return self.labelled(kinds.CLIQUE, labels.POD_GANG, thing.name)
+            case kinds.GROUP:
+                return self.labelled(kinds.CLIQUE, labels.GROUP, thing.name)
+            case kinds.CLIQUE:
+                return self.labelled(kinds.POD, labels.CLIQUE, thing.name)
+        return []
+
+    def owners(self, thing: Thing) -> Iterator[Thing]:
+        """The nearest first."""
+        clique = self.named(kinds.CLIQUE, thing.label(labels.CLIQUE))
+        group = self.named(kinds.GROUP, thing.label(labels.GROUP))
+        return (owner for owner in (clique, group, self.pcs) if owner and owner != thing)
+
+    def gang_of(self, thing: Thing) -> Thing | None:
+        return self.named(kinds.GANG, thing.label(labels.POD_GANG))
+
+    def pods_lacking(self, clique: Thing) -> int:
+        have = (
+            sum(map(is_active, self.parts(clique)))
+            if self.sees(kinds.POD)
+            else clique.status.get("replicas", 0)
+        )
+        return int(max(0, clique.spec.get("replicas", 0) - have))
+
+    def pods_ready(self, clique: Thing) -> int:
+        if self.sees(kinds.POD):
+            return sum(map(is_ready, self.parts(clique)))
+        return int(clique.status.get("readyReplicas", 0))
+
+    @property
+    def has_go_status(self) -> bool:
+        """Only our operator gives a set the condition `Available`."""
+        return bool(self.pcs and self.pcs.status and not self.pcs.condition("Available"))

@@ -1,0 +1,29 @@
+"""An update that has stalled, is paused, or is still running."""
+
+from grovectl import workloads
+from grovectl.why.case import Case
+from grovectl.why.findings import Cause, Findings, Reason
+from grovectl.why.things import Thing
+
+
+def find(case: Case, thing: Thing) -> Findings:
+    # A set or a group speaks for its parts, so only the object in question is asked.
+    if thing != case.subject:
+        return
+    condition, progress = thing.condition("UpdateInProgress"), thing.status.get("updateProgress") or {}
+    if condition:
+        is_open = condition["status"] != "False"
+    else:
+        is_open = "updateStartedAt" in progress and "updateEndedAt" not in progress
+    if not is_open:
+        return
+    words = condition.get("message") or f"it began at {progress.get('updateStartedAt')}"
+    which = f"-n {case.namespace} {thing.set_name}"
+    if case.pcs and workloads.is_paused(case.pcs.body):
+        yield Cause(Reason.PAUSED, "the rollout is paused", f"run `grove rollout resume {which}`")
+    elif condition.get("reason") == "ProgressDeadlineExceeded":
+        remedy = f"correct the template, or run `grove rollout undo {which}`"
+        yield Cause(Reason.STALLED, f"the rollout has stalled: {words}", remedy)
+    else:
+        remedy = f"follow it with `grove tree --watch {which}`"
+        yield Cause(Reason.UPDATING, f"a rollout is under way: {words}", remedy)

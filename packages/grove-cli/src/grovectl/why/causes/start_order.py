@@ -1,0 +1,37 @@
+"""A pod whose waiter holds it until other cliques are ready."""
+
+from grove_operator.plan import kinds
+from grovectl.why.case import Case
+from grovectl.why.findings import Cause, Findings, Lead, Reason
+from grovectl.why.things import Thing, is_bound
+
+_WAITER = "grove-initc"
+
+
+def find(case: Case, thing: Thing) -> Findings:
+    if thing.resource is not kinds.POD or not is_bound(thing):
+        return
+    statuses = thing.status.get("initContainerStatuses", ())
+    if not any(each["name"] == _WAITER and "running" in each.get("state", {}) for each in statuses):
+        return
+    ready = case.once(_ready_pods)
+    for name, needed in _awaited(thing):
+        if ready.get(name, 0) < needed:
+            message = (
+                f"waiting for the clique {name} to start: {ready.get(name, 0)} of {needed} pods are ready"
+            )
+            yield Cause(Reason.START_ORDER, message, "none of its own: it starts after that clique", "")
+            if clique := case.named(kinds.CLIQUE, name):
+                yield Lead(clique, "starts after")
+
+
+def _ready_pods(case: Case) -> dict[str, int]:
+    return {clique.name: case.pods_ready(clique) for clique in case.all(kinds.CLIQUE)}
+
+
+def _awaited(pod: Thing) -> list[tuple[str, int]]:
+    waiters = (each for each in pod.spec.get("initContainers", ()) if each["name"] == _WAITER)
+    pairs = (
+        arg.removeprefix("--podcliques=").partition(":") for each in waiters for arg in each.get("args", ())
+    )
+    return [(name, int(count)) for name, _, count in pairs if count.isdecimal()]

@@ -1,0 +1,41 @@
+"""The countdown to gang termination."""
+
+import time
+from datetime import datetime
+
+from grove_api.durations import parse_duration
+from grove_operator.plan import kinds
+from grovectl import output
+from grovectl.why.case import Case
+from grovectl.why.findings import Cause, Findings, Lead, Reason
+from grovectl.why.things import Thing, is_bound
+
+
+def find(case: Case, thing: Thing) -> Findings:
+    if (due := _due(case, thing)) is not None:
+        left = due - time.time()
+        when = f"in {output.span(left)}" if left >= 1 else "now"
+        message = f"{thing} is below minAvailable, so gang termination is due {when}"
+        remedy = (
+            "mend its pods before then, or let Grove recreate the replica; terminationDelay sets the time"
+        )
+        yield Cause(Reason.COUNTDOWN, message, remedy, "")
+    if thing == case.subject:
+        # Healthy itself, it would still go with the rest.
+        yield from (
+            Lead(owner, "belongs to") for owner in case.owners(thing) if _due(case, owner) is not None
+        )
+
+
+def _due(case: Case, thing: Thing) -> float | None:
+    if due := thing.status.get("terminationDueAt"):
+        return datetime.fromisoformat(due).timestamp()
+    # The Go operator publishes no deadline: it counts from the start of the breach.
+    breach = thing.condition("MinAvailableBreached")
+    if not case.pcs or not case.has_go_status or breach.get("status") != "True":
+        return None
+    cliques = [thing] if thing.resource is kinds.CLIQUE else case.parts(thing)
+    if not any(is_bound(pod) for clique in cliques for pod in case.parts(clique)):
+        return None
+    delay = parse_duration(case.pcs.spec["template"].get("terminationDelay") or "4h")
+    return datetime.fromisoformat(breach["lastTransitionTime"]).timestamp() + delay

@@ -1,0 +1,22 @@
+"""Topology constraints that are ignored, and a binding that a scheduler disagrees with."""
+
+from grove_operator.plan import kinds
+from grovectl.why.case import Case
+from grovectl.why.findings import Cause, Findings, Reason
+from grovectl.why.things import Thing
+
+_CONDITIONS = {
+    kinds.SET: ("TopologyLevelsUnavailable", "compare its topologyConstraint with `grove topology`"),
+    kinds.BINDING: (
+        "SchedulerTopologyDrift",
+        "see its status.schedulerTopologyStatuses, and make them agree",
+    ),
+}
+
+
+def find(case: Case, thing: Thing) -> Findings:
+    if thing.resource not in _CONDITIONS:
+        return
+    kind, remedy = _CONDITIONS[thing.resource]
+    if (condition := thing.condition(kind)).get("status") in ("True", "Unknown"):
+        yield Cause(Reason.TOPOLOGY, condition.get("message") or condition.get("reason", kind), remedy)

@@ -1,0 +1,60 @@
+"""Which object a name on the command line means."""
+
+import difflib
+import re
+from contextlib import suppress
+
+from grove_api import ForbiddenError
+from grove_operator.plan import kinds
+from grove_operator.runtime.resources import Resource
+from grovectl.errors import CommandError
+from grovectl.why.reader import Reader
+from grovectl.why.things import SHORT_NAMES, Thing
+from grovectl.workloads import name_of
+
+_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9._]*")
+_SPELLINGS = {"po": kinds.POD} | {
+    word + suffix: resource
+    for resource, short in SHORT_NAMES.items()
+    for word in (short, resource.kind.lower(), resource.plural)
+    for suffix in ("", f".{resource.group}")
+}
+
+
+def resolve(reader: Reader, namespace: str, text: str) -> Thing:
+    candidates, name = _parse(text)
+    found, refusals = [], {}
+    for resource in candidates:
+        try:
+            if body := reader.get(resource, name, namespace):
+                found.append(Thing.of(resource, body))
+        except ForbiddenError as error:
+            refusals[resource.plural] = error
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise CommandError(f"{name} is ambiguous: write {' or '.join(map(str, found))}")
+    if len(refusals) == len(candidates):
+        raise next(iter(refusals.values()))
+    what = candidates[0].kind if len(candidates) == 1 else "Grove object or pod"
+    unseen = f" (you may not read {', '.join(refusals)})" if refusals else ""
+    if candidates == [kinds.BINDING]:
+        raise CommandError(f"no {what} {name}: `kubectl get ct` lists them")
+    raise CommandError(f"no {what} {name} in namespace {namespace}{unseen}: {_hint(reader, namespace, name)}")
+
+
+def _parse(text: str) -> tuple[list[Resource], str]:
+    kind, slash, name = text.rpartition("/")
+    if slash and kind.lower() not in _SPELLINGS:
+        raise CommandError(f"unknown kind {kind!r}: use one of {', '.join(SHORT_NAMES.values())}")
+    if not _NAME.fullmatch(name):
+        raise CommandError(f"{text!r} is not a name: write NAME or KIND/NAME, such as pcs/llm")
+    return [_SPELLINGS[kind.lower()]] if slash else list(SHORT_NAMES), name
+
+
+def _hint(reader: Reader, namespace: str, name: str) -> str:
+    with suppress(ForbiddenError):
+        sets = map(name_of, reader.fetch(kinds.SET, namespace) or ())
+        if close := difflib.get_close_matches(name, list(sets), n=1):
+            return f"did you mean pcs/{close[0]}?"
+    return "`grove tree` lists them; or pass --namespace"
