@@ -11,6 +11,7 @@ import typer
 from grovectl.errors import CommandError
 from grovectl.flags import Context, Kubeconfig, Namespace, seconds
 from grovectl.rollout import commands as rollout
+from grovectl.topology import command as topology_command
 
 app = typer.Typer(
     help="Run and inspect multi-node inference on Kubernetes.",
@@ -194,6 +195,8 @@ def why(
 
     command.why(name, form=output, namespace=namespace, context=context, kubeconfig=kubeconfig)
 
+
+app.command()(topology_command.topology)
 
 ValueFiles = Annotated[
     list[str] | None,
