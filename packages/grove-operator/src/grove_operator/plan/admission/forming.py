@@ -4,6 +4,7 @@ A clique stops forming for good with `establishedAt` in its status. That is writ
 bear witness: each names its release, and how many cliques that had.
 """
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from random import Random
@@ -14,6 +15,7 @@ from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.records import Pod
 from grove_operator.plan.schedulers import scheduling_of
 from grove_operator.plan.snapshot import OWNER
+from grove_operator.plan.times import moment_of
 
 
 def is_admitted(replica: Replica, gang: Gang) -> bool:
@@ -24,7 +26,7 @@ def is_admitted(replica: Replica, gang: Gang) -> bool:
 
 
 def forming_cliques(replica: Replica, gang: Gang) -> set[str]:
-    candidates = [clique for clique in gang.cliques if _is_new(gang, clique)]
+    candidates = [clique for clique in gang.cliques if _is_new(replica, gang, clique)]
     bound = {c.name for c in gang.cliques if health_of(replica.snapshot, c.live).scheduled >= c.needed}
     if all(clique.name in bound for clique in candidates):
         return set()
@@ -43,13 +45,26 @@ def mark_for(replica: Replica, cliques: list[Clique], random: Random) -> str:
     return f"{token or f'{random.getrandbits(32):08x}'}/{len(cliques)}"
 
 
-def _is_new(gang: Gang, clique: Clique) -> bool:
+def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
     if clique.live is None or not clique.size:
         return clique.size > 0
-    # A clique that is scaled below its minimum is never established, however long it has served.
-    is_short = clique.size < clique.template.min_available and "lastScheduled" in clique.live.status
-    has_run = gang.live is not None and "lastScheduled" in gang.live.status
-    return "establishedAt" not in clique.live.status and not (is_short and has_run)
+    status = clique.live.status
+    if "establishedAt" in status:
+        return False
+    # Scaling below the minimum takes that away until the minimum is bound again, however long the rest has served.
+    is_short = clique.size < clique.template.min_available
+    was_whole = gang.live.status.get("lastScheduled") if gang.live else None
+    if not was_whole or not (is_short or "scaledDown" in status):
+        return True
+    if is_short and "lastScheduled" in status:
+        return False
+    return replica.snapshot.pods.derive(OWNER, clique.live.uid, _first_release) > moment_of(was_whole)
+
+
+def _first_release(pods: Collection[Pod]) -> float:
+    """Of those that are bound. A replacement counts as earliest: it shows that its clique was whole."""
+    seats = (pod.seat for pod in pods if pod.seat and pod.active and pod.scheduled)
+    return min((seat.released_at if seat.release else 0.0 for seat in seats), default=math.inf)
 
 
 def _releases(replica: Replica, clique: Clique) -> dict[str, int]:

@@ -17,16 +17,24 @@ from grove_operator.plan.template import Pack
 def request_for(applicant: Applicant, chosen: Mapping[str, Sequence[Pod]], anchors: Sequence[str]) -> Request:
     """`chosen` are the pods to place, by clique. `anchors` are nodes of the set replica's other gangs."""
     replica, levels = applicant.replica, _levels(applicant.replica)
+
+    def is_asked(party: Party) -> bool:
+        # A clique that has no place yet must be able to follow into the domain that this choice settles.
+        return party.clique.name in chosen or bool(levels and party.clique.size and not party.placed)
+
+    def of_party(party: Party) -> Request:
+        return _of_party(replica, party, chosen.get(party.clique.name, ()), levels)
+
     parts: list[Request] = []
     by_group_replica: dict[tuple[str, int], tuple[Group, list[Party]]] = {}
     for party in applicant.parties:
         if group := party.clique.group:
             key = group.name, party.clique.group_replica
             by_group_replica.setdefault(key, (group, []))[1].append(party)
-        elif party.clique.name in chosen:
-            parts.append(_of_party(party, chosen, levels))
+        elif is_asked(party):
+            parts.append(of_party(party))
     for group, members in by_group_replica.values():
-        if asked := tuple(_of_party(m, chosen, levels) for m in members if m.clique.name in chosen):
+        if asked := tuple(map(of_party, filter(is_asked, members))):
             nodes = (node for member in members for node in member.nodes)
             parts.append(_packed(Request(parts=asked), group.template.pack, levels, nodes))
     nodes = (node for each in (anchors, *(party.nodes for party in applicant.parties)) for node in each)
@@ -70,9 +78,11 @@ def _packed(request: Request, pack: Pack | None, levels: tuple[Level, ...], node
     return replace(request, required=required, preferred=preferred, placed=tuple(nodes))
 
 
-def _of_party(party: Party, chosen: Mapping[str, Sequence[Pod]], levels: tuple[Level, ...]) -> Request:
-    now = {pod.uid: seat_of(pod).tenant for pod in chosen[party.clique.name]}
+def _of_party(replica: Replica, party: Party, chosen: Sequence[Pod], levels: tuple[Level, ...]) -> Request:
+    now = {pod.uid: seat_of(pod).tenant for pod in chosen}
     later = tuple(seat_of(pod).tenant for pod in party.waiting if pod.uid not in now) if levels else ()
+    if levels and not party.placed and (unmade := party.clique.size - len(now) - len(later)) > 0:
+        later += (_stand_in(replica, party.clique),) * unmade
     request = Request(pods=tuple(now.values()), later=later)
     return _packed(request, party.clique.template.pack, levels, party.nodes)
 
