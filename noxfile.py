@@ -86,6 +86,12 @@ def bench_admission(session: nox.Session) -> None:
     session.run("python", "benchmarks/admission.py", *session.posargs)
 
 
+@nox.session(name="bench-placement")
+def bench_placement(session: nox.Session) -> None:
+    """Time the fit of 256 pods to 5,000 nodes."""
+    session.run("python", "benchmarks/placement.py", *session.posargs)
+
+
 @nox.session(name="bench-waiting")
 def bench_waiting(session: nox.Session) -> None:
     """Measure what 1,000 waiting gangs cost the operator."""
