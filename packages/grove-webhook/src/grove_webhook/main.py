@@ -54,7 +54,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.version:
         print(f"grove-webhook {version('grove-webhook')} (Python {platform.python_version()})")
         return 0
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # SIGINT too, which a shell's background job inherits as ignored.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.default_int_handler)
     try:
         return _run(load_configuration(options.config))
     except ConfigurationError as error:
