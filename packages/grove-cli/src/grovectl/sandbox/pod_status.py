@@ -7,6 +7,7 @@ Json = dict[str, Any]
 
 WAITER = "grove-initc"
 _NEVER_READY = "never-ready"
+_NO_SUCH_IMAGE = "no-such-image"
 _SIMULATED = "simulated://"
 _NODE_LOST = "NodeNotReady"
 _BACK_OFF = "CrashLoopBackOff"
@@ -51,11 +52,12 @@ def is_crashing(pod: Json) -> bool:
 
 
 def started(pod: Json, now: datetime) -> Json:
-    """Init containers have completed, and sidecars and containers run."""
+    """Init containers have completed, and sidecars and containers run, but for those that have no image."""
     at, uid = timestamp(now), pod["metadata"]["uid"]
-    containers = [_running(container, uid, at) for container in pod["spec"]["containers"]]
+    containers = [_unpulled(each) or _running(each, uid, at) for each in pod["spec"]["containers"]]
     init_containers = [_passed(container, uid, at) for container in pod["spec"].get("initContainers", [])]
-    return _start(pod, at, "Running", _TRUE, init_containers, containers)
+    phase = "Running" if all(container["started"] for container in containers) else "Pending"
+    return _start(pod, at, phase, _TRUE, init_containers, containers)
 
 
 def initialising(pod: Json, now: datetime, *, error: str = "") -> Json:
@@ -159,6 +161,13 @@ def _not_begun(container: Json) -> Json:
         "restartCount": 0,
         "state": {"waiting": {"reason": "PodInitializing"}},
     }
+
+
+def _unpulled(container: Json) -> Json | None:
+    if _NO_SUCH_IMAGE not in container["image"]:
+        return None
+    waiting = {"reason": "ImagePullBackOff", "message": f'Back-off pulling image "{container["image"]}"'}
+    return _not_begun(container) | {"state": {"waiting": waiting}}
 
 
 def _running(container: Json, uid: str, at: str) -> Json:

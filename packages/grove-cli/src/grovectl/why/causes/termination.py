@@ -3,6 +3,7 @@
 import time
 from datetime import datetime
 
+from grove_api import labels
 from grove_api.durations import parse_duration
 from grove_operator.plan import kinds
 from grovectl import output
@@ -20,11 +21,20 @@ def find(case: Case, thing: Thing) -> Findings:
             "mend its pods before then, or let Grove recreate the replica; terminationDelay sets the time"
         )
         yield Cause(Reason.COUNTDOWN, message, remedy, "")
-    if thing == case.subject:
+    if thing == case.subject and thing.resource is not kinds.SET:
         # Healthy itself, it would still go with the rest.
-        yield from (
-            Lead(owner, "belongs to") for owner in case.owners(thing) if _due(case, owner) is not None
-        )
+        own = case.parts(thing) if thing.resource is kinds.GANG else [thing]
+        for other in (*case.all(kinds.GROUP), *case.all(kinds.CLIQUE)):
+            if _due(case, other) is not None and any(_takes_along(other, each) for each in own):
+                yield Lead(other, "would be terminated with")
+
+
+def _takes_along(failing: Thing, thing: Thing) -> bool:
+    """A member clique takes its group replica with it, and any other clique or a group the set replica."""
+    unit = [labels.SET_REPLICA_INDEX]
+    if failing.resource is kinds.CLIQUE and failing.label(labels.GROUP):
+        unit += [labels.GROUP, labels.GROUP_REPLICA_INDEX]
+    return all(failing.label(key) == thing.label(key) for key in unit)
 
 
 def _due(case: Case, thing: Thing) -> float | None:

@@ -1,0 +1,52 @@
+"""`grove why` on gangs that wait."""
+
+from harness.gangs import IN_ONE_RACK, RACK, workers
+from harness.waiting import eventually
+from harness.why import explains, heals, relations
+from harness.workloads import group, name_of
+
+
+def test_no_room_is_given_in_the_operators_own_numbers(user, site):
+    site.rack("block-0/rack-0", 2)
+    (node,) = site.rack("block-0/rack-1", 3)
+    user.submit("app", workers(4), topologyConstraint=IN_ONE_RACK)
+    words = "needs 4 nvidia.com/gpu in one rack; the best, zone-0/block-0/rack-1, has 3 free"
+    user.waits("app-0", saying=words)
+    for name in ("app", "app-0", name_of(user.members("app")[0])):
+        explains(user, name, "NoRoom", saying=words, remedy="free or add 1 nvidia")
+    site.resize(node, 4)
+    heals(user)
+
+
+def test_no_such_domain(user, site):
+    site.nodes(4)
+    for node in user.cluster.request("GET", "/api/v1/nodes")["items"]:
+        user.cluster.request(
+            "PATCH", f"/api/v1/nodes/{name_of(node)}", {"metadata": {"labels": {RACK: None}}}
+        )
+    user.submit("app", workers(2), topologyConstraint=IN_ONE_RACK)
+    explains(user, "app", "NoSuchDomain", saying=f"no node has the label {RACK}", remedy="label the nodes")
+
+
+def test_a_scaled_gang_that_would_fit_is_told_why_its_base_gang_does_not(user, site):
+    site.nodes(2)
+    user.submit("app", workers(2, "front"), workers(1), group("g", "w", replicas=2))
+    root, wait = explains(
+        user,
+        "pg/app-0-g-0",
+        "NoRoom",
+        "WaitingForBaseGang",
+        saying="gang app-0 does not fit",
+        remedy="free or add 1 nvidia",
+    )
+    assert "waits for the base gang" in relations(root)
+    assert "base gang app-0" in wait["message"]
+
+
+def test_a_gated_pod_is_told_of_the_quota_that_keeps_its_gang_incomplete(user, site):
+    site.nodes(2)
+    user.limit({"pods": "1"})
+    user.submit("app", workers(2))
+    (pod,) = eventually(lambda: user.names("pod"))
+    root, _ = explains(user, pod, "QuotaExceeded", "WaitingForGang", saying="quota", remedy="raise")
+    assert relations(root) == ["is released with", "has"]
