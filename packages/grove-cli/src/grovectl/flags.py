@@ -1,16 +1,33 @@
 """The flags that several commands share."""
 
 import math
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+
+class Format(StrEnum):
+    TEXT = "text"
+    JSON = "json"
+    YAML = "yaml"
+
+
+Answer = Annotated[Format, typer.Option("--output", "-o", help="The form of the answer.")]
 Namespace = Annotated[
     str | None, typer.Option("--namespace", "-n", metavar="NAME", help="Default: the context's namespace.")
 ]
 Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
 Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: as for kubectl.")]
+Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Also read the subfolders of a folder.")]
+OwnNamespace = Annotated[
+    str | None,
+    typer.Option(
+        "--namespace", "-n", metavar="NAME", help="Grove's. Default: where it is, else grove-system."
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
 
 
 def seconds(text: str) -> float:

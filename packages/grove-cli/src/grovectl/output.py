@@ -1,5 +1,6 @@
 """Printing. Anyone who can edit an object can put text in it, so all text goes through `plain`."""
 
+import re
 import sys
 
 
@@ -27,6 +28,11 @@ def error(text: str) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def natural(text: str) -> tuple[str, str]:
+    """Sorts `a-2` before `a-10`, and keeps `a-2` apart from `a-02`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(10), text), text
 
 
 def span(seconds: float) -> str:

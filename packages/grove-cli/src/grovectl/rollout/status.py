@@ -5,7 +5,7 @@ from typing import NamedTuple
 from grove_api import GroveClient
 from grovectl import output, workloads
 from grovectl.errors import CommandError
-from grovectl.tree import why_unready
+from grovectl.tree.drawing import why_unready
 from grovectl.workloads import Object, Workload, condition, name_of
 
 _UPDATING = "UpdateInProgress"

@@ -1,20 +1,13 @@
 """The command and its flags. It imports what it needs when it runs, so that `--help` is instant."""
 
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from grovectl.errors import CommandError
-from grovectl.flags import Context, Kubeconfig
+from grovectl.flags import Answer, Context, Format, Kubeconfig
 
 _GPU = "nvidia.com/gpu"
-
-
-class _Format(StrEnum):
-    TEXT = "text"
-    JSON = "json"
-    YAML = "yaml"
 
 
 def topology(
@@ -24,7 +17,7 @@ def topology(
     ] = None,
     resource: Annotated[str, typer.Option(metavar="NAME", help="What to count, such as cpu.")] = _GPU,
     expand: Annotated[bool, typer.Option("--all", help="Show every domain, node and gang.")] = False,
-    form: Annotated[_Format, typer.Option("--output", "-o", help="The form of the answer.")] = _Format.TEXT,
+    form: Answer = Format.TEXT,
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:
@@ -41,7 +34,7 @@ def topology(
         if resource != _GPU:
             raise CommandError(problem)
         output.warning(problem)
-    if form is _Format.TEXT:
+    if form is Format.TEXT:
         drawing.show(usage, expand=expand)
     else:
         structured.print_data(data.as_data(usage), form)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 
 from grove_operator.placement.topology import Domain
-from grovectl.topology.usage import Gang, Host, Usage, add_up, natural
+from grovectl.output import natural
+from grovectl.topology.usage import Gang, Host, Usage, add_up
 from grovectl.workloads import Object
 
 

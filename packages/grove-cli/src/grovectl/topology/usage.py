@@ -1,6 +1,5 @@
 """What each node and domain has, uses and has free, counted as gang admission counts it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from grove_operator.placement.topology import Domain
 from grove_operator.plan import kinds
 from grove_operator.plan.decoding import decoder
 from grovectl.installation import title
+from grovectl.output import natural
 from grovectl.workloads import Object, active, condition, label, name_of
 
 # Kubernetes adds these to a node that is cordoned or not ready, which is said already.
@@ -123,11 +123,6 @@ def measure(
 
 def add_up(hosts: Iterable[Host]) -> Figures:
     return Figures(*map(sum, zip(*(host.figures for host in hosts), strict=True)))
-
-
-def natural(text: str) -> tuple[str, str]:
-    """Sorts `a-2` before `a-10`, and keeps `a-2` apart from `a-02`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(10), text), text
 
 
 def _host(node: Node, path: Domain, resource: str, used: int, gangs: Counter[str]) -> Host:

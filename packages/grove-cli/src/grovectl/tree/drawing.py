@@ -1,6 +1,5 @@
 """`grove tree`."""
 
-import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -15,7 +14,7 @@ from rich.tree import Tree
 from grove_api import GroveClient, labels
 from grovectl import output, workloads
 from grovectl.errors import CommandError
-from grovectl.wait import why_unavailable
+from grovectl.wait.availability import why_unavailable
 from grovectl.workloads import Object, Workload, by_label, condition, label, name_of, terminating
 
 _READY, _WAITING, _BROKEN = "green", "yellow", "red"
@@ -121,7 +120,7 @@ def _add_clique(parent: Tree, clique: Object, pods: list[Object], old: set[str])
         title.append(f"  {countdown}", _BROKEN)
     branch = parent.add(title)
     _add_errors(branch, clique)
-    for pod in sorted(pods, key=lambda pod: (_natural(label(pod, labels.POD_INDEX)), name_of(pod))):
+    for pod in sorted(pods, key=lambda pod: (output.natural(label(pod, labels.POD_INDEX)), name_of(pod))):
         word = _pod_state(pod)
         row = _row("pod", name_of(pod), (word, _POD_STYLES.get(word, _BROKEN)))
         if node := pod["spec"].get("nodeName"):
@@ -199,12 +198,7 @@ def _row(kind: str, name: str, state: tuple[str, str] | None = None) -> Text:
 
 
 def _split(things: list[Object], key: str) -> list[tuple[str, list[Object]]]:
-    return sorted(by_label(things, key).items(), key=lambda item: _natural(item[0]))
-
-
-def _natural(text: str) -> str:
-    """Sorts `a-2` before `a-10`."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(10), text)
+    return sorted(by_label(things, key).items(), key=lambda item: output.natural(item[0]))
 
 
 def _console() -> Console:
