@@ -21,7 +21,7 @@ from grove_api.errors import (
 )
 
 if TYPE_CHECKING:
-    from grove_api.client import GroveClient, ResourceClient
+    from grove_api.client import GroveClient, ResourceClient, WatchEvent
     from grove_api.configuration import OperatorConfiguration
     from grove_api.models import (
         AutoScalingConfig,
@@ -83,7 +83,12 @@ else:
         return sorted({*globals(), *__all__})
 
 
-_HOMES = {"GroveClient": "client", "ResourceClient": "client", "OperatorConfiguration": "configuration"}
+_HOMES = {
+    "GroveClient": "client",
+    "ResourceClient": "client",
+    "WatchEvent": "client",
+    "OperatorConfiguration": "configuration",
+}
 
 __all__ = [
     "ApiError",
@@ -145,4 +150,5 @@ __all__ = [
     "UnreachableError",
     "UnreadableError",
     "UpdateStrategy",
+    "WatchEvent",
 ]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from kubernetes.client import Configuration
+from kubernetes.client import ApiClient, Configuration
 from kubernetes.config import ConfigException, incluster_config, kube_config
 
 from grove_api.errors import CredentialsError
@@ -18,6 +18,18 @@ _MALFORMED = (ConfigException, OSError, yaml.YAMLError, ValueError, TypeError, L
 # Its functions have no annotations.
 _kube_config: Any = kube_config
 _incluster_config: Any = incluster_config
+
+
+def connect(
+    kubeconfig: str | Path | None, context: str | None, api_client: ApiClient | None
+) -> tuple[ApiClient, str]:
+    """What a client's arguments stand for: its ApiClient and its namespace."""
+    if api_client is None:
+        configuration, namespace = load_credentials(kubeconfig, context)
+        return ApiClient(configuration), namespace
+    if kubeconfig or context:
+        raise ValueError("api_client has its own credentials: leave out kubeconfig and context")
+    return api_client, DEFAULT_NAMESPACE
 
 
 def load_credentials(kubeconfig: str | Path | None, context: str | None) -> tuple[Configuration, str]:

@@ -1,0 +1,182 @@
+"""Listing and watching a collection, without I/O: what to ask next, and what each answer changes."""
+
+import math
+import random
+import time
+from dataclasses import dataclass, replace
+from typing import Any, Generic, Literal, TypeVar
+
+from grove_api._protocol import BUSY, Request, api_error, bad_request, json_object
+from grove_api.errors import ApiError, GroveError, UnreachableError, UnreadableError
+
+_T = TypeVar("_T", covariant=True)
+_Json = dict[str, Any]
+
+PAGE_SIZE = 500
+
+_GONE = 410
+# The server ends each watch after this long, so one that outlasts it by the grace is a dead connection.
+_WATCH_SECONDS = 120
+_GRACE_SECONDS = 10
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
+# An API server that is starting refuses requests until it has loaded its roles and CRDs.
+_REFUSALS_BORNE = 4
+
+
+@dataclass(frozen=True)
+class WatchEvent(Generic[_T]):
+    """A change to a collection. For DELETED, `object` is the last state that is known."""
+
+    type: Literal["ADDED", "MODIFIED", "DELETED"]
+    object: _T
+
+
+class Listing:
+    """The pages of one list."""
+
+    def __init__(self, path: str, params: _Json) -> None:
+        self._path = path
+        self._params = params
+        self.items: list[_Json] = []
+        self.version = ""
+        self.complete = False
+
+    def request(self) -> Request:
+        return Request("GET", self._path, self._params)
+
+    def add(self, page: _Json) -> None:
+        if "items" not in page:
+            raise bad_request(f"{self._path} is not a collection: select one object by metadata.name")
+        # The items of built-in kinds come without apiVersion and kind.
+        identity = {"apiVersion": page.get("apiVersion"), "kind": page.get("kind", "").removesuffix("List")}
+        self.items.extend(identity | item for item in page["items"] or ())
+        metadata = page.get("metadata", {})
+        self.version = metadata.get("resourceVersion", "")
+        self._params = self._params | {"continue": metadata.get("continue")}
+        self.complete = not metadata.get("continue")
+
+
+class Watch:
+    """A client sends `request()` while it `goes_on()`, reports the outcome, and sleeps for `pause()`."""
+
+    def __init__(
+        self, path: str, label_selector: str | None, field_selector: str | None, timeout: float | None
+    ) -> None:
+        if timeout is not None and not timeout >= 0:
+            raise bad_request(f"the timeout must be 0 or more seconds, not {timeout}")
+        self._path = path
+        self._selectors = {"labelSelector": label_selector, "fieldSelector": field_selector}
+        self._deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        # By namespace and name: the uid, the resourceVersion and the object, which the caller may change.
+        self._known: dict[tuple[str, str], tuple[str, str, _Json]] = {}
+        self._version = ""
+        self._listing: Listing | None = self._new_listing()
+        self._begun = False
+        self._asked = 0.0
+        self._pause = 0.0
+        self._refusals = 0
+        # Why what is known may be out of date.
+        self.trouble: GroveError | None = None
+
+    @property
+    def lists(self) -> bool:
+        """Whether the answer to `request()` is for `read_page`. Else its lines are for `read_line`."""
+        return self._listing is not None
+
+    def goes_on(self) -> bool:
+        return not self._begun or self._left() > 0
+
+    def request(self) -> Request:
+        self._asked = time.monotonic()
+        left = max(self._left(), 0.001)
+        if self._listing:
+            return replace(self._listing.request(), within=left if self._begun else None)
+        params = self._selectors | {
+            "watch": True,
+            "allowWatchBookmarks": True,
+            "resourceVersion": self._version,
+            "timeoutSeconds": math.ceil(min(left + 1, _WATCH_SECONDS)),
+        }
+        return Request("GET", self._path, params, within=min(left, _WATCH_SECONDS + _GRACE_SECONDS))
+
+    def read_page(self, page: _Json) -> list[WatchEvent[_Json]]:
+        assert self._listing
+        self._listing.add(page)
+        if not self._listing.complete:
+            return []
+        listed = {_key(item): item for item in self._listing.items}
+        self._version, self._listing, self._begun, self.trouble = self._listing.version, None, True, None
+        self._asked = math.inf
+        events = [
+            self._note("DELETED", obj, key)
+            for key, (uid, _, obj) in list(self._known.items())
+            if key not in listed or listed[key]["metadata"].get("uid") != uid
+        ]
+        for key, obj in listed.items():
+            if key not in self._known:
+                events.append(self._note("ADDED", obj, key))
+            elif self._known[key][1] != obj["metadata"].get("resourceVersion"):
+                events.append(self._note("MODIFIED", obj, key))
+        return events
+
+    def read_line(self, line: bytes) -> list[WatchEvent[_Json]]:
+        event = json_object(line) or {}
+        change, obj = event.get("type"), event.get("object")
+        if not isinstance(obj, dict):
+            raise UnreadableError(f"the watch of {self._path} sent something that is not an event")
+        if change == "ERROR":
+            raise api_error(obj.get("code", 500), obj.get("reason", ""), obj.get("message", ""))
+        self._version = obj["metadata"]["resourceVersion"]
+        self._recovered()
+        return [self._note(change, obj, _key(obj))] if change in ("ADDED", "MODIFIED", "DELETED") else []
+
+    def failed(self, error: GroveError) -> None:
+        """Raises `error` unless another try may help. A cluster that never answered is not waited for."""
+        code = error.code if isinstance(error, ApiError) else 0
+        if code == _GONE or (code == 504 and "too large resource version" in str(error).lower()):
+            self._listing = self._new_listing()
+            return
+        if not self._begun:
+            raise error
+        if not (isinstance(error, UnreachableError) or code == BUSY or code >= 500):
+            self._refusals += 1
+            if self._refusals > _REFUSALS_BORNE:
+                raise error
+        if self._left() > 0:
+            self.trouble = error
+        elif error.args and "broke off" in str(error):
+            self.trouble = None
+        if self._listing:
+            self._listing = self._new_listing()
+
+    def pause(self) -> float:
+        """How long to wait before the next request. It grows while watches end as soon as they begin."""
+        lasted = time.monotonic() - self._asked
+        if lasted < 0 or (self._listing and self._listing.items):
+            return 0
+        if lasted > _LONGEST_PAUSE:
+            self._pause, self._refusals = 0, 0
+        self._pause = min(max(2 * self._pause, _FIRST_PAUSE), _LONGEST_PAUSE)
+        return max(min(self._pause * random.uniform(0.75, 1), self._left()), 0)
+
+    def _recovered(self) -> None:
+        self._pause, self._refusals, self.trouble = 0, 0, None
+
+    def _left(self) -> float:
+        return self._deadline - time.monotonic()
+
+    def _new_listing(self) -> Listing:
+        return Listing(self._path, self._selectors | {"limit": PAGE_SIZE})
+
+    def _note(
+        self, change: Literal["ADDED", "MODIFIED", "DELETED"], obj: _Json, key: tuple[str, str]
+    ) -> WatchEvent[_Json]:
+        if change == "DELETED":
+            self._known.pop(key, None)
+        else:
+            self._known[key] = obj["metadata"].get("uid"), obj["metadata"].get("resourceVersion"), obj
+        return WatchEvent(change, obj)
+
+
+def _key(obj: _Json) -> tuple[str, str]:
+    return obj["metadata"].get("namespace", ""), obj["metadata"]["name"]
