@@ -1,5 +1,8 @@
 """`grove why` on gangs that wait."""
 
+from datetime import UTC, datetime
+
+from grovectl.sandbox import failures
 from harness.gangs import IN_ONE_RACK, RACK, workers
 from harness.waiting import eventually
 from harness.why import explains, heals, relations
@@ -50,3 +53,46 @@ def test_a_gated_pod_is_told_of_the_quota_that_keeps_its_gang_incomplete(user, s
     (pod,) = eventually(lambda: user.names("pod"))
     root, _ = explains(user, pod, "QuotaExceeded", "WaitingForGang", saying="quota", remedy="raise")
     assert relations(root) == ["is released with", "has"]
+
+
+def test_a_gang_that_fits_is_told_for_whom_its_room_is_kept(user, site):
+    site.nodes(2, 2)
+    user.run(workers(2), name="first")
+    user.submit("large", workers(4))
+    user.waits("large-0")
+    user.age()
+    user.run(workers(2), name="second")
+    user.remove("first")
+    user.submit("app", workers(2))
+    explains(user, "app", "WaitingInLine", saying="large-0", remedy="priority")
+
+
+def test_a_gang_that_backs_off_after_a_retry(user, site):
+    user.submit("app", workers(1))
+    user.waits("app-0")
+    now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    user.patch("pg", "app-0/status", {"status": {"placementRetries": 8, "lastPlacementRetry": now}})
+    site.nodes(1)
+    explains(user, "app", "RetryBackOff", saying="not placed yet", remedy="events")
+
+
+def test_a_lost_node(user, site, monkeypatch):
+    monkeypatch.setenv("GROVE_SANDBOX_DIR", str(user.cluster.kubeconfig.parent))
+    (node,) = site.nodes(1)
+    user.run(workers(1, pod={"tolerations": [{"operator": "Exists"}]}))
+    failures.set_node(node, failed=True)
+    try:
+        explains(user, "app", "NodeLost", saying=f"{node} is not ready", remedy="repair")
+    finally:
+        failures.set_node(node, failed=False)
+
+
+def test_a_constraint_whose_binding_is_gone(user, site):
+    site.nodes(1)
+    bindings = "/apis/grove.io/v1alpha1/clustertopologybindings"
+    spec = {"levels": [{"domain": "rack", "key": RACK}]}
+    head = {"apiVersion": "grove.io/v1alpha1", "kind": "ClusterTopologyBinding"}
+    user.cluster.request("POST", bindings, head | {"metadata": {"name": "passing"}, "spec": spec})
+    user.run(workers(1), topologyConstraint=IN_ONE_RACK | {"topologyName": "passing"})
+    user.cluster.request("DELETE", f"{bindings}/passing")
+    explains(user, "app", "TopologyNotInForce", saying="passing", remedy="grove topology")
