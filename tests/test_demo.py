@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,12 +12,15 @@ from harness.waiting import eventually
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_demo_turns_ready_on_the_sandbox_and_its_suggestions_work(control_plane):
+def test_the_demo_its_suggestions_and_the_quickstart_work(control_plane):
+    """One test, since each sandbox costs 10 s."""
     with sandbox_folder() as folder:
         # `control_plane` stands for a cluster of the user's own.
         environment = os.environ | {
             "GROVE_SANDBOX_DIR": str(folder),
             "KUBECONFIG": str(control_plane.kubeconfig),
+            # `make setup` must exist, but not reinstall the packages under the running tests.
+            "MAKEFLAGS": "--dry-run",
         }
 
         def run(*command):
@@ -39,3 +43,11 @@ def test_the_demo_turns_ready_on_the_sandbox_and_its_suggestions_work(control_pl
         sandbox = Cluster(Sandbox(folder))
         running = "/api/v1/namespaces/default/pods?fieldSelector=status.phase=Running"
         eventually(lambda: len(sandbox.request("GET", running)["items"]) == 12)
+
+        quickstart = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/quickstart.md").read_text(), re.DOTALL)
+        printed = run("bash", "-ec", "".join(quickstart))
+        assert "set chat  1/1 available" in printed
+        assert re.search(r"^chat-0-model-1-worker-0 +1$", printed, re.MULTILINE)
+        assert re.search(r"^Root cause: .*nvidia.com/gpu", printed, re.MULTILINE), printed
+        assert not sandbox.sandbox.processes.running()
+        assert control_plane.kubectl("get", "pcs", "--field-selector=metadata.name=chat", "-A").stdout == ""

@@ -1,4 +1,4 @@
-"""Writes the generated files: the Kubernetes schemas that `grove_api` ships, and the chart's CRDs.
+"""Writes the generated files: the Kubernetes schemas that `grove_api` ships, the CRDs and the references.
 
 With `--check` it writes nothing, and fails if a file is stale.
 """
@@ -12,6 +12,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+import references
 import yaml
 
 import grove_api.crds
@@ -163,6 +164,7 @@ def generated_files() -> Iterator[tuple[Path, str]]:
                 CRD_DIRECTORY / name,
                 f"# Generated from the models by `make generate`. Do not edit.\n{body}",
             )
+    yield from references.pages()
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 # Above 1, the replicas avoid each other's nodes and get a disruption budget. One leads; all answer admission.
 replicaCount: 1
 
+# The operator and the webhook.
 # In each image, an empty tag means the chart's appVersion, and one that starts with `sha256:` is a digest.
 image:
   repository: grove-operator
@@ -8,6 +9,7 @@ image:
   pullPolicy: IfNotPresent
 
 # What holds a workload's pod back until the cliques that it starts after are ready.
+# It runs in workloads' pods, with their pull secrets.
 initContainer:
   image:
     repository: grove-initc
@@ -15,6 +17,7 @@ initContainer:
 
 # Helm never upgrades CRDs, so an init container of the operator's pod does.
 crdInstaller:
+  # The init container and its rights. `crdInstaller.upgradeCRDs`, if given, overrides this.
   enabled: true
   image:
     repository: grove-install-crds
@@ -30,23 +33,30 @@ resources:
     memory: 128Mi
     ephemeral-storage: 128Mi
 
-# These meet the `restricted` Pod Security level. The images name the user, so a cluster may assign another.
+# For each container; yours are merged in. With the next, it meets the `restricted` Pod Security level.
+# The images name the user, so a cluster may assign another.
 securityContext:
   allowPrivilegeEscalation: false
   capabilities:
     drop: [ALL]
   readOnlyRootFilesystem: true
+# For the pod; yours are merged in.
 podSecurityContext:
   runAsNonRoot: true
   seccompProfile:
     type: RuntimeDefault
 
+# For the operator's pod, not for workloads.
 imagePullSecrets: []
+# For the operator's pod.
 nodeSelector: {}
+# For the operator's pod.
 tolerations: []
 # Replaces the anti-affinity that several replicas get.
 affinity: {}
+# For the operator's pod.
 topologySpreadConstraints: []
+# For the operator's pod.
 podAnnotations: {}
 
 # Rendered only when replicaCount is above 1.
@@ -54,12 +64,14 @@ podDisruptionBudget:
   enabled: true
   maxUnavailable: 1
 
+# A PriorityClass that the chart creates, and gives to the operator's pod.
 priorityClass:
   enabled: false
   name: grove-operator-priority-critical
   value: 999999550
 
 # The configuration file of the operator and the webhook. Every one of its settings can be given here.
+# A change rolls the operator, and no workload.
 config:
   logLevel: info
   logFormat: json
@@ -116,6 +128,7 @@ config:
     autoMNNVLEnabled: false
   authorizer:
     enabled: false
+    # Kubernetes' controllers, and KAI's pod grouper and binder.
     exemptServiceAccountUserNames:
       - system:serviceaccount:kube-system:generic-garbage-collector
       - system:serviceaccount:kube-system:horizontal-pod-autoscaler
@@ -130,8 +143,10 @@ config:
     podsPerGang: 10000
     bytesPerSet: 1073741824
 
+# The Deployment `grove-operator`.
 deployment:
-  # Added to the operator's and the webhook's containers. An entry replaces the chart's of the same name.
+  # Added to the operator's and the webhook's containers. An entry replaces the chart's of the same name,
+  # such as `GROVE_INIT_CONTAINER_IMAGE`.
   env: []
   # These are also the Deployment's selector, which cannot change after the install.
   labels:
@@ -139,12 +154,14 @@ deployment:
     app.kubernetes.io/name: grove-operator
     app.kubernetes.io/part-of: grove
 
+# Holds `config`.
 configMap:
   labels:
     app.kubernetes.io/component: operator-configmap
     app.kubernetes.io/name: grove-operator
     app.kubernetes.io/part-of: grove
 
+# In front of the webhook and the metrics.
 service:
   name: grove-operator
   type: ClusterIP
@@ -154,6 +171,7 @@ service:
     app.kubernetes.io/name: grove-operator
     app.kubernetes.io/part-of: grove
 
+# Scrapes, alerts and a dashboard.
 metrics:
   # This and the rules need the Prometheus Operator's CRDs.
   serviceMonitor:
@@ -183,6 +201,7 @@ metrics:
       app.kubernetes.io/name: grove-operator
       app.kubernetes.io/part-of: grove
 
+# The identity of the operator's pod.
 serviceAccount:
   name: grove-operator
   automount: false
@@ -191,6 +210,7 @@ serviceAccount:
     app.kubernetes.io/name: grove-operator-service-account
     app.kubernetes.io/part-of: grove
 
+# The operator's rights in all namespaces.
 clusterRole:
   name: grove:system:grove-operator
   labels:
@@ -198,6 +218,7 @@ clusterRole:
     app.kubernetes.io/name: grove-operator
     app.kubernetes.io/part-of: grove
 
+# Grants `clusterRole`.
 clusterRoleBinding:
   name: grove:system:grove-operator
   labels:
@@ -205,6 +226,7 @@ clusterRoleBinding:
     app.kubernetes.io/name: grove-operator
     app.kubernetes.io/part-of: grove
 
+# The operator's rights to its Lease.
 leaseRole:
   name: grove:system:grove-operator-lease
   labels:
@@ -212,6 +234,7 @@ leaseRole:
     app.kubernetes.io/name: grove-operator
     app.kubernetes.io/part-of: grove
 
+# Grants `leaseRole`.
 leaseRoleBinding:
   name: grove:system:grove-operator-lease
   labels:
@@ -227,9 +250,12 @@ aggregatedRoles:
     app.kubernetes.io/name: grove-operator
     app.kubernetes.io/part-of: grove
 
+# The webhook's container and its four registrations.
 webhooks:
+  # Replaces `resources` for this container.
   resources: {}
   # For manual certificates: the CA, as base64 of PEM. Or annotate all four for an injector.
+  # Leave both unset in auto mode.
   caBundle: ""
   podCliqueSetDefaultingWebhook:
     annotations: {}

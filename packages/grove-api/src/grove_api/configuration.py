@@ -84,46 +84,64 @@ class ClientConnection(_Section):
     """The operator's use of the API server."""
 
     qps: Annotated[float, Strict(), Field(allow_inf_nan=False), BeforeValidator(_zero_is_unset)] = 100.0
+    """Requests a second for each resource kind. Below 0, no limit."""
     burst: Annotated[int, Strict(), Field(ge=0), BeforeValidator(_zero_is_unset)] = 120
+    """How many requests may go at once, above `qps`. Not negative."""
     content_type: str = ""
+    """Has no effect. It is read so that a file written for the Go operator loads."""
     accept_content_types: str = ""
+    """Has no effect. It is read so that a file written for the Go operator loads."""
 
 
 class LeaderElection(_Section):
     """The Lease that lets one replica reconcile at a time. No namespace means the operator's own."""
 
     enabled: Boolean = False
+    """Lets one replica reconcile at a time. The rules of the other settings apply only while it is on."""
     lease_duration: _Period = "15s"
+    """How long the others wait for a silent leader. Longer than `renewDeadline`."""
     renew_deadline: _Period = "10s"
+    """How long a leader tries to renew before it gives up. Longer than 1.2 times `retryPeriod`."""
     retry_period: _Period = "2s"
+    """The time between attempts to take or renew the Lease. Above 0."""
     resource_lock: _Text = "leases"
+    """Must be `leases`."""
     resource_name: _Text = "grove-operator-leader-election"
+    """The Lease's name."""
     resource_namespace: str = ""
+    """The Lease's namespace. Empty means the operator's own."""
 
 
 class _Server(_Section):
     bind_address: str = ""
+    """Where to listen. Empty means all interfaces."""
 
 
 class WebhookServer(_Server):
     """The admission server. No bind address means all interfaces."""
 
     port: _Port = 2750
+    """Serves admission and the webhook's metrics, over TLS."""
     server_cert_dir: _Text = "/etc/grove-operator/webhook-certs"
+    """The folder that holds `tls.crt` and `tls.key`."""
     secret_name: _Text = "grove-webhook-server-cert"
+    """The certificate's Secret, in the operator's namespace."""
     cert_provision_mode: Annotated[Literal["auto", "manual"], _OrDefault] = "auto"
+    """Whether the webhook issues its own certificate, or you provide one."""
 
 
 class HealthServer(_Server):
     """The operator's probes. No bind address means all interfaces."""
 
     port: _Port = 2751
+    """Serves the operator's probes."""
 
 
 class MetricsServer(_Server):
     """The operator's Prometheus metrics. No bind address means all interfaces."""
 
     port: _Port = 2752
+    """Serves the operator's Prometheus metrics."""
 
 
 class Servers(_Section):
@@ -138,14 +156,18 @@ class Debugging(_Section):
     """The profiling endpoint."""
 
     enable_profiling: Boolean = False
+    """Serves profiles, without authentication."""
     pprof_bind_host: str = "127.0.0.1"
+    """Where profiles are served."""
     pprof_bind_port: Annotated[int, Strict(), Field(ge=0, le=65535)] = 2753
+    """The port for profiles."""
 
 
 class Controller(_Section):
     """How many objects of one kind are reconciled at once."""
 
     concurrent_syncs: Annotated[Int64, Field(gt=0)] = 10
+    """How many objects of this kind are reconciled at once. Above 0."""
 
 
 class _LightController(Controller):
@@ -165,13 +187,16 @@ class Authorizer(_Section):
     """The webhook that keeps others from changing what the operator manages."""
 
     enabled: Boolean = False
+    """Keeps everyone but the operator from changing a set's objects."""
     exempt_service_account_user_names: list[str] = Field(default_factory=list)
+    """Who else may change them: exact user names, with no groups or wildcards."""
 
 
 class TopologyAwareScheduling(_Section):
     """Whether sets may have topology constraints."""
 
     enabled: Boolean = False
+    """Lets sets have topology constraints."""
 
 
 class Network(_Section):
@@ -180,22 +205,27 @@ class Network(_Section):
     auto_mnnvl_enabled: Boolean = Field(
         default=False, validation_alias="autoMNNVLEnabled", serialization_alias="autoMNNVLEnabled"
     )
+    """Makes ComputeDomains for multi-node NVLink. Needs NVIDIA's DRA driver for GPUs."""
 
 
 class Limits(_Section):
     """The largest PodCliqueSet that is admitted, and to which the operator scales one."""
 
     cliques_per_template: _Limit = 256
+    """The most cliques in a template, and separately the most groups."""
     pods_per_set: _Limit = 100_000
+    """The most pods in all of a set's replicas."""
     pods_per_gang: _Limit = 10_000
+    """The most pods in a base gang. One PodGang can list about 13,000, whatever this says."""
     bytes_per_set: _Limit = 2**30
+    """The most storage for a set: a pod spec, plus 2 KiB, for each PodClique and each pod."""
 
 
 class ResourceSharingPolicy(_Section):
     """Shared claims. The operator reads their templates with its own rights, not those of a set's author."""
 
     allowed_template_namespaces: list[str] | None = None
-    """Where templates may come from, besides the set's own namespace. None allows all."""
+    """Where templates may come from, besides the set's own namespace. Null allows all."""
 
 
 class SchedulerProfile(_Section):
@@ -209,7 +239,13 @@ class Scheduler(_Section):
     """The enabled scheduler back ends, which always include Kubernetes' own."""
 
     profiles: list[SchedulerProfile] = Field(default_factory=list)
+    """Each has a `name`, used once: `default-scheduler`, which is added if missing, `kai-scheduler`, `volcano`
+    or `lpx-scheduler`. Only two keys of a `config` have an effect, both on `default-scheduler`.
+    `gangScheduling` (default `false`) keeps a gang's pods gated until all of them fit, and honours topology
+    constraints. `bindTimeout` (default `30s`, above 0) is how long kube-scheduler has to bind a released pod
+    before the placement is retried."""
     default_profile_name: _Text = DEFAULT_SCHEDULER
+    """The back end of sets that name none. One of the profiles."""
 
     @model_validator(mode="after")
     def _enable_default_scheduler(self) -> Self:
@@ -240,14 +276,18 @@ class OperatorConfiguration(_Section):
     api_version: Annotated[
         Literal["operator.config.grove.io/v1alpha1", "operator.config.grove.io/v1beta1"], _OrDefault
     ] = "operator.config.grove.io/v1alpha1"
+    """Both versions have the same fields."""
     kind: Annotated[Literal["OperatorConfiguration"], _OrDefault] = "OperatorConfiguration"
+    """The only kind."""
     runtime_client_connection: ClientConnection = Field(default_factory=ClientConnection)
     leader_election: LeaderElection = Field(default_factory=LeaderElection)
     server: Servers = Field(default_factory=Servers)
     debugging: Debugging = Field(default_factory=Debugging)
     controllers: Controllers = Field(default_factory=Controllers)
     log_level: Annotated[Literal["debug", "info", "error"], _OrDefault] = "info"
+    """The least that is logged."""
     log_format: Annotated[Literal["json", "text"], _OrDefault] = "json"
+    """How log lines are written."""
     authorizer: Authorizer = Field(default_factory=Authorizer)
     topology_aware_scheduling: TopologyAwareScheduling = Field(default_factory=TopologyAwareScheduling)
     network: Network = Field(default_factory=Network)
@@ -256,6 +296,7 @@ class OperatorConfiguration(_Section):
     cluster_domain: Annotated[str, Field(pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"), _OrDefault] = (
         "cluster.local"
     )
+    """The cluster's DNS suffix, for `GROVE_HEADLESS_SERVICE`."""
     limits: Limits = Field(default_factory=Limits)
 
     def to_manifest(self) -> dict[str, Any]:
