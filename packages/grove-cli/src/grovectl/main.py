@@ -7,10 +7,13 @@ from typing import Annotated
 import typer
 
 from grovectl.apply.command import apply
+from grovectl.diff.command import diff
 from grovectl.doctor.flags import doctor
 from grovectl.errors import CommandError
+from grovectl.logs.command import logs
 from grovectl.migrate import flags as migrate
 from grovectl.release.flags import deploy, uninstall
+from grovectl.render.command import render
 from grovectl.rollout import commands as rollout
 from grovectl.sandbox import flags as sandbox
 from grovectl.topology.command import topology
@@ -29,9 +32,12 @@ app = typer.Typer(
 )
 app.command()(apply)
 app.command()(validate)
+app.command()(render)
+app.command()(diff)
 app.command()(wait)
 app.command()(tree)
 app.command()(why)
+app.command()(logs)
 app.command()(topology)
 app.command("install", help="Install the CRDs and Grove's Helm chart.")(deploy)
 app.command("upgrade", help="Upgrade Grove, or replace the Go operator. The release keeps its values.")(

@@ -18,6 +18,7 @@ from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.revisions import stored_revision, unverified_cliques
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.units import SetUnit
+from grove_operator.rehearsal import patched
 from grove_operator.runtime.resources import Resource
 
 _Json = dict[str, Any]
@@ -65,10 +66,10 @@ def _changes(
     for _ in range(3):
         for action in plan_unit(snapshot, unit, now, Random(0)).actions:
             if isinstance(action, Patch) and action.resource is kinds.SET:
-                manifest = _pretend(snapshot, kinds.SET, _patched(manifest, action.body))
+                manifest = _pretend(snapshot, kinds.SET, patched(manifest, action.body))
             elif isinstance(action, Create) and action.resource is kinds.REVISION:
                 identity = {"namespace": owner.namespace, "uid": action.name, "resourceVersion": "0"}
-                _pretend(snapshot, kinds.REVISION, _patched(action.body, {"metadata": identity}))
+                _pretend(snapshot, kinds.REVISION, patched(action.body, {"metadata": identity}))
                 yield _described(action)
     owner = snapshot.sets.get(owner.namespace, owner.name) or owner
     changes: dict[Change, None] = {}
@@ -79,7 +80,7 @@ def _changes(
                 changes |= dict.fromkeys(map(_described, (action, *action.then)))
                 if isinstance(action, Patch) and action.resource is kinds.CLIQUE:
                     uid = action.record.uid
-                    manifests[uid] = _pretend(snapshot, kinds.CLIQUE, _patched(manifests[uid], action.body))
+                    manifests[uid] = _pretend(snapshot, kinds.CLIQUE, patched(manifests[uid], action.body))
     yield from changes
     yield from _outlook(snapshot, owner)
 
@@ -106,19 +107,9 @@ def _outlook(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
 
 def _pretend(snapshot: Snapshot, resource: Resource, manifest: _Json) -> _Json:
     version = str(int(manifest["metadata"]["resourceVersion"]) + 1)
-    manifest = _patched(manifest, {"metadata": {"resourceVersion": version}})
+    manifest = patched(manifest, {"metadata": {"resourceVersion": version}})
     snapshot.stores()[resource].read(decoder(resource)(msgspec.json.encode(manifest)))
     return manifest
-
-
-def _patched(target: _Json, patch: _Json) -> _Json:
-    result = dict(target)
-    for key, value in patch.items():
-        if value is None:
-            result.pop(key, None)
-        else:
-            result[key] = _patched(result.get(key) or {}, value) if isinstance(value, dict) else value
-    return result
 
 
 def _described(action: Action) -> Change:

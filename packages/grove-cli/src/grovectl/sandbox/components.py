@@ -16,7 +16,7 @@ from grovectl.sandbox.state import Settings, State, write_private
 
 CONTROL_PLANE = ("etcd", "apiserver", "controller-manager", "scheduler", "kubelets")
 GROVE = ("webhook", "operator")
-PORTS = ("apiserver", "webhook", "health", "metrics")
+PORTS = ("apiserver", "webhook", "health", "metrics", "kubelets")
 
 # Sockets in the private folder keep other local users out of etcd. They are named relative to the working
 # directory, since a socket's path is limited to about 100 bytes, and etcd insists on the form host:port.
@@ -90,6 +90,10 @@ class Components:
             f"--secure-port={self.settings.ports['apiserver']}",
             f"--tls-cert-file={serving / 'tls.crt'}",
             f"--tls-private-key-file={serving / 'tls.key'}",
+            # The kubelets have the same key pair, and serve logs to nobody else.
+            f"--kubelet-client-certificate={serving / 'tls.crt'}",
+            f"--kubelet-client-key={serving / 'tls.key'}",
+            f"--kubelet-certificate-authority={self.credentials.authority}",
             f"--token-auth-file={self.credentials.tokens}",
             "--anonymous-auth=false",
             "--authorization-mode=RBAC",

@@ -19,7 +19,7 @@ from pathlib import Path
 import aiohttp
 
 from grove_initc import UsageError
-from grovectl.sandbox import outages, pod_status
+from grovectl.sandbox import log_server, outages, pod_status
 from grovectl.sandbox.api import STRATEGIC_PATCH, Server
 from grovectl.sandbox.credentials import Credentials
 from grovectl.sandbox.pod_status import Json
@@ -228,12 +228,15 @@ async def _main(state: State) -> None:
     api = Server(settings.url("apiserver"), credentials.trust(), credentials.token("kubelets"))
     async with aiohttp.ClientSession(
         api.url,
-        connector=aiohttp.TCPConnector(ssl=api.trust),
+        # No limit, or those who follow logs would take the connections with which pods are started.
+        connector=aiohttp.TCPConnector(ssl=api.trust, limit=0),
         headers={"Authorization": f"Bearer {api.token}"},
         timeout=aiohttp.ClientTimeout(total=30),
         # One event is one line, and a pod can be as large as etcd allows.
         read_bufsize=4 << 20,
     ) as http:
+        if port := settings.ports.get("kubelets"):
+            await log_server.start(http, credentials, port)
         await Kubelets(http, api, credentials.authority, settings.start_delay).run()
 
 

@@ -21,14 +21,18 @@ def converge(api: Server, settings: Settings) -> None:
     """Add, resize and remove nodes. The user's labels, taints, cordons and failures stay."""
     listed = api.request("GET", f"/api/v1/nodes?labelSelector={_SIMULATED}")["items"]
     surplus = {node["metadata"]["name"]: node for node in listed}
+    endpoint = _endpoint(settings)
     for index in range(settings.nodes):
         wanted = _node(index, settings.gpus_per_node)
+        wanted["status"] |= endpoint
         name = wanted["metadata"]["name"]
         live = surplus.pop(name, None)
         if live is None:
             api.request("POST", "/api/v1/nodes", wanted)
-        elif live["status"]["capacity"].get(_GPU) != str(settings.gpus_per_node):
-            room = {key: wanted["status"][key] for key in ("capacity", "allocatable")}
+        elif live["status"]["capacity"].get(_GPU) != str(settings.gpus_per_node) or any(
+            live["status"].get(key) != value for key, value in endpoint.items()
+        ):
+            room = {key: wanted["status"][key] for key in ("capacity", "allocatable", *endpoint)}
             api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": room}, MERGE_PATCH)
     for name in surplus:
         api.request("DELETE", f"/api/v1/nodes/{name}")
@@ -41,6 +45,16 @@ def ready_condition(now: datetime, *, failed: bool) -> dict[str, Any]:
         "reason": "NodeStatusUnknown" if failed else "KubeletReady",
         "message": "failed by `grove sandbox fail`" if failed else "simulated by the Grove sandbox",
         "lastTransitionTime": timestamp(now),
+    }
+
+
+def _endpoint(settings: Settings) -> dict[str, Any]:
+    """Where the API server asks for logs. A sandbox that an earlier release started has no such port yet."""
+    if "kubelets" not in settings.ports:
+        return {}
+    return {
+        "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
+        "daemonEndpoints": {"kubeletEndpoint": {"Port": settings.ports["kubelets"]}},
     }
 
 

@@ -1,0 +1,56 @@
+"""Each object's dry run, beside what is stored."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from grove_api import ApiError, ConflictError, GroveClient, NotFoundError
+from grovectl import output
+from grovectl.apply.objects import _Kinds, _path
+from grovectl.diff import fields, pods
+from grovectl.errors import CommandError
+from grovectl.manifests import Manifest
+
+_Object = dict[str, Any]
+
+
+def compare_all(
+    client: GroveClient, manifests: Sequence[Manifest], *, namespace: str | None, force: bool, expand: bool
+) -> tuple[bool, bool]:
+    """Whether any object differs, and whether any failed. A failure does not stop the rest."""
+    kinds = _Kinds(client)
+    differs = failed = False
+    new_namespaces: set[str] = set()
+    for manifest in manifests:
+        where = f"{manifest.source}:{manifest.line()}: {manifest.title}"
+        try:
+            path = _path(manifest.body, kinds, namespace, client.namespace)
+            if any(f"/namespaces/{name}/" in path for name in new_namespaces):
+                output.warning(f"{where}: not checked, because its namespace does not exist yet")
+                fields.print_difference(manifest.title, None, manifest.body)
+                continue
+            live, merged = _dry_run(client, path, manifest.body, force=force)
+            if not fields.print_difference(manifest.title, live, merged):
+                continue
+            differs = True
+            if (manifest.group, manifest.kind) == ("grove.io", "PodCliqueSet"):
+                pods.print_effect(client, manifest.title, live, merged, expand=expand)
+            elif (manifest.group, manifest.kind) == ("", "Namespace") and live is None:
+                new_namespaces.add(manifest.name)
+        except (ApiError, CommandError) as error:
+            contested = isinstance(error, ConflictError) and "Apply failed" in str(error)
+            output.error(
+                f"{where}: {error}{'; pass --force-conflicts to take these fields over' if contested else ''}"
+            )
+            failed = True
+    return differs, failed
+
+
+def _dry_run(client: GroveClient, path: str, body: _Object, *, force: bool) -> tuple[_Object | None, _Object]:
+    params = {"fieldManager": "grove", "fieldValidation": "Strict", "force": force, "dryRun": "All"}
+    try:
+        live = client.request("GET", path)
+    except NotFoundError:
+        live = None
+    return live, client.request(
+        "PATCH", path, params=params, body=body, content_type="application/apply-patch+yaml"
+    )

@@ -1,0 +1,89 @@
+"""What a change of a set means for its pods, in words."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from grove_api import GroveClient, OperatorConfiguration, labels
+from grove_api.configuration import Limits
+from grove_operator.forecast import Forecast, forecast
+from grove_operator.outline import devices_of, outline
+from grove_operator.rehearsal import Unplannable, permissive_configuration
+from grove_operator.runtime.resources import Resource
+from grovectl import installation, output
+from grovectl.render.printing import size
+
+_Object = dict[str, Any]
+
+_NAMED = 8
+_FOREIGN = (
+    "has no revision of this operator's, so the Go operator seems to run it. What follows is what this operator "
+    "would do: the Go operator has hashes of its own, may restart more, and does not pause"
+)
+
+
+def print_effect(
+    client: GroveClient, title: str, live: _Object | None, merged: _Object, *, expand: bool
+) -> None:
+    try:
+        if live is None:
+            new = outline(_configuration(), merged)
+            lines = [f"create {size(new.objects['Pod'], new.devices)}: `grove render` names them"]
+        else:
+            found = forecast(
+                _configuration(), live, merged, lambda kind: _list(client, kind, live), time.time()
+            )
+            if found.is_foreign:
+                output.warning(f"{title} {_FOREIGN}")
+            lines = list(_lines(found, expand=expand))
+    except Unplannable as error:
+        output.warning(f"{title}: cannot tell what happens to its pods: {error}")
+        return
+    print()
+    output.result(f"Pods of {title}:")
+    for line in lines:
+        print(f"  {output.plain(line)}", flush=True)
+
+
+def _configuration() -> OperatorConfiguration:
+    """The dry run has held the set against the real one, which most users may not read."""
+    config = permissive_configuration()
+    config.limits = Limits.model_construct(**dict.fromkeys(Limits.model_fields, 2**62))
+    return config
+
+
+def _list(client: GroveClient, resource: Resource, owner: _Object) -> list[_Object]:
+    path = resource.path(quote(owner["metadata"]["namespace"], safe=""))
+    params = {"labelSelector": labels.selector(owner["metadata"]["name"]), "limit": 500}
+    found: list[_Object] = []
+    while True:
+        page = client.request("GET", path, params=params)
+        found += page.get("items") or ()
+        params["continue"] = page["metadata"].get("continue")
+        if not params["continue"]:
+            return found
+
+
+def _lines(found: Forecast, *, expand: bool) -> Iterator[str]:
+    restart = " once the update is resumed" if found.is_paused else " in a rolling update"
+    keep = " on the old template" + (" until they are deleted (OnDelete)" if found.is_on_delete else "")
+    for verb, pods, how in (
+        ("restart", found.restarted, restart),
+        ("delete", found.deleted, ""),
+        ("create", found.created, ""),
+        ("keep", found.left_old, keep),
+    ):
+        if pods:
+            devices: Counter[str] = Counter()
+            for pod in pods:
+                devices.update(devices_of(pod))
+            hosts = sorted(
+                (pod["spec"].get("hostname") or pod["metadata"]["name"] for pod in pods), key=output.natural
+            )
+            yield f"{verb} {size(len(pods), devices)}{how}: {installation.some(hosts, len(hosts) if expand else _NAMED)}"
+    if not found.restarted and not found.deleted:
+        yield "no pod restarts or goes"
+    elif found.was_updating and found.restarted:
+        yield "this includes the pods that an unfinished update has yet to replace"

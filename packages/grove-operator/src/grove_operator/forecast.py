@@ -1,0 +1,108 @@
+"""What an edit of a running set will do to its pods."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from grove_api import OperatorConfiguration, labels
+from grove_operator.outline import template_name
+from grove_operator.plan import kinds
+from grove_operator.plan.records import PodCliqueSet
+from grove_operator.plan.revisions import stored_revision
+from grove_operator.rehearsal import Json, Rehearsal, patched
+from grove_operator.runtime.resources import Resource
+
+# What decides which pods there are. The rest, such as Secrets, is pretended, and so takes no right to read.
+_READ = (kinds.REVISION, kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.POD)
+# Then the plan scales and takes no pod for the update, whose every step would cost a plan.
+_PAUSED = {"spec": {"updateStrategy": {"paused": True}}}
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """Each list holds pods."""
+
+    created: list[Json]
+    deleted: list[Json]
+    restarted: list[Json]
+    """By a rolling update, as soon as it is not paused."""
+    left_old: list[Json]
+    """They keep their template until something else replaces them."""
+    is_paused: bool
+    is_on_delete: bool
+    was_updating: bool
+    is_foreign: bool
+    """Another operator runs the set. The forecast is then of this one, had it taken over before the edit."""
+
+
+def forecast(
+    config: OperatorConfiguration,
+    live: Json,
+    edited: Json,
+    fetch: Callable[[Resource], list[Json]],
+    now: float,
+) -> Forecast:
+    """`edited` is the set as the API server would store it. `fetch` gives the set's objects of a kind."""
+    namespace, name = live["metadata"]["namespace"], live["metadata"]["name"]
+    rehearsal = Rehearsal(config, now)
+    for resource in _READ:
+        for body in fetch(resource):
+            rehearsal.put(resource, body)
+    before = _pods(rehearsal)
+    status = live.get("status") or {}
+    is_foreign = bool(status.get("currentGenerationHash")) and not any(rehearsal.all(kinds.REVISION))
+    if is_foreign:
+        rehearsal.put(kinds.SET, patched(live, _PAUSED))
+        status = rehearsal.settle(namespace, name).status
+    rehearsal.put(kinds.SET, patched(edited, _PAUSED) | {"status": status})
+    owner = rehearsal.settle(namespace, name)
+
+    after = _pods(rehearsal)
+    staying = {host: pod for host, pod in before.items() if host in after}
+    replaced = {
+        host for host, pod in staying.items() if pod["metadata"]["uid"] != after[host]["metadata"]["uid"]
+    }
+    old = _old(rehearsal, owner, staying)
+    rolled = replaced | old if owner.is_updating else replaced
+    progress = (live.get("status") or {}).get("updateProgress") or {}
+    return Forecast(
+        created=[pod for host, pod in after.items() if host not in before],
+        deleted=[pod for host, pod in before.items() if host not in after],
+        restarted=[staying[host] for host in rolled],
+        left_old=[staying[host] for host in old - rolled],
+        is_paused=bool((edited["spec"].get("updateStrategy") or {}).get("paused")),
+        is_on_delete=owner.updates_on_delete,
+        was_updating=bool(progress) and "updateEndedAt" not in progress,
+        is_foreign=is_foreign,
+    )
+
+
+def _pods(rehearsal: Rehearsal) -> dict[str, Json]:
+    """The active ones, by hostname."""
+    return {
+        pod["spec"].get("hostname") or record.name: pod
+        for record in rehearsal.snapshot.pods
+        if record.active and record.owner and (pod := rehearsal.get(kinds.POD, record.namespace, record.name))
+    }
+
+
+def _old(rehearsal: Rehearsal, owner: PodCliqueSet, pods: dict[str, Json]) -> set[str]:
+    """The hostnames of the pods of another template and, in a rolling update, the rest of their group replicas."""
+    template = owner.template
+    revision = stored_revision(rehearsal.snapshot, owner, template) if template else None
+    if template is None or revision is None:
+        return set()
+    old: set[str] = set()
+    for host, pod in pods.items():
+        own = pod["metadata"]["labels"]
+        clique = template.cliques.get(template_name(own.get(labels.CLIQUE, ""), own))
+        if clique and own.get(labels.POD_TEMPLATE_HASH) not in revision.current(clique):
+            old.add(host)
+    if owner.is_updating:
+        touched = {_group_replica(pods[host]) for host in old} - {None}
+        old |= {host for host, pod in pods.items() if _group_replica(pod) in touched}
+    return old
+
+
+def _group_replica(pod: Json) -> tuple[str, str] | None:
+    own = pod["metadata"]["labels"]
+    return (own[labels.GROUP], own.get(labels.GROUP_REPLICA_INDEX)) if labels.GROUP in own else None
