@@ -167,7 +167,7 @@ class Controller(_Section):
     """How many objects of one kind are reconciled at once."""
 
     concurrent_syncs: Annotated[Int64, Field(gt=0)] = 10
-    """How many objects of this kind are reconciled at once. Above 0."""
+    """Above 0. The four add up to the workers of one pool, which serves all kinds."""
 
 
 class _LightController(Controller):
