@@ -12,15 +12,18 @@ from grove_api.errors import (
     ConfigurationError,
     ConflictError,
     CredentialsError,
+    DiscoveryError,
     ForbiddenError,
     GroveError,
     InvalidError,
     NotFoundError,
     UnreachableError,
     UnreadableError,
+    WaitTimeoutError,
 )
 
 if TYPE_CHECKING:
+    from grove_api.async_client import AsyncGroveClient, AsyncResourceClient
     from grove_api.client import GroveClient, ResourceClient, WatchEvent
     from grove_api.configuration import OperatorConfiguration
     from grove_api.models import (
@@ -84,6 +87,8 @@ else:
 
 
 _HOMES = {
+    "AsyncGroveClient": "async_client",
+    "AsyncResourceClient": "async_client",
     "GroveClient": "client",
     "ResourceClient": "client",
     "WatchEvent": "client",
@@ -92,6 +97,8 @@ _HOMES = {
 
 __all__ = [
     "ApiError",
+    "AsyncGroveClient",
+    "AsyncResourceClient",
     "AutoScalingConfig",
     "CliqueTemplate",
     "ClusterTopologyBinding",
@@ -101,6 +108,7 @@ __all__ = [
     "ConfigurationError",
     "ConflictError",
     "CredentialsError",
+    "DiscoveryError",
     "ForbiddenError",
     "GroveClient",
     "GroveError",
@@ -150,5 +158,6 @@ __all__ = [
     "UnreachableError",
     "UnreadableError",
     "UpdateStrategy",
+    "WaitTimeoutError",
     "WatchEvent",
 ]

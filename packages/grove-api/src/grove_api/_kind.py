@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
+from grove_api._availability import Wait
 from grove_api._problems import describe, field_path
 from grove_api._protocol import Request, bad_request
 from grove_api._watch import Listing, WatchEvent
@@ -56,6 +57,11 @@ class Kind(Generic[_R]):
 
     def delete(self, name: str, namespace: str | None) -> Request:
         return Request("DELETE", self._object_path(name, namespace), {"propagationPolicy": "Background"})
+
+    def wait(self, name: str, namespace: str | None, timeout: float | None) -> Wait:
+        _segment(f"{self._type.kind} name", name)
+        namespace = namespace or self._default_namespace()
+        return Wait(self._type.kind, self.collection(namespace), namespace, name, timeout)
 
     def read_event(self, event: WatchEvent[dict[str, Any]]) -> WatchEvent[_R]:
         return WatchEvent(event.type, self.read(event.object))

@@ -11,6 +11,7 @@ from urllib.parse import urlencode
 
 from kubernetes.client import ApiClient
 
+from grove_api._official import is_official, plain
 from grove_api.errors import (
     ApiError,
     ConflictError,
@@ -172,6 +173,8 @@ def _parameter(value: Any) -> Any:
 
 
 def _jsonable(value: Any) -> Any:
+    if is_official(value):
+        return plain(value)
     # YAML readers turn unquoted timestamps into these.
     if isinstance(value, date):
         return value.isoformat()

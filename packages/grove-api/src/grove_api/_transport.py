@@ -1,7 +1,7 @@
 """Blocking HTTP with the API server. urllib3's errors become ours here."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from typing import Any
 
 import urllib3
@@ -32,13 +32,15 @@ class Transport:
         response = self._send(request, timeout, streamed=False)
         return self._endpoint.reply(request, response.status, response.reason, response.data)
 
-    def lines(self, request: Request) -> Generator[bytes]:
+    def lines(self, request: Request, on_open: Callable[[], None] | None = None) -> Generator[bytes]:
         started, lines = time.monotonic(), Lines()
         timeout = urllib3.Timeout(connect=self._endpoint.seconds_for(request), read=request.within)
         response = self._send(request, timeout, streamed=True)
         try:
             if response.status >= 300:
                 raise self._endpoint.refusal(request, response.status, response.reason, response.data)
+            if on_open:
+                on_open()
             while True:
                 # A socket's timeout starts anew with each read.
                 if request.within and (socket := getattr(response.connection, "sock", None)):

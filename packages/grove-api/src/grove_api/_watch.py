@@ -21,6 +21,7 @@ _GRACE_SECONDS = 10
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
 # An API server that is starting refuses requests until it has loaded its roles and CRDs.
 _REFUSALS_BORNE = 4
+_TIMER_SLACK = 0.01
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,9 @@ class Watch:
         self._version = ""
         self._listing: Listing | None = self._new_listing()
         self._begun = False
-        self._asked = 0.0
+        self._has_watched = False
+        # When the request was made that a pause should follow. None follows a page.
+        self._asked: float | None = None
         self._pause = 0.0
         self._refusals = 0
         # Why what is known may be out of date.
@@ -102,11 +105,11 @@ class Watch:
     def read_page(self, page: _Json) -> list[WatchEvent[_Json]]:
         assert self._listing
         self._listing.add(page)
+        self._asked = None
         if not self._listing.complete:
             return []
         listed = {_key(item): item for item in self._listing.items}
         self._version, self._listing, self._begun, self.trouble = self._listing.version, None, True, None
-        self._asked = math.inf
         events = [
             self._note("DELETED", obj, key)
             for key, (uid, _, obj) in list(self._known.items())
@@ -119,6 +122,9 @@ class Watch:
                 events.append(self._note("MODIFIED", obj, key))
         return events
 
+    def opened(self) -> None:
+        self._has_watched, self.trouble = True, None
+
     def read_line(self, line: bytes) -> list[WatchEvent[_Json]]:
         event = json_object(line) or {}
         change, obj = event.get("type"), event.get("object")
@@ -127,40 +133,36 @@ class Watch:
         if change == "ERROR":
             raise api_error(obj.get("code", 500), obj.get("reason", ""), obj.get("message", ""))
         self._version = obj["metadata"]["resourceVersion"]
-        self._recovered()
+        self._pause, self._refusals = 0, 0
         return [self._note(change, obj, _key(obj))] if change in ("ADDED", "MODIFIED", "DELETED") else []
 
     def failed(self, error: GroveError) -> None:
         """Raises `error` unless another try may help. A cluster that never answered is not waited for."""
         code = error.code if isinstance(error, ApiError) else 0
-        if code == _GONE or (code == 504 and "too large resource version" in str(error).lower()):
+        forgotten = code == _GONE or (code == 504 and "too large resource version" in str(error).lower())
+        if forgotten and (self._begun or (self._listing and self._listing.items)):
             self._listing = self._new_listing()
             return
         if not self._begun:
             raise error
         if not (isinstance(error, UnreachableError) or code == BUSY or code >= 500):
             self._refusals += 1
-            if self._refusals > _REFUSALS_BORNE:
+            if self._refusals > _REFUSALS_BORNE or not self._has_watched:
                 raise error
-        if self._left() > 0:
+        # At the deadline, it is we who hang up.
+        if self._left() > _TIMER_SLACK:
             self.trouble = error
-        elif error.args and "broke off" in str(error):
-            self.trouble = None
         if self._listing:
             self._listing = self._new_listing()
 
     def pause(self) -> float:
         """How long to wait before the next request. It grows while watches end as soon as they begin."""
-        lasted = time.monotonic() - self._asked
-        if lasted < 0 or (self._listing and self._listing.items):
+        if self._asked is None:
             return 0
-        if lasted > _LONGEST_PAUSE:
+        if time.monotonic() - self._asked > _LONGEST_PAUSE:
             self._pause, self._refusals = 0, 0
         self._pause = min(max(2 * self._pause, _FIRST_PAUSE), _LONGEST_PAUSE)
         return max(min(self._pause * random.uniform(0.75, 1), self._left()), 0)
-
-    def _recovered(self) -> None:
-        self._pause, self._refusals, self.trouble = 0, 0, None
 
     def _left(self) -> float:
         return self._deadline - time.monotonic()

@@ -109,7 +109,7 @@ class GroveClient:
                 if watch.lists:
                     yield from watch.read_page(self._transport.request(watch.request()))
                 else:
-                    with closing(self._transport.lines(watch.request())) as lines:
+                    with closing(self._transport.lines(watch.request(), watch.opened)) as lines:
                         for line in lines:
                             yield from watch.read_line(line)
                             if not watch.goes_on():
@@ -164,6 +164,19 @@ class ResourceClient(Generic[_R]):
         )
         with closing(self._client._follow(watch)) as events:
             yield from map(self._kind.read_event, events)
+
+    def wait_available(self, name: str, *, namespace: str | None = None, timeout: float | None = 600) -> _R:
+        """Wait until the object exists and all its replicas are available, and return it.
+
+        A clique's replicas are its pods, and a gang must be Ready. A status about an earlier generation
+        does not count. Raises WaitTimeoutError, which says what was missing.
+        """
+        wait = self._kind.wait(name, namespace, timeout)
+        with closing(self._client._follow(wait.watch)) as events:
+            for event in events:
+                if wait.ends_with(event):
+                    return self._kind.read(event.object)
+        raise wait.timed_out()
 
     def create(self, obj: _R | Mapping[str, Any], *, namespace: str | None = None) -> _R:
         """Create the object and return it as stored. Raises ConflictError if it exists."""

@@ -3,8 +3,10 @@
 GroveError
     ConfigurationError
     CredentialsError
+    DiscoveryError
     UnreachableError
     UnreadableError
+    WaitTimeoutError
     ApiError
         NotFoundError
         ConflictError
@@ -17,12 +19,14 @@ __all__ = [
     "ConfigurationError",
     "ConflictError",
     "CredentialsError",
+    "DiscoveryError",
     "ForbiddenError",
     "GroveError",
     "InvalidError",
     "NotFoundError",
     "UnreachableError",
     "UnreadableError",
+    "WaitTimeoutError",
 ]
 
 
@@ -38,12 +42,27 @@ class CredentialsError(GroveError):
     """No credentials were found, or the API server does not accept them."""
 
 
+class DiscoveryError(GroveError):
+    """The process is not in a Grove pod, or the pod's variables do not answer the question."""
+
+
 class UnreachableError(GroveError):
     """The API server did not answer, or not in time. A write may still have been made."""
 
 
 class UnreadableError(GroveError):
     """The API server's answer does not fit the model, as when a newer Grove wrote the object."""
+
+
+class WaitTimeoutError(GroveError):
+    """The object did not become available in time. `missing` says what it lacked."""
+
+    def __init__(self, message: str, missing: str) -> None:
+        super().__init__(message, missing)
+        self.missing = missing
+
+    def __str__(self) -> str:
+        return str(self.args[0])
 
 
 class ApiError(GroveError):

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, WithJsonSchema, model_validator
 from pydantic.alias_generators import to_camel
 
+from grove_api._official import plain
 from grove_api.durations import parse_duration
 
 # Marks the place in a model's schema where one of Kubernetes' own types belongs.
@@ -66,7 +67,7 @@ def _to_json(value: Any) -> Any:
         return [_to_json(item) for item in value]
     if isinstance(value, datetime):
         return value.astimezone(UTC).isoformat().replace("+00:00", "Z")
-    return value
+    return value if value is None or isinstance(value, str | int) else plain(value)
 
 
 def kubernetes_type(name: str) -> WithJsonSchema:

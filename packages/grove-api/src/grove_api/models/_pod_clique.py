@@ -1,9 +1,10 @@
 """PodClique: the pods of one role."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, BeforeValidator, Field
 
+from grove_api._official import plain
 from grove_api.models._base import Boolean, Int32, Model, kubernetes_type, no_schema_default
 from grove_api.models._meta import (
     BREACH_COLUMN,
@@ -14,6 +15,18 @@ from grove_api.models._meta import (
     ResourceType,
 )
 from grove_api.models._recovery import RecoverableStatus
+
+if TYPE_CHECKING:
+    from kubernetes.client import V1PodSpec
+
+    class _PodSpec:
+        """Tells type checkers that the field takes either form, and always holds JSON."""
+
+        def __get__(self, instance: object, owner: object) -> dict[str, Any]: ...
+        def __set__(self, instance: object, value: dict[str, Any] | V1PodSpec) -> None: ...
+
+else:
+    _PodSpec = Annotated[dict[str, Any], BeforeValidator(plain), kubernetes_type("core.v1.PodSpec")]
 
 _Metric = Annotated[dict[str, Any], kubernetes_type("autoscaling.v2.MetricSpec")]
 _Behavior = Annotated[dict[str, Any], kubernetes_type("autoscaling.v2.HorizontalPodAutoscalerBehavior")]
@@ -58,9 +71,14 @@ class PodCliqueSpec(Model):
     auto_scaling_config: AutoScalingConfig | None = Field(
         default=None, description="Autoscales the number of pods. Not for members of a scaling group."
     )
-    pod_spec: Annotated[dict[str, Any], kubernetes_type("core.v1.PodSpec")] = Field(
+    pod_spec: _PodSpec = Field(
         description="The spec of each pod; see `kubectl explain pod.spec`. Grove sets hostname and subdomain."
     )
+
+    if not TYPE_CHECKING:
+        # Hidden from type checkers, which would otherwise accept an assignment to any misspelt name.
+        def __setattr__(self, name, value):
+            super().__setattr__(name, plain(value))
 
 
 class PodsSelectedToUpdate(Model):
