@@ -17,21 +17,20 @@ def coloured_tree(folder: str) -> str:
     environment = {key: value for key, value in os.environ.items() if key != "NO_COLOR"} | {
         "GROVE_SANDBOX_DIR": folder,
         "KUBECONFIG": f"{folder}/kubeconfig",
-        "FORCE_COLOR": "1",
         "TERM": "xterm-256color",
         "COLUMNS": "100",
         "LINES": "60",
     }
 
-    def grove(*arguments: str) -> str:
+    def grove(*arguments: str, **variables: str) -> str:
         command = [str(Path(sys.executable).with_name("grove")), *arguments]
-        return subprocess.check_output(command, cwd=ROOT, env=environment, text=True)
+        return subprocess.check_output(command, cwd=ROOT, env=environment | variables, text=True)
 
     try:
         grove("sandbox", "up")
         grove("apply", "-f", "samples/disaggregated.yaml")
         grove(*COMMAND, "--until-ready", "--timeout=2m")
-        return grove(*COMMAND)
+        return grove(*COMMAND, FORCE_COLOR="1")
     finally:
         grove("sandbox", "down")
 

@@ -181,7 +181,7 @@ def row(path: str, value: Any, comment: str) -> Row:
 
 
 def commented(
-    prefix: str, node: yaml.MappingNode, defaults: dict[str, Any], lines: list[str]
+    prefix: str, node: Any, defaults: dict[str, Any], lines: list[str]
 ) -> Iterator[tuple[str, Any, str]]:
     """Each value's path, default and the comment above its key. A section appears only if it has a comment."""
     for key, child in node.value:
