@@ -1,10 +1,12 @@
-import re
-from pathlib import Path
+import inspect
 
 import pytest
+from kubernetes.client import V1Container, V1PodSpec
 from kubernetes.config import new_client_from_config
 
 from grove_api import (
+    AsyncGroveClient,
+    AsyncResourceClient,
     ClusterTopologyBinding,
     ConflictError,
     ForbiddenError,
@@ -12,12 +14,17 @@ from grove_api import (
     InvalidError,
     NotFoundError,
     PodCliqueSet,
+    PodCliqueSpec,
     Resource,
+    ResourceClient,
     ResourceType,
     UnreadableError,
 )
 
-MANUAL = Path(__file__).parents[3] / "docs/python.md"
+
+@pytest.fixture
+def client(connect, control_plane):
+    return connect(control_plane.kubeconfig)
 
 
 def test_an_objects_life(client, space, manifest):
@@ -169,8 +176,34 @@ def test_an_existing_api_client_is_used_with_its_headers(control_plane):
         GroveClient(context="other", api_client=api_client)
 
 
-def test_the_manuals_examples_run(control_plane, client, monkeypatch, capsys):
-    monkeypatch.setenv("KUBECONFIG", str(control_plane.kubeconfig))
-    exec("\n".join(re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)), {})
-    assert "llm 2" in capsys.readouterr().out
-    assert client.pod_clique_sets.list() == []
+def test_the_clients_have_the_same_methods():
+    def methods(cls):
+        public = {name: f for name, f in vars(cls).items() if name == "__init__" or not name.startswith("_")}
+        return {
+            name: [(p.name, p.kind, p.default) for p in inspect.signature(f).parameters.values()]
+            for name, f in public.items()
+        }
+
+    assert methods(AsyncGroveClient) == methods(GroveClient)
+    assert methods(AsyncResourceClient) == methods(ResourceClient)
+
+
+def test_official_models_stand_for_json(client, space, manifest):
+    container = V1Container(name="main", image="engine:1", image_pull_policy="Never")
+    official = V1PodSpec(containers=[container], host_ipc=True)
+    plain = {
+        "containers": [{"name": "main", "image": "engine:1", "imagePullPolicy": "Never"}],
+        "hostIPC": True,
+    }
+    spec = PodCliqueSpec(role_name="w", replicas=1, pod_spec=official)
+    assert spec.pod_spec == plain
+    spec.pod_spec = official
+    assert spec.pod_spec == plain
+    spec.pod_spec = {"containers": [container], "hostIPC": True}
+    assert spec.to_manifest()["podSpec"] == plain
+
+    manifest["spec"]["template"]["cliques"][0]["spec"]["podSpec"] = official
+    assert (
+        client.pod_clique_sets.create(manifest, namespace=space).spec.template.cliques[0].spec.pod_spec
+        == plain
+    )

@@ -103,7 +103,7 @@ def test_a_failing_plugin_does_not_make_us_anonymous(kubeconfig):
         GroveClient(kubeconfig(user=plugin("raise SystemExit(1)")))
 
 
-def test_a_plugins_token_is_sent(control_plane, kubeconfig, real_cluster, space):
+def test_a_plugins_token_is_sent(connect, control_plane, kubeconfig, real_cluster, space):
     path = f"/api/v1/namespaces/{space}/serviceaccounts/default/token"
     token = control_plane.request("POST", path, {"spec": {}})["status"]["token"]
     reply = {
@@ -111,30 +111,50 @@ def test_a_plugins_token_is_sent(control_plane, kubeconfig, real_cluster, space)
         "kind": "ExecCredential",
         "status": {"token": token},
     }
-    with GroveClient(
-        kubeconfig(cluster=real_cluster, user=plugin(f"print({json.dumps(reply)!r})"))
-    ) as client:
-        review = client.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", body={})
+    client = connect(kubeconfig(cluster=real_cluster, user=plugin(f"print({json.dumps(reply)!r})")))
+    review = client.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", body={})
     assert review["status"]["userInfo"]["username"] == f"system:serviceaccount:{space}:default"
 
 
-def test_a_token_that_is_not_accepted(kubeconfig, real_cluster):
+def test_a_token_that_is_not_accepted(connect, kubeconfig, real_cluster):
     with pytest.raises(CredentialsError, match="does not accept the credentials"):
-        GroveClient(kubeconfig(cluster=real_cluster, user={"token": "expired"})).pod_cliques.list()
+        connect(kubeconfig(cluster=real_cluster, user={"token": "expired"})).pod_cliques.list()
 
 
-def test_a_server_that_is_not_trusted(kubeconfig, real_cluster):
+def test_a_server_that_is_not_trusted(connect, kubeconfig, real_cluster):
     with pytest.raises(CredentialsError, match="certificate verify failed"):
-        GroveClient(kubeconfig(cluster={"server": real_cluster["server"]})).pod_cliques.list()
+        connect(kubeconfig(cluster={"server": real_cluster["server"]})).pod_cliques.list()
 
 
-def test_a_server_that_is_down(kubeconfig):
-    client = GroveClient(kubeconfig())
+def test_a_server_that_is_down(connect, kubeconfig):
+    client = connect(kubeconfig())
     with pytest.raises(UnreachableError, match=f"^cannot reach {client.server}: Connection refused;"):
         client.pod_cliques.list()
 
 
-def test_a_server_that_never_answers(kubeconfig, port):
+def test_a_server_that_never_answers(connect, kubeconfig, port):
     port.listen()
     with pytest.raises(UnreachableError, match=r"no answer within 0\.05s"):
-        GroveClient(kubeconfig(), timeout=0.05).pod_cliques.list()
+        connect(kubeconfig(), timeout=0.05).pod_cliques.list()
+
+
+def test_an_expired_token_is_renewed(connect, control_plane, kubeconfig, real_cluster, space, tmp_path):
+    def offer(token):
+        status = {"token": token, "expirationTimestamp": "2000-01-01T00:00:00Z"}
+        reply = {"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": status}
+        (tmp_path / "reply").write_text(json.dumps(reply))
+
+    offer("revoked")
+    user = plugin("")
+    user["exec"] |= {"command": "cat", "args": [str(tmp_path / "reply")]}
+    client = connect(kubeconfig(cluster=real_cluster, user=user))
+    with pytest.raises(CredentialsError):
+        client.request("GET", "/api")
+    path = f"/api/v1/namespaces/{space}/serviceaccounts/default/token"
+    offer(control_plane.request("POST", path, {"spec": {}})["status"]["token"])
+    assert client.request("GET", "/api")["versions"] == ["v1"]
+
+
+def test_a_watch_does_not_wait_for_a_cluster_that_never_answered(connect, kubeconfig):
+    with pytest.raises(UnreachableError, match="Connection refused"):
+        next(connect(kubeconfig()).pod_cliques.watch())
