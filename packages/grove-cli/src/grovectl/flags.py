@@ -18,6 +18,10 @@ Answer = Annotated[Format, typer.Option("--output", "-o", help="The form of the 
 Namespace = Annotated[
     str | None, typer.Option("--namespace", "-n", metavar="NAME", help="Default: the context's namespace.")
 ]
+AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="In every namespace.")]
+Selector = Annotated[
+    str | None, typer.Option("--selector", "-l", metavar="LABELS", help="Such as team=a,tier!=test.")
+]
 Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
 Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: as for kubectl.")]
 Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Also read the subfolders of a folder.")]
@@ -43,3 +47,9 @@ def seconds(text: str) -> float:
     if not 0 <= parsed < math.inf:
         raise typer.BadParameter(f"{text!r} is not a duration such as 500ms, 30s or 5m")
     return parsed
+
+
+WatchTimeout = Annotated[
+    float | None,
+    typer.Option(parser=seconds, metavar="DURATION", help="When to stop watching. Default: never."),
+]

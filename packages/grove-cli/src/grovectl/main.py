@@ -1,21 +1,29 @@
 """The list of commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
 import io
+import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from grovectl.apply.command import apply
+from grovectl.arguments import KubectlGroup
+from grovectl.completion.command import completion
+from grovectl.delete.command import delete
+from grovectl.describe.command import describe
 from grovectl.diff.command import diff
 from grovectl.doctor.flags import doctor
 from grovectl.errors import CommandError
+from grovectl.get.command import get
 from grovectl.logs.command import logs
 from grovectl.migrate import flags as migrate
 from grovectl.release.flags import deploy, uninstall
 from grovectl.render.command import render
 from grovectl.rollout import commands as rollout
 from grovectl.sandbox import flags as sandbox
+from grovectl.scale.command import scale
 from grovectl.topology.command import topology
 from grovectl.tree.command import tree
 from grovectl.validate.flags import validate
@@ -23,6 +31,8 @@ from grovectl.wait.command import wait
 from grovectl.why.flags import why
 
 app = typer.Typer(
+    cls=KubectlGroup,
+    epilog="-n, --context and --kubeconfig may also come before the command.",
     help="Run and inspect multi-node inference on Kubernetes.",
     no_args_is_help=True,
     add_completion=False,
@@ -30,7 +40,11 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(get)
+app.command()(describe)
 app.command()(apply)
+app.command()(scale)
+app.command()(delete)
 app.command()(validate)
 app.command()(render)
 app.command()(diff)
@@ -45,6 +59,7 @@ app.command("upgrade", help="Upgrade Grove, or replace the Go operator. The rele
 )
 app.command()(uninstall)
 app.command()(doctor)
+app.command()(completion)
 app.add_typer(rollout.app, name="rollout")
 app.add_typer(sandbox.app, name="sandbox")
 app.add_typer(migrate.app, name="migrate")
@@ -74,10 +89,34 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        try:
+            _run()
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Or Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except (CommandError, GroveError, OSError) as error:
         from grovectl import output
 
         for message in error.args if isinstance(error, CommandError) else [error]:
             output.error(str(message))
         sys.exit(1)
+
+
+def complete_for_kubectl() -> None:
+    """`kubectl_complete-grove`, which kubectl runs to complete `kubectl grove`."""
+    sys.argv.insert(1, "__complete")
+    main()
+
+
+def _run() -> None:
+    if sys.argv[1:2] == ["__complete"]:
+        from grovectl.completion.candidates import complete
+
+        complete(typer.main.get_command(app), sys.argv[2:])
+        sys.exit(0)
+    app(prog_name="kubectl grove" if Path(sys.argv[0]).name == "kubectl-grove" else None)

@@ -2,11 +2,17 @@
 
 import re
 import sys
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import zip_longest
 
 
 def plain(text: object) -> str:
     """One line, in which terminal escapes and other control characters are spelt out."""
     line = " ".join(filter(None, map(str.strip, str(text).splitlines())))
+    if line.isprintable():
+        return line
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in line)
 
 
@@ -45,3 +51,23 @@ def span(seconds: float) -> str:
     if hours:
         return f"{hours}h{minutes}m"
     return f"{minutes}m{secs}s" if minutes else f"{secs}s"
+
+
+def age(timestamp: str) -> str:
+    return span(time.time() - datetime.fromisoformat(timestamp).timestamp())
+
+
+class Table:
+    """Columns as kubectl's. They only ever widen, so that the rows of a watch line up."""
+
+    def __init__(self, indent: int = 0) -> None:
+        self._indent = " " * indent
+        self._widths: list[int] = []
+
+    def print(self, rows: Sequence[Sequence[str]]) -> None:
+        cells = [[*map(plain, row)] for row in rows]
+        needed = (max(map(len, column)) for column in zip(*cells, strict=True))
+        self._widths = [*map(max, zip_longest(self._widths, needed, fillvalue=0))]
+        for row in cells:
+            print(self._indent + "   ".join(map(str.ljust, row, self._widths)).rstrip())
+        sys.stdout.flush()

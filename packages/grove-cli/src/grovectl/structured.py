@@ -7,6 +7,6 @@ import yaml
 
 def print_data(data: object, form: str) -> None:
     if form == "json":
-        print(json.dumps(data, indent=2))
+        print(json.dumps(data, indent=2), flush=True)
     else:
-        print(yaml.safe_dump(data, sort_keys=False, width=120), end="")
+        print(yaml.safe_dump(data, sort_keys=False, width=120), end="", flush=True)

@@ -12,7 +12,7 @@ from grovectl.sandbox.processes import Processes
 from grovectl.sandbox.state import State
 
 
-def connect(kubeconfig: Path | None, context: str | None) -> GroveClient:
+def connect(kubeconfig: Path | None, context: str | None, *, timeout: float = 30) -> GroveClient:
     """The cluster that kubectl would use or, if there is none at all, the sandbox."""
     sandbox = State()
     if kubeconfig is None and context is None and not _cluster_configured():
@@ -26,7 +26,7 @@ def connect(kubeconfig: Path | None, context: str | None) -> GroveClient:
             raise CommandError("the sandbox is not running: start it with `grove sandbox up`")
         # Unlike kubectl, the Python client would send even loopback requests to the user's proxy.
         os.environ["no_proxy"] = "127.0.0.1"
-    return GroveClient(kubeconfig, context, on_warning=output.warning)
+    return GroveClient(kubeconfig, context, timeout=timeout, on_warning=output.warning)
 
 
 def _cluster_configured() -> bool:

@@ -186,6 +186,22 @@ def active(pod: Object) -> bool:
     return not terminating(pod) and pod.get("status", {}).get("phase") not in ("Failed", "Succeeded")
 
 
+def is_reported(thing: Object) -> bool:
+    """Whether the status is about the current spec."""
+    return bool(thing.get("status", {}).get("observedGeneration") == thing["metadata"]["generation"])
+
+
+def gang_shortfall(gang: Object, cliques: list[Object]) -> str | None:
+    """None if the gang runs. The Go operator leaves every gang Pending, so then its cliques have to tell."""
+    if gang.get("status", {}).get("phase") == "Running":
+        return None
+    ready = {name_of(clique): clique.get("status", {}).get("readyReplicas", 0) for clique in cliques}
+    for group in gang["spec"].get("podgroups") or ():
+        if (have := ready.get(group["name"], 0)) < group["minReplicas"]:
+            return f"clique {group['name']} has {have} of the {group['minReplicas']} ready pods that it needs"
+    return None if any(ready.values()) else "it has no ready pod"
+
+
 def is_paused(pcs: Object) -> bool:
     return bool(pcs["spec"].get("updateStrategy", {}).get("paused"))
 

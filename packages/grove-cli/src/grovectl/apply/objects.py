@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from grove_api import ApiError, ConflictError, GroveClient, NotFoundError
-from grovectl import output
+from grovectl import managers, output
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
 
@@ -25,7 +25,7 @@ def apply_all(
         body = manifest.body
         try:
             path = _path(body, kinds, namespace, client.namespace)
-            client.request(
+            stored = client.request(
                 "PATCH", path, params=params, body=body, content_type="application/apply-patch+yaml"
             )
         except (ApiError, CommandError) as error:
@@ -35,6 +35,7 @@ def apply_all(
             accepted = False
         else:
             output.result(f"{manifest.title} applied")
+            managers.warn_of_revert(manifest.title, stored)
             if body["kind"] == "CustomResourceDefinition":
                 kinds.expect_new()
     return accepted

@@ -2,10 +2,10 @@
 
 from grovectl import output
 from grovectl.errors import CommandError
+from grovectl.managers import manager_of
 from grovectl.migrate import cluster, kai
 from grovectl.migrate.bindings import check_equal
 from grovectl.migrate.cluster import Json, name_of
-from grovectl.migrate.managers import manager_of
 from grovectl.migrate.run import Run
 
 

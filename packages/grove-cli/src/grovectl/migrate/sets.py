@@ -10,8 +10,8 @@ from grove_api.defaults import default_pod_clique_set
 from grove_api.validation import Facts, validate_pod_clique_set
 from grovectl import output
 from grovectl.errors import CommandError
+from grovectl.managers import manager_of
 from grovectl.migrate.cluster import GROVE, Json, name_of
-from grovectl.migrate.managers import manager_of
 from grovectl.migrate.run import Run
 
 # The operator's status writes also change a set's resourceVersion.

@@ -1,11 +1,11 @@
 """The `grove rollout` commands and their flags. As in `main`, each imports what it needs when it runs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer.core import TyperCommand
 
+from grovectl.errors import CommandError
 from grovectl.flags import Context, Kubeconfig, Namespace, seconds
 
 if TYPE_CHECKING:
@@ -17,37 +17,29 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-_KINDS = ("pcs", "podcliqueset", "podcliquesets")
-_BOOLEANS = {
-    f"{flag}={value}": meaning
-    for flag in ("--watch", "-w")
-    for value, meaning in (("true", "--watch"), ("false", "--no-watch"))
-}
-
-Name = Annotated[str, typer.Argument(metavar="NAME", help="A PodCliqueSet, as NAME or pcs/NAME.")]
-
-
-class _WithGoBooleans(TyperCommand):
-    """kubectl's users write `--watch=false`, and a flag here takes no value."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        return super().parse_args(ctx, [_BOOLEANS.get(arg, arg) for arg in args])
+Name = Annotated[
+    list[str], typer.Argument(metavar="NAME", help="A PodCliqueSet, as NAME, pcs/NAME or pcs NAME.")
+]
 
 
 def _find(
-    name: str, namespace: str | None, context: str | None, kubeconfig: Path | None
+    words: list[str], namespace: str | None, context: str | None, kubeconfig: Path | None
 ) -> tuple["GroveClient", str, str]:
-    kind, slash, bare = name.rpartition("/")
-    if not bare or (slash and kind.lower().removesuffix(".grove.io") not in _KINDS):
-        raise typer.BadParameter(f"{name!r} is not a PodCliqueSet: write NAME or pcs/NAME", param_hint="NAME")
+    from grove_operator.plan import kinds
+    from grovectl import names, target
 
-    from grovectl import target
-
+    try:
+        resource, bare = names.one(words)
+    except CommandError:
+        resource = None
+    if resource is not kinds.SET:
+        problem = f"{' '.join(words)!r} is not a PodCliqueSet: write NAME or pcs/NAME"
+        raise typer.BadParameter(problem, param_hint="NAME")
     client = target.connect(kubeconfig, context)
     return client, namespace or client.namespace, bare
 
 
-@app.command(cls=_WithGoBooleans)
+@app.command()
 def status(
     name: Name,
     watch: Annotated[

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from grove_api import ConflictError, GroveClient, GroveError
-from grovectl import output, workloads
+from grovectl import managers, output, workloads
 from grovectl.errors import CommandError
 from grovectl.rollout.ownership import UNDO_MANAGER, handed_back
 from grovectl.rollout.revisions import RESTARTED_AT, changes, history_of, numbered, template_of
@@ -18,7 +18,7 @@ _ATTEMPTS = 20
 
 def undo(client: GroveClient, namespace: str, name: str, *, to_revision: int) -> None:
     """`to_revision` 0 is the latest that differs from the live template."""
-    pcs = workloads.read_set(client, namespace, name)
+    pcs = _read(client, namespace, name)
     history, live = history_of(client, pcs), template_of(pcs)
     if to_revision:
         revision = numbered(history, to_revision, name)
@@ -57,7 +57,7 @@ def undo(client: GroveClient, namespace: str, name: str, *, to_revision: int) ->
 
 
 def restart(client: GroveClient, namespace: str, name: str, *, cliques: Sequence[str]) -> None:
-    pcs = workloads.read_set(client, namespace, name)
+    pcs = _read(client, namespace, name)
     entries = copy.deepcopy(pcs["spec"]["template"]["cliques"])
     known = [entry["name"] for entry in entries]
     if unknown := [clique for clique in cliques if clique not in known]:
@@ -83,7 +83,7 @@ def restart(client: GroveClient, namespace: str, name: str, *, cliques: Sequence
 
 
 def set_paused(client: GroveClient, namespace: str, name: str, *, paused: bool) -> None:
-    pcs = workloads.read_set(client, namespace, name)
+    pcs = _read(client, namespace, name)
     if workloads.is_paused(pcs) == paused:
         output.result(f"{_title(pcs)} is {'already' if paused else 'not'} paused")
         return
@@ -99,6 +99,13 @@ def set_paused(client: GroveClient, namespace: str, name: str, *, paused: bool) 
         if paused
         else f"Any update that was held goes on. Follow it with `grove rollout status {name}`."
     )
+
+
+def _read(client: GroveClient, namespace: str, name: str) -> Object:
+    pcs = workloads.read_set(client, namespace, name)
+    output.note(f"Updating on {client.server}")
+    managers.warn_of_revert(_title(pcs), pcs)
+    return pcs
 
 
 def _hand_back(pcs: Object) -> Object | None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from grove_api import GroveClient
 from grovectl import output, workloads
 from grovectl.errors import CommandError
-from grovectl.tree.drawing import why_unready
+from grovectl.wait.availability import why_unready
 from grovectl.workloads import Object, Workload, condition, name_of
 
 _UPDATING = "UpdateInProgress"
@@ -50,7 +50,13 @@ def _why_unfinished(pcs: Object) -> str | None:
     if workloads.terminating(pcs):
         raise CommandError(f"PodCliqueSet {name_of(pcs)} is being deleted: apply it again once it has gone")
     generation, updating = pcs["metadata"]["generation"], condition(pcs, _UPDATING)
-    if updating.get("observedGeneration") != generation:
+    if not updating and workloads.is_reported(pcs):
+        # The Go operator writes no such condition.
+        progress = pcs["status"].get("updateProgress")
+        if not progress or progress.get("updateEndedAt"):
+            return None
+        why = f"{pcs['status'].get('updatedReplicas', 0)} of {pcs['spec'].get('replicas', 0)} replicas are updated"
+    elif updating.get("observedGeneration") != generation:
         why = f"the operator has not reported on generation {generation} yet"
     elif updating.get("reason") == _STALLED:
         why = "the operator has yet to start on the latest template"

@@ -1,25 +1,14 @@
-"""`grove tree`."""
+"""From sets to the rows of their trees."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from datetime import datetime
 
-from rich.console import Console, Group
-from rich.live import Live
-from rich.text import Text
-from rich.tree import Tree
-
-from grove_api import GroveClient, labels
-from grovectl import output, workloads
-from grovectl.errors import CommandError
-from grovectl.wait.availability import why_unavailable
+from grove_api import labels
+from grovectl import output, pods, workloads
+from grovectl.tree.rows import BROKEN, READY, WAITING, Row, Span
 from grovectl.workloads import Object, Workload, by_label, condition, label, name_of, terminating
 
-_READY, _WAITING, _BROKEN = "green", "yellow", "red"
-_WAITER = "grove-initc"
-_POD_STYLES = {"Ready": _READY} | dict.fromkeys(
+_POD_STYLES = {"Ready": READY} | dict.fromkeys(
     (
         "Gated",
         "Pending",
@@ -30,64 +19,29 @@ _POD_STYLES = {"Ready": _READY} | dict.fromkeys(
         "ContainerCreating",
         "PodInitializing",
     ),
-    _WAITING,
+    WAITING,
 )
 
 
-def show(client: GroveClient, namespace: str, name: str | None) -> None:
-    _console().print(draw(workloads.read(client, namespace, name), namespace))
+def draw(seen: list[Workload], *, namespaces: bool) -> list[Row]:
+    return sorted((_draw_set(each, namespaces) for each in seen), key=lambda row: output.natural(row.name))
 
 
-def watch_tree(
-    client: GroveClient, namespace: str, name: str | None, *, until_ready: bool, timeout: float | None
-) -> None:
-    missing = None
-    with _screen(_console()) as update:
-        for seen in workloads.poll(lambda: workloads.read(client, namespace, name), timeout):
-            update(draw(seen, namespace))
-            reasons = (f"{name_of(w.pcs)}: {why}" for w in seen if (why := why_unready(w)))
-            missing = next(reasons, None) if seen else f"no PodCliqueSets in namespace {namespace}"
-            if until_ready and not missing:
-                return
-    if until_ready:
-        raise CommandError(f"not ready after {timeout:g}s: {missing}")
-
-
-def why_unready(workload: Workload) -> str | None:
-    """None if the set is available and has all its pods ready, those beyond the minimums too."""
-    if why := why_unavailable(workload.pcs):
-        return why
-    members = Counter(label(clique, labels.GROUP) for clique in workload.cliques)
-    for group in workload.groups:
-        if members[name_of(group)] < group["spec"]["replicas"] * len(group["spec"]["cliqueNames"]):
-            return f"group {name_of(group)} lacks some of its cliques"
-    pods = by_label(workload.pods, labels.CLIQUE)
-    for clique in workload.cliques:
-        if (ready := _ready(pods[name_of(clique)])) < clique["spec"]["replicas"]:
-            return f"clique {name_of(clique)} has {ready} of {clique['spec']['replicas']} pods ready"
-    return None
-
-
-def draw(seen: list[Workload], namespace: str) -> Group:
-    if not seen:
-        return Group(Text(output.plain(f"No PodCliqueSets in namespace {namespace}.")))
-    return Group(*map(_draw_set, sorted(seen, key=lambda workload: name_of(workload.pcs))))
-
-
-def _draw_set(workload: Workload) -> Tree:
+def _draw_set(workload: Workload, with_namespace: bool) -> Row:
     pcs = workload.pcs
     available = pcs.get("status", {}).get("availableReplicas", 0)
-    state = _ratio(pcs, available, pcs["spec"].get("replicas", 0), "available")
-    root = Tree(_row("set", name_of(pcs), state), guide_style="dim")
+    root = _counted("set", pcs, available, "available")
+    if with_namespace:
+        root.name = f"{pcs['metadata']['namespace']}/{root.name}"
     _add_errors(root, pcs)
     if (updating := condition(pcs, "UpdateInProgress")).get("status") in ("True", "Unknown"):
-        style = _WAITING if updating["status"] == "True" else _BROKEN
-        root.add(Text(output.plain(f"update: {updating.get('message', '')}"), style))
+        style = WAITING if updating["status"] == "True" else BROKEN
+        root.add(Row("", spans=[(f"update: {updating.get('message', '')}", style)], trouble="update"))
     # A group's replicas are spread over gangs, so it has no one row to put its errors under.
     for group in workload.groups:
         _add_errors(root, group, f"group {name_of(group)}: ")
         if countdown := _countdown(group):
-            root.add(Text(output.plain(f"group {name_of(group)}: {countdown}"), _BROKEN))
+            root.add(Row("", spans=[(f"group {name_of(group)}: {countdown}", BROKEN)], trouble="breach"))
     spares = {
         (name_of(group), str(index))
         for group in workload.groups
@@ -95,52 +49,45 @@ def _draw_set(workload: Workload) -> Tree:
     }
     old = workloads.old_pods(workload)
     gangs = {name_of(gang): gang for gang in workload.gangs}
-    pods = by_label(workload.pods, labels.CLIQUE)
+    members = by_label(workload.pods, labels.CLIQUE)
     for index, in_replica in _split(workload.cliques, labels.SET_REPLICA_INDEX):
-        replica = root.add(_row("replica", index))
+        replica = root.add(Row("replica", index))
         for gang_name, in_gang in _split(in_replica, labels.POD_GANG):
-            gang = replica.add(_row("gang", gang_name, _gang_state(gangs.get(gang_name))))
+            gang = replica.add(Row("gang", gang_name, [_gang_state(gangs.get(gang_name), in_gang)]))
             for group_name, in_group in _split(in_gang, labels.GROUP):
                 for group_index, cliques in _split(in_group, labels.GROUP_REPLICA_INDEX):
                     parent = gang
                     if group_name:
-                        spare = ("spare", _WAITING) if (group_name, group_index) in spares else None
-                        parent = gang.add(_row("group", f"{group_name} replica {group_index}", spare))
+                        spare = [("spare", WAITING)] if (group_name, group_index) in spares else []
+                        parent = gang.add(Row("group", f"{group_name} replica {group_index}", spare))
                     for clique in sorted(cliques, key=name_of):
-                        _add_clique(parent, clique, pods[name_of(clique)], old)
+                        parent.add(_draw_clique(clique, members[name_of(clique)], old))
     return root
 
 
-def _add_clique(parent: Tree, clique: Object, pods: list[Object], old: set[str]) -> None:
-    size = clique["spec"]["replicas"]
+def _draw_clique(clique: Object, members: list[Object], old: set[str]) -> Row:
     # As in the clique's status, spares stand in for real pods but do not add to them.
-    ready = min(_ready(pods), size) if any(map(_is_spare, pods)) else _ready(pods)
-    title = _row("clique", name_of(clique), _ratio(clique, ready, size, "ready"))
+    ready = pods.ready(members)
+    if any(map(pods.is_spare, members)):
+        ready = min(ready, clique["spec"]["replicas"])
+    branch = _counted("clique", clique, ready, "ready")
     if countdown := _countdown(clique):
-        title.append(f"  {countdown}", _BROKEN)
-    branch = parent.add(title)
+        branch.spans.append((countdown, BROKEN))
+        branch.trouble = "breach"
     _add_errors(branch, clique)
-    for pod in sorted(pods, key=lambda pod: (output.natural(label(pod, labels.POD_INDEX)), name_of(pod))):
-        word = _pod_state(pod)
-        row = _row("pod", name_of(pod), (word, _POD_STYLES.get(word, _BROKEN)))
+    for pod in sorted(members, key=lambda pod: (label(pod, labels.POD_INDEX).zfill(10), name_of(pod))):
+        word = pods.state(pod)
+        row = branch.add(Row("pod", name_of(pod), [(word, _POD_STYLES.get(word, BROKEN))]))
         if node := pod["spec"].get("nodeName"):
-            row.append(f"  {output.plain(node)}", "dim")
-        if _is_spare(pod):
-            row.append("  spare", _WAITING)
-        if name_of(pod) in old:
-            row.append("  old", _WAITING)
+            row.spans.append((node, "dim"))
+        if pods.is_spare(pod):
+            row.spans.append(("spare", WAITING))
+        if row.name in old:
+            row.spans.append(("old", WAITING))
         if word == "Waiting":
-            row.append(f"  starts after {output.plain(', '.join(_awaited(pod)))}", _WAITING)
-        branch.add(row)
-
-
-def _is_spare(pod: Object) -> bool:
-    return labels.SPARE in pod["metadata"].get("labels", {})
-
-
-def _awaited(pod: Object) -> list[str]:
-    waiters = (c for c in pod["spec"].get("initContainers", []) if c["name"] == _WAITER)
-    return [arg.removeprefix("--podcliques=").partition(":")[0] for c in waiters for arg in c.get("args", [])]
+            row.spans.append((f"starts after {', '.join(pods.awaited(pod))}", WAITING))
+        row.trouble = word if word != "Ready" else "old" if row.name in old else ""
+    return branch
 
 
 def _countdown(thing: Object) -> str:
@@ -150,80 +97,25 @@ def _countdown(thing: Object) -> str:
     return f"gang termination in {output.span(left)}" if left >= 1 else "gang termination is due"
 
 
-def _add_errors(branch: Tree, thing: Object, subject: str = "") -> None:
+def _add_errors(branch: Row, thing: Object, subject: str = "") -> None:
     for error in workloads.errors(thing):
-        branch.add(Text(output.plain(f"error: {subject}{error}"), _BROKEN))
+        branch.add(Row("", spans=[(f"error: {subject}{error}", BROKEN)], trouble="error"))
 
 
-def _pod_state(pod: Object) -> str:
-    status = pod.get("status", {})
-    if terminating(pod):
-        return "Terminating"
-    if status.get("phase") in ("Failed", "Succeeded"):
-        return str(status.get("reason") or status["phase"])
-    if condition(pod, "Ready").get("status") == "True":
-        return "Ready"
-    if pod["spec"].get("schedulingGates"):
-        return "Gated"
-    if not pod["spec"].get("nodeName"):
-        return str(condition(pod, "PodScheduled").get("reason") or "Pending")
-    for container in (*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])):
-        if container["name"] == _WAITER and "running" in container.get("state", {}):
-            return "Waiting"
-        if reason := container.get("state", {}).get("waiting", {}).get("reason"):
-            return str(reason)
-    return "NotReady" if status.get("phase") == "Running" else "Starting"
-
-
-def _gang_state(gang: Object | None) -> tuple[str, str]:
+def _gang_state(gang: Object | None, cliques: list[Object]) -> Span:
     phase = (gang or {}).get("status", {}).get("phase") or "Pending"
-    return phase, _READY if phase == "Running" else _WAITING
+    if gang and phase == "Pending" and workloads.gang_shortfall(gang, cliques) is None:
+        phase = "Running"
+    return phase, READY if phase == "Running" else WAITING
 
 
-def _ready(pods: Iterable[Object]) -> int:
-    return sum(_pod_state(pod) == "Ready" for pod in pods)
-
-
-def _ratio(thing: Object, have: int, want: int, word: str) -> tuple[str, str]:
+def _counted(kind: str, thing: Object, have: int, word: str) -> Row:
     if terminating(thing):
-        return "Terminating", _WAITING
-    return f"{have}/{want} {word}", _READY if have >= want else _WAITING
-
-
-def _row(kind: str, name: str, state: tuple[str, str] | None = None) -> Text:
-    row = Text.assemble((f"{kind} ", "dim"), (output.plain(name), "" if kind == "pod" else "bold"))
-    if state:
-        row.append(f"  {output.plain(state[0])}", state[1])
-    return row
+        return Row(kind, name_of(thing), [("Terminating", WAITING)], trouble="Terminating")
+    want = thing["spec"].get("replicas", 0)
+    state = f"{have}/{want} {word}", READY if have >= want else WAITING
+    return Row(kind, name_of(thing), [state], trouble="" if have >= want else "short")
 
 
 def _split(things: list[Object], key: str) -> list[tuple[str, list[Object]]]:
     return sorted(by_label(things, key).items(), key=lambda item: output.natural(item[0]))
-
-
-def _console() -> Console:
-    console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        # In a pipe, one object is one line.
-        console.width = 10_000
-    return console
-
-
-@contextmanager
-def _screen(console: Console) -> Iterator[Callable[[Group], None]]:
-    """Redraws in place on a terminal. Elsewhere, prints each picture that differs from the one before."""
-    if console.is_terminal and not console.is_dumb_terminal:
-        with Live(console=console, auto_refresh=False) as live:
-            yield lambda picture: live.update(picture, refresh=True)
-        return
-    previous = ""
-
-    def print_if_changed(picture: Group) -> None:
-        nonlocal previous
-        with console.capture() as capture:
-            console.print(picture)
-        if capture.get() != previous:
-            print("\n" if previous else "", capture.get(), sep="", end="", flush=True)
-            previous = capture.get()
-
-    yield print_if_changed

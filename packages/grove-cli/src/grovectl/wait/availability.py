@@ -1,29 +1,72 @@
-"""`grove wait`."""
+"""Why an object is not available yet. Each function returns None if it is."""
 
-from grove_api import GroveClient
-from grovectl import output, workloads
-from grovectl.errors import CommandError
-from grovectl.workloads import Object
+from collections import Counter
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from grovectl import pods, workloads
+from grovectl.selection import Found
+from grovectl.workloads import Object, Workload, by_label, label, name_of
 
 
-def wait_available(client: GroveClient, namespace: str, name: str, *, timeout: float) -> None:
-    missing = None
-    for pcs in workloads.poll(lambda: workloads.read_set(client, namespace, name), timeout):
-        if (missing := why_unavailable(pcs)) is None:
-            output.result(f"podcliqueset.grove.io/{name} is available")
-            return
-    raise CommandError(f"PodCliqueSet {namespace}/{name} is not available after {timeout:g}s: {missing}")
+def why_not(found: Found, cliques: list[Object]) -> str | None:
+    """`cliques` are those of a gang."""
+    thing, status = found.body, found.body.get("status", {})
+    if found.resource is kinds.SET:
+        return why_unavailable(thing)
+    if workloads.terminating(thing):
+        return "it is being deleted"
+    if found.resource is kinds.POD:
+        return None if (state := pods.state(thing)) == "Ready" else f"it is {state}"
+    if found.resource is kinds.GANG:
+        return workloads.gang_shortfall(thing, cliques)
+    if not workloads.is_reported(thing):
+        why = f"the operator has not reported on generation {thing['metadata']['generation']}"
+    elif found.resource is kinds.BINDING:
+        drift = workloads.condition(thing, "SchedulerTopologyDrift")
+        return (
+            None if drift.get("status", "False") == "False" else str(drift.get("message") or drift["reason"])
+        )
+    else:
+        word = "ready" if found.resource is kinds.CLIQUE else "available"
+        have, size = status.get(f"{word}Replicas", 0), thing["spec"].get("replicas", 0)
+        if have >= (need := min(size, thing["spec"].get("minAvailable", size))):
+            return None
+        why = f"{have} of the {need} replicas that it needs are {word}"
+    return "; ".join([why, *dict.fromkeys(workloads.errors(thing))])
+
+
+def why_unmet(thing: Object, condition: str) -> str | None:
+    """`condition` is `TYPE[=STATUS]`, in any case, as for kubectl."""
+    kind, _, wanted = condition.lower().partition("=")
+    for each in thing.get("status", {}).get("conditions") or ():
+        if each["type"].lower() == kind:
+            generation = thing["metadata"].get("generation", 0)
+            if (each.get("observedGeneration") or generation) < generation:
+                return f"{each['type']} is not yet about generation {generation}"
+            if each["status"].lower() == (wanted or "true"):
+                return None
+            return ": ".join(filter(None, (f"{each['type']} is {each['status']}", each.get("message"))))
+    if kind == "available" and wanted in ("", "true") and thing["kind"] == kinds.SET.kind:
+        return why_unavailable(thing)
+    return "it has no such condition"
 
 
 def why_unavailable(pcs: Object) -> str | None:
-    """None if the set is available. A verdict on an earlier generation does not count."""
+    """A verdict on an earlier generation does not count."""
     if workloads.terminating(pcs):
         return "it is being deleted"
     generation = pcs["metadata"]["generation"]
     available = workloads.condition(pcs, "Available")
     judged = available.get("observedGeneration", pcs.get("status", {}).get("observedGeneration"))
     errors = workloads.errors(pcs)
-    if not available or judged != generation:
+    if not available and judged == generation:
+        # The Go operator writes no such condition.
+        have, want = pcs["status"].get("availableReplicas", 0), pcs["spec"].get("replicas", 0)
+        if have >= want:
+            return None
+        verdict = f"{have} of {want} replicas are available"
+    elif judged != generation:
         remedy = "" if errors else "; check that it is running"
         verdict = f"the operator has not reported on generation {generation}{remedy}"
     elif available["status"] == "True":
@@ -31,3 +74,20 @@ def why_unavailable(pcs: Object) -> str | None:
     else:
         verdict = available.get("message") or available.get("reason") or "its Available condition is not True"
     return "; ".join([verdict, *(error for error in dict.fromkeys(errors) if error not in verdict)])
+
+
+def why_unready(workload: Workload) -> str | None:
+    """The set must also have all its pods ready, those beyond the minimums too."""
+    return why_unavailable(workload.pcs) or why_short(workload)
+
+
+def why_short(workload: Workload) -> str | None:
+    members = Counter(label(clique, labels.GROUP) for clique in workload.cliques)
+    for group in workload.groups:
+        if members[name_of(group)] < group["spec"]["replicas"] * len(group["spec"]["cliqueNames"]):
+            return f"group {name_of(group)} lacks some of its cliques"
+    own = by_label(workload.pods, labels.CLIQUE)
+    for clique in workload.cliques:
+        if (ready := pods.ready(own[name_of(clique)])) < clique["spec"]["replicas"]:
+            return f"clique {name_of(clique)} has {ready} of {clique['spec']['replicas']} pods ready"
+    return None

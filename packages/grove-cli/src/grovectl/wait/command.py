@@ -1,24 +1,43 @@
 """The flags of `grove wait`."""
 
+import re
 from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, Kubeconfig, Namespace, seconds
+from grovectl.flags import AllNamespaces, Context, Kubeconfig, Namespace, Selector, seconds
 
 
 def wait(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A PodCliqueSet.")],
+    objects: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[KIND/]NAME...", help="A name with no kind is a set's. Or KIND, with -l or --all."
+        ),
+    ],
+    goal: Annotated[
+        str, typer.Option("--for", metavar="GOAL", help="available, delete, or condition=TYPE[=STATUS].")
+    ] = "available",
     timeout: Annotated[
         float, typer.Option(parser=seconds, metavar="DURATION", help="When to give up. 0 checks once.")
     ] = "5m",  # type: ignore[assignment]  # Typer passes the default through the parser.
+    selector: Selector = None,
+    every: Annotated[bool, typer.Option("--all", help="Every object of the kind.")] = False,
+    everywhere: AllNamespaces = False,
     namespace: Namespace = None,
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:
-    """Wait until a PodCliqueSet is available."""
-    from grovectl import target
-    from grovectl.wait.availability import wait_available
+    """Wait until a set, or another of Grove's objects, is available."""
+    if not re.fullmatch(r"available|delete|condition=[^=]+(=[^=]+)?", goal, re.IGNORECASE):
+        raise typer.BadParameter("write available, delete or condition=TYPE[=STATUS]", param_hint="--for")
 
+    from grove_operator.plan import kinds
+    from grovectl import names, selection, target
+    from grovectl.wait.waiting import wait_for
+
+    by_name = len(objects) == 1 and selector is None and not every
+    wanted = [names.one(objects)] if by_name else names.references(objects, bare=kinds.SET)
     client = target.connect(kubeconfig, context)
-    wait_available(client, namespace or client.namespace, name, timeout=timeout)
+    asked = selection.queries(client, wanted, namespace=namespace, everywhere=everywhere, selector=selector)
+    wait_for(client, asked, goal, timeout)

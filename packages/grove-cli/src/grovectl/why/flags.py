@@ -8,8 +8,9 @@ from grovectl.flags import Answer, Context, Format, Kubeconfig, Namespace
 
 
 def why(
-    name: Annotated[
-        str, typer.Argument(metavar="[KIND/]NAME", help="A Grove object or a pod, such as llm or pg/llm-0.")
+    words: Annotated[
+        list[str],
+        typer.Argument(metavar="[KIND/]NAME", help="A Grove object or a pod, such as llm or pg/llm-0."),
     ],
     output: Answer = Format.TEXT,
     namespace: Namespace = None,
@@ -19,4 +20,4 @@ def why(
     """Say why something is not running: the root cause first, with its remedy."""
     from grovectl.why import command
 
-    command.why(name, form=output, namespace=namespace, context=context, kubeconfig=kubeconfig)
+    command.why("/".join(words), form=output, namespace=namespace, context=context, kubeconfig=kubeconfig)

@@ -1,28 +1,20 @@
 """Which object a name on the command line means."""
 
 import difflib
-import re
 from contextlib import suppress
 
 from grove_api import ForbiddenError
 from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grovectl import names
 from grovectl.errors import CommandError
 from grovectl.why.reader import Reader
-from grovectl.why.things import SHORT_NAMES, Thing
+from grovectl.why.things import Thing
 from grovectl.workloads import name_of
-
-_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9._]*")
-_SPELLINGS = {"po": kinds.POD} | {
-    word + suffix: resource
-    for resource, short in SHORT_NAMES.items()
-    for word in (short, resource.kind.lower(), resource.plural)
-    for suffix in ("", f".{resource.group}")
-}
 
 
 def resolve(reader: Reader, namespace: str, text: str) -> Thing:
-    candidates, name = _parse(text)
+    kind, name = names.parse(text)
+    candidates = [kind] if kind else list(names.SHORT_NAMES)
     found, refusals = [], {}
     for resource in candidates:
         try:
@@ -41,15 +33,6 @@ def resolve(reader: Reader, namespace: str, text: str) -> Thing:
     if candidates == [kinds.BINDING]:
         raise CommandError(f"no {what} {name}: `kubectl get ct` lists them")
     raise CommandError(f"no {what} {name} in namespace {namespace}{unseen}: {_hint(reader, namespace, name)}")
-
-
-def _parse(text: str) -> tuple[list[Resource], str]:
-    kind, slash, name = text.rpartition("/")
-    if slash and kind.lower() not in _SPELLINGS:
-        raise CommandError(f"unknown kind {kind!r}: use one of {', '.join(SHORT_NAMES.values())}")
-    if not _NAME.fullmatch(name):
-        raise CommandError(f"{text!r} is not a name: write NAME or KIND/NAME, such as pcs/llm")
-    return [_SPELLINGS[kind.lower()]] if slash else list(SHORT_NAMES), name
 
 
 def _hint(reader: Reader, namespace: str, name: str) -> str:

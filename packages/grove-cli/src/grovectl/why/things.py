@@ -6,16 +6,8 @@ from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.runtime.resources import Resource
 from grovectl import workloads
+from grovectl.names import SHORT_NAMES
 from grovectl.workloads import Object
-
-SHORT_NAMES = {
-    kinds.SET: "pcs",
-    kinds.GROUP: "pcsg",
-    kinds.CLIQUE: "pclq",
-    kinds.GANG: "pg",
-    kinds.POD: "pod",
-    kinds.BINDING: "ct",
-}
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""`grove describe`."""

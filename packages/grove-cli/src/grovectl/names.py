@@ -1,0 +1,88 @@
+"""Kinds and names as kubectl's users write them: `pcs/llm`, `pclq a b`, `pcs,pg`."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from grove_operator.plan import kinds
+from grove_operator.runtime.resources import Resource
+from grovectl.errors import CommandError
+
+SHORT_NAMES = {
+    kinds.SET: "pcs",
+    kinds.GROUP: "pcsg",
+    kinds.CLIQUE: "pclq",
+    kinds.GANG: "pg",
+    kinds.POD: "pod",
+    kinds.BINDING: "ct",
+}
+SPELLINGS = {"po": kinds.POD} | {
+    word + suffix: resource
+    for resource, short in SHORT_NAMES.items()
+    for word in (short, resource.kind.lower(), resource.plural)
+    for suffix in ("", *([f".{resource.group}"] if resource.group else ()))
+}
+
+_NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9._]*")
+
+
+class Reference(NamedTuple):
+    resource: Resource
+    name: str = ""
+    """Empty for every object of the kind."""
+
+
+def parse(text: str) -> tuple[Resource | None, str]:
+    """`KIND/NAME`, or `NAME` with no kind."""
+    kind, slash, name = text.rpartition("/")
+    resource = _kind(kind) if slash else None
+    if not _NAME.fullmatch(name):
+        raise CommandError(f"{text!r} is not a name: write NAME or KIND/NAME, such as pcs/llm")
+    return resource, name
+
+
+def references(words: Sequence[str], *, bare: Resource | None = None) -> list[Reference]:
+    """From `KIND[,KIND]... [NAME]...` or `KIND/NAME...`. A name with no kind is one of `bare`, if given."""
+    first, *rest = words
+    if "/" in first or (bare and not _are_kinds(first)):
+        found = []
+        for word in words:
+            resource, name = parse(word)
+            if not (resource := resource or (None if "/" in first else bare)):
+                raise CommandError(f"{word} has no kind: write KIND/NAME for each, or KIND NAME NAME")
+            found.append(Reference(resource, name))
+        return list(dict.fromkeys(found))
+    if mixed := [word for word in rest if "/" in word]:
+        raise CommandError(f"{mixed[0]} has its own kind: leave out {first}")
+    if first == "all":
+        resources = [resource for resource in SHORT_NAMES if resource.namespaced]
+    else:
+        resources = [*map(_kind, first.split(","))]
+    named = [parse(word)[1] for word in rest] or [""]
+    return list(dict.fromkeys(Reference(resource, name) for resource in resources for name in named))
+
+
+def one(words: Sequence[str]) -> Reference:
+    """One object. A single word is always its name, so that a set may be called `pod`."""
+    if len(words) == 1:
+        resource, name = parse(words[0])
+        return Reference(resource or kinds.SET, name)
+    found = references(words)
+    if len(found) != 1:
+        raise CommandError("name one object: NAME, KIND/NAME or KIND NAME")
+    return found[0]
+
+
+def title(resource: Resource, name: str) -> str:
+    """As kubectl prints it."""
+    return f"{resource.kind.lower()}{'.' if resource.group else ''}{resource.group}/{name}"
+
+
+def _are_kinds(word: str) -> bool:
+    return word == "all" or all(kind in SPELLINGS for kind in word.lower().split(","))
+
+
+def _kind(word: str) -> Resource:
+    if word.lower() not in SPELLINGS:
+        raise CommandError(f"unknown kind {word!r}: use one of {', '.join(SHORT_NAMES.values())}")
+    return SPELLINGS[word.lower()]
