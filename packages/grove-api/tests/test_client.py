@@ -159,21 +159,21 @@ def test_what_cannot_be_read_is_named(client, space, manifest):
         client.request("GET", "/healthz")
 
 
-def test_warnings_are_passed_on(control_plane, space):
+def test_warnings_are_passed_on(connect, control_plane, space):
     warnings = []
-    with GroveClient(control_plane.kubeconfig, on_warning=warnings.append) as client:
-        body = {"metadata": {"name": "a"}, "one": 1, "two": 2}
-        client.request("POST", f"/api/v1/namespaces/{space}/configmaps", body=body)
+    client = connect(control_plane.kubeconfig, on_warning=warnings.append)
+    body = {"metadata": {"name": "a"}, "one": 1, "two": 2}
+    client.request("POST", f"/api/v1/namespaces/{space}/configmaps", body=body)
     assert warnings == ['unknown field "one"', 'unknown field "two"']
 
 
-def test_an_existing_api_client_is_used_with_its_headers(control_plane):
+def test_an_existing_api_client_is_used_with_its_headers(connect, control_plane):
     api_client = new_client_from_config(str(control_plane.kubeconfig))
     api_client.set_default_header("Impersonate-User", "nobody")
-    with GroveClient(api_client=api_client) as client, pytest.raises(ForbiddenError, match="nobody"):
-        client.pod_clique_sets.list()
+    with pytest.raises(ForbiddenError, match="nobody"):
+        connect(api_client=api_client).pod_clique_sets.list()
     with pytest.raises(ValueError, match="leave out"):
-        GroveClient(context="other", api_client=api_client)
+        connect(context="other", api_client=api_client)
 
 
 def test_the_clients_have_the_same_methods():

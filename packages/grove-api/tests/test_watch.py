@@ -16,6 +16,7 @@ from kubernetes.config import new_client_from_config
 
 from grove_api import (
     AsyncGroveClient,
+    ForbiddenError,
     InvalidError,
     NotFoundError,
     UnreachableError,
