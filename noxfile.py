@@ -86,6 +86,12 @@ def bench_admission(session: nox.Session) -> None:
     session.run("python", "benchmarks/admission.py", *session.posargs)
 
 
+@nox.session(name="bench-cli")
+def bench_cli(session: nox.Session) -> None:
+    """Time `grove --help`, and `grove tree` on 10,000 pods."""
+    session.run("python", "benchmarks/cli.py", *session.posargs)
+
+
 @nox.session(name="bench-placement")
 def bench_placement(session: nox.Session) -> None:
     """Time the fit of 256 pods to 5,000 nodes."""

@@ -4,7 +4,7 @@ from typing import Any
 
 from typer.core import TyperGroup
 
-_GLOBAL = ("-n", "--namespace", "--context", "--kubeconfig")
+GLOBAL = ("-n", "--namespace", "--context", "--kubeconfig")
 _TRUE, _FALSE = ("true", "client", "server"), ("false", "none")
 
 
@@ -32,10 +32,10 @@ def locate(root: Any, args: list[str]) -> tuple[Any, list[str], list[str]]:
     """The command that `args` name, its path, and its arguments with the flags that came before its name."""
     command, path, early, rest = root, [], [], list(args)
     while rest and is_group(command):
-        if rest[0] in _GLOBAL:
+        if rest[0] in GLOBAL:
             early += rest[:2]
             del rest[:2]
-        elif rest[0].partition("=")[0] in _GLOBAL or rest[0].startswith("-n"):
+        elif rest[0].partition("=")[0] in GLOBAL or rest[0].startswith("-n"):
             early.append(rest.pop(0))
         elif rest[0] in command.commands:
             path.append(rest.pop(0))

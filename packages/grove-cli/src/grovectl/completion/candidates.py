@@ -7,6 +7,9 @@ from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from typing import Any
 
+import typer
+from typer.core import TyperCommand
+
 from grovectl import arguments
 
 _FILES, _WORDS, _PREFIXES = 0, 4, 6
@@ -35,10 +38,9 @@ def _candidates(root: Any, before: list[str], current: str) -> tuple[list[str] |
         before = [*before, flag]
     command, _, rest = arguments.locate(root, before)
     if arguments.is_group(command):
-        if not before or before[-1] not in ("-n", "--namespace", "--context", "--kubeconfig"):
-            return (
-                [*arguments.options(command), "--help"] if current[:1] == "-" else [*command.commands]
-            ), current
+        if not before or before[-1] not in arguments.GLOBAL:
+            flags = [*arguments.options(command), *arguments.GLOBAL, "--help"]
+            return flags if current.startswith("-") else [*command.commands], current
         command, rest = root.commands["get"], before
     known, words = arguments.options(command), iter(rest)
     given: dict[str, str] = {}
@@ -62,8 +64,8 @@ def _candidates(root: Any, before: list[str], current: str) -> tuple[list[str] |
 
 
 def _values(parameter: Any, given: dict[str, str]) -> list[str] | None:
-    if choices := getattr(parameter.type, "choices", None):
-        return [*map(str, choices)]
+    if choices := parameter.shell_complete(typer.Context(TyperCommand("")), ""):
+        return [choice.value for choice in choices if choice.value] or None
     if "--namespace" in parameter.opts:
         return _names("/api/v1/namespaces", given)
     if "--context" in parameter.opts:
