@@ -47,7 +47,8 @@ def broken_links(page):
 
 
 def test_every_link_leads_to_a_file_and_a_heading():
-    assert [f"{page.relative_to(ROOT)}: {link}" for page in PAGES for link in broken_links(page)] == []
+    broken = [f"{page.relative_to(ROOT)}: {link}" for page in PAGES for link in broken_links(page)]
+    assert not broken, "\n".join(broken)
 
 
 def test_the_check_finds_what_is_broken(tmp_path):
