@@ -19,12 +19,12 @@ def compare_all(
     """Whether any object differs, and whether any failed. A failure does not stop the rest."""
     kinds = _Kinds(client)
     differs = failed = False
-    new_namespaces: set[str] = set()
+    new: list[Manifest] = []
     for manifest in manifests:
         where = f"{manifest.source}:{manifest.line()}: {manifest.title}"
         try:
             path = _path(manifest.body, kinds, namespace, client.namespace)
-            if any(f"/namespaces/{name}/" in path for name in new_namespaces):
+            if any(each.kind == "Namespace" and f"/namespaces/{each.name}/" in path for each in new):
                 output.warning(f"{where}: not checked, because its namespace does not exist yet")
                 fields.print_difference(manifest.title, None, manifest.body)
                 continue
@@ -34,15 +34,21 @@ def compare_all(
             differs = True
             if (manifest.group, manifest.kind) == ("grove.io", "PodCliqueSet"):
                 pods.print_effect(client, manifest.title, live, merged, expand=expand)
-            elif (manifest.group, manifest.kind) == ("", "Namespace") and live is None:
-                new_namespaces.add(manifest.name)
+            elif live is None:
+                new.append(manifest)
         except (ApiError, CommandError) as error:
-            contested = isinstance(error, ConflictError) and "Apply failed" in str(error)
-            output.error(
-                f"{where}: {error}{'; pass --force-conflicts to take these fields over' if contested else ''}"
-            )
+            output.error(f"{where}: {error}{_remedy(error, new)}")
             failed = True
     return differs, failed
+
+
+def _remedy(error: Exception, new: list[Manifest]) -> str:
+    if isinstance(error, ConflictError) and "Apply failed" in str(error):
+        return "; pass --force-conflicts to take these fields over"
+    for each in new:
+        if each.kind.lower() in str(error).lower() and each.name in str(error):
+            return f"; a dry run does not create {each.title}, so apply that first"
+    return ""
 
 
 def _dry_run(client: GroveClient, path: str, body: _Object, *, force: bool) -> tuple[_Object | None, _Object]:

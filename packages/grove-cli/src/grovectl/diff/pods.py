@@ -50,7 +50,7 @@ def print_effect(
 def _configuration() -> OperatorConfiguration:
     """The dry run has held the set against the real one, which most users may not read."""
     config = permissive_configuration()
-    config.limits = Limits.model_construct(**dict.fromkeys(Limits.model_fields, 2**62))
+    config.limits = config.limits.model_copy(update=dict.fromkeys(Limits.model_fields, 2**62))
     return config
 
 
@@ -82,7 +82,8 @@ def _lines(found: Forecast, *, expand: bool) -> Iterator[str]:
             hosts = sorted(
                 (pod["spec"].get("hostname") or pod["metadata"]["name"] for pod in pods), key=output.natural
             )
-            yield f"{verb} {size(len(pods), devices)}{how}: {installation.some(hosts, len(hosts) if expand else _NAMED)}"
+            named = installation.some(hosts, len(hosts) if expand else _NAMED)
+            yield f"{verb} {size(len(pods), devices)}{how}: {named}"
     if not found.restarted and not found.deleted:
         yield "no pod restarts or goes"
     elif found.was_updating and found.restarted:

@@ -8,8 +8,8 @@ from grovectl.flags import Context, Kubeconfig, Namespace, seconds
 
 
 def logs(
-    name: Annotated[
-        str | None,
+    words: Annotated[
+        list[str] | None,
         typer.Argument(
             metavar="[KIND/]NAME", help="A set (pcs), gang (pg), group (pcsg), clique (pclq) or pod."
         ),
@@ -44,6 +44,9 @@ def logs(
     kubeconfig: Kubeconfig = None,
 ) -> None:
     """Print the logs of many pods, each line prefixed by its rank. Exits 1 if one could not be read."""
+    name = "/".join(words or ())
+    if words and len(words) > 1 and name.count("/") > 1:
+        raise typer.BadParameter("name one object: NAME, KIND/NAME or KIND NAME", param_hint="NAME")
     if not name and not selector:
         raise typer.BadParameter(
             "name a set, gang, group, clique or pod, or pass --selector", param_hint="NAME"

@@ -42,39 +42,18 @@ def follow(
             "name a gang, group or clique, or raise --max-log-requests"
         )
     errands: _Errands = Queue(10_000)
-    followers: dict[str, list[_Follower]] = {}
-    passed_over: set[str] = set()
-
-    def begin(source: Source, params: Mapping[str, object]) -> None:
-        follower = _Follower(client, source, errands, timestamps=timestamps)
-        followers.setdefault(source.pod["metadata"]["uid"], []).append(follower)
-        _spawn(partial(follower.run, params), errands)
-
-    def observe(pod: Object, *, gone: bool) -> None:
-        uid = pod["metadata"]["uid"]
-        if uid in followers:
-            for follower in followers.pop(uid) if gone else followers[uid]:
-                follower.update(pod, gone=gone)
-        elif gone or terminating(pod) or not (sources := finder.of(pod)):
-            passed_over.discard(uid)
-        elif sum(not terminating(f.source.pod) for own in followers.values() for f in own) < limit:
-            output.note(f"Following the new pod {name_of(pod)} as {host_of(pod)}")
-            for source in sources:
-                begin(source, {})
-        elif uid not in passed_over:
-            passed_over.add(uid)
-            output.warning(f"not following {host_of(pod)}: raise --max-log-requests")
+    pods = _Pods(partial(_Follower, client, errands=errands, timestamps=timestamps), finder, errands, limit)
 
     def watch() -> None:
         path = kinds.POD.path(quote(scope.namespace, safe=""))
         for event in client.watch(path, label_selector=scope.selector or None):
             if scope.has(event.object):
-                errands.put(partial(observe, event.object, gone=event.type == "DELETED"))
+                errands.put(partial(pods.observe, event.object, gone=event.type == "DELETED"))
 
     if not first:
         output.note(f"Waiting for pods of {scope.title}")
     for source in first:
-        begin(source, params if source.status else {})
+        pods.begin(source, params if source.status else {})
     _spawn(watch, errands)
     while True:
         if isinstance(errand := errands.get(), Exception):
@@ -92,6 +71,37 @@ def _spawn(work: Callable[[], None], errands: _Errands) -> None:
             errands.put(error)
 
     Thread(target=run, daemon=True).start()
+
+
+class _Pods:
+    """Which pods are followed. Only the main thread uses it."""
+
+    def __init__(
+        self, follower: Callable[[Source], "_Follower"], finder: Finder, errands: _Errands, limit: int
+    ) -> None:
+        self._follower, self._finder, self._errands, self._limit = follower, finder, errands, limit
+        self._followers: dict[str, list[_Follower]] = {}
+        self._passed_over: set[str] = set()
+
+    def begin(self, source: Source, params: Mapping[str, object]) -> None:
+        follower = self._follower(source)
+        self._followers.setdefault(source.pod["metadata"]["uid"], []).append(follower)
+        _spawn(partial(follower.run, params), self._errands)
+
+    def observe(self, pod: Object, *, gone: bool) -> None:
+        uid, followers = pod["metadata"]["uid"], self._followers
+        if uid in followers:
+            for follower in followers.pop(uid) if gone else followers[uid]:
+                follower.update(pod, gone=gone)
+        elif gone or terminating(pod) or not (sources := self._finder.of(pod)):
+            self._passed_over.discard(uid)
+        elif sum(not terminating(f.source.pod) for own in followers.values() for f in own) < self._limit:
+            output.note(f"Following the new pod {name_of(pod)} as {host_of(pod)}")
+            for source in sources:
+                self.begin(source, {})
+        elif uid not in self._passed_over:
+            self._passed_over.add(uid)
+            output.warning(f"not following {host_of(pod)}: raise --max-log-requests")
 
 
 class _Follower:
@@ -122,22 +132,26 @@ class _Follower:
                     self._errands.put(partial(output.note, f"{self.source.title} has not started: {reason}"))
                 self._changed.wait()
                 continue
-            if latest:
-                params = {"sinceTime": latest[0].astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
-            elif has_read:
-                params = {"sinceSeconds": math.ceil(time.monotonic() - began)}
             try:
-                self._read(params)
+                self._read(self._resumption(began) if latest or has_read else params)
                 has_read, problem = True, ""
             except GroveError as error:
                 if concerns_all(error):
                     raise
-                # A pod that has just gone is no news, and the watch may be a moment behind.
+                # The watch never tells of a pod that went before it began.
+                if f'pods "{name_of(self.source.pod)}" not found' in str(error):
+                    return
+                # The watch may be about to explain it.
                 if not self._changed.wait(1) and str(error) != problem:
                     problem = str(error)
                     self._errands.put(partial(output.warning, f"{self.source.title}: {error}; trying again"))
             pause = 1.0 if self._latest != latest else min(2 * pause, _LONGEST_PAUSE)
             self._changed.wait(pause if problem or "running" in state else None)
+
+    def _resumption(self, began: float) -> Mapping[str, object]:
+        if self._latest:
+            return {"sinceTime": self._latest[0].astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")}
+        return {"sinceSeconds": math.ceil(time.monotonic() - began)}
 
     def _read(self, params: Mapping[str, object]) -> None:
         source, seen = self.source, self._latest

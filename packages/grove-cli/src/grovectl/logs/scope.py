@@ -47,7 +47,7 @@ def choose(
 ) -> Scope:
     reader = Reader(client)
     thing = resolve(reader, namespace, name) if name else None
-    title = " with ".join(filter(None, (thing and str(thing), selector and f"the selector {selector}")))
+    title = " with ".join(filter(None, (str(thing or ""), selector and f"the selector {selector}")))
     terms, host = [selector] if selector else [], ""
     if replica is not None:
         if thing is None or thing.resource not in _REPLICA_LABELS:

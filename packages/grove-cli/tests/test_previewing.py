@@ -1,0 +1,222 @@
+"""`grove render` and `grove diff`, held against what the operator then does."""
+
+import json
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import yaml
+
+from grove_api import labels
+from harness.waiting import eventually
+from harness.workloads import CHILD_KINDS, Workloads, clique, condition, group, name_of, pod_clique_set
+
+SAMPLES = Path(__file__).parents[3] / "samples"
+
+
+def app(*, router="router:1", worker="worker:1", cpu="1", routers=2, groups=2, replicas=1, **strategy):
+    gpus = {"resources": {"limits": {"nvidia.com/gpu": "2"}}}
+    manifest = pod_clique_set(
+        clique(
+            "router",
+            routers,
+            minAvailable=1,
+            container={"image": router, "resources": {"requests": {"cpu": cpu}}},
+        ),
+        clique("leader", container=gpus),
+        clique("worker", container={"image": worker, **gpus}),
+        group("model", "leader", "worker", replicas=groups, minAvailable=1),
+        replicas=replicas,
+    )
+    manifest["spec"]["updateStrategy"] = {"type": "RollingRecreate"} | strategy
+    return json.dumps(manifest)
+
+
+@pytest.fixture
+def live(cluster, namespace):
+    return Workloads(cluster, namespace)
+
+
+@pytest.fixture
+def run(grove, cluster, namespace):
+    return lambda command, text, *flags: grove(
+        command, "-f", "-", "-n", namespace, "--kubeconfig", cluster.kubeconfig, *flags, stdin=text
+    )
+
+
+def foretold(outcome):
+    assert outcome.code == 1, outcome
+    found = re.findall(r"^  (restart|delete|create|keep) \d+ pod.*: (.*)$", outcome.out, re.MULTILINE)
+    return {verb: set(hosts.split(", ")) for verb, hosts in found}
+
+
+def carried_out(run, live, text, pods):
+    """Applies `text`, waits for that many pods, and says what became of each hostname."""
+    before = live.pod_uids()
+    assert run("apply", text).code == 0
+
+    def done():
+        owner = live.get("pcs", "app")
+        if owner["spec"]["updateStrategy"].get("paused"):
+            assert condition(owner, "UpdateInProgress").get("reason") == "Paused"
+        else:
+            assert owner.get("status", {}).get("observedGeneration") == owner["metadata"]["generation"]
+            assert condition(owner, "UpdateInProgress").get("status") != "True"
+        assert len(live.pods()) == pods
+
+    eventually(done)
+    after = live.pod_uids()
+    restarted = {host for host in before.keys() & after.keys() if before[host] != after[host]}
+    fates = {
+        "restart": restarted,
+        "delete": before.keys() - after.keys(),
+        "create": after.keys() - before.keys(),
+    }
+    return {verb: hosts for verb, hosts in fates.items() if hosts}
+
+
+def test_render_and_the_diff_of_a_new_set_name_what_the_operator_then_makes(grove, run, live):
+    text = app(replicas=2, groups=3)
+    new = run("diff", text)
+    assert (new.code, live.all("pcs")) == (1, [])
+    assert "create 16 pods, 24 GPUs" in new.out
+    summary = grove("render", "-f", "-", "-n", live.namespace, stdin=text).out
+    items = json.loads(grove("render", "-f", "-", "-n", live.namespace, "-o", "json", stdin=text).out)[
+        "items"
+    ]
+    carried_out(run, live, text, 16)
+
+    real = {name for kind in CHILD_KINDS if kind != "pod" for name in live.names(kind)}
+    assert {name_of(item) for item in items if item["kind"] != "Pod"} == real
+    pods = live.pods()
+    for pod in (item for item in items if item["kind"] == "Pod"):
+        made = pods.pop(pod["spec"]["hostname"])
+        assert pod["metadata"]["labels"] == made["metadata"]["labels"]
+        assert [v["name"] for v in pod["spec"]["containers"][0]["env"]] == [
+            v["name"] for v in made["spec"]["containers"][0]["env"]
+        ]
+    assert not pods
+
+    assert "podcliqueset.grove.io/app: 16 pods, 24 GPUs" in summary
+    counted = {kind: int(n) for n, kind in re.findall(r"(\d+) (\w+?)s?\b", summary.partition("Objects:")[2])}
+    assert counted == Counter(item["kind"] for item in items)
+    patterns = " ".join(re.findall(r" (app-\S+)$", summary, re.MULTILINE))
+    expanded = subprocess.run(["bash", "-c", f"echo {patterns}"], capture_output=True, text=True).stdout
+    assert sorted(expanded.split()) == sorted(live.pods())
+    same = run("diff", text)
+    assert (same.code, same.out) == (0, "")
+
+
+def test_diff_foretells_each_edit(run, live):
+    carried_out(run, live, app(), 6)
+    members = {f"app-0-model-{index}-{role}-0" for index in (0, 1) for role in ("leader", "worker")}
+    smaller = {"worker": "worker:2", "routers": 3, "groups": 1}
+    routers = {f"app-0-router-{index}" for index in range(3)}
+    # The edit; the pods after it; what is foretold; whether that happens now.
+    for edit, pods, expected, happens in (
+        ({"cpu": "1000m"}, 6, {}, True),
+        (
+            smaller,
+            5,
+            {
+                "restart": {host for host in members if "model-0" in host},
+                "delete": {host for host in members if "model-1" in host},
+                "create": {"app-0-router-2"},
+            },
+            True,
+        ),
+        (smaller | {"router": "router:2", "type": "OnDelete"}, 5, {"keep": routers}, False),
+        (smaller | {"router": "router:2", "paused": True}, 5, {"restart": routers}, False),
+        (smaller | {"router": "router:2"}, 5, {"restart": routers}, True),
+    ):
+        generation = live.get("pcs", "app")["metadata"]["generation"]
+        outcome = run("diff", app(**edit))
+        assert live.get("pcs", "app")["metadata"]["generation"] == generation
+        assert foretold(outcome) == expected
+        assert ("once the update is resumed" in outcome.out) == ("paused" in edit)
+        assert carried_out(run, live, app(**edit), pods) == (expected if happens else {})
+
+    refused = run("diff", app().replace('"roleName": "router"', '"roleName": "other"'))
+    assert refused.code == 2
+    assert "roleName" in refused.err
+
+
+def test_diff_adopts_another_operators_hashes(run, live, cluster):
+    carried_out(run, live, app(groups=1), 4)
+    cluster.stop("operator")
+    try:
+        live.delete("revision", *live.names("revision"))
+        for kind in ("pclq", "pod"):
+            for name in live.names(kind):
+                live.patch(kind, name, {"metadata": {"labels": {labels.POD_TEMPLATE_HASH: "5555"}}})
+        live.patch("pcs", "app/status", {"status": {"currentGenerationHash": "9999"}})
+        outcome = run("diff", app(groups=1, router="router:2"))
+    finally:
+        cluster.start("operator")
+    assert "Go operator" in outcome.err
+    assert foretold(outcome) == {"restart": {"app-0-router-0", "app-0-router-1"}}
+    eventually(lambda: live.names("revision"))
+    assert carried_out(run, live, app(groups=1, router="router:2"), 4) == foretold(outcome)
+
+
+def test_diff_hides_secrets_spells_out_escapes_and_goes_on_after_a_conflict(run, live):
+    live.create("secret", {"metadata": {"name": "key"}, "stringData": {"a": "old", "b": "same"}})
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "key"}, "data": {"a": "bmV3"}}
+    other = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "c"}, "data": {"x": "\x1b[2J"}}
+    text = yaml.safe_dump_all([secret, other])
+    refused = run("diff", text)
+    assert refused.code == 2
+    assert "--force-conflicts" in refused.err
+    assert r'x: "\e[2J"' in refused.out
+    forced = run("diff", text, "--force-conflicts")
+    assert forced.code == 1
+    assert "+  a: '*** (after)'" in forced.out
+    assert not re.search("bmV3|b2xk|c2FtZQ", forced.out)
+
+
+def test_diff_without_a_cluster_is_not_taken_for_a_difference(grove):
+    outcome = grove("diff", "-f", "-", stdin=app())
+    assert outcome.code == 2
+    assert "no cluster is configured" in outcome.err
+
+
+def test_samples_that_need_more_than_pods_render_whole(grove):
+    files = [
+        f"-f{SAMPLES / name}.yaml"
+        for name in ("disaggregated", "nvlink", "shared-claims", "start-order", "kai")
+    ]
+    summary, names = grove("render", *files), grove("render", *files, "-o", "name")
+    assert "held back" not in summary.err
+    assert f"Total: {len(re.findall('^pod/', names.out, re.MULTILINE))} pods" in summary.out
+    for kind in ("computedomain.resource.nvidia.com/", "resourceclaim.resource.k8s.io/", "podgroup."):
+        assert kind in names.out
+    assert "llm: 9 pods, 56 GPUs" in summary.out
+    documents = grove("render", "-f", SAMPLES / "topology.yaml", "-o", "yaml").out
+    assert any(
+        "topologyConstraint" in each["spec"]
+        for each in yaml.safe_load_all(documents)
+        if each["kind"] == "PodGang"
+    )
+
+
+def test_a_large_set_renders_in_a_few_lines(grove):
+    outcome = grove("render", "-f", "-", stdin=app(replicas=100, groups=400))
+    assert "80200 pods, 160000 GPUs" in outcome.out
+    assert "app-{0..99}-model-{0..399}-worker-0" in outcome.out
+    assert len(outcome.out.splitlines()) < 10
+
+
+def test_render_refuses_what_validate_or_the_limits_refuse(grove, tmp_path):
+    invalid = app().replace('"minAvailable": 1', '"minAvailable": 9')
+    refused, (reason, *_) = (
+        grove("render", "-f", "-", stdin=invalid),
+        grove("validate", "-", stdin=invalid).out.splitlines(),
+    )
+    assert (refused.code, refused.out) == (1, "")
+    assert reason in refused.err
+    assert "podsPerSet" in grove("render", "-f", "-", stdin=app(replicas=10**6)).err
+    config = tmp_path / "operator.yaml"
+    config.write_text("clusterDomain: example.test")
+    assert "app-0.default.svc.example.test" in grove("render", "-f", "-", "--config", config, stdin=app()).out
