@@ -10,7 +10,7 @@ import pytest
 
 from grove_api import labels
 from grovectl.sandbox import pod_status
-from grovectl.sandbox.api import STRATEGIC_PATCH
+from grovectl.sandbox.api import STRATEGIC_PATCH, RequestFailed, Server
 from harness.waiting import eventually
 from harness.workloads import Workloads, clique, group, name_of, pod_clique_set
 
@@ -127,3 +127,18 @@ def test_following_goes_through_a_restart_and_a_replacement(live, cluster, tmp_p
         process.send_signal(signal.SIGTERM)
         process.wait()
     assert "Traceback" not in file.read_text()
+
+
+def test_the_kubelets_answer_only_the_api_servers_certificate(cluster):
+    credentials = cluster.sandbox.credentials
+    url = f"https://127.0.0.1:{cluster.sandbox.state.load().ports['kubelets']}"
+
+    def status(trust):
+        with pytest.raises(RequestFailed) as refusal:
+            Server(url, trust).request("GET", "/containerLogs/default/none/main")
+        return refusal.value.status
+
+    known = credentials.trust()
+    known.load_cert_chain(credentials.serving / "tls.crt", credentials.serving / "tls.key")
+    eventually(lambda: status(known) == 404)
+    assert status(credentials.trust()) == 0
