@@ -106,7 +106,7 @@ def bench_waiting(session: nox.Session) -> None:
 
 @nox.session
 def generate(session: nox.Session) -> None:
-    """Rewrite the CRDs from the models."""
+    """Rewrite the CRDs and the generated references."""
     session.run("python", "tools/generate.py")
 
 

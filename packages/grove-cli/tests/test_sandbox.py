@@ -107,7 +107,7 @@ def test_only_the_user_can_reach_it(cluster):
         for component, process in cluster.sandbox.processes.running().items()
     }
     assert {name: hosts for name, hosts in listeners.items() if hosts} == {
-        name: {"127.0.0.1"} for name in ("apiserver", "webhook", "operator")
+        name: {"127.0.0.1"} for name in ("apiserver", "kubelets", "webhook", "operator")
     }
     state = cluster.sandbox.state
     for path in (state.folder, state.kubeconfig, *state.credentials.rglob("*"), *state.run.glob("etcd-*")):

@@ -18,13 +18,13 @@ def apply_all(
 ) -> bool:
     """Apply each object in order, and say whether all were accepted. A refusal does not stop the rest."""
     output.note(f"Applying to {client.server}")
-    kinds = _Kinds(client)
+    kinds = Kinds(client)
     params = {"fieldManager": "grove", "fieldValidation": "Strict", "force": str(force).lower()}
     accepted = True
     for manifest in manifests:
         body = manifest.body
         try:
-            path = _path(body, kinds, namespace, client.namespace)
+            path = path_of(body, kinds, namespace, client.namespace)
             stored = client.request(
                 "PATCH", path, params=params, body=body, content_type="application/apply-patch+yaml"
             )
@@ -41,7 +41,7 @@ def apply_all(
     return accepted
 
 
-class _Kinds:
+class Kinds:
     """The cluster's discovery, read once for each API version."""
 
     def __init__(self, client: GroveClient) -> None:
@@ -77,7 +77,7 @@ def _root(api_version: str) -> str:
     return f"/{'apis' if '/' in api_version else 'api'}/{quote(api_version)}"
 
 
-def _path(body: dict[str, Any], kinds: _Kinds, asked: str | None, default: str) -> str:
+def path_of(body: dict[str, Any], kinds: Kinds, asked: str | None, default: str) -> str:
     resource = kinds.find(body["apiVersion"], body["kind"])
     scope = ""
     if resource["namespaced"]:

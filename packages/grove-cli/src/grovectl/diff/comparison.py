@@ -5,7 +5,7 @@ from typing import Any
 
 from grove_api import ApiError, ConflictError, GroveClient, NotFoundError
 from grovectl import output
-from grovectl.apply.objects import _Kinds, _path
+from grovectl.apply.objects import Kinds, path_of
 from grovectl.diff import fields, pods
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
@@ -17,13 +17,13 @@ def compare_all(
     client: GroveClient, manifests: Sequence[Manifest], *, namespace: str | None, force: bool, expand: bool
 ) -> tuple[bool, bool]:
     """Whether any object differs, and whether any failed. A failure does not stop the rest."""
-    kinds = _Kinds(client)
+    kinds = Kinds(client)
     differs = failed = False
     new: list[Manifest] = []
     for manifest in manifests:
         where = f"{manifest.source}:{manifest.line()}: {manifest.title}"
         try:
-            path = _path(manifest.body, kinds, namespace, client.namespace)
+            path = path_of(manifest.body, kinds, namespace, client.namespace)
             if any(each.kind == "Namespace" and f"/namespaces/{each.name}/" in path for each in new):
                 output.warning(f"{where}: not checked, because its namespace does not exist yet")
                 fields.print_difference(manifest.title, None, manifest.body)
