@@ -1,4 +1,4 @@
-"""A pod's state in a word."""
+"""A pod's state in a word. A field that is read here must be in `tree.pod_list` too."""
 
 from collections.abc import Iterable
 

@@ -11,6 +11,7 @@ from grove_operator.plan import kinds
 from grovectl.errors import CommandError
 from grovectl.following import Mirror
 from grovectl.selection import OURS, Found, Query
+from grovectl.tree import pod_list
 from grovectl.workloads import Object, Workload, label, name_of, owned_by
 
 _PARTS = (kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.POD)
@@ -41,7 +42,7 @@ class Scope:
         if not (sets := self.sets.read(self._client)):
             return []
         with ThreadPoolExecutor() as pool:
-            parts = [*pool.map(lambda query: query.read(self._client, cached=True), self._parts)]
+            parts = [*pool.map(self._list, self._parts)]
         revisions = []
         if any("updateProgress" in pcs.body.get("status", {}) for pcs in sets):
             with suppress(ForbiddenError):
@@ -60,6 +61,11 @@ class Scope:
                 raise CommandError(f"PodCliqueSet {self.sets.name} was deleted")
             revisions = mirror[self._revisions] if optional else []
             yield self._assemble(mirror[self.sets], [mirror[part] for part in self._parts], revisions)
+
+    def _list(self, query: Query) -> list[Found]:
+        if query.resource is kinds.POD:
+            return pod_list.read(self._client, query)
+        return query.read(self._client, cached=True)
 
     def _assemble(
         self, sets: list[Found], parts: list[list[Found]], revisions: list[Found]
