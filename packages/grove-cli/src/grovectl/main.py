@@ -1,5 +1,6 @@
 """The list of commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -85,6 +86,8 @@ def _root(
 def main() -> None:
     from grove_api import GroveError
 
+    # Imports and lists make many objects and no garbage, and the default would search them over and over.
+    gc.set_threshold(200_000)
     # A message may quote a file or an object, whose letters the terminal's encoding need not have.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
