@@ -16,6 +16,7 @@ from grove_operator.plan import kinds
 from grovectl.delete import removal
 from grovectl.errors import CommandError
 from grovectl.following import Mirror
+from grovectl.sandbox import binaries
 from grovectl.selection import Query
 from grovectl.tree import rows
 from grovectl.tree.rows import Row
@@ -158,6 +159,22 @@ def test_delete_never_guesses(run, control_plane, scratch):
     assert left(run) == ["one", "two"]
     run(f"delete pcs -l team={scratch} --yes")
     assert left(run) == ["two"]
+
+
+def test_a_slip_does_not_widen_or_move_a_change(run, scratch):
+    for words in ("delete pcs --all --dry-run", "scale one --replicas=0", "get", "rollout restart one"):
+        assert "'..' is not a valid name or namespace" in run(f"{words} -n ..", code=1).err
+    for flag in ("-n", "--context"):
+        assert "it is empty" in run(f"scale one --replicas=0 {flag} ''", code=2).err
+    run(f"delete pcs -l '' -l team={scratch} --yes", code=2)
+    run(f"delete pcs -l team={scratch} -l '!other' --yes")
+    assert left(run) == ["two"]
+
+
+def test_it_runs_as_a_plugin_of_kubectl(run, control_plane, scratch):
+    command = [binaries.folder() / "kubectl", "grove", "get", "-oname", "-n", scratch]
+    env = os.environ | {"PATH": f"{sys.prefix}/bin", "KUBECONFIG": str(control_plane.kubeconfig)}
+    assert subprocess.check_output(command, env=env, text=True) == run("get -o name").out
 
 
 def test_delete_spares_a_new_object_of_the_same_name(run, client, control_plane, scratch, sets):

@@ -143,6 +143,22 @@ def test_diff_foretells_each_edit(run, live):
     assert "roleName" in refused.err
 
 
+def test_diff_and_scale_on_the_parts_of_a_set(grove, run, live, cluster):
+    def scale(*words):
+        return grove("scale", *words, "-n", live.namespace, "--kubeconfig", cluster.kubeconfig).err
+
+    carried_out(run, live, app(), 6)
+    assert "scale pcsg/app-0-model" in scale("pclq/app-0-model-0-worker", "--replicas=0", "--dry-run")
+    assert "warning" not in scale("pclq/app-0-router", "--replicas=1", "--dry-run")
+    part = {key: live.get("pcsg", "app-0-model")[key] for key in ("apiVersion", "kind")}
+    part |= {"metadata": {"name": "app-0-model"}, "spec": {"replicas": 1}}
+    assert "pods may restart or go" in run("diff", json.dumps(part), "--force-conflicts").err
+
+    assert "limits.podsPerSet" in scale("pcsg/app-0-model", "--replicas=200000")
+    eventually(lambda: "ERR_LIMIT_EXCEEDED" in str(live.get("pcsg", "app-0-model")["status"]))
+    assert foretold(run("diff", app(router="router:2"))) == {"restart": {"app-0-router-0", "app-0-router-1"}}
+
+
 def test_diff_adopts_another_operators_hashes(run, live, cluster):
     carried_out(run, live, app(groups=1), 4)
     cluster.stop("operator")

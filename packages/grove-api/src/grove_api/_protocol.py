@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from kubernetes.client import ApiClient
 
@@ -48,6 +48,9 @@ class Request:
         if not self.path.startswith("/"):
             # Appended to the server's address, it could name another host, which would get the credentials.
             raise bad_request(f"the path {self.path!r} must start with /")
+        # HTTP libraries resolve these, so the namespace `..` would address every namespace.
+        if dots := {".", ".."}.intersection(unquote(self.path.partition("?")[0]).split("/")):
+            raise bad_request(f"{dots.pop()!r} is not a valid name or namespace, in {self.path}")
         given = (self.params or {}).items()
         query = urlencode({key: _parameter(value) for key, value in given if value is not None})
         return f"{self.path}{'&' if '?' in self.path else '?'}{query}" if query else self.path

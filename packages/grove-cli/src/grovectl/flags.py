@@ -34,6 +34,13 @@ OwnNamespace = Annotated[
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
 
 
+def refuse_empty(**given: str | None) -> None:
+    """An unset shell variable leaves an empty flag, which would widen or move the target of a change."""
+    for flag, value in given.items():
+        if value is not None and not value.strip():
+            raise typer.BadParameter("it is empty", param_hint=f"--{flag}")
+
+
 def seconds(text: str) -> float:
     from grove_api import durations
 

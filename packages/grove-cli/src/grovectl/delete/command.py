@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from grovectl.errors import CommandError
-from grovectl.flags import AllNamespaces, Context, DryRun, Kubeconfig, Namespace, Selector, seconds
+from grovectl.flags import AllNamespaces, Context, DryRun, Kubeconfig, Namespace, refuse_empty, seconds
 
 
 def delete(
@@ -13,7 +13,10 @@ def delete(
         list[str],
         typer.Argument(metavar="KIND NAME... | KIND/NAME...", help="Or one KIND, with -l or --all."),
     ],
-    selector: Selector = None,
+    selectors: Annotated[
+        list[str] | None,
+        typer.Option("--selector", "-l", metavar="LABELS", help="Such as team=a. If repeated, all must fit."),
+    ] = None,
     every: Annotated[bool, typer.Option("--all", help="Every object of the kind.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="With -l or --all, do not ask first.")] = False,
     ignore_not_found: Annotated[
@@ -38,10 +41,11 @@ def delete(
         raise typer.BadParameter("name one kind, such as pcs: a set takes its parts with it")
     if "/" not in first and first.lower() not in names.SPELLINGS:
         raise typer.BadParameter(f"{first!r} is not a kind: to delete a set, write pcs/NAME")
-    # These are what an unset shell variable leaves, and each would widen or move the target.
-    for flag, value in (("--selector", selector), ("--namespace", namespace), ("--context", context)):
-        if value is not None and not value.strip():
-            raise typer.BadParameter("it is empty", param_hint=flag)
+    refuse_empty(namespace=namespace, context=context)
+    for each in selectors or ():
+        refuse_empty(selector=each)
+    # Keeping only the last, as kubectl does, would delete more than was asked for.
+    selector = ",".join(selectors) if selectors else None
     wanted = names.references(objects)
     if [bool(wanted[0].name), selector is not None, every].count(True) != 1:
         raise typer.BadParameter("say which by exactly one of names, --selector and --all")

@@ -12,6 +12,8 @@ from grovectl.manifests import Manifest
 
 _Object = dict[str, Any]
 
+_PARTS = ("PodClique", "PodCliqueScalingGroup")
+
 
 def compare_all(
     client: GroveClient, manifests: Sequence[Manifest], *, namespace: str | None, force: bool, expand: bool
@@ -34,6 +36,8 @@ def compare_all(
             differs = True
             if (manifest.group, manifest.kind) == ("grove.io", "PodCliqueSet"):
                 pods.print_effect(client, manifest.title, live, merged, expand=expand)
+            elif live and manifest.group == "grove.io" and manifest.kind in _PARTS:
+                output.warning(f"{where}: pods may restart or go: only the diff of a PodCliqueSet names them")
             elif live is None:
                 new.append(manifest)
         except (ApiError, CommandError) as error:

@@ -60,10 +60,18 @@ def _list(client: GroveClient, resource: Resource, owner: _Object) -> list[_Obje
     found: list[_Object] = []
     while True:
         page = client.request("GET", path, params=params)
-        found += page.get("items") or ()
+        found += map(_as_accepted, page.get("items") or ())
         params["continue"] = page["metadata"].get("continue")
         if not params["continue"]:
             return found
+
+
+def _as_accepted(part: _Object) -> _Object:
+    """The forecast has no limits, so it would build all that the operator refuses to."""
+    status = part.get("status") or {}
+    if any(error.get("code") == "ERR_LIMIT_EXCEEDED" for error in status.get("lastErrors") or ()):
+        return part | {"spec": part["spec"] | {"replicas": status.get("acceptedReplicas", 0)}}
+    return part
 
 
 def _lines(found: Forecast, *, expand: bool) -> Iterator[str]:

@@ -1,11 +1,12 @@
 """Writing a new size, and saying who will undo it."""
 
-from grove_api import ConflictError, ForbiddenError, GroveClient
+from grove_api import ConflictError, ForbiddenError, GroveClient, labels
+from grove_api.configuration import Limits
 from grove_operator.plan import kinds
 from grovectl import managers, output
 from grovectl.errors import CommandError
 from grovectl.selection import Found, Query
-from grovectl.workloads import terminating
+from grovectl.workloads import label, terminating
 
 _ATTEMPTS = 20
 
@@ -13,12 +14,20 @@ _ATTEMPTS = 20
 def resize(client: GroveClient, query: Query, replicas: int, *, expected: int | None, dry_run: bool) -> None:
     if query.resource not in (kinds.SET, kinds.GROUP, kinds.CLIQUE):
         raise CommandError(f"a {query.resource.kind} has no replicas: scale a pcs, pcsg or pclq")
-    output.note(f"Scaling on {client.server}")
+    output.note(f"Scaling on {client.server}{query.where}")
     found = _write(client, query, replicas, expected, dry_run)
     before = found.body["spec"].get("replicas", 0)
     output.result(f"{found.title} scaled from {before} to {replicas}{' (dry run)' if dry_run else ''}")
     if 0 < replicas < (minimum := found.body["spec"].get("minAvailable", 0)):
         output.warning(f"{replicas} is below the minAvailable of {found.name}, which is {minimum}")
+    if replicas < before and found.resource is kinds.CLIQUE and (group := label(found.body, labels.GROUP)):
+        output.warning(
+            f"{found.name} is part of one instance, which loses ranks: for fewer instances, scale pcsg/{group}"
+        )
+    if replicas > (most := Limits().pods_per_set):
+        output.warning(
+            f"the operator keeps the old size unless limits.podsPerSet is above its default, {most}"
+        )
     _warn_of_autoscalers(client, found, replicas)
     managers.warn_of_revert(found.title, found.body)
 
