@@ -136,12 +136,13 @@ spec:
                             maxSurge:
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0.
+                                surge. Absent means 0. Not under Coherent.
                               format: int32
                               type: integer
                             maxUnavailable:
                               description: How many pods of the clique, or replicas of the group, may be unavailable
-                                at once. Absent means 1, or 0 with maxSurge.
+                                at once. Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable,
+                                and absent means that.
                               format: int32
                               type: integer
                             minReadySeconds:
@@ -4585,12 +4586,13 @@ spec:
                             maxSurge:
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0.
+                                surge. Absent means 0. Not under Coherent.
                               format: int32
                               type: integer
                             maxUnavailable:
                               description: How many pods of the clique, or replicas of the group, may be unavailable
-                                at once. Absent means 1, or 0 with maxSurge.
+                                at once. Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable,
+                                and absent means that.
                               format: int32
                               type: integer
                             minReadySeconds:
@@ -5326,10 +5328,12 @@ spec:
                   type:
                     default: RollingRecreate
                     description: RollingRecreate replaces outdated pods, one set replica at a time. OnDelete leaves
-                      them until something else deletes them.
+                      them until something else deletes them. Coherent replaces them in steps, each of which brings
+                      up minAvailable of every changed clique and group as one new gang.
                     enum:
                     - RollingRecreate
                     - OnDelete
+                    - Coherent
                     type: string
                 type: object
             required:
@@ -5530,6 +5534,11 @@ spec:
                     items:
                       description: A set replica that is being updated.
                       properties:
+                        inFlightEpochs:
+                          description: Under Coherent, the epochs of the gangs that are being brought up.
+                          items:
+                            type: string
+                          type: array
                         message:
                           description: What its update waits for.
                           type: string
@@ -5548,6 +5557,16 @@ spec:
                       required:
                       - replicaIndex
                       type: object
+                    type: array
+                  inScopePodCliqueScalingGroups:
+                    description: The scaling groups that a running Coherent update replaces.
+                    items:
+                      type: string
+                    type: array
+                  inScopeStandalonePodCliques:
+                    description: The standalone cliques that a running Coherent update replaces.
+                    items:
+                      type: string
                     type: array
                   strategy:
                     description: OnDelete if it ended under that strategy, which may have left old pods.
@@ -5731,12 +5750,13 @@ spec:
                             maxSurge:
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0.
+                                surge. Absent means 0. Not under Coherent.
                               format: int32
                               type: integer
                             maxUnavailable:
                               description: How many pods of the clique, or replicas of the group, may be unavailable
-                                at once. Absent means 1, or 0 with maxSurge.
+                                at once. Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable,
+                                and absent means that.
                               format: int32
                               type: integer
                             minReadySeconds:
@@ -10180,12 +10200,13 @@ spec:
                             maxSurge:
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0.
+                                surge. Absent means 0. Not under Coherent.
                               format: int32
                               type: integer
                             maxUnavailable:
                               description: How many pods of the clique, or replicas of the group, may be unavailable
-                                at once. Absent means 1, or 0 with maxSurge.
+                                at once. Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable,
+                                and absent means that.
                               format: int32
                               type: integer
                             minReadySeconds:
@@ -10921,10 +10942,12 @@ spec:
                   type:
                     default: RollingRecreate
                     description: RollingRecreate replaces outdated pods, one set replica at a time. OnDelete leaves
-                      them until something else deletes them.
+                      them until something else deletes them. Coherent replaces them in steps, each of which brings
+                      up minAvailable of every changed clique and group as one new gang.
                     enum:
                     - RollingRecreate
                     - OnDelete
+                    - Coherent
                     type: string
                 type: object
             required:
@@ -11125,6 +11148,11 @@ spec:
                     items:
                       description: A set replica that is being updated.
                       properties:
+                        inFlightEpochs:
+                          description: Under Coherent, the epochs of the gangs that are being brought up.
+                          items:
+                            type: string
+                          type: array
                         message:
                           description: What its update waits for.
                           type: string
@@ -11143,6 +11171,16 @@ spec:
                       required:
                       - replicaIndex
                       type: object
+                    type: array
+                  inScopePodCliqueScalingGroups:
+                    description: The scaling groups that a running Coherent update replaces.
+                    items:
+                      type: string
+                    type: array
+                  inScopeStandalonePodCliques:
+                    description: The standalone cliques that a running Coherent update replaces.
+                    items:
+                      type: string
                     type: array
                   strategy:
                     description: OnDelete if it ended under that strategy, which may have left old pods.

@@ -8,7 +8,7 @@ metadata:
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [grove.io]
-    resources: [podcliquesets, podcliques, podcliquescalinggroups, clustertopologybindings]
+    resources: [podcliquesets, podcliques, podcliquescalinggroups, podgangmaps, clustertopologybindings]
     verbs: [get, list, watch]
   - apiGroups: [grove.io]
     resources:

@@ -30,7 +30,7 @@
         scope: Namespaced
       - apiGroups: [grove.io]
         apiVersions: [v1alpha1]
-        resources: [podcliques, podcliquescalinggroups]
+        resources: [podcliques, podcliquescalinggroups, podgangmaps]
         operations: [CREATE, UPDATE, DELETE]
         scope: Namespaced
       - apiGroups: [scheduler.grove.io]

@@ -16,7 +16,7 @@ rules:
     resources: [podcliquesets, clustertopologybindings]
     verbs: [get, list, watch, patch]
   - apiGroups: [grove.io]
-    resources: [podcliques, podcliquescalinggroups]
+    resources: [podcliques, podcliquescalinggroups, podgangmaps]
     verbs: {{ $manage }}
   - apiGroups: [scheduler.grove.io]
     resources: [podgangs]
@@ -97,6 +97,7 @@ rules:
       - podcliques.grove.io
       - podcliquescalinggroups.grove.io
       - clustertopologybindings.grove.io
+      - podgangmaps.grove.io
       - podgangs.scheduler.grove.io
     verbs: [get{{ if include "grove.installsCRDs" . }}, create, patch{{ end }}]
   {{- if not (include "grove.manualCertificates" .) }}

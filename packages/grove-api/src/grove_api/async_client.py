@@ -15,7 +15,14 @@ from grove_api._kind import FIELD_MANAGER, Kind
 from grove_api._protocol import Endpoint, Request
 from grove_api._watch import PAGE_SIZE, Watch, WatchEvent
 from grove_api.errors import GroveError
-from grove_api.models import ClusterTopologyBinding, PodClique, PodCliqueScalingGroup, PodCliqueSet, Resource
+from grove_api.models import (
+    ClusterTopologyBinding,
+    PodClique,
+    PodCliqueScalingGroup,
+    PodCliqueSet,
+    PodGangMap,
+    Resource,
+)
 
 __all__ = ["AsyncGroveClient", "AsyncResourceClient"]
 
@@ -45,6 +52,7 @@ class AsyncGroveClient:
         self.pod_clique_sets = self.resource(PodCliqueSet)
         self.pod_cliques = self.resource(PodClique)
         self.pod_clique_scaling_groups = self.resource(PodCliqueScalingGroup)
+        self.pod_gang_maps = self.resource(PodGangMap)
         self.cluster_topology_bindings = self.resource(ClusterTopologyBinding)
 
     def resource(self, model: type[_R]) -> "AsyncResourceClient[_R]":

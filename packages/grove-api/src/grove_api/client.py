@@ -15,7 +15,14 @@ from grove_api._protocol import Endpoint, Request
 from grove_api._transport import Transport
 from grove_api._watch import PAGE_SIZE, Watch, WatchEvent
 from grove_api.errors import GroveError
-from grove_api.models import ClusterTopologyBinding, PodClique, PodCliqueScalingGroup, PodCliqueSet, Resource
+from grove_api.models import (
+    ClusterTopologyBinding,
+    PodClique,
+    PodCliqueScalingGroup,
+    PodCliqueSet,
+    PodGangMap,
+    Resource,
+)
 
 __all__ = ["GroveClient", "ResourceClient", "WatchEvent"]
 
@@ -48,6 +55,7 @@ class GroveClient:
         self.pod_clique_sets = self.resource(PodCliqueSet)
         self.pod_cliques = self.resource(PodClique)
         self.pod_clique_scaling_groups = self.resource(PodCliqueScalingGroup)
+        self.pod_gang_maps = self.resource(PodGangMap)
         self.cluster_topology_bindings = self.resource(ClusterTopologyBinding)
 
     def resource(self, model: type[_R]) -> "ResourceClient[_R]":

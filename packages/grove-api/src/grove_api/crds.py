@@ -11,6 +11,7 @@ from grove_api.models import (
     PodClique,
     PodCliqueScalingGroup,
     PodCliqueSet,
+    PodGangMap,
     Resource,
 )
 
@@ -30,7 +31,7 @@ _AGE = Column(name="Age", path=".metadata.creationTimestamp", type="date")
 
 def custom_resource_definitions() -> list[dict[str, Any]]:
     """The manifests of all CRDs of the group. Each call returns new ones."""
-    models = (PodCliqueSet, PodClique, PodCliqueScalingGroup, ClusterTopologyBinding)
+    models = (PodCliqueSet, PodClique, PodCliqueScalingGroup, ClusterTopologyBinding, PodGangMap)
     return [custom_resource_definition(model) for model in models]
 
 
@@ -40,7 +41,7 @@ def custom_resource_definition(model: type[Resource]) -> dict[str, Any]:
     All versions have the same schema, so reading an object never depends on a conversion webhook.
     """
     served = model.resource_type
-    subresources: dict[str, Any] = {"status": {}}
+    subresources: dict[str, Any] = {"status": {}} if "status" in model.model_fields else {}
     if served.scale_selector:
         subresources["scale"] = {
             "specReplicasPath": ".spec.replicas",

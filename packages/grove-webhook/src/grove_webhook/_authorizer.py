@@ -20,6 +20,7 @@ _PROTECTED = {
     ("autoscaling", "HorizontalPodAutoscaler"),
     ("grove.io", "PodClique"),
     ("grove.io", "PodCliqueScalingGroup"),
+    ("grove.io", "PodGangMap"),
     ("rbac.authorization.k8s.io", "Role"),
     ("rbac.authorization.k8s.io", "RoleBinding"),
     ("scheduler.grove.io", "PodGang"),
@@ -98,7 +99,7 @@ def _is_trusted(user: str, lookups: Lookups) -> bool:
 
 
 def _denial(request: Request, subject: str, set_name: str, operator_user: str) -> str:
-    resizable = request.kind.group == "grove.io" and request.operation == "UPDATE"
+    resizable = request.kind.kind in ("PodClique", "PodCliqueScalingGroup") and request.operation == "UPDATE"
     return (
         f'user "{request.user.username}" may not {request.operation.lower()} {subject}, which belongs to '
         f"PodCliqueSet {set_name}: only Grove's operator ({operator_user}) and the users in its setting "

@@ -41,6 +41,7 @@ from grove_api.models._pod_clique_set import (
     ScalingGroupTemplate,
     UpdateStrategy,
 )
+from grove_api.models._pod_gang_map import PodGangMap, PodGangMapEntry, PodGangMapSpec
 from grove_api.models._recovery import Recreation, RetainedSize
 from grove_api.models._scaling_group import (
     PodCliqueScalingGroup,
@@ -90,6 +91,9 @@ __all__ = [
     "PodCliqueSpec",
     "PodCliqueStatus",
     "PodCliqueUpdateProgress",
+    "PodGangMap",
+    "PodGangMapEntry",
+    "PodGangMapSpec",
     "PodGangSummary",
     "PodsSelectedToUpdate",
     "Recreation",

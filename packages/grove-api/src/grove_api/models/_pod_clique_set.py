@@ -27,17 +27,18 @@ from grove_api.models._topology import TopologyConstraint
 
 
 class RollingUpdate(Model):
-    """The pace of a RollingRecreate update."""
+    """The pace of a RollingRecreate or Coherent update."""
 
     max_unavailable: Int32 | None = Field(
         default=None,
         description="How many pods of the clique, or replicas of the group, may be unavailable at once. "
-        "Absent means 1, or 0 with maxSurge.",
+        "Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable, and absent means that.",
     )
     max_surge: Int32 | None = Field(
         default=None,
         description="How many spare pods or replicas serve while the real ones are replaced. They take the "
-        "indices from replicas up, so pods that are ranks of one model cannot surge. Absent means 0.",
+        "indices from replicas up, so pods that are ranks of one model cannot surge. Absent means 0. "
+        "Not under Coherent.",
     )
     min_ready_seconds: Int32 | None = Field(
         default=None,
@@ -146,10 +147,11 @@ class PodCliqueSetTemplate(Model):
 class UpdateStrategy(Model):
     """How a change of the template reaches running pods."""
 
-    type: Literal["RollingRecreate", "OnDelete"] = Field(
+    type: Literal["RollingRecreate", "OnDelete", "Coherent"] = Field(
         default="RollingRecreate",
         description="RollingRecreate replaces outdated pods, one set replica at a time. OnDelete leaves "
-        "them until something else deletes them.",
+        "them until something else deletes them. Coherent replaces them in steps, each of which brings up "
+        "minAvailable of every changed clique and group as one new gang.",
     )
     paused: Boolean | None = Field(
         default=None, description="While true, an update takes no pod. Scaling and replacement go on."
@@ -176,6 +178,9 @@ class ReplicaUpdateProgress(Model):
     update_started_at: AwareDatetime | None = Field(default=None, description="When its update began.")
     update_ended_at: AwareDatetime | None = Field(default=None, description="When its update ended.")
     message: str | None = Field(default=None, description="What its update waits for.")
+    in_flight_epochs: list[str] = Field(
+        default_factory=list, description="Under Coherent, the epochs of the gangs that are being brought up."
+    )
 
 
 class PodCliqueSetUpdateProgress(Model):
@@ -195,6 +200,12 @@ class PodCliqueSetUpdateProgress(Model):
     total_pod_clique_scaling_groups_count: Int32 = Field(default=0, description="Scaling groups in all.")
     strategy: str | None = Field(
         default=None, description="OnDelete if it ended under that strategy, which may have left old pods."
+    )
+    in_scope_standalone_pod_cliques: list[str] = Field(
+        default_factory=list, description="The standalone cliques that a running Coherent update replaces."
+    )
+    in_scope_pod_clique_scaling_groups: list[str] = Field(
+        default_factory=list, description="The scaling groups that a running Coherent update replaces."
     )
     currently_updating: list[ReplicaUpdateProgress] = Field(
         default_factory=list, description="The set replica being updated."

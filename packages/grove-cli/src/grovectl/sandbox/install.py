@@ -86,7 +86,12 @@ def _authorizer(url: str) -> dict[str, Any]:
         _rule("", ["v1"], ["pods"], ["UPDATE"]),
         _rule("rbac.authorization.k8s.io", ["v1"], ["roles", "rolebindings"], _CHANGES),
         _rule("autoscaling", ["v1", "v2"], ["horizontalpodautoscalers"], _CHANGES),
-        _rule("grove.io", ["v1alpha1"], ["podcliques", "podcliquescalinggroups"], ["CREATE", *_CHANGES]),
+        _rule(
+            "grove.io",
+            ["v1alpha1"],
+            ["podcliques", "podcliquescalinggroups", "podgangmaps"],
+            ["CREATE", *_CHANGES],
+        ),
         _rule("scheduler.grove.io", ["v1alpha1"], ["podgangs"], ["CREATE", *_CHANGES]),
     ]
     # The webhook would allow these anyway. Not asking keeps the operator at work while the webhook is down.
