@@ -14,12 +14,18 @@ from pydantic import BaseModel
 
 from grove_api._schema import Schema, model_schema
 from grove_api.configuration import OperatorConfiguration
-from grove_api.models import ClusterTopologyBinding, PodClique, PodCliqueScalingGroup, PodCliqueSet
+from grove_api.models import (
+    ClusterTopologyBinding,
+    PodClique,
+    PodCliqueScalingGroup,
+    PodCliqueSet,
+    PodGangMap,
+)
 from grove_api.models._base import KUBERNETES_TYPE
 from grove_scheduler_api.models import PodGang
 
 ROOT = Path(__file__).resolve().parent.parent
-KINDS = (PodCliqueSet, PodCliqueScalingGroup, PodClique, PodGang, ClusterTopologyBinding)
+KINDS = (PodCliqueSet, PodCliqueScalingGroup, PodClique, PodGang, PodGangMap, ClusterTopologyBinding)
 
 Row = tuple[str, ...]
 
@@ -67,7 +73,8 @@ def api() -> Iterator[str]:
             + (" It has `/scale`." if served.scale_selector else "")
         )
         for part in ("spec", "status"):
-            yield from shape(f"{served.kind}.{part}", schema["properties"][part], seen)
+            if part in schema["properties"]:
+                yield from shape(f"{served.kind}.{part}", schema["properties"][part], seen)
 
 
 def shape(path: str, schema: Schema, seen: dict[str, str]) -> Iterator[str]:

@@ -36,6 +36,7 @@ def test_it_has_the_version_of_the_packages(helms, defaults):
     [
         "image.repository=",
         "image.tag=v0.1.0-alpha.13",
+        "image.tag=v0.2.0-beta1",
         "service.name=",
         "replicaCount=two",
         "config.logLevel=warn",

@@ -136,7 +136,7 @@ spec:
                             maxSurge:
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0. Not under Coherent.
+                                surge. Absent means 0. Under Coherent it must be 0.
                               format: int32
                               type: integer
                             maxUnavailable:
@@ -4586,7 +4586,7 @@ spec:
                             maxSurge:
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0. Not under Coherent.
+                                surge. Absent means 0. Under Coherent it must be 0.
                               format: int32
                               type: integer
                             maxUnavailable:
@@ -5750,7 +5750,7 @@ spec:
                             maxSurge:
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0. Not under Coherent.
+                                surge. Absent means 0. Under Coherent it must be 0.
                               format: int32
                               type: integer
                             maxUnavailable:
@@ -10200,7 +10200,7 @@ spec:
                             maxSurge:
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0. Not under Coherent.
+                                surge. Absent means 0. Under Coherent it must be 0.
                               format: int32
                               type: integer
                             maxUnavailable:

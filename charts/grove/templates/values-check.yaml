@@ -4,7 +4,7 @@
 {{- end -}}
 {{- /* The Go operator's image has no webhook command, so its pod would never be ready and admission would stay closed. */ -}}
 {{- range $image := list .Values.image .Values.crdInstaller.image .Values.initContainer.image -}}
-{{- if hasPrefix "v0.1.0-alpha." (toString $image.tag) -}}
+{{- if regexMatch `^v0\.(1\.0-alpha\.|2\.\d+-beta\d)` (toString $image.tag) -}}
 {{- fail (printf "the values still name the Go operator's %s:%s: set the repository and tag of this release's image" $image.repository $image.tag) -}}
 {{- end -}}
 {{- end -}}

@@ -48,7 +48,7 @@ def test_every_field_of_our_own_is_described():
 def test_the_charts_crds_fit_client_side_apply(control_plane):
     done = control_plane.kubectl("apply", "--dry-run=server", "-o=json", "-f", ROOT / "charts/grove/crds")
     applied = json.loads(done.stdout)["items"]
-    assert len(applied) == 5
+    assert len(applied) == 6
     for crd in applied:
         assert "kubectl.kubernetes.io/last-applied-configuration" in crd["metadata"]["annotations"]
 

@@ -39,13 +39,23 @@ spec:
           image: {{ .Values.image.repository }}:{{ .Values.image.tag }}
           env: {{ toJson .Values.deployment.env }}
       volumes: [{name: operator-config, configMap: {name: grove-operator-cm-go}}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata: {name: podcliquescalinggroup-validating-webhook}
 """
 WAITER = {"name": "GROVE_INIT_CONTAINER_IMAGE", "value": "go.example/grove-initc"}
+VALUES_OF_0_2 = {
+    "crdInstaller": {"upgradeCRDs": False},
+    "webhooks": {
+        f"podClique{kind}ValidationWebhook": {"labels": {"a": "b"}} for kind in ("", "ScalingGroup")
+    },
+}
 GO_VALUES = {
     "image": {"repository": "go.example/grove-operator", "tag": "v0.1.0-alpha.9"},
     "deployment": {"env": [WAITER, {"name": "TZ", "value": "UTC"}]},
     "config": {"logLevel": "debug"},
-}
+} | VALUES_OF_0_2
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +96,8 @@ def test_a_release_from_install_to_uninstall(run, plane):
     refused = run("install", "--set", "replicaCount=many")
     assert refused.code == 1
     assert "replicaCount" in refused.err
-    assert "still name the Go operator's" in run("install", "--set", "image.tag=v0.1.0-alpha.9").err
+    for tag in ("v0.1.0-alpha.9", "v0.2.0-beta1"):
+        assert "still name the Go operator's" in run("install", "--set", f"image.tag={tag}").err
     assert "podgangs" not in plane.kubectl("get", "crd").stdout
 
     values = "image: {repository: mirror.example/operator, tag: pinned}\nresources: {limits: null}"
@@ -133,6 +144,12 @@ def test_an_upgrade_from_the_go_chart_keeps_its_values_but_not_its_images(run, p
     field = "/spec/versions/{}/schema/openAPIV3Schema/properties/spec/properties/revisionHistoryLimit"
     older = [{"op": "remove", "path": field.format(index)} for index in (0, 1)]
     plane.request("PATCH", f"{CRDS}/podcliquesets.grove.io", older, "application/json-patch+json")
+    # As v0.2 has it. No Service has this name, so the API server dials nothing.
+    target = {"service": {"name": "gone", "namespace": "ops", "path": "/convert"}}
+    conversion = {
+        "strategy": "Webhook",
+        "webhook": {"conversionReviewVersions": ["v1"], "clientConfig": target},
+    }
     leases = "/apis/coordination.k8s.io/v1/namespaces/ops/leases"
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     lease = {"holderIdentity": "go-0", "leaseDurationSeconds": 600, "renewTime": now}
@@ -148,12 +165,13 @@ def test_an_upgrade_from_the_go_chart_keeps_its_values_but_not_its_images(run, p
     collection = f"/apis/admissionregistration.k8s.io/v1/{later[0]}s"
     plane.request("POST", collection, {"metadata": {"name": later[1]}})
     preview = run("doctor", "--takeover")
-    assert preview.code == 1
+    assert preview.code == 0, preview
     assert "lacks the field spec.revisionHistoryLimit" in preview.out
-    assert later[1] in preview.out
-    assert "0.2 is not supported yet" in run("upgrade").err
-    plane.kubectl("delete", *later)
+    assert re.search(f"warning +leftovers +Helm would not delete .* {later[1]}", preview.out), preview.out
+    assert re.search("ok +leftovers +Helm would delete .* podcliquescalinggroup-", preview.out)
+    assert later[1] not in run("doctor").out
 
+    plane.request("PATCH", f"{CRDS}/podcliquesets.grove.io", {"spec": {"conversion": conversion}})
     monkeypatch.setenv("HELM_KUBECONTEXT", "another")
     refused = run("upgrade", "-f", values)
     assert refused.code == 1
@@ -165,11 +183,25 @@ def test_an_upgrade_from_the_go_chart_keeps_its_values_but_not_its_images(run, p
     assert "dropping go.example/grove-operator" not in upgraded.err
     assert "go.example" not in json.dumps(deployment(plane, "ops")["spec"])
     assert "podcliquesets.grove.io has every field" in run("doctor", "--takeover").out
-    assert json.loads(helm(plane, "get", "values", "theirs", "-n", "ops", "-o", "json")) == {
-        "image": {"repository": "mirror.example/operator"},
-        "deployment": {"env": [{"name": "TZ", "value": "UTC"}]},
-        "config": {"logLevel": "debug"},
-    }
+    assert (
+        json.loads(helm(plane, "get", "values", "theirs", "-n", "ops", "-o", "json"))
+        == {
+            "image": {"repository": "mirror.example/operator"},
+            "deployment": {"env": [{"name": "TZ", "value": "UTC"}]},
+            "config": {"logLevel": "debug"},
+        }
+        | VALUES_OF_0_2
+    )
+
+    # Helm has removed its own. The other is reported until somebody does.
+    assert "podcliquescalinggroup-validating" not in plane.kubectl("get", later[0]).stdout
+    remedy = f"kubectl delete {' '.join(later)}"
+    assert remedy in upgraded.err
+    plane.kubectl("delete", "service", "grove-operator", "-n", "ops")
+    for seen in (run("doctor").out, run("doctor", "--takeover").out):
+        assert re.search(f"failed +(webhooks|leftovers) +Grove 0.2's .* {later[1]}", seen), seen
+        assert remedy in seen
+    plane.kubectl("delete", *later)
     assert run("uninstall", "--no-wait").code == 0
 
 

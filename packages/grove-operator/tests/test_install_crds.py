@@ -1,5 +1,6 @@
 """The installer, and an operator that meets old CRDs. These change the CRDs, so they share no cluster."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from grove_api.crds import VERSION_ANNOTATION
+from grove_api import GroveClient
+from grove_api.crds import VERSION_ANNOTATION, custom_resource_definitions
 from grove_operator.crds import CRD, all_crds, why_outdated
 from grove_operator.install_crds import _rank
 from harness.cluster import running
@@ -58,16 +60,66 @@ def test_on_old_crds_the_operator_writes_nothing_until_the_installer_has_run(pla
     user.settled()
 
 
-def test_a_conversion_webhook_that_another_installer_set_is_taken_off(plane):
-    target = {"service": {"name": "grove-operator", "namespace": "default", "path": "/convert"}}
+def test_crds_as_grove_0_2_leaves_them_are_taken_over_with_objects_of_both_versions(plane):
+    def create(version, name):
+        collection = f"/apis/grove.io/{version}/namespaces/default"
+        manifest = pod_clique_set(clique("a"), metadata={"name": name})
+        manifest["spec"] |= {"replicas": 0, "updateStrategy": {"type": "Coherent"}}
+        entry = {"epoch": "1", "podCliqueSetGenerationHash": "h", "role": "Anchor", "anchorIndex": 0}
+        gangs = {"podCliqueSetReplicaIndex": 0, "entries": [entry | {"pcsgReplicaIndices": {"g": [0, 2]}}]}
+        for plural, body in (
+            ("podcliquesets", manifest),
+            ("podgangmaps", {"kind": "PodGangMap", "metadata": {"name": name}, "spec": gangs}),
+        ):
+            made = plane.request(
+                "POST", f"{collection}/{plural}", body | {"apiVersion": f"grove.io/{version}"}
+            )
+            specs[plural, name] = made["spec"]
+
+    def stored_as(kind):
+        listed = plane.request("GET", "/apis/grove.io/v1beta1")["resources"]
+        return next(each["storageVersionHash"] for each in listed if each["kind"] == kind)
+
+    def read(version, plural):
+        items = plane.request("GET", f"/apis/grove.io/{version}/namespaces/default/{plural}")["items"]
+        return {(plural, each["metadata"]["name"]): each["spec"] for each in items}
+
+    plane.stop("operator")
+    specs = {}
+    create("v1alpha1", "older")
+    for crd in custom_resource_definitions():
+        kind = crd["spec"]["names"]["kind"]
+        before = stored_as(kind)
+        del crd["metadata"]["annotations"]
+        for version in crd["spec"]["versions"]:
+            version["storage"] = version["name"] == "v1beta1"
+        plane.kubectl("apply", "--server-side", "--force-conflicts", "-f-", input=json.dumps(crd))
+        eventually(lambda kind=kind, before=before: stored_as(kind) != before)
+    create("v1beta1", "newer")
+    # No Service has this name, so the API server dials nothing.
+    target = {"service": {"name": "gone", "namespace": "default", "path": "/convert"}}
     conversion = {
         "strategy": "Webhook",
         "webhook": {"conversionReviewVersions": ["v1"], "clientConfig": target},
     }
     plane.request("PATCH", SETS + "?fieldManager=another", {"spec": {"conversion": conversion}})
+    assert plane.request("GET", SETS)["status"]["storedVersions"] == ["v1alpha1", "v1beta1"]
     assert "conversion webhook" in problems(plane)[0]
+    # Each is unreadable at the version that it is not stored at.
+    for version, name in (("v1alpha1", "newer"), ("v1beta1", "older")):
+        get = ("get", f"podcliquesets.{version}.grove.io", name, "--namespace=default")
+        eventually(lambda get=get: "conversion webhook" in plane.kubectl(*get, check=False).stderr)
+
     done = install(plane)
     assert (done.returncode, problems(plane)) == (0, []), done.stderr
+    eventually(lambda: plane.kubectl(*get, check=False).returncode == 0)
+    for version in ("v1alpha1", "v1beta1"):
+        found = read(version, "podcliquesets") | read(version, "podgangmaps")
+        assert {key: found[key] for key in specs} == specs
+    with GroveClient(plane.kubeconfig) as client:
+        for name in ("older", "newer"):
+            client.pod_clique_sets.patch(name, {"spec": {"revisionHistoryLimit": 1}}, namespace="default")
+            assert client.pod_gang_maps.get(name, namespace="default").spec.entries[0].anchor_index == 0
 
 
 def test_nothing_is_changed_if_one_crd_is_newer(plane):

@@ -57,6 +57,7 @@ def change(review, sets):
         ("CREATE", "grove.io/v1alpha1/PodClique"),
         ("UPDATE", "grove.io/v1beta1/PodClique"),
         ("DELETE", "grove.io/v1beta1/PodCliqueScalingGroup"),
+        ("UPDATE", "grove.io/v1alpha1/PodGangMap"),
         ("CREATE", "scheduler.grove.io/v1alpha1/PodGang"),
         ("UPDATE", "/v1/Pod"),
         ("DELETE", "/v1/Secret"),

@@ -1,14 +1,12 @@
 """Finding the Grove that a cluster has: this one, the Go operator, or the sandbox's."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from grove_api import ForbiddenError, GroveClient, NotFoundError
 from grove_operator.runtime.resources import Resource
-from grovectl import output
 from grovectl.sandbox.processes import Processes
 from grovectl.sandbox.state import State
 
@@ -22,7 +20,6 @@ MUTATING, VALIDATING = (
     for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 )
 
-_GANG_MAP = Resource("grove.io/v1beta1", "PodGangMap", "podgangmaps")
 _LATER_WEBHOOKS = ("podclique-validating-webhook", "podcliquescalinggroup-validating-webhook")
 
 
@@ -86,10 +83,15 @@ def is_go_operator(deployment: Object) -> bool:
     )
 
 
-def leftovers_of_0_2(client: GroveClient) -> Iterator[str]:
-    """What only the Go operator's v0.2 makes."""
-    if maps := list_all(client, _GANG_MAP):
-        yield f"{output.count(len(maps), _GANG_MAP.kind)} ({some([*map(title, maps)])})"
-    for name in _LATER_WEBHOOKS:
-        if get(client, VALIDATING, name):
-            yield f"the {VALIDATING.kind} {name}"
+def webhooks_of_0_2(client: GroveClient) -> list[Object]:
+    """The configurations that only the Go operator's v0.2 serves. They fail closed."""
+    return [found for name in _LATER_WEBHOOKS if (found := get(client, VALIDATING, name))]
+
+
+def leftover_webhook(found: Object) -> tuple[str, str]:
+    """What is wrong with one of those once its server is gone, and the remedy."""
+    name = title(found)
+    return (
+        f"Grove 0.2's {VALIDATING.kind} {name} has no server in this Grove, and blocks scaling and updates",
+        f"run `kubectl delete {VALIDATING.kind.lower()} {name}`",
+    )

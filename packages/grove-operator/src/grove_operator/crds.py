@@ -10,7 +10,10 @@ from grove_operator.runtime.resources import Resource
 CRD = Resource(
     "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False
 )
-REMEDY = "run grove-install-crds: set crdInstaller.enabled=true in the chart, or use `grove upgrade`"
+REMEDY = (
+    "run grove-install-crds: set crdInstaller.enabled=true in the chart, without upgradeCRDs=false, "
+    "or use `grove upgrade`"
+)
 
 _Json = dict[str, Any]
 

@@ -38,7 +38,7 @@ class RollingUpdate(Model):
         default=None,
         description="How many spare pods or replicas serve while the real ones are replaced. They take the "
         "indices from replicas up, so pods that are ranks of one model cannot surge. Absent means 0. "
-        "Not under Coherent.",
+        "Under Coherent it must be 0.",
     )
     min_ready_seconds: Int32 | None = Field(
         default=None,

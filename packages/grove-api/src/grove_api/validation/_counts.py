@@ -41,19 +41,32 @@ def check_rolling_updates(workload: Workload, context: Context) -> Findings:
             yield Finding(pace, FORBIDDEN, detail)
         if isinstance(part, Clique) and part.group:
             yield Finding(pace, FORBIDDEN, f"a member is updated with its group: set this on {part.group}")
-        yield from _check_pace(pace)
+        yield from _check_coherent_budget(pace, part) if workload.is_coherent else _check_budget(pace)
+        yield from _at_least(pace["maxSurge"], 0)
+        yield from _at_least(pace["minReadySeconds"], 0)
+        yield from _positive_duration(pace["progressDeadline"])
 
 
-def _check_pace(pace: Node) -> Findings:
+def _check_coherent_budget(pace: Node, part: Part) -> Findings:
+    unavailable, least = pace["maxUnavailable"], max(part.min_available.count or 1, 1)
+    if unavailable.count is not None and unavailable.count < least:
+        detail = (
+            f"must be at least minAvailable ({least}), which each step of a Coherent update replaces at once: "
+            "raise or remove it"
+        )
+        yield _out_of_range(unavailable, "minAvailable", least - unavailable.count, detail)
+    if (pace["maxSurge"].count or 0) > 0:
+        detail = "updateStrategy.type Coherent makes no spares: remove this, or use RollingRecreate"
+        yield Finding(pace["maxSurge"], FORBIDDEN, detail)
+
+
+def _check_budget(pace: Node) -> Findings:
     unavailable = pace["maxUnavailable"]
     if (pace["maxSurge"].count or 0) > 0:
         yield from _at_least(unavailable, 0)
     elif unavailable.count is not None and unavailable.count < 1:
         detail = "must be at least 1, or nothing could be replaced; 0 needs a maxSurge above 0"
         yield _out_of_range(unavailable, 1, 1 - unavailable.count, detail)
-    yield from _at_least(pace["maxSurge"], 0)
-    yield from _at_least(pace["minReadySeconds"], 0)
-    yield from _positive_duration(pace["progressDeadline"])
 
 
 def _check_size(part: Part) -> Findings:

@@ -6,7 +6,7 @@ from itertools import combinations_with_replacement, islice
 from typing import NamedTuple
 
 from grove_api import names
-from grove_api.validation._findings import INVALID, REQUIRED, Finding, Findings
+from grove_api.validation._findings import INVALID, REQUIRED, Finding, Findings, warning
 from grove_api.validation._metadata import LABEL_SYNTAX, LONGEST_LABEL, is_label
 from grove_api.validation._node import Node, quote
 from grove_api.validation._workload import Clique, Context, Part, Workload
@@ -19,6 +19,8 @@ _ENOUGH = 253
 # Placings of indices are compared in pairs. Real names that differ only in numbers have two or three, while
 # contrived ones can have thousands and would hold up everyone's admission for minutes.
 _MOST_PLACINGS = 8
+# An epoch is Unix nanoseconds.
+_ANY_EPOCH = "N" * 19
 
 
 class Family(NamedTuple):
@@ -98,6 +100,29 @@ def check_names_at_scale(workload: Workload, context: Context) -> Findings:
                 "a group has this name too, and the two would share one HorizontalPodAutoscaler: "
                 "rename one, or autoscale only one",
             )
+
+
+def check_coherent_gang_names(workload: Workload, context: Context) -> Findings:
+    """Pods carry their gang's name in a label."""
+    if not workload.is_coherent:
+        return
+    if context.stored is None or not context.stored.is_coherent:
+        yield from _long_gang_names(workload)
+        return
+    # The Go operator admitted such sets unchecked, and they must stay free to scale.
+    before = {finding.key: finding.degree for finding in _long_gang_names(context.stored)}
+    for finding in _long_gang_names(workload):
+        if finding.degree > before.get(finding.key, ()):
+            yield warning(finding.at, f"{finding.detail}, or scale less far")
+
+
+def _long_gang_names(workload: Workload) -> Findings:
+    what = "Coherent update's gang"
+    anchor = f"{longest_name(workload, None)}-{highest_index(workload.replicas.count)}-{_ANY_EPOCH}"
+    yield from check_length(workload.name_field, what, anchor)
+    for group in workload.groups:
+        name = f"{anchor}-{group.name[:_ENOUGH]}-{highest_index(group.largest.count)}"
+        yield from check_length(group.node["name"], what, name)
 
 
 def misspelt(name: Node) -> Finding:

@@ -15,7 +15,7 @@ from grove_api.validation._immutable import check_immutable
 from grove_api.validation._integers import check_integers
 from grove_api.validation._limits import check_entry_counts, check_limits
 from grove_api.validation._mnnvl import check_compute_domains, check_mnnvl_changes, check_mnnvl_groups
-from grove_api.validation._names import check_names, check_names_at_scale
+from grove_api.validation._names import check_coherent_gang_names, check_names, check_names_at_scale
 from grove_api.validation._own_namespace import check_own_namespace
 from grove_api.validation._pods import check_labels_and_annotations, check_pod_specs
 from grove_api.validation._shape import with_shape
@@ -39,6 +39,7 @@ _ALWAYS = (
     check_rolling_updates,
     check_limits,
     check_names_at_scale,
+    check_coherent_gang_names,
     check_claim_names_at_scale,
     check_compute_domains,
     check_labels_and_annotations,

@@ -64,6 +64,7 @@ class Workload:
         self.name_field, self.name = object_name(self.metadata)
         self.namespace = self.metadata["namespace"].text
         self.replicas, self.template = self.spec["replicas"], self.spec["template"]
+        self.is_coherent = self.spec["updateStrategy"]["type"].text == "Coherent"
         self.cliques = [Clique(node) for node in self.template["cliques"].entries]
         self.groups = [Group(node) for node in self.template["podCliqueScalingGroups"].entries]
         self.parts: list[Part] = [*self.groups, *self.cliques]

@@ -13,7 +13,7 @@ from grove_operator.runtime.resources import Resource
 from grove_webhook._tls.keypairs import read_certificates
 from grovectl.doctor.findings import Finding
 from grovectl.doctor.patient import AUTHORIZER, WEBHOOKS, Patient
-from grovectl.installation import Object, get
+from grovectl.installation import Object, get, leftover_webhook, webhooks_of_0_2
 
 _NOTICE = timedelta(days=30)
 _POD = {"containers": [{"name": "probe", "image": "probe"}]}
@@ -32,6 +32,9 @@ def check_registration(patient: Patient) -> Iterator[Finding]:
     for name, kind in WEBHOOKS.items():
         if name not in patient.webhooks and (name != AUTHORIZER or (config and config.authorizer.enabled)):
             yield Finding("failed", f"the {kind.kind} {name} is missing", patient.reinstall)
+    for found in webhooks_of_0_2(patient.client):
+        if not patient.runs_go:
+            yield Finding("failed", *leftover_webhook(found))
 
 
 def check_reachable(patient: Patient, resource: Resource) -> Iterator[Finding]:

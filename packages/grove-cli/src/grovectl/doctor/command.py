@@ -27,7 +27,7 @@ def examine(
         checks = [
             ("workloads", takeover.check_workloads(patient)),
             ("CRDs", takeover.check_installer(patient)),
-            ("leftovers", takeover.check_support(patient)),
+            ("leftovers", takeover.check_webhooks(patient)),
         ]
     else:
         checks = [

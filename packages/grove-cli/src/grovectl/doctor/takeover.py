@@ -10,19 +10,40 @@ from grove_operator.preview import Change, preview
 from grovectl import output
 from grovectl.doctor.findings import Finding
 from grovectl.doctor.patient import Patient
-from grovectl.installation import get, leftovers_of_0_2, list_all, some
+from grovectl.installation import (
+    VALIDATING,
+    Object,
+    get,
+    leftover_webhook,
+    list_all,
+    some,
+    title,
+    webhooks_of_0_2,
+)
 
 _LINES_OF_A_SORT = 8
 
 
-def check_support(patient: Patient) -> Iterator[Finding]:
-    if leftovers := list(leftovers_of_0_2(patient.client)):
-        text = f"taking over from Grove 0.2 is not supported yet, and it made {'; '.join(leftovers)}"
-        yield Finding(
-            "failed", text, "stay on the Go operator, or remove it with its sets and these objects first"
-        )
-    else:
-        yield Finding("ok", "nothing is from Grove 0.2")
+def check_webhooks(patient: Patient) -> Iterator[Finding]:
+    configurations = webhooks_of_0_2(patient.client)
+    if not configurations:
+        yield Finding("ok", "no webhook configuration would be left without a server")
+    for found in configurations:
+        text, remedy = leftover_webhook(found)
+        if not patient.runs_go:
+            yield Finding("failed", text, remedy)
+        elif _helm_removes(found, patient.deployment or {}):
+            yield Finding("ok", f"Helm would delete the {VALIDATING.kind} {title(found)}")
+        else:
+            yield Finding("warning", f"Helm would not delete this: {text}", f"after the upgrade, {remedy}")
+
+
+def _helm_removes(found: Object, operator: Object) -> bool:
+    its, operators = (each["metadata"].get("annotations") or {} for each in (found, operator))
+    owner = ("meta.helm.sh/release-name", "meta.helm.sh/release-namespace")
+    return its.get("helm.sh/resource-policy") != "keep" and all(
+        key in its and its[key] == operators.get(key) for key in owner
+    )
 
 
 def check_installer(patient: Patient) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """What the commands do, and print."""
 
+import re
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -21,7 +22,8 @@ from grovectl.release import images
 from grovectl.release.helm import Helm, HelmError, Release, Revision, app_version
 
 _NAME = "grove"
-_GO_TAG = ":v0.1.0-alpha."
+# Our own pre-releases have a dot before their number.
+_GO_TAG = re.compile(r":v0\.(1\.0-alpha\.|2\.\d+-beta\d)")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,6 @@ def install(options: Options) -> None:
     for release in _releases(helm, None, options.namespace):
         raise CommandError(f"{client.server} has Grove already, as {release}: use `grove upgrade`")
     _refuse_other_owner(client)
-    _refuse_0_2(client)
     release = Release(_NAME, options.namespace or NAMESPACE)
     output.note(f"{'Would install' if options.dry_run else 'Installing'} {release} on {client.server}")
     with _value_flags(options) as flags:
@@ -59,7 +60,6 @@ def upgrade(options: Options) -> None:
             f"{release} is {release.status}: wait for that to end or, if it was interrupted, "
             f"run `helm rollback {release.name} -n {release.namespace}` or `grove uninstall`"
         )
-    _refuse_0_2(client)
     output.note(f"{'Would upgrade' if options.dry_run else 'Upgrading'} {release} on {client.server}")
     old = helm.current(release)
     go_operator = old.deployment if old.deployment and is_go_operator(old.deployment) else None
@@ -134,26 +134,20 @@ def _refuse_other_owner(client: GroveClient) -> None:
         )
 
 
-def _refuse_0_2(client: GroveClient) -> None:
+def _report_leftover_webhooks(client: GroveClient) -> None:
+    """Helm has removed those that the release owned. Others are not ours to delete."""
     try:
-        leftovers = list(installation.leftovers_of_0_2(client))
-    except ForbiddenError as error:
-        output.warning(
-            f"cannot tell whether Grove 0.2 was here, whose takeover is not supported yet: {error}"
-        )
-        return
-    if leftovers:
-        raise CommandError(
-            f"taking over from Grove 0.2 is not supported yet, and it made {'; '.join(leftovers)}: "
-            "stay on the Go operator, or remove it with its sets and these objects first"
-        )
+        for found in installation.webhooks_of_0_2(client):
+            output.warning(": ".join(installation.leftover_webhook(found)))
+    except ApiError as error:
+        output.warning(f"cannot tell whether Grove 0.2 left a webhook configuration behind: {error}")
 
 
 def _refuse_go_images(planned: Revision, go_operator: Object | None) -> None:
     running = images.images_of(go_operator) if go_operator else []
     wanted = images.images_of(planned.deployment) if planned.deployment else []
     # The tag also gives away an old file of values, or those that a plain `helm upgrade` has carried over.
-    if same := [image for image in wanted if image in running or _GO_TAG in image]:
+    if same := [image for image in wanted if image in running or _GO_TAG.search(image)]:
         raise CommandError(
             f"the values still name the Go operator's {', '.join(same)}, which this chart cannot run: "
             "set image, crdInstaller.image and initContainer.image to this release's, "
@@ -201,6 +195,7 @@ def _deploy(
     except HelmError as error:
         remedy = f"{release} is not ready: find the cause with `grove doctor`, then run `grove upgrade`"
         raise CommandError(*error.args, remedy) from error
+    _report_leftover_webhooks(client)
     state = "ready" if options.wait else "starting"
     output.result(
         f"Grove {app_version()} is {state} in namespace {release.namespace}. Check it with `grove doctor`."
