@@ -7,6 +7,8 @@ from grove_operator.plan import kinds
 from simulation.users import SET_NAME
 from simulation.world import active, label, name, owner, ready, stamp, uid
 
+BASE_ENTRY = {"epoch": "0", "role": "Anchor"}
+
 
 def _is_held(pod):
     return {"name": labels.SCHEDULING_GATE} in pod["spec"].get("schedulingGates", ())
@@ -92,17 +94,23 @@ def check_converged(world):
     gangs, groups = _expected(world, stored["spec"]["template"], replicas)
     assert sorted(groups) == sorted(map(name, world.all(kinds.GROUP)))
     assert sorted(gangs) == sorted(map(name, everything.get(kinds.GANG, ())))
-    assert sorted(c for cliques in gangs.values() for c in cliques) == sorted(
-        map(name, world.all(kinds.CLIQUE))
-    )
+    cliques = {clique for held in gangs.values() for clique in held}
+    cliques |= {
+        f"{replica}-{key}" for replica in replicas for key in _standalones(stored["spec"]["template"])
+    }
+    assert sorted(cliques) == sorted(map(name, world.all(kinds.CLIQUE)))
 
+    members = {clique: _check_clique(world, world.get(kinds.CLIQUE, clique)) for clique in cliques}
     pods = 0
-    for gang, cliques in gangs.items():
+    for gang, held in gangs.items():
         listed = {g["name"]: g["podReferences"] for g in world.get(kinds.GANG, gang)["spec"]["podgroups"]}
         assert world.get(kinds.GANG, gang)["status"]["phase"] == "Running"
-        for clique in cliques:
-            names = _check_clique(world, world.get(kinds.CLIQUE, clique))
+        for clique, share in held.items():
+            names = [
+                key for key in members[clique] if label(world.get(kinds.POD, key), labels.POD_GANG) == gang
+            ]
             assert [pod["name"] for pod in listed.pop(clique, ())] == names
+            assert len(names) == (len(members[clique]) if share is None else share)
             pods += len(names)
         assert not listed
     _check_current(world, stored)
@@ -135,19 +143,46 @@ def _check_current(world, stored):
             assert label(pod, labels.SPARE) is None
 
 
+def _standalones(template):
+    members = {key for config in template.get("podCliqueScalingGroups", ()) for key in config["cliqueNames"]}
+    return [clique["name"] for clique in template["cliques"] if clique["name"] not in members]
+
+
 def _expected(world, template, replicas):
+    """By gang, its cliques: with the number of pods if it has only a share of them."""
     gangs, groups = {}, []
-    configs = template.get("podCliqueScalingGroups", ())
-    members = {clique for config in configs for clique in config["cliqueNames"]}
     for replica in replicas:
-        gangs[replica] = [f"{replica}-{c['name']}" for c in template["cliques"] if c["name"] not in members]
-        for config in configs:
+        gang_map = world.objects[kinds.GANG_MAP].get(replica)
+        entries = gang_map["spec"]["entries"] if gang_map else []
+        if not gang_map:
+            gangs[replica] = dict.fromkeys(f"{replica}-{key}" for key in _standalones(template))
+        for entry in entries:
+            if shares := {f"{replica}-{key}": count for key, count in entry.get("podCliques", {}).items()}:
+                gangs[gang_of(replica, entry)] = shares
+        for config in template.get("podCliqueScalingGroups", ()):
             groups.append(group := f"{replica}-{config['name']}")
-            for index in range(world.get(kinds.GROUP, group)["spec"]["replicas"]):
-                beyond = index - config["minAvailable"]
-                cliques = gangs.setdefault(f"{group}-{beyond}" if beyond >= 0 else replica, [])
-                cliques += [f"{group}-{index}-{clique}" for clique in config["cliqueNames"]]
+            listed = [
+                (i, e) for e in entries for i in e.get("pcsgReplicaIndices", {}).get(config["name"], ())
+            ]
+            size = world.get(kinds.GROUP, group)["spec"]["replicas"]
+            assert not gang_map or sorted(index for index, _ in listed) == list(range(size)), entries
+            for index in range(size):
+                predictable = (
+                    {"epoch": "1", "role": "Tail"} if index >= config["minAvailable"] else BASE_ENTRY
+                )
+                held = gangs.setdefault(
+                    gang_of(replica, dict(listed).get(index, predictable), config, index), {}
+                )
+                held |= dict.fromkeys(f"{group}-{index}-{clique}" for clique in config["cliqueNames"])
     return gangs, groups
+
+
+def gang_of(replica, entry, config=None, index=0):
+    if entry["role"] == "Anchor":
+        return replica if entry["epoch"] == "0" else f"{replica}-{entry['epoch']}"
+    if entry["epoch"] == "1":
+        return f"{replica}-{config['name']}-{index - config['minAvailable']}"
+    return f"{replica}-{entry['epoch']}-{config['name']}-{index}"
 
 
 def _check_clique(world, clique):

@@ -121,13 +121,3 @@ async def test_the_preview_warns_of_what_takes_pods(sim):
         ("delete", "Pod"),
         ("note", "PodCliqueSet"),
     ]
-
-
-async def test_a_set_with_gangs_named_by_epoch_is_reported_and_left_alone(sim):
-    sim.world.patch(kinds.GANG, "model-0", {"metadata": {"labels": {"grove.io/epoch": "1800000000"}}})
-    await take_over(sim)
-    assert [(verb, kind, list(body)) for verb, kind, _, body in sim.process.writes] == [
-        ("patch", "PodCliqueSet", ["status", "metadata"])
-    ]
-    (error,) = sim.world.get(kinds.SET, users.SET_NAME)["status"]["lastErrors"]
-    assert error["code"] == "ERR_UNSUPPORTED_GANGS"

@@ -193,7 +193,8 @@ def calm_down(sim):
 
     def mend(spec):
         if "updateStrategy" in spec:
-            spec["updateStrategy"] = {"type": "RollingRecreate", "paused": False}
+            kept = spec["updateStrategy"]["type"].replace("OnDelete", "RollingRecreate")
+            spec["updateStrategy"] = {"type": kept, "paused": False}
         for clique in spec["template"]["cliques"]:
             container = clique["spec"]["podSpec"]["containers"][0]
             container["image"] = container["image"].replace("broken", "mended")

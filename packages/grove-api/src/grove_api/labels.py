@@ -9,6 +9,9 @@ __all__ = [
     "CLIQUE_FINALIZER",
     "COMPONENT",
     "DOMAIN_FINALIZER",
+    "EPOCH",
+    "GANG_ROLE",
+    "GENERATION_HASH",
     "GROUP",
     "GROUP_FINALIZER",
     "GROUP_POD_INDEX",
@@ -53,6 +56,10 @@ CLIQUE = "grove.io/podclique"
 POD_INDEX = "grove.io/podclique-pod-index"
 POD_GANG = "grove.io/podgang"
 BASE_POD_GANG = "grove.io/base-podgang"
+EPOCH = "grove.io/epoch"
+"""With `GANG_ROLE` and `GENERATION_HASH`, on a PodGang that is named after an entry of a PodGangMap."""
+GANG_ROLE = "grove.io/podgang-role"
+GENERATION_HASH = "grove.io/podcliqueset-generation-hash"
 POD_TEMPLATE_HASH = "grove.io/pod-template-hash"
 SCHEDULER_NAME = "grove.io/scheduler-name"
 SPARE = "grove.io/spare"
@@ -97,6 +104,7 @@ class Component(StrEnum):
     MEMBER_CLIQUE = "pcsg-podclique"
     GROUP = "pcs-podcliquescalinggroup"
     POD_GANG = "podgang"
+    POD_GANG_MAP = "pcs-podgangmap"
     SERVICE = "pcs-headless-service"
     AUTOSCALER = "pcs-hpa"
     SERVICE_ACCOUNT = "pod-service-account"

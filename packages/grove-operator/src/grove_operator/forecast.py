@@ -12,7 +12,7 @@ from grove_operator.rehearsal import Json, Rehearsal, patched
 from grove_operator.runtime.resources import Resource
 
 # What decides which pods there are. The rest, such as Secrets, is pretended, and so takes no right to read.
-_READ = (kinds.REVISION, kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.POD)
+_READ = (kinds.REVISION, kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP, kinds.POD)
 # Then the plan scales and takes no pod for the update, whose every step would cost a plan.
 _PAUSED = {"spec": {"updateStrategy": {"paused": True}}}
 

@@ -106,8 +106,6 @@ class Rehearsal:
             raise Unplannable("it is being deleted")
         if owner.template is None:
             raise Unplannable(owner.problem)
-        if self.snapshot.has_epoch_gangs(owner):
-            raise Unplannable("it is run by the Go operator's v0.2, whose gangs this operator leaves alone")
         return owner
 
     def _suppose_claim_templates(self, owner: PodCliqueSet) -> None:

@@ -29,7 +29,7 @@ from grove_operator.runtime.resources import Resource
 Fetch = Callable[[Resource, str, str], list[dict[str, Any]] | None]
 """The objects of a kind in a namespace, or in all, that match a label selector; None if it is not served."""
 
-_LAYOUT = (kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG)
+_LAYOUT = (kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP)
 
 
 def shortfalls(fetch: Fetch, namespace: str, set_name: str) -> dict[str, Shortfall]:

@@ -89,7 +89,7 @@ def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bo
                 record.scheduled,
                 record.lacks_room,
             )
-        if record is None or record.resource not in (*kinds.WITH_OUR_STATUS, kinds.SERVICE):
+        if record is None or record.resource not in (*kinds.WITH_OUR_STATUS, kinds.SERVICE, kinds.GANG_MAP):
             return None
         status = record.status
         return (
@@ -129,7 +129,7 @@ def _above(snapshot: Snapshot, unit: Unit, record: Object, *, came_or_went: bool
         owner = snapshot.sets.get(unit.namespace, unit.name)
         concerns_set = owner is not None and owner.status.get("observedGeneration") != owner.generation
     else:
-        concerns_set = came_or_went or record.resource in _SUMMED_UP
+        concerns_set = came_or_went or record.resource in (*_SUMMED_UP, kinds.GANG_MAP)
     if concerns_set:
         yield SetUnit(unit.namespace, unit.name)
 
@@ -160,6 +160,9 @@ def _revives_gangs(old: Object | None, record: Object, *, came_or_went: bool) ->
     if record.resource is kinds.GROUP:
         before = (old.owner, old.spares) if old else None
         return old is not None and (old.replicas < record.replicas or before != (record.owner, record.spares))
+    if record.resource is kinds.GANG_MAP:  # Their labels and what they wait for come from their entries.
+        known, now = _epoch_facts(old), _epoch_facts(record)
+        return came_or_went or any(known.get(epoch, facts) != facts for epoch, facts in now.items())
     if record.resource is kinds.CLAIM:
         is_above = record.owner_kind == kinds.SET.kind or (
             record.owner_kind == kinds.GROUP.kind and record.index < 0
@@ -168,8 +171,14 @@ def _revives_gangs(old: Object | None, record: Object, *, came_or_went: bool) ->
     return record.resource is kinds.SERVICE and old is None
 
 
+def _epoch_facts(gang_map: Object | None) -> dict[str, object]:
+    entries = gang_map.spec.get("entries") or () if gang_map else ()
+    keys = ("podCliqueSetGenerationHash", "role", "dependsOn")
+    return {entry.get("epoch"): [entry.get(key) for key in keys] for entry in entries}
+
+
 def _scaled_gangs(replica: Replica | None) -> Iterator[Unit]:
     for group in replica.groups.values() if replica else ():
         if replica and group.live:
             indices = sorted(replica_indices(replica.snapshot, group.live, kinds.CLIQUE))
-            yield from (gang_unit(replica, group, i) for i in indices if i >= group.template.min_available)
+            yield from (gang_unit(replica, group, i) for i in indices if replica.is_scaled(group, i))

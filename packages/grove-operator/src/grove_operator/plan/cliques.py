@@ -3,7 +3,9 @@
 from grove_api import labels
 from grove_operator.plan import digests, kinds
 from grove_operator.plan.actions import Action, Cause
+from grove_operator.plan.anchors import has_fresh_share
 from grove_operator.plan.children import Wanted, converge, everything, identity, nothing
+from grove_operator.plan.gang_map import IN_BASE, IN_SCALED
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Replica
 from grove_operator.plan.nvlink import pod_spec_of
@@ -44,12 +46,13 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
 def place_labels(replica: Replica, clique: Clique) -> dict[str, str]:
     """The labels that say where a clique and its pods belong. They beat the template's."""
     component = labels.Component.MEMBER_CLIQUE if clique.group else labels.Component.STANDALONE_CLIQUE
-    result = identity(replica.owner.name, component, clique.name, clique.replica) | {
-        labels.POD_GANG: clique.gang
-    }
+    result = identity(replica.owner.name, component, clique.name, clique.replica)
+    # The pods of a standalone clique may be in several anchors.
+    if clique.group or clique.whole or clique.slot == IN_BASE:
+        result[labels.POD_GANG] = clique.gang
     if clique.group:
         result |= {labels.GROUP: clique.group.name, labels.GROUP_REPLICA_INDEX: str(clique.group_replica)}
-    if clique.is_scaled:
+    if clique.slot == IN_SCALED:
         result[labels.BASE_POD_GANG] = replica.base_name
     return result
 
@@ -64,11 +67,18 @@ def _own_annotations(clique: Clique) -> dict[str, str]:
 
 
 def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Revision) -> bool:
-    """An old member keeps its spec, so that a pod replaced in it still matches the other ranks."""
-    current = revision.current(clique.template)
+    """An old member keeps its spec, so that a pod replaced in it still matches the other ranks.
+
+    So does a standalone clique, until a Coherent update has an anchor for its new pods.
+    """
+    current, owner = revision.current(clique.template), replica.owner
     if revision.is_unverified(clique):
         return False
-    if clique.group is None or replica.owner.updates_on_delete or live.template_hash in current:
+    if owner.updates_on_delete or live.template_hash in current:
+        return True
+    if clique.group is None and (
+        not (owner.is_coherent and owner.is_updating) or has_fresh_share(replica, clique)
+    ):
         return True
     health = health_of(replica.snapshot, live)
     if health.active:

@@ -1,16 +1,16 @@
-"""One gang from top to bottom: its cliques, then its PodGang, then its pods."""
+"""Gangs from top to bottom: their cliques, then each PodGang, then its pods."""
 
 from dataclasses import replace
 from random import Random
 
 from grove_operator.backends.protocol import Backend
 from grove_operator.plan import gates, kinds
-from grove_operator.plan.actions import Action, Blocked, Cause, Create, Plan
+from grove_operator.plan.actions import Action, Blocked, Cause, Create, Delete, Plan
 from grove_operator.plan.admission.forming import is_admitted
-from grove_operator.plan.children import converge
+from grove_operator.plan.children import Wanted, converge
 from grove_operator.plan.claims import plan_claims
 from grove_operator.plan.cliques import converge_clique
-from grove_operator.plan.layout import Gang, Replica
+from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.pod_gangs import list_pods, listed_pods, pod_gang
 from grove_operator.plan.pod_manifest import pod_manifests
 from grove_operator.plan.revisions import Revision
@@ -18,50 +18,102 @@ from grove_operator.plan.rosters import Roster, plan_roster
 from grove_operator.plan.schedulers import plan_pod_group, scheduling_of
 
 
-def plan_gang(
-    plan: Plan, replica: Replica, gang: Gang, revision: Revision | None, now: float, random: Random
+def plan_gangs(
+    plan: Plan,
+    replica: Replica,
+    gangs: list[Gang],
+    cliques: list[Clique],
+    revision: Revision | None,
+    now: float,
+    random: Random,
 ) -> None:
-    snapshot = replica.snapshot
-    backend, is_enabled = scheduling_of(replica, gang)
-    if not is_enabled:
-        description = (
-            f"its scheduler {backend.name} is not enabled: add it to the operator's scheduler.profiles"
-        )
-        cause = Cause(replica.owner, "ERR_SCHEDULER_UNAVAILABLE")
-        plan.add(Blocked(resource=kinds.GANG, cause=cause, name=backend.name, description=description))
-        return
-    settling = _plan_cliques(plan, replica, gang, revision)
-    has_pods = any(clique.live and snapshot.pods_of(clique.live) for clique in gang.cliques)
-    if gang.live is None and not has_pods and not all(clique.live for clique in gang.cliques):
-        return  # Half a gang would only hold GPUs; and a PodGang that is created whole is written once.
-    wanted = pod_gang(replica, gang, backend)
-    if plan_pod_group(plan, replica, gang, backend, wanted):
+    """One scaled gang, or all of a replica's anchors, which share the standalone ones among the `cliques`."""
+    backends = {}
+    for gang in gangs:
+        backends[gang.name], is_enabled = scheduling_of(replica, gang)
+        if not is_enabled:
+            name = backends[gang.name].name
+            description = f"its scheduler {name} is not enabled: add it to the operator's scheduler.profiles"
+            cause = Cause(replica.owner, "ERR_SCHEDULER_UNAVAILABLE")
+            plan.add(Blocked(resource=kinds.GANG, cause=cause, name=name, description=description))
+            return
+    settling = _plan_cliques(plan, replica, cliques, revision)
+    begun = [
+        (gang, pod_gang(replica, gang, backends[gang.name])) for gang in gangs if _may_begin(replica, gang)
+    ]
+    if any([plan_pod_group(plan, replica, gang, backends[gang.name], wanted) for gang, wanted in begun]):  # noqa: C419
         return
 
-    cause = Cause(replica.owner, "ERR_CREATE_OR_PATCH_PODGANG", "PodGangCreateOrUpdate")
-    can_announce = _is_writable(replica, gang, cause)
-    rosters = []
-    for clique in gang.cliques:
-        if clique.live:
-            roster = Roster(clique, clique.live, [pod for pod in snapshot.pods_of(clique.live) if pod.active])
+    by_name = {gang.name: gang for gang in gangs}
+    rosters: dict[str, list[Roster]] = {gang.name: [] for gang, _ in begun}
+    for clique in cliques:
+        is_divided = clique.group is None and replica.gang_map is not None
+        if clique.live and (is_divided or clique.gang in rosters):
+            roster = Roster(clique, clique.live, [pod for pod in replica.pods_of(clique) if pod.active])
             # A clique that is about to be patched could make or remove the wrong pods.
             if clique.name not in settling:
-                plan_roster(plan, replica, gang, roster, revision, now, random)
-            refused = snapshot.is_failing(roster.create_cause.scope(f"{clique.name}-"))
-            roster.announced = can_announce and not refused
-            rosters.append(roster)
+                plan_roster(plan, replica, by_name, roster, revision, now, random)
+            roster.announced = not replica.snapshot.is_failing(roster.create_cause.scope(f"{clique.name}-"))
+            shares = (
+                [c for gang in gangs for c in gang.cliques if c.name == clique.name] if is_divided else []
+            )
+            for part in roster.divided(shares) if is_divided else [roster]:
+                rosters.get(part.clique.gang, []).append(part)
+    for gang, wanted in begun:
+        _write(plan, replica, gang, backends[gang.name], wanted, rosters[gang.name], now)
 
+
+def cliques_of(replica: Replica, gangs: list[Gang], *, are_anchors: bool) -> list[Clique]:
+    """Each once and whole. A standalone clique at 0 may have a share in no anchor."""
+    held = [clique for gang in gangs for clique in gang.cliques if clique.whole is None]
+    return replica.standalones() + held if are_anchors and replica.gang_map else held
+
+
+def remove_surplus_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
+    cause, wanted = (
+        Cause(replica.owner, "ERR_DELETE_PODGANG", "PodGangDelete"),
+        {gang.name for gang in anchors},
+    )
+    for gang in replica.snapshot.children(kinds.GANG, replica.owner, replica.index):
+        if gang.name in wanted or (place := replica.place_of(gang.name)) is None:
+            continue
+        slot, group, index = place
+        # Only a live group's size proves that a gang is surplus.
+        if group and (group.live is None or (group.wants(index) and replica.slot_of(group, index) == slot)):
+            continue
+        plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))
+
+
+def _may_begin(replica: Replica, gang: Gang) -> bool:
+    """Half a gang would only hold GPUs; and a PodGang that is created whole is written once."""
+    is_whole = not gang.is_gathering and all(clique.live for clique in gang.cliques)
+    return gang.live is not None or is_whole or any(map(replica.pods_of, gang.cliques))
+
+
+def _write(
+    plan: Plan,
+    replica: Replica,
+    gang: Gang,
+    backend: Backend,
+    wanted: Wanted,
+    rosters: list[Roster],
+    now: float,
+) -> None:
+    cause = Cause(replica.owner, "ERR_CREATE_OR_PATCH_PODGANG", "PodGangCreateOrUpdate")
+    if not _is_writable(replica, gang, cause):
+        for roster in rosters:
+            roster.announced = False
     list_pods(wanted, replica.owner.namespace, {roster.clique.name: roster.listed for roster in rosters})
     after_write = _start_pods(plan, replica, gang, backend, rosters, now)
-    if write := converge(snapshot, wanted, cause):
+    if write := converge(replica.snapshot, wanted, cause):
         # Only the creation of a gang is worth an event: its references change with every pod.
         plan.add(replace(write, then=tuple(after_write), cause=cause._replace(is_quiet=bool(gang.live))))
 
 
-def _plan_cliques(plan: Plan, replica: Replica, gang: Gang, revision: Revision | None) -> set[str]:
+def _plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: Revision | None) -> set[str]:
     """Returns those that are about to change."""
     settling = set()
-    for clique in gang.cliques:
+    for clique in cliques:
         if revision and (action := converge_clique(replica, clique, revision)):
             plan.add(action)
             if not replica.snapshot.is_failing(action.scope):
@@ -92,7 +144,7 @@ def _start_pods(
     starting = [roster for roster in rosters if roster.new or any(pod.held for pod in roster.kept)]
     if not starting:
         return []
-    is_open = not is_admitted(replica, gang) and not gates.waits_for_base(replica, gang)
+    is_open = not is_admitted(replica, gang) and not gates.awaited_anchor(replica, gang)
     listed = listed_pods(gang) if is_open else {}
     after_write: list[Action] = []
     for roster in starting:

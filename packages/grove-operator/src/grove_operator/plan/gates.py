@@ -3,8 +3,10 @@
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Cause, Patch, Plan
+from grove_operator.plan.anchors import anchor
+from grove_operator.plan.gang_map import BASE
 from grove_operator.plan.groups import gang_unit
-from grove_operator.plan.health import health_of
+from grove_operator.plan.health import health_in_gang, health_of
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.snapshot import CLIQUE
@@ -12,9 +14,17 @@ from grove_operator.plan.snapshot import CLIQUE
 _WITHOUT_OUR_GATE = {"spec": {"schedulingGates": [{"$patch": "delete", "name": labels.SCHEDULING_GATE}]}}
 
 
-def waits_for_base(replica: Replica, gang: Gang) -> bool:
-    """A spare stands in for whatever is down, which may be part of the base gang."""
-    return gang.is_scaled and not gang.is_spare and not _is_placed(replica, replica.base_gang())
+def awaited_anchor(replica: Replica, gang: Gang) -> str:
+    """The gang that has to be placed before this one, if there is one."""
+    if (
+        not gang.is_scaled or gang.is_spare
+    ):  # A spare stands in for whatever is down, which may be in that gang.
+        return ""
+    if replica.gang_map is None:
+        return "" if _is_placed(replica, replica.base_gang()) else replica.base_name
+    entry, standalones = replica.gang_map.entries.get(gang.slot.epoch), replica.standalones()
+    others = (anchor(replica, epoch, standalones) for epoch in (entry.depends_on if entry else [BASE]))
+    return next((other.name for other in others if other.cliques and not _is_placed(replica, other)), "")
 
 
 def predecessors(replica: Replica, clique: Clique, now: float) -> list[Pod]:
@@ -37,19 +47,19 @@ def lift_gate(clique: Object, pod: Pod) -> Patch:
     return Patch(resource=kinds.POD, cause=cause, record=pod, body=_WITHOUT_OUR_GATE, strategic=True)
 
 
-def wake_scaled_gangs(plan: Plan, replica: Replica, base: Gang) -> None:
-    """Nothing in a scaled gang changes when the base gang is placed, so it has to be told."""
-    if not _is_placed(replica, base):
+def wake_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
+    """Nothing in a scaled gang changes when its anchor is placed, so it has to be told."""
+    if replica.gang_map is None and not _is_placed(replica, anchors[0]):
         return
     for group in replica.groups.values():
         members = replica.snapshot.children(kinds.CLIQUE, group.live) if group.live else ()
-        waiting = {
-            m.index for m in members if m.index >= group.needed and health_of(replica.snapshot, m).held
-        }
-        plan.wake += [gang_unit(replica, group, index) for index in sorted(waiting)]
+        waiting = sorted({member.index for member in members if health_of(replica.snapshot, member).held})
+        plan.wake += [
+            gang_unit(replica, group, index) for index in waiting if replica.is_scaled(group, index)
+        ]
 
 
-def _is_placed(replica: Replica, base: Gang) -> bool:
-    return base.live is not None and all(
-        health_of(replica.snapshot, clique.live).scheduled >= clique.needed for clique in base.cliques
+def _is_placed(replica: Replica, anchor: Gang) -> bool:
+    return anchor.live is not None and all(
+        health_in_gang(replica, clique).scheduled >= clique.needed for clique in anchor.cliques
     )

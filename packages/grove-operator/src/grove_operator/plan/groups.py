@@ -19,7 +19,6 @@ def plan_groups(plan: Plan, replica: Replica, now: float) -> None:
             plan_claims(plan, snapshot, owner, group.live, group.template.shares, [None])
             staying = {*range(group.size), *group.spares}
             plan_surplus_claims(plan, snapshot, owner.name, group.live, staying, replica.index, now)
-    _remove_surplus_gangs(plan, replica)
 
 
 def gang_unit(replica: Replica, group: Group, group_replica: int) -> GangUnit:
@@ -56,16 +55,6 @@ def _scale(plan: Plan, replica: Replica, group: Group) -> None:
     for index in sorted((index for index in begun if not group.wants(index)), reverse=True)[:BATCH]:
         members = snapshot.children(kinds.CLIQUE, group.live, index)
         plan.add(*(Delete(resource=kinds.CLIQUE, cause=cause, record=member) for member in members))
-    new = [index for index in lowest_free(begun, BATCH + group.needed) if group.needed <= index < group.size]
-    plan.wake += [
-        gang_unit(replica, group, index) for index in new + [i for i in group.spares if i not in begun]
-    ]
-
-
-def _remove_surplus_gangs(plan: Plan, replica: Replica) -> None:
-    cause = Cause(replica.owner, "ERR_DELETE_PODGANG", "PodGangDelete")
-    for gang in replica.snapshot.children(kinds.GANG, replica.owner, replica.index):
-        # Only a live group's size proves that a gang is surplus.
-        place = replica.place_of_scaled_gang(gang.name)
-        if place and place[0].live and not place[0].wants(place[1]):
-            plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))
+    new = [index for index in lowest_free(begun, BATCH + group.needed) if index < group.size]
+    new += [index for index in group.spares if index not in begun]
+    plan.wake += [gang_unit(replica, group, index) for index in new if replica.is_scaled(group, index)]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
+from grove_operator.plan.layout import Clique, Replica
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.snapshot import OWNER, Snapshot
 
@@ -30,6 +31,11 @@ class Health(NamedTuple):
 def health_of(snapshot: Snapshot, clique: Object | None) -> Health:
     """Costs nothing until one of the clique's pods changes."""
     return snapshot.pods.derive(OWNER, clique.uid if clique else None, _summarise)
+
+
+def health_in_gang(replica: Replica, clique: Clique) -> Health:
+    """For the cliques of a gang, which may be shares."""
+    return replica.summary(clique, _summarise)
 
 
 def _summarise(pods: Collection[Pod]) -> Health:

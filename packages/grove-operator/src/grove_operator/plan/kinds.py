@@ -8,6 +8,7 @@ SET = Resource("grove.io/v1alpha1", "PodCliqueSet", "podcliquesets")
 GROUP = Resource("grove.io/v1alpha1", "PodCliqueScalingGroup", "podcliquescalinggroups")
 CLIQUE = Resource("grove.io/v1alpha1", "PodClique", "podcliques")
 GANG = Resource("scheduler.grove.io/v1alpha1", "PodGang", "podgangs")
+GANG_MAP = Resource("grove.io/v1alpha1", "PodGangMap", "podgangmaps")
 POD = Resource("v1", "Pod", "pods")
 OTHER_POD = Resource("v1", "Pod", "pods")
 """The pods without our `managed-by` label. Like nodes, they are watched only for gang admission."""
@@ -33,7 +34,7 @@ OPTIONAL = (DOMAIN, CLAIM, CLAIM_TEMPLATE, *POD_GROUPS, *TOPOLOGIES)
 OF_A_SET = (SERVICE_ACCOUNT, ROLE, ROLE_BINDING, SECRET, REVISION)
 """What a set has once, whatever its size."""
 
-OF_A_REPLICA = (SERVICE, AUTOSCALER, CLIQUE, GROUP, GANG)
+OF_A_REPLICA = (SERVICE, AUTOSCALER, CLIQUE, GROUP, GANG, GANG_MAP)
 """What a set owns for each of its replicas. These are named `<set>-<replica>...`."""
 
 WITH_OUR_STATUS = (SET, GROUP, CLIQUE, GANG, BINDING)

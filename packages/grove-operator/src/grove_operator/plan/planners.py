@@ -11,7 +11,8 @@ from grove_operator.plan.admission.line import plan_admission
 from grove_operator.plan.autoscalers import autoscalers_exist, plan_autoscalers
 from grove_operator.plan.bindings import plan_binding, report_binding
 from grove_operator.plan.claims import plan_claims
-from grove_operator.plan.gangs import plan_gang
+from grove_operator.plan.gang_map import IN_BASE
+from grove_operator.plan.gangs import cliques_of, plan_gangs, remove_surplus_gangs
 from grove_operator.plan.gates import wake_scaled_gangs
 from grove_operator.plan.groups import plan_groups
 from grove_operator.plan.layout import Clique, Gang, Group, Replica
@@ -20,6 +21,7 @@ from grove_operator.plan.recovery import plan_recovery
 from grove_operator.plan.recreation import plan_recreations
 from grove_operator.plan.replicas import has_begun, plan_scale, repair_service
 from grove_operator.plan.revisions import Revision, announced_revision, plan_revisions, stored_revision
+from grove_operator.plan.rollout.coherent import plan_map, plan_moves
 from grove_operator.plan.rollout.groups import plan_group_rollout
 from grove_operator.plan.schedulers import scheduling_of
 from grove_operator.plan.snapshot import Snapshot
@@ -60,10 +62,11 @@ def plan_unit(snapshot: Snapshot, unit: Unit, now: float, random: Random) -> Pla
             plan.add(finalizers.release(owner))
         nvlink.release_domains(plan, snapshot, unit.namespace, unit.name, now)
     elif located := locate(snapshot, unit):
-        replica, gang = located
+        replica, gangs = located
         revision = announced_revision(snapshot, replica.owner, replica.template)
-        if isinstance(unit, GangUnit) or _plan_replica(plan, replica, gang, revision, now, random):
-            plan_gang(plan, replica, gang, revision, now, random)
+        if isinstance(unit, GangUnit) or _plan_replica(plan, replica, gangs, revision, now, random):
+            cliques = cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaUnit))
+            plan_gangs(plan, replica, gangs, cliques, revision, now, random)
     return plan
 
 
@@ -80,11 +83,13 @@ def _reports(snapshot: Snapshot, unit: Unit, now: float) -> Iterator[Report | No
         if binding := _live_binding(snapshot, unit):
             yield report_binding(snapshot, binding, now)
     elif isinstance(unit, ReplicaUnit | GangUnit) and (located := locate(snapshot, unit)):
-        replica, gang = located
+        replica, gangs = located
         revision = announced_revision(snapshot, replica.owner, replica.template)
-        yield report_gang(replica, gang, now)
-        forming = forming_cliques(replica, gang) if is_admitted(replica, gang) else ()
-        for clique in gang.cliques:
+        yield from (report_gang(replica, gang, now) for gang in gangs)
+        forming = {name for g in gangs if is_admitted(replica, g) for name in forming_cliques(replica, g)}
+        by_name = {gang.name: gang for gang in gangs}
+        for clique in cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaUnit)):
+            gang = by_name.get(clique.gang)
             yield report_clique(replica, gang, clique, revision, now, is_forming=clique.name in forming)
         for group in replica.groups.values() if isinstance(unit, ReplicaUnit) else ():
             yield report_group(replica, group, revision, now)
@@ -96,9 +101,9 @@ def _live_binding(snapshot: Snapshot, unit: BindingUnit) -> Object | None:
 
 
 def _plan_replica(
-    plan: Plan, replica: Replica, base: Gang, revision: Revision | None, now: float, random: Random
+    plan: Plan, replica: Replica, anchors: list[Gang], revision: Revision | None, now: float, random: Random
 ) -> bool:
-    """All but its base gang. Returns whether that may follow."""
+    """All but its anchors. Returns whether they may follow."""
     plan.add(repair_service(replica), *plan_autoscalers(replica))
     plan_claims(
         plan, replica.snapshot, replica.owner, replica.owner, replica.template.shares, [replica.index]
@@ -107,29 +112,37 @@ def _plan_replica(
     if not has_begun(replica) and not (has_domains and autoscalers_exist(replica)):
         return False
     plan_groups(plan, replica, now)
-    if not is_admitted(replica, base):
-        wake_scaled_gangs(plan, replica, base)
+    remove_surplus_gangs(plan, replica, anchors)
+    sample = anchors[-1] if anchors else Gang(replica.base_name, [], None, IN_BASE)
+    if not is_admitted(replica, sample):
+        wake_scaled_gangs(plan, replica, anchors)
     # Nothing is taken that could not be put back.
-    can_rebuild = has_domains and scheduling_of(replica, base).is_enabled
-    _plan_disruptions(plan, replica, revision if can_rebuild else None, now, random)
-    return True
+    can_rebuild = has_domains and scheduling_of(replica, sample).is_enabled
+    may_take = _plan_disruptions(plan, replica, revision if can_rebuild else None, now, random)
+    return not (revision and plan_map(plan, replica, revision, now, may_take=may_take))
 
 
 def _plan_disruptions(
     plan: Plan, replica: Replica, revision: Revision | None, now: float, random: Random
-) -> None:
-    """With the base gang, which has the standalone cliques' rollouts, this is all that takes a serving pod."""
+) -> bool:
+    """With the map and the standalone cliques' rollouts, this is all that takes a serving pod.
+
+    Returns whether an update may take more.
+    """
     plan_recreations(plan, replica)
-    if revision and not plan_recovery(plan, replica, now, random):
+    may_take = revision is not None and not plan_recovery(plan, replica, now, random)
+    if revision and may_take:
         for group in replica.groups.values():
             plan_group_rollout(plan, replica, group, revision, now, random)
+            plan_moves(plan, replica, group, revision, random)
     places: list[Clique | Group] = [*replica.standalones(), *replica.groups.values()]
     for place in places:
         plan.again_at(stalls_at(place.live, place.template.pace, now))
+    return may_take
 
 
 def _plan_set(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -> None:
-    if owner.template is None or snapshot.has_epoch_gangs(owner):
+    if owner.template is None:
         return
     plan.add(finalizers.hold(owner))
     if plan.actions:

@@ -6,6 +6,7 @@ from grove_api import labels
 from grove_operator.backends.protocol import Backend
 from grove_operator.plan import kinds, topology
 from grove_operator.plan.children import Wanted
+from grove_operator.plan.gang_map import SCALED
 from grove_operator.plan.layout import Gang, Replica
 from grove_operator.plan.template import Json
 
@@ -19,7 +20,9 @@ def pod_gang(replica: Replica, gang: Gang, backend: Backend) -> Wanted:
         "priorityClassName": replica.template.priority_class_name or None,
         # An idle clique must not hold up its siblings.
         "podgroups": [
-            {"name": c.name, "minReplicas": c.template.min_available} for c in gang.cliques if c.size
+            {"name": c.name, "minReplicas": c.needed if c.whole else c.template.min_available}
+            for c in gang.cliques
+            if c.size
         ],
     }
     mirrored_labels, mirrored_annotations = _mirrored(owner.labels), _mirrored(owner.annotations)
@@ -35,7 +38,7 @@ def pod_gang(replica: Replica, gang: Gang, backend: Backend) -> Wanted:
     return Wanted(
         resource=kinds.GANG,
         name=gang.name,
-        labels=mirrored_labels | labels.common(owner.name) | identity,
+        labels=mirrored_labels | labels.common(owner.name) | identity | _epoch_labels(replica, gang),
         annotations=mirrored_annotations
         | {key: value for key, value in own.items() if value}
         | backend.gang_annotations(),
@@ -58,6 +61,17 @@ def listed_pods(gang: Gang) -> dict[str, set[str]]:
     """The names of the pods that the live PodGang lists, by clique."""
     groups = gang.live.spec.get("podgroups") or () if gang.live else ()
     return {group["name"]: {reference["name"] for reference in group["podReferences"]} for group in groups}
+
+
+def _epoch_labels(replica: Replica, gang: Gang) -> dict[str, str]:
+    epoch = gang.slot.epoch
+    if epoch <= SCALED:
+        return {}
+    own = {labels.EPOCH: str(epoch), labels.SET_REPLICA_INDEX: str(replica.index)}
+    entry = replica.gang_map.entries.get(epoch) if replica.gang_map else None
+    return (
+        own | {labels.GANG_ROLE: entry.role, labels.GENERATION_HASH: entry.generation_hash} if entry else own
+    )
 
 
 def _mirrored(keys: Mapping[str, str]) -> dict[str, str]:

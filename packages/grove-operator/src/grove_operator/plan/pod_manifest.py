@@ -79,7 +79,7 @@ def pod_manifests(
         own_labels = shared_labels | {labels.POD_INDEX: str(vacancy.pod_index)}
         if clique.group:
             own_labels[labels.GROUP_POD_INDEX] = str(clique.offset + vacancy.pod_index)
-        elif vacancy.pod_index >= clique.size:
+        elif vacancy.pod_index >= (clique.whole or clique).size:
             own_labels[labels.SPARE] = "true"
         metadata = {
             "name": name,

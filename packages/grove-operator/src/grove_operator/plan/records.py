@@ -101,6 +101,10 @@ class PodCliqueSet(Object, frozen=True, kw_only=True, gc=False):
         return (self.spec.get("updateStrategy") or {}).get("type") == "OnDelete"
 
     @property
+    def is_coherent(self) -> bool:
+        return (self.spec.get("updateStrategy") or {}).get("type") == "Coherent"
+
+    @property
     def is_paused(self) -> bool:
         return bool((self.spec.get("updateStrategy") or {}).get("paused"))
 

@@ -55,7 +55,8 @@ def plan_recreations(plan: Plan, replica: Replica) -> None:
     if replica.recreation:
         # A group shows the termination in its own status, and must have had the time to.
         noted = all(group.live and _has_noted(group.live) for group in replica.groups.values())
-        change = _follow(plan, replica, replica.recreation, list(replica.cliques()), may_end=noted)
+        may_end = noted and not replica.snapshot.child(kinds.GANG_MAP, replica.owner, replica.base_name)
+        change = _follow(plan, replica, replica.recreation, list(replica.cliques()), may_end=may_end)
         if change != {}:
             plan.add(record(replica.owner, {replica.index: change}))
     for group in replica.groups.values():

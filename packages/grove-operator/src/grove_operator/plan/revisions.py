@@ -180,8 +180,9 @@ def _adopt(snapshot: Snapshot, owner: PodCliqueSet, template: Template, revision
         (clique, label) for clique, label in differing if label not in revision.current(clique.template)
     ]
     if owner.status.get("observedGeneration") != owner.generation:
-        # Members are old until their turn comes. Any other difference is an edit that nobody has acted on.
-        return all(clique.group and owner.is_updating for clique, _ in differing)
+        # Members are old until their turn comes, and in a Coherent update all cliques are. Any other difference
+        # is an edit that nobody has acted on.
+        return all((clique.group or owner.is_coherent) and owner.is_updating for clique, _ in differing)
     # The earlier operator saw this very template and was content, so we cannot tell who is right.
     for clique, label in differing:
         if _is_foreign(label) and not owner.is_updating and label not in revision.current(clique.template):

@@ -1,13 +1,15 @@
 """The pods that one clique will have: scaling, replacement and the rollout, put together."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from random import Random
 
 from grove_api import labels
 from grove_operator.plan import kinds, start_order
 from grove_operator.plan.actions import Cause, Delete, Patch, Plan
+from grove_operator.plan.anchors import displaced, slot_of
 from grove_operator.plan.claims import missing_claim, plan_claims, plan_surplus_claims
-from grove_operator.plan.layout import Clique, Gang, Replica, lowest_free
+from grove_operator.plan.layout import Clique, Gang, GangPlace, Replica, lowest_free
 from grove_operator.plan.pod_manifest import name_pods, why_unbuildable
 from grove_operator.plan.pods import Turnover, Vacancy, turnover
 from grove_operator.plan.records import Object, Pod
@@ -33,11 +35,26 @@ class Roster:
     def create_cause(self) -> Cause:
         return Cause(self.live, "ERR_CREATE_POD", "PodCreate")
 
+    def divided(self, shares: list[Clique]) -> list["Roster"]:
+        """One for each anchor's share of a standalone clique. The last takes the spares."""
+        by_gang = {share.gang: Roster(share, self.live, [], announced=self.announced) for share in shares}
+        for pod in self.kept:
+            if pod.gang in by_gang:
+                by_gang[pod.gang].kept.append(pod)
+        parts, unassigned = list(by_gang.values()), list(self.new.items())
+        for part in parts:
+            lack = part.clique.size - sum(not is_spare(self.clique, pod) for pod in part.kept)
+            count = len(unassigned) if part is parts[-1] else max(0, lack)
+            real = [each for each in unassigned if part is parts[-1] or each[1].pod_index < self.clique.size]
+            part.new = dict(real[:count])
+            unassigned = [each for each in unassigned if each[0] not in part.new]
+        return parts
+
 
 def plan_roster(
     plan: Plan,
     replica: Replica,
-    gang: Gang,
+    gangs: Mapping[str, Gang],
     roster: Roster,
     revision: Revision | None,
     now: float,
@@ -47,9 +64,18 @@ def plan_roster(
     pods = replica.snapshot.pods_of(live)
     real = [pod for pod in pods if not is_spare(clique, pod)]
     spares = [pod for pod in pods if is_spare(clique, pod)] if len(real) < len(pods) else []
-    change = turnover(real, clique.size, ranked=bool(clique.group), template_hash=live.template_hash, now=now)
+    # Until the clique is patched, a replacement would be old again.
+    is_patched = revision is not None and live.template_hash in revision.current(clique.template)
+    taken = displaced(replica, clique) if is_patched and clique.group is None else []
+    change = _turnover(clique, live, real, taken, now)
     # These stay on the roster until they are gone, so that the gang is rewritten once, with their replacements.
-    leaving = [pod for pod in change.keep if start_order.waits_in_vain(gang, pod)]
+    leaving = taken + [
+        pod
+        for pod in change.keep
+        if pod.awaits
+        and (gang := gangs.get(_gang_of(replica, clique, pod)))
+        and start_order.waits_in_vain(gang, pod)
+    ]
     if replica.snapshot.capacity is None:  # Switched off since, so nothing else would free them of their pin.
         leaving += [pod for pod in change.keep if pod.is_steered and pod.lacks_room]
     if clique.group is None and (live.is_updating or spares):
@@ -59,12 +85,34 @@ def plan_roster(
     for pod in {pod.uid: pod for pod in change.remove + leaving}.values():
         # One that is taken for not being Ready must not have become so since.
         plan.add(Delete(resource=kinds.POD, cause=cause, record=pod, exact=pod.active and not pod.ready))
-    plan.add(*(_relabel(clique, live, pod) for pod in change.keep))
+    plan.add(*(_relabel(replica, clique, live, pod) for pod in change.keep))
     plan.again_at(change.deadline)
     roster.kept = change.keep
     fill = _with_claims(plan, replica, roster, change, now) if replica.template.all_shares else change.fill
     if fill and not why_unbuildable(replica, live):
         roster.new = dict(zip(name_pods(replica, live, len(fill), random), fill, strict=True))
+
+
+def _turnover(clique: Clique, live: Object, pods: list[Pod], taken: list[Pod], now: float) -> Turnover:
+    """`taken` go anyway, so scaling in takes none in their stead. Their indices are free only once they are gone."""
+    gone = {pod.uid for pod in taken}
+    change = turnover(
+        [pod for pod in pods if pod.uid not in gone],
+        clique.size,
+        ranked=bool(clique.group),
+        template_hash=live.template_hash,
+        now=now,
+        reserved={pod.index for pod in taken},
+    )
+    if taken:
+        change.fill = []
+    return change
+
+
+def _gang_of(replica: Replica, clique: Clique, pod: Pod) -> str:
+    if clique.group or replica.gang_map is None:
+        return clique.gang
+    return replica.gang_name(GangPlace(slot_of(replica, clique, pod.gang)))
 
 
 def _with_claims(plan: Plan, replica: Replica, roster: Roster, change: Turnover, now: float) -> list[Vacancy]:
@@ -109,10 +157,12 @@ def _roll(
     return step.replace + step.dismiss if step else []
 
 
-def _relabel(clique: Clique, live: Object, pod: Pod) -> Patch | None:
+def _relabel(replica: Replica, clique: Clique, live: Object, pod: Pod) -> Patch | None:
     wrong: dict[str, str | None] = {} if pod.is_watched else {labels.MANAGED_BY: labels.OPERATOR}
     if clique.group and pod.group_index != clique.offset + pod.index:
         wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)
+    if replica.gang_map and pod.gang != (gang := _gang_of(replica, clique, pod)):
+        wrong[labels.POD_GANG] = gang
     if pod.spare and not is_spare(clique, pod):
         wrong[labels.SPARE] = None
     if not wrong:

@@ -11,6 +11,7 @@ from grove_operator.plan.actions import Blocked, Cause, Patch, Plan
 from grove_operator.plan.children import Wanted, converge, nothing
 from grove_operator.plan.layout import Gang, Replica
 from grove_operator.plan.served import is_served
+from grove_operator.plan.snapshot import PLACE
 
 _BOOKKEEPING = (labels.MIRRORED_LABELS, labels.MIRRORED_ANNOTATIONS)
 
@@ -23,14 +24,18 @@ class Scheduling(NamedTuple):
 def scheduling_of(replica: Replica, gang: Gang) -> Scheduling:
     """A gang keeps its back end when the default changes: its pods must not be split between two schedulers."""
     snapshot, config = replica.snapshot, replica.snapshot.config.scheduler
-    existing = gang.live or snapshot.child(kinds.GANG, replica.owner, replica.base_name)
+    existing = gang.live or replica.live_gang(replica.base_name)
+    if existing is None and replica.gang_map:
+        existing = next(
+            iter(snapshot.objects[kinds.GANG].find(PLACE, (replica.owner.uid, replica.index))), None
+        )
     name = replica.template.scheduler_name or (existing and existing.labels.get(labels.SCHEDULER_NAME))
     name = name or config.default_profile_name
     backend = BACKENDS.get(name)
     if backend is None or all(profile.name != name for profile in config.profiles):
         return Scheduling(Backend(name), is_enabled=False)
     if backend.pod_groups:
-        pods = (pod for clique in gang.cliques if clique.live for pod in snapshot.pods_of(clique.live))
+        pods = (pod for clique in gang.cliques for pod in replica.pods_of(clique))
         has_strays = any(pod.active and pod.scheduler_group != gang.name for pod in pods)
         if backend.leaves_alone(*_users_metadata(replica), has_strays=has_strays):
             backend = Backend(name)

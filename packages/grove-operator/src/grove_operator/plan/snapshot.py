@@ -1,5 +1,6 @@
 """Everything that a plan may read. It does not change while a plan is made, because planning never awaits."""
 
+import re
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,10 @@ GANG = "gang"
 CLIQUE = "clique"
 USERS = "users"
 UNBOUND = "unbound"
-_EPOCHS = "epochs"
+EPOCHS = "epochs"
+"""By the name of their replica, the gangs that are named after an epoch, and their cliques and pods."""
+
+_EPOCH_GANG = re.compile(r"(.+?-\d+)-\d{19}(?:-|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,14 +64,25 @@ def _by_label(key: str) -> Callable[[Object], Hashable | None]:
     return lambda record: (record.namespace, record.labels.get(key))
 
 
+def _by_epoch(namespace: str, gang: str) -> Hashable | None:
+    match = _EPOCH_GANG.match(gang)
+    return (namespace, match[1]) if match else None
+
+
+def _pod_store() -> Store[Pod]:
+    indexes = {OWNER: _by_owner, CLIQUE: _by_clique, USERS: _by_use, UNBOUND: _by_unbound}
+    return Store(indexes | {EPOCHS: lambda pod: _by_epoch(pod.namespace, pod.gang) if pod.active else None})
+
+
 def _store(resource: Resource) -> Store[Object]:
     indexes: dict[str, Callable[[Object], Hashable | None]] = {OWNER: _by_owner, PLACE: _by_place}
     if resource in (kinds.CLIQUE, kinds.GROUP, kinds.DOMAIN):
         indexes[SET] = _by_label(labels.PART_OF)
     if resource is kinds.CLIQUE:
         indexes[GANG] = _by_label(labels.POD_GANG)
+        indexes[EPOCHS] = lambda clique: _by_epoch(clique.namespace, clique.labels.get(labels.POD_GANG, ""))
     if resource is kinds.GANG:
-        indexes[_EPOCHS] = lambda gang: gang.owner if "grove.io/epoch" in gang.labels else None
+        indexes[EPOCHS] = lambda gang: _by_epoch(gang.namespace, gang.name)
     return Store(indexes)
 
 
@@ -76,11 +91,7 @@ class Snapshot:
     config: "OperatorConfiguration"
     waiter_image: str = ""
     sets: Store[PodCliqueSet] = field(default_factory=Store)
-    pods: Store[Pod] = field(
-        default_factory=lambda: Store(
-            {OWNER: _by_owner, CLIQUE: _by_clique, USERS: _by_use, UNBOUND: _by_unbound}
-        )
-    )
+    pods: Store[Pod] = field(default_factory=_pod_store)
     objects: dict[Resource, Store[Object]] = field(
         default_factory=lambda: {
             resource: _store(resource)
@@ -109,10 +120,6 @@ class Snapshot:
         store = self.objects[resource]
         found = store.find(OWNER, owner.uid) if index is None else store.find(PLACE, (owner.uid, index))
         return [child for child in found if not child.terminating and child.namespace == owner.namespace]
-
-    def has_epoch_gangs(self, owner: Object) -> bool:
-        """Whether the Go operator's v0.2 has named its gangs. We would split their pods over two gangs."""
-        return bool(self.objects[kinds.GANG].find(_EPOCHS, owner.uid))
 
     def pods_of(self, clique: Object) -> Collection[Pod]:
         """Terminating and finished ones too."""

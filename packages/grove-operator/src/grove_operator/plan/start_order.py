@@ -1,6 +1,7 @@
 """Which cliques a clique waits for, and the init container that does the waiting."""
 
 from grove_api import labels, names
+from grove_operator.plan.gang_map import BASE, Entry
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.records import WAITER, Pod
 from grove_operator.plan.template import Json
@@ -22,6 +23,8 @@ def starts_after(replica: Replica, clique: Clique) -> list[str]:
         )
         if clique.is_scaled:
             indices = [clique.group_replica] if group is clique.group else []
+        elif group and clique.group and (entry := _anchor_entry(replica, clique)):
+            indices = sorted(entry.indices.get(group.template.name, ()))
         elif group:
             indices = list(range(group.template.min_available))
         else:
@@ -31,13 +34,21 @@ def starts_after(replica: Replica, clique: Clique) -> list[str]:
     return found
 
 
+def _anchor_entry(replica: Replica, member: Clique) -> Entry | None:
+    epoch = member.slot.epoch
+    return replica.gang_map.entries.get(epoch) if replica.gang_map and epoch != BASE else None
+
+
 def awaited(gang: Gang, clique: Clique) -> dict[str, int]:
-    """How many ready pods of each PodClique a new pod waits for. Nobody waits for what is scaled away."""
-    listed = clique.live.spec.get("startsAfter") if clique.live else None
-    if not listed:
+    """How many ready pods of each PodClique a new pod waits for: only in its gang, and none that is scaled away."""
+    if clique.live is None or not clique.live.spec.get("startsAfter"):
         return {}
-    needed = {other.name: other.needed for other in gang.cliques}
-    return {name: needed[name] for name in listed if needed.get(name)}
+    return {
+        other.name: other.needed
+        for key in clique.template.starts_after
+        for other in gang.cliques
+        if other.template.name == key and other.needed
+    }
 
 
 def waits_in_vain(gang: Gang, pod: Pod) -> bool:

@@ -1,6 +1,7 @@
 """From an object to the unit that writes it, and from a unit to its place in the layout."""
 
 from grove_operator.plan import kinds
+from grove_operator.plan.anchors import anchors
 from grove_operator.plan.groups import gang_unit
 from grove_operator.plan.layout import Gang, Replica
 from grove_operator.plan.records import Object, PodCliqueSet
@@ -28,7 +29,12 @@ def writer_of(snapshot: Snapshot, record: Object) -> Unit | None:
     if parent.resource is kinds.GROUP and isinstance(unit, ReplicaUnit):
         replica = replica_of(snapshot, namespace, unit.name, unit.replica)
         for group in replica.groups.values() if replica else ():
-            if replica and group.name == parent.name and record.index >= group.template.min_available:
+            if (
+                replica
+                and group.name == parent.name
+                and record.index >= 0
+                and replica.is_scaled(group, record.index)
+            ):
                 return gang_unit(replica, group, record.index)
     return unit
 
@@ -37,8 +43,9 @@ def _writer_for_set(snapshot: Snapshot, child: Object) -> Unit | None:
     if child.resource in kinds.OF_A_SET or child.index < 0:
         return SetUnit(child.namespace, child.owner_name)
     replica = replica_of(snapshot, child.namespace, child.owner_name, child.index)
-    if replica and child.resource is kinds.GANG and (place := replica.place_of_scaled_gang(child.name)):
-        return gang_unit(replica, *place)
+    place = replica.place_of(child.name) if replica and child.resource is kinds.GANG else None
+    if replica and place and place.group:
+        return gang_unit(replica, place.group, place.group_replica)
     return ReplicaUnit(child.namespace, child.owner_name, child.index) if replica else None
 
 
@@ -54,20 +61,16 @@ def live_set(snapshot: Snapshot, unit: Unit) -> PodCliqueSet | None:
     return owner if owner and not owner.terminating else None
 
 
-def locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, Gang] | None:
+def locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, list[Gang]] | None:
     owner = live_set(snapshot, unit)
-    if owner is None or owner.template is None or snapshot.has_epoch_gangs(owner):
+    if owner is None or owner.template is None:
         return None
     replica = Replica(snapshot, owner, owner.template, unit.replica)
     if not is_wanted(replica):
         return None
     if isinstance(unit, ReplicaUnit):
-        return replica, replica.base_gang()
-    group = replica.groups.get(unit.group)
-    if (
-        group is None
-        or unit.group_replica < group.template.min_available
-        or not group.wants(unit.group_replica)
-    ):
+        return replica, anchors(replica)
+    group, index = replica.groups.get(unit.group), unit.group_replica
+    if group is None or not group.wants(index) or not replica.is_scaled(group, index):
         return None
-    return replica, replica.scaled_gang(group, unit.group_replica)
+    return replica, [replica.scaled_gang(group, index)]

@@ -72,15 +72,15 @@ def seat_of(pod: Pod) -> Seat:
 
 def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
     """In the order in which they are served."""
-    found, base_is_placed = [], dict[tuple[str, int], bool]()
+    found, base_is_placed = [], dict[tuple[str, int, int], bool]()
     for replica, gang in unbound_gangs(snapshot):
         if gang.live is None or not is_admitted(replica, gang):
             continue
         is_open = True
         if gang.is_scaled and not gang.is_spare:
-            key = replica.owner.uid, replica.index
+            key = replica.owner.uid, replica.index, gang.slot.epoch
             if key not in base_is_placed:
-                base_is_placed[key] = not gates.waits_for_base(replica, gang)
+                base_is_placed[key] = not gates.awaited_anchor(replica, gang)
             is_open = base_is_placed[key]
         listed, forming = listed_pods(gang) if is_open else {}, forming_cliques(replica, gang)
         parties = [_party(plan, replica, c, listed.get(c.name, set()), now) for c in gang.cliques]
@@ -95,12 +95,11 @@ def unbound_gangs(snapshot: Snapshot) -> Iterator[tuple[Replica, Gang]]:
     cliques = filter(None, (snapshot.objects[kinds.CLIQUE].get(*key) for key in keys))
     for unit in dict.fromkeys(writer_of(snapshot, clique) for clique in cliques):
         if isinstance(unit, ReplicaUnit | GangUnit) and (located := locate(snapshot, unit)):
-            yield located
+            yield from ((located[0], gang) for gang in located[1])
 
 
 def active_pods(replica: Replica, clique: Clique) -> list[Pod]:
-    pods = replica.snapshot.pods_of(clique.live) if clique.live else ()
-    return sorted((pod for pod in pods if pod.active), key=lambda pod: pod.index)
+    return sorted((pod for pod in replica.pods_of(clique) if pod.active), key=lambda pod: pod.index)
 
 
 def nodes_of(pods: list[Pod]) -> list[str]:

@@ -10,11 +10,11 @@ from collections.abc import Collection
 from random import Random
 
 from grove_api.configuration import DEFAULT_SCHEDULER
-from grove_operator.plan.health import health_of
+from grove_operator.plan.gang_map import BASE
+from grove_operator.plan.health import health_in_gang
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.records import Pod
 from grove_operator.plan.schedulers import scheduling_of
-from grove_operator.plan.snapshot import OWNER
 from grove_operator.plan.times import moment_of
 
 
@@ -27,7 +27,7 @@ def is_admitted(replica: Replica, gang: Gang) -> bool:
 
 def forming_cliques(replica: Replica, gang: Gang) -> set[str]:
     candidates = [clique for clique in gang.cliques if _is_new(replica, gang, clique)]
-    bound = {c.name for c in gang.cliques if health_of(replica.snapshot, c.live).scheduled >= c.needed}
+    bound = {c.name for c in gang.cliques if health_in_gang(replica, c).scheduled >= c.needed}
     if all(clique.name in bound for clique in candidates):
         return set()
     tokens = {c.name: _releases(replica, c) for c in gang.cliques if c.name in bound}
@@ -50,7 +50,7 @@ def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
         return clique.size > 0
     status = clique.live.status
     if "establishedAt" in status:
-        return False
+        return clique.whole is not None and _is_new_anchor(gang)
     # Scaling below the minimum takes that away until the minimum is bound again, however long the rest has served.
     is_short = clique.size < clique.template.min_available
     was_whole = gang.live.status.get("lastScheduled") if gang.live else None
@@ -58,7 +58,17 @@ def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
         return True
     if is_short and "lastScheduled" in status:
         return False
-    return replica.snapshot.pods.derive(OWNER, clique.live.uid, _first_release) > moment_of(was_whole)
+    return replica.summary(clique, _first_release) > moment_of(was_whole)
+
+
+def _is_new_anchor(gang: Gang) -> bool:
+    """A standalone clique that has long served is placed anew with each anchor of a Coherent update."""
+    members = (clique.live for clique in gang.cliques if clique.group and clique.live)
+    return (
+        gang.slot.epoch != BASE
+        and not (gang.live and "lastScheduled" in gang.live.status)
+        and not any("establishedAt" in member.status for member in members)
+    )
 
 
 def _first_release(pods: Collection[Pod]) -> float:
@@ -68,7 +78,7 @@ def _first_release(pods: Collection[Pod]) -> float:
 
 
 def _releases(replica: Replica, clique: Clique) -> dict[str, int]:
-    return replica.snapshot.pods.derive(OWNER, clique.live.uid if clique.live else None, _read_marks)
+    return replica.summary(clique, _read_marks)
 
 
 def _read_marks(pods: Collection[Pod]) -> dict[str, int]:

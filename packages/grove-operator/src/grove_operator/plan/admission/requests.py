@@ -6,6 +6,7 @@ from dataclasses import replace
 from grove_api import labels
 from grove_operator.placement.requests import Level, Request
 from grove_operator.placement.tenants import Tenant, tenant_of
+from grove_operator.plan import anchors as anchor_gangs
 from grove_operator.plan import topology
 from grove_operator.plan.admission.applicants import Applicant, Party, active_pods, nodes_of, seat_of
 from grove_operator.plan.cliques import place_labels
@@ -60,7 +61,8 @@ def is_packed(replica: Replica) -> bool:
 
 def anchors_of(replica: Replica) -> list[str]:
     """Nodes that show where a set replica has settled: its base gang's, or else those of one other clique."""
-    nodes = [node for c in replica.base_gang().cliques for node in nodes_of(active_pods(replica, c))]
+    cliques = (clique for gang in anchor_gangs.anchors(replica) for clique in gang.cliques)
+    nodes = [node for c in cliques for node in nodes_of(active_pods(replica, c))]
     return nodes or next(filter(None, (nodes_of(active_pods(replica, c)) for c in replica.cliques())), [])
 
 
@@ -92,9 +94,9 @@ def _unplaced_scaled_gangs(
 ) -> Iterator[Request]:
     for group in replica.groups.values():
         stand_ins: dict[str, Tenant] = {}
-        for index in range(group.needed, group.size):
+        for index in range(group.size):
             members = replica.members(group, index)
-            if any(nodes_of(active_pods(replica, member)) for member in members):
+            if not members[0].is_scaled or any(nodes_of(active_pods(replica, member)) for member in members):
                 continue
             parts = []
             for member in members:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from grove_operator.plan import gates, kinds
 from grove_operator.plan.actions import Cause, Delete, Notice, Patch, Plan
 from grove_operator.plan.admission.applicants import Applicant, Party, seat_of
-from grove_operator.plan.health import health_of
+from grove_operator.plan.health import health_in_gang
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.times import moment_of, timestamp
 
@@ -91,7 +91,7 @@ def _has_passed(plan: Plan, moment: float, now: float) -> bool:
 
 
 def _is_short(applicant: Applicant, party: Party) -> bool:
-    return health_of(applicant.replica.snapshot, party.clique.live).scheduled < party.clique.needed
+    return health_in_gang(applicant.replica, party.clique).scheduled < party.clique.needed
 
 
 def _released_together(applicant: Applicant) -> _Victims:

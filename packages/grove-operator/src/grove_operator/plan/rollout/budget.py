@@ -51,10 +51,10 @@ def next_step(
     step: Step[K] = Step()
     real, spares = [p for p in parts if not p.is_spare], [p for p in parts if p.is_spare]
     old = [part for part in real if part.is_old]
-    proven_at = [_proven_at(part, pace) for part in (*real, *spares)]
-    step.deadline = min((moment for moment in proven_at if now < moment < math.inf), default=None)
-    real_available = sum(moment <= now for moment in proven_at[: len(real)])
-    available = sum(moment <= now for moment in proven_at)
+    moments = [proven_at(part, pace) for part in (*real, *spares)]
+    step.deadline = min((moment for moment in moments if now < moment < math.inf), default=None)
+    real_available = sum(moment <= now for moment in moments[: len(real)])
+    available = sum(moment <= now for moment in moments)
     allowance = max(0, pace.max_unavailable + available - size)
 
     if turn is Turn.NONE or not old:
@@ -81,7 +81,8 @@ def next_step(
     return step
 
 
-def _proven_at(part: Part[K], pace: Pace) -> float:
+def proven_at(part: Part[K], pace: Pace) -> float:
+    """From when it counts as available."""
     if part.ready_since is None or part.ready_since == math.inf:
         return math.inf
     if not pace.min_ready_seconds:

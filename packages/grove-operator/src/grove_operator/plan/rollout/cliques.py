@@ -8,7 +8,7 @@ from grove_operator.plan.layout import Clique, Replica
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.budget import Part, Step, Turn, next_step
-from grove_operator.plan.rollout.turns import turn_of
+from grove_operator.plan.rollout.turns import own_turn_of
 
 
 def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
@@ -33,16 +33,14 @@ def is_held_for_room(replica: Replica, clique: Clique) -> bool:
 
 def is_spare(clique: Clique, pod: Pod) -> bool:
     """Scaling out over a spare's index makes a real pod of it."""
-    return pod.spare and pod.index >= clique.size
+    return pod.spare and pod.index >= (clique.whole or clique).size
 
 
-def step_of_clique(
-    replica: Replica, clique: Clique, live: Object, pods: Iterable[Pod], revision: Revision, now: float
-) -> Step[Pod]:
-    """`pods` are the active ones that scaling does not take."""
-    current, turn = revision.current(clique.template), turn_of(replica, live, revision)
-    is_patched = live.template_hash in current
-    parts = [
+def parts_of_clique(
+    replica: Replica, clique: Clique, pods: Iterable[Pod], revision: Revision
+) -> list[Part[Pod]]:
+    current = revision.current(clique.template)
+    return [
         Part(
             pod,
             is_old=pod.template_hash not in current,
@@ -52,6 +50,14 @@ def step_of_clique(
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
     ]
+
+
+def step_of_clique(
+    replica: Replica, clique: Clique, live: Object, pods: Iterable[Pod], revision: Revision, now: float
+) -> Step[Pod]:
+    """`pods` are the active ones that scaling does not take."""
+    parts, turn = parts_of_clique(replica, clique, pods, revision), own_turn_of(replica, live, revision)
+    is_patched = live.template_hash in revision.current(clique.template)
     # Until the clique is patched, a replacement would be old again.
     turn = turn if is_patched else Turn.WAIT
     step = next_step(

@@ -11,7 +11,7 @@ from grove_operator.plan.records import Object
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.budget import Part, Step, next_step
 from grove_operator.plan.rollout.cliques import is_held_for_room, is_old, is_refused
-from grove_operator.plan.rollout.turns import turn_of
+from grove_operator.plan.rollout.turns import own_turn_of
 from grove_operator.plan.template import Json
 
 
@@ -32,6 +32,11 @@ def plan_group_rollout(
 
 
 def step_of_group(replica: Replica, group: Group, live: Object, revision: Revision, now: float) -> Step[int]:
+    parts = parts_of_group(replica, group, live, revision)
+    return next_step(parts, group.size, group.template.pace, own_turn_of(replica, live, revision), now)
+
+
+def parts_of_group(replica: Replica, group: Group, live: Object, revision: Revision) -> list[Part[int]]:
     begun = sorted(
         index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
     )
@@ -52,7 +57,7 @@ def step_of_group(replica: Replica, group: Group, live: Object, revision: Revisi
                 ),
             )
         )
-    return next_step(parts, group.size, group.template.pace, turn_of(replica, live, revision), now)
+    return parts
 
 
 def is_serving(replica: Replica, clique: Clique) -> bool:

@@ -23,3 +23,8 @@ def turn_of(replica: Replica, child: Object, revision: Revision) -> Turn:
         child.is_updating and child.progress.get("podCliqueSetGenerationHash") == revision.generation_hash
     )
     return Turn.GO if is_on_record and not replica.owner.is_paused and not replica.recreation else Turn.WAIT
+
+
+def own_turn_of(replica: Replica, child: Object, revision: Revision) -> Turn:
+    """For the steps that a child takes by itself. A Coherent update has none."""
+    return Turn.NONE if replica.owner.is_coherent else turn_of(replica, child, revision)

@@ -29,7 +29,13 @@ BREACHED = "MinAvailableBreached"
 
 
 def report_clique(
-    replica: Replica, gang: Gang, clique: Clique, revision: Revision | None, now: float, *, is_forming: bool
+    replica: Replica,
+    gang: Gang | None,
+    clique: Clique,
+    revision: Revision | None,
+    now: float,
+    *,
+    is_forming: bool,
 ) -> Report | None:
     live = clique.live
     if live is None:
@@ -131,7 +137,7 @@ def _standing_errors(
 
 
 def _obstacle(
-    replica: Replica, gang: Gang, clique: Clique, health: Health, errors: list[Json] | None, now: float
+    replica: Replica, gang: Gang | None, clique: Clique, health: Health, errors: list[Json] | None, now: float
 ) -> str:
     if 0 < clique.size < clique.template.min_available:
         return "; it was scaled below minAvailable: scale it up, or to 0"
@@ -145,10 +151,10 @@ def _obstacle(
         return f"; its pods wait for the ResourceClaim {claim}"
     if health.held and (dying := gates.predecessors(replica, clique, now)):
         return f"; its pods wait until those that they replace, such as {min(pod.name for pod in dying)}, are gone"
-    if health.scheduled < health.active + health.spares and (wait := replica.wait_of(gang.name)):
+    if health.scheduled < health.active + health.spares and (wait := replica.wait_of(clique.gang)):
         return f"; its gang {wait.message}"
-    if health.held and gang.is_scaled and not gang.is_spare:
-        return f"; its pods wait until the base gang {replica.base_name} is scheduled"
+    if health.held and gang and (anchor := gates.awaited_anchor(replica, gang)):
+        return f"; its pods wait until the base gang {anchor} is scheduled"
     return ""
 
 

@@ -3,7 +3,7 @@
 from grove_operator.plan.actions import Report
 from grove_operator.plan.admission import retries
 from grove_operator.plan.capacity import NO_ROOM, NOT_READY, Wait
-from grove_operator.plan.health import health_of
+from grove_operator.plan.health import health_in_gang
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.status.fields import Condition, is_true, report, turned_true
 
@@ -12,7 +12,7 @@ def report_gang(replica: Replica, gang: Gang, now: float) -> Report | None:
     live = gang.live
     if live is None:
         return None
-    cliques = [(clique, health_of(replica.snapshot, clique.live)) for clique in gang.cliques]
+    cliques = [(clique, health_in_gang(replica, clique)) for clique in gang.cliques]
     initialized = is_true(live, "Initialized") or all(c.live and h.active >= c.size for c, h in cliques)
     unplaced = next((c for c, health in cliques if health.scheduled < c.needed), None)
     unready = next((c for c, health in cliques if health.ready < c.needed), None)

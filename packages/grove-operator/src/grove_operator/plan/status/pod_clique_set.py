@@ -9,8 +9,8 @@ from grove_operator.plan.revisions import Revision, stored_revision, unverified_
 from grove_operator.plan.rollout import sequence
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.status import clique as cliques
+from grove_operator.plan.status import coherent, progress
 from grove_operator.plan.status import group as groups
-from grove_operator.plan.status import progress
 from grove_operator.plan.status.fields import (
     Condition,
     error,
@@ -31,12 +31,9 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
     template = owner.template
     if template is None:
         message = f"The set is left as it is until its spec is corrected: {owner.problem}"
-        return _report_left_alone(snapshot, owner, "ERR_INVALID_SPEC", "InvalidSpec", message, now)
-    if snapshot.has_epoch_gangs(owner):
-        message = (
-            "The set is left as it is: its gangs are from Grove v0.2; go back to that, or recreate the set"
-        )
-        return _report_left_alone(snapshot, owner, "ERR_UNSUPPORTED_GANGS", "UnsupportedGangs", message, now)
+        invalid = {"lastErrors": last_errors(snapshot, owner, [error("ERR_INVALID_SPEC", message, now)])}
+        unknown = Condition(None, "InvalidSpec", message, owner.generation)
+        return report(owner, invalid, {_AVAILABLE: unknown}, now, settled=True)
     revision = stored_revision(snapshot, owner, template)
     replicas = [
         Replica(snapshot, owner, template, index) for index in wanted_replicas(snapshot, owner, template)
@@ -63,7 +60,9 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         is_known = owner.status.get("currentGenerationHash") == revision.generation_hash
         is_known = is_known and SetUnit(owner.namespace, owner.name) not in snapshot.unvisited
         update = sequence.advance(owner, replicas, revision, now, may_end=is_known)
-        conditions[progress.UPDATING] = condition = _updating(owner, replicas, revision, update)
+        condition = _updating(owner, replicas, revision, update)
+        update, condition = coherent.with_step(owner, replicas, revision, update, condition, now)
+        conditions[progress.UPDATING] = condition
         conditions["TemplateUnverified"] = _unverified(
             unverified_cliques(snapshot, owner, template, revision)
         )
@@ -142,14 +141,6 @@ def _with_counts(update: Json, replicas: list[Replica], revision: Revision, mess
         "updatedPodCliqueScalingGroupsCount": sum(groups.is_current(group, revision) for group in all_groups),
         "totalPodCliqueScalingGroupsCount": len(all_groups),
     }
-
-
-def _report_left_alone(
-    snapshot: Snapshot, owner: PodCliqueSet, code: str, reason: str, message: str, now: float
-) -> Report | None:
-    fields = {"lastErrors": last_errors(snapshot, owner, [error(code, message, now)])}
-    condition = Condition(None, reason, message, owner.generation)
-    return report(owner, fields, {_AVAILABLE: condition}, now, settled=True)
 
 
 def _obstacle(replica: Replica) -> str:

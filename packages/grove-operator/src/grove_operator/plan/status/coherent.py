@@ -1,0 +1,54 @@
+"""What a set's status says of a Coherent update: its scope, and the step under way."""
+
+from grove_operator.plan.anchors import first_epoch
+from grove_operator.plan.layout import Replica
+from grove_operator.plan.membership import true_entries
+from grove_operator.plan.records import PodCliqueSet
+from grove_operator.plan.revisions import Revision
+from grove_operator.plan.rollout.cliques import is_old
+from grove_operator.plan.rollout.coherent import next_step
+from grove_operator.plan.status.fields import Condition
+from grove_operator.plan.status.progress import PAUSED
+from grove_operator.plan.template import Json
+
+_CLIQUES, _GROUPS, _IN_FLIGHT = (
+    "inScopeStandalonePodCliques",
+    "inScopePodCliqueScalingGroups",
+    "inFlightEpochs",
+)
+
+
+def with_step(
+    owner: PodCliqueSet,
+    replicas: list[Replica],
+    revision: Revision,
+    update: Json,
+    condition: Condition,
+    now: float,
+) -> tuple[Json, Condition]:
+    """`update` is the next `updateProgress`, and `condition` the next `UpdateInProgress`."""
+    turns = [
+        {k: v for k, v in turn.items() if k != _IN_FLIGHT} for turn in update.get("currentlyUpdating", ())
+    ]
+    result = {key: value for key, value in update.items() if key not in (_CLIQUES, _GROUPS)}
+    result |= {"currentlyUpdating": turns} if turns else {}
+    if not owner.is_coherent or not update or "updateEndedAt" in update:
+        return result, condition
+
+    scope = {key: set(update.get(key) or ()) for key in (_CLIQUES, _GROUPS)}
+    for replica in replicas:
+        for clique in (clique for clique in replica.cliques() if is_old(replica, clique, revision)):
+            scope[_GROUPS if clique.group else _CLIQUES].add((clique.group or clique).template.name)
+    result |= {key: sorted(names) for key, names in scope.items() if names}
+    is_announced = owner.status.get("currentGenerationHash") == revision.generation_hash
+    for replica in replicas if turns and is_announced else ():
+        if (
+            replica.index == turns[0]["replicaIndex"]
+            and first_epoch(replica) is not None
+            and not replica.recreation
+        ):
+            step = next_step(replica, true_entries(replica, revision), revision, now)
+            turns[0] |= {_IN_FLIGHT: list(map(str, step.in_flight))} if step.in_flight else {}
+            if step.waits_for and condition.reason != PAUSED.reason:
+                condition = condition._replace(message=f"{step.waits_for}; {condition.message}")
+    return result, condition
