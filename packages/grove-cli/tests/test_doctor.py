@@ -21,7 +21,7 @@ def has(outcome, level, subject, text):
 def test_on_the_sandbox_it_finds_all_well_until_the_webhook_stops(grove, cluster, namespace):
     well = grove("doctor", "--kubeconfig", cluster.kubeconfig)
     has(well, "ok", "operator", "sandbox")
-    has(well, "ok", "CRDs", "all 5")
+    has(well, "ok", "CRDs", "all 6")
     has(well, "ok", "leader", "")
     has(well, "ok", "webhooks", "PodCliqueSet")
     has(well, "ok", "webhooks", "ClusterTopologyBinding")

@@ -81,7 +81,9 @@ def test_crds_as_grove_0_2_leaves_them_are_taken_over_with_objects_of_both_versi
         return next(each["storageVersionHash"] for each in listed if each["kind"] == kind)
 
     def read(version, plural):
-        items = plane.request("GET", f"/apis/grove.io/{version}/namespaces/default/{plural}")["items"]
+        # kubectl waits out the 429 that lists get while the API server refills its cache.
+        path = f"/apis/grove.io/{version}/namespaces/default/{plural}"
+        items = json.loads(plane.kubectl("get", "--raw", path).stdout)["items"]
         return {(plural, each["metadata"]["name"]): each["spec"] for each in items}
 
     plane.stop("operator")
