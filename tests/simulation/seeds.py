@@ -13,4 +13,6 @@ seeded = settings(
     database=None,
     phases=[Phase.generate],
 )
+sparsely_seeded = settings(seeded, max_examples=max(1, seeded.max_examples // 3))
+"""For the larger sets, whose runs take seconds each."""
 seeds = st.integers(0, 2**32)

@@ -7,11 +7,12 @@ from hypothesis import given
 
 from grove_api import labels
 from grove_operator.plan import kinds
-from simulation import coherence, users
+from simulation import coherence, nodes, users
 from simulation.coherence import StepAuditor, available, budget_of, components, size_of, slots_of
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
-from simulation.seeds import seeded, seeds
+from simulation.seeds import seeds, sparsely_seeded
+from simulation.test_admission import CONFIG, Usher, is_placed
 from simulation.world import label, name, uid
 
 pytestmark = pytest.mark.no_cover
@@ -93,6 +94,32 @@ async def update_twice(seed):
     await check_silent(sim)
 
 
+async def update_without_room(seed):
+    sim = Simulation(seed, CONFIG)
+    world = sim.world
+    Watchman(sim)
+    Usher(sim)
+    world.create(kinds.SET, coherence.random_set(sim.random, container={"resources": nodes.ONE_GPU}))
+    await sim.settle()
+    nodes.add_node(world, "node", "rack", len(world.all(kinds.POD)))
+    await sim.settle()
+    world.observers.append(keeps_budgets(world))
+    set_images(sim, [clique["spec"]["roleName"] for clique in world.all(kinds.CLIQUE)], "v1")
+    for _ in range(30):
+        await sim.stumble(10)
+        nodes.steal_gpus(sim)
+    await sim.settle(horizon=3000)
+    for gang in world.all(kinds.GANG):
+        if "lastScheduled" not in gang["status"]:
+            held = [
+                p for p in world.all(kinds.POD) if label(p, labels.POD_GANG) == name(gang) and is_placed(p)
+            ]
+            assert not held, f"half of {name(gang)} is placed"
+    nodes.return_gpus(sim)
+    await sim.settle(horizon=3000)
+    check_converged(world)
+
+
 def switch_strategy(sim):
     kind, is_paused = sim.random.choice(
         (*[("Coherent", False)] * 4, ("Coherent", True), ("RollingRecreate", False))
@@ -111,8 +138,8 @@ LOSSES = (users.scale, users.scale, users.scale_up, users.crash_pod, users.delet
 LOSSES += (users.delete_child, lose_map_or_gang)
 
 
-async def churn(seed, config=None, prepare=None):
-    sim = Simulation(seed, config)
+async def churn(seed):
+    sim = Simulation(seed)
     Watchman(sim)
     auditor = StepAuditor(sim)
     sim.world.create(kinds.SET, coherence.random_set(sim.random, "8s" if seed % 3 == 0 else "4h"))
@@ -132,7 +159,7 @@ async def churn(seed, config=None, prepare=None):
     return auditor
 
 
-@seeded
+@sparsely_seeded
 @given(seeds)
 def test_new_capacity_arrives_in_viable_anchors_within_the_budgets_and_a_broken_step_stops_the_loss(seed):
     asyncio.run(update_twice(seed))
@@ -141,10 +168,16 @@ def test_new_capacity_arrives_in_viable_anchors_within_the_budgets_and_a_broken_
 def test_scaling_losses_and_further_edits_are_planned_for():
     audits = []
 
-    @seeded
+    @sparsely_seeded
     @given(seeds)
     def run(seed):
         audits.append(asyncio.run(churn(seed)))
 
     run()
     assert sum(audit.steps for audit in audits) > len(audits)
+
+
+@sparsely_seeded
+@given(seeds)
+def test_with_no_spare_gpu_an_anchor_is_placed_whole_or_not_at_all(seed):
+    asyncio.run(update_without_room(seed))
