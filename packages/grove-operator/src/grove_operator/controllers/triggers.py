@@ -97,6 +97,7 @@ def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bo
             record.generation,
             record.terminating,
             "establishedAt" in status,
+            selected_replica(record) if isinstance(record, PodCliqueSet) else None,
             record.recreations,
             record.spares,
         )

@@ -75,6 +75,15 @@ def is_fresh(replica: Replica, entry: Entry | None) -> bool:
     return entry.epoch >= first and entry.generation_hash == replica.owner.status.get("currentGenerationHash")
 
 
+def is_stillborn(replica: Replica, slot: Slot) -> bool:
+    """An anchor of an earlier edit that has never served. The next takes its parts, broken or not."""
+    entry = replica.gang_map.entries.get(slot.epoch) if replica.gang_map else None
+    if slot.is_scaled or slot.epoch == BASE or is_fresh(replica, entry):
+        return False
+    live = replica.live_gang(replica.gang_name(GangPlace(slot)))
+    return live is not None and "lastReady" not in live.status
+
+
 def has_fresh_share(replica: Replica, clique: Clique) -> bool:
     entry = replica.gang_map.entries.get(clique.slot.epoch) if replica.gang_map else None
     return entry is not None and clique.template.name in entry.pods and is_fresh(replica, entry)
@@ -133,16 +142,9 @@ def _shares(replica: Replica, clique: Clique) -> dict[int, int]:
             shares[epoch], lack = shares[epoch] + spared, lack - spared
         shares[home] += lack
     else:
-        # Vacancies go first, but a new anchor keeps its minimum for as long as old pods can go instead.
-        viable = held | {home: max(held[home], clique.template.min_available)}
-        for floors, order in (
-            (viable, epochs[::-1]),
-            (staying | {home: viable[home]}, epochs),
-            (held, epochs),
-        ):
-            for epoch in order:
-                cut = min(-lack, max(0, shares[epoch] - floors[epoch]))
-                shares[epoch], lack = shares[epoch] - cut, lack + cut
+        for epoch in epochs:  # Only vacancies. Which pods go is decided as ever, and the shares then follow.
+            cut = min(-lack, max(0, shares[epoch] - held[epoch]))
+            shares[epoch], lack = shares[epoch] - cut, lack + cut
     return {epoch: shares[epoch] for epoch in epochs if shares[epoch] or held[epoch]}
 
 
@@ -154,7 +156,8 @@ def _expendable(replica: Replica, clique: Clique, epoch: int, pods: list[Pod]) -
     if revision is None:
         return []
     current = revision.current(clique.template)
-    found = (pod for pod in pods if pod.template_hash not in current or not pod.ready)
+    is_given_up = is_stillborn(replica, clique.slot._replace(epoch=epoch))
+    found = (pod for pod in pods if is_given_up or pod.template_hash not in current or not pod.ready)
     return sorted(found, key=lambda pod: (pod.ready, pod.template_hash in current, pod.created, pod.index))
 
 

@@ -1,7 +1,7 @@
 """A PodGangMap: which gang each part of a set replica is to be in, once the predictable names no longer say so.
 
 The map only directs what is yet to be made. A clique or pod that exists is in the gang that its label names, so
-a lost or edited map moves nothing.
+a lost map moves nothing. The entries of a running Coherent update are the exception: they are its steps.
 """
 
 from collections.abc import Collection, Iterable

@@ -3,11 +3,11 @@
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Cause, Patch, Plan
-from grove_operator.plan.anchors import anchor
-from grove_operator.plan.gang_map import BASE
+from grove_operator.plan.anchors import anchor, is_fresh
+from grove_operator.plan.gang_map import ANCHOR, BASE, SCALE_OUT
 from grove_operator.plan.groups import gang_unit
 from grove_operator.plan.health import health_in_gang, health_of
-from grove_operator.plan.layout import Clique, Gang, Replica
+from grove_operator.plan.layout import Clique, Gang, GangPlace, Replica
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.snapshot import CLIQUE
 
@@ -23,8 +23,39 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
     if replica.gang_map is None:
         return "" if _is_placed(replica, replica.base_gang()) else replica.base_name
     entry, standalones = replica.gang_map.entries.get(gang.slot.epoch), replica.standalones()
-    others = (anchor(replica, epoch, standalones) for epoch in (entry.depends_on if entry else [BASE]))
-    return next((other.name for other in others if other.cliques and not _is_placed(replica, other)), "")
+    is_new = gang.live is None or "lastScheduled" not in gang.live.status
+    if is_new and not is_fresh(replica, entry) and (step := _unplaced_step(replica, standalones)):
+        return step  # Or it would take the room that the step has freed for itself.
+    is_scale_out = entry is not None and entry.role == SCALE_OUT
+    epochs = (
+        [e.epoch for e in replica.gang_map.anchors] if is_scale_out else entry.depends_on if entry else [BASE]
+    )
+    awaited = ""
+    for other in (anchor(replica, epoch, standalones) for epoch in epochs):
+        if other.cliques and not _is_placed(replica, other):
+            awaited = awaited or other.name
+        elif other.cliques and is_scale_out:
+            return ""  # Any anchor will do for it.
+    return awaited
+
+
+def _unplaced_step(replica: Replica, standalones: list[Clique]) -> str:
+    """A gang of the latest step of a Coherent update that is yet to be placed."""
+    entries = replica.gang_map.entries.values() if replica.gang_map else ()
+    for entry in reversed([entry for entry in entries if is_fresh(replica, entry)]):
+        if entry.role == ANCHOR:
+            newest = anchor(replica, entry.epoch, standalones)
+            return (
+                newest.name
+                if newest.is_gathering or (newest.cliques and not _is_placed(replica, newest))
+                else ""
+            )
+        for key, group in replica.groups.items():
+            for index in filter(group.wants, entry.indices.get(key, ())):
+                tail = replica.scaled_gang(group, index)
+                if tail.slot != entry.slot or not _is_placed(replica, tail):
+                    return replica.gang_name(GangPlace(entry.slot, group, index))
+    return ""
 
 
 def predecessors(replica: Replica, clique: Clique, now: float) -> list[Pod]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Cause, Delete
-from grove_operator.plan.anchors import is_fresh, shares_of
+from grove_operator.plan.anchors import is_fresh, is_stillborn, shares_of
 from grove_operator.plan.children import Wanted, converge, identity, nothing
 from grove_operator.plan.gang_map import ANCHOR, BASE, NO_ENTRIES, SCALE_OUT, SCALED, TAIL, Entry, Slot
 from grove_operator.plan.layout import Clique, Group, Replica
@@ -28,7 +28,9 @@ def true_entries(replica: Replica, revision: Revision) -> Entries:
         if slot.epoch not in entries:
             listed = gang_map.entries.get(slot.epoch)
             entries[slot.epoch] = (
-                replace(listed, pods={}, indices={}) if listed else _found(replica, revision, slot, gang)
+                replace(listed, pods={}, indices={})
+                if listed and listed.slot == slot
+                else _found(replica, revision, slot, gang)
             )
         return entries[slot.epoch]
 
@@ -64,7 +66,10 @@ def is_moving(replica: Replica, group: Group, members: list[Clique], revision: R
     return (
         is_fresh(replica, entry)
         and replica.intended(group, first.group_replica) != first.slot
-        and any(is_old(replica, member, revision) or not is_serving(replica, member) for member in members)
+        and (
+            is_stillborn(replica, first.slot)
+            or any(is_old(replica, m, revision) or not is_serving(replica, m) for m in members)
+        )
     )
 
 

@@ -72,13 +72,13 @@ def seat_of(pod: Pod) -> Seat:
 
 def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
     """In the order in which they are served."""
-    found, base_is_placed = [], dict[tuple[str, int, int], bool]()
+    found, base_is_placed = [], dict[tuple[str, int, int, bool], bool]()
     for replica, gang in unbound_gangs(snapshot):
         if gang.live is None or not is_admitted(replica, gang):
             continue
         is_open = True
         if gang.is_scaled and not gang.is_spare:
-            key = replica.owner.uid, replica.index, gang.slot.epoch
+            key = replica.owner.uid, replica.index, gang.slot.epoch, "lastScheduled" in gang.live.status
             if key not in base_is_placed:
                 base_is_placed[key] = not gates.awaited_anchor(replica, gang)
             is_open = base_is_placed[key]

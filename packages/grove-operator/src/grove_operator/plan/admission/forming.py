@@ -10,7 +10,7 @@ from collections.abc import Collection
 from random import Random
 
 from grove_api.configuration import DEFAULT_SCHEDULER
-from grove_operator.plan.gang_map import BASE
+from grove_operator.plan.anchors import has_fresh_share
 from grove_operator.plan.health import health_in_gang
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.records import Pod
@@ -50,7 +50,7 @@ def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
         return clique.size > 0
     status = clique.live.status
     if "establishedAt" in status:
-        return clique.whole is not None and _is_new_anchor(gang)
+        return clique.whole is not None and _is_new_share(replica, gang, clique)
     # Scaling below the minimum takes that away until the minimum is bound again, however long the rest has served.
     is_short = clique.size < clique.template.min_available
     was_whole = gang.live.status.get("lastScheduled") if gang.live else None
@@ -61,11 +61,12 @@ def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
     return replica.summary(clique, _first_release) > moment_of(was_whole)
 
 
-def _is_new_anchor(gang: Gang) -> bool:
+def _is_new_share(replica: Replica, gang: Gang, share: Clique) -> bool:
     """A standalone clique that has long served is placed anew with each anchor of a Coherent update."""
     members = (clique.live for clique in gang.cliques if clique.group and clique.live)
     return (
-        gang.slot.epoch != BASE
+        has_fresh_share(replica, share)
+        and replica.summary(share, _first_release) > 0
         and not (gang.live and "lastScheduled" in gang.live.status)
         and not any("establishedAt" in member.status for member in members)
     )

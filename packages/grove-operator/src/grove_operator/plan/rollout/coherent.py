@@ -84,9 +84,9 @@ def next_step(replica: Replica, entries: Entries, revision: Revision, now: float
         piece.epoch in opened[-1:] for c in rest if not isinstance(c.place, Group) for piece in c.old
     )
     for component, count in zip(rest, owed, strict=True):
-        wanted = component.old[: component.minimum if step.is_anchor else min(max(0, count), BATCH)]
-        pieces = wanted[: sum(not piece.is_serving for piece in wanted) + component.allowance]
-        if pieces != wanted and (step.is_anchor or not pieces):
+        wanted = min(len(component.old), component.minimum if step.is_anchor else min(count, BATCH))
+        pieces = component.next_pieces(wanted)
+        if len(pieces) < wanted and (step.is_anchor or not pieces):
             name = component.place.template.name
             step.waits_for = f"The next step waits for {name}, of which maxUnavailable lets no more go"
             if step.is_anchor:

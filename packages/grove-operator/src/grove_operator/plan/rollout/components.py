@@ -1,11 +1,11 @@
 """How far each standalone clique and each group of a replica has come in a Coherent update."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from grove_operator.plan.anchors import displaced, holders, is_fresh
-from grove_operator.plan.gang_map import ANCHOR, SCALED
-from grove_operator.plan.layout import Clique, GangPlace, Group, Replica
+from grove_operator.plan.anchors import displaced, holders, is_fresh, is_stillborn
+from grove_operator.plan.health import health_of
+from grove_operator.plan.layout import Clique, Group, Replica
 from grove_operator.plan.membership import Entries, is_moving
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.budget import Part, proven_at
@@ -16,16 +16,21 @@ from grove_operator.plan.rollout.groups import parts_of_group
 class Piece(NamedTuple):
     """A group replica, or the place of one standalone pod."""
 
-    is_serving: bool
-    group_replica: int
     epoch: int
+    group_replica: int
+    part: Part[Any]
+    holds_room: bool
+    is_stillborn: bool = False
+
+    @property
+    def is_serving(self) -> bool:
+        return self.part.ready_since is not None
 
 
 @dataclass(slots=True)
 class Component:
     place: Clique | Group
     old: list[Piece] = field(default_factory=list)
-    """In the order in which they go."""
     rolled: int = 0
     in_flight: set[int] = field(default_factory=set)
     """The epochs of this update in which some of it is not available yet."""
@@ -41,6 +46,16 @@ class Component:
     @property
     def total(self) -> int:
         return len(self.old) + self.rolled
+
+    def next_pieces(self, count: int) -> list[Piece]:
+        """As many as the allowance permits. What has no room goes last: it would free none for its successor."""
+        chosen: list[Piece] = []
+        allowance = self.allowance
+        for piece in sorted(self.old, key=_order):
+            if len(chosen) < count and (allowance or not piece.is_serving):
+                chosen.append(piece)
+                allowance -= piece.is_serving
+        return chosen
 
 
 def components(replica: Replica, entries: Entries, revision: Revision, now: float) -> list[Component]:
@@ -62,10 +77,12 @@ def _of_clique(
     held, placed = holders(replica, clique), []
     for epoch, entry in entries.items():
         own = [parts[pod.uid] for pod in held.get(epoch, ()) if pod.uid in parts]
-        placed += [(epoch, Part(0, part.is_old, part.ready_since)) for part in own]
-        vacant = Part(0, is_unpatched and not is_fresh(replica, entry), None)
-        placed += [(epoch, vacant)] * (entry.pods.get(clique.template.name, 0) - len(own))
-    spares = [Part(0, part.is_old, part.ready_since) for part in parts.values() if part.is_spare]
+        placed += [Piece(epoch, 0, part, part.key.scheduled) for part in own]
+        vacant = Piece(
+            epoch, 0, Part(None, is_unpatched and not is_fresh(replica, entry), None), holds_room=False
+        )
+        placed += [vacant] * (entry.pods.get(clique.template.name, 0) - len(own))
+    spares = [part for part in parts.values() if part.is_spare]
     return _sum_up(replica, clique, entries, placed, spares, now)
 
 
@@ -79,12 +96,11 @@ def _of_group(replica: Replica, group: Group, entries: Entries, revision: Revisi
     for epoch, entry in entries.items():
         for index in entry.indices.get(group.template.name, ()):
             if index < group.size:
-                is_there = index in parts and not is_moving(
-                    replica, group, replica.members(group, index), revision
-                )
-                placed.append(
-                    (epoch, parts[index] if is_there else Part(index, is_old=False, ready_since=None))
-                )
+                members = replica.members(group, index)
+                is_there = index in parts and not is_moving(replica, group, members, revision)
+                part = parts[index] if is_there else Part(index, is_old=False, ready_since=None)
+                holds_room = any(health_of(replica.snapshot, member.live).scheduled for member in members)
+                placed.append(Piece(epoch, index, part, holds_room))
     return _sum_up(replica, group, entries, placed, [part for part in parts.values() if part.is_spare], now)
 
 
@@ -92,34 +108,28 @@ def _sum_up(
     replica: Replica,
     place: Clique | Group,
     entries: Entries,
-    placed: list[tuple[int, Part[int]]],
-    spares: list[Part[int]],
+    placed: list[Piece],
+    spares: list[Part[Any]],
     now: float,
 ) -> Component:
     component, pace = Component(place), place.template.pace
-    is_changed = any(part.is_old for _, part in placed)
-    for epoch, part in placed:
-        is_serving, is_ours = part.ready_since is not None, is_fresh(replica, entries[epoch])
-        if part.is_old or (
-            is_changed and not is_ours and not is_serving and _is_stillborn(replica, entries, epoch)
-        ):
-            component.old.append(Piece(is_serving, part.key, epoch))
-        elif is_ours:
+    is_changed = any(piece.part.is_old for piece in placed)
+    for piece in placed:
+        entry = entries[piece.epoch]
+        if is_changed and is_stillborn(replica, entry.slot):
+            component.old.append(piece._replace(is_stillborn=True))
+        elif piece.part.is_old:
+            component.old.append(piece)
+        elif is_fresh(replica, entry):
             component.rolled += 1
-            if proven_at(part, pace) > now:
-                component.in_flight.add(epoch)
-    component.old.sort()
-    moments = [proven_at(part, pace) for part in (*(part for _, part in placed), *spares)]
+            if proven_at(piece.part, pace) > now:
+                component.in_flight.add(piece.epoch)
+    moments = [proven_at(part, pace) for part in (*(piece.part for piece in placed), *spares)]
     available = sum(moment <= now for moment in moments)
     component.allowance = max(0, max(pace.max_unavailable, component.minimum) + available - place.size)
     component.deadline = min((moment for moment in moments if now < moment < float("inf")), default=None)
     return component
 
 
-def _is_stillborn(replica: Replica, entries: Entries, epoch: int) -> bool:
-    """An anchor of an earlier edit that never served. What waits in it for a broken peer would block the correction."""
-    entry = entries[epoch]
-    if entry.role != ANCHOR or epoch <= SCALED:
-        return False
-    live = replica.live_gang(replica.gang_name(GangPlace(entry.slot)))
-    return live is not None and "lastReady" not in live.status
+def _order(piece: Piece) -> tuple[bool, bool, bool, int, int]:
+    return not piece.is_stillborn, not piece.holds_room, piece.is_serving, piece.group_replica, piece.epoch

@@ -154,7 +154,9 @@ def _obstacle(
     if health.scheduled < health.active + health.spares and (wait := replica.wait_of(clique.gang)):
         return f"; its gang {wait.message}"
     if health.held and gang and (anchor := gates.awaited_anchor(replica, gang)):
-        return f"; its pods wait until the base gang {anchor} is scheduled"
+        return (
+            f"; its pods wait until the {'gang' if replica.gang_map else 'base gang'} {anchor} is scheduled"
+        )
     return ""
 
 

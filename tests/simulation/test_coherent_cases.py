@@ -1,0 +1,105 @@
+"""Coherent updates that meet scaling, a full cluster or a second edit at the worst moment."""
+
+import pytest
+
+from grove_api.defaults import default_pod_clique_set
+from grove_operator.plan import kinds
+from simulation import nodes
+from simulation.run import Simulation
+from simulation.test_admission import CONFIG
+from simulation.test_coherent import set_images
+from simulation.users import SET_NAME
+from simulation.world import name, ready, uid
+
+
+async def running(*, router=None, gpus=None, **groups):
+    """`router` is a size and a minimum. Each group has a clique of one pod, named like it in the plural."""
+
+    def clique(key, replicas=1, minimum=1):
+        pod_spec = {"containers": [{"name": "main", "image": "v0", "resources": nodes.ONE_GPU}]}
+        spec = {"roleName": key, "replicas": replicas, "minAvailable": minimum, "podSpec": pod_spec}
+        return {"name": key, "spec": spec}
+
+    pace = {"rollingUpdate": {"maxUnavailable": 3}}
+    template = {
+        "cliques": [clique(f"{key}s") for key in groups] + ([clique("router", *router)] if router else []),
+        "podCliqueScalingGroups": [
+            {"name": key, "cliqueNames": [f"{key}s"], "replicas": size, **pace}
+            for key, size in groups.items()
+        ],
+    }
+    sim = Simulation(0, CONFIG if gpus else None)
+    if gpus:
+        nodes.add_node(sim.world, "node", "rack", gpus)
+    spec = {"replicas": 1, "updateStrategy": {"type": "Coherent"}, "template": template}
+    sim.world.create(kinds.SET, default_pod_clique_set({"metadata": {"name": SET_NAME}, "spec": spec}))
+    await sim.settle()
+    return sim
+
+
+def serving(sim, word=""):
+    """Their images."""
+    pods = (pod for pod in sim.world.all(kinds.POD) if ready(pod) and word in name(pod))
+    return sorted(pod["spec"]["containers"][0]["image"] for pod in pods)
+
+
+def scale(sim, resource, key, replicas):
+    sim.world.patch(resource, f"model-0-{key}", {"spec": {"replicas": replicas}})
+
+
+async def test_scaling_in_during_a_stall_takes_the_broken_pods():
+    sim = await running(router=(4, 1))
+    set_images(sim, ["router"], "broken")
+    for size in (4, 8, 4):
+        scale(sim, kinds.CLIQUE, "router", size)
+        await sim.settle()
+        assert serving(sim) == ["v0"] * 3
+
+
+async def test_further_broken_edits_take_no_more_of_a_healthy_component():
+    sim = await running(router=(4, 1), decode=4)
+    set_images(sim, ["router"], "v1")
+    for attempt in range(4):
+        set_images(sim, ["decodes"], f"broken-{attempt}")
+        await sim.settle()
+        assert (serving(sim, "router"), serving(sim, "decode")) == (["v0", "v0", "v0", "v1"], ["v0"] * 3)
+
+
+@pytest.mark.parametrize("when", ["before the edit", "after the first step"])
+async def test_a_replica_for_which_there_is_no_room_does_not_stop_the_update(when):
+    sim = await running(prefill=3, decode=3, gpus=6)
+    if when == "before the edit":
+        scale(sim, kinds.GROUP, "decode", 4)
+        await sim.settle()
+    set_images(sim, ["prefills", "decodes"], "v1")
+    while not sim.world.all(kinds.GANG_MAP):
+        await sim.stumble(1)
+    scale(sim, kinds.GROUP, "decode", 4)
+    await sim.settle(horizon=3000)
+    assert serving(sim) == ["v1"] * 6
+
+
+async def test_an_anchor_whose_pod_gang_is_lost_keeps_its_serving_pods():
+    sim = await running(router=(3, 3), gpus=3)
+    set_images(sim, ["router"], "v1")
+    await sim.settle()
+    victim, *others = sim.world.all(kinds.POD)
+    sim.world.remove(kinds.POD, name(victim))
+    nodes.steal_gpus(sim)
+    await sim.settle()
+    (gang,) = sim.world.all(kinds.GANG)
+    sim.world.delete(kinds.GANG, name(gang))
+    await sim.settle(horizon=3000)
+    assert {uid(pod) for pod in sim.world.all(kinds.POD) if ready(pod)} == set(map(uid, others))
+
+
+async def test_one_degraded_anchor_does_not_hold_back_a_scale_out():
+    sim = await running(router=(3, 1), decode=3)
+    set_images(sim, ["router", "decodes"], "v1")
+    await sim.settle()
+    sim.unschedulable.add("router")
+    for index, router in enumerate([pod for pod in sim.world.all(kinds.POD) if "router" in name(pod)][1:]):
+        sim.world.remove(kinds.POD, name(router))
+        scale(sim, kinds.GROUP, "decode", 4 + index)
+        await sim.settle()
+        assert len(serving(sim, "decode")) == 4 + index
