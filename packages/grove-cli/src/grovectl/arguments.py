@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import typer
 from typer.core import TyperGroup
 
 GLOBAL = ("-n", "--namespace", "--context", "--kubeconfig")
@@ -12,6 +13,14 @@ class KubectlGroup(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         command, path, rest = locate(self, args)
         return super().parse_args(ctx, [*path, *(rest if is_group(command) else _respelt(command, rest))])
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.BadParameter as error:
+            # Typer passes on pydantic's wording.
+            error.message = error.message.removeprefix("Value error, ")
+            raise
 
 
 def is_group(command: Any) -> bool:

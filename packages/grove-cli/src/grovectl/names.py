@@ -13,9 +13,12 @@ SHORT_NAMES = {
     kinds.GROUP: "pcsg",
     kinds.CLIQUE: "pclq",
     kinds.GANG: "pg",
+    kinds.GANG_MAP: "pgm",
     kinds.POD: "pod",
     kinds.BINDING: "ct",
 }
+USUAL = [resource for resource in SHORT_NAMES if resource is not kinds.GANG_MAP]
+"""A map is read only when asked for: it has its base gang's name, and older releases do not serve the kind."""
 SPELLINGS = {"po": kinds.POD} | {
     word + suffix: resource
     for resource, short in SHORT_NAMES.items()
@@ -55,7 +58,7 @@ def references(words: Sequence[str], *, bare: Resource | None = None) -> list[Re
     if mixed := [word for word in rest if "/" in word]:
         raise CommandError(f"{mixed[0]} has its own kind: leave out {first}")
     if first == "all":
-        resources = [resource for resource in SHORT_NAMES if resource.namespaced]
+        resources = [resource for resource in USUAL if resource.namespaced]
     else:
         resources = [*map(_kind, first.split(","))]
     named = [parse(word)[1] for word in rest] or [""]

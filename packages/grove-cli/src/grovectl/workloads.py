@@ -39,6 +39,8 @@ class Workload:
     pods: list[Object]
     revisions: list[Object]
     """Empty if the set has never been updated, or the user may not list them."""
+    gang: str = ""
+    """If it is set, only this gang's share of the cliques is meant."""
 
 
 def set_path(namespace: str, name: str) -> str:
@@ -75,6 +77,7 @@ def read(client: GroveClient, namespace: str, name: str | None) -> list[Workload
         Workload(
             pcs,
             revisions=owned_by(pcs, revisions),
+            gang="",
             **{part: found[name_of(pcs)] for part, found in parts.items()},
         )
         for pcs in sets
@@ -116,15 +119,24 @@ def version_of(pod: Object) -> tuple[str, str]:
     return label(pod, labels.CLIQUE).removeprefix(prefix), label(pod, labels.POD_TEMPLATE_HASH)
 
 
+def current_revision(workload: Workload) -> Object | None:
+    announced = workload.pcs.get("status", {}).get("currentGenerationHash")
+    named = (
+        r
+        for r in workload.revisions
+        if r["metadata"].get("annotations", {}).get(_GENERATION_HASH) == announced
+    )
+    return next(filter(template_hashes, named), None)
+
+
 def old_pods(workload: Workload) -> set[str]:
     """The names of the active pods that do not run the current template."""
     pods, status = list(filter(active, workload.pods)), workload.pcs.get("status", {})
     if "updateProgress" not in status:
         return set()
-    for revision in workload.revisions:
-        announced = revision["metadata"].get("annotations", {}).get(_GENERATION_HASH)
-        if announced == status.get("currentGenerationHash") and (current := template_hashes(revision)):
-            return {name_of(pod) for pod in pods if version_of(pod) not in current}
+    if revision := current_revision(workload):
+        current = template_hashes(revision)
+        return {name_of(pod) for pod in pods if version_of(pod) not in current}
     # Second best: in a rolling update, a clique has the new hash only once its turn has come.
     hashes = {name_of(clique): label(clique, labels.POD_TEMPLATE_HASH) for clique in workload.cliques}
     return {
@@ -192,9 +204,12 @@ def is_reported(thing: Object) -> bool:
 
 
 def gang_shortfall(gang: Object, cliques: list[Object]) -> str | None:
-    """None if the gang runs. The Go operator leaves every gang Pending, so then its cliques have to tell."""
-    if gang.get("status", {}).get("phase") == "Running":
+    """None if the gang runs. The Go operator leaves every gang Pending, so then its condition or cliques tell."""
+    verdict = condition(gang, "Ready")
+    if gang.get("status", {}).get("phase") == "Running" or verdict.get("status") == "True":
         return None
+    if verdict.get("status") == "False":  # A clique's count may include pods of other gangs.
+        return str(verdict.get("message") or "its Ready condition is False")
     ready = {name_of(clique): clique.get("status", {}).get("readyReplicas", 0) for clique in cliques}
     for group in gang["spec"].get("podgroups") or ():
         if (have := ready.get(group["name"], 0)) < group["minReplicas"]:
@@ -208,6 +223,10 @@ def is_paused(pcs: Object) -> bool:
 
 def is_on_delete(pcs: Object) -> bool:
     return bool(pcs["spec"].get("updateStrategy", {}).get("type") == "OnDelete")
+
+
+def is_coherent(pcs: Object) -> bool:
+    return bool(pcs["spec"].get("updateStrategy", {}).get("type") == "Coherent")
 
 
 def _collection(root: str, plural: str, namespace: str) -> str:

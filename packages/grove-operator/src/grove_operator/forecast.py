@@ -2,12 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from grove_api import OperatorConfiguration, labels
 from grove_operator.outline import template_name
 from grove_operator.plan import kinds
-from grove_operator.plan.records import PodCliqueSet
+from grove_operator.plan.anchors import holders, is_fresh
+from grove_operator.plan.gang_map import ANCHOR
+from grove_operator.plan.layout import Group, Replica, wanted_replicas
+from grove_operator.plan.membership import true_entries
+from grove_operator.plan.records import Pod, PodCliqueSet
 from grove_operator.plan.revisions import stored_revision
+from grove_operator.plan.rollout.components import Component, components
 from grove_operator.rehearsal import Json, Rehearsal, patched
 from grove_operator.runtime.resources import Resource
 
@@ -15,6 +21,25 @@ from grove_operator.runtime.resources import Resource
 _READ = (kinds.REVISION, kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP, kinds.POD)
 # Then the plan scales and takes no pod for the update, whose every step would cost a plan.
 _PAUSED = {"spec": {"updateStrategy": {"paused": True}}}
+
+
+class Portion(NamedTuple):
+    """How many pods of a standalone clique, or replicas of a group, a Coherent update replaces when."""
+
+    name: str
+    is_group: bool
+    in_anchor: int
+    after_anchor: int
+    at_end: int
+    goes_whole: bool
+
+
+class Course(NamedTuple):
+    """The Coherent update of one set replica. Each step has one anchor."""
+
+    steps: int
+    begun: int
+    parts: tuple[Portion, ...]
 
 
 @dataclass(frozen=True)
@@ -32,6 +57,8 @@ class Forecast:
     was_updating: bool
     is_foreign: bool
     """Another operator runs the set. The forecast is then of this one, had it taken over before the edit."""
+    courses: dict[Course, list[int]]
+    """With the set replicas that take each. Empty unless the update is Coherent."""
 
 
 def forecast(
@@ -62,6 +89,8 @@ def forecast(
         host for host, pod in staying.items() if pod["metadata"]["uid"] != after[host]["metadata"]["uid"]
     }
     old = _old(rehearsal, owner, staying)
+    courses, swept = _coherent(rehearsal, owner, now)
+    old |= {host for host, pod in staying.items() if pod["metadata"]["name"] in swept}
     rolled = replaced | old if owner.is_updating else replaced
     progress = (live.get("status") or {}).get("updateProgress") or {}
     return Forecast(
@@ -73,7 +102,56 @@ def forecast(
         is_on_delete=owner.updates_on_delete,
         was_updating=bool(progress) and "updateEndedAt" not in progress,
         is_foreign=is_foreign,
+        courses=courses,
     )
+
+
+def _coherent(
+    rehearsal: Rehearsal, owner: PodCliqueSet, now: float
+) -> tuple[dict[Course, list[int]], set[str]]:
+    """The courses, and the names of the pods that go, old or not, because their anchor never served."""
+    courses: dict[Course, list[int]] = {}
+    swept: set[str] = set()
+    snapshot, template = rehearsal.snapshot, owner.template
+    revision = stored_revision(snapshot, owner, template) if template else None
+    if not (template and revision and owner.is_coherent and owner.is_updating):
+        return courses, swept
+    for index in wanted_replicas(snapshot, owner, template):
+        replica = Replica(snapshot, owner, template, index)
+        entries = true_entries(replica, revision)
+        scope = components(replica, entries, revision, now)
+        if any(component.old for component in scope):
+            begun = sum(entry.role == ANCHOR and is_fresh(replica, entry) for entry in entries.values())
+            courses.setdefault(_course(scope, begun), []).append(index)
+            swept.update(pod.name for component in scope for pod in _unserving(replica, component))
+    return courses, swept
+
+
+def _course(scope: list[Component], begun: int) -> Course:
+    """The division is that of `rollout.coherent.next_step`, which can only be asked one step at a time."""
+    has_group = any(isinstance(c.place, Group) for c in scope)
+    steps = max(1, min(c.total // c.minimum for c in scope)) if has_group else 1
+    parts = (
+        Portion(
+            c.place.template.name,
+            isinstance(c.place, Group),
+            in_anchor=min(c.minimum, c.total),
+            after_anchor=max(0, c.total // steps - c.minimum),
+            at_end=c.total % steps,
+            goes_whole=c.place.size <= c.minimum,
+        )
+        for c in scope
+    )
+    return Course(max(steps, begun), begun, tuple(parts))
+
+
+def _unserving(replica: Replica, component: Component) -> list[Pod]:
+    place, pieces = component.place, {piece for piece in component.old if not piece.is_serving}
+    if isinstance(place, Group):
+        members = (member for piece in pieces for member in replica.members(place, piece.group_replica))
+        return [pod for member in members for pod in replica.pods_of(member)]
+    held = holders(replica, place)
+    return [pod for piece in pieces for pod in held.get(piece.epoch, ()) if not pod.ready]
 
 
 def _pods(rehearsal: Rehearsal) -> dict[str, Json]:

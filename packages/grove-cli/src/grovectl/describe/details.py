@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from grove_api import ForbiddenError, GroveClient
 from grove_operator.plan import kinds
-from grovectl import managers, output, workloads
+from grovectl import managers, output, steps, workloads
 from grovectl.get.columns import COLUMNS
 from grovectl.selection import Found, Query
 from grovectl.workloads import Object
@@ -59,6 +59,8 @@ def _facts(found: Found) -> Iterator[tuple[str, str]]:
     if found.resource is kinds.SET:
         strategy = body["spec"].get("updateStrategy", {}).get("type", "RollingRecreate")
         yield "Update strategy", f"{strategy}{', paused' if workloads.is_paused(body) else ''}"
+        if words := steps.words(body):
+            yield "Update", words
     if due := body.get("status", {}).get("terminationDueAt"):
         yield "Gang termination", due
 
@@ -70,7 +72,12 @@ def _sections(found: Found) -> Iterator[tuple[str, _Rows]]:
         yield "Clique templates", _table(cliques, "name", "replicas", "minAvailable", "startsAfter")
         groups = spec["template"].get("podCliqueScalingGroups")
         yield "Group templates", _table(groups, "name", "replicas", "minAvailable", "cliqueNames")
-    yield "Pod groups", _table(spec.get("podgroups"), "name", "minReplicas")
+    pod_groups = [
+        each | {"pods": len(each.get("podReferences") or ())} for each in spec.get("podgroups") or ()
+    ]
+    yield "Pod groups", _table(pod_groups, "name", "minReplicas", "pods")
+    entries = [_entry(found.name, each) for each in spec.get("entries") or ()]
+    yield "Entries", _table(entries, "epoch", "role", "revision", "gangs", "holds", "dependsOn")
     containers = [
         each | {"limits": [f"{k}={v}" for k, v in each.get("resources", {}).get("limits", {}).items()]}
         for each in spec.get("podSpec", spec).get("containers", ())
@@ -78,6 +85,18 @@ def _sections(found: Found) -> Iterator[tuple[str, _Rows]]:
     yield "Containers", _table(containers, "name", "image", "limits")
     yield "Conditions", _table(status.get("conditions"), "type", "status", "reason", "message")
     yield "Errors", _table(status.get("lastErrors"), "code", "observedAt", "description")
+
+
+def _entry(replica: str, entry: Object) -> Object:
+    """Of a PodGangMap."""
+    epoch, groups = entry["epoch"], entry.get("pcsgReplicaIndices") or {}
+    if entry["role"] == "Anchor":
+        gangs = [replica if epoch == "0" else f"{replica}-{epoch}"]
+    else:
+        gangs = [f"{replica}-{name}-*" if epoch == "1" else f"{replica}-{epoch}-{name}-*" for name in groups]
+    holds = [f"{name}={count}" for name, count in (entry.get("podCliques") or {}).items()]
+    holds += [f"{name}[{','.join(map(str, indices))}]" for name, indices in groups.items()]
+    return entry | {"revision": entry["podCliqueSetGenerationHash"], "gangs": gangs, "holds": " ".join(holds)}
 
 
 def _table(entries: Sequence[Object] | None, *fields: str) -> _Rows:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from grove_api import GroveClient, OperatorConfiguration, labels
+from grove_api import ForbiddenError, GroveClient, NotFoundError, OperatorConfiguration, labels
 from grove_api.configuration import Limits
-from grove_operator.forecast import Forecast, forecast
+from grove_operator.forecast import Course, Forecast, forecast
 from grove_operator.outline import devices_of, outline
+from grove_operator.plan import kinds
 from grove_operator.rehearsal import Unplannable, permissive_configuration
 from grove_operator.runtime.resources import Resource
 from grovectl import installation, output
@@ -44,7 +45,7 @@ def print_effect(
     print()
     output.result(f"Pods of {title}:")
     for line in lines:
-        print(f"  {output.plain(line)}", flush=True)
+        print(f"{'    ' if line.startswith(' ') else '  '}{output.plain(line.lstrip())}", flush=True)
 
 
 def _configuration() -> OperatorConfiguration:
@@ -59,7 +60,13 @@ def _list(client: GroveClient, resource: Resource, owner: _Object) -> list[_Obje
     params = {"labelSelector": labels.selector(owner["metadata"]["name"]), "limit": 500}
     found: list[_Object] = []
     while True:
-        page = client.request("GET", path, params=params)
+        try:
+            page = client.request("GET", path, params=params)
+        except (NotFoundError, ForbiddenError):
+            # Older releases and roles know no maps, and the pods' labels say nearly as much.
+            if resource is kinds.GANG_MAP:
+                return []
+            raise
         found += map(_as_accepted, page.get("items") or ())
         params["continue"] = page["metadata"].get("continue")
         if not params["continue"]:
@@ -75,7 +82,8 @@ def _as_accepted(part: _Object) -> _Object:
 
 
 def _lines(found: Forecast, *, expand: bool) -> Iterator[str]:
-    restart = " once the update is resumed" if found.is_paused else " in a rolling update"
+    kind = "Coherent" if found.courses else "rolling"
+    restart = " once the update is resumed" if found.is_paused else f" in a {kind} update"
     keep = " on the old template" + (" until they are deleted (OnDelete)" if found.is_on_delete else "")
     for verb, pods, how in (
         ("restart", found.restarted, restart),
@@ -96,3 +104,27 @@ def _lines(found: Forecast, *, expand: bool) -> Iterator[str]:
         yield "no pod restarts or goes"
     elif found.was_updating and found.restarted:
         yield "this includes the pods that an unfinished update has yet to replace"
+    for course, indices in found.courses.items():
+        which = installation.some([*map(str, indices)], len(indices) if expand else _NAMED)
+        yield from _steps(
+            course, f"replica {which}" if len(indices) == 1 else f"each of the replicas {which}"
+        )
+
+
+def _steps(course: Course, subject: str) -> Iterator[str]:
+    begun = f", {course.begun} begun already" if course.begun else ""
+    yield f"{subject} takes {output.count(course.steps, 'step')}{begun}"
+    for heading, counts in (
+        ("each step starts an anchor gang with", [part.in_anchor for part in course.parts]),
+        ("and then replaces", [part.after_anchor for part in course.parts]),
+        ("at the end it replaces", [part.at_end for part in course.parts]),
+    ):
+        amounts = [
+            f"{output.count(count, 'replica' if part.is_group else 'pod')} of {part.name}"
+            for part, count in zip(course.parts, counts, strict=True)
+            if count
+        ]
+        if amounts:
+            yield f"  {heading} {', '.join(amounts)}"
+    if down := [part.name for part in course.parts if part.goes_whole]:
+        yield f"  the replica has no {' and no '.join(down)} until the anchor is ready"

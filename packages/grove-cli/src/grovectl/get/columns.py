@@ -39,6 +39,10 @@ def _phase(gang: Object) -> Any:
     return "Terminating" if terminating(gang) else gang.get("status", {}).get("phase")
 
 
+def _entries(gang_map: Object) -> list[Object]:
+    return list(gang_map["spec"].get("entries") or ())
+
+
 def _restarts(pod: Object) -> int:
     return sum(each.get("restartCount", 0) for each in pod.get("status", {}).get("containerStatuses", ()))
 
@@ -82,6 +86,14 @@ COLUMNS = {
         Column(
             "MIN-PODS", lambda gang: sum(g.get("minReplicas", 0) for g in gang["spec"].get("podgroups") or ())
         ),
+        _SET,
+        Column("ROLE", _label(labels.GANG_ROLE), True),
+        Column("REVISION", _label(labels.GENERATION_HASH), True),
+    ),
+    kinds.GANG_MAP: (
+        Column("REPLICA", lambda gang_map: gang_map["spec"].get("podCliqueSetReplicaIndex")),
+        Column("ENTRIES", lambda gang_map: len(_entries(gang_map))),
+        Column("ANCHORS", lambda gang_map: sum(each["role"] == "Anchor" for each in _entries(gang_map))),
         _SET,
     ),
     kinds.POD: (

@@ -94,8 +94,9 @@ def set_paused(client: GroveClient, namespace: str, name: str, *, paused: bool) 
     # Resuming removes the field, so that we own nothing which a manifest could conflict with.
     _patch(client, pcs, _MANAGER, lambda _: {"spec": {"updateStrategy": {"paused": paused or None}}})
     output.result(f"{_title(pcs)} {'paused' if paused else 'resumed'}")
+    step = "A step that has begun is carried out. " if workloads.is_coherent(pcs) else ""
     output.note(
-        f"No pod is taken for an update until `grove rollout resume {name}`. Scaling and recovery go on."
+        f"{step}No pod is taken for an update until `grove rollout resume {name}`. Scaling and recovery go on."
         if paused
         else f"Any update that was held goes on. Follow it with `grove rollout status {name}`."
     )
@@ -136,7 +137,10 @@ def _outlook(pcs: Object) -> str:
         return "The strategy is OnDelete: each pod takes the change only when you delete it."
     if workloads.is_paused(pcs):
         return f"The set is paused: its pods are replaced after `grove rollout resume {name}`."
-    return f"The pods that differ are replaced by a rolling update. Follow it with `grove rollout status {name}`."
+    kind = "Coherent" if workloads.is_coherent(pcs) else "rolling"
+    return (
+        f"The pods that differ are replaced by a {kind} update. Follow it with `grove rollout status {name}`."
+    )
 
 
 def _title(pcs: Object) -> str:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from grove_api import GroveClient
-from grovectl import output, workloads
+from grovectl import output, steps, workloads
 from grovectl.errors import CommandError
 from grovectl.wait.availability import why_unready
 from grovectl.workloads import Object, Workload, condition, name_of
@@ -36,9 +36,8 @@ def _look(client: GroveClient, namespace: str, name: str) -> _State:
     (workload,) = workloads.read(client, namespace, name)
     pcs = workload.pcs
     if _is_stalled(workload):
-        message = condition(pcs, _UPDATING).get("message")
         raise CommandError(
-            f"the update of PodCliqueSet {namespace}/{name} has stalled ({_STALLED}): {message}"
+            f"the update of PodCliqueSet {namespace}/{name} has stalled ({_STALLED}): {steps.words(pcs)}"
         )
     if why := _why_unfinished(pcs) or _why_old(workload) or why_unready(workload):
         return _State(why)
@@ -56,12 +55,13 @@ def _why_unfinished(pcs: Object) -> str | None:
         if not progress or progress.get("updateEndedAt"):
             return None
         why = f"{pcs['status'].get('updatedReplicas', 0)} of {pcs['spec'].get('replicas', 0)} replicas are updated"
+        why = "; ".join(filter(None, (why, steps.words(pcs))))
     elif updating.get("observedGeneration") != generation:
         why = f"the operator has not reported on generation {generation} yet"
     elif updating.get("reason") == _STALLED:
         why = "the operator has yet to start on the latest template"
     elif updating["status"] != "False":
-        why = updating.get("message") or "it is being updated"
+        why = steps.words(pcs) or "it is being updated"
     elif pcs["status"].get("observedGeneration") != generation:
         why = f"the operator is carrying out generation {generation}"
     else:

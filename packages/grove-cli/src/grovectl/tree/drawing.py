@@ -1,12 +1,15 @@
 """From sets to the rows of their trees."""
 
 import time
+from collections import defaultdict
 from datetime import datetime
 
 from grove_api import labels
-from grovectl import output, pods, workloads
+from grovectl import output, pods, steps, workloads
+from grovectl.gangs import Share, epoch_of, shares
+from grovectl.tree.marks import Marks
 from grovectl.tree.rows import BROKEN, READY, WAITING, Row, Span
-from grovectl.workloads import Object, Workload, by_label, condition, label, name_of, terminating
+from grovectl.workloads import Object, Workload, condition, label, name_of, terminating
 
 _POD_STYLES = {"Ready": READY} | dict.fromkeys(
     (
@@ -30,13 +33,13 @@ def draw(seen: list[Workload], *, namespaces: bool) -> list[Row]:
 def _draw_set(workload: Workload, with_namespace: bool) -> Row:
     pcs = workload.pcs
     available = pcs.get("status", {}).get("availableReplicas", 0)
-    root = _counted("set", pcs, available, "available")
+    root = _counted("set", pcs, available, pcs["spec"].get("replicas", 0), "available")
     if with_namespace:
         root.name = f"{pcs['metadata']['namespace']}/{root.name}"
     _add_errors(root, pcs)
-    if (updating := condition(pcs, "UpdateInProgress")).get("status") in ("True", "Unknown"):
-        style = WAITING if updating["status"] == "True" else BROKEN
-        root.add(Row("", spans=[(f"update: {updating.get('message', '')}", style)], trouble="update"))
+    if words := steps.words(pcs):
+        style = BROKEN if condition(pcs, "UpdateInProgress").get("status") == "Unknown" else WAITING
+        root.add(Row("", spans=[(f"update: {words}", style)], trouble="update"))
     # A group's replicas are spread over gangs, so it has no one row to put its errors under.
     for group in workload.groups:
         _add_errors(root, group, f"group {name_of(group)}: ")
@@ -49,28 +52,42 @@ def _draw_set(workload: Workload, with_namespace: bool) -> Row:
     }
     old = workloads.old_pods(workload)
     gangs = {name_of(gang): gang for gang in workload.gangs}
-    members = by_label(workload.pods, labels.CLIQUE)
-    for index, in_replica in _split(workload.cliques, labels.SET_REPLICA_INDEX):
-        replica = root.add(Row("replica", index))
-        for gang_name, in_gang in _split(in_replica, labels.POD_GANG):
-            gang = replica.add(Row("gang", gang_name, [_gang_state(gangs.get(gang_name), in_gang)]))
-            for group_name, in_group in _split(in_gang, labels.GROUP):
-                for group_index, cliques in _split(in_group, labels.GROUP_REPLICA_INDEX):
-                    parent = gang
-                    if group_name:
-                        spare = [("spare", WAITING)] if (group_name, group_index) in spares else []
-                        parent = gang.add(Row("group", f"{group_name} replica {group_index}", spare))
-                    for clique in sorted(cliques, key=name_of):
-                        parent.add(_draw_clique(clique, members[name_of(clique)], old))
+    marks, held = Marks(workload), list(shares(workload.cliques, workload.gangs, workload.pods))
+    held = [share for share in held if workload.gang in ("", share.gang)]
+    for index, in_replica in _split(held, labels.SET_REPLICA_INDEX):
+        replica, by_gang = root.add(Row("replica", index)), defaultdict(list)
+        for share in in_replica:
+            by_gang[share.gang].append(share)
+        for name in sorted(by_gang, key=lambda name: (epoch_of(name), output.natural(name))):
+            branch, in_gang = replica, by_gang[name]
+            if name:
+                state = _gang_state(gangs.get(name), [share.clique for share in in_gang])
+                own = marks.of(index, name, gangs.get(name), [pod for each in in_gang for pod in each.pods])
+                branch = replica.add(Row("gang", name, [state, *own], marks=own))
+            _add_shares(branch, in_gang, spares, old)
     return root
 
 
-def _draw_clique(clique: Object, members: list[Object], old: set[str]) -> Row:
+def _add_shares(gang: Row, held: list[Share], spares: set[tuple[str, str]], old: set[str]) -> None:
+    for group_name, in_group in _split(held, labels.GROUP):
+        for group_index, members in _split(in_group, labels.GROUP_REPLICA_INDEX):
+            parent = gang
+            if group_name:
+                spare = [("spare", WAITING)] if (group_name, group_index) in spares else []
+                parent = gang.add(Row("group", f"{group_name} replica {group_index}", spare))
+            for share in sorted(members, key=lambda share: name_of(share.clique)):
+                parent.add(_draw_clique(share, old))
+
+
+def _draw_clique(share: Share, old: set[str]) -> Row:
+    clique, members = share.clique, share.pods
     # As in the clique's status, spares stand in for real pods but do not add to them.
     ready = pods.ready(members)
     if any(map(pods.is_spare, members)):
-        ready = min(ready, clique["spec"]["replicas"])
-    branch = _counted("clique", clique, ready, "ready")
+        ready = min(ready, share.size)
+    branch = _counted("clique", clique, ready, share.size, "ready")
+    if not share.is_whole:
+        branch.spans.append((f"of {clique['spec']['replicas']} in all", "dim"))
     if countdown := _countdown(clique):
         branch.spans.append((countdown, BROKEN))
         branch.trouble = "breach"
@@ -106,16 +123,20 @@ def _gang_state(gang: Object | None, cliques: list[Object]) -> Span:
     phase = (gang or {}).get("status", {}).get("phase") or "Pending"
     if gang and phase == "Pending" and workloads.gang_shortfall(gang, cliques) is None:
         phase = "Running"
+    elif gang and phase == "Pending" and condition(gang, "Scheduled").get("status") == "True":
+        phase = "Starting"
     return phase, READY if phase == "Running" else WAITING
 
 
-def _counted(kind: str, thing: Object, have: int, word: str) -> Row:
+def _counted(kind: str, thing: Object, have: int, want: int, word: str) -> Row:
     if terminating(thing):
         return Row(kind, name_of(thing), [("Terminating", WAITING)], trouble="Terminating")
-    want = thing["spec"].get("replicas", 0)
     state = f"{have}/{want} {word}", READY if have >= want else WAITING
     return Row(kind, name_of(thing), [state], trouble="" if have >= want else "short")
 
 
-def _split(things: list[Object], key: str) -> list[tuple[str, list[Object]]]:
-    return sorted(by_label(things, key).items(), key=lambda item: output.natural(item[0]))
+def _split(held: list[Share], key: str) -> list[tuple[str, list[Share]]]:
+    found = defaultdict(list)
+    for share in held:
+        found[label(share.clique, key)].append(share)
+    return sorted(found.items(), key=lambda item: output.natural(item[0]))

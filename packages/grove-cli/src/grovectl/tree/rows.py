@@ -37,6 +37,8 @@ class Row:
     """The state first."""
     children: list["Row"] = field(default_factory=list)
     trouble: str = ""
+    marks: tuple[Span, ...] = ()
+    """Those of its spans that siblings must share to be folded together."""
 
     def add(self, child: "Row") -> "Row":
         self.children.append(child)
@@ -96,12 +98,14 @@ def _fold(rows: list[Row], well: int, unwell: int, shut: tuple[str, ...], sets: 
     alike = defaultdict(list)
     for row in rows:
         if row.kind:
-            alike[row.kind, row.troubles].append(row)
+            alike[row.kind, row.troubles, row.marks].append(row)
     hidden, summaries = set(), []
-    for (kind, troubles), siblings in alike.items():
+    for (kind, troubles, marks), siblings in alike.items():
         if len(rest := siblings[sets if kind == "set" else unwell if troubles else well :]) > 1:
             hidden |= {id(row) for row in rest}
-            summaries.append(Row("", spans=[(f"... {len(rest):,} more {kind}s", "dim"), _tally(rest)]))
+            summaries.append(
+                Row("", spans=[(f"... {len(rest):,} more {kind}s", "dim"), *marks, _tally(rest)])
+            )
     return [
         replace(row, spans=[*row.spans, *([] if row.kind == "clique" else [_tally([row])])], children=[])
         if row.kind in shut and not row.troubles

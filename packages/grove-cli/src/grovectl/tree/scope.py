@@ -10,12 +10,12 @@ from grove_api import ForbiddenError, GroveClient, labels
 from grove_operator.plan import kinds
 from grovectl.errors import CommandError
 from grovectl.following import Mirror
+from grovectl.gangs import shares
 from grovectl.selection import OURS, Found, Query
 from grovectl.tree import pod_list
 from grovectl.workloads import Object, Workload, label, name_of, owned_by
 
 _PARTS = (kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.POD)
-_CLIQUES_BY = {kinds.GROUP: labels.GROUP, kinds.GANG: labels.POD_GANG}
 _REDRAW_SECONDS = 0.25
 
 
@@ -84,8 +84,20 @@ class Scope:
         """A pod is shown with the rest of its clique."""
         if not (part := self._part):
             return whole
-        if key := _CLIQUES_BY.get(part.resource):
-            cliques = [clique for clique in whole.cliques if label(clique, key) == part.name]
+        if part.resource is kinds.GANG:
+            held = shares(whole.cliques, whole.gangs, whole.pods)
+            return replace(
+                whole, groups=[], cliques=[s.clique for s in held if s.gang == part.name], gang=part.name
+            )
+        if part.resource is kinds.GANG_MAP:
+            index = str(part.body["spec"]["podCliqueSetReplicaIndex"])
+            groups, cliques = (
+                [each for each in things if label(each, labels.SET_REPLICA_INDEX) == index]
+                for things in (whole.groups, whole.cliques)
+            )
+            return replace(whole, groups=groups, cliques=cliques)
+        if part.resource is kinds.GROUP:
+            cliques = [clique for clique in whole.cliques if label(clique, labels.GROUP) == part.name]
         else:
             name = label(part.body, labels.CLIQUE) if part.resource is kinds.POD else part.name
             cliques = [clique for clique in whole.cliques if name_of(clique) == name]

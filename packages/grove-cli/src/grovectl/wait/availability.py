@@ -5,8 +5,9 @@ from collections import Counter
 from grove_api import labels
 from grove_operator.plan import kinds
 from grovectl import pods, workloads
+from grovectl.gangs import shares
 from grovectl.selection import Found
-from grovectl.workloads import Object, Workload, by_label, label, name_of
+from grovectl.workloads import Object, Workload, label, name_of
 
 
 def why_not(found: Found, cliques: list[Object]) -> str | None:
@@ -86,8 +87,13 @@ def why_short(workload: Workload) -> str | None:
     for group in workload.groups:
         if members[name_of(group)] < group["spec"]["replicas"] * len(group["spec"]["cliqueNames"]):
             return f"group {name_of(group)} lacks some of its cliques"
-    own = by_label(workload.pods, labels.CLIQUE)
-    for clique in workload.cliques:
-        if (ready := pods.ready(own[name_of(clique)])) < clique["spec"]["replicas"]:
-            return f"clique {name_of(clique)} has {ready} of {clique['spec']['replicas']} pods ready"
+    held = shares(workload.cliques, workload.gangs, workload.pods)
+    have, want = Counter[str](), {name_of(clique): clique["spec"]["replicas"] for clique in workload.cliques}
+    for share in (share for share in held if workload.gang in ("", share.gang)):
+        have[name_of(share.clique)] += pods.ready(share.pods)
+        if workload.gang:
+            want[name_of(share.clique)] = share.size
+    for name, size in want.items():
+        if have[name] < size:
+            return f"clique {name} has {have[name]} of {size} pods ready"
     return None

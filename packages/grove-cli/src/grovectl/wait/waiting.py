@@ -13,8 +13,10 @@ from grovectl.wait import availability
 
 def wait_for(client: GroveClient, asked: Sequence[Query], goal: str, timeout: float) -> None:
     deadline = time.monotonic() + timeout
-    found, missing = selection.read(client, asked)
     deletion, condition = goal.lower() == "delete", goal.partition("=")[2]
+    if not deletion and any(query.resource is kinds.GANG_MAP for query in asked):
+        raise CommandError("a PodGangMap has no status: wait for its set or a gang, or pass --for=delete")
+    found, missing = selection.read(client, asked)
     if not deletion and (missing or not found):
         raise CommandError(*missing or [selection.nothing(asked)])
     state = "gone" if deletion else condition or "available"

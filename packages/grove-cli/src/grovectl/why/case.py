@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.runtime.resources import Resource
+from grovectl.gangs import Share, shares
 from grovectl.sandbox.state import State
 from grovectl.why.reader import Reader
 from grovectl.why.things import Thing, is_active, is_ready
@@ -60,16 +61,30 @@ class Case:
     def parts(self, thing: Thing) -> list[Thing]:
         match thing.resource:
             case kinds.SET:
-                # A clique is reached through its gang, unless that does not exist.
-                loose = [clique for clique in self.all(kinds.CLIQUE) if not self.gang_of(clique)]
+                # A clique is reached through its gang, unless that does not exist or has only a share of it.
+                held = {part for gang in self.all(kinds.GANG) for part in self.parts(gang)}
+                loose = [clique for clique in self.all(kinds.CLIQUE) if clique not in held]
                 return [*self.all(kinds.GANG), *self.all(kinds.GROUP), *loose]
             case kinds.GANG:
-                return self.labelled(kinds.CLIQUE, labels.POD_GANG, thing.name)
+                return [part for share in self.shares(thing.name) for part in self.parts_of_share(share)]
             case kinds.GROUP:
                 return self.labelled(kinds.CLIQUE, labels.GROUP, thing.name)
             case kinds.CLIQUE:
                 return self.labelled(kinds.POD, labels.CLIQUE, thing.name)
         return []
+
+    def shares(self, gang: str) -> list[Share]:
+        return self.once(_shares_by_gang).get(gang, [])
+
+    def pods_of(self, share: Share) -> list[Thing]:
+        return [Thing.of(kinds.POD, pod) for pod in share.pods]
+
+    def parts_of_share(self, share: Share) -> list[Thing]:
+        """Another gang's pods are no concern of this one. But only the clique can say why pods are missing."""
+        clique, pods = Thing.of(kinds.CLIQUE, share.clique), self.pods_of(share)
+        if share.is_whole or not self.sees(kinds.POD):
+            return [clique]
+        return [*pods, clique] if sum(map(is_active, pods)) < share.size else pods
 
     def owners(self, thing: Thing) -> Iterator[Thing]:
         """The nearest first."""
@@ -97,3 +112,11 @@ class Case:
     def has_go_status(self) -> bool:
         """Only our operator gives a set the condition `Available`."""
         return bool(self.pcs and self.pcs.status and not self.pcs.condition("Available"))
+
+
+def _shares_by_gang(case: Case) -> dict[str, list[Share]]:
+    found = defaultdict(list)
+    bodies = ([thing.body for thing in case.all(kind)] for kind in (kinds.CLIQUE, kinds.GANG, kinds.POD))
+    for share in shares(*bodies):
+        found[share.gang].append(share)
+    return found

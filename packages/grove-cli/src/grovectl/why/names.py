@@ -14,7 +14,11 @@ from grovectl.workloads import name_of
 
 def resolve(reader: Reader, namespace: str, text: str) -> Thing:
     kind, name = names.parse(text)
-    candidates = [kind] if kind else list(names.SHORT_NAMES)
+    if kind is kinds.GANG_MAP:
+        raise CommandError(
+            f"pgm/{name} only lists gangs: name one that `grove tree pgm/{name}` shows, or the set"
+        )
+    candidates = [kind] if kind else names.USUAL
     found, refusals = [], {}
     for resource in candidates:
         try:

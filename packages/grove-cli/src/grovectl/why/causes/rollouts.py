@@ -1,8 +1,11 @@
 """An update that has stalled, is paused, or is still running."""
 
-from grovectl import workloads
+from grove_api import labels
+from grove_operator.plan import kinds
+from grovectl import steps, workloads
+from grovectl.gangs import epoch_of
 from grovectl.why.case import Case
-from grovectl.why.findings import Cause, Findings, Reason
+from grovectl.why.findings import Cause, Findings, Lead, Reason
 from grovectl.why.things import Thing
 
 
@@ -17,7 +20,16 @@ def find(case: Case, thing: Thing) -> Findings:
         is_open = "updateStartedAt" in progress and "updateEndedAt" not in progress
     if not is_open:
         return
-    words = condition.get("message") or f"it began at {progress.get('updateStartedAt')}"
+    words = steps.words(thing.body) or f"it began at {progress.get('updateStartedAt')}"
+    # What holds a Coherent step may be in another clique or group.
+    in_flight = steps.in_flight(case.pcs.body) if case.pcs else []
+    for gang in case.all(kinds.GANG) if in_flight else ():
+        replica = gang.label(labels.SET_REPLICA_INDEX)
+        if (replica, epoch_of(gang.name)) in in_flight and thing.label(labels.SET_REPLICA_INDEX) in (
+            "",
+            replica,
+        ):
+            yield Lead(gang, "has a step that waits for")
     which = f"-n {case.namespace} {thing.set_name}"
     if case.pcs and workloads.is_paused(case.pcs.body):
         yield Cause(Reason.PAUSED, "the rollout is paused", f"run `grove rollout resume {which}`")

@@ -1,9 +1,11 @@
 """A pod whose waiter holds it until other cliques are ready."""
 
+from grove_api import labels
 from grove_operator.plan import kinds
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Lead, Reason
-from grovectl.why.things import Thing, is_bound
+from grovectl.why.things import Thing, is_bound, is_ready
+from grovectl.workloads import name_of
 
 _WAITER = "grove-initc"
 
@@ -15,14 +17,16 @@ def find(case: Case, thing: Thing) -> Findings:
     if not any(each["name"] == _WAITER and "running" in each.get("state", {}) for each in statuses):
         return
     ready = case.once(_ready_pods)
+    # The waiter counts only the pods of its own gang.
+    divided = {name_of(s.clique): s for s in case.shares(thing.label(labels.POD_GANG)) if not s.is_whole}
     for name, needed in _awaited(thing):
-        if ready.get(name, 0) < needed:
-            message = (
-                f"waiting for the clique {name} to start: {ready.get(name, 0)} of {needed} pods are ready"
-            )
+        share, clique = divided.get(name), case.named(kinds.CLIQUE, name)
+        have = sum(map(is_ready, case.pods_of(share))) if share else ready.get(name, 0)
+        if have < needed:
+            message = f"waiting for the clique {name} to start: {have} of {needed} pods are ready"
             yield Cause(Reason.START_ORDER, message, "none of its own: it starts after that clique", "")
-            if clique := case.named(kinds.CLIQUE, name):
-                yield Lead(clique, "starts after")
+            for part in case.parts_of_share(share) if share else [clique] if clique else []:
+                yield Lead(part, "starts after")
 
 
 def _ready_pods(case: Case) -> dict[str, int]:
