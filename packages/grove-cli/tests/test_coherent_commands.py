@@ -79,8 +79,11 @@ def test_a_stuck_step_is_shown_and_its_correction_goes_as_forecast(grove, here):
     assert re.search(r"0 +Anchor +\S+ +app-0 +fe=1 ", entries)
     assert re.search(rf"Anchor +\S+ +{anchor} +fe=1 g\[0\]", entries)
 
-    corrected = manifest("server:3", "server:3")
-    assert run("diff -f -", code=1, stdin=corrected).out.splitlines()[-4:] == [
+    # The group replica in the broken anchor is current, and goes all the same.
+    corrected, before = manifest("server:3", "server:2"), here.pod_uids()
+    forecast = run("diff -f -", code=1, stdin=corrected).out
+    assert "restart 7 pods in a Coherent update" in forecast
+    assert forecast.splitlines()[-4:] == [
         "  replica 0 takes 2 steps",
         "    each step starts an anchor gang with 1 pod of fe, 1 replica of g",
         "    and then replaces 1 replica of g",
@@ -92,11 +95,12 @@ def test_a_stuck_step_is_shown_and_its_correction_goes_as_forecast(grove, here):
     kinds = ["anchor" if re.fullmatch(f"app-0-{EPOCH}", name) else "scaled" for name in rows]
     assert kinds == ["anchor", "scaled", "anchor", "scaled", "scaled"]
     assert {row["state"][1] for row in rows.values()} == {"revision 3"}
+    assert not set(before.values()) & set(here.pod_uids().values())
     assert run("why app").out == "pcs/app is healthy: 7 pods ready.\n"
     assert run("get pgm").out.splitlines()[1].split()[:4] == ["app-0", "0", "5", "2"]
 
     # An unchanged clique keeps its pods, in whichever anchors they are.
-    forecast = run("diff -f -", code=1, stdin=manifest("server:4", "server:3")).out
+    forecast = run("diff -f -", code=1, stdin=manifest("server:4", "server:2")).out
     assert (
         "restart 2 pods in a Coherent update: app-0-fe-0, app-0-fe-1\n  replica 0 takes 1 step\n" in forecast
     )

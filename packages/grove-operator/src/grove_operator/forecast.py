@@ -7,7 +7,7 @@ from typing import NamedTuple
 from grove_api import OperatorConfiguration, labels
 from grove_operator.outline import template_name
 from grove_operator.plan import kinds
-from grove_operator.plan.anchors import holders, is_fresh
+from grove_operator.plan.anchors import is_fresh
 from grove_operator.plan.gang_map import ANCHOR
 from grove_operator.plan.layout import Group, Replica, wanted_replicas
 from grove_operator.plan.membership import true_entries
@@ -123,7 +123,7 @@ def _coherent(
         if any(component.old for component in scope):
             begun = sum(entry.role == ANCHOR and is_fresh(replica, entry) for entry in entries.values())
             courses.setdefault(_course(scope, begun), []).append(index)
-            swept.update(pod.name for component in scope for pod in _unserving(replica, component))
+            swept.update(pod.name for component in scope for pod in _stillborn(replica, component))
     return courses, swept
 
 
@@ -145,13 +145,12 @@ def _course(scope: list[Component], begun: int) -> Course:
     return Course(max(steps, begun), begun, tuple(parts))
 
 
-def _unserving(replica: Replica, component: Component) -> list[Pod]:
-    place, pieces = component.place, {piece for piece in component.old if not piece.is_serving}
+def _stillborn(replica: Replica, component: Component) -> list[Pod]:
+    place, pieces = component.place, [piece for piece in component.old if piece.is_stillborn]
     if isinstance(place, Group):
         members = (member for piece in pieces for member in replica.members(place, piece.group_replica))
         return [pod for member in members for pod in replica.pods_of(member)]
-    held = holders(replica, place)
-    return [pod for piece in pieces for pod in held.get(piece.epoch, ()) if not pod.ready]
+    return [piece.part.key for piece in pieces if piece.part.key]
 
 
 def _pods(rehearsal: Rehearsal) -> dict[str, Json]:
