@@ -53,8 +53,9 @@ def test_a_stuck_step_is_shown_and_its_correction_goes_as_forecast(grove, here):
     run("apply -f -", stdin=manifest("no-such-image:2", "server:2"))
 
     def stuck():
-        root, *_, update = causes(run, "app")
-        assert (root["reason"], update["reason"]) == ("ImagePull", "RolloutInProgress")
+        found = causes(run, "app")
+        assert [cause["reason"] for cause in found] == ["ImagePull", "RolloutInProgress"]
+        root, update = found
         assert "Step 1 of 2 waits for fe to be" in update["message"]
         assert root["chain"][0]["relation"] == "has a step that waits for"
         return root["chain"][0]["name"]
