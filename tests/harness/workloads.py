@@ -24,6 +24,7 @@ _KINDS = {
     "pcs": ("apis/grove.io/v1alpha1", "podcliquesets"),
     "pcsg": ("apis/grove.io/v1alpha1", "podcliquescalinggroups"),
     "pclq": ("apis/grove.io/v1alpha1", "podcliques"),
+    "pgm": ("apis/grove.io/v1alpha1", "podgangmaps"),
     "pg": ("apis/scheduler.grove.io/v1alpha1", "podgangs"),
     "pod": ("api/v1", "pods"),
     "svc": ("api/v1", "services"),
@@ -318,14 +319,14 @@ class Workloads:
                 watch.raise_failure()
 
     @contextmanager
-    def recording(self) -> Iterator[list[Moment]]:
+    def recording(self, *more_kinds: str) -> Iterator[list[Moment]]:
         """When the block ends, the list has its first moment, and one for each event of any of the kinds."""
         moments: list[Moment] = []
         with ExitStack() as stack:
             start = self._version()
             watches = {
                 kind: stack.enter_context(closing(Watch(self, kind, since=start)))
-                for kind in ("pcs", "pcsg", "pclq", "pod")
+                for kind in ("pcs", "pcsg", "pclq", "pod", *more_kinds)
             }
             yield moments
             end = self._version()
