@@ -4465,6 +4465,15 @@ spec:
                 description: The latest generation that the operator has fully acted on.
                 format: int64
                 type: integer
+              rankFailure:
+                description: Which of those has been lost or has restarted since.
+                type: string
+              readyRanks:
+                description: 'Under recovery.policy RecreateReplica, by index: the end of each pod''s name and its
+                  restarts, as of when it was first ready in a ready replica. Empty for one that has not been.'
+                items:
+                  type: string
+                type: array
               readyReplicas:
                 default: 0
                 description: Pods that are ready.
@@ -8999,6 +9008,15 @@ spec:
                 description: The latest generation that the operator has fully acted on.
                 format: int64
                 type: integer
+              rankFailure:
+                description: Which of those has been lost or has restarted since.
+                type: string
+              readyRanks:
+                description: 'Under recovery.policy RecreateReplica, by index: the end of each pod''s name and its
+                  restarts, as of when it was first ready in a ready replica. Empty for one that has not been.'
+                items:
+                  type: string
+                type: array
               readyReplicas:
                 default: 0
                 description: Pods that are ready.

@@ -181,6 +181,39 @@ spec:
                 description: The latest generation that the operator has fully acted on.
                 format: int64
                 type: integer
+              recentTerminations:
+                additionalProperties:
+                  format: date-time
+                  type: string
+                description: By token, the recreations of its replicas that count against brakes.maxTerminations.
+                type: object
+              recoveries:
+                additionalProperties:
+                  description: The recreations of one group replica under recovery.policy. Ten minutes of readiness
+                    clear them.
+                  properties:
+                    count:
+                      description: How many there have been in a row.
+                      format: int32
+                      type: integer
+                    lastRecreatedAt:
+                      description: The back-off runs from here.
+                      format: date-time
+                      type: string
+                    podCliqueSetGenerationHash:
+                      description: They count only for this revision of the set.
+                      type: string
+                    reason:
+                      description: What led to the latest.
+                      type: string
+                  required:
+                  - count
+                  - lastRecreatedAt
+                  - reason
+                  - podCliqueSetGenerationHash
+                  type: object
+                description: By index, the replicas that recovery.policy has recreated of late.
+                type: object
               recreations:
                 additionalProperties:
                   description: The decision to delete all PodCliques of one replica and make them anew.
@@ -466,6 +499,39 @@ spec:
                 description: The latest generation that the operator has fully acted on.
                 format: int64
                 type: integer
+              recentTerminations:
+                additionalProperties:
+                  format: date-time
+                  type: string
+                description: By token, the recreations of its replicas that count against brakes.maxTerminations.
+                type: object
+              recoveries:
+                additionalProperties:
+                  description: The recreations of one group replica under recovery.policy. Ten minutes of readiness
+                    clear them.
+                  properties:
+                    count:
+                      description: How many there have been in a row.
+                      format: int32
+                      type: integer
+                    lastRecreatedAt:
+                      description: The back-off runs from here.
+                      format: date-time
+                      type: string
+                    podCliqueSetGenerationHash:
+                      description: They count only for this revision of the set.
+                      type: string
+                    reason:
+                      description: What led to the latest.
+                      type: string
+                  required:
+                  - count
+                  - lastRecreatedAt
+                  - reason
+                  - podCliqueSetGenerationHash
+                  type: object
+                description: By index, the replicas that recovery.policy has recreated of late.
+                type: object
               recreations:
                 additionalProperties:
                   description: The decision to delete all PodCliques of one replica and make them anew.

@@ -76,6 +76,9 @@ spec:
                   Absent means 10.
                 format: int32
                 type: integer
+              suspend:
+                description: While true, the set has no pods. All its other objects and counts are kept.
+                type: boolean
               template:
                 description: What each replica of the set consists of.
                 properties:
@@ -97,6 +100,18 @@ spec:
                           additionalProperties:
                             type: string
                           description: Copied to the PodClique and its pods.
+                          type: object
+                        disruptionBudget:
+                          description: In pods. For a member of a scaling group, set it on the group.
+                          properties:
+                            maxUnavailable:
+                              description: How many pods of the clique, or replicas of the group, may be down before
+                                an eviction is refused and an update waits. 0 refuses all evictions, and leaves
+                                updates to rollingUpdate.
+                              format: int32
+                              type: integer
+                          required:
+                          - maxUnavailable
                           type: object
                         labels:
                           additionalProperties:
@@ -4533,6 +4548,18 @@ spec:
                           items:
                             type: string
                           type: array
+                        disruptionBudget:
+                          description: In group replicas.
+                          properties:
+                            maxUnavailable:
+                              description: How many pods of the clique, or replicas of the group, may be down before
+                                an eviction is refused and an update waits. 0 refuses all evictions, and leaves
+                                updates to rollingUpdate.
+                              format: int32
+                              type: integer
+                          required:
+                          - maxUnavailable
+                          type: object
                         minAvailable:
                           default: 1
                           description: How many replicas are placed with the base gang, and must stay available.
@@ -4542,6 +4569,24 @@ spec:
                         name:
                           description: Unique in the set. It becomes part of object names and hostnames.
                           type: string
+                        recovery:
+                          description: What happens when a rank of a group replica that has been ready is lost,
+                            or its container restarts.
+                          properties:
+                            limit:
+                              description: How often in a row one replica is recreated before its failed pods are
+                                left for inspection. Absent means no limit.
+                              format: int32
+                              type: integer
+                            policy:
+                              default: ReplacePod
+                              description: ReplacePod replaces a lost pod alone. RecreateReplica makes the whole
+                                replica anew at once.
+                              enum:
+                              - ReplacePod
+                              - RecreateReplica
+                              type: string
+                          type: object
                         replicas:
                           default: 1
                           description: The number of group replicas. 0 idles the group.
@@ -5488,6 +5533,12 @@ spec:
                   - phase
                   type: object
                 type: array
+              recentTerminations:
+                additionalProperties:
+                  format: date-time
+                  type: string
+                description: By token, the recreations of its replicas that count against brakes.maxTerminations.
+                type: object
               recreations:
                 additionalProperties:
                   description: The decision to delete all PodCliques of one replica and make them anew.
@@ -5690,6 +5741,9 @@ spec:
                   Absent means 10.
                 format: int32
                 type: integer
+              suspend:
+                description: While true, the set has no pods. All its other objects and counts are kept.
+                type: boolean
               template:
                 description: What each replica of the set consists of.
                 properties:
@@ -5711,6 +5765,18 @@ spec:
                           additionalProperties:
                             type: string
                           description: Copied to the PodClique and its pods.
+                          type: object
+                        disruptionBudget:
+                          description: In pods. For a member of a scaling group, set it on the group.
+                          properties:
+                            maxUnavailable:
+                              description: How many pods of the clique, or replicas of the group, may be down before
+                                an eviction is refused and an update waits. 0 refuses all evictions, and leaves
+                                updates to rollingUpdate.
+                              format: int32
+                              type: integer
+                          required:
+                          - maxUnavailable
                           type: object
                         labels:
                           additionalProperties:
@@ -10147,6 +10213,18 @@ spec:
                           items:
                             type: string
                           type: array
+                        disruptionBudget:
+                          description: In group replicas.
+                          properties:
+                            maxUnavailable:
+                              description: How many pods of the clique, or replicas of the group, may be down before
+                                an eviction is refused and an update waits. 0 refuses all evictions, and leaves
+                                updates to rollingUpdate.
+                              format: int32
+                              type: integer
+                          required:
+                          - maxUnavailable
+                          type: object
                         minAvailable:
                           default: 1
                           description: How many replicas are placed with the base gang, and must stay available.
@@ -10156,6 +10234,24 @@ spec:
                         name:
                           description: Unique in the set. It becomes part of object names and hostnames.
                           type: string
+                        recovery:
+                          description: What happens when a rank of a group replica that has been ready is lost,
+                            or its container restarts.
+                          properties:
+                            limit:
+                              description: How often in a row one replica is recreated before its failed pods are
+                                left for inspection. Absent means no limit.
+                              format: int32
+                              type: integer
+                            policy:
+                              default: ReplacePod
+                              description: ReplacePod replaces a lost pod alone. RecreateReplica makes the whole
+                                replica anew at once.
+                              enum:
+                              - ReplacePod
+                              - RecreateReplica
+                              type: string
+                          type: object
                         replicas:
                           default: 1
                           description: The number of group replicas. 0 idles the group.
@@ -11102,6 +11198,12 @@ spec:
                   - phase
                   type: object
                 type: array
+              recentTerminations:
+                additionalProperties:
+                  format: date-time
+                  type: string
+                description: By token, the recreations of its replicas that count against brakes.maxTerminations.
+                type: object
               recreations:
                 additionalProperties:
                   description: The decision to delete all PodCliques of one replica and make them anew.

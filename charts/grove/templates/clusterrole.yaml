@@ -58,6 +58,13 @@ rules:
   - apiGroups: [autoscaling]
     resources: [horizontalpodautoscalers]
     verbs: {{ $manage }}
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: {{ $manage }}
+  # An update books what it takes there, as an eviction does.
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets/status]
+    verbs: [patch]
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]
     verbs: {{ $manage }}

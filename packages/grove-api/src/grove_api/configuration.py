@@ -21,6 +21,7 @@ __all__ = [
     "DEFAULT_SCHEDULER",
     "SCHEDULERS",
     "Authorizer",
+    "Brakes",
     "ClientConnection",
     "ConfigurationError",
     "Controller",
@@ -221,6 +222,21 @@ class Limits(_Section):
     """The most storage for a set: a pod spec, plus 2 KiB, for each PodClique and each pod."""
 
 
+class Brakes(_Section):
+    """Cluster-wide bounds on what the operator takes away. Lost pods are replaced regardless."""
+
+    halt: Boolean = False
+    """Begins no gang termination, no recreation after a rank failure and no step of an update."""
+    max_terminations: Annotated[int, Strict(), Field(ge=0)] = 0
+    """The most replicas that gang termination and `recovery.policy` recreate in one `period`. 0 is no limit."""
+    period: _Period = "1m"
+    """The sliding window of `maxTerminations`. Above 0."""
+
+    @property
+    def period_seconds(self) -> float:
+        return _parse_duration_once(self.period)
+
+
 class ResourceSharingPolicy(_Section):
     """Shared claims. The operator reads their templates with its own rights, not those of a set's author."""
 
@@ -298,6 +314,7 @@ class OperatorConfiguration(_Section):
     )
     """The cluster's DNS suffix, for `GROVE_HEADLESS_SERVICE`."""
     limits: Limits = Field(default_factory=Limits)
+    brakes: Brakes = Field(default_factory=Brakes)
 
     def to_manifest(self) -> dict[str, Any]:
         return {"apiVersion": self.api_version, "kind": self.kind} | super().to_manifest()

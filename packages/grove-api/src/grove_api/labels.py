@@ -107,6 +107,7 @@ class Component(StrEnum):
     POD_GANG_MAP = "pcs-podgangmap"
     SERVICE = "pcs-headless-service"
     AUTOSCALER = "pcs-hpa"
+    DISRUPTION_BUDGET = "pcs-pdb"
     SERVICE_ACCOUNT = "pod-service-account"
     ROLE = "pod-role"
     ROLE_BINDING = "pod-role-binding"

@@ -42,7 +42,7 @@ from grove_api.models._pod_clique_set import (
     UpdateStrategy,
 )
 from grove_api.models._pod_gang_map import PodGangMap, PodGangMapEntry, PodGangMapSpec
-from grove_api.models._recovery import Recreation, RetainedSize
+from grove_api.models._recovery import DisruptionBudget, Recovery, Recreation, ReplicaRecovery, RetainedSize
 from grove_api.models._scaling_group import (
     PodCliqueScalingGroup,
     PodCliqueScalingGroupSpec,
@@ -70,6 +70,7 @@ __all__ = [
     "ClusterTopologyBindingStatus",
     "Column",
     "Condition",
+    "DisruptionBudget",
     "Duration",
     "HeadlessServiceConfig",
     "Int32",
@@ -96,7 +97,9 @@ __all__ = [
     "PodGangMapSpec",
     "PodGangSummary",
     "PodsSelectedToUpdate",
+    "Recovery",
     "Recreation",
+    "ReplicaRecovery",
     "ReplicaUpdateProgress",
     "ReplicasSelectedToUpdate",
     "Resource",

@@ -135,6 +135,14 @@ class PodCliqueStatus(RecoverableStatus):
         default=None,
         description="True from when it is scaled below minAvailable until that many pods are scheduled again.",
     )
+    ready_ranks: list[str] = Field(
+        default_factory=list,
+        description="Under recovery.policy RecreateReplica, by index: the end of each pod's name and its "
+        "restarts, as of when it was first ready in a ready replica. Empty for one that has not been.",
+    )
+    rank_failure: str | None = Field(
+        default=None, description="Which of those has been lost or has restarted since."
+    )
     last_scheduled: AwareDatetime | None = Field(
         default=None, description="When the condition PodCliqueScheduled last turned True."
     )

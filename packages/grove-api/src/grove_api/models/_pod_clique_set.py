@@ -22,7 +22,7 @@ from grove_api.models._meta import (
     cel_rules,
 )
 from grove_api.models._pod_clique import AutoScalingConfig, PodCliqueSpec
-from grove_api.models._recovery import Recreation
+from grove_api.models._recovery import DisruptionBudget, Recovery, Recreation
 from grove_api.models._topology import TopologyConstraint
 
 
@@ -68,6 +68,9 @@ class CliqueTemplate(Model):
     rolling_update: RollingUpdate | None = Field(
         default=None, description="The pace of updates. For a member of a scaling group, set it on the group."
     )
+    disruption_budget: DisruptionBudget | None = Field(
+        default=None, description="In pods. For a member of a scaling group, set it on the group."
+    )
     spec: PodCliqueSpec
 
 
@@ -97,6 +100,8 @@ class ScalingGroupTemplate(Model):
     rolling_update: RollingUpdate | None = Field(
         default=None, description="The pace of updates, in group replicas."
     )
+    disruption_budget: DisruptionBudget | None = Field(default=None, description="In group replicas.")
+    recovery: Recovery | None = None
 
 
 class HeadlessServiceConfig(Model):
@@ -162,6 +167,10 @@ class PodCliqueSetSpec(Model):
     """The workload, and how many copies of it to run."""
 
     replicas: Int32 = Field(default=0, description="Copies of the whole template. Without it nothing runs.")
+    suspend: Boolean | None = Field(
+        default=None,
+        description="While true, the set has no pods. All its other objects and counts are kept.",
+    )
     update_strategy: UpdateStrategy | None = None
     revision_history_limit: Int32 | None = Field(
         default=None,
@@ -238,6 +247,10 @@ class PodCliqueSetStatus(WorkloadStatus):
     )
     recreations: dict[str, Recreation] = Field(
         default_factory=dict, description="By index, the replicas whose PodCliques are being made anew."
+    )
+    recent_terminations: dict[str, AwareDatetime] = Field(
+        default_factory=dict,
+        description="By token, the recreations of its replicas that count against brakes.maxTerminations.",
     )
     pod_gang_statuses: list[PodGangSummary] = Field(
         default_factory=list, description="Deprecated and never written: read the PodGangs."

@@ -1,9 +1,43 @@
-"""The facts from which gang termination is decided, and cliques are made anew."""
+"""How disruptions are bounded and failures answered, and the facts from which that is decided."""
+
+from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
 from grove_api.models._base import Int32, Model
 from grove_api.models._meta import WorkloadStatus
+
+
+class DisruptionBudget(Model):
+    """What evictions, such as those of a node drain, and updates may take together."""
+
+    max_unavailable: Int32 = Field(
+        description="How many pods of the clique, or replicas of the group, may be down before an eviction is "
+        "refused and an update waits. 0 refuses all evictions, and leaves updates to rollingUpdate."
+    )
+
+
+class Recovery(Model):
+    """What happens when a rank of a group replica that has been ready is lost, or its container restarts."""
+
+    policy: Literal["ReplacePod", "RecreateReplica"] = Field(
+        default="ReplacePod",
+        description="ReplacePod replaces a lost pod alone. RecreateReplica makes the whole replica anew at once.",
+    )
+    limit: Int32 | None = Field(
+        default=None,
+        description="How often in a row one replica is recreated before its failed pods are left for "
+        "inspection. Absent means no limit.",
+    )
+
+
+class ReplicaRecovery(Model):
+    """The recreations of one group replica under recovery.policy. Ten minutes of readiness clear them."""
+
+    count: Int32 = Field(description="How many there have been in a row.")
+    last_recreated_at: AwareDatetime = Field(description="The back-off runs from here.")
+    reason: str = Field(description="What led to the latest.")
+    pod_clique_set_generation_hash: str = Field(description="They count only for this revision of the set.")
 
 
 class RetainedSize(Model):

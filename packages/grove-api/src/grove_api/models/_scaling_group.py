@@ -13,7 +13,7 @@ from grove_api.models._meta import (
     Resource,
     ResourceType,
 )
-from grove_api.models._recovery import RecoverableStatus, Recreation
+from grove_api.models._recovery import RecoverableStatus, Recreation, ReplicaRecovery
 
 
 class PodCliqueScalingGroupSpec(Model):
@@ -79,6 +79,13 @@ class PodCliqueScalingGroupStatus(RecoverableStatus):
     )
     recreations: dict[str, Recreation] = Field(
         default_factory=dict, description="By index, the replicas whose PodCliques are being made anew."
+    )
+    recoveries: dict[str, ReplicaRecovery] = Field(
+        default_factory=dict, description="By index, the replicas that recovery.policy has recreated of late."
+    )
+    recent_terminations: dict[str, AwareDatetime] = Field(
+        default_factory=dict,
+        description="By token, the recreations of its replicas that count against brakes.maxTerminations.",
     )
     update_progress: PodCliqueScalingGroupUpdateProgress | None = Field(
         default=None, description="The latest update. Absent until the first."
