@@ -4,13 +4,15 @@ from functools import partial
 
 from grove_api import labels
 from grove_operator.plan import kinds
-from simulation import nodes
+from simulation import evictions, nodes
 from simulation.world import label, name, owner, ready, stamp, terminating, uid
 
 
 def container_status(world, pod, *, ready, exit_code=0):
     crashed = {"lastState": {"terminated": {"exitCode": exit_code}}} if exit_code else {}
     container = {"name": pod["spec"]["containers"][0]["name"], "ready": ready, "started": True, **crashed}
+    restarts = sum(each["restartCount"] for each in pod.get("status", {}).get("containerStatuses", ()))
+    container["restartCount"] = restarts + bool(exit_code and not ready)
     conditions = [{"type": "Ready", "status": str(ready), "lastTransitionTime": stamp(world.now)}]
     return {"status": {"phase": "Running", "conditions": conditions, "containerStatuses": [container]}}
 
@@ -27,6 +29,7 @@ def chores(world, unschedulable):
     for secret in world.all(kinds.SECRET):
         if "data" not in secret:
             yield partial(world.patch, kinds.SECRET, name(secret), {"data": {"token": "dG9rZW4="}})
+    yield from evictions.chores(world)
     for pod in world.all(kinds.POD):
         if owner(pod) != "stranger" and (chore := _tend(world, pod, unschedulable)):
             yield chore

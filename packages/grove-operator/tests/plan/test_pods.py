@@ -30,7 +30,7 @@ def pod(index, name=None, **fields):
         "awaits": (),
     }
     rest |= {"scheduler_group": "", "claims": (), "user_of": None}
-    rest |= {"has_foreign_gate": False, "is_steered": False, "seat": None}
+    rest |= {"has_foreign_gate": False, "is_steered": False, "seat": None, "restarts": 0}
     return Pod(is_watched=True, name=name, uid=name, index=index, **place, **(healthy | rest | fields))
 
 

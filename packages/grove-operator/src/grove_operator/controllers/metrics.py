@@ -1,13 +1,14 @@
 """Metrics about workloads. Only the leader has them, and none has a label for a pod or a set."""
 
 from collections import Counter as Tally
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from grove_operator.plan import kinds
+from grove_operator.plan import brakes, kinds
 from grove_operator.plan.actions import Action, Patch
+from grove_operator.plan.rank_failures import LIMIT_REACHED, RECOVERED
 from grove_operator.plan.records import Object
 from grove_operator.plan.recovery import TERMINATED
 from grove_operator.plan.snapshot import Snapshot
@@ -21,6 +22,11 @@ CRDS_OUTDATED = Gauge(
 _GANGS = Gauge("grove_gangs", "PodGangs, by phase.", ["state"])
 _ROLLOUTS = Gauge("grove_rollouts", "PodCliqueSets with an update under way.", ["state"])
 _SETS_WITH_ERRORS = Gauge("grove_sets_with_errors", "PodCliqueSets that have status.lastErrors.")
+_SUSPENDED = Gauge("grove_sets_suspended", "PodCliqueSets with spec.suspend.")
+_HALTED = Gauge("grove_brakes_halted", "1 while brakes.halt is on.")
+_HELD = Gauge("grove_terminations_held", "Set replicas and groups with a recreation that a brake holds back.")
+_AT_LIMIT = Gauge("grove_replicas_at_recovery_limit", "Group replicas that are left for inspection.")
+_RECOVERIES = Counter("grove_rank_recoveries_total", "Group replicas recreated by recovery.policy.")
 _FINISHED = Counter("grove_rollouts_finished_total", "Rolling updates of PodCliqueSets that have ended.")
 _TERMINATIONS = Counter("grove_gang_terminations_total", "Replicas recreated by gang termination.", ["level"])
 _TIME_TO = {
@@ -34,6 +40,7 @@ _TIME_TO = {
 _ROLLOUT_STATES = {
     "Progressing": "progressing",
     progress.PAUSED.reason: "paused",
+    progress.HALTED.reason: "halted",
     progress.STALLED: "stalled",
 }
 _LEVELS = {kinds.SET: _TERMINATIONS.labels("set"), kinds.GROUP: _TERMINATIONS.labels("group")}
@@ -53,10 +60,26 @@ def reporting(snapshot: Snapshot) -> Iterator[None]:
             _ROLLOUT_STATES.get(s.condition(progress.UPDATING).get("reason", ""), "") for s in snapshot.sets
         )
 
-    gauges = [_SETS_WITH_ERRORS]
-    _SETS_WITH_ERRORS.set_function(
-        lambda: sum(bool(owner.status.get("lastErrors")) for owner in snapshot.sets)
-    )
+    def held() -> int:
+        scopes = (scope for failures in snapshot.failures.values() for scope in failures)
+        return sum(scope.code in (brakes.HALTED, brakes.RATE_LIMITED) for scope in scopes)
+
+    def at_limit() -> int:
+        errors = ((c, e) for c in snapshot.objects[kinds.CLIQUE] for e in c.status.get("lastErrors") or ())
+        return len(
+            {(clique.owner, clique.index) for clique, error in errors if error["code"] == LIMIT_REACHED}
+        )
+
+    counts: dict[Gauge, Callable[[], float]] = {
+        _SETS_WITH_ERRORS: lambda: sum(bool(owner.status.get("lastErrors")) for owner in snapshot.sets),
+        _SUSPENDED: lambda: sum(owner.is_suspended for owner in snapshot.sets),
+        _HALTED: lambda: snapshot.config.brakes.halt,
+        _HELD: held,
+        _AT_LIMIT: at_limit,
+    }
+    gauges = list(counts)
+    for gauge, count in counts.items():
+        gauge.set_function(count)
     for family, tally, states in (
         (_GANGS, gangs, ("pending", "starting", "running")),
         (_ROLLOUTS, rollouts, tuple(_ROLLOUT_STATES.values())),
@@ -81,6 +104,8 @@ def count_write(action: Action, now: float) -> None:
     before, change = action.record, action.body["status"]
     if action.notice and action.notice.reason == TERMINATED:
         _LEVELS[action.resource].inc(len(change["recreations"]))
+    if action.notice and action.notice.reason == RECOVERED:
+        _RECOVERIES.inc(len(change["recreations"]))
     if (
         action.resource is kinds.SET
         and before.is_updating

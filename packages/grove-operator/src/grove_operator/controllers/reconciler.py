@@ -14,7 +14,7 @@ from grove_operator.controllers.events import Recorder
 from grove_operator.controllers.executor import Api, Doubt, Executor, Outcome, Result
 from grove_operator.controllers.setbacks import Setbacks
 from grove_operator.plan import kinds
-from grove_operator.plan.actions import Action, Report
+from grove_operator.plan.actions import Action, Patch, Report
 from grove_operator.plan.capacity import Waits
 from grove_operator.plan.planners import plan_unit, report_unit
 from grove_operator.plan.records import Object, Pod, PodCliqueSet
@@ -94,6 +94,7 @@ class Reconciler:
         deadline, cost, is_through = None, 0.0, False
         for _ in range(_ROUNDS):
             await self._executor.settle_doubts(unit)
+            self._snapshot.terminations.pop(unit, None)
             self._queue.take_mark(unit)
             now, began = self._clock(), thread_time()
             plan = plan_unit(self._snapshot, unit, now, self._random)
@@ -135,6 +136,8 @@ class Reconciler:
         due, given_up = self._setbacks.due(holder, actions, now)
         for action in given_up:
             self._show(action)
+        if terminations := sum(action.terminations for action in due if isinstance(action, Patch)):
+            self._snapshot.terminations[unit] = terminations
         if due:
             await self._executor.run(unit, due, partial(self._took_place, unit, holder))
         return bool(due or given_up)

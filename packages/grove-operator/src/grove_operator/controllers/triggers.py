@@ -137,7 +137,15 @@ def _above(snapshot: Snapshot, unit: Unit, record: Object, *, came_or_went: bool
 
 def _shared(owner: PodCliqueSet) -> tuple[object, ...]:
     strategy, generation_hash = owner.spec.get("updateStrategy"), owner.status.get("currentGenerationHash")
-    return owner.uid, owner.template, owner.labels, owner.annotations, strategy, generation_hash
+    return (
+        owner.uid,
+        owner.template,
+        owner.labels,
+        owner.annotations,
+        strategy,
+        generation_hash,
+        owner.is_suspended,
+    )
 
 
 def _names(owner: PodCliqueSet, template: Template, record: Object) -> bool:

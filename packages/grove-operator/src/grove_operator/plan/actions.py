@@ -94,6 +94,8 @@ class Patch(_Change):
     """If the API server drops it, that is a failure and not just the cluster's policy."""
     confirms_subject: bool = False
     """The subject is read afresh first, because this must not happen to one that is being deleted."""
+    terminations: int = 0
+    """How many it begins that count against `brakes.maxTerminations`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -42,7 +42,9 @@ def anchor(replica: Replica, epoch: int, standalones: list[Clique]) -> Gang:
     gang = Gang(name, [], replica.live_gang(name), slot)
     for clique in standalones:
         if (size := shares_of(replica, clique).get(epoch)) is not None:
-            gang.cliques.append(replace(clique, size=size, gang=name, slot=slot, whole=clique))
+            gang.cliques.append(
+                replace(clique, size=min(size, clique.size), gang=name, slot=slot, whole=clique)
+            )
     labelled = replica.snapshot.objects[kinds.CLIQUE].find(GANG, (replica.owner.namespace, name))
     for key, group in replica.groups.items():
         listed = gang_map.entries[epoch].indices.get(key, set()) if epoch in gang_map.entries else set()
@@ -93,7 +95,7 @@ def holders(replica: Replica, clique: Clique) -> dict[int, list[Pod]]:
     """A standalone clique's active pods, spares aside, by epoch. One that names no anchor counts in its home."""
     found: dict[int, list[Pod]] = {}
     for gang, pods in replica.by_gang(clique.live).items() if clique.live else ():
-        if real := [pod for pod in pods if pod.active and not (pod.spare and pod.index >= clique.size)]:
+        if real := [pod for pod in pods if pod.active and not (pod.spare and pod.index >= clique.kept_size)]:
             found.setdefault(slot_of(replica, clique, gang).epoch, []).extend(real)
     return found
 
@@ -135,7 +137,7 @@ def _shares(replica: Replica, clique: Clique) -> dict[int, int]:
         if gang_map.hash_of(epoch) != gang_map.hash_of(home):  # A pod that is lost there comes back newer.
             shares[epoch] = min(shares[epoch], held[epoch])
 
-    lack = clique.size - sum(shares.values())
+    lack = clique.kept_size - sum(shares.values())
     if lack >= 0:
         for epoch in epochs:  # Growth spares displaced pods first.
             spared = min(lack, max(0, held[epoch] - shares[epoch]))

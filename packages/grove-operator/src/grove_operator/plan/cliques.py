@@ -38,7 +38,10 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
     if clique.live is None or _takes_template(replica, clique, clique.live, revision):
         _apply_template(wanted, replica, clique, revision)
     apply_size(
-        wanted, clique.template, clique.live, clique.size if clique.recreations else clique.template.replicas
+        wanted,
+        clique.template,
+        clique.live,
+        clique.kept_size if clique.recreations else clique.template.replicas,
     )
     return converge(replica.snapshot, wanted, cause)
 

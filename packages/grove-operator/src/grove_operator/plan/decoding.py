@@ -107,6 +107,7 @@ class _Container(_Wire):
     image: str = ""
     ready: bool = False
     started: bool | None = None
+    restart_count: int = 0
     state: _State | None = None
     last_state: _State | None = None
 
@@ -180,7 +181,7 @@ def _common(resource: Resource, parts: dict[str, Raw]) -> Json:
     index = (
         _number(metadata.name[len(prefix) :].partition("-")[0]) if metadata.name.startswith(prefix) else -1
     )
-    has_status = resource in kinds.WITH_OUR_STATUS and "status" in parts
+    has_status = (resource in kinds.WITH_OUR_STATUS or resource is kinds.BUDGET) and "status" in parts
     return identity | {
         "index": index,
         "resource": resource,
@@ -263,6 +264,7 @@ def _pod(with_seat: bool, data: bytes | Raw) -> Pod:
         lacks_room=not spec.node_name and _refusal(status) is not None,
         ready=ready,
         ready_since=_seconds(readiness.last_transition_time) if readiness else 0.0,
+        restarts=sum([c.restart_count for c in status.container_statuses + status.init_container_statuses]),
         awaits=awaits,
         unhealthy=not ready and _has_failed(status),
         trouble="" if ready else intern(_trouble(spec, status) or _waiting(spec, awaits)),

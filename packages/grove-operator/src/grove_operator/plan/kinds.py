@@ -19,6 +19,7 @@ SECRET = Resource("v1", "Secret", "secrets")
 ROLE = Resource("rbac.authorization.k8s.io/v1", "Role", "roles")
 ROLE_BINDING = Resource("rbac.authorization.k8s.io/v1", "RoleBinding", "rolebindings")
 AUTOSCALER = Resource("autoscaling/v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers")
+BUDGET = Resource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
 REVISION = Resource("apps/v1", "ControllerRevision", "controllerrevisions")
 EVENT = Resource("v1", "Event", "events")
 BINDING = Resource("grove.io/v1alpha1", "ClusterTopologyBinding", "clustertopologybindings", namespaced=False)
@@ -34,7 +35,7 @@ OPTIONAL = (DOMAIN, CLAIM, CLAIM_TEMPLATE, *POD_GROUPS, *TOPOLOGIES)
 OF_A_SET = (SERVICE_ACCOUNT, ROLE, ROLE_BINDING, SECRET, REVISION)
 """What a set has once, whatever its size."""
 
-OF_A_REPLICA = (SERVICE, AUTOSCALER, CLIQUE, GROUP, GANG, GANG_MAP)
+OF_A_REPLICA = (SERVICE, AUTOSCALER, BUDGET, CLIQUE, GROUP, GANG, GANG_MAP)
 """What a set owns for each of its replicas. These are named `<set>-<replica>...`."""
 
 WITH_OUR_STATUS = (SET, GROUP, CLIQUE, GANG, BINDING)

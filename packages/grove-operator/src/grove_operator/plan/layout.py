@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import count, islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from grove_api import labels, names
 from grove_operator.plan import kinds
@@ -57,8 +57,11 @@ class Clique:
     live: Object | None
     """None while it is missing, terminating, doomed or not ours."""
     size: int
+    """How many pods it should have now."""
+    kept_size: int
+    """The same, but for a suspension."""
     refusal: str
-    """Why `size` is less than its spec asks for."""
+    """Why that is less than its spec asks for."""
     replica: int
     gang: str
     slot: Slot
@@ -119,6 +122,9 @@ class Replica:
         self.gang_map = None if self.recreation else map_of(snapshot, owner, index, self.base_name)
         self.shares: dict[str, dict[int, int]] = {}
         """What `anchors.shares_of` has worked out."""
+        self.covers: dict[str, Any] = {}
+        """Likewise for `disruption_budgets`."""
+        self._is_suspended = owner.is_suspended
         self._limiter = Limiter(snapshot, owner, template)
         self.groups: dict[str, Group] = {}
         for key, group in template.groups.items():
@@ -141,7 +147,7 @@ class Replica:
         for template in group.template.cliques:
             name = names.member_clique(group.name, group_replica, template.name)
             cliques.append(clique := self._clique(name, template, group, group_replica))
-            clique.offset, offset = offset, offset + clique.size
+            clique.offset, offset = offset, offset + clique.kept_size
         if self.gang_map:
             slot = self._labelled(group, group_replica, cliques) or self.intended(group, group_replica)
             gang = self.gang_name(GangPlace(slot, group, group_replica))
@@ -159,11 +165,13 @@ class Replica:
             slot, gang_pods = IN_SCALED, group.template.replica_footprint.pods
         live = self.snapshot.child(kinds.CLIQUE, parent, name)
         actual = live.labels.get(labels.POD_GANG, gang) if live and self.gang_map else gang
-        size = self._limiter.of_clique(template, live, actual, gang_pods)
-        clique = Clique(name, template, live, *size, self.index, gang, slot, group, index)
+        size, refusal = self._limiter.of_clique(template, live, actual, gang_pods)
+        clique = Clique(name, template, live, size, size, refusal, self.index, gang, slot, group, index)
         of_group = parent.recreations.get(str(index)) if group and parent else None
         if of_group or self.recreation:
             _cover(clique, tuple(filter(None, (of_group, self.recreation))))
+        if self._is_suspended:
+            clique.size = 0
         return clique
 
     def _labelled(self, group: Group, index: int, members: list[Clique]) -> Slot | None:
@@ -292,7 +300,7 @@ def _cover(clique: Clique, recreations: tuple[Json, ...]) -> None:
     for entry in recreations:
         retained = (entry.get("sizes") or {}).get(clique.name)
         if retained and (template.autoscaling or retained["templateReplicas"] == template.replicas):
-            clique.size = retained["replicas"]
+            clique.size = clique.kept_size = retained["replicas"]
 
 
 def replica_indices(snapshot: Snapshot, owner: Object, *resources: Resource) -> set[int]:

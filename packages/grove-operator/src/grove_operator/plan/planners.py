@@ -11,6 +11,7 @@ from grove_operator.plan.admission.line import plan_admission
 from grove_operator.plan.autoscalers import autoscalers_exist, plan_autoscalers
 from grove_operator.plan.bindings import plan_binding, report_binding
 from grove_operator.plan.claims import plan_claims
+from grove_operator.plan.disruption_budgets import plan_budgets
 from grove_operator.plan.gang_map import IN_BASE
 from grove_operator.plan.gangs import cliques_of, plan_gangs, remove_surplus_gangs
 from grove_operator.plan.gates import wake_scaled_gangs
@@ -112,6 +113,7 @@ def _plan_replica(
     if not has_begun(replica) and not (has_domains and autoscalers_exist(replica)):
         return False
     plan_groups(plan, replica, now)
+    plan_budgets(plan, replica)
     remove_surplus_gangs(plan, replica, anchors)
     sample = anchors[-1] if anchors else Gang(replica.base_name, [], None, IN_BASE)
     if not is_admitted(replica, sample):
@@ -130,7 +132,8 @@ def _plan_disruptions(
     Returns whether an update may take more.
     """
     plan_recreations(plan, replica)
-    may_take = revision is not None and not plan_recovery(plan, replica, now, random)
+    may_take = revision is not None and not replica.owner.is_suspended
+    may_take = may_take and not plan_recovery(plan, replica, now, random)
     if revision and may_take:
         for group in replica.groups.values():
             plan_group_rollout(plan, replica, group, revision, now, random)

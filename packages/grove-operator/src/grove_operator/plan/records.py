@@ -105,6 +105,10 @@ class PodCliqueSet(Object, frozen=True, kw_only=True, gc=False):
         return (self.spec.get("updateStrategy") or {}).get("type") == "Coherent"
 
     @property
+    def is_suspended(self) -> bool:
+        return bool(self.spec.get("suspend"))
+
+    @property
     def is_paused(self) -> bool:
         return bool((self.spec.get("updateStrategy") or {}).get("paused"))
 
@@ -152,6 +156,7 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     lacks_room: bool
     ready: bool
     ready_since: float
+    restarts: int
     unhealthy: bool
     """Not Ready, and not merely starting."""
     trouble: str

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from itertools import islice
 from random import Random
 
-from grove_operator.plan import kinds, recreation
+from grove_operator.plan import brakes, kinds, recreation
 from grove_operator.plan.actions import BATCH, Notice, Plan
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Group, Replica
+from grove_operator.plan.rank_failures import left_for_inspection, plan_rank_recovery
 from grove_operator.plan.records import Object
 from grove_operator.plan.template import Json
 from grove_operator.plan.times import moment_of, timestamp
@@ -38,11 +39,20 @@ def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> b
         if len(replica.owner.recreations) >= BATCH:  # The entries must fit the set's status.
             plan.again_at(now + 1)
             return False
-        reason = _reason(expired[0], f"set replica {replica.index}")
-        entry = recreation.begin(reason, replica.cliques(), random)
-        plan.add(recreation.record(replica.owner, {replica.index: entry}, Notice(TERMINATED, reason)))
-        return True
-    return any([_recover_group(plan, replica, group, now, random) for group in replica.groups.values()])  # noqa: C419
+        victim = f"set replica {replica.index}"
+        if brakes.allowance(plan, replica.snapshot, replica.owner, {replica.index: victim}, now):
+            reason = _reason(expired[0], victim)
+            entries = {replica.index: recreation.begin(reason, replica.cliques(), random)}
+            plan.add(
+                brakes.terminate(replica.snapshot, replica.owner, entries, Notice(TERMINATED, reason), now)
+            )
+            return True
+    recovering = [
+        plan_rank_recovery(plan, replica, group, now, random)
+        or _recover_group(plan, replica, group, now, random)
+        for group in replica.groups.values()
+    ]
+    return any(recovering)
 
 
 def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
@@ -61,16 +71,22 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
     }
     if group.size - len(broken) < group.template.min_available:
         return False
-    entries: dict[int, Json | None] = {}
-    reason = ""
+    reasons = {}
     for index, failing in islice(broken.items(), BATCH):
         expired = [
             member for member in failing if _is_counting(member) and _has_expired(plan, replica, member, now)
         ]
         if expired and str(index) not in live.recreations:
-            reason = _reason(expired[0], f"group replica {index}")
-            entries[index] = recreation.begin(reason, replica.members(group, index), random)
-    plan.add(recreation.record(live, entries, Notice(TERMINATED, reason)))
+            reasons[index] = _reason(expired[0], f"group replica {index}")
+    victims = {index: f"replica {index} of {live.name}" for index in reasons}
+    entries = {
+        index: recreation.begin(reasons[index], replica.members(group, index), random)
+        for index in brakes.allowance(plan, replica.snapshot, live, victims, now)
+    }
+    if entries:
+        plan.add(
+            brakes.terminate(replica.snapshot, live, entries, Notice(TERMINATED, reasons[max(entries)]), now)
+        )
     return bool(entries)
 
 
@@ -79,9 +95,13 @@ def is_breached(replica: Replica, clique: Clique) -> bool:
     return clique.size > 0 and health.scheduled - health.unhealthy < clique.template.min_available
 
 
+def _is_broken(replica: Replica, clique: Clique) -> bool:
+    return is_breached(replica, clique) and not left_for_inspection(replica, clique)
+
+
 def is_failing(replica: Replica, clique: Clique) -> bool:
     live = clique.live
-    return live is not None and _may_fail(live, clique) and is_breached(replica, clique)
+    return live is not None and _may_fail(live, clique) and _is_broken(replica, clique)
 
 
 def is_group_failing(replica: Replica, group: Group) -> bool:
@@ -89,7 +109,7 @@ def is_group_failing(replica: Replica, group: Group) -> bool:
         live = member.live
         if live is None:
             return False
-        return _is_short(member) or "scaledDown" in live.status or not is_breached(replica, member)
+        return _is_short(member) or "scaledDown" in live.status or not _is_broken(replica, member)
 
     live = group.live
     return live is not None and _may_fail(live, group) and not _has_minimum(replica, group, is_sound)
@@ -102,7 +122,7 @@ def clique_facts(
         not is_forming and health_of(replica.snapshot, live).scheduled >= clique.template.min_available
     )
     established = not _is_short(clique) and (is_placed or "establishedAt" in live.status)
-    failing = established and not is_updating and is_breached(replica, clique)
+    failing = established and not is_updating and _is_broken(replica, clique)
     scaled_down = not established and (_is_short(clique) or "scaledDown" in live.status)
     return _facts(replica, live, established, failing, now) | {"scaledDown": scaled_down or None}
 

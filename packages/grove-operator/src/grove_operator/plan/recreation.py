@@ -99,7 +99,7 @@ def _recorded(entry: Json, clique: Clique) -> Json | None:
 def _retained(clique: Clique) -> Json | None:
     """None where the template's size will do."""
     stored, in_template = clique.live or clique.doomed, clique.template.replicas
-    if clique.size == in_template:
+    if clique.kept_size == in_template:
         return None
     applied = applied_size(stored) if stored else None
-    return {"replicas": clique.size, "templateReplicas": in_template if applied is None else applied}
+    return {"replicas": clique.kept_size, "templateReplicas": in_template if applied is None else applied}

@@ -9,9 +9,11 @@ from grove_operator.plan import kinds, start_order
 from grove_operator.plan.actions import Cause, Delete, Patch, Plan
 from grove_operator.plan.anchors import displaced, slot_of
 from grove_operator.plan.claims import missing_claim, plan_claims, plan_surplus_claims
+from grove_operator.plan.disruption_budgets import booked
 from grove_operator.plan.layout import Clique, Gang, GangPlace, Replica, lowest_free
 from grove_operator.plan.pod_manifest import name_pods, why_unbuildable
 from grove_operator.plan.pods import Turnover, Vacancy, turnover
+from grove_operator.plan.rank_failures import left_for_inspection
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.cliques import is_spare, step_of_clique
@@ -61,6 +63,8 @@ def plan_roster(
     random: Random,
 ) -> None:
     clique, live = roster.clique, roster.live
+    if replica.owner.is_suspended and live.status.keys() & {"establishedAt", "readyRanks"}:
+        return  # Once those are gone, a resumption at any moment is a new start and not a failure.
     pods = replica.snapshot.pods_of(live)
     real = [pod for pod in pods if not is_spare(clique, pod)]
     spares = [pod for pod in pods if is_spare(clique, pod)] if len(real) < len(pods) else []
@@ -68,6 +72,10 @@ def plan_roster(
     is_patched = revision is not None and live.template_hash in revision.current(clique.template)
     taken = displaced(replica, clique) if is_patched and clique.group is None else []
     change = _turnover(clique, live, real, taken, now)
+    if any(pod.finished for pod in change.remove) and left_for_inspection(replica, clique):
+        failed = {pod.index for pod in change.remove if pod.finished and pod.index < clique.size}
+        change.remove = [pod for pod in change.remove if not (pod.finished and pod.index in failed)]
+        change.fill = [vacancy for vacancy in change.fill if vacancy.pod_index not in failed]
     # These stay on the roster until they are gone, so that the gang is rewritten once, with their replacements.
     leaving = taken + [
         pod
@@ -78,19 +86,26 @@ def plan_roster(
     ]
     if replica.snapshot.capacity is None:  # Switched off since, so nothing else would free them of their pin.
         leaving += [pod for pod in change.keep if pod.is_steered and pod.lacks_room]
+    rolled = []
     if clique.group is None and (live.is_updating or spares):
-        leaving += _roll(plan, replica, roster, revision, change, spares, now)
+        rolled = _roll(plan, replica, roster, revision, change, spares, now)
 
-    cause = Cause(live, "ERR_DELETE_POD", "PodDelete")
-    for pod in {pod.uid: pod for pod in change.remove + leaving}.values():
-        # One that is taken for not being Ready must not have become so since.
-        plan.add(Delete(resource=kinds.POD, cause=cause, record=pod, exact=pod.active and not pod.ready))
+    doomed = {pod.uid: pod for pod in change.remove + leaving + [pod for pod in rolled if not pod.ready]}
+    serving = [pod for pod in rolled if pod.uid not in doomed]
+    plan.add(*(_delete(live, pod) for pod in doomed.values()))
+    plan.add(*booked(replica, clique, serving, [_delete(live, pod) for pod in serving], now))
     plan.add(*(_relabel(replica, clique, live, pod) for pod in change.keep))
     plan.again_at(change.deadline)
     roster.kept = change.keep
     fill = _with_claims(plan, replica, roster, change, now) if replica.template.all_shares else change.fill
     if fill and not why_unbuildable(replica, live):
         roster.new = dict(zip(name_pods(replica, live, len(fill), random), fill, strict=True))
+
+
+def _delete(clique: Object, pod: Pod) -> Delete:
+    # One that is taken for not being Ready must not have become so since.
+    cause = Cause(clique, "ERR_DELETE_POD", "PodDelete")
+    return Delete(resource=kinds.POD, cause=cause, record=pod, exact=pod.active and not pod.ready)
 
 
 def _turnover(clique: Clique, live: Object, pods: list[Pod], taken: list[Pod], now: float) -> Turnover:
@@ -122,7 +137,7 @@ def _with_claims(plan: Plan, replica: Replica, roster: Roster, change: Turnover,
         # They follow the pods, whose indices may have gaps.
         indices = {pod.index for pod in change.keep} | {vacancy.pod_index for vacancy in change.fill}
         real = {pod.index for pod in change.keep if not is_spare(clique, pod)}
-        indices.update(lowest_free(real, clique.size - len(real)))
+        indices.update(lowest_free(real, clique.kept_size - len(real)))
         plan_claims(plan, snapshot, replica.owner, live, clique.template.shares, [None, *sorted(indices)])
         plan_surplus_claims(plan, snapshot, replica.owner.name, live, indices, replica.index, now)
     return [vacancy for vacancy in change.fill if not missing_claim(replica, clique, vacancy.pod_index)]
@@ -143,7 +158,9 @@ def _roll(
     step = step_of_clique(replica, clique, live, change.keep + active, revision, now) if revision else None
     surge = turnover(
         spares,
-        len({pod.index for pod in active}) + (step.more_spares if step else 0),
+        0
+        if replica.owner.is_suspended
+        else len({pod.index for pod in active}) + (step.more_spares if step else 0),
         ranked=False,
         template_hash=live.template_hash,
         now=now,

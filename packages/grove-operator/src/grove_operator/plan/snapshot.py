@@ -26,6 +26,8 @@ USERS = "users"
 UNBOUND = "unbound"
 EPOCHS = "epochs"
 """By the name of their replica, the gangs that are named after an epoch, and their cliques and pods."""
+TERMINATED = "terminated"
+"""Under the key True, the sets and groups with `status.recentTerminations`."""
 
 _EPOCH_GANG = re.compile(r"(.+?-\d+)-\d{19}(?:-|$)")
 
@@ -69,6 +71,10 @@ def _by_epoch(namespace: str, gang: str) -> Hashable | None:
     return (namespace, match[1]) if match else None
 
 
+def _by_terminations(record: Object) -> Hashable | None:
+    return True if record.status.get("recentTerminations") else None
+
+
 def _pod_store() -> Store[Pod]:
     indexes = {OWNER: _by_owner, CLIQUE: _by_clique, USERS: _by_use, UNBOUND: _by_unbound}
     return Store(indexes | {EPOCHS: lambda pod: _by_epoch(pod.namespace, pod.gang) if pod.active else None})
@@ -81,6 +87,8 @@ def _store(resource: Resource) -> Store[Object]:
     if resource is kinds.CLIQUE:
         indexes[GANG] = _by_label(labels.POD_GANG)
         indexes[EPOCHS] = lambda clique: _by_epoch(clique.namespace, clique.labels.get(labels.POD_GANG, ""))
+    if resource is kinds.GROUP:
+        indexes[TERMINATED] = _by_terminations
     if resource is kinds.GANG:
         indexes[EPOCHS] = lambda gang: _by_epoch(gang.namespace, gang.name)
     return Store(indexes)
@@ -90,7 +98,7 @@ def _store(resource: Resource) -> Store[Object]:
 class Snapshot:
     config: "OperatorConfiguration"
     waiter_image: str = ""
-    sets: Store[PodCliqueSet] = field(default_factory=Store)
+    sets: Store[PodCliqueSet] = field(default_factory=lambda: Store({TERMINATED: _by_terminations}))
     pods: Store[Pod] = field(default_factory=_pod_store)
     objects: dict[Resource, Store[Object]] = field(
         default_factory=lambda: {
@@ -104,6 +112,8 @@ class Snapshot:
     """By the UID of the object on whose behalf the write was made."""
     unvisited: dict[SetUnit, set[Hashable]] = field(default_factory=dict)
     """For each set, the units that have yet to act on its latest edit."""
+    terminations: dict[Hashable, int] = field(default_factory=dict)
+    """By unit, how many it has sent that the caches may not show yet."""
     capacity: Capacity | None = None
     """None while gang admission is off."""
 

@@ -49,6 +49,12 @@ class Pace:
     progress_deadline: float | None = None
 
 
+class RankRecovery(NamedTuple):
+    """A `recovery` whose policy is RecreateReplica."""
+
+    limit: int | None
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class CliqueTemplate:
     name: str
@@ -59,6 +65,7 @@ class CliqueTemplate:
     min_available: int
     autoscaling: Json | None
     pace: Pace
+    disruption_budget: int | None
     pack: Pack | None
     shares: tuple[Share, ...]
     starts_after: tuple[str, ...]
@@ -81,9 +88,11 @@ class GroupTemplate:
     min_available: int
     autoscaling: Json | None
     pace: Pace
+    disruption_budget: int | None
     pack: Pack | None
     shares: tuple[Share, ...]
     replica_footprint: Footprint
+    recovery: RankRecovery | None
 
 
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
@@ -215,12 +224,18 @@ def _mnnvl_group(clique: Json, template: Json) -> str | None:
 def _pace(entry: Json) -> Pace:
     given = entry.get("rollingUpdate") or {}
     surge, deadline = max(0, given.get("maxSurge") or 0), given.get("progressDeadline")
+    unavailable = max(given.get("maxUnavailable") or 0, 0 if surge else 1)
     return Pace(
-        max_unavailable=max(given.get("maxUnavailable") or 0, 0 if surge else 1),
+        max_unavailable=min(unavailable, _budget(entry) or unavailable),
         max_surge=surge,
         min_ready_seconds=max(0, given.get("minReadySeconds") or 0),
         progress_deadline=parse_duration(deadline) if deadline else None,
     )
+
+
+def _budget(entry: Json) -> int | None:
+    given = entry.get("disruptionBudget")
+    return max(0, given["maxUnavailable"]) if given else None
 
 
 def _hashed(entry: Json) -> Json:
@@ -247,6 +262,7 @@ def _clique(
         min_available=spec["minAvailable"],
         autoscaling=spec.get("autoScalingConfig"),
         pace=_pace(entry),
+        disruption_budget=_budget(entry),
         pack=_pack(entry),
         shares=_shares(entry, template),
         starts_after=starts_after,
@@ -260,7 +276,9 @@ def _clique(
 
 def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> GroupTemplate:
     members = tuple(cliques[name] for name in entry["cliqueNames"])
+    recovery = entry.get("recovery") or {}
     return GroupTemplate(
+        recovery=RankRecovery(recovery.get("limit")) if recovery.get("policy") == "RecreateReplica" else None,
         name=entry["name"],
         annotations=entry.get("annotations") or {},
         cliques=members,
@@ -269,6 +287,7 @@ def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> G
         min_available=entry["minAvailable"],
         autoscaling=entry.get("scaleConfig"),
         pace=_pace(entry),
+        disruption_budget=_budget(entry),
         pack=_pack(entry),
         shares=_shares(entry, template),
     )

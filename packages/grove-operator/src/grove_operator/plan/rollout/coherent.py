@@ -3,15 +3,18 @@
 A step is one write of the PodGangMap. It is carried out to the end, even if the update is paused meanwhile.
 """
 
+from copy import deepcopy
 from dataclasses import dataclass, field
 from random import Random
 
 from grove_operator.plan import kinds, recreation
-from grove_operator.plan.actions import BATCH, Blocked, Cause, Plan
+from grove_operator.plan.actions import BATCH, Action, Blocked, Cause, Plan
 from grove_operator.plan.anchors import first_epoch, is_fresh
+from grove_operator.plan.disruption_budgets import booked, witnesses
 from grove_operator.plan.gang_map import ANCHOR, NO_ENTRIES, SCALE_OUT, TAIL, Entry
 from grove_operator.plan.layout import LONGEST_GANG_NAME, GangPlace, Group, Replica
 from grove_operator.plan.membership import MAP_ERROR, Entries, is_moving, true_entries, write_map
+from grove_operator.plan.records import Pod
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.budget import Turn
 from grove_operator.plan.rollout.components import Component, Piece, components
@@ -34,14 +37,27 @@ def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, ma
     if replica.gang_map is None and not has_turn and not replica.recreation:
         return False
     entries = {} if replica.recreation else true_entries(replica, revision)
+    writes: list[Action] = []
     if has_turn and may_take:
         step = next_step(replica, entries, revision, now)
         plan.again_at(step.deadline)
-        if step.takes:
-            entries = _after(plan, replica, entries, step, revision, now)
-    write = write_map(replica, entries)
-    plan.add(write)
-    return write is not None and not replica.snapshot.is_failing(write.scope)
+        if step.takes and (
+            write := write_map(replica, _after(plan, replica, deepcopy(entries), step, revision, now))
+        ):
+            writes = [write]
+            for component, pieces in step.takes:
+                writes = booked(replica, component.place, _victims(replica, component, pieces), writes, now)
+    writes = writes or list(filter(None, [write_map(replica, entries)]))
+    plan.add(*writes)
+    # A step whose map cannot be written must not keep the anchors from being looked after.
+    is_failing = replica.snapshot.is_failing(Cause(replica.owner, MAP_ERROR).scope(replica.base_name))
+    return any(write.resource is kinds.GANG_MAP for write in writes) and not is_failing
+
+
+def _victims(replica: Replica, component: Component, pieces: list[Piece]) -> list[Pod]:
+    if isinstance(component.place, Group):
+        return witnesses(replica, component.place, [piece.group_replica for piece in pieces])
+    return [piece.part.key for piece in pieces if piece.part.key]
 
 
 def plan_moves(plan: Plan, replica: Replica, group: Group, revision: Revision, random: Random) -> None:
@@ -64,9 +80,7 @@ def next_step(replica: Replica, entries: Entries, revision: Revision, now: float
     step = Step(deadline=min(filter(None, (c.deadline for c in scope)), default=None))
     step.in_flight = sorted(set().union(*(component.in_flight for component in scope)))
     opened = _opened(replica, entries)
-    # Without a group, every pod can join the one anchor.
-    has_group = any(isinstance(component.place, Group) for component in scope)
-    anchors = max(1, min(c.total // c.minimum for c in scope)) if has_group else 1
+    anchors = anchor_count(scope)
     if step.in_flight:
         late = ", ".join(component.place.template.name for component in scope if component.in_flight)
         step.waits_for = f"Step {len(opened)} of {max(anchors, len(opened))} waits for {late} to be available"
@@ -95,6 +109,12 @@ def next_step(replica: Replica, entries: Entries, revision: Revision, now: float
         if pieces:
             step.takes.append((component, pieces))
     return step
+
+
+def anchor_count(scope: list[Component]) -> int:
+    """As many as the smallest component can fill. Without a group, every pod can join the one anchor."""
+    has_group = any(isinstance(component.place, Group) for component in scope)
+    return max(1, min(c.total // c.minimum for c in scope)) if has_group else 1
 
 
 def _opened(replica: Replica, entries: Entries) -> list[int]:

@@ -77,6 +77,9 @@ def _of_clique(
     held, placed = holders(replica, clique), []
     for epoch, entry in entries.items():
         own = [parts[pod.uid] for pod in held.get(epoch, ()) if pod.uid in parts]
+        own.sort(
+            key=lambda part: (not part.is_old, part.key.created, part.key.index)
+        )  # As they will be displaced.
         placed += [Piece(epoch, 0, part, part.key.scheduled) for part in own]
         vacant = Piece(
             epoch, 0, Part(None, is_unpatched and not is_fresh(replica, entry), None), holds_room=False

@@ -3,6 +3,7 @@
 from itertools import islice
 
 from grove_operator.plan import digests
+from grove_operator.plan.brakes import holds_updates
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Group, Replica
 from grove_operator.plan.records import Object, PodCliqueSet
@@ -39,7 +40,7 @@ def advance(
     waiting = [replica for replica in replicas if not _is_done(replica, revision)]
     # Right after an edit every replica is behind, if only in its status. Those with old pods are known at once.
     candidates = waiting if may_end else [replica for replica in waiting if has_old(replica, revision)]
-    if candidates and not owner.is_paused:
+    if candidates and not holds_updates(candidates[0].snapshot, owner):
         return progress | {
             "currentlyUpdating": [{"replicaIndex": min(candidates, key=_stakes).index, **started}]
         }

@@ -1,5 +1,6 @@
 """Whose turn it is, as the statuses record it."""
 
+from grove_operator.plan.brakes import holds_updates
 from grove_operator.plan.layout import Replica
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.revisions import Revision
@@ -22,7 +23,10 @@ def turn_of(replica: Replica, child: Object, revision: Revision) -> Turn:
     is_on_record = (
         child.is_updating and child.progress.get("podCliqueSetGenerationHash") == revision.generation_hash
     )
-    return Turn.GO if is_on_record and not replica.owner.is_paused and not replica.recreation else Turn.WAIT
+    is_held = (
+        holds_updates(replica.snapshot, replica.owner) or replica.owner.is_suspended or replica.recreation
+    )
+    return Turn.GO if is_on_record and not is_held else Turn.WAIT
 
 
 def own_turn_of(replica: Replica, child: Object, revision: Revision) -> Turn:

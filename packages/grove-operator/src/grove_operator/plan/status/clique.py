@@ -4,9 +4,11 @@ from grove_api import labels
 from grove_operator.plan import gates
 from grove_operator.plan.actions import Report
 from grove_operator.plan.claims import missing_claim
+from grove_operator.plan.disruption_budgets import hindrance
 from grove_operator.plan.health import Health, health_of
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.pod_manifest import NO_WAITER_IMAGE, why_unbuildable
+from grove_operator.plan.rank_failures import LIMIT_REACHED, left_for_inspection, rank_facts
 from grove_operator.plan.records import Object
 from grove_operator.plan.recovery import clique_facts, is_breached
 from grove_operator.plan.revisions import Revision
@@ -53,7 +55,8 @@ def report_clique(
         "scheduledReplicas": scheduled,
         "scheduleGatedReplicas": health.gated,
         "templateReplicas": applied_size(live),
-        "acceptedReplicas": clique.size,
+        "acceptedReplicas": clique.kept_size,
+        **rank_facts(replica, clique),
         "lastErrors": errors,
         **turned_true(live, "lastScheduled", SCHEDULED, is_scheduled, now),
     }
@@ -75,7 +78,8 @@ def report_clique(
         f"{ready} of {clique.size} pods are ready, and {minimum} are needed{obstacle}{countdown(fields)}"
     )
     conditions[BREACHED] = _breach(replica, clique, health, message, is_updating=is_updating)
-    return report(live, fields, conditions, now, settled=ready == health.active == clique.size)
+    is_settled = ready == health.active == clique.size
+    return report(live, fields, conditions, now, settled=is_settled, is_suspended=replica.owner.is_suspended)
 
 
 def unreached(live: Object, revision: Revision) -> Json:
@@ -93,7 +97,7 @@ def _update(
     replica: Replica, clique: Clique, live: Object, revision: Revision, why: str, now: float
 ) -> progress.Progress:
     if clique.group is None and progress.has_turn(replica):
-        begins = is_old(replica, clique, revision) and not replica.owner.is_paused
+        begins = is_old(replica, clique, revision) and not progress.hold_of(replica.snapshot, replica.owner)
         if begins or live.is_updating:
             pods = [pod for pod in replica.snapshot.pods_of(live) if pod.active]
             step = step_of_clique(replica, clique, live, pods, revision, now)
@@ -101,7 +105,14 @@ def _update(
                 updated = health_of(replica.snapshot, live).having(revision.current(clique.template))
                 pace = clique.template.pace
                 return progress.under_way(
-                    replica, live, revision, pace, step, updated=updated, why=why, now=now
+                    replica,
+                    live,
+                    revision,
+                    pace,
+                    step,
+                    updated=updated,
+                    why=why + hindrance(replica, clique),
+                    now=now,
                 )
     return progress.at_rest(replica, live, revision, now)
 
@@ -131,6 +142,8 @@ def _standing_errors(
     replica: Replica, clique: Clique, live: Object, health: Health, now: float
 ) -> list[Json]:
     errors = refusal_error(clique.refusal, now)
+    if left := left_for_inspection(replica, clique):
+        errors.append(error(LIMIT_REACHED, left, now))
     if health.active < clique.size and why_unbuildable(replica, live) == NO_WAITER_IMAGE:
         errors.append(error("ERR_BUILD_POD_RESOURCE", NO_WAITER_IMAGE, now))
     return errors
@@ -166,7 +179,8 @@ def _breach(
     if is_updating:
         return Condition(None, progress.UPDATING, message)
     if clique.size == 0:
-        return Condition(False, "SufficientReadyPods", "It is scaled to 0, and idle")
+        idle = "Its set is suspended" if replica.owner.is_suspended else "It is scaled to 0, and idle"
+        return Condition(False, "SufficientReadyPods", idle)
     if health.scheduled < clique.template.min_available:
         return Condition(True, "ScheduledReplicasBelowMinAvailable", message)
     if is_breached(replica, clique):

@@ -8,7 +8,7 @@ from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.cliques import is_old
 from grove_operator.plan.rollout.coherent import next_step
 from grove_operator.plan.status.fields import Condition
-from grove_operator.plan.status.progress import PAUSED
+from grove_operator.plan.status.progress import hold_of
 from grove_operator.plan.template import Json
 
 _CLIQUES, _GROUPS, _IN_FLIGHT = (
@@ -49,6 +49,6 @@ def with_step(
         ):
             step = next_step(replica, true_entries(replica, revision), revision, now)
             turns[0] |= {_IN_FLIGHT: list(map(str, step.in_flight))} if step.in_flight else {}
-            if step.waits_for and condition.reason != PAUSED.reason:
+            if step.waits_for and not hold_of(replica.snapshot, owner):
                 condition = condition._replace(message=f"{step.waits_for}; {condition.message}")
     return result, condition

@@ -71,6 +71,7 @@ def report(
     *,
     settled: bool,
     notice: Notice | None = None,
+    is_suspended: bool = False,
 ) -> Report | None:
     """Fields and conditions that are not named are someone else's, and stay. None removes one."""
     before = record.status
@@ -83,7 +84,12 @@ def report(
         for name, new in conditions.items()
         if name in _LAPSING_IS_BAD
     )
-    if patch.get("scheduledReplicas") == 0 and record.count("scheduledReplicas") and record.replicas:
+    if (
+        patch.get("scheduledReplicas") == 0
+        and record.count("scheduledReplicas")
+        and record.replicas
+        and not is_suspended
+    ):
         notice = Notice(
             "AllScheduledReplicasLost",
             f"None of the {record.replicas} replicas is scheduled any more",
@@ -104,9 +110,9 @@ def _has_news(patch: Json) -> bool:
     """Whether it has something on which a decision or a user waits."""
     progress = patch.get("updateProgress") or {}
     turns = ("updateStartedAt", "updateEndedAt", "podCliqueSetGenerationHash")
-    return any(key in patch for key in ("lastErrors", "failingSince", "scaledDown")) or any(
-        key in progress for key in turns
-    )
+    return any(
+        key in patch for key in ("lastErrors", "failingSince", "scaledDown", "readyRanks", "rankFailure")
+    ) or any(key in progress for key in turns)
 
 
 def _merge(record: Object, wanted: Mapping[str, Condition | None], now: float) -> list[Json]:

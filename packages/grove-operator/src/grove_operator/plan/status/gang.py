@@ -12,6 +12,13 @@ def report_gang(replica: Replica, gang: Gang, now: float) -> Report | None:
     live = gang.live
     if live is None:
         return None
+    if replica.owner.is_suspended:
+        suspended = dict.fromkeys(
+            ("Scheduled", "Ready"), Condition(False, "Suspended", "Its set is suspended")
+        )
+        return report(
+            live, {"phase": "Pending", **dict.fromkeys(retries.FIELDS)}, suspended, now, settled=True
+        )
     cliques = [(clique, health_in_gang(replica, clique)) for clique in gang.cliques]
     initialized = is_true(live, "Initialized") or all(c.live and h.active >= c.size for c, h in cliques)
     unplaced = next((c for c, health in cliques if health.scheduled < c.needed), None)

@@ -3,6 +3,7 @@
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Report
+from grove_operator.plan.disruption_budgets import hindrance
 from grove_operator.plan.layout import Clique, Group, Replica, replica_indices
 from grove_operator.plan.records import Object
 from grove_operator.plan.recovery import group_facts
@@ -25,7 +26,10 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
     real = [replica.members(group, index) for index in sorted(indices) if index < group.size]
     # Spares stand in for real replicas, and never add to them.
     begun = real + [replica.members(group, index) for index in group.spares]
-    scheduled = [members for members in begun if all(map(cliques.is_scheduled, members))]
+    is_suspended = replica.owner.is_suspended
+    scheduled = (
+        [] if is_suspended else [members for members in begun if all(map(cliques.is_scheduled, members))]
+    )
     available = min(group.size, sum(all(map(cliques.is_available, members)) for members in scheduled))
     hindrances = last_errors(snapshot, live, refusal_error(group.refusal, now)) or []
     fields: Json = {
@@ -54,12 +58,13 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
     fields |= group_facts(replica, group, live, is_updating=is_updating, now=now)
 
     breach = _breach(group, begun, available, why + cliques.countdown(fields), is_updating=is_updating)
-    conditions[cliques.BREACHED] = breach
+    conditions[cliques.BREACHED] = breach._replace(message="Its set is suspended") if is_suspended else breach
     if replica.recreation:
         conditions[TERMINATING] = Condition(True, "GangTerminationActive", replica.recreation["reason"])
     elif breach.status is False:
         conditions[TERMINATING] = None
-    return report(live, fields, conditions, now, settled=available == group.size or bool(replica.recreation))
+    is_settled = available == group.size or bool(replica.recreation) or is_suspended
+    return report(live, fields, conditions, now, settled=is_settled, is_suspended=is_suspended)
 
 
 def _update(
@@ -73,12 +78,21 @@ def _update(
     now: float,
 ) -> progress.Progress:
     if progress.has_turn(replica):
-        begins = not replica.owner.is_paused and any(is_old(replica, m, revision) for ms in real for m in ms)
+        begins = not progress.hold_of(replica.snapshot, replica.owner) and any(
+            is_old(replica, m, revision) for ms in real for m in ms
+        )
         if begins or live.is_updating:
             step, pace = step_of_group(replica, group, live, revision, now), group.template.pace
             if not step.is_finished:
                 return progress.under_way(
-                    replica, live, revision, pace, step, updated=updated, why=why, now=now
+                    replica,
+                    live,
+                    revision,
+                    pace,
+                    step,
+                    updated=updated,
+                    why=why + hindrance(replica, group),
+                    now=now,
                 )
     return progress.at_rest(replica, live, revision, now)
 

@@ -25,6 +25,7 @@ from grove_operator.plan.template import Json
 from grove_operator.plan.units import SetUnit
 
 _AVAILABLE = "Available"
+_SUSPENDED = Condition(True, "Suspended", "It is suspended, and has no pods; `grove resume` starts them")
 
 
 def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | None:
@@ -40,6 +41,8 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
     ]
     obstacles = [_obstacle(replica) for replica in replicas]
     available = [replica for replica, obstacle in zip(replicas, obstacles, strict=True) if not obstacle]
+    if owner.is_suspended:
+        available = []
     children = snapshot.children(kinds.CLIQUE, owner) + snapshot.children(kinds.GROUP, owner)
     gangs = snapshot.children(kinds.GANG, owner) if snapshot.failures else ()
     of_gangs = [found for gang in gangs for found in own_errors(snapshot, gang)]
@@ -60,7 +63,7 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         is_known = owner.status.get("currentGenerationHash") == revision.generation_hash
         is_known = is_known and SetUnit(owner.namespace, owner.name) not in snapshot.unvisited
         update = sequence.advance(owner, replicas, revision, now, may_end=is_known)
-        condition = _updating(owner, replicas, revision, update)
+        condition = _updating(snapshot, owner, replicas, revision, update)
         update, condition = coherent.with_step(owner, replicas, revision, update, condition, now)
         conditions[progress.UPDATING] = condition
         conditions["TemplateUnverified"] = _unverified(
@@ -86,8 +89,16 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         )
     reason = "AllReplicasAvailable" if is_available else "ReplicasUnavailable"
     conditions[_AVAILABLE] = Condition(is_available, reason, message, owner.generation)
+    conditions["Suspended"] = _SUSPENDED._replace(generation=owner.generation) if owner.is_suspended else None
+    if owner.is_suspended:
+        conditions[_AVAILABLE] = _SUSPENDED._replace(status=False, generation=owner.generation)
     return report(
-        owner, fields, conditions, now, settled=has_new_turn or (is_available and is_observed), notice=notice
+        owner,
+        fields,
+        conditions,
+        now,
+        settled=has_new_turn or ((is_available or owner.is_suspended) and is_observed),
+        notice=notice,
     )
 
 
@@ -104,11 +115,13 @@ def _turn(update: Json) -> int | None:
     return index
 
 
-def _updating(owner: PodCliqueSet, replicas: list[Replica], revision: Revision, update: Json) -> Condition:
+def _updating(
+    snapshot: Snapshot, owner: PodCliqueSet, replicas: list[Replica], revision: Revision, update: Json
+) -> Condition:
     if not update or "updateEndedAt" in update:
         return progress.NO_UPDATE._replace(generation=owner.generation)
-    if owner.is_paused:
-        return progress.PAUSED._replace(generation=owner.generation)
+    if hold := progress.hold_of(snapshot, owner):
+        return hold._replace(generation=owner.generation)
     replica = next((replica for replica in replicas if replica.index == _turn(update)), None)
     if replica is None:
         return Condition(True, "Progressing", "The update is starting", owner.generation)

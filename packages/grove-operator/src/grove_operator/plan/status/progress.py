@@ -3,10 +3,11 @@
 from typing import Any, NamedTuple
 
 from grove_operator.plan.layout import Replica
-from grove_operator.plan.records import Object
+from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.budget import Step
 from grove_operator.plan.rollout.turns import selected_replica
+from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.status.fields import Condition
 from grove_operator.plan.template import Json, Pace
 from grove_operator.plan.times import moment_of, timestamp
@@ -15,6 +16,9 @@ UPDATING = "UpdateInProgress"
 STALLED = "ProgressDeadlineExceeded"
 NO_UPDATE = Condition(False, "NoActiveUpdate", "No update is running")
 PAUSED = Condition(True, "Paused", "The update is paused; `grove rollout resume` lets it go on")
+HALTED = Condition(
+    True, "Halted", "The update waits until brakes.halt is switched off in the operator's configuration"
+)
 
 _KEPT = ("podCliqueSetGenerationHash", "updateStartedAt", "updateEndedAt")
 
@@ -27,6 +31,11 @@ class Progress(NamedTuple):
     @property
     def is_open(self) -> bool:
         return bool(self.times) and "updateEndedAt" not in self.times
+
+
+def hold_of(snapshot: Snapshot, owner: PodCliqueSet) -> Condition | None:
+    """What keeps an update from taking anything, if something does."""
+    return PAUSED if owner.is_paused else HALTED if snapshot.config.brakes.halt else None
 
 
 def has_turn(replica: Replica) -> bool:
@@ -55,9 +64,9 @@ def under_way(
     now: float,
 ) -> Progress:
     """For a child with the turn and an unfinished `step`. `why` is what ails its pods."""
-    before, is_paused = live.progress, replica.owner.is_paused
+    before, hold = live.progress, hold_of(replica.snapshot, replica.owner)
     goes_on = live.is_updating and before.get("podCliqueSetGenerationHash") == revision.generation_hash
-    has_resumed = live.condition(UPDATING).get("reason") == PAUSED.reason and not is_paused
+    has_resumed = live.condition(UPDATING).get("reason") in (PAUSED.reason, HALTED.reason) and not hold
     has_advanced = not goes_on or has_resumed or updated > live.count("updatedReplicas")
     times = {
         "podCliqueSetGenerationHash": revision.generation_hash,
@@ -65,8 +74,8 @@ def under_way(
         "lastProgressedAt": (not has_advanced and before.get("lastProgressedAt")) or timestamp(now),
     }
     deadline = _deadline(times, pace)
-    if is_paused:
-        return Progress(times, PAUSED)
+    if hold:
+        return Progress(times, hold)
     if deadline is not None and now >= deadline:
         message = f"No progress since {times['lastProgressedAt']}: {step.waits_for}{why}"
         return Progress(

@@ -1,0 +1,175 @@
+"""`recovery.policy: RecreateReplica`: a group replica that loses a rank, or has one restart, is made anew.
+
+Once the replica is ready, each member's status notes its pods in `readyRanks`. A difference from that is a failure,
+whenever it is noticed. The member reports it as `rankFailure`, and the replica's unit acts on the report.
+"""
+
+import math
+from itertools import islice
+from random import Random
+
+from grove_operator.plan import brakes, kinds, recreation
+from grove_operator.plan.actions import BATCH, Cause, Notice, Patch, Plan
+from grove_operator.plan.health import health_of
+from grove_operator.plan.layout import Clique, Group, Replica
+from grove_operator.plan.records import Object, Pod
+from grove_operator.plan.template import Json
+from grove_operator.plan.times import moment_of, timestamp
+
+RECOVERED = "ReplicaRecreated"
+LIMIT_REACHED = "ERR_RECOVERY_LIMIT"
+
+_LONGEST_BACK_OFF = 300.0
+_FORGIVEN_AFTER = 600.0
+
+
+def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
+    """Whether anything is being recreated."""
+    live, policy = group.live, group.template.recovery
+    if live is None or (policy is None and not live.status.get("recoveries")):
+        return False
+    _forgive(plan, replica, group, live, now)
+    reporting = {m.index for m in replica.snapshot.children(kinds.CLIQUE, live) if "rankFailure" in m.status}
+    due: dict[int, str] = {}
+    for index in sorted(reporting) if policy else ():
+        failure = _failure_of_replica(replica, group, index) if group.wants(index) else ""
+        if failure and str(index) not in live.recreations and not _is_at_limit(replica, group, index):
+            if now >= (moment := _backs_off_until(replica, group, index)):
+                due[index] = failure
+            else:
+                plan.again_at(moment)
+    victims = {
+        index: f"replica {index} of {live.name}"
+        for index in islice(due, max(0, BATCH - len(live.recreations)))
+    }
+    entries, records = {}, {}
+    for index in brakes.allowance(plan, replica.snapshot, live, victims, now):
+        reason = f"{due[index]}, so group replica {index} is recreated"
+        entries[index] = recreation.begin(reason, replica.members(group, index), random)
+        records[str(index)] = {
+            "count": _record(replica, group, index).get("count", 0) + 1,
+            "lastRecreatedAt": timestamp(now),
+            "reason": due[index],
+            "podCliqueSetGenerationHash": replica.owner.status.get("currentGenerationHash", ""),
+        }
+    if entries:
+        notice = Notice(RECOVERED, next(iter(entries.values()))["reason"])
+        plan.add(brakes.terminate(replica.snapshot, live, entries, notice, now, recoveries=records))
+    return bool(entries)
+
+
+def rank_facts(replica: Replica, clique: Clique) -> Json:
+    """For a member's status."""
+    group = clique.group
+    if group is None or group.template.recovery is None or clique.live is None or not clique.size:
+        return dict.fromkeys(("readyRanks", "rankFailure"))
+    index, ranks = clique.group_replica, _noted(clique)
+    members = replica.members(group, index)
+    if all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members):
+        pods = _ranks(replica, clique)
+        # What has healed while nothing could be done about it is not held against the replica later.
+        is_excused = replica.snapshot.config.brakes.halt or _is_at_limit(replica, group, index)
+        if is_excused and health_of(replica.snapshot, clique.live).ready >= clique.size:
+            ranks = []
+        ranks += [""] * (clique.size - len(ranks))
+        ranks = [
+            rank or (_mark(pods[i]) if i in pods and pods[i].ready else "") for i, rank in enumerate(ranks)
+        ]
+    return {"readyRanks": ranks or None, "rankFailure": _failure(replica, clique, ranks) or None}
+
+
+def left_for_inspection(replica: Replica, clique: Clique) -> str:
+    """Why nothing of this member's replica is deleted any more, if that is so."""
+    group, index = clique.group, clique.group_replica
+    if group is None or not _is_at_limit(replica, group, index):
+        return ""
+    failure = _failure_of_replica(replica, group, index)
+    count = _record(replica, group, index).get("count", 0)
+    return failure and (
+        f"{failure}, and replica {index} of {group.name} has reached recovery.limit ({count} recreations), so its "
+        "pods are left for inspection: raise the limit, change the template, or delete its PodCliques"
+    )
+
+
+def _failure_of_replica(replica: Replica, group: Group, index: int) -> str:
+    return next(filter(None, (_failure(replica, m, _noted(m)) for m in replica.members(group, index))), "")
+
+
+def _noted(clique: Clique) -> list[str]:
+    """A rank that has been scaled away is not lost."""
+    return list((clique.live.status.get("readyRanks") or ())[: clique.size]) if clique.live else []
+
+
+def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
+    pods = _ranks(replica, clique) if ranks else {}
+    for index, rank in enumerate(ranks):
+        suffix, _, restarts = rank.partition("/")
+        pod = pods.get(index)
+        if rank and (pod is None or not pod.name.endswith(suffix)):
+            return f"pod {clique.name}-{index} was lost"
+        if pod and restarts.isdigit() and pod.restarts > int(restarts):
+            return f"a container of pod {clique.name}-{index} has restarted"
+    return ""
+
+
+def _ranks(replica: Replica, clique: Clique) -> dict[int, Pod]:
+    """Of twins, the one that is ready."""
+    active = (pod for pod in replica.pods_of(clique) if pod.active)
+    return {pod.index: pod for pod in sorted(active, key=lambda pod: pod.ready)}
+
+
+def _mark(pod: Pod) -> str:
+    return f"{pod.name[-5:]}/{pod.restarts}"
+
+
+def _record(replica: Replica, group: Group, index: int) -> Json:
+    """Empty for one of another template, whose failures say nothing about this one."""
+    found: Json = (group.live.status.get("recoveries") or {}).get(str(index), {}) if group.live else {}
+    is_current = found.get("podCliqueSetGenerationHash") == replica.owner.status.get("currentGenerationHash")
+    return found if is_current else {}
+
+
+def _is_at_limit(replica: Replica, group: Group, index: int) -> bool:
+    policy = group.template.recovery
+    return (
+        policy is not None
+        and policy.limit is not None
+        and _record(replica, group, index).get("count", 0) >= policy.limit
+    )
+
+
+def _backs_off_until(replica: Replica, group: Group, index: int) -> float:
+    if record := _record(replica, group, index):
+        delay: float = min(_LONGEST_BACK_OFF, 2.0 ** min(record["count"], 16))
+        return moment_of(record["lastRecreatedAt"]) + delay
+    return -math.inf
+
+
+def _forgive(plan: Plan, replica: Replica, group: Group, live: Object, now: float) -> None:
+    spent = []
+    for key in live.status.get("recoveries") or ():
+        index = int(key) if key.isascii() and key.isdigit() else -1
+        if (
+            group.template.recovery is None
+            or index < 0
+            or not group.wants(index)
+            or now >= (moment := _sound_since(replica, group, index) + _FORGIVEN_AFTER)
+        ):
+            spent.append(key)
+        elif moment < math.inf:
+            plan.again_at(moment)
+    if spent:
+        cause, body = Cause(live, "ERR_RECORD_RECOVERY"), {"status": {"recoveries": dict.fromkeys(spent)}}
+        plan.add(
+            Patch(resource=kinds.GROUP, cause=cause, record=live, body=body, subresource="status", exact=True)
+        )
+
+
+def _sound_since(replica: Replica, group: Group, index: int) -> float:
+    members = replica.members(group, index)
+    is_ready = all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members)
+    if not is_ready or _failure_of_replica(replica, group, index):
+        return math.inf
+    return max(
+        (pod.ready_since for m in members for pod in replica.pods_of(m) if pod.active), default=-math.inf
+    )

@@ -1,0 +1,55 @@
+"""The eviction API and the disruption controller, as far as an integer `minAvailable` goes."""
+
+from functools import partial
+
+from grove_operator.plan import kinds
+from simulation.world import label, name, ready, stamp
+
+_BOOKING_EXPIRES = 120
+
+
+def selects(budget, pod):
+    selector = budget["spec"]["selector"]
+    return all(label(pod, key) == value for key, value in selector["matchLabels"].items()) and all(
+        label(pod, term["key"]) in term["values"] for term in selector.get("matchExpressions", ())
+    )
+
+
+def chores(world):
+    for budget in world.objects.get(kinds.BUDGET, {}).values():
+        healthy = {name(pod) for pod in world.all(kinds.POD) if ready(pod) and selects(budget, pod)}
+        status = budget.get("status", {})
+        booked = status.get("disruptedPods", {})
+        ended = {
+            key
+            for key, then in booked.items()
+            if key not in healthy or then < stamp(world.now - _BOOKING_EXPIRES)
+        }
+        count = len(healthy - (booked.keys() - ended))
+        new = {
+            "observedGeneration": budget["metadata"]["generation"],
+            "currentHealthy": count,
+            "disruptionsAllowed": max(0, count - budget["spec"]["minAvailable"]),
+        }
+        if ended or not new.items() <= status.items():
+            body = {"status": new | {"disruptedPods": dict.fromkeys(ended)}}
+            yield partial(world.patch, kinds.BUDGET, name(budget), body)
+
+
+def evict(world, pod):
+    """Whether it was let go."""
+    for budget in world.all(kinds.BUDGET):
+        if ready(pod) and selects(budget, pod):
+            status = budget.get("status", {})
+            if (
+                status.get("observedGeneration") != budget["metadata"]["generation"]
+                or not status["disruptionsAllowed"]
+            ):
+                return False
+            booking = {
+                "disruptionsAllowed": status["disruptionsAllowed"] - 1,
+                "disruptedPods": {name(pod): stamp(world.now)},
+            }
+            world.patch(kinds.BUDGET, name(budget), {"status": booking})
+    world.delete(kinds.POD, name(pod))
+    return True

@@ -1,0 +1,144 @@
+"""Disruption budgets, rank recovery, suspension and the brakes, beside rollouts, scaling and restarts."""
+
+import asyncio
+
+import pytest
+from hypothesis import given
+
+from grove_api import OperatorConfiguration
+from grove_operator.plan import kinds
+from grove_operator.plan.times import moment_of
+from simulation import coherence, evictions, users
+from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.run import Simulation
+from simulation.seeds import seeds, sparsely_seeded
+from simulation.test_coherent import keeps_budgets, set_images
+from simulation.world import name, uid
+
+pytestmark = pytest.mark.no_cover
+
+PERIOD, MOST = 30, 2
+
+
+def random_set(random, termination_delay="4h"):
+    manifest = coherence.random_set(random, termination_delay)
+    spec = manifest["spec"]
+    spec["updateStrategy"]["type"] = strategy = random.choice(("Coherent", "RollingRecreate"))
+    for entry in spec["template"]["cliques"] + spec["template"]["podCliqueScalingGroups"]:
+        if "rollingUpdate" in entry:
+            entry["disruptionBudget"] = {"maxUnavailable": coherence.budget_of(entry | entry.get("spec", {}))}
+            if strategy == "RollingRecreate" and "cliqueNames" not in entry and random.random() < 0.3:
+                entry["rollingUpdate"]["maxSurge"] = 1
+        if "cliqueNames" in entry and random.random() < 0.6:
+            entry["recovery"] = {"policy": "RecreateReplica"}
+    return manifest
+
+
+async def settle(sim):
+    """A booking that a crash has left behind lapses by the disruption controller's clock, not by a timer of ours."""
+    for _ in range(3):
+        await sim.settle()
+        sim.world.now += 121
+
+
+async def drain(seed):
+    """Unlike the other audits, this one does not wait for the operator to hear of each loss."""
+    sim = Simulation(seed)
+    world, random = sim.world, sim.random
+    Watchman(sim)
+    world.create(kinds.SET, random_set(random))
+    await sim.settle()
+    world.observers.append(keeps_budgets(world))
+    verdicts = []
+    for turn in range(60):
+        if turn % 30 == 10:
+            set_images(sim, [clique["spec"]["roleName"] for clique in world.all(kinds.CLIQUE)], f"v{turn}")
+        pods = world.live(kinds.POD)
+        verdicts += [
+            evictions.evict(world, pod) for pod in random.sample(pods, min(len(pods), random.randint(0, 2)))
+        ]
+        await sim.stumble(random.choice((1, 5, 30, 100)))
+    await settle(sim)
+    check_converged(world)
+    return verdicts
+
+
+def toggle_suspension(sim):
+    users.edit_spec(sim, lambda spec: spec.update(suspend=not spec.get("suspend")))
+
+
+def keeps_the_rate(world, times):
+    def check(resource, old, new):
+        before = (old or {}).get("status", {}).get("recreations", {})
+        for key, entry in (new or {}).get("status", {}).get("recreations", {}).items():
+            if entry["token"] != before.get(key, {}).get("token") and "template" not in entry["reason"]:
+                booked = new["status"]["recentTerminations"][entry["token"]]
+                times.append(moment_of(booked))
+                assert sum(abs(then - times[-1]) < PERIOD - 1 for then in times) <= MOST, times
+
+    return check
+
+
+EVENTS = (users.edit_image, users.scale, users.scale_up, users.recover_pods, toggle_suspension)
+EVENTS += (users.crash_pod, users.crash_pod, users.crash_pod, users.delete_pod, users.evict_pod)
+
+
+async def churn(seed):
+    brakes = {"maxTerminations": MOST, "period": f"{PERIOD}s"}
+    sim = Simulation(seed, OperatorConfiguration.model_validate({"brakes": brakes}))
+    world, times = sim.world, []
+    Watchman(sim)
+    world.observers.append(keeps_the_rate(world, times))
+    world.create(kinds.SET, random_set(sim.random, "8s"))
+    await sim.settle()
+    for _ in range(20):
+        sim.random.choice(EVENTS)(sim)
+        await sim.stumble(sim.random.choice((0, 30, 150, 300)))
+    users.edit_spec(sim, lambda spec: spec.update(suspend=False))
+    users.calm_down(sim)
+    await settle(sim)
+    check_converged(world)
+
+    def objects():
+        resources = (kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.SERVICE, kinds.BUDGET)
+        return {
+            (name(item), uid(item), item["spec"].get("replicas")) for r in resources for item in world.all(r)
+        }
+
+    before, terminations = objects(), len(times)
+    toggle_suspension(sim)
+    await sim.settle()
+    assert not world.all(kinds.POD)
+    assert objects() == before
+    for _ in range(5):
+        toggle_suspension(sim)
+        await sim.stumble(sim.random.choice((0, 30, 150)))
+    await settle(sim)
+    check_converged(world)
+    assert (objects(), len(times)) == (before, terminations)
+    await check_silent(sim)
+    return terminations
+
+
+def test_evictions_and_rollouts_share_one_budget():
+    verdicts = set()
+
+    @sparsely_seeded
+    @given(seeds)
+    def run(seed):
+        verdicts.update(asyncio.run(drain(seed)))
+
+    run()
+    assert verdicts == {True, False}
+
+
+def test_failures_are_answered_within_the_rate_and_a_suspension_loses_nothing():
+    terminations = []
+
+    @sparsely_seeded
+    @given(seeds)
+    def run(seed):
+        terminations.append(asyncio.run(churn(seed)))
+
+    run()
+    assert max(terminations) > MOST
