@@ -142,6 +142,10 @@ config:
     podsPerSet: 100000
     podsPerGang: 10000
     bytesPerSet: 1073741824
+  brakes:
+    halt: false
+    maxTerminations: 0
+    period: 1m
 
 # The Deployment `grove-operator`.
 deployment:

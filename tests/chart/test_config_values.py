@@ -13,6 +13,7 @@ CHOSEN = {
     "leaderElection.leaseDuration": "1m30s",
     "leaderElection.renewDeadline": "40s",
     "leaderElection.retryPeriod": "500ms",
+    "brakes.period": "10m",
     "runtimeClientConnection.qps": 12.5,
     "debugging.pprofBindHost": "::1",
     "limits.bytesPerSet": 2**40,

@@ -56,6 +56,12 @@ def test_reused_values_of_the_go_chart_are_refused_with_the_remedy(helm):
     assert "--reset-then-reuse-values" in done.stderr
 
 
+def test_reused_values_of_a_release_without_brakes_render(helm):
+    done = helm.run("template", helm.chart, "--set", "config.brakes=null")
+    assert "kind: OperatorConfiguration" in done.stdout
+    assert "maxTerminations" not in done.stdout
+
+
 def test_several_replicas_are_kept_apart_and_available(render, defaults):
     assert "affinity" not in defaults.pod
     assert not defaults.all("PodDisruptionBudget")

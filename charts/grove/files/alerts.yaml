@@ -84,3 +84,30 @@ groups:
         annotations:
           summary: Gang termination recreated over 3 replicas in an hour.
           description: The events of the sets and scaling groups name them.
+      - alert: GroveRanksKeepFailing
+        expr: sum(increase(grove_rank_recoveries_total{service="grove-operator"}[1h])) > 10
+        labels: {severity: warning}
+        annotations:
+          summary: Failed ranks had over 10 replicas recreated in an hour.
+          description: The status.recoveries of the scaling groups has the causes.
+      - alert: GroveRecoveryLimitReached
+        expr: max(grove_replicas_at_recovery_limit{service="grove-operator"}) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} group replicas are at their recovery.limit, and left as they failed."
+          description: They still hold their GPUs. Run `grove why` on the sets with errors.
+      - alert: GroveBrakesHalted
+        expr: max(grove_brakes_halted{service="grove-operator"}) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Grove has been halted for an hour.
+          description: No replica is recreated and no update moves. Turn config.brakes.halt off once it is safe.
+      - alert: GroveTerminationsHeld
+        expr: max(grove_terminations_held{service="grove-operator"}) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The brakes hold back {{ $value }} terminations.
+          description: Look for a cause that the sets share, such as storage. Then review config.brakes.

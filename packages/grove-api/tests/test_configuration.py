@@ -78,6 +78,8 @@ def test_election_settings_are_checked_only_when_it_is_on(load):
         ("controllers: {podGang: {concurrentSyncs: 0}}", ["controllers.podGang.concurrentSyncs"]),
         ("network: {autoMNNVLEnabled: 'true'}", ["network.autoMNNVLEnabled"]),
         ("authorizer: {exemptServiceAccountUserNames: [1]}", ["authorizer.exemptServiceAccountUserNames[0]"]),
+        ("brakes: {period: -1m}", ["brakes.period"]),
+        ("brakes: {maxTerminations: -1}", ["brakes.maxTerminations"]),
         ("leaderElection: {retryPeriod: 2}", ["leaderElection.retryPeriod"]),
         ("leaderElection: {retryPeriod: 1d}", ["leaderElection.retryPeriod"]),
         ("leaderElection: {enabled: true, retryPeriod: -1s}", ["leaderElection.retryPeriod"]),

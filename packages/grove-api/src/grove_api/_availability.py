@@ -45,6 +45,8 @@ class Wait:
 
 
 def _of_set(obj: _Json) -> str | None:
+    if obj["spec"].get("suspend"):
+        return "it is suspended: remove spec.suspend"
     # The condition keeps up during an update, while status.observedGeneration stays behind. The Go operator
     # writes none, and after a move back to it leaves ours to go stale: so the count must agree.
     available = _condition(obj, "Available")

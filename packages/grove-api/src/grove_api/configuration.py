@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -348,7 +349,12 @@ def parse_configuration(document: Any, *, source: str = "the configuration") -> 
             _unset(document, detail["loc"])
         config = OperatorConfiguration.from_manifest(document)
     malformed = tuple(problems)
-    for path, problem in (*_check_election(config.leader_election), *_check_scheduler(config.scheduler)):
+    checks = (
+        _check_election(config.leader_election),
+        _check_scheduler(config.scheduler),
+        _check_brakes(config.brakes),
+    )
+    for path, problem in chain(*checks):
         if not path.startswith(malformed):
             problems.setdefault(path, problem)
     if problems:
@@ -385,6 +391,11 @@ def _check_election(election: LeaderElection) -> Iterator[tuple[str, str]]:
         )
     if election.resource_lock != "leases":
         yield "leaderElection.resourceLock", f"must be 'leases', not {reprlib.repr(election.resource_lock)}"
+
+
+def _check_brakes(brakes: Brakes) -> Iterator[tuple[str, str]]:
+    if brakes.period_seconds <= 0:
+        yield "brakes.period", f"must be above 0, not {brakes.period}"
 
 
 def _check_scheduler(scheduler: Scheduler) -> Iterator[tuple[str, str]]:

@@ -107,7 +107,9 @@ def _complete(value: Any, schema: Schema, *, embedded: bool = False) -> Any:
             if "default" in field:
                 _default(value, key, field["default"])
         for key in schema.get("required", ()):
-            _default(value, key, _zero_value(fields[key]))
+            # A budget of 0 blocks every drain, which an omission must not bring about.
+            if key != "maxUnavailable":
+                _default(value, key, _zero_value(fields[key]))
         for key, item in value.items():
             if field := fields.get(key, schema.get("additionalProperties")):
                 value[key] = _complete(item, field, embedded=embedded)

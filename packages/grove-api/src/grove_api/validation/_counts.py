@@ -9,7 +9,7 @@ from grove_api.validation._workload import Clique, Context, Group, Part, Workloa
 
 
 def check_counts(workload: Workload, context: Context) -> Findings:
-    yield from _at_least(workload.replicas, 0)
+    yield from at_least(workload.replicas, 0)
     delay = workload.template["terminationDelay"]
     if not delay.present:
         yield Finding(delay, REQUIRED, "set a duration, such as 4h")
@@ -31,7 +31,7 @@ def check_rolling_updates(workload: Workload, context: Context) -> Findings:
     if on_delete and strategy["paused"].value is True:
         detail = "has no effect, as type OnDelete replaces no pods: remove this, or use RollingRecreate"
         yield warning(strategy["paused"], detail)
-    yield from _at_least(workload.spec["revisionHistoryLimit"], 0)
+    yield from at_least(workload.spec["revisionHistoryLimit"], 0)
     for part in workload.parts:
         pace = part.node["rollingUpdate"]
         if not pace.present:
@@ -42,8 +42,8 @@ def check_rolling_updates(workload: Workload, context: Context) -> Findings:
         if isinstance(part, Clique) and part.group:
             yield Finding(pace, FORBIDDEN, f"a member is updated with its group: set this on {part.group}")
         yield from _check_coherent_budget(pace, part) if workload.is_coherent else _check_budget(pace)
-        yield from _at_least(pace["maxSurge"], 0)
-        yield from _at_least(pace["minReadySeconds"], 0)
+        yield from at_least(pace["maxSurge"], 0)
+        yield from at_least(pace["minReadySeconds"], 0)
         yield from _positive_duration(pace["progressDeadline"])
 
 
@@ -54,7 +54,7 @@ def _check_coherent_budget(pace: Node, part: Part) -> Findings:
             f"must be at least minAvailable ({least}), which each step of a Coherent update replaces at once: "
             "raise or remove it"
         )
-        yield _out_of_range(unavailable, "minAvailable", least - unavailable.count, detail)
+        yield out_of_range(unavailable, "minAvailable", least - unavailable.count, detail)
     if (pace["maxSurge"].count or 0) > 0:
         detail = "updateStrategy.type Coherent makes no spares: remove this, or use RollingRecreate"
         yield Finding(pace["maxSurge"], FORBIDDEN, detail)
@@ -63,16 +63,16 @@ def _check_coherent_budget(pace: Node, part: Part) -> Findings:
 def _check_budget(pace: Node) -> Findings:
     unavailable = pace["maxUnavailable"]
     if (pace["maxSurge"].count or 0) > 0:
-        yield from _at_least(unavailable, 0)
+        yield from at_least(unavailable, 0)
     elif unavailable.count is not None and unavailable.count < 1:
         detail = "must be at least 1, or nothing could be replaced; 0 needs a maxSurge above 0"
-        yield _out_of_range(unavailable, 1, 1 - unavailable.count, detail)
+        yield out_of_range(unavailable, 1, 1 - unavailable.count, detail)
 
 
 def _check_size(part: Part) -> Findings:
     can_idle = isinstance(part, Group)
-    yield from _at_least(part.replicas, 0 if can_idle else 1)
-    yield from _at_least(part.min_available, 1)
+    yield from at_least(part.replicas, 0 if can_idle else 1)
+    yield from at_least(part.min_available, 1)
     replicas, needed = part.replicas.count, part.min_available.count
     if replicas is None:
         return
@@ -82,7 +82,7 @@ def _check_size(part: Part) -> Findings:
         detail = f"must not exceed replicas ({replicas}): raise replicas to {needed}"
         if replicas == 1 and not can_idle:
             detail += " (in a clique's template, 0 means 1)"
-        yield _out_of_range(part.min_available, "replicas", needed - replicas, detail)
+        yield out_of_range(part.min_available, "replicas", needed - replicas, detail)
 
 
 def _check_autoscaler(part: Part) -> Findings:
@@ -92,15 +92,15 @@ def _check_autoscaler(part: Part) -> Findings:
     for count, bound in ((floor, part.min_available), (ceiling, floor), (ceiling, part.replicas)):
         if count.count is not None and bound.count is not None and count.count < bound.count:
             detail = f"must be at least {bound.step} ({bound.count})"
-            yield _out_of_range(count, bound.step, bound.count - count.count, detail)
+            yield out_of_range(count, bound.step, bound.count - count.count, detail)
 
 
-def _at_least(count: Node, least: int) -> Findings:
+def at_least(count: Node, least: int) -> Findings:
     if count.count is not None and count.count < least:
-        yield _out_of_range(count, least, least - count.count, f"must be at least {least}")
+        yield out_of_range(count, least, least - count.count, f"must be at least {least}")
 
 
-def _out_of_range(count: Node, bound: str | int, distance: int, detail: str) -> Finding:
+def out_of_range(count: Node, bound: str | int, distance: int, detail: str) -> Finding:
     return Finding(count, INVALID, detail, degree=(distance,), about=(count.identity, bound))
 
 

@@ -9,6 +9,7 @@ from grove_api.models import PodCliqueSet
 from grove_api.validation._backends import backend_of, check_backend, check_scheduler
 from grove_api.validation._claims import check_claim_names_at_scale, check_claims
 from grove_api.validation._counts import check_counts, check_rolling_updates
+from grove_api.validation._disruptions import check_disruption_budgets, check_recovery
 from grove_api.validation._facts import NO_FACTS, Facts, Needs
 from grove_api.validation._findings import Finding, Findings, verdict, without_inherited
 from grove_api.validation._immutable import check_immutable
@@ -37,6 +38,8 @@ _ON_CREATE = (
 _ALWAYS = (
     check_counts,
     check_rolling_updates,
+    check_disruption_budgets,
+    check_recovery,
     check_limits,
     check_names_at_scale,
     check_coherent_gang_names,
