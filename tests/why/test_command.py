@@ -71,7 +71,7 @@ def test_json_and_yaml_hold_the_same_answer(user):
     assert yaml.safe_load(why(user, "app-0-a", "-o", "yaml").out) == found
     (cause,) = found.pop("causes")
     subject = {"kind": "PodClique", "name": "app-0-a", "namespace": user.namespace}
-    assert found == {"object": subject, "healthy": False, "notes": []}
+    assert found == {"object": subject, "healthy": False, "warnings": [], "notes": []}
     assert cause.keys() == {"reason", "message", "remedy", "objects", "chain"}
     assert (cause["objects"], cause["chain"]) == ([pod], [{"relation": "has", **pod}])
 

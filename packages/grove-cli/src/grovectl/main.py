@@ -25,6 +25,7 @@ from grovectl.render.command import render
 from grovectl.rollout import commands as rollout
 from grovectl.sandbox import flags as sandbox
 from grovectl.scale.command import scale
+from grovectl.suspend.commands import resume, suspend
 from grovectl.topology.command import topology
 from grovectl.tree.command import tree
 from grovectl.validate.flags import validate
@@ -45,6 +46,8 @@ app.command()(get)
 app.command()(describe)
 app.command()(apply)
 app.command()(scale)
+app.command()(suspend)
+app.command()(resume)
 app.command()(delete)
 app.command()(validate)
 app.command()(render)

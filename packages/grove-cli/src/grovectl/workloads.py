@@ -217,6 +217,10 @@ def gang_shortfall(gang: Object, cliques: list[Object]) -> str | None:
     return None if any(ready.values()) else "it has no ready pod"
 
 
+def is_suspended(pcs: Object) -> bool:
+    return bool(pcs["spec"].get("suspend"))
+
+
 def is_paused(pcs: Object) -> bool:
     return bool(pcs["spec"].get("updateStrategy", {}).get("paused"))
 

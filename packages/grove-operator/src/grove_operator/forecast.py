@@ -53,6 +53,7 @@ class Forecast:
     left_old: list[Json]
     """They keep their template until something else replaces them."""
     is_paused: bool
+    is_suspended: bool
     is_on_delete: bool
     was_updating: bool
     is_foreign: bool
@@ -89,7 +90,9 @@ def forecast(
         host for host, pod in staying.items() if pod["metadata"]["uid"] != after[host]["metadata"]["uid"]
     }
     old = _old(rehearsal, owner, staying)
-    courses, swept = _coherent(rehearsal, owner, now)
+    is_suspended = bool(edited["spec"].get("suspend"))
+    # With no pods to replace there are no steps to tell of.
+    courses, swept = _coherent(rehearsal, owner, now) if staying else ({}, set())
     old |= {host for host, pod in staying.items() if pod["metadata"]["name"] in swept}
     rolled = replaced | old if owner.is_updating else replaced
     progress = (live.get("status") or {}).get("updateProgress") or {}
@@ -99,6 +102,7 @@ def forecast(
         restarted=[staying[host] for host in rolled],
         left_old=[staying[host] for host in old - rolled],
         is_paused=bool((edited["spec"].get("updateStrategy") or {}).get("paused")),
+        is_suspended=is_suspended,
         is_on_delete=owner.updates_on_delete,
         was_updating=bool(progress) and "updateEndedAt" not in progress,
         is_foreign=is_foreign,

@@ -41,6 +41,8 @@ class Outline:
     base_gang: Counter[str]
     """The devices of one base gang, and its `pods`."""
     obstacles: list[str]
+    is_suspended: bool
+    """Then all this is what it has once it is resumed."""
 
     @property
     def devices(self) -> Counter[str]:
@@ -76,7 +78,7 @@ def outline(config: OperatorConfiguration, manifest: Json, beside: Iterable[Json
         for group in manifest["spec"]["template"].get("podCliqueScalingGroups") or ()
     ]
     smaller = {"replicas": min(replicas, 1), "template": {"podCliqueScalingGroups": groups or None}}
-    rehearsal = _rehearse(config, patched(manifest, {"spec": smaller}), beside)
+    rehearsal = _rehearse(config, patched(manifest, {"spec": smaller | {"suspend": None}}), beside)
 
     objects: Counter[str] = Counter()
     pods: Counter[str] = Counter()
@@ -113,7 +115,9 @@ def outline(config: OperatorConfiguration, manifest: Json, beside: Iterable[Json
     domain = names.service_address(
         metadata["name"], _range(replicas), metadata["namespace"], config.cluster_domain
     )
-    return Outline(objects, roles, domain, base_gang, list(rehearsal.obstacles))
+    return Outline(
+        objects, roles, domain, base_gang, list(rehearsal.obstacles), bool(manifest["spec"].get("suspend"))
+    )
 
 
 def template_name(clique: str, own: dict[str, str]) -> str:

@@ -31,7 +31,8 @@ def print_effect(
     try:
         if live is None:
             new = outline(_configuration(), merged)
-            lines = [f"create {size(new.objects['Pod'], new.devices)}: `grove render` names them"]
+            when = " once the set is resumed" if new.is_suspended else ""
+            lines = [f"create {size(new.objects['Pod'], new.devices)}{when}: `grove render` names them"]
         else:
             found = forecast(
                 _configuration(), live, merged, lambda kind: _list(client, kind, live), time.time()
@@ -104,6 +105,8 @@ def _lines(found: Forecast, *, expand: bool) -> Iterator[str]:
         yield "no pod restarts or goes"
     elif found.was_updating and found.restarted:
         yield "this includes the pods that an unfinished update has yet to replace"
+    if found.is_suspended:
+        yield "the set is suspended, so it has no pods until it is resumed"
     for course, indices in found.courses.items():
         which = installation.some([*map(str, indices)], len(indices) if expand else _NAMED)
         yield from _steps(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from grove_api import labels
 from grove_operator.plan import kinds
 from grovectl import pods
-from grovectl.workloads import Object, condition, label, terminating
+from grovectl.workloads import Object, condition, is_suspended, label, terminating
 
 
 class Column(NamedTuple):
@@ -21,6 +21,10 @@ def _status(field: str) -> Callable[[Object], Any]:
 
 def _of_replicas(field: str) -> Callable[[Object], str]:
     return lambda thing: f"{_status(field)(thing)}/{thing['spec'].get('replicas', 0)}"
+
+
+def _availability(pcs: Object) -> str:
+    return "Suspended" if is_suspended(pcs) else _of_replicas("availableReplicas")(pcs)
 
 
 def _label(key: str) -> Callable[[Object], str]:
@@ -56,7 +60,7 @@ _GANG = Column("GANG", _label(labels.POD_GANG), True)
 
 COLUMNS = {
     kinds.SET: (
-        Column("AVAILABLE", _of_replicas("availableReplicas")),
+        Column("AVAILABLE", _availability),
         _UPDATED,
         Column("CLIQUES", lambda pcs: ",".join(each["name"] for each in _templates(pcs)), True),
         Column("IMAGES", lambda pcs: _images(*(each["spec"]["podSpec"] for each in _templates(pcs))), True),

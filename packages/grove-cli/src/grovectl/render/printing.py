@@ -1,6 +1,7 @@
 """The forms of `grove render`'s answer."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -26,14 +27,15 @@ def print_summaries(given: Given) -> None:
         _warn(manifest, found.obstacles)
         if position:
             print()
-        output.result(f"{manifest.title}: {size(found.objects['Pod'], found.devices)}")
+        state = "suspended; once resumed, " if found.is_suspended else ""
+        output.result(f"{manifest.title}: {state}{size(found.objects['Pod'], found.devices)}")
         for line in _details(found):
             print(f"  {line}")
     if len(outlines) > 1:
-        devices = outlines[0].devices
-        for found in outlines[1:]:
-            devices += found.devices
-        print(f"\nTotal: {size(sum(found.objects['Pod'] for found in outlines), devices)}")
+        running = [found for found in outlines if not found.is_suspended]
+        devices = sum((found.devices for found in running), Counter[str]())
+        total = size(sum(found.objects["Pod"] for found in running), devices)
+        print(f"\nTotal: {total}{', without what is suspended' if len(running) < len(outlines) else ''}")
 
 
 def print_objects(given: Given, form: str) -> None:
@@ -42,6 +44,8 @@ def print_objects(given: Given, form: str) -> None:
         with _planning(manifest):
             objects, obstacles = objects_of(given.config, body, given.others)
         _warn(manifest, obstacles)
+        if body["spec"].get("suspend"):
+            output.note(f"{manifest.title} is suspended, so it has no pods.")
         items += objects
     if form == "json":
         structured.print_data({"apiVersion": "v1", "kind": "List", "items": items}, form)

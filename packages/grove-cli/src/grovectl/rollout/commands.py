@@ -1,15 +1,11 @@
 """The `grove rollout` commands and their flags. As in `main`, each imports what it needs when it runs."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from grovectl.errors import CommandError
 from grovectl.flags import Context, Kubeconfig, Namespace, seconds
-
-if TYPE_CHECKING:
-    from grove_api import GroveClient
+from grovectl.set_argument import SetName, find_set
 
 app = typer.Typer(
     help="Follow, undo, restart and pause the updates of a PodCliqueSet.",
@@ -17,31 +13,10 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-Name = Annotated[
-    list[str], typer.Argument(metavar="NAME", help="A PodCliqueSet, as NAME, pcs/NAME or pcs NAME.")
-]
-
-
-def _find(
-    words: list[str], namespace: str | None, context: str | None, kubeconfig: Path | None
-) -> tuple["GroveClient", str, str]:
-    from grove_operator.plan import kinds
-    from grovectl import names, target
-
-    try:
-        resource, bare = names.one(words)
-    except CommandError:
-        resource = None
-    if resource is not kinds.SET:
-        problem = f"{' '.join(words)!r} is not a PodCliqueSet: write NAME or pcs/NAME"
-        raise typer.BadParameter(problem, param_hint="NAME")
-    client = target.connect(kubeconfig, context)
-    return client, namespace or client.namespace, bare
-
 
 @app.command()
 def status(
-    name: Name,
+    name: SetName,
     watch: Annotated[
         bool, typer.Option("--watch/--no-watch", "-w", help="With --watch=false, print the state once.")
     ] = True,
@@ -56,12 +31,12 @@ def status(
     """Follow an update until it is done. Exits 1 if it stalls."""
     from grovectl.rollout.status import follow
 
-    follow(*_find(name, namespace, context, kubeconfig), watch=watch, timeout=timeout or None)
+    follow(*find_set(name, namespace, context, kubeconfig), watch=watch, timeout=timeout or None)
 
 
 @app.command()
 def history(
-    name: Name,
+    name: SetName,
     revision: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Print this revision's template.")
     ] = None,
@@ -72,7 +47,7 @@ def history(
     """List the revisions of the template."""
     from grovectl.rollout.history import list_revisions, show_revision
 
-    found = _find(name, namespace, context, kubeconfig)
+    found = find_set(name, namespace, context, kubeconfig)
     if revision:
         show_revision(*found, revision)
     else:
@@ -81,7 +56,7 @@ def history(
 
 @app.command()
 def undo(
-    name: Name,
+    name: SetName,
     to_revision: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Default: the previous one.")
     ] = None,
@@ -92,12 +67,12 @@ def undo(
     """Go back to an earlier template. Counts stay as they are."""
     from grovectl.rollout import edits
 
-    edits.undo(*_find(name, namespace, context, kubeconfig), to_revision=to_revision or 0)
+    edits.undo(*find_set(name, namespace, context, kubeconfig), to_revision=to_revision or 0)
 
 
 @app.command()
 def restart(
-    name: Name,
+    name: SetName,
     cliques: Annotated[
         list[str] | None,
         typer.Option("--clique", metavar="NAME", help="Only this clique of the template. Repeatable."),
@@ -109,24 +84,24 @@ def restart(
     """Replace the pods, as an update would."""
     from grovectl.rollout import edits
 
-    edits.restart(*_find(name, namespace, context, kubeconfig), cliques=cliques or ())
+    edits.restart(*find_set(name, namespace, context, kubeconfig), cliques=cliques or ())
 
 
 @app.command()
 def pause(
-    name: Name, namespace: Namespace = None, context: Context = None, kubeconfig: Kubeconfig = None
+    name: SetName, namespace: Namespace = None, context: Context = None, kubeconfig: Kubeconfig = None
 ) -> None:
     """Take no more pods for updates."""
     from grovectl.rollout import edits
 
-    edits.set_paused(*_find(name, namespace, context, kubeconfig), paused=True)
+    edits.set_paused(*find_set(name, namespace, context, kubeconfig), paused=True)
 
 
 @app.command()
 def resume(
-    name: Name, namespace: Namespace = None, context: Context = None, kubeconfig: Kubeconfig = None
+    name: SetName, namespace: Namespace = None, context: Context = None, kubeconfig: Kubeconfig = None
 ) -> None:
     """Let a paused set's updates go on."""
     from grovectl.rollout import edits
 
-    edits.set_paused(*_find(name, namespace, context, kubeconfig), paused=False)
+    edits.set_paused(*find_set(name, namespace, context, kubeconfig), paused=False)

@@ -86,6 +86,8 @@ def set_paused(client: GroveClient, namespace: str, name: str, *, paused: bool) 
     pcs = _read(client, namespace, name)
     if workloads.is_paused(pcs) == paused:
         output.result(f"{_title(pcs)} is {'already' if paused else 'not'} paused")
+        if not paused and workloads.is_suspended(pcs):
+            output.note(f"It is suspended, which `grove resume {name}` ends.")
         return
     if paused and workloads.is_on_delete(pcs):
         raise CommandError(
@@ -133,6 +135,8 @@ def _patch(client: GroveClient, pcs: Object, manager: str, edit: Callable[[Objec
 
 def _outlook(pcs: Object) -> str:
     name = name_of(pcs)
+    if workloads.is_suspended(pcs):
+        return f"The set is suspended: it has no pods until `grove resume {name}`."
     if workloads.is_on_delete(pcs):
         return "The strategy is OnDelete: each pod takes the change only when you delete it."
     if workloads.is_paused(pcs):

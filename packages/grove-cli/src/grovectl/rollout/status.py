@@ -5,7 +5,7 @@ from typing import NamedTuple
 from grove_api import GroveClient
 from grovectl import output, steps, workloads
 from grovectl.errors import CommandError
-from grovectl.wait.availability import why_unready
+from grovectl.wait.availability import why_suspended, why_unready
 from grovectl.workloads import Object, Workload, condition, name_of
 
 _UPDATING = "UpdateInProgress"
@@ -31,6 +31,8 @@ def follow(client: GroveClient, namespace: str, name: str, *, watch: bool, timeo
 def _look(client: GroveClient, namespace: str, name: str) -> _State:
     # The set alone tells for most of an update, which spares listing its pods twice a second.
     pcs = workloads.read_set(client, namespace, name)
+    if workloads.is_suspended(pcs) and not workloads.terminating(pcs):
+        return _State(why_suspended(pcs))
     if condition(pcs, _UPDATING).get("reason") != _STALLED and (why := _why_unfinished(pcs)):
         return _State(why)
     (workload,) = workloads.read(client, namespace, name)

@@ -34,6 +34,9 @@ def _draw_set(workload: Workload, with_namespace: bool) -> Row:
     pcs = workload.pcs
     available = pcs.get("status", {}).get("availableReplicas", 0)
     root = _counted("set", pcs, available, pcs["spec"].get("replicas", 0), "available")
+    is_suspended = workloads.is_suspended(pcs)
+    if is_suspended and not terminating(pcs):
+        root.spans, root.trouble = [("Suspended", WAITING), (root.spans[0][0], "dim")], "Suspended"
     if with_namespace:
         root.name = f"{pcs['metadata']['namespace']}/{root.name}"
     _add_errors(root, pcs)
@@ -62,6 +65,8 @@ def _draw_set(workload: Workload, with_namespace: bool) -> Row:
             branch, in_gang = replica, by_gang[name]
             if name:
                 state = _gang_state(gangs.get(name), [share.clique for share in in_gang])
+                if is_suspended:
+                    state = "Suspended", WAITING
                 own = marks.of(index, name, gangs.get(name), [pod for each in in_gang for pod in each.pods])
                 branch = replica.add(Row("gang", name, [state, *own], marks=own))
             _add_shares(branch, in_gang, spares, old)

@@ -57,6 +57,8 @@ def why_unavailable(pcs: Object) -> str | None:
     """A verdict on an earlier generation does not count."""
     if workloads.terminating(pcs):
         return "it is being deleted"
+    if workloads.is_suspended(pcs):
+        return why_suspended(pcs)
     generation = pcs["metadata"]["generation"]
     available = workloads.condition(pcs, "Available")
     judged = available.get("observedGeneration", pcs.get("status", {}).get("observedGeneration"))
@@ -75,6 +77,10 @@ def why_unavailable(pcs: Object) -> str | None:
     else:
         verdict = available.get("message") or available.get("reason") or "its Available condition is not True"
     return "; ".join([verdict, *(error for error in dict.fromkeys(errors) if error not in verdict)])
+
+
+def why_suspended(pcs: Object) -> str:
+    return f"it is suspended until `grove resume -n {pcs['metadata']['namespace']} {name_of(pcs)}`"
 
 
 def why_unready(workload: Workload) -> str | None:

@@ -21,6 +21,8 @@ class Case:
         self._things: dict[Resource, dict[str, Thing]] = {}
         self._indices: dict[tuple[Resource, str], dict[str, list[Thing]]] = {}
         self._worked_out: dict[object, Any] = {}
+        self.warnings: list[str] = []
+        """What will get in the way of something else, however healthy the object is."""
         self.pcs = subject if subject.resource is kinds.SET else None
         if name := subject.set_name:
             self._read_set(name)
@@ -40,6 +42,10 @@ class Case:
         if work not in self._worked_out:
             self._worked_out[work] = work(self)
         return cast(T, self._worked_out[work])
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
 
     def sees(self, resource: Resource) -> bool:
         """Whether an object of that kind that is not here does not exist."""
@@ -107,6 +113,10 @@ class Case:
         if self.sees(kinds.POD):
             return sum(map(is_ready, self.parts(clique)))
         return int(clique.status.get("readyReplicas", 0))
+
+    @property
+    def is_suspended(self) -> bool:
+        return bool(self.pcs and self.pcs.spec.get("suspend"))
 
     @property
     def has_go_status(self) -> bool:

@@ -28,6 +28,8 @@ def print_text(case: Case, explanations: list[Explanation]) -> None:
             _print_cause("Also", other)
         if hidden := others[_MOST_CAUSES - 1 :]:
             print(f"\n{output.count(len(hidden), 'more cause')}: pass -o yaml to see all.")
+    for warning in case.warnings:
+        output.warning(warning)
     for note in case.reader.notes:
         output.note(f"note: {note}")
 
@@ -47,6 +49,7 @@ def as_data(case: Case, explanations: list[Explanation]) -> Object:
             }
             for each in explanations
         ],
+        "warnings": case.warnings,
         "notes": case.reader.notes,
     }
 

@@ -39,6 +39,10 @@ class Thing:
             return self.name
         return self.label(labels.PART_OF) if self.label(labels.MANAGED_BY) == labels.OPERATOR else ""
 
+    @property
+    def error_codes(self) -> set[str]:
+        return {error.get("code", "") for error in self.status.get("lastErrors") or ()}
+
     def label(self, key: str) -> str:
         return workloads.label(self.body, key)
 

@@ -39,7 +39,8 @@ def explain(case: Case) -> list[Explanation]:
 
 
 def _examine(case: Case, thing: Thing) -> list[Cause | Lead]:
-    found = [finding for family in causes.FAMILIES for finding in family(case, thing)]
-    if not any(isinstance(finding, Cause) for finding in found):
+    families = causes.WHILE_SUSPENDED if case.is_suspended else causes.FAMILIES
+    found = [finding for family in families for finding in family(case, thing)]
+    if not case.is_suspended and not any(isinstance(finding, Cause) for finding in found):
         found += causes.LAST_RESORT(case, thing)
     return found + [Lead(part, "has") for part in case.parts(thing)]

@@ -25,6 +25,20 @@ _REFUSALS = {
     "in API group": (Reason.REFUSED, "grant that to the operator's ServiceAccount"),
     "is forbidden": (Reason.REFUSED, "change the template, or the rule that forbids it"),
 }
+RECOVERY_LIMIT = "ERR_RECOVERY_LIMIT"
+BRAKES = {
+    "ERR_BRAKES_HALTED": (Reason.HALTED, "have an administrator turn brakes.halt off, or mend the pods"),
+    "ERR_TERMINATION_RATE_LIMITED": (
+        Reason.RATE_LIMITED,
+        "wait for its turn, or have an administrator raise brakes.maxTerminations",
+    ),
+}
+_DECISIONS = BRAKES | {
+    RECOVERY_LIMIT: (
+        Reason.RECOVERY_LIMIT,
+        "inspect the replica's pods; then correct the template, or raise recovery.limit",
+    )
+}
 _OUR_REMEDY = re.compile(r"^(cannot \w+ \S+ \S+) \([^)]*\):")
 _QUOTA = re.compile(r"exceeded quota: [^,\s]+")
 
@@ -42,6 +56,9 @@ def find(case: Case, thing: Thing) -> Findings:
                 yield from missing
             else:
                 yield _cause(holder, code, description)
+    if case.subject != case.pcs and (thing.status.get("terminationDueAt") or thing.status.get("rankFailure")):
+        for owner in case.owners(thing):
+            yield from (_cause(owner, *error) for error in _own_errors(case, owner) if error[0] in BRAKES)
 
 
 def _listed(thing: Thing) -> list[tuple[str, str]]:
@@ -73,6 +90,9 @@ def _cause(holder: Thing, code: str, description: str) -> Cause:
     # Replicas differ only in their names and indices.
     anonymous = re.sub(rf"{re.escape(holder.name)}[-\w*]*", "", description)
     likeness = quota[0] if (quota := _QUOTA.search(description)) else anonymous
+    if code in _DECISIONS:
+        reason, remedy = _DECISIONS[code]
+        return Cause(reason, description, remedy, likeness)
     for sign, (reason, remedy) in _REFUSALS.items():
         if sign in description:
             return Cause(reason, _OUR_REMEDY.sub(r"\1:", description), remedy, likeness)

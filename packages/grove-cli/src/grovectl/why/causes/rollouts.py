@@ -31,7 +31,15 @@ def find(case: Case, thing: Thing) -> Findings:
         ):
             yield Lead(gang, "has a step that waits for")
     which = f"-n {case.namespace} {thing.set_name}"
-    if case.pcs and workloads.is_paused(case.pcs.body):
+    is_paused = case.pcs and workloads.is_paused(case.pcs.body)
+    if any(
+        each.condition("UpdateInProgress").get("reason") == "Halted" for each in (thing, *case.owners(thing))
+    ):
+        message = "the rollout is halted, like every other in the cluster"
+        yield Cause(Reason.ROLLOUT_HALTED, message, "have an administrator turn brakes.halt off")
+        if not is_paused:
+            return
+    if is_paused:
         yield Cause(Reason.PAUSED, "the rollout is paused", f"run `grove rollout resume {which}`")
     elif condition.get("reason") == "ProgressDeadlineExceeded":
         remedy = f"correct the template, or run `grove rollout undo {which}`"

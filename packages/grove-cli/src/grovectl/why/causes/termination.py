@@ -25,11 +25,11 @@ def find(case: Case, thing: Thing) -> Findings:
         # Healthy itself, it would still go with the rest.
         own = case.parts(thing) if thing.resource is kinds.GANG else [thing]
         for other in (*case.all(kinds.GROUP), *case.all(kinds.CLIQUE)):
-            if _due(case, other) is not None and any(_takes_along(other, each) for each in own):
+            if _due(case, other) is not None and any(takes_along(other, each) for each in own):
                 yield Lead(other, "would be terminated with")
 
 
-def _takes_along(failing: Thing, thing: Thing) -> bool:
+def takes_along(failing: Thing, thing: Thing) -> bool:
     """A member clique takes its group replica with it, and any other clique or a group the set replica."""
     unit = [labels.SET_REPLICA_INDEX]
     if failing.resource is kinds.CLIQUE and failing.label(labels.GROUP):

@@ -1,0 +1,1 @@
+"""`grove suspend` and `grove resume`."""

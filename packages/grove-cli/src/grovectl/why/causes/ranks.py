@@ -1,0 +1,38 @@
+"""A failed rank, for which `recovery.policy` is about to recreate its group replica."""
+
+import time
+from datetime import datetime
+
+from grove_api import labels
+from grove_operator.plan import kinds
+from grovectl import output
+from grovectl.why.case import Case
+from grovectl.why.causes.errors import BRAKES, RECOVERY_LIMIT
+from grovectl.why.causes.termination import takes_along
+from grovectl.why.findings import Cause, Findings, Lead, Reason
+from grovectl.why.things import Thing
+
+_LONGEST_BACK_OFF = 300
+
+
+def find(case: Case, thing: Thing) -> Findings:
+    if (failure := thing.status.get("rankFailure")) and RECOVERY_LIMIT not in thing.error_codes:
+        name, index = thing.label(labels.GROUP), thing.label(labels.GROUP_REPLICA_INDEX)
+        when = _when(case.named(kinds.GROUP, name), index)
+        message = f"a rank has failed, so replica {index} of pcsg/{name} is recreated {when}: {failure}"
+        remedy = (
+            f"read `grove logs -n {case.namespace} {thing}` before then; recovery.limit keeps failed pods"
+        )
+        yield Cause(Reason.RANK_FAILURE, message, remedy, "")
+    if thing == case.subject and thing.resource in (kinds.CLIQUE, kinds.POD):
+        for other in case.all(kinds.CLIQUE):
+            if other != thing and other.status.get("rankFailure") and takes_along(other, thing):
+                yield Lead(other, "shares its replica with")
+
+
+def _when(group: Thing | None, index: str) -> str:
+    if group and (past := (group.status.get("recoveries") or {}).get(index)):
+        pause = min(2 ** min(past["count"], 10), _LONGEST_BACK_OFF)
+        if (left := datetime.fromisoformat(past["lastRecreatedAt"]).timestamp() + pause - time.time()) >= 1:
+            return f"in {output.span(left)}, backing off after {output.count(past['count'], 'recreation')}"
+    return "once the brakes allow it" if group and group.error_codes & BRAKES.keys() else "now"
