@@ -93,12 +93,14 @@ def test_a_failed_rank_that_backs_off_and_then_is_at_the_limit(user):
         "podCliqueSetGenerationHash": owner["status"]["currentGenerationHash"],
     }
     user.patch("pcsg", "app-0-g/status", {"status": {"recoveries": {"0": past}}})
-    user.crash(user.pods()["app-0-g-0-a-0"], recovers=True)
+    user.crash(user.pods()["app-0-g-0-a-0"], recovers=False)
     for name in ("app", "app-0-g-0-b"):
-        (found,) = explains(user, name, "RankFailure", saying="backing off after 9", remedy="grove logs")
-        assert "replica 0 of pcsg/app-0-g is recreated in 4m" in found["message"]
+        message = cause(user, name, "RankFailure")["message"]
+        assert "replica 0 of pcsg/app-0-g is recreated in 4m" in message
+        assert "backing off after 9 recreations: a container of pod app-0-g-0-a-0 has restarted" in message
     user.edit(*members, group("g", "a", "b", recovery=RECREATE | {"limit": 9}))
-    explains(user, "app", "RecoveryLimitReached", saying="limit", remedy="raise recovery.limit")
+    assert "left for inspection" in cause(user, "app", "RecoveryLimitReached")["message"]
+    assert "RankFailure" not in [each["reason"] for each in answer(user, "app")["causes"]]
 
 
 def test_what_the_brakes_hold(user, brake):
@@ -107,7 +109,7 @@ def test_what_the_brakes_hold(user, brake):
     serving_ranks(user, "app-0-g-0-a", "app-0-g-1-a")
     brake(halt=True)
     for index in range(2):
-        user.crash(user.pods()[f"app-0-g-{index}-a-0"], recovers=True)
+        user.crash(user.pods()[f"app-0-g-{index}-a-0"], recovers=False)
     user.edit(clique("a", container={"image": "server:2"}), name="next")
     for name in ("app", "app-0-g-0-a"):
         assert "brakes.halt" in cause(user, name, "TerminationHalted")["remedy"]

@@ -84,13 +84,13 @@ def forecast(
     rehearsal.put(kinds.SET, patched(edited, _PAUSED) | {"status": status})
     owner = rehearsal.settle(namespace, name)
 
-    after = _pods(rehearsal)
+    # A suspension takes pods only after the cliques have reported on it, which in a rehearsal they never do.
+    after = {} if owner.is_suspended else _pods(rehearsal)
     staying = {host: pod for host, pod in before.items() if host in after}
     replaced = {
         host for host, pod in staying.items() if pod["metadata"]["uid"] != after[host]["metadata"]["uid"]
     }
     old = _old(rehearsal, owner, staying)
-    is_suspended = bool(edited["spec"].get("suspend"))
     # With no pods to replace there are no steps to tell of.
     courses, swept = _coherent(rehearsal, owner, now) if staying else ({}, set())
     old |= {host for host, pod in staying.items() if pod["metadata"]["name"] in swept}
@@ -102,7 +102,7 @@ def forecast(
         restarted=[staying[host] for host in rolled],
         left_old=[staying[host] for host in old - rolled],
         is_paused=bool((edited["spec"].get("updateStrategy") or {}).get("paused")),
-        is_suspended=is_suspended,
+        is_suspended=owner.is_suspended,
         is_on_delete=owner.updates_on_delete,
         was_updating=bool(progress) and "updateEndedAt" not in progress,
         is_foreign=is_foreign,

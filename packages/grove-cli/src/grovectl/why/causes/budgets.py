@@ -4,15 +4,12 @@ from collections import Counter
 
 from grove_api import labels
 from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
 from grovectl import workloads
 from grovectl.installation import some
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Reason
-from grovectl.why.things import Thing, is_ready, minimum_of
+from grovectl.why.things import Thing, is_ready
 from grovectl.workloads import Object
-
-_BUDGET = Resource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
 
 
 def find(case: Case, thing: Thing) -> Findings:
@@ -51,10 +48,12 @@ def _down(case: Case, holder: Thing) -> list[str]:
         pods = case.parts(holder)
         short = max(0, size - sum(map(is_ready, pods)))
         return [*(str(pod) for pod in pods if not is_ready(pod)), *["a missing pod"] * short][:short]
+    # A replica that lacks any pod counts as down, though it may be available.
     serving = Counter(
         member.label(labels.GROUP_REPLICA_INDEX)
         for member in case.parts(holder)
-        if not workloads.terminating(member.body) and case.pods_ready(member) >= minimum_of(member)
+        if not workloads.terminating(member.body)
+        and case.pods_ready(member) >= member.spec.get("replicas", 0)
     )
     whole = {index for index, members in serving.items() if members == len(holder.spec["cliqueNames"])}
     # A spare that serves stands in for one of them.
@@ -76,7 +75,7 @@ def _warn_of_others(case: Case, holder: Thing) -> None:
 
 def _foreign_budgets(case: Case) -> list[Object]:
     with case.reader.checking("the namespace's PodDisruptionBudgets"):
-        found = case.reader.fetch(_BUDGET, case.namespace) or []
+        found = case.reader.fetch(kinds.BUDGET, case.namespace) or []
         ours = workloads.owned_by(case.pcs.body, found) if case.pcs else []
         return [each for each in found if each not in ours]
     return []

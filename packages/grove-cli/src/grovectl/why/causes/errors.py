@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from grove_operator.plan import kinds
+from grove_operator.plan import brakes, kinds
+from grove_operator.plan.rank_failures import LIMIT_REACHED
 from grovectl.why.case import Case
 from grovectl.why.causes import claims
 from grovectl.why.findings import Cause, Findings, Reason
@@ -25,16 +26,15 @@ _REFUSALS = {
     "in API group": (Reason.REFUSED, "grant that to the operator's ServiceAccount"),
     "is forbidden": (Reason.REFUSED, "change the template, or the rule that forbids it"),
 }
-RECOVERY_LIMIT = "ERR_RECOVERY_LIMIT"
 BRAKES = {
-    "ERR_BRAKES_HALTED": (Reason.HALTED, "have an administrator turn brakes.halt off, or mend the pods"),
-    "ERR_TERMINATION_RATE_LIMITED": (
+    brakes.HALTED: (Reason.HALTED, "have an administrator turn brakes.halt off, or mend the pods"),
+    brakes.RATE_LIMITED: (
         Reason.RATE_LIMITED,
         "wait for its turn, or have an administrator raise brakes.maxTerminations",
     ),
 }
 _DECISIONS = BRAKES | {
-    RECOVERY_LIMIT: (
+    LIMIT_REACHED: (
         Reason.RECOVERY_LIMIT,
         "inspect the replica's pods; then correct the template, or raise recovery.limit",
     )

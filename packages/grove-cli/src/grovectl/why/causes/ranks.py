@@ -5,9 +5,10 @@ from datetime import datetime
 
 from grove_api import labels
 from grove_operator.plan import kinds
+from grove_operator.plan.rank_failures import LIMIT_REACHED
 from grovectl import output
 from grovectl.why.case import Case
-from grovectl.why.causes.errors import BRAKES, RECOVERY_LIMIT
+from grovectl.why.causes.errors import BRAKES
 from grovectl.why.causes.termination import takes_along
 from grovectl.why.findings import Cause, Findings, Lead, Reason
 from grovectl.why.things import Thing
@@ -16,9 +17,9 @@ _LONGEST_BACK_OFF = 300
 
 
 def find(case: Case, thing: Thing) -> Findings:
-    if (failure := thing.status.get("rankFailure")) and RECOVERY_LIMIT not in thing.error_codes:
+    if (failure := thing.status.get("rankFailure")) and LIMIT_REACHED not in thing.error_codes:
         name, index = thing.label(labels.GROUP), thing.label(labels.GROUP_REPLICA_INDEX)
-        when = _when(case.named(kinds.GROUP, name), index)
+        when = _when(case, case.named(kinds.GROUP, name), index)
         message = f"a rank has failed, so replica {index} of pcsg/{name} is recreated {when}: {failure}"
         remedy = (
             f"read `grove logs -n {case.namespace} {thing}` before then; recovery.limit keeps failed pods"
@@ -30,8 +31,13 @@ def find(case: Case, thing: Thing) -> Findings:
                 yield Lead(other, "shares its replica with")
 
 
-def _when(group: Thing | None, index: str) -> str:
-    if group and (past := (group.status.get("recoveries") or {}).get(index)):
+def _when(case: Case, group: Thing | None, index: str) -> str:
+    past = (group.status.get("recoveries") or {}).get(index) if group else None
+    if (
+        past
+        and case.pcs
+        and past["podCliqueSetGenerationHash"] == case.pcs.status.get("currentGenerationHash")
+    ):
         pause = min(2 ** min(past["count"], 10), _LONGEST_BACK_OFF)
         if (left := datetime.fromisoformat(past["lastRecreatedAt"]).timestamp() + pause - time.time()) >= 1:
             return f"in {output.span(left)}, backing off after {output.count(past['count'], 'recreation')}"
