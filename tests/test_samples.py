@@ -9,6 +9,7 @@ import yaml
 
 from grove_api.configuration import SCHEDULERS
 from grovectl.validate.command import validate_files
+from harness.disruptions import allows
 from harness.waiting import eventually
 from harness.workloads import Workloads, is_ready
 
@@ -137,3 +138,9 @@ def test_the_autoscalers_have_targets_that_they_can_scale(workloads):
     for target in targets:
         kind = {"PodClique": "pclq", "PodCliqueScalingGroup": "pcsg"}[target["kind"]]
         assert workloads.all("pod", workloads.status(kind, f"{target['name']}/scale")["selector"])
+
+
+def test_the_resilient_sample_lets_one_frontend_and_one_instance_go(workloads):
+    ready_pods(workloads, "resilient.yaml")
+    allows(workloads, "resilient-0-frontend", 1, of=2)
+    allows(workloads, "resilient-0-model", 1, of=4)

@@ -35,6 +35,7 @@ _KINDS = {
     "role": ("apis/rbac.authorization.k8s.io/v1", "roles"),
     "rolebinding": ("apis/rbac.authorization.k8s.io/v1", "rolebindings"),
     "hpa": ("apis/autoscaling/v2", "horizontalpodautoscalers"),
+    "pdb": ("apis/policy/v1", "poddisruptionbudgets"),
     "revision": ("apis/apps/v1", "controllerrevisions"),
 }
 CHILD_KINDS = ("sa", "role", "rolebinding", "secret", "revision", "svc", "hpa", "pcsg", "pclq", "pg", "pod")
