@@ -11,7 +11,7 @@ _BOOKING_EXPIRES = 120
 def selects(budget, pod):
     selector = budget["spec"]["selector"]
     return all(label(pod, key) == value for key, value in selector["matchLabels"].items()) and all(
-        label(pod, term["key"]) in term["values"] for term in selector.get("matchExpressions", ())
+        label(pod, term["key"]) in term.get("values", [None]) for term in selector.get("matchExpressions", ())
     )
 
 
@@ -51,5 +51,8 @@ def evict(world, pod):
                 "disruptedPods": {name(pod): stamp(world.now)},
             }
             world.patch(kinds.BUDGET, name(budget), {"status": booking})
+    target = {"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}
+    if "containerStatuses" in pod.get("status", ()):
+        world.patch(kinds.POD, name(pod), {"status": {"conditions": [*pod["status"]["conditions"], target]}})
     world.delete(kinds.POD, name(pod))
     return True

@@ -9,7 +9,8 @@ from simulation.world import label, name, owner, ready, stamp, terminating, uid
 
 
 def container_status(world, pod, *, ready, exit_code=0):
-    crashed = {"lastState": {"terminated": {"exitCode": exit_code}}} if exit_code else {}
+    ending = {"exitCode": exit_code, "finishedAt": stamp(world.now)}
+    crashed = {"lastState": {"terminated": ending}} if exit_code else {}
     container = {"name": pod["spec"]["containers"][0]["name"], "ready": ready, "started": True, **crashed}
     restarts = sum(each["restartCount"] for each in pod.get("status", {}).get("containerStatuses", ()))
     container["restartCount"] = restarts + bool(exit_code and not ready)

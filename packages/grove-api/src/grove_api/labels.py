@@ -39,6 +39,7 @@ __all__ = [
     "SPARE",
     "TEMPLATE_REPLICAS",
     "TOPOLOGY_NAME",
+    "UNCOUNTED",
     "Component",
     "common",
     "selector",
@@ -64,6 +65,8 @@ POD_TEMPLATE_HASH = "grove.io/pod-template-hash"
 SCHEDULER_NAME = "grove.io/scheduler-name"
 SPARE = "grove.io/spare"
 """On a standalone clique's pod that an update has added for the time being."""
+UNCOUNTED = "grove.io/uncounted"
+"""On an unready pod of an available group replica, which keeps it out of the group's disruption budget."""
 
 OPERATOR = "grove-operator"
 """The value of `MANAGED_BY`."""

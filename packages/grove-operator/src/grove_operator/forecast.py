@@ -13,6 +13,7 @@ from grove_operator.plan.layout import Group, Replica, wanted_replicas
 from grove_operator.plan.membership import true_entries
 from grove_operator.plan.records import Pod, PodCliqueSet
 from grove_operator.plan.revisions import stored_revision
+from grove_operator.plan.rollout.coherent import anchor_count
 from grove_operator.plan.rollout.components import Component, components
 from grove_operator.rehearsal import Json, Rehearsal, patched
 from grove_operator.runtime.resources import Resource
@@ -132,9 +133,7 @@ def _coherent(
 
 
 def _course(scope: list[Component], begun: int) -> Course:
-    """The division is that of `rollout.coherent.next_step`, which can only be asked one step at a time."""
-    has_group = any(isinstance(c.place, Group) for c in scope)
-    steps = max(1, min(c.total // c.minimum for c in scope)) if has_group else 1
+    steps = anchor_count(scope)
     parts = (
         Portion(
             c.place.template.name,

@@ -27,10 +27,21 @@ def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> It
         clique = snapshot.objects[kinds.CLIQUE].get(pod.namespace, pod.owner_name)
         if clique and (unit := writer_of(snapshot, clique)):
             yield unit
+            if isinstance(unit, GangUnit) and _concerns_budget(snapshot, clique, old, new):
+                yield ReplicaUnit(unit.namespace, unit.name, unit.replica)
         # What it used may have been waiting to be deleted.
         if pod.user_of and not (new and new.active):
             set_name, replica = pod.user_of
             yield from (SetUnit(pod.namespace, set_name), ReplicaUnit(pod.namespace, set_name, replica))
+
+
+def _concerns_budget(snapshot: Snapshot, member: Object, old: Pod | None, new: Pod | None) -> bool:
+    """A member's status may wait, and a disruption budget should not."""
+    facts = [pod and (pod.active, pod.ready, pod.is_uncounted) for pod in (old, new)]
+    return (
+        facts[0] != facts[1]
+        and snapshot.objects[kinds.BUDGET].get(member.namespace, member.owner_name) is not None
+    )
 
 
 def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Unit]:

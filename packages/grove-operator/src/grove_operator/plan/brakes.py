@@ -59,7 +59,9 @@ def terminate(
     }
     if brakes.max_terminations:  # Rounded up, so that a period never comes out short.
         booked |= {entry["token"]: timestamp(now + 1) for entry in entries.values()}
-    body = write.body["status"] | status | ({"recentTerminations": booked} if booked else {})
+    body = write.body["status"] | {
+        key: new for key, new in (status | {"recentTerminations": booked}).items() if new
+    }
     return replace(write, body={"status": body}, terminations=len(entries))
 
 

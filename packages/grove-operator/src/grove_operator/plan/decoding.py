@@ -95,6 +95,7 @@ class _Detail(_Wire):
     reason: str = ""
     message: str = ""
     exit_code: int = 0
+    finished_at: datetime | None = None
 
 
 class _State(_Wire):
@@ -243,6 +244,7 @@ def _pod(with_seat: bool, data: bytes | Raw) -> Pod:
     mounts_old_token = any(v.secret and v.secret.secret_name.endswith(OLD_TOKEN_SUFFIX) for v in spec.volumes)
     held = any(gate.name == labels.SCHEDULING_GATE for gate in spec.scheduling_gates)
     reserved = "" if held else metadata.annotations.get(labels.RESERVED_NODE, "")
+    restarted = [c for c in status.container_statuses + status.init_container_statuses if c.restart_count]
     return Pod(
         **_identity(kinds.POD, metadata),
         index=_number(spec.hostname.rpartition("-")[2]),
@@ -264,7 +266,10 @@ def _pod(with_seat: bool, data: bytes | Raw) -> Pod:
         lacks_room=not spec.node_name and _refusal(status) is not None,
         ready=ready,
         ready_since=_seconds(readiness.last_transition_time) if readiness else 0.0,
-        restarts=sum([c.restart_count for c in status.container_statuses + status.init_container_statuses]),
+        restarts=sum([container.restart_count for container in restarted]),
+        restarted_at=max(map(_last_end, restarted), default=0.0),
+        is_evicted=any(c.reason == "EvictionByEvictionAPI" for c in status.conditions),
+        is_uncounted=labels.UNCOUNTED in metadata.labels,
         awaits=awaits,
         unhealthy=not ready and _has_failed(status),
         trouble="" if ready else intern(_trouble(spec, status) or _waiting(spec, awaits)),
@@ -349,6 +354,11 @@ def _last_exit(container: _Container) -> int:
         if container.last_state and container.last_state.terminated
         else 0
     )
+
+
+def _last_end(container: _Container) -> float:
+    ending = container.last_state and container.last_state.terminated
+    return _seconds(ending.finished_at) if ending else 0.0
 
 
 def _has_failed(status: _PodStatus) -> bool:

@@ -2,20 +2,19 @@
 
 Kubernetes counts pods. So a group's selects only the replicas that are up, and allows as many of their pods to go as
 there is budget left: one pod takes down one replica at most. The pods of a replica that is down are selected by none.
+An unready pod that its replica can do without is kept out by a label, or its recovery would add to the allowance.
 
 The API server books each eviction in the budget's status, under a version check. An update books what it takes in the
 same way, so the two cannot spend the same allowance.
 """
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Cause, Delete, Patch, Plan
 from grove_operator.plan.children import Wanted, converge, identity, nothing
-from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Group, Replica
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.template import Json
@@ -26,39 +25,49 @@ _ERROR = "ERR_SYNC_DISRUPTION_BUDGET"
 
 class _Cover(NamedTuple):
     spec: Json
-    ready: int
-    """How many of the pods that it selects are ready."""
     selected: frozenset[int] = frozenset()
-    given_up: frozenset[int] = frozenset()
-    """Replicas that are available but lack a pod. They count as down, or they would block every eviction."""
+    mislabelled: tuple[tuple[Object, Pod], ...] = ()
+    """With their cliques."""
 
 
 def plan_budgets(plan: Plan, replica: Replica) -> None:
     places: list[Clique | Group] = [*replica.standalones(), *replica.groups.values()]
-    wanted = {place.name: place for place in places if place.template.disruption_budget is not None}
-    plan.add(*(_converge(replica, place) for place in wanted.values()))
+    wanted = {
+        _name(replica, place): place for place in places if place.template.disruption_budget is not None
+    }
+    for place in wanted.values():
+        plan.add(_converge(replica, place))
+        for clique, pod in _cover(replica, place).mislabelled:
+            # It comes back in only once `minAvailable` expects it.
+            if not pod.is_uncounted or _is_current(replica, place):
+                body = {"metadata": {"labels": {labels.UNCOUNTED: None if pod.is_uncounted else "true"}}}
+                plan.add(
+                    Patch(resource=kinds.POD, cause=Cause(clique, "ERR_LABEL_POD"), record=pod, body=body)
+                )
     for live in replica.snapshot.children(kinds.BUDGET, replica.owner, replica.index):
         if live.name not in wanted:
             plan.add(Delete(resource=kinds.BUDGET, cause=Cause(replica.owner, _ERROR), record=live))
 
 
-def given_up(replica: Replica, group: Group) -> frozenset[int]:
-    return _cover(replica, group).given_up if group.template.disruption_budget else frozenset()
+def affordable(replica: Replica, group: Group, indices: Iterable[int]) -> list[int]:
+    """Those of these replicas that the budget lets go now."""
+    if not group.template.disruption_budget:
+        return list(indices)
+    live, chosen = _live(replica, group), []
+    left = live.count("disruptionsAllowed") if live and _is_current(replica, group) else 0
+    for index in indices:
+        cost = len({pod.name for pod in witnesses(replica, group, [index])} - _disrupted(live))
+        if cost <= left:
+            chosen.append(index)
+            left -= cost
+    return chosen
 
 
 def witnesses(replica: Replica, group: Group, indices: Collection[int]) -> list[Pod]:
     """For `booked`: one ready pod of each of these replicas that the budget protects."""
     selected = _cover(replica, group).selected if group.template.disruption_budget else frozenset()
-    found = (
-        [
-            pod
-            for member in replica.members(group, index)
-            for pod in replica.pods_of(member)
-            if pod.active and pod.ready
-        ]
-        for index in indices
-        if index in selected
-    )
+    members = (replica.members(group, index) for index in indices if index in selected)
+    found = ([pod for member in each for pod in _counted(replica, member)] for each in members)
     return [min(pods, key=lambda pod: pod.name) for pods in found if pods]
 
 
@@ -69,11 +78,11 @@ def booked(
     names = {pod.name for pod in victims if pod.ready}
     if not place.template.disruption_budget or not names or not actions:
         return list(actions)
-    live, cover = _live(replica, place), _cover(replica, place)
-    if live is None or _converge(replica, place) or not _agrees(live, cover.ready, names):
+    live = _live(replica, place)
+    if live is None or not _is_current(replica, place):
         return []
     new = names - _disrupted(live)
-    if not new:  # Booked by a plan that did not get further.
+    if not new:  # They are being evicted, or a plan that booked them got no further.
         return list(actions)
     if (left := live.count("disruptionsAllowed") - len(new)) < 0:
         return []
@@ -97,31 +106,36 @@ def hindrance(replica: Replica, place: Clique | Group) -> str:
     live = _live(replica, place)
     if not place.template.disruption_budget or (live and live.count("observedGeneration")):
         return ""
-    return f"; it waits for Kubernetes' disruption controller to take up the PodDisruptionBudget {place.name}"
+    return (
+        f"; it waits for the disruption controller to take up the PodDisruptionBudget {_name(replica, place)}"
+    )
 
 
 def _converge(replica: Replica, place: Clique | Group) -> Action | None:
-    live, cover = _live(replica, place), _cover(replica, place)
+    live, name = _live(replica, place), _name(replica, place)
     if isinstance(place, Group) and live and not _is_observed(live):
         return None  # Until then it refuses every eviction.
     wanted = Wanted(
         resource=kinds.BUDGET,
-        name=place.name,
+        name=name,
         labels=identity(replica.owner.name, labels.Component.DISRUPTION_BUDGET, place.name, replica.index),
-        spec=cover.spec | {"maxUnavailable": None, "unhealthyPodEvictionPolicy": "AlwaysAllow"},
+        spec=_cover(replica, place).spec
+        | {"maxUnavailable": None, "unhealthyPodEvictionPolicy": "AlwaysAllow"},
         strips_label=nothing,
     )
-    write = converge(replica.snapshot, wanted, Cause(replica.owner, _ERROR))
-    # Giving a replica up spends budget, as an eviction may just have done.
-    return replace(write, exact=True) if isinstance(write, Patch) and cover.given_up else write
+    return converge(replica.snapshot, wanted, Cause(replica.owner, _ERROR))
+
+
+def _is_current(replica: Replica, place: Clique | Group) -> bool:
+    live = _live(replica, place)
+    return live is not None and _is_observed(live) and _converge(replica, place) is None
 
 
 def _cover(replica: Replica, place: Clique | Group) -> _Cover:
     budget = place.template.disruption_budget or 0
     if isinstance(place, Clique):
         selector = {"matchLabels": labels.common(replica.owner.name) | {labels.CLIQUE: place.name}}
-        spec = {"selector": selector, "minAvailable": max(0, place.size - budget)}
-        return _Cover(spec, health_of(replica.snapshot, place.live).ready)
+        return _Cover({"selector": selector, "minAvailable": max(0, place.size - budget)})
     if place.name not in replica.covers:
         replica.covers[place.name] = _cover_group(replica, place, budget)
     cover: _Cover = replica.covers[place.name]
@@ -129,41 +143,48 @@ def _cover(replica: Replica, place: Clique | Group) -> _Cover:
 
 
 def _cover_group(replica: Replica, group: Group, budget: int) -> _Cover:
-    live = _live(replica, group)
-    before, pods, ready, up = _selected(live), {}, {}, []
+    up, expected, mislabelled = [], 0, []
     for index in (*range(group.size), *group.spares):
-        members = [
-            (member, health_of(replica.snapshot, member.live)) for member in replica.members(group, index)
-        ]
-        pods[index] = sum(max(member.size, health.active) for member, health in members)
-        ready[index] = sum(health.ready for _, health in members)
-        if all(member.live and health.ready >= member.needed for member, health in members):
-            up.append(index)
-
+        members = replica.members(group, index)
+        is_up = all(member.live and len(_counted(replica, member)) >= member.needed for member in members)
+        up += [index] if is_up else []
+        for member in members:
+            pods = [pod for pod in replica.pods_of(member) if pod.active]
+            if is_up:
+                expected += max(member.size, len(pods)) - sum(
+                    pod.is_uncounted and not pod.ready for pod in pods
+                )
+            wrong = (pod for pod in pods if (pod.ready if pod.is_uncounted else is_up and not pod.ready))
+            mislabelled += [(member.live, pod) for pod in wrong if member.live]
     # A replica earns its allowance only once it is selected, so that a free eviction under way is seen first.
-    earned, unspent = budget - group.size + len(before.intersection(up)), budget - group.size + len(up)
-    may_spend = live is not None and _agrees(live, sum(ready.get(index, 0) for index in before), set())
-    lost = set()
-    for index in sorted((index for index in up if ready[index] < pods[index]), key=before.__contains__):
-        if unspent > 0 and (index not in before or (may_spend and earned > 0)):
-            lost.add(index)
-            unspent, earned = unspent - 1, earned - (index in before)
-    selected = [index for index in up if index not in lost]
-    among = {
-        "key": labels.GROUP_REPLICA_INDEX,
-        "operator": "In",
-        "values": list(map(str, selected)) or ["none"],
-    }
+    allowance = max(0, budget - group.size + len(_selected(_live(replica, group)).intersection(up)))
+    terms = [
+        {"key": labels.GROUP_REPLICA_INDEX, "operator": "In", "values": list(map(str, up)) or ["none"]},
+        {"key": labels.UNCOUNTED, "operator": "DoesNotExist"},
+    ]
     own = labels.common(replica.owner.name) | {labels.GROUP: group.name}
     spec = {
-        "selector": {"matchLabels": own, "matchExpressions": [among]},
-        "minAvailable": max(0, sum(pods[index] for index in selected) - max(0, earned)),
+        "selector": {"matchLabels": own, "matchExpressions": terms},
+        "minAvailable": max(0, expected - allowance),
     }
-    return _Cover(spec, sum(ready[index] for index in selected), frozenset(selected), frozenset(lost))
+    return _Cover(spec, frozenset(up), tuple(mislabelled))
+
+
+def _counted(replica: Replica, member: Clique) -> list[Pod]:
+    return [pod for pod in replica.pods_of(member) if pod.active and pod.ready and not pod.is_uncounted]
+
+
+def _name(replica: Replica, place: Clique | Group) -> str:
+    """A standalone clique and a group may have one name."""
+    return (
+        f"{place.name}-pods"
+        if isinstance(place, Clique) and place.template.name in replica.groups
+        else place.name
+    )
 
 
 def _live(replica: Replica, place: Clique | Group) -> Object | None:
-    return replica.snapshot.child(kinds.BUDGET, replica.owner, place.name)
+    return replica.snapshot.child(kinds.BUDGET, replica.owner, _name(replica, place))
 
 
 def _selected(live: Object | None) -> set[int]:
@@ -176,11 +197,5 @@ def _is_observed(live: Object) -> bool:
     return live.count("observedGeneration") >= live.generation
 
 
-def _disrupted(live: Object) -> set[str]:
-    return set(live.status.get("disruptedPods") or ())
-
-
-def _agrees(live: Object, ready: int, own: set[str]) -> bool:
-    """Whether the pod cache has seen every eviction that this version of the budget has booked."""
-    disrupted = _disrupted(live)
-    return _is_observed(live) and disrupted <= own and live.count("currentHealthy") + len(disrupted) >= ready
+def _disrupted(live: Object | None) -> set[str]:
+    return set(live.status.get("disruptedPods") or ()) if live else set()

@@ -5,14 +5,19 @@ whenever it is noticed. The member reports it as `rankFailure`, and the replica'
 """
 
 import math
+from dataclasses import replace
 from itertools import islice
 from random import Random
 
 from grove_operator.plan import brakes, kinds, recreation
 from grove_operator.plan.actions import BATCH, Cause, Notice, Patch, Plan
+from grove_operator.plan.disruption_budgets import affordable, booked, witnesses
+from grove_operator.plan.groups import gang_unit
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Group, Replica
 from grove_operator.plan.records import Object, Pod
+from grove_operator.plan.revisions import announced_revision
+from grove_operator.plan.rollout.cliques import is_old
 from grove_operator.plan.template import Json
 from grove_operator.plan.times import moment_of, timestamp
 
@@ -21,6 +26,9 @@ LIMIT_REACHED = "ERR_RECOVERY_LIMIT"
 
 _LONGEST_BACK_OFF = 300.0
 _FORGIVEN_AFTER = 600.0
+_STALE_AFTER = 120.0
+"""A replica that is whole again this long after a failure is left serving."""
+_EVICTED = "was evicted"
 
 
 def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
@@ -33,32 +41,42 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
     due: dict[int, str] = {}
     for index in sorted(reporting) if policy else ():
         failure = _failure_of_replica(replica, group, index) if group.wants(index) else ""
-        if failure and str(index) not in live.recreations and not _is_at_limit(replica, group, index):
+        if not failure or str(index) in live.recreations or _is_mid_update(replica, group, index):
+            continue
+        if _has_healed(replica, group, index, now):
+            plan.wake += [gang_unit(replica, group, index)] if replica.is_scaled(group, index) else []
+        elif failure.endswith(_EVICTED):  # No fault of the replica's.
+            due[index] = failure
+        elif not _is_at_limit(replica, group, index):
             if now >= (moment := _backs_off_until(replica, group, index)):
                 due[index] = failure
             else:
                 plan.again_at(moment)
-    victims = {
-        index: f"replica {index} of {live.name}"
-        for index in islice(due, max(0, BATCH - len(live.recreations)))
-    }
+    chosen = islice(affordable(replica, group, due), max(0, BATCH - len(live.recreations)))
+    victims = {index: f"replica {index} of {live.name}" for index in chosen}
     entries, records = {}, {}
     for index in brakes.allowance(plan, replica.snapshot, live, victims, now):
         reason = f"{due[index]}, so group replica {index} is recreated"
         entries[index] = recreation.begin(reason, replica.members(group, index), random)
+        if due[index].endswith(_EVICTED):
+            continue
         records[str(index)] = {
             "count": _record(replica, group, index).get("count", 0) + 1,
             "lastRecreatedAt": timestamp(now),
             "reason": due[index],
             "podCliqueSetGenerationHash": replica.owner.status.get("currentGenerationHash", ""),
         }
-    if entries:
-        notice = Notice(RECOVERED, next(iter(entries.values()))["reason"])
-        plan.add(brakes.terminate(replica.snapshot, live, entries, notice, now, recoveries=records))
-    return bool(entries)
+    if not entries:
+        return False
+    notice = Notice(RECOVERED, next(iter(entries.values()))["reason"])
+    write = brakes.terminate(replica.snapshot, live, entries, notice, now, recoveries=records)
+    # One that still serves is taken within the disruption budget.
+    writes = booked(replica, group, witnesses(replica, group, entries), [write] if write else [], now)
+    plan.add(*(replace(first, terminations=len(entries)) for first in writes if isinstance(first, Patch)))
+    return bool(writes)
 
 
-def rank_facts(replica: Replica, clique: Clique) -> Json:
+def rank_facts(replica: Replica, clique: Clique, now: float) -> Json:
     """For a member's status."""
     group = clique.group
     if group is None or group.template.recovery is None or clique.live is None or not clique.size:
@@ -67,9 +85,7 @@ def rank_facts(replica: Replica, clique: Clique) -> Json:
     members = replica.members(group, index)
     if all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members):
         pods = _ranks(replica, clique)
-        # What has healed while nothing could be done about it is not held against the replica later.
-        is_excused = replica.snapshot.config.brakes.halt or _is_at_limit(replica, group, index)
-        if is_excused and health_of(replica.snapshot, clique.live).ready >= clique.size:
+        if _has_healed(replica, group, index, now):
             ranks = []
         ranks += [""] * (clique.size - len(ranks))
         ranks = [
@@ -85,10 +101,39 @@ def left_for_inspection(replica: Replica, clique: Clique) -> str:
         return ""
     failure = _failure_of_replica(replica, group, index)
     count = _record(replica, group, index).get("count", 0)
-    return failure and (
+    if not failure or failure.endswith(_EVICTED):
+        return ""
+    return (
         f"{failure}, and replica {index} of {group.name} has reached recovery.limit ({count} recreations), so its "
         "pods are left for inspection: raise the limit, change the template, or delete its PodCliques"
     )
+
+
+def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
+    """It would come back with the new template, out of turn and even if that is broken."""
+    revision = announced_revision(replica.snapshot, replica.owner, replica.template)
+    members = replica.members(group, index)
+    return revision is None or (
+        replica.owner.is_updating and any(is_old(replica, m, revision) for m in members)
+    )
+
+
+def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
+    """Whether it is whole again after a failure that was not, or could not be, answered in time."""
+    members, failure = replica.members(group, index), _failure_of_replica(replica, group, index)
+    if not failure or not all(
+        m.live and health_of(replica.snapshot, m.live).ready >= m.size for m in members
+    ):
+        return False
+    if (
+        replica.snapshot.config.brakes.halt
+        or _is_at_limit(replica, group, index)
+        or _is_mid_update(replica, group, index)
+    ):
+        return True
+    pods = (pod for member in members for pod in replica.pods_of(member) if pod.active)
+    moments = (pod.restarted_at or now if pod.restarts else pod.created for pod in pods)
+    return now - max(moments, default=now) > _STALE_AFTER
 
 
 def _failure_of_replica(replica: Replica, group: Group, index: int) -> str:
@@ -106,6 +151,10 @@ def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
         suffix, _, restarts = rank.partition("/")
         pod = pods.get(index)
         if rank and (pod is None or not pod.name.endswith(suffix)):
+            evicted = f"pod {clique.name}-{index} {_EVICTED}"
+            is_known = clique.live is not None and clique.live.status.get("rankFailure") == evicted
+            if is_known or any(p.is_evicted and p.name.endswith(suffix) for p in replica.pods_of(clique)):
+                return evicted
             return f"pod {clique.name}-{index} was lost"
         if pod and restarts.isdigit() and pod.restarts > int(restarts):
             return f"a container of pod {clique.name}-{index} has restarted"

@@ -157,6 +157,10 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     ready: bool
     ready_since: float
     restarts: int
+    restarted_at: float
+    """0 if that is not known."""
+    is_evicted: bool
+    is_uncounted: bool
     unhealthy: bool
     """Not Ready, and not merely starting."""
     trouble: str

@@ -63,8 +63,9 @@ def plan_roster(
     random: Random,
 ) -> None:
     clique, live = roster.clique, roster.live
-    if replica.owner.is_suspended and live.status.keys() & {"establishedAt", "readyRanks"}:
-        return  # Once those are gone, a resumption at any moment is a new start and not a failure.
+    is_established = replica.owner.is_suspended and "establishedAt" in live.status
+    if is_established or len(live.status.get("readyRanks") or ()) > clique.size:
+        return  # The status must forget these pods first, or growing again at once would look like a failure.
     pods = replica.snapshot.pods_of(live)
     real = [pod for pod in pods if not is_spare(clique, pod)]
     spares = [pod for pod in pods if is_spare(clique, pod)] if len(real) < len(pods) else []

@@ -5,7 +5,7 @@ from random import Random
 
 from grove_operator.plan import kinds, recreation
 from grove_operator.plan.actions import BATCH, Cause, Patch, Plan
-from grove_operator.plan.disruption_budgets import booked, given_up, witnesses
+from grove_operator.plan.disruption_budgets import affordable, booked, witnesses
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Group, Replica, lowest_free, replica_indices
 from grove_operator.plan.records import Object
@@ -26,7 +26,7 @@ def plan_group_rollout(
     plan.again_at(step.deadline)
     entries: dict[int, Json | None] = {
         index: recreation.begin("The template has changed", replica.members(group, index), random)
-        for index in step.replace[: max(0, BATCH - len(live.recreations))]
+        for index in affordable(replica, group, step.replace[: max(0, BATCH - len(live.recreations))])
         if str(index) not in live.recreations
     }
     if write := recreation.record(live, entries) or _record_spares(replica, group, live, step):
@@ -42,14 +42,14 @@ def parts_of_group(replica: Replica, group: Group, live: Object, revision: Revis
     begun = sorted(
         index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
     )
-    parts, down = [], given_up(replica, group)
+    parts = []
     for index in (*begun, *group.spares):
         members = replica.members(group, index)
         parts.append(
             Part(
                 index,
                 is_old=any(is_old(replica, member, revision) for member in members),
-                ready_since=None if index in down else _ready_since(replica, group, members),
+                ready_since=_ready_since(replica, group, members),
                 is_spare=index >= group.size,
                 lacks_room=any(
                     health_of(replica.snapshot, m.live).lacks_room

@@ -56,7 +56,7 @@ def report_clique(
         "scheduleGatedReplicas": health.gated,
         "templateReplicas": applied_size(live),
         "acceptedReplicas": clique.kept_size,
-        **rank_facts(replica, clique),
+        **rank_facts(replica, clique, now),
         "lastErrors": errors,
         **turned_true(live, "lastScheduled", SCHEDULED, is_scheduled, now),
     }
