@@ -61,8 +61,8 @@ def test_a_stuck_step_is_shown_and_its_correction_goes_as_forecast(grove, here):
         return root["chain"][0]["name"]
 
     anchor = eventually(stuck)
+    eventually(lambda: gangs(run)[anchor]["state"] == ["Starting", "revision 2", "in flight"])
     rows = gangs(run)
-    assert rows[anchor]["state"] == ["Starting", "revision 2", "in flight"]
     assert rows[anchor]["children"][0]["state"] == ["0/1 ready", "of 2 in all"]
     assert rows["app-0"]["state"] == ["Running", "revision 1"]
     assert rows["app-0"]["children"][0]["state"] == ["1/1 ready", "of 2 in all"]

@@ -210,6 +210,8 @@ def gang_shortfall(gang: Object, cliques: list[Object]) -> str | None:
         return None
     if verdict.get("status") == "False":  # A clique's count may include pods of other gangs.
         return str(verdict.get("message") or "its Ready condition is False")
+    if label(gang, labels.EPOCH):
+        return "it has no Ready condition yet"
     ready = {name_of(clique): clique.get("status", {}).get("readyReplicas", 0) for clique in cliques}
     for group in gang["spec"].get("podgroups") or ():
         if (have := ready.get(group["name"], 0)) < group["minReplicas"]:

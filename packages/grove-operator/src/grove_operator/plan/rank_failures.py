@@ -109,6 +109,11 @@ def left_for_inspection(replica: Replica, clique: Clique) -> str:
     )
 
 
+def back_off(count: int) -> float:
+    """The seconds from the latest of so many recreations to the next."""
+    return min(_LONGEST_BACK_OFF, 2.0 ** min(count, 16))
+
+
 def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
     """It would come back with the new template, out of turn and even if that is broken."""
     revision = announced_revision(replica.snapshot, replica.owner, replica.template)
@@ -189,8 +194,7 @@ def _is_at_limit(replica: Replica, group: Group, index: int) -> bool:
 
 def _backs_off_until(replica: Replica, group: Group, index: int) -> float:
     if record := _record(replica, group, index):
-        delay: float = min(_LONGEST_BACK_OFF, 2.0 ** min(record["count"], 16))
-        return moment_of(record["lastRecreatedAt"]) + delay
+        return moment_of(record["lastRecreatedAt"]) + back_off(record["count"])
     return -math.inf
 
 

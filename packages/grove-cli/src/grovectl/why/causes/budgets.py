@@ -8,7 +8,7 @@ from grovectl import workloads
 from grovectl.installation import some
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Reason
-from grovectl.why.things import Thing, is_ready
+from grovectl.why.things import Thing, is_ready, minimum_of
 from grovectl.workloads import Object
 
 
@@ -48,12 +48,10 @@ def _down(case: Case, holder: Thing) -> list[str]:
         pods = case.parts(holder)
         short = max(0, size - sum(map(is_ready, pods)))
         return [*(str(pod) for pod in pods if not is_ready(pod)), *["a missing pod"] * short][:short]
-    # A replica that lacks any pod counts as down, though it may be available.
     serving = Counter(
         member.label(labels.GROUP_REPLICA_INDEX)
         for member in case.parts(holder)
-        if not workloads.terminating(member.body)
-        and case.pods_ready(member) >= member.spec.get("replicas", 0)
+        if not workloads.terminating(member.body) and case.pods_ready(member) >= minimum_of(member)
     )
     whole = {index for index, members in serving.items() if members == len(holder.spec["cliqueNames"])}
     # A spare that serves stands in for one of them.

@@ -5,15 +5,13 @@ from datetime import datetime
 
 from grove_api import labels
 from grove_operator.plan import kinds
-from grove_operator.plan.rank_failures import LIMIT_REACHED
+from grove_operator.plan.rank_failures import LIMIT_REACHED, back_off
 from grovectl import output
 from grovectl.why.case import Case
 from grovectl.why.causes.errors import BRAKES
 from grovectl.why.causes.termination import takes_along
 from grovectl.why.findings import Cause, Findings, Lead, Reason
 from grovectl.why.things import Thing
-
-_LONGEST_BACK_OFF = 300
 
 
 def find(case: Case, thing: Thing) -> Findings:
@@ -38,7 +36,7 @@ def _when(case: Case, group: Thing | None, index: str) -> str:
         and case.pcs
         and past["podCliqueSetGenerationHash"] == case.pcs.status.get("currentGenerationHash")
     ):
-        pause = min(2 ** min(past["count"], 10), _LONGEST_BACK_OFF)
+        pause = back_off(past["count"])
         if (left := datetime.fromisoformat(past["lastRecreatedAt"]).timestamp() + pause - time.time()) >= 1:
             return f"in {output.span(left)}, backing off after {output.count(past['count'], 'recreation')}"
     return "once the brakes allow it" if group and group.error_codes & BRAKES.keys() else "now"
