@@ -3,7 +3,7 @@ BIN := .venv/bin
 PACKAGES := $(wildcard packages/*)
 
 .PHONY: setup demo test test-cluster lint format generate build pins bench-admission bench-cli bench-placement bench-waiting
-.PHONY: test-install release kind-up kind-down deploy deploy-addons
+.PHONY: test-install test-lifecycle release kind-up kind-down deploy deploy-addons
 
 setup: .venv/.installed
 
@@ -14,7 +14,7 @@ setup: .venv/.installed
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --group dev $(PACKAGES:%=--editable %)
 	touch $@
 
-demo test test-cluster lint format generate build pins bench-admission bench-cli bench-placement bench-waiting test-install release: setup
+demo test test-cluster lint format generate build pins bench-admission bench-cli bench-placement bench-waiting test-install test-lifecycle release: setup
 	@$(BIN)/nox --session $@ $(if $(ARGS),-- $(ARGS))
 
 # These need Docker, not .venv. Make passes its command line's variables on in the environment.

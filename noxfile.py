@@ -58,13 +58,23 @@ def reformat(session: nox.Session) -> None:
 
 @nox.session
 def test(session: nox.Session) -> None:
-    """Lint, then every test, in parallel. `--cov` adds coverage, and `-n0` runs them one by one."""
+    """Lint, then the tests, in parallel. `--cov` adds coverage, and `-n0` runs them one by one."""
     lint(session)
+    _run_in_parallel(session, "not lifecycle")
+
+
+@nox.session(name="test-lifecycle")
+def test_lifecycle(session: nox.Session) -> None:
+    """The tests that start, stop and upgrade processes and sandboxes of their own, which takes minutes."""
+    _run_in_parallel(session, "lifecycle")
+
+
+def _run_in_parallel(session: nox.Session, marks: str) -> None:
     # One more than the cores, since tests also wait. Each has its own sandboxes, of about 1 GiB apiece.
     workers = min((os.cpu_count() or 1) + 1, 6)
     # tests/harness/parallel.py makes the groups and orders them.
     sharing = (f"--numprocesses={workers}", "--dist=loadgroup", "--no-loadscope-reorder")
-    session.run("pytest", *sharing, *session.posargs)
+    session.run("pytest", *sharing, "-m", marks, *session.posargs)
 
 
 @nox.session(name="test-cluster")

@@ -4,10 +4,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from grovectl.sandbox.cluster import Sandbox
 from harness.cluster import Cluster
 from harness.reaper import sandbox_folder
 from harness.waiting import eventually
+
+pytestmark = pytest.mark.lifecycle
 
 ROOT = Path(__file__).parents[1]
 

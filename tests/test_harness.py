@@ -9,6 +9,8 @@ import pytest
 from grovectl.sandbox.cluster import Sandbox
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.lifecycle
+
 
 def test_eventually_returns_the_first_good_result():
     results = iter([False, [], "done"])

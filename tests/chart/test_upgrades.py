@@ -16,6 +16,8 @@ from grove_webhook._tls import bundles, renewal, secret
 from harness.cluster import running
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.lifecycle
+
 GO_CHART = Path(__file__).with_name("go-chart")
 SECRET = "grove-webhook-server-cert"
 CONFIGURATIONS = ["/".join(each) for each in bundles.configurations(authorizer=False)]

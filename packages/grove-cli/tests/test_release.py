@@ -15,6 +15,8 @@ from harness.cluster import running
 from harness.waiting import eventually
 from harness.workloads import clique, pod_clique_set
 
+pytestmark = pytest.mark.lifecycle
+
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 GO_TEMPLATES = """
 apiVersion: v1

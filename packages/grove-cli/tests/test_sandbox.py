@@ -14,6 +14,8 @@ from harness.cluster import Cluster
 from harness.reaper import sandbox_folder
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.lifecycle
+
 IDLER = [sys.executable, "-c", "import signal; signal.pause()"]
 
 

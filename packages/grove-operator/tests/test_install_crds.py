@@ -17,6 +17,8 @@ from harness.cluster import running
 from harness.waiting import eventually
 from harness.workloads import Workloads, clique, pod_clique_set
 
+pytestmark = pytest.mark.lifecycle
+
 SETS = CRD.path(name="podcliquesets.grove.io")
 CLIQUES = CRD.path(name="podcliques.grove.io")
 JSON_PATCH = "application/json-patch+json"

@@ -13,6 +13,8 @@ import yaml
 
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.lifecycle
+
 COMMAND = [sys.executable, "-m", "grove_operator"]
 _open = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 

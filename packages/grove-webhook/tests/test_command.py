@@ -12,6 +12,8 @@ import pytest
 from grove_webhook.main import main
 from harness.waiting import eventually
 
+pytestmark = pytest.mark.lifecycle
+
 
 @pytest.mark.parametrize("flag", ["--version", "-v"])
 def test_version_is_one_line(flag, capsys):
