@@ -55,7 +55,8 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
     for record in filter(None, (new, old if came_or_went else None)):
         if record.resource in kinds.TOPOLOGIES:
             yield from bindings(snapshot)
-        if record.resource is kinds.DOMAIN:  # Its finalizer is let go even if its set is gone.
+        # A domain's finalizer is let go even if its set is gone, and an orphan may be adopted.
+        if record.resource is kinds.DOMAIN or (not record.owner and labels.COMPONENT in record.labels):
             yield SetUnit(record.namespace, record.labels.get(labels.PART_OF, ""))
         if unit := writer_of(snapshot, record):
             yield unit

@@ -8,6 +8,7 @@ from grove_operator.plan.access import plan_access
 from grove_operator.plan.actions import Plan, Report
 from grove_operator.plan.admission.forming import forming_cliques, is_admitted
 from grove_operator.plan.admission.line import plan_admission
+from grove_operator.plan.adoption import adopt_children
 from grove_operator.plan.autoscalers import autoscalers_exist, plan_autoscalers
 from grove_operator.plan.bindings import plan_binding, report_binding
 from grove_operator.plan.claims import plan_claims
@@ -148,7 +149,7 @@ def _plan_set(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -
     if owner.template is None:
         return
     plan.add(finalizers.hold(owner))
-    if plan.actions:
+    if plan.actions or adopt_children(plan, snapshot, owner, owner.template):
         return
     plan.add(*plan_revisions(snapshot, owner, owner.template))
     if announced_revision(snapshot, owner, owner.template):

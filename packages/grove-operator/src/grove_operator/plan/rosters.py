@@ -7,6 +7,7 @@ from random import Random
 from grove_api import labels
 from grove_operator.plan import kinds, start_order
 from grove_operator.plan.actions import Cause, Delete, Patch, Plan
+from grove_operator.plan.adoption import adopt_pods
 from grove_operator.plan.anchors import displaced, slot_of
 from grove_operator.plan.claims import missing_claim, plan_claims, plan_surplus_claims
 from grove_operator.plan.disruption_budgets import booked
@@ -63,6 +64,8 @@ def plan_roster(
     random: Random,
 ) -> None:
     clique, live = roster.clique, roster.live
+    if adopt_pods(plan, replica.snapshot, live):
+        return
     is_established = replica.owner.is_suspended and "establishedAt" in live.status
     if is_established or len(live.status.get("readyRanks") or ()) > clique.size:
         return  # The status must forget these pods first, or growing again at once would look like a failure.

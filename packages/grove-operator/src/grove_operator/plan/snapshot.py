@@ -26,6 +26,8 @@ USERS = "users"
 UNBOUND = "unbound"
 EPOCHS = "epochs"
 """By the name of their replica, the gangs that are named after an epoch, and their cliques and pods."""
+ORPHANS = "orphans"
+"""What has our labels and no controller: by its set, or if it is a pod by its clique."""
 TERMINATED = "terminated"
 """Under the key True, the sets and groups with `status.recentTerminations`."""
 
@@ -75,13 +77,33 @@ def _by_terminations(record: Object) -> Hashable | None:
     return True if record.status.get("recentTerminations") else None
 
 
+def _orphan_of_set(record: Object) -> Hashable | None:
+    if record.owner or record.terminating or record.labels.get(labels.MANAGED_BY) != labels.OPERATOR:
+        return None
+    return record.namespace, record.labels.get(labels.PART_OF)
+
+
+def _orphan_of_clique(pod: Pod) -> Hashable | None:
+    return None if pod.owner or pod.terminating else (pod.namespace, pod.clique)
+
+
 def _pod_store() -> Store[Pod]:
-    indexes = {OWNER: _by_owner, CLIQUE: _by_clique, USERS: _by_use, UNBOUND: _by_unbound}
+    indexes = {
+        OWNER: _by_owner,
+        CLIQUE: _by_clique,
+        USERS: _by_use,
+        UNBOUND: _by_unbound,
+        ORPHANS: _orphan_of_clique,
+    }
     return Store(indexes | {EPOCHS: lambda pod: _by_epoch(pod.namespace, pod.gang) if pod.active else None})
 
 
 def _store(resource: Resource) -> Store[Object]:
-    indexes: dict[str, Callable[[Object], Hashable | None]] = {OWNER: _by_owner, PLACE: _by_place}
+    indexes: dict[str, Callable[[Object], Hashable | None]] = {
+        OWNER: _by_owner,
+        PLACE: _by_place,
+        ORPHANS: _orphan_of_set,
+    }
     if resource in (kinds.CLIQUE, kinds.GROUP, kinds.DOMAIN):
         indexes[SET] = _by_label(labels.PART_OF)
     if resource is kinds.CLIQUE:

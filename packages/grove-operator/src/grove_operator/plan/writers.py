@@ -1,6 +1,7 @@
 """From an object to the unit that writes it, and from a unit to its place in the layout."""
 
 from grove_operator.plan import kinds
+from grove_operator.plan.adoption import is_adopting
 from grove_operator.plan.anchors import anchors
 from grove_operator.plan.groups import gang_unit
 from grove_operator.plan.layout import Gang, Replica
@@ -63,7 +64,7 @@ def live_set(snapshot: Snapshot, unit: Unit) -> PodCliqueSet | None:
 
 def locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, list[Gang]] | None:
     owner = live_set(snapshot, unit)
-    if owner is None or owner.template is None:
+    if owner is None or owner.template is None or is_adopting(snapshot, owner):
         return None
     replica = Replica(snapshot, owner, owner.template, unit.replica)
     if not is_wanted(replica):

@@ -2,7 +2,8 @@
 
 from grove_api import labels
 from grove_operator.plan import kinds
-from grove_operator.plan.actions import Report
+from grove_operator.plan.actions import Plan, Report
+from grove_operator.plan.adoption import adopt_children
 from grove_operator.plan.layout import Replica, replica_indices, set_size, wanted_replicas
 from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.revisions import Revision, stored_revision, unverified_cliques
@@ -35,6 +36,8 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
         invalid = {"lastErrors": last_errors(snapshot, owner, [error("ERR_INVALID_SPEC", message, now)])}
         unknown = Condition(None, "InvalidSpec", message, owner.generation)
         return report(owner, invalid, {_AVAILABLE: unknown}, now, settled=True)
+    if "currentGenerationHash" not in owner.status and adopt_children(Plan(), snapshot, owner, template):
+        return None  # Whether an update is due can be told only from all its cliques.
     revision = stored_revision(snapshot, owner, template)
     replicas = [
         Replica(snapshot, owner, template, index) for index in wanted_replicas(snapshot, owner, template)

@@ -1,0 +1,80 @@
+"""Sets that are applied again over what `--cascade=orphan` or a restore from backup has left."""
+
+import pytest
+
+from grove_operator.plan import kinds
+from simulation import coherence, users
+from simulation.invariants import check_converged, check_silent
+from simulation.run import Simulation
+from simulation.test_coherent import set_images
+from simulation.world import merged, name, owner, uid
+
+BARE = {"metadata": dict.fromkeys(("ownerReferences", "uid", "resourceVersion", "generation"))}
+
+
+async def running(seed):
+    """With sizes that differ from the template, and on odd seeds with a PodGangMap."""
+    sim = Simulation(seed)
+    sim.world.create(kinds.SET, coherence.random_set(sim.random))
+    await sim.settle()
+    users.scale_up(sim)
+    if seed % 2:
+        set_images(sim, [clique["spec"]["roleName"] for clique in sim.world.all(kinds.CLIQUE)], "v1")
+    await sim.settle()
+    await sim.process.kill()
+    return sim
+
+
+def orphan_and_reapply(sim):
+    world = sim.world
+    stored = world.remove(kinds.SET, users.SET_NAME)
+    for resource in list(world.objects):
+        for item in world.all(resource):
+            if owner(item) == uid(stored):
+                world.patch(resource, name(item), {"metadata": {"ownerReferences": None}})
+    world.create(kinds.SET, merged(stored, BARE | {"status": None}))
+
+
+def restore(sim):
+    for resource in (kinds.POD, *(each for each in list(sim.world.objects) if each is not kinds.POD)):
+        for item in sim.world.all(resource):
+            sim.world.remove(resource, name(item))
+            sim.world.create(
+                resource, merged(item, BARE | ({} if resource is kinds.POD else {"status": None}))
+            )
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("loss", [orphan_and_reapply, restore])
+async def test_every_pod_is_taken_back_and_none_restarts(loss, seed):
+    sim = await running(seed)
+    loss(sim)
+    pods = set(map(uid, sim.world.all(kinds.POD)))
+    await sim.restart()
+    await sim.stumble(400)
+    await sim.settle()
+    check_converged(sim.world)
+    assert set(map(uid, sim.world.all(kinds.POD))) == pods
+    assert all(
+        owner(item) for resource in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA) for item in sim.world.all(resource)
+    )
+    await check_silent(sim)
+
+
+async def test_another_template_is_rolled_out_over_the_orphans():
+    sim = await running(0)
+    orphan_and_reapply(sim)
+    set_images(sim, [clique["spec"]["roleName"] for clique in sim.world.all(kinds.CLIQUE)], "v2")
+    await sim.restart()
+    await sim.settle()
+    check_converged(sim.world)
+
+
+async def test_a_look_alike_pod_that_is_younger_than_its_clique_is_left_alone():
+    sim = await running(0)
+    sim.world.now += 5
+    copy = merged(merged(sim.world.all(kinds.POD)[0], BARE), {"metadata": {"name": "copy"}})
+    stored = sim.world.create(kinds.POD, copy)
+    await sim.restart()
+    await sim.settle()
+    assert sim.world.get(kinds.POD, "copy") == stored
