@@ -27,6 +27,10 @@ _PROBES = {
 }
 
 
+class _PortTaken(CommandError):
+    pass
+
+
 class Sandbox:
     """The sandbox in `folder`, running or not.
 
@@ -87,7 +91,15 @@ class Sandbox:
                 self.stop("kubelets")
             self.state.save(settings)
             try:
-                self._converge(settings, on_step)
+                try:
+                    self._converge(settings, on_step)
+                except _PortTaken:
+                    if not cold:
+                        raise
+                    # It was free when it was chosen. Another sandbox that is starting may have chosen it too.
+                    self._stop_all()
+                    self.state.save(settings := replace(settings, ports=_free_ports({})))
+                    self._converge(settings, on_step)
             except BaseException:
                 if cold:
                     self._stop_all()
@@ -188,7 +200,8 @@ class Sandbox:
         log = self.state.log(component)
         lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
         last_words = f" ({lines[-1][:300]})" if lines else ""
-        return CommandError(f"the sandbox's {component} {what}{last_words}: see {log}")
+        failure = _PortTaken if "address already in use" in " ".join(lines[-5:]).lower() else CommandError
+        return failure(f"the sandbox's {component} {what}{last_words}: see {log}")
 
     def _stop_all(self) -> None:
         # A later release may have started components that this one does not know.
