@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from grove_api import labels, names
 from grove_api.labels import Component
 from grove_operator.plan import kinds
-from grove_operator.plan.actions import Cause, Patch, Plan
+from grove_operator.plan.actions import Cause, Delete, Patch, Plan
 from grove_operator.plan.children import owner_references
 from grove_operator.plan.records import Object, Owned, PodCliqueSet
 from grove_operator.plan.snapshot import ORPHANS, Snapshot
 from grove_operator.plan.template import Template
 from grove_operator.runtime.resources import Resource
 
+_ERROR = "ERR_ADOPT"
 _COMPONENTS = {
     kinds.REVISION: Component.REVISION,
     kinds.SERVICE_ACCOUNT: Component.SERVICE_ACCOUNT,
@@ -34,7 +35,13 @@ _COMPONENTS = {
 def adopt_children(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> bool:
     """Whether any is about to be adopted. Until then the set would take itself for smaller than it is."""
     heirs = ((orphan, _heir(snapshot, owner, template, orphan)) for orphan in _orphans(snapshot, owner))
-    return _adopt(plan, snapshot, [(orphan.resource, orphan, heir) for orphan, heir in heirs if heir])
+    orphans: list[tuple[Resource, Owned, Object]] = []
+    for orphan, heir in heirs:
+        if heir and _is_frozen(snapshot, owner, orphan):
+            plan.add(Delete(resource=orphan.resource, cause=Cause(owner, _ERROR), record=orphan, exact=True))
+        elif heir:
+            orphans.append((orphan.resource, orphan, heir))
+    return _adopt(plan, snapshot, orphans)
 
 
 def adopt_pods(plan: Plan, snapshot: Snapshot, clique: Object) -> bool:
@@ -52,6 +59,16 @@ def is_adopting(snapshot: Snapshot, owner: PodCliqueSet) -> bool:
 def _orphans(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Object]:
     for resource in _COMPONENTS:
         yield from snapshot.objects[resource].find(ORPHANS, (owner.namespace, owner.name))
+
+
+def _is_frozen(snapshot: Snapshot, owner: PodCliqueSet, orphan: Object) -> bool:
+    """A revision that was restored with spaces in its JSON refuses every patch. A lost one is rebuilt."""
+    failure = snapshot.failures.get(owner.uid, {}).get(Cause(owner, _ERROR).scope(orphan.name))
+    return (
+        orphan.resource is kinds.REVISION
+        and failure is not None
+        and "is invalid: data" in failure.description
+    )
 
 
 def _heir(snapshot: Snapshot, owner: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
@@ -86,7 +103,7 @@ def _adopt(plan: Plan, snapshot: Snapshot, orphans: list[tuple[Resource, Owned, 
     patches = [
         Patch(
             resource=resource,
-            cause=Cause(heir, "ERR_ADOPT"),
+            cause=Cause(heir, _ERROR),
             record=orphan,
             body={"metadata": {"ownerReferences": owner_references(heir)}},
             exact=True,

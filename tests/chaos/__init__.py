@@ -1,0 +1,1 @@
+"""Faults between the operator and a real control plane: `make chaos`."""
