@@ -60,13 +60,13 @@ def reformat(session: nox.Session) -> None:
 def test(session: nox.Session) -> None:
     """Lint, then the tests, in parallel. `--cov` adds coverage, and `-n0` runs them one by one."""
     lint(session)
-    _run_in_parallel(session, "not lifecycle")
+    _run_in_parallel(session, "not slow")
 
 
-@nox.session(name="test-lifecycle")
-def test_lifecycle(session: nox.Session) -> None:
-    """The tests that start, stop and upgrade processes and sandboxes of their own, which takes minutes."""
-    _run_in_parallel(session, "lifecycle")
+@nox.session(name="test-slow")
+def test_slow(session: nox.Session) -> None:
+    """The seeded simulations, and the tests that restart processes or need a sandbox of their own."""
+    _run_in_parallel(session, "slow")
 
 
 def _run_in_parallel(session: nox.Session, marks: str) -> None:
@@ -88,6 +88,18 @@ def test_install(session: nox.Session) -> None:
     """Install with pip alone, from a release's wheels and from git, and run the demo on each."""
     options = ("--override-ini=testpaths=tests/install", "--timeout=1200")
     session.run("pytest", *options, *session.posargs, env={"GROVE_TEST_INSTALL": "1"})
+
+
+@nox.session
+def chaos(session: nox.Session) -> None:
+    """Strike the operator with seeded faults on a real control plane."""
+    session.run("python", "-m", "chaos", *session.posargs, env={"PYTHONPATH": "tests"})
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Time the operator on four shapes of workload, beside a StatefulSet."""
+    session.run("python", "benchmarks/shapes.py", *session.posargs)
 
 
 @nox.session(name="bench-admission")

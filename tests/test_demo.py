@@ -11,7 +11,7 @@ from harness.cluster import Cluster
 from harness.reaper import sandbox_folder
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 

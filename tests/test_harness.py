@@ -9,7 +9,7 @@ import pytest
 from grovectl.sandbox.cluster import Sandbox
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 
 def test_eventually_returns_the_first_good_result():

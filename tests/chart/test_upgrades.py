@@ -16,7 +16,7 @@ from grove_webhook._tls import bundles, renewal, secret
 from harness.cluster import running
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 GO_CHART = Path(__file__).with_name("go-chart")
 SECRET = "grove-webhook-server-cert"

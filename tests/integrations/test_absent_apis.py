@@ -13,6 +13,8 @@ from harness.third_party import Tenant
 from harness.waiting import eventually
 from harness.workloads import clique, group
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def bare():

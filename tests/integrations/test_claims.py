@@ -1,8 +1,12 @@
 """ResourceClaims that pods share."""
 
+import pytest
+
 from harness.third_party import UNCHECKED, Tenant
 from harness.waiting import eventually
 from harness.workloads import clique, group, name_of, uid_of
+
+pytestmark = pytest.mark.slow
 
 PATIENT = {"terminationGracePeriodSeconds": 600}
 

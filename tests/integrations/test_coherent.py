@@ -6,6 +6,8 @@ from harness.coherent import NEW, anchors, coherent_set, gang_of, hostnames, mod
 from harness.waiting import eventually
 from harness.workloads import image_of
 
+pytestmark = pytest.mark.slow
+
 SIZES = {"front": 2, "prefill": 2, "decode": 3}
 
 

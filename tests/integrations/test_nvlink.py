@@ -5,6 +5,8 @@ import pytest
 from harness.waiting import eventually
 from harness.workloads import clique, group, name_of, uid_of
 
+pytestmark = pytest.mark.slow
+
 ENROLLED = {"annotations": {"grove.io/mnnvl-group": "x"}}
 OFF = {"autoMNNVLEnabled": False}
 PATIENT = {"terminationGracePeriodSeconds": 600}

@@ -10,6 +10,8 @@ from harness.third_party import UNCHECKED
 from harness.waiting import eventually
 from harness.workloads import clique, group, name_of, uid_of
 
+pytestmark = pytest.mark.slow
+
 SCHEDULERS = {"kai": "kai-scheduler", "volcano": "volcano"}
 ENTRIES = {"kai": "subGroups", "volcano": "subGroupPolicy"}
 QUEUE = {"labels": {"kai.scheduler/queue": "team"}}

@@ -1,8 +1,12 @@
 """Bindings, KAI's Topologies, and constraints on their way into gangs. Each binding has its namespace's name."""
 
+import pytest
+
 from harness.third_party import UNCHECKED, Tenant
 from harness.waiting import eventually
 from harness.workloads import clique, group, uid_of
+
+pytestmark = pytest.mark.slow
 
 DRIFT, UNAVAILABLE = "SchedulerTopologyDrift", "TopologyLevelsUnavailable"
 KEYS = {

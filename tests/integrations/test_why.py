@@ -1,7 +1,11 @@
 """`grove why` on queues and claims."""
 
+import pytest
+
 from harness.why import explains, heals
 from harness.workloads import clique
+
+pytestmark = pytest.mark.slow
 
 DEVICES = {"spec": {"devices": {"requests": [{"name": "device", "exactly": {"deviceClassName": "gpu"}}]}}}
 

@@ -9,6 +9,8 @@ from harness.disruptions import RECREATE, pairs
 from harness.waiting import eventually
 from harness.workloads import clique, condition, image_of, name_of, uid_of
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def restart(cluster):

@@ -7,6 +7,8 @@ import pytest
 from harness.waiting import eventually
 from harness.workloads import clique, group, name_of, one_active_pod_per_index
 
+pytestmark = pytest.mark.slow
+
 KILLS = 3
 
 

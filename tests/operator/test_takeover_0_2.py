@@ -1,9 +1,13 @@
 """The operator starts on what Grove 0.2 has left."""
 
+import pytest
+
 from harness.coherent import NEW, OLD, coherent_set, gang_of, updated
 from harness.grove_0_2 import EPOCH, THEN, Legacy, entry, generation
 from harness.waiting import eventually
 from harness.workloads import clique, group, image_of, name_of, uid_of
+
+pytestmark = pytest.mark.slow
 
 
 def model(image):

@@ -14,7 +14,7 @@ from simulation.run import Simulation
 from simulation.seeds import seeded, seeds
 from simulation.world import active, label, name, owner, uid
 
-pytestmark = pytest.mark.no_cover
+pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
 
 CONFIG = OperatorConfiguration.model_validate(
     {

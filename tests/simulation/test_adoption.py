@@ -9,6 +9,8 @@ from simulation.run import Simulation
 from simulation.test_coherent import set_images
 from simulation.world import merged, name, owner, uid
 
+pytestmark = pytest.mark.slow
+
 BARE = {"metadata": dict.fromkeys(("ownerReferences", "uid", "resourceVersion", "generation"))}
 
 

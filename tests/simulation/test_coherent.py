@@ -15,7 +15,7 @@ from simulation.seeds import seeds, sparsely_seeded
 from simulation.test_admission import CONFIG, Usher, is_placed
 from simulation.world import label, name, uid
 
-pytestmark = pytest.mark.no_cover
+pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
 
 
 def set_images(sim, cliques, image):

@@ -13,7 +13,7 @@ from simulation.run import Simulation
 from simulation.seeds import seeded, seeds
 
 # Tracing would triple the time, which is better spent on seeds.
-pytestmark = pytest.mark.no_cover
+pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
 
 EDITS = (users.edit_image, users.edit_image, users.edit_image, users.change_strategy, users.recover_pods)
 LOSSES = (users.scale, users.scale_up, users.crash_pod, users.crash_pod, users.evict_pod, users.delete_pod)

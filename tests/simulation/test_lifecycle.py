@@ -10,7 +10,7 @@ from simulation.run import Simulation
 from simulation.seeds import seeded, seeds
 
 # Tracing would triple the time, which is better spent on seeds.
-pytestmark = pytest.mark.no_cover
+pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
 
 HARMLESS = (
     users.scale_up,

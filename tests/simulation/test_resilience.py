@@ -15,7 +15,7 @@ from simulation.seeds import seeds, sparsely_seeded
 from simulation.test_coherent import keeps_budgets, set_images
 from simulation.world import name, uid
 
-pytestmark = pytest.mark.no_cover
+pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
 
 PERIOD, MOST = 30, 2
 

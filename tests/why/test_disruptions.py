@@ -9,6 +9,8 @@ from harness.waiting import eventually
 from harness.why import answer, explains, heals, why
 from harness.workloads import clique, group, name_of
 
+pytestmark = pytest.mark.slow
+
 ONE = {"maxUnavailable": 1}
 RECREATE = {"policy": "RecreateReplica"}
 

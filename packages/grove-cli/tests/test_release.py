@@ -15,7 +15,7 @@ from harness.cluster import running
 from harness.waiting import eventually
 from harness.workloads import clique, pod_clique_set
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 GO_TEMPLATES = """

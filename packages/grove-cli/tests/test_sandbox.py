@@ -14,7 +14,7 @@ from harness.cluster import Cluster
 from harness.reaper import sandbox_folder
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 IDLER = [sys.executable, "-c", "import signal; signal.pause()"]
 

@@ -17,7 +17,7 @@ from harness.cluster import running
 from harness.waiting import eventually
 from harness.workloads import Workloads, clique, pod_clique_set
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 SETS = CRD.path(name="podcliquesets.grove.io")
 CLIQUES = CRD.path(name="podcliques.grove.io")

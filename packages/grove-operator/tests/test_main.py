@@ -13,7 +13,7 @@ import yaml
 
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 COMMAND = [sys.executable, "-m", "grove_operator"]
 _open = urllib.request.build_opener(urllib.request.ProxyHandler({})).open

@@ -9,7 +9,7 @@ from harness.reaper import sandbox_folder
 from harness.waiting import eventually
 from harness.workloads import CHILD_KINDS, Workloads, clique, group, name_of
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 REGISTRATION = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/authorizer-webhook"
 DENIED = r"403 admission webhook \"authorizer.webhooks.grove.io\" denied"

@@ -18,7 +18,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from harness.cluster import Refused
 from harness.waiting import eventually
 
-pytestmark = [pytest.mark.lifecycle, pytest.mark.filterwarnings("ignore:Parsed a serial number")]
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Parsed a serial number")]
 
 SECRET = "grove-webhook-server-cert"
 MANAGED_BY = "app.kubernetes.io/managed-by"

@@ -12,7 +12,7 @@ import pytest
 from grove_webhook.main import main
 from harness.waiting import eventually
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("flag", ["--version", "-v"])

@@ -12,7 +12,7 @@ from grove_webhook._tls.keypairs import new_authority, new_server
 from grove_webhook._tls.renewal import OVERLAP, may_switch, names_for, renew
 from grove_webhook._tls.secret import Contents, Material
 
-pytestmark = pytest.mark.lifecycle
+pytestmark = pytest.mark.slow
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 DAY = timedelta(days=1)
