@@ -33,6 +33,8 @@ _FLAGS = {
         # With no kube-proxy and no DNS, it must reach webhooks and the kubelet by their own addresses.
         "--enable-aggregator-routing": "true",
         "--kubelet-preferred-address-types": "InternalIP",
+        # Unlike the simulated ones, this kubelet signs its own certificate.
+        "--kubelet-certificate-authority": "",
         # Some distributions turn this on, and it asks more of the operator's RBAC.
         "--enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
     },
