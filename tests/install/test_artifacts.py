@@ -17,7 +17,7 @@ def test_the_files_have_one_version_and_the_chart_runs_its_images_from_the_regis
 
     command = [binaries.helm(3), "template", "grove", chart, "--include-crds"]
     rendered = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    assert rendered.count("\nkind: CustomResourceDefinition\n") == 5
+    assert rendered.count("\nkind: CustomResourceDefinition\n") == 6
     assert set(re.findall(r"[\w.:/-]*grove-[a-z-]+:v[\w.-]+", rendered)) == {
         f"{registry}/{image}:v{version}" for image in ("grove-operator", "grove-install-crds", "grove-initc")
     }
