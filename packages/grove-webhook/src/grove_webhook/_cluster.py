@@ -91,7 +91,7 @@ class Cluster:
             if self._clients is None:
                 from kubernetes.client import ApiClient
 
-                # GroveClient cannot watch, so we hold the connection pool that it would have made.
+                # The certificates' watches use the connection pool directly, so we make it ourselves.
                 from grove_api._credentials import load_credentials
                 from grove_api.client import GroveClient
 

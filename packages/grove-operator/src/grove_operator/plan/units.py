@@ -15,7 +15,7 @@ class SetUnit:
 
 @dataclass(frozen=True, slots=True)
 class ReplicaUnit:
-    """One set replica: its Service, autoscalers and groups, and its base gang with those cliques and pods."""
+    """One set replica: its Service, autoscalers, budgets, groups and map, and its anchors with their pods."""
 
     namespace: str
     name: str
