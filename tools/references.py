@@ -132,7 +132,7 @@ def settings(prefix: str, section: BaseModel) -> Iterator[Row]:
             yield from settings(f"{prefix}{key}.", value)
             continue
         if name not in meanings:
-            raise SystemExit(f"configuration.py: give {type(section).__name__}.{name} a docstring")
+            raise SystemExit(f"configuration/_model.py: give {type(section).__name__}.{name} a docstring")
         choices = [code(choice) for choice in get_args(field.annotation) if isinstance(choice, str)]
         among = f" One of {', '.join(choices)}." if len(choices) > 1 else ""
         yield code(prefix + key), code(defaults[key]), meanings[name] + among

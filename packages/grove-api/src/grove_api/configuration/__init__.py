@@ -1,0 +1,52 @@
+"""The file that the operator and the webhook read at start: its model, defaults and checks."""
+
+from grove_api.configuration._loading import load_configuration, parse_configuration
+from grove_api.configuration._model import (
+    DEFAULT_SCHEDULER,
+    SCHEDULERS,
+    Authorizer,
+    Brakes,
+    ClientConnection,
+    Controller,
+    Controllers,
+    Debugging,
+    HealthServer,
+    LeaderElection,
+    Limits,
+    MetricsServer,
+    Network,
+    OperatorConfiguration,
+    ResourceSharingPolicy,
+    Scheduler,
+    SchedulerProfile,
+    Servers,
+    TopologyAwareScheduling,
+    WebhookServer,
+)
+from grove_api.errors import ConfigurationError
+
+__all__ = [
+    "DEFAULT_SCHEDULER",
+    "SCHEDULERS",
+    "Authorizer",
+    "Brakes",
+    "ClientConnection",
+    "ConfigurationError",
+    "Controller",
+    "Controllers",
+    "Debugging",
+    "HealthServer",
+    "LeaderElection",
+    "Limits",
+    "MetricsServer",
+    "Network",
+    "OperatorConfiguration",
+    "ResourceSharingPolicy",
+    "Scheduler",
+    "SchedulerProfile",
+    "Servers",
+    "TopologyAwareScheduling",
+    "WebhookServer",
+    "load_configuration",
+    "parse_configuration",
+]
