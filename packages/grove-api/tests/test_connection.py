@@ -4,11 +4,13 @@ import json
 import os
 import socket
 import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 import yaml
 
-from grove_api import CredentialsError, GroveClient, UnreachableError
+from grove_api import ApiError, CredentialsError, GroveClient, UnreachableError
 
 
 @pytest.fixture(autouse=True)
@@ -136,6 +138,29 @@ def test_a_server_that_never_answers(connect, kubeconfig, port):
     port.listen()
     with pytest.raises(UnreachableError, match=r"no answer within 0\.05s"):
         connect(kubeconfig(), timeout=0.05).pod_cliques.list()
+
+
+@pytest.mark.parametrize(("code", "attempts"), [(429, 4), (413, 1), (500, 1), (503, 1)])
+def test_only_a_write_that_was_turned_away_as_too_busy_is_repeated(connect, kubeconfig, code, attempts):
+    received = []
+
+    class Refuser(BaseHTTPRequestHandler):
+        def do_DELETE(self):
+            received.append(self.path)
+            self.send_response(code)
+            self.send_header("Retry-After", "0")
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Refuser) as server:
+        client = connect(kubeconfig(cluster={"server": f"http://127.0.0.1:{server.server_port}"}))
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            with pytest.raises(ApiError) as raised:
+                client.pod_clique_sets.delete("llm")
+        finally:
+            server.shutdown()
+    assert (raised.value.code, len(received)) == (code, attempts)
 
 
 def test_an_expired_token_is_renewed(connect, control_plane, kubeconfig, real_cluster, space, tmp_path):

@@ -10,6 +10,8 @@ from grove_api._protocol import BUSY, BUSY_RETRIES, Endpoint, Lines, Request
 from grove_api.errors import GroveError
 
 _RETRIES = urllib3.Retry(
+    # With a total, urllib3 also repeats a 413 or 503 that has a Retry-After.
+    total=None,
     connect=0,
     read=False,
     other=0,
