@@ -4349,6 +4349,7 @@ spec:
                 required:
                 - containers
                 type: object
+                x-kubernetes-map-type: atomic
               replicas:
                 description: The number of pods. In a set's template 0 means 1; scale the PodClique to idle it.
                 format: int32
@@ -8892,6 +8893,7 @@ spec:
                 required:
                 - containers
                 type: object
+                x-kubernetes-map-type: atomic
               replicas:
                 description: The number of pods. In a set's template 0 means 1; scale the PodClique to idle it.
                 format: int32

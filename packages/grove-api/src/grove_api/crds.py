@@ -48,11 +48,16 @@ def custom_resource_definition(model: type[Resource]) -> dict[str, Any]:
             "statusReplicasPath": ".status.replicas",
             "labelSelectorPath": served.scale_selector,
         }
+    schema = inlined(model_schema(model))
+    if model is PodClique:
+        # Only the operator writes it. With one entry in managedFields instead of one for each of its fields, a
+        # PodClique is a third smaller, and that much cheaper for the API server to write.
+        schema["properties"]["spec"]["properties"]["podSpec"]["x-kubernetes-map-type"] = "atomic"
     version = {
         "served": True,
         "subresources": subresources,
         "additionalPrinterColumns": [_column(column) for column in (*served.columns, _AGE)],
-        "schema": {"openAPIV3Schema": inlined(model_schema(model))},
+        "schema": {"openAPIV3Schema": schema},
     }
     manifest = {
         "apiVersion": "apiextensions.k8s.io/v1",
