@@ -1,7 +1,10 @@
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+import aiohttp
 import pytest
 
+from grovectl.sandbox.kubelets import Kubelets
 from harness.waiting import eventually
 
 
@@ -40,6 +43,21 @@ def test_a_scheduled_pod_turns_ready_and_its_deletion_finishes(control_plane, po
 
     control_plane.request("DELETE", f"{pods}/a")
     eventually(lambda: not control_plane.request("GET", pods)["items"])
+
+
+async def test_a_deletion_that_the_api_server_left_half_done_is_finished(control_plane, pods):
+    """No request leaves a pod so, only a fault between the server's two writes. So the event is made up."""
+    started(control_plane, pods, pod("a"))
+    seen = control_plane.request("GET", f"{pods}/a")
+    seen["metadata"] |= {"deletionTimestamp": "2026-01-01T00:00:00Z", "deletionGracePeriodSeconds": 0}
+    api = control_plane.sandbox.api()
+    connector, headers = aiohttp.TCPConnector(ssl=api.trust), {"Authorization": f"Bearer {api.token}"}
+    async with aiohttp.ClientSession(api.url, connector=connector, headers=headers) as http:
+        kubelets = Kubelets(http, api, control_plane.sandbox.credentials.authority, 0)
+        worker = asyncio.create_task(kubelets._work())
+        kubelets._observe_pod(seen, False)
+        await asyncio.to_thread(eventually, lambda: not control_plane.request("GET", pods)["items"])
+        worker.cancel()
 
 
 def test_a_never_ready_image_runs_unready(control_plane, pods):

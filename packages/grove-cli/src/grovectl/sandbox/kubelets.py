@@ -119,7 +119,10 @@ class Kubelets:
         if gone or not self._needs_us(pod):
             self._waiting.pop(uid, None)
             return
-        if self._is_doomed(pod) or not pod_status.awaits_start(pod):
+        if pod["metadata"].get("deletionGracePeriodSeconds") == 0:
+            # The API server notes that and then removes the pod, unless it or etcd stops in between.
+            self._schedule(uid, _RETRY_SECONDS)
+        elif self._is_doomed(pod) or not pod_status.awaits_start(pod):
             self._due.put_nowait(uid)
         elif uid not in self._waiting:
             self._schedule(uid, self._start_delay)
@@ -143,9 +146,10 @@ class Kubelets:
         return "deletionTimestamp" in pod["metadata"] or pod["spec"]["nodeName"] in self._failed_since
 
     def _needs_us(self, pod: Json) -> bool:
-        if "deletionTimestamp" in pod["metadata"]:
-            # With no grace period left, only finalizers hold a pod, and those are not a kubelet's business.
-            return bool(pod["metadata"].get("deletionGracePeriodSeconds"))
+        metadata = pod["metadata"]
+        if "deletionTimestamp" in metadata:
+            # Finalizers are not a kubelet's business.
+            return bool(metadata.get("deletionGracePeriodSeconds")) or not metadata.get("finalizers")
         return self._is_doomed(pod) or _has_news(pod)
 
     def _schedule(self, uid: str, delay: float) -> None:
