@@ -1,8 +1,11 @@
 """A whole sandbox with the authorizer on, and no exempt users."""
 
+from dataclasses import replace
+
 import pytest
 
 from grovectl.sandbox import install
+from grovectl.sandbox.api import RequestFailed
 from grovectl.sandbox.cluster import Sandbox
 from harness.cluster import Cluster, Refused
 from harness.reaper import sandbox_folder
@@ -141,3 +144,11 @@ def test_while_the_webhook_is_down_only_the_operator_gets_through(guarded, admin
         admin.patch("pclq", "app-0-a", EDIT)
     admin.scale("pcs", "app", 2)
     admin.ready("app-0-a-0", "app-1-a-0")
+
+
+def test_a_failed_read_is_not_taken_for_an_absent_authorizer(control_plane, tmp_path):
+    (config := tmp_path / "config.yaml").write_text("authorizer: {enabled: false}")
+    api = control_plane.sandbox.api()
+    assert not install.converge_authorizer(api, "", config)
+    with pytest.raises(RequestFailed, match="401"):
+        install.converge_authorizer(replace(api, token="expired"), "", config)

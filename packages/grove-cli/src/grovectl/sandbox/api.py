@@ -40,6 +40,16 @@ class Server:
         path = f"{collection}/{manifest['metadata']['name']}?fieldManager=grove-sandbox&force=true"
         self._send("PATCH", path, manifest, APPLY_PATCH, timeout=60)
 
+    def has(self, path: str) -> bool:
+        """Whether the object exists. Unlike `answers`, this takes no silence or failure for a no."""
+        try:
+            self.request("GET", path)
+        except RequestFailed as error:
+            if error.status != 404:
+                raise
+            return False
+        return True
+
     def answers(self, path: str) -> bool:
         try:
             self._send("GET", path, None, JSON, timeout=2)

@@ -70,7 +70,7 @@ def converge_authorizer(api: Server, url: str, operator_config: Path) -> bool:
         enabled = load_configuration(operator_config).authorizer.enabled
     except ConfigurationError as error:
         raise CommandError(str(error)) from error
-    registered = api.answers(_AUTHORIZER)
+    registered = api.has(_AUTHORIZER)
     if enabled:
         _register(api, "Validating", "authorizer", _authorizer(url))
     elif registered:
