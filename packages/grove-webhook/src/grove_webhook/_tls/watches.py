@@ -1,4 +1,8 @@
-"""Tells when one named object may have changed. At rest it makes no request but its watch."""
+"""Tells when one named object may have changed. At rest it makes no request but its watch.
+
+`GroveClient.watch` would lose changes here. An empty list yields nothing, so a deletion just before it would go
+unseen. And it retries a broken watch in silence, where the certificates must be read again all the same.
+"""
 
 import threading
 from collections.abc import Callable
