@@ -18,7 +18,6 @@ class Seen:
     method: str
     path: str
     query: dict[str, str]
-    headers: dict[str, str]
 
     @property
     def verb(self):
@@ -82,7 +81,7 @@ class Proxy:
             flowing.clear()
 
     async def handle(self, request):
-        seen = Seen(request.method, request.path, dict(request.query), dict(request.headers))
+        seen = Seen(request.method, request.path, dict(request.query))
         await request.read()
         self.seen.append(seen)
         faults = self._faults.get(seen.verb)

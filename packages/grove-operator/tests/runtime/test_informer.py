@@ -132,8 +132,10 @@ async def test_a_stalled_watch_is_noticed(notes, proxy):
 async def test_bookmarks_move_a_quiet_watch_forward(notes, proxy, control_plane, namespace, until):
     await notes.follow(watch_seconds=4)
     unselected = control_plane.request("POST", CONFIG_MAPS.path(namespace), {"metadata": {"name": "other"}})
-    await until(lambda: proxy.count("watch") == 2)
-    assert int(proxy.seen[-1].query["resourceVersion"]) >= int(unselected["metadata"]["resourceVersion"])
+    version = int(unselected["metadata"]["resourceVersion"])
+    # The server sends a bookmark some 2 s before a watch ends, so the first may come too early, or not at all.
+    await until(lambda: int(proxy.seen[-1].query.get("resourceVersion", 0)) >= version)
+    assert proxy.count("list") == 1
 
 
 @pytest.mark.parametrize("status", [410, 503])

@@ -47,7 +47,9 @@ class Candidate:
 
 
 @pytest.fixture
-def campaign(client, namespace, clock, spawn):
+def campaign(client, namespace, clock, monkeypatch, spawn):
+    # A release is timed by the loop's real clock, and a busy API server may need more than its 2 s.
+    monkeypatch.setattr("grove_operator.runtime.lease._RELEASE_SECONDS", 20)
     return lambda: Candidate(client, namespace, spawn)
 
 

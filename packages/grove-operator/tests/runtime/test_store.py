@@ -58,6 +58,39 @@ def test_a_summary_is_computed_again_only_when_its_records_change(store):
     assert computed == [1, 2, 1, 0]
 
 
+def test_a_lasting_summary_outlives_all_but_comings_and_goings(store):
+    computed = []
+
+    def living(records):
+        computed.append(sorted(record.name for record in records if not record.terminating))
+
+    for record in (
+        pod("a", 1, owner="x"),
+        pod("a", 2, owner="x"),
+        pod("b", 3, owner="x"),
+        pod("b", 4, owner="x", terminating=True),
+        pod("b", 5, owner="x", uid="successor"),
+        pod("a", 6, owner="y"),
+    ):
+        store.changed(record)
+        store.derive("owner", "x", living, lasting=True)
+    assert computed == [["a"], ["a", "b"], ["a"], ["a", "b"], ["b"]]
+
+
+def test_a_journal_has_what_came_changed_or_went_and_ends_with_the_last_record(store):
+    relist(store, [pod(name, 1, owner="x") for name in ("same", "changed", "gone", "moved")], 1)
+    journal = store.journal("owner", "x")
+    assert journal == {}
+    relist(store, [pod("same", 1, owner="x"), pod("changed", 2, owner="x"), pod("moved", 3, owner="y")], 3)
+    store.changed(pod("new", 4, owner="x"))
+    assert store.journal("owner", "x") is journal
+    assert sorted(record.name for record in journal.values()) == ["changed", "gone", "moved", "new"]
+    relist(store, [], 5)
+    assert store.journal("owner", "x") is None
+    store.changed(pod("new", 6, owner="x"))
+    assert store.journal("owner", "x") is not journal
+
+
 def test_a_list_reports_only_differences(store, changes):
     relist(store, [pod("same", 1), pod("changed", 2), pod("gone", 3)], 3)
     changes.clear()

@@ -9,8 +9,9 @@ Only `run` and `drain` await, and never between two changes of that state.
 
 import asyncio
 import contextlib
+import math
 import time
-from collections import OrderedDict, deque
+from collections import Counter, OrderedDict, deque
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Generic, TypeVar
 
@@ -44,7 +45,12 @@ class WorkQueue(Generic[K]):
         self._group_of = group_of
         self._name = name
         self._controller_of = controller_of or (lambda key: name)
-        self._groups: OrderedDict[Hashable, deque[K]] = OrderedDict()
+        self._groups: dict[Hashable, deque[K]] = {}
+        self._turns: OrderedDict[Hashable, None] = OrderedDict()
+        """The groups that have a ready key. `_available` and `_withheld` together count them."""
+        self._withheld = 0
+        self._busy: Counter[Hashable] = Counter()
+        self._unreserved = math.inf
         self._ready: set[K] = set()
         self._running: set[K] = set()
         self._resting: dict[K, asyncio.TimerHandle] = {}
@@ -65,8 +71,9 @@ class WorkQueue(Generic[K]):
             self._marked.add(key)
         elif key not in self._ready:
             self._ready.add(key)
-            self._groups.setdefault(self._group_of(key), deque()).append(key)
-            self._available.release()
+            group = self._group_of(key)
+            self._groups.setdefault(group, deque()).append(key)
+            self._offer(group)
 
     def add_after(self, key: K, seconds: float) -> None:
         """Mark a key later. Only its earliest timer is kept, so a handler asks again on every run."""
@@ -90,8 +97,12 @@ class WorkQueue(Generic[K]):
             earlier.cancel()
         self._resting[key] = asyncio.get_running_loop().call_later(max(seconds, 0), self._wake, key)
 
-    async def run(self, handle: Callable[[K], Awaitable[None]], workers: int) -> None:
-        """Handle keys until cancelled. A key whose handler raises is retried, with back-off."""
+    async def run(self, handle: Callable[[K], Awaitable[None]], workers: int, *, reserve: int = 0) -> None:
+        """Handle keys until cancelled. A key whose handler raises is retried, with back-off.
+
+        The last `reserve` workers are kept for groups that have no key running.
+        """
+        self._unreserved = workers - reserve
         depth = metrics.QUEUE_DEPTH.labels(self._name)
         depth.set_function(self.__len__)
         try:
@@ -116,25 +127,50 @@ class WorkQueue(Generic[K]):
             await self._available.acquire()
             if self._draining:
                 continue
-            key = self._take()
+            if (key := self._take()) is None:
+                self._withheld += 1
+                continue
             try:
                 await self._handle(handle, key)
             finally:
-                self._running.remove(key)
+                self._finish(key)
                 self._requeue_if_marked(key)
                 if self._draining and not self._running:
                     self._drained.set()
             # A handler with nothing to write never suspends.
             await asyncio.sleep(0)
 
-    def _take(self) -> K:
-        group, keys = self._groups.popitem(last=False)
-        key = keys.popleft()
-        if keys:
-            self._groups[group] = keys
+    def _offer(self, group: Hashable) -> None:
+        if group in self._groups and group not in self._turns:
+            self._turns[group] = None
+            self._available.release()
+
+    def _take(self) -> K | None:
+        has_room = len(self._running) < self._unreserved
+        for group in self._turns:
+            if has_room or group not in self._busy:
+                break
+        else:
+            return None
+        del self._turns[group]
+        key = self._groups[group].popleft()
+        if not self._groups[group]:
+            del self._groups[group]
         self._ready.remove(key)
         self._running.add(key)
+        self._busy[group] += 1
+        self._offer(group)
         return key
+
+    def _finish(self, key: K) -> None:
+        group = self._group_of(key)
+        self._running.remove(key)
+        self._busy[group] -= 1
+        if not self._busy[group]:
+            del self._busy[group]
+        for _ in range(self._withheld):
+            self._available.release()
+        self._withheld = 0
 
     async def _handle(self, handle: Callable[[K], Awaitable[None]], key: K) -> None:
         controller, began, result = self._controller_of(key), time.monotonic(), "success"

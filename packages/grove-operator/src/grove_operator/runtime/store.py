@@ -29,11 +29,20 @@ _Key = tuple[str, str]
 
 
 class _Bucket(Generic[R]):
-    __slots__ = ("derived", "records")
+    __slots__ = ("changes", "derived", "lasting", "records")
 
     def __init__(self) -> None:
         self.records: dict[_Key, R] = {}
         self.derived: dict[Callable[..., Any], object] | None = None
+        self.lasting: dict[Callable[..., Any], object] | None = None
+        self.changes: dict[_Key, R] | None = None
+
+    def note(self, key: _Key, record: R, *, came_or_went: bool) -> None:
+        self.derived = None
+        if came_or_went:
+            self.lasting = None
+        if self.changes is not None:
+            self.changes[key] = record
 
 
 class Store(Generic[R]):
@@ -54,6 +63,9 @@ class Store(Generic[R]):
     def __iter__(self) -> Iterator[R]:
         return iter(self._records.values())
 
+    def has_watched(self, version: int) -> bool:
+        return version <= self._watched
+
     def get(self, namespace: str, name: str) -> R | None:
         return self._records.get((namespace, name))
 
@@ -66,16 +78,35 @@ class Store(Generic[R]):
         """Those under which the index has a record. A live view too."""
         return self._buckets[index].keys()
 
-    def derive(self, index: str, key: Hashable, summarise: Callable[[Collection[R]], T]) -> T:
-        """`summarise(find(index, key))`, computed again only after one of those records has changed."""
+    def derive(
+        self, index: str, key: Hashable, summarise: Callable[[Collection[R]], T], *, lasting: bool = False
+    ) -> T:
+        """`summarise(find(index, key))`, computed again only after one of those records has changed.
+
+        A `lasting` summary reads only what follows from their names, and whether they are terminating. So it
+        outlives their other changes.
+        """
         bucket = self._buckets[index].get(key)
         if bucket is None:
             return summarise(())
-        if bucket.derived is None:
-            bucket.derived = {}
-        if summarise not in bucket.derived:
-            bucket.derived[summarise] = summarise(bucket.records.values())
-        return cast(T, bucket.derived[summarise])
+        if lasting:
+            known = bucket.lasting = bucket.lasting or {}
+        else:
+            known = bucket.derived = bucket.derived or {}
+        if summarise not in known:
+            known[summarise] = summarise(bucket.records.values())
+        return cast(T, known[summarise])
+
+    def journal(self, index: str, key: Hashable) -> dict[_Key, R] | None:
+        """The records of `find(index, key)` that have come, changed or gone since its one reader cleared it.
+
+        It begins when it is first asked for, and ends with the last record. So a reader that gets another journal
+        than before, or None, knows nothing of the time between.
+        """
+        bucket = self._buckets[index].get(key)
+        if bucket and bucket.changes is None:
+            bucket.changes = {}
+        return bucket.changes if bucket else None
 
     # What the watch reports.
 
@@ -166,23 +197,18 @@ class Store(Generic[R]):
             del self._records[key]
         else:
             self._records[key] = new
+        stays = old is not None and new is not None and old.terminating == new.terminating
         for index, key_of in self._keys_of.items():
-            self._move(
-                self._buckets[index], key, key_of(old) if old else None, key_of(new) if new else None, new
-            )
+            buckets = self._buckets[index]
+            before, after = key_of(old) if old else None, key_of(new) if new else None
+            if old and before is not None and before != after:
+                bucket = buckets[before]
+                del bucket.records[key]
+                bucket.note(key, old, came_or_went=True)
+                if not bucket.records:
+                    del buckets[before]
+            if new and after is not None:
+                bucket = buckets.get(after) or buckets.setdefault(after, _Bucket())
+                bucket.records[key] = new
+                bucket.note(key, new, came_or_went=before != after or not stays)
         self.on_change(old, new)
-
-    @staticmethod
-    def _move(
-        buckets: dict[Hashable, _Bucket[R]], key: _Key, before: Hashable, after: Hashable, new: R | None
-    ) -> None:
-        if before is not None and before != after:
-            bucket = buckets[before]
-            del bucket.records[key]
-            bucket.derived = None
-            if not bucket.records:
-                del buckets[before]
-        if after is not None and new is not None:
-            bucket = buckets.get(after) or buckets.setdefault(after, _Bucket())
-            bucket.records[key] = new
-            bucket.derived = None
