@@ -1,0 +1,25 @@
+"""From the API server's JSON to records, skipping without a copy all that the plan does not read."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from msgspec import Raw
+
+from grove_operator.placement.nodes import decode_node
+from grove_operator.plan import kinds
+from grove_operator.plan.decoding.objects import decode_object, decode_set
+from grove_operator.plan.decoding.pods import decode_other_pod, decode_pod
+from grove_operator.runtime.resources import Resource
+
+Decoder = Callable[[bytes | Raw], Any]
+
+
+def decoder(resource: Resource, *, with_seats: bool = False) -> Decoder:
+    own: dict[Resource, Decoder] = {
+        kinds.POD: partial(decode_pod, with_seats),
+        kinds.OTHER_POD: decode_other_pod,
+        kinds.NODE: decode_node,
+        kinds.SET: decode_set,
+    }
+    return own.get(resource) or partial(decode_object, resource)
