@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from harness.cluster import running
-from harness.gangs import NODES, SAMPLE, Gangs, Site
+from harness.gangs import NODES, SAMPLE, Gangs, Site, workers
 from harness.waiting import eventually
 
 
@@ -33,3 +33,16 @@ def user(cluster, site):
             cluster.request("DELETE", gangs.path(kind))
     # The next test counts on every GPU, and on an empty line.
     eventually(lambda: not any(gangs.all(kind) for kind in ("pclq", "pg", "pod")))
+
+
+@pytest.fixture
+def overtaken(user, site):
+    """`large` waits for all four GPUs. Two are free, and the younger `second` has the others."""
+    site.nodes(2, 2)
+    user.run(workers(2), name="first")
+    user.submit("large", workers(4))
+    user.waits("large-0")
+    user.age()
+    # No GPU is left idle while the large gang waits for an older one.
+    user.run(workers(2), name="second")
+    user.remove("first")

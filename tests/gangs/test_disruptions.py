@@ -62,6 +62,7 @@ def test_suspension_takes_only_the_pods_and_resuming_starts_them_as_a_gang(user,
         return {uid_of(each): each.get("spec", {}).get("replicas") for k in kinds for each in user.all(k)}
 
     def warnings():
+        user.flush_events()
         return {name_of(e): e["message"] for e in user.all("event") if e["type"] == "Warning"}
 
     before, earlier = objects(), warnings()

@@ -2,6 +2,8 @@
 
 from contextlib import contextmanager
 
+import pytest
+
 from harness.gangs import holds_nothing, workers
 from harness.workloads import name_of
 
@@ -37,16 +39,8 @@ def test_priority_goes_first_and_then_age(user, site, cluster):
             user.runs(first, 2)
 
 
+@pytest.mark.usefixtures("overtaken")
 def test_a_stream_of_small_gangs_does_not_starve_a_large_one(user, site):
-    site.nodes(2, 2)
-    user.run(workers(2), name="first")
-    user.submit("large", workers(4))
-    user.waits("large-0")
-    user.age()
-    # No GPU is left idle while the large gang waits for an older one.
-    user.run(workers(2), name="second")
-    user.remove("first")
-
     with user.watching(holds_nothing("third", "fourth"), site.never_overbooked):
         user.submit("third", workers(2))
         user.waits("third-0", "WaitingInLine", saying="large-0")

@@ -1,11 +1,11 @@
 """A placement is a prediction. When it fails, no gang stays half placed."""
 
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from harness.cluster import Refused
 from harness.gangs import holds_nothing, node_of, released, workers
 from harness.waiting import eventually
-from harness.workloads import name_of, uid_of
+from harness.workloads import Watch, condition, name_of, uid_of
 
 ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 
@@ -55,6 +55,10 @@ def uids(pods):
     return set(map(uid_of, pods))
 
 
+def is_backing_off(gang):
+    return condition(gang, "Scheduled").items() >= {"status": "False", "reason": "RetryBackOff"}.items()
+
+
 def retried(user):
     [event, *_] = eventually(lambda: user.events("PlacementRetried"))
     assert (event["type"], event["involvedObject"]["name"]) == ("Warning", "app-0")
@@ -63,7 +67,7 @@ def retried(user):
 
 def test_a_stolen_node_ends_in_a_retry_and_not_in_half_a_gang(user, site, cluster):
     stolen, _ = site.nodes(1, 1)
-    with user.watching(site.never_overbooked) as watch:
+    with user.watching(site.never_overbooked) as watch, closing(Watch(user, "pg")) as gangs:
         cluster.stop("scheduler")
         user.submit("app", workers(2))
         eventually(lambda: len(released(user.members("app"))) == 2)
@@ -72,7 +76,8 @@ def test_a_stolen_node_ends_in_a_retry_and_not_in_half_a_gang(user, site, cluste
         cluster.start("scheduler")
 
         retried(user)
-        user.waits("app-0", "RetryBackOff")
+        # The back-off is hardly longer than the wait for the event, so polling could miss it.
+        gangs.until(lambda: any(is_backing_off(gang) for _, gang in gangs.events))
         user.waits("app-0", saying="1 free")
         assert any(uid_of(pod) in first and "nodeName" in pod["spec"] for _, pod in watch.events)
         assert not released(user.members("app"))
@@ -129,4 +134,7 @@ def test_a_release_that_cannot_be_finished_is_taken_back(user, site):
             user.submit("app", workers(3))
             half = user.runs("app", 2)
             retried(user)
+            # They may be of a second try, which would be finished if the refusal ended now.
+            for pod in half:
+                user.gone("pod", name_of(pod))
         assert not uids(user.runs("app", 3)) & uids(half)

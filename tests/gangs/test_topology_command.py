@@ -40,6 +40,7 @@ def test_it_shows_the_room_that_gang_admission_sees(cluster, user, site, topolog
     user.waits("big-0", saying="block-0/rack-0, has 4 free")
     user.submit("app", workers(4), topologyConstraint=IN_ONE_RACK)
     user.runs("app", 4)
+    user.condition("pg", "app-0", "Scheduled", "True")
     user.waits("big-0", saying="needs 5 nvidia.com/gpu in one rack")
 
     found = json.loads(topology("-o", "json"))

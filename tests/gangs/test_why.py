@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime
 
+import pytest
+
 from grovectl.sandbox import failures
 from harness.gangs import IN_ONE_RACK, RACK, workers
 from harness.waiting import eventually
@@ -55,14 +57,8 @@ def test_a_gated_pod_is_told_of_the_quota_that_keeps_its_gang_incomplete(user, s
     assert relations(root) == ["is released with", "has"]
 
 
-def test_a_gang_that_fits_is_told_for_whom_its_room_is_kept(user, site):
-    site.nodes(2, 2)
-    user.run(workers(2), name="first")
-    user.submit("large", workers(4))
-    user.waits("large-0")
-    user.age()
-    user.run(workers(2), name="second")
-    user.remove("first")
+@pytest.mark.usefixtures("overtaken")
+def test_a_gang_that_fits_is_told_for_whom_its_room_is_kept(user):
     user.submit("app", workers(2))
     explains(user, "app", "WaitingInLine", saying="large-0", remedy="priority")
 
@@ -72,6 +68,7 @@ def test_a_gang_that_backs_off_after_a_retry(user, site):
     user.waits("app-0")
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     user.patch("pg", "app-0/status", {"status": {"placementRetries": 8, "lastPlacementRetry": now}})
+    user.flush_events()  # Gangs and nodes come by separate watches, and the gang must be seen first.
     site.nodes(1)
     explains(user, "app", "RetryBackOff", saying="not placed yet", remedy="events")
 

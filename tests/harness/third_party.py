@@ -216,15 +216,6 @@ class Tenant(Workloads):
             later.submit(clique("a"))
             eventually(lambda: bool(later.pods()))
 
-    @contextmanager
-    def slow_shutdowns(self) -> Iterator[None]:
-        """Deleted pods stay terminating until the block ends, or their grace period."""
-        self.cluster.stop("kubelets")
-        try:
-            yield
-        finally:
-            self.cluster.start("kubelets")
-
     def terminating(self, kind: str) -> set[str]:
         return {name_of(found) for found in self.all(kind) if "deletionTimestamp" in found["metadata"]}
 

@@ -309,6 +309,24 @@ class Workloads:
     def events(self, reason: str) -> list[Json]:
         return [event for event in self.all("event") if event["reason"] == reason]
 
+    def flush_events(self) -> None:
+        """Return once a later set has come, had its events and gone, so the operator holds back no older event."""
+        with self.cluster.namespace() as elsewhere:
+            later = Workloads(self.cluster, elsewhere)
+            later.run(clique("m"))
+            eventually(lambda: later.events("PodCreateSuccessful"))
+            later.delete("pcs", "app")
+            eventually(lambda: not later.all("pod"))
+
+    @contextmanager
+    def slow_shutdowns(self) -> Iterator[None]:
+        """Deleted pods stay terminating until the block ends, or their grace period."""
+        self.cluster.stop("kubelets")
+        try:
+            yield
+        finally:
+            self.cluster.start("kubelets")
+
     @contextmanager
     def watching(self, *invariants: Invariant) -> Iterator["Watch"]:
         """Check the `invariants` on the namespace's pods after every pod event until the block ends."""

@@ -1,10 +1,9 @@
 """The operator says little while it works, and nothing at rest."""
 
 import re
-from itertools import count
 
 from harness.waiting import eventually
-from harness.workloads import Workloads, clique, group, name_of, pod_clique_set
+from harness.workloads import clique, group
 
 
 def counted(events):
@@ -45,27 +44,20 @@ def test_a_set_at_rest_costs_no_request_even_when_looked_at_again(user, cluster)
     user.ready("app-0-a-0", "app-0-g-0-w-0", "app-0-g-1-w-0")
     user.condition("pcsg", "app-0-g", "MinAvailableBreached", "False", "2 of 2")
 
-    with cluster.namespace() as elsewhere:
-        markers, serial = Workloads(cluster, elsewhere), count()
+    def requests():
+        """Those about the set, whose events are the last thing written."""
+        user.flush_events()
+        found = (f"{event['verb']} {event['requestURI']}" for event in cluster.operator_requests())
+        return [request for request in found if f"/{user.namespace}/" in request]
 
-        def requests():
-            """Those about the set, once a later set has had its events, which are the last thing written."""
-            marker = name_of(markers.create("pcs", pod_clique_set(clique("m"), name=f"marker{next(serial)}")))
-            markers.settled(marker)
-            eventually(lambda: any(marker in e["message"] for e in markers.events("PodCreateSuccessful")))
-            found = (f"{event['verb']} {event['requestURI']}" for event in cluster.operator_requests())
-            return [request for request in found if f"/{user.namespace}/" in request]
+    at_rest = len(requests())
+    assert at_rest
+    user.patch("pcs", "app", {"metadata": {"annotations": {"grove.io/reconcile-trigger": "1"}}})
+    assert requests()[at_rest:] == []
 
-        at_rest = len(requests())
-        assert at_rest
-        user.patch("pcs", "app", {"metadata": {"annotations": {"grove.io/reconcile-trigger": "1"}}})
-        assert requests()[at_rest:] == []
-
-        cluster.stop("operator")
-        before = len(cluster.operator_requests())
-        cluster.start("operator")
-        assert requests()[at_rest:] == []
-        lists = [
-            e["objectRef"]["resource"] for e in cluster.operator_requests()[before:] if e["verb"] == "list"
-        ]
-        assert len(lists) == len(set(lists))
+    cluster.stop("operator")
+    before = len(cluster.operator_requests())
+    cluster.start("operator")
+    assert requests()[at_rest:] == []
+    lists = [e["objectRef"]["resource"] for e in cluster.operator_requests()[before:] if e["verb"] == "list"]
+    assert len(lists) == len(set(lists))

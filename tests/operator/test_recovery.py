@@ -1,8 +1,8 @@
 """Gang termination takes what has run and stays broken, once, and nothing else."""
 
-from contextlib import contextmanager
 from datetime import datetime
 
+from harness.disruptions import ranks
 from harness.waiting import eventually
 from harness.workloads import GATE, clique, condition, gates, group, name_of, pod_clique_set, uid_of
 
@@ -50,7 +50,7 @@ def test_a_broken_group_replica_is_recreated_alone_while_the_others_make_up_the_
     user.run(
         clique("front"), clique("ldr"), clique("w"), group("g", "ldr", "w", replicas=2), terminationDelay="1s"
     )
-    before = user.pods()
+    before = user.ready("app-0-front-0", *ranks(0, 1))
     with user.watching() as watch:
         user.crash(before["app-0-g-0-w-0"], recovers=False)
         user.replacement(before["app-0-g-0-w-0"])
@@ -143,17 +143,7 @@ def test_recovering_ends_the_countdown(user):
     assert not {"failingSince", "terminationDueAt"} & user.status("pclq", "app-0-a").keys()
 
 
-@contextmanager
-def slow_deaths(cluster):
-    """Without its kubelet, a deleted pod stays for its grace period."""
-    cluster.stop("kubelets")
-    try:
-        yield
-    finally:
-        cluster.start("kubelets")
-
-
-def test_new_ranks_stay_gated_until_every_old_rank_is_gone_or_past_its_grace_period(user, cluster):
+def test_new_ranks_stay_gated_until_every_old_rank_is_gone_or_past_its_grace_period(user):
     def entries(image):
         patient = {"terminationGracePeriodSeconds": 600}
         return clique("ldr", container={"image": image}), clique("w", pod=patient), group("g", "ldr", "w")
@@ -162,7 +152,7 @@ def test_new_ranks_stay_gated_until_every_old_rank_is_gone_or_past_its_grace_per
     leader, worker = (user.pods()[f"app-0-g-0-{name}-0"] for name in ("ldr", "w"))
     user.patch("pod", name_of(worker), {"metadata": {"finalizers": ["example.com/hold"]}})
     with user.recording() as moments:
-        with slow_deaths(cluster):
+        with user.slow_shutdowns():
             user.edit(*entries("server:2"))
             eventually(lambda: list(map(gates, user.pods().values())) == [[GATE], [GATE]])
             user.delete("pod", name_of(leader), gracePeriodSeconds=0)

@@ -22,6 +22,11 @@ def both(image, replicas=2, **rolling):
     )
 
 
+def all_serving(user, replicas=2):
+    """Of `both`. A set has settled as soon as its group has one replica that serves."""
+    return user.ready(*(name for n in range(replicas) for name in (f"app-0-a-{n}", f"app-0-g-{n}-w-0")))
+
+
 def images(user):
     return sorted(map(image_of, user.pods().values()))
 
@@ -44,7 +49,7 @@ def uids(user):
 
 def test_ready_pods_that_each_crashed_once_are_replaced_one_at_a_time(user):
     user.run(*both("server:1"))
-    for pod in user.pods().values():
+    for pod in all_serving(user).values():
         user.crash(pod, recovers=True)
     with user.recording() as moments:
         user.edit(*both("server:2"))
@@ -107,7 +112,8 @@ def test_a_broken_template_stalls_and_says_so_until_a_corrected_one_gets_past_it
         for kind, name in ("pclq", "app-0-a"), ("pcsg", "app-0-g"), ("pcs", "app"):
             stalled = user.condition(kind, name, UPDATING, "Unknown", "maxUnavailable (1) lets no more go")
             assert stalled["reason"] == "ProgressDeadlineExceeded"
-        assert images(user) == [BROKEN, BROKEN, "server:1", "server:1"]
+        # The deadline may pass before the group replica has been made anew.
+        eventually(lambda: images(user) == [BROKEN, BROKEN, "server:1", "server:1"])
         assert user.status("pcs", "app")["observedGeneration"] == 1
 
         user.edit(*both("server:2"))
@@ -184,6 +190,7 @@ def test_on_delete_ends_an_update_where_it_is_and_rolling_recreate_takes_it_up_a
 
 def test_killing_the_operator_during_an_update_neither_stops_it_nor_breaks_its_budget(user, cluster):
     user.run(*both("server:1", 3))
+    all_serving(user, 3)
     with user.recording() as moments, user.watching() as watch:
         user.edit(*both("server:2", 3))
         watch.until(watch.added)

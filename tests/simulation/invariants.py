@@ -204,6 +204,7 @@ async def check_silent(sim):
     """At rest nothing is due, and a new operator finds nothing to write."""
     assert not sim.process.snapshot.failures
     assert not sim.process.snapshot.unvisited
+    assert not sim.process.snapshot.established
     await sim.restart()
     await sim.settle()
     assert sim.process.writes == []

@@ -41,9 +41,9 @@ def schedule(world, pod):
     return None if "status" in pod else change({"status": {"conditions": [refusal]}})
 
 
-def steal_gpus(sim):
+def steal_gpus(sim, node=None):
     """An outside workload takes all that is free on one node, reserved or not."""
-    node = name(sim.random.choice(sim.world.all(kinds.NODE)))
+    node = node or name(sim.random.choice(sim.world.all(kinds.NODE)))
     for _ in range(free_gpus(sim.world, node)):
         spec = {"nodeName": node, "containers": [{"name": "main", "resources": ONE_GPU}]}
         sim.world.create(kinds.OTHER_POD, {"metadata": {"name": f"thief-{sim.world.version}"}, "spec": spec})

@@ -42,6 +42,16 @@ class Simulation:
                 self._advance()
             await self.process.breathe()
 
+    async def suffer(self, edits, losses, *, chance_of_edit):
+        """One of them, and then some faults. The operator sees a loss at once, so that budgets can be judged."""
+        if self.random.random() < chance_of_edit:
+            self.random.choice(edits)(self)
+        else:
+            await self.catch_up()
+            self.random.choice(losses)(self)
+            await self.catch_up()
+        await self.stumble(self.random.choice((0, 30, 150, 500)))
+
     async def catch_up(self):
         """Let the operator finish what it has begun, and see all that has happened."""
         process = self.process
@@ -53,6 +63,18 @@ class Simulation:
             await process.breathe()
         for resource in process.lagging():
             process.deliver(resource, len(self.world.log[resource]))
+
+    async def until(self, condition):
+        """Run without faults, and stop right after the step that makes `condition` true."""
+        self._stalled = set()
+        for _ in range(20_000):
+            await self.process.breathe()
+            if condition():
+                return
+            if not self._advance() and not self.process.running:
+                assert self.process.timers, "it came to rest first"
+                self.world.now = max(self.world.now, min(self.process.timers.values()))
+        raise AssertionError("it never came to that")
 
     async def settle(self, horizon=1000):
         """Run without faults until nothing is left to do for `horizon` seconds."""

@@ -1,8 +1,9 @@
 """Set GROVE_SIMULATIONS to run more seeds than the quick default."""
 
+import asyncio
 import os
 
-from hypothesis import Phase, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 # A smaller seed is not a simpler run, so shrinking would only cost time.
@@ -16,3 +17,16 @@ seeded = settings(
 sparsely_seeded = settings(seeded, max_examples=max(1, seeded.max_examples // 3))
 """For the larger sets, whose runs take seconds each."""
 seeds = st.integers(0, 2**32)
+
+
+def outcomes(simulate, how_many):
+    """What `simulate(seed)` returns for each seed, for a test that the runs between them met the cases."""
+    found = []
+
+    @how_many
+    @given(seeds)
+    def run(seed):
+        found.append(asyncio.run(simulate(seed)))
+
+    run()
+    return found

@@ -6,31 +6,18 @@ from collections import defaultdict
 import pytest
 from hypothesis import given
 
-from grove_api import OperatorConfiguration, labels
+from grove_api import labels
 from grove_operator.plan import kinds
 from simulation import nodes, users
+from simulation.admission import CONFIG, is_bound, is_placed
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
-from simulation.seeds import seeded, seeds
-from simulation.world import active, label, name, owner, uid
+from simulation.seeds import outcomes, seeded, seeds
+from simulation.world import label, name, owner, uid
 
 pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
 
-CONFIG = OperatorConfiguration.model_validate(
-    {
-        "topologyAwareScheduling": {"enabled": True},
-        "scheduler": {"profiles": [{"name": "default-scheduler", "config": {"gangScheduling": True}}]},
-    }
-)
 THEFTS = (nodes.steal_gpus, nodes.steal_gpus, nodes.return_gpus)
-
-
-def is_placed(pod):
-    return active(pod) and not pod["spec"].get("schedulingGates")
-
-
-def is_bound(pod):
-    return active(pod) and "nodeName" in pod["spec"]
 
 
 def has_minimum(world, clique):
@@ -69,6 +56,7 @@ def start(seed, *, packs):
         nodes.add_node(sim.world, f"node-{index}", f"rack-{index // 2}", sim.random.randint(1, 5))
     levels = [{"domain": "rack", "key": nodes.RACK}]
     sim.world.create(kinds.BINDING, {"metadata": {"name": "site"}, "spec": {"levels": levels}})
+    sim.process.relist(kinds.BINDING)  # Until it is seen, its constraints are dropped.
     manifest = users.random_set(sim.random)
     for clique in manifest["spec"]["template"]["cliques"]:
         clique["spec"]["podSpec"]["containers"][0]["resources"] = nodes.ONE_GPU
@@ -95,16 +83,24 @@ async def finish(sim):
 
 async def steal(seed):
     sim, usher = start(seed, packs=seed % 2)
-    world, whole = sim.world, set()
+    world, whole, has_losses = sim.world, set(), seed % 4 < 2
 
     def spares_what_ran(resource, old, new):
         if resource is not kinds.POD:
             return
         cliques = cliques_of(world, label(old or new, labels.POD_GANG))
         if old and is_bound(old) and not (new and is_bound(new)):
-            assert owner(old) not in whole, f"{name(old)} was taken from a gang that was wholly bound"
+            is_taken = sim.process.is_writing and owner(old) in whole
+            assert not is_taken, f"{name(old)} was taken from a gang that was wholly bound"
         elif all(has_minimum(world, clique) for clique in cliques):
+            is_news = not whole.issuperset(map(uid, cliques))
             whole.update(map(uid, cliques))
+            if is_news and new and is_bound(new) and has_losses:
+                # Before the operator can have heard that it was whole.
+                world.now += 1
+                world.remove(kinds.POD, name(new))
+                for node in world.all(kinds.NODE):
+                    nodes.steal_gpus(sim, name(node))
 
     world.observers.append(spares_what_ran)
     for _ in range(30):
@@ -119,6 +115,7 @@ async def steal(seed):
             label(world.get(kinds.NODE, nodes.pin_of(pod)), nodes.RACK)
         )
     assert not seed % 2 or all(len(used) == 1 for used in racks.values())
+    has_losses = False
     await finish(sim)
     return usher.retries
 
@@ -141,14 +138,7 @@ async def churn(seed):
 
 
 def test_a_gang_is_bound_whole_or_holds_nothing_whoever_takes_its_room():
-    retries = []
-
-    @seeded
-    @given(seeds)
-    def run(seed):
-        retries.append(asyncio.run(steal(seed)))
-
-    run()
+    retries = outcomes(steal, seeded)
     assert any(retries)
 
 

@@ -4,38 +4,14 @@ import asyncio
 
 import pytest
 
-from grove_api.defaults import default_pod_clique_set
 from grove_operator.plan import kinds
 from simulation import nodes
-from simulation.run import Simulation
-from simulation.test_admission import CONFIG, is_bound, is_placed
+from simulation.admission import IN_A_RACK, bound, is_placed, submit
 from simulation.world import name, uid
 
 pytestmark = pytest.mark.no_cover
 
-IN_A_RACK = {"topologyConstraint": {"topologyName": "site", "pack": {"required": "rack"}}}
 GROUP = {"name": "decode", "cliqueNames": ["leader", "worker"], "replicas": 1}
-
-
-def submit(racks, sizes, **template):
-    """Each rack is one node of that name."""
-    sim = Simulation(0, CONFIG)
-    for rack, gpus in racks.items():
-        nodes.add_node(sim.world, rack, rack, gpus)
-    levels = [{"domain": "rack", "key": nodes.RACK}]
-    sim.world.create(kinds.BINDING, {"metadata": {"name": "site"}, "spec": {"levels": levels}})
-    pod = {"containers": [{"name": "main", "image": "v0", "resources": nodes.ONE_GPU}]}
-    template["cliques"] = [
-        {"name": key, "spec": {"roleName": key, "replicas": size, "podSpec": pod}}
-        for key, size in sizes.items()
-    ]
-    manifest = {"metadata": {"name": "model"}, "spec": {"replicas": 1, "template": template}}
-    sim.world.create(kinds.SET, default_pod_clique_set(manifest))
-    return sim
-
-
-def bound(sim):
-    return {uid(pod): pod["spec"]["nodeName"] for pod in sim.world.all(kinds.POD) if is_bound(pod)}
 
 
 async def scale(sim, replicas):

@@ -2,12 +2,13 @@
 
 import pytest
 
+from grove_api import labels
 from grove_operator.plan import kinds
 from simulation import coherence, users
 from simulation.invariants import check_converged, check_silent
 from simulation.run import Simulation
-from simulation.test_coherent import set_images
-from simulation.world import merged, name, owner, uid
+from simulation.users import set_images
+from simulation.world import label, merged, name, owner, uid
 
 pytestmark = pytest.mark.slow
 
@@ -80,3 +81,14 @@ async def test_a_look_alike_pod_that_is_younger_than_its_clique_is_left_alone():
     await sim.restart()
     await sim.settle()
     assert sim.world.get(kinds.POD, "copy") == stored
+
+
+async def test_a_pod_that_lost_the_watched_label_while_no_operator_ran_gets_it_back_and_no_twin():
+    sim = await running(0)
+    before = sim.world.all(kinds.POD)
+    sim.world.patch(kinds.POD, name(before[0]), {"metadata": {"labels": {labels.MANAGED_BY: None}}})
+    await sim.restart()
+    await sim.settle()
+    assert {uid(pod): label(pod, labels.MANAGED_BY) for pod in sim.world.all(kinds.POD)} == {
+        uid(pod): labels.OPERATOR for pod in before
+    }

@@ -8,23 +8,15 @@ from hypothesis import given
 from grove_api import labels
 from grove_operator.plan import kinds
 from simulation import coherence, nodes, users
+from simulation.admission import CONFIG, is_placed
 from simulation.coherence import StepAuditor, available, budget_of, components, size_of, slots_of
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
-from simulation.seeds import seeds, sparsely_seeded
-from simulation.test_admission import CONFIG, Usher, is_placed
+from simulation.seeds import outcomes, seeds, sparsely_seeded
+from simulation.test_admission import Usher
 from simulation.world import label, name, uid
 
 pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
-
-
-def set_images(sim, cliques, image):
-    def change(spec):
-        for clique in spec["template"]["cliques"]:
-            if clique["name"] in cliques:
-                clique["spec"]["podSpec"]["containers"][0]["image"] = image
-
-    users.edit_spec(sim, change)
 
 
 def keeps_budgets(world):
@@ -79,12 +71,12 @@ async def update_twice(seed):
             if not name(pod).startswith(prefixes)
         }
         if random.random() < 0.4:
-            set_images(sim, [random.choice(cliques), *cliques[:1]], "broken")
+            users.set_images(sim, [random.choice(cliques), *cliques[:1]], "broken")
             await sim.stumble(300)
             await sim.settle()
             assert "updateEndedAt" not in world.get(kinds.SET, users.SET_NAME)["status"]["updateProgress"]
             since = None
-        set_images(sim, cliques, image)
+        users.set_images(sim, cliques, image)
         await sim.stumble(1000)
         await sim.settle()
         check_converged(world)
@@ -104,7 +96,7 @@ async def update_without_room(seed):
     nodes.add_node(world, "node", "rack", len(world.all(kinds.POD)))
     await sim.settle()
     world.observers.append(keeps_budgets(world))
-    set_images(sim, [clique["spec"]["roleName"] for clique in world.all(kinds.CLIQUE)], "v1")
+    users.set_images(sim, [clique["spec"]["roleName"] for clique in world.all(kinds.CLIQUE)], "v1")
     for _ in range(30):
         await sim.stumble(10)
         nodes.steal_gpus(sim)
@@ -145,13 +137,7 @@ async def churn(seed):
     sim.world.create(kinds.SET, coherence.random_set(sim.random, "8s" if seed % 3 == 0 else "4h"))
     await sim.settle()
     for _ in range(12):
-        if sim.random.random() < 0.45:
-            sim.random.choice(EDITS)(sim)
-        else:
-            await sim.catch_up()
-            sim.random.choice(LOSSES)(sim)
-            await sim.catch_up()
-        await sim.stumble(sim.random.choice((0, 30, 150, 500)))
+        await sim.suffer(EDITS, LOSSES, chance_of_edit=0.45)
     users.calm_down(sim)
     await sim.settle()
     check_converged(sim.world)
@@ -166,14 +152,7 @@ def test_new_capacity_arrives_in_viable_anchors_within_the_budgets_and_a_broken_
 
 
 def test_scaling_losses_and_further_edits_are_planned_for():
-    audits = []
-
-    @sparsely_seeded
-    @given(seeds)
-    def run(seed):
-        audits.append(asyncio.run(churn(seed)))
-
-    run()
+    audits = outcomes(churn, sparsely_seeded)
     assert sum(audit.steps for audit in audits) > len(audits)
 
 

@@ -5,10 +5,9 @@ import pytest
 from grove_api.defaults import default_pod_clique_set
 from grove_operator.plan import kinds
 from simulation import nodes
+from simulation.admission import CONFIG
 from simulation.run import Simulation
-from simulation.test_admission import CONFIG
-from simulation.test_coherent import set_images
-from simulation.users import SET_NAME
+from simulation.users import SET_NAME, set_images
 from simulation.world import name, ready, uid
 
 
@@ -72,8 +71,7 @@ async def test_a_replica_for_which_there_is_no_room_does_not_stop_the_update(whe
         scale(sim, kinds.GROUP, "decode", 4)
         await sim.settle()
     set_images(sim, ["prefills", "decodes"], "v1")
-    while not sim.world.all(kinds.GANG_MAP):
-        await sim.stumble(1)
+    await sim.until(lambda: sim.world.all(kinds.GANG_MAP))
     scale(sim, kinds.GROUP, "decode", 4)
     await sim.settle(horizon=3000)
     assert serving(sim) == ["v1"] * 6

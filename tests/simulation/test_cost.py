@@ -4,12 +4,14 @@ import pytest
 
 from grove_operator.controllers import reconciler
 from grove_operator.plan import kinds
+from grove_operator.plan.layout import Replica
 from simulation import users
+from simulation.invariants import check_converged
 from simulation.run import Simulation
 from simulation.world import name
 
 
-async def cost_of_a_lost_pod(shape, size, monkeypatch):
+def applied(shape, size):
     pod_spec = {"containers": [{"name": "main", "image": "v0"}]}
     template = {
         "cliques": [{"name": "worker", "spec": {"roleName": "worker", "replicas": 1, "podSpec": pod_spec}}]
@@ -21,18 +23,38 @@ async def cost_of_a_lost_pod(shape, size, monkeypatch):
     sim.world.create(
         kinds.SET, users.default_pod_clique_set({"metadata": {"name": users.SET_NAME}, "spec": spec})
     )
-    await sim.settle()
+    return sim
 
-    planned, plan_unit = set(), reconciler.plan_unit
-    monkeypatch.setattr(reconciler, "plan_unit", lambda *given: planned.add(given[1]) or plan_unit(*given))
-    sim.process.writes.clear()
-    sim.world.remove(kinds.POD, max(map(name, sim.world.all(kinds.POD))))
-    await sim.settle()
-    return len(planned), len(sim.process.writes)
+
+def calls_of(monkeypatch, holder, function):
+    calls, real = [], getattr(holder, function)
+    monkeypatch.setattr(holder, function, lambda *given: calls.append(given) or real(*given))
+    return calls
 
 
 @pytest.mark.parametrize("shape", ["wide", "deep"])
 async def test_a_lost_pod_concerns_only_its_own_gang_and_those_above_it(shape, monkeypatch):
-    units, writes = await cost_of_a_lost_pod(shape, 40, monkeypatch)
-    assert 1 <= units <= 3
-    assert 2 <= writes <= 14
+    sim = applied(shape, 40)
+    await sim.settle()
+    plans, looks = calls_of(monkeypatch, reconciler, "plan_unit"), calls_of(monkeypatch, Replica, "_clique")
+    sim.process.writes.clear()
+    sim.world.remove(kinds.POD, max(map(name, sim.world.all(kinds.POD))))
+    await sim.settle()
+    assert 1 <= len({given[1] for given in plans}) <= 3
+    assert 1 <= len({given[1] for given in looks}) <= 3
+    assert 2 <= len(sim.process.writes) <= 14
+
+
+async def test_behind_a_backlog_scaled_gangs_wait_for_their_base_gang_and_so_need_no_gates():
+    sim = applied("deep", 40)
+    await sim.settle()
+    check_converged(sim.world)
+    assert sum(write[:2] == ("patch", "Pod") for write in sim.process.writes) < 10
+
+
+async def test_scaled_gangs_are_made_although_their_base_gang_is_never_placed():
+    sim = applied("deep", 40)
+    sim.unschedulable.add("worker")
+    await sim.settle()
+    gated = [pod for pod in sim.world.all(kinds.POD) if pod["spec"].get("schedulingGates")]
+    assert len(gated) == 39

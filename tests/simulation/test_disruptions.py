@@ -1,16 +1,13 @@
 """Rollouts and gang termination, mixed with scaling, crashes, evictions and restarts of the operator."""
 
-import asyncio
-
 import pytest
-from hypothesis import given
 
 from grove_operator.plan import kinds
 from simulation import users
 from simulation.budgets import Auditor
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
-from simulation.seeds import seeded, seeds
+from simulation.seeds import outcomes, seeded
 
 # Tracing would triple the time, which is better spent on seeds.
 pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
@@ -26,13 +23,7 @@ async def simulate(seed):
     sim.world.create(kinds.SET, users.random_set(sim.random, "8s" if seed % 2 else "4h"))
     await sim.settle()
     for _ in range(16):
-        if sim.random.random() < 0.5:
-            sim.random.choice(EDITS)(sim)
-        else:
-            await sim.catch_up()
-            sim.random.choice(LOSSES)(sim)
-            await sim.catch_up()
-        await sim.stumble(sim.random.choice((0, 30, 150, 500)))
+        await sim.suffer(EDITS, LOSSES, chance_of_edit=0.5)
     users.calm_down(sim)
     await sim.settle()
     check_converged(sim.world)
@@ -41,13 +32,6 @@ async def simulate(seed):
 
 
 def test_budgets_and_sizes_hold_and_every_pod_ends_up_current():
-    audits = []
-
-    @seeded
-    @given(seeds)
-    def run(seed):
-        audits.append(asyncio.run(simulate(seed)))
-
-    run()
+    audits = outcomes(simulate, seeded)
     assert sum(audit.rolled for audit in audits) > len(audits)
     assert any(audit.terminated for audit in audits)

@@ -8,6 +8,7 @@ from simulation import users
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
 from simulation.seeds import seeded, seeds
+from simulation.world import name
 
 # Tracing would triple the time, which is better spent on seeds.
 pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
@@ -63,3 +64,25 @@ def test_whatever_happens_the_set_converges_and_falls_silent(seed):
 @given(seeds)
 def test_no_active_pod_is_deleted_unless_something_was_scaled_in_or_removed(seed):
     assert asyncio.run(simulate(seed, HARMLESS, "4h")).deleted_pods == []
+
+
+async def test_a_set_that_goes_while_a_status_fails_leaves_nothing_for_its_namesake_to_wait_for():
+    sim = Simulation(0)
+    world = sim.world
+    world.create(kinds.SET, users.random_set(sim.random))
+    await sim.settle()
+    clique = name(world.all(kinds.CLIQUE)[0])
+    world.patch(kinds.CLIQUE, clique, {"status": {"readyReplicas": 99}})
+    await sim.restart()
+    await sim.until(lambda: sim.process.requests)
+    sim.process.serve(*sim.process.requests, "request lost")
+    await sim.catch_up()
+    assert sim.process.snapshot.unvisited
+
+    for resource in list(world.objects):
+        for item in world.all(resource):
+            world.remove(resource, name(item))
+    await sim.catch_up()
+    world.now += 1  # The status is due again, so one run is all that its unit gets.
+    await sim.settle()
+    await check_silent(sim)

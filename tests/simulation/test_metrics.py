@@ -23,13 +23,6 @@ def gauge(name, state):
     return REGISTRY.get_sample_value(name, {"state": state})
 
 
-def set_image(sim, image):
-    users.edit_spec(
-        sim,
-        lambda spec: spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"][0].update(image=image),
-    )
-
-
 async def test_metrics_follow_a_set_through_a_failure_and_an_update():
     sim, before = Simulation(1), counters()
     entries = clique("router"), clique("worker"), group("decode", "worker", replicas=2)
@@ -43,10 +36,10 @@ async def test_metrics_follow_a_set_through_a_failure_and_an_update():
                 kinds.POD, pod["metadata"]["name"], users.container_status(sim.world, pod, ready=False)
             )
         await sim.settle()
-        set_image(sim, "broken")
+        users.set_images(sim, ["router"], "broken")
         await sim.settle()
         assert (gauge("grove_gangs", "starting"), gauge("grove_rollouts", "progressing")) == (1, 1)
-        set_image(sim, "mended")
+        users.set_images(sim, ["router"], "mended")
         await sim.settle()
     grown = {key: value - before[key] for key, value in counters().items()}
     assert grown == {"ready": 2, "scheduled": 2, "terminated": 1, "finished": 1}

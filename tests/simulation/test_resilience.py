@@ -1,9 +1,6 @@
 """Disruption budgets, rank recovery, suspension and the brakes, beside rollouts, scaling and restarts."""
 
-import asyncio
-
 import pytest
-from hypothesis import given
 
 from grove_api import OperatorConfiguration
 from grove_operator.plan import kinds
@@ -11,8 +8,9 @@ from grove_operator.plan.times import moment_of
 from simulation import coherence, evictions, users
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
-from simulation.seeds import seeds, sparsely_seeded
-from simulation.test_coherent import keeps_budgets, set_images
+from simulation.seeds import outcomes, sparsely_seeded
+from simulation.test_coherent import keeps_budgets
+from simulation.users import set_images
 from simulation.world import name, uid
 
 pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
@@ -121,24 +119,10 @@ async def churn(seed):
 
 
 def test_evictions_and_rollouts_share_one_budget():
-    verdicts = set()
-
-    @sparsely_seeded
-    @given(seeds)
-    def run(seed):
-        verdicts.update(asyncio.run(drain(seed)))
-
-    run()
+    verdicts = set().union(*outcomes(drain, sparsely_seeded))
     assert verdicts == {True, False}
 
 
 def test_failures_are_answered_within_the_rate_and_a_suspension_loses_nothing():
-    terminations = []
-
-    @sparsely_seeded
-    @given(seeds)
-    def run(seed):
-        terminations.append(asyncio.run(churn(seed)))
-
-    run()
+    terminations = outcomes(churn, sparsely_seeded)
     assert max(terminations) > MOST

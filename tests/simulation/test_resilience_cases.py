@@ -3,11 +3,10 @@
 from grove_api import labels
 from grove_api.defaults import default_pod_clique_set
 from grove_operator.plan import kinds
-from simulation.evictions import evict
+from simulation.evictions import evict, selects
 from simulation.kubernetes_parts import container_status
 from simulation.run import Simulation
-from simulation.test_coherent import set_images
-from simulation.users import SET_NAME
+from simulation.users import SET_NAME, set_images
 from simulation.world import label, name, ready, uid
 
 BUDGET = {"disruptionBudget": {"maxUnavailable": 1}}
@@ -124,12 +123,31 @@ async def test_scaling_a_member_in_and_straight_out_again_is_no_failure():
     sim = await running(minimum=2, **RECREATE)
     before = cliques(sim)
     sim.world.patch(kinds.CLIQUE, "model-0-g-1-w", {"spec": {"replicas": 2}})
-    while len(pods(sim, 1)) == 3:
-        await sim.stumble(1)
+    await sim.until(lambda: len(pods(sim, 1)) < 3)
     sim.world.patch(kinds.CLIQUE, "model-0-g-1-w", {"spec": {"replicas": 3}})
     await sim.restart()
     await sim.settle()
     assert cliques(sim) == before
+
+
+async def test_a_replica_that_is_down_leaves_the_budget_before_an_update_takes_it():
+    """Otherwise its recovery would add to the allowance, although it is doomed."""
+    sim = await running(rollingUpdate={"maxUnavailable": 2}, **BUDGET)
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    index = next(index for index in range(4) if all(map(ready, pods(sim, index))))
+    selections = []
+
+    def note(verb, resource, *arguments):
+        if resource is kinds.GROUP and arguments[1].get("status", {}).get("recreations", {}).get(str(index)):
+            [budget] = sim.world.all(kinds.BUDGET)
+            selections.append([selects(budget, pod) for pod in pods(sim, index)])
+
+    sim.world.eavesdroppers.append(note)
+    crashed = pods(sim, index)[0]
+    sim.world.patch(kinds.POD, name(crashed), container_status(sim.world, crashed, ready=False, exit_code=1))
+    await sim.settle()
+    assert selections == [[False] * 3]
 
 
 async def test_a_clique_and_a_group_of_one_name_have_a_budget_each():

@@ -18,13 +18,6 @@ def clique(key):
     return {"name": key, "spec": {"roleName": key, "replicas": 2, "podSpec": pod_spec}}
 
 
-def set_image(sim, position, image):
-    def change(spec):
-        spec["template"]["cliques"][position]["spec"]["podSpec"]["containers"][0]["image"] = image
-
-    users.edit_spec(sim, change)
-
-
 def hashes(sim, resource):
     return {name(item): label(item, labels.POD_TEMPLATE_HASH) for item in sim.world.all(resource)}
 
@@ -71,7 +64,7 @@ async def test_inherited_hashes_are_kept_and_count_as_current(sim):
 
 async def test_an_edit_changes_the_hash_of_the_edited_clique_only(sim):
     await leave_as_another_operator(sim)
-    set_image(sim, 0, "v1")
+    users.set_images(sim, ["router"], "v1")
     await sim.settle()
     found = hashes(sim, kinds.CLIQUE)
     assert found.pop("model-0-router") != "5555"
@@ -94,7 +87,7 @@ async def test_a_lost_revision_is_rebuilt_with_its_aliases(sim):
 
 async def test_history_is_bounded_but_keeps_the_revision_that_pods_still_run(sim):
     for number in range(1, 15):
-        set_image(sim, 0, f"v{number}")
+        users.set_images(sim, ["router"], f"v{number}")
         await sim.settle()
     images = []
     for revision in sorted(sim.world.all(kinds.REVISION), key=lambda revision: revision["revision"]):
@@ -106,7 +99,7 @@ async def test_history_is_bounded_but_keeps_the_revision_that_pods_still_run(sim
 async def test_a_revert_makes_the_old_revision_the_newest(sim):
     (first,) = sim.world.all(kinds.REVISION)
     for image in ("v1", "v0"):
-        set_image(sim, 0, image)
+        users.set_images(sim, ["router"], image)
         await sim.settle()
     assert len(sim.world.all(kinds.REVISION)) == 2
     assert sim.world.get(kinds.REVISION, name(first))["revision"] == 3

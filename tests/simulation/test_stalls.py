@@ -15,17 +15,9 @@ async def test_a_correction_is_never_reported_as_stalled():
         if found.get("reason") == "ProgressDeadlineExceeded":
             stalled.add(found["observedGeneration"])
 
-    def run(image):
-        users.edit_spec(
-            sim,
-            lambda spec: spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"][0].update(
-                image=image
-            ),
-        )
-
     sim.world.observers.append(note)
     await sim.settle()
     for image in ("broken", "mended"):
-        run(image)
+        users.set_images(sim, ["a"], image)
         await sim.settle()
     assert stalled == {2}

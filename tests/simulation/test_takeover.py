@@ -33,13 +33,6 @@ def pods(sim, of):
     return {uid(pod) for pod in sim.world.all(kinds.POD) if of in name(pod)}
 
 
-def edit_image(sim, position):
-    def change(spec):
-        spec["template"]["cliques"][position]["spec"]["podSpec"]["containers"][0]["image"] = "new"
-
-    users.edit_spec(sim, change)
-
-
 def differ(sim, clique_name):
     sim.world.patch(kinds.CLIQUE, clique_name, {"spec": {"podSpec": {"hostNetwork": True}}})
 
@@ -68,12 +61,12 @@ async def test_a_clique_that_cannot_be_matched_is_left_and_named_until_it_is_edi
     assert "model-0-router" in unverified(sim)["message"]
     await check_silent(sim)
 
-    edit_image(sim, 1)
+    users.set_images(sim, ["cache"], "new")
     await sim.settle()
     assert pods(sim, "router") == routers
     assert unverified(sim)
 
-    edit_image(sim, 0)
+    users.set_images(sim, ["router"], "new")
     await sim.settle()
     assert not pods(sim, "router") & routers
     assert not unverified(sim)
@@ -89,7 +82,7 @@ async def test_a_member_that_has_drifted_from_its_twin_is_repaired_without_a_res
 
 
 async def test_an_edit_made_between_two_operators_rolls_what_it_changed(sim):
-    edit_image(sim, 0)
+    users.set_images(sim, ["router"], "new")
     watchman = Watchman(sim)
     await take_over(sim)
     assert [pod["spec"]["hostname"] for pod in watchman.deleted_pods] == ["model-0-router-0"]
@@ -116,7 +109,7 @@ async def test_the_preview_names_the_writes_that_then_happen(sim):
 
 async def test_the_preview_warns_of_what_takes_pods(sim):
     sim.world.patch(kinds.CLIQUE, "model-0-cache", {"spec": {"replicas": 0}})
-    edit_image(sim, 0)
+    users.set_images(sim, ["router"], "new")
     assert [(change.verb, change.kind) for change in foresee(sim) if change.takes_pods] == [
         ("delete", "Pod"),
         ("note", "PodCliqueSet"),

@@ -53,10 +53,19 @@ def _some(sim, *resources, where=lambda item: True):
 
 
 def edit_spec(sim, change):
-    for _, stored in _some(sim, kinds.SET):
+    for _, stored in _some(sim, kinds.SET, where=lambda item: name(item) == SET_NAME):
         spec = copy.deepcopy(stored["spec"])
         change(spec)
         sim.world.patch(kinds.SET, SET_NAME, {"spec": spec})
+
+
+def set_images(sim, cliques, image):
+    def change(spec):
+        for clique in spec["template"]["cliques"]:
+            if clique["name"] in cliques:
+                clique["spec"]["podSpec"]["containers"][0]["image"] = image
+
+    edit_spec(sim, change)
 
 
 def scale_up(sim):

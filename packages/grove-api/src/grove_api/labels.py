@@ -32,6 +32,7 @@ __all__ = [
     "RELEASE",
     "RELEASED_AT",
     "RESERVED_NODE",
+    "RETRY",
     "SCHEDULER_NAME",
     "SCHEDULING_GATE",
     "SET_FINALIZER",
@@ -84,10 +85,12 @@ RECONCILE_TRIGGER = "grove.io/reconcile-trigger"
 RECREATED_BY = "grove.io/recreated-by"
 """On a clique: the tokens of the entries in `status.recreations` under which it was made."""
 RELEASE = "grove.io/release"
-"""On a pod that gang admission released with its gang's minimum: `<token>/<number of cliques released>`."""
+"""On a pod that gang admission released with its gang's minimum: a token, and what that release covered."""
 RELEASED_AT = "grove.io/released-at"
 RESERVED_NODE = "grove.io/reserved-node"
 """On a pod: where gang admission counts it until kube-scheduler has bound it."""
+RETRY = "grove.io/retry"
+"""On a PodGang, while gang admission takes a release back: `<its token>/<the pod that is deleted first>`."""
 TEMPLATE_REPLICAS = "grove.io/template-replicas"
 """On a clique or group: the template's `replicas` when it was last applied."""
 TOPOLOGY_NAME = "grove.io/topology-name"

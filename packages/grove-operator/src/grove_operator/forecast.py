@@ -9,7 +9,8 @@ from grove_operator.outline import template_name
 from grove_operator.plan import kinds
 from grove_operator.plan.anchors import is_fresh
 from grove_operator.plan.gang_map import ANCHOR
-from grove_operator.plan.layout import Group, Replica, wanted_replicas
+from grove_operator.plan.indices import WantedReplicas
+from grove_operator.plan.layout import Group, Replica
 from grove_operator.plan.membership import true_entries
 from grove_operator.plan.records import Pod, PodCliqueSet
 from grove_operator.plan.revisions import stored_revision
@@ -85,7 +86,7 @@ def forecast(
     rehearsal.put(kinds.SET, patched(edited, _PAUSED) | {"status": status})
     owner = rehearsal.settle(namespace, name)
 
-    # A suspension takes pods only after the cliques have reported on it, which in a rehearsal they never do.
+    # A suspension also ends the pods of a clique that is gone already, which nothing collects in a rehearsal.
     after = {} if owner.is_suspended else _pods(rehearsal)
     staying = {host: pod for host, pod in before.items() if host in after}
     replaced = {
@@ -121,13 +122,12 @@ def _coherent(
     revision = stored_revision(snapshot, owner, template) if template else None
     if not (template and revision and owner.is_coherent and owner.is_updating):
         return courses, swept
-    for index in wanted_replicas(snapshot, owner, template):
-        replica = Replica(snapshot, owner, template, index)
+    for replica in WantedReplicas(snapshot, owner, template):
         entries = true_entries(replica, revision)
         scope = components(replica, entries, revision, now)
         if any(component.old for component in scope):
             begun = sum(entry.role == ANCHOR and is_fresh(replica, entry) for entry in entries.values())
-            courses.setdefault(_course(scope, begun), []).append(index)
+            courses.setdefault(_course(scope, begun), []).append(replica.index)
             swept.update(pod.name for component in scope for pod in _stillborn(replica, component))
     return courses, swept
 

@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import gc
 import platform
 import signal
 import sys
@@ -24,6 +23,7 @@ from grove_operator.runtime.credentials import Credentials, CredentialsError, lo
 from grove_operator.runtime.health import ListenError, serve_health, serve_metrics, serve_profiling
 from grove_operator.runtime.lease import Election
 from grove_operator.runtime.logs import configure_logs
+from grove_operator.runtime.memory import tune_memory
 
 _log = structlog.get_logger()
 
@@ -66,9 +66,7 @@ def main() -> None:
 
     try:
         credentials = load_credentials()
-        # Modules and schemas live for ever: spare the collector from walking them again and again.
-        gc.collect()
-        gc.freeze()
+        tune_memory()
         uvloop.run(_serve(config, credentials))
     except CredentialsError as error:
         _log.error("cannot start", error=str(error))

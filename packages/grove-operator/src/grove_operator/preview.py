@@ -12,7 +12,7 @@ from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Blocked, Create, Delete, Patch
 from grove_operator.plan.decoding import decoder
 from grove_operator.plan.health import health_of
-from grove_operator.plan.layout import Replica, wanted_replicas
+from grove_operator.plan.indices import WantedReplicas
 from grove_operator.plan.planners import plan_unit
 from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.revisions import stored_revision, unverified_cliques
@@ -38,7 +38,7 @@ class Change(NamedTuple):
 
 def preview(config: OperatorConfiguration, fetch: Fetch, now: float) -> dict[tuple[str, str], list[Change]]:
     """The first writes for each set, by namespace and name. Statuses are left out."""
-    snapshot = Snapshot(config, waiter_image="grove-initc")
+    snapshot = Snapshot(config, waiter_image="grove-initc", is_pretended=True)
     manifests: dict[str, _Json] = {}
     for resource, store in snapshot.stores().items():
         items = fetch(resource, kinds.selector(resource))
@@ -92,11 +92,7 @@ def _outlook(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
         return
     for name in unverified_cliques(snapshot, owner, template, revision):
         yield Change("note", kinds.CLIQUE.kind, name, "differs from its template, and is left as it is")
-    cliques = (
-        c
-        for i in wanted_replicas(snapshot, owner, template)
-        for c in Replica(snapshot, owner, template, i).cliques()
-    )
+    cliques = (c for replica in WantedReplicas(snapshot, owner, template) for c in replica.cliques())
     healths = ((health_of(snapshot, clique.live), revision.current(clique.template)) for clique in cliques)
     if owner.is_updating and (
         old := sum(health.active - health.having(current) for health, current in healths)

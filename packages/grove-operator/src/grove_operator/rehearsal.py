@@ -56,7 +56,7 @@ def patched(target: Json, patch: Json) -> Json:
 
 class Rehearsal:
     def __init__(self, config: OperatorConfiguration, now: float) -> None:
-        self.snapshot = Snapshot(config, waiter_image="grove-initc")
+        self.snapshot = Snapshot(config, waiter_image="grove-initc", is_pretended=True)
         self.snapshot.served = dict.fromkeys(kinds.OPTIONAL, "")
         self.created: list[tuple[Unit, Resource, str]] = []
         """Who made what, in order."""

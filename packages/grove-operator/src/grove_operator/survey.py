@@ -10,13 +10,14 @@ from grove_api.configuration import DEFAULT_SCHEDULER
 from grove_operator.placement.fit import Shortfall, place
 from grove_operator.placement.requests import Request, shape
 from grove_operator.plan import kinds
+from grove_operator.plan.actions import Plan
 from grove_operator.plan.admission.applicants import (
     Applicant,
     Party,
     active_pods,
     nodes_of,
     seat_of,
-    unbound_gangs,
+    unsettled_gangs,
 )
 from grove_operator.plan.admission.requests import anchors_of, is_packed, request_for
 from grove_operator.plan.capacity import Capacity
@@ -47,7 +48,7 @@ def shortfalls(fetch: Fetch, namespace: str, set_name: str) -> dict[str, Shortfa
             stores[resource].read(decode(msgspec.json.encode(item)))
 
     found, verdicts = {}, {}
-    for replica, gang in unbound_gangs(snapshot):
+    for replica, gang in unsettled_gangs(Plan(), snapshot):
         if gang.live and (request := _request(replica, gang, gang.live)):
             key = shape(request, capacity.room)
             if key not in verdicts:

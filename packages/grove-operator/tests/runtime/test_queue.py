@@ -7,6 +7,8 @@ import pytest
 from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
+from grove_operator.plan import kinds
+from grove_operator.plan.units import ReleaseUnit, ReplicaUnit, turn_of
 from grove_operator.runtime.errors import ApiError, Conflict, NotLeader
 from grove_operator.runtime.queue import WorkQueue
 
@@ -68,6 +70,55 @@ async def test_groups_take_turns_and_each_keeps_its_order(queue, handler, advanc
         queue.add(key)
     await advance()
     assert handler.runs == ["a1", "b1", "c1", "a2", "b2", "a3", "a4"]
+
+
+async def test_a_group_of_slow_keys_leaves_the_reserve_to_the_others(handler, advance, spawn):
+    queue = WorkQueue(group_of=lambda key: key[0], name="reserved")
+    spawn(queue.run(handler, workers=3, reserve=1))
+    handler.gate.clear()
+    for key in ("a1", "a2", "a3", "a4"):
+        queue.add(key)
+    await advance()
+    queue.add("b1")
+    await advance()
+    assert handler.runs == ["a1", "a2", "b1"]
+    handler.gate.set()
+    await advance()
+    assert handler.runs == ["a1", "a2", "b1", "a3", "a4"]
+
+
+async def test_so_do_several_and_they_share_the_rest(handler, advance, spawn):
+    queue = WorkQueue(group_of=lambda key: key[0], name="shared")
+    spawn(queue.run(handler, workers=5, reserve=1))
+    handler.gate.clear()
+    keys = [f"{group}{number}" for number in range(1, 9) for group in "ab"]
+    for key in keys:
+        queue.add(key)
+    await advance()
+    queue.add("c1")
+    await advance()
+    assert handler.runs == ["a1", "b1", "a2", "b2", "c1"]
+    handler.gate.set()
+    await advance()
+    assert sorted(handler.runs) == sorted([*keys, "c1"])
+
+
+@pytest.mark.parametrize(
+    "repair",
+    [
+        ReplicaUnit("ns", "small", 0),
+        ReplicaUnit("ns", "large", 0),
+        ReleaseUnit("ns", "small-0-worker", kinds.CLIQUE, "small"),
+    ],
+)
+async def test_the_finalizers_of_a_set_take_one_turn_together(handler, advance, spawn, repair):
+    queue = WorkQueue(group_of=turn_of, name="finalizers")
+    for index in range(20):
+        queue.add(ReleaseUnit("ns", f"large-{index}-worker", kinds.CLIQUE, "large"))
+    queue.add(repair)
+    spawn(queue.run(handler, workers=1))
+    await advance()
+    assert handler.runs.index(repair) == 1
 
 
 async def test_no_more_keys_run_than_there_are_workers(queue, handler, advance):

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from grove_api.labels import MNNVL_GROUP
 from grove_api.quantities import parse_quantity
 from grove_api.validation._claims import cliques_with_claims
 from grove_api.validation._findings import FORBIDDEN, INVALID, Finding, Findings, unchecked, warning
@@ -10,7 +11,6 @@ from grove_api.validation._names import check_length, highest_index
 from grove_api.validation._node import Node, quote
 from grove_api.validation._workload import Clique, Context, Workload, paired
 
-_GROUP = "grove.io/mnnvl-group"
 _NONE = "none"
 _GPU = "nvidia.com/gpu"
 
@@ -71,12 +71,12 @@ def check_mnnvl_changes(workload: Workload, stored: Workload) -> Findings:
 
 
 def _annotation(owner: Node) -> Node:
-    return owner["annotations"][_GROUP]
+    return owner["annotations"][MNNVL_GROUP]
 
 
 def _at(finding: Finding) -> Finding:
     # Scripts written for the Go operator match this spelling of the path.
-    finding.path = finding.at.path.replace(f"[{_GROUP}]", f".{_GROUP}")
+    finding.path = finding.at.path.replace(f"[{MNNVL_GROUP}]", f".{MNNVL_GROUP}")
     return finding
 
 

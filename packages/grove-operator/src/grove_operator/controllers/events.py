@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -17,9 +18,11 @@ from grove_operator.runtime.errors import NotLeader, RequestError
 
 _log = structlog.get_logger()
 
-_WINDOW_SECONDS = 2.0
+_WINDOW_SECONDS, _LONGEST_WINDOW = 2.0, 60.0
 _PER_SET = 8
 """Events of one reason for one set in one window. More are summed up in one event on the set."""
+_FLOOD = 100
+"""With more events than this in one window, every set gets just one for each reason."""
 _SOURCES = {kinds.BINDING: "clustertopology-controller", kinds.GANG: "scheduler-backend"}
 _NAMES_SHOWN = 3
 _LONGEST_MESSAGE = 1024
@@ -36,15 +39,31 @@ class _Topic(NamedTuple):
 @dataclass(slots=True)
 class _Burst:
     subject: Object
+    first: float
+    last: float = 0.0
     count: int = 0
     names: list[str] = field(default_factory=list)
+
+
+class _Subject(NamedTuple):
+    """A set and a reason."""
+
+    namespace: str
+    name: str
+    reason: str
+    is_warning: bool
+
+
+@dataclass(slots=True)
+class _Bursts:
+    owner: Object
+    by_uid_and_topic: dict[tuple[str, _Topic], _Burst] = field(default_factory=dict)
 
 
 class Recorder:
     def __init__(self, api: Api) -> None:
         self._api = api
-        self._pending: dict[tuple[str, str, str], dict[tuple[str, _Topic], _Burst]] = {}
-        self._sets: dict[tuple[str, str], Object] = {}
+        self._pending: dict[_Subject, _Bursts] = {}
         self._has_pending = asyncio.Event()
 
     def succeeded(self, owner: Object, action: Action) -> None:
@@ -70,41 +89,50 @@ class Recorder:
             subject = action.cause.subject
             self._note(owner, subject, _Topic(reason + "Failed", True, description), subject.name)
 
-    async def run(self) -> None:
+    async def run(self, has_backlog: Callable[[], bool]) -> None:
+        """Normal events yield to a backlog of the writes that they tell of. Warnings do not."""
         while True:
             await self._has_pending.wait()
+            deadline = time.monotonic() + _LONGEST_WINDOW
             await asyncio.sleep(_WINDOW_SECONDS)
+            while has_backlog() and time.monotonic() < deadline:
+                await self.flush(only_warnings=True)
+                await asyncio.sleep(_WINDOW_SECONDS)
+            self._has_pending.clear()
             await self.flush()
 
-    async def flush(self) -> None:
-        pending, sets, self._pending, self._sets = self._pending, self._sets, {}, {}
-        self._has_pending.clear()
-        for (namespace, name, _), bursts in pending.items():
-            if len(bursts) > _PER_SET:
-                bursts = _summarise(sets[namespace, name], bursts)
-            for (_, topic), burst in bursts.items():
+    async def flush(self, *, only_warnings: bool = False) -> None:
+        keys = [key for key in self._pending if key.is_warning or not only_warnings]
+        due = [self._pending.pop(key) for key in keys]
+        most = 1 if sum(len(each.by_uid_and_topic) for each in due) > _FLOOD else _PER_SET
+        for each in due:
+            bursts = each.by_uid_and_topic
+            for (_, topic), burst in (
+                _summarise(each.owner, bursts) if len(bursts) > most else bursts
+            ).items():
                 await self._send(topic, burst)
 
     def _note(self, owner: Object, subject: Object, topic: _Topic, name: str) -> None:
         if topic.reason.startswith("PodCliqueScalingGroupReplicaDelete"):
             subject = owner  # Where the Go operator put it, so where people look for it.
-        self._sets[owner.namespace, owner.name] = owner
-        bursts = self._pending.setdefault((owner.namespace, owner.name, topic.reason), {})
-        burst = bursts.setdefault((subject.uid, topic), _Burst(subject))
-        burst.count += 1
+        key, now = _Subject(owner.namespace, owner.name, topic.reason, topic.is_warning), time.time()
+        bursts = self._pending.setdefault(key, _Bursts(owner))
+        bursts.owner = owner
+        burst = bursts.by_uid_and_topic.setdefault((subject.uid, topic), _Burst(subject, now))
+        burst.count, burst.last = burst.count + 1, now
         if len(burst.names) < _NAMES_SHOWN:
             burst.names.append(name)
         self._has_pending.set()
 
     async def _send(self, topic: _Topic, burst: _Burst) -> None:
-        subject, now = burst.subject, time.time_ns()
+        subject = burst.subject
         reference = {
             "apiVersion": subject.resource.api_version,
             "kind": subject.resource.kind,
             "uid": subject.uid,
         }
         body = {
-            "metadata": {"name": f"{subject.name[:230]}.{now:x}"},
+            "metadata": {"name": f"{subject.name[:230]}.{time.time_ns():x}"},
             "involvedObject": reference | {"namespace": subject.namespace, "name": subject.name},
             "type": "Warning" if topic.is_warning else "Normal",
             "reason": topic.reason,
@@ -114,7 +142,8 @@ class Recorder:
             },
             "reportingComponent": labels.OPERATOR,
             "count": 1,
-            **dict.fromkeys(("firstTimestamp", "lastTimestamp"), timestamp(now / 1e9)),
+            "firstTimestamp": timestamp(burst.first),
+            "lastTimestamp": timestamp(burst.last),
         }
         try:
             await self._api.create(kinds.EVENT, subject.namespace or "default", body, metadata_only=True)
@@ -127,8 +156,10 @@ def _summarise(owner: Object, bursts: dict[tuple[str, _Topic], _Burst]) -> dict[
     summed: dict[tuple[str, _Topic], _Burst] = {}
     first = next(iter(bursts))[1]
     for (_, topic), burst in bursts.items():
-        total = summed.setdefault((owner.uid, topic if topic.is_counted else first), _Burst(owner))
-        total.count += burst.count
+        total = summed.setdefault(
+            (owner.uid, topic if topic.is_counted else first), _Burst(owner, burst.first)
+        )
+        total.count, total.last = total.count + burst.count, max(total.last, burst.last)
         total.names = (total.names + burst.names)[:_NAMES_SHOWN]
     return summed
 

@@ -2,10 +2,13 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
 from enum import Enum, auto
+from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
+from grove_api import labels
+from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Blocked, Create, Delete, Patch, Scope
 from grove_operator.plan.children import is_leftover
 from grove_operator.plan.decoding import decoder
@@ -13,6 +16,7 @@ from grove_operator.plan.records import Object, Owned
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.template import Json
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound, RequestError
+from grove_operator.runtime.headway import Headway
 from grove_operator.runtime.resources import Resource
 
 _T = TypeVar("_T")
@@ -76,9 +80,42 @@ class Doubt(NamedTuple):
         return cls(action.resource, subject.namespace, action.name, subject.uid, cached)
 
 
+class _Run:
+    """The order in which one plan's actions are sent."""
+
+    def __init__(
+        self, attempt: Callable[[Action], Awaitable[Outcome]], tell: Callable[[Outcome], None]
+    ) -> None:
+        self._attempt, self._tell = attempt, tell
+        self._slots = asyncio.Semaphore(_IN_FLIGHT)
+
+    async def every(self, actions: Iterable[Action]) -> None:
+        scopes: dict[Scope, list[Action]] = {}
+        for action in actions:
+            scopes.setdefault(action.scope, []).append(action)
+        await _together([self._slow_start(same) for same in scopes.values()])
+
+    async def _slow_start(self, actions: list[Action]) -> None:
+        """What refuses one pod of a clique will refuse them all: find out with one, then two, then four."""
+        done = 0
+        while done < len(actions):
+            batch = actions[done : 2 * done + 1]
+            if not all(await _together([self._one(action) for action in batch])):
+                return
+            done += len(batch)
+
+    async def _one(self, action: Action) -> bool:
+        async with self._slots:
+            outcome = await self._attempt(action)
+        self._tell(outcome)
+        if outcome.result is Result.DONE and action.then:
+            await self.every(action.then)
+        return outcome.result is Result.DONE
+
+
 class Executor:
-    def __init__(self, api: Api, snapshot: Snapshot) -> None:
-        self._api = api
+    def __init__(self, api: Api, snapshot: Snapshot, headway: Headway | None = None) -> None:
+        self._api, self._headway = api, headway
         self._stores = snapshot.stores()
         self._decoders = {
             resource: decoder(resource, with_seats=bool(snapshot.capacity)) for resource in self._stores
@@ -96,43 +133,29 @@ class Executor:
         self._doubts.pop(unit, None)
 
     async def run(self, unit: Hashable, actions: Iterable[Action], tell: Callable[[Outcome], None]) -> None:
-        slots = asyncio.Semaphore(_IN_FLIGHT)
-
-        async def one(action: Action) -> bool:
-            async with slots:
-                outcome = await self._attempt(unit, action)
-            tell(outcome)
-            if outcome.result is Result.DONE and action.then:
-                await every(action.then)
-            return outcome.result is Result.DONE
-
-        async def slow_start(actions: list[Action]) -> None:
-            """What refuses one pod of a clique will refuse them all: find out with one, then two, then four."""
-            done = 0
-            while done < len(actions):
-                batch = actions[done : 2 * done + 1]
-                if not all(await _together([one(action) for action in batch])):
-                    return
-                done += len(batch)
-
-        async def every(actions: Iterable[Action]) -> None:
-            scopes: dict[Scope, list[Action]] = {}
-            for action in actions:
-                scopes.setdefault(action.scope, []).append(action)
-            await _together([slow_start(same) for same in scopes.values()])
-
-        await every(actions)
+        await _Run(partial(self._attempt, unit), tell).every(actions)
 
     async def _attempt(self, unit: Hashable, action: Action) -> Outcome:
         if isinstance(action, Blocked):
             return Outcome(action, Result.FAILED, action.description)
+        # Pacing keeps one set from delaying the repairs of others. It takes time, so a lone set is spared it.
+        if not (self._headway and _comes_in_bulk(action) and len(self._stores[kinds.SET]) > 1):
+            return await self._carry_out(unit, action)
+        store, subject = self._stores[action.resource], action.cause.subject
+        async with self._headway.writing(_set_of(subject), store) as write:
+            outcome = await self._carry_out(unit, action)
+            if outcome.result is Result.DONE and (record := store.get(subject.namespace, action.name)):
+                write.version = record.version
+        return outcome
+
+    async def _carry_out(self, unit: Hashable, action: _Request) -> Outcome:
         subject = action.cause.subject
         try:
             if isinstance(action, Patch) and action.confirms_subject:
                 await self._refresh(
                     Doubt(subject.resource, subject.namespace, subject.name, subject.owner, subject)
                 )
-            if self._is_outdated(subject):
+            if self._is_outdated(action):
                 return Outcome(action, Result.OUTDATED)
             try:
                 result = await self._send(action)
@@ -146,11 +169,13 @@ class Executor:
                 self.doubt(unit, Doubt.about(action))
             return Outcome(action, Result.FAILED, _describe(action, error))
 
-    def _is_outdated(self, subject: Object) -> bool:
+    def _is_outdated(self, action: _Request) -> bool:
         """A write can wait long for its turn, and by then a scale-in may have been called off."""
+        subject = action.cause.subject
         now = self._stores[subject.resource].get(subject.namespace, subject.name)
-        planned = (subject.uid, subject.generation, subject.terminating)
-        return now is None or (now.uid, now.generation, now.terminating) != planned
+        if now is None or (now.uid, now.terminating) != (subject.uid, subject.terminating):
+            return True
+        return now.generation != subject.generation and not (isinstance(action, Patch) and action.is_history)
 
     async def _send(self, action: _Request) -> Result:
         resource, namespace = action.resource, action.cause.subject.namespace
@@ -211,6 +236,22 @@ class Executor:
         elif cached:
             store.forget(cached)
         return found
+
+
+def _comes_in_bulk(action: _Request) -> bool:
+    """What takes pods or lifts gates must follow its plan closely, or its reason may have passed.
+
+    That includes the first step of a Coherent update, which creates the map, and the status entry that begins a
+    recreation. A mere report differs from that entry in having a version check.
+    """
+    if isinstance(action, Patch):
+        return action.subresource == "status" and action.exact and not action.then
+    return isinstance(action, Create) and action.resource is not kinds.GANG_MAP
+
+
+def _set_of(subject: Object) -> Hashable:
+    name = subject.name if subject.resource is kinds.SET else subject.labels.get(labels.PART_OF)
+    return subject.namespace, name
 
 
 def _is_expected(found: Object, owner: Object) -> bool:

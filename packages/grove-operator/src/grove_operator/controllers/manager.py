@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from contextlib import suppress
 from functools import partial
 from importlib.metadata import version
 from random import Random
@@ -20,9 +21,19 @@ from grove_operator.plan.capacity import Capacity
 from grove_operator.plan.decoding import decoder
 from grove_operator.plan.pod_manifest import NO_WAITER_IMAGE
 from grove_operator.plan.snapshot import Snapshot
-from grove_operator.plan.units import AdmissionUnit, BindingUnit, GangUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.plan.units import (
+    AdmissionUnit,
+    BindingUnit,
+    GangUnit,
+    ReplicaUnit,
+    SetUnit,
+    Unit,
+    turn_of,
+)
+from grove_operator.runtime.batching import Batcher
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import ApiError, NotFound
+from grove_operator.runtime.headway import Headway
 from grove_operator.runtime.informer import Informer
 from grove_operator.runtime.queue import WorkQueue
 from grove_operator.runtime.resources import Resource
@@ -43,6 +54,8 @@ _REST_FACTOR = 8
 _WORTH_A_REST = 0.002
 _LONGEST_REST = 2.0
 
+_LONGEST_WAIT_FOR_ROOM = 30.0
+
 
 class Manager:
     def __init__(self, client: Client, config: OperatorConfiguration) -> None:
@@ -51,13 +64,17 @@ class Manager:
             config, _waiter_image(), capacity=Capacity() if config.scheduler.gang_scheduling else None
         )
         self._queue: WorkQueue[Unit] = WorkQueue(
-            lambda unit: (unit.namespace, unit.name),
+            turn_of,
             name="grove",
             controller_of=lambda unit: _CONTROLLERS.get(type(unit), "finalizers"),
         )
-        self._optional: set[Resource] = set()
+        self._optional: dict[Resource, asyncio.Event] = {}
+        """Each is set once its kind has been listed, or refused."""
         self._events = Recorder(client)
-        self._reconciler = Reconciler(client, self._snapshot, self._queue, self._events, time.time, Random())
+        self._reconciler = Reconciler(
+            client, self._snapshot, self._queue, self._events, time.time, Random(), Headway()
+        )
+        self._batcher = Batcher(self._reconciler.patience.has_backlog)
 
     async def run(self) -> None:
         await wait_for_crds(self._client)
@@ -76,9 +93,12 @@ class Manager:
                 self._watch_optional(
                     tasks, kinds.DOMAIN
                 )  # One may have outlived its set, held by our finalizer.
-            tasks.create_task(self._events.run())
+            if capacity := self._snapshot.capacity:
+                await self._learn_room(tasks, capacity)
+            tasks.create_task(self._events.run(self._reconciler.patience.has_backlog))
+            tasks.create_task(self._batcher.run())
             with metrics.reporting(self._snapshot):
-                await self._queue.run(self._reconcile, self._workers())
+                await self._queue.run(self._reconcile, self._workers(), reserve=1)
 
     async def drain(self, seconds: float) -> None:
         await self._queue.drain(seconds)
@@ -96,17 +116,30 @@ class Manager:
 
     def _watch_optional(self, tasks: asyncio.TaskGroup, resource: Resource) -> None:
         if resource not in self._optional:
-            self._optional.add(resource)
+            self._optional[resource] = asyncio.Event()
             informer = self._informer(resource)
-            informer.on_served = lambda refusal: self._reconciler.set_served(
-                resource, _problem(resource, refusal)
-            )
+            informer.on_served = partial(self._served, resource)
             tasks.create_task(informer.run())
 
+    def _served(self, resource: Resource, refusal: ApiError | None) -> None:
+        self._reconciler.set_served(resource, _problem(resource, refusal))
+        self._optional[resource].set()
+
+    async def _learn_room(self, tasks: asyncio.TaskGroup, capacity: Capacity) -> None:
+        """Until admission can run, every waiting gang's status would lose its reason, only to get it back."""
+        for resource in capacity.stores():
+            self._watch_optional(tasks, resource)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_WAIT_FOR_ROOM):
+                for resource in capacity.stores():
+                    await self._optional[resource].wait()
+
     async def _reconcile(self, unit: Unit) -> None:
+        self._batcher.check()
         planning = await self._reconciler.reconcile(unit)
-        if planning > _WORTH_A_REST:
-            self._queue.rest(unit, min(_LONGEST_REST, planning * _REST_FACTOR))
+        earned = min(_LONGEST_REST, planning * _REST_FACTOR) if planning > _WORTH_A_REST else 0.0
+        if rest := max(earned, self._reconciler.patience.rest_of(unit)):
+            self._queue.rest(unit, rest)
 
     def _workers(self) -> int:
         """The four controllers of the configuration share one queue here."""

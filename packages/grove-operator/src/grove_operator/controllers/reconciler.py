@@ -5,42 +5,30 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from random import Random
 from time import thread_time
-from typing import Protocol
 
 import structlog
 
 from grove_operator.controllers import metrics, triggers
 from grove_operator.controllers.events import Recorder
 from grove_operator.controllers.executor import Api, Doubt, Executor, Outcome, Result
+from grove_operator.controllers.patience import Patience, Queue
 from grove_operator.controllers.setbacks import Setbacks
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Patch, Report
 from grove_operator.plan.capacity import Waits
 from grove_operator.plan.planners import plan_unit, report_unit
+from grove_operator.plan.pod_gangs import listed_pods
 from grove_operator.plan.records import Object, Pod, PodCliqueSet
-from grove_operator.plan.snapshot import UNBOUND, Failure, Snapshot
+from grove_operator.plan.snapshot import RETRYING, UNBOUND, Failure, Snapshot
 from grove_operator.plan.units import AdmissionUnit, SetUnit, Unit
+from grove_operator.plan.writers import writer_of
+from grove_operator.runtime.headway import Headway
 from grove_operator.runtime.resources import Resource
 
 _log = structlog.get_logger()
 
 _ROUNDS = 4
 """Plans in a row before a unit goes to the back of the queue. A new replica takes three."""
-
-# A status that only shows progress waits, because the next one usually makes it needless.
-_PROGRESS_WAITS = 1.0
-_PROGRESS_WAITS_WHEN_BUSY = 8.0
-_BUSY = 8
-
-
-class Queue(Protocol):
-    def __len__(self) -> int: ...
-
-    def add(self, key: Unit) -> None: ...
-
-    def add_after(self, key: Unit, seconds: float) -> None: ...
-
-    def take_mark(self, key: Unit) -> bool: ...
 
 
 class Reconciler:
@@ -52,14 +40,16 @@ class Reconciler:
         events: Recorder,
         clock: Callable[[], float],
         random: Random,
+        headway: Headway | None = None,
     ) -> None:
         self._snapshot, self._queue, self._events = snapshot, queue, events
         self._clock, self._random = clock, random
-        self._executor = Executor(api, snapshot)
+        self._executor = Executor(api, snapshot, headway)
         self._setbacks = Setbacks(snapshot)
+        self._established_by: dict[Unit, set[str]] = {}
         self.on_need: Callable[[Resource], None] = lambda resource: None
         """Told of an optional kind that has to be watched. It is answered through `set_served`."""
-        self._unreported_since: dict[Unit, float] = {}
+        self.patience = Patience(queue, clock)
 
     def start(self) -> None:
         """Call once every cache is filled: a plan made from half a view would create what already exists."""
@@ -79,6 +69,18 @@ class Reconciler:
             # Their sets have marked the rest; these may have outlived theirs.
             for record in filter(lambda record: record.terminating, store):
                 self._object_changed(record, record)
+        for gang in snapshot.objects[kinds.GANG]:
+            self._doubt_unseen_pods(gang)
+
+    def _doubt_unseen_pods(self, gang: Object) -> None:
+        """A pod that it lists may only have lost the label that we watch, while no operator was looking."""
+        snapshot, namespace = self._snapshot, gang.namespace
+        for clique_name, names in listed_pods(gang).items():
+            clique = snapshot.objects[kinds.CLIQUE].get(namespace, clique_name)
+            unseen = sorted(name for name in names if snapshot.pods.get(namespace, name) is None)
+            if clique and unseen and (unit := writer_of(snapshot, clique)):
+                for name in unseen:
+                    self._executor.doubt(unit, Doubt(kinds.POD, namespace, name, clique.uid))
 
     def set_served(self, resource: Resource, problem: str) -> None:
         """An optional kind is cached now or, with `problem`, cannot be."""
@@ -91,7 +93,11 @@ class Reconciler:
 
     async def reconcile(self, unit: Unit) -> float:
         """Returns the CPU seconds that it takes to look at the unit when there is nothing to write."""
-        deadline, cost, is_through = None, 0.0, False
+        with self.patience.reconciling():
+            return await self._reconcile(unit)
+
+    async def _reconcile(self, unit: Unit) -> float:
+        deadline, cost, is_through, yields = None, 0.0, False, False
         for _ in range(_ROUNDS):
             await self._executor.settle_doubts(unit)
             self._snapshot.terminations.pop(unit, None)
@@ -104,32 +110,44 @@ class Reconciler:
                 self._publish(plan.waits)
             for resource in plan.needs:
                 self.on_need(resource)
-            deadline = plan.deadline
-            if not await self._execute(unit, unit, plan.actions, now):
-                is_through = not plan.needs
+            deadline, pressing = plan.deadline, [action for action in plan.actions if not action.can_wait]
+            yields = len(pressing) < len(plan.actions) and self.patience.yields(unit)
+            if not await self._execute(unit, unit, pressing if yields else plan.actions, now):
+                is_through = not plan.needs and not yields
                 break
         else:
             self._queue.add(unit)
         began = thread_time()
         reports = report_unit(self._snapshot, unit, self._clock())
         cost += thread_time() - began
-        if not await self._report(unit, reports) and is_through:
+        self._note_established(unit, reports)
+        if not all(report.urgent for report in reports) and self.patience.lingers(unit):
+            reports = [report for report in reports if report.urgent]
+        elif not yields:
+            self.patience.forget(unit)
+        patches: list[Action] = [report.patch for report in reports]
+        if await self._execute(unit, (unit, Report), patches, self._clock()):
+            # A status marks its unit again, but not once its owners have gone.
+            if unit in self._snapshot.unvisited.get(SetUnit(unit.namespace, unit.name), ()):
+                self._queue.add(unit)
+        elif is_through:
             self._visited(unit)
         for moment in (deadline or math.inf, *map(self._setbacks.next_retry, (unit, (unit, Report)))):
             if moment < math.inf:
                 self._queue.add_after(unit, moment - self._clock())
         return cost
 
-    async def _report(self, unit: Unit, reports: list[Report]) -> bool:
-        """Whether anything was sent, which marks the unit again."""
-        now = self._clock()
-        since = self._unreported_since.pop(unit, now)
-        patience = _PROGRESS_WAITS_WHEN_BUSY if len(self._queue) >= _BUSY else _PROGRESS_WAITS
-        if now - since < patience and not all(report.urgent for report in reports):
-            reports = [report for report in reports if report.urgent]
-            self._unreported_since[unit] = since
-            self._queue.add_after(unit, _PROGRESS_WAITS)
-        return await self._execute(unit, (unit, Report), [report.patch for report in reports], now)
+    def _note_established(self, unit: Unit, reports: list[Report]) -> None:
+        """A report may wait. A pod that is lost meanwhile must not make its clique one that never ran."""
+        established = self._snapshot.established
+        noted = {each.patch.record.uid for each in reports if each.patch.body["status"].get("establishedAt")}
+        # After a scale-in the stored status may be right again. Then no write follows that would mark the unit.
+        if withdrawn := (self._established_by.pop(unit, set()) - noted) & established:
+            established -= withdrawn
+            self._queue.add(unit)
+        if noted:
+            self._established_by[unit] = noted
+            established |= noted
 
     async def _execute(self, unit: Unit, holder: Hashable, actions: list[Action], now: float) -> bool:
         """Whether anything has changed for the unit's next plan."""
@@ -186,8 +204,12 @@ class Reconciler:
                     self._mark(triggers.after_object_change(snapshot, gang, gang))
 
     def _mark_admission(self) -> None:
-        capacity = self._snapshot.capacity
-        if capacity and (capacity.waits or self._snapshot.pods.keys(UNBOUND)):
+        capacity, pods, gangs = (
+            self._snapshot.capacity,
+            self._snapshot.pods,
+            self._snapshot.objects[kinds.GANG],
+        )
+        if capacity and (capacity.waits or pods.keys(UNBOUND) or gangs.keys(RETRYING)):
             self._queue.add(AdmissionUnit())
 
     def _visited(self, unit: Unit) -> None:
@@ -211,6 +233,11 @@ class Reconciler:
             self._queue.add(unit)
 
     def _object_changed(self, old: Object | None, new: Object | None) -> None:
+        if old and (new is None or new.uid != old.uid):
+            self._snapshot.tallies.pop(old.uid, None)
+            self._snapshot.established.discard(old.uid)
+        if new and "establishedAt" in new.status:
+            self._snapshot.established.discard(new.uid)
         if self._snapshot.capacity and triggers.concerns_admission(old, new):
             self._mark_admission()
         self._mark(triggers.after_object_change(self._snapshot, old, new))

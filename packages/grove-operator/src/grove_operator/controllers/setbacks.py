@@ -1,6 +1,6 @@
 """Writes that failed: when each may be tried again, and what the status should say meanwhile.
 
-This is the operator's only memory besides its caches, and losing it costs one early retry.
+This is kept only in memory, and losing it costs one early retry.
 """
 
 import math

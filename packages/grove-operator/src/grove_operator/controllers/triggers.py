@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.groups import gang_unit
-from grove_operator.plan.layout import Replica, replica_indices
+from grove_operator.plan.indices import replica_indices
+from grove_operator.plan.layout import Replica
 from grove_operator.plan.records import Object, Pod, PodCliqueSet
 from grove_operator.plan.revisions import announced_revision
 from grove_operator.plan.rollout.turns import selected_replica
@@ -46,7 +47,7 @@ def _concerns_budget(snapshot: Snapshot, member: Object, old: Pod | None, new: P
 
 def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Unit]:
     if new and new.finalizing and new.finalizers and new.resource in _SUMMED_UP:
-        yield ReleaseUnit(new.namespace, new.name, new.resource)
+        yield ReleaseUnit(new.namespace, new.name, new.resource, new.labels.get(labels.PART_OF, ""))
     if isinstance(old, PodCliqueSet) and isinstance(new, PodCliqueSet):
         turns = {selected_replica(old), selected_replica(new)}
         if len(turns) == 2:

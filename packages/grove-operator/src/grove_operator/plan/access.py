@@ -7,8 +7,7 @@ from grove_api.labels import Component
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Cause, Delete
 from grove_operator.plan.children import Wanted, converge, identity, nothing
-from grove_operator.plan.decoding import OLD_TOKEN_SUFFIX
-from grove_operator.plan.records import PodCliqueSet
+from grove_operator.plan.records import OLD_TOKEN_SUFFIX, PodCliqueSet
 from grove_operator.plan.snapshot import Snapshot
 
 _RULES = [{"verbs": ["get", "list", "watch"], "apiGroups": [""], "resources": ["pods", "pods/status"]}]

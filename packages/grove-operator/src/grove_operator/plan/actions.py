@@ -51,6 +51,8 @@ class _Write:
     cause: Cause
     then: tuple["Action", ...] = ()
     """Done only after this one has succeeded."""
+    can_wait: bool = False
+    """It is of no use yet, and may be cheaper later, so it yields to a backlog."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,6 +96,8 @@ class Patch(_Change):
     """If the API server drops it, that is a failure and not just the cluster's policy."""
     confirms_subject: bool = False
     """The subject is read afresh first, because this must not happen to one that is being deleted."""
+    is_history: bool = False
+    """It tells of what has been done. No later plan would write it again, so it outlives a change of the spec."""
     terminations: int = 0
     """How many it begins that count against `brakes.maxTerminations`."""
 

@@ -75,6 +75,8 @@ def booked(
     replica: Replica, place: Clique | Group, victims: Collection[Pod], actions: Sequence[Action], now: float
 ) -> list[Action]:
     """The `actions`, behind the write that books the `victims`. Empty if they have to wait."""
+    if isinstance(place, Group) and _is_dropping_a_replica(replica, place):
+        return []
     names = {pod.name for pod in victims if pod.ready}
     if not place.template.disruption_budget or not names or not actions:
         return list(actions)
@@ -129,6 +131,18 @@ def _converge(replica: Replica, place: Clique | Group) -> Action | None:
 def _is_current(replica: Replica, place: Clique | Group) -> bool:
     live = _live(replica, place)
     return live is not None and _is_observed(live) and _converge(replica, place) is None
+
+
+def _is_dropping_a_replica(replica: Replica, group: Group) -> bool:
+    """One that is down is taken unbooked. While it is selected, its recovery would add to the allowance.
+
+    A budget that cannot be written now must not hold up a recovery.
+    """
+    live = _live(replica, group) if group.template.disruption_budget else None
+    if live is None or _selected(live) <= _cover(replica, group).selected:
+        return False
+    write = _converge(replica, group)
+    return write is not None and not replica.snapshot.is_failing(write.scope)
 
 
 def _cover(replica: Replica, place: Clique | Group) -> _Cover:

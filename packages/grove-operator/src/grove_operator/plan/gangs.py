@@ -10,12 +10,14 @@ from grove_operator.plan.admission.forming import is_admitted
 from grove_operator.plan.children import Wanted, converge
 from grove_operator.plan.claims import plan_claims
 from grove_operator.plan.cliques import converge_clique
+from grove_operator.plan.groups import gang_names, predictable_names
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.pod_gangs import list_pods, listed_pods, pod_gang
 from grove_operator.plan.pod_manifest import pod_manifests
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rosters import Roster, plan_roster
 from grove_operator.plan.schedulers import plan_pod_group, scheduling_of
+from grove_operator.plan.sizes import scale_in_awaits_status
 
 
 def plan_gangs(
@@ -70,18 +72,20 @@ def cliques_of(replica: Replica, gangs: list[Gang], *, are_anchors: bool) -> lis
 
 
 def remove_surplus_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
-    cause, wanted = (
-        Cause(replica.owner, "ERR_DELETE_PODGANG", "PodGangDelete"),
-        {gang.name for gang in anchors},
-    )
-    for gang in replica.snapshot.children(kinds.GANG, replica.owner, replica.index):
-        if gang.name in wanted or (place := replica.place_of(gang.name)) is None:
+    cause = Cause(replica.owner, "ERR_DELETE_PODGANG", "PodGangDelete")
+    suspects = gang_names(replica) - {gang.name for gang in anchors}
+    for group in replica.groups.values():
+        suspects -= predictable_names(replica, group)
+    for name in sorted(suspects):
+        gang, place = replica.live_gang(name), replica.place_of(name)
+        if gang is None or place is None:
             continue
-        slot, group, index = place
+        slot, its, index = place
         # Only a live group's size proves that a gang is surplus.
-        if group and (group.live is None or (group.wants(index) and replica.slot_of(group, index) == slot)):
+        if its and (its.live is None or (its.wants(index) and replica.slot_of(its, index) == slot)):
             continue
-        plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))
+        if not (its and scale_in_awaits_status(replica, its)):
+            plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))
 
 
 def _may_begin(replica: Replica, gang: Gang) -> bool:
@@ -100,14 +104,19 @@ def _write(
     now: float,
 ) -> None:
     cause = Cause(replica.owner, "ERR_CREATE_OR_PATCH_PODGANG", "PodGangCreateOrUpdate")
-    if not _is_writable(replica, gang, cause):
-        for roster in rosters:
-            roster.announced = False
+    is_writable = _is_writable(replica, gang, cause)
+    for roster in () if is_writable else rosters:
+        roster.announced = False
     list_pods(wanted, replica.owner.namespace, {roster.clique.name: roster.listed for roster in rosters})
     after_write = _start_pods(plan, replica, gang, backend, rosters, now)
     if write := converge(replica.snapshot, wanted, cause):
+        # Once its anchor is placed, a new gang's pods need no gate, and so no second write.
+        is_new = is_writable and gang.live is None and not any(roster.kept for roster in rosters)
+        can_wait = is_new and replica.gang_map is None and not is_admitted(replica, gang)
+        can_wait = can_wait and bool(gates.awaited_anchor(replica, gang))
         # Only the creation of a gang is worth an event: its references change with every pod.
-        plan.add(replace(write, then=tuple(after_write), cause=cause._replace(is_quiet=bool(gang.live))))
+        cause = cause._replace(is_quiet=bool(gang.live))
+        plan.add(replace(write, then=tuple(after_write), cause=cause, can_wait=can_wait))
 
 
 def _plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: Revision | None) -> set[str]:
@@ -145,7 +154,7 @@ def _start_pods(
     if not starting:
         return []
     is_open = not is_admitted(replica, gang) and not gates.awaited_anchor(replica, gang)
-    listed = listed_pods(gang) if is_open else {}
+    listed = listed_pods(gang.live) if is_open and any(pod.held for r in starting for pod in r.kept) else {}
     after_write: list[Action] = []
     for roster in starting:
         dying = gates.predecessors(replica, roster.clique, now)

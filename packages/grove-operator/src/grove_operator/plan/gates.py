@@ -1,15 +1,18 @@
 """When a pod that its gang lists may be scheduled. Readiness plays no part: ranks may need each other to start."""
 
+from heapq import nsmallest
+from typing import cast
+
 from grove_api import labels
 from grove_operator.plan import kinds
-from grove_operator.plan.actions import Cause, Patch, Plan
+from grove_operator.plan.actions import BATCH, Cause, Patch, Plan
 from grove_operator.plan.anchors import anchor, is_fresh
 from grove_operator.plan.gang_map import ANCHOR, BASE, SCALE_OUT
-from grove_operator.plan.groups import gang_unit
+from grove_operator.plan.groups import gang_names, gang_unit, predictable_names
 from grove_operator.plan.health import health_in_gang, health_of
 from grove_operator.plan.layout import Clique, Gang, GangPlace, Replica
 from grove_operator.plan.records import Object, Pod
-from grove_operator.plan.snapshot import CLIQUE
+from grove_operator.plan.snapshot import CLIQUE, HELD, OWNER, Snapshot
 
 _WITHOUT_OUR_GATE = {"spec": {"schedulingGates": [{"$patch": "delete", "name": labels.SCHEDULING_GATE}]}}
 
@@ -83,11 +86,28 @@ def wake_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None
     if replica.gang_map is None and not _is_placed(replica, anchors[0]):
         return
     for group in replica.groups.values():
-        members = replica.snapshot.children(kinds.CLIQUE, group.live) if group.live else ()
-        waiting = sorted({member.index for member in members if health_of(replica.snapshot, member).held})
+        if group.live is None:
+            continue
+        # Those without a PodGang may have yielded to a backlog.
+        unmade = map(
+            replica.place_of, nsmallest(BATCH, predictable_names(replica, group) - gang_names(replica))
+        )
+        waiting = _with_held_pods(replica.snapshot, group.live) | {
+            place.group_replica for place in unmade if place
+        }
         plan.wake += [
-            gang_unit(replica, group, index) for index in waiting if replica.is_scaled(group, index)
+            gang_unit(replica, group, index) for index in sorted(waiting) if replica.is_scaled(group, index)
         ]
+
+
+def _with_held_pods(snapshot: Snapshot, group: Object) -> set[int]:
+    """Either the group or the cluster's gated pods may be very many, so this goes through the fewer."""
+    cliques, held = snapshot.objects[kinds.CLIQUE], snapshot.pods.keys(HELD)
+    members = cliques.find(OWNER, group.uid)
+    if len(held) < len(members):
+        found = (cliques.get(*cast(tuple[str, str], key)) for key in held)
+        members = [clique for clique in found if clique and clique.owner == group.uid]
+    return {member.index for member in members if health_of(snapshot, member).held}
 
 
 def _is_placed(replica: Replica, anchor: Gang) -> bool:

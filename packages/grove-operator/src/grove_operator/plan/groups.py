@@ -1,12 +1,19 @@
 """A set replica's PodCliqueScalingGroups, and scaling them."""
 
-from grove_api import labels
+from collections.abc import Collection
+from functools import lru_cache
+from operator import attrgetter
+
+from grove_api import labels, names
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import BATCH, Cause, Delete, Plan
 from grove_operator.plan.children import Wanted, converge, everything, identity
 from grove_operator.plan.claims import plan_claims, plan_surplus_claims
-from grove_operator.plan.layout import Group, Replica, lowest_free, replica_indices
-from grove_operator.plan.sizes import apply_size
+from grove_operator.plan.indices import replica_indices
+from grove_operator.plan.layout import Group, Replica
+from grove_operator.plan.records import Object
+from grove_operator.plan.sizes import apply_size, scale_in_awaits_status
+from grove_operator.plan.snapshot import PLACE
 from grove_operator.plan.units import GangUnit
 
 
@@ -25,6 +32,30 @@ def gang_unit(replica: Replica, group: Group, group_replica: int) -> GangUnit:
     return GangUnit(
         replica.owner.namespace, replica.owner.name, replica.index, group.template.name, group_replica
     )
+
+
+def gang_names(replica: Replica) -> frozenset[str]:
+    """Of the replica's PodGangs, terminating ones too."""
+    gangs = replica.snapshot.objects[kinds.GANG]
+    return gangs.derive(PLACE, (replica.owner.uid, replica.index), _names, lasting=True)
+
+
+def predictable_names(replica: Replica, group: Group) -> frozenset[str]:
+    """Of the scaled gangs that the group wants, to check thousands at once. Empty where a map has the say."""
+    return (
+        frozenset()
+        if replica.gang_map
+        else _scaled_names(group.name, group.template.min_available, group.size)
+    )
+
+
+def _names(gangs: Collection[Object]) -> frozenset[str]:
+    return frozenset(map(attrgetter("name"), gangs))
+
+
+@lru_cache(maxsize=64)
+def _scaled_names(group: str, minimum: int, size: int) -> frozenset[str]:
+    return frozenset(names.scaled_gang(group, index, minimum) for index in range(minimum, size))
 
 
 def _converge(plan: Plan, replica: Replica, group: Group) -> None:
@@ -47,14 +78,14 @@ def _converge(plan: Plan, replica: Replica, group: Group) -> None:
 
 
 def _scale(plan: Plan, replica: Replica, group: Group) -> None:
-    if group.live is None:
+    if group.live is None or scale_in_awaits_status(replica, group):
         return
     snapshot = replica.snapshot
     begun = replica_indices(snapshot, group.live, kinds.CLIQUE)
     cause = Cause(group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
-    for index in sorted((index for index in begun if not group.wants(index)), reverse=True)[:BATCH]:
+    for index in sorted(begun.difference(range(group.size), group.spares), reverse=True)[:BATCH]:
         members = snapshot.children(kinds.CLIQUE, group.live, index)
         plan.add(*(Delete(resource=kinds.CLIQUE, cause=cause, record=member) for member in members))
-    new = [index for index in lowest_free(begun, BATCH + group.needed) if index < group.size]
+    new = sorted(set(range(group.size)) - begun)[: BATCH + group.needed]
     new += [index for index in group.spares if index not in begun]
     plan.wake += [gang_unit(replica, group, index) for index in new if replica.is_scaled(group, index)]

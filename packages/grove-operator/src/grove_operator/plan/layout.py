@@ -1,20 +1,17 @@
-"""Which replicas, cliques and gangs a set should have, and what they are called."""
+"""Which cliques and gangs a set replica should have, and what they are called."""
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from itertools import count, islice
 from typing import Any, NamedTuple, TypeVar
 
 from grove_api import labels, names
 from grove_operator.plan import kinds
-from grove_operator.plan.actions import BATCH
 from grove_operator.plan.capacity import Wait
 from grove_operator.plan.gang_map import IN_BASE, IN_SCALED, SCALED, Slot, is_number, map_of
-from grove_operator.plan.limits import Limiter, Size
+from grove_operator.plan.limits import Limiter
 from grove_operator.plan.records import Object, Pod, PodCliqueSet
 from grove_operator.plan.snapshot import OWNER, Snapshot
 from grove_operator.plan.template import CliqueTemplate, GroupTemplate, Json, Template
-from grove_operator.runtime.resources import Resource
 
 _T = TypeVar("_T")
 
@@ -301,33 +298,3 @@ def _cover(clique: Clique, recreations: tuple[Json, ...]) -> None:
         retained = (entry.get("sizes") or {}).get(clique.name)
         if retained and (template.autoscaling or retained["templateReplicas"] == template.replicas):
             clique.size = clique.kept_size = retained["replicas"]
-
-
-def replica_indices(snapshot: Snapshot, owner: Object, *resources: Resource) -> set[int]:
-    """The replicas of `owner` that have a child of one of these kinds."""
-    return set().union(
-        *(snapshot.objects[resource].derive(OWNER, owner.uid, _indices) for resource in resources)
-    )
-
-
-def set_size(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Size:
-    return Limiter(snapshot, owner, template).of_set(len(_live_replicas(snapshot, owner)))
-
-
-def wanted_replicas(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> list[int]:
-    """The lowest live indices, then a batch of the lowest free ones. Inherited indices may have gaps."""
-    live, size = _live_replicas(snapshot, owner), set_size(snapshot, owner, template).replicas
-    kept = sorted(live)[:size]
-    return kept + lowest_free(live, min(BATCH, size - len(kept)))
-
-
-def _live_replicas(snapshot: Snapshot, owner: PodCliqueSet) -> set[int]:
-    return replica_indices(snapshot, owner, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
-
-
-def lowest_free(taken: Collection[int], how_many: int) -> list[int]:
-    return list(islice((index for index in count() if index not in taken), max(0, how_many)))
-
-
-def _indices(children: Collection[Object]) -> frozenset[int]:
-    return frozenset(child.index for child in children if not child.terminating and child.index >= 0)

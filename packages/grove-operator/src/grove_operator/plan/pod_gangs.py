@@ -8,6 +8,7 @@ from grove_operator.plan import kinds, topology
 from grove_operator.plan.children import Wanted
 from grove_operator.plan.gang_map import SCALED
 from grove_operator.plan.layout import Gang, Replica
+from grove_operator.plan.records import Object
 from grove_operator.plan.template import Json
 
 _NEVER_MIRRORED = ("grove.io/", "kubectl.kubernetes.io/last-applied-configuration")
@@ -57,9 +58,9 @@ def list_pods(wanted: Wanted, namespace: str, pods: Mapping[str, list[str]]) -> 
         ]
 
 
-def listed_pods(gang: Gang) -> dict[str, set[str]]:
-    """The names of the pods that the live PodGang lists, by clique."""
-    groups = gang.live.spec.get("podgroups") or () if gang.live else ()
+def listed_pods(gang: Object | None) -> dict[str, set[str]]:
+    """The names of the pods that a PodGang lists, by clique."""
+    groups = gang.spec.get("podgroups") or () if gang else ()
     return {group["name"]: {reference["name"] for reference in group["podReferences"]} for group in groups}
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grove_operator.plan.actions import BATCH
-from grove_operator.plan.layout import lowest_free
+from grove_operator.plan.indices import lowest_free
 from grove_operator.plan.records import Pod
 
 _LONGEST_BACK_OFF = 300.0

@@ -14,6 +14,8 @@ from grove_operator.runtime.store import Record
 
 WAITER = "grove-initc"
 """The name of the init container that keeps the start order."""
+OLD_TOKEN_SUFFIX = "-initc-sa-token-secret"
+"""Of the name that the token Secret used to have."""
 
 
 class Owned(Record, frozen=True, kw_only=True, gc=False):

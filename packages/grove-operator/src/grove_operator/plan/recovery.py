@@ -15,6 +15,7 @@ from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Group, Replica
 from grove_operator.plan.rank_failures import left_for_inspection, plan_rank_recovery
 from grove_operator.plan.records import Object
+from grove_operator.plan.sizes import is_short
 from grove_operator.plan.template import Json
 from grove_operator.plan.times import moment_of, timestamp
 
@@ -60,9 +61,7 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
     live = group.live
     if live is None or live.is_updating:
         return False
-    suspects = {
-        member.index for member in replica.snapshot.children(kinds.CLIQUE, live) if _is_counting(member)
-    }
+    suspects = {m.index for m in replica.snapshot.troubled(kinds.CLIQUE, live) if _is_counting(m)}
     broken = {
         index: failing
         for index in sorted(suspects)
@@ -109,7 +108,7 @@ def is_group_failing(replica: Replica, group: Group) -> bool:
         live = member.live
         if live is None:
             return False
-        return _is_short(member) or "scaledDown" in live.status or not _is_broken(replica, member)
+        return is_short(member) or "scaledDown" in live.status or not _is_broken(replica, member)
 
     live = group.live
     return live is not None and _may_fail(live, group) and not _has_minimum(replica, group, is_sound)
@@ -121,18 +120,22 @@ def clique_facts(
     is_placed = (
         not is_forming and health_of(replica.snapshot, live).scheduled >= clique.template.min_available
     )
-    established = not _is_short(clique) and (is_placed or "establishedAt" in live.status)
+    established = not is_short(clique) and (is_placed or replica.snapshot.is_established(live))
     failing = established and not is_updating and _is_broken(replica, clique)
-    scaled_down = not established and (_is_short(clique) or "scaledDown" in live.status)
+    scaled_down = not established and (is_short(clique) or "scaledDown" in live.status)
     return _facts(replica, live, established, failing, now) | {"scaledDown": scaled_down or None}
 
 
 def group_facts(replica: Replica, group: Group, live: Object, *, is_updating: bool, now: float) -> Json:
     def has_run(member: Clique) -> bool:
-        return member.live is not None and (_is_short(member) or "establishedAt" in member.live.status)
+        # Without `scaledDown`, a short member that grew again would count against the group at once.
+        status = member.live.status if member.live else {}
+        return "establishedAt" in status or (is_short(member) and "scaledDown" in status)
 
-    established = not _is_short(group) and not replica.recreation
-    established = established and ("establishedAt" in live.status or _has_minimum(replica, group, has_run))
+    established = not is_short(group) and not replica.recreation
+    established = established and (
+        replica.snapshot.is_established(live) or _has_minimum(replica, group, has_run)
+    )
     return _facts(
         replica, live, established, established and not is_updating and is_group_failing(replica, group), now
     )
@@ -157,13 +160,8 @@ def _has_minimum(replica: Replica, group: Group, holds: Callable[[Clique], bool]
     return len(list(islice(good, group.template.min_available))) == group.template.min_available
 
 
-def _is_short(place: Clique | Group) -> bool:
-    """Somebody scaled it down on purpose."""
-    return place.size < place.template.min_available
-
-
 def _may_fail(live: Object, place: Clique | Group) -> bool:
-    return "establishedAt" in live.status and not _is_short(place) and not live.is_updating
+    return "establishedAt" in live.status and not is_short(place) and not live.is_updating
 
 
 def _is_counting(live: Object) -> bool:

@@ -7,7 +7,8 @@ from grove_operator.plan import kinds, recreation
 from grove_operator.plan.actions import BATCH, Action, Cause, Create, Delete, Patch, Plan
 from grove_operator.plan.children import Wanted, converge, identity
 from grove_operator.plan.claims import plan_surplus_claims
-from grove_operator.plan.layout import Replica, replica_indices, wanted_replicas
+from grove_operator.plan.indices import WantedReplicas, replica_indices
+from grove_operator.plan.layout import Replica
 from grove_operator.plan.nvlink import plan_departed_domains
 from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.snapshot import Snapshot
@@ -22,7 +23,7 @@ _DELETE_EVENTS = {
 
 
 def plan_scale(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Template, now: float) -> None:
-    wanted = set(wanted_replicas(snapshot, owner, template))
+    wanted = WantedReplicas(snapshot, owner, template).indices
     for index in sorted(wanted - replica_indices(snapshot, owner, kinds.SERVICE))[:BATCH]:
         plan.add(_converge_service(snapshot, owner, template, index))
     surplus = replica_indices(snapshot, owner, *kinds.OF_A_REPLICA) - wanted
@@ -36,7 +37,7 @@ def plan_scale(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Te
 
 
 def is_wanted(replica: Replica) -> bool:
-    """The answer of `wanted_replicas` for one replica that has begun, without a look at the others."""
+    """The answer of `WantedReplicas` for one replica that has begun, without a look at the others."""
     snapshot, owner, index = replica.snapshot, replica.owner, replica.index
     name = names.headless_service(owner.name, index)
     if snapshot.child(kinds.SERVICE, owner, name):

@@ -15,7 +15,8 @@ from grove_operator.plan import digests, environment, kinds
 from grove_operator.plan.actions import Action, Cause, Delete
 from grove_operator.plan.children import Wanted, converge, identity, nothing
 from grove_operator.plan.health import health_of
-from grove_operator.plan.layout import Clique, Replica, wanted_replicas
+from grove_operator.plan.indices import WantedReplicas
+from grove_operator.plan.layout import Clique, Replica
 from grove_operator.plan.nvlink import pod_spec_of
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import Snapshot
@@ -139,8 +140,8 @@ def _describes(revision: Revision, template: Template) -> bool:
 
 
 def _cliques(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Iterator[Clique]:
-    for index in wanted_replicas(snapshot, owner, template):
-        yield from Replica(snapshot, owner, template, index).cliques()
+    for replica in WantedReplicas(snapshot, owner, template):
+        yield from replica.cliques()
 
 
 def _new(snapshot: Snapshot, owner: PodCliqueSet, template: Template, others: list[Object]) -> Revision:

@@ -11,13 +11,15 @@ from grove_operator.plan.adoption import adopt_pods
 from grove_operator.plan.anchors import displaced, slot_of
 from grove_operator.plan.claims import missing_claim, plan_claims, plan_surplus_claims
 from grove_operator.plan.disruption_budgets import booked
-from grove_operator.plan.layout import Clique, Gang, GangPlace, Replica, lowest_free
+from grove_operator.plan.indices import lowest_free
+from grove_operator.plan.layout import Clique, Gang, GangPlace, Replica
 from grove_operator.plan.pod_manifest import name_pods, why_unbuildable
 from grove_operator.plan.pods import Turnover, Vacancy, turnover
 from grove_operator.plan.rank_failures import left_for_inspection
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.cliques import is_spare, step_of_clique
+from grove_operator.plan.sizes import scale_in_awaits_status
 
 
 @dataclass(slots=True)
@@ -64,11 +66,8 @@ def plan_roster(
     random: Random,
 ) -> None:
     clique, live = roster.clique, roster.live
-    if adopt_pods(plan, replica.snapshot, live):
+    if adopt_pods(plan, replica.snapshot, live) or scale_in_awaits_status(replica, clique):
         return
-    is_established = replica.owner.is_suspended and "establishedAt" in live.status
-    if is_established or len(live.status.get("readyRanks") or ()) > clique.size:
-        return  # The status must forget these pods first, or growing again at once would look like a failure.
     pods = replica.snapshot.pods_of(live)
     real = [pod for pod in pods if not is_spare(clique, pod)]
     spares = [pod for pod in pods if is_spare(clique, pod)] if len(real) < len(pods) else []

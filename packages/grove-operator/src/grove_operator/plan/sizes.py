@@ -2,6 +2,7 @@
 
 from grove_api import labels
 from grove_operator.plan.children import Wanted
+from grove_operator.plan.layout import Clique, Group, Replica
 from grove_operator.plan.records import Object
 from grove_operator.plan.template import CliqueTemplate, GroupTemplate
 
@@ -24,3 +25,17 @@ def applied_size(live: Object) -> int | None:
     """The template count last applied. None for an inherited object, whose size we leave as we find it."""
     recorded = live.annotations.get(labels.TEMPLATE_REPLICAS, "")
     return int(recorded) if recorded.isascii() and recorded.isdigit() else live.status.get("templateReplicas")
+
+
+def is_short(place: Clique | Group) -> bool:
+    """Somebody scaled it down on purpose."""
+    return place.size < place.template.min_available
+
+
+def scale_in_awaits_status(replica: Replica, place: Clique | Group) -> bool:
+    """The status must forget the pods before they are taken, or growing again at once would look like a failure."""
+    live, snapshot = place.live, replica.snapshot
+    if live is None or snapshot.is_pretended:
+        return False
+    has_more_ranks = len(live.status.get("readyRanks") or ()) > place.size
+    return has_more_ranks or (is_short(place) and snapshot.is_established(live))

@@ -10,6 +10,7 @@ from grove_operator.plan import kinds
 from grove_operator.plan.actions import Scope
 from grove_operator.plan.capacity import Capacity
 from grove_operator.plan.records import Object, Owned, Pod, PodCliqueSet
+from grove_operator.plan.tallies import Tallies
 from grove_operator.plan.units import SetUnit
 from grove_operator.runtime.resources import Resource
 from grove_operator.runtime.store import Store
@@ -30,7 +31,14 @@ ORPHANS = "orphans"
 """What has our labels and no controller: by its set, or if it is a pod by its clique."""
 TERMINATED = "terminated"
 """Under the key True, the sets and groups with `status.recentTerminations`."""
+TROUBLED = "troubled"
+"""By their owner, the cliques and groups whose status has an error, a countdown or a failed rank."""
+RETRYING = "retrying"
+"""Under the key True, the gangs whose release is being taken back."""
+HELD = "held"
+"""By the name of their clique, the active pods that have our gate."""
 
+_TROUBLES = frozenset(("lastErrors", "failingSince", "rankFailure"))
 _EPOCH_GANG = re.compile(r"(.+?-\d+)-\d{19}(?:-|$)")
 
 
@@ -64,6 +72,18 @@ def _by_unbound(pod: Pod) -> Hashable | None:
     return (pod.namespace, pod.owner_name) if pod.seat and pod.active and not pod.scheduled else None
 
 
+def _by_hold(pod: Pod) -> Hashable | None:
+    return (pod.namespace, pod.owner_name) if pod.held and pod.active else None
+
+
+def _by_trouble(record: Object) -> Hashable | None:
+    return (
+        None
+        if record.terminating or _TROUBLES.isdisjoint(record.status)
+        else (record.namespace, record.owner)
+    )
+
+
 def _by_label(key: str) -> Callable[[Object], Hashable | None]:
     return lambda record: (record.namespace, record.labels.get(key))
 
@@ -93,6 +113,7 @@ def _pod_store() -> Store[Pod]:
         CLIQUE: _by_clique,
         USERS: _by_use,
         UNBOUND: _by_unbound,
+        HELD: _by_hold,
         ORPHANS: _orphan_of_clique,
     }
     return Store(indexes | {EPOCHS: lambda pod: _by_epoch(pod.namespace, pod.gang) if pod.active else None})
@@ -106,6 +127,8 @@ def _store(resource: Resource) -> Store[Object]:
     }
     if resource in (kinds.CLIQUE, kinds.GROUP, kinds.DOMAIN):
         indexes[SET] = _by_label(labels.PART_OF)
+    if resource in (kinds.CLIQUE, kinds.GROUP):
+        indexes[TROUBLED] = _by_trouble
     if resource is kinds.CLIQUE:
         indexes[GANG] = _by_label(labels.POD_GANG)
         indexes[EPOCHS] = lambda clique: _by_epoch(clique.namespace, clique.labels.get(labels.POD_GANG, ""))
@@ -113,6 +136,7 @@ def _store(resource: Resource) -> Store[Object]:
         indexes[TERMINATED] = _by_terminations
     if resource is kinds.GANG:
         indexes[EPOCHS] = lambda gang: _by_epoch(gang.namespace, gang.name)
+        indexes[RETRYING] = lambda gang: labels.RETRY in gang.annotations or None
     return Store(indexes)
 
 
@@ -136,6 +160,11 @@ class Snapshot:
     """For each set, the units that have yet to act on its latest edit."""
     terminations: dict[Hashable, int] = field(default_factory=dict)
     """By unit, how many it has sent that the caches may not show yet."""
+    established: set[str] = field(default_factory=set)
+    """The UIDs of the cliques and groups whose `establishedAt` is in a status that has yet to be written."""
+    is_pretended: bool = False
+    """For a preview. No clique or group will report, so what would wait for their statuses is planned at once."""
+    tallies: Tallies = field(default_factory=dict)
     capacity: Capacity | None = None
     """None while gang admission is off."""
 
@@ -153,9 +182,16 @@ class Snapshot:
         found = store.find(OWNER, owner.uid) if index is None else store.find(PLACE, (owner.uid, index))
         return [child for child in found if not child.terminating and child.namespace == owner.namespace]
 
+    def troubled(self, resource: Resource, owner: Object) -> Collection[Object]:
+        """Those of `children` that are in the index of that name."""
+        return self.objects[resource].find(TROUBLED, (owner.namespace, owner.uid))
+
     def pods_of(self, clique: Object) -> Collection[Pod]:
         """Terminating and finished ones too."""
         return self.pods.find(OWNER, clique.uid)
+
+    def is_established(self, live: Object) -> bool:
+        return "establishedAt" in live.status or live.uid in self.established
 
     def is_taken(self, scope: Scope) -> bool:
         """Whether the name that we tried to create is a stranger's."""

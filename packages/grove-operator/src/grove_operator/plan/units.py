@@ -40,6 +40,7 @@ class ReleaseUnit:
     namespace: str
     name: str
     resource: Resource
+    set_name: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,3 +60,10 @@ class AdmissionUnit:
 
 
 Unit = SetUnit | ReplicaUnit | GangUnit | ReleaseUnit | BindingUnit | AdmissionUnit
+
+
+def turn_of(unit: Unit) -> tuple[str, ...]:
+    """Whose turn it takes: its set's. A set can leave thousands of finalizers, so those share one beside it."""
+    if isinstance(unit, ReleaseUnit):
+        return unit.namespace, unit.set_name, "finalizers"
+    return unit.namespace, unit.name

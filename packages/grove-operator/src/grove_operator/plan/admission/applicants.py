@@ -1,17 +1,18 @@
 """The gangs that have pods to be bound, and which of those pods may be released."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import cast
 
 from grove_operator.plan import gates, kinds
 from grove_operator.plan.actions import Plan
+from grove_operator.plan.admission.containment import contained
 from grove_operator.plan.admission.forming import forming_cliques, is_admitted
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.pod_gangs import listed_pods
 from grove_operator.plan.records import Object, Pod, Seat
-from grove_operator.plan.snapshot import UNBOUND, Snapshot
+from grove_operator.plan.snapshot import RETRYING, UNBOUND, Snapshot
 from grove_operator.plan.units import GangUnit, ReplicaUnit
 from grove_operator.plan.writers import locate, writer_of
 
@@ -39,8 +40,8 @@ class Applicant:
     gang: Gang
     live: Object
     parties: list[Party]
-    mark: str = ""
-    """For the pods that are released in this pass."""
+    is_retried: bool = False
+    """In this pass."""
 
     @property
     def forming(self) -> list[Party]:
@@ -72,30 +73,42 @@ def seat_of(pod: Pod) -> Seat:
 
 def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
     """In the order in which they are served."""
-    found, base_is_placed = [], dict[tuple[str, int, int, bool], bool]()
-    for replica, gang in unbound_gangs(snapshot):
-        if gang.live is None or not is_admitted(replica, gang):
+    found: list[Applicant] = []
+    base_is_placed: dict[Hashable, bool] = {}
+    for replica, gang in unsettled_gangs(plan, snapshot):
+        if gang.live is None:
             continue
-        is_open = True
-        if gang.is_scaled and not gang.is_spare:
-            key = replica.owner.uid, replica.index, gang.slot.epoch, "lastScheduled" in gang.live.status
-            if key not in base_is_placed:
-                base_is_placed[key] = not gates.awaited_anchor(replica, gang)
-            is_open = base_is_placed[key]
-        listed, forming = listed_pods(gang) if is_open else {}, forming_cliques(replica, gang)
-        parties = [_party(plan, replica, c, listed.get(c.name, set()), now) for c in gang.cliques]
-        for party in parties:
-            party.is_forming = party.clique.name in forming
-        found.append(Applicant(replica, gang, gang.live, parties))
+        with contained(plan, gang.live):
+            if not is_admitted(replica, gang):
+                continue
+            is_open = True
+            if gang.is_scaled and not gang.is_spare:
+                key = replica.owner.uid, replica.index, gang.slot.epoch, "lastScheduled" in gang.live.status
+                if key not in base_is_placed:
+                    base_is_placed[key] = not gates.awaited_anchor(replica, gang)
+                is_open = base_is_placed[key]
+            listed, forming = listed_pods(gang.live) if is_open else {}, forming_cliques(replica, gang)
+            parties = [_party(plan, replica, c, listed.get(c.name, set()), now) for c in gang.cliques]
+            for party in parties:
+                party.is_forming = party.clique.name in forming
+            found.append(Applicant(replica, gang, gang.live, parties))
     return sorted(found, key=_rank)
 
 
-def unbound_gangs(snapshot: Snapshot) -> Iterator[tuple[Replica, Gang]]:
+def unsettled_gangs(plan: Plan, snapshot: Snapshot) -> list[tuple[Replica, Gang]]:
+    """Those with an unbound pod, and those in the middle of a retry, whose next pods may not be creatable."""
     keys = cast(list[tuple[str, str]], snapshot.pods.keys(UNBOUND))
     cliques = filter(None, (snapshot.objects[kinds.CLIQUE].get(*key) for key in keys))
-    for unit in dict.fromkeys(writer_of(snapshot, clique) for clique in cliques):
-        if isinstance(unit, ReplicaUnit | GangUnit) and (located := locate(snapshot, unit)):
-            yield from ((located[0], gang) for gang in located[1])
+    found: list[tuple[Replica, Gang]] = []
+    seen = set()
+    for record in (*cliques, *snapshot.objects[kinds.GANG].find(RETRYING, True)):
+        with contained(plan, record):
+            unit = writer_of(snapshot, record)
+            if isinstance(unit, ReplicaUnit | GangUnit) and unit not in seen:
+                seen.add(unit)
+                if located := locate(snapshot, unit):
+                    found += ((located[0], gang) for gang in located[1])
+    return found
 
 
 def active_pods(replica: Replica, clique: Clique) -> list[Pod]:

@@ -7,7 +7,9 @@ from grove_operator.placement.fit import Placement, Spot, place
 from grove_operator.placement.requests import Request
 from grove_operator.placement.room import Room
 from grove_operator.plan import kinds
+from grove_operator.plan.actions import Plan
 from grove_operator.plan.admission.applicants import Applicant
+from grove_operator.plan.admission.containment import contained
 from grove_operator.plan.admission.requests import anchors_of, is_packed, rest_of_replica
 from grove_operator.plan.capacity import key_of
 from grove_operator.plan.layout import Replica
@@ -30,8 +32,8 @@ class Seniority:
     fit, or that waits for an older gang to end, leaves no GPU idle; and those that overtake it are finite.
     """
 
-    def __init__(self, snapshot: Snapshot, room: Room) -> None:
-        self._snapshot, self._room = snapshot, room
+    def __init__(self, plan: Plan, snapshot: Snapshot, room: Room) -> None:
+        self._plan, self._snapshot, self._room = plan, snapshot, room
         self._passed: list[tuple[Applicant, Request]] = []
         self._kept: list[tuple[Applicant, list[Spot]]] = []
 
@@ -41,7 +43,7 @@ class Seniority:
     def kept(self) -> list[tuple[Applicant, list[Spot]]]:
         """Worked out only when a later gang fits, so a full cluster costs nothing here."""
         for applicant, request in self._passed:
-            with self._room.trial():
+            with contained(self._plan, applicant.live), self._room.trial():
                 hold(self._room, (spot for _, spots in self._kept for spot in spots))
                 if self._vacate_overtakers(applicant):
                     verdict = place(self._room, request)
@@ -74,8 +76,8 @@ class Promises:
     Meanwhile other gangs go elsewhere if they can.
     """
 
-    def __init__(self, snapshot: Snapshot, room: Room) -> None:
-        self._snapshot, self._room = snapshot, room
+    def __init__(self, plan: Plan, snapshot: Snapshot, room: Room) -> None:
+        self._plan, self._snapshot, self._room = plan, snapshot, room
         self._anchors: dict[Hashable, list[str]] = {}
         self._due: dict[Hashable, Replica] | None = None
         self._spots: dict[Hashable, list[Spot]] = {}
@@ -99,10 +101,11 @@ class Promises:
             with self._room.trial():
                 hold(self._room, (spot for spots in self._spots.values() for spot in spots))
                 for key, replica in due.items():
-                    if anchors := self.anchors(replica):
-                        verdict = place(self._room, rest_of_replica(replica, anchors))
-                        self._spots[key] = verdict.spots if isinstance(verdict, Placement) else []
-                        hold(self._room, self._spots[key])
+                    with contained(self._plan, replica.owner):
+                        if anchors := self.anchors(replica):
+                            verdict = place(self._room, rest_of_replica(replica, anchors))
+                            self._spots[key] = verdict.spots if isinstance(verdict, Placement) else []
+                            hold(self._room, self._spots[key])
             due.clear()
         return [spot for spots in self._spots.values() for spot in spots]
 
@@ -111,9 +114,10 @@ class Promises:
             self._due = {}
             for group in self._snapshot.objects[kinds.GROUP]:
                 if group.count("scheduledReplicas") < group.replicas:
-                    replica = replica_of(self._snapshot, group.namespace, group.owner_name, group.index)
-                    if replica and is_packed(replica):
-                        self._due[_key(replica)] = replica
+                    with contained(self._plan, group):
+                        replica = replica_of(self._snapshot, group.namespace, group.owner_name, group.index)
+                        if replica and is_packed(replica):
+                            self._due[_key(replica)] = replica
         return self._due
 
 

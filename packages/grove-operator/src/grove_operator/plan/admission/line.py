@@ -12,11 +12,13 @@ from grove_operator.placement.room import Room
 from grove_operator.placement.steering import steering
 from grove_operator.placement.tenants import Needs
 from grove_operator.plan import gates
-from grove_operator.plan.actions import BATCH, Plan
+from grove_operator.plan.actions import BATCH, Blocked, Patch, Plan
 from grove_operator.plan.admission import retries
 from grove_operator.plan.admission.applicants import Applicant, Party, applicants, seat_of
+from grove_operator.plan.admission.containment import contained
 from grove_operator.plan.admission.forming import mark_for
 from grove_operator.plan.admission.holds import Promises, Seniority, hold
+from grove_operator.plan.admission.marks import Mark
 from grove_operator.plan.admission.requests import request_for
 from grove_operator.plan.capacity import (
     BACKING_OFF,
@@ -28,12 +30,13 @@ from grove_operator.plan.capacity import (
     Wait,
     Waits,
 )
-from grove_operator.plan.records import Pod
+from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.served import is_served
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.times import timestamp
 
 _LARGEST_BATCH = 4 * BATCH
+_PAUSE_AFTER_ERROR = 15.0
 
 # Every change of free room changes the numbers of every waiting gang, and each costs a few status writes.
 _REWORDED_AT_ONCE = 16
@@ -50,14 +53,15 @@ def plan_admission(plan: Plan, snapshot: Snapshot, capacity: Capacity, now: floa
         line = _Line(plan, snapshot, capacity.room, now, random)
         for applicant in applicants(plan, snapshot, now):
             key = applicant.live.namespace, applicant.live.name
+            wait = capacity.waits.get(key)
             if problem:
-                waits[key] = Wait(NOT_READY, f"cannot be admitted: {problem}")
-            elif (
-                wait := line.serve(applicant)
-                if len(plan.actions) < _LARGEST_BATCH
-                else capacity.waits.get(key)
-            ):
+                wait = Wait(NOT_READY, f"cannot be admitted: {problem}")
+            elif line.writes < _LARGEST_BATCH:
+                wait = line.serve(applicant)
+            if wait:
                 waits[key] = wait
+    if any(isinstance(action, Blocked) for action in plan.actions):
+        plan.again_at(now + _PAUSE_AFTER_ERROR)  # What mends it may be no event that admission is told of.
     plan.waits = _to_show(plan, capacity.waits, waits, now)
 
 
@@ -75,18 +79,31 @@ def _to_show(plan: Plan, shown: Waits, waits: Waits, now: float) -> Waits:
 class _Line:
     def __init__(self, plan: Plan, snapshot: Snapshot, room: Room, now: float, random: Random) -> None:
         self._plan, self._room, self._now, self._random = plan, room, now, random
-        self._seniority, self._promises = Seniority(snapshot, room), Promises(snapshot, room)
+        self._seniority, self._promises = Seniority(plan, snapshot, room), Promises(plan, snapshot, room)
         self._refusals: dict[Hashable, Wait] = {}
         """Room only shrinks during a pass, so what failed once fails again."""
+        self.writes = 0
 
     def serve(self, applicant: Applicant) -> Wait | None:
+        wait: Wait | None = Wait(NOT_READY, "cannot be admitted: see its set's status.lastErrors")
+        before = len(self._plan.actions)
+        with contained(self._plan, applicant.live):
+            wait = self._serve(applicant)
+            if not applicant.is_retried:
+                retries.close_retry(self._plan, applicant)
+        # Many bad gangs must not fill the batch, or those behind them would never be served.
+        self.writes += sum(not isinstance(action, Blocked) for action in self._plan.actions[before:])
+        return wait
+
+    def _serve(self, applicant: Applicant) -> Wait | None:
         plan, now = self._plan, self._now
-        is_retried = retries.retry_unbound(plan, applicant, now) or retries.retry_refused(
-            plan, applicant, now
-        )
-        due = retries.backs_off_until(applicant.live)
-        if is_retried:
+        if (
+            retries.resume_retry(plan, applicant, now)
+            or retries.retry_unbound(plan, applicant, now)
+            or retries.retry_refused(plan, applicant, now)
+        ):
             return Wait(BACKING_OFF, "was not bound where it was steered, so its pods are made anew")
+        due = retries.backs_off_until(applicant.live)
         if now < due:
             plan.again_at(due)
             if _lacks_minimum(applicant):
@@ -113,13 +130,17 @@ class _Line:
         verdict = self._decide(applicant, chosen, is_vital=True)
         if isinstance(verdict, Wait):
             return verdict
-        self._release(applicant, verdict)
+        mark = mark_for(applicant.replica, [party.clique for party in forming], self._random)
+        self._release(applicant, verdict, mark)
         return None
 
     def _release_what_fits(self, applicant: Applicant, party: Party) -> Wait | None:
         alike: dict[Needs, list[Pod]] = {}
         for pod in party.waiting:
             alike.setdefault(seat_of(pod).tenant.needs, []).append(pod)
+        # Pods beyond the minimum follow once that is bound. If they could stand in for it, an unbound pod of the
+        # minimum would be no proof that the gang has never run.
+        admit = self._reserve if party.is_forming else self._release
         refusal = None
         for pods in alike.values():
             # One pod tells whether any fits. The rest is tried whole, and then by halves.
@@ -131,7 +152,7 @@ class _Line:
                 if isinstance(verdict, Wait):
                     refusal, size = verdict if size == 1 else refusal, min(size, len(pods)) // 2
                 else:
-                    self._release(applicant, verdict)
+                    admit(applicant, verdict)
                     del pods[:size]
                     size = size if size > 1 else min(len(pods), _LARGEST_BATCH)
         return refusal
@@ -169,28 +190,39 @@ class _Line:
             verdict = place(self._room, request, avoid=avoid)
         return verdict.spots if isinstance(verdict, Placement) else []
 
-    def _release(self, applicant: Applicant, spots: list[Spot]) -> None:
-        hold(self._room, spots)
-        self._promises.note_released(applicant, [spot.node for spot in spots])
+    def _release(self, applicant: Applicant, spots: list[Spot], mark: Mark | None = None) -> None:
         by_name = {spot.tenant.name: spot for spot in spots}
-        if not applicant.mark and applicant.forming:
-            applicant.mark = mark_for(applicant.replica, [p.clique for p in applicant.forming], self._random)
+        # Made in full first, so that an exception cannot leave half a release in the plan.
+        lifts = [
+            _lift(party.clique.live, pod, by_name[pod.name], mark, self._now)
+            for party in applicant.parties
+            for pod in party.waiting
+            if pod.name in by_name and party.clique.live
+        ]
+        self._reserve(applicant, spots)
+        self._plan.add(*lifts)
+
+    def _reserve(self, applicant: Applicant, spots: list[Spot]) -> None:
+        """For the rest of this pass."""
+        self._promises.note_released(applicant, [spot.node for spot in spots])
+        hold(self._room, spots)
+        nodes = {spot.tenant.name: spot.node for spot in spots}
         for party in applicant.parties:
-            for pod in party.waiting:
-                if (spot := by_name.get(pod.name)) and party.clique.live:
-                    marks = {
-                        labels.RESERVED_NODE: spot.node,
-                        labels.RELEASED_AT: timestamp(self._now),
-                        labels.RELEASE: applicant.mark if party.is_forming else None,
-                    }
-                    lift = gates.lift_gate(party.clique.live, pod)
-                    spec = lift.body["spec"] | (
-                        {"affinity": affinity} if (affinity := steering(spot)) else {}
-                    )
-                    self._plan.add(replace(lift, body={"metadata": {"annotations": marks}, "spec": spec}))
-                    party.placed.append(pod)
-                    party.nodes.append(spot.node)
-            party.waiting = [pod for pod in party.waiting if pod.name not in by_name]
+            seated = [pod for pod in party.waiting if pod.name in nodes]
+            party.placed += seated
+            party.nodes += (nodes[pod.name] for pod in seated)
+            party.waiting = [pod for pod in party.waiting if pod.name not in nodes]
+
+
+def _lift(clique: Object, pod: Pod, spot: Spot, mark: Mark | None, now: float) -> Patch:
+    annotations = {
+        labels.RESERVED_NODE: spot.node,
+        labels.RELEASED_AT: timestamp(now),
+        labels.RELEASE: str(mark) if mark else None,
+    }
+    lift = gates.lift_gate(clique, pod)
+    spec = lift.body["spec"] | ({"affinity": affinity} if (affinity := steering(spot)) else {})
+    return replace(lift, body={"metadata": {"annotations": annotations}, "spec": spec})
 
 
 def _lacks_minimum(applicant: Applicant) -> bool:

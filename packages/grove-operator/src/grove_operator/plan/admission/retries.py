@@ -3,9 +3,11 @@
 import math
 from dataclasses import replace
 
+from grove_api import labels
 from grove_operator.plan import gates, kinds
 from grove_operator.plan.actions import Cause, Delete, Notice, Patch, Plan
 from grove_operator.plan.admission.applicants import Applicant, Party, seat_of
+from grove_operator.plan.admission.marks import Retry, retry_under_way, token_of
 from grove_operator.plan.health import health_in_gang
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.times import moment_of, timestamp
@@ -26,6 +28,26 @@ def backs_off_until(gang: Object) -> float:
         return -math.inf
     delay = min(_LONGEST_BACK_OFF, 2.0 ** min(gang.count("placementRetries"), 16))
     return moment_of(gang.status["lastPlacementRetry"]) + delay
+
+
+def resume_retry(plan: Plan, applicant: Applicant, now: float) -> bool:
+    """Whether a retry was cut short, by a failed write or the operator's end, and has pods left to take."""
+    retry, gang = retry_under_way(applicant.replica, applicant.gang), applicant.live
+    victims = [each for each in _released_together(applicant) if retry and token_of(each[1]) == retry.token]
+    if not victims:
+        return False
+    applicant.is_retried = True
+    plan.add(*_deletes(victims, is_whole=True))
+    counted = gang.status.get("lastPlacementRetry")
+    if not counted or moment_of(counted) <= max(seat_of(pod).released_at for _, pod in victims):
+        plan.add(_record(gang, "its pods are made anew, because not all of them were bound", [], now))
+    return True
+
+
+def close_retry(plan: Plan, applicant: Applicant) -> None:
+    """For a gang that no retry is taking pods from."""
+    if labels.RETRY in applicant.live.annotations:
+        plan.add(_annotate(applicant.live, None))
 
 
 def retry_unbound(plan: Plan, applicant: Applicant, now: float) -> bool:
@@ -65,7 +87,7 @@ def retry_refused(plan: Plan, applicant: Applicant, now: float) -> bool:
 
 def retry_incomplete(plan: Plan, applicant: Applicant, now: float) -> bool:
     """For a gang whose release cannot be completed now: whether its first part has held room for too long."""
-    victims = _released_together(applicant)
+    victims = sorted(_released_together(applicant), key=lambda victim: victim[1].scheduled)
     times = [seat_of(pod).released_at for _, pod in victims]
     times += [pod.created for party in applicant.forming for pod in party.waiting]
     if not victims or not _has_passed(plan, max(times) + 1 + _timeout(applicant), now):
@@ -102,31 +124,58 @@ def _released_together(applicant: Applicant) -> _Victims:
 def _retry(
     plan: Plan, applicant: Applicant, victims: _Victims, reason: str, nodes: list[str], now: float
 ) -> None:
-    gang, (first_party, _) = applicant.live, victims[0]
+    applicant.is_retried = True
+    first_party, witness = victims[0]
     is_whole = first_party.is_forming and _is_short(applicant, first_party)
-    first, *others = {
+    first, *others = _deletes(victims, is_whole=is_whole)
+    record = _record(
+        applicant.live, f"{len(others) + 1} of its pods are made anew, because {reason}", nodes, now
+    )
+    # The pod that gives the reason goes first. If it has been bound since we looked, the others are spared.
+    retry = replace(first, exact=True, then=(record, *others))
+    # With it goes the proof that the gang was never whole, which a successor would need to take the others.
+    token = next(filter(None, (token_of(pod) for _, pod in victims)), "")
+    note = str(Retry(token, witness.name))
+    is_proof = is_whole and token and others and not witness.scheduled
+    if is_proof and applicant.live.annotations.get(labels.RETRY) != note:
+        plan.add(replace(_annotate(applicant.live, note), then=(retry,)))
+    else:
+        plan.add(retry)
+
+
+def _deletes(victims: _Victims, *, is_whole: bool) -> list[Delete]:
+    deletes = {
         pod.uid: Delete(
             resource=kinds.POD,
             cause=Cause(live, "ERR_DELETE_POD", "PodDelete"),
             record=pod,
-            exact=not is_whole and not pod.scheduled,
+            # A pod of a clique that has run goes only if it is still unbound.
+            exact=not (is_whole and party.is_forming) and not pod.scheduled,
         )
         for party, pod in victims
         if (live := party.clique.live)
-    }.values()
+    }
+    return list(deletes.values())
+
+
+def _record(gang: Object, message: str, nodes: list[str], now: float) -> Patch:
     refused = dict.fromkeys([*filter(None, nodes), *(gang.status.get("refusedNodes") or ())])
     values = (
         gang.count("placementRetries") + 1,
         timestamp(math.ceil(now)),
         list(refused)[:_MOST_REFUSED_NODES] or None,
     )
-    record = Patch(
+    return Patch(
         resource=kinds.GANG,
         cause=Cause(gang, "ERR_RECORD_RETRY"),
         record=gang,
         body={"status": dict(zip(FIELDS, values, strict=True))},
         subresource="status",
-        notice=Notice(RETRIED, f"{len(others) + 1} of its pods are made anew, because {reason}"),
+        notice=Notice(RETRIED, message),
+        is_history=True,  # The retry's own deletes get the gang rewritten, for their replacements.
     )
-    # The pod that gives the reason goes first. If it has been bound since we looked, the others are spared.
-    plan.add(replace(first, exact=True, then=(record, *others)))
+
+
+def _annotate(gang: Object, value: str | None) -> Patch:
+    body = {"metadata": {"annotations": {labels.RETRY: value}}}
+    return Patch(resource=kinds.GANG, cause=Cause(gang, "ERR_ANNOTATE_RETRY"), record=gang, body=body)

@@ -7,7 +7,8 @@ from grove_operator.plan import kinds, recreation
 from grove_operator.plan.actions import BATCH, Cause, Patch, Plan
 from grove_operator.plan.disruption_budgets import affordable, booked, witnesses
 from grove_operator.plan.health import health_of
-from grove_operator.plan.layout import Clique, Group, Replica, lowest_free, replica_indices
+from grove_operator.plan.indices import lowest_free, replica_indices
+from grove_operator.plan.layout import Clique, Group, Replica
 from grove_operator.plan.records import Object
 from grove_operator.plan.revisions import Revision
 from grove_operator.plan.rollout.budget import Part, Step, next_step

@@ -5,6 +5,7 @@ from itertools import islice
 from grove_operator.plan import digests
 from grove_operator.plan.brakes import holds_updates
 from grove_operator.plan.health import health_of
+from grove_operator.plan.indices import WantedReplicas
 from grove_operator.plan.layout import Group, Replica
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.revisions import Revision
@@ -17,7 +18,7 @@ _ON_DELETE = "OnDelete"
 
 
 def advance(
-    owner: PodCliqueSet, replicas: list[Replica], revision: Revision, now: float, *, may_end: bool
+    owner: PodCliqueSet, replicas: WantedReplicas, revision: Revision, now: float, *, may_end: bool
 ) -> Json:
     """The set's next `updateProgress`, without its counts and messages. Empty if it has never been updated."""
     progress, started = dict(owner.progress), {"updateStartedAt": timestamp(now)}
@@ -33,9 +34,8 @@ def advance(
     if "updateEndedAt" in progress:
         return progress
 
-    if any(
-        r.index == entry["replicaIndex"] and not _is_done(r, revision) for entry in turn for r in replicas
-    ):
+    holder = replicas.get(turn[0]["replicaIndex"]) if turn else None
+    if holder and not _is_done(holder, revision):
         return progress | {"currentlyUpdating": [{k: v for k, v in turn[0].items() if k != "updateEndedAt"}]}
     waiting = [replica for replica in replicas if not _is_done(replica, revision)]
     # Right after an edit every replica is behind, if only in its status. Those with old pods are known at once.
@@ -47,7 +47,9 @@ def advance(
     return progress | {"updateEndedAt": timestamp(now)} if may_end and not waiting else progress
 
 
-def _begins(owner: PodCliqueSet, replicas: list[Replica], revision: Revision, *, was_on_delete: bool) -> bool:
+def _begins(
+    owner: PodCliqueSet, replicas: WantedReplicas, revision: Revision, *, was_on_delete: bool
+) -> bool:
     """Only evidence of a template change starts an update: a label that merely looks old restarts nothing."""
     announced = owner.status.get("currentGenerationHash")
     if announced is None:  # New, or restored from a backup without its status.

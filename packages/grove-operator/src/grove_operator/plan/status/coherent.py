@@ -1,7 +1,7 @@
 """What a set's status says of a Coherent update: its scope, and the step under way."""
 
 from grove_operator.plan.anchors import first_epoch
-from grove_operator.plan.layout import Replica
+from grove_operator.plan.indices import WantedReplicas
 from grove_operator.plan.membership import true_entries
 from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.revisions import Revision
@@ -20,7 +20,7 @@ _CLIQUES, _GROUPS, _IN_FLIGHT = (
 
 def with_step(
     owner: PodCliqueSet,
-    replicas: list[Replica],
+    replicas: WantedReplicas,
     revision: Revision,
     update: Json,
     condition: Condition,
@@ -41,14 +41,10 @@ def with_step(
             scope[_GROUPS if clique.group else _CLIQUES].add((clique.group or clique).template.name)
     result |= {key: sorted(names) for key, names in scope.items() if names}
     is_announced = owner.status.get("currentGenerationHash") == revision.generation_hash
-    for replica in replicas if turns and is_announced else ():
-        if (
-            replica.index == turns[0]["replicaIndex"]
-            and first_epoch(replica) is not None
-            and not replica.recreation
-        ):
-            step = next_step(replica, true_entries(replica, revision), revision, now)
-            turns[0] |= {_IN_FLIGHT: list(map(str, step.in_flight))} if step.in_flight else {}
-            if step.waits_for and not hold_of(replica.snapshot, owner):
-                condition = condition._replace(message=f"{step.waits_for}; {condition.message}")
+    holder = replicas.get(turns[0]["replicaIndex"]) if turns and is_announced else None
+    if holder and first_epoch(holder) is not None and not holder.recreation:
+        step = next_step(holder, true_entries(holder, revision), revision, now)
+        turns[0] |= {_IN_FLIGHT: list(map(str, step.in_flight))} if step.in_flight else {}
+        if step.waits_for and not hold_of(holder.snapshot, owner):
+            condition = condition._replace(message=f"{step.waits_for}; {condition.message}")
     return result, condition

@@ -110,9 +110,9 @@ def _has_news(patch: Json) -> bool:
     """Whether it has something on which a decision or a user waits."""
     progress = patch.get("updateProgress") or {}
     turns = ("updateStartedAt", "updateEndedAt", "podCliqueSetGenerationHash")
-    return any(
-        key in patch for key in ("lastErrors", "failingSince", "scaledDown", "readyRanks", "rankFailure")
-    ) or any(key in progress for key in turns)
+    facts = ("lastErrors", "failingSince", "scaledDown", "readyRanks", "rankFailure")
+    has_stopped = "establishedAt" in patch and patch["establishedAt"] is None
+    return has_stopped or any(key in patch for key in facts) or any(key in progress for key in turns)
 
 
 def _merge(record: Object, wanted: Mapping[str, Condition | None], now: float) -> list[Json]:

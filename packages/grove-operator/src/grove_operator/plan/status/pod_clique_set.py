@@ -1,14 +1,18 @@
 """A PodCliqueSet's status."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from grove_api import labels
 from grove_operator.plan import kinds
 from grove_operator.plan.actions import Plan, Report
 from grove_operator.plan.adoption import adopt_children
-from grove_operator.plan.layout import Replica, replica_indices, set_size, wanted_replicas
+from grove_operator.plan.indices import WantedReplicas, replica_indices
+from grove_operator.plan.layout import Clique, Group, Replica
 from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.revisions import Revision, stored_revision, unverified_cliques
 from grove_operator.plan.rollout import sequence
-from grove_operator.plan.snapshot import Snapshot
+from grove_operator.plan.snapshot import OWNER, Snapshot
 from grove_operator.plan.status import clique as cliques
 from grove_operator.plan.status import coherent, progress
 from grove_operator.plan.status import group as groups
@@ -22,11 +26,22 @@ from grove_operator.plan.status.fields import (
     report,
 )
 from grove_operator.plan.status.topology import UNAVAILABLE, topology_condition, topology_notice
-from grove_operator.plan.template import Json
+from grove_operator.plan.tallies import Tally
+from grove_operator.plan.template import Json, Template
 from grove_operator.plan.units import SetUnit
 
 _AVAILABLE = "Available"
 _SUSPENDED = Condition(True, "Suspended", "It is suspended, and has no pods; `grove resume` starts them")
+
+
+class _Facts(NamedTuple):
+    """Of one set replica."""
+
+    is_available: bool
+    converged_cliques: int
+    current_groups: int
+    is_updated: bool
+    is_fleeting: bool
 
 
 def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | None:
@@ -39,21 +54,18 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
     if "currentGenerationHash" not in owner.status and adopt_children(Plan(), snapshot, owner, template):
         return None  # Whether an update is due can be told only from all its cliques.
     revision = stored_revision(snapshot, owner, template)
-    replicas = [
-        Replica(snapshot, owner, template, index) for index in wanted_replicas(snapshot, owner, template)
-    ]
-    obstacles = [_obstacle(replica) for replica in replicas]
-    available = [replica for replica, obstacle in zip(replicas, obstacles, strict=True) if not obstacle]
-    if owner.is_suspended:
-        available = []
-    children = snapshot.children(kinds.CLIQUE, owner) + snapshot.children(kinds.GROUP, owner)
-    gangs = snapshot.children(kinds.GANG, owner) if snapshot.failures else ()
-    of_gangs = [found for gang in gangs for found in own_errors(snapshot, gang)]
-    size, refusal = set_size(snapshot, owner, template)
+    replicas = WantedReplicas(snapshot, owner, template)
+    tally = _tally(snapshot, owner, template, replicas, revision)
+    available = 0 if owner.is_suspended else tally.sum(lambda facts: facts.is_available)
+    children = [*snapshot.troubled(kinds.CLIQUE, owner), *snapshot.troubled(kinds.GROUP, owner)]
+    gangs = snapshot.objects[kinds.GANG].find(OWNER, owner.uid) if snapshot.failures else ()
+    failing = (gang for gang in gangs if gang.uid in snapshot.failures and not gang.terminating)
+    of_gangs = [found for gang in failing for found in own_errors(snapshot, gang)]
+    size, refusal = replicas.size
     errors = last_errors(snapshot, owner, refusal_error(refusal, now) + errors_of(children) + of_gangs)
     fields: Json = {
         "replicas": size or None,
-        "availableReplicas": len(available),
+        "availableReplicas": available,
         "hpaPodSelector": labels.selector(owner.name),
         "lastErrors": errors,
     }
@@ -73,22 +85,23 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
             unverified_cliques(snapshot, owner, template, revision)
         )
         fields["currentGenerationHash"] = revision.generation_hash
-        updated = [replica for replica in available if _is_updated(replica, revision)]
+        updated = tally.where(lambda facts: facts.is_available and facts.is_updated) if available else set()
         if not is_known:  # After a revert, statuses from before the edit name this very revision.
-            updated = [replica for replica in updated if not sequence.has_old(replica, revision)]
+            updated = {index for index in updated if not sequence.has_old(replicas.at(index), revision)}
         fields["updatedReplicas"] = len(updated)
         if update:
-            fields["updateProgress"] = _with_counts(update, replicas, revision, condition.message)
+            fields["updateProgress"] = _with_counts(update, template, len(replicas), tally, condition.message)
             has_new_turn = _turn(update) != _turn(owner.progress)
         is_due = not is_observed and is_known and not errors and condition.status is False
         if is_due and _is_carried_out(snapshot, owner, replicas):
             fields["observedGeneration"], is_observed = owner.generation, True
 
-    is_available = len(available) == owner.replicas
-    message = f"{len(available)} of {owner.replicas} replicas are available"
+    is_available = available == owner.replicas
+    message = f"{available} of {owner.replicas} replicas are available"
     if not is_available:
+        late = replicas.get(min(tally.where(lambda facts: not facts.is_available), default=None))
         message += "; " + (
-            errors[0]["description"] if errors else next(filter(None, obstacles), "more are starting")
+            errors[0]["description"] if errors else _obstacle(late) if late else "more are starting"
         )
     reason = "AllReplicasAvailable" if is_available else "ReplicasUnavailable"
     conditions[_AVAILABLE] = Condition(is_available, reason, message, owner.generation)
@@ -105,6 +118,28 @@ def report_set(snapshot: Snapshot, owner: PodCliqueSet, now: float) -> Report | 
     )
 
 
+def _tally(
+    snapshot: Snapshot,
+    owner: PodCliqueSet,
+    template: Template,
+    replicas: WantedReplicas,
+    revision: Revision | None,
+) -> Tally[_Facts]:
+    def facts_of(index: int) -> _Facts:
+        replica, converged, current = replicas.at(index), 0, 0
+        if revision:
+            converged = sum(cliques.is_converged(clique, revision) for clique in replica.standalones())
+            current = sum(groups.is_current(group, revision) for group in replica.groups.values())
+        is_updated = converged + current == len(template.standalones) + len(template.groups)
+        return _Facts(not _obstacle(replica), converged, current, is_updated, bool(replica.recreation))
+
+    tally = snapshot.tallies.setdefault(owner.uid, Tally())
+    journals = [snapshot.objects[kind].journal(OWNER, owner.uid) for kind in (kinds.CLIQUE, kinds.GROUP)]
+    basis = template, revision, owner.is_suspended
+    tally.update(owner, replicas.indices, journals, basis, facts_of)
+    return tally
+
+
 def _unverified(names: list[str]) -> Condition | None:
     if not names:
         return None
@@ -119,13 +154,13 @@ def _turn(update: Json) -> int | None:
 
 
 def _updating(
-    snapshot: Snapshot, owner: PodCliqueSet, replicas: list[Replica], revision: Revision, update: Json
+    snapshot: Snapshot, owner: PodCliqueSet, replicas: WantedReplicas, revision: Revision, update: Json
 ) -> Condition:
     if not update or "updateEndedAt" in update:
         return progress.NO_UPDATE._replace(generation=owner.generation)
     if hold := progress.hold_of(snapshot, owner):
         return hold._replace(generation=owner.generation)
-    replica = next((replica for replica in replicas if replica.index == _turn(update)), None)
+    replica = replicas.get(_turn(update))
     if replica is None:
         return Condition(True, "Progressing", "The update is starting", owner.generation)
     children = (*(c.live for c in replica.standalones()), *(g.live for g in replica.groups.values()))
@@ -146,16 +181,14 @@ def _updating(
     return Condition(True, "Progressing", message, owner.generation)
 
 
-def _with_counts(update: Json, replicas: list[Replica], revision: Revision, message: str) -> Json:
-    standalones = [clique for replica in replicas for clique in replica.standalones()]
-    all_groups = [group for replica in replicas for group in replica.groups.values()]
+def _with_counts(update: Json, template: Template, replicas: int, tally: Tally[_Facts], message: str) -> Json:
     return update | {
         "currentlyUpdating": [entry | {"message": message} for entry in update.get("currentlyUpdating", ())]
         or None,
-        "updatedPodCliquesCount": sum(cliques.is_converged(clique, revision) for clique in standalones),
-        "totalPodCliquesCount": len(standalones),
-        "updatedPodCliqueScalingGroupsCount": sum(groups.is_current(group, revision) for group in all_groups),
-        "totalPodCliqueScalingGroupsCount": len(all_groups),
+        "updatedPodCliquesCount": tally.sum(lambda facts: facts.converged_cliques),
+        "totalPodCliquesCount": replicas * len(template.standalones),
+        "updatedPodCliqueScalingGroupsCount": tally.sum(lambda facts: facts.current_groups),
+        "totalPodCliqueScalingGroupsCount": replicas * len(template.groups),
     }
 
 
@@ -170,17 +203,17 @@ def _obstacle(replica: Replica) -> str:
     return ""
 
 
-def _is_updated(replica: Replica, revision: Revision) -> bool:
-    return all(cliques.is_converged(clique, revision) for clique in replica.standalones()) and all(
-        groups.is_current(group, revision) for group in replica.groups.values()
-    )
-
-
-def _is_carried_out(snapshot: Snapshot, owner: PodCliqueSet, replicas: list[Replica]) -> bool:
+def _is_carried_out(snapshot: Snapshot, owner: PodCliqueSet, replicas: WantedReplicas) -> bool:
     if not len(replica_indices(snapshot, owner, *kinds.OF_A_REPLICA)) == len(replicas) == owner.replicas:
         return False
-    return all(
-        all(group.live and group.live.count("replicas") == group.size for group in replica.groups.values())
-        and all(clique.live and clique.live.count("replicas") == clique.size for clique in replica.cliques())
-        for replica in replicas
-    )
+    return all(place.live and place.live.count("replicas") == place.size for place in _last_first(replicas))
+
+
+def _last_first(replicas: WantedReplicas) -> Iterator[Clique | Group]:
+    """What is made last is unfinished longest, so a search for the unfinished ends at once."""
+    for replica in map(replicas.at, sorted(replicas.indices, reverse=True)):
+        for group in replica.groups.values():
+            yield group
+            for index in reversed(range(group.size)):
+                yield from replica.members(group, index)
+        yield from replica.standalones()

@@ -1,0 +1,45 @@
+"""What a term of leadership waits for before it plans."""
+
+import asyncio
+
+import pytest
+
+from grove_operator.controllers import manager
+from grove_operator.controllers.reconciler import Reconciler
+from grove_operator.plan import kinds
+from simulation.admission import CONFIG
+
+
+@pytest.fixture
+async def known_at_first_plan(monkeypatch):
+    """The optional kinds that are cached by then. Nothing is planned, since other tests share the cluster."""
+    known = asyncio.get_running_loop().create_future()
+
+    async def note(reconciler, unit):
+        if not known.done():
+            known.set_result(set(reconciler._snapshot.served))
+        return 0.0
+
+    monkeypatch.setattr(Reconciler, "reconcile", note)
+    return known
+
+
+async def test_waiting_gangs_are_not_reported_on_before_the_room_is_known(known_at_first_plan, client, spawn):
+    spawn(manager.Manager(client, CONFIG).run())
+    assert await known_at_first_plan == {kinds.NODE, kinds.OTHER_POD}
+
+
+async def test_a_list_of_nodes_that_never_comes_does_not_stop_the_operator(
+    known_at_first_plan, monkeypatch, client, spawn
+):
+    list_page = client.list_page
+
+    async def stall_on_nodes(resource, parameters):
+        if resource is kinds.NODE:
+            await asyncio.Event().wait()
+        return await list_page(resource, parameters)
+
+    monkeypatch.setattr(client, "list_page", stall_on_nodes)
+    monkeypatch.setattr(manager, "_LONGEST_WAIT_FOR_ROOM", 0.01)
+    spawn(manager.Manager(client, CONFIG).run())
+    assert kinds.NODE not in await known_at_first_plan
