@@ -6,6 +6,7 @@ import pytest
 
 from grovectl.main import main
 from grovectl.sandbox import binaries
+from harness.workloads import Workloads
 
 
 @dataclass
@@ -40,3 +41,20 @@ def scratch(control_plane):
     """A namespace in `control_plane`."""
     with control_plane.namespace() as name:
         yield name
+
+
+@pytest.fixture
+def here(cluster, namespace):
+    return Workloads(cluster, namespace)
+
+
+@pytest.fixture
+def run(grove, here):
+    """Runs the command in the namespace of `here`, and checks its exit code."""
+
+    def run(*args, code=0, **rest):
+        outcome = grove(*args, "--kubeconfig", here.cluster.kubeconfig, "-n", here.namespace, **rest)
+        assert outcome.code == code, outcome
+        return outcome
+
+    return run

@@ -12,11 +12,6 @@ from harness.workloads import Workloads, clique, group, pod_clique_set
 EPOCH = r"\d{19}"
 
 
-@pytest.fixture
-def here(cluster, namespace):
-    return Workloads(cluster, namespace)
-
-
 def runner(grove, where):
     def run(line, code=0, stdin=""):
         flags = "--kubeconfig", where.cluster.kubeconfig, "-n", where.namespace

@@ -123,6 +123,35 @@ def test_the_go_operators_status_is_enough(run, control_plane, sets):
     assert "successfully rolled out" in run("rollout status pcs one --watch=false").out
 
 
+@pytest.mark.parametrize("end", ["finished", "deleted"])
+def test_rollout_status_follows_a_watch(run, control_plane, sets, monkeypatch, end):
+    started = {"updateStartedAt": "2026-01-01T00:00:00Z"}
+    status = {"observedGeneration": 1, "availableReplicas": 0, "updateProgress": started}
+    control_plane.request("PATCH", f"{sets}/one/status", {"status": status})
+    ended = {"updateProgress": {"updateEndedAt": "2026-01-01T00:01:00Z"}}
+    steps, watch = [ended, {"availableReplicas": 1}], GroveClient.watch
+
+    def watch_and_go_on(client, path, **options):
+        """Each step is taken only once a watch has begun."""
+        for index, event in enumerate(watch(client, path, **options)):
+            if index == 0 and path == sets and end == "deleted":
+                control_plane.request("DELETE", f"{sets}/one")
+            elif index == 0 and path == sets:
+                control_plane.request("PATCH", f"{sets}/one/status", {"status": steps.pop(0)})
+            yield event
+
+    monkeypatch.setattr(GroveClient, "watch", watch_and_go_on)
+    outcome = run("rollout status one --timeout=30s", code=int(end == "deleted"))
+    if end == "deleted":
+        assert outcome.err == "error: PodCliqueSet one was deleted\n"
+    else:
+        assert outcome.out.splitlines() == [
+            "Waiting for one: 0 of 1 replicas are updated",
+            "Waiting for one: 0 of 1 replicas are available",
+            "podcliqueset.grove.io/one successfully rolled out",
+        ]
+
+
 def test_scale_checks_first_and_says_who_will_undo_it(run, control_plane, scratch):
     marked = manifest("one", annotations={"argocd.argoproj.io/tracking-id": "app"})
     assert "managed by Argo CD" in run("apply -f -", stdin=json.dumps(marked)).err

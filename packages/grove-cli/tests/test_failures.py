@@ -51,10 +51,11 @@ def test_a_failed_node_loses_its_pods_until_it_recovers(grove, control_plane, sc
     settings = sandbox.state.load()
     try:
         assert grove("sandbox", "fail", "node/node-15").code == 0
-        create("new")
-        here.condition("pod", "new", "PodScheduled", "False", "taint")
         here.condition("pod", "patient", "Ready", "False", "node has failed")
         here.gone("pod", "evicted")
+        # Not sooner: the scheduler watches nodes and pods apart, and could see the pod before the taint.
+        create("new")
+        here.condition("pod", "new", "PodScheduled", "False", "taint")
         nodes.converge(sandbox.api(), replace(settings, gpus_per_node=9))
         assert not node_is_ready()
     finally:

@@ -159,6 +159,22 @@ def test_diff_and_scale_on_the_parts_of_a_set(grove, run, live, cluster):
     assert foretold(run("diff", app(router="router:2"))) == {"restart": {"app-0-router-0", "app-0-router-1"}}
 
 
+def test_diff_foretells_deletes_that_wait_for_a_status(run, live):
+    def text(workers, groups):
+        model = group("model", "worker", recovery={"policy": "RecreateReplica"})
+        idle = group("idle", "helper", replicas=groups)
+        manifest = pod_clique_set(clique("worker", workers, minAvailable=1), clique("helper"), model, idle)
+        manifest["spec"]["updateStrategy"] = {"type": "RollingRecreate"}
+        return json.dumps(manifest)
+
+    carried_out(run, live, text(2, 1), 3)
+    eventually(lambda: "readyRanks" in live.status("pclq", "app-0-model-0-worker"))
+    eventually(lambda: "establishedAt" in live.status("pcsg", "app-0-idle"))
+    expected = {"delete": {"app-0-model-0-worker-1", "app-0-idle-0-helper-0"}}
+    assert foretold(run("diff", text(1, 0))) == expected
+    assert carried_out(run, live, text(1, 0), 1) == expected
+
+
 def test_diff_adopts_another_operators_hashes(run, live, cluster):
     carried_out(run, live, app(groups=1), 4)
     cluster.stop("operator")
@@ -236,3 +252,29 @@ def test_render_refuses_what_validate_or_the_limits_refuse(grove, tmp_path):
     config = tmp_path / "operator.yaml"
     config.write_text("clusterDomain: example.test")
     assert "app-0.default.svc.example.test" in grove("render", "-f", "-", "--config", config, stdin=app()).out
+
+
+@pytest.mark.parametrize(
+    ("fields", "problem"),
+    [
+        ({"metadata": {"name": "gpu", "labels": None}}, ""),
+        ({"metadata": {"name": "gpu", "labels": {"v": 1}}}, "metadata.labels[v]: must be a string"),
+        ({"spec": [{"spec": {}}]}, "spec: must be a mapping"),
+        ({"spec": {"metadata": {"labels": ["a"]}}}, "spec.metadata.labels: must be a mapping"),
+    ],
+)
+def test_render_says_what_is_malformed_in_a_claim_template(grove, fields, problem):
+    sharing = pod_clique_set(clique("a"), resourceSharing=[{"name": "gpu", "scope": "AllReplicas"}])
+    template = {
+        "apiVersion": "resource.k8s.io/v1",
+        "kind": "ResourceClaimTemplate",
+        "metadata": {"name": "gpu"},
+        "spec": {"spec": {"devices": {"requests": [{"name": "given"}]}}},
+    }
+    text = f"{json.dumps(sharing)}\n{json.dumps(template | fields)}"
+    outcome = grove("render", "-f", "-", "-o", "yaml", stdin=text)
+    if problem:
+        assert outcome.code == 1
+        assert f"error: stdin:2: {problem}" in outcome.err
+    else:
+        assert "name: given" in outcome.out

@@ -2,26 +2,10 @@
 
 import json
 
-import pytest
 import yaml
 
 from harness.waiting import eventually
-from harness.workloads import Workloads, clique, group, pod_clique_set, uid_of
-
-
-@pytest.fixture
-def here(cluster, namespace):
-    return Workloads(cluster, namespace)
-
-
-@pytest.fixture
-def run(grove, here):
-    def run(*args, code=0, **rest):
-        outcome = grove(*args, "--kubeconfig", here.cluster.kubeconfig, "-n", here.namespace, **rest)
-        assert outcome.code == code, outcome
-        return outcome
-
-    return run
+from harness.workloads import clique, group, pod_clique_set, uid_of
 
 
 def apply(run, *entries, strategy=None, **template):
@@ -75,8 +59,13 @@ def test_a_stall_fails_status_and_undo_ends_it(run):
     stalled = run("rollout", "status", "app", "--timeout=30s", code=1)
     assert "ProgressDeadlineExceeded" in stalled.err
     assert "successfully" not in stalled.out
-    pods = [line.split("pod ")[1].split() for line in run("tree").out.splitlines() if "─ pod " in line]
-    assert [(words[1], words[-1]) for words in pods] == [("Ready", "old"), ("NotReady", "spare")]
+
+    def spare_runs():
+        pods = [line.split("pod ")[1].split() for line in run("tree").out.splitlines() if "─ pod " in line]
+        assert [(words[1], words[-1]) for words in pods] == [("Ready", "old"), ("NotReady", "spare")]
+
+    # The deadline may pass before the spare has started.
+    eventually(spare_runs)
     run("rollout", "undo", "app")
     rolled_out(run)
 

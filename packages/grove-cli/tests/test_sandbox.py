@@ -74,7 +74,8 @@ def test_a_sandbox_through_crashes_restarts_and_a_wipe(grove, sandbox, tmp_path)
     cluster.config.write_text(yaml.safe_dump(earlier))
     cluster.kubectl("delete", "crd", "podgangmaps.grove.io")
     assert grove("sandbox", "up", "--start-delay=0").code == 0
-    assert cluster.request("GET", "/apis/grove.io/v1alpha1/podgangmaps")["items"] == []
+    # A list gets 429 until the API server has filled its cache of the new kind.
+    assert eventually(lambda: cluster.request("GET", "/apis/grove.io/v1alpha1/podgangmaps"))["items"] == []
     assert switches(cluster.config) == (True, True)
     assert pids(sandbox)["operator"] != before["operator"]
     eventually(lambda: cluster.request("GET", slow)["status"]["phase"] == "Running")

@@ -6,7 +6,7 @@ import pytest
 
 from grove_api import GroveClient, WaitTimeoutError
 from harness.why import explains, heals
-from harness.workloads import Workloads, clique, group, pod_clique_set
+from harness.workloads import clique, group, pod_clique_set
 
 GPU = {"resources": {"limits": {"nvidia.com/gpu": "1"}}}
 
@@ -15,21 +15,6 @@ def app(name="app", **spec):
     manifest = pod_clique_set(clique("a"), clique("b", 2, container=GPU), group("g", "b"), name=name)
     manifest["spec"] |= spec
     return json.dumps(manifest)
-
-
-@pytest.fixture
-def here(cluster, namespace):
-    return Workloads(cluster, namespace)
-
-
-@pytest.fixture
-def run(grove, here):
-    def run(*args, code=0, **rest):
-        outcome = grove(*args, "--kubeconfig", here.cluster.kubeconfig, "-n", here.namespace, **rest)
-        assert outcome.code == code, outcome
-        return outcome
-
-    return run
 
 
 def test_there_and_back(run, here):

@@ -19,11 +19,16 @@ Namespace = Annotated[
     str | None, typer.Option("--namespace", "-n", metavar="NAME", help="Default: the context's namespace.")
 ]
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="In every namespace.")]
+Every = Annotated[bool, typer.Option("--all", help="Every object of the kind.")]
 Selector = Annotated[
     str | None, typer.Option("--selector", "-l", metavar="LABELS", help="Such as team=a,tier!=test.")
 ]
 Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
 Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: as for kubectl.")]
+Filenames = Annotated[
+    list[str],
+    typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder, or - for stdin. Repeatable."),
+]
 Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Also read the subfolders of a folder.")]
 OwnNamespace = Annotated[
     str | None,

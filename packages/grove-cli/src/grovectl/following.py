@@ -4,15 +4,17 @@ import math
 import queue
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from grove_api import ForbiddenError, GroveClient, GroveError
-from grovectl import workloads
+from grove_api import ApiError, ForbiddenError, GroveClient, GroveError, UnreachableError
 from grovectl.selection import Found, MissingError, Query
 
 _TICK_SECONDS = 1.0
+_POLL_SECONDS = 0.5
+
+T = TypeVar("T")
 
 
 class Change(NamedTuple):
@@ -111,7 +113,7 @@ class Mirror:
             return
         # For a user who may read these, but not watch them.
         before: dict[str, Found] = {}
-        for now in workloads.poll(lambda: self._look(query), timeout):
+        for now in _poll(lambda: self._look(query), timeout):
             if self._done.is_set():
                 return
             yield from (Change(before[key], gone=True) for key in before.keys() - now.keys())
@@ -134,6 +136,26 @@ def until_gone(client: GroveClient, found: Found, timeout: float) -> str | None:
         return "nobody has deleted it"
     held = f"its finalizers are {', '.join(metadata['finalizers'])}" if metadata.get("finalizers") else ""
     return f"{held or 'it is terminating'}; see `grove why {found.title}`"
+
+
+def _poll(look: Callable[[], T], timeout: float | None) -> Iterator[T]:
+    """What `look` sees, again and again. Once the cluster has answered, a spell of trouble is sat out."""
+    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+    yield look()
+    took = 0.0
+    while (left := deadline - time.monotonic()) > 0:
+        # The more a look costs the API server, the less often we take one.
+        time.sleep(min(max(_POLL_SECONDS, 2 * took), left))
+        began = time.monotonic()
+        try:
+            seen = look()
+        except (UnreachableError, ApiError) as error:
+            passing = not isinstance(error, ApiError) or error.code == 429 or error.code >= 500
+            if not passing or time.monotonic() >= deadline:
+                raise
+        else:
+            took = time.monotonic() - began
+            yield seen
 
 
 def _key(found: Found) -> str:

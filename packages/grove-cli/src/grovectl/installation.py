@@ -34,13 +34,17 @@ def list_all(
     client: GroveClient, resource: Resource, selector: str = "", *, fields: str = ""
 ) -> list[Object] | None:
     """From every namespace. None if the cluster does not serve the kind."""
+    try:
+        return read_pages(client, resource.path(), selector, fields=fields)
+    except NotFoundError:
+        return None
+
+
+def read_pages(client: GroveClient, collection: str, selector: str = "", *, fields: str = "") -> list[Object]:
     params = {"labelSelector": selector or None, "fieldSelector": fields or None, "limit": 500}
     found: list[Object] = []
     while True:
-        try:
-            page = client.request("GET", resource.path(), params=params)
-        except NotFoundError:
-            return None
+        page = client.request("GET", collection, params=params)
         found += page.get("items") or ()
         params["continue"] = page["metadata"].get("continue")
         if not params["continue"]:

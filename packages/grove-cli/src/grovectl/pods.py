@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 
 from grove_api import labels
+from grove_operator.plan.records import WAITER
 from grovectl.workloads import Object, condition, terminating
-
-_WAITER = "grove-initc"
 
 
 def state(pod: Object) -> str:
@@ -21,7 +20,7 @@ def state(pod: Object) -> str:
     if not pod["spec"].get("nodeName"):
         return str(condition(pod, "PodScheduled").get("reason") or "Pending")
     for container in (*status.get("initContainerStatuses", []), *status.get("containerStatuses", [])):
-        if container["name"] == _WAITER and "running" in container.get("state", {}):
+        if container["name"] == WAITER and "running" in container.get("state", {}):
             return "Waiting"
         if reason := container.get("state", {}).get("waiting", {}).get("reason"):
             return str(reason)
@@ -36,6 +35,10 @@ def is_spare(pod: Object) -> bool:
     return labels.SPARE in pod["metadata"].get("labels", {})
 
 
-def awaited(pod: Object) -> list[str]:
-    waiters = (c for c in pod["spec"].get("initContainers", []) if c["name"] == _WAITER)
-    return [arg.removeprefix("--podcliques=").partition(":")[0] for c in waiters for arg in c.get("args", [])]
+def awaited(pod: Object) -> list[tuple[str, int]]:
+    """The cliques that its waiter waits for, each with the ready pods that it asks of them."""
+    waiters = (each for each in pod["spec"].get("initContainers", ()) if each["name"] == WAITER)
+    pairs = (
+        arg.removeprefix("--podcliques=").partition(":") for each in waiters for arg in each.get("args", ())
+    )
+    return [(name, int(count)) for name, _, count in pairs if count.isdecimal()]

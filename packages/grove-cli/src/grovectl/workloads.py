@@ -1,31 +1,19 @@
 """Reading PodCliqueSets and their parts. They stay JSON: a set can have thousands of pods."""
 
 import json
-import math
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
-from grove_api import ApiError, ForbiddenError, GroveClient, NotFoundError, UnreachableError, labels
+from grove_api import GroveClient, NotFoundError, labels
+from grove_operator.plan import kinds
 from grovectl.errors import CommandError
 
 Object = dict[str, Any]
-T = TypeVar("T")
 
-_GROVE = "/apis/grove.io/v1alpha1"
-_PARTS = {
-    "groups": (_GROVE, "podcliquescalinggroups"),
-    "cliques": (_GROVE, "podcliques"),
-    "gangs": ("/apis/scheduler.grove.io/v1alpha1", "podgangs"),
-    "pods": ("/api/v1", "pods"),
-}
 _GENERATION_HASH = "grove.io/generation-hash"
 _TEMPLATE_HASHES = "grove.io/pod-template-hashes"
-_POLL_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,7 +32,7 @@ class Workload:
 
 
 def set_path(namespace: str, name: str) -> str:
-    return f"{_collection(_GROVE, 'podcliquesets', namespace)}/{quote(name, safe='')}"
+    return kinds.SET.path(quote(namespace, safe=""), quote(name, safe=""))
 
 
 def read_set(client: GroveClient, namespace: str, name: str) -> Object:
@@ -54,41 +42,6 @@ def read_set(client: GroveClient, namespace: str, name: str) -> Object:
         raise CommandError(
             f"no PodCliqueSet {name} in namespace {namespace}: check the name, or pass --namespace"
         ) from error
-
-
-def read(client: GroveClient, namespace: str, name: str | None) -> list[Workload]:
-    """The named set, or all in the namespace."""
-    if name:
-        sets, selector = [read_set(client, namespace, name)], labels.selector(name)
-    else:
-        sets, selector = (
-            _list(client, _GROVE, "podcliquesets", namespace),
-            f"{labels.MANAGED_BY}={labels.OPERATOR}",
-        )
-    parts = {
-        part: by_label(_list(client, root, plural, namespace, selector), labels.PART_OF)
-        for part, (root, plural) in _PARTS.items()
-    }
-    revisions: list[Object] = []
-    if any("updateProgress" in pcs.get("status", {}) for pcs in sets):
-        with suppress(ForbiddenError):
-            revisions = read_revisions(client, namespace, name)
-    return [
-        Workload(
-            pcs,
-            revisions=owned_by(pcs, revisions),
-            gang="",
-            **{part: found[name_of(pcs)] for part, found in parts.items()},
-        )
-        for pcs in sets
-    ]
-
-
-def read_revisions(client: GroveClient, namespace: str, name: str | None) -> list[Object]:
-    """Never from a cache: an undo must know of the latest."""
-    selector = labels.selector(name) if name else f"{labels.MANAGED_BY}={labels.OPERATOR}"
-    path = _collection("/apis/apps/v1", "controllerrevisions", namespace)
-    return list(client.request("GET", path, params={"labelSelector": selector})["items"])
 
 
 def owned_by(owner: Object, things: list[Object]) -> list[Object]:
@@ -144,26 +97,6 @@ def old_pods(workload: Workload) -> set[str]:
         for pod in pods
         if label(pod, labels.POD_TEMPLATE_HASH) != hashes.get(label(pod, labels.CLIQUE))
     }
-
-
-def poll(look: Callable[[], T], timeout: float | None) -> Iterator[T]:
-    """What `look` sees, again and again. Once the cluster has answered, a spell of trouble is sat out."""
-    deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-    yield look()
-    took = 0.0
-    while (left := deadline - time.monotonic()) > 0:
-        # The more a look costs the API server, the less often we take one.
-        time.sleep(min(max(_POLL_SECONDS, 2 * took), left))
-        began = time.monotonic()
-        try:
-            seen = look()
-        except (UnreachableError, ApiError) as error:
-            passing = not isinstance(error, ApiError) or error.code == 429 or error.code >= 500
-            if not passing or time.monotonic() >= deadline:
-                raise
-        else:
-            took = time.monotonic() - began
-            yield seen
 
 
 def name_of(thing: Object) -> str:
@@ -233,16 +166,3 @@ def is_on_delete(pcs: Object) -> bool:
 
 def is_coherent(pcs: Object) -> bool:
     return bool(pcs["spec"].get("updateStrategy", {}).get("type") == "Coherent")
-
-
-def _collection(root: str, plural: str, namespace: str) -> str:
-    return f"{root}/namespaces/{quote(namespace, safe='')}/{plural}"
-
-
-def _list(client: GroveClient, root: str, plural: str, namespace: str, selector: str = "") -> list[Object]:
-    # Version 0 is served from the API server's cache, and spares etcd.
-    params = {"labelSelector": selector, "resourceVersion": "0"}
-    try:
-        return list(client.request("GET", _collection(root, plural, namespace), params=params)["items"])
-    except NotFoundError as error:
-        raise CommandError(f"{client.server} does not serve {plural}: install Grove there first") from error

@@ -4,16 +4,11 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, Kubeconfig, Namespace, Recursive
+from grovectl.flags import Context, Filenames, Kubeconfig, Namespace, Recursive
 
 
 def apply(
-    filenames: Annotated[
-        list[str],
-        typer.Option(
-            "--filename", "-f", metavar="PATH", help="A file, a folder, or - for stdin. Repeatable."
-        ),
-    ],
+    filenames: Filenames,
     force_conflicts: Annotated[
         bool, typer.Option("--force-conflicts", help="Take over fields that another tool has set.")
     ] = False,

@@ -19,19 +19,16 @@ def apply_all(
     """Apply each object in order, and say whether all were accepted. A refusal does not stop the rest."""
     output.note(f"Applying to {client.server}")
     kinds = Kinds(client)
-    params = {"fieldManager": "grove", "fieldValidation": "Strict", "force": str(force).lower()}
     accepted = True
     for manifest in manifests:
         body = manifest.body
         try:
             path = path_of(body, kinds, namespace, client.namespace)
-            stored = client.request(
-                "PATCH", path, params=params, body=body, content_type="application/apply-patch+yaml"
-            )
+            stored = send(client, path, body, force=force)
         except (ApiError, CommandError) as error:
-            contested = isinstance(error, ConflictError) and "Apply failed" in str(error)
-            remedy = "; pass --force-conflicts to take these fields over" if contested else ""
-            output.error(f"{manifest.source}:{manifest.line()}: {manifest.title}: {error}{remedy}")
+            output.error(
+                f"{manifest.source}:{manifest.line()}: {manifest.title}: {error}{conflict_remedy(error)}"
+            )
             accepted = False
         else:
             output.result(f"{manifest.title} applied")
@@ -39,6 +36,22 @@ def apply_all(
             if body["kind"] == "CustomResourceDefinition":
                 kinds.expect_new()
     return accepted
+
+
+def send(
+    client: GroveClient, path: str, body: dict[str, Any], *, force: bool, dry_run: bool = False
+) -> dict[str, Any]:
+    params = {"fieldManager": "grove", "fieldValidation": "Strict", "force": force}
+    params["dryRun"] = "All" if dry_run else None
+    return client.request(
+        "PATCH", path, params=params, body=body, content_type="application/apply-patch+yaml"
+    )
+
+
+def conflict_remedy(error: Exception) -> str:
+    """To follow the error. Empty unless another tool owns a field."""
+    contested = isinstance(error, ConflictError) and "Apply failed" in str(error)
+    return "; pass --force-conflicts to take these fields over" if contested else ""
 
 
 class Kinds:

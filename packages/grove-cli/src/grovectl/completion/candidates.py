@@ -15,7 +15,6 @@ from grovectl import arguments
 _FILES, _WORDS, _PREFIXES = 0, 4, 6
 _SECONDS = 3
 _PATHS = ("FILE", "PATH", "PATH...", "OLD")
-_SET_ARGUMENTS = ("NAME", "[NAME]")
 # Names come from the cluster, and go onto the user's command line.
 _SAFE = re.compile(r"[-\w.:/@]+", re.ASCII)
 
@@ -72,7 +71,7 @@ def _values(parameter: Any, given: dict[str, str]) -> list[str] | None:
         return _contexts(given)
     if parameter.metavar == "[BINDING]":
         return _names_of("ct", given)
-    if parameter.param_type_name == "argument" and parameter.metavar in _SET_ARGUMENTS:
+    if parameter.param_type_name == "argument" and parameter.metavar == "NAME":
         return _names_of("pcs", given)
     return None if parameter.metavar in _PATHS else []
 

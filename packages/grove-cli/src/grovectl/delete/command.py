@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from grovectl.errors import CommandError
-from grovectl.flags import AllNamespaces, Context, DryRun, Kubeconfig, Namespace, refuse_empty, seconds
+from grovectl.flags import AllNamespaces, Context, DryRun, Every, Kubeconfig, Namespace, refuse_empty, seconds
 
 
 def delete(
@@ -17,7 +17,7 @@ def delete(
         list[str] | None,
         typer.Option("--selector", "-l", metavar="LABELS", help="Such as team=a. If repeated, all must fit."),
     ] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every object of the kind.")] = False,
+    every: Every = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="With -l or --all, do not ask first.")] = False,
     ignore_not_found: Annotated[
         bool, typer.Option("--ignore-not-found", help="A name that does not exist is no error.")

@@ -5,18 +5,13 @@ from typing import Annotated
 import typer
 
 from grovectl.errors import CommandError
-from grovectl.flags import Context, Kubeconfig, Namespace, Recursive
+from grovectl.flags import Context, Filenames, Kubeconfig, Namespace, Recursive
 
 _ERROR = 2
 
 
 def diff(
-    filenames: Annotated[
-        list[str],
-        typer.Option(
-            "--filename", "-f", metavar="PATH", help="A file, a folder, or - for stdin. Repeatable."
-        ),
-    ],
+    filenames: Filenames,
     force_conflicts: Annotated[
         bool, typer.Option("--force-conflicts", help="As `grove apply --force-conflicts` would write.")
     ] = False,

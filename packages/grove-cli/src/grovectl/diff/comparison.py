@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from grove_api import ApiError, ConflictError, GroveClient, NotFoundError
+from grove_api import ApiError, GroveClient, NotFoundError
 from grovectl import output
-from grovectl.apply.objects import Kinds, path_of
+from grovectl.apply.objects import Kinds, conflict_remedy, path_of, send
 from grovectl.diff import fields, pods
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
@@ -41,14 +41,12 @@ def compare_all(
             elif live is None:
                 new.append(manifest)
         except (ApiError, CommandError) as error:
-            output.error(f"{where}: {error}{_remedy(error, new)}")
+            output.error(f"{where}: {error}{conflict_remedy(error) or _remedy(error, new)}")
             failed = True
     return differs, failed
 
 
 def _remedy(error: Exception, new: list[Manifest]) -> str:
-    if isinstance(error, ConflictError) and "Apply failed" in str(error):
-        return "; pass --force-conflicts to take these fields over"
     for each in new:
         if each.kind.lower() in str(error).lower() and each.name in str(error):
             return f"; a dry run does not create {each.title}, so apply that first"
@@ -56,11 +54,8 @@ def _remedy(error: Exception, new: list[Manifest]) -> str:
 
 
 def _dry_run(client: GroveClient, path: str, body: _Object, *, force: bool) -> tuple[_Object | None, _Object]:
-    params = {"fieldManager": "grove", "fieldValidation": "Strict", "force": force, "dryRun": "All"}
     try:
         live = client.request("GET", path)
     except NotFoundError:
         live = None
-    return live, client.request(
-        "PATCH", path, params=params, body=body, content_type="application/apply-patch+yaml"
-    )
+    return live, send(client, path, body, force=force, dry_run=True)

@@ -58,20 +58,14 @@ def _configuration() -> OperatorConfiguration:
 
 def _list(client: GroveClient, resource: Resource, owner: _Object) -> list[_Object]:
     path = resource.path(quote(owner["metadata"]["namespace"], safe=""))
-    params = {"labelSelector": labels.selector(owner["metadata"]["name"]), "limit": 500}
-    found: list[_Object] = []
-    while True:
-        try:
-            page = client.request("GET", path, params=params)
-        except (NotFoundError, ForbiddenError):
-            # Older releases and roles know no maps, and the pods' labels say nearly as much.
-            if resource is kinds.GANG_MAP:
-                return []
-            raise
-        found += map(_as_accepted, page.get("items") or ())
-        params["continue"] = page["metadata"].get("continue")
-        if not params["continue"]:
-            return found
+    try:
+        found = installation.read_pages(client, path, labels.selector(owner["metadata"]["name"]))
+    except (NotFoundError, ForbiddenError):
+        # Older releases and roles know no maps, and the pods' labels say nearly as much.
+        if resource is kinds.GANG_MAP:
+            return []
+        raise
+    return [*map(_as_accepted, found)]
 
 
 def _as_accepted(part: _Object) -> _Object:

@@ -13,7 +13,7 @@ from grovectl.doctor.patient import Patient
 from grovectl.installation import Object, get, title
 from grovectl.sandbox.processes import Processes
 
-_LEASE = Resource("coordination.k8s.io/v1", "Lease", "leases")
+LEASE = Resource("coordination.k8s.io/v1", "Lease", "leases")
 _LONGEST_SECOND_LOOK = 10
 
 
@@ -81,7 +81,7 @@ def check_leader(patient: Patient) -> Iterator[Finding]:
     name = f"the Lease {namespace}/{election.resource_name}"
 
     def read() -> Object:
-        return (get(patient.client, _LEASE, election.resource_name, namespace) or {}).get("spec") or {}
+        return (get(patient.client, LEASE, election.resource_name, namespace) or {}).get("spec") or {}
 
     lease = read()
     if not lease.get("holderIdentity"):

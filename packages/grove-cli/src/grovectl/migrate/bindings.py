@@ -2,8 +2,9 @@
 
 from grove_api.validation import validate_cluster_topology_binding
 from grovectl.errors import CommandError
-from grovectl.migrate.cluster import BINDINGS, Json, name_of
+from grovectl.migrate.cluster import BINDINGS, Json
 from grovectl.migrate.run import Run
+from grovectl.workloads import name_of
 
 # The order of a ClusterTopology's levels meant nothing: the domain's name gave its width.
 _WIDEST_FIRST = ("region", "zone", "datacenter", "block", "rack", "host", "numa")

@@ -4,6 +4,8 @@ from typing import Any
 
 from grove_api import GroveClient, NotFoundError
 from grovectl.errors import CommandError
+from grovectl.installation import read_pages
+from grovectl.workloads import name_of
 
 Json = dict[str, Any]
 
@@ -12,20 +14,6 @@ CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 GROVE = "/apis/grove.io/v1alpha1"
 BINDINGS = f"{GROVE}/clustertopologybindings"
 KAI_TOPOLOGIES = "/apis/kai.scheduler/v1alpha1/topologies"
-
-
-def name_of(found: Json) -> str:
-    return str(found["metadata"]["name"])
-
-
-def read_all(client: GroveClient, path: str) -> list[Json]:
-    found: list[Json] = []
-    token = None
-    while True:
-        page = client.request("GET", path, params={"limit": 200, "continue": token})
-        found += page.get("items") or ()
-        if not (token := page["metadata"].get("continue")):
-            return found
 
 
 def read_old_crd(client: GroveClient) -> Json | None:
@@ -44,7 +32,7 @@ def old_path(crd: Json) -> str:
 
 def read_bindings(client: GroveClient, old_crd: Json | None) -> dict[str, Json]:
     try:
-        return {name_of(binding): binding for binding in read_all(client, BINDINGS)}
+        return {name_of(binding): binding for binding in read_pages(client, BINDINGS)}
     except NotFoundError:
         remedy = "install this release's CRDs first"
         # The API server does not serve a CRD while another of its group holds one of its names.
@@ -58,7 +46,7 @@ def read_bindings(client: GroveClient, old_crd: Json | None) -> dict[str, Json]:
 
 def read_kai_topologies(client: GroveClient) -> list[Json]:
     try:
-        return read_all(client, KAI_TOPOLOGIES)
+        return read_pages(client, KAI_TOPOLOGIES)
     except NotFoundError:
         return []
 

@@ -3,11 +3,13 @@
 from grove_api import GroveClient
 from grovectl import output
 from grovectl.errors import CommandError
+from grovectl.installation import read_pages
 from grovectl.migrate import cluster, kai, sets
 from grovectl.migrate.bindings import ensure_binding
-from grovectl.migrate.cluster import Json, name_of
+from grovectl.migrate.cluster import Json
 from grovectl.migrate.prune import prune
 from grovectl.migrate.run import Run
+from grovectl.workloads import name_of
 
 
 def migrate_topology(client: GroveClient, *, apply: bool, remove_old: bool, topology: str | None) -> bool:
@@ -15,7 +17,7 @@ def migrate_topology(client: GroveClient, *, apply: bool, remove_old: bool, topo
     output.note(f"{'Migrating' if apply else 'Reading'} {client.server}")
     run = Run(client, apply)
     crd = cluster.read_old_crd(client)
-    olds = cluster.read_all(client, cluster.old_path(crd)) if crd else []
+    olds = read_pages(client, cluster.old_path(crd)) if crd else []
     bindings = cluster.read_bindings(client, crd)
     old_names = [name_of(old) for old in olds]
     if topology is not None and topology not in (known := {*old_names, *bindings}):
@@ -25,7 +27,7 @@ def migrate_topology(client: GroveClient, *, apply: bool, remove_old: bool, topo
         )
 
     choices = sets.Choices(_migrate_objects(run, olds, bindings), [topology] if topology else old_names)
-    for found in filter(sets.needs_migration, cluster.read_all(client, f"{cluster.GROVE}/podcliquesets")):
+    for found in filter(sets.needs_migration, read_pages(client, f"{cluster.GROVE}/podcliquesets")):
         with run.attempt(sets.title(found)):
             sets.migrate_set(run, found, choices)
     if crd and remove_old and not run.failures:

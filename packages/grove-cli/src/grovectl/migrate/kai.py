@@ -2,8 +2,9 @@
 
 from grovectl import output
 from grovectl.errors import CommandError
-from grovectl.migrate.cluster import KAI_TOPOLOGIES, Json, name_of, patch_metadata
+from grovectl.migrate.cluster import KAI_TOPOLOGIES, Json, patch_metadata
 from grovectl.migrate.run import Run
+from grovectl.workloads import name_of
 
 _HOST = "kubernetes.io/hostname"
 

@@ -2,17 +2,19 @@
 
 from grovectl import output
 from grovectl.errors import CommandError
+from grovectl.installation import read_pages
 from grovectl.managers import manager_of
 from grovectl.migrate import cluster, kai
 from grovectl.migrate.bindings import check_equal
-from grovectl.migrate.cluster import Json, name_of
+from grovectl.migrate.cluster import Json
 from grovectl.migrate.run import Run
+from grovectl.workloads import name_of
 
 
 def prune(run: Run, crd: Json) -> None:
     """Everything is read again and checked before anything is deleted."""
     client, path = run.client, cluster.old_path(crd)
-    olds = cluster.read_all(client, path)
+    olds = read_pages(client, path)
     bindings, topologies = cluster.read_bindings(client, crd), cluster.read_kai_topologies(client)
     for old in olds:
         with run.attempt(f"clustertopology/{name_of(old)}"):
@@ -26,7 +28,7 @@ def prune(run: Run, crd: Json) -> None:
         return
     subject = f"customresourcedefinition/{cluster.OLD_CRD}"
     with run.attempt(subject):
-        if left := cluster.read_all(client, path):
+        if left := read_pages(client, path):
             names = ", ".join(map(name_of, left))
             raise CommandError(f"has objects again ({names}): stop whatever writes them, and run this again")
         cluster.delete(client, cluster.CRDS, crd)

@@ -11,8 +11,9 @@ from grove_api.validation import Facts, validate_pod_clique_set
 from grovectl import output
 from grovectl.errors import CommandError
 from grovectl.managers import manager_of
-from grovectl.migrate.cluster import GROVE, Json, name_of
+from grovectl.migrate.cluster import GROVE, Json
 from grovectl.migrate.run import Run
+from grovectl.workloads import name_of
 
 # The operator's status writes also change a set's resourceVersion.
 _MOST_WRITES = 10

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Recursive
+from grovectl.flags import Filenames, Recursive
 
 
 class _Format(StrEnum):
@@ -17,12 +17,7 @@ class _Format(StrEnum):
 
 
 def render(
-    filenames: Annotated[
-        list[str],
-        typer.Option(
-            "--filename", "-f", metavar="PATH", help="A file, a folder, or - for stdin. Repeatable."
-        ),
-    ],
+    filenames: Filenames,
     recursive: Recursive = False,
     config: Annotated[
         Path | None,

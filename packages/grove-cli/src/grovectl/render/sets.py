@@ -14,7 +14,13 @@ from grovectl import output
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
 from grovectl.validate import kinds, schema
+from grovectl.validate.admission import finding
 from grovectl.validate.command import validate_files
+
+_OPEN = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+_CLAIM = _OPEN | {"properties": {"metadata": kinds.METADATA, "spec": _OPEN}}
+# As much of it as the plan reads.
+_CLAIM_TEMPLATE = _OPEN | {"properties": {"metadata": kinds.METADATA, "spec": _CLAIM}}
 
 
 @dataclass(frozen=True)
@@ -39,8 +45,19 @@ def read(arguments: Sequence[str], *, recursive: bool, config: Path | None, name
     return Given(
         load_configuration(config) if config else permissive_configuration(),
         [(manifest, _stored(manifest, place[0])) for place, manifest in sets.items()],
-        [manifest.body for manifest in (*grove, *report.skipped) if manifest.name],
+        [_beside(manifest) for manifest in (*grove, *report.skipped) if manifest.name],
     )
+
+
+def _beside(manifest: Manifest) -> dict[str, Any]:
+    """Validation passes over claim templates, but the plan counts on an API server having checked them."""
+    if (manifest.group, manifest.kind) != ("resource.k8s.io", "ResourceClaimTemplate"):
+        return manifest.body
+    body = copy.deepcopy(manifest.body)
+    schema.prune_and_default(body, _CLAIM_TEMPLATE)
+    if wrong := [finding("error", manifest, v.path, v.message) for v in schema.check(body, _CLAIM_TEMPLATE)]:
+        raise CommandError(*map(str, wrong))
+    return body
 
 
 def _stored(manifest: Manifest, namespace: str) -> dict[str, Any]:

@@ -1,32 +1,33 @@
 """`grove rollout history`."""
 
 import json
-import time
 from collections import Counter
-from datetime import datetime
 
 import yaml
 
-from grove_api import GroveClient
+from grove_api import GroveClient, labels
+from grove_operator.plan import kinds
 from grovectl import output, workloads
 from grovectl.rollout.revisions import Revision, changes, history_of, images, numbered, template_of
+from grovectl.selection import Query
 from grovectl.workloads import Object
 
 
 def list_revisions(client: GroveClient, namespace: str, name: str) -> None:
-    (workload,) = workloads.read(client, namespace, name)
-    history, live = history_of(client, workload.pcs), template_of(workload.pcs)
+    pcs = workloads.read_set(client, namespace, name)
+    history, live = history_of(client, pcs), template_of(pcs)
     current = next((revision for revision in reversed(history) if revision.matches(live)), None)
     if current is None:
         output.note(f"The template of {name} has no revision yet: check that the operator is running.")
     if not history:
         return
-    pods = _pods_by_revision(workload.pods, sorted(history, key=lambda r: (r is not current, -r.number)))
+    found = Query(kinds.POD, namespace, selector=labels.selector(name)).read(client, cached=True)
+    preferred = sorted(history, key=lambda r: (r is not current, -r.number))
+    pods = _pods_by_revision([pod.body for pod in found], preferred)
     output.result(f"{'REVISION':14}{'AGE':8}{'PODS':7}CHANGE")
     for before, revision in zip([None, *history], history, strict=False):
         title = f"{revision.number}{' (current)' if revision is current else ''}"
-        created = datetime.fromisoformat(revision.stored["metadata"]["creationTimestamp"]).timestamp()
-        age = output.span(time.time() - created)
+        age = output.age(revision.stored["metadata"]["creationTimestamp"])
         output.result(f"{title:13} {age:7} {pods[revision.number]:<6} {_summary(before, revision)}")
 
 

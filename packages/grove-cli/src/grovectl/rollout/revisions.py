@@ -4,11 +4,13 @@ import base64
 import json
 from dataclasses import dataclass
 
-from grove_api import GroveClient
+from grove_api import GroveClient, labels
 from grove_api.defaults import default_pod_clique_set
+from grove_operator.plan import kinds
 from grove_operator.plan.digests import equivalent
 from grovectl import workloads
 from grovectl.errors import CommandError
+from grovectl.selection import Query
 from grovectl.workloads import Object, name_of
 
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
@@ -38,9 +40,9 @@ class Revision:
 
 
 def history_of(client: GroveClient, pcs: Object) -> list[Revision]:
-    """Oldest first."""
-    namespace = pcs["metadata"]["namespace"]
-    owned = workloads.owned_by(pcs, workloads.read_revisions(client, namespace, name_of(pcs)))
+    """Oldest first, and never from a cache: an undo must know of the latest."""
+    query = Query(kinds.REVISION, pcs["metadata"]["namespace"], selector=labels.selector(name_of(pcs)))
+    owned = workloads.owned_by(pcs, [each.body for each in query.read(client)])
     found = (Revision(stored["revision"], stored, _decode(stored)) for stored in owned)
     return sorted(found, key=lambda revision: revision.number)
 

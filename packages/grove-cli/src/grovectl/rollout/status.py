@@ -1,10 +1,16 @@
 """`grove rollout status`."""
 
+import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from grove_api import GroveClient
+from grove_operator.plan import kinds
 from grovectl import output, steps, workloads
 from grovectl.errors import CommandError
+from grovectl.following import Mirror
+from grovectl.selection import Query
+from grovectl.tree.scope import Scope
 from grovectl.wait.availability import why_suspended, why_unready
 from grovectl.workloads import Object, Workload, condition, name_of
 
@@ -19,7 +25,7 @@ class _State(NamedTuple):
 
 def follow(client: GroveClient, namespace: str, name: str, *, watch: bool, timeout: float | None) -> None:
     last = ""
-    for state in workloads.poll(lambda: _look(client, namespace, name), timeout):
+    for state in _states(client, Query(kinds.SET, namespace, name), timeout):
         if state.text != last:
             last = state.text
             output.result(last if state.is_done else f"Waiting for {name}: {last}")
@@ -28,15 +34,34 @@ def follow(client: GroveClient, namespace: str, name: str, *, watch: bool, timeo
     raise CommandError(f"PodCliqueSet {namespace}/{name} is not rolled out after {timeout:g}s: {last}")
 
 
-def _look(client: GroveClient, namespace: str, name: str) -> _State:
-    # The set alone tells for most of an update, which spares listing its pods twice a second.
-    pcs = workloads.read_set(client, namespace, name)
+def _states(client: GroveClient, query: Query, timeout: float | None) -> Iterator[_State]:
+    # The set alone tells for most of an update, which spares watching its pods.
+    began, mirror = time.monotonic(), Mirror(client, [query])
+    for _ in mirror.changes(timeout):
+        if not mirror[query]:
+            raise CommandError(f"PodCliqueSet {query.name} was deleted")
+        if not (why := _why_by_set(mirror[query][-1].body)):
+            break
+        yield _State(why)
+    else:
+        return
+    left = None if timeout is None else max(0, timeout - (time.monotonic() - began))
+    for seen in Scope(client, query).follow(left):
+        yield _judge(seen[-1])
+
+
+def _why_by_set(pcs: Object) -> str | None:
+    """None if only its parts can tell."""
     if workloads.is_suspended(pcs) and not workloads.terminating(pcs):
-        return _State(why_suspended(pcs))
-    if condition(pcs, _UPDATING).get("reason") != _STALLED and (why := _why_unfinished(pcs)):
-        return _State(why)
-    (workload,) = workloads.read(client, namespace, name)
+        return why_suspended(pcs)
+    return None if condition(pcs, _UPDATING).get("reason") == _STALLED else _why_unfinished(pcs)
+
+
+def _judge(workload: Workload) -> _State:
     pcs = workload.pcs
+    namespace, name = pcs["metadata"]["namespace"], name_of(pcs)
+    if why := _why_by_set(pcs):
+        return _State(why)
     if _is_stalled(workload):
         raise CommandError(
             f"the update of PodCliqueSet {namespace}/{name} has stalled ({_STALLED}): {steps.words(pcs)}"

@@ -107,7 +107,8 @@ def _draw_clique(share: Share, old: set[str]) -> Row:
         if row.name in old:
             row.spans.append(("old", WAITING))
         if word == "Waiting":
-            row.spans.append((f"starts after {', '.join(pods.awaited(pod))}", WAITING))
+            earlier = ", ".join(name for name, _ in pods.awaited(pod))
+            row.spans.append((f"starts after {earlier}", WAITING))
         row.trouble = word if word != "Ready" else "old" if row.name in old else ""
     return branch
 

@@ -19,7 +19,7 @@ _OWNER = {
     | {key: {"type": "boolean"} for key in ("controller", "blockOwnerDeletion")},
 }
 # A CRD says only that `metadata` is an object: the API server has the rest built in.
-_METADATA = {
+METADATA = {
     "type": "object",
     "properties": {
         **dict.fromkeys(("name", "generateName", "namespace", "selfLink", "uid", "resourceVersion"), _STRING),
@@ -49,7 +49,7 @@ def _kinds() -> dict[str, Kind]:
         for spec in (crd["spec"] for crd in module.custom_resource_definitions()):
             schemas = {version["name"]: version["schema"]["openAPIV3Schema"] for version in spec["versions"]}
             for schema in schemas.values():
-                schema["properties"]["metadata"] = _METADATA
+                schema["properties"]["metadata"] = METADATA
             name = spec["names"]["kind"]
             kinds[name] = Kind(name, spec["group"], spec["scope"] == "Namespaced", schemas)
     return kinds

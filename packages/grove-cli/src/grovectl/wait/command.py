@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import AllNamespaces, Context, Kubeconfig, Namespace, Selector, seconds
+from grovectl.flags import AllNamespaces, Context, Every, Kubeconfig, Namespace, Selector, seconds
 
 
 def wait(
@@ -22,7 +22,7 @@ def wait(
         float, typer.Option(parser=seconds, metavar="DURATION", help="When to give up. 0 checks once.")
     ] = "5m",  # type: ignore[assignment]  # Typer passes the default through the parser.
     selector: Selector = None,
-    every: Annotated[bool, typer.Option("--all", help="Every object of the kind.")] = False,
+    every: Every = False,
     everywhere: AllNamespaces = False,
     namespace: Namespace = None,
     context: Context = None,

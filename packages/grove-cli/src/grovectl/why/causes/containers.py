@@ -1,14 +1,12 @@
 """What goes wrong on a node: image pulls, crashes, evictions, and the loss of the node itself."""
 
 from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
 from grovectl import output, workloads
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Reason
 from grovectl.why.things import Thing, is_ready
 from grovectl.workloads import Object
 
-_NODE = Resource("v1", "Node", "nodes", namespaced=False)
 _PULLS = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable")
 _HARMLESS = (None, "ContainerCreating", "PodInitializing", "CrashLoopBackOff")
 
@@ -33,7 +31,7 @@ def find(case: Case, thing: Thing) -> Findings:
 
 def _lost_nodes(case: Case) -> set[str]:
     with case.reader.checking("the pods' nodes"):
-        nodes = case.reader.fetch(_NODE) or ()
+        nodes = case.reader.fetch(kinds.NODE) or ()
         return {
             workloads.name_of(n) for n in nodes if workloads.condition(n, "Ready").get("status") != "True"
         }

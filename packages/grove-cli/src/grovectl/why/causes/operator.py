@@ -5,7 +5,6 @@ from datetime import datetime
 
 from grove_api import OperatorConfiguration
 from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
 from grovectl import installation, output
 from grovectl.doctor import control
 from grovectl.doctor.findings import Finding
@@ -14,7 +13,6 @@ from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Reason
 from grovectl.why.things import Thing
 
-_LEASE = Resource("coordination.k8s.io/v1", "Lease", "leases")
 _PATIENCE = 60
 
 
@@ -52,7 +50,7 @@ def _leader(patient: Patient) -> Finding | None:
     if config and not election.enabled:
         return None
     # Without the configuration, a missing Lease may just mean that election is off.
-    if not config and not installation.get(patient.client, _LEASE, election.resource_name, namespace):
+    if not config and not installation.get(patient.client, control.LEASE, election.resource_name, namespace):
         return None
     return next(control.check_leader(patient))
 

@@ -2,24 +2,24 @@
 
 from grove_api import labels
 from grove_operator.plan import kinds
+from grove_operator.plan.records import WAITER
+from grovectl import pods
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Lead, Reason
 from grovectl.why.things import Thing, is_bound, is_ready
 from grovectl.workloads import name_of
-
-_WAITER = "grove-initc"
 
 
 def find(case: Case, thing: Thing) -> Findings:
     if thing.resource is not kinds.POD or not is_bound(thing):
         return
     statuses = thing.status.get("initContainerStatuses", ())
-    if not any(each["name"] == _WAITER and "running" in each.get("state", {}) for each in statuses):
+    if not any(each["name"] == WAITER and "running" in each.get("state", {}) for each in statuses):
         return
     ready = case.once(_ready_pods)
     # The waiter counts only the pods of its own gang.
     divided = {name_of(s.clique): s for s in case.shares(thing.label(labels.POD_GANG)) if not s.is_whole}
-    for name, needed in _awaited(thing):
+    for name, needed in pods.awaited(thing.body):
         share, clique = divided.get(name), case.named(kinds.CLIQUE, name)
         have = sum(map(is_ready, case.pods_of(share))) if share else ready.get(name, 0)
         if have < needed:
@@ -31,11 +31,3 @@ def find(case: Case, thing: Thing) -> Findings:
 
 def _ready_pods(case: Case) -> dict[str, int]:
     return {clique.name: case.pods_ready(clique) for clique in case.all(kinds.CLIQUE)}
-
-
-def _awaited(pod: Thing) -> list[tuple[str, int]]:
-    waiters = (each for each in pod.spec.get("initContainers", ()) if each["name"] == _WAITER)
-    pairs = (
-        arg.removeprefix("--podcliques=").partition(":") for each in waiters for arg in each.get("args", ())
-    )
-    return [(name, int(count)) for name, _, count in pairs if count.isdecimal()]
