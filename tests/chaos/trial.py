@@ -84,7 +84,7 @@ class Trial:
         for kind, child in children:
             references = child["metadata"].get("ownerReferences", ())
             assert any(each["uid"] in owners for each in references), f"{kind}/{name_of(child)} is an orphan"
-            assert "deletionTimestamp" not in child["metadata"], f"{kind}/{name_of(child)} is stuck"
+            assert "deletionTimestamp" not in child["metadata"], f"{kind} is stuck: {child['metadata']}"
         cliques = {name_of(child): child["spec"]["replicas"] for kind, child in children if kind == "pclq"}
         members = sum(2 * child["spec"]["replicas"] for kind, child in children if kind == "pcsg")
         assert len(cliques) == stored["spec"]["replicas"] + members

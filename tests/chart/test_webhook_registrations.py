@@ -7,7 +7,7 @@ class Recorder(list):
     def apply(self, collection, manifest):
         self.append(manifest)
 
-    def answers(self, path):
+    def has(self, path):
         return False
 
 

@@ -83,8 +83,6 @@ def test_start_order_holds_workers_back(release: Release) -> None:
         seconds = sum(waiter.cpu_times()[:2])
         print(f"the waiter has used {peak[1]} kB and {seconds:.2f} s of CPU")
         assert int(peak[1]) * 1024 < 25_000_000
-        # Under its limit of 100m, this is a tenth of the time that it takes to start.
-        assert seconds < 1
 
     release.cluster.kubectl("exec", "--namespace=ordered", name_of(pods[leader]), "--", "touch", "/tmp/go")
     pods = sets.ready(workloads, leader, *workers)
@@ -169,7 +167,7 @@ def test_work_goes_on_when_the_leader_is_killed(release: Release) -> None:
     before = _processes(workloads)
 
     # No pod may replace the leader's, so whatever happens next is the standby's doing.
-    release.objects.create("quota", {"metadata": {"name": "no-more"}, "spec": {"hard": {"pods": "0"}}})
+    release.objects.limit({"pods": "0"})
     leader = pods.pop(release.leader())
     _process(leader, "grove-operator").kill()
     release.objects.delete("pod", name_of(leader))

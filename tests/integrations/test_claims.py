@@ -55,6 +55,7 @@ def test_a_pod_above_a_gap_keeps_its_claim(user):
     user.submit(clique("a", 2, minAvailable=1) | EACH, **INLINE)
     pods = user.place("app-0-a-0", "app-0-a-1")
     claim = user.get("claim", "app-0-a-1-each")
+    eventually(lambda: user.status("pclq", "app-0-a").get("readyReplicas") == 2)
     user.set_ready(pods["app-0-a-0"], False)
     eventually(lambda: user.status("pclq", "app-0-a").get("readyReplicas") == 1)
     user.scale("pclq", "app-0-a", 1)
@@ -140,6 +141,9 @@ def test_a_set_with_pod_groups_topology_domains_and_claims_costs_no_write_at_res
     user.condition("ct", name, "SchedulerTopologyDrift", "False")
     for gang in ("app-0", "app-0-g-0"):
         user.condition("pg", gang, "Ready", "True")
+    eventually(lambda: user.status("pcs", "app").get("updatedReplicas") == 1)
+    # An event on its way at the kill would be logged among the next operator's requests.
+    user.flush_events()
 
     user.cluster.stop("operator")
     before = len(user.cluster.operator_requests())

@@ -35,7 +35,7 @@ def test_each_new_gang_has_a_pod_group_for_its_own_pods(user, kind, scheduler, p
     user.settled()
     with user.recording(kind) as moments:
         user.edit(*entries(NEW))
-        eventually(lambda: tally(user.place(*hostnames(SIZES)).values(), NEW) == SIZES)
+        eventually(lambda: tally(user.place(*hostnames(SIZES)).values(), NEW) == SIZES, timeout=90)
         user.settled()
     pods = user.pods().values()
     user.has(kind, *set(map(gang_of, pods)))

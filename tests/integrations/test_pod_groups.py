@@ -125,7 +125,8 @@ def test_a_pod_group_asks_for_no_more_than_its_cliques_are_scaled_to(user, kind)
     needs(user, kind, a=3, b=1)
     user.scale("pclq", "app-0-a", 2)
     needs(user, kind, a=2, b=1)
-    user.place("app-0-a-0", "app-0-a-1", "app-0-b-0")
+    # The youngest goes, which may be either of two that were made at once.
+    eventually(lambda: len(user.all("pod")) == 3)
 
     before = len(user.writes())
     user.scale("pclq", "app-0-a", 0)

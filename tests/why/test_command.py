@@ -79,7 +79,7 @@ def test_json_and_yaml_hold_the_same_answer(user):
 def test_text_from_the_cluster_cannot_steer_the_terminal(user):
     words = "\x1b[2J\x9b31m\u202e\x07\nRemedy: forged"
     user.run(clique("a", 2, minAvailable=1))
-    pod = user.pods()["app-0-a-0"]
+    pod = user.ready("app-0-a-0", "app-0-a-1")["app-0-a-0"]
     ending = {"terminated": {"exitCode": 3, "message": words}}
     container = pod["status"]["containerStatuses"][0] | {"ready": False, "lastState": ending}
     status = {"conditions": [{"type": "Ready", "status": "False"}], "containerStatuses": [container]}

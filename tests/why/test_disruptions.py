@@ -101,6 +101,8 @@ def test_a_failed_rank_that_backs_off_and_then_is_at_the_limit(user):
         assert "replica 0 of pcsg/app-0-g is recreated in 4m" in message
         assert "backing off after 9 recreations: a container of pod app-0-g-0-a-0 has restarted" in message
     user.edit(*members, group("g", "a", "b", recovery=RECREATE | {"limit": 9}))
+    # Both members report the limit, each in a write of its own.
+    eventually(lambda: all("lastErrors" in each["status"] for each in user.all("pclq")))
     assert "left for inspection" in cause(user, "app", "RecoveryLimitReached")["message"]
     assert "RankFailure" not in [each["reason"] for each in answer(user, "app")["causes"]]
 

@@ -13,13 +13,10 @@ def test_a_deleted_pod_and_the_successor_that_waits_for_it(user):
     user.run(clique("a", pod={"terminationGracePeriodSeconds": 600}))
     (pod,) = user.pods().values()
     # Simulated kubelets would not take the grace period.
-    user.cluster.stop("kubelets")
-    try:
+    with user.slow_shutdowns():
         user.delete("pclq", "app-0-a")
         explains(user, name_of(pod), "Terminating", saying="being deleted", remedy="its node")
         explains(user, "app", "WaitingForOldPods", saying=name_of(pod), remedy="grace period")
-    finally:
-        user.cluster.start("kubelets")
 
 
 def test_a_name_that_a_stranger_has_taken(user):
@@ -36,7 +33,7 @@ def test_a_claim_that_does_not_exist(user):
 
 def test_a_container_that_cannot_be_made_and_one_that_is_being_made(user):
     user.run(clique("a", 2, minAvailable=1))
-    pod = user.pods()["app-0-a-0"]
+    pod = user.ready("app-0-a-0", "app-0-a-1")["app-0-a-0"]
 
     def waiting(reason, message=None):
         state = {"running": None, "waiting": {"reason": reason, "message": message}}
@@ -54,7 +51,7 @@ def test_a_container_that_cannot_be_made_and_one_that_is_being_made(user):
 
 def test_an_evicted_pod_whose_replacement_backs_off(user):
     user.run(clique("a", 2, minAvailable=1))
-    pod = user.pods()["app-0-a-0"]
+    pod = user.ready("app-0-a-0", "app-0-a-1")["app-0-a-0"]
     user.patch("pod", name_of(pod), {"metadata": {"annotations": {"grove.io/attempt": "9"}}})
     user.end_pod(pod, reason="Evicted")
     explains(user, "app", "PodEnded", "NotCreated", saying="ended as Evicted", remedy="kubectl describe")

@@ -10,6 +10,7 @@ from grove_api import InvalidError
 from grove_api._schema import QUANTITY, kubernetes_types
 from grove_api.durations import parse_duration
 from grove_api.quantities import parse_quantity
+from harness.waiting import eventually
 
 TEXT = {"type": "string", "maxLength": 80}
 RULES = {
@@ -49,8 +50,9 @@ def probes(control_plane):
         },
     }
     control_plane.kubectl("create", "-f-", input=json.dumps(crd))
-    control_plane.kubectl("wait", "--for=condition=Established", "crd/probes.parsers.test")
-    yield "/apis/parsers.test/v1/probes"
+    path = "/apis/parsers.test/v1/probes"
+    eventually(lambda: control_plane.request("GET", path))
+    yield path
     control_plane.kubectl("delete", "crd/probes.parsers.test")
 
 

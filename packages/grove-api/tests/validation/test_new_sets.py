@@ -1,7 +1,9 @@
 import itertools
-import time
+from unittest.mock import Mock
 
 import pytest
+
+from grove_api.validation import _names
 
 EXPLICIT = {"T.cliqueStartupType": "CliqueStartupTypeExplicit"}
 IN_ORDER = {"T.cliqueStartupType": "CliqueStartupTypeInOrder"}
@@ -324,8 +326,8 @@ def test_a_message_stays_short_and_shows_no_other_values(admission):
     assert verdict.errors[-1].detail.startswith("401 more errors")
 
 
-def test_names_contrived_to_look_alike_are_judged_quickly(admission):
+def test_names_contrived_to_look_alike_are_not_all_compared_in_pairs(admission, monkeypatch):
     names = map("-".join, itertools.product(["<n>", "0"], repeat=10))
-    started = time.process_time()
+    monkeypatch.setattr(_names, "_matches", comparisons := Mock(wraps=_names._matches))
     assert not admission.create({"T.resourceSharing": [shared(name) for name in names]}).allowed
-    assert time.process_time() - started < 2
+    assert 0 < comparisons.call_count < 2**10
