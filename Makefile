@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(wildcard packages/*)
 
-.PHONY: setup demo test test-cluster lint format generate build pins chaos bench bench-admission bench-cli bench-placement bench-waiting
-.PHONY: test-install test-slow release kind-up kind-down deploy deploy-addons
+TASKS := demo test test-slow test-cluster test-install chaos lint format generate build pins release \
+	bench bench-admission bench-churn bench-cli bench-fairness bench-placement bench-waiting
+
+.PHONY: setup $(TASKS) kind-up kind-down deploy deploy-addons
 
 setup: .venv/.installed
 
@@ -14,7 +16,7 @@ setup: .venv/.installed
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt --group dev $(PACKAGES:%=--editable %)
 	touch $@
 
-demo test test-cluster lint format generate build pins chaos bench bench-admission bench-cli bench-placement bench-waiting test-install test-slow release: setup
+$(TASKS): setup
 	@$(BIN)/nox --session $@ $(if $(ARGS),-- $(ARGS))
 
 # These need Docker, not .venv. Make passes its command line's variables on in the environment.

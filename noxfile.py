@@ -102,6 +102,18 @@ def bench(session: nox.Session) -> None:
     session.run("python", "benchmarks/shapes.py", *session.posargs)
 
 
+@nox.session(name="bench-fairness")
+def bench_fairness(session: nox.Session) -> None:
+    """Time the return of a small set's lost pods while a large set is created."""
+    session.run("python", "benchmarks/fairness.py", *session.posargs)
+
+
+@nox.session(name="bench-churn")
+def bench_churn(session: nox.Session) -> None:
+    """Follow the memory through 20 minutes of sets that come, change and go."""
+    session.run("python", "benchmarks/churn.py", *session.posargs)
+
+
 @nox.session(name="bench-admission")
 def bench_admission(session: nox.Session) -> None:
     """Time the admission of a set of 10 cliques."""

@@ -100,6 +100,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     rounds = range(parser.parse_args().rounds)
+    if not rounds:
+        parser.error("--rounds must be at least 1")
     print("| 256 pods | First call | Again | After a node change |\n|---|---|---|---|")
     for title, case in CASES.items():
         columns = zip(*(one_round(*case) for _ in rounds), strict=True)

@@ -7,28 +7,21 @@ with the gangs waiting, then enlarges one node at a time and times the release o
 import argparse
 import json
 import statistics
-import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from http.client import HTTPSConnection
-from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
+
+from measuring import GROVE, PODS, resident_mib, running_sandbox, settle, verbs, wait
+from workloads import Json
 
 from grovectl.sandbox.api import MERGE_PATCH, Server
 from grovectl.sandbox.cluster import Sandbox
 
-Json = dict[str, Any]
-
 GPU = "nvidia.com/gpu"
 PODS_PER_GANG, GPUS_PER_POD = 2, 8
 RELEASES = 5
-QUIET_SECONDS = 5
-PATIENCE_SECONDS = 900
-SETS = "/apis/grove.io/v1alpha1/namespaces/default/podcliquesets"
 GANGS = "/apis/scheduler.grove.io/v1alpha1/namespaces/default/podgangs"
-PODS = "/api/v1/namespaces/default/pods"
 
 
 def pod_clique_set(gangs: int) -> Json:
@@ -42,22 +35,8 @@ def pod_clique_set(gangs: int) -> Json:
     }
 
 
-@contextmanager
-def running_sandbox() -> Iterator[Sandbox]:
-    with tempfile.TemporaryDirectory(prefix="grove-bench-") as folder:
-        # As for tests, so that the API server logs the operator's requests.
-        sandbox = Sandbox(Path(folder).resolve(), for_tests=True, gang_scheduling=True)
-        try:
-            sandbox.up(node_count=16, gpus_per_node=GPUS_PER_POD // 2, start_delay=0)
-            yield sandbox
-        finally:
-            sandbox.down()
-
-
 def requests(sandbox: Sandbox) -> int:
-    """How many the operator has made, watches left out."""
-    with sandbox.state.audit_log.open("rb") as log:
-        return sum(b'"verb":"watch"' not in line for line in log)
+    return sum(count for verb, count in verbs(sandbox).items() if verb != "watch")
 
 
 def cpu_seconds(sandbox: Sandbox) -> float:
@@ -72,22 +51,11 @@ def waiting(api: Server) -> int:
     return sum(condition["reason"] == "InsufficientRoom" for condition in conditions)
 
 
-def settle(sandbox: Sandbox, is_done: Callable[[], bool] = lambda: True) -> None:
-    """Wait until the operator has been silent for a while, and `is_done`."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while time.monotonic() < deadline:
-        before = requests(sandbox)
-        time.sleep(QUIET_SECONDS)
-        if requests(sandbox) == before and is_done():
-            return
-    raise SystemExit(f"the operator has not come to rest after {PATIENCE_SECONDS} s")
-
-
 def report_rest(sandbox: Sandbox, title: str, seconds: float) -> None:
     made, spent = requests(sandbox), cpu_seconds(sandbox)
     time.sleep(seconds)
     spent, made = cpu_seconds(sandbox) - spent, requests(sandbox) - made
-    memory = sandbox.processes.running()["operator"].memory_info().rss / 2**20
+    memory = resident_mib(sandbox, "operator")
     print(f"{title}: {spent:.2f} s of CPU and {made} requests in {seconds:g} s; {memory:.0f} MiB", flush=True)
 
 
@@ -118,14 +86,14 @@ def main() -> None:
     options = parser.parse_args()
     if options.gangs < RELEASES or not options.seconds > 0:
         parser.error(f"--gangs must be at least {RELEASES}, and --seconds above 0")
-    with running_sandbox() as sandbox:
+    with running_sandbox(16, gpus_per_node=GPUS_PER_POD // 2, gang_scheduling=True) as sandbox:
         api = sandbox.api()
-        settle(sandbox)
         report_rest(sandbox, "Idle", options.seconds)
 
         started, made, spent = time.monotonic(), requests(sandbox), cpu_seconds(sandbox)
-        api.request("POST", SETS, pod_clique_set(options.gangs))
-        settle(sandbox, lambda: waiting(api) == options.gangs)
+        api.request("POST", f"{GROVE}/podcliquesets", pod_clique_set(options.gangs))
+        wait(lambda: waiting(api) == options.gangs, 5)
+        settle(sandbox)
         print(
             f"Creating the gangs: at rest within {time.monotonic() - started:.0f} s, after "
             f"{cpu_seconds(sandbox) - spent:.1f} s of CPU and {requests(sandbox) - made} requests",
