@@ -2,9 +2,10 @@
 
 import pytest
 
+from grove_api import kinds
 from grove_api.configuration import parse_configuration
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grove_api.kube.resource import APIResource
+from grove_operator.plan import watched
 from grovectl.sandbox.install import definitions
 
 READ = {"get", "list", "watch"}
@@ -25,14 +26,17 @@ def test_every_kind_that_the_operator_knows(render, everything):
     rendered = render(everything)
     less = {
         kinds.SET: READ | {"patch"},
-        kinds.BINDING: READ | {"patch"},
+        kinds.TOPOLOGY_BINDING: READ | {"patch"},
         kinds.CLAIM_TEMPLATE: READ,
         kinds.EVENT: {"create"},
     }
-    for kind in (*(each for each in vars(kinds).values() if isinstance(each, Resource)), *kinds.OPTIONAL):
+    for kind in (
+        *(each for each in vars(kinds).values() if isinstance(each, APIResource)),
+        *watched.OPTIONAL,
+    ):
         if kind.plural != "nodes":
             assert verbs(rendered, kind.group, kind.plural) == less.get(kind, MANAGE), kind
-    for kind in kinds.WITH_OUR_STATUS:
+    for kind in watched.WITH_OUR_STATUS:
         assert verbs(rendered, kind.group, f"{kind.plural}/status") == {"patch"}
         assert verbs(rendered, kind.group, f"{kind.plural}/finalizers") == {"update"}
     assert verbs(rendered, "", "pods/status") == READ
@@ -79,7 +83,7 @@ def test_rights_go_with_their_features(render, defaults):
     assert not verbs(least, *validating, "podcliqueset-validating-webhook")
     for kind in (*kinds.POD_GROUPS, *kinds.TOPOLOGIES):
         assert not verbs(least, kind.group, kind.plural)
-    assert verbs(least, kinds.DOMAIN.group, kinds.DOMAIN.plural) == MANAGE
+    assert verbs(least, kinds.COMPUTE_DOMAIN.group, kinds.COMPUTE_DOMAIN.plural) == MANAGE
 
 
 def test_the_lease_role_follows_the_lease(render):
@@ -95,7 +99,7 @@ def test_viewers_read_and_editors_write_sets(defaults):
     for role in ("view", "edit"):
         labels = defaults.one("Role", f"grove:{role}")["metadata"]["labels"]
         assert labels[f"rbac.authorization.k8s.io/aggregate-to-{role}"] == "true"
-    for kind in kinds.WITH_OUR_STATUS:
+    for kind in watched.WITH_OUR_STATUS:
         assert verbs(defaults, kind.group, kind.plural, role="grove:view") == READ
         may_edit = "patch" in verbs(defaults, kind.group, kind.plural, role="grove:edit")
         assert may_edit is (kind is kinds.SET)

@@ -1,8 +1,7 @@
 """Small clusters and sets for the cases of gang admission."""
 
-from grove_api import OperatorConfiguration
+from grove_api import OperatorConfiguration, kinds
 from grove_api.defaults import default_pod_clique_set
-from grove_operator.plan import kinds
 from simulation import nodes
 from simulation.run import Simulation
 from simulation.world import active, uid
@@ -34,7 +33,7 @@ def site(racks):
     for rack, gpus in racks.items():
         nodes.add_node(sim.world, rack, rack, gpus)
     levels = [{"domain": "rack", "key": nodes.RACK}]
-    sim.world.create(kinds.BINDING, {"metadata": {"name": "site"}, "spec": {"levels": levels}})
+    sim.world.create(kinds.TOPOLOGY_BINDING, {"metadata": {"name": "site"}, "spec": {"levels": levels}})
     return sim
 
 

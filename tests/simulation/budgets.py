@@ -1,7 +1,6 @@
 """Checks each disruptive write against the true state of the world, as the operator sends it."""
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from simulation.users import SET_NAME
 from simulation.world import label, name, owner, ready, uid
 

@@ -2,9 +2,8 @@
 
 from collections import Counter
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_api.defaults import default_pod_clique_set
-from grove_operator.plan import kinds
 from simulation.invariants import gang_of
 from simulation.users import SET_NAME
 from simulation.world import label, name, ready, terminating

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from simulation.world import label, name, ready, stamp
 
 _BOOKING_EXPIRES = 120
@@ -16,7 +16,7 @@ def selects(budget, pod):
 
 
 def chores(world):
-    for budget in world.objects.get(kinds.BUDGET, {}).values():
+    for budget in world.objects.get(kinds.PDB, {}).values():
         healthy = {name(pod) for pod in world.all(kinds.POD) if ready(pod) and selects(budget, pod)}
         status = budget.get("status", {})
         booked = status.get("disruptedPods", {})
@@ -33,12 +33,12 @@ def chores(world):
         }
         if ended or not new.items() <= status.items():
             body = {"status": new | {"disruptedPods": dict.fromkeys(ended)}}
-            yield partial(world.patch, kinds.BUDGET, name(budget), body)
+            yield partial(world.patch, kinds.PDB, name(budget), body)
 
 
 def evict(world, pod):
     """Whether it was let go."""
-    for budget in world.all(kinds.BUDGET):
+    for budget in world.all(kinds.PDB):
         if ready(pod) and selects(budget, pod):
             status = budget.get("status", {})
             if (
@@ -50,7 +50,7 @@ def evict(world, pod):
                 "disruptionsAllowed": status["disruptionsAllowed"] - 1,
                 "disruptedPods": {name(pod): stamp(world.now)},
             }
-            world.patch(kinds.BUDGET, name(budget), {"status": booking})
+            world.patch(kinds.PDB, name(budget), {"status": booking})
     target = {"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}
     if "containerStatuses" in pod.get("status", ()):
         world.patch(kinds.POD, name(pod), {"status": {"conditions": [*pod["status"]["conditions"], target]}})

@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from simulation.users import SET_NAME
 from simulation.world import active, label, name, owner, ready, stamp, uid
 

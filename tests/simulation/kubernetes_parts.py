@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from simulation import evictions, nodes
 from simulation.world import label, name, owner, ready, stamp, terminating, uid
 

@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from grove_operator.plan import kinds
+from grove_api import kinds
+from grove_operator.plan import watched
 from simulation.world import name
 
 GPU = "nvidia.com/gpu"
@@ -20,7 +21,7 @@ def add_node(world, node, rack, gpus):
 
 
 def free_gpus(world, node):
-    pods = world.all(kinds.POD) + world.all(kinds.OTHER_POD)
+    pods = world.all(kinds.POD) + world.all(watched.OTHER_POD)
     used = sum(
         p["spec"].get("nodeName") == node and p.get("status", {}).get("phase") != "Failed" for p in pods
     )
@@ -46,9 +47,11 @@ def steal_gpus(sim, node=None):
     node = node or name(sim.random.choice(sim.world.all(kinds.NODE)))
     for _ in range(free_gpus(sim.world, node)):
         spec = {"nodeName": node, "containers": [{"name": "main", "resources": ONE_GPU}]}
-        sim.world.create(kinds.OTHER_POD, {"metadata": {"name": f"thief-{sim.world.version}"}, "spec": spec})
+        sim.world.create(
+            watched.OTHER_POD, {"metadata": {"name": f"thief-{sim.world.version}"}, "spec": spec}
+        )
 
 
 def return_gpus(sim):
-    for pod in sim.world.all(kinds.OTHER_POD):
-        sim.world.remove(kinds.OTHER_POD, name(pod))
+    for pod in sim.world.all(watched.OTHER_POD):
+        sim.world.remove(watched.OTHER_POD, name(pod))

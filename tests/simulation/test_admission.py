@@ -6,8 +6,7 @@ from collections import defaultdict
 import pytest
 from hypothesis import given
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from simulation import nodes, users
 from simulation.admission import CONFIG, is_bound, is_placed
 from simulation.invariants import Watchman, check_converged, check_silent
@@ -55,8 +54,8 @@ def start(seed, *, packs):
     for index in range(sim.random.randint(2, 6)):
         nodes.add_node(sim.world, f"node-{index}", f"rack-{index // 2}", sim.random.randint(1, 5))
     levels = [{"domain": "rack", "key": nodes.RACK}]
-    sim.world.create(kinds.BINDING, {"metadata": {"name": "site"}, "spec": {"levels": levels}})
-    sim.process.relist(kinds.BINDING)  # Until it is seen, its constraints are dropped.
+    sim.world.create(kinds.TOPOLOGY_BINDING, {"metadata": {"name": "site"}, "spec": {"levels": levels}})
+    sim.process.relist(kinds.TOPOLOGY_BINDING)  # Until it is seen, its constraints are dropped.
     manifest = users.random_set(sim.random)
     for clique in manifest["spec"]["template"]["cliques"]:
         clique["spec"]["podSpec"]["containers"][0]["resources"] = nodes.ONE_GPU

@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from grove_operator.plan import kinds
+from grove_api import kinds
+from grove_operator.plan import watched
 from simulation import nodes
 from simulation.admission import IN_A_RACK, bound, is_placed, submit
 from simulation.world import name, uid
@@ -64,7 +65,7 @@ def test_a_clique_that_is_woken_from_zero_is_bound_whole_or_holds_nothing():
 
         sim.world.observers.append(rob)
         await scale(sim, 3)
-        assert sim.world.all(kinds.OTHER_POD)
+        assert sim.world.all(watched.OTHER_POD)
         assert not any(map(is_placed, sim.world.all(kinds.POD)))
 
     asyncio.run(run())

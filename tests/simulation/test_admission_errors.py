@@ -4,8 +4,7 @@ import asyncio
 
 import pytest
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.admission import applicants, holds, line
 from simulation import nodes
 from simulation.admission import IN_A_RACK, add_set, is_bound, is_placed, site

@@ -4,8 +4,7 @@ import asyncio
 
 import pytest
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from simulation import kubernetes_parts, nodes
 from simulation.admission import add_set, bound, is_bound, is_placed, submit
 from simulation.kubernetes_parts import chores, container_status

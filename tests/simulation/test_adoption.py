@@ -2,8 +2,7 @@
 
 import pytest
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from simulation import coherence, users
 from simulation.invariants import check_converged, check_silent
 from simulation.run import Simulation

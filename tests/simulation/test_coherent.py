@@ -5,8 +5,7 @@ import asyncio
 import pytest
 from hypothesis import given
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from simulation import coherence, nodes, users
 from simulation.admission import CONFIG, is_placed
 from simulation.coherence import StepAuditor, available, budget_of, components, size_of, slots_of

@@ -2,8 +2,8 @@
 
 import pytest
 
+from grove_api import kinds
 from grove_api.defaults import default_pod_clique_set
-from grove_operator.plan import kinds
 from simulation import nodes
 from simulation.admission import CONFIG
 from simulation.run import Simulation

@@ -2,8 +2,8 @@
 
 import pytest
 
+from grove_api import kinds
 from grove_operator.controllers import reconciler
-from grove_operator.plan import kinds
 from grove_operator.plan.layout import Replica
 from simulation import users
 from simulation.invariants import check_converged

@@ -2,7 +2,7 @@
 
 import pytest
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from simulation import users
 from simulation.budgets import Auditor
 from simulation.invariants import Watchman, check_converged, check_silent

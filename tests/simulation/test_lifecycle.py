@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from hypothesis import given
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from simulation import users
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation

@@ -2,8 +2,8 @@
 
 import pytest
 
+from grove_api import kinds
 from grove_api.configuration import parse_configuration
-from grove_operator.plan import kinds
 from harness.workloads import clique, group, pod_clique_set
 from simulation import users
 from simulation.invariants import Watchman, check_converged, check_silent

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grove_operator.runtime.headway import Headway
 from simulation import process
 from simulation.admission import add_set, submit

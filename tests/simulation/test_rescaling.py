@@ -2,7 +2,7 @@
 
 import pytest
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from simulation import nodes
 from simulation.admission import bound, submit
 from simulation.invariants import check_silent

@@ -2,8 +2,7 @@
 
 import pytest
 
-from grove_api import OperatorConfiguration
-from grove_operator.plan import kinds
+from grove_api import OperatorConfiguration, kinds
 from grove_operator.plan.times import moment_of
 from simulation import coherence, evictions, users
 from simulation.invariants import Watchman, check_converged, check_silent
@@ -98,7 +97,7 @@ async def churn(seed):
     check_converged(world)
 
     def objects():
-        resources = (kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.SERVICE, kinds.BUDGET)
+        resources = (kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.SERVICE, kinds.PDB)
         return {
             (name(item), uid(item), item["spec"].get("replicas")) for r in resources for item in world.all(r)
         }

@@ -1,8 +1,7 @@
 """Budgets and rank recovery where a wrong delete is near."""
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_api.defaults import default_pod_clique_set
-from grove_operator.plan import kinds
 from simulation.evictions import evict, selects
 from simulation.kubernetes_parts import container_status
 from simulation.run import Simulation
@@ -108,10 +107,10 @@ async def test_an_optional_pod_that_is_unready_blocks_no_drain_and_adds_nothing_
     sim = await running(minimum=2, **BUDGET)
     restart(sim, optional := pods(sim, 0)[0], recovers=False)
     await sim.settle()
-    assert sim.world.get(kinds.BUDGET, "model-0-g")["status"]["disruptionsAllowed"] == 1
+    assert sim.world.get(kinds.PDB, "model-0-g")["status"]["disruptionsAllowed"] == 1
     allowed = []
     sim.world.observers.append(
-        lambda kind, _, new: kind is kinds.BUDGET and allowed.append(new["status"]["disruptionsAllowed"])
+        lambda kind, _, new: kind is kinds.PDB and allowed.append(new["status"]["disruptionsAllowed"])
     )
     restart(sim, sim.world.get(kinds.POD, name(optional)))
     await sim.settle()
@@ -140,7 +139,7 @@ async def test_a_replica_that_is_down_leaves_the_budget_before_an_update_takes_i
 
     def note(verb, resource, *arguments):
         if resource is kinds.GROUP and arguments[1].get("status", {}).get("recreations", {}).get(str(index)):
-            [budget] = sim.world.all(kinds.BUDGET)
+            [budget] = sim.world.all(kinds.PDB)
             selections.append([selects(budget, pod) for pod in pods(sim, index)])
 
     sim.world.eavesdroppers.append(note)
@@ -152,4 +151,4 @@ async def test_a_replica_that_is_down_leaves_the_budget_before_an_update_takes_i
 
 async def test_a_clique_and_a_group_of_one_name_have_a_budget_each():
     sim = await running(clique("g", 1) | BUDGET, **BUDGET)
-    assert sorted(sim.world.objects[kinds.BUDGET]) == ["model-0-g", "model-0-g-pods"]
+    assert sorted(sim.world.objects[kinds.PDB]) == ["model-0-g", "model-0-g-pods"]

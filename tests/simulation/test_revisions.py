@@ -5,8 +5,7 @@ import json
 
 import pytest
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from simulation import users
 from simulation.invariants import check_converged, check_silent
 from simulation.run import Simulation

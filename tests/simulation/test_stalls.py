@@ -1,4 +1,4 @@
-from grove_operator.plan import kinds
+from grove_api import kinds
 from harness.workloads import clique, condition, pod_clique_set
 from simulation import users
 from simulation.run import Simulation

@@ -2,8 +2,8 @@
 
 import pytest
 
-from grove_api import OperatorConfiguration, labels
-from grove_operator.plan import kinds
+from grove_api import OperatorConfiguration, kinds, labels
+from grove_operator.plan import watched
 from grove_operator.preview import preview
 from harness.workloads import clique, condition, group, pod_clique_set
 from simulation import users
@@ -48,7 +48,7 @@ async def take_over(sim):
 
 def foresee(sim):
     def fetch(resource, selector):
-        return None if resource in kinds.OPTIONAL else sim.world.all(resource)
+        return None if resource in watched.OPTIONAL else sim.world.all(resource)
 
     return preview(OperatorConfiguration(), fetch, sim.world.now)["sim", users.SET_NAME]
 

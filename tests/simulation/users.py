@@ -2,9 +2,8 @@
 
 import copy
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_api.defaults import default_pod_clique_set
-from grove_operator.plan import kinds
 from simulation.kubernetes_parts import container_status
 from simulation.world import active, name, owner, ready
 
@@ -147,7 +146,7 @@ def recover_pods(sim):
 
 def delete_support(sim):
     """Nothing whose loss takes a pod with it."""
-    for resource, item in _some(sim, *kinds.OF_A_SET, kinds.SERVICE, kinds.AUTOSCALER, kinds.GANG):
+    for resource, item in _some(sim, *kinds.OF_A_SET, kinds.SERVICE, kinds.HPA, kinds.GANG):
         sim.world.delete(resource, name(item))
 
 
@@ -192,7 +191,7 @@ def plant_strangers(sim):
     }
     spec = {"hostname": "model-0-router-0", "containers": []}
     sim.world.create(kinds.POD, {"metadata": theirs | {"name": "model-0-router-other"}, "spec": spec})
-    for resource in (kinds.SERVICE, kinds.GANG, kinds.AUTOSCALER):
+    for resource in (kinds.SERVICE, kinds.GANG, kinds.HPA):
         sim.world.create(resource, {"metadata": theirs | {"name": "model-9"}, "spec": {}})
 
 

@@ -6,8 +6,8 @@ from itertools import count
 
 import msgspec
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
+from grove_operator.plan import watched
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound
 
 NAMESPACE = "sim"
@@ -62,7 +62,7 @@ def ready(pod):
 
 def is_watched(resource, item):
     return (
-        resource in (*kinds.WATCHED_WHOLE, kinds.OTHER_POD)
+        resource in (*watched.WATCHED_WHOLE, watched.OTHER_POD)
         or label(item, labels.MANAGED_BY) == labels.OPERATOR
     )
 

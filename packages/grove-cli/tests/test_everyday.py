@@ -11,8 +11,7 @@ import threading
 import pytest
 import yaml
 
-from grove_api import GroveClient
-from grove_operator.plan import kinds
+from grove_api import GroveClient, kinds
 from grovectl.delete import removal
 from grovectl.errors import CommandError
 from grovectl.following import Mirror
@@ -157,7 +156,7 @@ def test_scale_checks_first_and_says_who_will_undo_it(run, control_plane, scratc
     assert "managed by Argo CD" in run("apply -f -", stdin=json.dumps(marked)).err
     spec = {"scaleTargetRef": {"apiVersion": "grove.io/v1alpha1", "kind": "PodCliqueSet", "name": "one"}}
     autoscaler = {"metadata": {"name": "auto"}, "spec": spec | {"maxReplicas": 3}}
-    control_plane.request("POST", kinds.AUTOSCALER.path(scratch), autoscaler)
+    control_plane.request("POST", kinds.HPA.path(scratch), autoscaler)
     said = run("scale one --replicas=5 --dry-run").err
     assert "https://127.0.0.1:" in said
     assert "between 1 and 3 replicas, and will undo this" in said

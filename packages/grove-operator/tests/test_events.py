@@ -5,8 +5,8 @@ from collections import Counter
 import msgspec
 import pytest
 
+from grove_api import kinds
 from grove_operator.controllers.events import Recorder
-from grove_operator.plan import kinds
 from grove_operator.plan.actions import Cause, Create
 from grove_operator.plan.decoding import decoder
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from grove_api import GroveClient
+from grove_api import GroveClient, kinds
 from grove_api.crds import VERSION_ANNOTATION, custom_resource_definitions
-from grove_operator.crds import CRD, all_crds, why_outdated
+from grove_operator.crds import all_crds, why_outdated
 from grove_operator.install_crds import _rank
 from harness.cluster import running
 from harness.waiting import eventually
@@ -19,8 +19,8 @@ from harness.workloads import Workloads, clique, pod_clique_set
 
 pytestmark = pytest.mark.slow
 
-SETS = CRD.path(name="podcliquesets.grove.io")
-CLIQUES = CRD.path(name="podcliques.grove.io")
+SETS = kinds.CRD.path(name="podcliquesets.grove.io")
+CLIQUES = kinds.CRD.path(name="podcliques.grove.io")
 JSON_PATCH = "application/json-patch+json"
 
 
@@ -38,7 +38,8 @@ def install(plane):
 
 def problems(plane):
     found = (
-        why_outdated(crd, plane.request("GET", CRD.path(name=crd["metadata"]["name"]))) for crd in all_crds()
+        why_outdated(crd, plane.request("GET", kinds.CRD.path(name=crd["metadata"]["name"])))
+        for crd in all_crds()
     )
     return list(filter(None, found))
 
@@ -135,7 +136,7 @@ def test_nothing_is_changed_if_one_crd_is_newer(plane):
     assert len(problems(plane)) == 1
 
     plane.request("PATCH", SETS, {"metadata": {"annotations": {VERSION_ANNOTATION: None}}})
-    plane.request("DELETE", CRD.path(name="clustertopologybindings.grove.io"))
+    plane.request("DELETE", kinds.CRD.path(name="clustertopologybindings.grove.io"))
     eventually(lambda: "clustertopologybindings" not in plane.kubectl("get", "crd").stdout)
     assert (install(plane).returncode, problems(plane)) == (0, [])
 

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from grove_api import ForbiddenError, GroveClient, NotFoundError
-from grove_operator.runtime.resources import Resource
+from grove_api.kube.resource import APIResource
 from grovectl.sandbox.processes import Processes
 from grovectl.sandbox.state import State
 
@@ -14,16 +14,16 @@ Object = dict[str, Any]
 
 NAMESPACE = "grove-system"
 OPERATOR = "grove-operator"
-DEPLOYMENT = Resource("apps/v1", "Deployment", "deployments")
+DEPLOYMENT = APIResource("apps/v1", "Deployment", "deployments")
 MUTATING, VALIDATING = (
-    Resource("admissionregistration.k8s.io/v1", kind, f"{kind.lower()}s", namespaced=False)
+    APIResource("admissionregistration.k8s.io/v1", kind, f"{kind.lower()}s", namespaced=False)
     for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 )
 
 _LATER_WEBHOOKS = ("podclique-validating-webhook", "podcliquescalinggroup-validating-webhook")
 
 
-def get(client: GroveClient, resource: Resource, name: str, namespace: str = "") -> Object | None:
+def get(client: GroveClient, resource: APIResource, name: str, namespace: str = "") -> Object | None:
     try:
         return client.request("GET", resource.path(quote(namespace, safe=""), quote(name, safe="")))
     except NotFoundError:
@@ -31,7 +31,7 @@ def get(client: GroveClient, resource: Resource, name: str, namespace: str = "")
 
 
 def list_all(
-    client: GroveClient, resource: Resource, selector: str = "", *, fields: str = ""
+    client: GroveClient, resource: APIResource, selector: str = "", *, fields: str = ""
 ) -> list[Object] | None:
     """From every namespace. None if the cluster does not serve the kind."""
     try:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grove_api import kinds
+from grove_api.kube.resource import APIResource
 from grovectl.errors import CommandError
 
 SHORT_NAMES = {
@@ -15,7 +15,7 @@ SHORT_NAMES = {
     kinds.GANG: "pg",
     kinds.GANG_MAP: "pgm",
     kinds.POD: "pod",
-    kinds.BINDING: "ct",
+    kinds.TOPOLOGY_BINDING: "ct",
 }
 USUAL = [resource for resource in SHORT_NAMES if resource is not kinds.GANG_MAP]
 """A map is read only when asked for: it has its base gang's name, and older releases do not serve the kind."""
@@ -30,12 +30,12 @@ _NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9._]*")
 
 
 class Reference(NamedTuple):
-    resource: Resource
+    resource: APIResource
     name: str = ""
     """Empty for every object of the kind."""
 
 
-def parse(text: str) -> tuple[Resource | None, str]:
+def parse(text: str) -> tuple[APIResource | None, str]:
     """`KIND/NAME`, or `NAME` with no kind."""
     kind, slash, name = text.rpartition("/")
     resource = _kind(kind) if slash else None
@@ -44,7 +44,7 @@ def parse(text: str) -> tuple[Resource | None, str]:
     return resource, name
 
 
-def references(words: Sequence[str], *, bare: Resource | None = None) -> list[Reference]:
+def references(words: Sequence[str], *, bare: APIResource | None = None) -> list[Reference]:
     """From `KIND[,KIND]... [NAME]...` or `KIND/NAME...`. A name with no kind is one of `bare`, if given."""
     first, *rest = words
     if "/" in first or (bare and not _are_kinds(first)):
@@ -76,7 +76,7 @@ def one(words: Sequence[str]) -> Reference:
     return found[0]
 
 
-def title(resource: Resource, name: str) -> str:
+def title(resource: APIResource, name: str) -> str:
     """As kubectl prints it."""
     return f"{resource.kind.lower()}{'.' if resource.group else ''}{resource.group}/{name}"
 
@@ -85,7 +85,7 @@ def _are_kinds(word: str) -> bool:
     return word == "all" or all(kind in SPELLINGS for kind in word.lower().split(","))
 
 
-def _kind(word: str) -> Resource:
+def _kind(word: str) -> APIResource:
     if word.lower() not in SPELLINGS:
         raise CommandError(f"unknown kind {word!r}: use one of {', '.join(SHORT_NAMES.values())}")
     return SPELLINGS[word.lower()]

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
-from grove_api import GroveClient, NotFoundError, labels
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grove_api import GroveClient, NotFoundError, kinds, labels
+from grove_api.kube.resource import APIResource
 from grovectl import names, output
 from grovectl.errors import CommandError
 from grovectl.workloads import Object, name_of
@@ -20,7 +19,7 @@ class MissingError(CommandError):
 
 
 class Found(NamedTuple):
-    resource: Resource
+    resource: APIResource
     body: Object
 
     @property
@@ -44,7 +43,7 @@ class Found(NamedTuple):
 class Query:
     """The named object, or those of a kind that fit the selector."""
 
-    resource: Resource
+    resource: APIResource
     namespace: str
     """Empty for all."""
     name: str = ""

@@ -18,7 +18,7 @@ SetName = Annotated[
 def find_set(
     words: list[str], namespace: str | None, context: str | None, kubeconfig: Path | None
 ) -> tuple["GroveClient", str, str]:
-    from grove_operator.plan import kinds
+    from grove_api import kinds
     from grovectl import names, target
 
     try:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from grove_api import GroveClient, NotFoundError, labels
-from grove_operator.plan import kinds
+from grove_api import GroveClient, NotFoundError, kinds, labels
 from grovectl.errors import CommandError
 
 Object = dict[str, Any]

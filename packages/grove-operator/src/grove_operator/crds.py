@@ -5,11 +5,7 @@ from typing import Any
 
 import grove_api.crds
 import grove_scheduler_api.crds
-from grove_operator.runtime.resources import Resource
 
-CRD = Resource(
-    "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", namespaced=False
-)
 REMEDY = (
     "run grove-install-crds: set crdInstaller.enabled=true in the chart, without upgradeCRDs=false, "
     "or use `grove upgrade`"

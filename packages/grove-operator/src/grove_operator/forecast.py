@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from grove_api import OperatorConfiguration, labels
+from grove_api import OperatorConfiguration, kinds, labels
+from grove_api.kube.resource import APIResource
 from grove_operator.outline import template_name
-from grove_operator.plan import kinds
 from grove_operator.plan.anchors import is_fresh
 from grove_operator.plan.gang_map import ANCHOR
 from grove_operator.plan.indices import WantedReplicas
@@ -17,7 +17,6 @@ from grove_operator.plan.revisions import stored_revision
 from grove_operator.plan.rollout.coherent import anchor_count
 from grove_operator.plan.rollout.components import Component, components
 from grove_operator.rehearsal import Json, Rehearsal, patched
-from grove_operator.runtime.resources import Resource
 
 # What decides which pods there are. The rest, such as Secrets, is pretended, and so takes no right to read.
 _READ = (kinds.REVISION, kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP, kinds.POD)
@@ -68,7 +67,7 @@ def forecast(
     config: OperatorConfiguration,
     live: Json,
     edited: Json,
-    fetch: Callable[[Resource], list[Json]],
+    fetch: Callable[[APIResource], list[Json]],
     now: float,
 ) -> Forecast:
     """`edited` is the set as the API server would store it. `fetch` gives the set's objects of a kind."""

@@ -8,9 +8,9 @@ from typing import Any
 
 import structlog
 
-from grove_api import GroveClient, GroveError, NotFoundError
+from grove_api import GroveClient, GroveError, NotFoundError, kinds
 from grove_api.crds import VERSION_ANNOTATION
-from grove_operator.crds import CRD, all_crds, is_established
+from grove_operator.crds import all_crds, is_established
 from grove_operator.runtime.logs import configure_logs
 
 _log = structlog.get_logger()
@@ -50,7 +50,7 @@ def install_crds(client: GroveClient) -> list[str]:
                 "to run an older Grove on the newer CRDs, set crdInstaller.enabled=false"
             )
     for name, crd in wanted.items():
-        path, manager = CRD.path(name=name), {"fieldManager": _FIELD_MANAGER}
+        path, manager = kinds.CRD.path(name=name), {"fieldManager": _FIELD_MANAGER}
         if (live[name].get("spec", {}).get("conversion") or {}).get("webhook"):
             # An apply cannot take away a field that another manager owns, and would be refused for keeping it.
             body = {"spec": {"conversion": {"strategy": "None", "webhook": None}}}
@@ -71,7 +71,7 @@ def install_crds(client: GroveClient) -> list[str]:
 
 def _get(client: GroveClient, name: str) -> _Json:
     try:
-        return client.request("GET", CRD.path(name=name))
+        return client.request("GET", kinds.CRD.path(name=name))
     except NotFoundError:
         return {}
 

@@ -5,18 +5,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from grove_api import OperatorConfiguration, labels, names
+from grove_api import OperatorConfiguration, kinds, labels, names
+from grove_api.kube.resource import APIResource
 from grove_api.limits import excess
 from grove_operator.placement.amounts import is_device
 from grove_operator.placement.tenants import tenant_of
-from grove_operator.plan import kinds
 from grove_operator.plan.template import CliqueTemplate, GroupTemplate, Template, TemplateError, read_template
 from grove_operator.plan.units import GangUnit, SetUnit
 from grove_operator.rehearsal import Json, Rehearsal, Unplannable, patched
-from grove_operator.runtime.resources import Resource
 
 _ASSIGNED = dict.fromkeys(("uid", "generation", "creationTimestamp", "resourceVersion"))
-_CONSULTED = {(kind.group, kind.kind): kind for kind in (kinds.BINDING, kinds.CLAIM_TEMPLATE)}
+_CONSULTED = {(kind.group, kind.kind): kind for kind in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE)}
 
 
 @dataclass(frozen=True)
@@ -153,7 +152,7 @@ def _rehearse(config: OperatorConfiguration, manifest: Json, beside: Iterable[Js
     return rehearsal
 
 
-def _created(rehearsal: Rehearsal, manifest: Json, resource: Resource, name: str) -> Json | None:
+def _created(rehearsal: Rehearsal, manifest: Json, resource: APIResource, name: str) -> Json | None:
     return rehearsal.get(resource, manifest["metadata"]["namespace"], name)
 
 

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from grove_api import OperatorConfiguration
+from grove_api import OperatorConfiguration, kinds
+from grove_api.kube.resource import APIResource
 from grove_operator.controllers import triggers
-from grove_operator.plan import kinds
+from grove_operator.plan import watched
 from grove_operator.plan.actions import Action, Blocked, Create, Delete, Patch
 from grove_operator.plan.decoding import decoder
 from grove_operator.plan.health import health_of
@@ -19,11 +20,10 @@ from grove_operator.plan.revisions import stored_revision, unverified_cliques
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.units import SetUnit
 from grove_operator.rehearsal import patched
-from grove_operator.runtime.resources import Resource
 
 _Json = dict[str, Any]
 
-Fetch = Callable[[Resource, str], list[_Json] | None]
+Fetch = Callable[[APIResource, str], list[_Json] | None]
 """All objects of a kind that match a label selector, or None if the cluster does not serve it."""
 
 
@@ -41,7 +41,7 @@ def preview(config: OperatorConfiguration, fetch: Fetch, now: float) -> dict[tup
     snapshot = Snapshot(config, waiter_image="grove-initc", is_pretended=True)
     manifests: dict[str, _Json] = {}
     for resource, store in snapshot.stores().items():
-        items = fetch(resource, kinds.selector(resource))
+        items = fetch(resource, watched.selector(resource))
         snapshot.served[resource] = (
             "" if items is not None else f"{resource.plural}.{resource.group} is not served"
         )
@@ -101,7 +101,7 @@ def _outlook(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
         yield Change("note", kinds.SET.kind, owner.name, detail, takes_pods=True)
 
 
-def _pretend(snapshot: Snapshot, resource: Resource, manifest: _Json) -> _Json:
+def _pretend(snapshot: Snapshot, resource: APIResource, manifest: _Json) -> _Json:
     version = str(int(manifest["metadata"]["resourceVersion"]) + 1)
     manifest = patched(manifest, {"metadata": {"resourceVersion": version}})
     snapshot.stores()[resource].read(decoder(resource)(msgspec.json.encode(manifest)))

@@ -9,20 +9,20 @@ from typing import Any
 
 import msgspec
 
-from grove_api import OperatorConfiguration
+from grove_api import OperatorConfiguration, kinds
 from grove_api.configuration import SCHEDULERS, parse_configuration
+from grove_api.kube.resource import APIResource
 from grove_operator.controllers import triggers
-from grove_operator.plan import kinds
+from grove_operator.plan import watched
 from grove_operator.plan.actions import Action, Blocked, Create, Delete, Patch
 from grove_operator.plan.decoding import decoder
 from grove_operator.plan.planners import plan_unit, report_unit
 from grove_operator.plan.records import PodCliqueSet
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.units import SetUnit, Unit
-from grove_operator.runtime.resources import Resource
 
 Json = dict[str, Any]
-_Key = tuple[Resource, str, str]
+_Key = tuple[APIResource, str, str]
 
 _MOST_PLANS = 1000
 """For one unit. Each plan creates hundreds of objects, so only one that never ends gets this far."""
@@ -57,8 +57,8 @@ def patched(target: Json, patch: Json) -> Json:
 class Rehearsal:
     def __init__(self, config: OperatorConfiguration, now: float) -> None:
         self.snapshot = Snapshot(config, waiter_image="grove-initc", is_pretended=True)
-        self.snapshot.served = dict.fromkeys(kinds.OPTIONAL, "")
-        self.created: list[tuple[Unit, Resource, str]] = []
+        self.snapshot.served = dict.fromkeys(watched.OPTIONAL, "")
+        self.created: list[tuple[Unit, APIResource, str]] = []
         """Who made what, in order."""
         self.obstacles: dict[str, None] = {}
         self._objects: dict[_Key, Json] = {}
@@ -67,13 +67,13 @@ class Rehearsal:
         self._now, self._random, self._versions = now, Random(0), count(1)
         self._timestamp = datetime.fromtimestamp(int(now), UTC).isoformat()
 
-    def get(self, resource: Resource, namespace: str, name: str) -> Json | None:
+    def get(self, resource: APIResource, namespace: str, name: str) -> Json | None:
         return self._objects.get((resource, namespace, name))
 
-    def all(self, resource: Resource) -> Iterator[Json]:
+    def all(self, resource: APIResource) -> Iterator[Json]:
         return (body for key, body in self._objects.items() if key[0] is resource)
 
-    def put(self, resource: Resource, body: Json) -> None:
+    def put(self, resource: APIResource, body: Json) -> None:
         """Stores an object, with what an API server would add to a new one."""
         version = str(next(self._versions))
         added = {"uid": f"pretended-{version}", "generation": 1, "creationTimestamp": self._timestamp}

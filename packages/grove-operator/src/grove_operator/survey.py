@@ -5,11 +5,12 @@ from typing import Any
 
 import msgspec
 
-from grove_api import OperatorConfiguration, labels
+from grove_api import OperatorConfiguration, kinds, labels
 from grove_api.configuration import DEFAULT_SCHEDULER
+from grove_api.kube.resource import APIResource
 from grove_operator.placement.fit import Shortfall, place
 from grove_operator.placement.requests import Request, shape
-from grove_operator.plan import kinds
+from grove_operator.plan import watched
 from grove_operator.plan.actions import Plan
 from grove_operator.plan.admission.applicants import (
     Applicant,
@@ -25,9 +26,8 @@ from grove_operator.plan.decoding import decoder
 from grove_operator.plan.layout import Clique, Gang, Replica
 from grove_operator.plan.records import Object
 from grove_operator.plan.snapshot import Snapshot
-from grove_operator.runtime.resources import Resource
 
-Fetch = Callable[[Resource, str, str], list[dict[str, Any]] | None]
+Fetch = Callable[[APIResource, str, str], list[dict[str, Any]] | None]
 """The objects of a kind in a namespace, or in all, that match a label selector; None if it is not served."""
 
 _LAYOUT = (kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP)
@@ -41,7 +41,10 @@ def shortfalls(fetch: Fetch, namespace: str, set_name: str) -> dict[str, Shortfa
     stores = snapshot.stores() | capacity.stores()
     wanted = [(resource, namespace, labels.selector(set_name)) for resource in _LAYOUT]
     wanted += [(kinds.SET, namespace, "")]
-    wanted += [(r, "", kinds.selector(r)) for r in (kinds.BINDING, kinds.NODE, kinds.POD, kinds.OTHER_POD)]
+    wanted += [
+        (r, "", watched.selector(r))
+        for r in (kinds.TOPOLOGY_BINDING, kinds.NODE, kinds.POD, watched.OTHER_POD)
+    ]
     for resource, scope, selector in wanted:
         decode = decoder(resource, with_seats=True)
         for item in fetch(resource, scope, selector) or ():

@@ -5,14 +5,14 @@ from enum import StrEnum
 import pytest
 from prometheus_client import REGISTRY
 
+from grove_api.kube.resource import APIResource
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.credentials import Credentials
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound, NotLeader, Unreachable
-from grove_operator.runtime.resources import Resource
 
-CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps")
-SERVICES = Resource("v1", "Service", "services")
-NAMESPACES = Resource("v1", "Namespace", "namespaces", namespaced=False)
+CONFIG_MAPS = APIResource("v1", "ConfigMap", "configmaps")
+SERVICES = APIResource("v1", "Service", "services")
+NAMESPACES = APIResource("v1", "Namespace", "namespaces", namespaced=False)
 
 
 def named(name, **fields):

@@ -6,12 +6,12 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
+from grove_api.kube.resource import APIResource
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.credentials import Credentials, CredentialsError, Identity, load_credentials
 from grove_operator.runtime.errors import Unreachable
-from grove_operator.runtime.resources import Resource
 
-NAMESPACES = Resource("v1", "Namespace", "namespaces", namespaced=False)
+NAMESPACES = APIResource("v1", "Namespace", "namespaces", namespaced=False)
 
 
 @pytest.fixture(autouse=True)

@@ -4,11 +4,11 @@ import json
 import pytest
 from structlog.testing import capture_logs
 
+from grove_api.kube.resource import APIResource
 from grove_operator.runtime.informer import Informer
-from grove_operator.runtime.resources import Resource
 from grove_operator.runtime.store import Record, Store
 
-CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps")
+CONFIG_MAPS = APIResource("v1", "ConfigMap", "configmaps")
 
 
 class Note(Record, frozen=True, kw_only=True):
@@ -154,7 +154,7 @@ async def test_an_expired_version_reported_as_an_event_leads_to_a_new_list(notes
     # The server's history of a custom kind begins with its definition, well after version 1.
     proxy.hold("watch", resourceVersion="1").set()
     with capture_logs() as logs:
-        notes.start(Resource("scheduler.grove.io/v1alpha1", "PodGang", "podgangs"))
+        notes.start(APIResource("scheduler.grove.io/v1alpha1", "PodGang", "podgangs"))
         await until(lambda: proxy.count("list") == 2)
     assert "too old resource version" in logs[0]["cause"]
 
@@ -207,7 +207,7 @@ async def test_a_listener_that_raises_does_not_end_the_informer(notes):
 
 async def test_a_kind_that_is_not_served_is_reported_once(notes, proxy, until):
     with capture_logs() as logs:
-        informer = notes.start(Resource("example.com/v1", "Widget", "widgets"))
+        informer = notes.start(APIResource("example.com/v1", "Widget", "widgets"))
         await until(lambda: proxy.count("list") >= 3)
     assert [(line["kind"], "CustomResourceDefinition" in line["remedy"]) for line in logs] == [
         ("Widget", True)

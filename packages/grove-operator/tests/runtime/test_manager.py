@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
+from grove_api import kinds
 from grove_operator.controllers import manager
 from grove_operator.controllers.reconciler import Reconciler
-from grove_operator.plan import kinds
+from grove_operator.plan import watched
 from simulation.admission import CONFIG
 
 
@@ -26,7 +27,7 @@ async def known_at_first_plan(monkeypatch):
 
 async def test_waiting_gangs_are_not_reported_on_before_the_room_is_known(known_at_first_plan, client, spawn):
     spawn(manager.Manager(client, CONFIG).run())
-    assert await known_at_first_plan == {kinds.NODE, kinds.OTHER_POD}
+    assert await known_at_first_plan == {kinds.NODE, watched.OTHER_POD}
 
 
 async def test_a_list_of_nodes_that_never_comes_does_not_stop_the_operator(

@@ -7,7 +7,7 @@ import pytest
 from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grove_operator.plan.units import ReleaseUnit, ReplicaUnit, turn_of
 from grove_operator.runtime.errors import ApiError, Conflict, NotLeader
 from grove_operator.runtime.queue import WorkQueue

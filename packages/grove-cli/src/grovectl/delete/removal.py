@@ -5,9 +5,8 @@ import time
 from collections.abc import Sequence
 from functools import cache
 
-from grove_api import ApiError, ConflictError, ForbiddenError, GroveClient, NotFoundError, labels
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grove_api import ApiError, ConflictError, ForbiddenError, GroveClient, NotFoundError, kinds, labels
+from grove_api.kube.resource import APIResource
 from grovectl import following, managers, output
 from grovectl.errors import CommandError
 from grovectl.installation import some
@@ -19,7 +18,7 @@ _POD_LABELS = {kinds.SET: labels.PART_OF, kinds.GROUP: labels.GROUP, kinds.CLIQU
 
 def announce(client: GroveClient, doomed: Sequence[Found]) -> None:
     @cache
-    def listed(resource: Resource, namespace: str, selector: str) -> list[Found] | None:
+    def listed(resource: APIResource, namespace: str, selector: str) -> list[Found] | None:
         try:
             return Query(resource, namespace, selector=selector).read(client, cached=True)
         except ForbiddenError:
@@ -39,7 +38,7 @@ def announce(client: GroveClient, doomed: Sequence[Found]) -> None:
             line += f"; the {owner['kind']} {owner['name']} will make a new one"
         output.note(line)
         managers.warn_of_revert(each.title, each.body)
-        if each.resource is kinds.BINDING:
+        if each.resource is kinds.TOPOLOGY_BINDING:
             sets = listed(kinds.SET, "", "") or ()
             if users := [f"{pcs.namespace}/{pcs.name}" for pcs in sets if each.name in _bindings(pcs)]:
                 output.warning(f"{each.title} is the topology of {some(users)}")

@@ -20,7 +20,7 @@ def describe(
     kubeconfig: Kubeconfig = None,
 ) -> None:
     """Show objects in detail, with their conditions and events."""
-    from grove_operator.plan import kinds
+    from grove_api import kinds
     from grovectl import names, output, selection, target
     from grovectl.describe import details
 

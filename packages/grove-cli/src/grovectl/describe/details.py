@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from grove_api import ForbiddenError, GroveClient
-from grove_operator.plan import kinds
+from grove_api import ForbiddenError, GroveClient, kinds
 from grovectl import managers, output, steps, workloads
 from grovectl.get.columns import COLUMNS
 from grovectl.selection import Found, Query

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from grove_api import ForbiddenError, GroveClient, NotFoundError, OperatorConfiguration, labels
+from grove_api import ForbiddenError, GroveClient, NotFoundError, OperatorConfiguration, kinds, labels
 from grove_api.configuration import Limits
+from grove_api.kube.resource import APIResource
 from grove_operator.forecast import Course, Forecast, forecast
 from grove_operator.outline import devices_of, outline
-from grove_operator.plan import kinds
 from grove_operator.rehearsal import Unplannable, permissive_configuration
-from grove_operator.runtime.resources import Resource
 from grovectl import installation, output
 from grovectl.render.printing import size
 
@@ -56,7 +55,7 @@ def _configuration() -> OperatorConfiguration:
     return config
 
 
-def _list(client: GroveClient, resource: Resource, owner: _Object) -> list[_Object]:
+def _list(client: GroveClient, resource: APIResource, owner: _Object) -> list[_Object]:
     path = resource.path(quote(owner["metadata"]["namespace"], safe=""))
     try:
         found = installation.read_pages(client, path, labels.selector(owner["metadata"]["name"]))

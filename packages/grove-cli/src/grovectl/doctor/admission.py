@@ -7,9 +7,8 @@ from datetime import UTC, datetime, timedelta
 from cryptography import x509
 from cryptography.exceptions import InvalidSignature
 
-from grove_api import ApiError, NotFoundError, OperatorConfiguration
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grove_api import ApiError, NotFoundError, OperatorConfiguration, kinds
+from grove_api.kube.resource import APIResource
 from grove_webhook._tls.keypairs import read_certificates
 from grovectl.doctor.findings import Finding
 from grovectl.doctor.patient import AUTHORIZER, WEBHOOKS, Patient
@@ -17,14 +16,14 @@ from grovectl.installation import Object, get, leftover_webhook, webhooks_of_0_2
 
 _NOTICE = timedelta(days=30)
 _POD = {"containers": [{"name": "probe", "image": "probe"}]}
-_PROBES: dict[Resource, Object] = {
+_PROBES: dict[APIResource, Object] = {
     kinds.SET: {
         "replicas": 1,
         "template": {"cliques": [{"name": "a", "spec": {"roleName": "a", "replicas": 1, "podSpec": _POD}}]},
     },
-    kinds.BINDING: {"levels": [{"domain": "host", "key": "kubernetes.io/hostname"}]},
+    kinds.TOPOLOGY_BINDING: {"levels": [{"domain": "host", "key": "kubernetes.io/hostname"}]},
 }
-_GUARDS = {kinds.SET: "podcliqueset-", kinds.BINDING: "clustertopology-"}
+_GUARDS = {kinds.SET: "podcliqueset-", kinds.TOPOLOGY_BINDING: "clustertopology-"}
 
 
 def check_registration(patient: Patient) -> Iterator[Finding]:
@@ -37,7 +36,7 @@ def check_registration(patient: Patient) -> Iterator[Finding]:
             yield Finding("failed", *leftover_webhook(found))
 
 
-def check_reachable(patient: Patient, resource: Resource) -> Iterator[Finding]:
+def check_reachable(patient: Patient, resource: APIResource) -> Iterator[Finding]:
     """Only the API server can tell whether it reaches a webhook, so it is asked to admit an object."""
     body = {
         "apiVersion": resource.api_version,

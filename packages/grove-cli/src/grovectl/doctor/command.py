@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grovectl import installation, output, target
 from grovectl.doctor import admission, control, surroundings, takeover
 from grovectl.doctor.findings import report
@@ -36,7 +36,7 @@ def examine(
             ("leader", control.check_leader(patient)),
             ("webhooks", admission.check_registration(patient)),
             ("webhooks", admission.check_reachable(patient, kinds.SET)),
-            ("webhooks", admission.check_reachable(patient, kinds.BINDING)),
+            ("webhooks", admission.check_reachable(patient, kinds.TOPOLOGY_BINDING)),
             ("certificates", admission.check_certificates(patient)),
             ("schedulers", surroundings.check_schedulers(patient)),
             ("metrics", surroundings.check_metrics(patient)),

@@ -4,16 +4,16 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 
-from grove_api import OperatorConfiguration
+from grove_api import OperatorConfiguration, kinds
 from grove_api.durations import parse_duration
+from grove_api.kube.resource import APIResource
 from grove_operator import crds
-from grove_operator.runtime.resources import Resource
 from grovectl.doctor.findings import Finding
 from grovectl.doctor.patient import Patient
 from grovectl.installation import Object, get, title
 from grovectl.sandbox.processes import Processes
 
-LEASE = Resource("coordination.k8s.io/v1", "Lease", "leases")
+LEASE = APIResource("coordination.k8s.io/v1", "Lease", "leases")
 _LONGEST_SECOND_LOOK = 10
 
 
@@ -54,7 +54,7 @@ def _rollout(patient: Patient, deployment: Object) -> Finding:
 
 
 def check_crds(patient: Patient) -> Iterator[Finding]:
-    live = [(crd, get(patient.client, crds.CRD, crd["metadata"]["name"]) or {}) for crd in crds.all_crds()]
+    live = [(crd, get(patient.client, kinds.CRD, crd["metadata"]["name"]) or {}) for crd in crds.all_crds()]
     problems = [(problem, found) for crd, found in live if (problem := crds.why_outdated(crd, found))]
     if not problems:
         yield Finding("ok", f"all {len(live)} are current")

@@ -7,7 +7,7 @@ import yaml
 
 from grove_api import ConfigurationError, ForbiddenError, GroveClient, OperatorConfiguration
 from grove_api.configuration import load_configuration, parse_configuration
-from grove_operator.runtime.resources import Resource
+from grove_api.kube.resource import APIResource
 from grovectl import installation
 from grovectl.installation import MUTATING, VALIDATING, Object
 from grovectl.sandbox.state import State
@@ -20,7 +20,7 @@ WEBHOOKS = {
     AUTHORIZER: VALIDATING,
 }
 
-_CONFIG_MAP = Resource("v1", "ConfigMap", "configmaps")
+_CONFIG_MAP = APIResource("v1", "ConfigMap", "configmaps")
 
 
 class Patient:

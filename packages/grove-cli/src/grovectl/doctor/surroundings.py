@@ -5,11 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
-from grove_api import ApiError, ForbiddenError, OperatorConfiguration, labels
+from grove_api import ApiError, ForbiddenError, OperatorConfiguration, kinds, labels
+from grove_api.kube.resource import APIResource
 from grove_operator import crds
 from grove_operator.backends import BACKENDS
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
 from grovectl import output
 from grovectl.doctor.findings import Finding
 from grovectl.doctor.patient import Patient
@@ -28,7 +27,7 @@ _METRIC_SOURCES = {
     "Object": _CUSTOM,
     "External": ("external.metrics.k8s.io", "an adapter for external metrics"),
 }
-_OLD_TOPOLOGY = Resource("grove.io/v1alpha1", "ClusterTopology", "clustertopologies", namespaced=False)
+_OLD_TOPOLOGY = APIResource("grove.io/v1alpha1", "ClusterTopology", "clustertopologies", namespaced=False)
 
 
 def check_schedulers(patient: Patient) -> Iterator[Finding]:
@@ -56,7 +55,7 @@ def check_schedulers(patient: Patient) -> Iterator[Finding]:
     for name, sets in users.items():
         remedy = "add it to config.scheduler.profiles, or change the sets' schedulerName"
         yield Finding("failed", f"{name} is used by {some(sets)}, but is not enabled", remedy)
-    if config.network.auto_mnnvl_enabled and (problem := _crd_problem(patient, kinds.DOMAIN)):
+    if config.network.auto_mnnvl_enabled and (problem := _crd_problem(patient, kinds.COMPUTE_DOMAIN)):
         remedy = "install NVIDIA's DRA driver for GPUs, or switch it off"
         yield Finding("failed", f"network.autoMNNVLEnabled is on, but {problem}", remedy)
     yield from _unseen_pods(patient)
@@ -71,9 +70,9 @@ def _backend_problem(patient: Patient, config: OperatorConfiguration, name: str)
     return ""
 
 
-def _crd_problem(patient: Patient, resource: Resource, field: tuple[str, ...] = ()) -> str:
+def _crd_problem(patient: Patient, resource: APIResource, field: tuple[str, ...] = ()) -> str:
     name, version = f"{resource.plural}.{resource.group}", resource.api_version.rpartition("/")[2]
-    live = get(patient.client, crds.CRD, name) or {}
+    live = get(patient.client, kinds.CRD, name) or {}
     if not crds.is_established(live):
         return f"the CRD {name} is not installed"
     served = {each["name"]: each for each in live["spec"]["versions"] if each["served"]}
@@ -108,9 +107,9 @@ def _has_verdict(pod: Object) -> bool:
 
 def check_metrics(patient: Patient) -> Iterator[Finding]:
     needs: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for hpa in list_all(patient.client, kinds.AUTOSCALER) or ():
+    for hpa in list_all(patient.client, kinds.HPA) or ():
         if hpa["spec"]["scaleTargetRef"].get("apiVersion", "").startswith("grove.io/"):
-            types = [metric["type"] for metric in hpa["spec"].get("metrics") or ()] or ["Resource"]
+            types = [metric["type"] for metric in hpa["spec"].get("metrics") or ()] or ["APIResource"]
             for source in {_METRIC_SOURCES.get(each, _METRICS_SERVER) for each in types}:
                 needs[source].append(title(hpa))
     if not needs:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+from grove_api import kinds
 from grove_operator import crds
 from grove_operator.preview import Change, preview
 from grovectl import output
@@ -49,7 +50,7 @@ def _helm_removes(found: Object, operator: Object) -> bool:
 def check_installer(patient: Patient) -> Iterator[Finding]:
     for crd in crds.all_crds():
         name = crd["metadata"]["name"]
-        live = get(patient.client, crds.CRD, name)
+        live = get(patient.client, kinds.CRD, name)
         if not live:
             yield Finding("ok", f"would create {name}")
         elif problem := crds.why_outdated(crd, live):

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grovectl import pods
 from grovectl.workloads import Object, condition, is_suspended, label, terminating
 
@@ -108,7 +107,7 @@ COLUMNS = {
         Column("HOSTNAME", lambda pod: pod["spec"].get("hostname"), True),
         _GANG,
     ),
-    kinds.BINDING: (
+    kinds.TOPOLOGY_BINDING: (
         Column("DOMAINS", lambda binding: ",".join(level["domain"] for level in binding["spec"]["levels"])),
         Column("KEYS", lambda binding: ",".join(level["key"] for level in binding["spec"]["levels"]), True),
     ),

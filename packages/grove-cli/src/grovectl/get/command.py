@@ -35,7 +35,7 @@ def get(
     kubeconfig: Kubeconfig = None,
 ) -> None:
     """List Grove's objects and pods."""
-    from grove_operator.plan import kinds
+    from grove_api import kinds
     from grovectl import names, selection, target
     from grovectl.get import listing
 

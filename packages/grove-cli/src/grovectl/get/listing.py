@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from grove_api import GroveClient
-from grove_operator.runtime.resources import Resource
+from grove_api.kube.resource import APIResource
 from grovectl import following, output, selection, structured
 from grovectl.errors import CommandError
 from grovectl.get.columns import COLUMNS
@@ -65,7 +65,7 @@ def _data(found: Found) -> Object:
     return found.body | {"metadata": metadata}
 
 
-def _head(resource: Resource, style: Style) -> list[list[str]]:
+def _head(resource: APIResource, style: Style) -> list[list[str]]:
     if not style.headers:
         return []
     return [

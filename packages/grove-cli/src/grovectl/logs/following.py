@@ -10,8 +10,7 @@ from queue import Queue
 from threading import Event, Thread
 from urllib.parse import quote
 
-from grove_api import GroveClient, GroveError
-from grove_operator.plan import kinds
+from grove_api import GroveClient, GroveError, kinds
 from grovectl import output
 from grovectl.errors import CommandError
 from grovectl.logs.reading import concerns_all

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from grove_api import GroveClient, labels
-from grove_operator.plan import kinds
+from grove_api import GroveClient, kinds, labels
 from grovectl.errors import CommandError
 from grovectl.why.names import resolve
 from grovectl.why.reader import Reader

@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 
-from grove_api import ForbiddenError, GroveClient, labels, names
-from grove_operator.plan import kinds
+from grove_api import ForbiddenError, GroveClient, kinds, labels, names
 from grovectl import output
 from grovectl.errors import CommandError
 from grovectl.logs.scope import Scope, host_of

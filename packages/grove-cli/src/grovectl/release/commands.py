@@ -10,10 +10,9 @@ from pathlib import Path
 
 import yaml
 
-from grove_api import ApiError, ForbiddenError, GroveClient, labels
+from grove_api import ApiError, ForbiddenError, GroveClient, kinds, labels
 from grove_operator import crds
 from grove_operator.install_crds import InstallError, install_crds
-from grove_operator.plan import kinds
 from grove_operator.plan.finalizers import FINALIZERS
 from grovectl import installation, output, target
 from grovectl.errors import CommandError
@@ -203,7 +202,7 @@ def _deploy(
 
 
 def _crd_problems(client: GroveClient) -> list[str]:
-    live = ((crd, installation.get(client, crds.CRD, crd["metadata"]["name"])) for crd in crds.all_crds())
+    live = ((crd, installation.get(client, kinds.CRD, crd["metadata"]["name"])) for crd in crds.all_crds())
     return [problem for crd, found in live if (problem := crds.why_outdated(crd, found or {}))]
 
 
@@ -220,7 +219,7 @@ def _install_crds(client: GroveClient, planned: Revision) -> None:
 
 def _report_finalizers(client: GroveClient) -> None:
     remain = False
-    for resource, finalizer in (*FINALIZERS.items(), (kinds.DOMAIN, labels.DOMAIN_FINALIZER)):
+    for resource, finalizer in (*FINALIZERS.items(), (kinds.COMPUTE_DOMAIN, labels.DOMAIN_FINALIZER)):
         try:
             found = installation.list_all(client, resource) or ()
         except ApiError as error:

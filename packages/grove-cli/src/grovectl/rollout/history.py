@@ -5,8 +5,7 @@ from collections import Counter
 
 import yaml
 
-from grove_api import GroveClient, labels
-from grove_operator.plan import kinds
+from grove_api import GroveClient, kinds, labels
 from grovectl import output, workloads
 from grovectl.rollout.revisions import Revision, changes, history_of, images, numbered, template_of
 from grovectl.selection import Query

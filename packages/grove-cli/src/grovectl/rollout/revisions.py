@@ -4,9 +4,8 @@ import base64
 import json
 from dataclasses import dataclass
 
-from grove_api import GroveClient, labels
+from grove_api import GroveClient, kinds, labels
 from grove_api.defaults import default_pod_clique_set
-from grove_operator.plan import kinds
 from grove_operator.plan.digests import equivalent
 from grovectl import workloads
 from grovectl.errors import CommandError

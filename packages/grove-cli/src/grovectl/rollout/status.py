@@ -4,8 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grove_api import GroveClient
-from grove_operator.plan import kinds
+from grove_api import GroveClient, kinds
 from grovectl import output, steps, workloads
 from grovectl.errors import CommandError
 from grovectl.following import Mirror

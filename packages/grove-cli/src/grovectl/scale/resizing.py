@@ -1,8 +1,7 @@
 """Writing a new size, and saying who will undo it."""
 
-from grove_api import ConflictError, ForbiddenError, GroveClient, labels
+from grove_api import ConflictError, ForbiddenError, GroveClient, kinds, labels
 from grove_api.configuration import Limits
-from grove_operator.plan import kinds
 from grovectl import managers, output
 from grovectl.errors import CommandError
 from grovectl.selection import Found, Query
@@ -53,7 +52,7 @@ def _write(client: GroveClient, query: Query, replicas: int, expected: int | Non
 
 def _warn_of_autoscalers(client: GroveClient, found: Found, replicas: int) -> None:
     try:
-        autoscalers = Query(kinds.AUTOSCALER, found.namespace).read(client)
+        autoscalers = Query(kinds.HPA, found.namespace).read(client)
     except ForbiddenError:
         output.note("You may not list autoscalers, so whether one will undo this is unknown.")
         return

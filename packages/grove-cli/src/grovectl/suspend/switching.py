@@ -1,8 +1,7 @@
 """Writing `spec.suspend`, and waiting for what follows. `wait` is a timeout, or None to return at once."""
 
-from grove_api import ForbiddenError, GroveClient, labels
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grove_api import ForbiddenError, GroveClient, kinds, labels
+from grove_api.kube.resource import APIResource
 from grovectl import following, managers, output, workloads
 from grovectl.errors import CommandError
 from grovectl.selection import Found, Query
@@ -50,7 +49,7 @@ def _read(client: GroveClient, namespace: str, name: str, doing: str) -> Found:
     return found
 
 
-def _parts(client: GroveClient, found: Found, resource: Resource) -> list[Found] | None:
+def _parts(client: GroveClient, found: Found, resource: APIResource) -> list[Found] | None:
     """None for a user who may edit the set, but not list these."""
     try:
         return Query(resource, found.namespace, selector=labels.selector(found.name)).read(

@@ -1,8 +1,7 @@
 """Reading the binding, the nodes, the pods and the gangs."""
 
-from grove_api import ForbiddenError, GroveClient
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grove_api import ForbiddenError, GroveClient, kinds
+from grove_api.kube.resource import APIResource
 from grovectl import installation
 from grovectl.errors import CommandError
 from grovectl.topology.usage import Usage, measure
@@ -13,7 +12,7 @@ _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 def read(client: GroveClient, binding: str | None, resource: str) -> Usage:
     return measure(
-        choose(_list(client, kinds.BINDING), binding),
+        choose(_list(client, kinds.TOPOLOGY_BINDING), binding),
         resource,
         nodes=_list(client, kinds.NODE),
         pods=_list(client, kinds.POD, _UNFINISHED),
@@ -34,7 +33,7 @@ def choose(bindings: list[Object], name: str | None) -> Object | None:
     return by_name[name]
 
 
-def _list(client: GroveClient, kind: Resource, fields: str = "") -> list[Object]:
+def _list(client: GroveClient, kind: APIResource, fields: str = "") -> list[Object]:
     try:
         return installation.list_all(client, kind, fields=fields) or []
     except ForbiddenError as error:

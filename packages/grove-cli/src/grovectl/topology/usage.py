@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from msgspec.json import encode
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_operator.placement.amounts import precedence
 from grove_operator.placement.nodes import Node, decode_node
 from grove_operator.placement.requests import Level
 from grove_operator.placement.room import Room
 from grove_operator.placement.topology import Domain
-from grove_operator.plan import kinds
+from grove_operator.plan import watched
 from grove_operator.plan.decoding import decoder
 from grovectl.installation import title
 from grovectl.output import natural
@@ -79,7 +79,7 @@ def measure(
     room = Room()
     for node in nodes:
         room.set_node(decode_node(encode(node)))
-    ours, others = (decoder(kind, with_seats=True) for kind in (kinds.POD, kinds.OTHER_POD))
+    ours, others = (decoder(kind, with_seats=True) for kind in (kinds.POD, watched.OTHER_POD))
     members: defaultdict[str, list[Object]] = defaultdict(list)
     seated: defaultdict[str, Counter[str]] = defaultdict(Counter)
     found = {title(gang): Gang(title(gang)) for gang in gangs}

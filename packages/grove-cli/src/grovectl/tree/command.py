@@ -42,7 +42,7 @@ def tree(
             "a watch is drawn as text: for data, use `grove get --watch`", param_hint="-o"
         )
 
-    from grove_operator.plan import kinds
+    from grove_api import kinds
     from grovectl import names, selection, target
     from grovectl.tree import showing
     from grovectl.tree.scope import Scope

@@ -6,8 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 
-from grove_api import ForbiddenError, GroveClient, labels
-from grove_operator.plan import kinds
+from grove_api import ForbiddenError, GroveClient, kinds, labels
 from grovectl.errors import CommandError
 from grovectl.following import Mirror
 from grovectl.gangs import shares
@@ -27,7 +26,7 @@ class Scope:
         if query.resource is not kinds.SET:
             (self._part,) = query.read(client)
             if label(self._part.body, labels.MANAGED_BY) != labels.OPERATOR or not query.resource.namespaced:
-                remedy = "grove topology" if query.resource is kinds.BINDING else "grove describe"
+                remedy = "grove topology" if query.resource is kinds.TOPOLOGY_BINDING else "grove describe"
                 raise CommandError(f"{self._part.title} is no part of a set: try `{remedy}`")
             self.sets = Query(kinds.SET, query.namespace, label(self._part.body, labels.PART_OF))
         selector = labels.selector(self.sets.name) if self.sets.name else OURS

@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grovectl import pods, workloads
 from grovectl.gangs import shares
 from grovectl.selection import Found
@@ -23,7 +22,7 @@ def why_not(found: Found, cliques: list[Object]) -> str | None:
         return workloads.gang_shortfall(thing, cliques)
     if not workloads.is_reported(thing):
         why = f"the operator has not reported on generation {thing['metadata']['generation']}"
-    elif found.resource is kinds.BINDING:
+    elif found.resource is kinds.TOPOLOGY_BINDING:
         drift = workloads.condition(thing, "SchedulerTopologyDrift")
         return (
             None if drift.get("status", "False") == "False" else str(drift.get("message") or drift["reason"])

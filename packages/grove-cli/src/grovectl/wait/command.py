@@ -32,7 +32,7 @@ def wait(
     if not re.fullmatch(r"available|delete|condition=[^=]+(=[^=]+)?", goal, re.IGNORECASE):
         raise typer.BadParameter("write available, delete or condition=TYPE[=STATUS]", param_hint="--for")
 
-    from grove_operator.plan import kinds
+    from grove_api import kinds
     from grovectl import names, selection, target
     from grovectl.wait.waiting import wait_for
 

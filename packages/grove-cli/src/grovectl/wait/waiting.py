@@ -3,8 +3,7 @@
 import time
 from collections.abc import Sequence
 
-from grove_api import GroveClient, labels
-from grove_operator.plan import kinds
+from grove_api import GroveClient, kinds, labels
 from grovectl import following, output, selection
 from grovectl.errors import CommandError
 from grovectl.selection import Found, Query

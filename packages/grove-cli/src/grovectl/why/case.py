@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
-from grove_api import labels
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grove_api import kinds, labels
+from grove_api.kube.resource import APIResource
 from grovectl.gangs import Share, shares
 from grovectl.sandbox.state import State
 from grovectl.why.reader import Reader
@@ -18,8 +17,8 @@ T = TypeVar("T")
 class Case:
     def __init__(self, reader: Reader, namespace: str, subject: Thing, sandbox: State | None) -> None:
         self.reader, self.namespace, self.subject, self.sandbox = reader, namespace, subject, sandbox
-        self._things: dict[Resource, dict[str, Thing]] = {}
-        self._indices: dict[tuple[Resource, str], dict[str, list[Thing]]] = {}
+        self._things: dict[APIResource, dict[str, Thing]] = {}
+        self._indices: dict[tuple[APIResource, str], dict[str, list[Thing]]] = {}
         self._worked_out: dict[object, Any] = {}
         self.warnings: list[str] = []
         """What will get in the way of something else, however healthy the object is."""
@@ -47,17 +46,17 @@ class Case:
         if text not in self.warnings:
             self.warnings.append(text)
 
-    def sees(self, resource: Resource) -> bool:
+    def sees(self, resource: APIResource) -> bool:
         """Whether an object of that kind that is not here does not exist."""
         return resource in self._things
 
-    def all(self, resource: Resource) -> list[Thing]:
+    def all(self, resource: APIResource) -> list[Thing]:
         return list(self._things.get(resource, {}).values())
 
-    def named(self, resource: Resource, name: str) -> Thing | None:
+    def named(self, resource: APIResource, name: str) -> Thing | None:
         return self._things.get(resource, {}).get(name)
 
-    def labelled(self, resource: Resource, key: str, value: str) -> list[Thing]:
+    def labelled(self, resource: APIResource, key: str, value: str) -> list[Thing]:
         if (resource, key) not in self._indices:
             index = self._indices[resource, key] = defaultdict(list)
             for thing in self.all(resource):

@@ -3,8 +3,7 @@
 import difflib
 from contextlib import suppress
 
-from grove_api import ForbiddenError
-from grove_operator.plan import kinds
+from grove_api import ForbiddenError, kinds
 from grovectl import names
 from grovectl.errors import CommandError
 from grovectl.why.reader import Reader
@@ -34,7 +33,7 @@ def resolve(reader: Reader, namespace: str, text: str) -> Thing:
         raise next(iter(refusals.values()))
     what = candidates[0].kind if len(candidates) == 1 else "Grove object or pod"
     unseen = f" (you may not read {', '.join(refusals)})" if refusals else ""
-    if candidates == [kinds.BINDING]:
+    if candidates == [kinds.TOPOLOGY_BINDING]:
         raise CommandError(f"no {what} {name}: `kubectl get ct` lists them")
     raise CommandError(f"no {what} {name} in namespace {namespace}{unseen}: {_hint(reader, namespace, name)}")
 

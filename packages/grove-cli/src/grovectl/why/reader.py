@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from urllib.parse import quote
 
 from grove_api import ForbiddenError, GroveClient, NotFoundError
-from grove_operator.runtime.resources import Resource
+from grove_api.kube.resource import APIResource
 from grovectl import installation
 from grovectl.workloads import Object
 
@@ -14,7 +14,7 @@ class Reader:
     def __init__(self, client: GroveClient) -> None:
         self.client = client
         self.notes: list[str] = []
-        self._answers: dict[tuple[Resource, str, str, str], list[Object] | ForbiddenError | None] = {}
+        self._answers: dict[tuple[APIResource, str, str, str], list[Object] | ForbiddenError | None] = {}
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -28,14 +28,14 @@ class Reader:
         except ForbiddenError as error:
             self.note(f"could not check {what}: {error}")
 
-    def get(self, resource: Resource, name: str, namespace: str = "") -> Object | None:
+    def get(self, resource: APIResource, name: str, namespace: str = "") -> Object | None:
         return next(iter(self._ask(resource, namespace, "", name) or ()), None)
 
-    def fetch(self, resource: Resource, namespace: str = "", selector: str = "") -> list[Object] | None:
+    def fetch(self, resource: APIResource, namespace: str = "", selector: str = "") -> list[Object] | None:
         """No namespace means all. None if the kind is not served."""
         return self._ask(resource, namespace, selector, "")
 
-    def _ask(self, resource: Resource, namespace: str, selector: str, name: str) -> list[Object] | None:
+    def _ask(self, resource: APIResource, namespace: str, selector: str, name: str) -> list[Object] | None:
         # Thousands of pods ask the same question, so refusals are remembered too.
         key = (resource, namespace, selector, name)
         if key not in self._answers:
@@ -47,7 +47,7 @@ class Reader:
             raise answer.with_traceback(None)
         return answer
 
-    def _read(self, resource: Resource, namespace: str, selector: str, name: str) -> list[Object] | None:
+    def _read(self, resource: APIResource, namespace: str, selector: str, name: str) -> list[Object] | None:
         if name:
             found = installation.get(self.client, resource, name, namespace)
             return [found] if found else None

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grovectl import output
 from grovectl.installation import some
 from grovectl.why.case import Case
@@ -61,7 +61,7 @@ def _reference(thing: Thing) -> Object:
 def _verdict(case: Case) -> str:
     if case.reader.notes:
         return "is healthy, as far as could be checked."
-    if case.subject.resource in (kinds.POD, kinds.BINDING):
+    if case.subject.resource in (kinds.POD, kinds.TOPOLOGY_BINDING):
         return "is healthy."
     pods = _pods_under(case, case.subject)
     if not pods:

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from grove_api import labels
-from grove_operator.plan import kinds
-from grove_operator.runtime.resources import Resource
+from grove_api import kinds, labels
+from grove_api.kube.resource import APIResource
 from grovectl import workloads
 from grovectl.names import SHORT_NAMES
 from grovectl.workloads import Object
@@ -12,12 +11,12 @@ from grovectl.workloads import Object
 
 @dataclass(frozen=True)
 class Thing:
-    resource: Resource
+    resource: APIResource
     name: str
     body: Object = field(compare=False, repr=False)
 
     @classmethod
-    def of(cls, resource: Resource, body: Object) -> "Thing":
+    def of(cls, resource: APIResource, body: Object) -> "Thing":
         return cls(resource, workloads.name_of(body), body)
 
     def __str__(self) -> str:

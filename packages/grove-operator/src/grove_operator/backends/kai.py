@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from grove_api import kinds
 from grove_operator.backends.protocol import (
     Backend,
     GangView,
@@ -13,7 +14,6 @@ from grove_operator.backends.protocol import (
     keeping_additions,
     present,
 )
-from grove_operator.runtime.resources import Resource
 
 _QUEUE = "kai.scheduler/queue"
 _NODE_POOL = "kai.scheduler/node-pool"
@@ -24,7 +24,7 @@ _SUBGROUP_FIELDS = ("name", "minMember", "minSubGroup", "parent", "topologyConst
 
 
 class _KaiTopologies(Topologies):
-    resource = Resource("kai.scheduler/v1alpha1", "Topology", "topologies", namespaced=False)
+    resource = kinds.KAI_TOPOLOGY
 
     def spec(self, keys: Sequence[str]) -> Json:
         if len(keys) > _MOST_LEVELS:
@@ -44,7 +44,7 @@ class _KaiTopologies(Topologies):
 
 
 class Kai(Backend):
-    pod_groups = Resource("scheduling.run.ai/v2alpha2", "PodGroup", "podgroups")
+    pod_groups = kinds.KAI_POD_GROUP
     topologies = _KaiTopologies()
     group_annotation = "pod-group-name"
     failure_event = "KAIBackendMapping"

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from grove_operator.runtime.resources import Resource
+from grove_api.kube.resource import APIResource
 
 Json = dict[str, Any]
 
@@ -42,7 +42,7 @@ class PodGroup:
 class Topologies(ABC):
     """A scheduler's own description of a cluster's levels."""
 
-    resource: Resource
+    resource: APIResource
 
     @abstractmethod
     def spec(self, keys: Sequence[str]) -> Json:
@@ -55,7 +55,7 @@ class Topologies(ABC):
 class Backend:
     """By itself, a scheduler that needs only `schedulerName`."""
 
-    pod_groups: Resource | None = None
+    pod_groups: APIResource | None = None
     topologies: Topologies | None = None
     group_annotation = ""
     """The pod annotation that names its PodGroup."""

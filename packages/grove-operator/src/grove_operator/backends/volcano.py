@@ -1,15 +1,14 @@
 """Volcano, v1.14 or newer."""
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_operator.backends.protocol import Backend, GangView, Metadata, PodGroup, keeping_additions
-from grove_operator.runtime.resources import Resource
 
 _QUEUE = "scheduling.grove.io/volcano-queue"
 _POLICY_FIELDS = ("name", "labelSelector", "matchLabelKeys", "subGroupSize", "minSubGroups")
 
 
 class Volcano(Backend):
-    pod_groups = Resource("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups")
+    pod_groups = kinds.VOLCANO_POD_GROUP
     group_annotation = "scheduling.k8s.io/group-name"
 
     def __init__(self) -> None:

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import structlog
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_operator.controllers.executor import Api
-from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Create, Delete, Patch
 from grove_operator.plan.records import Object
 from grove_operator.plan.times import timestamp
@@ -23,7 +22,7 @@ _PER_SET = 8
 """Events of one reason for one set in one window. More are summed up in one event on the set."""
 _FLOOD = 100
 """With more events than this in one window, every set gets just one for each reason."""
-_SOURCES = {kinds.BINDING: "clustertopology-controller", kinds.GANG: "scheduler-backend"}
+_SOURCES = {kinds.TOPOLOGY_BINDING: "clustertopology-controller", kinds.GANG: "scheduler-backend"}
 _NAMES_SHOWN = 3
 _LONGEST_MESSAGE = 1024
 

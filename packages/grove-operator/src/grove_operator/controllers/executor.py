@@ -7,8 +7,8 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
+from grove_api.kube.resource import APIResource
 from grove_operator.plan.actions import Action, Blocked, Create, Delete, Patch, Scope
 from grove_operator.plan.children import is_leftover
 from grove_operator.plan.decoding import decoder
@@ -17,7 +17,6 @@ from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.template import Json
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound, RequestError
 from grove_operator.runtime.headway import Headway
-from grove_operator.runtime.resources import Resource
 
 _T = TypeVar("_T")
 _Request = Create | Patch | Delete
@@ -27,15 +26,15 @@ _IN_FLIGHT = 16
 
 
 class Api(Protocol):
-    async def get(self, resource: Resource, namespace: str, name: str) -> bytes: ...
+    async def get(self, resource: APIResource, namespace: str, name: str) -> bytes: ...
 
     async def create(
-        self, resource: Resource, namespace: str, body: Json, *, metadata_only: bool = ...
+        self, resource: APIResource, namespace: str, body: Json, *, metadata_only: bool = ...
     ) -> bytes: ...
 
     async def patch(
         self,
-        resource: Resource,
+        resource: APIResource,
         namespace: str,
         name: str,
         body: Json,
@@ -45,7 +44,7 @@ class Api(Protocol):
     ) -> bytes: ...
 
     async def delete(
-        self, resource: Resource, namespace: str, name: str, *, uid: str, version: int | None = ...
+        self, resource: APIResource, namespace: str, name: str, *, uid: str, version: int | None = ...
     ) -> None: ...
 
 
@@ -68,7 +67,7 @@ class Outcome(NamedTuple):
 class Doubt(NamedTuple):
     """An object about which the cache may be wrong."""
 
-    resource: Resource
+    resource: APIResource
     namespace: str
     name: str
     owner: str

@@ -11,12 +11,13 @@ from typing import Any
 
 import structlog
 
-from grove_api import OperatorConfiguration
+from grove_api import OperatorConfiguration, kinds
+from grove_api.kube.resource import APIResource
 from grove_operator.controllers import metrics
 from grove_operator.controllers.events import Recorder
 from grove_operator.controllers.preflight import wait_for_crds
 from grove_operator.controllers.reconciler import Reconciler
-from grove_operator.plan import kinds
+from grove_operator.plan import watched
 from grove_operator.plan.capacity import Capacity
 from grove_operator.plan.decoding import decoder
 from grove_operator.plan.pod_manifest import NO_WAITER_IMAGE
@@ -36,7 +37,6 @@ from grove_operator.runtime.errors import ApiError, NotFound
 from grove_operator.runtime.headway import Headway
 from grove_operator.runtime.informer import Informer
 from grove_operator.runtime.queue import WorkQueue
-from grove_operator.runtime.resources import Resource
 
 _log = structlog.get_logger()
 
@@ -68,7 +68,7 @@ class Manager:
             name="grove",
             controller_of=lambda unit: _CONTROLLERS.get(type(unit), "finalizers"),
         )
-        self._optional: dict[Resource, asyncio.Event] = {}
+        self._optional: dict[APIResource, asyncio.Event] = {}
         """Each is set once its kind has been listed, or refused."""
         self._events = Recorder(client)
         self._reconciler = Reconciler(
@@ -79,7 +79,9 @@ class Manager:
     async def run(self) -> None:
         await wait_for_crds(self._client)
         required = [
-            self._informer(resource) for resource in self._snapshot.stores() if resource not in kinds.OPTIONAL
+            self._informer(resource)
+            for resource in self._snapshot.stores()
+            if resource not in watched.OPTIONAL
         ]
         async with asyncio.TaskGroup() as tasks:
             for informer in required:
@@ -91,7 +93,7 @@ class Manager:
             self._reconciler.start()
             if self._config.network.auto_mnnvl_enabled:
                 self._watch_optional(
-                    tasks, kinds.DOMAIN
+                    tasks, kinds.COMPUTE_DOMAIN
                 )  # One may have outlived its set, held by our finalizer.
             if capacity := self._snapshot.capacity:
                 await self._learn_room(tasks, capacity)
@@ -103,7 +105,7 @@ class Manager:
     async def drain(self, seconds: float) -> None:
         await self._queue.drain(seconds)
 
-    def _informer(self, resource: Resource) -> Informer[Any]:
+    def _informer(self, resource: APIResource) -> Informer[Any]:
         capacity = self._snapshot.capacity
         stores = self._snapshot.stores() | (capacity.stores() if capacity else {})
         return Informer(
@@ -111,17 +113,17 @@ class Manager:
             resource,
             stores[resource],
             decoder(resource, with_seats=bool(capacity)),
-            label_selector=kinds.selector(resource),
+            label_selector=watched.selector(resource),
         )
 
-    def _watch_optional(self, tasks: asyncio.TaskGroup, resource: Resource) -> None:
+    def _watch_optional(self, tasks: asyncio.TaskGroup, resource: APIResource) -> None:
         if resource not in self._optional:
             self._optional[resource] = asyncio.Event()
             informer = self._informer(resource)
             informer.on_served = partial(self._served, resource)
             tasks.create_task(informer.run())
 
-    def _served(self, resource: Resource, refusal: ApiError | None) -> None:
+    def _served(self, resource: APIResource, refusal: ApiError | None) -> None:
         self._reconciler.set_served(resource, _problem(resource, refusal))
         self._optional[resource].set()
 
@@ -148,7 +150,7 @@ class Manager:
         return sum(controller.concurrent_syncs for controller in controllers)
 
 
-def _problem(resource: Resource, refusal: ApiError | None) -> str:
+def _problem(resource: APIResource, refusal: ApiError | None) -> str:
     if refusal is None:
         return ""
     name = f"{resource.plural}.{resource.group}".rstrip(".")

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from prometheus_client import Counter, Gauge, Histogram
 
-from grove_operator.plan import brakes, kinds
+from grove_api import kinds
+from grove_operator.plan import brakes
 from grove_operator.plan.actions import Action, Patch
 from grove_operator.plan.rank_failures import LIMIT_REACHED, RECOVERED
 from grove_operator.plan.records import Object

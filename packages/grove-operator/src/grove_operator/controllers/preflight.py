@@ -6,13 +6,12 @@ from typing import Any
 import msgspec
 import structlog
 
-from grove_api import OperatorConfiguration
+from grove_api import OperatorConfiguration, kinds
+from grove_api.kube.resource import APIResource
 from grove_operator import crds
 from grove_operator.controllers.metrics import CRDS_OUTDATED
-from grove_operator.plan import kinds
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import NotFound, RequestError
-from grove_operator.runtime.resources import Resource
 
 _log = structlog.get_logger()
 
@@ -26,10 +25,10 @@ class PreflightError(Exception):
 async def check_nvlink(client: Client, config: OperatorConfiguration) -> None:
     if not config.network.auto_mnnvl_enabled:
         return
-    crd = f"{kinds.DOMAIN.plural}.{kinds.DOMAIN.group}"
+    crd = f"{kinds.COMPUTE_DOMAIN.plural}.{kinds.COMPUTE_DOMAIN.group}"
     try:
         discovery = msgspec.json.decode(
-            await client.list_page(Resource(kinds.DOMAIN.api_version, "", ""), {})
+            await client.list_page(APIResource(kinds.COMPUTE_DOMAIN.api_version, "", ""), {})
         )
     except NotFound:
         discovery = {}
@@ -37,7 +36,7 @@ async def check_nvlink(client: Client, config: OperatorConfiguration) -> None:
         raise PreflightError(
             f"cannot find out whether the CRD {crd} is installed: {error.message}"
         ) from error
-    if all(resource["name"] != kinds.DOMAIN.plural for resource in discovery.get("resources") or ()):
+    if all(resource["name"] != kinds.COMPUTE_DOMAIN.plural for resource in discovery.get("resources") or ()):
         raise PreflightError(
             f"network.autoMNNVLEnabled needs the CRD {crd}: install NVIDIA's DRA driver for GPUs, or switch it off"
         )
@@ -59,7 +58,7 @@ async def wait_for_crds(client: Client) -> None:
 async def _crd_problem(client: Client, wanted: dict[str, Any]) -> str:
     name = wanted["metadata"]["name"]
     try:
-        live = msgspec.json.decode(await client.get(crds.CRD, "", name))
+        live = msgspec.json.decode(await client.get(kinds.CRD, "", name))
     except NotFound:
         live = {}
     except RequestError as error:

@@ -8,12 +8,13 @@ from time import thread_time
 
 import structlog
 
+from grove_api import kinds
+from grove_api.kube.resource import APIResource
 from grove_operator.controllers import metrics, triggers
 from grove_operator.controllers.events import Recorder
 from grove_operator.controllers.executor import Api, Doubt, Executor, Outcome, Result
 from grove_operator.controllers.patience import Patience, Queue
 from grove_operator.controllers.setbacks import Setbacks
-from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Patch, Report
 from grove_operator.plan.capacity import Waits
 from grove_operator.plan.planners import plan_unit, report_unit
@@ -23,7 +24,6 @@ from grove_operator.plan.snapshot import RETRYING, UNBOUND, Failure, Snapshot
 from grove_operator.plan.units import AdmissionUnit, SetUnit, Unit
 from grove_operator.plan.writers import writer_of
 from grove_operator.runtime.headway import Headway
-from grove_operator.runtime.resources import Resource
 
 _log = structlog.get_logger()
 
@@ -47,7 +47,7 @@ class Reconciler:
         self._executor = Executor(api, snapshot, headway)
         self._setbacks = Setbacks(snapshot)
         self._established_by: dict[Unit, set[str]] = {}
-        self.on_need: Callable[[Resource], None] = lambda resource: None
+        self.on_need: Callable[[APIResource], None] = lambda resource: None
         """Told of an optional kind that has to be watched. It is answered through `set_served`."""
         self.patience = Patience(queue, clock)
 
@@ -82,7 +82,7 @@ class Reconciler:
                 for name in unseen:
                     self._executor.doubt(unit, Doubt(kinds.POD, namespace, name, clique.uid))
 
-    def set_served(self, resource: Resource, problem: str) -> None:
+    def set_served(self, resource: APIResource, problem: str) -> None:
         """An optional kind is cached now or, with `problem`, cannot be."""
         if self._snapshot.served.get(resource) != problem:
             self._snapshot.served[resource] = problem

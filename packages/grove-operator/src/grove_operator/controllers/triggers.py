@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
+from grove_operator.plan import watched
 from grove_operator.plan.groups import gang_unit
 from grove_operator.plan.indices import replica_indices
 from grove_operator.plan.layout import Replica
@@ -18,7 +18,7 @@ from grove_operator.plan.units import BindingUnit, GangUnit, ReleaseUnit, Replic
 from grove_operator.plan.writers import replica_of, writer_of
 
 _SUMMED_UP = (kinds.CLIQUE, kinds.GROUP)
-_ADOPTED = (kinds.DOMAIN, kinds.CLAIM, *kinds.POD_GROUPS)
+_ADOPTED = (kinds.COMPUTE_DOMAIN, kinds.CLAIM, *kinds.POD_GROUPS)
 
 
 def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> Iterator[Unit]:
@@ -41,7 +41,7 @@ def _concerns_budget(snapshot: Snapshot, member: Object, old: Pod | None, new: P
     facts = [pod and (pod.active, pod.ready, pod.is_uncounted) for pod in (old, new)]
     return (
         facts[0] != facts[1]
-        and snapshot.objects[kinds.BUDGET].get(member.namespace, member.owner_name) is not None
+        and snapshot.objects[kinds.PDB].get(member.namespace, member.owner_name) is not None
     )
 
 
@@ -57,7 +57,9 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
         if record.resource in kinds.TOPOLOGIES:
             yield from bindings(snapshot)
         # A domain's finalizer is let go even if its set is gone, and an orphan may be adopted.
-        if record.resource is kinds.DOMAIN or (not record.owner and labels.COMPONENT in record.labels):
+        if record.resource is kinds.COMPUTE_DOMAIN or (
+            not record.owner and labels.COMPONENT in record.labels
+        ):
             yield SetUnit(record.namespace, record.labels.get(labels.PART_OF, ""))
         if unit := writer_of(snapshot, record):
             yield unit
@@ -74,7 +76,7 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
     is_same = old and new and (old.fields, old.annotations) == (new.fields, new.annotations)
     if record is None or (is_same and not _came_or_went(old, new)):
         return []
-    if record.resource in (kinds.BINDING, kinds.CLAIM_TEMPLATE):
+    if record.resource in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE):
         return [owner for owner in snapshot.sets if owner.template and _names(owner, owner.template, record)]
     if new is None and record.terminating and not record.owner and record.resource in _ADOPTED:
         # An orphan has no owner that leads to the unit which waits for its name.
@@ -102,7 +104,7 @@ def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bo
                 record.scheduled,
                 record.lacks_room,
             )
-        if record is None or record.resource not in (*kinds.WITH_OUR_STATUS, kinds.SERVICE, kinds.GANG_MAP):
+        if record is None or record.resource not in (*watched.WITH_OUR_STATUS, kinds.SERVICE, kinds.GANG_MAP):
             return None
         status = record.status
         return (
@@ -126,7 +128,7 @@ def units_of_set(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Unit]:
 
 
 def bindings(snapshot: Snapshot) -> list[Unit]:
-    return [BindingUnit("", binding.name) for binding in snapshot.objects[kinds.BINDING]]
+    return [BindingUnit("", binding.name) for binding in snapshot.objects[kinds.TOPOLOGY_BINDING]]
 
 
 def _came_or_went(old: Object | None, new: Object | None) -> bool:
@@ -162,7 +164,7 @@ def _shared(owner: PodCliqueSet) -> tuple[object, ...]:
 
 
 def _names(owner: PodCliqueSet, template: Template, record: Object) -> bool:
-    if record.resource is kinds.BINDING:
+    if record.resource is kinds.TOPOLOGY_BINDING:
         return template.topology_name == record.name
     wanted = ((share.namespace or owner.namespace, share.name) for share in template.all_shares)
     return (record.namespace, record.name) in wanted

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from grove_api import names
+from grove_api import kinds, names
 from grove_api.labels import Component
-from grove_operator.plan import kinds
 from grove_operator.plan.actions import Action, Cause, Delete
 from grove_operator.plan.children import Wanted, converge, identity, nothing
 from grove_operator.plan.records import OLD_TOKEN_SUFFIX, PodCliqueSet

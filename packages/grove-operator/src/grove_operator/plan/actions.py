@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from grove_api.kube.resource import APIResource
 from grove_operator.plan.capacity import Waits
 from grove_operator.plan.records import Object, Owned
 from grove_operator.plan.template import Json
 from grove_operator.plan.units import Unit
-from grove_operator.runtime.resources import Resource
 
 BATCH = 256
 """About how many objects of one kind a plan creates at once. The rest is left to the next plan."""
@@ -47,7 +47,7 @@ class Notice(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Write:
-    resource: Resource
+    resource: APIResource
     cause: Cause
     then: tuple["Action", ...] = ()
     """Done only after this one has succeeded."""
@@ -135,7 +135,7 @@ class Plan:
     actions: list[Action] = field(default_factory=list)
     wake: list[Unit] = field(default_factory=list)
     """Other units that have work which no event would tell them of."""
-    needs: set[Resource] = field(default_factory=set)
+    needs: set[APIResource] = field(default_factory=set)
     """Optional kinds that are not watched yet."""
     deadline: float | None = None
     """When to plan again even if nothing changes."""

@@ -5,15 +5,14 @@ Only what we would have made ourselves is taken: it has no controller, our label
 
 from collections.abc import Iterator
 
-from grove_api import labels, names
+from grove_api import kinds, labels, names
+from grove_api.kube.resource import APIResource
 from grove_api.labels import Component
-from grove_operator.plan import kinds
 from grove_operator.plan.actions import Cause, Delete, Patch, Plan
 from grove_operator.plan.children import owner_references
 from grove_operator.plan.records import Object, Owned, PodCliqueSet
 from grove_operator.plan.snapshot import ORPHANS, Snapshot
 from grove_operator.plan.template import Template
-from grove_operator.runtime.resources import Resource
 
 _ERROR = "ERR_ADOPT"
 _COMPONENTS = {
@@ -23,8 +22,8 @@ _COMPONENTS = {
     kinds.ROLE_BINDING: Component.ROLE_BINDING,
     kinds.SECRET: Component.TOKEN_SECRET,
     kinds.SERVICE: Component.SERVICE,
-    kinds.AUTOSCALER: Component.AUTOSCALER,
-    kinds.BUDGET: Component.DISRUPTION_BUDGET,
+    kinds.HPA: Component.AUTOSCALER,
+    kinds.PDB: Component.DISRUPTION_BUDGET,
     kinds.GANG: Component.POD_GANG,
     kinds.GANG_MAP: Component.POD_GANG_MAP,
     kinds.GROUP: Component.GROUP,
@@ -35,7 +34,7 @@ _COMPONENTS = {
 def adopt_children(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> bool:
     """Whether any is about to be adopted. Until then the set would take itself for smaller than it is."""
     heirs = ((orphan, _heir(snapshot, owner, template, orphan)) for orphan in _orphans(snapshot, owner))
-    orphans: list[tuple[Resource, Owned, Object]] = []
+    orphans: list[tuple[APIResource, Owned, Object]] = []
     for orphan, heir in heirs:
         if heir and _is_frozen(snapshot, owner, orphan):
             plan.add(Delete(resource=orphan.resource, cause=Cause(owner, _ERROR), record=orphan, exact=True))
@@ -99,7 +98,7 @@ def _in_template(parent: str, name: str) -> str | None:
     return rest if name.startswith(f"{parent}-") and index.isascii() and index.isdigit() else None
 
 
-def _adopt(plan: Plan, snapshot: Snapshot, orphans: list[tuple[Resource, Owned, Object]]) -> bool:
+def _adopt(plan: Plan, snapshot: Snapshot, orphans: list[tuple[APIResource, Owned, Object]]) -> bool:
     patches = [
         Patch(
             resource=resource,

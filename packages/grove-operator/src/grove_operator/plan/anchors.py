@@ -7,8 +7,7 @@ the pods, except that a Coherent step moves some from older anchors to its own, 
 from collections.abc import Collection
 from dataclasses import replace
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.gang_map import BASE, NO_ENTRIES, SCALE_OUT, Entry, Slot
 from grove_operator.plan.layout import Clique, Gang, GangPlace, Replica
 from grove_operator.plan.records import Object, Pod

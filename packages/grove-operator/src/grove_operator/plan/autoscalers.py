@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from grove_api import labels
-from grove_operator.plan import digests, kinds
+from grove_api import kinds, labels
+from grove_api.kube.resource import APIResource
+from grove_operator.plan import digests
 from grove_operator.plan.actions import Action, Cause, Delete
 from grove_operator.plan.children import Wanted, converge, identity
 from grove_operator.plan.layout import Replica
 from grove_operator.plan.records import Object
 from grove_operator.plan.template import Json
-from grove_operator.runtime.resources import Resource
 
 _BEHAVIOR = "grove.io/behavior-digest"
 """Of the `behavior` that we set. Without it the field is the user's, and is left alone."""
@@ -18,7 +18,7 @@ _BEHAVIOR = "grove.io/behavior-digest"
 # What the API server makes of no metrics.
 _DEFAULT_METRICS = [
     {
-        "type": "Resource",
+        "type": "APIResource",
         "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 80}},
     }
 ]
@@ -28,18 +28,18 @@ def plan_autoscalers(replica: Replica) -> Iterator[Action | None]:
     snapshot, owner = replica.snapshot, replica.owner
     cause, targets = Cause(owner, "ERR_SYNC_HPA"), _targets(replica)
     for name, (resource, config) in targets.items():
-        live = snapshot.child(kinds.AUTOSCALER, owner, name)
+        live = snapshot.child(kinds.HPA, owner, name)
         yield converge(snapshot, _autoscaler(owner.name, name, resource, config, live), cause)
-    for live in snapshot.children(kinds.AUTOSCALER, owner, replica.index):
+    for live in snapshot.children(kinds.HPA, owner, replica.index):
         if live.name not in targets:
-            yield Delete(resource=kinds.AUTOSCALER, cause=cause, record=live)
+            yield Delete(resource=kinds.HPA, cause=cause, record=live)
 
 
 def autoscalers_exist(replica: Replica) -> bool:
-    return all(replica.snapshot.child(kinds.AUTOSCALER, replica.owner, name) for name in _targets(replica))
+    return all(replica.snapshot.child(kinds.HPA, replica.owner, name) for name in _targets(replica))
 
 
-def _targets(replica: Replica) -> dict[str, tuple[Resource, Json]]:
+def _targets(replica: Replica) -> dict[str, tuple[APIResource, Json]]:
     cliques = {
         c.name: (kinds.CLIQUE, config) for c in replica.standalones() if (config := c.template.autoscaling)
     }
@@ -49,7 +49,7 @@ def _targets(replica: Replica) -> dict[str, tuple[Resource, Json]]:
     return cliques | groups
 
 
-def _autoscaler(set_name: str, name: str, target: Resource, config: Json, live: Object | None) -> Wanted:
+def _autoscaler(set_name: str, name: str, target: APIResource, config: Json, live: Object | None) -> Wanted:
     spec: Json = {
         "scaleTargetRef": {"apiVersion": target.api_version, "kind": target.kind, "name": name},
         "minReplicas": config["minReplicas"],
@@ -67,7 +67,7 @@ def _autoscaler(set_name: str, name: str, target: Resource, config: Json, live: 
     if mark != applied or (behavior and not _includes(held.get("behavior"), behavior)):
         spec["behavior"] = behavior
     return Wanted(
-        resource=kinds.AUTOSCALER,
+        resource=kinds.HPA,
         name=name,
         labels=identity(set_name, labels.Component.AUTOSCALER, name),
         annotations={_BEHAVIOR: mark} if mark else {},

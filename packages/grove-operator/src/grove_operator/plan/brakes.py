@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from grove_operator.plan import kinds, recreation
+from grove_api import kinds
+from grove_operator.plan import recreation
 from grove_operator.plan.actions import Blocked, Cause, Notice, Patch, Plan
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import TERMINATED, Snapshot

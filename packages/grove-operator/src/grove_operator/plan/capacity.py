@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from grove_api import kinds
+from grove_api.kube.resource import APIResource
 from grove_operator.placement.nodes import Node
 from grove_operator.placement.room import Room
-from grove_operator.plan import kinds
+from grove_operator.plan import watched
 from grove_operator.plan.records import OtherPod, Pod
-from grove_operator.runtime.resources import Resource
 from grove_operator.runtime.store import Store
 
 NO_ROOM = "InsufficientRoom"
@@ -40,8 +41,8 @@ class Capacity:
         self._others: Store[OtherPod] = Store()
         self._nodes.on_change, self._others.on_change = self._node_changed, self.pod_changed
 
-    def stores(self) -> dict[Resource, Store[Any]]:
-        return {kinds.NODE: self._nodes, kinds.OTHER_POD: self._others}
+    def stores(self) -> dict[APIResource, Store[Any]]:
+        return {kinds.NODE: self._nodes, watched.OTHER_POD: self._others}
 
     def pod_changed(self, old: Pod | OtherPod | None, new: Pod | OtherPod | None) -> None:
         if old and new and old.uid == new.uid and old.seat == new.seat:

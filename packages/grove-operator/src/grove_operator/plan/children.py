@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from grove_api import labels
+from grove_api.kube.resource import APIResource
 from grove_operator.plan.actions import Cause, Create, Patch
 from grove_operator.plan.records import Object
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.template import Json
-from grove_operator.runtime.resources import Resource
 
 
 def everything(_key: str) -> bool:
@@ -24,7 +24,7 @@ def nothing(_key: str) -> bool:
 class Wanted:
     """A child as it should be."""
 
-    resource: Resource
+    resource: APIResource
     name: str
     labels: Mapping[str, str]
     annotations: Mapping[str, str] = field(default_factory=dict)

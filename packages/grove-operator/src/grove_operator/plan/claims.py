@@ -6,8 +6,8 @@ A claim comes before its pods and goes after them. One that is missing holds bac
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
-from grove_api import labels, names
-from grove_operator.plan import digests, kinds
+from grove_api import kinds, labels, names
+from grove_operator.plan import digests
 from grove_operator.plan.actions import BATCH, Blocked, Cause, Delete, Plan
 from grove_operator.plan.children import Wanted, converge, nothing
 from grove_operator.plan.layout import Clique, Replica

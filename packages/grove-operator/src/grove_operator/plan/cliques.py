@@ -1,7 +1,7 @@
 """PodCliques, standalone and in groups."""
 
-from grove_api import labels
-from grove_operator.plan import digests, kinds
+from grove_api import kinds, labels
+from grove_operator.plan import digests
 from grove_operator.plan.actions import Action, Cause
 from grove_operator.plan.anchors import has_fresh_share
 from grove_operator.plan.children import Wanted, converge, everything, identity, nothing

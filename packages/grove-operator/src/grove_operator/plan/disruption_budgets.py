@@ -11,8 +11,7 @@ same way, so the two cannot spend the same allowance.
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.actions import Action, Cause, Delete, Patch, Plan
 from grove_operator.plan.children import Wanted, converge, identity, nothing
 from grove_operator.plan.layout import Clique, Group, Replica
@@ -44,9 +43,9 @@ def plan_budgets(plan: Plan, replica: Replica) -> None:
                 plan.add(
                     Patch(resource=kinds.POD, cause=Cause(clique, "ERR_LABEL_POD"), record=pod, body=body)
                 )
-    for live in replica.snapshot.children(kinds.BUDGET, replica.owner, replica.index):
+    for live in replica.snapshot.children(kinds.PDB, replica.owner, replica.index):
         if live.name not in wanted:
-            plan.add(Delete(resource=kinds.BUDGET, cause=Cause(replica.owner, _ERROR), record=live))
+            plan.add(Delete(resource=kinds.PDB, cause=Cause(replica.owner, _ERROR), record=live))
 
 
 def affordable(replica: Replica, group: Group, indices: Iterable[int]) -> list[int]:
@@ -92,7 +91,7 @@ def booked(
     cause, then = Cause(replica.owner, _ERROR), tuple(actions)
     return [
         Patch(
-            resource=kinds.BUDGET,
+            resource=kinds.PDB,
             cause=cause,
             record=live,
             body=body,
@@ -118,7 +117,7 @@ def _converge(replica: Replica, place: Clique | Group) -> Action | None:
     if isinstance(place, Group) and live and not _is_observed(live):
         return None  # Until then it refuses every eviction.
     wanted = Wanted(
-        resource=kinds.BUDGET,
+        resource=kinds.PDB,
         name=name,
         labels=identity(replica.owner.name, labels.Component.DISRUPTION_BUDGET, place.name, replica.index),
         spec=_cover(replica, place).spec
@@ -198,7 +197,7 @@ def _name(replica: Replica, place: Clique | Group) -> str:
 
 
 def _live(replica: Replica, place: Clique | Group) -> Object | None:
-    return replica.snapshot.child(kinds.BUDGET, replica.owner, _name(replica, place))
+    return replica.snapshot.child(kinds.PDB, replica.owner, _name(replica, place))
 
 
 def _selected(live: Object | None) -> set[int]:

@@ -1,7 +1,6 @@
 """Our finalizers. They do not wait for children: the garbage collector removes those far faster than we could."""
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.actions import Cause, Patch
 from grove_operator.plan.records import Object
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grove_operator.plan.records import Object
 from grove_operator.plan.snapshot import EPOCHS, PLACE, Snapshot
 from grove_operator.plan.template import Json

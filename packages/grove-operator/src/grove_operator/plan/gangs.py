@@ -3,8 +3,9 @@
 from dataclasses import replace
 from random import Random
 
+from grove_api import kinds
 from grove_operator.backends.protocol import Backend
-from grove_operator.plan import gates, kinds
+from grove_operator.plan import gates
 from grove_operator.plan.actions import Action, Blocked, Cause, Create, Delete, Plan
 from grove_operator.plan.admission.forming import is_admitted
 from grove_operator.plan.children import Wanted, converge

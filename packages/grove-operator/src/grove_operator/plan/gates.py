@@ -3,8 +3,7 @@
 from heapq import nsmallest
 from typing import cast
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.actions import BATCH, Cause, Patch, Plan
 from grove_operator.plan.anchors import anchor, is_fresh
 from grove_operator.plan.gang_map import ANCHOR, BASE, SCALE_OUT

@@ -4,8 +4,7 @@ from collections.abc import Collection
 from functools import lru_cache
 from operator import attrgetter
 
-from grove_api import labels, names
-from grove_operator.plan import kinds
+from grove_api import kinds, labels, names
 from grove_operator.plan.actions import BATCH, Cause, Delete, Plan
 from grove_operator.plan.children import Wanted, converge, everything, identity
 from grove_operator.plan.claims import plan_claims, plan_surplus_claims

@@ -5,14 +5,14 @@ from functools import lru_cache
 from itertools import count, filterfalse, islice
 from operator import attrgetter
 
-from grove_operator.plan import kinds
+from grove_api import kinds
+from grove_api.kube.resource import APIResource
 from grove_operator.plan.actions import BATCH
 from grove_operator.plan.layout import Replica
 from grove_operator.plan.limits import Limiter, Size
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import OWNER, Snapshot
 from grove_operator.plan.template import Template
-from grove_operator.runtime.resources import Resource
 
 
 class WantedReplicas:
@@ -42,7 +42,7 @@ class WantedReplicas:
         return self.at(index) if index is not None and index in self.indices else None
 
 
-def replica_indices(snapshot: Snapshot, owner: Object, *resources: Resource) -> frozenset[int]:
+def replica_indices(snapshot: Snapshot, owner: Object, *resources: APIResource) -> frozenset[int]:
     """The replicas of `owner` that have a child of one of these kinds."""
     stores = (snapshot.objects[resource] for resource in resources)
     return _union(*(store.derive(OWNER, owner.uid, _indices, lasting=True) for store in stores))

@@ -4,8 +4,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from grove_api import labels, names
-from grove_operator.plan import kinds
+from grove_api import kinds, labels, names
 from grove_operator.plan.capacity import Wait
 from grove_operator.plan.gang_map import IN_BASE, IN_SCALED, SCALED, Slot, is_number, map_of
 from grove_operator.plan.limits import Limiter

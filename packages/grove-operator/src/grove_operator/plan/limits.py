@@ -8,9 +8,8 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_api.limits import Footprint, clique_footprint, excess, gang_capacity
-from grove_operator.plan import kinds
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import GANG, OWNER, SET, Snapshot
 from grove_operator.plan.template import CliqueTemplate, GroupTemplate, Template

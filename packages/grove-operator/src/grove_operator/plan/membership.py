@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.actions import Action, Cause, Delete
 from grove_operator.plan.anchors import is_fresh, is_stillborn, shares_of
 from grove_operator.plan.children import Wanted, converge, identity, nothing

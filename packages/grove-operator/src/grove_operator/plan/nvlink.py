@@ -6,8 +6,7 @@ NVIDIA's driver takes a domain down as soon as it is deleted, so none is deleted
 from collections.abc import Container
 from functools import lru_cache
 
-from grove_api import labels, names
-from grove_operator.plan import kinds
+from grove_api import kinds, labels, names
 from grove_operator.plan.actions import Blocked, Cause, Delete, Patch, Plan
 from grove_operator.plan.children import Wanted, converge, identity, nothing
 from grove_operator.plan.containers import has_gpu, with_claims
@@ -53,11 +52,11 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
         description = (
             "the set uses multi-node NVLink, which is off: set network.autoMNNVLEnabled in the operator"
         )
-        plan.add(Blocked(resource=kinds.DOMAIN, cause=cause, name="off", description=description))
-    if not is_served(plan, snapshot, kinds.DOMAIN, cause if wanted and is_on else None):
+        plan.add(Blocked(resource=kinds.COMPUTE_DOMAIN, cause=cause, name="off", description=description))
+    if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN, cause if wanted and is_on else None):
         return not wanted
     for name, group in wanted.items() if is_on else ():
-        live = snapshot.objects[kinds.DOMAIN].get(owner.namespace, name)
+        live = snapshot.objects[kinds.COMPUTE_DOMAIN].get(owner.namespace, name)
         if (
             live
             and live.terminating
@@ -69,7 +68,10 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
             )
             plan.add(
                 Blocked(
-                    resource=kinds.DOMAIN, cause=Cause(owner, _SYNC_ERROR), name=name, description=description
+                    resource=kinds.COMPUTE_DOMAIN,
+                    cause=Cause(owner, _SYNC_ERROR),
+                    name=name,
+                    description=description,
                 )
             )
         else:
@@ -80,10 +82,10 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
                     cause if live is None else Cause(owner, _SYNC_ERROR),
                 )
             )
-    for live in snapshot.children(kinds.DOMAIN, owner, replica.index):
+    for live in snapshot.children(kinds.COMPUTE_DOMAIN, owner, replica.index):
         if live.name not in wanted and not _is_named_by_a_clique(replica, live.name):
             _delete_if_unused(plan, snapshot, owner, live, now)
-    return all(snapshot.child(kinds.DOMAIN, owner, name) for name in wanted)
+    return all(snapshot.child(kinds.COMPUTE_DOMAIN, owner, name) for name in wanted)
 
 
 def plan_departed_domains(
@@ -91,9 +93,9 @@ def plan_departed_domains(
 ) -> None:
     """Those of replicas that have been removed."""
     # With the feature off and no replica left, nothing else asks for domains to be watched.
-    if may_have_domains(owner) and not is_served(plan, snapshot, kinds.DOMAIN):
+    if may_have_domains(owner) and not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
         return
-    for live in snapshot.children(kinds.DOMAIN, owner):
+    for live in snapshot.children(kinds.COMPUTE_DOMAIN, owner):
         if live.index not in staying and not has_cliques(snapshot, owner, live.index):
             _delete_if_unused(plan, snapshot, owner, live, now)
 
@@ -103,22 +105,22 @@ def release_domains(plan: Plan, snapshot: Snapshot, namespace: str, set_name: st
 
     A pod without a node does not count: it may be a replacement, which cannot start until the domain is made anew.
     """
-    for live in snapshot.objects[kinds.DOMAIN].find(SET, (namespace, set_name)):
+    for live in snapshot.objects[kinds.COMPUTE_DOMAIN].find(SET, (namespace, set_name)):
         is_held = live.finalizing and labels.DOMAIN_FINALIZER in live.finalizers
         if is_held and not is_used(plan, snapshot, live, set_name, _replica_of(live), now, on_a_node=True):
             body = {"metadata": {"finalizers": [f for f in live.finalizers if f != labels.DOMAIN_FINALIZER]}}
             cause = Cause(live, "ERR_DELETE_COMPUTEDOMAIN")
-            plan.add(Patch(resource=kinds.DOMAIN, cause=cause, record=live, body=body, exact=True))
+            plan.add(Patch(resource=kinds.COMPUTE_DOMAIN, cause=cause, record=live, body=body, exact=True))
 
 
 def plan_farewell(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -> bool:
     """For a terminating set: first its pods go, then its domains. Returns whether it may go itself."""
     if not may_have_domains(owner) or "orphan" in owner.finalizers:
         return True
-    if not is_served(plan, snapshot, kinds.DOMAIN):
-        return kinds.DOMAIN in snapshot.served
+    if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
+        return kinds.COMPUTE_DOMAIN in snapshot.served
     # Terminating ones count too: with the feature off, only their set makes the next operator look at them.
-    domains = snapshot.objects[kinds.DOMAIN].find(OWNER, owner.uid)
+    domains = snapshot.objects[kinds.COMPUTE_DOMAIN].find(OWNER, owner.uid)
     if all(live.terminating and labels.DOMAIN_FINALIZER not in live.finalizers for live in domains):
         return True
     cause = Cause(owner, "ERR_DELETE_PCS_REPLICA")
@@ -151,7 +153,7 @@ def _enrolled(clique: CliqueTemplate, domain: str) -> Json:
 
 def _domain(replica: Replica, name: str, group: str) -> Wanted:
     return Wanted(
-        resource=kinds.DOMAIN,
+        resource=kinds.COMPUTE_DOMAIN,
         name=name,
         labels=identity(replica.owner.name, labels.Component.DOMAIN, name, replica.index)
         | {labels.MNNVL_GROUP: group},
@@ -181,4 +183,4 @@ def _replica_of(domain: Object) -> int:
 def _delete_if_unused(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, live: Object, now: float) -> None:
     if not is_used(plan, snapshot, live, owner.name, live.index, now):
         cause = Cause(owner, "ERR_DELETE_COMPUTEDOMAIN", "ComputeDomainDelete")
-        plan.add(Delete(resource=kinds.DOMAIN, cause=cause, record=live, exact=owner.terminating))
+        plan.add(Delete(resource=kinds.COMPUTE_DOMAIN, cause=cause, record=live, exact=owner.terminating))

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from random import Random
 
-from grove_operator.plan import finalizers, kinds, nvlink
+from grove_api import kinds
+from grove_operator.plan import finalizers, nvlink
 from grove_operator.plan.access import plan_access
 from grove_operator.plan.actions import Plan, Report
 from grove_operator.plan.admission.forming import forming_cliques, is_admitted
@@ -98,7 +99,7 @@ def _reports(snapshot: Snapshot, unit: Unit, now: float) -> Iterator[Report | No
 
 
 def _live_binding(snapshot: Snapshot, unit: BindingUnit) -> Object | None:
-    binding = snapshot.objects[kinds.BINDING].get(unit.namespace, unit.name)
+    binding = snapshot.objects[kinds.TOPOLOGY_BINDING].get(unit.namespace, unit.name)
     return binding if binding and not binding.terminating else None
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_operator.backends.protocol import Backend
-from grove_operator.plan import kinds, topology
+from grove_operator.plan import topology
 from grove_operator.plan.children import Wanted
 from grove_operator.plan.gang_map import SCALED
 from grove_operator.plan.layout import Gang, Replica

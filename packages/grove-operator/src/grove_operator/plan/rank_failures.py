@@ -9,7 +9,8 @@ from dataclasses import replace
 from itertools import islice
 from random import Random
 
-from grove_operator.plan import brakes, kinds, recreation
+from grove_api import kinds
+from grove_operator.plan import brakes, recreation
 from grove_operator.plan.actions import BATCH, Cause, Notice, Patch, Plan
 from grove_operator.plan.disruption_budgets import affordable, booked, witnesses
 from grove_operator.plan.groups import gang_unit

@@ -5,11 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from grove_api import labels
+from grove_api import kinds, labels
+from grove_api.kube.resource import APIResource
 from grove_operator.placement.tenants import Tenant
-from grove_operator.plan import kinds
 from grove_operator.plan.template import Json, Template
-from grove_operator.runtime.resources import Resource
 from grove_operator.runtime.store import Record
 
 WAITER = "grove-initc"
@@ -31,7 +30,7 @@ class Owned(Record, frozen=True, kw_only=True, gc=False):
 class Object(Owned, frozen=True, kw_only=True, gc=False):
     """Anything but a pod."""
 
-    resource: Resource
+    resource: APIResource
     generation: int
     created: float
     labels: Mapping[str, str]

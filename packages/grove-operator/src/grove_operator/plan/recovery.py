@@ -9,7 +9,8 @@ from collections.abc import Callable
 from itertools import islice
 from random import Random
 
-from grove_operator.plan import brakes, kinds, recreation
+from grove_api import kinds
+from grove_operator.plan import brakes, recreation
 from grove_operator.plan.actions import BATCH, Notice, Plan
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Group, Replica

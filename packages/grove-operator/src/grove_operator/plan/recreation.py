@@ -8,7 +8,7 @@ neither spares a clique nor takes one twice.
 from collections.abc import Iterable
 from random import Random
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grove_operator.plan.actions import Cause, Delete, Notice, Patch, Plan
 from grove_operator.plan.children import merge_patch
 from grove_operator.plan.groups import gang_unit

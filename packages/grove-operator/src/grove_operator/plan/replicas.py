@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from grove_api import labels, names
-from grove_operator.plan import kinds, recreation
+from grove_api import kinds, labels, names
+from grove_operator.plan import recreation
 from grove_operator.plan.actions import BATCH, Action, Cause, Create, Delete, Patch, Plan
 from grove_operator.plan.children import Wanted, converge, identity
 from grove_operator.plan.claims import plan_surplus_claims

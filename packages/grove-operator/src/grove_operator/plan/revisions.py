@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from grove_api import labels
-from grove_operator.plan import digests, environment, kinds
+from grove_api import kinds, labels
+from grove_operator.plan import digests, environment
 from grove_operator.plan.actions import Action, Cause, Delete
 from grove_operator.plan.children import Wanted, converge, identity, nothing
 from grove_operator.plan.health import health_of

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from random import Random
 
-from grove_api import labels
-from grove_operator.plan import kinds, start_order
+from grove_api import kinds, labels
+from grove_operator.plan import start_order
 from grove_operator.plan.actions import Cause, Delete, Patch, Plan
 from grove_operator.plan.adoption import adopt_pods
 from grove_operator.plan.anchors import displaced, slot_of

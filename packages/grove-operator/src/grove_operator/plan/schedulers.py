@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_operator.backends import BACKENDS
 from grove_operator.backends.protocol import Backend, GangView, Metadata, PodGroup, Unmappable
-from grove_operator.plan import kinds, topology
+from grove_operator.plan import topology
 from grove_operator.plan.actions import Blocked, Cause, Patch, Plan
 from grove_operator.plan.children import Wanted, converge, nothing
 from grove_operator.plan.layout import Gang, Replica

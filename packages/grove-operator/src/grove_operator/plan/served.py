@@ -1,11 +1,11 @@
 """Kinds that a cluster may lack. They are watched from the moment that a plan first asks for them."""
 
+from grove_api.kube.resource import APIResource
 from grove_operator.plan.actions import Blocked, Cause, Plan
 from grove_operator.plan.snapshot import Snapshot
-from grove_operator.runtime.resources import Resource
 
 
-def is_served(plan: Plan, snapshot: Snapshot, resource: Resource, cause: Cause | None = None) -> bool:
+def is_served(plan: Plan, snapshot: Snapshot, resource: APIResource, cause: Cause | None = None) -> bool:
     """Whether its cache can be trusted. If it is known to be missing, `cause` is told."""
     problem = snapshot.served.get(resource)
     if problem is None:

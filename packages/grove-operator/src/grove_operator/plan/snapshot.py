@@ -5,14 +5,14 @@ from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
+from grove_api.kube.resource import APIResource
+from grove_operator.plan import watched
 from grove_operator.plan.actions import Scope
 from grove_operator.plan.capacity import Capacity
 from grove_operator.plan.records import Object, Owned, Pod, PodCliqueSet
 from grove_operator.plan.tallies import Tallies
 from grove_operator.plan.units import SetUnit
-from grove_operator.runtime.resources import Resource
 from grove_operator.runtime.store import Store
 
 if TYPE_CHECKING:
@@ -119,13 +119,13 @@ def _pod_store() -> Store[Pod]:
     return Store(indexes | {EPOCHS: lambda pod: _by_epoch(pod.namespace, pod.gang) if pod.active else None})
 
 
-def _store(resource: Resource) -> Store[Object]:
+def _store(resource: APIResource) -> Store[Object]:
     indexes: dict[str, Callable[[Object], Hashable | None]] = {
         OWNER: _by_owner,
         PLACE: _by_place,
         ORPHANS: _orphan_of_set,
     }
-    if resource in (kinds.CLIQUE, kinds.GROUP, kinds.DOMAIN):
+    if resource in (kinds.CLIQUE, kinds.GROUP, kinds.COMPUTE_DOMAIN):
         indexes[SET] = _by_label(labels.PART_OF)
     if resource in (kinds.CLIQUE, kinds.GROUP):
         indexes[TROUBLED] = _by_trouble
@@ -146,13 +146,13 @@ class Snapshot:
     waiter_image: str = ""
     sets: Store[PodCliqueSet] = field(default_factory=lambda: Store({TERMINATED: _by_terminations}))
     pods: Store[Pod] = field(default_factory=_pod_store)
-    objects: dict[Resource, Store[Object]] = field(
+    objects: dict[APIResource, Store[Object]] = field(
         default_factory=lambda: {
             resource: _store(resource)
-            for resource in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA, kinds.BINDING, *kinds.OPTIONAL)
+            for resource in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA, kinds.TOPOLOGY_BINDING, *watched.OPTIONAL)
         }
     )
-    served: dict[Resource, str] = field(default_factory=dict)
+    served: dict[APIResource, str] = field(default_factory=dict)
     """The optional kinds about which the cluster has answered: empty if they are cached, else why not."""
     failures: dict[str, dict[Scope, Failure]] = field(default_factory=dict)
     """By the UID of the object on whose behalf the write was made."""
@@ -168,21 +168,21 @@ class Snapshot:
     capacity: Capacity | None = None
     """None while gang admission is off."""
 
-    def stores(self) -> dict[Resource, Store[Any]]:
+    def stores(self) -> dict[APIResource, Store[Any]]:
         return {kinds.SET: self.sets, kinds.POD: self.pods, **self.objects}
 
-    def child(self, resource: Resource, owner: Object | None, name: str) -> Object | None:
+    def child(self, resource: APIResource, owner: Object | None, name: str) -> Object | None:
         """The object of that name, if it is `owner`'s and not terminating."""
         found = self.objects[resource].get(owner.namespace, name) if owner else None
         return found if found and owner and found.owner == owner.uid and not found.terminating else None
 
-    def children(self, resource: Resource, owner: Object, index: int | None = None) -> list[Object]:
+    def children(self, resource: APIResource, owner: Object, index: int | None = None) -> list[Object]:
         """Those of `owner`'s that are not terminating; with `index`, of one of its replicas only."""
         store = self.objects[resource]
         found = store.find(OWNER, owner.uid) if index is None else store.find(PLACE, (owner.uid, index))
         return [child for child in found if not child.terminating and child.namespace == owner.namespace]
 
-    def troubled(self, resource: Resource, owner: Object) -> Collection[Object]:
+    def troubled(self, resource: APIResource, owner: Object) -> Collection[Object]:
         """Those of `children` that are in the index of that name."""
         return self.objects[resource].find(TROUBLED, (owner.namespace, owner.uid))
 

@@ -1,6 +1,6 @@
 """A set's topology constraints, translated through its ClusterTopologyBinding into node label keys."""
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grove_operator.plan.layout import Gang, Replica
 from grove_operator.plan.records import Object
 from grove_operator.plan.snapshot import Snapshot
@@ -9,7 +9,7 @@ from grove_operator.plan.template import Json, Pack, Template
 
 def binding_of(snapshot: Snapshot, template: Template) -> Object | None:
     is_wanted = template.topology_name and snapshot.config.topology_aware_scheduling.enabled
-    return snapshot.objects[kinds.BINDING].get("", template.topology_name) if is_wanted else None
+    return snapshot.objects[kinds.TOPOLOGY_BINDING].get("", template.topology_name) if is_wanted else None
 
 
 def levels(binding: Object | None) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grove_operator.runtime.resources import Resource
+from grove_api.kube.resource import APIResource
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class ReleaseUnit:
 
     namespace: str
     name: str
-    resource: Resource
+    resource: APIResource
     set_name: str
 
 

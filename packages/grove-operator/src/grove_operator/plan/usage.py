@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grove_operator.plan.actions import Plan
 from grove_operator.plan.records import Object, Pod
 from grove_operator.plan.snapshot import USERS, Snapshot

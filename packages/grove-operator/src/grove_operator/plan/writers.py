@@ -1,6 +1,6 @@
 """From an object to the unit that writes it, and from a unit to its place in the layout."""
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grove_operator.plan.adoption import is_adopting
 from grove_operator.plan.anchors import anchors
 from grove_operator.plan.groups import gang_unit
@@ -18,7 +18,7 @@ def writer_of(snapshot: Snapshot, record: Object) -> Unit | None:
     namespace, resource = record.namespace, record.resource
     if resource is kinds.SET:
         return SetUnit(namespace, record.name)
-    if resource is kinds.BINDING:
+    if resource is kinds.TOPOLOGY_BINDING:
         return BindingUnit("", record.name)
     if record.owner_kind == kinds.SET.kind:
         return _writer_for_set(snapshot, record)

@@ -18,11 +18,11 @@ import msgspec
 from aiohttp.abc import AbstractStreamWriter
 from yarl import URL
 
+from grove_api.kube.resource import APIResource
 from grove_operator.runtime import metrics
 from grove_operator.runtime.credentials import Credentials, Identity
 from grove_operator.runtime.errors import NotLeader, Unreachable, api_error
 from grove_operator.runtime.pacing import TokenBucket
-from grove_operator.runtime.resources import Resource
 
 _JSON = "application/json"
 _MERGE_PATCH = "application/merge-patch+json"
@@ -80,7 +80,7 @@ class Client:
         self._timeout = aiohttp.ClientTimeout(total=timeout * 1.5, connect=timeout / 3)
         self._read_query = _timeout_query(timeout)
         self._write_query = f"{self._read_query}&{urlencode({'fieldManager': name})}"
-        self._limits: dict[Resource, tuple[TokenBucket, asyncio.Semaphore]] = defaultdict(
+        self._limits: dict[APIResource, tuple[TokenBucket, asyncio.Semaphore]] = defaultdict(
             lambda: (TokenBucket(qps, burst), asyncio.Semaphore(_MOST_IN_FLIGHT))
         )
 
@@ -96,11 +96,11 @@ class Client:
     async def __aexit__(self, *exception: object) -> None:
         await self._session.close()
 
-    async def get(self, resource: Resource, namespace: str, name: str) -> bytes:
+    async def get(self, resource: APIResource, namespace: str, name: str) -> bytes:
         return await self._limited(resource, "GET", _path(resource, namespace, name), self._read_query)
 
     async def create(
-        self, resource: Resource, namespace: str, body: Mapping[str, Any], *, metadata_only: bool = False
+        self, resource: APIResource, namespace: str, body: Mapping[str, Any], *, metadata_only: bool = False
     ) -> bytes:
         accept = _METADATA_ONLY if metadata_only else _JSON
         path = resource.path(namespace)
@@ -108,7 +108,7 @@ class Client:
 
     async def patch(
         self,
-        resource: Resource,
+        resource: APIResource,
         namespace: str,
         name: str,
         body: Mapping[str, Any],
@@ -122,7 +122,7 @@ class Client:
         return await self._limited(resource, "PATCH", path, self._write_query, body, content_type=kind)
 
     async def delete(
-        self, resource: Resource, namespace: str, name: str, *, uid: str, version: int | None = None
+        self, resource: APIResource, namespace: str, name: str, *, uid: str, version: int | None = None
     ) -> None:
         """Raises Conflict if the name now belongs to another object. Dependents go in the background."""
         options = {
@@ -132,14 +132,14 @@ class Client:
         path = _path(resource, namespace, name)
         await self._limited(resource, "DELETE", path, self._read_query, options, accept=_METADATA_ONLY)
 
-    async def list_page(self, resource: Resource, parameters: Mapping[str, str | int]) -> bytes:
+    async def list_page(self, resource: APIResource, parameters: Mapping[str, str | int]) -> bytes:
         """One page of a list across all namespaces."""
         query = f"{self._read_query}&{urlencode(parameters)}"
         return await self._limited(resource, "GET", resource.path(), query)
 
     @asynccontextmanager
     async def watch(
-        self, resource: Resource, parameters: Mapping[str, str | int], *, silence: float
+        self, resource: APIResource, parameters: Mapping[str, str | int], *, silence: float
     ) -> AsyncIterator[AsyncIterator[bytes]]:
         """Open a watch across all namespaces and give its body in pieces, cut anywhere.
 
@@ -163,7 +163,7 @@ class Client:
 
     async def _limited(
         self,
-        resource: Resource,
+        resource: APIResource,
         method: str,
         path: str,
         query: str,
@@ -260,7 +260,7 @@ class Client:
         return Unreachable(f"{verb} {self._credentials.server}{path}: {cause}", ambiguous=ambiguous)
 
 
-def _path(resource: Resource, namespace: str, name: str, subresource: str = "") -> str:
+def _path(resource: APIResource, namespace: str, name: str, subresource: str = "") -> str:
     if not name:
         raise ValueError(f"a {resource.kind} needs a name: without one the request would address them all")
     return resource.path(namespace, name, subresource)

@@ -14,10 +14,10 @@ from typing import Generic
 import msgspec
 import structlog
 
+from grove_api.kube.resource import APIResource
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import ApiError, Gone, RequestError, Unreachable, api_error
 from grove_operator.runtime.pacing import backoff
-from grove_operator.runtime.resources import Resource
 from grove_operator.runtime.store import R, Store
 
 _LONGEST_TURN_SECONDS = 0.01
@@ -68,7 +68,7 @@ class Informer(Generic[R]):
     def __init__(
         self,
         client: Client,
-        resource: Resource,
+        resource: APIResource,
         store: Store[R],
         decode: Callable[[bytes | msgspec.Raw], R],
         *,

@@ -19,12 +19,12 @@ from typing import Any
 import msgspec
 import structlog
 
+from grove_api.kube.resource import APIResource
 from grove_operator.runtime import metrics
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import Conflict, NotFound, NotLeader, RequestError
-from grove_operator.runtime.resources import Resource
 
-_LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases")
+_LEASES = APIResource("coordination.k8s.io/v1", "Lease", "leases")
 _RELEASE_SECONDS = 2.0
 
 

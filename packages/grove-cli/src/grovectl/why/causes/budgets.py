@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grovectl import workloads
 from grovectl.installation import some
 from grovectl.why.case import Case
@@ -73,7 +72,7 @@ def _warn_of_others(case: Case, holder: Thing) -> None:
 
 def _foreign_budgets(case: Case) -> list[Object]:
     with case.reader.checking("the namespace's PodDisruptionBudgets"):
-        found = case.reader.fetch(kinds.BUDGET, case.namespace) or []
+        found = case.reader.fetch(kinds.PDB, case.namespace) or []
         ours = workloads.owned_by(case.pcs.body, found) if case.pcs else []
         return [each for each in found if each not in ours]
     return []

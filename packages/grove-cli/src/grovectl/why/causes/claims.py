@@ -1,6 +1,6 @@
 """A ResourceClaimTemplate or a ResourceClaim that does not exist."""
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Reason
 from grovectl.why.things import Thing, awaits_node

@@ -1,6 +1,6 @@
 """What goes wrong on a node: image pulls, crashes, evictions, and the loss of the node itself."""
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grovectl import output, workloads
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Reason

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from grove_operator.plan import brakes, kinds
+from grove_api import kinds
+from grove_operator.plan import brakes
 from grove_operator.plan.rank_failures import LIMIT_REACHED
 from grovectl.why.case import Case
 from grovectl.why.causes import claims

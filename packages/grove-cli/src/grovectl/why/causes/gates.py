@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.gang_map import ANCHOR, BASE, SCALED
 from grovectl import workloads
 from grovectl.gangs import Share, epoch_of

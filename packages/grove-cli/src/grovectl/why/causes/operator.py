@@ -3,8 +3,7 @@
 import time
 from datetime import datetime
 
-from grove_api import OperatorConfiguration
-from grove_operator.plan import kinds
+from grove_api import OperatorConfiguration, kinds
 from grovectl import installation, output
 from grovectl.doctor import control
 from grovectl.doctor.findings import Finding

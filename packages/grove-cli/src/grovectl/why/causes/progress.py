@@ -2,8 +2,7 @@
 
 import re
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grovectl import workloads
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Reason

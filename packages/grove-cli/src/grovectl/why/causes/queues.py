@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from grove_api import labels
+from grove_api.kube.resource import APIResource
 from grove_operator.backends import BACKENDS
-from grove_operator.runtime.resources import Resource
 from grovectl.installation import some
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Reason
@@ -14,7 +14,7 @@ from grovectl.workloads import name_of
 
 class _Queues(NamedTuple):
     product: str
-    resource: Resource
+    resource: APIResource
     key: str
     default: str
 
@@ -22,13 +22,13 @@ class _Queues(NamedTuple):
 _BY_SCHEDULER = {
     "kai-scheduler": _Queues(
         "KAI",
-        Resource("scheduling.run.ai/v2", "Queue", "queues", namespaced=False),
+        APIResource("scheduling.run.ai/v2", "Queue", "queues", namespaced=False),
         "kai.scheduler/queue",
         "",
     ),
     "volcano": _Queues(
         "Volcano",
-        Resource("scheduling.volcano.sh/v1beta1", "Queue", "queues", namespaced=False),
+        APIResource("scheduling.volcano.sh/v1beta1", "Queue", "queues", namespaced=False),
         "scheduling.grove.io/volcano-queue",
         "default",
     ),

@@ -3,8 +3,7 @@
 import time
 from datetime import datetime
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.rank_failures import LIMIT_REACHED, back_off
 from grovectl import output
 from grovectl.why.case import Case

@@ -1,7 +1,6 @@
 """An update that has stalled, is paused, or is still running."""
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grovectl import steps, workloads
 from grovectl.gangs import epoch_of
 from grovectl.why.case import Case

@@ -1,7 +1,6 @@
 """A pod whose waiter holds it until other cliques are ready."""
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.records import WAITER
 from grovectl import pods
 from grovectl.why.case import Case

@@ -3,9 +3,8 @@
 import time
 from datetime import datetime
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_api.durations import parse_duration
-from grove_operator.plan import kinds
 from grovectl import output
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Lead, Reason

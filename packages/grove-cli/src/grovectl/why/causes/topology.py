@@ -1,13 +1,13 @@
 """Topology constraints that are ignored, and a binding that a scheduler disagrees with."""
 
-from grove_operator.plan import kinds
+from grove_api import kinds
 from grovectl.why.case import Case
 from grovectl.why.findings import Cause, Findings, Reason
 from grovectl.why.things import Thing
 
 _CONDITIONS = {
     kinds.SET: ("TopologyLevelsUnavailable", "compare its topologyConstraint with `grove topology`"),
-    kinds.BINDING: (
+    kinds.TOPOLOGY_BINDING: (
         "SchedulerTopologyDrift",
         "see its status.schedulerTopologyStatuses, and make them agree",
     ),

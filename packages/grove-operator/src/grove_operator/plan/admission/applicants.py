@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import cast
 
-from grove_operator.plan import gates, kinds
+from grove_api import kinds
+from grove_operator.plan import gates
 from grove_operator.plan.actions import Plan
 from grove_operator.plan.admission.containment import contained
 from grove_operator.plan.admission.forming import forming_cliques, is_admitted

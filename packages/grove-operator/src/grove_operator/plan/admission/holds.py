@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Iterable
 from itertools import count
 
+from grove_api import kinds
 from grove_operator.placement.fit import Placement, Spot, place
 from grove_operator.placement.requests import Request
 from grove_operator.placement.room import Room
-from grove_operator.plan import kinds
 from grove_operator.plan.actions import Plan
 from grove_operator.plan.admission.applicants import Applicant
 from grove_operator.plan.admission.containment import contained

@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from grove_api import labels
-from grove_operator.plan import gates, kinds
+from grove_api import kinds, labels
+from grove_operator.plan import gates
 from grove_operator.plan.actions import Cause, Delete, Notice, Patch, Plan
 from grove_operator.plan.admission.applicants import Applicant, Party, seat_of
 from grove_operator.plan.admission.marks import Retry, retry_under_way, token_of

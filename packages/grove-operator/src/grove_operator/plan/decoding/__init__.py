@@ -6,19 +6,20 @@ from typing import Any
 
 from msgspec import Raw
 
+from grove_api import kinds
+from grove_api.kube.resource import APIResource
 from grove_operator.placement.nodes import decode_node
-from grove_operator.plan import kinds
+from grove_operator.plan import watched
 from grove_operator.plan.decoding.objects import decode_object, decode_set
 from grove_operator.plan.decoding.pods import decode_other_pod, decode_pod
-from grove_operator.runtime.resources import Resource
 
 Decoder = Callable[[bytes | Raw], Any]
 
 
-def decoder(resource: Resource, *, with_seats: bool = False) -> Decoder:
-    own: dict[Resource, Decoder] = {
+def decoder(resource: APIResource, *, with_seats: bool = False) -> Decoder:
+    own: dict[APIResource, Decoder] = {
         kinds.POD: partial(decode_pod, with_seats),
-        kinds.OTHER_POD: decode_other_pod,
+        watched.OTHER_POD: decode_other_pod,
         kinds.NODE: decode_node,
         kinds.SET: decode_set,
     }

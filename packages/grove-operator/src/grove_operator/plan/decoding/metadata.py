@@ -6,9 +6,9 @@ from sys import intern
 from msgspec import Struct
 
 from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api.kube.resource import APIResource
+from grove_operator.plan import watched
 from grove_operator.plan.template import Json
-from grove_operator.runtime.resources import Resource
 
 
 class Wire(Struct, rename="camel", gc=False):
@@ -36,7 +36,7 @@ class Metadata(Wire):
     owner_references: tuple[_Owner, ...] = ()
 
 
-def identity_of(resource: Resource, metadata: Metadata) -> Json:
+def identity_of(resource: APIResource, metadata: Metadata) -> Json:
     owner = next((owner for owner in metadata.owner_references if owner.controller), None)
     return {
         "namespace": intern(metadata.namespace),
@@ -44,7 +44,7 @@ def identity_of(resource: Resource, metadata: Metadata) -> Json:
         "uid": metadata.uid,
         "version": int(metadata.resource_version),
         "terminating": metadata.deletion_timestamp is not None,
-        "is_watched": resource in kinds.WATCHED_WHOLE
+        "is_watched": resource in watched.WATCHED_WHOLE
         or metadata.labels.get(labels.MANAGED_BY) == labels.OPERATOR,
         "owner": intern(owner.uid) if owner else "",
         "owner_name": intern(owner.name) if owner else "",

@@ -7,11 +7,12 @@ from weakref import WeakValueDictionary
 import msgspec
 from msgspec import Raw
 
-from grove_operator.plan import kinds
+from grove_api import kinds
+from grove_api.kube.resource import APIResource
+from grove_operator.plan import watched
 from grove_operator.plan.decoding.metadata import Metadata, identity_of, number, seconds
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.template import Json, Template, TemplateError, read_template
-from grove_operator.runtime.resources import Resource
 
 
 class _SharedJson(dict[str, Any]):
@@ -30,13 +31,13 @@ _pod_specs: WeakValueDictionary[bytes, _SharedJson] = WeakValueDictionary()
 _templates: WeakValueDictionary[bytes, Template] = WeakValueDictionary()
 
 
-def _common(resource: Resource, parts: dict[str, Raw]) -> Json:
+def _common(resource: APIResource, parts: dict[str, Raw]) -> Json:
     metadata = _decode_metadata(parts["metadata"])
     identity = identity_of(resource, metadata)
     # Labels can be edited and names cannot, so an object's place is read from its name.
     prefix = identity["owner_name"] + "-"
     index = number(metadata.name[len(prefix) :].partition("-")[0]) if metadata.name.startswith(prefix) else -1
-    has_status = (resource in kinds.WITH_OUR_STATUS or resource is kinds.BUDGET) and "status" in parts
+    has_status = (resource in watched.WITH_OUR_STATUS or resource is kinds.PDB) and "status" in parts
     return identity | {
         "index": index,
         "resource": resource,
@@ -51,7 +52,7 @@ def _common(resource: Resource, parts: dict[str, Raw]) -> Json:
     }
 
 
-def decode_object(resource: Resource, data: bytes | Raw) -> Object:
+def decode_object(resource: APIResource, data: bytes | Raw) -> Object:
     parts = _split(data)
     if resource is kinds.CLIQUE:
         spec = _split(parts["spec"]).items()

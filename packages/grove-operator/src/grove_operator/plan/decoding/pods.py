@@ -6,10 +6,9 @@ from sys import intern
 import msgspec
 from msgspec import Raw
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_operator.backends import BACKENDS
 from grove_operator.placement.tenants import decode_tenant
-from grove_operator.plan import kinds
 from grove_operator.plan.decoding.metadata import Metadata, identity_of, number, seconds
 from grove_operator.plan.decoding.pod_fields import StoredPod
 from grove_operator.plan.decoding.pod_troubles import (

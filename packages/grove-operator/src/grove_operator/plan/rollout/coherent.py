@@ -7,7 +7,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from random import Random
 
-from grove_operator.plan import kinds, recreation
+from grove_api import kinds
+from grove_operator.plan import recreation
 from grove_operator.plan.actions import BATCH, Action, Blocked, Cause, Plan
 from grove_operator.plan.anchors import first_epoch, is_fresh
 from grove_operator.plan.disruption_budgets import booked, witnesses

@@ -3,7 +3,8 @@
 import math
 from random import Random
 
-from grove_operator.plan import kinds, recreation
+from grove_api import kinds
+from grove_operator.plan import recreation
 from grove_operator.plan.actions import BATCH, Cause, Patch, Plan
 from grove_operator.plan.disruption_budgets import affordable, booked, witnesses
 from grove_operator.plan.health import health_of

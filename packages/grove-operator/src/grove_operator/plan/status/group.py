@@ -4,8 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.actions import Report
 from grove_operator.plan.disruption_budgets import hindrance
 from grove_operator.plan.indices import replica_indices

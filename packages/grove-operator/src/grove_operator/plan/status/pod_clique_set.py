@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grove_api import labels
-from grove_operator.plan import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.actions import Plan, Report
 from grove_operator.plan.adoption import adopt_children
 from grove_operator.plan.indices import WantedReplicas, replica_indices

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Resource:
-    """One kind at one version. Declare each once: they compare by identity."""
+class APIResource:
+    """One kind at one API version. Declare each only once, because instances compare by identity."""
 
     api_version: str
     kind: str
