@@ -109,7 +109,7 @@ def check_metrics(patient: Patient) -> Iterator[Finding]:
     needs: dict[tuple[str, str], list[str]] = defaultdict(list)
     for hpa in list_all(patient.client, kinds.HPA) or ():
         if hpa["spec"]["scaleTargetRef"].get("apiVersion", "").startswith("grove.io/"):
-            types = [metric["type"] for metric in hpa["spec"].get("metrics") or ()] or ["APIResource"]
+            types = [metric["type"] for metric in hpa["spec"].get("metrics") or ()] or ["Resource"]
             for source in {_METRIC_SOURCES.get(each, _METRICS_SERVER) for each in types}:
                 needs[source].append(title(hpa))
     if not needs:

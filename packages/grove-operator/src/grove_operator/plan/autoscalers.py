@@ -18,7 +18,7 @@ _BEHAVIOR = "grove.io/behavior-digest"
 # What the API server makes of no metrics.
 _DEFAULT_METRICS = [
     {
-        "type": "APIResource",
+        "type": "Resource",
         "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 80}},
     }
 ]
