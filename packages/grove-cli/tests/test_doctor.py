@@ -8,8 +8,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from grove_operator.preview import Change
-from grovectl.doctor import admission, takeover
-from grovectl.doctor.findings import Finding, report
+from grovectl.commands.doctor import admission, takeover
+from grovectl.commands.doctor.findings import Finding, report
 from harness.waiting import eventually
 from harness.workloads import clique, pod_clique_set
 

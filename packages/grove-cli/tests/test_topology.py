@@ -2,9 +2,9 @@
 
 import pytest
 
+from grovectl.commands.topology import cluster, data, drawing
+from grovectl.commands.topology.usage import measure
 from grovectl.errors import CommandError
-from grovectl.topology import cluster, data, drawing
-from grovectl.topology.usage import measure
 
 GPU = "nvidia.com/gpu"
 HOSTNAME = "kubernetes.io/hostname"

@@ -11,26 +11,26 @@ import typer
 
 from grovectl.apply.command import apply
 from grovectl.arguments import KubectlGroup
+from grovectl.commands.diff.command import diff
+from grovectl.commands.doctor.flags import doctor
+from grovectl.commands.render.command import render
+from grovectl.commands.topology.command import topology
+from grovectl.commands.why.flags import why
 from grovectl.completion.command import completion
 from grovectl.delete.command import delete
 from grovectl.describe.command import describe
-from grovectl.diff.command import diff
-from grovectl.doctor.flags import doctor
 from grovectl.errors import CommandError
 from grovectl.get.command import get
 from grovectl.logs.command import logs
 from grovectl.migrate import flags as migrate
 from grovectl.release.flags import deploy, uninstall
-from grovectl.render.command import render
 from grovectl.rollout import commands as rollout
 from grovectl.sandbox import flags as sandbox
 from grovectl.scale.command import scale
 from grovectl.suspend.commands import resume, suspend
-from grovectl.topology.command import topology
 from grovectl.tree.command import tree
 from grovectl.validate.flags import validate
 from grovectl.wait.command import wait
-from grovectl.why.flags import why
 
 app = typer.Typer(
     cls=KubectlGroup,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from grove_api import GroveClient, kinds, labels
+from grovectl.commands.why.names import resolve
+from grovectl.commands.why.reader import Reader
 from grovectl.errors import CommandError
-from grovectl.why.names import resolve
-from grovectl.why.reader import Reader
 from grovectl.workloads import Object, name_of
 
 _LABELS = {

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from grove_api import ForbiddenError, GroveClient, kinds, labels, names
 from grovectl import output
+from grovectl.commands.why.reader import Reader
 from grovectl.errors import CommandError
 from grovectl.logs.scope import Scope, host_of
-from grovectl.why.reader import Reader
 from grovectl.workloads import Object, label, name_of
 
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"

@@ -1,0 +1,1 @@
+"""The commands of `grove`: one module for each, or a package for the large ones."""

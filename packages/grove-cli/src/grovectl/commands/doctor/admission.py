@@ -1,0 +1,132 @@
+"""Checks of the webhooks: whether the API server reaches them, and for how long it will trust them."""
+
+import base64
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+from cryptography import x509
+from cryptography.exceptions import InvalidSignature
+
+from grove_api import ApiError, NotFoundError, OperatorConfiguration, kinds
+from grove_api.kube.resource import APIResource
+from grove_webhook._tls.keypairs import read_certificates
+from grovectl.commands.doctor.findings import Finding
+from grovectl.commands.doctor.patient import AUTHORIZER, WEBHOOKS, Patient
+from grovectl.installation import Object, get, leftover_webhook, webhooks_of_0_2
+
+_NOTICE = timedelta(days=30)
+_POD = {"containers": [{"name": "probe", "image": "probe"}]}
+_PROBES: dict[APIResource, Object] = {
+    kinds.SET: {
+        "replicas": 1,
+        "template": {"cliques": [{"name": "a", "spec": {"roleName": "a", "replicas": 1, "podSpec": _POD}}]},
+    },
+    kinds.TOPOLOGY_BINDING: {"levels": [{"domain": "host", "key": "kubernetes.io/hostname"}]},
+}
+_GUARDS = {kinds.SET: "podcliqueset-", kinds.TOPOLOGY_BINDING: "clustertopology-"}
+
+
+def check_registration(patient: Patient) -> Iterator[Finding]:
+    config = patient.config_if_readable
+    for name, kind in WEBHOOKS.items():
+        if name not in patient.webhooks and (name != AUTHORIZER or (config and config.authorizer.enabled)):
+            yield Finding("failed", f"the {kind.kind} {name} is missing", patient.reinstall)
+    for found in webhooks_of_0_2(patient.client):
+        if not patient.runs_go:
+            yield Finding("failed", *leftover_webhook(found))
+
+
+def check_reachable(patient: Patient, resource: APIResource) -> Iterator[Finding]:
+    """Only the API server can tell whether it reaches a webhook, so it is asked to admit an object."""
+    body = {
+        "apiVersion": resource.api_version,
+        "kind": resource.kind,
+        "metadata": {"name": "grove-doctor"},
+        "spec": _PROBES[resource],
+    }
+    try:
+        path = resource.path(patient.client.namespace)
+        patient.client.request("POST", path, params={"dryRun": "All"}, body=body)
+    except NotFoundError as error:
+        remedy = "install the CRDs, and use a context whose namespace exists"
+        yield Finding("warning", f"not checked for a {resource.kind}: {error}", remedy)
+        return
+    except ApiError as error:
+        if "failed calling webhook" in error.message or "conversion webhook" in error.message:
+            yield Finding("failed", f"no {resource.kind} can be written: {error}", patient.logs("webhook"))
+            return
+        # A refusal by Grove is an answer too, and a name is found to be taken only after admission.
+        if '.webhooks.grove.io" denied' not in error.message and error.reason != "AlreadyExists":
+            raise
+    # Where nothing is registered, success proves nothing.
+    if any(name.startswith(_GUARDS[resource]) for name in patient.webhooks):
+        yield Finding("ok", f"they answer a dry run of a {resource.kind}")
+
+
+def check_certificates(patient: Patient) -> Iterator[Finding]:
+    server = (patient.config_if_readable or OperatorConfiguration()).server.webhooks
+    if not patient.webhooks:
+        yield Finding("warning", "not checked: no webhook is registered", patient.reinstall)
+        return
+    if server.cert_provision_mode == "manual":
+        remedy = (
+            f"renew the Secret {server.secret_name}, and give its CA in webhooks.caBundle or by an injector"
+        )
+    else:
+        remedy = f"the webhook should see to this by itself: {patient.logs('webhook')}"
+    bundles = [
+        (name, _certificates(webhook["clientConfig"].get("caBundle")))
+        for name, configuration in patient.webhooks.items()
+        for webhook in configuration.get("webhooks") or ()
+    ]
+    if empty := [name for name, bundle in bundles if not bundle]:
+        yield Finding("failed", f"there is no CA in the caBundle of {', '.join(empty)}", remedy)
+    # During a rotation a bundle also has the CA that is on its way out.
+    if newest := [(name, max(bundle, key=_end)) for name, bundle in bundles if bundle]:
+        name, authority = min(newest, key=lambda each: _end(each[1]))
+        yield _validity(f"the CA in {name}", authority, remedy)
+
+    secret = get(patient.client, kinds.SECRET, server.secret_name, patient.namespace) or {}
+    chain = _certificates((secret.get("data") or {}).get("tls.crt"))
+    source = f"the Secret {patient.namespace}/{server.secret_name}"
+    if not chain:
+        yield Finding("failed", f"{source} is missing, or has no certificate in tls.crt", remedy)
+        return
+    yield _validity(f"the certificate in {source}", chain[0], remedy)
+    if strangers := [name for name, bundle in bundles if bundle and not _trusts(bundle, chain)]:
+        yield Finding("failed", f"no CA in {', '.join(strangers)} signed the certificate in {source}", remedy)
+
+
+def _certificates(encoded: str | None) -> list[x509.Certificate]:
+    # The webhook's reader, since `cryptography` objects to the serial number of the Go operator's CA.
+    return [each.parsed for each in read_certificates(base64.b64decode(encoded or ""))]
+
+
+def _end(certificate: x509.Certificate) -> datetime:
+    return certificate.not_valid_after_utc
+
+
+def _validity(what: str, certificate: x509.Certificate, remedy: str) -> Finding:
+    now, start, end = datetime.now(UTC), certificate.not_valid_before_utc, _end(certificate)
+    if end <= now:
+        return Finding("failed", f"{what} expired on {end:%Y-%m-%d}", remedy)
+    if start > now:
+        return Finding(
+            "warning", f"{what} is not valid before {start:%Y-%m-%d %H:%M} UTC", "check the clocks"
+        )
+    # Issuers of short-lived certificates renew when a third is left, which is no cause for alarm.
+    if end - now < min(_NOTICE, (end - start) / 4):
+        return Finding("warning", f"{what} expires soon, on {end:%Y-%m-%d}", remedy)
+    return Finding("ok", f"{what} is valid until {end:%Y-%m-%d}")
+
+
+def _trusts(bundle: list[x509.Certificate], chain: list[x509.Certificate]) -> bool:
+    for certificate in chain:
+        for authority in bundle:
+            try:
+                if certificate != authority:
+                    certificate.verify_directly_issued_by(authority)
+            except (ValueError, TypeError, InvalidSignature):
+                continue
+            return True
+    return False

@@ -1,0 +1,149 @@
+"""Checks of what Grove needs from others: schedulers and metrics. And of what an earlier Grove left."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import datetime
+
+from grove_api import ApiError, ForbiddenError, OperatorConfiguration, kinds, labels
+from grove_api.kube.resource import APIResource
+from grove_operator import crds
+from grove_operator.backends import BACKENDS
+from grovectl import output
+from grovectl.commands.doctor.findings import Finding
+from grovectl.commands.doctor.patient import Patient
+from grovectl.installation import Object, get, list_all, some, title
+
+# What to install, and the field of a PodGroup's spec that older releases would prune.
+_RELEASES = {
+    "kai-scheduler": ("KAI v0.15.0 or newer", ("subGroups", "minSubGroup")),
+    "volcano": ("Volcano v1.14 or newer", ("subGroupPolicy",)),
+}
+_UNSEEN_SECONDS = 120
+_METRICS_SERVER = ("metrics.k8s.io", "metrics-server")
+_CUSTOM = ("custom.metrics.k8s.io", "an adapter for custom metrics")
+_METRIC_SOURCES = {
+    "Pods": _CUSTOM,
+    "Object": _CUSTOM,
+    "External": ("external.metrics.k8s.io", "an adapter for external metrics"),
+}
+_OLD_TOPOLOGY = APIResource("grove.io/v1alpha1", "ClusterTopology", "clustertopologies", namespaced=False)
+
+
+def check_schedulers(patient: Patient) -> Iterator[Finding]:
+    config = patient.config
+    if config is None:
+        yield Finding("warning", "not checked: no operator, so no configuration", "pass --config FILE")
+        return
+    default = config.scheduler.default_profile_name
+    users: dict[str, list[str]] = defaultdict(list)
+    for pcs in list_all(patient.client, kinds.SET) or ():
+        cliques = pcs.get("spec", {}).get("template", {}).get("cliques") or ()
+        named = (clique.get("spec", {}).get("podSpec", {}).get("schedulerName") for clique in cliques)
+        users[next(filter(None, named), default)].append(title(pcs))
+
+    for profile in config.scheduler.profiles:
+        name, sets = profile.name, users.pop(profile.name, [])
+        problem = _backend_problem(patient, config, name)
+        if not problem:
+            yield Finding("ok", f"{name} is enabled, and used by {output.count(len(sets), 'set')}")
+        elif sets or name == default:
+            why = f"is used by {some(sets)}" if sets else "is the default"
+            yield Finding("failed", f"{name} {why}, but {problem}", f"install {_RELEASES[name][0]}")
+        else:
+            yield Finding("ok", f"{name} is enabled and unused; {problem}")
+    for name, sets in users.items():
+        remedy = "add it to config.scheduler.profiles, or change the sets' schedulerName"
+        yield Finding("failed", f"{name} is used by {some(sets)}, but is not enabled", remedy)
+    if config.network.auto_mnnvl_enabled and (problem := _crd_problem(patient, kinds.COMPUTE_DOMAIN)):
+        remedy = "install NVIDIA's DRA driver for GPUs, or switch it off"
+        yield Finding("failed", f"network.autoMNNVLEnabled is on, but {problem}", remedy)
+    yield from _unseen_pods(patient)
+
+
+def _backend_problem(patient: Patient, config: OperatorConfiguration, name: str) -> str:
+    backend = BACKENDS[name]
+    if backend.pod_groups and (problem := _crd_problem(patient, backend.pod_groups, _RELEASES[name][1])):
+        return problem
+    if backend.topologies and config.topology_aware_scheduling.enabled:
+        return _crd_problem(patient, backend.topologies.resource)
+    return ""
+
+
+def _crd_problem(patient: Patient, resource: APIResource, field: tuple[str, ...] = ()) -> str:
+    name, version = f"{resource.plural}.{resource.group}", resource.api_version.rpartition("/")[2]
+    live = get(patient.client, kinds.CRD, name) or {}
+    if not crds.is_established(live):
+        return f"the CRD {name} is not installed"
+    served = {each["name"]: each for each in live["spec"]["versions"] if each["served"]}
+    if version not in served:
+        return f"the CRD {name} does not serve {version}"
+    schema = served[version]["schema"]["openAPIV3Schema"]
+    for step in ("spec", *field):
+        if schema.get("x-kubernetes-preserve-unknown-fields"):
+            break
+        schema = schema.get("items", schema).get("properties", {}).get(step)
+        if schema is None:
+            return f"the CRD {name} lacks the field {'.'.join(('spec', *field))}"
+    return ""
+
+
+def _unseen_pods(patient: Patient) -> Iterator[Finding]:
+    """A scheduler has no fixed address, but one that runs either places a pod or says why it cannot."""
+    unseen: dict[str, list[str]] = defaultdict(list)
+    ours = f"{labels.MANAGED_BY}={labels.OPERATOR}"
+    for pod in list_all(patient.client, kinds.POD, ours, fields="spec.nodeName=,status.phase=Pending") or ():
+        age = time.time() - datetime.fromisoformat(pod["metadata"]["creationTimestamp"]).timestamp()
+        if age > _UNSEEN_SECONDS and not pod["spec"].get("schedulingGates") and not _has_verdict(pod):
+            unseen[pod["spec"]["schedulerName"]].append(title(pod))
+    for name, pods in unseen.items():
+        yield Finding("warning", f"{name} has said nothing about the pods {some(pods)}", "check that it runs")
+
+
+def _has_verdict(pod: Object) -> bool:
+    conditions = pod["status"].get("conditions") or ()
+    return any(c["type"] == "PodScheduled" and c.get("reason") != "SchedulingGated" for c in conditions)
+
+
+def check_metrics(patient: Patient) -> Iterator[Finding]:
+    needs: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for hpa in list_all(patient.client, kinds.HPA) or ():
+        if hpa["spec"]["scaleTargetRef"].get("apiVersion", "").startswith("grove.io/"):
+            types = [metric["type"] for metric in hpa["spec"].get("metrics") or ()] or ["Resource"]
+            for source in {_METRIC_SOURCES.get(each, _METRICS_SERVER) for each in types}:
+                needs[source].append(title(hpa))
+    if not needs:
+        yield Finding("ok", "no autoscaler targets Grove, so none are needed")
+    for (group, provider), autoscalers in sorted(needs.items()):
+        if _answers(patient, group):
+            yield Finding("ok", f"{group} answers, for {output.count(len(autoscalers), 'autoscaler')}")
+            continue
+        text = f"{group} does not answer, so nothing is scaled by {some(autoscalers)}"
+        if patient.sandbox:
+            yield Finding("warning", text, "the sandbox has no metrics: use `kubectl scale`")
+        else:
+            yield Finding("failed", text, f"install or repair {provider}: see `kubectl get apiservices`")
+
+
+def _answers(patient: Patient, group: str) -> bool:
+    try:
+        # The group is listed for as long as it is registered. Only a version is answered by its server.
+        version = patient.client.request("GET", f"/apis/{group}")["preferredVersion"]["groupVersion"]
+        patient.client.request("GET", f"/apis/{version}")
+    except ForbiddenError:
+        raise
+    except ApiError:
+        return False
+    return True
+
+
+def check_topologies(patient: Patient) -> Iterator[Finding]:
+    found = list_all(patient.client, _OLD_TOPOLOGY)
+    delete = "`kubectl delete crd clustertopologies.grove.io`"
+    if found is None:
+        yield Finding("ok", "no ClusterTopology is left over")
+    elif found:
+        text = f"this release reads ClusterTopologyBindings, not the ClusterTopology {some([*map(title, found)])}"
+        yield Finding("warning", text, f"convert with `grove migrate topology`, then run {delete}")
+    else:
+        yield Finding("warning", "the CRD of ClusterTopology is left over, with no objects", f"run {delete}")

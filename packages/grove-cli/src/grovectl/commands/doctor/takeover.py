@@ -1,0 +1,100 @@
+"""What this release would change if it took the cluster over now."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from grove_api import kinds
+from grove_operator import crds
+from grove_operator.preview import Change, preview
+from grovectl import output
+from grovectl.commands.doctor.findings import Finding
+from grovectl.commands.doctor.patient import Patient
+from grovectl.installation import (
+    VALIDATING,
+    Object,
+    get,
+    leftover_webhook,
+    list_all,
+    some,
+    title,
+    webhooks_of_0_2,
+)
+
+_LINES_OF_A_SORT = 8
+
+
+def check_webhooks(patient: Patient) -> Iterator[Finding]:
+    configurations = webhooks_of_0_2(patient.client)
+    if not configurations:
+        yield Finding("ok", "no webhook configuration would be left without a server")
+    for found in configurations:
+        text, remedy = leftover_webhook(found)
+        if not patient.runs_go:
+            yield Finding("failed", text, remedy)
+        elif _helm_removes(found, patient.deployment or {}):
+            yield Finding("ok", f"Helm would delete the {VALIDATING.kind} {title(found)}")
+        else:
+            yield Finding("warning", f"Helm would not delete this: {text}", f"after the upgrade, {remedy}")
+
+
+def _helm_removes(found: Object, operator: Object) -> bool:
+    its, operators = (each["metadata"].get("annotations") or {} for each in (found, operator))
+    owner = ("meta.helm.sh/release-name", "meta.helm.sh/release-namespace")
+    return its.get("helm.sh/resource-policy") != "keep" and all(
+        key in its and its[key] == operators.get(key) for key in owner
+    )
+
+
+def check_installer(patient: Patient) -> Iterator[Finding]:
+    for crd in crds.all_crds():
+        name = crd["metadata"]["name"]
+        live = get(patient.client, kinds.CRD, name)
+        if not live:
+            yield Finding("ok", f"would create {name}")
+        elif problem := crds.why_outdated(crd, live):
+            yield Finding("ok", f"would replace: {problem}")
+        else:
+            yield Finding("ok", f"{name} has every field already")
+
+
+def check_workloads(patient: Patient) -> Iterator[Finding]:
+    if patient.config is None:
+        yield Finding(
+            "failed", "there is no operator whose configuration could be used", "pass --config FILE"
+        )
+        return
+    yield from summarise(preview(patient.config, partial(list_all, patient.client), time.time()))
+
+
+def summarise(changes: Mapping[tuple[str, str], Sequence[Change]]) -> Iterator[Finding]:
+    """A line for each sort of change, however many sets and objects have it. What takes pods comes first."""
+    taking: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    notes: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    writes: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    for (namespace, _), of_set in sorted(changes.items()):
+        # Several parts of the plan may want the same write.
+        for change in dict.fromkeys(of_set):
+            sort = taking if change.takes_pods else notes if change.verb == "note" else writes
+            sort[change.verb, change.kind, change.detail].append(f"{namespace}/{change.name}")
+
+    if not taking:
+        yield Finding("ok", f"no pod of {output.count(len(changes), 'set')} would be deleted or replaced")
+    settle = "let updates, scaling and recovery finish, and look again before upgrading"
+    yield from _lines(taking, Finding("warning", "takes pods: ", settle))
+    yield from _lines(notes, Finding("warning", "", "look at these before upgrading"))
+    yield from _lines(writes, Finding("ok", ""))
+
+
+def _lines(groups: Mapping[tuple[str, str, str], list[str]], form: Finding) -> Iterator[Finding]:
+    ordered = sorted(groups.items(), key=lambda group: -len(group[1]))
+    texts = []
+    for (verb, kind, detail), names in ordered[:_LINES_OF_A_SORT]:
+        what = f"{output.count(len(names), kind)} ({some(names, 2)})"
+        texts.append(("" if verb == "note" else f"would {verb} ") + what + (detail and f": {detail}"))
+    if rest := ordered[_LINES_OF_A_SORT:]:
+        kinds = sorted({kind for (_, kind, _), _ in rest})
+        texts.append(f"and {sum(len(names) for _, names in rest)} more, of {', '.join(kinds)}")
+    for number, text in enumerate(texts, 1):
+        yield Finding(form.level, form.text + text, form.remedy if number == len(texts) else "")

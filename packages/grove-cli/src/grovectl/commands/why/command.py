@@ -1,0 +1,20 @@
+"""The command, from a name to the answer."""
+
+from pathlib import Path
+
+from grovectl import installation, structured, target
+from grovectl.commands.why import names, report, trace
+from grovectl.commands.why.case import Case
+from grovectl.commands.why.reader import Reader
+
+
+def why(name: str, *, form: str, namespace: str | None, context: str | None, kubeconfig: Path | None) -> None:
+    client = target.connect(kubeconfig, context)
+    reader, namespace = Reader(client), namespace or client.namespace
+    subject = names.resolve(reader, namespace, name)
+    case = Case(reader, namespace, subject, installation.sandbox_behind(client, kubeconfig))
+    explanations = trace.explain(case)
+    if form == "text":
+        report.print_text(case, explanations)
+    else:
+        structured.print_data(report.as_data(case, explanations), form)
