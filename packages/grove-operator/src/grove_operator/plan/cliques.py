@@ -8,6 +8,7 @@ from grove_operator.plan.children import Wanted, converge, everything, identity,
 from grove_operator.plan.gang_map import IN_BASE, IN_SCALED
 from grove_operator.plan.health import health_of
 from grove_operator.plan.layout import Clique, Replica
+from grove_operator.plan.limits import not_created
 from grove_operator.plan.nvlink import pod_spec_of
 from grove_operator.plan.records import Object
 from grove_operator.plan.recreation import delete_doomed
@@ -26,6 +27,8 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
         cause = Cause(clique.group.live, "ERR_CREATE_PODCLIQUES", event)
     else:
         return None
+    if clique.live is None and clique.refusal:
+        return not_created(kinds.CLIQUE, clique.name, cause.subject, clique.refusal)
     wanted = Wanted(
         resource=kinds.CLIQUE,
         name=clique.name,

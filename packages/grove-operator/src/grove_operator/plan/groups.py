@@ -10,6 +10,7 @@ from grove_operator.plan.children import Wanted, converge, everything, identity
 from grove_operator.plan.claims import plan_claims, plan_surplus_claims
 from grove_operator.plan.indices import replica_indices
 from grove_operator.plan.layout import Group, Replica
+from grove_operator.plan.limits import not_created
 from grove_operator.plan.records import Object
 from grove_operator.plan.sizes import apply_size, scale_in_awaits_status
 from grove_operator.plan.snapshot import PLACE
@@ -58,6 +59,9 @@ def _scaled_names(group: str, minimum: int, size: int) -> frozenset[str]:
 
 
 def _converge(plan: Plan, replica: Replica, group: Group) -> None:
+    if group.live is None and group.refusal:
+        plan.add(not_created(kinds.GROUP, group.name, replica.owner, group.refusal))
+        return
     template = group.template
     inherited = {key: value for key, value in replica.owner.annotations.items() if key == labels.MNNVL_GROUP}
     wanted = Wanted(

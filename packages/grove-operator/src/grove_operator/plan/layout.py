@@ -121,12 +121,12 @@ class Replica:
         self.covers: dict[str, Any] = {}
         """Likewise for `disruption_budgets`."""
         self._is_suspended = owner.is_suspended
-        self._limiter = Limiter(snapshot, owner, template)
+        self.limiter = Limiter(snapshot, owner, template)
         self.groups: dict[str, Group] = {}
         for key, group in template.groups.items():
             name = names.group(owner.name, index, key)
             live = snapshot.child(kinds.GROUP, owner, name)
-            self.groups[key] = Group(name, group, live, *self._limiter.of_group(group, live))
+            self.groups[key] = Group(name, group, live, *self.limiter.of_group(group, live))
 
     def standalones(self) -> list[Clique]:
         cliques = []
@@ -161,7 +161,7 @@ class Replica:
             slot, gang_pods = IN_SCALED, group.template.replica_footprint.pods
         live = self.snapshot.child(kinds.CLIQUE, parent, name)
         actual = live.labels.get(labels.POD_GANG, gang) if live and self.gang_map else gang
-        size, refusal = self._limiter.of_clique(template, live, actual, gang_pods)
+        size, refusal = self.limiter.of_clique(template, live, actual, gang_pods)
         clique = Clique(name, template, live, size, size, refusal, self.index, gang, slot, group, index)
         of_group = parent.recreations.get(str(index)) if group and parent else None
         if of_group or self.recreation:
@@ -297,3 +297,4 @@ def _cover(clique: Clique, recreations: tuple[Json, ...]) -> None:
         retained = (entry.get("sizes") or {}).get(clique.name)
         if retained and (template.autoscaling or retained["templateReplicas"] == template.replicas):
             clique.size = clique.kept_size = retained["replicas"]
+            clique.refusal = ""

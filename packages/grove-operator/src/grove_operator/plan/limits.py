@@ -9,10 +9,17 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from grove_api import kinds, labels
+from grove_api.configuration import Limits
+from grove_api.kube.resource import APIResource
 from grove_api.limits import Footprint, clique_footprint, excess, gang_capacity
+from grove_operator.plan.actions import Blocked, Cause
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.snapshot import GANG, OWNER, SET, Snapshot
 from grove_operator.plan.template import CliqueTemplate, GroupTemplate, Template
+
+LIMIT_EXCEEDED = "ERR_LIMIT_EXCEEDED"
+_DEFAULT_LIMITS = Limits()
+_REMEDY = "make the template smaller, or raise that limit in the operator's configuration"
 
 
 class Size(NamedTuple):
@@ -37,11 +44,12 @@ class Limiter:
     def __init__(self, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> None:
         self._snapshot, self._owner, self._template = snapshot, owner, template
         self._limits = snapshot.config.limits
-        self._template_excess = excess(template.footprint, self._limits) or self._gang_excess(
-            template.base_gang_pods
-        )
-        if len(template.cliques) > self._limits.cliques_per_template:
-            self._template_excess = f"limits.cliquesPerTemplate is {self._limits.cliques_per_template}"
+        self._template_excess = _template_excess(template, self._limits, owner.namespace)
+        # A limit that was lowered after the template was admitted must not stop a running replica from getting its
+        # parts back. So the template's own sizes are refused there only if the default limits forbid them too.
+        is_doubted = self._template_excess and _template_excess(template, _DEFAULT_LIMITS, owner.namespace)
+        self.why_unbuildable = f"{self._template_excess}; {_REMEDY}" if is_doubted else ""
+        """Why no missing clique or group can be created. Empty if they can."""
 
     def of_set(self, live_replicas: int) -> Size:
         owner = self._owner
@@ -56,7 +64,8 @@ class Limiter:
         growth = template.replica_footprint * (live.replicas - _counted(template, live))
         members = self._snapshot.children(kinds.CLIQUE, live)
         held = max([self._granted(template, live), *(member.index + 1 for member in members)])
-        return _refuse(live, held, self._set_excess(growth))
+        why = self._set_excess(growth) or self._gang_excess(template.replica_footprint.pods)
+        return _refuse(live, held, why)
 
     def of_clique(self, template: CliqueTemplate, live: Object | None, gang: str, gang_pods: int) -> Size:
         """`gang_pods` is the size of its gang according to the template."""
@@ -71,22 +80,19 @@ class Limiter:
         return _refuse(live, max(self._granted(template, live), running), why)
 
     def _unquestioned(self, template: CliqueTemplate | GroupTemplate, live: Object | None) -> Size:
-        return Size(live.replicas if live else 0 if self._template_excess else template.replicas)
+        if live:
+            return Size(live.replicas)
+        return Size(0, self.why_unbuildable) if self.why_unbuildable else Size(template.replicas)
 
     def _granted(self, template: CliqueTemplate | GroupTemplate, live: Object) -> int:
         """The size that needs no check."""
         accepted: int | None = live.status.get("acceptedReplicas")
         if accepted is None and live.generation == 1 and labels.RECREATED_BY in live.annotations:
             return live.replicas  # We made it at a size that had been accepted before.
-        return accepted if accepted is not None else 0 if self._template_excess else template.replicas
+        return accepted if accepted is not None else 0 if self.why_unbuildable else template.replicas
 
     def _gang_excess(self, pods: int) -> str:
-        capacity = gang_capacity(self._limits, self._owner.namespace)
-        return (
-            f"a gang would have {pods} pods, and limits.podsPerGang allows {capacity}"
-            if pods > capacity
-            else ""
-        )
+        return _gang_excess(pods, self._limits, self._owner.namespace)
 
     def _set_excess(self, growth: Footprint) -> str:
         replicas = max(1, len(self._snapshot.objects[kinds.SERVICE].find(OWNER, self._owner.uid)))
@@ -104,6 +110,25 @@ class Limiter:
         for group in template.groups.values():
             total += group.replica_footprint * groups.growth(group)
         return total
+
+
+def _template_excess(template: Template, limits: Limits, namespace: str) -> str:
+    if len(template.cliques) > limits.cliques_per_template:
+        return f"limits.cliquesPerTemplate is {limits.cliques_per_template}"
+    return excess(template.footprint, limits) or _gang_excess(template.base_gang_pods, limits, namespace)
+
+
+def _gang_excess(pods: int, limits: Limits, namespace: str) -> str:
+    capacity = gang_capacity(limits, namespace)
+    return (
+        f"a gang would have {pods} pods, and limits.podsPerGang allows {capacity}" if pods > capacity else ""
+    )
+
+
+def not_created(resource: APIResource, name: str, parent: Object, refusal: str) -> Blocked:
+    """Reports a clique or group that stays missing. Created with no pods, it would pass for idle and available."""
+    description = f"{resource.kind} {name} is not created: {refusal}"
+    return Blocked(resource=resource, cause=Cause(parent, LIMIT_EXCEEDED), name=name, description=description)
 
 
 def _refuse(live: Object, held: int, why: str) -> Size:

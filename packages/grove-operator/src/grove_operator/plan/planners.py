@@ -6,7 +6,7 @@ from random import Random
 from grove_api import kinds
 from grove_operator.plan import finalizers, nvlink
 from grove_operator.plan.access import plan_access
-from grove_operator.plan.actions import Plan, Report
+from grove_operator.plan.actions import Blocked, Cause, Plan, Report
 from grove_operator.plan.admission.forming import forming_cliques, is_admitted
 from grove_operator.plan.admission.line import plan_admission
 from grove_operator.plan.adoption import adopt_children
@@ -19,6 +19,7 @@ from grove_operator.plan.gangs import cliques_of, plan_gangs, remove_surplus_gan
 from grove_operator.plan.gates import wake_scaled_gangs
 from grove_operator.plan.groups import plan_groups
 from grove_operator.plan.layout import Clique, Gang, Group, Replica
+from grove_operator.plan.limits import LIMIT_EXCEEDED
 from grove_operator.plan.records import Object, PodCliqueSet
 from grove_operator.plan.recovery import plan_recovery
 from grove_operator.plan.recreation import plan_recreations
@@ -122,6 +123,10 @@ def _plan_replica(
         wake_scaled_gangs(plan, replica, anchors)
     # Nothing is taken that could not be put back.
     can_rebuild = has_domains and scheduling_of(replica, sample).is_enabled
+    if why := replica.limiter.why_unbuildable:
+        cause, description = Cause(replica.owner, LIMIT_EXCEEDED), f"no replica is recreated: {why}"
+        plan.add(Blocked(resource=kinds.SET, cause=cause, name="template", description=description))
+        can_rebuild = False
     may_take = _plan_disruptions(plan, replica, revision if can_rebuild else None, now, random)
     return not (revision and plan_map(plan, replica, revision, now, may_take=may_take))
 

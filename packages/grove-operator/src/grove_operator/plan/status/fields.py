@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from grove_operator.plan.actions import Cause, Notice, Patch, Report
 from grove_operator.plan.children import merge_patch
+from grove_operator.plan.limits import LIMIT_EXCEEDED
 from grove_operator.plan.records import Object
 from grove_operator.plan.snapshot import Snapshot
 from grove_operator.plan.template import Json
@@ -40,7 +41,7 @@ def error(code: str, description: str, since: float) -> Json:
 
 
 def refusal_error(refusal: str, now: float) -> list[Json]:
-    return [error("ERR_LIMIT_EXCEEDED", refusal, now)] if refusal else []
+    return [error(LIMIT_EXCEEDED, refusal, now)] if refusal else []
 
 
 def own_errors(snapshot: Snapshot, record: Object) -> list[Json]:
