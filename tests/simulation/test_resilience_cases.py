@@ -1,5 +1,7 @@
 """Budgets and rank recovery where a wrong delete is near."""
 
+import pytest
+
 from grove_api import kinds, labels
 from grove_api.defaults import default_pod_clique_set
 from simulation.evictions import evict, selects
@@ -82,6 +84,20 @@ async def test_replicas_that_still_serve_are_recreated_within_the_budget():
     )
     await sim.settle()
     assert (min(seen), cliques(sim) & before) == (3, set())
+
+
+@pytest.mark.parametrize("minimum", [2, 3])
+async def test_a_budget_of_0_lets_only_a_replica_that_is_down_be_recreated(minimum):
+    sim = await running(minimum=minimum, disruptionBudget={"maxUnavailable": 0}, **RECREATE)
+    before = cliques(sim)
+    for index in range(4):
+        restart(sim, pods(sim, index)[0], recovers=minimum == 3)
+    await sim.restart()
+    await sim.settle()
+    assert cliques(sim) == before
+    restart(sim, pods(sim, 1)[1], recovers=False)
+    await sim.settle()
+    assert (len(cliques(sim) - before), available(sim)) == (1, 4)
 
 
 async def test_evictions_do_not_use_up_the_limit():

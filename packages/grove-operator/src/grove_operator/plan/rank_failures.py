@@ -53,6 +53,8 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
                 due[index] = failure
             else:
                 plan.again_at(moment)
+    if group.template.disruption_budget == 0:
+        due = {index: failure for index, failure in due.items() if not _is_ready(replica, group, index)}
     chosen = islice(affordable(replica, group, due), max(0, BATCH - len(live.recreations)))
     victims = {index: f"replica {index} of {live.name}" for index in chosen}
     entries, records = {}, {}
@@ -133,6 +135,7 @@ def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
         return False
     if (
         replica.snapshot.config.brakes.halt
+        or group.template.disruption_budget == 0
         or _is_at_limit(replica, group, index)
         or _is_mid_update(replica, group, index)
     ):
@@ -219,10 +222,14 @@ def _forgive(plan: Plan, replica: Replica, group: Group, live: Object, now: floa
         )
 
 
+def _is_ready(replica: Replica, group: Group, index: int) -> bool:
+    members = replica.members(group, index)
+    return all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members)
+
+
 def _sound_since(replica: Replica, group: Group, index: int) -> float:
     members = replica.members(group, index)
-    is_ready = all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members)
-    if not is_ready or _failure_of_replica(replica, group, index):
+    if not _is_ready(replica, group, index) or _failure_of_replica(replica, group, index):
         return math.inf
     return max(
         (pod.ready_since for m in members for pod in replica.pods_of(m) if pod.active), default=-math.inf
