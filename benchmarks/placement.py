@@ -9,11 +9,12 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from grove_operator.placement.fit import Placement, Shortfall, place
-from grove_operator.placement.nodes import Node
-from grove_operator.placement.requests import Level, Request
-from grove_operator.placement.room import Room
-from grove_operator.placement.tenants import Tenant, tenant_of
+from grove_operator.scheduling.cluster_snapshot import Room
+from grove_operator.scheduling.fit import Placement, place
+from grove_operator.scheduling.fit_errors import Shortfall
+from grove_operator.scheduling.nodes import Node
+from grove_operator.scheduling.pod_info import Tenant, tenant_of
+from grove_operator.scheduling.requests import Level, Request
 
 GPU = "nvidia.com/gpu"
 NODES = 5000

@@ -6,7 +6,7 @@ import re
 import pytest
 from prometheus_client import REGISTRY
 
-import grove_operator.controllers.metrics
+import grove_operator.controller.metrics
 import grove_operator.runtime.metrics  # noqa: F401 - importing registers the metrics.
 import grove_webhook._metrics
 

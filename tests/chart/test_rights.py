@@ -5,7 +5,7 @@ import pytest
 from grove_api import kinds
 from grove_api.configuration import parse_configuration
 from grove_api.kube.resource import APIResource
-from grove_operator.plan import watched
+from grove_operator.model import watched
 from grovectl.sandbox.install import definitions
 
 READ = {"get", "list", "watch"}

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from grove_operator.placement.nodes import Node
-from grove_operator.placement.requests import Level
-from grove_operator.placement.room import Room
-from grove_operator.placement.tenants import Tenant, tenant_of
+from grove_operator.scheduling.cluster_snapshot import Room
+from grove_operator.scheduling.nodes import Node
+from grove_operator.scheduling.pod_info import Tenant, tenant_of
+from grove_operator.scheduling.requests import Level
 
 GPU = "nvidia.com/gpu"
 HOSTNAME = "kubernetes.io/hostname"

@@ -1,7 +1,7 @@
 import pytest
 import structlog
 
-from grove_operator.plan.admission import containment
+from grove_operator.plan.gang_scheduling import containment
 
 
 @pytest.fixture(autouse=True, scope="package")

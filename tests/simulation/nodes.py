@@ -3,7 +3,7 @@
 from functools import partial
 
 from grove_api import kinds
-from grove_operator.plan import watched
+from grove_operator.model import watched
 from simulation.world import name
 
 GPU = "nvidia.com/gpu"

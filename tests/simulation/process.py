@@ -7,11 +7,11 @@ from random import Random
 import msgspec
 
 from grove_api import OperatorConfiguration
-from grove_operator.controllers.events import Recorder
-from grove_operator.controllers.reconciler import Reconciler
-from grove_operator.plan.capacity import Capacity
-from grove_operator.plan.decoding import decoder
-from grove_operator.plan.snapshot import Snapshot
+from grove_operator.controller.events import Recorder
+from grove_operator.controller.reconciler import Reconciler
+from grove_operator.model.capacity import Capacity
+from grove_operator.model.decoding import decoder
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.runtime.errors import RequestError, Unreachable
 from simulation.world import is_watched
 

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from grove_api import kinds
-from grove_operator.plan import watched
+from grove_operator.model import watched
 from simulation import nodes
 from simulation.admission import IN_A_RACK, bound, is_placed, submit
 from simulation.world import name, uid

@@ -3,8 +3,8 @@
 import pytest
 
 from grove_api import kinds
-from grove_operator.controllers import reconciler
-from grove_operator.plan.layout import Replica
+from grove_operator.controller import reconciler
+from grove_operator.plan.layout.replica import Replica
 from simulation import users
 from simulation.invariants import check_converged
 from simulation.run import Simulation

@@ -2,7 +2,7 @@ from prometheus_client import REGISTRY
 
 from grove_api import kinds
 from grove_api.configuration import parse_configuration
-from grove_operator.controllers.metrics import reporting
+from grove_operator.controller.metrics import reporting
 from harness.workloads import clique, group, pod_clique_set
 from simulation import users
 from simulation.run import Simulation

@@ -3,7 +3,7 @@
 import pytest
 
 from grove_api import OperatorConfiguration, kinds
-from grove_operator.plan.times import moment_of
+from grove_operator.model.times import moment_of
 from simulation import coherence, evictions, users
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation

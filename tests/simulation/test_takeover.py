@@ -3,8 +3,8 @@
 import pytest
 
 from grove_api import OperatorConfiguration, kinds, labels
-from grove_operator.plan import watched
-from grove_operator.preview import preview
+from grove_operator.dryrun.takeover_check import preview
+from grove_operator.model import watched
 from harness.workloads import clique, condition, group, pod_clique_set
 from simulation import users
 from simulation.invariants import Watchman, check_converged, check_silent

@@ -7,7 +7,7 @@ from itertools import count
 import msgspec
 
 from grove_api import kinds, labels
-from grove_operator.plan import watched
+from grove_operator.model import watched
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound
 
 NAMESPACE = "sim"

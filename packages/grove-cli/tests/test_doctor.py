@@ -7,7 +7,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from grove_operator.preview import Change
+from grove_operator.dryrun.takeover_check import Change
 from grovectl.commands.doctor import admission, takeover
 from grovectl.commands.doctor.findings import Finding, report
 from harness.waiting import eventually

@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from grove_api import kinds
-from grove_operator.controllers.events import Recorder
-from grove_operator.plan.actions import Cause, Create
-from grove_operator.plan.decoding import decoder
+from grove_operator.controller.events import Recorder
+from grove_operator.model.actions import Cause, Create
+from grove_operator.model.decoding import decoder
 
 
 class Sent(list):

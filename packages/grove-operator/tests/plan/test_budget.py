@@ -2,8 +2,8 @@
 
 import pytest
 
-from grove_operator.plan.rollout.budget import Part, Turn, next_step
-from grove_operator.plan.template import Pace
+from grove_operator.model.template import Pace
+from grove_operator.plan.policies.rolling_update.step import Part, Turn, next_step
 
 NOW = 1000.0
 SURGE = Pace(max_unavailable=0, max_surge=1)

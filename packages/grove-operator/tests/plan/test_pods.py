@@ -2,9 +2,9 @@ import math
 
 import pytest
 
-from grove_operator.plan.actions import BATCH
-from grove_operator.plan.pods import turnover
-from grove_operator.plan.records import Pod
+from grove_operator.model.actions import BATCH
+from grove_operator.model.records import Pod
+from grove_operator.plan.policies.pod_diff import turnover
 
 NOW = 10_000.0
 

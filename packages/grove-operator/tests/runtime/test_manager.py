@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from grove_api import kinds
-from grove_operator.controllers import manager
-from grove_operator.controllers.reconciler import Reconciler
-from grove_operator.plan import watched
+from grove_operator.controller import manager
+from grove_operator.controller.reconciler import Reconciler
+from grove_operator.model import watched
 from simulation.admission import CONFIG
 
 

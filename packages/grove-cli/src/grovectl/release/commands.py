@@ -13,7 +13,7 @@ import yaml
 from grove_api import ApiError, ForbiddenError, GroveClient, kinds, labels
 from grove_operator import crds
 from grove_operator.install_crds import InstallError, install_crds
-from grove_operator.plan.finalizers import FINALIZERS
+from grove_operator.plan.children.finalizers import FINALIZERS
 from grovectl import installation, output, target
 from grovectl.errors import CommandError
 from grovectl.installation import NAMESPACE, Object, is_go_operator, some, title

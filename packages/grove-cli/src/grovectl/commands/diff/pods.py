@@ -9,9 +9,9 @@ from urllib.parse import quote
 from grove_api import ForbiddenError, GroveClient, NotFoundError, OperatorConfiguration, kinds, labels
 from grove_api.configuration import Limits
 from grove_api.kube.resource import APIResource
-from grove_operator.forecast import Course, Forecast, forecast
-from grove_operator.outline import devices_of, outline
-from grove_operator.rehearsal import Unplannable, permissive_configuration
+from grove_operator.dryrun.diff import Course, Forecast, forecast
+from grove_operator.dryrun.fake_cluster import Unplannable, permissive_configuration
+from grove_operator.dryrun.render import devices_of, outline
 from grovectl import installation, output
 from grovectl.commands.render.printing import size
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from grove_api import kinds
 from grove_operator import crds
-from grove_operator.preview import Change, preview
+from grove_operator.dryrun.takeover_check import Change, preview
 from grovectl import output
 from grovectl.commands.doctor.findings import Finding
 from grovectl.commands.doctor.patient import Patient

@@ -8,8 +8,8 @@ from typing import Any
 
 import yaml
 
-from grove_operator.outline import Outline, objects_of, outline
-from grove_operator.rehearsal import Unplannable
+from grove_operator.dryrun.fake_cluster import Unplannable
+from grove_operator.dryrun.render import Outline, objects_of, outline
 from grovectl import output, structured
 from grovectl.commands.render.sets import Given
 from grovectl.errors import CommandError

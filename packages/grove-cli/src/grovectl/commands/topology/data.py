@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from grove_operator.placement.topology import Domain
+from grove_operator.scheduling.topology import Domain
 from grovectl.commands.topology.usage import Gang, Host, Usage, add_up
 from grovectl.output import natural
 from grovectl.workloads import Object

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from grove_operator.placement.amounts import spell
+from grove_operator.scheduling.amounts import spell
 from grovectl.commands.topology.branches import Branch, collapse, grow
 from grovectl.commands.topology.usage import Figures, Gang, Usage, add_up
 from grovectl.installation import some

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from msgspec.json import encode
 
 from grove_api import kinds, labels
-from grove_operator.placement.amounts import precedence
-from grove_operator.placement.nodes import Node, decode_node
-from grove_operator.placement.requests import Level
-from grove_operator.placement.room import Room
-from grove_operator.placement.topology import Domain
-from grove_operator.plan import watched
-from grove_operator.plan.decoding import decoder
+from grove_operator.model import watched
+from grove_operator.model.decoding import decoder
+from grove_operator.scheduling.amounts import precedence
+from grove_operator.scheduling.cluster_snapshot import Room
+from grove_operator.scheduling.nodes import Node, decode_node
+from grove_operator.scheduling.requests import Level
+from grove_operator.scheduling.topology import Domain
 from grovectl.installation import title
 from grovectl.output import natural
 from grovectl.workloads import Object, active, condition, label, name_of

@@ -1,15 +1,15 @@
 """What a set's status says of a Coherent update: its scope, and the step under way."""
 
-from grove_operator.plan.anchors import first_epoch
-from grove_operator.plan.indices import WantedReplicas
-from grove_operator.plan.membership import true_entries
-from grove_operator.plan.records import PodCliqueSet
-from grove_operator.plan.revisions import Revision
-from grove_operator.plan.rollout.cliques import is_old
-from grove_operator.plan.rollout.coherent import next_step
+from grove_operator.model.records import PodCliqueSet
+from grove_operator.model.template import Json
+from grove_operator.plan.children.podgangmap import true_entries
+from grove_operator.plan.layout.gangs import first_epoch
+from grove_operator.plan.layout.indices import WantedReplicas
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.policies.coherent_update.steps import next_step
+from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
 from grove_operator.plan.status.fields import Condition
 from grove_operator.plan.status.progress import hold_of
-from grove_operator.plan.template import Json
 
 _CLIQUES, _GROUPS, _IN_FLIGHT = (
     "inScopeStandalonePodCliques",

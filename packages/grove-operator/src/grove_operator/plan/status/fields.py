@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from grove_operator.plan.actions import Cause, Notice, Patch, Report
-from grove_operator.plan.children import merge_patch
-from grove_operator.plan.limits import LIMIT_EXCEEDED
-from grove_operator.plan.records import Object
-from grove_operator.plan.snapshot import Snapshot
-from grove_operator.plan.template import Json
-from grove_operator.plan.times import timestamp
+from grove_operator.model.actions import Cause, Notice, Patch, Report
+from grove_operator.model.records import Object
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import Json
+from grove_operator.model.times import timestamp
+from grove_operator.plan.children.converge import merge_patch
+from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
 
 STATUS_ERROR = "ERR_UPDATE_STATUS"
 _MOST_ERRORS = 5

@@ -2,15 +2,15 @@
 
 from typing import Any, NamedTuple
 
-from grove_operator.plan.layout import Replica
-from grove_operator.plan.records import Object, PodCliqueSet
-from grove_operator.plan.revisions import Revision
-from grove_operator.plan.rollout.budget import Step
-from grove_operator.plan.rollout.turns import selected_replica
-from grove_operator.plan.snapshot import Snapshot
+from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import Json, Pace
+from grove_operator.model.times import moment_of, timestamp
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.update_state import selected_replica
+from grove_operator.plan.policies.rolling_update.step import Step
 from grove_operator.plan.status.fields import Condition
-from grove_operator.plan.template import Json, Pace
-from grove_operator.plan.times import moment_of, timestamp
 
 UPDATING = "UpdateInProgress"
 STALLED = "ProgressDeadlineExceeded"

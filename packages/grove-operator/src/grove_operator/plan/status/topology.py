@@ -1,11 +1,11 @@
 """Whether a set's topology constraints are in force."""
 
-from grove_operator.plan import topology
-from grove_operator.plan.actions import Notice
-from grove_operator.plan.records import PodCliqueSet
-from grove_operator.plan.snapshot import Snapshot
+from grove_operator.model.actions import Notice
+from grove_operator.model.records import PodCliqueSet
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import Template
+from grove_operator.plan.layout import topology
 from grove_operator.plan.status.fields import Condition
-from grove_operator.plan.template import Template
 
 UNAVAILABLE = "TopologyLevelsUnavailable"
 

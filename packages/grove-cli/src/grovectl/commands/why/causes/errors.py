@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from grove_api import kinds
-from grove_operator.plan import brakes
-from grove_operator.plan.rank_failures import LIMIT_REACHED
+from grove_operator.plan.disruption import rate_limit
+from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.causes import claims
 from grovectl.commands.why.findings import Cause, Findings, Reason
@@ -28,10 +28,10 @@ _REFUSALS = {
     "is forbidden": (Reason.REFUSED, "change the template, or the rule that forbids it"),
 }
 BRAKES = {
-    brakes.HALTED: (Reason.HALTED, "have an administrator turn brakes.halt off, or mend the pods"),
-    brakes.RATE_LIMITED: (
+    rate_limit.HALTED: (Reason.HALTED, "have an administrator turn rate_limit.halt off, or mend the pods"),
+    rate_limit.RATE_LIMITED: (
         Reason.RATE_LIMITED,
-        "wait for its turn, or have an administrator raise brakes.maxTerminations",
+        "wait for its turn, or have an administrator raise rate_limit.maxTerminations",
     ),
 }
 _DECISIONS = BRAKES | {

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from grove_api import kinds, labels
-from grove_operator.plan.gang_map import ANCHOR, BASE, SCALED
+from grove_operator.plan.layout.gang_assignment import ANCHOR, BASE, SCALED
 from grovectl import workloads
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.findings import Cause, Findings, Lead, Reason

@@ -4,7 +4,7 @@ import time
 from datetime import datetime
 
 from grove_api import kinds, labels
-from grove_operator.plan.rank_failures import LIMIT_REACHED, back_off
+from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, back_off
 from grovectl import output
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.causes.errors import BRAKES

@@ -3,8 +3,8 @@
 import re
 
 from grove_api import labels
-from grove_operator import survey
-from grove_operator.placement.fit import Shortfall
+from grove_operator.dryrun import fit_check
+from grove_operator.scheduling.fit_errors import Shortfall
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.causes import gates
 from grovectl.commands.why.findings import Cause, Findings, Reason
@@ -44,5 +44,5 @@ def find(case: Case, thing: Thing) -> Findings:
 def _shortfalls(case: Case) -> dict[str, Shortfall]:
     if case.subject.set_name:
         with case.reader.checking("whether there is room"):
-            return survey.shortfalls(case.reader.fetch, case.namespace, case.subject.set_name)
+            return fit_check.shortfalls(case.reader.fetch, case.namespace, case.subject.set_name)
     return {}

@@ -1,0 +1,120 @@
+"""Metrics about workloads. Only the leader has them, and none has a label for a pod or a set."""
+
+from collections import Counter as Tally
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from prometheus_client import Counter, Gauge, Histogram
+
+from grove_api import kinds
+from grove_operator.model.actions import Action, Patch
+from grove_operator.model.records import Object
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.plan.disruption import rate_limit
+from grove_operator.plan.policies.gang_termination import TERMINATED
+from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, RECOVERED
+from grove_operator.plan.status import progress
+
+_BUCKETS = (1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 14400)
+
+CRDS_OUTDATED = Gauge(
+    "grove_crds_outdated", "1 while the operator writes nothing because the CRDs are too old."
+)
+_GANGS = Gauge("grove_gangs", "PodGangs, by phase.", ["state"])
+_ROLLOUTS = Gauge("grove_rollouts", "PodCliqueSets with an update under way.", ["state"])
+_SETS_WITH_ERRORS = Gauge("grove_sets_with_errors", "PodCliqueSets that have status.lastErrors.")
+_SUSPENDED = Gauge("grove_sets_suspended", "PodCliqueSets with spec.suspend.")
+_HALTED = Gauge("grove_brakes_halted", "1 while rate_limit.halt is on.")
+_HELD = Gauge("grove_terminations_held", "Set replicas and groups with a recreation that a brake holds back.")
+_AT_LIMIT = Gauge("grove_replicas_at_recovery_limit", "Group replicas that are left for inspection.")
+_RECOVERIES = Counter("grove_rank_recoveries_total", "Group replicas recreated by recovery.policy.")
+_FINISHED = Counter("grove_rollouts_finished_total", "Rolling updates of PodCliqueSets that have ended.")
+_TERMINATIONS = Counter("grove_gang_terminations_total", "Replicas recreated by gang termination.", ["level"])
+_TIME_TO = {
+    field: Histogram(
+        f"grove_gang_time_to_{state}_seconds",
+        f"From a PodGang's creation until it is first {state}.",
+        buckets=_BUCKETS,
+    )
+    for field, state in (("lastScheduled", "scheduled"), ("lastReady", "ready"))
+}
+_ROLLOUT_STATES = {
+    "Progressing": "progressing",
+    progress.PAUSED.reason: "paused",
+    progress.HALTED.reason: "halted",
+    progress.STALLED: "stalled",
+}
+_LEVELS = {kinds.SET: _TERMINATIONS.labels("set"), kinds.GROUP: _TERMINATIONS.labels("group")}
+
+
+@contextmanager
+def reporting(snapshot: Snapshot) -> Iterator[None]:
+    """The gauges are counted when they are scraped, so they cost nothing otherwise."""
+
+    def gangs() -> Tally[str]:
+        return Tally(
+            str(gang.status.get("phase", "Pending")).lower() for gang in snapshot.objects[kinds.GANG]
+        )
+
+    def rollouts() -> Tally[str]:
+        return Tally(
+            _ROLLOUT_STATES.get(s.condition(progress.UPDATING).get("reason", ""), "") for s in snapshot.sets
+        )
+
+    def held() -> int:
+        scopes = (scope for failures in snapshot.failures.values() for scope in failures)
+        return sum(scope.code in (rate_limit.HALTED, rate_limit.RATE_LIMITED) for scope in scopes)
+
+    def at_limit() -> int:
+        errors = ((c, e) for c in snapshot.objects[kinds.CLIQUE] for e in c.status.get("lastErrors") or ())
+        return len(
+            {(clique.owner, clique.index) for clique, error in errors if error["code"] == LIMIT_REACHED}
+        )
+
+    counts: dict[Gauge, Callable[[], float]] = {
+        _SETS_WITH_ERRORS: lambda: sum(bool(owner.status.get("lastErrors")) for owner in snapshot.sets),
+        _SUSPENDED: lambda: sum(owner.is_suspended for owner in snapshot.sets),
+        _HALTED: lambda: snapshot.config.brakes.halt,
+        _HELD: held,
+        _AT_LIMIT: at_limit,
+    }
+    gauges = list(counts)
+    for gauge, count in counts.items():
+        gauge.set_function(count)
+    for family, tally, states in (
+        (_GANGS, gangs, ("pending", "starting", "running")),
+        (_ROLLOUTS, rollouts, tuple(_ROLLOUT_STATES.values())),
+    ):
+        for state in states:
+            gauges.append(gauge := family.labels(state))
+            gauge.set_function(lambda tally=tally, state=state: tally()[state])  # type: ignore[misc]
+    try:
+        yield
+    finally:
+        for gauge in gauges:
+            gauge.set_function(lambda: 0)
+
+
+def count_write(action: Action, now: float) -> None:
+    if (
+        not isinstance(action, Patch)
+        or action.subresource != "status"
+        or not isinstance(action.record, Object)
+    ):
+        return
+    before, change = action.record, action.body["status"]
+    if action.notice and action.notice.reason == TERMINATED:
+        _LEVELS[action.resource].inc(len(change["recreations"]))
+    if action.notice and action.notice.reason == RECOVERED:
+        _RECOVERIES.inc(len(change["recreations"]))
+    if (
+        action.resource is kinds.SET
+        and before.is_updating
+        and (change.get("updateProgress") or {}).get("updateEndedAt")
+    ):
+        _FINISHED.inc()
+    # An inherited gang has a status without `Scheduled`, and was placed long ago.
+    if action.resource is kinds.GANG and (not before.status or before.condition("Scheduled")):
+        for field, histogram in _TIME_TO.items():
+            if field in change and field not in before.status:
+                histogram.observe(max(0.0, now - before.created))

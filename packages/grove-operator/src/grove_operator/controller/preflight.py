@@ -1,0 +1,67 @@
+"""What must be in the cluster before the operator starts."""
+
+import asyncio
+from typing import Any
+
+import msgspec
+import structlog
+
+from grove_api import OperatorConfiguration, kinds
+from grove_api.kube.resource import APIResource
+from grove_operator import crds
+from grove_operator.controller.metrics import CRDS_OUTDATED
+from grove_operator.runtime.client import Client
+from grove_operator.runtime.errors import NotFound, RequestError
+
+_log = structlog.get_logger()
+
+_RECHECK_SECONDS = 2
+
+
+class PreflightError(Exception):
+    pass
+
+
+async def check_nvlink(client: Client, config: OperatorConfiguration) -> None:
+    if not config.network.auto_mnnvl_enabled:
+        return
+    crd = f"{kinds.COMPUTE_DOMAIN.plural}.{kinds.COMPUTE_DOMAIN.group}"
+    try:
+        discovery = msgspec.json.decode(
+            await client.list_page(APIResource(kinds.COMPUTE_DOMAIN.api_version, "", ""), {})
+        )
+    except NotFound:
+        discovery = {}
+    except RequestError as error:
+        raise PreflightError(
+            f"cannot find out whether the CRD {crd} is installed: {error.message}"
+        ) from error
+    if all(resource["name"] != kinds.COMPUTE_DOMAIN.plural for resource in discovery.get("resources") or ()):
+        raise PreflightError(
+            f"network.autoMNNVLEnabled needs the CRD {crd}: install NVIDIA's DRA driver for GPUs, or switch it off"
+        )
+
+
+async def wait_for_crds(client: Client) -> None:
+    """An old schema would prune the facts that keep pods from being deleted twice, so nothing starts without ours."""
+    reported = ""
+    for wanted in crds.all_crds():
+        while problem := await _crd_problem(client, wanted):
+            CRDS_OUTDATED.set(1)
+            if problem != reported:
+                _log.error("cannot start to write, will keep trying", problem=problem)
+                reported = problem
+            await asyncio.sleep(_RECHECK_SECONDS)
+    CRDS_OUTDATED.set(0)
+
+
+async def _crd_problem(client: Client, wanted: dict[str, Any]) -> str:
+    name = wanted["metadata"]["name"]
+    try:
+        live = msgspec.json.decode(await client.get(kinds.CRD, "", name))
+    except NotFound:
+        live = {}
+    except RequestError as error:
+        return f"cannot read the CRD {name}: {error.message}"
+    problem = crds.why_outdated(wanted, live)
+    return problem and f"{problem}; {crds.REMEDY}"

@@ -1,0 +1,1 @@
+"""Runs the plan without a cluster, for the CLI."""

@@ -1,0 +1,59 @@
+"""What every object has."""
+
+from datetime import datetime
+from sys import intern
+
+from msgspec import Struct
+
+from grove_api import labels
+from grove_api.kube.resource import APIResource
+from grove_operator.model import watched
+from grove_operator.model.template import Json
+
+
+class Wire(Struct, rename="camel", gc=False):
+    pass
+
+
+class _Owner(Wire):
+    kind: str
+    name: str
+    uid: str
+    controller: bool = False
+
+
+class Metadata(Wire):
+    name: str
+    uid: str
+    resource_version: str
+    namespace: str = ""
+    generation: int = 0
+    creation_timestamp: datetime | None = None
+    deletion_timestamp: datetime | None = None
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    finalizers: tuple[str, ...] = ()
+    owner_references: tuple[_Owner, ...] = ()
+
+
+def identity_of(resource: APIResource, metadata: Metadata) -> Json:
+    owner = next((owner for owner in metadata.owner_references if owner.controller), None)
+    return {
+        "namespace": intern(metadata.namespace),
+        "name": metadata.name,
+        "uid": metadata.uid,
+        "version": int(metadata.resource_version),
+        "terminating": metadata.deletion_timestamp is not None,
+        "is_watched": resource in watched.WATCHED_WHOLE
+        or metadata.labels.get(labels.MANAGED_BY) == labels.OPERATOR,
+        "owner": intern(owner.uid) if owner else "",
+        "owner_name": intern(owner.name) if owner else "",
+    }
+
+
+def number(text: str, default: int = -1) -> int:
+    return int(text) if len(text) < 11 and text.isascii() and text.isdigit() else default
+
+
+def seconds(moment: datetime | None) -> float:
+    return moment.timestamp() if moment else 0.0

@@ -1,0 +1,88 @@
+"""Everything but pods and nodes."""
+
+from sys import intern
+from typing import Any
+from weakref import WeakValueDictionary
+
+import msgspec
+from msgspec import Raw
+
+from grove_api import kinds
+from grove_api.kube.resource import APIResource
+from grove_operator.model import watched
+from grove_operator.model.decoding.metadata import Metadata, identity_of, number, seconds
+from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.template import Json, Template, TemplateError, read_template
+
+
+class _SharedJson(dict[str, Any]):
+    """A dictionary that can be held weakly."""
+
+
+_decode_metadata = msgspec.json.Decoder(Metadata).decode
+_split = msgspec.json.Decoder(dict[str, Raw]).decode
+_parse = msgspec.json.decode
+
+
+_KEPT_FIELDS = ("spec", "rules", "subjects", "automountServiceAccountToken", "revision")
+
+# Thousands of cliques have one pod spec, and a set's every status change brings its template again.
+_pod_specs: WeakValueDictionary[bytes, _SharedJson] = WeakValueDictionary()
+_templates: WeakValueDictionary[bytes, Template] = WeakValueDictionary()
+
+
+def _common(resource: APIResource, parts: dict[str, Raw]) -> Json:
+    metadata = _decode_metadata(parts["metadata"])
+    identity = identity_of(resource, metadata)
+    # Labels can be edited and names cannot, so an object's place is read from its name.
+    prefix = identity["owner_name"] + "-"
+    index = number(metadata.name[len(prefix) :].partition("-")[0]) if metadata.name.startswith(prefix) else -1
+    has_status = (resource in watched.WITH_OUR_STATUS or resource is kinds.PDB) and "status" in parts
+    return identity | {
+        "index": index,
+        "resource": resource,
+        "generation": metadata.generation,
+        "created": seconds(metadata.creation_timestamp),
+        "labels": {intern(key): intern(value) for key, value in metadata.labels.items()},
+        "annotations": metadata.annotations,
+        "finalizers": metadata.finalizers,
+        "owner_kind": next((intern(o.kind) for o in metadata.owner_references if o.controller), ""),
+        "finalizing": identity["terminating"],
+        "status": (_parse(parts["status"]) or {}) if has_status else {},
+    }
+
+
+def decode_object(resource: APIResource, data: bytes | Raw) -> Object:
+    parts = _split(data)
+    if resource is kinds.CLIQUE:
+        spec = _split(parts["spec"]).items()
+        fields: Json = {"spec": {k: _shared(raw) if k == "podSpec" else _parse(raw) for k, raw in spec}}
+    elif resource is kinds.CLAIM:
+        fields = {}
+    elif resource is kinds.SECRET:
+        fields = {"hasToken": bool((_parse(parts.get("data", b"{}")) or {}).get("token"))}
+    else:
+        fields = {key: _parse(parts[key]) for key in _KEPT_FIELDS if key in parts}
+    return Object(**_common(resource, parts), fields=fields)
+
+
+def _shared(raw: Raw) -> Json:
+    key = bytes(raw)
+    value = _pod_specs.get(key)
+    if value is None:
+        value = _pod_specs[key] = _SharedJson(_parse(key))
+    return value
+
+
+def decode_set(data: bytes | Raw) -> PodCliqueSet:
+    parts = _split(data)
+    spec = _split(parts.get("spec", b"{}"))
+    key = bytes(spec.pop("template", b"{}"))
+    template, problem = _templates.get(key), ""
+    if template is None:
+        try:
+            template = _templates[key] = read_template(_parse(key))
+        except TemplateError as error:
+            problem = str(error)
+    fields = {"spec": {name: _parse(raw) for name, raw in spec.items()}}
+    return PodCliqueSet(**_common(kinds.SET, parts), fields=fields, template=template, problem=problem)

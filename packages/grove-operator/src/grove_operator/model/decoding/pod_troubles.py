@@ -1,0 +1,75 @@
+"""What keeps a pod from being Ready."""
+
+from grove_api import labels
+from grove_operator.model.decoding.metadata import number, seconds
+from grove_operator.model.decoding.pod_fields import Condition, Container, PodSpec, PodStatus
+from grove_operator.model.records import WAITER
+
+
+def awaited_cliques(spec: PodSpec, status: PodStatus) -> tuple[tuple[str, int], ...]:
+    if (
+        status.phase not in ("", "Pending")
+        or not spec.init_containers
+        or spec.init_containers[-1].name != WAITER
+    ):
+        return ()
+    if any(c.name == WAITER and c.ready for c in status.init_container_statuses):
+        return ()
+    pairs = (arg.removeprefix("--podcliques=").rpartition(":") for arg in spec.init_containers[-1].args)
+    return tuple((name, number(count, 0)) for name, _, count in pairs)
+
+
+def start_order_trouble(spec: PodSpec, awaits: tuple[tuple[str, int], ...]) -> str:
+    names = [name for name, _ in awaits[:3]]
+    return f"starts only after {', '.join(names)}" if names and spec.node_name else ""
+
+
+def refusal_of(status: PodStatus) -> Condition | None:
+    return next(
+        (c for c in status.conditions if c.type == "PodScheduled" and c.reason == "Unschedulable"), None
+    )
+
+
+def _last_exit(container: Container) -> int:
+    return (
+        container.last_state.terminated.exit_code
+        if container.last_state and container.last_state.terminated
+        else 0
+    )
+
+
+def last_end(container: Container) -> float:
+    ending = container.last_state and container.last_state.terminated
+    return seconds(ending.finished_at) if ending else 0.0
+
+
+def has_failed(status: PodStatus) -> bool:
+    crashed = any(map(_last_exit, status.init_container_statuses + status.container_statuses))
+    return crashed or any(
+        container.started and not container.ready for container in status.container_statuses
+    )
+
+
+def trouble_of(spec: PodSpec, status: PodStatus) -> str:
+    """Worded so that it stays the same while a kubelet retries: each change costs a status write."""
+    if status.phase in ("Failed", "Succeeded"):
+        return f"ended ({status.reason or status.phase}) and is replaced after a back-off; see its logs"
+    if foreign := [gate.name for gate in spec.scheduling_gates if gate.name != labels.SCHEDULING_GATE]:
+        return f"waits for the controller of the scheduling gate {foreign[0]} to lift it"
+    if refusal := refusal_of(status):
+        return f"fits no node ({refusal.message[:500].rstrip('.')}); add room or relax its requirements"
+    containers = status.init_container_statuses + status.container_statuses
+    return next(filter(None, map(_container_trouble, containers)), "")
+
+
+def _container_trouble(container: Container) -> str:
+    waiting = container.state.waiting if container.state else None
+    if container.ready:
+        return ""
+    if waiting and "Image" in waiting.reason:
+        return f"cannot pull {container.image}; check the image name and the pull secrets"
+    if code := _last_exit(container):
+        return f"has a container, {container.name}, that exited with code {code}; see its logs"
+    if waiting and waiting.reason.endswith("Error"):
+        return f"cannot start its container {container.name} ({waiting.message[:500]})"
+    return ""

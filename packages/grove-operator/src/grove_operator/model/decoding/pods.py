@@ -1,0 +1,113 @@
+"""Our own pods, and for gang admission those of others."""
+
+import math
+from sys import intern
+
+import msgspec
+from msgspec import Raw
+
+from grove_api import kinds, labels
+from grove_operator.backends import BACKENDS
+from grove_operator.model.decoding.metadata import Metadata, identity_of, number, seconds
+from grove_operator.model.decoding.pod_fields import StoredPod
+from grove_operator.model.decoding.pod_troubles import (
+    awaited_cliques,
+    has_failed,
+    last_end,
+    refusal_of,
+    start_order_trouble,
+    trouble_of,
+)
+from grove_operator.model.records import OLD_TOKEN_SUFFIX, OtherPod, Pod, Seat
+from grove_operator.model.times import moment_of
+from grove_operator.scheduling.pod_info import decode_tenant
+
+_parse = msgspec.json.Decoder(StoredPod).decode
+_GROUP_ANNOTATIONS = [backend.group_annotation for backend in BACKENDS.values() if backend.group_annotation]
+
+
+def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
+    pod = _parse(data)
+    metadata, spec, status = pod.metadata, pod.spec, pod.status
+    readiness = next((c for c in status.conditions if c.type == "Ready" and c.status == "True"), None)
+    ready, awaits = readiness is not None, awaited_cliques(spec, status)
+    claims = tuple(
+        intern(c.resource_claim_name or c.resource_claim_template_name) for c in spec.resource_claims
+    )
+    mounts_old_token = any(v.secret and v.secret.secret_name.endswith(OLD_TOKEN_SUFFIX) for v in spec.volumes)
+    held = any(gate.name == labels.SCHEDULING_GATE for gate in spec.scheduling_gates)
+    reserved = "" if held else metadata.annotations.get(labels.RESERVED_NODE, "")
+    restarted = [c for c in status.container_statuses + status.init_container_statuses if c.restart_count]
+    return Pod(
+        **identity_of(kinds.POD, metadata),
+        index=number(spec.hostname.rpartition("-")[2]),
+        created=seconds(metadata.creation_timestamp),
+        gone_at=seconds(metadata.deletion_timestamp) or math.inf,
+        clique=intern(metadata.labels.get(labels.CLIQUE, "")),
+        spare=labels.SPARE in metadata.labels,
+        gang=intern(metadata.labels.get(labels.POD_GANG, "")),
+        template_hash=intern(metadata.labels.get(labels.POD_TEMPLATE_HASH, "")),
+        group_index=number(metadata.labels.get(labels.GROUP_POD_INDEX, "")),
+        attempt=number(metadata.annotations.get(labels.ATTEMPT, ""), 0),
+        phase=intern(status.phase),
+        held=held,
+        has_foreign_gate=len(spec.scheduling_gates) > held,
+        is_steered=bool(reserved) and not spec.node_name,
+        seat=_seat(pod, data, reserved) if with_seat else None,
+        gated=bool(spec.scheduling_gates),
+        scheduled=bool(spec.node_name),
+        lacks_room=not spec.node_name and refusal_of(status) is not None,
+        ready=ready,
+        ready_since=seconds(readiness.last_transition_time) if readiness else 0.0,
+        restarts=sum([container.restart_count for container in restarted]),
+        restarted_at=max(map(last_end, restarted), default=0.0),
+        is_evicted=any(c.reason == "EvictionByEvictionAPI" for c in status.conditions),
+        is_uncounted=labels.UNCOUNTED in metadata.labels,
+        awaits=awaits,
+        unhealthy=not ready and has_failed(status),
+        trouble="" if ready else intern(trouble_of(spec, status) or start_order_trouble(spec, awaits)),
+        scheduler_group=intern(next(filter(None, map(metadata.annotations.get, _GROUP_ANNOTATIONS)), "")),
+        claims=claims,
+        mounts_old_token=mounts_old_token,
+        user_of=_place(metadata) if claims or mounts_old_token else None,
+    )
+
+
+def decode_other_pod(data: bytes | Raw) -> OtherPod:
+    pod = _parse(data)
+    metadata = pod.metadata
+    return OtherPod(
+        namespace=intern(metadata.namespace),
+        name=metadata.name,
+        uid=metadata.uid,
+        version=int(metadata.resource_version),
+        seat=_seat(pod, data, "") if _taken_node(pod, "") else None,
+    )
+
+
+def _taken_node(pod: StoredPod, reserved: str) -> str:
+    if pod.status.phase in ("Failed", "Succeeded"):
+        return ""
+    return intern(pod.spec.node_name or pod.status.nominated_node_name or reserved)
+
+
+def _seat(pod: StoredPod, data: bytes | Raw, reserved: str) -> Seat:
+    marks = pod.metadata.annotations if reserved else {}
+    try:
+        released_at = moment_of(marks[labels.RELEASED_AT]) if reserved else 0.0
+    except (KeyError, ValueError):
+        released_at = seconds(pod.metadata.creation_timestamp)
+    return Seat(
+        tenant=decode_tenant(data),
+        node=_taken_node(pod, reserved),
+        priority=pod.spec.priority,
+        is_nominated=bool(pod.status.nominated_node_name),
+        released_at=released_at,
+        release=intern(marks.get(labels.RELEASE, "")),
+    )
+
+
+def _place(metadata: Metadata) -> tuple[str, int]:
+    return intern(metadata.labels.get(labels.PART_OF, "")), number(
+        metadata.labels.get(labels.SET_REPLICA_INDEX, "")
+    )

@@ -1,0 +1,297 @@
+"""A PodCliqueSet's template, read once and ready for planning."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+
+import grove_api
+from grove_api import labels
+from grove_api.defaults import default_pod_clique_set
+from grove_api.durations import parse_duration
+from grove_api.limits import REPLICA_FOOTPRINT, Footprint, clique_footprint, pod_spec_bytes
+from grove_operator.model import digests, pod_environment
+from grove_operator.model.containers import containers_of, has_gpu
+
+Json = dict[str, Any]
+
+
+class TemplateError(Exception):
+    """The stored set cannot be planned. The text names the field."""
+
+
+class Pack(NamedTuple):
+    """A topology constraint's domains. Either may be empty."""
+
+    required: str
+    preferred: str
+
+
+class Share(NamedTuple):
+    """A `resourceSharing` entry."""
+
+    name: str
+    namespace: str
+    per_replica: bool
+    cliques: tuple[str, ...]
+    groups: tuple[str, ...]
+    inline: Json | None
+    """Its template, unless that is a ResourceClaimTemplate object."""
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """A `rollingUpdate`, with what its absent fields mean."""
+
+    max_unavailable: int = 1
+    max_surge: int = 0
+    min_ready_seconds: int = 0
+    progress_deadline: float | None = None
+
+
+class RankRecovery(NamedTuple):
+    """A `recovery` whose policy is RecreateReplica."""
+
+    limit: int | None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CliqueTemplate:
+    name: str
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    role_name: str
+    replicas: int
+    min_available: int
+    autoscaling: Json | None
+    pace: Pace
+    disruption_budget: int | None
+    pack: Pack | None
+    shares: tuple[Share, ...]
+    starts_after: tuple[str, ...]
+    """Names in the template, whichever startup type gave them."""
+    pod_spec: Json
+    """As its PodCliques have it: a member's includes the group variables."""
+    has_gpus: bool
+    mnnvl_group: str | None
+    """Its own annotation, else its group's."""
+    spec_bytes: int
+    digest: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class GroupTemplate:
+    name: str
+    annotations: dict[str, str]
+    cliques: tuple[CliqueTemplate, ...]
+    replicas: int
+    min_available: int
+    autoscaling: Json | None
+    pace: Pace
+    disruption_budget: int | None
+    pack: Pack | None
+    shares: tuple[Share, ...]
+    replica_footprint: Footprint
+    recovery: RankRecovery | None
+
+
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
+class Template:
+    cliques: dict[str, CliqueTemplate]
+    standalones: tuple[CliqueTemplate, ...]
+    groups: dict[str, GroupTemplate]
+    priority_class_name: str
+    scheduler_name: str
+    """Empty for the operator's default."""
+    publish_not_ready_addresses: bool
+    pack: Pack | None
+    topology_name: str
+    domains: frozenset[str]
+    """Those that its constraints use, at any level."""
+    shares: tuple[Share, ...]
+    all_shares: tuple[Share, ...]
+    termination_delay: float
+    footprint: Footprint
+    """Of one set replica."""
+    base_gang_pods: int
+    hashed: Json
+    """The fields whose change replaces pods, as the user spelt them."""
+    digest: str
+
+
+def read_template(stored: Json) -> Template:
+    """`stored` is a set's `spec.template`. It is defaulted again, in case it was stored without admission."""
+    manifest = default_pod_clique_set({"metadata": {"name": "set"}, "spec": {"template": stored}})
+    try:
+        grove_api.PodCliqueSet.from_manifest(manifest)
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, found['loc']))}: {found['msg']}" for found in error.errors())
+        raise TemplateError("; ".join(problems)) from error
+    template = manifest["spec"]["template"]
+    entries: list[Json] = template["cliques"]
+    group_entries: list[Json] = template.get("podCliqueScalingGroups") or []
+    priority = template.get("priorityClassName") or ""
+
+    group_sizes = _pods_per_group_replica(entries, group_entries)
+    cliques = {
+        entry["name"]: _clique(entry, template, group_sizes.get(entry["name"]), after)
+        for entry, after in zip(entries, _start_order(template), strict=True)
+    }
+    standalones = tuple(clique for name, clique in cliques.items() if name not in group_sizes)
+    groups = {entry["name"]: _group(entry, template, cliques) for entry in group_entries}
+    levels = (template, *group_entries, *entries)
+    alone = _footprint(standalones)
+    return Template(
+        cliques=cliques,
+        standalones=standalones,
+        groups=groups,
+        footprint=sum((g.replica_footprint * g.replicas for g in groups.values()), REPLICA_FOOTPRINT + alone),
+        base_gang_pods=alone.pods + sum(g.replica_footprint.pods * g.min_available for g in groups.values()),
+        priority_class_name=priority,
+        scheduler_name=next(filter(None, (c.pod_spec.get("schedulerName") for c in cliques.values())), ""),
+        termination_delay=parse_duration(template["terminationDelay"]),
+        publish_not_ready_addresses=template["headlessServiceConfig"]["publishNotReadyAddresses"],
+        pack=_pack(template),
+        topology_name=next(
+            filter(None, ((x.get("topologyConstraint") or {}).get("topologyName") for x in levels)), ""
+        ),
+        domains=frozenset(domain for level in levels for domain in _pack(level) or () if domain),
+        shares=_shares(template, template),
+        all_shares=tuple(share for level in levels for share in _shares(level, template)),
+        hashed={
+            "priorityClassName": priority,
+            "cliques": {entry["name"]: _hashed(entry) for entry in entries},
+        },
+        digest=digests.digest({"cliques": sorted([name, clique.digest] for name, clique in cliques.items())}),
+    )
+
+
+def _pods_per_group_replica(cliques: list[Json], groups: list[Json]) -> dict[str, int]:
+    """For each member clique, the template size of one replica of its group."""
+    replicas = {entry["name"]: entry["spec"]["replicas"] for entry in cliques}
+    sizes: dict[str, int] = {}
+    for position, group in enumerate(groups):
+        members = group["cliqueNames"]
+        if unknown := [name for name in members if name not in replicas]:
+            raise TemplateError(
+                f"spec.template.podCliqueScalingGroups[{position}].cliqueNames: no clique is named {unknown[0]!r}"
+            )
+        sizes |= dict.fromkeys(members, sum(replicas[name] for name in members))
+    return sizes
+
+
+def _start_order(template: Json) -> list[tuple[str, ...]]:
+    entries, kind = template["cliques"], template["cliqueStartupType"]
+    if kind == "CliqueStartupTypeInOrder":
+        return [tuple(entry["name"] for entry in entries[:position][-1:]) for position in range(len(entries))]
+    is_explicit = kind == "CliqueStartupTypeExplicit"
+    return [tuple(entry["spec"].get("startsAfter") or ()) if is_explicit else () for entry in entries]
+
+
+def _pack(level: Json) -> Pack | None:
+    constraint = level.get("topologyConstraint")
+    if not constraint:
+        return None
+    pack = constraint.get("pack") or {}
+    return Pack(pack.get("required") or constraint.get("packDomain") or "", pack.get("preferred") or "")
+
+
+def _shares(level: Json, template: Json) -> tuple[Share, ...]:
+    inline = {entry["name"]: entry["templateSpec"] for entry in template.get("resourceClaimTemplates") or ()}
+    return tuple(
+        Share(
+            name=entry["name"],
+            namespace=entry.get("namespace") or "",
+            per_replica=entry["scope"] == "PerReplica",
+            cliques=tuple((entry.get("filter") or {}).get("childCliqueNames") or ()),
+            groups=tuple((entry.get("filter") or {}).get("childScalingGroupNames") or ()),
+            inline=None if entry.get("namespace") else inline.get(entry["name"]),
+        )
+        for entry in level.get("resourceSharing") or ()
+    )
+
+
+def _mnnvl_group(clique: Json, template: Json) -> str | None:
+    groups = (
+        group
+        for group in template.get("podCliqueScalingGroups") or ()
+        if clique["name"] in group["cliqueNames"]
+    )
+    named = ((level.get("annotations") or {}).get(labels.MNNVL_GROUP) for level in (clique, *groups))
+    return next((name for name in named if name is not None), None)
+
+
+def _pace(entry: Json) -> Pace:
+    given = entry.get("rollingUpdate") or {}
+    surge, deadline = max(0, given.get("maxSurge") or 0), given.get("progressDeadline")
+    unavailable = max(given.get("maxUnavailable") or 0, 0 if surge else 1)
+    return Pace(
+        max_unavailable=min(unavailable, _budget(entry) or unavailable),
+        max_surge=surge,
+        min_ready_seconds=max(0, given.get("minReadySeconds") or 0),
+        progress_deadline=parse_duration(deadline) if deadline else None,
+    )
+
+
+def _budget(entry: Json) -> int | None:
+    given = entry.get("disruptionBudget")
+    return max(0, given["maxUnavailable"]) if given else None
+
+
+def _hashed(entry: Json) -> Json:
+    return {
+        "labels": entry.get("labels") or {},
+        "annotations": entry.get("annotations") or {},
+        "podSpec": entry["spec"]["podSpec"],
+    }
+
+
+def _clique(
+    entry: Json, template: Json, group_size: int | None, starts_after: tuple[str, ...]
+) -> CliqueTemplate:
+    spec, hashed = entry["spec"], _hashed(entry)
+    pod_spec = spec["podSpec"]
+    if group_size is not None:
+        pod_spec = pod_environment.prepend(pod_spec, pod_environment.of_group(group_size))
+    return CliqueTemplate(
+        name=entry["name"],
+        labels=hashed["labels"],
+        annotations=hashed["annotations"],
+        role_name=spec["roleName"],
+        replicas=spec["replicas"],
+        min_available=spec["minAvailable"],
+        autoscaling=spec.get("autoScalingConfig"),
+        pace=_pace(entry),
+        disruption_budget=_budget(entry),
+        pack=_pack(entry),
+        shares=_shares(entry, template),
+        starts_after=starts_after,
+        pod_spec=pod_spec,
+        has_gpus=any(map(has_gpu, containers_of(pod_spec))),
+        mnnvl_group=_mnnvl_group(entry, template),
+        spec_bytes=pod_spec_bytes(spec["podSpec"]),
+        digest=digests.digest({**hashed, "priorityClassName": template.get("priorityClassName") or ""}),
+    )
+
+
+def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> GroupTemplate:
+    members = tuple(cliques[name] for name in entry["cliqueNames"])
+    recovery = entry.get("recovery") or {}
+    return GroupTemplate(
+        recovery=RankRecovery(recovery.get("limit")) if recovery.get("policy") == "RecreateReplica" else None,
+        name=entry["name"],
+        annotations=entry.get("annotations") or {},
+        cliques=members,
+        replica_footprint=_footprint(members),
+        replicas=entry["replicas"],
+        min_available=entry["minAvailable"],
+        autoscaling=entry.get("scaleConfig"),
+        pace=_pace(entry),
+        disruption_budget=_budget(entry),
+        pack=_pack(entry),
+        shares=_shares(entry, template),
+    )
+
+
+def _footprint(cliques: tuple[CliqueTemplate, ...]) -> Footprint:
+    return sum((clique_footprint(clique.spec_bytes, clique.replicas) for clique in cliques), Footprint())

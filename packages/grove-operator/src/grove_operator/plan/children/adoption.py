@@ -1,0 +1,114 @@
+"""Taking back what `--cascade=orphan` or a restore from backup has left without an owner, so that no pod restarts.
+
+Only what we would have made ourselves is taken: it has no controller, our labels, and a name of this set's.
+"""
+
+from collections.abc import Iterator
+
+from grove_api import kinds, labels, names
+from grove_api.kube.resource import APIResource
+from grove_api.labels import Component
+from grove_operator.model.actions import Cause, Delete, Patch, Plan
+from grove_operator.model.records import Object, Owned, PodCliqueSet
+from grove_operator.model.snapshot import ORPHANS, Snapshot
+from grove_operator.model.template import Template
+from grove_operator.plan.children.converge import owner_references
+
+_ERROR = "ERR_ADOPT"
+_COMPONENTS = {
+    kinds.REVISION: Component.REVISION,
+    kinds.SERVICE_ACCOUNT: Component.SERVICE_ACCOUNT,
+    kinds.ROLE: Component.ROLE,
+    kinds.ROLE_BINDING: Component.ROLE_BINDING,
+    kinds.SECRET: Component.TOKEN_SECRET,
+    kinds.SERVICE: Component.SERVICE,
+    kinds.HPA: Component.AUTOSCALER,
+    kinds.PDB: Component.DISRUPTION_BUDGET,
+    kinds.GANG: Component.POD_GANG,
+    kinds.GANG_MAP: Component.POD_GANG_MAP,
+    kinds.GROUP: Component.GROUP,
+    kinds.CLIQUE: Component.STANDALONE_CLIQUE,
+}
+
+
+def adopt_children(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> bool:
+    """Whether any is about to be adopted. Until then the set would take itself for smaller than it is."""
+    heirs = ((orphan, _heir(snapshot, owner, template, orphan)) for orphan in _orphans(snapshot, owner))
+    orphans: list[tuple[APIResource, Owned, Object]] = []
+    for orphan, heir in heirs:
+        if heir and _is_frozen(snapshot, owner, orphan):
+            plan.add(Delete(resource=orphan.resource, cause=Cause(owner, _ERROR), record=orphan, exact=True))
+        elif heir:
+            orphans.append((orphan.resource, orphan, heir))
+    return _adopt(plan, snapshot, orphans)
+
+
+def adopt_pods(plan: Plan, snapshot: Snapshot, clique: Object) -> bool:
+    """Likewise. A pod that is younger than its clique was not left behind, but made by somebody else."""
+    pods = snapshot.pods.find(ORPHANS, (clique.namespace, clique.name))
+    ours = (pod for pod in pods if pod.created <= clique.created and pod.index >= 0 and pod.template_hash)
+    return _adopt(plan, snapshot, [(kinds.POD, pod, clique) for pod in ours])
+
+
+def is_adopting(snapshot: Snapshot, owner: PodCliqueSet) -> bool:
+    """Whether it is a new set that has yet to look at what an earlier one of its name left."""
+    return "currentGenerationHash" not in owner.status and any(_orphans(snapshot, owner))
+
+
+def _orphans(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Object]:
+    for resource in _COMPONENTS:
+        yield from snapshot.objects[resource].find(ORPHANS, (owner.namespace, owner.name))
+
+
+def _is_frozen(snapshot: Snapshot, owner: PodCliqueSet, orphan: Object) -> bool:
+    """A revision that was restored with spaces in its JSON refuses every patch. A lost one is rebuilt."""
+    failure = snapshot.failures.get(owner.uid, {}).get(Cause(owner, _ERROR).scope(orphan.name))
+    return (
+        orphan.resource is kinds.REVISION
+        and failure is not None
+        and "is invalid: data" in failure.description
+    )
+
+
+def _heir(snapshot: Snapshot, owner: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
+    component = orphan.labels.get(labels.COMPONENT)
+    if orphan.resource is kinds.CLIQUE and component == Component.MEMBER_CLIQUE:
+        group = snapshot.child(kinds.GROUP, owner, orphan.labels.get(labels.GROUP, ""))
+        entry = template.groups.get(_in_template(owner.name, group.name) or "") if group else None
+        is_member = (
+            group and entry and _in_template(group.name, orphan.name) in [c.name for c in entry.cliques]
+        )
+        return group if is_member else None
+    if component != _COMPONENTS[orphan.resource]:
+        return None
+    key = _in_template(owner.name, orphan.name)
+    if orphan.resource is kinds.CLIQUE:
+        return owner if key in [clique.name for clique in template.standalones] else None
+    if orphan.resource is kinds.GROUP:
+        return owner if key in template.groups else None
+    if orphan.resource in kinds.OF_A_REPLICA:
+        return None if key is None else owner
+    is_named = orphan.name in (owner.name, names.role(owner.name)) or orphan.name.startswith(f"{owner.name}-")
+    return owner if is_named else None
+
+
+def _in_template(parent: str, name: str) -> str | None:
+    """What follows `<parent>-<index>-`. None unless the name begins so."""
+    index, _, rest = name.removeprefix(f"{parent}-").partition("-")
+    return rest if name.startswith(f"{parent}-") and index.isascii() and index.isdigit() else None
+
+
+def _adopt(plan: Plan, snapshot: Snapshot, orphans: list[tuple[APIResource, Owned, Object]]) -> bool:
+    patches = [
+        Patch(
+            resource=resource,
+            cause=Cause(heir, _ERROR),
+            record=orphan,
+            body={"metadata": {"ownerReferences": owner_references(heir)}},
+            exact=True,
+            confirms_subject=True,
+        )
+        for resource, orphan, heir in orphans
+    ]
+    plan.add(*patches)
+    return any(not snapshot.is_failing(patch.scope) for patch in patches)

@@ -1,0 +1,45 @@
+"""Which claims and claim templates pods still use."""
+
+from collections.abc import Collection
+
+from grove_api import kinds
+from grove_operator.model.actions import Plan
+from grove_operator.model.records import Object, Pod
+from grove_operator.model.snapshot import USERS, Snapshot
+
+
+def is_used(
+    plan: Plan,
+    snapshot: Snapshot,
+    device: Object,
+    set_name: str,
+    replica: int,
+    now: float,
+    *,
+    on_a_node: bool = False,
+) -> bool:
+    """Whether a pod of that set replica, which may still be running, names `device`."""
+    summarise = _last_use_on_a_node if on_a_node else _last_use
+    until = snapshot.pods.derive(USERS, (device.namespace, set_name, replica), summarise).get(
+        device.name, 0.0
+    )
+    if now < until:
+        plan.again_at(until)
+    return now < until
+
+
+def has_cliques(snapshot: Snapshot, parent: Object, index: int) -> bool:
+    """Whether that replica of a set or group can still make pods."""
+    return any(snapshot.children(resource, parent, index) for resource in (kinds.CLIQUE, kinds.GROUP))
+
+
+def _last_use(pods: Collection[Pod]) -> dict[str, float]:
+    until: dict[str, float] = {}
+    for pod in pods:
+        for name in () if pod.finished else pod.claims:
+            until[name] = max(pod.gone_at, until.get(name, 0.0))
+    return until
+
+
+def _last_use_on_a_node(pods: Collection[Pod]) -> dict[str, float]:
+    return _last_use([pod for pod in pods if pod.scheduled])

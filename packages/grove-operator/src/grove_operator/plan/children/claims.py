@@ -1,0 +1,170 @@
+"""ResourceClaims that pods share, owned by a set, a group or a clique: one in all, or one for each replica.
+
+A claim comes before its pods and goes after them. One that is missing holds back only the pods that name it.
+"""
+
+from collections.abc import Container, Iterable, Iterator
+from typing import NamedTuple
+
+from grove_api import kinds, labels, names
+from grove_operator.model import digests
+from grove_operator.model.actions import BATCH, Blocked, Cause, Delete, Plan
+from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import Json, Share
+from grove_operator.plan.children.claim_usage import has_cliques, is_used
+from grove_operator.plan.children.converge import Wanted, converge, nothing
+from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.layout.replica import Clique, Replica
+
+_LONGEST_ENTRY = 63
+
+
+class _Level(NamedTuple):
+    code: str
+    owner_label: str
+    index_label: str
+
+
+_LEVELS = {
+    kinds.SET: _Level("ERR_SYNC_PCS_RESOURCE_CLAIM", labels.PART_OF, labels.SET_REPLICA_INDEX),
+    kinds.GROUP: _Level("ERR_SYNC_PCSG_RESOURCE_CLAIM", labels.GROUP, labels.GROUP_REPLICA_INDEX),
+    kinds.CLIQUE: _Level("ERR_SYNC_PCLQ_RESOURCE_CLAIM", labels.CLIQUE, labels.POD_INDEX),
+}
+
+
+def plan_claims(
+    plan: Plan,
+    snapshot: Snapshot,
+    of_set: PodCliqueSet,
+    owner: Object,
+    shares: Iterable[Share],
+    indices: Iterable[int | None],
+) -> None:
+    """`owner`'s claims for those of its replicas. The index None stands for the claims that all of them share."""
+    shares = tuple(shares)
+    cause, before = Cause(owner, _LEVELS[owner.resource].code), len(plan.actions)
+    if not shares or not is_served(plan, snapshot, kinds.CLAIM, cause):
+        return
+    for index in indices:
+        for share in shares:
+            if share.per_replica == (index is not None):
+                _converge(plan, snapshot, of_set, share, index, cause)
+        if len(plan.actions) - before >= BATCH:
+            return
+
+
+def plan_surplus_claims(
+    plan: Plan,
+    snapshot: Snapshot,
+    set_name: str,
+    owner: Object,
+    staying: Container[int],
+    replica: int | None,
+    now: float,
+) -> None:
+    """Deletes `owner`'s claims for other replicas than `staying`. `replica` is the set replica that it is in."""
+    cause = Cause(owner, _LEVELS[owner.resource].code)
+    for claim in snapshot.children(kinds.CLAIM, owner):
+        is_surplus = (
+            claim.index >= 0 and claim.index not in staying and not has_cliques(snapshot, owner, claim.index)
+        )
+        if is_surplus and not is_used(
+            plan, snapshot, claim, set_name, claim.index if replica is None else replica, now
+        ):
+            plan.add(Delete(resource=kinds.CLAIM, cause=cause, record=claim))
+
+
+def entries_of_pod(replica: Replica, clique: Clique, pod_index: int) -> list[Json]:
+    """For its `resourceClaims`."""
+    return [
+        {"name": _entry_name(name), "resourceClaimName": name}
+        for _, name in _of_pod(replica, clique, pod_index)
+    ]
+
+
+def missing_claim(replica: Replica, clique: Clique, pod_index: int) -> str:
+    """The first claim that a pod at this index would name and that is not there; empty if all are."""
+    found = _of_pod(replica, clique, pod_index)
+    return next((name for owner, name in found if not replica.snapshot.child(kinds.CLAIM, owner, name)), "")
+
+
+def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[tuple[Object, str]]:
+    levels: list[tuple[Object | None, tuple[Share, ...], int]] = [
+        (replica.owner, replica.template.shares, replica.index)
+    ]
+    if clique.group:
+        levels.append((clique.group.live, clique.group.template.shares, clique.group_replica))
+    levels.append((clique.live, clique.template.shares, pod_index))
+    group_name = clique.group.template.name if clique.group else ""
+    for owner, shares, index in levels:
+        for share in sorted(shares, key=lambda share: share.per_replica):
+            is_for_all = not share.cliques and not share.groups
+            if owner and (is_for_all or clique.template.name in share.cliques or group_name in share.groups):
+                yield owner, names.claim(owner.name, index if share.per_replica else None, share.name)
+
+
+def _entry_name(claim: str) -> str:
+    """An entry's name must be a DNS label, and a claim's need not."""
+    return (
+        claim
+        if len(claim) <= _LONGEST_ENTRY and "." not in claim
+        else f"shared-{digests.digest({'claim': claim})}"
+    )
+
+
+def _converge(
+    plan: Plan, snapshot: Snapshot, of_set: PodCliqueSet, share: Share, index: int | None, cause: Cause
+) -> None:
+    owner, level = cause.subject, _LEVELS[cause.subject.resource]
+    name = names.claim(owner.name, index, share.name)
+    own = labels.common(of_set.name) | {
+        labels.COMPONENT: labels.Component.CLAIM.value,
+        level.owner_label: owner.name,
+    }
+    if index is not None:
+        own[level.index_label] = str(index)
+    wanted = Wanted(resource=kinds.CLAIM, name=name, labels=own, strips_label=nothing, adopts=True)
+    live = snapshot.objects[kinds.CLAIM].get(owner.namespace, name)
+    if live and live.owner == owner.uid and live.finalizing and live.finalizers:
+        description = (
+            f"ResourceClaim {name} is being deleted, and new pods wait until it is made anew: "
+            "delete the pods that still use it"
+        )
+        plan.add(Blocked(resource=kinds.CLAIM, cause=cause, name=name, description=description))
+        return
+    # The template is needed only to create, so that deleting it stops nothing that runs.
+    if live is None or live.owner != owner.uid:
+        template = _resolve(plan, snapshot, of_set, share, cause)
+        if template:
+            metadata = template.get("metadata") or {}
+            wanted.labels = (metadata.get("labels") or {}) | own
+            wanted.annotations, wanted.initial = (
+                metadata.get("annotations") or {},
+                {"spec": template.get("spec") or {}},
+            )
+        elif live is None or live.owner:
+            return
+    plan.add(converge(snapshot, wanted, cause))
+
+
+def _resolve(plan: Plan, snapshot: Snapshot, of_set: PodCliqueSet, share: Share, cause: Cause) -> Json | None:
+    if share.inline is not None:
+        return share.inline
+    namespace = share.namespace or of_set.namespace
+    allowed = snapshot.config.resource_sharing.allowed_template_namespaces
+    if namespace != of_set.namespace and allowed is not None and namespace not in allowed:
+        problem = (
+            f"is off limits: add {namespace} to the operator's resourceSharing.allowedTemplateNamespaces"
+        )
+    elif not is_served(plan, snapshot, kinds.CLAIM_TEMPLATE, cause):
+        return None
+    elif found := snapshot.objects[kinds.CLAIM_TEMPLATE].get(namespace, share.name):
+        return found.spec
+    else:
+        problem = "does not exist: create it"
+    description = f"ResourceClaimTemplate {namespace}/{share.name} {problem}"
+    plan.add(
+        Blocked(resource=kinds.CLAIM, cause=cause, name=f"{namespace}/{share.name}", description=description)
+    )
+    return None

@@ -1,0 +1,186 @@
+"""Multi-node NVLink: a ComputeDomain for each set replica and MNNVL group, and its claim in GPU containers.
+
+NVIDIA's driver takes a domain down as soon as it is deleted, so none is deleted while a pod uses it.
+"""
+
+from collections.abc import Container
+from functools import lru_cache
+
+from grove_api import kinds, labels, names
+from grove_operator.model.actions import Blocked, Cause, Delete, Patch, Plan
+from grove_operator.model.containers import has_gpu, with_claims
+from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.snapshot import OWNER, SET, Snapshot
+from grove_operator.model.template import CliqueTemplate, Json
+from grove_operator.plan.children.claim_usage import has_cliques, is_used
+from grove_operator.plan.children.converge import Wanted, converge, identity, nothing
+from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.layout.replica import Replica
+
+_CLAIM = "mnnvl-claim"
+_OPT_OUT = "none"
+_SYNC_ERROR = "ERR_SYNC_COMPUTEDOMAIN"
+
+
+def may_have_domains(owner: PodCliqueSet) -> bool:
+    """The annotations are immutable, so this still holds once the last GPU is gone from the template."""
+    cliques = owner.template.cliques.values() if owner.template else ()
+    named = (owner.annotations.get(labels.MNNVL_GROUP), *(clique.mnnvl_group for clique in cliques))
+    return any(name not in (None, _OPT_OUT) for name in named)
+
+
+def pod_spec_of(replica: Replica, clique: CliqueTemplate) -> Json:
+    """The pod spec of a PodClique of this template."""
+    group = _group(replica.owner, clique)
+    return (
+        _enrolled(clique, names.compute_domain(replica.owner.name, replica.index, group))
+        if group
+        else clique.pod_spec
+    )
+
+
+def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
+    """Whether the replica has all its domains."""
+    snapshot, owner = replica.snapshot, replica.owner
+    if not may_have_domains(owner):
+        return True
+    groups = filter(None, (_group(owner, clique) for clique in replica.template.cliques.values()))
+    wanted = {names.compute_domain(owner.name, replica.index, group): group for group in groups}
+    cause = Cause(owner, _SYNC_ERROR, "ComputeDomainCreate")
+    is_on = snapshot.config.network.auto_mnnvl_enabled
+    if wanted and not is_on:
+        description = (
+            "the set uses multi-node NVLink, which is off: set network.autoMNNVLEnabled in the operator"
+        )
+        plan.add(Blocked(resource=kinds.COMPUTE_DOMAIN, cause=cause, name="off", description=description))
+    if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN, cause if wanted and is_on else None):
+        return not wanted
+    for name, group in wanted.items() if is_on else ():
+        live = snapshot.objects[kinds.COMPUTE_DOMAIN].get(owner.namespace, name)
+        if (
+            live
+            and live.terminating
+            and live.owner == owner.uid
+            and labels.DOMAIN_FINALIZER in live.finalizers
+        ):
+            description = (
+                f"ComputeDomain {name} was deleted while in use; it is made anew once its pods are all gone"
+            )
+            plan.add(
+                Blocked(
+                    resource=kinds.COMPUTE_DOMAIN,
+                    cause=Cause(owner, _SYNC_ERROR),
+                    name=name,
+                    description=description,
+                )
+            )
+        else:
+            plan.add(
+                converge(
+                    snapshot,
+                    _domain(replica, name, group),
+                    cause if live is None else Cause(owner, _SYNC_ERROR),
+                )
+            )
+    for live in snapshot.children(kinds.COMPUTE_DOMAIN, owner, replica.index):
+        if live.name not in wanted and not _is_named_by_a_clique(replica, live.name):
+            _delete_if_unused(plan, snapshot, owner, live, now)
+    return all(snapshot.child(kinds.COMPUTE_DOMAIN, owner, name) for name in wanted)
+
+
+def plan_departed_domains(
+    plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, staying: Container[int], now: float
+) -> None:
+    """Those of replicas that have been removed."""
+    # With the feature off and no replica left, nothing else asks for domains to be watched.
+    if may_have_domains(owner) and not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
+        return
+    for live in snapshot.children(kinds.COMPUTE_DOMAIN, owner):
+        if live.index not in staying and not has_cliques(snapshot, owner, live.index):
+            _delete_if_unused(plan, snapshot, owner, live, now)
+
+
+def release_domains(plan: Plan, snapshot: Snapshot, namespace: str, set_name: str, now: float) -> None:
+    """Lets go of the terminating ones that no pod uses, whether or not their set still exists.
+
+    A pod without a node does not count: it may be a replacement, which cannot start until the domain is made anew.
+    """
+    for live in snapshot.objects[kinds.COMPUTE_DOMAIN].find(SET, (namespace, set_name)):
+        is_held = live.finalizing and labels.DOMAIN_FINALIZER in live.finalizers
+        if is_held and not is_used(plan, snapshot, live, set_name, _replica_of(live), now, on_a_node=True):
+            body = {"metadata": {"finalizers": [f for f in live.finalizers if f != labels.DOMAIN_FINALIZER]}}
+            cause = Cause(live, "ERR_DELETE_COMPUTEDOMAIN")
+            plan.add(Patch(resource=kinds.COMPUTE_DOMAIN, cause=cause, record=live, body=body, exact=True))
+
+
+def plan_farewell(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -> bool:
+    """For a terminating set: first its pods go, then its domains. Returns whether it may go itself."""
+    if not may_have_domains(owner) or "orphan" in owner.finalizers:
+        return True
+    if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
+        return kinds.COMPUTE_DOMAIN in snapshot.served
+    # Terminating ones count too: with the feature off, only their set makes the next operator look at them.
+    domains = snapshot.objects[kinds.COMPUTE_DOMAIN].find(OWNER, owner.uid)
+    if all(live.terminating and labels.DOMAIN_FINALIZER not in live.finalizers for live in domains):
+        return True
+    cause = Cause(owner, "ERR_DELETE_PCS_REPLICA")
+    for resource in (kinds.CLIQUE, kinds.GROUP):
+        # Exact, because a deletion that orphans them takes their owner references off one by one.
+        plan.add(
+            *(
+                Delete(resource=resource, cause=cause, record=c, exact=True)
+                for c in snapshot.children(resource, owner)
+            )
+        )
+    plan_departed_domains(plan, snapshot, owner, (), now)
+    return False
+
+
+def _group(owner: PodCliqueSet, clique: CliqueTemplate) -> str:
+    """Its own annotation decides, then its scaling group's, then the set's."""
+    group = owner.annotations.get(labels.MNNVL_GROUP) if clique.mnnvl_group is None else clique.mnnvl_group
+    return group if group and group != _OPT_OUT and clique.has_gpus else ""
+
+
+@lru_cache(maxsize=256)
+def _enrolled(clique: CliqueTemplate, domain: str) -> Json:
+    if any(claim.get("name") == _CLAIM for claim in clique.pod_spec.get("resourceClaims") or ()):
+        return clique.pod_spec
+    return with_claims(
+        clique.pod_spec, [{"name": _CLAIM, "resourceClaimTemplateName": domain}], where=has_gpu
+    )
+
+
+def _domain(replica: Replica, name: str, group: str) -> Wanted:
+    return Wanted(
+        resource=kinds.COMPUTE_DOMAIN,
+        name=name,
+        labels=identity(replica.owner.name, labels.Component.DOMAIN, name, replica.index)
+        | {labels.MNNVL_GROUP: group},
+        finalizer=labels.DOMAIN_FINALIZER,
+        # No fixed number of nodes: the domain grows and shrinks with its pods.
+        initial={"spec": {"numNodes": 0, "channel": {"resourceClaimTemplate": {"name": name}}}},
+        strips_label=nothing,
+        adopts=True,
+    )
+
+
+def _is_named_by_a_clique(replica: Replica, domain: str) -> bool:
+    specs = (clique.live.spec["podSpec"] for clique in replica.cliques() if clique.live)
+    return any(
+        c.get("resourceClaimTemplateName") == domain
+        for spec in specs
+        for c in spec.get("resourceClaims") or ()
+    )
+
+
+def _replica_of(domain: Object) -> int:
+    """An orphan has no owner's name before its index."""
+    index = domain.labels.get(labels.SET_REPLICA_INDEX, "")
+    return int(index) if domain.index < 0 and index.isascii() and index.isdigit() else domain.index
+
+
+def _delete_if_unused(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, live: Object, now: float) -> None:
+    if not is_used(plan, snapshot, live, owner.name, live.index, now):
+        cause = Cause(owner, "ERR_DELETE_COMPUTEDOMAIN", "ComputeDomainDelete")
+        plan.add(Delete(resource=kinds.COMPUTE_DOMAIN, cause=cause, record=live, exact=owner.terminating))

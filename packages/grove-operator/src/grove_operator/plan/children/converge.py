@@ -1,0 +1,150 @@
+"""The one routine that converges every kind of child: create it if it is missing, else patch what differs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from grove_api import labels
+from grove_api.kube.resource import APIResource
+from grove_operator.model.actions import Cause, Create, Patch
+from grove_operator.model.records import Object
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import Json
+
+
+def everything(_key: str) -> bool:
+    return True
+
+
+def nothing(_key: str) -> bool:
+    return False
+
+
+@dataclass(slots=True, kw_only=True)
+class Wanted:
+    """A child as it should be."""
+
+    resource: APIResource
+    name: str
+    labels: Mapping[str, str]
+    annotations: Mapping[str, str] = field(default_factory=dict)
+    finalizer: str = ""
+    spec: Json = field(default_factory=dict)
+    """The spec fields that we keep true. None means absent; fields that are not listed are left alone."""
+    fields: Json = field(default_factory=dict)
+    """Likewise at the top level."""
+    initial: Json = field(default_factory=dict)
+    """Top-level fields that only the create request has."""
+    strips_label: Callable[[str], bool] = everything
+    """Which other labels are removed."""
+    strips_annotation: Callable[[str], bool] = nothing
+    adopts: bool = False
+    """An object of its name with no controller and this set's labels is taken over."""
+    must_stick: bool = False
+    """See `Patch.must_stick`."""
+
+
+def converge(snapshot: Snapshot, wanted: Wanted, cause: Cause) -> Create | Patch | None:
+    """The write that brings a child of `cause.subject` nearer to `wanted`, if there is one to make now."""
+    owner = cause.subject
+    live = snapshot.objects[wanted.resource].get(owner.namespace, wanted.name)
+    if live and (live.terminating or is_leftover(live, owner)):
+        return None
+    if live and wanted.adopts and not live.owner and _is_of_the_set(live, wanted):
+        body = {"metadata": {"ownerReferences": owner_references(owner)}}
+        return Patch(
+            resource=wanted.resource, cause=cause, record=live, body=body, exact=True, confirms_subject=True
+        )
+    if live is None or live.owner != owner.uid:
+        # If a stranger has the name, the refusal is what puts that into the owner's status.
+        return Create(resource=wanted.resource, cause=cause, body=_manifest(wanted, owner))
+    return _repair(wanted, live, cause)
+
+
+def is_leftover(child: Object, owner: Object) -> bool:
+    """It belongs to an earlier owner of the same name, so the garbage collector is about to remove it."""
+    return child.owner != owner.uid and child.owner_name == owner.name
+
+
+def identity(
+    set_name: str, component: labels.Component, name: str, replica: int | None = None
+) -> dict[str, str]:
+    """The labels that say what a child is."""
+    result = labels.common(set_name) | {
+        labels.COMPONENT: component.value,
+        labels.NAME: name.replace(":", "-"),
+    }
+    return result if replica is None else result | {labels.SET_REPLICA_INDEX: str(replica)}
+
+
+def owner_references(owner: Object) -> list[Json]:
+    reference = {"apiVersion": owner.resource.api_version, "kind": owner.resource.kind, "name": owner.name}
+    return [reference | {"uid": owner.uid, "controller": True, "blockOwnerDeletion": True}]
+
+
+def merge_patch(live: Mapping[str, Any], wanted: Mapping[str, Any]) -> Json:
+    """The JSON merge patch that gives `live` the fields listed in `wanted`, each one whole."""
+    patch = {}
+    for key, value in wanted.items():
+        held = live.get(key)
+        if held == value:
+            continue
+        if isinstance(held, dict) and isinstance(value, dict):
+            if inner := merge_patch(held, dict.fromkeys(held) | value):
+                patch[key] = inner
+        else:
+            patch[key] = value
+    return patch
+
+
+def _is_of_the_set(live: Object, wanted: Wanted) -> bool:
+    return all(live.labels.get(key) == wanted.labels[key] for key in (labels.MANAGED_BY, labels.PART_OF))
+
+
+def _present(fields: Mapping[str, Any]) -> Json:
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _manifest(wanted: Wanted, owner: Object) -> Json:
+    metadata = {
+        "name": wanted.name,
+        "labels": dict(wanted.labels) or None,
+        "annotations": dict(wanted.annotations) or None,
+        "finalizers": [wanted.finalizer] if wanted.finalizer else None,
+        "ownerReferences": owner_references(owner),
+    }
+    head = {
+        "apiVersion": wanted.resource.api_version,
+        "kind": wanted.resource.kind,
+        "metadata": _present(metadata),
+    }
+    return _present(head | {"spec": _present(wanted.spec) or None} | wanted.fields | wanted.initial)
+
+
+def _keys(live: Mapping[str, str], wanted: Mapping[str, str], strips: Callable[[str], bool]) -> Json | None:
+    if live == wanted:
+        return None
+    return merge_patch(live, {**dict.fromkeys(filter(strips, live)), **wanted}) or None
+
+
+def _repair(wanted: Wanted, live: Object, cause: Cause) -> Patch | None:
+    lacks_finalizer = bool(wanted.finalizer) and wanted.finalizer not in live.finalizers
+    metadata = {
+        "labels": _keys(live.labels, wanted.labels, wanted.strips_label),
+        "annotations": _keys(live.annotations, wanted.annotations, wanted.strips_annotation),
+        "finalizers": [*live.finalizers, wanted.finalizer] if lacks_finalizer else None,
+    }
+    body = _present(
+        {"metadata": _present(metadata) or None, "spec": merge_patch(live.spec, wanted.spec) or None}
+    )
+    body |= merge_patch(live.fields, wanted.fields)
+    if not body:
+        return None
+    return Patch(
+        resource=wanted.resource,
+        cause=cause,
+        record=live,
+        body=body,
+        exact=lacks_finalizer,
+        must_stick=wanted.must_stick,
+    )

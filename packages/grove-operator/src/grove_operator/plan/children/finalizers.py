@@ -1,0 +1,29 @@
+"""Our finalizers. They do not wait for children: the garbage collector removes those far faster than we could."""
+
+from grove_api import kinds, labels
+from grove_operator.model.actions import Cause, Patch
+from grove_operator.model.records import Object
+
+FINALIZERS = {
+    kinds.SET: labels.SET_FINALIZER,
+    kinds.GROUP: labels.GROUP_FINALIZER,
+    kinds.CLIQUE: labels.CLIQUE_FINALIZER,
+}
+
+
+def hold(record: Object) -> Patch | None:
+    ours = FINALIZERS[record.resource]
+    return None if ours in record.finalizers else _set(record, [*record.finalizers, ours])
+
+
+def release(record: Object) -> Patch | None:
+    ours = FINALIZERS[record.resource]
+    if not record.finalizing or ours not in record.finalizers:
+        return None
+    return _set(record, [finalizer for finalizer in record.finalizers if finalizer != ours])
+
+
+def _set(record: Object, finalizers: list[str]) -> Patch:
+    body = {"metadata": {"finalizers": finalizers}}
+    cause = Cause(record, "ERR_UPDATE_FINALIZER")
+    return Patch(resource=record.resource, cause=cause, record=record, body=body, exact=True)

@@ -1,0 +1,83 @@
+"""A HorizontalPodAutoscaler for each standalone clique and each group that has a scaling config."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from grove_api import kinds, labels
+from grove_api.kube.resource import APIResource
+from grove_operator.model import digests
+from grove_operator.model.actions import Action, Cause, Delete
+from grove_operator.model.records import Object
+from grove_operator.model.template import Json
+from grove_operator.plan.children.converge import Wanted, converge, identity
+from grove_operator.plan.layout.replica import Replica
+
+_BEHAVIOR = "grove.io/behavior-digest"
+"""Of the `behavior` that we set. Without it the field is the user's, and is left alone."""
+
+# What the API server makes of no metrics.
+_DEFAULT_METRICS = [
+    {
+        "type": "Resource",
+        "resource": {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 80}},
+    }
+]
+
+
+def plan_autoscalers(replica: Replica) -> Iterator[Action | None]:
+    snapshot, owner = replica.snapshot, replica.owner
+    cause, targets = Cause(owner, "ERR_SYNC_HPA"), _targets(replica)
+    for name, (resource, config) in targets.items():
+        live = snapshot.child(kinds.HPA, owner, name)
+        yield converge(snapshot, _autoscaler(owner.name, name, resource, config, live), cause)
+    for live in snapshot.children(kinds.HPA, owner, replica.index):
+        if live.name not in targets:
+            yield Delete(resource=kinds.HPA, cause=cause, record=live)
+
+
+def autoscalers_exist(replica: Replica) -> bool:
+    return all(replica.snapshot.child(kinds.HPA, replica.owner, name) for name in _targets(replica))
+
+
+def _targets(replica: Replica) -> dict[str, tuple[APIResource, Json]]:
+    cliques = {
+        c.name: (kinds.CLIQUE, config) for c in replica.standalones() if (config := c.template.autoscaling)
+    }
+    groups = {
+        g.name: (kinds.GROUP, config) for g in replica.groups.values() if (config := g.template.autoscaling)
+    }
+    return cliques | groups
+
+
+def _autoscaler(set_name: str, name: str, target: APIResource, config: Json, live: Object | None) -> Wanted:
+    spec: Json = {
+        "scaleTargetRef": {"apiVersion": target.api_version, "kind": target.kind, "name": name},
+        "minReplicas": config["minReplicas"],
+        "maxReplicas": config["maxReplicas"],
+    }
+    held = live.spec if live else {}
+    metrics = config.get("metrics") or _DEFAULT_METRICS
+    if not digests.equivalent(held.get("metrics"), metrics):
+        spec["metrics"] = metrics
+
+    # The API server fills a behavior with defaults, so only the digest can tell that a field was taken out.
+    behavior = config.get("behavior") or None
+    mark = digests.digest(behavior) if behavior else None
+    applied = live.annotations.get(_BEHAVIOR) if live else None
+    if mark != applied or (behavior and not _includes(held.get("behavior"), behavior)):
+        spec["behavior"] = behavior
+    return Wanted(
+        resource=kinds.HPA,
+        name=name,
+        labels=identity(set_name, labels.Component.AUTOSCALER, name),
+        annotations={_BEHAVIOR: mark} if mark else {},
+        spec=spec,
+        strips_annotation=lambda key: key == _BEHAVIOR,
+    )
+
+
+def _includes(held: Any, wanted: Any) -> bool:
+    if isinstance(wanted, dict) and isinstance(held, dict):
+        # The API server respells a tolerance, or drops it where that feature is off.
+        return all(_includes(held.get(key), value) for key, value in wanted.items() if key != "tolerance")
+    return bool(held == wanted)

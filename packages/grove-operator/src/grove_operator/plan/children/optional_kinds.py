@@ -1,0 +1,15 @@
+"""Kinds that a cluster may lack. They are watched from the moment that a plan first asks for them."""
+
+from grove_api.kube.resource import APIResource
+from grove_operator.model.actions import Blocked, Cause, Plan
+from grove_operator.model.snapshot import Snapshot
+
+
+def is_served(plan: Plan, snapshot: Snapshot, resource: APIResource, cause: Cause | None = None) -> bool:
+    """Whether its cache can be trusted. If it is known to be missing, `cause` is told."""
+    problem = snapshot.served.get(resource)
+    if problem is None:
+        plan.needs.add(resource)
+    elif problem and cause:
+        plan.add(Blocked(resource=resource, cause=cause, name=resource.plural, description=problem))
+    return problem == ""

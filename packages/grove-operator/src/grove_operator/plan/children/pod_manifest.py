@@ -1,0 +1,122 @@
+"""The pods that a PodClique makes."""
+
+from random import Random
+
+from grove_api import labels, names
+from grove_operator.backends.protocol import Backend
+from grove_operator.model import pod_environment
+from grove_operator.model.containers import with_claims
+from grove_operator.model.records import Object
+from grove_operator.model.template import Json
+from grove_operator.plan.children import start_order
+from grove_operator.plan.children.claims import entries_of_pod
+from grove_operator.plan.children.converge import owner_references
+from grove_operator.plan.children.podclique import place_labels
+from grove_operator.plan.children.rbac import has_token
+from grove_operator.plan.layout.replica import Clique, Gang, Replica
+from grove_operator.plan.policies.pod_diff import Vacancy
+
+# As the API server generates names: no vowels, so no words, and room for the suffix within 63 characters.
+_ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
+_SUFFIX = 5
+_LONGEST_STEM = 63 - _SUFFIX
+
+_CLIQUE_ONLY = (labels.TEMPLATE_REPLICAS, labels.GROUP_POD_INDEX_OFFSET, labels.RECREATED_BY)
+
+NO_WAITER_IMAGE = (
+    "a start order needs the image of grove-initc: set GROVE_INIT_CONTAINER_IMAGE on the operator"
+)
+
+
+def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -> list[str]:
+    """We choose the names, so that a gang can list its pods before they exist."""
+    stem = f"{clique.name}-"[:_LONGEST_STEM]
+    chosen: dict[str, None] = {}
+    while len(chosen) < how_many:
+        name = stem + "".join(random.choices(_ALPHABET, k=_SUFFIX))
+        if replica.snapshot.pods.get(clique.namespace, name) is None:
+            chosen[name] = None
+    return list(chosen)
+
+
+def why_unbuildable(replica: Replica, clique: Object) -> str:
+    """What a pod that keeps a start order still lacks, if anything."""
+    if not clique.spec.get("startsAfter"):
+        return ""
+    if not replica.snapshot.waiter_image:
+        return NO_WAITER_IMAGE
+    if not has_token(replica.snapshot, replica.owner):
+        secret = names.token_secret(replica.owner.name)
+        return f"its pods wait for Kubernetes' token controller to fill the Secret {secret}"
+    return ""
+
+
+def pod_manifests(
+    replica: Replica,
+    gang: Gang,
+    backend: Backend,
+    clique: Clique,
+    live: Object,
+    new: dict[str, Vacancy],
+    *,
+    gated: bool,
+) -> list[Json]:
+    """They follow the PodClique, not the set, whose template may be ahead of it."""
+    if not new:
+        return []
+    owner, scheduler = replica.owner, backend.pod_metadata(gang.name, live.name)
+    spec = _shared_spec(replica, backend, clique, live, gated=gated)
+    awaited = start_order.awaited(gang, clique)
+    shared_labels = {
+        **live.labels,
+        **place_labels(replica, clique),
+        labels.CLIQUE: live.name,
+        **scheduler.labels,
+    }
+    annotations = {key: value for key, value in live.annotations.items() if key not in _CLIQUE_ONLY}
+
+    manifests = []
+    for name, vacancy in new.items():
+        own_labels = shared_labels | {labels.POD_INDEX: str(vacancy.pod_index)}
+        if clique.group:
+            own_labels[labels.GROUP_POD_INDEX] = str(clique.offset + vacancy.pod_index)
+        elif vacancy.pod_index >= (clique.whole or clique).size:
+            own_labels[labels.SPARE] = "true"
+        metadata = {
+            "name": name,
+            "generateName": f"{live.name}-",
+            "labels": own_labels,
+            "annotations": {**annotations, **scheduler.annotations, labels.ATTEMPT: str(vacancy.attempt)},
+            "ownerReferences": owner_references(live),
+        }
+        own_spec = spec | {"hostname": names.hostname(live.name, vacancy.pod_index)}
+        if claims := entries_of_pod(replica, clique, vacancy.pod_index):
+            own_spec = with_claims(own_spec, claims)
+        if awaited:  # Last, so that the waiter gets neither variables nor devices.
+            own_spec = start_order.with_waiter(own_spec, awaited, owner.name, replica.snapshot.waiter_image)
+        manifests.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec})
+    return manifests
+
+
+def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Object, *, gated: bool) -> Json:
+    owner = replica.owner
+    variables = pod_environment.of_pod(
+        owner.namespace,
+        owner.name,
+        clique.replica,
+        live.name,
+        member=bool(clique.group),
+        domain=replica.snapshot.config.cluster_domain,
+    )
+    spec = pod_environment.prepend(live.spec["podSpec"], variables)
+    gates = [
+        gate for gate in spec.pop("schedulingGates", None) or () if gate["name"] != labels.SCHEDULING_GATE
+    ]
+    if gated:
+        gates.append({"name": labels.SCHEDULING_GATE})
+    if gates:
+        spec["schedulingGates"] = gates
+    return spec | {
+        "subdomain": names.headless_service(owner.name, clique.replica),
+        "schedulerName": backend.name,
+    }

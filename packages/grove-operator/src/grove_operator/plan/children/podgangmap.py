@@ -1,0 +1,119 @@
+"""Keeping a PodGangMap true. A replica whose gangs all have the predictable names has none."""
+
+from dataclasses import replace
+
+from grove_api import kinds, labels
+from grove_operator.model.actions import Action, Cause, Delete
+from grove_operator.plan.children.converge import Wanted, converge, identity, nothing
+from grove_operator.plan.layout.gang_assignment import (
+    ANCHOR,
+    BASE,
+    NO_ENTRIES,
+    SCALE_OUT,
+    SCALED,
+    TAIL,
+    Entry,
+    Slot,
+)
+from grove_operator.plan.layout.gangs import is_fresh, is_stillborn, shares_of
+from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.policies.rolling_update.replica_order import has_old
+from grove_operator.plan.policies.rolling_update.scaling_group import is_serving
+from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
+
+Entries = dict[int, Entry]
+
+MAP_ERROR = "ERR_SYNC_PODGANGMAP"
+
+
+def true_entries(replica: Replica, revision: Revision) -> Entries:
+    """Where everything is, or is on its way to. The caller may change them."""
+    gang_map = replica.gang_map or NO_ENTRIES
+    entries: Entries = {}
+
+    def entry_for(slot: Slot, gang: str = "") -> Entry:
+        if slot.epoch not in entries:
+            listed = gang_map.entries.get(slot.epoch)
+            entries[slot.epoch] = (
+                replace(listed, pods={}, indices={})
+                if listed and listed.slot == slot
+                else _found(replica, revision, slot, gang)
+            )
+        return entries[slot.epoch]
+
+    for clique in replica.standalones():
+        for epoch, size in shares_of(replica, clique).items():
+            if size:
+                gang = f"{replica.base_name}-{epoch}"
+                entry_for(Slot(epoch, is_scaled=False), gang).pods[clique.template.name] = size
+    for key, group in replica.groups.items():
+        for index in (*range(group.size), *group.spares):
+            members = replica.members(group, index)
+            slot = (
+                replica.intended(group, index)
+                if is_moving(replica, group, members, revision)
+                else members[0].slot
+            )
+            entry_for(slot, members[0].gang).indices.setdefault(key, set()).add(index)
+    newest = [epoch for epoch, entry in sorted(entries.items()) if entry.role == ANCHOR][-1:]
+    if newest and gang_map.scale_out.epoch > SCALED:
+        entry_for(gang_map.scale_out)
+    if not has_old(replica, revision):
+        for entry in entries.values():
+            entry.generation_hash = revision.generation_hash
+            if entry.role == SCALE_OUT and not entries.keys() >= set(entry.depends_on):
+                entry.depends_on = newest
+    return entries
+
+
+def is_moving(replica: Replica, group: Group, members: list[Clique], revision: Revision) -> bool:
+    """Whether a step has taken this group replica, whose recreation is not on record yet."""
+    first = members[0]
+    entry = (replica.gang_map or NO_ENTRIES).listed.get((group.template.name, first.group_replica))
+    return (
+        is_fresh(replica, entry)
+        and replica.intended(group, first.group_replica) != first.slot
+        and (
+            is_stillborn(replica, first.slot)
+            or any(is_old(replica, m, revision) or not is_serving(replica, m) for m in members)
+        )
+    )
+
+
+def write_map(replica: Replica, entries: Entries) -> Action | None:
+    snapshot, owner = replica.snapshot, replica.owner
+    cause, live = Cause(owner, MAP_ERROR), snapshot.child(kinds.GANG_MAP, owner, replica.base_name)
+    if not any(epoch > SCALED and (entry.pods or entry.indices) for epoch, entry in entries.items()):
+        return Delete(resource=kinds.GANG_MAP, cause=cause, record=live) if live else None
+    wanted = Wanted(
+        resource=kinds.GANG_MAP,
+        name=replica.base_name,
+        labels=identity(owner.name, labels.Component.POD_GANG_MAP, replica.base_name, replica.index),
+        spec={"podCliqueSetReplicaIndex": replica.index},
+        strips_label=nothing,
+    )
+    # An inherited map may spell the same entries differently.
+    if live is None or entries != (replica.gang_map or NO_ENTRIES).entries:
+        wanted.spec["entries"] = [entry.as_json() for _, entry in sorted(entries.items())]
+    return converge(snapshot, wanted, cause)
+
+
+def _found(replica: Replica, revision: Revision, slot: Slot, gang: str) -> Entry:
+    """For a gang that the map does not know: one with a predictable name, or one from a map that was lost."""
+    live = replica.live_gang(gang)
+    marks = live.labels if live else {}
+    role = ANCHOR if not slot.is_scaled else SCALE_OUT if marks.get(labels.GANG_ROLE) == SCALE_OUT else TAIL
+    depends_on = [BASE] if slot.epoch == SCALED else []
+    return Entry(
+        slot.epoch, role, marks.get(labels.GENERATION_HASH) or _earlier_hash(replica, revision), depends_on
+    )
+
+
+def _earlier_hash(replica: Replica, revision: Revision) -> str:
+    children = (
+        *(clique.live for clique in replica.standalones()),
+        *(g.live for g in replica.groups.values()),
+    )
+    reached = (live.status.get("currentPodCliqueSetGenerationHash") for live in children if live)
+    return next((found for found in reached if found and found != revision.generation_hash), "unknown")

@@ -1,0 +1,70 @@
+"""The cluster-wide brakes: a halt, and a limit on how many replicas are recreated for a failure in one period."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from grove_api import kinds
+from grove_operator.model.actions import Blocked, Cause, Notice, Patch, Plan
+from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.snapshot import TERMINATED, Snapshot
+from grove_operator.model.template import Json
+from grove_operator.model.times import moment_of, timestamp
+from grove_operator.plan.disruption import recreation
+
+HALTED, RATE_LIMITED = "ERR_BRAKES_HALTED", "ERR_TERMINATION_RATE_LIMITED"
+
+
+def holds_updates(snapshot: Snapshot, owner: PodCliqueSet) -> bool:
+    return owner.is_paused or snapshot.config.brakes.halt
+
+
+def allowance(
+    plan: Plan, snapshot: Snapshot, subject: Object, victims: dict[int, str], now: float
+) -> list[int]:
+    """Which of the `victims` may be recreated now. The others are named in `subject`'s status."""
+    brakes, indices = snapshot.config.brakes, list(victims)
+    if brakes.halt:
+        allowed, code, why = 0, HALTED, "brakes.halt is on: switch it off in the operator's configuration"
+    elif brakes.max_terminations and victims:
+        stores = (snapshot.sets, snapshot.objects[kinds.GROUP])
+        moments = (moment for store in stores for moment in store.derive(TERMINATED, True, _moments))
+        ends = [moment + brakes.period_seconds for moment in moments if moment + brakes.period_seconds > now]
+        unseen = sum(snapshot.terminations.values())
+        unseen += sum(action.terminations for action in plan.actions if isinstance(action, Patch))
+        allowed, code = max(0, brakes.max_terminations - len(ends) - unseen), RATE_LIMITED
+        why = f"brakes.maxTerminations allows {brakes.max_terminations} in {brakes.period}: wait, or raise it"
+        if allowed < len(indices):
+            plan.again_at(now + 1 if unseen or not ends else min(ends))
+    else:
+        return indices
+    if held := indices[allowed:]:
+        more = f" and {len(held) - 1} more are" if held[1:] else " is"
+        description = f"{victims[held[0]]}{more} due to be recreated, but {why}"
+        name = str(held[0])
+        plan.add(
+            Blocked(resource=subject.resource, cause=Cause(subject, code), name=name, description=description)
+        )
+    return indices[:allowed]
+
+
+def terminate(
+    snapshot: Snapshot, owner: Object, entries: dict[int, Json], notice: Notice, now: float, **status: Json
+) -> Patch | None:
+    """Begins recreations that `allowance` has let through, and books them in the same write."""
+    write, brakes = recreation.record(owner, dict(entries), notice), snapshot.config.brakes
+    if write is None:
+        return None
+    recent: dict[str, str] = owner.status.get("recentTerminations") or {}
+    booked: Json = {
+        token: None for token, then in recent.items() if moment_of(then) + brakes.period_seconds <= now
+    }
+    if brakes.max_terminations:  # Rounded up, so that a period never comes out short.
+        booked |= {entry["token"]: timestamp(now + 1) for entry in entries.values()}
+    body = write.body["status"] | {
+        key: new for key, new in (status | {"recentTerminations": booked}).items() if new
+    }
+    return replace(write, body={"status": body}, terminations=len(entries))
+
+
+def _moments(owners: Collection[Object]) -> list[float]:
+    return [moment_of(then) for owner in owners for then in owner.status["recentTerminations"].values()]

@@ -1,0 +1,105 @@
+"""Deleting all cliques of a set replica or a group replica, and making them anew at their live sizes.
+
+That takes many writes, so it begins with one: an entry in the owner's `status.recreations`. From then on a clique
+of that replica without the entry's token is doomed, and its gang's unit deletes it. So a restart at any point
+neither spares a clique nor takes one twice.
+"""
+
+from collections.abc import Iterable
+from random import Random
+
+from grove_api import kinds
+from grove_operator.model.actions import Cause, Delete, Notice, Patch, Plan
+from grove_operator.model.records import Object
+from grove_operator.model.template import Json
+from grove_operator.plan.children.converge import merge_patch
+from grove_operator.plan.children.scaling_group import gang_unit
+from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.sizes import applied_size
+
+TERMINATING = "GangTerminationInProgress"
+
+
+def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Json:
+    """A new entry."""
+    sizes = {clique.name: size for clique in cliques if (size := _retained(clique))}
+    return {"token": f"{random.getrandbits(48):012x}", "reason": reason, "sizes": sizes}
+
+
+def record(owner: Object, entries: dict[int, Json | None], notice: Notice | None = None) -> Patch | None:
+    """Adds, amends or removes entries by replica index. Nobody else writes those keys, so no lock is needed."""
+    if not entries:
+        return None
+    body = {"status": {"recreations": {str(index): entry for index, entry in entries.items()}}}
+    cause = Cause(owner, "ERR_RECORD_RECREATION")
+    return Patch(
+        resource=owner.resource, cause=cause, record=owner, body=body, subresource="status", notice=notice
+    )
+
+
+def delete_doomed(replica: Replica, clique: Clique) -> Delete | None:
+    """Not before its size is on record."""
+    if not clique.doomed or any(
+        _recorded(entry, clique) != _retained(clique) for entry in clique.recreations
+    ):
+        return None
+    if replica.recreation is None and clique.group and clique.group.live:
+        cause = Cause(clique.group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
+    else:
+        cause = Cause(replica.owner, "ERR_DELETE_PCS_REPLICA", "PodCliqueSetReplicaDelete")
+    return Delete(resource=kinds.CLIQUE, cause=cause, record=clique.doomed)
+
+
+def plan_recreations(plan: Plan, replica: Replica) -> None:
+    """Keeps the replica's open entries true, and removes each once all its cliques are new."""
+    if replica.recreation:
+        # A group shows the termination in its own status, and must have had the time to.
+        noted = all(group.live and _has_noted(group.live) for group in replica.groups.values())
+        may_end = noted and not replica.snapshot.child(kinds.GANG_MAP, replica.owner, replica.base_name)
+        change = _follow(plan, replica, replica.recreation, list(replica.cliques()), may_end=may_end)
+        if change != {}:
+            plan.add(record(replica.owner, {replica.index: change}))
+    for group in replica.groups.values():
+        if group.live and group.live.recreations:
+            plan.add(record(group.live, _follow_group(plan, replica, group, group.live)))
+
+
+def _has_noted(group: Object) -> bool:
+    return bool(group.condition(TERMINATING)) and "establishedAt" not in group.status
+
+
+def _follow_group(plan: Plan, replica: Replica, group: Group, live: Object) -> dict[int, Json | None]:
+    changes = {}
+    for key, entry in live.recreations.items():
+        index = int(key)
+        if group.wants(index):
+            changes[index] = _follow(plan, replica, entry, replica.members(group, index), may_end=True)
+        elif not replica.snapshot.children(kinds.CLIQUE, live, index):
+            changes[index] = None
+    return {index: change for index, change in changes.items() if change != {}}
+
+
+def _follow(
+    plan: Plan, replica: Replica, entry: Json, cliques: list[Clique], *, may_end: bool
+) -> Json | None:
+    """The merge patch for an entry: None to remove it, and empty to leave it."""
+    pending = [clique for clique in cliques if clique.live is None]
+    plan.wake += [gang_unit(replica, c.group, c.group_replica) for c in pending if c.group and c.is_scaled]
+    if may_end and not pending:
+        return None
+    sizes = merge_patch(entry.get("sizes") or {}, {c.name: _retained(c) for c in pending if c.doomed})
+    return {"sizes": sizes} if sizes else {}
+
+
+def _recorded(entry: Json, clique: Clique) -> Json | None:
+    size: Json | None = (entry.get("sizes") or {}).get(clique.name)
+    return size
+
+
+def _retained(clique: Clique) -> Json | None:
+    """None where the template's size will do."""
+    stored, in_template = clique.live or clique.doomed, clique.template.replicas
+    if clique.kept_size == in_template:
+        return None
+    applied = applied_size(stored) if stored else None
+    return {"replicas": clique.kept_size, "templateReplicas": in_template if applied is None else applied}

@@ -1,0 +1,100 @@
+"""What a release and a retry leave in the cluster, for an operator that has not seen them happen."""
+
+import re
+import sys
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from grove_api import labels
+from grove_operator.model.records import Pod
+from grove_operator.plan.layout.replica import Clique, Gang, Replica
+
+_MARK = re.compile(r"([^/]*)/([0-9]{1,9})(?:/([0-9]{1,9})/([0-9]{1,11}))?")
+
+
+class Mark(NamedTuple):
+    """On each pod of a gang's minimum, and on no other."""
+
+    token: str
+    cliques: int
+    """How many were released together."""
+    extras: int
+    """How many pods they may have beyond their minimum."""
+    newest: int
+    """When the last of their pods was created. The API server's clock gives it, so ours may be wrong."""
+
+    @property
+    def is_old(self) -> bool:
+        """Older operators wrote only the first two parts, and marked the pods beyond the minimum too."""
+        return not self.newest
+
+    def __str__(self) -> str:
+        return "/".join(map(str, self))
+
+
+class Traces(NamedTuple):
+    """Of one clique's active pods."""
+
+    marks: dict[str, Mark]
+    """By token, the latest."""
+    unbound: Counter[str]
+    """By token, how many are not bound."""
+    newest: dict[str, int]
+    """By token, when the last was created."""
+    gated: list[float]
+    """When those that are not released were created."""
+
+    def unbound_minimum(self, clique: Clique) -> set[str]:
+        """The tokens with which a pod of the clique's minimum is unbound."""
+        return {
+            token
+            for token, mark in self.marks.items()
+            if self.unbound[token] > (most_extras(clique) if mark.is_old else 0)
+        }
+
+
+class Retry(NamedTuple):
+    """On a PodGang, from before the first delete of a retry until after the last."""
+
+    token: str
+    witness: str
+    """The unbound pod that is deleted first, and only if it is still unbound."""
+
+    def __str__(self) -> str:
+        return "/".join(self)
+
+
+def traces_of(replica: Replica, clique: Clique) -> Traces:
+    return replica.summary(clique, _read)
+
+
+def most_extras(clique: Clique) -> int:
+    """How many pods it can ever have had beyond its minimum. That is known only if it was never resized."""
+    is_known = clique.whole is None and (clique.live is None or clique.live.generation == 1)
+    return clique.size - clique.needed if is_known else sys.maxsize
+
+
+def token_of(pod: Pod) -> str:
+    return pod.seat.release.partition("/")[0] if pod.seat else ""
+
+
+def retry_under_way(replica: Replica, gang: Gang) -> Retry | None:
+    """Until its witness is deleted it is a mere intention, which a binding would have cancelled."""
+    token, _, name = gang.live.annotations.get(labels.RETRY, "").partition("/") if gang.live else ("",) * 3
+    if not token or not name:
+        return None
+    witness = replica.snapshot.pods.get(replica.owner.namespace, name)
+    return None if witness and (witness.active or witness.scheduled) else Retry(token, name)
+
+
+def _read(pods: Collection[Pod]) -> Traces:
+    active = [pod for pod in pods if pod.active]
+    matches = filter(None, map(_MARK.fullmatch, {pod.seat.release for pod in active if pod.seat}))
+    marks = (Mark(match[1], *(int(part or 0) for part in match.groups()[1:])) for match in matches)
+    return Traces(
+        {mark.token: mark for mark in sorted(marks, key=lambda mark: (mark.newest, mark))},
+        Counter(token_of(pod) for pod in active if not pod.scheduled),
+        {token_of(pod): int(pod.created) for pod in sorted(active, key=lambda pod: pod.created)},
+        [pod.created for pod in active if pod.held],
+    )

@@ -1,0 +1,181 @@
+"""Taking a placement back. Neither a pin nor a lifted gate can be undone, so the pods are deleted and made anew."""
+
+import math
+from dataclasses import replace
+
+from grove_api import kinds, labels
+from grove_operator.model.actions import Cause, Delete, Notice, Patch, Plan
+from grove_operator.model.records import Object, Pod
+from grove_operator.model.times import moment_of, timestamp
+from grove_operator.plan.children import gates
+from grove_operator.plan.gang_scheduling.marks import Retry, retry_under_way, token_of
+from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, seat_of
+from grove_operator.plan.layout.health import health_in_gang
+
+RETRIED = "PlacementRetried"
+FIELDS = ("placementRetries", "lastPlacementRetry", "refusedNodes")
+
+_LONGEST_BACK_OFF = 300.0
+_MOST_REFUSED_NODES = 64
+_PATIENCE_UNLESS_REFUSED = 10
+"""kube-scheduler may be provisioning a volume, or waiting for the victims of a preemption to end."""
+
+_Victims = list[tuple[Party, Pod]]
+
+
+def backs_off_until(gang: Object) -> float:
+    if "lastPlacementRetry" not in gang.status:
+        return -math.inf
+    delay = min(_LONGEST_BACK_OFF, 2.0 ** min(gang.count("placementRetries"), 16))
+    return moment_of(gang.status["lastPlacementRetry"]) + delay
+
+
+def resume_retry(plan: Plan, applicant: Applicant, now: float) -> bool:
+    """Whether a retry was cut short, by a failed write or the operator's end, and has pods left to take."""
+    retry, gang = retry_under_way(applicant.replica, applicant.gang), applicant.live
+    victims = [each for each in _released_together(applicant) if retry and token_of(each[1]) == retry.token]
+    if not victims:
+        return False
+    applicant.is_retried = True
+    plan.add(*_deletes(victims, is_whole=True))
+    counted = gang.status.get("lastPlacementRetry")
+    if not counted or moment_of(counted) <= max(seat_of(pod).released_at for _, pod in victims):
+        plan.add(_record(gang, "its pods are made anew, because not all of them were bound", [], now))
+    return True
+
+
+def close_retry(plan: Plan, applicant: Applicant) -> None:
+    """For a gang that no retry is taking pods from."""
+    if labels.RETRY in applicant.live.annotations:
+        plan.add(_annotate(applicant.live, None))
+
+
+def retry_unbound(plan: Plan, applicant: Applicant, now: float) -> bool:
+    """Whether kube-scheduler has left released pods unbound for too long."""
+    overdue = [
+        (party, pod)
+        for party in applicant.parties
+        for pod in party.placed
+        if pod.is_steered and _has_passed(plan, _deadline(applicant, pod), now)
+    ]
+    vital = [(party, pod) for party, pod in overdue if party.is_forming and _is_short(applicant, party)]
+    if overdue:
+        victims = [*vital, *_released_together(applicant), *overdue] if vital else overdue
+        pod = victims[0][1]
+        reason = f"pod {pod.name} {pod.trouble or 'was not bound in time'}"
+        _retry(plan, applicant, victims, reason, [seat_of(pod).node for _, pod in overdue], now)
+    return bool(overdue)
+
+
+def retry_refused(plan: Plan, applicant: Applicant, now: float) -> bool:
+    """Whether the API server has refused to lift gates for too long, during which their room was kept."""
+    snapshot = applicant.replica.snapshot
+    refused = [
+        (party, pod)
+        for party in applicant.parties
+        if party.clique.live and (failures := snapshot.failures.get(party.clique.live.uid))
+        for pod in party.waiting
+        if (failure := failures.get(gates.lift_gate(party.clique.live, pod).scope))
+        and _has_passed(plan, failure.since + _timeout(applicant), now)
+    ]
+    if refused:
+        is_vital = any(party.is_forming and party.missing for party, _ in refused)
+        victims = refused + (_released_together(applicant) if is_vital else [])
+        _retry(plan, applicant, victims, f"the gate of pod {refused[0][1].name} cannot be lifted", [], now)
+    return bool(refused)
+
+
+def retry_incomplete(plan: Plan, applicant: Applicant, now: float) -> bool:
+    """For a gang whose release cannot be completed now: whether its first part has held room for too long."""
+    victims = sorted(_released_together(applicant), key=lambda victim: victim[1].scheduled)
+    times = [seat_of(pod).released_at for _, pod in victims]
+    times += [pod.created for party in applicant.forming for pod in party.waiting]
+    if not victims or not _has_passed(plan, max(times) + 1 + _timeout(applicant), now):
+        return False
+    _retry(plan, applicant, victims, "only some of its pods could be released", [], now)
+    return True
+
+
+def _timeout(applicant: Applicant) -> float:
+    return applicant.replica.snapshot.config.scheduler.bind_timeout
+
+
+def _deadline(applicant: Applicant, pod: Pod) -> float:
+    seat = seat_of(pod)
+    factor = 1 if pod.lacks_room and not seat.is_nominated else _PATIENCE_UNLESS_REFUSED
+    return seat.released_at + 1 + factor * _timeout(applicant)  # Stored times are rounded down.
+
+
+def _has_passed(plan: Plan, moment: float, now: float) -> bool:
+    if now < moment:
+        plan.again_at(moment)
+    return now >= moment
+
+
+def _is_short(applicant: Applicant, party: Party) -> bool:
+    return health_in_gang(applicant.replica, party.clique).scheduled < party.clique.needed
+
+
+def _released_together(applicant: Applicant) -> _Victims:
+    """A pod that was placed before gang admission was switched on has no such mark, and is never taken."""
+    return [(party, pod) for party in applicant.forming for pod in party.placed if seat_of(pod).release]
+
+
+def _retry(
+    plan: Plan, applicant: Applicant, victims: _Victims, reason: str, nodes: list[str], now: float
+) -> None:
+    applicant.is_retried = True
+    first_party, witness = victims[0]
+    is_whole = first_party.is_forming and _is_short(applicant, first_party)
+    first, *others = _deletes(victims, is_whole=is_whole)
+    record = _record(
+        applicant.live, f"{len(others) + 1} of its pods are made anew, because {reason}", nodes, now
+    )
+    # The pod that gives the reason goes first. If it has been bound since we looked, the others are spared.
+    retry = replace(first, exact=True, then=(record, *others))
+    # With it goes the proof that the gang was never whole, which a successor would need to take the others.
+    token = next(filter(None, (token_of(pod) for _, pod in victims)), "")
+    note = str(Retry(token, witness.name))
+    is_proof = is_whole and token and others and not witness.scheduled
+    if is_proof and applicant.live.annotations.get(labels.RETRY) != note:
+        plan.add(replace(_annotate(applicant.live, note), then=(retry,)))
+    else:
+        plan.add(retry)
+
+
+def _deletes(victims: _Victims, *, is_whole: bool) -> list[Delete]:
+    deletes = {
+        pod.uid: Delete(
+            resource=kinds.POD,
+            cause=Cause(live, "ERR_DELETE_POD", "PodDelete"),
+            record=pod,
+            # A pod of a clique that has run goes only if it is still unbound.
+            exact=not (is_whole and party.is_forming) and not pod.scheduled,
+        )
+        for party, pod in victims
+        if (live := party.clique.live)
+    }
+    return list(deletes.values())
+
+
+def _record(gang: Object, message: str, nodes: list[str], now: float) -> Patch:
+    refused = dict.fromkeys([*filter(None, nodes), *(gang.status.get("refusedNodes") or ())])
+    values = (
+        gang.count("placementRetries") + 1,
+        timestamp(math.ceil(now)),
+        list(refused)[:_MOST_REFUSED_NODES] or None,
+    )
+    return Patch(
+        resource=kinds.GANG,
+        cause=Cause(gang, "ERR_RECORD_RETRY"),
+        record=gang,
+        body={"status": dict(zip(FIELDS, values, strict=True))},
+        subresource="status",
+        notice=Notice(RETRIED, message),
+        is_history=True,  # The retry's own deletes get the gang rewritten, for their replacements.
+    )
+
+
+def _annotate(gang: Object, value: str | None) -> Patch:
+    body = {"metadata": {"annotations": {labels.RETRY: value}}}
+    return Patch(resource=kinds.GANG, cause=Cause(gang, "ERR_ANNOTATE_RETRY"), record=gang, body=body)

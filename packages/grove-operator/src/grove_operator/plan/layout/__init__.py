@@ -1,0 +1,1 @@
+"""Describes what a PodCliqueSet should consist of, and how much of that exists and serves. Nothing here writes."""

@@ -1,0 +1,160 @@
+"""The size limits, for what bypasses admission through `/scale`.
+
+A size beyond them is not clamped, which would still flood the cluster. It is not acted on at all: the object stays
+at the size that it had, and says so.
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+from grove_api import kinds, labels
+from grove_api.configuration import Limits
+from grove_api.kube.resource import APIResource
+from grove_api.limits import Footprint, clique_footprint, excess, gang_capacity
+from grove_operator.model.actions import Blocked, Cause
+from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.snapshot import GANG, OWNER, SET, Snapshot
+from grove_operator.model.template import CliqueTemplate, GroupTemplate, Template
+
+LIMIT_EXCEEDED = "ERR_LIMIT_EXCEEDED"
+_DEFAULT_LIMITS = Limits()
+_REMEDY = "make the template smaller, or raise that limit in the operator's configuration"
+
+
+class Size(NamedTuple):
+    replicas: int
+    refusal: str = ""
+    """Why that is fewer than the spec asks for."""
+
+
+class _Accepted(NamedTuple):
+    """By the name in the template: how many objects have an accepted size, and the sum of those."""
+
+    objects: Counter[str]
+    replicas: Counter[str]
+
+    def growth(self, template: CliqueTemplate | GroupTemplate) -> int:
+        return self.replicas[template.name] - self.objects[template.name] * template.replicas
+
+
+class Limiter:
+    """Decides in constant time, unless something has just been scaled beyond its template."""
+
+    def __init__(self, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> None:
+        self._snapshot, self._owner, self._template = snapshot, owner, template
+        self._limits = snapshot.config.limits
+        self._template_excess = _template_excess(template, self._limits, owner.namespace)
+        # A limit that was lowered after the template was admitted must not stop a running replica from getting its
+        # parts back. So the template's own sizes are refused there only if the default limits forbid them too.
+        is_doubted = self._template_excess and _template_excess(template, _DEFAULT_LIMITS, owner.namespace)
+        self.why_unbuildable = f"{self._template_excess}; {_REMEDY}" if is_doubted else ""
+        """Why no missing clique or group can be created. Empty if they can."""
+
+    def of_set(self, live_replicas: int) -> Size:
+        owner = self._owner
+        if owner.replicas <= live_replicas:
+            return Size(owner.replicas)
+        why = self._template_excess or excess(self._footprint(owner.replicas), self._limits)
+        return _refuse(owner, live_replicas, why)
+
+    def of_group(self, template: GroupTemplate, live: Object | None) -> Size:
+        if live is None or live.replicas <= self._granted(template, live):
+            return self._unquestioned(template, live)
+        growth = template.replica_footprint * (live.replicas - _counted(template, live))
+        members = self._snapshot.children(kinds.CLIQUE, live)
+        held = max([self._granted(template, live), *(member.index + 1 for member in members)])
+        why = self._set_excess(growth) or self._gang_excess(template.replica_footprint.pods)
+        return _refuse(live, held, why)
+
+    def of_clique(self, template: CliqueTemplate, live: Object | None, gang: str, gang_pods: int) -> Size:
+        """`gang_pods` is the size of its gang according to the template."""
+        if live is None or live.replicas <= self._granted(template, live):
+            return self._unquestioned(template, live)
+        growth = live.replicas - _counted(template, live)
+        siblings = self._snapshot.objects[kinds.CLIQUE].derive(GANG, (live.namespace, gang), _accepted)
+        gang_pods += growth + sum(map(siblings.growth, self._template.cliques.values()))
+        indices = [pod.index for pod in self._snapshot.pods.find(OWNER, live.uid) if pod.active]
+        running = max(indices, default=-1) + 1 if live.is_member else len(indices)
+        why = self._gang_excess(gang_pods) or self._set_excess(_pod(template) * growth)
+        return _refuse(live, max(self._granted(template, live), running), why)
+
+    def _unquestioned(self, template: CliqueTemplate | GroupTemplate, live: Object | None) -> Size:
+        if live:
+            return Size(live.replicas)
+        return Size(0, self.why_unbuildable) if self.why_unbuildable else Size(template.replicas)
+
+    def _granted(self, template: CliqueTemplate | GroupTemplate, live: Object) -> int:
+        """The size that needs no check."""
+        accepted: int | None = live.status.get("acceptedReplicas")
+        if accepted is None and live.generation == 1 and labels.RECREATED_BY in live.annotations:
+            return live.replicas  # We made it at a size that had been accepted before.
+        return accepted if accepted is not None else 0 if self.why_unbuildable else template.replicas
+
+    def _gang_excess(self, pods: int) -> str:
+        return _gang_excess(pods, self._limits, self._owner.namespace)
+
+    def _set_excess(self, growth: Footprint) -> str:
+        replicas = max(1, len(self._snapshot.objects[kinds.SERVICE].find(OWNER, self._owner.uid)))
+        return excess(self._footprint(replicas) + growth, self._limits)
+
+    def _footprint(self, replicas: int) -> Footprint:
+        """The whole set at `replicas`, with what its groups and cliques have been scaled to."""
+        key, template = (self._owner.namespace, self._owner.name), self._template
+        cliques, groups = (
+            self._snapshot.objects[r].derive(SET, key, _accepted) for r in (kinds.CLIQUE, kinds.GROUP)
+        )
+        total = template.footprint * replicas
+        for clique in template.cliques.values():
+            total += _pod(clique) * cliques.growth(clique)
+        for group in template.groups.values():
+            total += group.replica_footprint * groups.growth(group)
+        return total
+
+
+def _template_excess(template: Template, limits: Limits, namespace: str) -> str:
+    if len(template.cliques) > limits.cliques_per_template:
+        return f"limits.cliquesPerTemplate is {limits.cliques_per_template}"
+    return excess(template.footprint, limits) or _gang_excess(template.base_gang_pods, limits, namespace)
+
+
+def _gang_excess(pods: int, limits: Limits, namespace: str) -> str:
+    capacity = gang_capacity(limits, namespace)
+    return (
+        f"a gang would have {pods} pods, and limits.podsPerGang allows {capacity}" if pods > capacity else ""
+    )
+
+
+def not_created(resource: APIResource, name: str, parent: Object, refusal: str) -> Blocked:
+    """Reports a clique or group that stays missing. Created with no pods, it would pass for idle and available."""
+    description = f"{resource.kind} {name} is not created: {refusal}"
+    return Blocked(resource=resource, cause=Cause(parent, LIMIT_EXCEEDED), name=name, description=description)
+
+
+def _refuse(live: Object, held: int, why: str) -> Size:
+    if not why or live.replicas <= held:
+        return Size(live.replicas)
+    return Size(
+        held,
+        f"{live.resource.kind} {live.name} stays at {held} replicas instead of {live.replicas}: {why}; "
+        "scale it down, or raise that limit in the operator's configuration",
+    )
+
+
+def _pod(template: CliqueTemplate) -> Footprint:
+    return Footprint(1, clique_footprint(template.spec_bytes, 0).bytes)
+
+
+def _counted(template: CliqueTemplate | GroupTemplate, live: Object) -> int:
+    """The size with which an object is in the sums already."""
+    return int(live.status.get("acceptedReplicas", template.replicas))
+
+
+def _accepted(objects: Collection[Object]) -> _Accepted:
+    result = _Accepted(Counter(), Counter())
+    for live in objects:
+        if not live.terminating and "acceptedReplicas" in live.status:
+            name = live.name[len(live.owner_name) + 1 :].partition("-")[2]
+            result.objects[name] += 1
+            result.replicas[name] += live.status["acceptedReplicas"]
+    return result

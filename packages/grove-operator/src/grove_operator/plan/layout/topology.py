@@ -1,0 +1,64 @@
+"""A set's topology constraints, translated through its ClusterTopologyBinding into node label keys."""
+
+from grove_api import kinds
+from grove_operator.model.records import Object
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import Json, Pack, Template
+from grove_operator.plan.layout.replica import Gang, Replica
+
+
+def binding_of(snapshot: Snapshot, template: Template) -> Object | None:
+    is_wanted = template.topology_name and snapshot.config.topology_aware_scheduling.enabled
+    return snapshot.objects[kinds.TOPOLOGY_BINDING].get("", template.topology_name) if is_wanted else None
+
+
+def levels(binding: Object | None) -> dict[str, str]:
+    """Each domain's node label key, widest first."""
+    return {level["domain"]: level["key"] for level in binding.spec.get("levels") or ()} if binding else {}
+
+
+def references(binding: Object) -> dict[str, str]:
+    """By scheduler, the topology objects that an administrator keeps."""
+    entries = binding.spec.get("schedulerTopologyBindings") or ()
+    return {entry["schedulerName"]: entry["topologyReference"] for entry in entries}
+
+
+def name_for(replica: Replica, scheduler: str) -> str:
+    binding = binding_of(replica.snapshot, replica.template)
+    return references(binding).get(scheduler, binding.name) if binding else ""
+
+
+def constrain(replica: Replica, gang: Gang, spec: Json) -> bool:
+    """Adds the constraints to a PodGang's spec, and says whether any could be translated."""
+    spec["topologyConstraint"] = spec["topologyConstraintGroupConfigs"] = None
+    template = replica.template
+    if not template.domains or not replica.snapshot.config.topology_aware_scheduling.enabled:
+        return False
+    keys = levels(binding_of(replica.snapshot, template))
+    cliques = {clique.name: clique for clique in gang.cliques}
+    configs: dict[str, Json] = {}
+    for pod_group in spec["podgroups"]:
+        clique = cliques[pod_group["name"]]
+        pod_group |= _translated(clique.template.pack, keys)
+        if clique.group and clique.group.template.pack and not gang.is_scaled:
+            name = f"{clique.group.name}-{clique.group_replica}"
+            new = {"name": name, "podGroupNames": [], **_translated(clique.group.template.pack, keys)}
+            configs.setdefault(name, new)["podGroupNames"].append(clique.name)
+    spec["topologyConstraintGroupConfigs"] = list(configs.values()) or None
+    spec |= _translated(_of_gang(template, gang), keys)
+    return any(holder.get("topologyConstraint") for holder in (spec, *spec["podgroups"], *configs.values()))
+
+
+def _of_gang(template: Template, gang: Gang) -> Pack | None:
+    group = gang.cliques[0].group if gang.is_scaled and gang.cliques else None
+    if group is None or group.template.pack is None:
+        return template.pack
+    # A group's mere preference must not lift what the set requires.
+    required = group.template.pack.required or (template.pack.required if template.pack else "")
+    return Pack(required, group.template.pack.preferred)
+
+
+def _translated(pack: Pack | None, keys: dict[str, str]) -> Json:
+    """A domain that the binding lacks is dropped, and the set's status says so."""
+    sides = {side: keys[domain] for side, domain in pack._asdict().items() if domain in keys} if pack else {}
+    return {"topologyConstraint": {"packConstraint": sides}} if sides else {}

@@ -1,0 +1,189 @@
+"""Gang termination: what has run and then stays broken is made anew, so that it stops holding GPUs for nothing.
+
+The facts are in each status. `establishedAt` says that the object has been scheduled since it was made, or last
+scaled below its minimum; only then is a breach a failure. `failingSince` starts the countdown.
+"""
+
+import math
+from collections.abc import Callable
+from itertools import islice
+from random import Random
+
+from grove_api import kinds
+from grove_operator.model.actions import BATCH, Notice, Plan
+from grove_operator.model.records import Object
+from grove_operator.model.template import Json
+from grove_operator.model.times import moment_of, timestamp
+from grove_operator.plan.disruption import rate_limit, recreation
+from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.sizes import is_short
+from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_rank_recovery
+
+TERMINATED = "GangTerminated"
+
+
+def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> bool:
+    """Whether anything is being terminated."""
+    if replica.recreation:
+        return True
+    standalones = replica.standalones()
+    suspects: list[tuple[Object, bool]] = [
+        *((c.live, is_failing(replica, c)) for c in standalones if c.live and _is_counting(c.live)),
+        *(
+            (g.live, is_group_failing(replica, g))
+            for g in replica.groups.values()
+            if g.live and _is_counting(g.live)
+        ),
+    ]
+    expired = [live for live, failing in suspects if failing and _has_expired(plan, replica, live, now)]
+    if expired and all(clique.live for clique in standalones):
+        if len(replica.owner.recreations) >= BATCH:  # The entries must fit the set's status.
+            plan.again_at(now + 1)
+            return False
+        victim = f"set replica {replica.index}"
+        if rate_limit.allowance(plan, replica.snapshot, replica.owner, {replica.index: victim}, now):
+            reason = _reason(expired[0], victim)
+            entries = {replica.index: recreation.begin(reason, replica.cliques(), random)}
+            plan.add(
+                rate_limit.terminate(
+                    replica.snapshot, replica.owner, entries, Notice(TERMINATED, reason), now
+                )
+            )
+            return True
+    recovering = [
+        plan_rank_recovery(plan, replica, group, now, random)
+        or _recover_group(plan, replica, group, now, random)
+        for group in replica.groups.values()
+    ]
+    return any(recovering)
+
+
+def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
+    """A group recycles its own broken replicas while the others make up its minimum."""
+    live = group.live
+    if live is None or live.is_updating:
+        return False
+    suspects = {m.index for m in replica.snapshot.troubled(kinds.CLIQUE, live) if _is_counting(m)}
+    broken = {
+        index: failing
+        for index in sorted(suspects)
+        if index < group.size
+        and (failing := [m.live for m in replica.members(group, index) if m.live and is_failing(replica, m)])
+    }
+    if group.size - len(broken) < group.template.min_available:
+        return False
+    reasons = {}
+    for index, failing in islice(broken.items(), BATCH):
+        expired = [
+            member for member in failing if _is_counting(member) and _has_expired(plan, replica, member, now)
+        ]
+        if expired and str(index) not in live.recreations:
+            reasons[index] = _reason(expired[0], f"group replica {index}")
+    victims = {index: f"replica {index} of {live.name}" for index in reasons}
+    entries = {
+        index: recreation.begin(reasons[index], replica.members(group, index), random)
+        for index in rate_limit.allowance(plan, replica.snapshot, live, victims, now)
+    }
+    if entries:
+        plan.add(
+            rate_limit.terminate(
+                replica.snapshot, live, entries, Notice(TERMINATED, reasons[max(entries)]), now
+            )
+        )
+    return bool(entries)
+
+
+def is_breached(replica: Replica, clique: Clique) -> bool:
+    health = health_of(replica.snapshot, clique.live)
+    return clique.size > 0 and health.scheduled - health.unhealthy < clique.template.min_available
+
+
+def _is_broken(replica: Replica, clique: Clique) -> bool:
+    return is_breached(replica, clique) and not left_for_inspection(replica, clique)
+
+
+def is_failing(replica: Replica, clique: Clique) -> bool:
+    live = clique.live
+    return live is not None and _may_fail(live, clique) and _is_broken(replica, clique)
+
+
+def is_group_failing(replica: Replica, group: Group) -> bool:
+    def is_sound(member: Clique) -> bool:
+        live = member.live
+        if live is None:
+            return False
+        return is_short(member) or "scaledDown" in live.status or not _is_broken(replica, member)
+
+    live = group.live
+    return live is not None and _may_fail(live, group) and not _has_minimum(replica, group, is_sound)
+
+
+def clique_facts(
+    replica: Replica, clique: Clique, live: Object, *, is_updating: bool, is_forming: bool, now: float
+) -> Json:
+    is_placed = (
+        not is_forming and health_of(replica.snapshot, live).scheduled >= clique.template.min_available
+    )
+    established = not is_short(clique) and (is_placed or replica.snapshot.is_established(live))
+    failing = established and not is_updating and _is_broken(replica, clique)
+    scaled_down = not established and (is_short(clique) or "scaledDown" in live.status)
+    return _facts(replica, live, established, failing, now) | {"scaledDown": scaled_down or None}
+
+
+def group_facts(replica: Replica, group: Group, live: Object, *, is_updating: bool, now: float) -> Json:
+    def has_run(member: Clique) -> bool:
+        # Without `scaledDown`, a short member that grew again would count against the group at once.
+        status = member.live.status if member.live else {}
+        return "establishedAt" in status or (is_short(member) and "scaledDown" in status)
+
+    established = not is_short(group) and not replica.recreation
+    established = established and (
+        replica.snapshot.is_established(live) or _has_minimum(replica, group, has_run)
+    )
+    return _facts(
+        replica, live, established, established and not is_updating and is_group_failing(replica, group), now
+    )
+
+
+def _facts(replica: Replica, live: Object, established: bool, failing: bool, now: float) -> Json:
+    status, breach = live.status, live.condition("MinAvailableBreached")
+    is_inherited = "acceptedReplicas" not in status and breach.get("status") == "True"
+    # Rounded up: stored times have whole seconds, and the delay must never come out short.
+    since = status.get("failingSince") or (
+        breach["lastTransitionTime"] if is_inherited else timestamp(math.ceil(now))
+    )
+    return {
+        "establishedAt": (status.get("establishedAt") or timestamp(now)) if established else None,
+        "failingSince": since if failing else None,
+        "terminationDueAt": timestamp(_due(replica, since)) if failing else None,
+    }
+
+
+def _has_minimum(replica: Replica, group: Group, holds: Callable[[Clique], bool]) -> bool:
+    good = (index for index in range(group.size) if all(map(holds, replica.members(group, index))))
+    return len(list(islice(good, group.template.min_available))) == group.template.min_available
+
+
+def _may_fail(live: Object, place: Clique | Group) -> bool:
+    return "establishedAt" in live.status and not is_short(place) and not live.is_updating
+
+
+def _is_counting(live: Object) -> bool:
+    return "failingSince" in live.status
+
+
+def _due(replica: Replica, since: str) -> float:
+    return math.ceil(moment_of(since) + replica.template.termination_delay)
+
+
+def _has_expired(plan: Plan, replica: Replica, live: Object, now: float) -> bool:
+    due = _due(replica, live.status["failingSince"])
+    if now < due:
+        plan.again_at(due)
+    return now >= due
+
+
+def _reason(culprit: Object, victim: str) -> str:
+    since = culprit.status["failingSince"]
+    return f"{culprit.resource.kind} {culprit.name} has been below minAvailable since {since}, so {victim} is recreated"

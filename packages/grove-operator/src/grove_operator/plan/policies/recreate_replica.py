@@ -1,0 +1,236 @@
+"""`recovery.policy: RecreateReplica`: a group replica that loses a rank, or has one restart, is made anew.
+
+Once the replica is ready, each member's status notes its pods in `readyRanks`. A difference from that is a failure,
+whenever it is noticed. The member reports it as `rankFailure`, and the replica's unit acts on the report.
+"""
+
+import math
+from dataclasses import replace
+from itertools import islice
+from random import Random
+
+from grove_api import kinds
+from grove_operator.model.actions import BATCH, Cause, Notice, Patch, Plan
+from grove_operator.model.records import Object, Pod
+from grove_operator.model.template import Json
+from grove_operator.model.times import moment_of, timestamp
+from grove_operator.plan.children.scaling_group import gang_unit
+from grove_operator.plan.disruption import rate_limit, recreation
+from grove_operator.plan.disruption.pdb import affordable, booked, witnesses
+from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.revisions import announced_revision
+from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
+
+RECOVERED = "ReplicaRecreated"
+LIMIT_REACHED = "ERR_RECOVERY_LIMIT"
+
+_LONGEST_BACK_OFF = 300.0
+_FORGIVEN_AFTER = 600.0
+_STALE_AFTER = 120.0
+"""A replica that is whole again this long after a failure is left serving."""
+_EVICTED = "was evicted"
+
+
+def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
+    """Whether anything is being recreated."""
+    live, policy = group.live, group.template.recovery
+    if live is None or (policy is None and not live.status.get("recoveries")):
+        return False
+    _forgive(plan, replica, group, live, now)
+    reporting = {m.index for m in replica.snapshot.troubled(kinds.CLIQUE, live) if "rankFailure" in m.status}
+    due: dict[int, str] = {}
+    for index in sorted(reporting) if policy else ():
+        failure = _failure_of_replica(replica, group, index) if group.wants(index) else ""
+        if not failure or str(index) in live.recreations or _is_mid_update(replica, group, index):
+            continue
+        if _has_healed(replica, group, index, now):
+            plan.wake += [gang_unit(replica, group, index)] if replica.is_scaled(group, index) else []
+        elif failure.endswith(_EVICTED):  # No fault of the replica's.
+            due[index] = failure
+        elif not _is_at_limit(replica, group, index):
+            if now >= (moment := _backs_off_until(replica, group, index)):
+                due[index] = failure
+            else:
+                plan.again_at(moment)
+    if group.template.disruption_budget == 0:
+        due = {index: failure for index, failure in due.items() if not _is_ready(replica, group, index)}
+    chosen = islice(affordable(replica, group, due), max(0, BATCH - len(live.recreations)))
+    victims = {index: f"replica {index} of {live.name}" for index in chosen}
+    entries, records = {}, {}
+    for index in rate_limit.allowance(plan, replica.snapshot, live, victims, now):
+        reason = f"{due[index]}, so group replica {index} is recreated"
+        entries[index] = recreation.begin(reason, replica.members(group, index), random)
+        if due[index].endswith(_EVICTED):
+            continue
+        records[str(index)] = {
+            "count": _record(replica, group, index).get("count", 0) + 1,
+            "lastRecreatedAt": timestamp(now),
+            "reason": due[index],
+            "podCliqueSetGenerationHash": replica.owner.status.get("currentGenerationHash", ""),
+        }
+    if not entries:
+        return False
+    notice = Notice(RECOVERED, next(iter(entries.values()))["reason"])
+    write = rate_limit.terminate(replica.snapshot, live, entries, notice, now, recoveries=records)
+    # One that still serves is taken within the disruption budget.
+    writes = booked(replica, group, witnesses(replica, group, entries), [write] if write else [], now)
+    plan.add(*(replace(first, terminations=len(entries)) for first in writes if isinstance(first, Patch)))
+    return bool(writes)
+
+
+def rank_facts(replica: Replica, clique: Clique, now: float) -> Json:
+    """For a member's status."""
+    group = clique.group
+    if group is None or group.template.recovery is None or clique.live is None or not clique.size:
+        return dict.fromkeys(("readyRanks", "rankFailure"))
+    index, ranks = clique.group_replica, _noted(clique)
+    members = replica.members(group, index)
+    if all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members):
+        pods = _ranks(replica, clique)
+        if _has_healed(replica, group, index, now):
+            ranks = []
+        ranks += [""] * (clique.size - len(ranks))
+        ranks = [
+            rank or (_mark(pods[i]) if i in pods and pods[i].ready else "") for i, rank in enumerate(ranks)
+        ]
+    return {"readyRanks": ranks or None, "rankFailure": _failure(replica, clique, ranks) or None}
+
+
+def left_for_inspection(replica: Replica, clique: Clique) -> str:
+    """Why nothing of this member's replica is deleted any more, if that is so."""
+    group, index = clique.group, clique.group_replica
+    if group is None or not _is_at_limit(replica, group, index):
+        return ""
+    failure = _failure_of_replica(replica, group, index)
+    count = _record(replica, group, index).get("count", 0)
+    if not failure or failure.endswith(_EVICTED):
+        return ""
+    return (
+        f"{failure}, and replica {index} of {group.name} has reached recovery.limit ({count} recreations), so its "
+        "pods are left for inspection: raise the limit, change the template, or delete its PodCliques"
+    )
+
+
+def back_off(count: int) -> float:
+    """The seconds from the latest of so many recreations to the next."""
+    return min(_LONGEST_BACK_OFF, 2.0 ** min(count, 16))
+
+
+def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
+    """It would come back with the new template, out of turn and even if that is broken."""
+    revision = announced_revision(replica.snapshot, replica.owner, replica.template)
+    members = replica.members(group, index)
+    return revision is None or (
+        replica.owner.is_updating and any(is_old(replica, m, revision) for m in members)
+    )
+
+
+def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
+    """Whether it is whole again after a failure that was not, or could not be, answered in time."""
+    members, failure = replica.members(group, index), _failure_of_replica(replica, group, index)
+    if not failure or not all(
+        m.live and health_of(replica.snapshot, m.live).ready >= m.size for m in members
+    ):
+        return False
+    if (
+        replica.snapshot.config.brakes.halt
+        or group.template.disruption_budget == 0
+        or _is_at_limit(replica, group, index)
+        or _is_mid_update(replica, group, index)
+    ):
+        return True
+    pods = (pod for member in members for pod in replica.pods_of(member) if pod.active)
+    moments = (pod.restarted_at or now if pod.restarts else pod.created for pod in pods)
+    return now - max(moments, default=now) > _STALE_AFTER
+
+
+def _failure_of_replica(replica: Replica, group: Group, index: int) -> str:
+    return next(filter(None, (_failure(replica, m, _noted(m)) for m in replica.members(group, index))), "")
+
+
+def _noted(clique: Clique) -> list[str]:
+    """A rank that has been scaled away is not lost."""
+    return list((clique.live.status.get("readyRanks") or ())[: clique.size]) if clique.live else []
+
+
+def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
+    pods = _ranks(replica, clique) if ranks else {}
+    for index, rank in enumerate(ranks):
+        suffix, _, restarts = rank.partition("/")
+        pod = pods.get(index)
+        if rank and (pod is None or not pod.name.endswith(suffix)):
+            evicted = f"pod {clique.name}-{index} {_EVICTED}"
+            is_known = clique.live is not None and clique.live.status.get("rankFailure") == evicted
+            if is_known or any(p.is_evicted and p.name.endswith(suffix) for p in replica.pods_of(clique)):
+                return evicted
+            return f"pod {clique.name}-{index} was lost"
+        if pod and restarts.isdigit() and pod.restarts > int(restarts):
+            return f"a container of pod {clique.name}-{index} has restarted"
+    return ""
+
+
+def _ranks(replica: Replica, clique: Clique) -> dict[int, Pod]:
+    """Of twins, the one that is ready."""
+    active = (pod for pod in replica.pods_of(clique) if pod.active)
+    return {pod.index: pod for pod in sorted(active, key=lambda pod: pod.ready)}
+
+
+def _mark(pod: Pod) -> str:
+    return f"{pod.name[-5:]}/{pod.restarts}"
+
+
+def _record(replica: Replica, group: Group, index: int) -> Json:
+    """Empty for one of another template, whose failures say nothing about this one."""
+    found: Json = (group.live.status.get("recoveries") or {}).get(str(index), {}) if group.live else {}
+    is_current = found.get("podCliqueSetGenerationHash") == replica.owner.status.get("currentGenerationHash")
+    return found if is_current else {}
+
+
+def _is_at_limit(replica: Replica, group: Group, index: int) -> bool:
+    policy = group.template.recovery
+    return (
+        policy is not None
+        and policy.limit is not None
+        and _record(replica, group, index).get("count", 0) >= policy.limit
+    )
+
+
+def _backs_off_until(replica: Replica, group: Group, index: int) -> float:
+    if record := _record(replica, group, index):
+        return moment_of(record["lastRecreatedAt"]) + back_off(record["count"])
+    return -math.inf
+
+
+def _forgive(plan: Plan, replica: Replica, group: Group, live: Object, now: float) -> None:
+    spent = []
+    for key in live.status.get("recoveries") or ():
+        index = int(key) if key.isascii() and key.isdigit() else -1
+        if (
+            group.template.recovery is None
+            or index < 0
+            or not group.wants(index)
+            or now >= (moment := _sound_since(replica, group, index) + _FORGIVEN_AFTER)
+        ):
+            spent.append(key)
+        elif moment < math.inf:
+            plan.again_at(moment)
+    if spent:
+        cause, body = Cause(live, "ERR_RECORD_RECOVERY"), {"status": {"recoveries": dict.fromkeys(spent)}}
+        plan.add(
+            Patch(resource=kinds.GROUP, cause=cause, record=live, body=body, subresource="status", exact=True)
+        )
+
+
+def _is_ready(replica: Replica, group: Group, index: int) -> bool:
+    members = replica.members(group, index)
+    return all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members)
+
+
+def _sound_since(replica: Replica, group: Group, index: int) -> float:
+    members = replica.members(group, index)
+    if not _is_ready(replica, group, index) or _failure_of_replica(replica, group, index):
+        return math.inf
+    return max(
+        (pod.ready_since for m in members for pod in replica.pods_of(m) if pod.active), default=-math.inf
+    )

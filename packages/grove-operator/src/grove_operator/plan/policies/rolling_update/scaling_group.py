@@ -1,0 +1,105 @@
+"""Updating a scaling group, replica by replica. Ranks of two versions must never meet, so a replica goes whole."""
+
+import math
+from random import Random
+
+from grove_api import kinds
+from grove_operator.model.actions import BATCH, Cause, Patch, Plan
+from grove_operator.model.records import Object
+from grove_operator.model.template import Json
+from grove_operator.plan.disruption import recreation
+from grove_operator.plan.disruption.pdb import affordable, booked, witnesses
+from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.indices import lowest_free, replica_indices
+from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.update_state import own_turn_of
+from grove_operator.plan.policies.rolling_update.standalone_clique import is_held_for_room, is_old, is_refused
+from grove_operator.plan.policies.rolling_update.step import Part, Step, next_step
+
+
+def plan_group_rollout(
+    plan: Plan, replica: Replica, group: Group, revision: Revision, now: float, random: Random
+) -> None:
+    live = group.live
+    if live is None or not (live.is_updating or live.spares):
+        return
+    step = step_of_group(replica, group, live, revision, now)
+    plan.again_at(step.deadline)
+    entries: dict[int, Json | None] = {
+        index: recreation.begin("The template has changed", replica.members(group, index), random)
+        for index in affordable(replica, group, step.replace[: max(0, BATCH - len(live.recreations))])
+        if str(index) not in live.recreations
+    }
+    if write := recreation.record(live, entries) or _record_spares(replica, group, live, step):
+        plan.add(*booked(replica, group, witnesses(replica, group, entries or step.dismiss), [write], now))
+
+
+def step_of_group(replica: Replica, group: Group, live: Object, revision: Revision, now: float) -> Step[int]:
+    parts = parts_of_group(replica, group, live, revision)
+    return next_step(parts, group.size, group.template.pace, own_turn_of(replica, live, revision), now)
+
+
+def parts_of_group(replica: Replica, group: Group, live: Object, revision: Revision) -> list[Part[int]]:
+    begun = sorted(
+        index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
+    )
+    parts = []
+    for index in (*begun, *group.spares):
+        members = replica.members(group, index)
+        parts.append(
+            Part(
+                index,
+                is_old=any(is_old(replica, member, revision) for member in members),
+                ready_since=_ready_since(replica, group, members),
+                is_spare=index >= group.size,
+                lacks_room=any(
+                    health_of(replica.snapshot, m.live).lacks_room
+                    or is_refused(replica, m)
+                    or is_held_for_room(replica, m)
+                    for m in members
+                ),
+            )
+        )
+    return parts
+
+
+def is_serving(replica: Replica, clique: Clique) -> bool:
+    """By its pods, and by its status too, from which its parents' availability is summed up."""
+    live = clique.live
+    return (
+        live is not None
+        and min(health_of(replica.snapshot, live).ready, live.count("readyReplicas")) >= clique.needed
+    )
+
+
+def _ready_since(replica: Replica, group: Group, members: list[Clique]) -> float | None:
+    if not all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members):
+        return None
+    if not all(is_serving(replica, member) for member in members):
+        return math.inf
+    since = 0.0
+    for member in members if group.template.pace.min_ready_seconds else ():
+        pods = replica.snapshot.pods_of(member.live) if member.live else ()
+        since = max(
+            [since, *sorted(pod.ready_since for pod in pods if pod.active and pod.ready)[: member.needed]]
+        )
+    return since
+
+
+def _record_spares(replica: Replica, group: Group, live: Object, step: Step[int]) -> Patch | None:
+    spares = [index for index in group.spares if index not in step.dismiss]
+    if step.more_spares:
+        # Below `minAvailable` a spare would join the base gang.
+        taken = {*range(max(group.size, group.template.min_available)), *spares}
+        spares += lowest_free(taken, min(BATCH, step.more_spares))
+    if spares == live.spares:
+        return None
+    body = {"status": {"spareReplicaIndices": spares or None}}
+    return Patch(
+        resource=kinds.GROUP,
+        cause=Cause(live, "ERR_RECORD_SPARES"),
+        record=live,
+        body=body,
+        subresource="status",
+    )

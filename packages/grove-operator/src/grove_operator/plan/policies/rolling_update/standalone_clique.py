@@ -1,0 +1,67 @@
+"""Updating a standalone clique, pod by pod."""
+
+from collections.abc import Iterable
+
+from grove_operator.model.capacity import NO_ROOM
+from grove_operator.model.records import Object, Pod
+from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.replica import Clique, Replica
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.update_state import own_turn_of
+from grove_operator.plan.policies.rolling_update.step import Part, Step, Turn, next_step
+
+
+def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
+    """Whether a clique, standalone or member, has or would make a pod of another template."""
+    if clique.live is None:
+        return False
+    current, health = revision.current(clique.template), health_of(replica.snapshot, clique.live)
+    return clique.live.template_hash not in current or health.having(current) < health.active
+
+
+def is_refused(replica: Replica, clique: Clique) -> bool:
+    """Whether the cluster refuses to create its pods."""
+    failures = replica.snapshot.failures.get(clique.live.uid, ()) if clique.live else ()
+    return any(scope.code == "ERR_CREATE_POD" for scope in failures)
+
+
+def is_held_for_room(replica: Replica, clique: Clique) -> bool:
+    """Whether gang admission keeps pods of it gated because they do not fit."""
+    wait = replica.wait_of(clique.gang)
+    return wait is not None and wait.reason == NO_ROOM and health_of(replica.snapshot, clique.live).held > 0
+
+
+def is_spare(clique: Clique, pod: Pod) -> bool:
+    """Scaling out over a spare's index makes a real pod of it."""
+    return pod.spare and pod.index >= (clique.whole or clique).size
+
+
+def parts_of_clique(
+    replica: Replica, clique: Clique, pods: Iterable[Pod], revision: Revision
+) -> list[Part[Pod]]:
+    current = revision.current(clique.template)
+    return [
+        Part(
+            pod,
+            is_old=pod.template_hash not in current,
+            ready_since=pod.ready_since if pod.ready else None,
+            is_spare=is_spare(clique, pod),
+            lacks_room=pod.lacks_room or (pod.held and is_held_for_room(replica, clique)),
+        )
+        for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
+    ]
+
+
+def step_of_clique(
+    replica: Replica, clique: Clique, live: Object, pods: Iterable[Pod], revision: Revision, now: float
+) -> Step[Pod]:
+    """`pods` are the active ones that scaling does not take."""
+    parts, turn = parts_of_clique(replica, clique, pods, revision), own_turn_of(replica, live, revision)
+    is_patched = live.template_hash in revision.current(clique.template)
+    # Until the clique is patched, a replacement would be old again.
+    turn = turn if is_patched else Turn.WAIT
+    step = next_step(
+        parts, clique.size, clique.template.pace, turn, now, is_refused=is_refused(replica, clique)
+    )
+    step.is_finished &= is_patched
+    return step

@@ -1,0 +1,166 @@
+"""The entry points: for one unit, what to write, and then what to report."""
+
+from collections.abc import Iterator
+from random import Random
+
+from grove_api import kinds
+from grove_operator.model.actions import Blocked, Cause, Plan, Report
+from grove_operator.model.keys import (
+    AdmissionUnit,
+    BindingUnit,
+    GangUnit,
+    ReleaseUnit,
+    ReplicaUnit,
+    SetUnit,
+    Unit,
+)
+from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.plan.children import compute_domain, finalizers
+from grove_operator.plan.children.adoption import adopt_children
+from grove_operator.plan.children.claims import plan_claims
+from grove_operator.plan.children.gates import wake_scaled_gangs
+from grove_operator.plan.children.hpa import autoscalers_exist, plan_autoscalers
+from grove_operator.plan.children.podgroup import scheduling_of
+from grove_operator.plan.children.pods import cliques_of, plan_gangs, remove_surplus_gangs
+from grove_operator.plan.children.rbac import plan_access
+from grove_operator.plan.children.scaling_group import plan_groups
+from grove_operator.plan.children.service import has_begun, plan_scale, repair_service
+from grove_operator.plan.children.topology_binding import plan_binding, report_binding
+from grove_operator.plan.disruption.pdb import plan_budgets
+from grove_operator.plan.disruption.recreation import plan_recreations
+from grove_operator.plan.gang_scheduling.forming import forming_cliques, is_admitted
+from grove_operator.plan.gang_scheduling.queue import plan_admission
+from grove_operator.plan.layout.gang_assignment import IN_BASE
+from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
+from grove_operator.plan.layout.owner_mapping import live_set, locate
+from grove_operator.plan.layout.replica import Clique, Gang, Group, Replica
+from grove_operator.plan.layout.revisions import Revision, announced_revision, plan_revisions, stored_revision
+from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
+from grove_operator.plan.policies.gang_termination import plan_recovery
+from grove_operator.plan.policies.rolling_update.scaling_group import plan_group_rollout
+from grove_operator.plan.status.podclique import report_clique
+from grove_operator.plan.status.podcliqueset import report_set
+from grove_operator.plan.status.podgang import report_gang
+from grove_operator.plan.status.progress import stalls_at
+from grove_operator.plan.status.scaling_group import report_group
+
+
+def plan_unit(snapshot: Snapshot, unit: Unit, now: float, random: Random) -> Plan:
+    """The writes that can be made now. Those that depend on them are in the plan after. `random` names pods."""
+    plan = Plan()
+    if isinstance(unit, ReleaseUnit):
+        record = snapshot.objects[unit.resource].get(unit.namespace, unit.name)
+        plan.add(finalizers.release(record) if record else None)
+    elif isinstance(unit, AdmissionUnit):
+        if snapshot.capacity:
+            plan_admission(plan, snapshot, snapshot.capacity, now, random)
+    elif isinstance(unit, BindingUnit):
+        if binding := _live_binding(snapshot, unit):
+            plan_binding(plan, snapshot, binding)
+    elif isinstance(unit, SetUnit):
+        owner = snapshot.sets.get(unit.namespace, unit.name)
+        if owner and not owner.terminating:
+            _plan_set(plan, snapshot, owner, now)
+        elif owner and compute_domain.plan_farewell(plan, snapshot, owner, now):
+            plan.add(finalizers.release(owner))
+        compute_domain.release_domains(plan, snapshot, unit.namespace, unit.name, now)
+    elif located := locate(snapshot, unit):
+        replica, gangs = located
+        revision = announced_revision(snapshot, replica.owner, replica.template)
+        if isinstance(unit, GangUnit) or _plan_replica(plan, replica, gangs, revision, now, random):
+            cliques = cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaUnit))
+            plan_gangs(plan, replica, gangs, cliques, revision, now, random)
+    return plan
+
+
+def report_unit(snapshot: Snapshot, unit: Unit, now: float) -> list[Report]:
+    """The statuses of the unit's objects that are out of date."""
+    return [report for report in _reports(snapshot, unit, now) if report]
+
+
+def _reports(snapshot: Snapshot, unit: Unit, now: float) -> Iterator[Report | None]:
+    if isinstance(unit, SetUnit):
+        if owner := live_set(snapshot, unit):
+            yield report_set(snapshot, owner, now)
+    elif isinstance(unit, BindingUnit):
+        if binding := _live_binding(snapshot, unit):
+            yield report_binding(snapshot, binding, now)
+    elif isinstance(unit, ReplicaUnit | GangUnit) and (located := locate(snapshot, unit)):
+        replica, gangs = located
+        revision = announced_revision(snapshot, replica.owner, replica.template)
+        yield from (report_gang(replica, gang, now) for gang in gangs)
+        forming = {name for g in gangs if is_admitted(replica, g) for name in forming_cliques(replica, g)}
+        by_name = {gang.name: gang for gang in gangs}
+        for clique in cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaUnit)):
+            gang = by_name.get(clique.gang)
+            yield report_clique(replica, gang, clique, revision, now, is_forming=clique.name in forming)
+        for group in replica.groups.values() if isinstance(unit, ReplicaUnit) else ():
+            yield report_group(replica, group, revision, now)
+
+
+def _live_binding(snapshot: Snapshot, unit: BindingUnit) -> Object | None:
+    binding = snapshot.objects[kinds.TOPOLOGY_BINDING].get(unit.namespace, unit.name)
+    return binding if binding and not binding.terminating else None
+
+
+def _plan_replica(
+    plan: Plan, replica: Replica, anchors: list[Gang], revision: Revision | None, now: float, random: Random
+) -> bool:
+    """All but its anchors. Returns whether they may follow."""
+    plan.add(repair_service(replica), *plan_autoscalers(replica))
+    plan_claims(
+        plan, replica.snapshot, replica.owner, replica.owner, replica.template.shares, [replica.index]
+    )
+    has_domains = compute_domain.plan_domains(plan, replica, now)
+    if not has_begun(replica) and not (has_domains and autoscalers_exist(replica)):
+        return False
+    plan_groups(plan, replica, now)
+    plan_budgets(plan, replica)
+    remove_surplus_gangs(plan, replica, anchors)
+    sample = anchors[-1] if anchors else Gang(replica.base_name, [], None, IN_BASE)
+    if not is_admitted(replica, sample):
+        wake_scaled_gangs(plan, replica, anchors)
+    # Nothing is taken that could not be put back.
+    can_rebuild = has_domains and scheduling_of(replica, sample).is_enabled
+    if why := replica.limiter.why_unbuildable:
+        cause, description = Cause(replica.owner, LIMIT_EXCEEDED), f"no replica is recreated: {why}"
+        plan.add(Blocked(resource=kinds.SET, cause=cause, name="template", description=description))
+        can_rebuild = False
+    may_take = _plan_disruptions(plan, replica, revision if can_rebuild else None, now, random)
+    return not (revision and plan_map(plan, replica, revision, now, may_take=may_take))
+
+
+def _plan_disruptions(
+    plan: Plan, replica: Replica, revision: Revision | None, now: float, random: Random
+) -> bool:
+    """With the map and the standalone cliques' rollouts, this is all that takes a serving pod.
+
+    Returns whether an update may take more.
+    """
+    plan_recreations(plan, replica)
+    may_take = revision is not None and not replica.owner.is_suspended
+    may_take = may_take and not plan_recovery(plan, replica, now, random)
+    if revision and may_take:
+        for group in replica.groups.values():
+            plan_group_rollout(plan, replica, group, revision, now, random)
+            plan_moves(plan, replica, group, revision, random)
+    places: list[Clique | Group] = [*replica.standalones(), *replica.groups.values()]
+    for place in places:
+        plan.again_at(stalls_at(place.live, place.template.pace, now))
+    return may_take
+
+
+def _plan_set(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -> None:
+    if owner.template is None:
+        return
+    plan.add(finalizers.hold(owner))
+    if plan.actions or adopt_children(plan, snapshot, owner, owner.template):
+        return
+    plan.add(*plan_revisions(snapshot, owner, owner.template))
+    if announced_revision(snapshot, owner, owner.template):
+        plan.add(*plan_access(snapshot, owner))
+        plan_claims(plan, snapshot, owner, owner, owner.template.shares, [None])
+        plan_scale(plan, snapshot, owner, owner.template, now)
+    elif stored_revision(snapshot, owner, owner.template) and (report := report_set(snapshot, owner, now)):
+        plan.add(report.patch)

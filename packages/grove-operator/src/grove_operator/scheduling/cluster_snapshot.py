@@ -1,0 +1,169 @@
+"""The ledger of nodes and of what occupies them.
+
+It also remembers which nodes changed last, so that what was worked out for all nodes is brought up to date by
+looking at those alone.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from grove_operator.scheduling.filters import Aversion, HostPort
+from grove_operator.scheduling.nodes import Node
+from grove_operator.scheduling.pod_info import Tenant
+from grove_operator.scheduling.topology import Topology
+
+T = TypeVar("T")
+
+_KEPT_VIEWS = 32
+_KEPT_TOPOLOGIES = 16
+_KEPT_DEPARTURES = 1024
+
+
+class Load:
+    """What one node's occupants hold between them."""
+
+    __slots__ = ("aversions", "ports", "tenants", "used")
+
+    def __init__(self) -> None:
+        self.tenants: dict[Hashable, Tenant] = {}
+        self.used: dict[str, int] = {}
+        self.ports: dict[HostPort, int] = {}
+        self.aversions: dict[Aversion, int] = {}
+
+
+_NO_LOAD = Load()
+
+
+class Room:
+    def __init__(self) -> None:
+        self._nodes: dict[str, Node] = {}
+        self.nodes: Mapping[str, Node] = self._nodes
+        self._aversions: dict[Aversion, int] = {}
+        self.aversions: Mapping[Aversion, int] = self._aversions
+        """Those of all occupants."""
+        self.revision = 0
+        """Grows with each change, undone ones included."""
+        self._loads: dict[str, Load] = {}
+        self._held: dict[Hashable, tuple[str, Tenant]] = {}
+        self._journal: list[tuple[Hashable, tuple[str, Tenant] | None]] = []
+        self._trials = 0
+        self._changed: dict[str, int] = {}
+        self._topologies: dict[tuple[str, ...], Topology] = {}
+        self._views: dict[Hashable, Any] = {}
+
+    def set_node(self, node: Node) -> None:
+        old = self._nodes.get(node.name)
+        self._nodes[node.name] = node
+        if old is None or old.labels != node.labels:
+            for topology in self._topologies.values():
+                topology.remove(node.name)
+                topology.add(node)
+        self._touch(node.name)
+
+    def remove_node(self, name: str) -> None:
+        """Its occupants stay until they are vacated, and count again if the node returns."""
+        if self._nodes.pop(name, None) is None:
+            return
+        for topology in self._topologies.values():
+            topology.remove(name)
+        self._touch(name)
+        if len(self._changed) > len(self._nodes) + _KEPT_DEPARTURES:
+            self._changed.clear()
+            self._views.clear()
+
+    def occupy(self, key: Hashable, node_name: str, tenant: Tenant) -> None:
+        """Replaces what `key` held. The node may be full already, or not known yet."""
+        if self._trials:
+            self._journal.append((key, self._held.get(key)))
+        self._hold(key, (node_name, tenant))
+
+    def vacate(self, key: Hashable) -> None:
+        if self._trials:
+            self._journal.append((key, self._held.get(key)))
+        self._hold(key, None)
+
+    def used(self, node_name: str) -> Mapping[str, int]:
+        """A live view, without the resources of which nothing is used."""
+        return self._loads.get(node_name, _NO_LOAD).used
+
+    def load(self, node_name: str) -> Load:
+        return self._loads.get(node_name, _NO_LOAD)
+
+    @contextmanager
+    def trial(self) -> Iterator[None]:
+        """Undoes every `occupy` and `vacate` made inside it. Trials nest."""
+        start = len(self._journal)
+        self._trials += 1
+        try:
+            yield
+        finally:
+            self._trials -= 1
+            while len(self._journal) > start:
+                self._hold(*self._journal.pop())
+
+    def topology(self, keys: tuple[str, ...]) -> Topology:
+        if (topology := self._topologies.get(keys)) is None:
+            if len(self._topologies) >= _KEPT_TOPOLOGIES:
+                self._topologies.clear()
+                self._views.clear()
+            topology = self._topologies[keys] = Topology(keys)
+            for node in self._nodes.values():
+                topology.add(node)
+        return topology
+
+    def view(self, key: Hashable, build: Callable[[], T]) -> T:
+        """Keeps the views that were used last. Each follows the room through `changed_since`."""
+        view: T = self._views.pop(key, None) or build()
+        self._views[key] = view
+        if len(self._views) > _KEPT_VIEWS:
+            del self._views[next(iter(self._views))]
+        return view
+
+    def changed_since(self, revision: int) -> Iterator[str]:
+        for name, changed in reversed(self._changed.items()):
+            if changed <= revision:
+                return
+            yield name
+
+    def _touch(self, name: str) -> None:
+        self.revision += 1
+        self._changed.pop(name, None)
+        self._changed[name] = self.revision
+
+    def _hold(self, key: Hashable, new: tuple[str, Tenant] | None) -> None:
+        old = self._held.get(key)
+        if old == new:
+            return
+        if old is not None:
+            del self._held[key]
+            self._count(key, *old, -1)
+        if new is not None:
+            self._held[key] = new
+            self._count(key, *new, 1)
+
+    def _count(self, key: Hashable, name: str, tenant: Tenant, sign: int) -> None:
+        if (load := self._loads.get(name)) is None:
+            load = self._loads[name] = Load()
+        for resource, wanted in tenant.needs.requests.items():
+            _add(load.used, resource, sign * wanted)
+        for port in tenant.needs.ports:
+            _add(load.ports, port, sign)
+        for aversion in tenant.needs.aversions:
+            _add(load.aversions, aversion, sign)
+            _add(self._aversions, aversion, sign)
+        if sign > 0:
+            load.tenants[key] = tenant
+        else:
+            del load.tenants[key]
+            if not load.tenants:
+                del self._loads[name]
+        if name in self._nodes:
+            self._touch(name)
+
+
+def _add(counts: dict[T, int], key: T, change: int) -> None:
+    if total := counts.get(key, 0) + change:
+        counts[key] = total
+    else:
+        counts.pop(key, None)

@@ -1,0 +1,83 @@
+"""What is to be placed: a tree of pods, and the domains that each branch must or should share."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from grove_operator.scheduling.cluster_snapshot import Room
+from grove_operator.scheduling.filters import Aversion
+from grove_operator.scheduling.pod_info import Needs, Tenant
+
+
+class Level(NamedTuple):
+    domain: str
+    key: str
+
+
+Path = tuple[Level, ...]
+"""From a binding's widest level down to the wanted one. All paths of one tree come from one binding."""
+
+
+@dataclass(frozen=True)
+class Request:
+    pods: tuple[Tenant, ...] = ()
+    """To place now: all of the tree's, or none."""
+    later: tuple[Tenant, ...] = ()
+    """Pods that will follow. They are not placed, but domains are chosen to leave room for them."""
+    parts: tuple["Request", ...] = ()
+    required: Path = ()
+    preferred: Path = ()
+    placed: tuple[str, ...] = ()
+    """The node of each pod of this subtree that has one already. If empty, those of the parts count."""
+
+
+class Kind(NamedTuple):
+    """Pods of one kind can stand in for each other on any node."""
+
+    needs: Needs
+    repelled_by: frozenset[Aversion]
+
+
+class Kinds:
+    """Tells the kinds of a request's pods. Names and labels matter only as far as anti-affinity selects them."""
+
+    def __init__(self, request: Request, room: Room) -> None:
+        pods = (pod for branch in branches(request) for pod in (*branch.pods, *branch.later))
+        self._aversions = {each for pod in pods for each in pod.needs.aversions}.union(room.aversions)
+        self._keys = tuple({each.key for aversion in self._aversions for each in aversion.selector})
+        self._known: dict[Hashable, Kind] = {}
+
+    def of(self, pod: Tenant) -> Kind:
+        key = (pod.needs, pod.namespace, *map(pod.labels.get, self._keys))
+        if (kind := self._known.get(key)) is None:
+            repelled_by = frozenset(
+                each for each in self._aversions if each.repels(pod.namespace, pod.labels)
+            )
+            kind = self._known[key] = Kind(pod.needs, repelled_by)
+        return kind
+
+
+def branches(request: Request) -> Iterator[Request]:
+    """The request and all below it. A part that is repeated comes once."""
+    yield request
+    for part in {id(part): part for part in request.parts}.values():
+        yield from branches(part)
+
+
+def shape(request: Request, room: Room) -> Hashable:
+    """Equal for requests that differ only in what cannot matter. It holds until the room's occupants change."""
+    kinds = Kinds(request, room)
+
+    def count(pods: tuple[Tenant, ...]) -> Hashable:
+        return tuple(Counter(map(kinds.of, pods)).items())
+
+    def outline(branch: Request) -> Hashable:
+        repeats = (list(same) for _, same in groupby(branch.parts, id))
+        outlines = groupby(((outline(same[0]), len(same)) for same in repeats), lambda pair: pair[0])
+        parts = tuple((part, sum(times for _, times in pairs)) for part, pairs in outlines)
+        placed = tuple(sorted(branch.placed))
+        return count(branch.pods), count(branch.later), parts, branch.required, branch.preferred, placed
+
+    return outline(request)

@@ -1,0 +1,218 @@
+"""Finding nodes for a group: greedily, and where that fails, by a bounded search of every way."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+from grove_operator.scheduling.groups import Demand, Group, Problem, Run, resources, size
+from grove_operator.scheduling.topology import Domain
+
+EXACT_PODS = 32
+"""The most pods for which every way is tried."""
+EXACT_STEPS = 3000
+"""How many choices that may try to decide whether the request fits at all."""
+WISH_STEPS = 500
+"""And how many for all else: preferences, later pods, and single parts."""
+REHEARSED_PODS = 512
+"""With more later pods than this, a domain is judged by its totals alone."""
+
+_Todo = list[tuple[Run | Group, Domain]]
+
+
+class Search:
+    """Occupies the room as it goes, so use it inside a trial. A method that returns False leaves no trace."""
+
+    def __init__(self, problem: Problem, avoid: Collection[str] = (), *, strictly: bool = False) -> None:
+        self._problem, self._room = problem, problem.room
+        self._avoid, self._strictly = frozenset(avoid), strictly
+        self._suspect = {domain for name in avoid for domain in problem.topology.around.get(name, ())}
+        self._steps = {True: EXACT_STEPS, False: WISH_STEPS}
+        self.taken: list[tuple[Run, str]] = []
+
+    def settle(
+        self, group: Group, scope: Domain = (), *, whole: bool = False, plain: bool = False, top: bool = False
+    ) -> bool:
+        """Choose the group's domain inside `scope`, and place it there. `plain` drops all that is only wished."""
+        choices = self._bare_choices(group, scope, whole) if plain else self._choices(group, scope, whole)
+        for domain, with_later in choices:
+            decisive = top and not with_later and len(domain) == max(group.required, len(scope))
+            if self._greedily(group, domain, with_later, plain):
+                return True
+            if self._exactly(group, domain, with_later, decisive):
+                return True
+        return False
+
+    # Which domains to try, in which order.
+
+    def _choices(self, group: Group, scope: Domain, whole: bool) -> Iterator[tuple[Domain, bool]]:
+        floor = max(group.required, len(scope))
+        for base in self._bases(group, scope):
+            for depth in range(group.preferred, floor, -1):
+                for anchor in self._suspects_last(self._problem.anchors(group, depth)):
+                    if anchor[: len(base)] == base:
+                        yield from self._choices_in(group, anchor, depth, whole)
+            yield from self._choices_in(group, base, floor, whole)
+
+    def _choices_in(
+        self, group: Group, area: Domain, floor: int, whole: bool
+    ) -> Iterator[tuple[Domain, bool]]:
+        depths = range(max(group.preferred, floor), floor - 1, -1)
+        if whole or not group.later:
+            for depth in depths:
+                yield from ((domain, whole) for domain in self._fitting(group, whole, area, depth))
+            return
+        for depth in depths:
+            if depth > len(area):
+                rehearse = group.later <= REHEARSED_PODS
+                yield from ((domain, rehearse) for domain in self._fitting(group, True, area, depth))
+        for outer in self._fitting(group, False, area, floor, roomiest=True):
+            for depth in depths:
+                yield from ((d, False) for d in self._fitting(group, False, outer, depth, roomiest=True))
+
+    def _bare_choices(self, group: Group, scope: Domain, whole: bool) -> Iterator[tuple[Domain, bool]]:
+        for base in self._bases(group, scope):
+            for domain in self._fitting(group, whole, base, max(group.required, len(base))):
+                yield domain, whole
+
+    def _bases(self, group: Group, scope: Domain) -> Iterable[Domain]:
+        """`scope`, or as much of it as the pods that are placed already leave to choose from."""
+        if not (anchors := self._problem.anchors(group, group.required)):
+            return [scope]
+        shared = min(len(scope), group.required)
+        return self._suspects_last(max(a, scope, key=len) for a in anchors if a[:shared] == scope[:shared])
+
+    def _fitting(
+        self, group: Group, whole: bool, scope: Domain, depth: int, *, roomiest: bool = False
+    ) -> Iterator[Domain]:
+        """The domains that counting does not rule out, by their room for the group's largest pods."""
+        demand = group.demand(whole)
+        domains: Iterable[Domain] = [scope]
+        if depth > len(scope):
+            kind, count = next(iter(demand.items()))
+            ranked = self._problem.survey(kind).domains(scope, depth, count)
+            if roomiest:
+                # Room for what is still to come is what counts, and that may be pods of another kind.
+                slots = self._problem.survey(next(iter(group.demand(True)))).slots
+                ranked.sort(key=lambda pair: (-slots.get(pair[1], 0), -pair[0]))
+            domains = self._suspects_last(domain for _, domain in ranked)
+        return (domain for domain in domains if self._could_hold(demand, domain))
+
+    def _suspects_last(self, domains: Iterable[Domain]) -> Iterable[Domain]:
+        return sorted(domains, key=self._suspect.__contains__) if self._suspect else domains
+
+    def _could_hold(self, demand: Demand, domain: Domain) -> bool:
+        slots = [self._problem.survey(kind).slots.get(domain, 0) for kind in demand]
+        if any(count > room for count, room in zip(demand.values(), slots, strict=True)):
+            return False
+        # Kinds compete for the same nodes. Adding up what is free costs a scan, so only when it is close.
+        if sum(count / room for count, room in zip(demand.values(), slots, strict=True)) <= 1:
+            return True
+        return all(
+            self._problem.free(demand, domain, name) >= sum_ for name, sum_ in resources(demand).items()
+        )
+
+    # The greedy way.
+
+    def _greedily(self, group: Group, domain: Domain, whole: bool, plain: bool) -> bool:
+        def choice(item: Run | Group) -> int:
+            survey = self._problem.survey
+            return min(len(survey(kind).nodes(domain)) for kind in item.demand(whole))
+
+        largest_first = _in_order(group, whole)
+        if self._one_by_one(largest_first, domain, whole, plain):
+            return True
+        choosiest_first = sorted(largest_first, key=choice)
+        if choosiest_first != largest_first and self._one_by_one(choosiest_first, domain, whole, plain):
+            return True
+        return not plain and group.has_wishes and self._greedily(group, domain, whole, True)
+
+    def _one_by_one(self, items: list[Run | Group], domain: Domain, whole: bool, plain: bool) -> bool:
+        start = len(self.taken)
+        for item in items:
+            if isinstance(item, Run):
+                done = self._pour(item, domain)
+            else:
+                done = self.settle(item, domain, whole=whole, plain=plain)
+            if not done:
+                self._undo(start)
+                return False
+        return True
+
+    def _pour(self, run: Run, domain: Domain) -> bool:
+        for index in range(len(run.pods)):
+            if (name := next(self._nodes(run, domain), None)) is None:
+                return False
+            self._take(run, index, name)
+        return True
+
+    def _nodes(self, run: Run, domain: Domain) -> Iterator[str]:
+        ranks = self._problem.survey(run.kind).nodes(domain)
+        yield from (rank[-1] for rank in ranks if rank[-1] not in self._avoid)
+        if self._avoid and not self._strictly:
+            yield from (rank[-1] for rank in ranks if rank[-1] in self._avoid)
+
+    def _take(self, run: Run, index: int, name: str) -> None:
+        self._room.occupy((self, len(self.taken)), name, run.pods[index])
+        self.taken.append((run, name))
+
+    def _undo(self, length: int) -> None:
+        while len(self.taken) > length:
+            self.taken.pop()
+            self._room.vacate((self, len(self.taken)))
+
+    # Every way.
+
+    def _exactly(self, group: Group, domain: Domain, whole: bool, decisive: bool) -> bool:
+        if sum(group.demand(whole).values()) > EXACT_PODS or self._steps[decisive] <= 0:
+            return False
+        items = _in_order(group, whole)
+        # The greedy way has tried all that there is to try for one run.
+        if len(items) == 1 and isinstance(items[0], Run):
+            return False
+        return self._explore([(item, domain) for item in items], whole, decisive)
+
+    def _explore(self, todo: _Todo, whole: bool, decisive: bool) -> bool:
+        if not todo:
+            return True
+        survey = self._problem.survey
+        for item, scope in todo:
+            if any(survey(kind).slots.get(scope, 0) < count for kind, count in item.demand(whole).items()):
+                return False
+        (item, scope), rest = todo[0], todo[1:]
+        if isinstance(item, Run):
+            return self._deal(item, 0, list(self._nodes(item, scope)), rest, whole, decisive)
+        inside = _in_order(item, whole)
+        for domain, _ in self._bare_choices(item, scope, whole):
+            if not self._step(decisive):
+                break
+            if self._explore([*((each, domain) for each in inside), *rest], whole, decisive):
+                return True
+        return False
+
+    def _deal(self, run: Run, index: int, names: list[str], rest: _Todo, whole: bool, decisive: bool) -> bool:
+        """Alike pods take nodes in the order of `names` only, as any other order gives the same result."""
+        if index == len(run.pods):
+            return self._explore(rest, whole, decisive)
+        for position, name in enumerate(names):
+            if not self._problem.survey(run.kind).has_room(name):
+                continue
+            if not self._step(decisive):
+                break
+            self._take(run, index, name)
+            if self._deal(run, index + 1, names[position:], rest, whole, decisive):
+                return True
+            self._undo(len(self.taken) - 1)
+        return False
+
+    def _step(self, decisive: bool) -> bool:
+        self._steps[decisive] -= 1
+        return self._steps[decisive] >= 0
+
+
+def _in_order(group: Group, whole: bool) -> list[Run | Group]:
+    """First what has least choice: parts that are tied to a place, parts that need a domain, large pods."""
+
+    def key(item: Run | Group) -> tuple[int, ...]:
+        if isinstance(item, Run):
+            return 1, 0, 1, *size(item.demand(whole))
+        return not (item.required and item.placed), -item.required, 0, *size(item.demand(whole))
+
+    return sorted(group.contents(whole), key=key)

@@ -1,0 +1,186 @@
+"""How many pods of one kind each node and each domain has room for, kept in step with the room.
+
+This is the only scan of all nodes that a successful fit needs, and it is made once for a kind of pod.
+"""
+
+from bisect import bisect_left, insort
+from collections.abc import Mapping
+from enum import StrEnum
+from functools import lru_cache
+
+from grove_operator.scheduling.amounts import is_device, precedence
+from grove_operator.scheduling.cluster_snapshot import Load, Room
+from grove_operator.scheduling.nodes import Node, Taint
+from grove_operator.scheduling.requests import Kind
+from grove_operator.scheduling.topology import Domain, Topology
+
+Rank = tuple[int, float, int, str]
+"""Sorts the nodes that a pod should take first to the front. It ends in the node's name."""
+
+_CORDON = Taint("node.kubernetes.io/unschedulable")
+
+
+class Bar(StrEnum):
+    """Why a node is out, whatever it has free. The first that applies counts."""
+
+    SELECTOR = "outside the node selector or affinity"
+    NOT_READY = "not ready"
+    CORDON = "cordoned"
+    TAINT = "with an untolerated taint"
+    PORT = "with a host port in use"
+    AVERSION = "barred by pod anti-affinity"
+
+
+class Survey:
+    """Call `refresh` after the room has changed. The lists that it hands out change with it."""
+
+    def __init__(self, room: Room, topology: Topology, kind: Kind) -> None:
+        self._room, self._topology, self._kind = room, topology, kind
+        needs = kind.needs
+        self._requests = tuple(needs.requests.items())
+        self._lead = min(needs.requests, key=precedence)
+        self._wants_device = is_device(self._lead)
+        self._choosy = bool(needs.node_selector or needs.node_terms is not None or needs.aversions)
+        self.solitary = bool(needs.ports) or not kind.repelled_by.isdisjoint(needs.aversions)
+        """Whether two such pods cannot share a node."""
+        self.barred: dict[str, Bar] = {}
+        self.slots: dict[Domain, int] = {}
+        self._open: dict[str, tuple[int, Rank, tuple[Domain, ...]]] = {}
+        self._nodes: dict[Domain, list[Rank]] = {}
+        self._domains: dict[tuple[Domain, int], list[tuple[int, Domain]]] = {}
+        self._revision = room.revision
+        slots = self.slots
+        for name in room.nodes:
+            if entry := self._assess(name):
+                self._open[name] = entry
+                for domain in entry[2]:
+                    slots[domain] = slots.get(domain, 0) + entry[0]
+
+    def refresh(self) -> "Survey":
+        if self._revision != self._room.revision:
+            for name in self._room.changed_since(self._revision):
+                self._update(name)
+            self._revision = self._room.revision
+        return self
+
+    def has_room(self, name: str) -> bool:
+        return name in self._open
+
+    def nodes(self, scope: Domain) -> list[Rank]:
+        """Those with room for a pod, the one to fill first in front."""
+        if (ranks := self._nodes.get(scope)) is None:
+            entries = map(self._open.get, self._topology.members.get(scope, ()))
+            ranks = self._nodes[scope] = sorted(entry[1] for entry in entries if entry)
+        return ranks
+
+    def domains(self, scope: Domain, depth: int, at_least: int) -> list[tuple[int, Domain]]:
+        """A copy of those of that depth in `scope` with room for so many pods, the tightest in front."""
+        if (ranked := self._domains.get((scope, depth))) is None:
+            inside = self._topology.within(scope, depth)
+            ranked = sorted((self.slots[domain], domain) for domain in inside if domain in self.slots)
+            self._domains[scope, depth] = ranked
+        return ranked[bisect_left(ranked, (at_least, ())) :]
+
+    def _update(self, name: str) -> None:
+        self.barred.pop(name, None)
+        old, new = self._open.pop(name, None), self._assess(name)
+        if new:
+            self._open[name] = new
+        if old == new:
+            return
+        changes: dict[Domain, int] = {}
+        if old:
+            for domain in old[2]:
+                changes[domain] = -old[0]
+                if (ranks := self._nodes.get(domain)) is not None:
+                    del ranks[bisect_left(ranks, old[1])]
+        if new:
+            for domain in new[2]:
+                changes[domain] = changes.get(domain, 0) + new[0]
+                if (ranks := self._nodes.get(domain)) is not None:
+                    insort(ranks, new[1])
+        for domain, change in changes.items():
+            if change:
+                self._recount(domain, change)
+
+    def _recount(self, domain: Domain, change: int) -> None:
+        before = self.slots.pop(domain, 0)
+        if after := before + change:
+            self.slots[domain] = after
+        depth = len(domain)
+        for outer in range(depth + 1):
+            if (ranked := self._domains.get((domain[:outer], depth))) is not None:
+                if before:
+                    del ranked[bisect_left(ranked, (before, domain))]
+                if after:
+                    insort(ranked, (after, domain))
+
+    def _assess(self, name: str) -> tuple[int, Rank, tuple[Domain, ...]] | None:
+        if (node := self._room.nodes.get(name)) is None:
+            return None
+        load = self._room.load(name)
+        ordinary = node.ready and not (node.cordoned or node.taints or load.ports or load.aversions)
+        if (self._choosy or not ordinary) and (bar := self._bar(node) or self._clash(load)):
+            self.barred[name] = bar
+            return None
+        has, used = node.allocatable, load.used
+        slots = 1 if self.solitary else has.get("pods", 0)
+        for resource, wanted in self._requests:
+            if (fitting := (has.get(resource, 0) - used.get(resource, 0)) // wanted) < slots:
+                slots = fitting
+        if slots <= 0:
+            return None
+        free = has[self._lead] - used.get(self._lead, 0)
+        rank = (0, free, slots, name) if self._wants_device else self._rank_without_device(node, used, free)
+        return slots, rank, self._topology.around[name]
+
+    def _rank_without_device(self, node: Node, used: Mapping[str, int], free: int) -> Rank:
+        """Nodes without idle devices, then those that keep their idle devices' share of everything, then the rest."""
+        has, idle = node.allocatable, 0.0
+        for resource in _devices(*has):
+            if (total := has[resource]) and (share := 1 - used.get(resource, 0) / total) > idle:
+                idle = share
+        if not idle:
+            return 0, 0, free, node.name
+        left = 1.0
+        for resource, wanted in self._requests:
+            if (share := 1 - (used.get(resource, 0) + wanted) / has[resource]) < left:
+                left = share
+        if left >= idle:
+            return 1, idle, free, node.name
+        # Each pod goes where most is left for each idle device, so that no one node is drained.
+        return 2, -left / idle, free, node.name
+
+    def _bar(self, node: Node) -> Bar | None:
+        needs = self._kind.needs
+        for key, value in needs.node_selector:
+            if node.labels.get(key) != value:
+                return Bar.SELECTOR
+        if needs.node_terms is not None and not any(term.selects(node) for term in needs.node_terms):
+            return Bar.SELECTOR
+        if not node.ready:
+            return Bar.NOT_READY
+        if node.cordoned and not self._tolerates(_CORDON):
+            return Bar.CORDON
+        if node.taints and not all(map(self._tolerates, node.taints)):
+            return Bar.TAINT
+        return None
+
+    def _tolerates(self, taint: Taint) -> bool:
+        return any(each.tolerates(taint) for each in self._kind.needs.tolerations)
+
+    def _clash(self, load: Load) -> Bar | None:
+        needs, repelled_by = self._kind
+        if load.ports and any(mine.clashes(theirs) for mine in needs.ports for theirs in load.ports):
+            return Bar.PORT
+        if load.aversions and not repelled_by.isdisjoint(load.aversions):
+            return Bar.AVERSION
+        for aversion in needs.aversions:
+            if any(aversion.repels(other.namespace, other.labels) for other in load.tenants.values()):
+                return Bar.AVERSION
+        return None
+
+
+@lru_cache(maxsize=256)
+def _devices(*resources: str) -> tuple[str, ...]:
+    return tuple(filter(is_device, resources))
