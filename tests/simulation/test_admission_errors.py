@@ -5,8 +5,7 @@ import asyncio
 import pytest
 
 from grove_api import kinds, labels
-from grove_operator.plan.gang_scheduling import queue, reservations
-from grove_operator.plan.gang_scheduling.pending_gangs import applicants
+from grove_operator.plan.gang_scheduling import pending_gangs, queue, reservations
 from simulation import nodes
 from simulation.admission import IN_A_RACK, add_set, is_bound, is_placed, site
 from simulation.world import label
@@ -53,8 +52,8 @@ def test_a_gang_with_an_unreadable_status_says_so_and_goes_on_once_it_is_correct
 @pytest.mark.parametrize(
     ("module", "function", "is_bad"),
     [
-        (applicants, "locate", lambda snapshot, unit: unit.name == "bad"),
-        (applicants, "listed_pods", lambda gang: gang.owner_name == "bad"),
+        (pending_gangs, "locate", lambda snapshot, unit: unit.name == "bad"),
+        (pending_gangs, "listed_pods", lambda gang: gang.owner_name == "bad"),
         (queue, "request_for", lambda applicant, *_: applicant.replica.owner.name == "bad"),
         (queue, "steering", lambda spot: spot.tenant.name.startswith("bad-0-g-0-worker")),
         (reservations, "rest_of_replica", lambda replica, _: replica.owner.name == "bad"),
