@@ -1,5 +1,6 @@
 import base64
 import json
+import os
 import sys
 from urllib.parse import urlsplit
 
@@ -76,6 +77,21 @@ def test_kubeconfig_comes_before_the_pod_and_the_pod_before_home(
     assert load_credentials(pod).identity().authorization == f"Bearer {token}"
     monkeypatch.delenv("KUBERNETES_SERVICE_HOST")
     assert load_credentials(pod).identity().authorization == "Bearer home"
+
+
+def test_the_first_of_several_kubeconfigs_chooses_the_context(monkeypatch, tmp_path):
+    for name in ("first", "last"):
+        document = {
+            "current-context": name,
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name, "namespace": name}}],
+            "clusters": [{"name": name, "cluster": {"server": f"https://{name}.invalid"}}],
+            "users": [{"name": name, "user": {"token": name}}],
+        }
+        (tmp_path / name).write_text(yaml.safe_dump(document))
+    monkeypatch.setenv("KUBECONFIG", os.pathsep.join(str(tmp_path / name) for name in ("first", "last")))
+    credentials = load_credentials(tmp_path)
+    assert (credentials.server, credentials.namespace) == ("https://first.invalid", "first")
+    assert credentials.identity().authorization == "Bearer first"
 
 
 def test_the_own_namespace_is_the_pods_else_the_contexts_else_default(kubeconfig, pod, tmp_path):

@@ -127,8 +127,10 @@ def _from_kubeconfig(paths: str, namespace: str) -> Credentials:
     files = untyped.KubeConfigMerger(paths)
     if files.config is None:
         raise FileNotFoundError("no such file")
+    # kubectl takes the first file's current context. The loader would take the last's: another cluster.
+    current = next(filter(None, (file.get("current-context") for file in files.config_files.values())), None)
     loader = untyped.KubeConfigLoader(
-        files.config, config_base_path=None, config_persister=files.save_changes
+        files.config, active_context=current, config_base_path=None, config_persister=files.save_changes
     )
     context = loader.current_context["context"]
     cluster = files.config["clusters"].get_with_name(context["cluster"])["cluster"]
