@@ -3,7 +3,7 @@
 import math
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,36 +14,58 @@ class Format(StrEnum):
     YAML = "yaml"
 
 
+def refuse_empty(text: str, flag: str) -> str:
+    """Return `text`, unless it is empty.
+
+    An unset shell variable leaves an empty flag. Read as "not given", that would point a command at the current
+    cluster or namespace, or at every object.
+    """
+    if not text.strip():
+        raise typer.BadParameter("it is empty: give it a value, or leave the flag out", param_hint=flag)
+    return text
+
+
+def namespace_option(description: str) -> Any:
+    """Declare `--namespace` with its guard. Commands differ only in how they describe the flag."""
+    return typer.Option(
+        "--namespace",
+        "-n",
+        metavar="NAME",
+        help=description,
+        parser=lambda text: refuse_empty(text, "--namespace"),
+    )
+
+
 Answer = Annotated[Format, typer.Option("--output", "-o", help="The form of the answer.")]
-Namespace = Annotated[
-    str | None, typer.Option("--namespace", "-n", metavar="NAME", help="Default: the context's namespace.")
-]
+Namespace = Annotated[str | None, namespace_option("Default: the context's namespace.")]
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="In every namespace.")]
 Every = Annotated[bool, typer.Option("--all", help="Every object of the kind.")]
 Selector = Annotated[
     str | None, typer.Option("--selector", "-l", metavar="LABELS", help="Such as team=a,tier!=test.")
 ]
-Context = Annotated[str | None, typer.Option(metavar="NAME", help="The kubeconfig context to use.")]
-Kubeconfig = Annotated[Path | None, typer.Option(metavar="FILE", help="Default: as for kubectl.")]
+Context = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The kubeconfig context to use.",
+        parser=lambda text: refuse_empty(text, "--context"),
+    ),
+]
+Kubeconfig = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="Default: as for kubectl.",
+        parser=lambda text: Path(refuse_empty(text, "--kubeconfig")),
+    ),
+]
 Filenames = Annotated[
     list[str],
     typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder, or - for stdin. Repeatable."),
 ]
 Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Also read the subfolders of a folder.")]
-OwnNamespace = Annotated[
-    str | None,
-    typer.Option(
-        "--namespace", "-n", metavar="NAME", help="Grove's. Default: where it is, else grove-system."
-    ),
-]
+OwnNamespace = Annotated[str | None, namespace_option("Grove's. Default: where it is, else grove-system.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
-
-
-def refuse_empty(**given: str | None) -> None:
-    """An unset shell variable leaves an empty flag, which would widen or move the target of a change."""
-    for flag, value in given.items():
-        if value is not None and not value.strip():
-            raise typer.BadParameter("it is empty", param_hint=f"--{flag}")
 
 
 def seconds(text: str) -> float:

@@ -41,9 +41,8 @@ def delete(
         raise typer.BadParameter("name one kind, such as pcs: a set takes its parts with it")
     if "/" not in first and first.lower() not in names.SPELLINGS:
         raise typer.BadParameter(f"{first!r} is not a kind: to delete a set, write pcs/NAME")
-    refuse_empty(namespace=namespace, context=context)
     for each in selectors or ():
-        refuse_empty(selector=each)
+        refuse_empty(each, "--selector")
     # Keeping only the last, as kubectl does, would delete more than was asked for.
     selector = ",".join(selectors) if selectors else None
     wanted = names.references(objects)

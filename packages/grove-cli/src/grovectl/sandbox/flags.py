@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import seconds
+from grovectl.flags import namespace_option, seconds
 
 app = typer.Typer(
     help="A local cluster with simulated GPU nodes. It needs no Docker and no root.",
@@ -15,7 +15,7 @@ app = typer.Typer(
 Victim = Annotated[
     list[str], typer.Argument(metavar="node/NAME|pod/NAME", help="Also written `node NAME` or `pod NAME`.")
 ]
-PodNamespace = Annotated[str, typer.Option("--namespace", "-n", metavar="NAME", help="The pod's namespace.")]
+PodNamespace = Annotated[str, namespace_option("The pod's namespace.")]
 
 
 @app.command()

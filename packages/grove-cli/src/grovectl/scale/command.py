@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, DryRun, Kubeconfig, Namespace, refuse_empty
+from grovectl.flags import Context, DryRun, Kubeconfig, Namespace
 
 
 def scale(
@@ -25,7 +25,6 @@ def scale(
     from grovectl import names, selection, target
     from grovectl.scale.resizing import resize
 
-    refuse_empty(namespace=namespace, context=context)
     wanted = names.one(objects)
     client = target.connect(kubeconfig, context)
     (query,) = selection.queries(client, [wanted], namespace=namespace)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, DryRun, Kubeconfig, Namespace, refuse_empty, seconds
+from grovectl.flags import Context, DryRun, Kubeconfig, Namespace, seconds
 from grovectl.set_argument import SetName, find_set
 
 _Timeout = Annotated[float, typer.Option(parser=seconds, metavar="DURATION", help="When --wait gives up.")]
@@ -22,7 +22,6 @@ def suspend(
     """Remove a set's pods, and keep all its other objects and counts."""
     from grovectl.suspend import switching
 
-    refuse_empty(namespace=namespace, context=context)
     found = find_set(name, namespace, context, kubeconfig)
     switching.suspend(*found, dry_run=dry_run, wait=timeout if wait else None)
 
@@ -39,6 +38,5 @@ def resume(
     """Bring a suspended set's pods back."""
     from grovectl.suspend import switching
 
-    refuse_empty(namespace=namespace, context=context)
     found = find_set(name, namespace, context, kubeconfig)
     switching.resume(*found, dry_run=dry_run, wait=timeout if wait else None)

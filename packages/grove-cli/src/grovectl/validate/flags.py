@@ -8,6 +8,7 @@ import typer
 
 from grovectl.flags import (
     Recursive,
+    namespace_option,
 )
 
 
@@ -32,9 +33,7 @@ def validate(
         Path | None,
         typer.Option(metavar="FILE", help="The operator's configuration, for the rules that depend on it."),
     ] = None,
-    namespace: Annotated[
-        str | None, typer.Option("--namespace", "-n", metavar="NAME", help="For objects that name none.")
-    ] = None,
+    namespace: Annotated[str | None, namespace_option("For objects that name none.")] = None,
     output: Annotated[_Report, typer.Option("--output", "-o", help="The form of the report.")] = _Report.TEXT,
 ) -> None:
     """Check manifests as a cluster would, without one. Exits 1 on errors."""

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Filenames, Recursive
+from grovectl.flags import Filenames, Recursive, namespace_option
 
 
 class _Format(StrEnum):
@@ -23,9 +23,7 @@ def render(
         Path | None,
         typer.Option(metavar="FILE", help="The operator's configuration. Default: every feature is on."),
     ] = None,
-    namespace: Annotated[
-        str | None, typer.Option("--namespace", "-n", metavar="NAME", help="For sets that name none.")
-    ] = None,
+    namespace: Annotated[str | None, namespace_option("For sets that name none.")] = None,
     form: Annotated[
         _Format, typer.Option("--output", "-o", help="A summary, or every object.")
     ] = _Format.TEXT,
