@@ -1,92 +1,52 @@
-"""Finds the cluster and the credentials for it, the way kubectl does."""
+"""Chooses the cluster and the credentials of a client, in the order that kubectl uses."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import yaml
 from kubernetes.client import ApiClient, Configuration
-from kubernetes.config import ConfigException, incluster_config, kube_config
+from kubernetes.config import ConfigException, incluster_config
 
 from grove_api.errors import CredentialsError
+from grove_api.kube.kubeconfig import (
+    DEFAULT_NAMESPACE,
+    Kubeconfig,
+    KubeconfigError,
+    find_files,
+    pod_namespace,
+    search_path,
+)
 
-DEFAULT_NAMESPACE = "default"
-
-_POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
-# The loader checks little, so a malformed kubeconfig surfaces as any of these.
-_MALFORMED = (ConfigException, OSError, yaml.YAMLError, ValueError, TypeError, LookupError, AttributeError)
-# Its functions have no annotations.
-_kube_config: Any = kube_config
-_incluster_config: Any = incluster_config
+# How many connections are kept for reuse. The library's default follows the number of cores, which is too
+# few for a client that several threads share, since each watch holds a connection.
+_POOL_SIZE = 32
 
 
 def connect(
     kubeconfig: str | Path | None, context: str | None, api_client: ApiClient | None
 ) -> tuple[ApiClient, str]:
-    """What a client's arguments stand for: its ApiClient and its namespace."""
+    """Return the ApiClient and the default namespace for a client's arguments."""
     if api_client is None:
-        configuration, namespace = load_credentials(kubeconfig, context)
+        configuration, namespace = _load_credentials(kubeconfig, context)
+        configuration.connection_pool_maxsize = _POOL_SIZE
         return ApiClient(configuration), namespace
     if kubeconfig or context:
         raise ValueError("api_client has its own credentials: leave out kubeconfig and context")
     return api_client, DEFAULT_NAMESPACE
 
 
-def load_credentials(kubeconfig: str | Path | None, context: str | None) -> tuple[Configuration, str]:
-    """The connection settings and the namespace to use when none is named."""
-    listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
-    candidates = [kubeconfig] if kubeconfig else [path for path in listed.split(os.pathsep) if path]
-    source = f"the kubeconfig {kubeconfig or listed}"
+def _load_credentials(kubeconfig: str | Path | None, context: str | None) -> tuple[Configuration, str]:
+    source = f"the kubeconfig {kubeconfig or search_path()}"
     try:
-        paths = [Path(path).expanduser() for path in candidates]
-        if files := [path for path in paths if path.is_file() and path.stat().st_size]:
-            return _from_kubeconfig(files, context)
+        if files := find_files(kubeconfig):
+            chosen = Kubeconfig(files, context)
+            return chosen.authenticate(), chosen.namespace
         if not kubeconfig and not context and "KUBERNETES_SERVICE_HOST" in os.environ:
             source = "the pod's service account"
-            return _from_service_account()
-    except _MALFORMED as error:
-        raise CredentialsError(f"cannot use {source}: {_cause(error)}") from error
+            configuration = Configuration()
+            load_in_cluster: Callable[[Configuration], None] = incluster_config.load_incluster_config
+            load_in_cluster(configuration)
+            return configuration, pod_namespace() or DEFAULT_NAMESPACE
+    except (KubeconfigError, ConfigException, OSError) as error:
+        raise CredentialsError(f"cannot use {source}: {error}") from error
     raise CredentialsError(f"{source} is missing or empty: name one that exists, or set KUBECONFIG")
-
-
-def _from_kubeconfig(files: list[Path], context: str | None) -> tuple[Configuration, str]:
-    merged = _kube_config.KubeConfigMerger(os.pathsep.join(map(str, files)))
-    # kubectl takes the first file's current context. The loader would take the last's: another cluster.
-    currents = (file.get("current-context") for file in merged.config_files.values())
-    context = context or next(filter(None, currents), None)
-    if not context:
-        raise ConfigException("it has no current context: choose one with `kubectl config use-context`")
-    contexts = [entry["name"] for entry in merged.config.value["contexts"]]
-    if context not in contexts:
-        raise ConfigException(f"it has no context {context!r}, only: {', '.join(contexts) or 'none'}")
-    loader = _kube_config.KubeConfigLoader(
-        merged.config, active_context=context, config_base_path=None, config_persister=merged.save_changes
-    )
-    configuration = Configuration(host="")
-    loader.load_and_set(configuration)
-    if not configuration.host:
-        raise ConfigException(f"the cluster of context {context!r} has no server")
-
-    chosen = loader.current_context["context"]
-    users = {entry["name"]: entry["user"] for entry in merged.config.value["users"]}
-    user = users.get(chosen.get("user")) or {}
-    # The loader only logs a plugin's failure, and would go on as an anonymous user.
-    if "exec" in user and not configuration.api_key and not configuration.cert_file:
-        raise ConfigException(f"its plugin {user['exec']['command']!r} gave no credentials: log in again")
-    return configuration, chosen.get("namespace") or DEFAULT_NAMESPACE
-
-
-def _from_service_account() -> tuple[Configuration, str]:
-    configuration = Configuration()
-    _incluster_config.load_incluster_config(client_configuration=configuration)
-    namespace = _POD_NAMESPACE.read_text().strip() if _POD_NAMESPACE.exists() else ""
-    return configuration, namespace or DEFAULT_NAMESPACE
-
-
-def _cause(error: Exception) -> str:
-    # A YAML error quotes the offending line, which may hold a token.
-    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        return f"line {error.problem_mark.line + 1} is not valid YAML"
-    if isinstance(error, ConfigException | OSError):
-        return " ".join(str(error).split())
-    return "it does not have the form of a kubeconfig"

@@ -2,24 +2,20 @@
 
 import asyncio
 import json
-import os
 import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
-import yaml
-
 from grove_api.errors import ApiError, NotFoundError, UnreachableError
+from grove_api.kube import kubeconfig
 
 if TYPE_CHECKING:
     from kubernetes.client import ApiClient
 
     from grove_api.client import GroveClient
 
-_POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 # Well inside the 10 s that the API server gives an admission request.
 _REQUEST_SECONDS = 4.0
 _MOST_READS = 8
@@ -89,32 +85,19 @@ class Cluster:
     def _connect(self) -> "tuple[GroveClient, ApiClient]":
         with self._connecting:
             if self._clients is None:
-                from kubernetes.client import ApiClient
-
                 # The certificates' watches use the connection pool directly, so we make it ourselves.
-                from grove_api._credentials import load_credentials
+                from grove_api._credentials import connect
                 from grove_api.client import GroveClient
 
-                configuration, _ = load_credentials(None, None)
-                # The default follows the number of cores, and each watch holds a connection.
-                configuration.connection_pool_maxsize = 2 * _MOST_READS
-                api = ApiClient(configuration)
+                api, _ = connect(None, None, None)
                 self._clients = GroveClient(api_client=api, timeout=_REQUEST_SECONDS), api
             return self._clients
 
 
 def _own_namespace() -> str:
-    """Found without loading the credentials, which takes long and may run a plugin."""
+    """Return the pod's namespace, else that of the kubeconfig's context. No credential plugin is run."""
     try:
-        if _POD_NAMESPACE.exists():
-            return _POD_NAMESPACE.read_text().strip() or "default"
-        listed = (os.environ.get("KUBECONFIG") or "~/.kube/config").split(os.pathsep)
-        paths = [Path(path).expanduser() for path in listed if path]
-        files = [yaml.safe_load(path.read_bytes()) or {} for path in paths if path.is_file()]
-        current = next(file["current-context"] for file in files if file.get("current-context"))
-        contexts = (entry for file in files for entry in file.get("contexts") or [])
-        context = next(entry["context"] for entry in contexts if entry["name"] == current)
-        return str(context.get("namespace") or "default")
-    # The first request reports what is wrong with the kubeconfig.
-    except (OSError, yaml.YAMLError, StopIteration, LookupError, TypeError, AttributeError):
-        return "default"
+        return kubeconfig.pod_namespace() or kubeconfig.Kubeconfig(kubeconfig.find_files()).namespace
+    except (kubeconfig.KubeconfigError, OSError):
+        # The first request reports what is wrong with the kubeconfig.
+        return kubeconfig.DEFAULT_NAMESPACE

@@ -1,7 +1,7 @@
-"""Which cluster, and who we are to it: `KUBECONFIG`, else the pod's own identity, else `~/.kube/config`.
+"""The operator's credentials: from `KUBECONFIG`, else the pod's service account, else `~/.kube/config`.
 
-The cluster is chosen once, so a later `kubectl config use-context` does not move a running operator. Only the
-proof of identity is read again.
+The cluster is chosen once, so a later `kubectl config use-context` does not move a running operator. Tokens
+and client certificates expire and are rotated, so they are read again from time to time.
 """
 
 import asyncio
@@ -14,16 +14,15 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 import structlog
 
+from grove_api.kube import kubeconfig
+
 _log = structlog.get_logger()
 
-_SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _REREAD_SECONDS = 60.0
-_READ_PATIENCE_SECONDS = 30.0
+_READ_TIMEOUT_SECONDS = 30.0
 
 
 class CredentialsError(Exception):
@@ -32,7 +31,11 @@ class CredentialsError(Exception):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Identity:
-    """What a request presents. `authorization` is the header's value, empty with a client certificate."""
+    """The token and the TLS context with which a request authenticates.
+
+    `authorization` is the header's value, and is empty with a client certificate. After `good_for` seconds
+    the identity is read again.
+    """
 
     authorization: str
     tls: ssl.SSLContext
@@ -40,7 +43,10 @@ class Identity:
 
 
 class Credentials:
-    """`read` may block on files or on an exec plugin. Only its first call is on the caller's thread."""
+    """An API server's address, and an identity for it that is kept fresh.
+
+    `read` may block on files or on an exec plugin, so every call but the first runs in a thread.
+    """
 
     def __init__(
         self,
@@ -61,20 +67,20 @@ class Credentials:
         self._reading: concurrent.futures.Future[None] | None = None
 
     def identity(self) -> Identity:
-        """Never waits: an identity that is getting old serves until its successor has been read."""
+        """Return the current identity at once. If it is getting old, a new one is read in the background."""
         if time.monotonic() >= self._stale_at:
             self._reread()
         return self._identity
 
     async def refresh(self, refused: Identity) -> None:
-        """Wait for a successor of `refused`. Requests that were refused together share one read."""
+        """Wait for a new identity after the server `refused` this one. Concurrent callers share one read."""
         if refused is self._identity:
-            await asyncio.wait([asyncio.wrap_future(self._reread())], timeout=_READ_PATIENCE_SECONDS)
+            await asyncio.wait([asyncio.wrap_future(self._reread())], timeout=_READ_TIMEOUT_SECONDS)
 
     def _reread(self) -> concurrent.futures.Future[None]:
         if self._reading is None or self._reading.done():
             self._reading = concurrent.futures.Future()
-            # Not an executor's thread, which would keep the process from exiting while a plugin hangs.
+            # An executor's thread would keep the process from exiting while a plugin hangs.
             threading.Thread(target=self._replace_identity, args=[self._reading], daemon=True).start()
         return self._reading
 
@@ -89,26 +95,25 @@ class Credentials:
             done.set_result(None)
 
 
-def load_credentials(service_account: Path = _SERVICE_ACCOUNT) -> Credentials:
-    """Find the credentials, or raise CredentialsError. `service_account` is where a pod has its own."""
-    kubeconfig = os.environ.get("KUBECONFIG")
+def load_credentials(service_account: Path = kubeconfig.SERVICE_ACCOUNT) -> Credentials:
+    """Find the credentials, or raise CredentialsError. `service_account` is where a pod has its token."""
     in_pod = (
-        not kubeconfig and "KUBERNETES_SERVICE_HOST" in os.environ and (service_account / "token").exists()
+        not os.environ.get("KUBECONFIG")
+        and "KUBERNETES_SERVICE_HOST" in os.environ
+        and (service_account / "token").exists()
     )
-    kubeconfig = kubeconfig or "~/.kube/config"
     try:
-        namespace_file = service_account / "namespace"
-        namespace = namespace_file.read_text().strip() if namespace_file.exists() else ""
-        return _from_pod(service_account, namespace) if in_pod else _from_kubeconfig(kubeconfig, namespace)
-    # A malformed kubeconfig makes its loader raise almost anything.
-    except Exception as error:
+        namespace = kubeconfig.pod_namespace(service_account)
+        return _from_pod(service_account, namespace) if in_pod else _from_kubeconfig(namespace)
+    except (kubeconfig.KubeconfigError, OSError, ValueError) as error:
+        source = service_account if in_pod else kubeconfig.search_path()
         raise CredentialsError(
-            f"no usable cluster credentials in {service_account if in_pod else kubeconfig}: {error}. "
+            f"no usable cluster credentials in {source}: {error}. "
             "Set KUBECONFIG to a valid kubeconfig, or run in a pod with a ServiceAccount token."
         ) from error
 
 
-def _from_pod(directory: Path, namespace: str) -> Credentials:
+def _from_pod(directory: Path, namespace: str | None) -> Credentials:
     host, port = os.environ["KUBERNETES_SERVICE_HOST"], os.environ.get("KUBERNETES_SERVICE_PORT", "443")
 
     def read() -> Identity:
@@ -116,29 +121,14 @@ def _from_pod(directory: Path, namespace: str) -> Credentials:
         return Identity(f"Bearer {token}", _tls(str(directory / "ca.crt")))
 
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
-    return Credentials(server, read, namespace=namespace or "default")
+    return Credentials(server, read, namespace=namespace or kubeconfig.DEFAULT_NAMESPACE)
 
 
-def _from_kubeconfig(paths: str, namespace: str) -> Credentials:
-    # Any part of this package imports all of it, some 20 MiB, which an operator in a pod is spared.
-    from kubernetes.config import kube_config
-
-    untyped: Any = kube_config
-    files = untyped.KubeConfigMerger(paths)
-    if files.config is None:
-        raise FileNotFoundError("no such file")
-    # kubectl takes the first file's current context. The loader would take the last's: another cluster.
-    current = next(filter(None, (file.get("current-context") for file in files.config_files.values())), None)
-    loader = untyped.KubeConfigLoader(
-        files.config, active_context=current, config_base_path=None, config_persister=files.save_changes
-    )
-    context = loader.current_context["context"]
-    cluster = files.config["clusters"].get_with_name(context["cluster"])["cluster"]
+def _from_kubeconfig(namespace: str | None) -> Credentials:
+    context = kubeconfig.Kubeconfig(kubeconfig.find_files())
 
     def read() -> Identity:
-        found = SimpleNamespace(api_key={}, ssl_ca_cert=None, cert_file=None, key_file=None, verify_ssl=True)
-        loader.load_and_set(found)
-        expiry = getattr(loader, "expiry", None)
+        found, expiry = context.authenticate(), context.expiry
         return Identity(
             authorization=next(iter(found.api_key.values()), "").strip(),
             tls=_tls(found.ssl_ca_cert, found.cert_file, found.key_file, verify=found.verify_ssl),
@@ -146,11 +136,11 @@ def _from_kubeconfig(paths: str, namespace: str) -> Credentials:
         )
 
     return Credentials(
-        cluster["server"],
+        context.server,
         read,
-        namespace=namespace or context.get("namespace") or "default",
-        proxy=cluster.safe_get("proxy-url") or None,
-        server_name=cluster.safe_get("tls-server-name") or None,
+        namespace=namespace or context.namespace,
+        proxy=context.proxy,
+        server_name=context.tls_server_name,
     )
 
 
@@ -161,7 +151,7 @@ def _tls(
     return _tls_for(authority, certificate, key, verify, hash(contents))
 
 
-# Connections are pooled by context, so it is replaced only when the files have changed.
+# aiohttp pools connections by TLS context, so a new context is made only when the files have changed.
 @functools.lru_cache(maxsize=1)
 def _tls_for(
     authority: str | None, certificate: str | None, key: str | None, verify: bool, contents: int
