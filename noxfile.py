@@ -18,7 +18,7 @@ PACKAGES = sorted(Path("packages").iterdir())
 @nox.session
 def demo(session: nox.Session) -> None:
     """Start the sandbox, apply the sample, and watch it turn ready."""
-    from grovectl.sandbox.state import State
+    from grovectl.sandbox_state import State
 
     # Named outright, so that the demo can never reach a cluster of the user's.
     sandbox = f"--kubeconfig={State().kubeconfig}"

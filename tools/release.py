@@ -15,8 +15,8 @@ from pathlib import Path
 import release_version
 from release_attributions import attributions
 
+from grovectl import binaries
 from grovectl.errors import CommandError
-from grovectl.sandbox import binaries
 
 ROOT = Path(__file__).resolve().parent.parent
 IMAGES = ("grove-operator", "grove-install-crds", "grove-initc")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from grovectl.sandbox import binaries
+from grovectl import binaries
 
 CHART = Path(__file__).parents[2] / "charts" / "grove"
 

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from cluster.tools import CACHE, run
-from grovectl.sandbox.state import locked
+from grovectl.sandbox_state import locked
 
 ROOT = Path(__file__).parents[2]
 TAG = f"v{version('grove-operator')}"

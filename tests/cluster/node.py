@@ -10,10 +10,10 @@ from typing import TypeVar
 from cluster import runtime
 from cluster.enclosure import API_ADDRESS, NODE_ADDRESS
 from cluster.tools import run
-from grovectl.sandbox import binaries
+from grovectl import binaries
 from grovectl.sandbox.cluster import Sandbox
 from grovectl.sandbox.components import Components
-from grovectl.sandbox.state import Settings
+from grovectl.sandbox_state import Settings
 from harness.cluster import Cluster
 from harness.waiting import eventually
 from harness.workloads import condition

@@ -5,7 +5,7 @@ import json
 from cluster.images import ROOT
 from cluster.node import PATIENCE, wait
 from cluster.tools import run
-from grovectl.sandbox import binaries
+from grovectl import binaries
 from grovectl.sandbox.credentials import NAMESPACE
 from harness.cluster import Cluster
 from harness.workloads import Json, Workloads, is_ready, name_of

@@ -6,8 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from grovectl.sandbox import binaries
-from grovectl.sandbox.state import locked
+from grovectl import binaries
+from grovectl.sandbox_state import locked
 
 CACHE = binaries.folder().parents[1] / "test-cluster"
 KUBELET = CACHE / f"kubelet-{binaries.KUBERNETES}" / "bin"

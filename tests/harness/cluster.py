@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from signal import SIGKILL
 from typing import Any
 
-from grovectl.sandbox import binaries
+from grovectl import binaries
 from grovectl.sandbox.api import JSON, MERGE_PATCH, RequestFailed
 from grovectl.sandbox.cluster import Sandbox
 from harness.reaper import sandbox_folder

@@ -5,7 +5,7 @@ import subprocess
 import tarfile
 import zipfile
 
-from grovectl.sandbox import binaries
+from grovectl import binaries
 
 
 def test_the_files_have_one_version_and_the_chart_runs_its_images_from_the_registry(dist, registry):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from grovectl import binaries
 from grovectl.main import main
-from grovectl.sandbox import binaries
 from harness.workloads import Workloads
 
 

@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 from rattler import Subdir
 
+from grovectl import binaries
 from grovectl.errors import CommandError
-from grovectl.sandbox import binaries
 
 HERE = str(Subdir.current())
 PACKAGES = {

@@ -12,10 +12,10 @@ import pytest
 import yaml
 
 from grove_api import GroveClient, kinds
+from grovectl import binaries
 from grovectl.delete import removal
 from grovectl.errors import CommandError
 from grovectl.following import Mirror
-from grovectl.sandbox import binaries
 from grovectl.selection import Query
 from grovectl.tree import rows
 from grovectl.tree.rows import Row

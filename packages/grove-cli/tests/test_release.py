@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from grovectl import binaries
 from grovectl.release import images
-from grovectl.sandbox import binaries
 from harness.cluster import running
 from harness.waiting import eventually
 from harness.workloads import clique, pod_clique_set

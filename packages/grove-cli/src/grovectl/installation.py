@@ -7,8 +7,7 @@ from urllib.parse import quote
 
 from grove_api import ForbiddenError, GroveClient, NotFoundError
 from grove_api.kube.resource import APIResource
-from grovectl.sandbox.processes import Processes
-from grovectl.sandbox.state import State
+from grovectl.sandbox_state import State
 
 Object = dict[str, Any]
 
@@ -64,7 +63,7 @@ def sandbox_behind(client: GroveClient, kubeconfig: Path | None) -> State | None
     """The running sandbox that `client` talks to, be it the user's usual one or that beside the kubeconfig."""
     files = [kubeconfig] if kubeconfig else filter(None, os.environ.get("KUBECONFIG", "").split(os.pathsep))
     for state in (State(), *(State(Path(file).parent) for file in files)):
-        if state.exists() and Processes(state).alive("apiserver"):  # noqa: SIM102
+        if state.exists() and state.is_running("apiserver"):  # noqa: SIM102
             if state.load().url("apiserver") == client.server:
                 return state
     return None

@@ -11,6 +11,7 @@ import typer
 
 from grovectl.apply.command import apply
 from grovectl.arguments import KubectlGroup
+from grovectl.commands import sandbox
 from grovectl.commands.diff.command import diff
 from grovectl.commands.doctor.flags import doctor
 from grovectl.commands.render.command import render
@@ -25,7 +26,6 @@ from grovectl.logs.command import logs
 from grovectl.migrate import flags as migrate
 from grovectl.release.flags import deploy, uninstall
 from grovectl.rollout import commands as rollout
-from grovectl.sandbox import flags as sandbox
 from grovectl.scale.command import scale
 from grovectl.suspend.commands import resume, suspend
 from grovectl.tree.command import tree

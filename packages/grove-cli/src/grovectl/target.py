@@ -7,8 +7,7 @@ from grove_api import GroveClient
 from grove_api.kube.kubeconfig import is_configured
 from grovectl import output
 from grovectl.errors import CommandError
-from grovectl.sandbox.processes import Processes
-from grovectl.sandbox.state import State
+from grovectl.sandbox_state import State
 
 
 def connect(kubeconfig: Path | None, context: str | None, *, timeout: float = 30) -> GroveClient:
@@ -21,7 +20,7 @@ def connect(kubeconfig: Path | None, context: str | None, *, timeout: float = 30
         kubeconfig = sandbox.kubeconfig
     chosen = kubeconfig or os.environ.get("KUBECONFIG")
     if chosen and Path(chosen).resolve() == sandbox.kubeconfig:
-        if not Processes(sandbox).alive("apiserver"):
+        if not sandbox.is_running("apiserver"):
             raise CommandError("the sandbox is not running: start it with `grove sandbox up`")
         # Unlike kubectl, the Python client would send even loopback requests to the user's proxy.
         os.environ["no_proxy"] = "127.0.0.1"

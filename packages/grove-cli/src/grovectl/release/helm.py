@@ -13,10 +13,9 @@ from typing import Any, NamedTuple
 import pyhelm3  # type: ignore[import-untyped]
 import yaml
 
-from grovectl import output
+from grovectl import binaries, output
 from grovectl.errors import CommandError
 from grovectl.installation import Object
-from grovectl.sandbox import binaries
 
 _FETCHED_MAJOR = 4
 _OUR_CHART = re.compile(r"grove-charts-v?\d")

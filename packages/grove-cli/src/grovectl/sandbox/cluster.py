@@ -10,13 +10,14 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from grovectl import binaries
 from grovectl.errors import CommandError
-from grovectl.sandbox import binaries, install, nodes
+from grovectl.sandbox import install, nodes
 from grovectl.sandbox.api import RequestFailed, Server
 from grovectl.sandbox.components import CONTROL_PLANE, GROVE, PORTS, Components
 from grovectl.sandbox.credentials import Credentials
 from grovectl.sandbox.processes import Processes
-from grovectl.sandbox.state import Settings, State, locked
+from grovectl.sandbox_state import Settings, State, locked
 
 _START_SECONDS = 120
 # Component: its port, and the path that answers once it is ready.

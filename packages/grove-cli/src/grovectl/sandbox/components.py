@@ -12,7 +12,7 @@ import yaml
 
 from grovectl.errors import CommandError
 from grovectl.sandbox.credentials import USERS, Credentials
-from grovectl.sandbox.state import Settings, State, write_private
+from grovectl.sandbox_state import Settings, State, write_private
 
 CONTROL_PLANE = ("etcd", "apiserver", "controller-manager", "scheduler", "kubelets")
 GROVE = ("webhook", "operator")

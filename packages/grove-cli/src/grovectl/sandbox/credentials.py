@@ -13,7 +13,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from grovectl.sandbox.state import CONTEXT, State, write_private
+from grovectl.sandbox_state import CONTEXT, State, write_private
 
 NAMESPACE = "grove-system"
 USERS = {

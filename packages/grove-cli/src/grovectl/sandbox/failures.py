@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from grovectl import output
 from grovectl.errors import CommandError
-from grovectl.sandbox import nodes, outages, pod_status
+from grovectl.sandbox import nodes, pod_status
 from grovectl.sandbox.api import STRATEGIC_PATCH, RequestFailed, Server
 from grovectl.sandbox.cluster import Sandbox
 from grovectl.sandbox.pod_status import Json
@@ -18,11 +18,11 @@ def set_node(name: str, *, failed: bool) -> None:
     api, path, now = _api(), f"/api/v1/nodes/{quote(name, safe='')}", datetime.now(UTC)
 
     def taint(node: Json) -> Json | None:
-        if (outages.failed_since(node) is not None) == failed:
+        if (nodes.failed_since(node) is not None) == failed:
             return None
-        taints = [taint for taint in node["spec"].get("taints", []) if taint["key"] != outages.UNREACHABLE]
+        taints = [taint for taint in node["spec"].get("taints", []) if taint["key"] != nodes.UNREACHABLE]
         if failed:
-            added = {"key": outages.UNREACHABLE, "timeAdded": pod_status.timestamp(now)}
+            added = {"key": nodes.UNREACHABLE, "timeAdded": pod_status.timestamp(now)}
             taints += [added | {"effect": effect} for effect in ("NoSchedule", "NoExecute")]
         return {"spec": {"taints": taints}}
 

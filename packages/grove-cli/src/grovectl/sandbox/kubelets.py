@@ -19,12 +19,12 @@ from pathlib import Path
 import aiohttp
 
 from grove_initc import UsageError
-from grovectl.sandbox import log_server, outages, pod_status
+from grovectl.sandbox import log_server, nodes, pod_status
 from grovectl.sandbox.api import STRATEGIC_PATCH, Server
 from grovectl.sandbox.credentials import Credentials
 from grovectl.sandbox.pod_status import Json
-from grovectl.sandbox.state import State
 from grovectl.sandbox.waiters import Waiters, inputs_of
+from grovectl.sandbox_state import State
 
 _WORKERS = 16
 _RETRY_SECONDS = 0.5
@@ -72,15 +72,15 @@ class Kubelets:
     async def _follow(self) -> None:
         """Until either watch ends."""
         async with self._http.get("/api/v1/nodes", raise_for_status=True) as reply:
-            nodes = await reply.json()
+            listed = await reply.json()
         self._failed_since = {
             node["metadata"]["name"]: since
-            for node in nodes["items"]
-            if (since := outages.failed_since(node)) is not None
+            for node in listed["items"]
+            if (since := nodes.failed_since(node)) is not None
         }
         # The new watch would not tell of a pod that went in between.
         self._waiters.clear()
-        later_nodes = f"/api/v1/nodes?resourceVersion={nodes['metadata']['resourceVersion']}"
+        later_nodes = f"/api/v1/nodes?resourceVersion={listed['metadata']['resourceVersion']}"
         watches = [
             asyncio.create_task(self._watch(later_nodes, self._observe_node)),
             asyncio.create_task(self._watch(_PODS, self._observe_pod)),
@@ -104,7 +104,7 @@ class Kubelets:
                     observe(event["object"], event["type"] == "DELETED")
 
     def _observe_node(self, node: Json, gone: bool) -> None:
-        if (None if gone else outages.failed_since(node)) != self._failed_since.get(node["metadata"]["name"]):
+        if (None if gone else nodes.failed_since(node)) != self._failed_since.get(node["metadata"]["name"]):
             raise _OutagesChanged
 
     def _observe_pod(self, pod: Json, gone: bool) -> None:
@@ -178,7 +178,7 @@ class Kubelets:
             return await self._report(pod, self._next_status(pod, now)) if _has_news(pod) else None
         if pod_status.is_ready(pod):
             return await self._report(pod, pod_status.cut_off(now))
-        if (due := outages.eviction_time(pod, since)) is None:
+        if (due := nodes.eviction_time(pod, since)) is None:
             return None
         # Short steps, since the node may recover meanwhile and the pod then has to start.
         return min(due - time.time(), _RETRY_SECONDS) if due > time.time() else await self._delete(pod)

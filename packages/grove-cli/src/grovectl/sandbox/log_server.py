@@ -6,18 +6,32 @@ import ssl
 import time
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, suppress
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
+from typing import NamedTuple
 
 import aiohttp
 from aiohttp import web
 
-from grovectl.sandbox import outages, pod_logs
+from grovectl.sandbox import nodes
 from grovectl.sandbox.credentials import Credentials
-from grovectl.sandbox.pod_logs import NoLog, Run
-from grovectl.sandbox.pod_status import Json
+from grovectl.sandbox.pod_status import Json, timestamp
 
 _log = logging.getLogger("kubelets")
+
+
+class _NoLog(Exception):
+    """In a real kubelet's words."""
+
+
+class _Run(NamedTuple):
+    """One life of a container."""
+
+    lines: list[tuple[str, str]]
+    """Each with its time, as a kubelet writes it."""
+    started: str
+    restarts: int
+    has_ended: bool
 
 
 async def start(http: aiohttp.ClientSession, credentials: Credentials, port: int) -> None:
@@ -39,18 +53,18 @@ async def _serve(http: aiohttp.ClientSession, request: web.Request) -> web.Strea
     names, query = request.match_info, request.query
     pod = await _get(http, f"/api/v1/namespaces/{names['namespace']}/pods/{names['pod']}")
     node = await _get(http, f"/api/v1/nodes/{pod['spec']['nodeName']}")
-    if outages.failed_since(node) is not None:
+    if nodes.failed_since(node) is not None:
         raise web.HTTPServiceUnavailable(text=f"{node['metadata']['name']} has failed, and does not answer")
     try:
-        run = pod_logs.run_of(pod, names["container"], previous=query.get("previous") == "true")
-    except NoLog as error:
+        run = _run_of(pod, names["container"], previous=query.get("previous") == "true")
+    except _NoLog as error:
         raise web.HTTPBadRequest(text=str(error)) from None
     response = web.StreamResponse(headers={"Content-Type": "text/plain"})
     await response.prepare(request)
     limit = int(query["limitBytes"]) if "limitBytes" in query else None
     await response.write(_text(_asked_for(run.lines, query), query)[:limit])
     if query.get("follow") == "true" and not run.has_ended and limit is None:
-        with suppress(aiohttp.ClientError, NoLog):
+        with suppress(aiohttp.ClientError, _NoLog):
             async with aclosing(_later(http, pod, names["container"], run)) as later:
                 async for lines in later:
                     await response.write(_text(lines, query))
@@ -66,7 +80,7 @@ async def _get(http: aiohttp.ClientSession, path: str) -> Json:
 
 
 async def _later(
-    http: aiohttp.ClientSession, pod: Json, container: str, run: Run
+    http: aiohttp.ClientSession, pod: Json, container: str, run: _Run
 ) -> AsyncGenerator[list[tuple[str, str]], None]:
     """The lines that `run` goes on to log, until it ends."""
     metadata = pod["metadata"]
@@ -82,9 +96,9 @@ async def _later(
             if event["type"] == "ERROR":
                 return
             if event["type"] == "DELETED" or "deletionTimestamp" in event["object"]["metadata"]:
-                now = pod_logs.stopped(run)
+                now = _stopped(run)
             else:
-                now = pod_logs.run_of(event["object"], container)
+                now = _run_of(event["object"], container)
             if now.has_ended:
                 yield now.lines[-1:]
             if now.has_ended or (now.started, now.restarts) != (run.started, run.restarts):
@@ -106,3 +120,45 @@ def _asked_for(lines: list[tuple[str, str]], query: Mapping[str, str]) -> list[t
 def _text(lines: list[tuple[str, str]], query: Mapping[str, str]) -> bytes:
     stamped = query.get("timestamps") == "true"
     return "".join(f"{at} {text}\n" if stamped else f"{text}\n" for at, text in lines).encode()
+
+
+def _run_of(pod: Json, container: str, *, previous: bool = False) -> _Run:
+    status, where = pod.get("status", {}), f'container "{container}" in pod "{pod["metadata"]["name"]}"'
+    statuses = (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ()))
+    own: Json = next((each for each in statuses if each["name"] == container), {})
+    state, last = own.get("state", {}), own.get("lastState", {}).get("terminated")
+    if previous and not last:
+        raise _NoLog(f"previous terminated {where} not found")
+    run = last if previous else state.get("running") or state.get("terminated") or last
+    if not run:
+        raise _NoLog(
+            f"{where} is waiting to start: {state.get('waiting', {}).get('reason', 'ContainerCreating')}"
+        )
+    started = run.get("startedAt") or pod["metadata"]["creationTimestamp"]
+    host = pod["spec"].get("hostname") or pod["metadata"]["name"]
+    events = [
+        (started, f"starting {container} from {own.get('image')}; no container runs in the sandbox"),
+        (started, f"running as {host} on {pod['spec'].get('nodeName')}"),
+    ]
+    if "exitCode" in run:
+        why = f": {run['message']}" if run.get("message") else ""
+        events.append((run.get("finishedAt") or started, f"exited with code {run['exitCode']}{why}"))
+    elif own.get("ready"):
+        events.append((started, "ready"))
+    restarts, has_ended = own.get("restartCount", 0), "exitCode" in run
+    # A crash counts as a restart at once, so at one count the run that has ended is the earlier.
+    return _Run(_numbered(events, 100 * restarts + (0 if has_ended else 50)), started, restarts, has_ended)
+
+
+def _stopped(run: _Run) -> _Run:
+    """The same run, once its pod is deleted."""
+    line = _numbered([(timestamp(datetime.now(UTC)), "stopping: the pod was deleted")], 999_999_999)
+    return run._replace(lines=run.lines + line, has_ended=True)
+
+
+def _numbered(events: list[tuple[str, str]], first: int) -> list[tuple[str, str]]:
+    """Statuses have whole seconds, so the nanoseconds keep the order."""
+    return [
+        (f"{at.removesuffix('Z')}.{number:09}Z", f"(simulated) {' '.join(text.splitlines())}")
+        for number, (at, text) in enumerate(events, first)
+    ]

@@ -1,13 +1,16 @@
 """The simulated GPU nodes."""
 
 from datetime import UTC, datetime
-from typing import Any
 
+from grovectl.binaries import KUBERNETES
 from grovectl.sandbox.api import MERGE_PATCH, Server
-from grovectl.sandbox.binaries import KUBERNETES
-from grovectl.sandbox.pod_status import timestamp
-from grovectl.sandbox.state import Settings
+from grovectl.sandbox.pod_status import Json, timestamp
+from grovectl.sandbox_state import Settings
 
+UNREACHABLE = "node.kubernetes.io/unreachable"
+
+# A minute lasts a second, so Kubernetes' default toleration of 5 minutes ends after 5 s.
+_SPEED = 60
 _SIMULATED = "sandbox.grove.io/simulated"
 _GPU = "nvidia.com/gpu"
 _NODES_PER_DOMAIN = {
@@ -38,7 +41,7 @@ def converge(api: Server, settings: Settings) -> None:
         api.request("DELETE", f"/api/v1/nodes/{name}")
 
 
-def ready_condition(now: datetime, *, failed: bool) -> dict[str, Any]:
+def ready_condition(now: datetime, *, failed: bool) -> Json:
     return {
         "type": "Ready",
         "status": "Unknown" if failed else "True",
@@ -48,7 +51,30 @@ def ready_condition(now: datetime, *, failed: bool) -> dict[str, Any]:
     }
 
 
-def _endpoint(settings: Settings) -> dict[str, Any]:
+def failed_since(node: Json) -> float | None:
+    """None for a node that works."""
+    for taint in node["spec"].get("taints", []):
+        if taint["key"] == UNREACHABLE and taint["effect"] == "NoExecute":
+            return datetime.fromisoformat(taint["timeAdded"]).timestamp() if "timeAdded" in taint else 0.0
+    return None
+
+
+def eviction_time(pod: Json, since: float) -> float | None:
+    """None if the pod tolerates a lost node for ever, as a DaemonSet's does."""
+    matching = [
+        toleration.get("tolerationSeconds")
+        for toleration in pod["spec"].get("tolerations", [])
+        if toleration.get("key", UNREACHABLE) == UNREACHABLE
+        and toleration.get("effect", "NoExecute") == "NoExecute"
+        and not toleration.get("value")
+    ]
+    if not matching:
+        return since
+    seconds: int | None = matching[0]
+    return None if seconds is None else since + seconds / _SPEED
+
+
+def _endpoint(settings: Settings) -> Json:
     """Where the API server asks for logs. A sandbox that an earlier release started has no such port yet."""
     if "kubelets" not in settings.ports:
         return {}
@@ -58,7 +84,7 @@ def _endpoint(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _node(index: int, gpus: int) -> dict[str, Any]:
+def _node(index: int, gpus: int) -> Json:
     name = f"node-{index}"
     domains = {key: f"{key.split('/')[1]}-{index // size}" for key, size in _NODES_PER_DOMAIN.items()}
     room = {"cpu": "128", "memory": "2Ti", "ephemeral-storage": "8Ti", "pods": "250", _GPU: str(gpus)}

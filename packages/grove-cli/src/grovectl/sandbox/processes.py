@@ -1,9 +1,4 @@
-"""Starting, finding and ending a sandbox's processes.
-
-There are no pid files. Each process carries its component and its sandbox's folder in its environment,
-from its first instant. So a reused pid is never mistaken for ours, and a process is found even if `up`
-died while starting it or the folder has been deleted.
-"""
+"""Starts and stops a sandbox's processes. `State.processes` finds the ones that are running."""
 
 import os
 import signal
@@ -15,9 +10,8 @@ from contextlib import suppress
 import psutil
 
 from grovectl.errors import CommandError
-from grovectl.sandbox.state import State
+from grovectl.sandbox_state import State
 
-_MARK = "GROVE_SANDBOX_PROCESS"
 _GRACE_SECONDS = 8
 # Settings meant for the user's other clusters, or for their own etcd, would redirect ours.
 _FOREIGN_PREFIXES = ("ETCD_", "KUBERNETES_", "KUBECONFIG")
@@ -30,12 +24,12 @@ class Processes:
 
     def running(self) -> dict[str, psutil.Process]:
         """The live process of each component."""
-        return dict(self._marked())
+        return dict(self._state.processes())
 
     def alive(self, component: str) -> bool:
         if child := self._children.get(component):
             return child.poll() is None
-        return component in self.running()
+        return self._state.is_running(component)
 
     def start(self, component: str, command: Sequence[str], variables: Mapping[str, str]) -> None:
         inherited = {
@@ -49,7 +43,7 @@ class Processes:
             self._children[component] = subprocess.Popen(
                 command,
                 cwd=self._state.run,
-                env={**inherited, **variables, _MARK: f"{component}:{self._state.folder}"},
+                env={**inherited, **variables, **self._state.process_marker(component)},
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=subprocess.STDOUT,
@@ -59,7 +53,7 @@ class Processes:
 
     def stop(self, component: str, signal_number: int = signal.SIGTERM) -> None:
         """Return once the component has gone. If it outlasts its grace period, it is killed."""
-        targets = {process for name, process in self._marked() if name == component}
+        targets = {process for name, process in self._state.processes() if name == component}
         child = self._children.pop(component, None)
         if child and child.poll() is None:
             targets.add(psutil.Process(child.pid))
@@ -68,16 +62,6 @@ class Processes:
             raise CommandError(f"the sandbox's {component} (process {pids}) survived SIGKILL: try again")
         if child:
             child.wait()
-
-    def _marked(self) -> list[tuple[str, psutil.Process]]:
-        found = []
-        for pid in psutil.pids():
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                component, _, folder = process.environ().get(_MARK, "").partition(":")
-                if folder == str(self._state.folder):
-                    found.append((component, process))
-        return found
 
 
 def _end(processes: set[psutil.Process], signal_number: int) -> bool:

@@ -11,7 +11,6 @@ from grove_operator import crds
 from grovectl.commands.doctor.findings import Finding
 from grovectl.commands.doctor.patient import Patient
 from grovectl.installation import Object, get, title
-from grovectl.sandbox.processes import Processes
 
 LEASE = APIResource("coordination.k8s.io/v1", "Lease", "leases")
 _LONGEST_SECOND_LOOK = 10
@@ -19,7 +18,7 @@ _LONGEST_SECOND_LOOK = 10
 
 def check_operator(patient: Patient) -> Iterator[Finding]:
     if patient.sandbox:
-        if Processes(patient.sandbox).alive("operator"):
+        if patient.sandbox.is_running("operator"):
             yield Finding("ok", "the sandbox's operator is running")
         else:
             yield Finding("failed", "the sandbox's operator is not running", patient.logs("operator"))

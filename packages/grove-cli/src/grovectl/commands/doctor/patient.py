@@ -10,7 +10,7 @@ from grove_api.configuration import load_configuration, parse_configuration
 from grove_api.kube.resource import APIResource
 from grovectl import installation
 from grovectl.installation import MUTATING, VALIDATING, Object
-from grovectl.sandbox.state import State
+from grovectl.sandbox_state import State
 
 AUTHORIZER = "authorizer-webhook"
 WEBHOOKS = {

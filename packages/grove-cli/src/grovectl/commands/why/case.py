@@ -9,7 +9,7 @@ from grove_api.kube.resource import APIResource
 from grovectl.commands.why.reader import Reader
 from grovectl.commands.why.things import Thing, is_active, is_ready
 from grovectl.gangs import Share, shares
-from grovectl.sandbox.state import State
+from grovectl.sandbox_state import State
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from grovectl.errors import CommandError
-from grovectl.sandbox.state import locked
+from grovectl.sandbox_state import locked
 
 if TYPE_CHECKING:
     from rattler import Client, RepoDataRecord

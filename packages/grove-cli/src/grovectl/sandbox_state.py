@@ -1,18 +1,26 @@
-"""The sandbox's folder. It is a stored format: later releases must open what this one wrote."""
+"""The sandbox's folder and running processes, as any command may look at them.
+
+The folder is a stored format: later releases must open what this one wrote. The code that runs a sandbox is in
+`grovectl.sandbox`, which only `grove sandbox` loads.
+"""
 
 import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+
+import psutil
 
 from grovectl.errors import CommandError
 
 FORMAT = 1
 FOLDER_VARIABLE = "GROVE_SANDBOX_DIR"
 CONTEXT = "grove-sandbox"
+
+_PROCESS_VARIABLE = "GROVE_SANDBOX_PROCESS"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +57,28 @@ class State:
 
     def log(self, component: str) -> Path:
         return self.logs / f"{component}.log"
+
+    def process_marker(self, component: str) -> dict[str, str]:
+        """Return the environment variable that identifies a process as this sandbox's `component`.
+
+        A process has the variable from its first instant, unlike a pid file. So a reused pid is never mistaken
+        for ours, and a process is found even if `up` died while starting it or the folder has been deleted.
+        """
+        return {_PROCESS_VARIABLE: f"{component}:{self.folder}"}
+
+    def processes(self) -> list[tuple[str, psutil.Process]]:
+        """Return each running process of this sandbox, with the name of its component."""
+        found = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                component, _, folder = process.environ().get(_PROCESS_VARIABLE, "").partition(":")
+                if folder == str(self.folder):
+                    found.append((component, process))
+        return found
+
+    def is_running(self, component: str) -> bool:
+        return component in dict(self.processes())
 
     def load(self) -> Settings:
         """The stored settings, or the defaults if there is no sandbox yet."""
