@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 from grove_operator.model.actions import Action, Blocked, Patch, Scope
 from grove_operator.model.snapshot import Failure, Snapshot
+from grove_operator.runtime.backoff import Backoff
 
-_FIRST_RETRY = 0.25
-_LONGEST_RETRY = 15.0
+_RETRY = Backoff(first=0.25, longest=15)
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class Setbacks:
             return self._keep(holder, _Setback(action, 1, math.inf), failure)
         before = self._held.get(holder, {}).get(action.scope)
         count = before.count + 1 if before else 1
-        retry_at = failure.since + min(_LONGEST_RETRY, _FIRST_RETRY * 2 ** min(count - 1, 16))
+        retry_at = failure.since + _RETRY.delay(count)
         return self._keep(holder, _Setback(action, count, retry_at), failure)
 
     def changed_nothing(self, holder: Hashable, action: Action, now: float) -> bool:

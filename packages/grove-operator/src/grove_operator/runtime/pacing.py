@@ -2,6 +2,8 @@
 
 import random
 
+from grove_operator.runtime.backoff import Backoff
+
 
 class TokenBucket:
     """`burst` requests at once, then `qps` a second, in the order of asking. No limit if `qps` is below 0."""
@@ -19,4 +21,4 @@ class TokenBucket:
 
 def backoff(failures: int, *, first: float, longest: float) -> float:
     """Seconds to wait after that many failures in a row. Jitter spreads out what failed together."""
-    return min(first * 2.0 ** min(failures - 1, 32), longest) * random.uniform(0.75, 1)
+    return Backoff(first, longest).delay(failures) * random.uniform(0.75, 1)

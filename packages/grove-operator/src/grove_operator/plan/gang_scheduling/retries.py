@@ -6,7 +6,7 @@ from dataclasses import replace
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Delete, Notice, Patch, Plan
 from grove_operator.model.records import Object, Pod
-from grove_operator.model.times import moment_of, timestamp
+from grove_operator.model.times import RECREATE_BACKOFF, moment_of, timestamp
 from grove_operator.plan.children import gates
 from grove_operator.plan.gang_scheduling.marks import Retry, retry_under_way, token_of
 from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, seat_of
@@ -15,7 +15,6 @@ from grove_operator.plan.layout.health import health_in_gang
 RETRIED = "PlacementRetried"
 FIELDS = ("placementRetries", "lastPlacementRetry", "refusedNodes")
 
-_LONGEST_BACK_OFF = 300.0
 _MOST_REFUSED_NODES = 64
 _PATIENCE_UNLESS_REFUSED = 10
 """kube-scheduler may be provisioning a volume, or waiting for the victims of a preemption to end."""
@@ -26,7 +25,7 @@ _Victims = list[tuple[Party, Pod]]
 def backs_off_until(gang: Object) -> float:
     if "lastPlacementRetry" not in gang.status:
         return -math.inf
-    delay = min(_LONGEST_BACK_OFF, 2.0 ** min(gang.count("placementRetries"), 16))
+    delay = RECREATE_BACKOFF.delay(gang.count("placementRetries"))
     return moment_of(gang.status["lastPlacementRetry"]) + delay
 
 

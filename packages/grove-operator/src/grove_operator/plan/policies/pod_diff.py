@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from grove_operator.model.actions import BATCH
 from grove_operator.model.records import Pod
+from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF
 from grove_operator.plan.layout.indices import lowest_free
 
-_LONGEST_BACK_OFF = 300.0
-_FORGIVEN_AFTER = 2 * _LONGEST_BACK_OFF
 _LARGEST_BATCH = 4 * BATCH
 
 
@@ -79,15 +78,15 @@ def _fill(result: Turnover, free: list[int], finished: list[Pod], template_hash:
     waiting = set()
     for index in free:
         before = latest.get(index)
-        if before is None or before.template_hash != template_hash or now - before.created > _FORGIVEN_AFTER:
+        if (
+            before is None
+            or before.template_hash != template_hash
+            or now - before.created > BACKOFF_RESET_SECONDS
+        ):
             result.fill.append(Vacancy(index, 1))
-        elif before.attempt > 1 and now < (due := before.created + _back_off(before.attempt)):
+        elif before.attempt > 1 and now < (due := before.created + RECREATE_BACKOFF.delay(before.attempt)):
             waiting.add(before.uid)
             result.deadline = min(due, result.deadline or due)
         else:
             result.fill.append(Vacancy(index, max(1, before.attempt) + 1))
     result.remove += [pod for pod in finished if pod.uid not in waiting]
-
-
-def _back_off(attempt: int) -> float:
-    return min(_LONGEST_BACK_OFF, 2.0 ** min(attempt, 16))

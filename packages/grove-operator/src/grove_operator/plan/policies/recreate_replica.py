@@ -13,7 +13,7 @@ from grove_api import kinds
 from grove_operator.model.actions import BATCH, Cause, Notice, Patch, Plan
 from grove_operator.model.records import Object, Pod
 from grove_operator.model.template import Json
-from grove_operator.model.times import moment_of, timestamp
+from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF, moment_of, timestamp
 from grove_operator.plan.children.scaling_group import gang_unit
 from grove_operator.plan.disruption import rate_limit, recreation
 from grove_operator.plan.disruption.pdb import affordable, booked, witnesses
@@ -25,8 +25,6 @@ from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
 RECOVERED = "ReplicaRecreated"
 LIMIT_REACHED = "ERR_RECOVERY_LIMIT"
 
-_LONGEST_BACK_OFF = 300.0
-_FORGIVEN_AFTER = 600.0
 _STALE_AFTER = 120.0
 """A replica that is whole again this long after a failure is left serving."""
 _EVICTED = "was evicted"
@@ -112,11 +110,6 @@ def left_for_inspection(replica: Replica, clique: Clique) -> str:
     )
 
 
-def back_off(count: int) -> float:
-    """The seconds from the latest of so many recreations to the next."""
-    return min(_LONGEST_BACK_OFF, 2.0 ** min(count, 16))
-
-
 def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
     """It would come back with the new template, out of turn and even if that is broken."""
     revision = announced_revision(replica.snapshot, replica.owner, replica.template)
@@ -198,7 +191,7 @@ def _is_at_limit(replica: Replica, group: Group, index: int) -> bool:
 
 def _backs_off_until(replica: Replica, group: Group, index: int) -> float:
     if record := _record(replica, group, index):
-        return moment_of(record["lastRecreatedAt"]) + back_off(record["count"])
+        return moment_of(record["lastRecreatedAt"]) + RECREATE_BACKOFF.delay(record["count"])
     return -math.inf
 
 
@@ -210,7 +203,7 @@ def _forgive(plan: Plan, replica: Replica, group: Group, live: Object, now: floa
             group.template.recovery is None
             or index < 0
             or not group.wants(index)
-            or now >= (moment := _sound_since(replica, group, index) + _FORGIVEN_AFTER)
+            or now >= (moment := _sound_since(replica, group, index) + BACKOFF_RESET_SECONDS)
         ):
             spent.append(key)
         elif moment < math.inf:

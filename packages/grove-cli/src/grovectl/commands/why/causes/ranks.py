@@ -4,7 +4,8 @@ import time
 from datetime import datetime
 
 from grove_api import kinds, labels
-from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, back_off
+from grove_operator.model.times import RECREATE_BACKOFF
+from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED
 from grovectl import output
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.causes.errors import BRAKES
@@ -35,7 +36,7 @@ def _when(case: Case, group: Thing | None, index: str) -> str:
         and case.pcs
         and past["podCliqueSetGenerationHash"] == case.pcs.status.get("currentGenerationHash")
     ):
-        pause = back_off(past["count"])
+        pause = RECREATE_BACKOFF.delay(past["count"])
         if (left := datetime.fromisoformat(past["lastRecreatedAt"]).timestamp() + pause - time.time()) >= 1:
             return f"in {output.span(left)}, backing off after {output.count(past['count'], 'recreation')}"
     return "once the brakes allow it" if group and group.error_codes & BRAKES.keys() else "now"

@@ -1,0 +1,15 @@
+"""The one exponential back-off, which everything that tries again shares."""
+
+from typing import NamedTuple
+
+
+class Backoff(NamedTuple):
+    """A delay that starts at `first` seconds and doubles with each failure, up to `longest` seconds."""
+
+    first: float
+    longest: float
+
+    def delay(self, failures: int) -> float:
+        """Returns the seconds to wait after this many failures in a row."""
+        # The exponent is capped, because a count from a status can be large enough to overflow a float.
+        return min(self.longest, self.first * 2.0 ** min(failures - 1, 32))
