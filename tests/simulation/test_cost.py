@@ -36,7 +36,7 @@ def calls_of(monkeypatch, holder, function):
 async def test_a_lost_pod_concerns_only_its_own_gang_and_those_above_it(shape, monkeypatch):
     sim = applied(shape, 40)
     await sim.settle()
-    plans, looks = calls_of(monkeypatch, reconciler, "plan_unit"), calls_of(monkeypatch, Replica, "_clique")
+    plans, looks = calls_of(monkeypatch, reconciler, "plan_writes"), calls_of(monkeypatch, Replica, "_clique")
     sim.process.writes.clear()
     sim.world.remove(kinds.POD, max(map(name, sim.world.all(kinds.POD))))
     await sim.settle()

@@ -3,7 +3,7 @@
 import pytest
 
 from grove_api import OperatorConfiguration, kinds
-from grove_operator.model.times import moment_of
+from grove_operator.model.times import parse_time
 from simulation import coherence, evictions, users
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
@@ -70,7 +70,7 @@ def keeps_the_rate(world, times):
         for key, entry in (new or {}).get("status", {}).get("recreations", {}).items():
             if entry["token"] != before.get(key, {}).get("token") and "template" not in entry["reason"]:
                 booked = new["status"]["recentTerminations"][entry["token"]]
-                times.append(moment_of(booked))
+                times.append(parse_time(booked))
                 assert sum(abs(then - times[-1]) < PERIOD - 1 for then in times) <= MOST, times
 
     return check

@@ -3,10 +3,10 @@
 import pytest
 
 from grove_operator.controller.debounce import Patience
-from grove_operator.model.keys import ReplicaUnit, SetUnit
+from grove_operator.model.keys import ReplicaKey, SetKey
 
-SET = SetUnit("ns", "app")
-REPLICAS = [ReplicaUnit("ns", "app", index) for index in range(100)]
+SET = SetKey("ns", "app")
+REPLICAS = [ReplicaKey("ns", "app", index) for index in range(100)]
 
 
 class Queue(list):

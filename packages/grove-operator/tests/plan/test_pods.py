@@ -19,13 +19,19 @@ def pod(index, name=None, **fields):
         "scheduled": True,
         "ready": True,
     }
-    rest = {"held": False, "gated": False, "unhealthy": False, "trouble": "", "mounts_old_token": False}
+    rest = {
+        "has_our_gate": False,
+        "gated": False,
+        "unhealthy": False,
+        "problem": "",
+        "mounts_old_token": False,
+    }
     place = {"namespace": "ns", "owner": "c", "owner_name": "c", "gang": "g", "group_index": -1, "version": 1}
     rest |= {
-        "gone_at": math.inf,
+        "grace_ends_at": math.inf,
         "clique": "c",
-        "spare": False,
-        "lacks_room": False,
+        "is_surge": False,
+        "is_unschedulable": False,
         "ready_since": 0.0,
         "awaits": (),
     }

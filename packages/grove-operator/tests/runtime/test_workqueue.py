@@ -8,7 +8,7 @@ from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
 from grove_api import kinds
-from grove_operator.model.keys import ReleaseUnit, ReplicaUnit, turn_of
+from grove_operator.model.keys import FinalizerKey, ReplicaKey, turn_of
 from grove_operator.runtime.errors import ApiError, Conflict, NotLeader
 from grove_operator.runtime.workqueue import WorkQueue
 
@@ -106,15 +106,15 @@ async def test_so_do_several_and_they_share_the_rest(handler, advance, spawn):
 @pytest.mark.parametrize(
     "repair",
     [
-        ReplicaUnit("ns", "small", 0),
-        ReplicaUnit("ns", "large", 0),
-        ReleaseUnit("ns", "small-0-worker", kinds.CLIQUE, "small"),
+        ReplicaKey("ns", "small", 0),
+        ReplicaKey("ns", "large", 0),
+        FinalizerKey("ns", "small-0-worker", kinds.CLIQUE, "small"),
     ],
 )
 async def test_the_finalizers_of_a_set_take_one_turn_together(handler, advance, spawn, repair):
     queue = WorkQueue(group_of=turn_of, name="finalizers")
     for index in range(20):
-        queue.add(ReleaseUnit("ns", f"large-{index}-worker", kinds.CLIQUE, "large"))
+        queue.add(FinalizerKey("ns", f"large-{index}-worker", kinds.CLIQUE, "large"))
     queue.add(repair)
     spawn(queue.run(handler, workers=1))
     await advance()

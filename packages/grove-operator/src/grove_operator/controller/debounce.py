@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
-from grove_operator.model.keys import Unit
+from grove_operator.model.keys import Key
 
 _MOMENT = 1.0
 _BACKLOG = 8
@@ -22,11 +22,11 @@ _SHORTEST_YIELD, _LONGEST_YIELD = 15.0, 120.0
 class Queue(Protocol):
     def __len__(self) -> int: ...
 
-    def add(self, key: Unit) -> None: ...
+    def add(self, key: Key) -> None: ...
 
-    def add_after(self, key: Unit, seconds: float) -> None: ...
+    def add_after(self, key: Key, seconds: float) -> None: ...
 
-    def take_mark(self, key: Unit) -> bool: ...
+    def take_mark(self, key: Key) -> bool: ...
 
 
 class Patience:
@@ -35,8 +35,8 @@ class Patience:
         self._running = 0
         self._first_seen, self._last_seen = 0.0, -math.inf
         """Of the latest backlog."""
-        self._since: dict[Unit, float] = {}
-        self._parked: dict[type[Unit], dict[Unit, bool]] = defaultdict(dict)
+        self._since: dict[Key, float] = {}
+        self._parked: dict[type[Key], dict[Key, bool]] = defaultdict(dict)
         """By type and in order, those that wait for the backlog, and whether they had waited before."""
 
     @contextmanager
@@ -59,7 +59,7 @@ class Patience:
         self._last_seen = now
         return True
 
-    def yields(self, unit: Unit) -> bool:
+    def yields(self, unit: Key) -> bool:
         """Whether the unit's unhurried writes wait for the backlog. If so, it will be marked again."""
         has_waited, parked = unit in self._since, self._parked[type(unit)]
         self._since.setdefault(unit, self._clock())
@@ -69,7 +69,7 @@ class Patience:
             self._queue.add_after(unit, self._time_left(unit))
         return True
 
-    def lingers(self, unit: Unit) -> bool:
+    def lingers(self, unit: Key) -> bool:
         """Likewise, but they wait a moment even without a backlog."""
         if self.yields(unit):
             return True
@@ -78,12 +78,12 @@ class Patience:
             self._queue.add_after(unit, left)
         return left > 0
 
-    def forget(self, unit: Unit) -> None:
+    def forget(self, unit: Key) -> None:
         """Nothing of the unit's is held back any more."""
         self._since.pop(unit, None)
         self._parked[type(unit)].pop(unit, None)
 
-    def rest_of(self, unit: Unit) -> float:
+    def rest_of(self, unit: Key) -> float:
         """A unit that yields is in the midst of things. If it rests, one plan deals with many changes."""
         return min(_MOMENT, self._inertia()) if unit in self._parked[type(unit)] else 0.0
 
@@ -91,7 +91,7 @@ class Patience:
         """A long backlog is not over at its first lull. A brief one holds nothing up."""
         return min(_LONGEST_LULL, max(0.0, self._last_seen - self._first_seen) / 4)
 
-    def _time_left(self, unit: Unit) -> float:
+    def _time_left(self, unit: Key) -> float:
         limit = min(max(len(self._parked[type(unit)]), _SHORTEST_YIELD), _LONGEST_YIELD)
         return self._since[unit] + limit - self._clock()
 

@@ -66,10 +66,10 @@ class Recorder:
         self._has_pending = asyncio.Event()
 
     def succeeded(self, owner: Object, action: Action) -> None:
-        if isinstance(action, Patch) and (notice := action.notice):
+        if isinstance(action, Patch) and (event := action.event):
             subject = action.cause.subject
-            self._note(owner, subject, _Topic(notice.reason, notice.is_warning, notice.message), subject.name)
-        if action.cause.event and not action.cause.is_quiet:
+            self._note(owner, subject, _Topic(event.reason, event.is_warning, event.message), subject.name)
+        if action.cause.event_reason and not action.cause.reports_only_failure:
             verb = (
                 "Created"
                 if isinstance(action, Create)
@@ -78,12 +78,15 @@ class Recorder:
                 else "Updated"
             )
             topic = _Topic(
-                action.cause.event + "Successful", False, f"{verb} {action.resource.kind}", is_counted=True
+                action.cause.event_reason + "Successful",
+                False,
+                f"{verb} {action.resource.kind}",
+                is_counted=True,
             )
             self._note(owner, action.cause.subject, topic, action.name)
 
     def failed(self, owner: Object, action: Action, description: str) -> None:
-        if stem := action.cause.event:
+        if stem := action.cause.event_reason:
             reason = "PodCliqueScalingGroupCreateOrUpdate" if stem == "PodCliqueScalingGroupCreate" else stem
             subject = action.cause.subject
             self._note(owner, subject, _Topic(reason + "Failed", True, description), subject.name)

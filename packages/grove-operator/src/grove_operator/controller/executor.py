@@ -14,7 +14,7 @@ from grove_operator.model.decoding import decoder
 from grove_operator.model.records import Object, Owned
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
-from grove_operator.plan.children.converge import is_leftover
+from grove_operator.plan.children.converge import belongs_to_earlier_owner
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound, RequestError
 from grove_operator.runtime.headway import Headway
 
@@ -150,7 +150,7 @@ class Executor:
     async def _carry_out(self, unit: Hashable, action: _Request) -> Outcome:
         subject = action.cause.subject
         try:
-            if isinstance(action, Patch) and action.confirms_subject:
+            if isinstance(action, Patch) and action.rereads_subject:
                 await self._refresh(
                     Doubt(subject.resource, subject.namespace, subject.name, subject.owner, subject)
                 )
@@ -158,7 +158,7 @@ class Executor:
                 return Outcome(action, Result.OUTDATED)
             try:
                 result = await self._send(action)
-                if result is Result.NO_EFFECT and isinstance(action, Patch) and action.must_stick:
+                if result is Result.NO_EFFECT and isinstance(action, Patch) and action.fails_if_dropped:
                     return Outcome(action, Result.FAILED, _describe_dropped(action))
                 return Outcome(action, result)
             except (Conflict, NotFound) as error:
@@ -174,7 +174,9 @@ class Executor:
         now = self._stores[subject.resource].get(subject.namespace, subject.name)
         if now is None or (now.uid, now.terminating) != (subject.uid, subject.terminating):
             return True
-        return now.generation != subject.generation and not (isinstance(action, Patch) and action.is_history)
+        return now.generation != subject.generation and not (
+            isinstance(action, Patch) and action.outlives_spec
+        )
 
     async def _send(self, action: _Request) -> Result:
         resource, namespace = action.resource, action.cause.subject.namespace
@@ -182,7 +184,7 @@ class Executor:
         if isinstance(action, Create):
             store.wrote(decode(await self._api.create(resource, namespace, action.body)))
         elif isinstance(action, Delete):
-            version = action.record.version if action.exact else None
+            version = action.record.version if action.require_version else None
             await self._api.delete(resource, namespace, action.name, uid=action.record.uid, version=version)
             self._note_deleted(action)
         else:
@@ -202,7 +204,7 @@ class Executor:
 
     async def _look_again(self, action: _Request, error: ApiError) -> Outcome:
         """A conflict or a missing object mostly means that the cache is behind."""
-        if isinstance(action, Delete) and not action.exact:
+        if isinstance(action, Delete) and not action.require_version:
             self._note_deleted(action)
             return Outcome(action, Result.OUTDATED)
         if isinstance(action, Create) and isinstance(error, NotFound):
@@ -244,7 +246,7 @@ def _comes_in_bulk(action: _Request) -> bool:
     recreation. A mere report differs from that entry in having a version check.
     """
     if isinstance(action, Patch):
-        return action.subresource == "status" and action.exact and not action.then
+        return action.subresource == "status" and action.require_version and not action.then
     return isinstance(action, Create) and action.resource is not kinds.GANG_MAP
 
 
@@ -256,13 +258,13 @@ def _set_of(subject: Object) -> Hashable:
 def _is_expected(found: Object, owner: Object) -> bool:
     """Whether the next plan will know what to do about it."""
     return (found.owner == owner.uid and not found.terminating) or (
-        found.is_watched and (found.terminating or is_leftover(found, owner))
+        found.is_watched and (found.terminating or belongs_to_earlier_owner(found, owner))
     )
 
 
 def _with_precondition(action: Patch) -> Json:
     record = action.record
-    precondition = {"resourceVersion": str(record.version)} if action.exact else {"uid": record.uid}
+    precondition = {"resourceVersion": str(record.version)} if action.require_version else {"uid": record.uid}
     return action.body | {"metadata": action.body.get("metadata", {}) | precondition}
 
 

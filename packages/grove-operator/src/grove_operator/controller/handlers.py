@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from grove_api import kinds, labels
 from grove_operator.model import watched
-from grove_operator.model.keys import BindingUnit, GangUnit, ReleaseUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.model.keys import BindingKey, FinalizerKey, Key, ReplicaKey, ScaledGangKey, SetKey
 from grove_operator.model.records import Object, Pod, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
-from grove_operator.plan.children.scaling_group import gang_unit
+from grove_operator.plan.children.scaling_group import scaled_gang_key
 from grove_operator.plan.layout.indices import replica_indices
-from grove_operator.plan.layout.owner_mapping import replica_of, writer_of
+from grove_operator.plan.layout.owner_mapping import key_for, replica_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import announced_revision
 from grove_operator.plan.layout.update_state import selected_replica
@@ -21,19 +21,19 @@ _SUMMED_UP = (kinds.CLIQUE, kinds.GROUP)
 _ADOPTED = (kinds.COMPUTE_DOMAIN, kinds.CLAIM, *kinds.POD_GROUPS)
 
 
-def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> Iterator[Unit]:
+def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> Iterator[Key]:
     if old and new and replace(old, version=new.version) == new:
         return
     for pod in filter(None, (new, old if old and (new is None or old.owner != new.owner) else None)):
         clique = snapshot.objects[kinds.CLIQUE].get(pod.namespace, pod.owner_name)
-        if clique and (unit := writer_of(snapshot, clique)):
+        if clique and (unit := key_for(snapshot, clique)):
             yield unit
-            if isinstance(unit, GangUnit) and _concerns_budget(snapshot, clique, old, new):
-                yield ReplicaUnit(unit.namespace, unit.name, unit.replica)
+            if isinstance(unit, ScaledGangKey) and _concerns_budget(snapshot, clique, old, new):
+                yield ReplicaKey(unit.namespace, unit.name, unit.replica)
         # What it used may have been waiting to be deleted.
         if pod.user_of and not (new and new.active):
             set_name, replica = pod.user_of
-            yield from (SetUnit(pod.namespace, set_name), ReplicaUnit(pod.namespace, set_name, replica))
+            yield from (SetKey(pod.namespace, set_name), ReplicaKey(pod.namespace, set_name, replica))
 
 
 def _concerns_budget(snapshot: Snapshot, member: Object, old: Pod | None, new: Pod | None) -> bool:
@@ -45,13 +45,13 @@ def _concerns_budget(snapshot: Snapshot, member: Object, old: Pod | None, new: P
     )
 
 
-def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Unit]:
+def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Key]:
     if new and new.finalizing and new.finalizers and new.resource in _SUMMED_UP:
-        yield ReleaseUnit(new.namespace, new.name, new.resource, new.labels.get(labels.PART_OF, ""))
+        yield FinalizerKey(new.namespace, new.name, new.resource, new.labels.get(labels.PART_OF, ""))
     if isinstance(old, PodCliqueSet) and isinstance(new, PodCliqueSet):
         turns = {selected_replica(old), selected_replica(new)}
         if len(turns) == 2:
-            yield from (ReplicaUnit(new.namespace, new.name, index) for index in turns if index is not None)
+            yield from (ReplicaKey(new.namespace, new.name, index) for index in turns if index is not None)
     came_or_went = _came_or_went(old, new)
     for record in filter(None, (new, old if came_or_went else None)):
         if record.resource in kinds.TOPOLOGIES:
@@ -60,11 +60,11 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
         if record.resource is kinds.COMPUTE_DOMAIN or (
             not record.owner and labels.COMPONENT in record.labels
         ):
-            yield SetUnit(record.namespace, record.labels.get(labels.PART_OF, ""))
-        if unit := writer_of(snapshot, record):
+            yield SetKey(record.namespace, record.labels.get(labels.PART_OF, ""))
+        if unit := key_for(snapshot, record):
             yield unit
             yield from _above(snapshot, unit, record, came_or_went=came_or_went)
-            if _revives_gangs(old, record, came_or_went=came_or_went) and isinstance(unit, ReplicaUnit):
+            if _revives_gangs(old, record, came_or_went=came_or_went) and isinstance(unit, ReplicaKey):
                 yield from _scaled_gangs(replica_of(snapshot, unit.namespace, unit.name, unit.replica))
 
 
@@ -77,17 +77,13 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
     if record is None or (is_same and not _came_or_went(old, new)):
         return []
     if record.resource in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE):
-        return [owner for owner in snapshot.sets if owner.template and _names(owner, owner.template, record)]
+        return [pcs for pcs in snapshot.sets if pcs.template and _names(pcs, pcs.template, record)]
     if new is None and record.terminating and not record.owner and record.resource in _ADOPTED:
         # An orphan has no owner that leads to the unit which waits for its name.
         heir = snapshot.sets.get(record.namespace, record.labels.get(labels.PART_OF, ""))
         return [heir] if heir else []
-    owner = snapshot.sets.get(record.namespace, record.owner_name)
-    return (
-        [owner]
-        if new and owner and owner.template and _is_awaited(snapshot, owner, owner.template, new)
-        else []
-    )
+    pcs = snapshot.sets.get(record.namespace, record.owner_name)
+    return [pcs] if new and pcs and pcs.template and _is_awaited(snapshot, pcs, pcs.template, new) else []
 
 
 def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bool:
@@ -98,11 +94,11 @@ def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bo
             return (
                 record.uid,
                 record.active,
-                record.held,
+                record.has_our_gate,
                 record.gated,
                 record.has_foreign_gate,
                 record.scheduled,
-                record.lacks_room,
+                record.is_unschedulable,
             )
         if record is None or record.resource not in (*watched.WITH_OUR_STATUS, kinds.SERVICE, kinds.GANG_MAP):
             return None
@@ -120,63 +116,63 @@ def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bo
     return facts(old) != facts(new)
 
 
-def units_of_set(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Unit]:
-    for index in sorted(replica_indices(snapshot, owner, *kinds.OF_A_REPLICA)):
-        if replica := replica_of(snapshot, owner.namespace, owner.name, index):
-            yield ReplicaUnit(owner.namespace, owner.name, index)
+def keys_of_set(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Key]:
+    for index in sorted(replica_indices(snapshot, pcs, *kinds.OF_A_REPLICA)):
+        if replica := replica_of(snapshot, pcs.namespace, pcs.name, index):
+            yield ReplicaKey(pcs.namespace, pcs.name, index)
             yield from _scaled_gangs(replica)
 
 
-def bindings(snapshot: Snapshot) -> list[Unit]:
-    return [BindingUnit("", binding.name) for binding in snapshot.objects[kinds.TOPOLOGY_BINDING]]
+def bindings(snapshot: Snapshot) -> list[Key]:
+    return [BindingKey("", binding.name) for binding in snapshot.objects[kinds.TOPOLOGY_BINDING]]
 
 
 def _came_or_went(old: Object | None, new: Object | None) -> bool:
     return old is None or new is None or (old.owner, old.terminating) != (new.owner, new.terminating)
 
 
-def _above(snapshot: Snapshot, unit: Unit, record: Object, *, came_or_went: bool) -> Iterator[Unit]:
+def _above(snapshot: Snapshot, unit: Key, record: Object, *, came_or_went: bool) -> Iterator[Key]:
     """The units that count or sum up what `unit` writes."""
-    if not isinstance(unit, ReplicaUnit | GangUnit):
+    if not isinstance(unit, ReplicaKey | ScaledGangKey):
         return
     if record.is_member or came_or_went:
-        yield ReplicaUnit(unit.namespace, unit.name, unit.replica)
+        yield ReplicaKey(unit.namespace, unit.name, unit.replica)
     if record.is_member:
-        owner = snapshot.sets.get(unit.namespace, unit.name)
-        concerns_set = owner is not None and owner.status.get("observedGeneration") != owner.generation
+        pcs = snapshot.sets.get(unit.namespace, unit.name)
+        concerns_set = pcs is not None and pcs.status.get("observedGeneration") != pcs.generation
     else:
         concerns_set = came_or_went or record.resource in (*_SUMMED_UP, kinds.GANG_MAP)
     if concerns_set:
-        yield SetUnit(unit.namespace, unit.name)
+        yield SetKey(unit.namespace, unit.name)
 
 
-def _shared(owner: PodCliqueSet) -> tuple[object, ...]:
-    strategy, generation_hash = owner.spec.get("updateStrategy"), owner.status.get("currentGenerationHash")
+def _shared(pcs: PodCliqueSet) -> tuple[object, ...]:
+    strategy, generation_hash = pcs.spec.get("updateStrategy"), pcs.status.get("currentGenerationHash")
     return (
-        owner.uid,
-        owner.template,
-        owner.labels,
-        owner.annotations,
+        pcs.uid,
+        pcs.template,
+        pcs.labels,
+        pcs.annotations,
         strategy,
         generation_hash,
-        owner.is_suspended,
+        pcs.is_suspended,
     )
 
 
-def _names(owner: PodCliqueSet, template: Template, record: Object) -> bool:
+def _names(pcs: PodCliqueSet, template: Template, record: Object) -> bool:
     if record.resource is kinds.TOPOLOGY_BINDING:
         return template.topology_name == record.name
-    wanted = ((share.namespace or owner.namespace, share.name) for share in template.all_shares)
+    wanted = ((share.namespace or pcs.namespace, share.name) for share in template.all_shared_claims)
     return (record.namespace, record.name) in wanted
 
 
-def _is_awaited(snapshot: Snapshot, owner: PodCliqueSet, template: Template, child: Object) -> bool:
+def _is_awaited(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, child: Object) -> bool:
     """Whether cliques or pods of any replica may have been held back for want of this child of the set."""
     if child.resource is kinds.SECRET:
         return child.fields["hasToken"] and any(clique.starts_after for clique in template.cliques.values())
     if child.resource is kinds.REVISION:
-        return announced_revision(snapshot, owner, template) is not None
-    return child.resource is kinds.CLAIM and child.owner == owner.uid and child.index < 0
+        return announced_revision(snapshot, pcs, template) is not None
+    return child.resource is kinds.CLAIM and child.owner == pcs.uid and child.index < 0
 
 
 def _revives_gangs(old: Object | None, record: Object, *, came_or_went: bool) -> bool:
@@ -201,8 +197,8 @@ def _epoch_facts(gang_map: Object | None) -> dict[str, object]:
     return {entry.get("epoch"): [entry.get(key) for key in keys] for entry in entries}
 
 
-def _scaled_gangs(replica: Replica | None) -> Iterator[Unit]:
+def _scaled_gangs(replica: Replica | None) -> Iterator[Key]:
     for group in replica.groups.values() if replica else ():
         if replica and group.live:
             indices = sorted(replica_indices(replica.snapshot, group.live, kinds.CLIQUE))
-            yield from (gang_unit(replica, group, i) for i in indices if replica.is_scaled(group, i))
+            yield from (scaled_gang_key(replica, group, i) for i in indices if replica.is_scaled(group, i))

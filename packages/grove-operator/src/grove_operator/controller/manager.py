@@ -21,12 +21,12 @@ from grove_operator.model import watched
 from grove_operator.model.capacity import Capacity
 from grove_operator.model.decoding import decoder
 from grove_operator.model.keys import (
-    AdmissionUnit,
-    BindingUnit,
-    GangUnit,
-    ReplicaUnit,
-    SetUnit,
-    Unit,
+    BindingKey,
+    GangSchedulingKey,
+    Key,
+    ReplicaKey,
+    ScaledGangKey,
+    SetKey,
     turn_of,
 )
 from grove_operator.model.snapshot import Snapshot
@@ -41,11 +41,11 @@ from grove_operator.runtime.workqueue import WorkQueue
 _log = structlog.get_logger()
 
 _CONTROLLERS = {
-    SetUnit: "podcliqueset-controller",
-    ReplicaUnit: "podcliquescalinggroup-controller",
-    GangUnit: "podclique-controller",
-    BindingUnit: "clustertopology-controller",
-    AdmissionUnit: "gang-admission",
+    SetKey: "podcliqueset-controller",
+    ReplicaKey: "podcliquescalinggroup-controller",
+    ScaledGangKey: "podclique-controller",
+    BindingKey: "clustertopology-controller",
+    GangSchedulingKey: "gang-admission",
 }
 
 # A unit rests in proportion to the time that planning it took. A large one then takes a fixed share of the CPU,
@@ -63,7 +63,7 @@ class Manager:
         self._snapshot = Snapshot(
             config, _waiter_image(), capacity=Capacity() if config.scheduler.gang_scheduling else None
         )
-        self._queue: WorkQueue[Unit] = WorkQueue(
+        self._queue: WorkQueue[Key] = WorkQueue(
             turn_of,
             name="grove",
             controller_of=lambda unit: _CONTROLLERS.get(type(unit), "finalizers"),
@@ -136,7 +136,7 @@ class Manager:
                 for resource in capacity.stores():
                     await self._optional[resource].wait()
 
-    async def _reconcile(self, unit: Unit) -> None:
+    async def _reconcile(self, unit: Key) -> None:
         self._batcher.check()
         planning = await self._reconciler.reconcile(unit)
         earned = min(_LONGEST_REST, planning * _REST_FACTOR) if planning > _WORTH_A_REST else 0.0

@@ -103,9 +103,9 @@ def count_write(action: Action, now: float) -> None:
     ):
         return
     before, change = action.record, action.body["status"]
-    if action.notice and action.notice.reason == TERMINATED:
+    if action.event and action.event.reason == TERMINATED:
         _LEVELS[action.resource].inc(len(change["recreations"]))
-    if action.notice and action.notice.reason == RECOVERED:
+    if action.event and action.event.reason == RECOVERED:
         _RECOVERIES.inc(len(change["recreations"]))
     if (
         action.resource is kinds.SET

@@ -15,14 +15,14 @@ from grove_operator.controller.backoff import Setbacks
 from grove_operator.controller.debounce import Patience, Queue
 from grove_operator.controller.events import Recorder
 from grove_operator.controller.executor import Api, Doubt, Executor, Outcome, Result
-from grove_operator.model.actions import Action, Patch, Report
+from grove_operator.model.actions import Action, Patch, StatusPatch
 from grove_operator.model.capacity import Waits
-from grove_operator.model.keys import AdmissionUnit, SetUnit, Unit
+from grove_operator.model.keys import GangSchedulingKey, Key, SetKey
 from grove_operator.model.records import Object, Pod, PodCliqueSet
 from grove_operator.model.snapshot import RETRYING, UNBOUND, Failure, Snapshot
 from grove_operator.plan.children.podgang import listed_pods
-from grove_operator.plan.layout.owner_mapping import writer_of
-from grove_operator.plan.reconcile import plan_unit, report_unit
+from grove_operator.plan.layout.owner_mapping import key_for
+from grove_operator.plan.reconcile import plan_statuses, plan_writes
 from grove_operator.runtime.headway import Headway
 
 _log = structlog.get_logger()
@@ -46,7 +46,7 @@ class Reconciler:
         self._clock, self._random = clock, random
         self._executor = Executor(api, snapshot, headway)
         self._setbacks = Setbacks(snapshot)
-        self._established_by: dict[Unit, set[str]] = {}
+        self._established_by: dict[Key, set[str]] = {}
         self.on_need: Callable[[APIResource], None] = lambda resource: None
         """Told of an optional kind that has to be watched. It is answered through `set_served`."""
         self.patience = Patience(queue, clock)
@@ -58,11 +58,11 @@ class Reconciler:
             for pod in snapshot.pods:
                 capacity.pod_changed(None, pod)
             capacity.on_change = self._mark_admission
-            self._queue.add(AdmissionUnit())
+            self._queue.add(GangSchedulingKey())
         snapshot.pods.on_change = self._pod_changed
         snapshot.sets.on_change = self._object_changed
-        for owner in snapshot.sets:
-            self._object_changed(None, owner)
+        for pcs in snapshot.sets:
+            self._object_changed(None, pcs)
         self._mark(handlers.bindings(snapshot))
         for store in snapshot.objects.values():
             store.on_change = self._object_changed
@@ -78,7 +78,7 @@ class Reconciler:
         for clique_name, names in listed_pods(gang).items():
             clique = snapshot.objects[kinds.CLIQUE].get(namespace, clique_name)
             unseen = sorted(name for name in names if snapshot.pods.get(namespace, name) is None)
-            if clique and unseen and (unit := writer_of(snapshot, clique)):
+            if clique and unseen and (unit := key_for(snapshot, clique)):
                 for name in unseen:
                     self._executor.doubt(unit, Doubt(kinds.POD, namespace, name, clique.uid))
 
@@ -88,29 +88,29 @@ class Reconciler:
             self._snapshot.served[resource] = problem
             self._mark_admission()
             self._mark(handlers.bindings(self._snapshot))
-            for owner in self._snapshot.sets:
-                self._mark_all(owner)
+            for pcs in self._snapshot.sets:
+                self._mark_all(pcs)
 
-    async def reconcile(self, unit: Unit) -> float:
+    async def reconcile(self, unit: Key) -> float:
         """Returns the CPU seconds that it takes to look at the unit when there is nothing to write."""
         with self.patience.reconciling():
             return await self._reconcile(unit)
 
-    async def _reconcile(self, unit: Unit) -> float:
+    async def _reconcile(self, unit: Key) -> float:
         deadline, cost, is_through, yields = None, 0.0, False, False
         for _ in range(_ROUNDS):
             await self._executor.settle_doubts(unit)
             self._snapshot.terminations.pop(unit, None)
             self._queue.take_mark(unit)
             now, began = self._clock(), thread_time()
-            plan = plan_unit(self._snapshot, unit, now, self._random)
+            plan = plan_writes(self._snapshot, unit, now, self._random)
             cost = thread_time() - began
-            self._mark(plan.wake)
+            self._mark(plan.enqueue)
             if plan.waits is not None:
                 self._publish(plan.waits)
             for resource in plan.needs:
                 self.on_need(resource)
-            deadline, pressing = plan.deadline, [action for action in plan.actions if not action.can_wait]
+            deadline, pressing = plan.requeue_time, [action for action in plan.actions if not action.can_wait]
             yields = len(pressing) < len(plan.actions) and self.patience.yields(unit)
             if not await self._execute(unit, unit, pressing if yields else plan.actions, now):
                 is_through = not plan.needs and not yields
@@ -118,26 +118,26 @@ class Reconciler:
         else:
             self._queue.add(unit)
         began = thread_time()
-        reports = report_unit(self._snapshot, unit, self._clock())
+        reports = plan_statuses(self._snapshot, unit, self._clock())
         cost += thread_time() - began
         self._note_established(unit, reports)
-        if not all(report.urgent for report in reports) and self.patience.lingers(unit):
-            reports = [report for report in reports if report.urgent]
+        if not all(report.is_urgent for report in reports) and self.patience.lingers(unit):
+            reports = [report for report in reports if report.is_urgent]
         elif not yields:
             self.patience.forget(unit)
         patches: list[Action] = [report.patch for report in reports]
-        if await self._execute(unit, (unit, Report), patches, self._clock()):
+        if await self._execute(unit, (unit, StatusPatch), patches, self._clock()):
             # A status marks its unit again, but not once its owners have gone.
-            if unit in self._snapshot.unvisited.get(SetUnit(unit.namespace, unit.name), ()):
+            if unit in self._snapshot.unvisited.get(SetKey(unit.namespace, unit.name), ()):
                 self._queue.add(unit)
         elif is_through:
             self._visited(unit)
-        for moment in (deadline or math.inf, *map(self._setbacks.next_retry, (unit, (unit, Report)))):
+        for moment in (deadline or math.inf, *map(self._setbacks.next_retry, (unit, (unit, StatusPatch)))):
             if moment < math.inf:
                 self._queue.add_after(unit, moment - self._clock())
         return cost
 
-    def _note_established(self, unit: Unit, reports: list[Report]) -> None:
+    def _note_established(self, unit: Key, reports: list[StatusPatch]) -> None:
         """A report may wait. A pod that is lost meanwhile must not make its clique one that never ran."""
         established = self._snapshot.established
         noted = {each.patch.record.uid for each in reports if each.patch.body["status"].get("establishedAt")}
@@ -149,7 +149,7 @@ class Reconciler:
             self._established_by[unit] = noted
             established |= noted
 
-    async def _execute(self, unit: Unit, holder: Hashable, actions: list[Action], now: float) -> bool:
+    async def _execute(self, unit: Key, holder: Hashable, actions: list[Action], now: float) -> bool:
         """Whether anything has changed for the unit's next plan."""
         due, given_up = self._setbacks.due(holder, actions, now)
         for action in given_up:
@@ -160,7 +160,7 @@ class Reconciler:
             await self._executor.run(unit, due, partial(self._took_place, unit, holder))
         return bool(due or given_up)
 
-    def _took_place(self, unit: Unit, holder: Hashable, outcome: Outcome) -> None:
+    def _took_place(self, unit: Key, holder: Hashable, outcome: Outcome) -> None:
         action, result, description = outcome
         owner = self._snapshot.sets.get(unit.namespace, unit.name) or action.cause.subject
         names = {
@@ -184,7 +184,7 @@ class Reconciler:
         ):
             _log.error("cannot write, will try again", error=description, **names)
             self._show(action)
-            if isinstance(unit, AdmissionUnit):  # Its timeout runs from the failure.
+            if isinstance(unit, GangSchedulingKey):  # Its timeout runs from the failure.
                 self._queue.add(unit)
             self._events.failed(owner, action, description)
 
@@ -193,7 +193,7 @@ class Reconciler:
         subject = action.cause.subject
         self._mark(handlers.after_object_change(self._snapshot, subject, subject))
         if subject.resource is kinds.GANG:
-            self._queue.add(SetUnit(subject.namespace, subject.owner_name))
+            self._queue.add(SetKey(subject.namespace, subject.owner_name))
 
     def _publish(self, waits: Waits) -> None:
         snapshot = self._snapshot
@@ -210,10 +210,10 @@ class Reconciler:
             self._snapshot.objects[kinds.GANG],
         )
         if capacity and (capacity.waits or pods.keys(UNBOUND) or gangs.keys(RETRYING)):
-            self._queue.add(AdmissionUnit())
+            self._queue.add(GangSchedulingKey())
 
-    def _visited(self, unit: Unit) -> None:
-        set_unit = SetUnit(unit.namespace, unit.name)
+    def _visited(self, unit: Key) -> None:
+        set_unit = SetKey(unit.namespace, unit.name)
         unvisited = self._snapshot.unvisited.get(set_unit)
         if unvisited and unit in unvisited:
             unvisited.remove(unit)
@@ -227,7 +227,7 @@ class Reconciler:
             if handlers.concerns_admission(old, new):
                 self._mark_admission()
         for unit in handlers.after_pod_change(self._snapshot, old, new):
-            if old and old.active and old.is_watched and new is None and not isinstance(unit, SetUnit):
+            if old and old.active and old.is_watched and new is None and not isinstance(unit, SetKey):
                 # A deleted pod is seen terminating first. This one may only have lost the label that we watch.
                 self._executor.doubt(unit, Doubt(kinds.POD, old.namespace, old.name, old.owner))
             self._queue.add(unit)
@@ -244,12 +244,12 @@ class Reconciler:
         for owner in handlers.affected_sets(self._snapshot, old, new):
             self._mark_all(owner)
 
-    def _mark_all(self, owner: PodCliqueSet) -> None:
-        set_unit = SetUnit(owner.namespace, owner.name)
-        if units := list(handlers.units_of_set(self._snapshot, owner)):
+    def _mark_all(self, pcs: PodCliqueSet) -> None:
+        set_unit = SetKey(pcs.namespace, pcs.name)
+        if units := list(handlers.keys_of_set(self._snapshot, pcs)):
             self._snapshot.unvisited.setdefault(set_unit, set()).update(units)
         self._mark([set_unit, *units])
 
-    def _mark(self, units: Iterable[Unit]) -> None:
+    def _mark(self, units: Iterable[Key]) -> None:
         for unit in units:
             self._queue.add(unit)

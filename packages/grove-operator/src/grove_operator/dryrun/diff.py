@@ -12,7 +12,7 @@ from grove_operator.model.records import Pod, PodCliqueSet
 from grove_operator.plan.children.podgangmap import true_entries
 from grove_operator.plan.layout.gang_assignment import ANCHOR
 from grove_operator.plan.layout.gangs import is_fresh
-from grove_operator.plan.layout.indices import WantedReplicas
+from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Group, Replica
 from grove_operator.plan.layout.revisions import stored_revision
 from grove_operator.plan.policies.coherent_update.components import Component, components
@@ -121,7 +121,7 @@ def _coherent(
     revision = stored_revision(snapshot, owner, template) if template else None
     if not (template and revision and owner.is_coherent and owner.is_updating):
         return courses, swept
-    for replica in WantedReplicas(snapshot, owner, template):
+    for replica in DesiredReplicas(snapshot, owner, template):
         entries = true_entries(replica, revision)
         scope = components(replica, entries, revision, now)
         if any(component.old for component in scope):

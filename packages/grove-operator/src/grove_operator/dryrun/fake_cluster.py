@@ -16,10 +16,10 @@ from grove_operator.controller import handlers
 from grove_operator.model import watched
 from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch
 from grove_operator.model.decoding import decoder
-from grove_operator.model.keys import SetUnit, Unit
+from grove_operator.model.keys import Key, SetKey
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.plan.reconcile import plan_unit, report_unit
+from grove_operator.plan.reconcile import plan_statuses, plan_writes
 
 Json = dict[str, Any]
 _Key = tuple[APIResource, str, str]
@@ -56,9 +56,9 @@ def patched(target: Json, patch: Json) -> Json:
 
 class Rehearsal:
     def __init__(self, config: OperatorConfiguration, now: float) -> None:
-        self.snapshot = Snapshot(config, waiter_image="grove-initc", is_pretended=True)
+        self.snapshot = Snapshot(config, waiter_image="grove-initc", is_dry_run=True)
         self.snapshot.served = dict.fromkeys(watched.OPTIONAL, "")
-        self.created: list[tuple[Unit, APIResource, str]] = []
+        self.created: list[tuple[Key, APIResource, str]] = []
         """Who made what, in order."""
         self.obstacles: dict[str, None] = {}
         self._objects: dict[_Key, Json] = {}
@@ -88,19 +88,19 @@ class Rehearsal:
 
     def settle(self, namespace: str, name: str) -> PodCliqueSet:
         """Plans a set until nothing is left to write, and returns it with its status."""
-        whole = SetUnit(namespace, name)
+        whole = SetKey(namespace, name)
         self._suppose_claim_templates(self._owner(whole))
         for _ in range(_MOST_PLANS):
             wrote = self._finish(whole)
-            for unit in list(handlers.units_of_set(self.snapshot, self._owner(whole))):
+            for unit in list(handlers.keys_of_set(self.snapshot, self._owner(whole))):
                 wrote |= self._finish(unit)
             if not wrote:
-                for report in report_unit(self.snapshot, whole, self._now):
+                for report in plan_statuses(self.snapshot, whole, self._now):
                     self._write(whole, report.patch)
                 return self._owner(whole)
         raise Unplannable("its plan does not come to an end")
 
-    def _owner(self, unit: SetUnit) -> PodCliqueSet:
+    def _owner(self, unit: SetKey) -> PodCliqueSet:
         owner = self.snapshot.sets.get(unit.namespace, unit.name)
         if owner is None or owner.terminating:
             raise Unplannable("it is being deleted")
@@ -110,23 +110,23 @@ class Rehearsal:
 
     def _suppose_claim_templates(self, owner: PodCliqueSet) -> None:
         """One that was not given may well be in the cluster."""
-        for share in owner.template.all_shares if owner.template else ():
+        for share in owner.template.all_shared_claims if owner.template else ():
             namespace = share.namespace or owner.namespace
             if share.inline is None and not self.get(kinds.CLAIM_TEMPLATE, namespace, share.name):
                 metadata = {"namespace": namespace, "name": share.name}
                 self.put(kinds.CLAIM_TEMPLATE, {"metadata": metadata, "spec": {"spec": {}}})
 
-    def _finish(self, unit: Unit) -> bool:
+    def _finish(self, unit: Key) -> bool:
         """Whether it, or a unit that it woke, wrote anything."""
         for attempt in range(_MOST_PLANS):
-            plan = plan_unit(self.snapshot, unit, self._now, self._random)
+            plan = plan_writes(self.snapshot, unit, self._now, self._random)
             wrote = [self._write(unit, action) for action in plan.actions]
-            wrote += [self._finish(woken) for woken in plan.wake if woken != unit]
+            wrote += [self._finish(woken) for woken in plan.enqueue if woken != unit]
             if not any(wrote):
                 return attempt > 0
         raise Unplannable("its plan does not come to an end")
 
-    def _write(self, unit: Unit, action: Action) -> bool:
+    def _write(self, unit: Key, action: Action) -> bool:
         key = (action.resource, unit.namespace, action.name)
         held = self._objects.get(key)
         if isinstance(action, Blocked):

@@ -70,7 +70,7 @@ def _request(replica: Replica, gang: Gang, live: Object) -> Request | None:
         return None
     is_stock = live.labels.get(labels.SCHEDULER_NAME, DEFAULT_SCHEDULER) == DEFAULT_SCHEDULER
     # Without gang admission, kube-scheduler is given ungated pods and never hears of a constraint.
-    is_packing = not is_stock or all(pod.held for pods in chosen.values() for pod in pods)
+    is_packing = not is_stock or all(pod.has_our_gate for pods in chosen.values() for pod in pods)
     replica.snapshot.config.topology_aware_scheduling.enabled = (
         is_packing and labels.TOPOLOGY_NAME in live.annotations
     )

@@ -9,7 +9,7 @@ from grove_api import OperatorConfiguration, kinds, labels, names
 from grove_api.kube.resource import APIResource
 from grove_api.limits import excess
 from grove_operator.dryrun.fake_cluster import Json, Rehearsal, Unplannable, patched
-from grove_operator.model.keys import GangUnit, SetUnit
+from grove_operator.model.keys import ScaledGangKey, SetKey
 from grove_operator.model.template import (
     CliqueTemplate,
     GroupTemplate,
@@ -93,8 +93,8 @@ def outline(config: OperatorConfiguration, manifest: Json, beside: Iterable[Json
         if (body := _created(rehearsal, manifest, resource, name)) is None:
             continue
         own = body["metadata"].get("labels", {})
-        times = 1 if isinstance(unit, SetUnit) and labels.SET_REPLICA_INDEX not in own else replicas
-        if isinstance(unit, GangUnit):
+        times = 1 if isinstance(unit, SetKey) and labels.SET_REPLICA_INDEX not in own else replicas
+        if isinstance(unit, ScaledGangKey):
             times *= template.groups[unit.group].replicas - template.groups[unit.group].min_available
         objects[resource.kind] += times
         if resource is kinds.POD:
@@ -102,7 +102,7 @@ def outline(config: OperatorConfiguration, manifest: Json, beside: Iterable[Json
             pods[clique] += times
             if clique not in devices:
                 devices[clique] = devices_of(body)
-            if not isinstance(unit, GangUnit):
+            if not isinstance(unit, ScaledGangKey):
                 base_gang.update({"pods": 1, **devices[clique]})
 
     metadata = manifest["metadata"]

@@ -13,13 +13,13 @@ from grove_operator.dryrun.fake_cluster import patched
 from grove_operator.model import watched
 from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch
 from grove_operator.model.decoding import decoder
-from grove_operator.model.keys import SetUnit
+from grove_operator.model.keys import SetKey
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.layout.health import health_of
-from grove_operator.plan.layout.indices import WantedReplicas
+from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.revisions import stored_revision, unverified_cliques
-from grove_operator.plan.reconcile import plan_unit
+from grove_operator.plan.reconcile import plan_writes
 
 _Json = dict[str, Any]
 
@@ -38,7 +38,7 @@ class Change(NamedTuple):
 
 def preview(config: OperatorConfiguration, fetch: Fetch, now: float) -> dict[tuple[str, str], list[Change]]:
     """The first writes for each set, by namespace and name. Statuses are left out."""
-    snapshot = Snapshot(config, waiter_image="grove-initc", is_pretended=True)
+    snapshot = Snapshot(config, waiter_image="grove-initc", is_dry_run=True)
     manifests: dict[str, _Json] = {}
     for resource, store in snapshot.stores().items():
         items = fetch(resource, watched.selector(resource))
@@ -61,10 +61,10 @@ def _changes(
             "note", kinds.SET.kind, owner.name, f"cannot be read, and is left alone: {owner.problem}"
         )
         return
-    unit, manifest = SetUnit(owner.namespace, owner.name), manifests[owner.uid]
+    unit, manifest = SetKey(owner.namespace, owner.name), manifests[owner.uid]
     # Everything else waits for the finalizer, the revision and the hash in the status, so pretend those.
     for _ in range(3):
-        for action in plan_unit(snapshot, unit, now, Random(0)).actions:
+        for action in plan_writes(snapshot, unit, now, Random(0)).actions:
             if isinstance(action, Patch) and action.resource is kinds.SET:
                 manifest = _pretend(snapshot, kinds.SET, patched(manifest, action.body))
             elif isinstance(action, Create) and action.resource is kinds.REVISION:
@@ -73,10 +73,10 @@ def _changes(
                 yield _described(action)
     owner = snapshot.sets.get(owner.namespace, owner.name) or owner
     changes: dict[Change, None] = {}
-    for each in (unit, *handlers.units_of_set(snapshot, owner)):
+    for each in (unit, *handlers.keys_of_set(snapshot, owner)):
         # Twice, because a clique's pods are planned only once it has been patched.
         for _ in range(2):
-            for action in plan_unit(snapshot, each, now, Random(0)).actions:
+            for action in plan_writes(snapshot, each, now, Random(0)).actions:
                 changes |= dict.fromkeys(map(_described, (action, *action.then)))
                 if isinstance(action, Patch) and action.resource is kinds.CLIQUE:
                     uid = action.record.uid
@@ -92,7 +92,7 @@ def _outlook(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
         return
     for name in unverified_cliques(snapshot, owner, template, revision):
         yield Change("note", kinds.CLIQUE.kind, name, "differs from its template, and is left as it is")
-    cliques = (c for replica in WantedReplicas(snapshot, owner, template) for c in replica.cliques())
+    cliques = (c for replica in DesiredReplicas(snapshot, owner, template) for c in replica.cliques())
     healths = ((health_of(snapshot, clique.live), revision.current(clique.template)) for clique in cliques)
     if owner.is_updating and (
         old := sum(health.active - health.having(current) for health, current in healths)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from grove_api.kube.resource import APIResource
 from grove_operator.model.capacity import Waits
-from grove_operator.model.keys import Unit
+from grove_operator.model.keys import Key
 from grove_operator.model.records import Object, Owned
 from grove_operator.model.template import Json
 
@@ -28,16 +28,16 @@ class Cause(NamedTuple):
     """Its status shows a failure. Once its spec has changed, the action is dropped as out of date."""
     code: str
     """For `status.lastErrors`."""
-    event: str = ""
+    event_reason: str = ""
     """The reason of the events, without `Successful` or `Failed`; empty for none."""
-    is_quiet: bool = False
+    reports_only_failure: bool = False
     """Only a failure is worth an event."""
 
     def scope(self, name: str) -> Scope:
         return Scope(self.subject.uid, self.code, name)
 
 
-class Notice(NamedTuple):
+class Event(NamedTuple):
     """An event."""
 
     reason: str
@@ -71,10 +71,10 @@ class Create(_Write):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Change(_Write):
-    """Applies only to the record's UID; with `exact`, only to its version."""
+    """Applies only to the record's UID; with `require_version`, only to its version."""
 
     record: Owned
-    exact: bool = False
+    require_version: bool = False
 
     @property
     def name(self) -> str:
@@ -90,13 +90,13 @@ class Patch(_Change):
     body: Json
     subresource: str = ""
     strategic: bool = False
-    notice: Notice | None = None
+    event: Event | None = None
     """Emitted once it is written."""
-    must_stick: bool = False
+    fails_if_dropped: bool = False
     """If the API server drops it, that is a failure and not just the cluster's policy."""
-    confirms_subject: bool = False
+    rereads_subject: bool = False
     """The subject is read afresh first, because this must not happen to one that is being deleted."""
-    is_history: bool = False
+    outlives_spec: bool = False
     """It tells of what has been done. No later plan would write it again, so it outlives a change of the spec."""
     terminations: int = 0
     """How many it begins that count against `brakes.maxTerminations`."""
@@ -122,22 +122,22 @@ class Blocked(_Write):
 Action = Create | Patch | Delete | Blocked
 
 
-class Report(NamedTuple):
+class StatusPatch(NamedTuple):
     """A change of status."""
 
     patch: Patch
-    urgent: bool
+    is_urgent: bool
     """Bad news or an end state. Mere progress may wait, and is then often overtaken."""
 
 
 @dataclass(slots=True)
 class Plan:
     actions: list[Action] = field(default_factory=list)
-    wake: list[Unit] = field(default_factory=list)
+    enqueue: list[Key] = field(default_factory=list)
     """Other units that have work which no event would tell them of."""
     needs: set[APIResource] = field(default_factory=set)
     """Optional kinds that are not watched yet."""
-    deadline: float | None = None
+    requeue_time: float | None = None
     """When to plan again even if nothing changes."""
     waits: Waits | None = None
     """From gang admission: the new `Capacity.waits`."""
@@ -145,6 +145,6 @@ class Plan:
     def add(self, *actions: Action | None) -> None:
         self.actions.extend(filter(None, actions))
 
-    def again_at(self, moment: float | None) -> None:
-        if moment is not None and (self.deadline is None or moment < self.deadline):
-            self.deadline = moment
+    def requeue_at(self, moment: float | None) -> None:
+        if moment is not None and (self.requeue_time is None or moment < self.requeue_time):
+            self.requeue_time = moment

@@ -6,7 +6,7 @@ from grove_api.kube.resource import APIResource
 
 
 @dataclass(frozen=True, slots=True)
-class SetUnit:
+class SetKey:
     """A set's finalizer, revisions, access objects and status, and which of its replicas exist."""
 
     namespace: str
@@ -14,7 +14,7 @@ class SetUnit:
 
 
 @dataclass(frozen=True, slots=True)
-class ReplicaUnit:
+class ReplicaKey:
     """One set replica: its Service, autoscalers, budgets, groups and map, and its anchors with their pods."""
 
     namespace: str
@@ -23,7 +23,7 @@ class ReplicaUnit:
 
 
 @dataclass(frozen=True, slots=True)
-class GangUnit:
+class ScaledGangKey:
     """One scaled gang, with its cliques and pods."""
 
     namespace: str
@@ -34,7 +34,7 @@ class GangUnit:
 
 
 @dataclass(frozen=True, slots=True)
-class ReleaseUnit:
+class FinalizerKey:
     """The finalizer of one terminating group or clique, whoever owns it."""
 
     namespace: str
@@ -44,7 +44,7 @@ class ReleaseUnit:
 
 
 @dataclass(frozen=True, slots=True)
-class BindingUnit:
+class BindingKey:
     """A ClusterTopologyBinding, with the schedulers' topologies that it owns."""
 
     namespace: str
@@ -52,18 +52,18 @@ class BindingUnit:
 
 
 @dataclass(frozen=True, slots=True)
-class AdmissionUnit:
+class GangSchedulingKey:
     """Gang admission. There is one, so that no room is given out twice. It lifts gates for the gangs' units."""
 
     namespace: str = ""
     name: str = ""
 
 
-Unit = SetUnit | ReplicaUnit | GangUnit | ReleaseUnit | BindingUnit | AdmissionUnit
+Key = SetKey | ReplicaKey | ScaledGangKey | FinalizerKey | BindingKey | GangSchedulingKey
 
 
-def turn_of(unit: Unit) -> tuple[str, ...]:
+def turn_of(unit: Key) -> tuple[str, ...]:
     """Whose turn it takes: its set's. A set can leave thousands of finalizers, so those share one beside it."""
-    if isinstance(unit, ReleaseUnit):
+    if isinstance(unit, FinalizerKey):
         return unit.namespace, unit.set_name, "finalizers"
     return unit.namespace, unit.name

@@ -134,17 +134,17 @@ class OtherPod(Record, frozen=True, kw_only=True, gc=False):
 
 class Pod(Owned, frozen=True, kw_only=True, gc=False):
     created: float
-    gone_at: float
+    grace_ends_at: float
     """When its grace period ends; infinite until it is deleted."""
     clique: str
     gang: str
-    spare: bool
+    is_surge: bool
     template_hash: str
     group_index: int
     attempt: int
     """0 for a pod that another operator made."""
     phase: str
-    held: bool
+    has_our_gate: bool
     """It has our scheduling gate."""
     gated: bool
     """It has any scheduling gate."""
@@ -154,7 +154,7 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """Gang admission has released it, and it is not bound yet."""
     seat: Seat | None
     """None while gang admission is off."""
-    lacks_room: bool
+    is_unschedulable: bool
     ready: bool
     ready_since: float
     restarts: int
@@ -164,7 +164,7 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     is_uncounted: bool
     unhealthy: bool
     """Not Ready, and not merely starting."""
-    trouble: str
+    problem: str
     """In words, what keeps it from being Ready, if that is more than time."""
     awaits: tuple[tuple[str, int], ...]
     """Until it starts: the PodCliques, and how many of their pods, that it waits for."""

@@ -10,7 +10,7 @@ from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
 from grove_operator.model.actions import Scope
 from grove_operator.model.capacity import Capacity
-from grove_operator.model.keys import SetUnit
+from grove_operator.model.keys import SetKey
 from grove_operator.model.records import Object, Owned, Pod, PodCliqueSet
 from grove_operator.model.tally import Tallies
 from grove_operator.runtime.store import Store
@@ -73,7 +73,7 @@ def _by_unbound(pod: Pod) -> Hashable | None:
 
 
 def _by_hold(pod: Pod) -> Hashable | None:
-    return (pod.namespace, pod.owner_name) if pod.held and pod.active else None
+    return (pod.namespace, pod.owner_name) if pod.has_our_gate and pod.active else None
 
 
 def _by_trouble(record: Object) -> Hashable | None:
@@ -156,13 +156,13 @@ class Snapshot:
     """The optional kinds about which the cluster has answered: empty if they are cached, else why not."""
     failures: dict[str, dict[Scope, Failure]] = field(default_factory=dict)
     """By the UID of the object on whose behalf the write was made."""
-    unvisited: dict[SetUnit, set[Hashable]] = field(default_factory=dict)
+    unvisited: dict[SetKey, set[Hashable]] = field(default_factory=dict)
     """For each set, the units that have yet to act on its latest edit."""
     terminations: dict[Hashable, int] = field(default_factory=dict)
     """By unit, how many it has sent that the caches may not show yet."""
     established: set[str] = field(default_factory=set)
     """The UIDs of the cliques and groups whose `establishedAt` is in a status that has yet to be written."""
-    is_pretended: bool = False
+    is_dry_run: bool = False
     """For a preview. No clique or group will report, so what would wait for their statuses is planned at once."""
     tallies: Tallies = field(default_factory=dict)
     capacity: Capacity | None = None

@@ -27,7 +27,7 @@ class Pack(NamedTuple):
     preferred: str
 
 
-class Share(NamedTuple):
+class SharedClaim(NamedTuple):
     """A `resourceSharing` entry."""
 
     name: str
@@ -40,7 +40,7 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Pace:
+class RollingUpdateConfig:
     """A `rollingUpdate`, with what its absent fields mean."""
 
     max_unavailable: int = 1
@@ -49,7 +49,7 @@ class Pace:
     progress_deadline: float | None = None
 
 
-class RankRecovery(NamedTuple):
+class RecoveryPolicy(NamedTuple):
     """A `recovery` whose policy is RecreateReplica."""
 
     limit: int | None
@@ -64,10 +64,10 @@ class CliqueTemplate:
     replicas: int
     min_available: int
     autoscaling: Json | None
-    pace: Pace
+    rolling_update: RollingUpdateConfig
     disruption_budget: int | None
     pack: Pack | None
-    shares: tuple[Share, ...]
+    shared_claims: tuple[SharedClaim, ...]
     starts_after: tuple[str, ...]
     """Names in the template, whichever startup type gave them."""
     pod_spec: Json
@@ -87,12 +87,12 @@ class GroupTemplate:
     replicas: int
     min_available: int
     autoscaling: Json | None
-    pace: Pace
+    rolling_update: RollingUpdateConfig
     disruption_budget: int | None
     pack: Pack | None
-    shares: tuple[Share, ...]
+    shared_claims: tuple[SharedClaim, ...]
     replica_footprint: Footprint
-    recovery: RankRecovery | None
+    recovery: RecoveryPolicy | None
 
 
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
@@ -108,8 +108,8 @@ class Template:
     topology_name: str
     domains: frozenset[str]
     """Those that its constraints use, at any level."""
-    shares: tuple[Share, ...]
-    all_shares: tuple[Share, ...]
+    shared_claims: tuple[SharedClaim, ...]
+    all_shared_claims: tuple[SharedClaim, ...]
     termination_delay: float
     footprint: Footprint
     """Of one set replica."""
@@ -156,8 +156,8 @@ def read_template(stored: Json) -> Template:
             filter(None, ((x.get("topologyConstraint") or {}).get("topologyName") for x in levels)), ""
         ),
         domains=frozenset(domain for level in levels for domain in _pack(level) or () if domain),
-        shares=_shares(template, template),
-        all_shares=tuple(share for level in levels for share in _shares(level, template)),
+        shared_claims=_shared_claims(template, template),
+        all_shared_claims=tuple(share for level in levels for share in _shared_claims(level, template)),
         hashed={
             "priorityClassName": priority,
             "cliques": {entry["name"]: _hashed(entry) for entry in entries},
@@ -196,10 +196,10 @@ def _pack(level: Json) -> Pack | None:
     return Pack(pack.get("required") or constraint.get("packDomain") or "", pack.get("preferred") or "")
 
 
-def _shares(level: Json, template: Json) -> tuple[Share, ...]:
+def _shared_claims(level: Json, template: Json) -> tuple[SharedClaim, ...]:
     inline = {entry["name"]: entry["templateSpec"] for entry in template.get("resourceClaimTemplates") or ()}
     return tuple(
-        Share(
+        SharedClaim(
             name=entry["name"],
             namespace=entry.get("namespace") or "",
             per_replica=entry["scope"] == "PerReplica",
@@ -221,11 +221,11 @@ def _mnnvl_group(clique: Json, template: Json) -> str | None:
     return next((name for name in named if name is not None), None)
 
 
-def _pace(entry: Json) -> Pace:
+def _rolling_update(entry: Json) -> RollingUpdateConfig:
     given = entry.get("rollingUpdate") or {}
     surge, deadline = max(0, given.get("maxSurge") or 0), given.get("progressDeadline")
     unavailable = max(given.get("maxUnavailable") or 0, 0 if surge else 1)
-    return Pace(
+    return RollingUpdateConfig(
         max_unavailable=min(unavailable, _budget(entry) or unavailable),
         max_surge=surge,
         min_ready_seconds=max(0, given.get("minReadySeconds") or 0),
@@ -261,10 +261,10 @@ def _clique(
         replicas=spec["replicas"],
         min_available=spec["minAvailable"],
         autoscaling=spec.get("autoScalingConfig"),
-        pace=_pace(entry),
+        rolling_update=_rolling_update(entry),
         disruption_budget=_budget(entry),
         pack=_pack(entry),
-        shares=_shares(entry, template),
+        shared_claims=_shared_claims(entry, template),
         starts_after=starts_after,
         pod_spec=pod_spec,
         has_gpus=any(map(has_gpu, containers_of(pod_spec))),
@@ -278,7 +278,9 @@ def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> G
     members = tuple(cliques[name] for name in entry["cliqueNames"])
     recovery = entry.get("recovery") or {}
     return GroupTemplate(
-        recovery=RankRecovery(recovery.get("limit")) if recovery.get("policy") == "RecreateReplica" else None,
+        recovery=RecoveryPolicy(recovery.get("limit"))
+        if recovery.get("policy") == "RecreateReplica"
+        else None,
         name=entry["name"],
         annotations=entry.get("annotations") or {},
         cliques=members,
@@ -286,10 +288,10 @@ def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> G
         replicas=entry["replicas"],
         min_available=entry["minAvailable"],
         autoscaling=entry.get("scaleConfig"),
-        pace=_pace(entry),
+        rolling_update=_rolling_update(entry),
         disruption_budget=_budget(entry),
         pack=_pack(entry),
-        shares=_shares(entry, template),
+        shared_claims=_shared_claims(entry, template),
     )
 
 

@@ -10,7 +10,7 @@ def timestamp(moment: float) -> str:
     return _format(int(moment))
 
 
-def moment_of(text: str) -> float:
+def parse_time(text: str) -> float:
     return datetime.fromisoformat(text).timestamp()
 
 

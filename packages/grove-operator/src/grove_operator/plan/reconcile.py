@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from random import Random
 
 from grove_api import kinds
-from grove_operator.model.actions import Blocked, Cause, Plan, Report
+from grove_operator.model.actions import Blocked, Cause, Plan, StatusPatch
 from grove_operator.model.keys import (
-    AdmissionUnit,
-    BindingUnit,
-    GangUnit,
-    ReleaseUnit,
-    ReplicaUnit,
-    SetUnit,
-    Unit,
+    BindingKey,
+    FinalizerKey,
+    GangSchedulingKey,
+    Key,
+    ReplicaKey,
+    ScaledGangKey,
+    SetKey,
 )
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
@@ -46,60 +46,60 @@ from grove_operator.plan.status.progress import stalls_at
 from grove_operator.plan.status.scaling_group import report_group
 
 
-def plan_unit(snapshot: Snapshot, unit: Unit, now: float, random: Random) -> Plan:
+def plan_writes(snapshot: Snapshot, unit: Key, now: float, random: Random) -> Plan:
     """The writes that can be made now. Those that depend on them are in the plan after. `random` names pods."""
     plan = Plan()
-    if isinstance(unit, ReleaseUnit):
+    if isinstance(unit, FinalizerKey):
         record = snapshot.objects[unit.resource].get(unit.namespace, unit.name)
         plan.add(finalizers.release(record) if record else None)
-    elif isinstance(unit, AdmissionUnit):
+    elif isinstance(unit, GangSchedulingKey):
         if snapshot.capacity:
             plan_admission(plan, snapshot, snapshot.capacity, now, random)
-    elif isinstance(unit, BindingUnit):
+    elif isinstance(unit, BindingKey):
         if binding := _live_binding(snapshot, unit):
             plan_binding(plan, snapshot, binding)
-    elif isinstance(unit, SetUnit):
-        owner = snapshot.sets.get(unit.namespace, unit.name)
-        if owner and not owner.terminating:
-            _plan_set(plan, snapshot, owner, now)
-        elif owner and compute_domain.plan_farewell(plan, snapshot, owner, now):
-            plan.add(finalizers.release(owner))
+    elif isinstance(unit, SetKey):
+        pcs = snapshot.sets.get(unit.namespace, unit.name)
+        if pcs and not pcs.terminating:
+            _plan_set(plan, snapshot, pcs, now)
+        elif pcs and compute_domain.plan_farewell(plan, snapshot, pcs, now):
+            plan.add(finalizers.release(pcs))
         compute_domain.release_domains(plan, snapshot, unit.namespace, unit.name, now)
     elif located := locate(snapshot, unit):
         replica, gangs = located
-        revision = announced_revision(snapshot, replica.owner, replica.template)
-        if isinstance(unit, GangUnit) or _plan_replica(plan, replica, gangs, revision, now, random):
-            cliques = cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaUnit))
+        revision = announced_revision(snapshot, replica.pcs, replica.template)
+        if isinstance(unit, ScaledGangKey) or _plan_replica(plan, replica, gangs, revision, now, random):
+            cliques = cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaKey))
             plan_gangs(plan, replica, gangs, cliques, revision, now, random)
     return plan
 
 
-def report_unit(snapshot: Snapshot, unit: Unit, now: float) -> list[Report]:
+def plan_statuses(snapshot: Snapshot, unit: Key, now: float) -> list[StatusPatch]:
     """The statuses of the unit's objects that are out of date."""
     return [report for report in _reports(snapshot, unit, now) if report]
 
 
-def _reports(snapshot: Snapshot, unit: Unit, now: float) -> Iterator[Report | None]:
-    if isinstance(unit, SetUnit):
-        if owner := live_set(snapshot, unit):
-            yield report_set(snapshot, owner, now)
-    elif isinstance(unit, BindingUnit):
+def _reports(snapshot: Snapshot, unit: Key, now: float) -> Iterator[StatusPatch | None]:
+    if isinstance(unit, SetKey):
+        if pcs := live_set(snapshot, unit):
+            yield report_set(snapshot, pcs, now)
+    elif isinstance(unit, BindingKey):
         if binding := _live_binding(snapshot, unit):
             yield report_binding(snapshot, binding, now)
-    elif isinstance(unit, ReplicaUnit | GangUnit) and (located := locate(snapshot, unit)):
+    elif isinstance(unit, ReplicaKey | ScaledGangKey) and (located := locate(snapshot, unit)):
         replica, gangs = located
-        revision = announced_revision(snapshot, replica.owner, replica.template)
+        revision = announced_revision(snapshot, replica.pcs, replica.template)
         yield from (report_gang(replica, gang, now) for gang in gangs)
         forming = {name for g in gangs if is_admitted(replica, g) for name in forming_cliques(replica, g)}
         by_name = {gang.name: gang for gang in gangs}
-        for clique in cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaUnit)):
+        for clique in cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaKey)):
             gang = by_name.get(clique.gang)
             yield report_clique(replica, gang, clique, revision, now, is_forming=clique.name in forming)
-        for group in replica.groups.values() if isinstance(unit, ReplicaUnit) else ():
+        for group in replica.groups.values() if isinstance(unit, ReplicaKey) else ():
             yield report_group(replica, group, revision, now)
 
 
-def _live_binding(snapshot: Snapshot, unit: BindingUnit) -> Object | None:
+def _live_binding(snapshot: Snapshot, unit: BindingKey) -> Object | None:
     binding = snapshot.objects[kinds.TOPOLOGY_BINDING].get(unit.namespace, unit.name)
     return binding if binding and not binding.terminating else None
 
@@ -110,7 +110,7 @@ def _plan_replica(
     """All but its anchors. Returns whether they may follow."""
     plan.add(repair_service(replica), *plan_autoscalers(replica))
     plan_claims(
-        plan, replica.snapshot, replica.owner, replica.owner, replica.template.shares, [replica.index]
+        plan, replica.snapshot, replica.pcs, replica.pcs, replica.template.shared_claims, [replica.index]
     )
     has_domains = compute_domain.plan_domains(plan, replica, now)
     if not has_begun(replica) and not (has_domains and autoscalers_exist(replica)):
@@ -124,7 +124,7 @@ def _plan_replica(
     # Nothing is taken that could not be put back.
     can_rebuild = has_domains and scheduling_of(replica, sample).is_enabled
     if why := replica.limiter.why_unbuildable:
-        cause, description = Cause(replica.owner, LIMIT_EXCEEDED), f"no replica is recreated: {why}"
+        cause, description = Cause(replica.pcs, LIMIT_EXCEEDED), f"no replica is recreated: {why}"
         plan.add(Blocked(resource=kinds.SET, cause=cause, name="template", description=description))
         can_rebuild = False
     may_take = _plan_disruptions(plan, replica, revision if can_rebuild else None, now, random)
@@ -139,7 +139,7 @@ def _plan_disruptions(
     Returns whether an update may take more.
     """
     plan_recreations(plan, replica)
-    may_take = revision is not None and not replica.owner.is_suspended
+    may_take = revision is not None and not replica.pcs.is_suspended
     may_take = may_take and not plan_recovery(plan, replica, now, random)
     if revision and may_take:
         for group in replica.groups.values():
@@ -147,20 +147,20 @@ def _plan_disruptions(
             plan_moves(plan, replica, group, revision, random)
     places: list[Clique | Group] = [*replica.standalones(), *replica.groups.values()]
     for place in places:
-        plan.again_at(stalls_at(place.live, place.template.pace, now))
+        plan.requeue_at(stalls_at(place.live, place.template.rolling_update, now))
     return may_take
 
 
-def _plan_set(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -> None:
-    if owner.template is None:
+def _plan_set(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> None:
+    if pcs.template is None:
         return
-    plan.add(finalizers.hold(owner))
-    if plan.actions or adopt_children(plan, snapshot, owner, owner.template):
+    plan.add(finalizers.hold(pcs))
+    if plan.actions or adopt_children(plan, snapshot, pcs, pcs.template):
         return
-    plan.add(*plan_revisions(snapshot, owner, owner.template))
-    if announced_revision(snapshot, owner, owner.template):
-        plan.add(*plan_access(snapshot, owner))
-        plan_claims(plan, snapshot, owner, owner, owner.template.shares, [None])
-        plan_scale(plan, snapshot, owner, owner.template, now)
-    elif stored_revision(snapshot, owner, owner.template) and (report := report_set(snapshot, owner, now)):
+    plan.add(*plan_revisions(snapshot, pcs, pcs.template))
+    if announced_revision(snapshot, pcs, pcs.template):
+        plan.add(*plan_access(snapshot, pcs))
+        plan_claims(plan, snapshot, pcs, pcs, pcs.template.shared_claims, [None])
+        plan_scale(plan, snapshot, pcs, pcs.template, now)
+    elif stored_revision(snapshot, pcs, pcs.template) and (report := report_set(snapshot, pcs, now)):
         plan.add(report.patch)

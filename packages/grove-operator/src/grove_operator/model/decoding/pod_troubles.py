@@ -19,7 +19,7 @@ def awaited_cliques(spec: PodSpec, status: PodStatus) -> tuple[tuple[str, int], 
     return tuple((name, number(count, 0)) for name, _, count in pairs)
 
 
-def start_order_trouble(spec: PodSpec, awaits: tuple[tuple[str, int], ...]) -> str:
+def start_order_problem(spec: PodSpec, awaits: tuple[tuple[str, int], ...]) -> str:
     names = [name for name, _ in awaits[:3]]
     return f"starts only after {', '.join(names)}" if names and spec.node_name else ""
 
@@ -50,7 +50,7 @@ def has_failed(status: PodStatus) -> bool:
     )
 
 
-def trouble_of(spec: PodSpec, status: PodStatus) -> str:
+def problem_of(spec: PodSpec, status: PodStatus) -> str:
     """Worded so that it stays the same while a kubelet retries: each change costs a status write."""
     if status.phase in ("Failed", "Succeeded"):
         return f"ended ({status.reason or status.phase}) and is replaced after a back-off; see its logs"
@@ -59,10 +59,10 @@ def trouble_of(spec: PodSpec, status: PodStatus) -> str:
     if refusal := refusal_of(status):
         return f"fits no node ({refusal.message[:500].rstrip('.')}); add room or relax its requirements"
     containers = status.init_container_statuses + status.container_statuses
-    return next(filter(None, map(_container_trouble, containers)), "")
+    return next(filter(None, map(_container_problem, containers)), "")
 
 
-def _container_trouble(container: Container) -> str:
+def _container_problem(container: Container) -> str:
     waiting = container.state.waiting if container.state else None
     if container.ready:
         return ""

@@ -14,12 +14,12 @@ from grove_operator.model.decoding.pod_troubles import (
     awaited_cliques,
     has_failed,
     last_end,
+    problem_of,
     refusal_of,
-    start_order_trouble,
-    trouble_of,
+    start_order_problem,
 )
 from grove_operator.model.records import OLD_TOKEN_SUFFIX, OtherPod, Pod, Seat
-from grove_operator.model.times import moment_of
+from grove_operator.model.times import parse_time
 from grove_operator.scheduling.pod_info import decode_tenant
 
 _parse = msgspec.json.Decoder(StoredPod).decode
@@ -42,21 +42,21 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         **identity_of(kinds.POD, metadata),
         index=number(spec.hostname.rpartition("-")[2]),
         created=seconds(metadata.creation_timestamp),
-        gone_at=seconds(metadata.deletion_timestamp) or math.inf,
+        grace_ends_at=seconds(metadata.deletion_timestamp) or math.inf,
         clique=intern(metadata.labels.get(labels.CLIQUE, "")),
-        spare=labels.SPARE in metadata.labels,
+        is_surge=labels.SPARE in metadata.labels,
         gang=intern(metadata.labels.get(labels.POD_GANG, "")),
         template_hash=intern(metadata.labels.get(labels.POD_TEMPLATE_HASH, "")),
         group_index=number(metadata.labels.get(labels.GROUP_POD_INDEX, "")),
         attempt=number(metadata.annotations.get(labels.ATTEMPT, ""), 0),
         phase=intern(status.phase),
-        held=held,
+        has_our_gate=held,
         has_foreign_gate=len(spec.scheduling_gates) > held,
         is_steered=bool(reserved) and not spec.node_name,
         seat=_seat(pod, data, reserved) if with_seat else None,
         gated=bool(spec.scheduling_gates),
         scheduled=bool(spec.node_name),
-        lacks_room=not spec.node_name and refusal_of(status) is not None,
+        is_unschedulable=not spec.node_name and refusal_of(status) is not None,
         ready=ready,
         ready_since=seconds(readiness.last_transition_time) if readiness else 0.0,
         restarts=sum([container.restart_count for container in restarted]),
@@ -65,7 +65,7 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         is_uncounted=labels.UNCOUNTED in metadata.labels,
         awaits=awaits,
         unhealthy=not ready and has_failed(status),
-        trouble="" if ready else intern(trouble_of(spec, status) or start_order_trouble(spec, awaits)),
+        problem="" if ready else intern(problem_of(spec, status) or start_order_problem(spec, awaits)),
         scheduler_group=intern(next(filter(None, map(metadata.annotations.get, _GROUP_ANNOTATIONS)), "")),
         claims=claims,
         mounts_old_token=mounts_old_token,
@@ -94,7 +94,7 @@ def _taken_node(pod: StoredPod, reserved: str) -> str:
 def _seat(pod: StoredPod, data: bytes | Raw, reserved: str) -> Seat:
     marks = pod.metadata.annotations if reserved else {}
     try:
-        released_at = moment_of(marks[labels.RELEASED_AT]) if reserved else 0.0
+        released_at = parse_time(marks[labels.RELEASED_AT]) if reserved else 0.0
     except (KeyError, ValueError):
         released_at = seconds(pod.metadata.creation_timestamp)
     return Seat(

@@ -31,13 +31,17 @@ _COMPONENTS = {
 }
 
 
-def adopt_children(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> bool:
+def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> bool:
     """Whether any is about to be adopted. Until then the set would take itself for smaller than it is."""
-    heirs = ((orphan, _heir(snapshot, owner, template, orphan)) for orphan in _orphans(snapshot, owner))
+    heirs = ((orphan, _heir(snapshot, pcs, template, orphan)) for orphan in _orphans(snapshot, pcs))
     orphans: list[tuple[APIResource, Owned, Object]] = []
     for orphan, heir in heirs:
-        if heir and _is_frozen(snapshot, owner, orphan):
-            plan.add(Delete(resource=orphan.resource, cause=Cause(owner, _ERROR), record=orphan, exact=True))
+        if heir and _is_frozen(snapshot, pcs, orphan):
+            plan.add(
+                Delete(
+                    resource=orphan.resource, cause=Cause(pcs, _ERROR), record=orphan, require_version=True
+                )
+            )
         elif heir:
             orphans.append((orphan.resource, orphan, heir))
     return _adopt(plan, snapshot, orphans)
@@ -50,19 +54,19 @@ def adopt_pods(plan: Plan, snapshot: Snapshot, clique: Object) -> bool:
     return _adopt(plan, snapshot, [(kinds.POD, pod, clique) for pod in ours])
 
 
-def is_adopting(snapshot: Snapshot, owner: PodCliqueSet) -> bool:
+def is_adopting(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
     """Whether it is a new set that has yet to look at what an earlier one of its name left."""
-    return "currentGenerationHash" not in owner.status and any(_orphans(snapshot, owner))
+    return "currentGenerationHash" not in pcs.status and any(_orphans(snapshot, pcs))
 
 
-def _orphans(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Object]:
+def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
     for resource in _COMPONENTS:
-        yield from snapshot.objects[resource].find(ORPHANS, (owner.namespace, owner.name))
+        yield from snapshot.objects[resource].find(ORPHANS, (pcs.namespace, pcs.name))
 
 
-def _is_frozen(snapshot: Snapshot, owner: PodCliqueSet, orphan: Object) -> bool:
+def _is_frozen(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
     """A revision that was restored with spaces in its JSON refuses every patch. A lost one is rebuilt."""
-    failure = snapshot.failures.get(owner.uid, {}).get(Cause(owner, _ERROR).scope(orphan.name))
+    failure = snapshot.failures.get(pcs.uid, {}).get(Cause(pcs, _ERROR).scope(orphan.name))
     return (
         orphan.resource is kinds.REVISION
         and failure is not None
@@ -70,26 +74,26 @@ def _is_frozen(snapshot: Snapshot, owner: PodCliqueSet, orphan: Object) -> bool:
     )
 
 
-def _heir(snapshot: Snapshot, owner: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
+def _heir(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
     component = orphan.labels.get(labels.COMPONENT)
     if orphan.resource is kinds.CLIQUE and component == Component.MEMBER_CLIQUE:
-        group = snapshot.child(kinds.GROUP, owner, orphan.labels.get(labels.GROUP, ""))
-        entry = template.groups.get(_in_template(owner.name, group.name) or "") if group else None
+        group = snapshot.child(kinds.GROUP, pcs, orphan.labels.get(labels.GROUP, ""))
+        entry = template.groups.get(_in_template(pcs.name, group.name) or "") if group else None
         is_member = (
             group and entry and _in_template(group.name, orphan.name) in [c.name for c in entry.cliques]
         )
         return group if is_member else None
     if component != _COMPONENTS[orphan.resource]:
         return None
-    key = _in_template(owner.name, orphan.name)
+    key = _in_template(pcs.name, orphan.name)
     if orphan.resource is kinds.CLIQUE:
-        return owner if key in [clique.name for clique in template.standalones] else None
+        return pcs if key in [clique.name for clique in template.standalones] else None
     if orphan.resource is kinds.GROUP:
-        return owner if key in template.groups else None
+        return pcs if key in template.groups else None
     if orphan.resource in kinds.OF_A_REPLICA:
-        return None if key is None else owner
-    is_named = orphan.name in (owner.name, names.role(owner.name)) or orphan.name.startswith(f"{owner.name}-")
-    return owner if is_named else None
+        return None if key is None else pcs
+    is_named = orphan.name in (pcs.name, names.role(pcs.name)) or orphan.name.startswith(f"{pcs.name}-")
+    return pcs if is_named else None
 
 
 def _in_template(parent: str, name: str) -> str | None:
@@ -105,8 +109,8 @@ def _adopt(plan: Plan, snapshot: Snapshot, orphans: list[tuple[APIResource, Owne
             cause=Cause(heir, _ERROR),
             record=orphan,
             body={"metadata": {"ownerReferences": owner_references(heir)}},
-            exact=True,
-            confirms_subject=True,
+            require_version=True,
+            rereads_subject=True,
         )
         for resource, orphan, heir in orphans
     ]

@@ -24,7 +24,7 @@ def is_used(
         device.name, 0.0
     )
     if now < until:
-        plan.again_at(until)
+        plan.requeue_at(until)
     return now < until
 
 
@@ -37,7 +37,7 @@ def _last_use(pods: Collection[Pod]) -> dict[str, float]:
     until: dict[str, float] = {}
     for pod in pods:
         for name in () if pod.finished else pod.claims:
-            until[name] = max(pod.gone_at, until.get(name, 0.0))
+            until[name] = max(pod.grace_ends_at, until.get(name, 0.0))
     return until
 
 

@@ -11,9 +11,9 @@ from grove_operator.model import digests
 from grove_operator.model.actions import BATCH, Blocked, Cause, Delete, Plan
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json, Share
+from grove_operator.model.template import Json, SharedClaim
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
-from grove_operator.plan.children.converge import Wanted, converge, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.layout.replica import Clique, Replica
 
@@ -36,9 +36,9 @@ _LEVELS = {
 def plan_claims(
     plan: Plan,
     snapshot: Snapshot,
-    of_set: PodCliqueSet,
+    pcs: PodCliqueSet,
     owner: Object,
-    shares: Iterable[Share],
+    shares: Iterable[SharedClaim],
     indices: Iterable[int | None],
 ) -> None:
     """`owner`'s claims for those of its replicas. The index None stands for the claims that all of them share."""
@@ -49,7 +49,7 @@ def plan_claims(
     for index in indices:
         for share in shares:
             if share.per_replica == (index is not None):
-                _converge(plan, snapshot, of_set, share, index, cause)
+                _converge(plan, snapshot, pcs, share, index, cause)
         if len(plan.actions) - before >= BATCH:
             return
 
@@ -90,12 +90,12 @@ def missing_claim(replica: Replica, clique: Clique, pod_index: int) -> str:
 
 
 def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[tuple[Object, str]]:
-    levels: list[tuple[Object | None, tuple[Share, ...], int]] = [
-        (replica.owner, replica.template.shares, replica.index)
+    levels: list[tuple[Object | None, tuple[SharedClaim, ...], int]] = [
+        (replica.pcs, replica.template.shared_claims, replica.index)
     ]
     if clique.group:
-        levels.append((clique.group.live, clique.group.template.shares, clique.group_replica))
-    levels.append((clique.live, clique.template.shares, pod_index))
+        levels.append((clique.group.live, clique.group.template.shared_claims, clique.group_replica))
+    levels.append((clique.live, clique.template.shared_claims, pod_index))
     group_name = clique.group.template.name if clique.group else ""
     for owner, shares, index in levels:
         for share in sorted(shares, key=lambda share: share.per_replica):
@@ -114,17 +114,17 @@ def _entry_name(claim: str) -> str:
 
 
 def _converge(
-    plan: Plan, snapshot: Snapshot, of_set: PodCliqueSet, share: Share, index: int | None, cause: Cause
+    plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, share: SharedClaim, index: int | None, cause: Cause
 ) -> None:
     owner, level = cause.subject, _LEVELS[cause.subject.resource]
     name = names.claim(owner.name, index, share.name)
-    own = labels.common(of_set.name) | {
+    own = labels.common(pcs.name) | {
         labels.COMPONENT: labels.Component.CLAIM.value,
         level.owner_label: owner.name,
     }
     if index is not None:
         own[level.index_label] = str(index)
-    wanted = Wanted(resource=kinds.CLAIM, name=name, labels=own, strips_label=nothing, adopts=True)
+    wanted = DesiredObject(resource=kinds.CLAIM, name=name, labels=own, strips_label=nothing, adopts=True)
     live = snapshot.objects[kinds.CLAIM].get(owner.namespace, name)
     if live and live.owner == owner.uid and live.finalizing and live.finalizers:
         description = (
@@ -135,7 +135,7 @@ def _converge(
         return
     # The template is needed only to create, so that deleting it stops nothing that runs.
     if live is None or live.owner != owner.uid:
-        template = _resolve(plan, snapshot, of_set, share, cause)
+        template = _resolve(plan, snapshot, pcs, share, cause)
         if template:
             metadata = template.get("metadata") or {}
             wanted.labels = (metadata.get("labels") or {}) | own
@@ -148,12 +148,14 @@ def _converge(
     plan.add(converge(snapshot, wanted, cause))
 
 
-def _resolve(plan: Plan, snapshot: Snapshot, of_set: PodCliqueSet, share: Share, cause: Cause) -> Json | None:
+def _resolve(
+    plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, share: SharedClaim, cause: Cause
+) -> Json | None:
     if share.inline is not None:
         return share.inline
-    namespace = share.namespace or of_set.namespace
+    namespace = share.namespace or pcs.namespace
     allowed = snapshot.config.resource_sharing.allowed_template_namespaces
-    if namespace != of_set.namespace and allowed is not None and namespace not in allowed:
+    if namespace != pcs.namespace and allowed is not None and namespace not in allowed:
         problem = (
             f"is off limits: add {namespace} to the operator's resourceSharing.allowedTemplateNamespaces"
         )

@@ -13,7 +13,7 @@ from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import OWNER, SET, Snapshot
 from grove_operator.model.template import CliqueTemplate, Json
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
-from grove_operator.plan.children.converge import Wanted, converge, identity, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.layout.replica import Replica
 
@@ -22,18 +22,18 @@ _OPT_OUT = "none"
 _SYNC_ERROR = "ERR_SYNC_COMPUTEDOMAIN"
 
 
-def may_have_domains(owner: PodCliqueSet) -> bool:
+def may_have_domains(pcs: PodCliqueSet) -> bool:
     """The annotations are immutable, so this still holds once the last GPU is gone from the template."""
-    cliques = owner.template.cliques.values() if owner.template else ()
-    named = (owner.annotations.get(labels.MNNVL_GROUP), *(clique.mnnvl_group for clique in cliques))
+    cliques = pcs.template.cliques.values() if pcs.template else ()
+    named = (pcs.annotations.get(labels.MNNVL_GROUP), *(clique.mnnvl_group for clique in cliques))
     return any(name not in (None, _OPT_OUT) for name in named)
 
 
 def pod_spec_of(replica: Replica, clique: CliqueTemplate) -> Json:
     """The pod spec of a PodClique of this template."""
-    group = _group(replica.owner, clique)
+    group = _group(replica.pcs, clique)
     return (
-        _enrolled(clique, names.compute_domain(replica.owner.name, replica.index, group))
+        _enrolled(clique, names.compute_domain(replica.pcs.name, replica.index, group))
         if group
         else clique.pod_spec
     )
@@ -41,12 +41,12 @@ def pod_spec_of(replica: Replica, clique: CliqueTemplate) -> Json:
 
 def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
     """Whether the replica has all its domains."""
-    snapshot, owner = replica.snapshot, replica.owner
-    if not may_have_domains(owner):
+    snapshot, pcs = replica.snapshot, replica.pcs
+    if not may_have_domains(pcs):
         return True
-    groups = filter(None, (_group(owner, clique) for clique in replica.template.cliques.values()))
-    wanted = {names.compute_domain(owner.name, replica.index, group): group for group in groups}
-    cause = Cause(owner, _SYNC_ERROR, "ComputeDomainCreate")
+    groups = filter(None, (_group(pcs, clique) for clique in replica.template.cliques.values()))
+    wanted = {names.compute_domain(pcs.name, replica.index, group): group for group in groups}
+    cause = Cause(pcs, _SYNC_ERROR, "ComputeDomainCreate")
     is_on = snapshot.config.network.auto_mnnvl_enabled
     if wanted and not is_on:
         description = (
@@ -56,20 +56,15 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
     if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN, cause if wanted and is_on else None):
         return not wanted
     for name, group in wanted.items() if is_on else ():
-        live = snapshot.objects[kinds.COMPUTE_DOMAIN].get(owner.namespace, name)
-        if (
-            live
-            and live.terminating
-            and live.owner == owner.uid
-            and labels.DOMAIN_FINALIZER in live.finalizers
-        ):
+        live = snapshot.objects[kinds.COMPUTE_DOMAIN].get(pcs.namespace, name)
+        if live and live.terminating and live.owner == pcs.uid and labels.DOMAIN_FINALIZER in live.finalizers:
             description = (
                 f"ComputeDomain {name} was deleted while in use; it is made anew once its pods are all gone"
             )
             plan.add(
                 Blocked(
                     resource=kinds.COMPUTE_DOMAIN,
-                    cause=Cause(owner, _SYNC_ERROR),
+                    cause=Cause(pcs, _SYNC_ERROR),
                     name=name,
                     description=description,
                 )
@@ -79,25 +74,25 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
                 converge(
                     snapshot,
                     _domain(replica, name, group),
-                    cause if live is None else Cause(owner, _SYNC_ERROR),
+                    cause if live is None else Cause(pcs, _SYNC_ERROR),
                 )
             )
-    for live in snapshot.children(kinds.COMPUTE_DOMAIN, owner, replica.index):
+    for live in snapshot.children(kinds.COMPUTE_DOMAIN, pcs, replica.index):
         if live.name not in wanted and not _is_named_by_a_clique(replica, live.name):
-            _delete_if_unused(plan, snapshot, owner, live, now)
-    return all(snapshot.child(kinds.COMPUTE_DOMAIN, owner, name) for name in wanted)
+            _delete_if_unused(plan, snapshot, pcs, live, now)
+    return all(snapshot.child(kinds.COMPUTE_DOMAIN, pcs, name) for name in wanted)
 
 
 def plan_departed_domains(
-    plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, staying: Container[int], now: float
+    plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, staying: Container[int], now: float
 ) -> None:
     """Those of replicas that have been removed."""
     # With the feature off and no replica left, nothing else asks for domains to be watched.
-    if may_have_domains(owner) and not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
+    if may_have_domains(pcs) and not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
         return
-    for live in snapshot.children(kinds.COMPUTE_DOMAIN, owner):
-        if live.index not in staying and not has_cliques(snapshot, owner, live.index):
-            _delete_if_unused(plan, snapshot, owner, live, now)
+    for live in snapshot.children(kinds.COMPUTE_DOMAIN, pcs):
+        if live.index not in staying and not has_cliques(snapshot, pcs, live.index):
+            _delete_if_unused(plan, snapshot, pcs, live, now)
 
 
 def release_domains(plan: Plan, snapshot: Snapshot, namespace: str, set_name: str, now: float) -> None:
@@ -110,35 +105,39 @@ def release_domains(plan: Plan, snapshot: Snapshot, namespace: str, set_name: st
         if is_held and not is_used(plan, snapshot, live, set_name, _replica_of(live), now, on_a_node=True):
             body = {"metadata": {"finalizers": [f for f in live.finalizers if f != labels.DOMAIN_FINALIZER]}}
             cause = Cause(live, "ERR_DELETE_COMPUTEDOMAIN")
-            plan.add(Patch(resource=kinds.COMPUTE_DOMAIN, cause=cause, record=live, body=body, exact=True))
+            plan.add(
+                Patch(
+                    resource=kinds.COMPUTE_DOMAIN, cause=cause, record=live, body=body, require_version=True
+                )
+            )
 
 
-def plan_farewell(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, now: float) -> bool:
+def plan_farewell(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> bool:
     """For a terminating set: first its pods go, then its domains. Returns whether it may go itself."""
-    if not may_have_domains(owner) or "orphan" in owner.finalizers:
+    if not may_have_domains(pcs) or "orphan" in pcs.finalizers:
         return True
     if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
         return kinds.COMPUTE_DOMAIN in snapshot.served
     # Terminating ones count too: with the feature off, only their set makes the next operator look at them.
-    domains = snapshot.objects[kinds.COMPUTE_DOMAIN].find(OWNER, owner.uid)
+    domains = snapshot.objects[kinds.COMPUTE_DOMAIN].find(OWNER, pcs.uid)
     if all(live.terminating and labels.DOMAIN_FINALIZER not in live.finalizers for live in domains):
         return True
-    cause = Cause(owner, "ERR_DELETE_PCS_REPLICA")
+    cause = Cause(pcs, "ERR_DELETE_PCS_REPLICA")
     for resource in (kinds.CLIQUE, kinds.GROUP):
         # Exact, because a deletion that orphans them takes their owner references off one by one.
         plan.add(
             *(
-                Delete(resource=resource, cause=cause, record=c, exact=True)
-                for c in snapshot.children(resource, owner)
+                Delete(resource=resource, cause=cause, record=c, require_version=True)
+                for c in snapshot.children(resource, pcs)
             )
         )
-    plan_departed_domains(plan, snapshot, owner, (), now)
+    plan_departed_domains(plan, snapshot, pcs, (), now)
     return False
 
 
-def _group(owner: PodCliqueSet, clique: CliqueTemplate) -> str:
+def _group(pcs: PodCliqueSet, clique: CliqueTemplate) -> str:
     """Its own annotation decides, then its scaling group's, then the set's."""
-    group = owner.annotations.get(labels.MNNVL_GROUP) if clique.mnnvl_group is None else clique.mnnvl_group
+    group = pcs.annotations.get(labels.MNNVL_GROUP) if clique.mnnvl_group is None else clique.mnnvl_group
     return group if group and group != _OPT_OUT and clique.has_gpus else ""
 
 
@@ -151,11 +150,11 @@ def _enrolled(clique: CliqueTemplate, domain: str) -> Json:
     )
 
 
-def _domain(replica: Replica, name: str, group: str) -> Wanted:
-    return Wanted(
+def _domain(replica: Replica, name: str, group: str) -> DesiredObject:
+    return DesiredObject(
         resource=kinds.COMPUTE_DOMAIN,
         name=name,
-        labels=identity(replica.owner.name, labels.Component.DOMAIN, name, replica.index)
+        labels=identity(replica.pcs.name, labels.Component.DOMAIN, name, replica.index)
         | {labels.MNNVL_GROUP: group},
         finalizer=labels.DOMAIN_FINALIZER,
         # No fixed number of nodes: the domain grows and shrinks with its pods.
@@ -180,7 +179,9 @@ def _replica_of(domain: Object) -> int:
     return int(index) if domain.index < 0 and index.isascii() and index.isdigit() else domain.index
 
 
-def _delete_if_unused(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, live: Object, now: float) -> None:
-    if not is_used(plan, snapshot, live, owner.name, live.index, now):
-        cause = Cause(owner, "ERR_DELETE_COMPUTEDOMAIN", "ComputeDomainDelete")
-        plan.add(Delete(resource=kinds.COMPUTE_DOMAIN, cause=cause, record=live, exact=owner.terminating))
+def _delete_if_unused(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, live: Object, now: float) -> None:
+    if not is_used(plan, snapshot, live, pcs.name, live.index, now):
+        cause = Cause(pcs, "ERR_DELETE_COMPUTEDOMAIN", "ComputeDomainDelete")
+        plan.add(
+            Delete(resource=kinds.COMPUTE_DOMAIN, cause=cause, record=live, require_version=pcs.terminating)
+        )

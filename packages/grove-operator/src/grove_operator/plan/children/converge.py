@@ -21,7 +21,7 @@ def nothing(_key: str) -> bool:
 
 
 @dataclass(slots=True, kw_only=True)
-class Wanted:
+class DesiredObject:
     """A child as it should be."""
 
     resource: APIResource
@@ -40,20 +40,25 @@ class Wanted:
     strips_annotation: Callable[[str], bool] = nothing
     adopts: bool = False
     """An object of its name with no controller and this set's labels is taken over."""
-    must_stick: bool = False
-    """See `Patch.must_stick`."""
+    fails_if_dropped: bool = False
+    """See `Patch.fails_if_dropped`."""
 
 
-def converge(snapshot: Snapshot, wanted: Wanted, cause: Cause) -> Create | Patch | None:
+def converge(snapshot: Snapshot, wanted: DesiredObject, cause: Cause) -> Create | Patch | None:
     """The write that brings a child of `cause.subject` nearer to `wanted`, if there is one to make now."""
     owner = cause.subject
     live = snapshot.objects[wanted.resource].get(owner.namespace, wanted.name)
-    if live and (live.terminating or is_leftover(live, owner)):
+    if live and (live.terminating or belongs_to_earlier_owner(live, owner)):
         return None
     if live and wanted.adopts and not live.owner and _is_of_the_set(live, wanted):
         body = {"metadata": {"ownerReferences": owner_references(owner)}}
         return Patch(
-            resource=wanted.resource, cause=cause, record=live, body=body, exact=True, confirms_subject=True
+            resource=wanted.resource,
+            cause=cause,
+            record=live,
+            body=body,
+            require_version=True,
+            rereads_subject=True,
         )
     if live is None or live.owner != owner.uid:
         # If a stranger has the name, the refusal is what puts that into the owner's status.
@@ -61,7 +66,7 @@ def converge(snapshot: Snapshot, wanted: Wanted, cause: Cause) -> Create | Patch
     return _repair(wanted, live, cause)
 
 
-def is_leftover(child: Object, owner: Object) -> bool:
+def belongs_to_earlier_owner(child: Object, owner: Object) -> bool:
     """It belongs to an earlier owner of the same name, so the garbage collector is about to remove it."""
     return child.owner != owner.uid and child.owner_name == owner.name
 
@@ -97,7 +102,7 @@ def merge_patch(live: Mapping[str, Any], wanted: Mapping[str, Any]) -> Json:
     return patch
 
 
-def _is_of_the_set(live: Object, wanted: Wanted) -> bool:
+def _is_of_the_set(live: Object, wanted: DesiredObject) -> bool:
     return all(live.labels.get(key) == wanted.labels[key] for key in (labels.MANAGED_BY, labels.PART_OF))
 
 
@@ -105,7 +110,7 @@ def _present(fields: Mapping[str, Any]) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _manifest(wanted: Wanted, owner: Object) -> Json:
+def _manifest(wanted: DesiredObject, owner: Object) -> Json:
     metadata = {
         "name": wanted.name,
         "labels": dict(wanted.labels) or None,
@@ -127,7 +132,7 @@ def _keys(live: Mapping[str, str], wanted: Mapping[str, str], strips: Callable[[
     return merge_patch(live, {**dict.fromkeys(filter(strips, live)), **wanted}) or None
 
 
-def _repair(wanted: Wanted, live: Object, cause: Cause) -> Patch | None:
+def _repair(wanted: DesiredObject, live: Object, cause: Cause) -> Patch | None:
     lacks_finalizer = bool(wanted.finalizer) and wanted.finalizer not in live.finalizers
     metadata = {
         "labels": _keys(live.labels, wanted.labels, wanted.strips_label),
@@ -145,6 +150,6 @@ def _repair(wanted: Wanted, live: Object, cause: Cause) -> Patch | None:
         cause=cause,
         record=live,
         body=body,
-        exact=lacks_finalizer,
-        must_stick=wanted.must_stick,
+        require_version=lacks_finalizer,
+        fails_if_dropped=wanted.fails_if_dropped,
     )

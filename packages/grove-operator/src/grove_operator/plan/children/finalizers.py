@@ -26,4 +26,4 @@ def release(record: Object) -> Patch | None:
 def _set(record: Object, finalizers: list[str]) -> Patch:
     body = {"metadata": {"finalizers": finalizers}}
     cause = Cause(record, "ERR_UPDATE_FINALIZER")
-    return Patch(resource=record.resource, cause=cause, record=record, body=body, exact=True)
+    return Patch(resource=record.resource, cause=cause, record=record, body=body, require_version=True)

@@ -7,7 +7,7 @@ from grove_api import kinds, labels
 from grove_operator.model.actions import BATCH, Cause, Patch, Plan
 from grove_operator.model.records import Object, Pod
 from grove_operator.model.snapshot import CLIQUE, HELD, OWNER, Snapshot
-from grove_operator.plan.children.scaling_group import gang_names, gang_unit, predictable_names
+from grove_operator.plan.children.scaling_group import gang_names, predictable_names, scaled_gang_key
 from grove_operator.plan.layout.gang_assignment import ANCHOR, BASE, SCALE_OUT
 from grove_operator.plan.layout.gangs import anchor, is_fresh
 from grove_operator.plan.layout.health import health_in_gang, health_of
@@ -70,8 +70,10 @@ def predecessors(replica: Replica, clique: Clique, now: float) -> list[Pod]:
     return [
         pod
         for peer in peers
-        for pod in replica.snapshot.pods.find(CLIQUE, (replica.owner.namespace, peer.name))
-        if pod.owner != (peer.live.uid if peer.live else None) and not pod.finished and now < pod.gone_at
+        for pod in replica.snapshot.pods.find(CLIQUE, (replica.pcs.namespace, peer.name))
+        if pod.owner != (peer.live.uid if peer.live else None)
+        and not pod.finished
+        and now < pod.grace_ends_at
     ]
 
 
@@ -94,8 +96,10 @@ def wake_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None
         waiting = _with_held_pods(replica.snapshot, group.live) | {
             place.group_replica for place in unmade if place
         }
-        plan.wake += [
-            gang_unit(replica, group, index) for index in sorted(waiting) if replica.is_scaled(group, index)
+        plan.enqueue += [
+            scaled_gang_key(replica, group, index)
+            for index in sorted(waiting)
+            if replica.is_scaled(group, index)
         ]
 
 
@@ -106,7 +110,7 @@ def _with_held_pods(snapshot: Snapshot, group: Object) -> set[int]:
     if len(held) < len(members):
         found = (cliques.get(*cast(tuple[str, str], key)) for key in held)
         members = [clique for clique in found if clique and clique.owner == group.uid]
-    return {member.index for member in members if health_of(snapshot, member).held}
+    return {member.index for member in members if health_of(snapshot, member).with_our_gate}
 
 
 def _is_placed(replica: Replica, anchor: Gang) -> bool:

@@ -9,7 +9,7 @@ from grove_operator.model import digests
 from grove_operator.model.actions import Action, Cause, Delete
 from grove_operator.model.records import Object
 from grove_operator.model.template import Json
-from grove_operator.plan.children.converge import Wanted, converge, identity
+from grove_operator.plan.children.converge import DesiredObject, converge, identity
 from grove_operator.plan.layout.replica import Replica
 
 _BEHAVIOR = "grove.io/behavior-digest"
@@ -25,18 +25,18 @@ _DEFAULT_METRICS = [
 
 
 def plan_autoscalers(replica: Replica) -> Iterator[Action | None]:
-    snapshot, owner = replica.snapshot, replica.owner
-    cause, targets = Cause(owner, "ERR_SYNC_HPA"), _targets(replica)
+    snapshot, pcs = replica.snapshot, replica.pcs
+    cause, targets = Cause(pcs, "ERR_SYNC_HPA"), _targets(replica)
     for name, (resource, config) in targets.items():
-        live = snapshot.child(kinds.HPA, owner, name)
-        yield converge(snapshot, _autoscaler(owner.name, name, resource, config, live), cause)
-    for live in snapshot.children(kinds.HPA, owner, replica.index):
+        live = snapshot.child(kinds.HPA, pcs, name)
+        yield converge(snapshot, _autoscaler(pcs.name, name, resource, config, live), cause)
+    for live in snapshot.children(kinds.HPA, pcs, replica.index):
         if live.name not in targets:
             yield Delete(resource=kinds.HPA, cause=cause, record=live)
 
 
 def autoscalers_exist(replica: Replica) -> bool:
-    return all(replica.snapshot.child(kinds.HPA, replica.owner, name) for name in _targets(replica))
+    return all(replica.snapshot.child(kinds.HPA, replica.pcs, name) for name in _targets(replica))
 
 
 def _targets(replica: Replica) -> dict[str, tuple[APIResource, Json]]:
@@ -49,7 +49,9 @@ def _targets(replica: Replica) -> dict[str, tuple[APIResource, Json]]:
     return cliques | groups
 
 
-def _autoscaler(set_name: str, name: str, target: APIResource, config: Json, live: Object | None) -> Wanted:
+def _autoscaler(
+    set_name: str, name: str, target: APIResource, config: Json, live: Object | None
+) -> DesiredObject:
     spec: Json = {
         "scaleTargetRef": {"apiVersion": target.api_version, "kind": target.kind, "name": name},
         "minReplicas": config["minReplicas"],
@@ -66,7 +68,7 @@ def _autoscaler(set_name: str, name: str, target: APIResource, config: Json, liv
     applied = live.annotations.get(_BEHAVIOR) if live else None
     if mark != applied or (behavior and not _includes(held.get("behavior"), behavior)):
         spec["behavior"] = behavior
-    return Wanted(
+    return DesiredObject(
         resource=kinds.HPA,
         name=name,
         labels=identity(set_name, labels.Component.AUTOSCALER, name),

@@ -45,8 +45,8 @@ def why_unbuildable(replica: Replica, clique: Object) -> str:
         return ""
     if not replica.snapshot.waiter_image:
         return NO_WAITER_IMAGE
-    if not has_token(replica.snapshot, replica.owner):
-        secret = names.token_secret(replica.owner.name)
+    if not has_token(replica.snapshot, replica.pcs):
+        secret = names.token_secret(replica.pcs.name)
         return f"its pods wait for Kubernetes' token controller to fill the Secret {secret}"
     return ""
 
@@ -64,7 +64,7 @@ def pod_manifests(
     """They follow the PodClique, not the set, whose template may be ahead of it."""
     if not new:
         return []
-    owner, scheduler = replica.owner, backend.pod_metadata(gang.name, live.name)
+    pcs, scheduler = replica.pcs, backend.pod_metadata(gang.name, live.name)
     spec = _shared_spec(replica, backend, clique, live, gated=gated)
     awaited = start_order.awaited(gang, clique)
     shared_labels = {
@@ -93,16 +93,16 @@ def pod_manifests(
         if claims := entries_of_pod(replica, clique, vacancy.pod_index):
             own_spec = with_claims(own_spec, claims)
         if awaited:  # Last, so that the waiter gets neither variables nor devices.
-            own_spec = start_order.with_waiter(own_spec, awaited, owner.name, replica.snapshot.waiter_image)
+            own_spec = start_order.with_waiter(own_spec, awaited, pcs.name, replica.snapshot.waiter_image)
         manifests.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec})
     return manifests
 
 
 def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Object, *, gated: bool) -> Json:
-    owner = replica.owner
+    pcs = replica.pcs
     variables = pod_environment.of_pod(
-        owner.namespace,
-        owner.name,
+        pcs.namespace,
+        pcs.name,
         clique.replica,
         live.name,
         member=bool(clique.group),
@@ -117,6 +117,6 @@ def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Objec
     if gates:
         spec["schedulingGates"] = gates
     return spec | {
-        "subdomain": names.headless_service(owner.name, clique.replica),
+        "subdomain": names.headless_service(pcs.name, clique.replica),
         "schedulerName": backend.name,
     }

@@ -5,7 +5,7 @@ from grove_operator.model import digests
 from grove_operator.model.actions import Action, Cause
 from grove_operator.model.records import Object
 from grove_operator.plan.children.compute_domain import pod_spec_of
-from grove_operator.plan.children.converge import Wanted, converge, everything, identity, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, everything, identity, nothing
 from grove_operator.plan.children.start_order import starts_after
 from grove_operator.plan.disruption.recreation import delete_doomed
 from grove_operator.plan.layout.gang_assignment import IN_BASE, IN_SCALED
@@ -21,7 +21,7 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
     if clique.doomed:
         return delete_doomed(replica, clique)
     if clique.group is None:
-        cause = Cause(replica.owner, "ERR_SYNC_PODCLIQUE", "PodCliqueCreateOrUpdate")
+        cause = Cause(replica.pcs, "ERR_SYNC_PODCLIQUE", "PodCliqueCreateOrUpdate")
     elif clique.group.live:
         event = "PodCliqueCreateOrUpdate" if clique.live else "PodCliqueCreate"
         cause = Cause(clique.group.live, "ERR_CREATE_PODCLIQUES", event)
@@ -29,7 +29,7 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
         return None
     if clique.live is None and clique.refusal:
         return not_created(kinds.CLIQUE, clique.name, cause.subject, clique.refusal)
-    wanted = Wanted(
+    wanted = DesiredObject(
         resource=kinds.CLIQUE,
         name=clique.name,
         labels=place_labels(replica, clique),
@@ -52,7 +52,7 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
 def place_labels(replica: Replica, clique: Clique) -> dict[str, str]:
     """The labels that say where a clique and its pods belong. They beat the template's."""
     component = labels.Component.MEMBER_CLIQUE if clique.group else labels.Component.STANDALONE_CLIQUE
-    result = identity(replica.owner.name, component, clique.name, clique.replica)
+    result = identity(replica.pcs.name, component, clique.name, clique.replica)
     # The pods of a standalone clique may be in several anchors.
     if clique.group or clique.whole or clique.slot == IN_BASE:
         result[labels.POD_GANG] = clique.gang
@@ -77,13 +77,13 @@ def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Re
 
     So does a standalone clique, until a Coherent update has an anchor for its new pods.
     """
-    current, owner = revision.current(clique.template), replica.owner
+    current, pcs = revision.current(clique.template), replica.pcs
     if revision.is_unverified(clique):
         return False
-    if owner.updates_on_delete or live.template_hash in current:
+    if pcs.updates_on_delete or live.template_hash in current:
         return True
     if clique.group is None and (
-        not (owner.is_coherent and owner.is_updating) or has_fresh_share(replica, clique)
+        not (pcs.is_coherent and pcs.is_updating) or has_fresh_share(replica, clique)
     ):
         return True
     health = health_of(replica.snapshot, live)
@@ -92,7 +92,7 @@ def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Re
     return clique.size == 0 or "lastScheduled" not in live.status
 
 
-def _apply_template(wanted: Wanted, replica: Replica, clique: Clique, revision: Revision) -> None:
+def _apply_template(wanted: DesiredObject, replica: Replica, clique: Clique, revision: Revision) -> None:
     template, live = clique.template, clique.live
     current = revision.current(template)
     template_hash = live.template_hash if live and live.template_hash in current else current[-1]

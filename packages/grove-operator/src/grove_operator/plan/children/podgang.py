@@ -6,7 +6,7 @@ from grove_api import kinds, labels
 from grove_operator.backends.protocol import Backend
 from grove_operator.model.records import Object
 from grove_operator.model.template import Json
-from grove_operator.plan.children.converge import Wanted
+from grove_operator.plan.children.converge import DesiredObject
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.gang_assignment import SCALED
 from grove_operator.plan.layout.replica import Gang, Replica
@@ -14,9 +14,9 @@ from grove_operator.plan.layout.replica import Gang, Replica
 _NEVER_MIRRORED = ("grove.io/", "kubectl.kubernetes.io/last-applied-configuration")
 
 
-def pod_gang(replica: Replica, gang: Gang, backend: Backend) -> Wanted:
+def pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
     """Its pod groups list no pods yet: see `list_pods`."""
-    owner = replica.owner
+    pcs = replica.pcs
     spec: Json = {
         "priorityClassName": replica.template.priority_class_name or None,
         # An idle clique must not hold up its siblings.
@@ -26,7 +26,7 @@ def pod_gang(replica: Replica, gang: Gang, backend: Backend) -> Wanted:
             if c.size
         ],
     }
-    mirrored_labels, mirrored_annotations = _mirrored(owner.labels), _mirrored(owner.annotations)
+    mirrored_labels, mirrored_annotations = _mirrored(pcs.labels), _mirrored(pcs.annotations)
     own = {
         labels.MIRRORED_LABELS: ",".join(sorted(mirrored_labels)),
         labels.MIRRORED_ANNOTATIONS: ",".join(sorted(mirrored_annotations)),
@@ -36,10 +36,10 @@ def pod_gang(replica: Replica, gang: Gang, backend: Backend) -> Wanted:
     }
     held = gang.live.annotations if gang.live else {}
     identity = {labels.COMPONENT: labels.Component.POD_GANG.value, labels.SCHEDULER_NAME: backend.name}
-    return Wanted(
+    return DesiredObject(
         resource=kinds.GANG,
         name=gang.name,
-        labels=mirrored_labels | labels.common(owner.name) | identity | _epoch_labels(replica, gang),
+        labels=mirrored_labels | labels.common(pcs.name) | identity | _epoch_labels(replica, gang),
         annotations=mirrored_annotations
         | {key: value for key, value in own.items() if value}
         | backend.gang_annotations(),
@@ -51,7 +51,7 @@ def pod_gang(replica: Replica, gang: Gang, backend: Backend) -> Wanted:
     )
 
 
-def list_pods(wanted: Wanted, namespace: str, pods: Mapping[str, list[str]]) -> None:
+def list_pods(wanted: DesiredObject, namespace: str, pods: Mapping[str, list[str]]) -> None:
     for group in wanted.spec["podgroups"]:
         group["podReferences"] = [
             {"name": name, "namespace": namespace} for name in sorted(pods.get(group["name"], ()))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Action, Cause, Delete
-from grove_operator.plan.children.converge import Wanted, converge, identity, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
 from grove_operator.plan.layout.gang_assignment import (
     ANCHOR,
     BASE,
@@ -82,14 +82,14 @@ def is_moving(replica: Replica, group: Group, members: list[Clique], revision: R
 
 
 def write_map(replica: Replica, entries: Entries) -> Action | None:
-    snapshot, owner = replica.snapshot, replica.owner
-    cause, live = Cause(owner, MAP_ERROR), snapshot.child(kinds.GANG_MAP, owner, replica.base_name)
+    snapshot, pcs = replica.snapshot, replica.pcs
+    cause, live = Cause(pcs, MAP_ERROR), snapshot.child(kinds.GANG_MAP, pcs, replica.base_name)
     if not any(epoch > SCALED and (entry.pods or entry.indices) for epoch, entry in entries.items()):
         return Delete(resource=kinds.GANG_MAP, cause=cause, record=live) if live else None
-    wanted = Wanted(
+    wanted = DesiredObject(
         resource=kinds.GANG_MAP,
         name=replica.base_name,
-        labels=identity(owner.name, labels.Component.POD_GANG_MAP, replica.base_name, replica.index),
+        labels=identity(pcs.name, labels.Component.POD_GANG_MAP, replica.base_name, replica.index),
         spec={"podCliqueSetReplicaIndex": replica.index},
         strips_label=nothing,
     )

@@ -8,7 +8,7 @@ from grove_operator.backends import BACKENDS
 from grove_operator.backends.protocol import Backend, GangView, Metadata, PodGroup, Unmappable
 from grove_operator.model.actions import Blocked, Cause, Patch, Plan
 from grove_operator.model.snapshot import PLACE
-from grove_operator.plan.children.converge import Wanted, converge, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.replica import Gang, Replica
@@ -27,7 +27,7 @@ def scheduling_of(replica: Replica, gang: Gang) -> Scheduling:
     existing = gang.live or replica.live_gang(replica.base_name)
     if existing is None and replica.gang_map:
         existing = next(
-            iter(snapshot.objects[kinds.GANG].find(PLACE, (replica.owner.uid, replica.index))), None
+            iter(snapshot.objects[kinds.GANG].find(PLACE, (replica.pcs.uid, replica.index))), None
         )
     name = replica.template.scheduler_name or (existing and existing.labels.get(labels.SCHEDULER_NAME))
     name = name or config.default_profile_name
@@ -42,17 +42,19 @@ def scheduling_of(replica: Replica, gang: Gang) -> Scheduling:
     return Scheduling(backend, is_enabled=True)
 
 
-def plan_pod_group(plan: Plan, replica: Replica, gang: Gang, backend: Backend, pod_gang: Wanted) -> bool:
+def plan_pod_group(
+    plan: Plan, replica: Replica, gang: Gang, backend: Backend, pod_gang: DesiredObject
+) -> bool:
     """Whether pods must wait for it: a scheduler that knows the old minimum would evict them, or half place them."""
     snapshot, resource = replica.snapshot, backend.pod_groups
     if resource is None:
         return False
     if (
-        not is_served(plan, snapshot, resource, Cause(replica.owner, "ERR_SCHEDULER_UNAVAILABLE"))
+        not is_served(plan, snapshot, resource, Cause(replica.pcs, "ERR_SCHEDULER_UNAVAILABLE"))
         or not gang.live
     ):
         return False
-    cause = Cause(gang.live, "ERR_SYNC_PODGROUP", backend.failure_event, is_quiet=True)
+    cause = Cause(gang.live, "ERR_SYNC_PODGROUP", backend.failure_event, reports_only_failure=True)
     needed = {clique.name: clique.needed for clique in gang.cliques}
     pod_groups = [group | {"minReplicas": needed[group["name"]]} for group in pod_gang.spec["podgroups"]]
     view = GangView(
@@ -68,7 +70,7 @@ def plan_pod_group(plan: Plan, replica: Replica, gang: Gang, backend: Backend, p
         description = f"PodGang {gang.name} has no PodGroup for {backend.name}: {error}"
         plan.add(Blocked(resource=resource, cause=cause, name=gang.name, description=description))
         return False
-    wanted = Wanted(
+    wanted = DesiredObject(
         resource=resource,
         name=gang.name,
         labels=ours.labels,
@@ -76,16 +78,16 @@ def plan_pod_group(plan: Plan, replica: Replica, gang: Gang, backend: Backend, p
         spec=ours.spec,
         strips_label=nothing,
         adopts=True,
-        must_stick=True,
+        fails_if_dropped=True,
     )
     write = converge(snapshot, wanted, cause)
     if isinstance(write, Patch) and any(isinstance(new, list) for new in write.body.get("spec", {}).values()):
         # A list is replaced whole, which would undo what others have written into it since we read it.
-        write = replace(write, exact=True)
+        write = replace(write, require_version=True)
     plan.add(write)
     return isinstance(write, Patch) and "spec" in write.body and not snapshot.is_failing(write.scope)
 
 
 def _users_metadata(replica: Replica) -> tuple[Metadata, list[Metadata]]:
     cliques = [Metadata(clique.labels, clique.annotations) for clique in replica.template.cliques.values()]
-    return Metadata(replica.owner.labels, replica.owner.annotations), cliques
+    return Metadata(replica.pcs.labels, replica.pcs.annotations), cliques

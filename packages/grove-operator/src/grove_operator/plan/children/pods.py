@@ -8,7 +8,7 @@ from grove_operator.backends.protocol import Backend
 from grove_operator.model.actions import Action, Blocked, Cause, Create, Delete, Plan
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.claims import plan_claims
-from grove_operator.plan.children.converge import Wanted, converge
+from grove_operator.plan.children.converge import DesiredObject, converge
 from grove_operator.plan.children.pod_manifest import pod_manifests
 from grove_operator.plan.children.podclique import converge_clique
 from grove_operator.plan.children.podgang import list_pods, listed_pods, pod_gang
@@ -37,7 +37,7 @@ def plan_gangs(
         if not is_enabled:
             name = backends[gang.name].name
             description = f"its scheduler {name} is not enabled: add it to the operator's scheduler.profiles"
-            cause = Cause(replica.owner, "ERR_SCHEDULER_UNAVAILABLE")
+            cause = Cause(replica.pcs, "ERR_SCHEDULER_UNAVAILABLE")
             plan.add(Blocked(resource=kinds.GANG, cause=cause, name=name, description=description))
             return
     settling = _plan_cliques(plan, replica, cliques, revision)
@@ -73,7 +73,7 @@ def cliques_of(replica: Replica, gangs: list[Gang], *, are_anchors: bool) -> lis
 
 
 def remove_surplus_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
-    cause = Cause(replica.owner, "ERR_DELETE_PODGANG", "PodGangDelete")
+    cause = Cause(replica.pcs, "ERR_DELETE_PODGANG", "PodGangDelete")
     suspects = gang_names(replica) - {gang.name for gang in anchors}
     for group in replica.groups.values():
         suspects -= predictable_names(replica, group)
@@ -100,15 +100,15 @@ def _write(
     replica: Replica,
     gang: Gang,
     backend: Backend,
-    wanted: Wanted,
+    wanted: DesiredObject,
     rosters: list[Roster],
     now: float,
 ) -> None:
-    cause = Cause(replica.owner, "ERR_CREATE_OR_PATCH_PODGANG", "PodGangCreateOrUpdate")
+    cause = Cause(replica.pcs, "ERR_CREATE_OR_PATCH_PODGANG", "PodGangCreateOrUpdate")
     is_writable = _is_writable(replica, gang, cause)
     for roster in () if is_writable else rosters:
         roster.announced = False
-    list_pods(wanted, replica.owner.namespace, {roster.clique.name: roster.listed for roster in rosters})
+    list_pods(wanted, replica.pcs.namespace, {roster.clique.name: roster.listed for roster in rosters})
     after_write = _start_pods(plan, replica, gang, backend, rosters, now)
     if write := converge(replica.snapshot, wanted, cause):
         # Once its anchor is placed, a new gang's pods need no gate, and so no second write.
@@ -116,7 +116,7 @@ def _write(
         can_wait = is_new and replica.gang_map is None and not is_admitted(replica, gang)
         can_wait = can_wait and bool(gates.awaited_anchor(replica, gang))
         # Only the creation of a gang is worth an event: its references change with every pod.
-        cause = cause._replace(is_quiet=bool(gang.live))
+        cause = cause._replace(reports_only_failure=bool(gang.live))
         plan.add(replace(write, then=tuple(after_write), cause=cause, can_wait=can_wait))
 
 
@@ -133,9 +133,9 @@ def _plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision:
             plan_claims(
                 plan,
                 replica.snapshot,
-                replica.owner,
+                replica.pcs,
                 group.live,
-                group.template.shares,
+                group.template.shared_claims,
                 [clique.group_replica],
             )
     return settling
@@ -143,7 +143,7 @@ def _plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision:
 
 def _is_writable(replica: Replica, gang: Gang, cause: Cause) -> bool:
     snapshot = replica.snapshot
-    in_the_way = gang.live is None and snapshot.objects[kinds.GANG].get(replica.owner.namespace, gang.name)
+    in_the_way = gang.live is None and snapshot.objects[kinds.GANG].get(replica.pcs.namespace, gang.name)
     return not in_the_way and not snapshot.is_failing(cause.scope(gang.name))
 
 
@@ -151,15 +151,19 @@ def _start_pods(
     plan: Plan, replica: Replica, gang: Gang, backend: Backend, rosters: list[Roster], now: float
 ) -> list[Action]:
     """Creates pods and lifts gates. Returns what must wait until the PodGang is written."""
-    starting = [roster for roster in rosters if roster.new or any(pod.held for pod in roster.kept)]
+    starting = [roster for roster in rosters if roster.new or any(pod.has_our_gate for pod in roster.kept)]
     if not starting:
         return []
     is_open = not is_admitted(replica, gang) and not gates.awaited_anchor(replica, gang)
-    listed = listed_pods(gang.live) if is_open and any(pod.held for r in starting for pod in r.kept) else {}
+    listed = (
+        listed_pods(gang.live)
+        if is_open and any(pod.has_our_gate for r in starting for pod in r.kept)
+        else {}
+    )
     after_write: list[Action] = []
     for roster in starting:
         dying = gates.predecessors(replica, roster.clique, now)
-        plan.again_at(max((pod.gone_at for pod in dying), default=None))
+        plan.requeue_at(max((pod.grace_ends_at for pod in dying), default=None))
         gated = bool(dying) or not (is_open and roster.announced)
         for body in pod_manifests(
             replica, gang, backend, roster.clique, roster.live, roster.new, gated=gated
@@ -168,6 +172,10 @@ def _start_pods(
             (after_write if roster.announced else plan.actions).append(create)
         names = () if dying else listed.get(roster.clique.name, ())
         plan.add(
-            *(gates.lift_gate(roster.live, pod) for pod in roster.kept if pod.held and pod.name in names)
+            *(
+                gates.lift_gate(roster.live, pod)
+                for pod in roster.kept
+                if pod.has_our_gate and pod.name in names
+            )
         )
     return after_write

@@ -7,87 +7,87 @@ from grove_api.labels import Component
 from grove_operator.model.actions import Action, Cause, Delete
 from grove_operator.model.records import OLD_TOKEN_SUFFIX, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.plan.children.converge import Wanted, converge, identity, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
 
 _RULES = [{"verbs": ["get", "list", "watch"], "apiGroups": [""], "resources": ["pods", "pods/status"]}]
 
 
-def plan_access(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Action | None]:
+def plan_access(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Action | None]:
     """We grant nothing through another's object: the binding and the token need an account and role of ours."""
-    account = (_account(owner), Cause(owner, "ERR_SYNC_SERVICEACCOUNT"))
-    role = (_role(owner), Cause(owner, "ERR_SYNC_ROLE"))
-    binding = (_binding(owner), Cause(owner, "ERR_SYNC_ROLEBINDING"))
-    token = (_token(owner), Cause(owner, "ERR_CREATE_SECRET"))
+    account = (_account(pcs), Cause(pcs, "ERR_SYNC_SERVICEACCOUNT"))
+    role = (_role(pcs), Cause(pcs, "ERR_SYNC_ROLE"))
+    binding = (_binding(pcs), Cause(pcs, "ERR_SYNC_ROLEBINDING"))
+    token = (_token(pcs), Cause(pcs, "ERR_CREATE_SECRET"))
     for (wanted, cause), needs in (account, []), (role, []), (binding, [account, role]), (token, [account]):
-        lacking = [c.scope(w.name) for w, c in needs if not snapshot.child(w.resource, owner, w.name)]
+        lacking = [c.scope(w.name) for w, c in needs if not snapshot.child(w.resource, pcs, w.name)]
         if not lacking:
             yield converge(snapshot, wanted, cause)
         elif any(map(snapshot.is_taken, lacking)) and (
-            granted := snapshot.child(wanted.resource, owner, wanted.name)
+            granted := snapshot.child(wanted.resource, pcs, wanted.name)
         ):
             yield Delete(resource=wanted.resource, cause=cause, record=granted)
 
-    old = snapshot.child(kinds.SECRET, owner, owner.name + OLD_TOKEN_SUFFIX)
-    if old and has_token(snapshot, owner) and not _mounts_old_token(snapshot, owner):
-        yield Delete(resource=kinds.SECRET, cause=Cause(owner, "ERR_DELETE_SECRET"), record=old)
+    old = snapshot.child(kinds.SECRET, pcs, pcs.name + OLD_TOKEN_SUFFIX)
+    if old and has_token(snapshot, pcs) and not _mounts_old_token(snapshot, pcs):
+        yield Delete(resource=kinds.SECRET, cause=Cause(pcs, "ERR_DELETE_SECRET"), record=old)
 
 
-def has_token(snapshot: Snapshot, owner: PodCliqueSet) -> bool:
-    secret = snapshot.child(kinds.SECRET, owner, names.token_secret(owner.name))
+def has_token(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
+    secret = snapshot.child(kinds.SECRET, pcs, names.token_secret(pcs.name))
     return bool(secret and secret.fields["hasToken"])
 
 
-def _mounts_old_token(snapshot: Snapshot, owner: PodCliqueSet) -> bool:
-    parents = [owner, *snapshot.children(kinds.GROUP, owner)]
+def _mounts_old_token(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
+    parents = [pcs, *snapshot.children(kinds.GROUP, pcs)]
     cliques = (clique for parent in parents for clique in snapshot.children(kinds.CLIQUE, parent))
     return any(pod.mounts_old_token for clique in cliques for pod in snapshot.pods_of(clique))
 
 
-def _account(owner: PodCliqueSet) -> Wanted:
-    name = names.service_account(owner.name)
-    return Wanted(
+def _account(pcs: PodCliqueSet) -> DesiredObject:
+    name = names.service_account(pcs.name)
+    return DesiredObject(
         resource=kinds.SERVICE_ACCOUNT,
         name=name,
-        labels=identity(owner.name, Component.SERVICE_ACCOUNT, name),
+        labels=identity(pcs.name, Component.SERVICE_ACCOUNT, name),
         fields={"automountServiceAccountToken": True},
     )
 
 
-def _role(owner: PodCliqueSet) -> Wanted:
-    name = names.role(owner.name)
-    return Wanted(
+def _role(pcs: PodCliqueSet) -> DesiredObject:
+    name = names.role(pcs.name)
+    return DesiredObject(
         resource=kinds.ROLE,
         name=name,
-        labels=identity(owner.name, Component.ROLE, name),
+        labels=identity(pcs.name, Component.ROLE, name),
         fields={"rules": _RULES},
         strips_label=nothing,
     )
 
 
-def _binding(owner: PodCliqueSet) -> Wanted:
-    name = names.role(owner.name)
+def _binding(pcs: PodCliqueSet) -> DesiredObject:
+    name = names.role(pcs.name)
     subject = {
         "kind": "ServiceAccount",
-        "name": names.service_account(owner.name),
-        "namespace": owner.namespace,
+        "name": names.service_account(pcs.name),
+        "namespace": pcs.namespace,
     }
-    return Wanted(
+    return DesiredObject(
         resource=kinds.ROLE_BINDING,
         name=name,
-        labels=identity(owner.name, Component.ROLE_BINDING, name),
+        labels=identity(pcs.name, Component.ROLE_BINDING, name),
         fields={"subjects": [subject]},
         initial={"roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": name}},
         strips_label=nothing,
     )
 
 
-def _token(owner: PodCliqueSet) -> Wanted:
-    name = names.token_secret(owner.name)
-    return Wanted(
+def _token(pcs: PodCliqueSet) -> DesiredObject:
+    name = names.token_secret(pcs.name)
+    return DesiredObject(
         resource=kinds.SECRET,
         name=name,
-        labels=identity(owner.name, Component.TOKEN_SECRET, name),
-        annotations={"kubernetes.io/service-account.name": names.service_account(owner.name)},
+        labels=identity(pcs.name, Component.TOKEN_SECRET, name),
+        annotations={"kubernetes.io/service-account.name": names.service_account(pcs.name)},
         initial={"type": "kubernetes.io/service-account-token"},
         strips_label=nothing,  # The API server records the token's last use in one.
     )

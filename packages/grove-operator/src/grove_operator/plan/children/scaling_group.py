@@ -6,11 +6,11 @@ from operator import attrgetter
 
 from grove_api import kinds, labels, names
 from grove_operator.model.actions import BATCH, Cause, Delete, Plan
-from grove_operator.model.keys import GangUnit
+from grove_operator.model.keys import ScaledGangKey
 from grove_operator.model.records import Object
 from grove_operator.model.snapshot import PLACE
 from grove_operator.plan.children.claims import plan_claims, plan_surplus_claims
-from grove_operator.plan.children.converge import Wanted, converge, everything, identity
+from grove_operator.plan.children.converge import DesiredObject, converge, everything, identity
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.limits import not_created
 from grove_operator.plan.layout.replica import Group, Replica
@@ -21,23 +21,23 @@ def plan_groups(plan: Plan, replica: Replica, now: float) -> None:
     for group in replica.groups.values():
         _converge(plan, replica, group)
         _scale(plan, replica, group)
-        if group.live and group.template.shares:
-            snapshot, owner = replica.snapshot, replica.owner
-            plan_claims(plan, snapshot, owner, group.live, group.template.shares, [None])
+        if group.live and group.template.shared_claims:
+            snapshot, pcs = replica.snapshot, replica.pcs
+            plan_claims(plan, snapshot, pcs, group.live, group.template.shared_claims, [None])
             staying = {*range(group.size), *group.spares}
-            plan_surplus_claims(plan, snapshot, owner.name, group.live, staying, replica.index, now)
+            plan_surplus_claims(plan, snapshot, pcs.name, group.live, staying, replica.index, now)
 
 
-def gang_unit(replica: Replica, group: Group, group_replica: int) -> GangUnit:
-    return GangUnit(
-        replica.owner.namespace, replica.owner.name, replica.index, group.template.name, group_replica
+def scaled_gang_key(replica: Replica, group: Group, group_replica: int) -> ScaledGangKey:
+    return ScaledGangKey(
+        replica.pcs.namespace, replica.pcs.name, replica.index, group.template.name, group_replica
     )
 
 
 def gang_names(replica: Replica) -> frozenset[str]:
     """Of the replica's PodGangs, terminating ones too."""
     gangs = replica.snapshot.objects[kinds.GANG]
-    return gangs.derive(PLACE, (replica.owner.uid, replica.index), _names, lasting=True)
+    return gangs.derive(PLACE, (replica.pcs.uid, replica.index), _names, lasting=True)
 
 
 def predictable_names(replica: Replica, group: Group) -> frozenset[str]:
@@ -60,14 +60,14 @@ def _scaled_names(group: str, minimum: int, size: int) -> frozenset[str]:
 
 def _converge(plan: Plan, replica: Replica, group: Group) -> None:
     if group.live is None and group.refusal:
-        plan.add(not_created(kinds.GROUP, group.name, replica.owner, group.refusal))
+        plan.add(not_created(kinds.GROUP, group.name, replica.pcs, group.refusal))
         return
     template = group.template
-    inherited = {key: value for key, value in replica.owner.annotations.items() if key == labels.MNNVL_GROUP}
-    wanted = Wanted(
+    inherited = {key: value for key, value in replica.pcs.annotations.items() if key == labels.MNNVL_GROUP}
+    wanted = DesiredObject(
         resource=kinds.GROUP,
         name=group.name,
-        labels=identity(replica.owner.name, labels.Component.GROUP, group.name, replica.index),
+        labels=identity(replica.pcs.name, labels.Component.GROUP, group.name, replica.index),
         annotations=inherited | template.annotations,
         finalizer=labels.GROUP_FINALIZER,
         spec={"minAvailable": template.min_available, "cliqueNames": [c.name for c in template.cliques]},
@@ -75,9 +75,7 @@ def _converge(plan: Plan, replica: Replica, group: Group) -> None:
     )
     apply_size(wanted, template, group.live, template.replicas)
     event = "PodCliqueScalingGroupCreateOrUpdate" if group.live else "PodCliqueScalingGroupCreate"
-    plan.add(
-        converge(replica.snapshot, wanted, Cause(replica.owner, "ERR_SYNC_PODCLIQUESCALINGGROUP", event))
-    )
+    plan.add(converge(replica.snapshot, wanted, Cause(replica.pcs, "ERR_SYNC_PODCLIQUESCALINGGROUP", event)))
 
 
 def _scale(plan: Plan, replica: Replica, group: Group) -> None:
@@ -91,4 +89,6 @@ def _scale(plan: Plan, replica: Replica, group: Group) -> None:
         plan.add(*(Delete(resource=kinds.CLIQUE, cause=cause, record=member) for member in members))
     new = sorted(set(range(group.size)) - begun)[: BATCH + group.needed]
     new += [index for index in group.spares if index not in begun]
-    plan.wake += [gang_unit(replica, group, index) for index in new if replica.is_scaled(group, index)]
+    plan.enqueue += [
+        scaled_gang_key(replica, group, index) for index in new if replica.is_scaled(group, index)
+    ]

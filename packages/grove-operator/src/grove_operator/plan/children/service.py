@@ -9,9 +9,9 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.children.claims import plan_surplus_claims
 from grove_operator.plan.children.compute_domain import plan_departed_domains
-from grove_operator.plan.children.converge import Wanted, converge, identity
+from grove_operator.plan.children.converge import DesiredObject, converge, identity
 from grove_operator.plan.disruption import recreation
-from grove_operator.plan.layout.indices import WantedReplicas, replica_indices
+from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
 from grove_operator.plan.layout.replica import Replica
 
 _SERVICE_ERROR = "ERR_SYNC_PODCLIQUESET_SERVICE"
@@ -22,71 +22,71 @@ _DELETE_EVENTS = {
 }
 
 
-def plan_scale(plan: Plan, snapshot: Snapshot, owner: PodCliqueSet, template: Template, now: float) -> None:
-    wanted = WantedReplicas(snapshot, owner, template).indices
-    for index in sorted(wanted - replica_indices(snapshot, owner, kinds.SERVICE))[:BATCH]:
-        plan.add(_converge_service(snapshot, owner, template, index))
-    surplus = replica_indices(snapshot, owner, *kinds.OF_A_REPLICA) - wanted
+def plan_scale(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, now: float) -> None:
+    wanted = DesiredReplicas(snapshot, pcs, template).indices
+    for index in sorted(wanted - replica_indices(snapshot, pcs, kinds.SERVICE))[:BATCH]:
+        plan.add(_converge_service(snapshot, pcs, template, index))
+    surplus = replica_indices(snapshot, pcs, *kinds.OF_A_REPLICA) - wanted
     # A free index below the size is wanted, even if it is not in this batch.
-    for index in sorted((index for index in surplus if index >= owner.replicas), reverse=True)[:BATCH]:
-        plan.add(*_remove(snapshot, owner, index))
-    plan_departed_domains(plan, snapshot, owner, wanted, now)
-    plan_surplus_claims(plan, snapshot, owner.name, owner, wanted, None, now)
-    gone = {int(key) for key in owner.recreations} - wanted - surplus
-    plan.add(recreation.record(owner, dict.fromkeys(gone)))
+    for index in sorted((index for index in surplus if index >= pcs.replicas), reverse=True)[:BATCH]:
+        plan.add(*_remove(snapshot, pcs, index))
+    plan_departed_domains(plan, snapshot, pcs, wanted, now)
+    plan_surplus_claims(plan, snapshot, pcs.name, pcs, wanted, None, now)
+    gone = {int(key) for key in pcs.recreations} - wanted - surplus
+    plan.add(recreation.record(pcs, dict.fromkeys(gone)))
 
 
 def is_wanted(replica: Replica) -> bool:
-    """The answer of `WantedReplicas` for one replica that has begun, without a look at the others."""
-    snapshot, owner, index = replica.snapshot, replica.owner, replica.index
-    name = names.headless_service(owner.name, index)
-    if snapshot.child(kinds.SERVICE, owner, name):
+    """The answer of `DesiredReplicas` for one replica that has begun, without a look at the others."""
+    snapshot, pcs, index = replica.snapshot, replica.pcs, replica.index
+    name = names.headless_service(pcs.name, index)
+    if snapshot.child(kinds.SERVICE, pcs, name):
         return True
     # A running replica is looked after even while its Service cannot be put back.
-    stays = index < owner.replicas or snapshot.is_failing(Cause(owner, _SERVICE_ERROR).scope(name))
+    stays = index < pcs.replicas or snapshot.is_failing(Cause(pcs, _SERVICE_ERROR).scope(name))
     return stays and has_begun(replica)
 
 
 def has_begun(replica: Replica) -> bool:
-    snapshot, owner = replica.snapshot, replica.owner
+    snapshot, pcs = replica.snapshot, replica.pcs
     return bool(
-        snapshot.child(kinds.GANG, owner, replica.base_name)
-        or any(snapshot.children(resource, owner, replica.index) for resource in (kinds.CLIQUE, kinds.GROUP))
+        snapshot.child(kinds.GANG, pcs, replica.base_name)
+        or any(snapshot.children(resource, pcs, replica.index) for resource in (kinds.CLIQUE, kinds.GROUP))
     )
 
 
 def repair_service(replica: Replica) -> Create | Patch | None:
-    snapshot, owner = replica.snapshot, replica.owner
-    exists = snapshot.child(kinds.SERVICE, owner, names.headless_service(owner.name, replica.index))
-    return _converge_service(snapshot, owner, replica.template, replica.index) if exists else None
+    snapshot, pcs = replica.snapshot, replica.pcs
+    exists = snapshot.child(kinds.SERVICE, pcs, names.headless_service(pcs.name, replica.index))
+    return _converge_service(snapshot, pcs, replica.template, replica.index) if exists else None
 
 
 def _converge_service(
-    snapshot: Snapshot, owner: PodCliqueSet, template: Template, index: int
+    snapshot: Snapshot, pcs: PodCliqueSet, template: Template, index: int
 ) -> Create | Patch | None:
-    name = names.headless_service(owner.name, index)
-    wanted = Wanted(
+    name = names.headless_service(pcs.name, index)
+    wanted = DesiredObject(
         resource=kinds.SERVICE,
         name=name,
-        labels=identity(owner.name, labels.Component.SERVICE, name, index),
+        labels=identity(pcs.name, labels.Component.SERVICE, name, index),
         spec={
             "type": "ClusterIP",
             "clusterIP": "None",
-            "selector": labels.common(owner.name) | {labels.SET_REPLICA_INDEX: str(index)},
+            "selector": labels.common(pcs.name) | {labels.SET_REPLICA_INDEX: str(index)},
             "publishNotReadyAddresses": template.publish_not_ready_addresses or None,
             "sessionAffinity": "None",
             **dict.fromkeys(("ports", "externalIPs", "externalName", "sessionAffinityConfig")),
         },
     )
-    return converge(snapshot, wanted, Cause(owner, _SERVICE_ERROR))
+    return converge(snapshot, wanted, Cause(pcs, _SERVICE_ERROR))
 
 
-def _remove(snapshot: Snapshot, owner: PodCliqueSet, index: int) -> list[Action]:
+def _remove(snapshot: Snapshot, pcs: PodCliqueSet, index: int) -> list[Action]:
     deletes: list[Action] = [
-        Delete(resource=resource, record=child, cause=Cause(owner, "ERR_DELETE_PCS_REPLICA", event))
+        Delete(resource=resource, record=child, cause=Cause(pcs, "ERR_DELETE_PCS_REPLICA", event))
         for resource in kinds.OF_A_REPLICA
         for event in [_DELETE_EVENTS.get(resource, "")]
-        for child in snapshot.children(resource, owner, index)
+        for child in snapshot.children(resource, pcs, index)
     ]
     # While the Service is there, the replica's unit would put the rest back.
     if deletes and deletes[0].resource is kinds.SERVICE:

@@ -28,7 +28,7 @@ def starts_after(replica: Replica, clique: Clique) -> list[str]:
         elif group:
             indices = list(range(group.template.min_available))
         else:
-            found.append(names.standalone_clique(replica.owner.name, replica.index, key))
+            found.append(names.standalone_clique(replica.pcs.name, replica.index, key))
             continue
         found += [names.member_clique(group.name, index, key) for index in indices if group]
     return found

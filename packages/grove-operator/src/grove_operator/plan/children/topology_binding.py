@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from grove_operator.backends import BACKENDS
 from grove_operator.backends.protocol import Topologies, Unmappable
-from grove_operator.model.actions import Action, Blocked, Cause, Delete, Notice, Plan, Report
+from grove_operator.model.actions import Action, Blocked, Cause, Delete, Event, Plan, StatusPatch
 from grove_operator.model.records import Object
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
-from grove_operator.plan.children.converge import Wanted, converge, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.layout import topology
 from grove_operator.plan.status.fields import Condition, report
@@ -23,7 +23,7 @@ def plan_binding(plan: Plan, snapshot: Snapshot, binding: Object) -> None:
             plan.add(_converge(snapshot, binding, topologies, cause))
 
 
-def report_binding(snapshot: Snapshot, binding: Object, now: float) -> Report | None:
+def report_binding(snapshot: Snapshot, binding: Object, now: float) -> StatusPatch | None:
     aware, references = _aware(snapshot), topology.references(binding)
     if any(topologies.resource not in snapshot.served for topologies in aware.values()):
         return None
@@ -49,20 +49,20 @@ def report_binding(snapshot: Snapshot, binding: Object, now: float) -> Report | 
     if not any(name in failures for name in aware):
         fields["observedGeneration"] = binding.generation
     problems = "; ".join(entry["message"] for entry in entries if not entry["inSync"])
-    notice = None
+    event = None
     if unusable:
         condition = Condition(None, "TopologyNotFound", problems, binding.generation)
     elif problems:
         condition = Condition(True, "Drift", problems, binding.generation)
-        notice = Notice("TopologyDriftDetected", problems)
+        event = Event("TopologyDriftDetected", problems)
     else:
         condition = Condition(
             False, "InSync", "Every scheduler's topology has these levels", binding.generation
         )
-        notice = Notice("TopologyInSync", condition.message, is_warning=False)
+        event = Event("TopologyInSync", condition.message, is_warning=False)
     change = report(binding, fields, {_DRIFT: condition if entries else None}, now, settled=True)
     if change and entries and binding.condition(_DRIFT).get("status") != str(condition.status):
-        return change._replace(patch=replace(change.patch, notice=notice))
+        return change._replace(patch=replace(change.patch, event=event))
     return change
 
 
@@ -81,7 +81,7 @@ def _converge(snapshot: Snapshot, binding: Object, topologies: Topologies, cause
     if live and topologies.keys(live.spec) != keys:
         return Delete(resource=resource, cause=cause, record=live)  # Its levels are immutable.
     remedy = "delete it, or name it in spec.schedulerTopologyBindings"
-    wanted = Wanted(
+    wanted = DesiredObject(
         resource=resource, name=binding.name, labels={}, initial={"spec": spec}, strips_label=nothing
     )
     stranger = snapshot.objects[resource].get("", binding.name)

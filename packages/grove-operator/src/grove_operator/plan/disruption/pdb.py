@@ -16,7 +16,7 @@ from grove_operator.model.actions import Action, Cause, Delete, Patch, Plan
 from grove_operator.model.records import Object, Pod
 from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
-from grove_operator.plan.children.converge import Wanted, converge, identity, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
 from grove_operator.plan.layout.replica import Clique, Group, Replica
 
 _ERROR = "ERR_SYNC_DISRUPTION_BUDGET"
@@ -43,9 +43,9 @@ def plan_budgets(plan: Plan, replica: Replica) -> None:
                 plan.add(
                     Patch(resource=kinds.POD, cause=Cause(clique, "ERR_LABEL_POD"), record=pod, body=body)
                 )
-    for live in replica.snapshot.children(kinds.PDB, replica.owner, replica.index):
+    for live in replica.snapshot.children(kinds.PDB, replica.pcs, replica.index):
         if live.name not in wanted:
-            plan.add(Delete(resource=kinds.PDB, cause=Cause(replica.owner, _ERROR), record=live))
+            plan.add(Delete(resource=kinds.PDB, cause=Cause(replica.pcs, _ERROR), record=live))
 
 
 def affordable(replica: Replica, group: Group, indices: Iterable[int]) -> list[int]:
@@ -88,7 +88,7 @@ def booked(
     if (left := live.count("disruptionsAllowed") - len(new)) < 0:
         return []
     body = {"status": {"disruptionsAllowed": left, "disruptedPods": dict.fromkeys(new, timestamp(now))}}
-    cause, then = Cause(replica.owner, _ERROR), tuple(actions)
+    cause, then = Cause(replica.pcs, _ERROR), tuple(actions)
     return [
         Patch(
             resource=kinds.PDB,
@@ -96,7 +96,7 @@ def booked(
             record=live,
             body=body,
             subresource="status",
-            exact=True,
+            require_version=True,
             then=then,
         )
     ]
@@ -116,15 +116,15 @@ def _converge(replica: Replica, place: Clique | Group) -> Action | None:
     live, name = _live(replica, place), _name(replica, place)
     if isinstance(place, Group) and live and not _is_observed(live):
         return None  # Until then it refuses every eviction.
-    wanted = Wanted(
+    wanted = DesiredObject(
         resource=kinds.PDB,
         name=name,
-        labels=identity(replica.owner.name, labels.Component.DISRUPTION_BUDGET, place.name, replica.index),
+        labels=identity(replica.pcs.name, labels.Component.DISRUPTION_BUDGET, place.name, replica.index),
         spec=_cover(replica, place).spec
         | {"maxUnavailable": None, "unhealthyPodEvictionPolicy": "AlwaysAllow"},
         strips_label=nothing,
     )
-    return converge(replica.snapshot, wanted, Cause(replica.owner, _ERROR))
+    return converge(replica.snapshot, wanted, Cause(replica.pcs, _ERROR))
 
 
 def _is_current(replica: Replica, place: Clique | Group) -> bool:
@@ -147,7 +147,7 @@ def _is_dropping_a_replica(replica: Replica, group: Group) -> bool:
 def _cover(replica: Replica, place: Clique | Group) -> _Cover:
     budget = place.template.disruption_budget or 0
     if isinstance(place, Clique):
-        selector = {"matchLabels": labels.common(replica.owner.name) | {labels.CLIQUE: place.name}}
+        selector = {"matchLabels": labels.common(replica.pcs.name) | {labels.CLIQUE: place.name}}
         return _Cover({"selector": selector, "minAvailable": max(0, place.size - budget)})
     if place.name not in replica.covers:
         replica.covers[place.name] = _cover_group(replica, place, budget)
@@ -175,7 +175,7 @@ def _cover_group(replica: Replica, group: Group, budget: int) -> _Cover:
         {"key": labels.GROUP_REPLICA_INDEX, "operator": "In", "values": list(map(str, up)) or ["none"]},
         {"key": labels.UNCOUNTED, "operator": "DoesNotExist"},
     ]
-    own = labels.common(replica.owner.name) | {labels.GROUP: group.name}
+    own = labels.common(replica.pcs.name) | {labels.GROUP: group.name}
     spec = {
         "selector": {"matchLabels": own, "matchExpressions": terms},
         "minAvailable": max(0, expected - allowance),
@@ -197,7 +197,7 @@ def _name(replica: Replica, place: Clique | Group) -> str:
 
 
 def _live(replica: Replica, place: Clique | Group) -> Object | None:
-    return replica.snapshot.child(kinds.PDB, replica.owner, _name(replica, place))
+    return replica.snapshot.child(kinds.PDB, replica.pcs, _name(replica, place))
 
 
 def _selected(live: Object | None) -> set[int]:

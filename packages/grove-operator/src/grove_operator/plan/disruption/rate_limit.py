@@ -4,18 +4,18 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from grove_api import kinds
-from grove_operator.model.actions import Blocked, Cause, Notice, Patch, Plan
+from grove_operator.model.actions import Blocked, Cause, Event, Patch, Plan
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import TERMINATED, Snapshot
 from grove_operator.model.template import Json
-from grove_operator.model.times import moment_of, timestamp
+from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.disruption import recreation
 
 HALTED, RATE_LIMITED = "ERR_BRAKES_HALTED", "ERR_TERMINATION_RATE_LIMITED"
 
 
-def holds_updates(snapshot: Snapshot, owner: PodCliqueSet) -> bool:
-    return owner.is_paused or snapshot.config.brakes.halt
+def holds_updates(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
+    return pcs.is_paused or snapshot.config.brakes.halt
 
 
 def allowance(
@@ -34,7 +34,7 @@ def allowance(
         allowed, code = max(0, brakes.max_terminations - len(ends) - unseen), RATE_LIMITED
         why = f"brakes.maxTerminations allows {brakes.max_terminations} in {brakes.period}: wait, or raise it"
         if allowed < len(indices):
-            plan.again_at(now + 1 if unseen or not ends else min(ends))
+            plan.requeue_at(now + 1 if unseen or not ends else min(ends))
     else:
         return indices
     if held := indices[allowed:]:
@@ -48,15 +48,15 @@ def allowance(
 
 
 def terminate(
-    snapshot: Snapshot, owner: Object, entries: dict[int, Json], notice: Notice, now: float, **status: Json
+    snapshot: Snapshot, owner: Object, entries: dict[int, Json], event: Event, now: float, **status: Json
 ) -> Patch | None:
     """Begins recreations that `allowance` has let through, and books them in the same write."""
-    write, brakes = recreation.record(owner, dict(entries), notice), snapshot.config.brakes
+    write, brakes = recreation.record(owner, dict(entries), event), snapshot.config.brakes
     if write is None:
         return None
     recent: dict[str, str] = owner.status.get("recentTerminations") or {}
     booked: Json = {
-        token: None for token, then in recent.items() if moment_of(then) + brakes.period_seconds <= now
+        token: None for token, then in recent.items() if parse_time(then) + brakes.period_seconds <= now
     }
     if brakes.max_terminations:  # Rounded up, so that a period never comes out short.
         booked |= {entry["token"]: timestamp(now + 1) for entry in entries.values()}
@@ -67,4 +67,4 @@ def terminate(
 
 
 def _moments(owners: Collection[Object]) -> list[float]:
-    return [moment_of(then) for owner in owners for then in owner.status["recentTerminations"].values()]
+    return [parse_time(then) for owner in owners for then in owner.status["recentTerminations"].values()]

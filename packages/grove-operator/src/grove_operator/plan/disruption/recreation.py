@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from random import Random
 
 from grove_api import kinds
-from grove_operator.model.actions import Cause, Delete, Notice, Patch, Plan
+from grove_operator.model.actions import Cause, Delete, Event, Patch, Plan
 from grove_operator.model.records import Object
 from grove_operator.model.template import Json
 from grove_operator.plan.children.converge import merge_patch
-from grove_operator.plan.children.scaling_group import gang_unit
+from grove_operator.plan.children.scaling_group import scaled_gang_key
 from grove_operator.plan.layout.replica import Clique, Group, Replica
 from grove_operator.plan.layout.sizes import applied_size
 
@@ -26,14 +26,14 @@ def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Json:
     return {"token": f"{random.getrandbits(48):012x}", "reason": reason, "sizes": sizes}
 
 
-def record(owner: Object, entries: dict[int, Json | None], notice: Notice | None = None) -> Patch | None:
+def record(owner: Object, entries: dict[int, Json | None], event: Event | None = None) -> Patch | None:
     """Adds, amends or removes entries by replica index. Nobody else writes those keys, so no lock is needed."""
     if not entries:
         return None
     body = {"status": {"recreations": {str(index): entry for index, entry in entries.items()}}}
     cause = Cause(owner, "ERR_RECORD_RECREATION")
     return Patch(
-        resource=owner.resource, cause=cause, record=owner, body=body, subresource="status", notice=notice
+        resource=owner.resource, cause=cause, record=owner, body=body, subresource="status", event=event
     )
 
 
@@ -46,7 +46,7 @@ def delete_doomed(replica: Replica, clique: Clique) -> Delete | None:
     if replica.recreation is None and clique.group and clique.group.live:
         cause = Cause(clique.group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
     else:
-        cause = Cause(replica.owner, "ERR_DELETE_PCS_REPLICA", "PodCliqueSetReplicaDelete")
+        cause = Cause(replica.pcs, "ERR_DELETE_PCS_REPLICA", "PodCliqueSetReplicaDelete")
     return Delete(resource=kinds.CLIQUE, cause=cause, record=clique.doomed)
 
 
@@ -55,10 +55,10 @@ def plan_recreations(plan: Plan, replica: Replica) -> None:
     if replica.recreation:
         # A group shows the termination in its own status, and must have had the time to.
         noted = all(group.live and _has_noted(group.live) for group in replica.groups.values())
-        may_end = noted and not replica.snapshot.child(kinds.GANG_MAP, replica.owner, replica.base_name)
+        may_end = noted and not replica.snapshot.child(kinds.GANG_MAP, replica.pcs, replica.base_name)
         change = _follow(plan, replica, replica.recreation, list(replica.cliques()), may_end=may_end)
         if change != {}:
-            plan.add(record(replica.owner, {replica.index: change}))
+            plan.add(record(replica.pcs, {replica.index: change}))
     for group in replica.groups.values():
         if group.live and group.live.recreations:
             plan.add(record(group.live, _follow_group(plan, replica, group, group.live)))
@@ -84,7 +84,9 @@ def _follow(
 ) -> Json | None:
     """The merge patch for an entry: None to remove it, and empty to leave it."""
     pending = [clique for clique in cliques if clique.live is None]
-    plan.wake += [gang_unit(replica, c.group, c.group_replica) for c in pending if c.group and c.is_scaled]
+    plan.enqueue += [
+        scaled_gang_key(replica, c.group, c.group_replica) for c in pending if c.group and c.is_scaled
+    ]
     if may_end and not pending:
         return None
     sizes = merge_patch(entry.get("sizes") or {}, {c.name: _retained(c) for c in pending if c.doomed})

@@ -13,7 +13,7 @@ from random import Random
 
 from grove_api.configuration import DEFAULT_SCHEDULER
 from grove_operator.model.records import Pod
-from grove_operator.model.times import moment_of
+from grove_operator.model.times import parse_time
 from grove_operator.plan.children.podgroup import scheduling_of
 from grove_operator.plan.gang_scheduling.marks import Mark, most_extras, retry_under_way, traces_of
 from grove_operator.plan.layout.gangs import has_fresh_share
@@ -85,7 +85,7 @@ def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
         return True
     if is_short and "lastScheduled" in status:
         return False
-    return first_release > moment_of(was_whole)
+    return first_release > parse_time(was_whole)
 
 
 def _is_new_share(replica: Replica, gang: Gang, share: Clique) -> bool:

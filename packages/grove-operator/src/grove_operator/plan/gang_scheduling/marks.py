@@ -84,7 +84,7 @@ def retry_under_way(replica: Replica, gang: Gang) -> Retry | None:
     token, _, name = gang.live.annotations.get(labels.RETRY, "").partition("/") if gang.live else ("",) * 3
     if not token or not name:
         return None
-    witness = replica.snapshot.pods.get(replica.owner.namespace, name)
+    witness = replica.snapshot.pods.get(replica.pcs.namespace, name)
     return None if witness and (witness.active or witness.scheduled) else Retry(token, name)
 
 
@@ -96,5 +96,5 @@ def _read(pods: Collection[Pod]) -> Traces:
         {mark.token: mark for mark in sorted(marks, key=lambda mark: (mark.newest, mark))},
         Counter(token_of(pod) for pod in active if not pod.scheduled),
         {token_of(pod): int(pod.created) for pod in sorted(active, key=lambda pod: pod.created)},
-        [pod.created for pod in active if pod.held],
+        [pod.created for pod in active if pod.has_our_gate],
     )

@@ -7,14 +7,14 @@ from typing import cast
 
 from grove_api import kinds
 from grove_operator.model.actions import Plan
-from grove_operator.model.keys import GangUnit, ReplicaUnit
+from grove_operator.model.keys import ReplicaKey, ScaledGangKey
 from grove_operator.model.records import Object, Pod, Seat
 from grove_operator.model.snapshot import RETRYING, UNBOUND, Snapshot
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.podgang import listed_pods
 from grove_operator.plan.gang_scheduling.containment import contained
 from grove_operator.plan.gang_scheduling.forming import forming_cliques, is_admitted
-from grove_operator.plan.layout.owner_mapping import locate, writer_of
+from grove_operator.plan.layout.owner_mapping import key_for, locate
 from grove_operator.plan.layout.replica import Clique, Gang, Replica
 
 
@@ -64,7 +64,7 @@ class Applicant:
     @property
     def has_served(self) -> bool:
         """It is restoring capacity, not asking for more."""
-        return "lastScheduled" in self.live.status or self.replica.owner.is_updating
+        return "lastScheduled" in self.live.status or self.replica.pcs.is_updating
 
 
 def seat_of(pod: Pod) -> Seat:
@@ -84,7 +84,7 @@ def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
                 continue
             is_open = True
             if gang.is_scaled and not gang.is_spare:
-                key = replica.owner.uid, replica.index, gang.slot.epoch, "lastScheduled" in gang.live.status
+                key = replica.pcs.uid, replica.index, gang.slot.epoch, "lastScheduled" in gang.live.status
                 if key not in base_is_placed:
                     base_is_placed[key] = not gates.awaited_anchor(replica, gang)
                 is_open = base_is_placed[key]
@@ -104,8 +104,8 @@ def unsettled_gangs(plan: Plan, snapshot: Snapshot) -> list[tuple[Replica, Gang]
     seen = set()
     for record in (*cliques, *snapshot.objects[kinds.GANG].find(RETRYING, True)):
         with contained(plan, record):
-            unit = writer_of(snapshot, record)
-            if isinstance(unit, ReplicaUnit | GangUnit) and unit not in seen:
+            unit = key_for(snapshot, record)
+            if isinstance(unit, ReplicaKey | ScaledGangKey) and unit not in seen:
                 seen.add(unit)
                 if located := locate(snapshot, unit):
                     found += ((located[0], gang) for gang in located[1])
@@ -122,11 +122,11 @@ def nodes_of(pods: list[Pod]) -> list[str]:
 
 def _party(plan: Plan, replica: Replica, clique: Clique, listed: set[str], now: float) -> Party:
     pods = active_pods(replica, clique)
-    placed = [pod for pod in pods if not pod.held]
+    placed = [pod for pod in pods if not pod.has_our_gate]
     # We go last: behind another gate a pod would hold its reservation for as long as that stays.
-    waiting = [pod for pod in pods if pod.held and not pod.has_foreign_gate and pod.name in listed]
+    waiting = [pod for pod in pods if pod.has_our_gate and not pod.has_foreign_gate and pod.name in listed]
     if waiting and (dying := gates.predecessors(replica, clique, now)):
-        plan.again_at(max(pod.gone_at for pod in dying))
+        plan.requeue_at(max(pod.grace_ends_at for pod in dying))
         waiting = []
     return Party(clique, placed, waiting, nodes_of(placed))
 

@@ -62,7 +62,7 @@ def plan_admission(plan: Plan, snapshot: Snapshot, capacity: Capacity, now: floa
             if wait:
                 waits[key] = wait
     if any(isinstance(action, Blocked) for action in plan.actions):
-        plan.again_at(now + _PAUSE_AFTER_ERROR)  # What mends it may be no event that admission is told of.
+        plan.requeue_at(now + _PAUSE_AFTER_ERROR)  # What mends it may be no event that admission is told of.
     plan.waits = _to_show(plan, capacity.waits, waits, now)
 
 
@@ -71,7 +71,7 @@ def _to_show(plan: Plan, shown: Waits, waits: Waits, now: float) -> Waits:
     outdated = (key for key, wait in kept.items() if wait != waits[key])
     reworded = list(islice(outdated, _REWORDED_AT_ONCE))
     if next(outdated, None):
-        plan.again_at(now + _REWORDING_PAUSE)
+        plan.requeue_at(now + _REWORDING_PAUSE)
     for key in reworded:
         del kept[key]
     return kept | {key: wait for key, wait in waits.items() if key not in kept}
@@ -106,7 +106,7 @@ class _Line:
             return Wait(BACKING_OFF, "was not bound where it was steered, so its pods are made anew")
         due = retries.backs_off_until(applicant.live)
         if now < due:
-            plan.again_at(due)
+            plan.requeue_at(due)
             if _lacks_minimum(applicant):
                 retries.retry_incomplete(plan, applicant, now)
             return Wait(
@@ -231,7 +231,9 @@ def _lacks_minimum(applicant: Applicant) -> bool:
 
 
 def _released(applicant: Applicant) -> Wait | None:
-    unbound = [pod for party in applicant.parties for pod in party.placed if pod.is_steered or pod.held]
+    unbound = [
+        pod for party in applicant.parties for pod in party.placed if pod.is_steered or pod.has_our_gate
+    ]
     if not unbound or _lacks_minimum(applicant):
         return None
     message = "is released, and kube-scheduler has yet to bind it"

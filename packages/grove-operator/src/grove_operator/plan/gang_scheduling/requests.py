@@ -110,4 +110,4 @@ def _unplaced_scaled_gangs(
 
 def _stand_in(replica: Replica, clique: Clique) -> Tenant:
     own = clique.template.labels | place_labels(replica, clique) | {labels.CLIQUE: clique.name}
-    return tenant_of(replica.owner.namespace, clique.name, own, clique.template.pod_spec)
+    return tenant_of(replica.pcs.namespace, clique.name, own, clique.template.pod_spec)

@@ -101,7 +101,7 @@ class Promises:
             with self._room.trial():
                 hold(self._room, (spot for spots in self._spots.values() for spot in spots))
                 for key, replica in due.items():
-                    with contained(self._plan, replica.owner):
+                    with contained(self._plan, replica.pcs):
                         if anchors := self.anchors(replica):
                             verdict = place(self._room, rest_of_replica(replica, anchors))
                             self._spots[key] = verdict.spots if isinstance(verdict, Placement) else []
@@ -122,4 +122,4 @@ class Promises:
 
 
 def _key(replica: Replica) -> Hashable:
-    return replica.owner.uid, replica.index
+    return replica.pcs.uid, replica.index

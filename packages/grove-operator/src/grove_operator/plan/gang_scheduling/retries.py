@@ -4,9 +4,9 @@ import math
 from dataclasses import replace
 
 from grove_api import kinds, labels
-from grove_operator.model.actions import Cause, Delete, Notice, Patch, Plan
+from grove_operator.model.actions import Cause, Delete, Event, Patch, Plan
 from grove_operator.model.records import Object, Pod
-from grove_operator.model.times import RECREATE_BACKOFF, moment_of, timestamp
+from grove_operator.model.times import RECREATE_BACKOFF, parse_time, timestamp
 from grove_operator.plan.children import gates
 from grove_operator.plan.gang_scheduling.marks import Retry, retry_under_way, token_of
 from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, seat_of
@@ -26,7 +26,7 @@ def backs_off_until(gang: Object) -> float:
     if "lastPlacementRetry" not in gang.status:
         return -math.inf
     delay = RECREATE_BACKOFF.delay(gang.count("placementRetries"))
-    return moment_of(gang.status["lastPlacementRetry"]) + delay
+    return parse_time(gang.status["lastPlacementRetry"]) + delay
 
 
 def resume_retry(plan: Plan, applicant: Applicant, now: float) -> bool:
@@ -38,7 +38,7 @@ def resume_retry(plan: Plan, applicant: Applicant, now: float) -> bool:
     applicant.is_retried = True
     plan.add(*_deletes(victims, is_whole=True))
     counted = gang.status.get("lastPlacementRetry")
-    if not counted or moment_of(counted) <= max(seat_of(pod).released_at for _, pod in victims):
+    if not counted or parse_time(counted) <= max(seat_of(pod).released_at for _, pod in victims):
         plan.add(_record(gang, "its pods are made anew, because not all of them were bound", [], now))
     return True
 
@@ -61,7 +61,7 @@ def retry_unbound(plan: Plan, applicant: Applicant, now: float) -> bool:
     if overdue:
         victims = [*vital, *_released_together(applicant), *overdue] if vital else overdue
         pod = victims[0][1]
-        reason = f"pod {pod.name} {pod.trouble or 'was not bound in time'}"
+        reason = f"pod {pod.name} {pod.problem or 'was not bound in time'}"
         _retry(plan, applicant, victims, reason, [seat_of(pod).node for _, pod in overdue], now)
     return bool(overdue)
 
@@ -101,13 +101,13 @@ def _timeout(applicant: Applicant) -> float:
 
 def _deadline(applicant: Applicant, pod: Pod) -> float:
     seat = seat_of(pod)
-    factor = 1 if pod.lacks_room and not seat.is_nominated else _PATIENCE_UNLESS_REFUSED
+    factor = 1 if pod.is_unschedulable and not seat.is_nominated else _PATIENCE_UNLESS_REFUSED
     return seat.released_at + 1 + factor * _timeout(applicant)  # Stored times are rounded down.
 
 
 def _has_passed(plan: Plan, moment: float, now: float) -> bool:
     if now < moment:
-        plan.again_at(moment)
+        plan.requeue_at(moment)
     return now >= moment
 
 
@@ -131,7 +131,7 @@ def _retry(
         applicant.live, f"{len(others) + 1} of its pods are made anew, because {reason}", nodes, now
     )
     # The pod that gives the reason goes first. If it has been bound since we looked, the others are spared.
-    retry = replace(first, exact=True, then=(record, *others))
+    retry = replace(first, require_version=True, then=(record, *others))
     # With it goes the proof that the gang was never whole, which a successor would need to take the others.
     token = next(filter(None, (token_of(pod) for _, pod in victims)), "")
     note = str(Retry(token, witness.name))
@@ -149,7 +149,7 @@ def _deletes(victims: _Victims, *, is_whole: bool) -> list[Delete]:
             cause=Cause(live, "ERR_DELETE_POD", "PodDelete"),
             record=pod,
             # A pod of a clique that has run goes only if it is still unbound.
-            exact=not (is_whole and party.is_forming) and not pod.scheduled,
+            require_version=not (is_whole and party.is_forming) and not pod.scheduled,
         )
         for party, pod in victims
         if (live := party.clique.live)
@@ -170,8 +170,8 @@ def _record(gang: Object, message: str, nodes: list[str], now: float) -> Patch:
         record=gang,
         body={"status": dict(zip(FIELDS, values, strict=True))},
         subresource="status",
-        notice=Notice(RETRIED, message),
-        is_history=True,  # The retry's own deletes get the gang rewritten, for their replacements.
+        event=Event(RETRIED, message),
+        outlives_spec=True,  # The retry's own deletes get the gang rewritten, for their replacements.
     )
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from grove_api import kinds, labels
 from grove_operator.model.records import Object, Pod
 from grove_operator.model.snapshot import EPOCHS, GANG
-from grove_operator.model.times import moment_of
+from grove_operator.model.times import parse_time
 from grove_operator.plan.layout.gang_assignment import BASE, NO_ENTRIES, SCALE_OUT, Entry, Slot
 from grove_operator.plan.layout.replica import Clique, Gang, GangPlace, Replica
 from grove_operator.plan.layout.revisions import announced_revision
@@ -21,7 +21,7 @@ def anchors(replica: Replica) -> list[Gang]:
     """The oldest first. With a map, only those that hold something."""
     if replica.gang_map is None:
         return [replica.base_gang()]
-    key = replica.owner.namespace, replica.base_name
+    key = replica.pcs.namespace, replica.base_name
     places = map(replica.place_of, replica.snapshot.objects[kinds.CLIQUE].derive(EPOCHS, key, _gang_labels))
     epochs = {place.slot.epoch for place in places if place and not place.slot.is_scaled}
     epochs.update((BASE, *(entry.epoch for entry in replica.gang_map.anchors)))
@@ -44,7 +44,7 @@ def anchor(replica: Replica, epoch: int, standalones: list[Clique]) -> Gang:
             gang.cliques.append(
                 replace(clique, size=min(size, clique.size), gang=name, slot=slot, whole=clique)
             )
-    labelled = replica.snapshot.objects[kinds.CLIQUE].find(GANG, (replica.owner.namespace, name))
+    labelled = replica.snapshot.objects[kinds.CLIQUE].find(GANG, (replica.pcs.namespace, name))
     for key, group in replica.groups.items():
         listed = gang_map.entries[epoch].indices.get(key, set()) if epoch in gang_map.entries else set()
         present = (
@@ -62,18 +62,18 @@ def anchor(replica: Replica, epoch: int, standalones: list[Clique]) -> Gang:
 
 def first_epoch(replica: Replica) -> int | None:
     """The least that a step of the running update can have. None unless this replica has a Coherent turn."""
-    owner = replica.owner
-    if not owner.is_coherent or selected_replica(owner) != replica.index:
+    pcs = replica.pcs
+    if not pcs.is_coherent or selected_replica(pcs) != replica.index:
         return None
-    started = owner.progress.get("updateStartedAt")
-    return int(moment_of(started) if started else owner.created) * 10**9
+    started = pcs.progress.get("updateStartedAt")
+    return int(parse_time(started) if started else pcs.created) * 10**9
 
 
 def is_fresh(replica: Replica, entry: Entry | None) -> bool:
     """Whether a step of the running update made it."""
     if entry is None or entry.role == SCALE_OUT or (first := first_epoch(replica)) is None:
         return False
-    return entry.epoch >= first and entry.generation_hash == replica.owner.status.get("currentGenerationHash")
+    return entry.epoch >= first and entry.generation_hash == replica.pcs.status.get("currentGenerationHash")
 
 
 def is_stillborn(replica: Replica, slot: Slot) -> bool:
@@ -94,7 +94,9 @@ def holders(replica: Replica, clique: Clique) -> dict[int, list[Pod]]:
     """A standalone clique's active pods, spares aside, by epoch. One that names no anchor counts in its home."""
     found: dict[int, list[Pod]] = {}
     for gang, pods in replica.by_gang(clique.live).items() if clique.live else ():
-        if real := [pod for pod in pods if pod.active and not (pod.spare and pod.index >= clique.kept_size)]:
+        if real := [
+            pod for pod in pods if pod.active and not (pod.is_surge and pod.index >= clique.kept_size)
+        ]:
             found.setdefault(slot_of(replica, clique, gang).epoch, []).extend(real)
     return found
 
@@ -153,7 +155,7 @@ def _expendable(replica: Replica, clique: Clique, epoch: int, pods: list[Pod]) -
     """Those of an anchor's pods that a step may have meant, in the order in which they go."""
     if epoch >= clique.slot.epoch or not has_fresh_share(replica, clique):
         return []
-    revision = announced_revision(replica.snapshot, replica.owner, replica.template)
+    revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
     if revision is None:
         return []
     current = revision.current(clique.template)

@@ -18,10 +18,10 @@ class Health(NamedTuple):
     ready: int
     unhealthy: int
     gated: int
-    held: int
-    lacks_room: bool
+    with_our_gate: int
+    is_unschedulable: bool
     hashes: Counter[str]
-    trouble: str
+    problem: str
     """What is wrong with the first pod that has more to wait for than time."""
 
     def having(self, hashes: Collection[str]) -> int:
@@ -40,8 +40,8 @@ def health_in_gang(replica: Replica, clique: Clique) -> Health:
 
 def _summarise(pods: Collection[Pod]) -> Health:
     active = [pod for pod in pods if pod.active]
-    real = [pod for pod in active if not pod.spare]
-    troubled = [pod for pod in pods if pod.trouble and not pod.terminating]
+    real = [pod for pod in active if not pod.is_surge]
+    troubled = [pod for pod in pods if pod.problem and not pod.terminating]
     first = min(troubled, key=lambda pod: pod.index, default=None)
     return Health(
         active=len(real),
@@ -50,8 +50,8 @@ def _summarise(pods: Collection[Pod]) -> Health:
         ready=sum([pod.ready for pod in active]),
         unhealthy=sum([pod.unhealthy and pod.scheduled for pod in active]),
         gated=sum([pod.gated for pod in active]),
-        held=sum([pod.held for pod in active]),
-        lacks_room=any(pod.lacks_room for pod in troubled),
+        with_our_gate=sum([pod.has_our_gate for pod in active]),
+        is_unschedulable=any(pod.is_unschedulable for pod in troubled),
         hashes=Counter([pod.template_hash for pod in real]),
-        trouble=f"pod {first.owner_name}-{first.index} {first.trouble}" if first else "",
+        problem=f"pod {first.owner_name}-{first.index} {first.problem}" if first else "",
     )

@@ -15,13 +15,13 @@ from grove_operator.plan.layout.limits import Limiter, Size
 from grove_operator.plan.layout.replica import Replica
 
 
-class WantedReplicas:
+class DesiredReplicas:
     """The lowest live indices, then a batch of the lowest free ones. Each is laid out only when it is asked for."""
 
-    def __init__(self, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> None:
-        self._place = snapshot, owner, template
-        live = replica_indices(snapshot, owner, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
-        self.size: Size = Limiter(snapshot, owner, template).of_set(len(live))
+    def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> None:
+        self._place = snapshot, pcs, template
+        live = replica_indices(snapshot, pcs, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
+        self.size: Size = Limiter(snapshot, pcs, template).of_set(len(live))
         lack = self.size.replicas - len(live)
         self.indices = live
         if lack > 0:

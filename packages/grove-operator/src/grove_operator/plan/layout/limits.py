@@ -41,22 +41,22 @@ class _Accepted(NamedTuple):
 class Limiter:
     """Decides in constant time, unless something has just been scaled beyond its template."""
 
-    def __init__(self, snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> None:
-        self._snapshot, self._owner, self._template = snapshot, owner, template
+    def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> None:
+        self._snapshot, self._pcs, self._template = snapshot, pcs, template
         self._limits = snapshot.config.limits
-        self._template_excess = _template_excess(template, self._limits, owner.namespace)
+        self._template_excess = _template_excess(template, self._limits, pcs.namespace)
         # A limit that was lowered after the template was admitted must not stop a running replica from getting its
         # parts back. So the template's own sizes are refused there only if the default limits forbid them too.
-        is_doubted = self._template_excess and _template_excess(template, _DEFAULT_LIMITS, owner.namespace)
+        is_doubted = self._template_excess and _template_excess(template, _DEFAULT_LIMITS, pcs.namespace)
         self.why_unbuildable = f"{self._template_excess}; {_REMEDY}" if is_doubted else ""
         """Why no missing clique or group can be created. Empty if they can."""
 
     def of_set(self, live_replicas: int) -> Size:
-        owner = self._owner
-        if owner.replicas <= live_replicas:
-            return Size(owner.replicas)
-        why = self._template_excess or excess(self._footprint(owner.replicas), self._limits)
-        return _refuse(owner, live_replicas, why)
+        pcs = self._pcs
+        if pcs.replicas <= live_replicas:
+            return Size(pcs.replicas)
+        why = self._template_excess or excess(self._footprint(pcs.replicas), self._limits)
+        return _refuse(pcs, live_replicas, why)
 
     def of_group(self, template: GroupTemplate, live: Object | None) -> Size:
         if live is None or live.replicas <= self._granted(template, live):
@@ -92,15 +92,15 @@ class Limiter:
         return accepted if accepted is not None else 0 if self.why_unbuildable else template.replicas
 
     def _gang_excess(self, pods: int) -> str:
-        return _gang_excess(pods, self._limits, self._owner.namespace)
+        return _gang_excess(pods, self._limits, self._pcs.namespace)
 
     def _set_excess(self, growth: Footprint) -> str:
-        replicas = max(1, len(self._snapshot.objects[kinds.SERVICE].find(OWNER, self._owner.uid)))
+        replicas = max(1, len(self._snapshot.objects[kinds.SERVICE].find(OWNER, self._pcs.uid)))
         return excess(self._footprint(replicas) + growth, self._limits)
 
     def _footprint(self, replicas: int) -> Footprint:
         """The whole set at `replicas`, with what its groups and cliques have been scaled to."""
-        key, template = (self._owner.namespace, self._owner.name), self._template
+        key, template = (self._pcs.namespace, self._pcs.name), self._template
         cliques, groups = (
             self._snapshot.objects[r].derive(SET, key, _accepted) for r in (kinds.CLIQUE, kinds.GROUP)
         )

@@ -1,11 +1,11 @@
 """From an object to the unit that writes it, and from a unit to its place in the layout."""
 
 from grove_api import kinds
-from grove_operator.model.keys import BindingUnit, GangUnit, ReplicaUnit, SetUnit, Unit
+from grove_operator.model.keys import BindingKey, Key, ReplicaKey, ScaledGangKey, SetKey
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children.adoption import is_adopting
-from grove_operator.plan.children.scaling_group import gang_unit
+from grove_operator.plan.children.scaling_group import scaled_gang_key
 from grove_operator.plan.children.service import is_wanted
 from grove_operator.plan.layout.gangs import anchors
 from grove_operator.plan.layout.replica import Gang, Replica
@@ -13,21 +13,21 @@ from grove_operator.plan.layout.replica import Gang, Replica
 _PARENTS = {resource.kind: resource for resource in (kinds.CLIQUE, kinds.GROUP, kinds.GANG)}
 
 
-def writer_of(snapshot: Snapshot, record: Object) -> Unit | None:
+def key_for(snapshot: Snapshot, record: Object) -> Key | None:
     """The unit whose plan has this object's name, whether or not the object is ours."""
     namespace, resource = record.namespace, record.resource
     if resource is kinds.SET:
-        return SetUnit(namespace, record.name)
+        return SetKey(namespace, record.name)
     if resource is kinds.TOPOLOGY_BINDING:
-        return BindingUnit("", record.name)
+        return BindingKey("", record.name)
     if record.owner_kind == kinds.SET.kind:
-        return _writer_for_set(snapshot, record)
+        return _key_for_child_of_set(snapshot, record)
     parent_kind = _PARENTS.get(record.owner_kind)
     parent = snapshot.objects[parent_kind].get(namespace, record.owner_name) if parent_kind else None
     if parent is None or len(parent.name) > len(record.name) or parent.resource is resource:
         return None
-    unit = writer_of(snapshot, parent)
-    if parent.resource is kinds.GROUP and isinstance(unit, ReplicaUnit):
+    unit = key_for(snapshot, parent)
+    if parent.resource is kinds.GROUP and isinstance(unit, ReplicaKey):
         replica = replica_of(snapshot, namespace, unit.name, unit.replica)
         for group in replica.groups.values() if replica else ():
             if (
@@ -36,40 +36,38 @@ def writer_of(snapshot: Snapshot, record: Object) -> Unit | None:
                 and record.index >= 0
                 and replica.is_scaled(group, record.index)
             ):
-                return gang_unit(replica, group, record.index)
+                return scaled_gang_key(replica, group, record.index)
     return unit
 
 
-def _writer_for_set(snapshot: Snapshot, child: Object) -> Unit | None:
+def _key_for_child_of_set(snapshot: Snapshot, child: Object) -> Key | None:
     if child.resource in kinds.OF_A_SET or child.index < 0:
-        return SetUnit(child.namespace, child.owner_name)
+        return SetKey(child.namespace, child.owner_name)
     replica = replica_of(snapshot, child.namespace, child.owner_name, child.index)
     place = replica.place_of(child.name) if replica and child.resource is kinds.GANG else None
     if replica and place and place.group:
-        return gang_unit(replica, place.group, place.group_replica)
-    return ReplicaUnit(child.namespace, child.owner_name, child.index) if replica else None
+        return scaled_gang_key(replica, place.group, place.group_replica)
+    return ReplicaKey(child.namespace, child.owner_name, child.index) if replica else None
 
 
 def replica_of(snapshot: Snapshot, namespace: str, set_name: str, index: int) -> Replica | None:
-    owner = snapshot.sets.get(namespace, set_name)
-    return (
-        Replica(snapshot, owner, owner.template, index) if owner and owner.template and index >= 0 else None
-    )
+    pcs = snapshot.sets.get(namespace, set_name)
+    return Replica(snapshot, pcs, pcs.template, index) if pcs and pcs.template and index >= 0 else None
 
 
-def live_set(snapshot: Snapshot, unit: Unit) -> PodCliqueSet | None:
-    owner = snapshot.sets.get(unit.namespace, unit.name)
-    return owner if owner and not owner.terminating else None
+def live_set(snapshot: Snapshot, unit: Key) -> PodCliqueSet | None:
+    pcs = snapshot.sets.get(unit.namespace, unit.name)
+    return pcs if pcs and not pcs.terminating else None
 
 
-def locate(snapshot: Snapshot, unit: ReplicaUnit | GangUnit) -> tuple[Replica, list[Gang]] | None:
-    owner = live_set(snapshot, unit)
-    if owner is None or owner.template is None or is_adopting(snapshot, owner):
+def locate(snapshot: Snapshot, unit: ReplicaKey | ScaledGangKey) -> tuple[Replica, list[Gang]] | None:
+    pcs = live_set(snapshot, unit)
+    if pcs is None or pcs.template is None or is_adopting(snapshot, pcs):
         return None
-    replica = Replica(snapshot, owner, owner.template, unit.replica)
+    replica = Replica(snapshot, pcs, pcs.template, unit.replica)
     if not is_wanted(replica):
         return None
-    if isinstance(unit, ReplicaUnit):
+    if isinstance(unit, ReplicaKey):
         return replica, anchors(replica)
     group, index = replica.groups.get(unit.group), unit.group_replica
     if group is None or not group.wants(index) or not replica.is_scaled(group, index):

@@ -110,28 +110,28 @@ class GangPlace(NamedTuple):
 class Replica:
     """One replica of a set. Making this costs the size of the template, not of the replica."""
 
-    def __init__(self, snapshot: Snapshot, owner: PodCliqueSet, template: Template, index: int) -> None:
-        self.snapshot, self.owner, self.template, self.index = snapshot, owner, template, index
-        self.base_name = names.base_gang(owner.name, index)
-        self.recreation = owner.recreations.get(str(index))
+    def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, index: int) -> None:
+        self.snapshot, self.pcs, self.template, self.index = snapshot, pcs, template, index
+        self.base_name = names.base_gang(pcs.name, index)
+        self.recreation = pcs.recreations.get(str(index))
         # Gang termination goes back to the predictable names.
-        self.gang_map = None if self.recreation else map_of(snapshot, owner, index, self.base_name)
+        self.gang_map = None if self.recreation else map_of(snapshot, pcs, index, self.base_name)
         self.shares: dict[str, dict[int, int]] = {}
         """What `anchors.shares_of` has worked out."""
         self.covers: dict[str, Any] = {}
         """Likewise for `disruption_budgets`."""
-        self._is_suspended = owner.is_suspended
-        self.limiter = Limiter(snapshot, owner, template)
+        self._is_suspended = pcs.is_suspended
+        self.limiter = Limiter(snapshot, pcs, template)
         self.groups: dict[str, Group] = {}
         for key, group in template.groups.items():
-            name = names.group(owner.name, index, key)
-            live = snapshot.child(kinds.GROUP, owner, name)
+            name = names.group(pcs.name, index, key)
+            live = snapshot.child(kinds.GROUP, pcs, name)
             self.groups[key] = Group(name, group, live, *self.limiter.of_group(group, live))
 
     def standalones(self) -> list[Clique]:
         cliques = []
         for template in self.template.standalones:
-            name = names.standalone_clique(self.owner.name, self.index, template.name)
+            name = names.standalone_clique(self.pcs.name, self.index, template.name)
             cliques.append(clique := self._clique(name, template))
             if self.gang_map:
                 clique.slot = self.gang_map.home_of(template.name)
@@ -155,7 +155,7 @@ class Replica:
         self, name: str, template: CliqueTemplate, group: Group | None = None, index: int = 0
     ) -> Clique:
         gang, slot, gang_pods = self.base_name, IN_BASE, self.template.base_gang_pods
-        parent = group.live if group else self.owner
+        parent = group.live if group else self.pcs
         if group and index >= group.template.min_available:
             gang = names.scaled_gang(group.name, index, group.template.min_available)
             slot, gang_pods = IN_SCALED, group.template.replica_footprint.pods
@@ -267,10 +267,10 @@ class Replica:
     def wait_of(self, gang: str) -> Wait | None:
         """What gang admission has said of it."""
         capacity = self.snapshot.capacity
-        return capacity.waits.get((self.owner.namespace, gang)) if capacity else None
+        return capacity.waits.get((self.pcs.namespace, gang)) if capacity else None
 
     def live_gang(self, name: str) -> Object | None:
-        return self.snapshot.child(kinds.GANG, self.owner, name)
+        return self.snapshot.child(kinds.GANG, self.pcs, name)
 
 
 def _admits(slot: Slot, group: Group, index: int) -> bool:

@@ -17,9 +17,9 @@ from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import CliqueTemplate, Template
 from grove_operator.plan.children.compute_domain import pod_spec_of
-from grove_operator.plan.children.converge import Wanted, converge, identity, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
 from grove_operator.plan.layout.health import health_of
-from grove_operator.plan.layout.indices import WantedReplicas
+from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Clique, Replica
 
 _DEFAULT_HISTORY = 10
@@ -49,37 +49,37 @@ class Revision:
 
 
 def unverified_cliques(
-    snapshot: Snapshot, owner: PodCliqueSet, template: Template, revision: Revision
+    snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revision: Revision
 ) -> list[str]:
-    cliques = _cliques(snapshot, owner, template) if revision.unverified else ()
+    cliques = _cliques(snapshot, pcs, template) if revision.unverified else ()
     return [clique.name for clique in cliques if revision.is_unverified(clique)]
 
 
-def stored_revision(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Revision | None:
+def stored_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Revision | None:
     """The template's revision, once it is in the cluster."""
-    stored = snapshot.child(kinds.REVISION, owner, _name(owner, template))
+    stored = snapshot.child(kinds.REVISION, pcs, _name(pcs, template))
     revision = _read(stored) if stored else None
     return revision if revision and _describes(revision, template) else None
 
 
-def announced_revision(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Revision | None:
+def announced_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Revision | None:
     """Likewise, once the set's status names it. Until then no clique is made, changed or judged."""
-    revision = stored_revision(snapshot, owner, template)
-    announced = owner.status.get("currentGenerationHash")
+    revision = stored_revision(snapshot, pcs, template)
+    announced = pcs.status.get("currentGenerationHash")
     return revision if revision and revision.generation_hash == announced else None
 
 
-def plan_revisions(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Iterator[Action]:
-    cause, name = Cause(owner, "ERR_SYNC_REVISION"), _name(owner, template)
-    history = sorted(snapshot.children(kinds.REVISION, owner), key=_number)
+def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Iterator[Action]:
+    cause, name = Cause(pcs, "ERR_SYNC_REVISION"), _name(pcs, template)
+    history = sorted(snapshot.children(kinds.REVISION, pcs), key=_number)
     others = [stored for stored in history if stored.name != name]
     own = max((_number(stored) for stored in history if stored.name == name), default=0)
-    stored = stored_revision(snapshot, owner, template)
-    revision = stored or _new(snapshot, owner, template, others)
-    wanted = Wanted(
+    stored = stored_revision(snapshot, pcs, template)
+    revision = stored or _new(snapshot, pcs, template, others)
+    wanted = DesiredObject(
         resource=kinds.REVISION,
         name=name,
-        labels=identity(owner.name, labels.Component.REVISION, owner.name),
+        labels=identity(pcs.name, labels.Component.REVISION, pcs.name),
         annotations={
             _GENERATION_HASH: revision.generation_hash,
             _TEMPLATE_HASHES: json.dumps(revision.hashes),
@@ -95,8 +95,8 @@ def plan_revisions(snapshot: Snapshot, owner: PodCliqueSet, template: Template) 
         wanted.initial = {"data": {"format": _FORMAT, "template": encoded}}
     if action := converge(snapshot, wanted, cause):
         yield action
-    elif stored and (surplus := others[: max(0, len(others) - _history_limit(owner))]):
-        used = _old_hashes_in_use(snapshot, owner, template, stored)
+    elif stored and (surplus := others[: max(0, len(others) - _history_limit(pcs))]):
+        used = _old_hashes_in_use(snapshot, pcs, template, stored)
         for old in surplus:
             if not any(
                 (clique, label) in used for clique, found in _read(old).hashes.items() for label in found
@@ -104,12 +104,12 @@ def plan_revisions(snapshot: Snapshot, owner: PodCliqueSet, template: Template) 
                 yield Delete(resource=kinds.REVISION, cause=cause, record=old)
 
 
-def _history_limit(owner: PodCliqueSet) -> int:
-    return max(0, int(owner.spec.get("revisionHistoryLimit", _DEFAULT_HISTORY)))
+def _history_limit(pcs: PodCliqueSet) -> int:
+    return max(0, int(pcs.spec.get("revisionHistoryLimit", _DEFAULT_HISTORY)))
 
 
-def _name(owner: PodCliqueSet, template: Template) -> str:
-    return f"{owner.name}-{template.digest}"
+def _name(pcs: PodCliqueSet, template: Template) -> str:
+    return f"{pcs.name}-{template.digest}"
 
 
 def _number(stored: Object) -> int:
@@ -139,12 +139,12 @@ def _describes(revision: Revision, template: Template) -> bool:
     )
 
 
-def _cliques(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Iterator[Clique]:
-    for replica in WantedReplicas(snapshot, owner, template):
+def _cliques(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Iterator[Clique]:
+    for replica in DesiredReplicas(snapshot, pcs, template):
         yield from replica.cliques()
 
 
-def _new(snapshot: Snapshot, owner: PodCliqueSet, template: Template, others: list[Object]) -> Revision:
+def _new(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, others: list[Object]) -> Revision:
     earlier = [_read(stored) for stored in others]
     new = Revision(template.digest, {name: [clique.digest] for name, clique in template.cliques.items()})
     for revision in earlier:
@@ -153,26 +153,26 @@ def _new(snapshot: Snapshot, owner: PodCliqueSet, template: Template, others: li
                 new.hashes[name] = list(dict.fromkeys(new.hashes[name] + found))
                 if name in revision.unverified:
                     new.unverified[name] = revision.unverified[name]
-    announced = owner.status.get("currentGenerationHash") or ""
+    announced = pcs.status.get("currentGenerationHash") or ""
     if any(
         announced == r.generation_hash for r in earlier if all(map(_is_of_this_scheme, r.hashes.values()))
     ):
         return new
     # No revision of ours accounts for what is running: this is a takeover, or the revision was lost.
-    is_unchanged = _adopt(snapshot, owner, template, new)
+    is_unchanged = _adopt(snapshot, pcs, template, new)
     inherits = is_unchanged and announced and not digests.is_ours(announced)
     return replace(new, generation_hash=announced) if inherits else new
 
 
-def _adopt(snapshot: Snapshot, owner: PodCliqueSet, template: Template, revision: Revision) -> bool:
+def _adopt(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revision: Revision) -> bool:
     """Adds the running cliques' labels to `revision`. Returns whether the template is the one that they came from."""
     differing = []
-    for clique in _cliques(snapshot, owner, template):
+    for clique in _cliques(snapshot, pcs, template):
         known, live = revision.hashes[clique.template.name], clique.live
         if live is None or live.template_hash in known:
             continue
         if _is_foreign(live.template_hash) and _matches(
-            Replica(snapshot, owner, template, clique.replica), clique, live
+            Replica(snapshot, pcs, template, clique.replica), clique, live
         ):
             known.append(live.template_hash)
         else:
@@ -180,13 +180,13 @@ def _adopt(snapshot: Snapshot, owner: PodCliqueSet, template: Template, revision
     differing = [
         (clique, label) for clique, label in differing if label not in revision.current(clique.template)
     ]
-    if owner.status.get("observedGeneration") != owner.generation:
+    if pcs.status.get("observedGeneration") != pcs.generation:
         # Members are old until their turn comes, and in a Coherent update all cliques are. Any other difference
         # is an edit that nobody has acted on.
-        return all((clique.group or owner.is_coherent) and owner.is_updating for clique, _ in differing)
+        return all((clique.group or pcs.is_coherent) and pcs.is_updating for clique, _ in differing)
     # The earlier operator saw this very template and was content, so we cannot tell who is right.
     for clique, label in differing:
-        if _is_foreign(label) and not owner.is_updating and label not in revision.current(clique.template):
+        if _is_foreign(label) and not pcs.is_updating and label not in revision.current(clique.template):
             revision.unverified.setdefault(clique.template.name, []).append(label)
     return True
 
@@ -220,12 +220,12 @@ def _users_own(keys: dict[str, str]) -> dict[str, str]:
 
 
 def _old_hashes_in_use(
-    snapshot: Snapshot, owner: PodCliqueSet, template: Template, current: Revision
+    snapshot: Snapshot, pcs: PodCliqueSet, template: Template, current: Revision
 ) -> set[tuple[str, str]]:
     """With the clique's name, because two cliques can have one hash."""
     return {
         (clique.template.name, label)
-        for clique in _cliques(snapshot, owner, template)
+        for clique in _cliques(snapshot, pcs, template)
         if clique.live
         for label in (clique.live.template_hash, *health_of(snapshot, clique.live).hashes)
         if label not in current.current(clique.template)

@@ -3,12 +3,12 @@
 from grove_api import labels
 from grove_operator.model.records import Object
 from grove_operator.model.template import CliqueTemplate, GroupTemplate
-from grove_operator.plan.children.converge import Wanted
+from grove_operator.plan.children.converge import DesiredObject
 from grove_operator.plan.layout.replica import Clique, Group, Replica
 
 
 def apply_size(
-    wanted: Wanted, template: CliqueTemplate | GroupTemplate, live: Object | None, first: int
+    wanted: DesiredObject, template: CliqueTemplate | GroupTemplate, live: Object | None, first: int
 ) -> None:
     """The count is recorded in the same write that applies it, so it is applied exactly once.
 
@@ -35,7 +35,7 @@ def is_short(place: Clique | Group) -> bool:
 def scale_in_awaits_status(replica: Replica, place: Clique | Group) -> bool:
     """The status must forget the pods before they are taken, or growing again at once would look like a failure."""
     live, snapshot = place.live, replica.snapshot
-    if live is None or snapshot.is_pretended:
+    if live is None or snapshot.is_dry_run:
         return False
     has_more_ranks = len(live.status.get("readyRanks") or ()) > place.size
     return has_more_ranks or (is_short(place) and snapshot.is_established(live))

@@ -88,7 +88,7 @@ def plan_roster(
         and start_order.waits_in_vain(gang, pod)
     ]
     if replica.snapshot.capacity is None:  # Switched off since, so nothing else would free them of their pin.
-        leaving += [pod for pod in change.keep if pod.is_steered and pod.lacks_room]
+        leaving += [pod for pod in change.keep if pod.is_steered and pod.is_unschedulable]
     rolled = []
     if clique.group is None and (live.is_updating or spares):
         rolled = _roll(plan, replica, roster, revision, change, spares, now)
@@ -98,9 +98,13 @@ def plan_roster(
     plan.add(*(_delete(live, pod) for pod in doomed.values()))
     plan.add(*booked(replica, clique, serving, [_delete(live, pod) for pod in serving], now))
     plan.add(*(_relabel(replica, clique, live, pod) for pod in change.keep))
-    plan.again_at(change.deadline)
+    plan.requeue_at(change.deadline)
     roster.kept = change.keep
-    fill = _with_claims(plan, replica, roster, change, now) if replica.template.all_shares else change.fill
+    fill = (
+        _with_claims(plan, replica, roster, change, now)
+        if replica.template.all_shared_claims
+        else change.fill
+    )
     if fill and not why_unbuildable(replica, live):
         roster.new = dict(zip(name_pods(replica, live, len(fill), random), fill, strict=True))
 
@@ -108,7 +112,7 @@ def plan_roster(
 def _delete(clique: Object, pod: Pod) -> Delete:
     # One that is taken for not being Ready must not have become so since.
     cause = Cause(clique, "ERR_DELETE_POD", "PodDelete")
-    return Delete(resource=kinds.POD, cause=cause, record=pod, exact=pod.active and not pod.ready)
+    return Delete(resource=kinds.POD, cause=cause, record=pod, require_version=pod.active and not pod.ready)
 
 
 def _turnover(clique: Clique, live: Object, pods: list[Pod], taken: list[Pod], now: float) -> Turnover:
@@ -136,13 +140,15 @@ def _gang_of(replica: Replica, clique: Clique, pod: Pod) -> str:
 def _with_claims(plan: Plan, replica: Replica, roster: Roster, change: Turnover, now: float) -> list[Vacancy]:
     """Plans the clique's own claims, and returns the vacancies that have all of theirs."""
     snapshot, clique, live = replica.snapshot, roster.clique, roster.live
-    if clique.template.shares:
+    if clique.template.shared_claims:
         # They follow the pods, whose indices may have gaps.
         indices = {pod.index for pod in change.keep} | {vacancy.pod_index for vacancy in change.fill}
         real = {pod.index for pod in change.keep if not is_spare(clique, pod)}
         indices.update(lowest_free(real, clique.kept_size - len(real)))
-        plan_claims(plan, snapshot, replica.owner, live, clique.template.shares, [None, *sorted(indices)])
-        plan_surplus_claims(plan, snapshot, replica.owner.name, live, indices, replica.index, now)
+        plan_claims(
+            plan, snapshot, replica.pcs, live, clique.template.shared_claims, [None, *sorted(indices)]
+        )
+        plan_surplus_claims(plan, snapshot, replica.pcs.name, live, indices, replica.index, now)
     return [vacancy for vacancy in change.fill if not missing_claim(replica, clique, vacancy.pod_index)]
 
 
@@ -162,7 +168,7 @@ def _roll(
     surge = turnover(
         spares,
         0
-        if replica.owner.is_suspended
+        if replica.pcs.is_suspended
         else len({pod.index for pod in active}) + (step.more_spares if step else 0),
         ranked=False,
         template_hash=live.template_hash,
@@ -172,8 +178,8 @@ def _roll(
     change.keep += surge.keep
     change.remove += surge.remove
     change.fill += surge.fill
-    plan.again_at(surge.deadline)
-    plan.again_at(step.deadline if step else None)
+    plan.requeue_at(surge.deadline)
+    plan.requeue_at(step.deadline if step else None)
     return step.replace + step.dismiss if step else []
 
 
@@ -183,7 +189,7 @@ def _relabel(replica: Replica, clique: Clique, live: Object, pod: Pod) -> Patch 
         wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)
     if replica.gang_map and pod.gang != (gang := _gang_of(replica, clique, pod)):
         wrong[labels.POD_GANG] = gang
-    if pod.spare and not is_spare(clique, pod):
+    if pod.is_surge and not is_spare(clique, pod):
         wrong[labels.SPARE] = None
     if not wrong:
         return None

@@ -10,10 +10,10 @@ from itertools import islice
 from random import Random
 
 from grove_api import kinds
-from grove_operator.model.actions import BATCH, Notice, Plan
+from grove_operator.model.actions import BATCH, Event, Plan
 from grove_operator.model.records import Object
 from grove_operator.model.template import Json
-from grove_operator.model.times import moment_of, timestamp
+from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.disruption import rate_limit, recreation
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Clique, Group, Replica
@@ -38,17 +38,15 @@ def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> b
     ]
     expired = [live for live, failing in suspects if failing and _has_expired(plan, replica, live, now)]
     if expired and all(clique.live for clique in standalones):
-        if len(replica.owner.recreations) >= BATCH:  # The entries must fit the set's status.
-            plan.again_at(now + 1)
+        if len(replica.pcs.recreations) >= BATCH:  # The entries must fit the set's status.
+            plan.requeue_at(now + 1)
             return False
         victim = f"set replica {replica.index}"
-        if rate_limit.allowance(plan, replica.snapshot, replica.owner, {replica.index: victim}, now):
+        if rate_limit.allowance(plan, replica.snapshot, replica.pcs, {replica.index: victim}, now):
             reason = _reason(expired[0], victim)
             entries = {replica.index: recreation.begin(reason, replica.cliques(), random)}
             plan.add(
-                rate_limit.terminate(
-                    replica.snapshot, replica.owner, entries, Notice(TERMINATED, reason), now
-                )
+                rate_limit.terminate(replica.snapshot, replica.pcs, entries, Event(TERMINATED, reason), now)
             )
             return True
     recovering = [
@@ -88,7 +86,7 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
     if entries:
         plan.add(
             rate_limit.terminate(
-                replica.snapshot, live, entries, Notice(TERMINATED, reasons[max(entries)]), now
+                replica.snapshot, live, entries, Event(TERMINATED, reasons[max(entries)]), now
             )
         )
     return bool(entries)
@@ -174,13 +172,13 @@ def _is_counting(live: Object) -> bool:
 
 
 def _due(replica: Replica, since: str) -> float:
-    return math.ceil(moment_of(since) + replica.template.termination_delay)
+    return math.ceil(parse_time(since) + replica.template.termination_delay)
 
 
 def _has_expired(plan: Plan, replica: Replica, live: Object, now: float) -> bool:
     due = _due(replica, live.status["failingSince"])
     if now < due:
-        plan.again_at(due)
+        plan.requeue_at(due)
     return now >= due
 
 

@@ -10,11 +10,11 @@ from itertools import islice
 from random import Random
 
 from grove_api import kinds
-from grove_operator.model.actions import BATCH, Cause, Notice, Patch, Plan
+from grove_operator.model.actions import BATCH, Cause, Event, Patch, Plan
 from grove_operator.model.records import Object, Pod
 from grove_operator.model.template import Json
-from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF, moment_of, timestamp
-from grove_operator.plan.children.scaling_group import gang_unit
+from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF, parse_time, timestamp
+from grove_operator.plan.children.scaling_group import scaled_gang_key
 from grove_operator.plan.disruption import rate_limit, recreation
 from grove_operator.plan.disruption.pdb import affordable, booked, witnesses
 from grove_operator.plan.layout.health import health_of
@@ -43,14 +43,16 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
         if not failure or str(index) in live.recreations or _is_mid_update(replica, group, index):
             continue
         if _has_healed(replica, group, index, now):
-            plan.wake += [gang_unit(replica, group, index)] if replica.is_scaled(group, index) else []
+            plan.enqueue += (
+                [scaled_gang_key(replica, group, index)] if replica.is_scaled(group, index) else []
+            )
         elif failure.endswith(_EVICTED):  # No fault of the replica's.
             due[index] = failure
         elif not _is_at_limit(replica, group, index):
             if now >= (moment := _backs_off_until(replica, group, index)):
                 due[index] = failure
             else:
-                plan.again_at(moment)
+                plan.requeue_at(moment)
     if group.template.disruption_budget == 0:
         due = {index: failure for index, failure in due.items() if not _is_ready(replica, group, index)}
     chosen = islice(affordable(replica, group, due), max(0, BATCH - len(live.recreations)))
@@ -65,12 +67,12 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
             "count": _record(replica, group, index).get("count", 0) + 1,
             "lastRecreatedAt": timestamp(now),
             "reason": due[index],
-            "podCliqueSetGenerationHash": replica.owner.status.get("currentGenerationHash", ""),
+            "podCliqueSetGenerationHash": replica.pcs.status.get("currentGenerationHash", ""),
         }
     if not entries:
         return False
-    notice = Notice(RECOVERED, next(iter(entries.values()))["reason"])
-    write = rate_limit.terminate(replica.snapshot, live, entries, notice, now, recoveries=records)
+    event = Event(RECOVERED, next(iter(entries.values()))["reason"])
+    write = rate_limit.terminate(replica.snapshot, live, entries, event, now, recoveries=records)
     # One that still serves is taken within the disruption budget.
     writes = booked(replica, group, witnesses(replica, group, entries), [write] if write else [], now)
     plan.add(*(replace(first, terminations=len(entries)) for first in writes if isinstance(first, Patch)))
@@ -112,10 +114,10 @@ def left_for_inspection(replica: Replica, clique: Clique) -> str:
 
 def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
     """It would come back with the new template, out of turn and even if that is broken."""
-    revision = announced_revision(replica.snapshot, replica.owner, replica.template)
+    revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
     members = replica.members(group, index)
     return revision is None or (
-        replica.owner.is_updating and any(is_old(replica, m, revision) for m in members)
+        replica.pcs.is_updating and any(is_old(replica, m, revision) for m in members)
     )
 
 
@@ -176,7 +178,7 @@ def _mark(pod: Pod) -> str:
 def _record(replica: Replica, group: Group, index: int) -> Json:
     """Empty for one of another template, whose failures say nothing about this one."""
     found: Json = (group.live.status.get("recoveries") or {}).get(str(index), {}) if group.live else {}
-    is_current = found.get("podCliqueSetGenerationHash") == replica.owner.status.get("currentGenerationHash")
+    is_current = found.get("podCliqueSetGenerationHash") == replica.pcs.status.get("currentGenerationHash")
     return found if is_current else {}
 
 
@@ -191,7 +193,7 @@ def _is_at_limit(replica: Replica, group: Group, index: int) -> bool:
 
 def _backs_off_until(replica: Replica, group: Group, index: int) -> float:
     if record := _record(replica, group, index):
-        return moment_of(record["lastRecreatedAt"]) + RECREATE_BACKOFF.delay(record["count"])
+        return parse_time(record["lastRecreatedAt"]) + RECREATE_BACKOFF.delay(record["count"])
     return -math.inf
 
 
@@ -207,11 +209,18 @@ def _forgive(plan: Plan, replica: Replica, group: Group, live: Object, now: floa
         ):
             spent.append(key)
         elif moment < math.inf:
-            plan.again_at(moment)
+            plan.requeue_at(moment)
     if spent:
         cause, body = Cause(live, "ERR_RECORD_RECOVERY"), {"status": {"recoveries": dict.fromkeys(spent)}}
         plan.add(
-            Patch(resource=kinds.GROUP, cause=cause, record=live, body=body, subresource="status", exact=True)
+            Patch(
+                resource=kinds.GROUP,
+                cause=cause,
+                record=live,
+                body=body,
+                subresource="status",
+                require_version=True,
+            )
         )
 
 

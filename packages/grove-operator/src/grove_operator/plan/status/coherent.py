@@ -4,7 +4,7 @@ from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.template import Json
 from grove_operator.plan.children.podgangmap import true_entries
 from grove_operator.plan.layout.gangs import first_epoch
-from grove_operator.plan.layout.indices import WantedReplicas
+from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.policies.coherent_update.steps import next_step
 from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
@@ -19,8 +19,8 @@ _CLIQUES, _GROUPS, _IN_FLIGHT = (
 
 
 def with_step(
-    owner: PodCliqueSet,
-    replicas: WantedReplicas,
+    pcs: PodCliqueSet,
+    replicas: DesiredReplicas,
     revision: Revision,
     update: Json,
     condition: Condition,
@@ -32,7 +32,7 @@ def with_step(
     ]
     result = {key: value for key, value in update.items() if key not in (_CLIQUES, _GROUPS)}
     result |= {"currentlyUpdating": turns} if turns else {}
-    if not owner.is_coherent or not update or "updateEndedAt" in update:
+    if not pcs.is_coherent or not update or "updateEndedAt" in update:
         return result, condition
 
     scope = {key: set(update.get(key) or ()) for key in (_CLIQUES, _GROUPS)}
@@ -40,11 +40,11 @@ def with_step(
         for clique in (clique for clique in replica.cliques() if is_old(replica, clique, revision)):
             scope[_GROUPS if clique.group else _CLIQUES].add((clique.group or clique).template.name)
     result |= {key: sorted(names) for key, names in scope.items() if names}
-    is_announced = owner.status.get("currentGenerationHash") == revision.generation_hash
+    is_announced = pcs.status.get("currentGenerationHash") == revision.generation_hash
     holder = replicas.get(turns[0]["replicaIndex"]) if turns and is_announced else None
     if holder and first_epoch(holder) is not None and not holder.recreation:
         step = next_step(holder, true_entries(holder, revision), revision, now)
         turns[0] |= {_IN_FLIGHT: list(map(str, step.in_flight))} if step.in_flight else {}
-        if step.waits_for and not hold_of(holder.snapshot, owner):
+        if step.waits_for and not hold_of(holder.snapshot, pcs):
             condition = condition._replace(message=f"{step.waits_for}; {condition.message}")
     return result, condition

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from grove_operator.model.actions import Cause, Notice, Patch, Report
+from grove_operator.model.actions import Cause, Event, Patch, StatusPatch
 from grove_operator.model.records import Object
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
@@ -71,9 +71,9 @@ def report(
     now: float,
     *,
     settled: bool,
-    notice: Notice | None = None,
+    event: Event | None = None,
     is_suspended: bool = False,
-) -> Report | None:
+) -> StatusPatch | None:
     """Fields and conditions that are not named are someone else's, and stay. None removes one."""
     before = record.status
     patch = merge_patch(before, fields | {"conditions": _merge(record, conditions, now) or None})
@@ -91,7 +91,7 @@ def report(
         and record.replicas
         and not is_suspended
     ):
-        notice = Notice(
+        event = Event(
             "AllScheduledReplicasLost",
             f"None of the {record.replicas} replicas is scheduled any more",
         )
@@ -101,10 +101,10 @@ def report(
         record=record,
         body={"status": patch},
         subresource="status",
-        exact=True,
-        notice=notice,
+        require_version=True,
+        event=event,
     )
-    return Report(write, urgent=settled or bool(notice) or fell or lapsed or _has_news(patch))
+    return StatusPatch(write, is_urgent=settled or bool(event) or fell or lapsed or _has_news(patch))
 
 
 def _has_news(patch: Json) -> bool:

@@ -1,7 +1,7 @@
 """A PodClique's status, and what its parents read from it."""
 
 from grove_api import labels
-from grove_operator.model.actions import Report
+from grove_operator.model.actions import StatusPatch
 from grove_operator.model.records import Object
 from grove_operator.model.template import Json
 from grove_operator.plan.children import gates
@@ -38,7 +38,7 @@ def report_clique(
     now: float,
     *,
     is_forming: bool,
-) -> Report | None:
+) -> StatusPatch | None:
     live = clique.live
     if live is None:
         return None
@@ -62,12 +62,12 @@ def report_clique(
     }
     conditions, is_updating = {}, live.is_updating
     if clique.group is None:
-        fields["hpaPodSelector"] = labels.selector(replica.owner.name, {labels.CLIQUE: live.name})
+        fields["hpaPodSelector"] = labels.selector(replica.pcs.name, {labels.CLIQUE: live.name})
     if revision:
         update = _update(replica, clique, live, revision, obstacle, now)
         fields |= _revision_fields(replica, clique, live, revision, update)
         conditions[progress.UPDATING], is_updating = update.condition, update.is_open
-    if not errors and not health.held and health.active == clique.size and not is_updating:
+    if not errors and not health.with_our_gate and health.active == clique.size and not is_updating:
         fields["observedGeneration"] = live.generation
     fields |= clique_facts(replica, clique, live, is_updating=is_updating, is_forming=is_forming, now=now)
 
@@ -79,7 +79,7 @@ def report_clique(
     )
     conditions[BREACHED] = _breach(replica, clique, health, message, is_updating=is_updating)
     is_settled = ready == health.active == clique.size
-    return report(live, fields, conditions, now, settled=is_settled, is_suspended=replica.owner.is_suspended)
+    return report(live, fields, conditions, now, settled=is_settled, is_suspended=replica.pcs.is_suspended)
 
 
 def unreached(live: Object, revision: Revision) -> Json:
@@ -97,13 +97,13 @@ def _update(
     replica: Replica, clique: Clique, live: Object, revision: Revision, why: str, now: float
 ) -> progress.Progress:
     if clique.group is None and progress.has_turn(replica):
-        begins = is_old(replica, clique, revision) and not progress.hold_of(replica.snapshot, replica.owner)
+        begins = is_old(replica, clique, revision) and not progress.hold_of(replica.snapshot, replica.pcs)
         if begins or live.is_updating:
             pods = [pod for pod in replica.snapshot.pods_of(live) if pod.active]
             step = step_of_clique(replica, clique, live, pods, revision, now)
             if not step.is_finished:
                 updated = health_of(replica.snapshot, live).having(revision.current(clique.template))
-                pace = clique.template.pace
+                pace = clique.template.rolling_update
                 return progress.under_way(
                     replica,
                     live,
@@ -130,7 +130,7 @@ def _revision_fields(
     if update.times:
         is_latest = update.times.get("podCliqueSetGenerationHash") == revision.generation_hash
         pods = replica.snapshot.pods_of(live)
-        placed = sum(p.active and p.scheduled and not p.spare and p.template_hash in current for p in pods)
+        placed = sum(p.active and p.scheduled and not p.is_surge and p.template_hash in current for p in pods)
         own = {"podTemplateHash": current[-1], "updatedScheduledReplicas": placed}
         fields["updateProgress"] = update.times | (
             own if is_latest else {k: live.progress.get(k) for k in own}
@@ -156,17 +156,17 @@ def _obstacle(
         return "; it was scaled below minAvailable: scale it up, or to 0"
     if errors:
         return f"; {errors[0]['description']}"
-    if health.trouble:
-        return f"; {health.trouble}"
+    if health.problem:
+        return f"; {health.problem}"
     if clique.live and health.active < clique.size and (lack := why_unbuildable(replica, clique.live)):
         return f"; {lack}"
     if health.active < clique.size and (claim := missing_claim(replica, clique, health.active)):
         return f"; its pods wait for the ResourceClaim {claim}"
-    if health.held and (dying := gates.predecessors(replica, clique, now)):
+    if health.with_our_gate and (dying := gates.predecessors(replica, clique, now)):
         return f"; its pods wait until those that they replace, such as {min(pod.name for pod in dying)}, are gone"
     if health.scheduled < health.active + health.spares and (wait := replica.wait_of(clique.gang)):
         return f"; its gang {wait.message}"
-    if health.held and gang and (anchor := gates.awaited_anchor(replica, gang)):
+    if health.with_our_gate and gang and (anchor := gates.awaited_anchor(replica, gang)):
         return (
             f"; its pods wait until the {'gang' if replica.gang_map else 'base gang'} {anchor} is scheduled"
         )
@@ -179,7 +179,7 @@ def _breach(
     if is_updating:
         return Condition(None, progress.UPDATING, message)
     if clique.size == 0:
-        idle = "Its set is suspended" if replica.owner.is_suspended else "It is scaled to 0, and idle"
+        idle = "Its set is suspended" if replica.pcs.is_suspended else "It is scaled to 0, and idle"
         return Condition(False, "SufficientReadyPods", idle)
     if health.scheduled < clique.template.min_available:
         return Condition(True, "ScheduledReplicasBelowMinAvailable", message)

@@ -1,6 +1,6 @@
 """A PodGang's status."""
 
-from grove_operator.model.actions import Report
+from grove_operator.model.actions import StatusPatch
 from grove_operator.model.capacity import NO_ROOM, NOT_READY, Wait
 from grove_operator.plan.gang_scheduling import retries
 from grove_operator.plan.layout.health import health_in_gang
@@ -8,11 +8,11 @@ from grove_operator.plan.layout.replica import Clique, Gang, Replica
 from grove_operator.plan.status.fields import Condition, is_true, report, turned_true
 
 
-def report_gang(replica: Replica, gang: Gang, now: float) -> Report | None:
+def report_gang(replica: Replica, gang: Gang, now: float) -> StatusPatch | None:
     live = gang.live
     if live is None:
         return None
-    if replica.owner.is_suspended:
+    if replica.pcs.is_suspended:
         suspended = dict.fromkeys(
             ("Scheduled", "Ready"), Condition(False, "Suspended", "Its set is suspended")
         )

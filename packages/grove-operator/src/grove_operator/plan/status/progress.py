@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json, Pace
-from grove_operator.model.times import moment_of, timestamp
+from grove_operator.model.template import Json, RollingUpdateConfig
+from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.update_state import selected_replica
@@ -33,13 +33,13 @@ class Progress(NamedTuple):
         return bool(self.times) and "updateEndedAt" not in self.times
 
 
-def hold_of(snapshot: Snapshot, owner: PodCliqueSet) -> Condition | None:
+def hold_of(snapshot: Snapshot, pcs: PodCliqueSet) -> Condition | None:
     """What keeps an update from taking anything, if something does."""
-    return PAUSED if owner.is_paused else HALTED if snapshot.config.brakes.halt else None
+    return PAUSED if pcs.is_paused else HALTED if snapshot.config.brakes.halt else None
 
 
 def has_turn(replica: Replica) -> bool:
-    return selected_replica(replica.owner) == replica.index
+    return selected_replica(replica.pcs) == replica.index
 
 
 def at_rest(replica: Replica, live: Object, revision: Revision, now: float) -> Progress:
@@ -47,7 +47,7 @@ def at_rest(replica: Replica, live: Object, revision: Revision, now: float) -> P
     times = {key: live.progress[key] for key in _KEPT if key in live.progress}
     target = revision.generation_hash
     reached = times.get("podCliqueSetGenerationHash") or live.status.get("currentPodCliqueSetGenerationHash")
-    if replica.owner.updates_on_delete and reached not in (None, target):
+    if replica.pcs.updates_on_delete and reached not in (None, target):
         times = {"podCliqueSetGenerationHash": target, "updateStartedAt": timestamp(now)}
     return Progress({"updateEndedAt": timestamp(now), **times} if times else {})
 
@@ -56,7 +56,7 @@ def under_way(
     replica: Replica,
     live: Object,
     revision: Revision,
-    pace: Pace,
+    pace: RollingUpdateConfig,
     step: Step[Any],
     *,
     updated: int,
@@ -64,7 +64,7 @@ def under_way(
     now: float,
 ) -> Progress:
     """For a child with the turn and an unfinished `step`. `why` is what ails its pods."""
-    before, hold = live.progress, hold_of(replica.snapshot, replica.owner)
+    before, hold = live.progress, hold_of(replica.snapshot, replica.pcs)
     goes_on = live.is_updating and before.get("podCliqueSetGenerationHash") == revision.generation_hash
     has_resumed = live.condition(UPDATING).get("reason") in (PAUSED.reason, HALTED.reason) and not hold
     has_advanced = not goes_on or has_resumed or updated > live.count("updatedReplicas")
@@ -84,12 +84,12 @@ def under_way(
     return Progress(times, Condition(True, "Progressing", step.waits_for + why))
 
 
-def stalls_at(live: Object | None, pace: Pace, now: float) -> float | None:
+def stalls_at(live: Object | None, pace: RollingUpdateConfig, now: float) -> float | None:
     deadline = _deadline(live.progress, pace) if live and live.is_updating else None
     return deadline if deadline is not None and deadline > now else None
 
 
-def _deadline(times: Json, pace: Pace) -> float | None:
+def _deadline(times: Json, pace: RollingUpdateConfig) -> float | None:
     if pace.progress_deadline is None or "lastProgressedAt" not in times:
         return None
-    return moment_of(times["lastProgressedAt"]) + pace.progress_deadline + 1
+    return parse_time(times["lastProgressedAt"]) + pace.progress_deadline + 1

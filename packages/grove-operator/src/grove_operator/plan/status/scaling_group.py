@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from grove_api import kinds, labels
-from grove_operator.model.actions import Report
+from grove_operator.model.actions import StatusPatch
 from grove_operator.model.records import Object
 from grove_operator.model.snapshot import OWNER
 from grove_operator.model.tally import Tally
@@ -41,7 +41,7 @@ class _Facts(NamedTuple):
         return self.is_scheduled and self.is_ready
 
 
-def report_group(replica: Replica, group: Group, revision: Revision | None, now: float) -> Report | None:
+def report_group(replica: Replica, group: Group, revision: Revision | None, now: float) -> StatusPatch | None:
     snapshot, live = replica.snapshot, group.live
     if live is None:
         return None
@@ -49,7 +49,7 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
         replica_indices(snapshot, live, kinds.CLIQUE),
         partial(_facts, replica, group, revision),
     )
-    is_suspended = replica.owner.is_suspended
+    is_suspended = replica.pcs.is_suspended
     real: Tally[_Facts] = snapshot.tallies.setdefault(live.uid, Tally())
     journal = snapshot.objects[kinds.CLIQUE].journal(OWNER, live.uid)
     basis = replica.template, revision, is_suspended, replica.recreation
@@ -68,7 +68,7 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
         "replicas": group.size or None,
         "scheduledReplicas": min(most, count(lambda facts: facts.is_scheduled)),
         "availableReplicas": available,
-        "selector": labels.selector(replica.owner.name, {labels.GROUP: live.name}),
+        "selector": labels.selector(replica.pcs.name, {labels.GROUP: live.name}),
         "templateReplicas": applied_size(live),
         "acceptedReplicas": group.size,
         "lastErrors": last_errors(snapshot, live, hindrances + errors_of(troubled)),
@@ -132,11 +132,9 @@ def _update(
     now: float,
 ) -> progress.Progress:
     if progress.has_turn(replica):
-        begins = not progress.hold_of(replica.snapshot, replica.owner) and real.sum(
-            lambda facts: facts.is_old
-        )
+        begins = not progress.hold_of(replica.snapshot, replica.pcs) and real.sum(lambda facts: facts.is_old)
         if begins or live.is_updating:
-            step, pace = step_of_group(replica, group, live, revision, now), group.template.pace
+            step, pace = step_of_group(replica, group, live, revision, now), group.template.rolling_update
             if not step.is_finished:
                 return progress.under_way(
                     replica,

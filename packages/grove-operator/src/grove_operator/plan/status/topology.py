@@ -1,6 +1,6 @@
 """Whether a set's topology constraints are in force."""
 
-from grove_operator.model.actions import Notice
+from grove_operator.model.actions import Event
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
@@ -10,20 +10,20 @@ from grove_operator.plan.status.fields import Condition
 UNAVAILABLE = "TopologyLevelsUnavailable"
 
 
-def topology_condition(snapshot: Snapshot, owner: PodCliqueSet, template: Template) -> Condition | None:
+def topology_condition(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Condition | None:
     condition = _judge(snapshot, template)
-    return condition._replace(generation=owner.generation) if condition else None
+    return condition._replace(generation=pcs.generation) if condition else None
 
 
-def topology_notice(owner: PodCliqueSet, condition: Condition | None) -> Notice | None:
+def topology_event(pcs: PodCliqueSet, condition: Condition | None) -> Event | None:
     """New pods may now go anywhere, which must not happen without a word."""
     if (
         condition is None
         or condition.status is False
-        or owner.condition(UNAVAILABLE).get("message") == condition.message
+        or pcs.condition(UNAVAILABLE).get("message") == condition.message
     ):
         return None
-    return Notice(condition.reason, condition.message)
+    return Event(condition.reason, condition.message)
 
 
 def _judge(snapshot: Snapshot, template: Template) -> Condition | None:

@@ -115,7 +115,7 @@ def _sum_up(
     spares: list[Part[Any]],
     now: float,
 ) -> Component:
-    component, pace = Component(place), place.template.pace
+    component, pace = Component(place), place.template.rolling_update
     is_changed = any(piece.part.is_old for piece in placed)
     for piece in placed:
         entry = entries[piece.epoch]

@@ -41,7 +41,7 @@ def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, ma
     writes: list[Action] = []
     if has_turn and may_take:
         step = next_step(replica, entries, revision, now)
-        plan.again_at(step.deadline)
+        plan.requeue_at(step.deadline)
         if step.takes and (
             write := write_map(replica, _after(plan, replica, deepcopy(entries), step, revision, now))
         ):
@@ -51,7 +51,7 @@ def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, ma
     writes = writes or list(filter(None, [write_map(replica, entries)]))
     plan.add(*writes)
     # A step whose map cannot be written must not keep the anchors from being looked after.
-    is_failing = replica.snapshot.is_failing(Cause(replica.owner, MAP_ERROR).scope(replica.base_name))
+    is_failing = replica.snapshot.is_failing(Cause(replica.pcs, MAP_ERROR).scope(replica.base_name))
     return any(write.resource is kinds.GANG_MAP for write in writes) and not is_failing
 
 
@@ -139,7 +139,7 @@ def _after(
         tail = next((entry for entry in tails if entry.role == TAIL and entry.epoch not in left), new)
     if name := _overlong(replica, step, tail):
         description = f"the gang {name} would be too long a name: update by RollingRecreate instead"
-        cause = Cause(replica.owner, MAP_ERROR)
+        cause = Cause(replica.pcs, MAP_ERROR)
         plan.add(Blocked(resource=kinds.GANG_MAP, cause=cause, name="names", description=description))
         return entries
 

@@ -8,7 +8,7 @@ from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
 from grove_operator.plan.disruption.rate_limit import holds_updates
 from grove_operator.plan.layout.health import health_of
-from grove_operator.plan.layout.indices import WantedReplicas
+from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Group, Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.policies.rolling_update.scaling_group import is_serving
@@ -18,18 +18,18 @@ _ON_DELETE = "OnDelete"
 
 
 def advance(
-    owner: PodCliqueSet, replicas: WantedReplicas, revision: Revision, now: float, *, may_end: bool
+    pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, now: float, *, may_end: bool
 ) -> Json:
     """The set's next `updateProgress`, without its counts and messages. Empty if it has never been updated."""
-    progress, started = dict(owner.progress), {"updateStartedAt": timestamp(now)}
+    progress, started = dict(pcs.progress), {"updateStartedAt": timestamp(now)}
     # The replica that is disrupted already keeps its turn through a second edit.
-    turn: list[Json] = (progress.pop("currentlyUpdating", None) or [])[:1] if owner.is_updating else []
+    turn: list[Json] = (progress.pop("currentlyUpdating", None) or [])[:1] if pcs.is_updating else []
     was_on_delete = progress.pop("strategy", None) == _ON_DELETE
-    if _begins(owner, replicas, revision, was_on_delete=was_on_delete):
+    if _begins(pcs, replicas, revision, was_on_delete=was_on_delete):
         progress, may_end = started, False
     if not progress:
         return progress
-    if owner.updates_on_delete:
+    if pcs.updates_on_delete:
         return {"updateEndedAt": timestamp(now), **progress, "strategy": _ON_DELETE}
     if "updateEndedAt" in progress:
         return progress
@@ -40,18 +40,16 @@ def advance(
     waiting = [replica for replica in replicas if not _is_done(replica, revision)]
     # Right after an edit every replica is behind, if only in its status. Those with old pods are known at once.
     candidates = waiting if may_end else [replica for replica in waiting if has_old(replica, revision)]
-    if candidates and not holds_updates(candidates[0].snapshot, owner):
+    if candidates and not holds_updates(candidates[0].snapshot, pcs):
         return progress | {
             "currentlyUpdating": [{"replicaIndex": min(candidates, key=_stakes).index, **started}]
         }
     return progress | {"updateEndedAt": timestamp(now)} if may_end and not waiting else progress
 
 
-def _begins(
-    owner: PodCliqueSet, replicas: WantedReplicas, revision: Revision, *, was_on_delete: bool
-) -> bool:
+def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *, was_on_delete: bool) -> bool:
     """Only evidence of a template change starts an update: a label that merely looks old restarts nothing."""
-    announced = owner.status.get("currentGenerationHash")
+    announced = pcs.status.get("currentGenerationHash")
     if announced is None:  # New, or restored from a backup without its status.
         cliques = (
             clique
@@ -62,7 +60,7 @@ def _begins(
         return any(clique.live and digests.is_ours(clique.live.template_hash) for clique in cliques)
     if announced != revision.generation_hash:
         return True
-    return was_on_delete and not owner.updates_on_delete and any(has_old(r, revision) for r in replicas)
+    return was_on_delete and not pcs.updates_on_delete and any(has_old(r, revision) for r in replicas)
 
 
 def has_old(replica: Replica, revision: Revision) -> bool:

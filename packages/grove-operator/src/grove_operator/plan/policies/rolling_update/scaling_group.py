@@ -25,7 +25,7 @@ def plan_group_rollout(
     if live is None or not (live.is_updating or live.spares):
         return
     step = step_of_group(replica, group, live, revision, now)
-    plan.again_at(step.deadline)
+    plan.requeue_at(step.deadline)
     entries: dict[int, Json | None] = {
         index: recreation.begin("The template has changed", replica.members(group, index), random)
         for index in affordable(replica, group, step.replace[: max(0, BATCH - len(live.recreations))])
@@ -37,7 +37,9 @@ def plan_group_rollout(
 
 def step_of_group(replica: Replica, group: Group, live: Object, revision: Revision, now: float) -> Step[int]:
     parts = parts_of_group(replica, group, live, revision)
-    return next_step(parts, group.size, group.template.pace, own_turn_of(replica, live, revision), now)
+    return next_step(
+        parts, group.size, group.template.rolling_update, own_turn_of(replica, live, revision), now
+    )
 
 
 def parts_of_group(replica: Replica, group: Group, live: Object, revision: Revision) -> list[Part[int]]:
@@ -53,8 +55,8 @@ def parts_of_group(replica: Replica, group: Group, live: Object, revision: Revis
                 is_old=any(is_old(replica, member, revision) for member in members),
                 ready_since=_ready_since(replica, group, members),
                 is_spare=index >= group.size,
-                lacks_room=any(
-                    health_of(replica.snapshot, m.live).lacks_room
+                is_unschedulable=any(
+                    health_of(replica.snapshot, m.live).is_unschedulable
                     or is_refused(replica, m)
                     or is_held_for_room(replica, m)
                     for m in members
@@ -79,7 +81,7 @@ def _ready_since(replica: Replica, group: Group, members: list[Clique]) -> float
     if not all(is_serving(replica, member) for member in members):
         return math.inf
     since = 0.0
-    for member in members if group.template.pace.min_ready_seconds else ():
+    for member in members if group.template.rolling_update.min_ready_seconds else ():
         pods = replica.snapshot.pods_of(member.live) if member.live else ()
         since = max(
             [since, *sorted(pod.ready_since for pod in pods if pod.active and pod.ready)[: member.needed]]

@@ -28,12 +28,16 @@ def is_refused(replica: Replica, clique: Clique) -> bool:
 def is_held_for_room(replica: Replica, clique: Clique) -> bool:
     """Whether gang admission keeps pods of it gated because they do not fit."""
     wait = replica.wait_of(clique.gang)
-    return wait is not None and wait.reason == NO_ROOM and health_of(replica.snapshot, clique.live).held > 0
+    return (
+        wait is not None
+        and wait.reason == NO_ROOM
+        and health_of(replica.snapshot, clique.live).with_our_gate > 0
+    )
 
 
 def is_spare(clique: Clique, pod: Pod) -> bool:
     """Scaling out over a spare's index makes a real pod of it."""
-    return pod.spare and pod.index >= (clique.whole or clique).size
+    return pod.is_surge and pod.index >= (clique.whole or clique).size
 
 
 def parts_of_clique(
@@ -46,7 +50,7 @@ def parts_of_clique(
             is_old=pod.template_hash not in current,
             ready_since=pod.ready_since if pod.ready else None,
             is_spare=is_spare(clique, pod),
-            lacks_room=pod.lacks_room or (pod.held and is_held_for_room(replica, clique)),
+            is_unschedulable=pod.is_unschedulable or (pod.has_our_gate and is_held_for_room(replica, clique)),
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
     ]
@@ -61,7 +65,7 @@ def step_of_clique(
     # Until the clique is patched, a replacement would be old again.
     turn = turn if is_patched else Turn.WAIT
     step = next_step(
-        parts, clique.size, clique.template.pace, turn, now, is_refused=is_refused(replica, clique)
+        parts, clique.size, clique.template.rolling_update, turn, now, is_refused=is_refused(replica, clique)
     )
     step.is_finished &= is_patched
     return step

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Generic, NamedTuple, TypeVar
 
-from grove_operator.model.template import Pace
+from grove_operator.model.template import RollingUpdateConfig
 
 K = TypeVar("K")
 
@@ -25,7 +25,7 @@ class Part(NamedTuple, Generic[K]):
     ready_since: float | None
     """None if it is not ready. Infinite if it is, but cannot be counted on yet."""
     is_spare: bool = False
-    lacks_room: bool = False
+    is_unschedulable: bool = False
     """The scheduler has found no place for it, or its pods are refused."""
 
 
@@ -42,7 +42,13 @@ class Step(Generic[K]):
 
 
 def next_step(
-    parts: Sequence[Part[K]], size: int, pace: Pace, turn: Turn, now: float, *, is_refused: bool = False
+    parts: Sequence[Part[K]],
+    size: int,
+    pace: RollingUpdateConfig,
+    turn: Turn,
+    now: float,
+    *,
+    is_refused: bool = False,
 ) -> Step[K]:
     """`parts` are in the order in which they should go. Those that do not exist yet may be left out.
 
@@ -59,8 +65,8 @@ def next_step(
 
     if turn is Turn.NONE or not old:
         step.dismiss = [spare.key for spare in spares if real_available >= size or spare.ready_since is None]
-        lacks_room = any(part.lacks_room for part in real) or (is_refused and len(real) < size)
-        if not step.dismiss and allowance and lacks_room:
+        is_unschedulable = any(part.is_unschedulable for part in real) or (is_refused and len(real) < size)
+        if not step.dismiss and allowance and is_unschedulable:
             step.dismiss = [
                 spare.key for spare in spares[:1]
             ]  # It may be holding the very room that is lacking.
@@ -81,7 +87,7 @@ def next_step(
     return step
 
 
-def proven_at(part: Part[K], pace: Pace) -> float:
+def proven_at(part: Part[K], pace: RollingUpdateConfig) -> float:
     """From when it counts as available."""
     if part.ready_since is None or part.ready_since == math.inf:
         return math.inf
