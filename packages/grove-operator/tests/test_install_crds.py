@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from grove_api import GroveClient, kinds
-from grove_api.crds import VERSION_ANNOTATION, custom_resource_definitions
-from grove_operator.crds import all_crds, why_outdated
-from grove_operator.install_crds import _rank
+from grove_api.crd_installer import _rank
+from grove_api.crds import VERSION_ANNOTATION, custom_resource_definitions, why_outdated
+from grove_scheduler_api.crds import all_crds
 from harness.cluster import running
 from harness.waiting import eventually
 from harness.workloads import Workloads, clique, pod_clique_set

@@ -1,6 +1,7 @@
-"""The CustomResourceDefinitions of `grove.io`, derived from the models."""
+"""The CustomResourceDefinitions of `grove.io`, derived from the models, and a check of those in a cluster."""
 
 import json
+from collections.abc import Iterator
 from importlib.metadata import version as release
 from typing import Any
 
@@ -15,7 +16,13 @@ from grove_api.models import (
     Resource,
 )
 
-__all__ = ["VERSION_ANNOTATION", "custom_resource_definition", "custom_resource_definitions"]
+__all__ = [
+    "VERSION_ANNOTATION",
+    "custom_resource_definition",
+    "custom_resource_definitions",
+    "is_established",
+    "why_outdated",
+]
 
 VERSION_ANNOTATION = "grove.io/version"
 """On a CRD: the release that it comes from."""
@@ -85,6 +92,48 @@ def custom_resource_definition(model: type[Resource]) -> dict[str, Any]:
     # Through JSON, so that no part is shared with another part or with the cached schemas.
     unshared: dict[str, Any] = json.loads(json.dumps(manifest))
     return unshared
+
+
+def is_established(live: dict[str, Any]) -> bool:
+    """Say whether the API server serves the CRD `live`."""
+    conditions = live.get("status", {}).get("conditions") or ()
+    return any(
+        condition["type"] == "Established" and condition["status"] == "True" for condition in conditions
+    )
+
+
+def why_outdated(wanted: dict[str, Any], live: dict[str, Any]) -> str:
+    """Say why the cluster's CRD `live` cannot store what `wanted` describes, or return "" if it can.
+
+    A newer CRD passes. The schemas are compared, because the version annotation can outlive a schema.
+    """
+    name = wanted["metadata"]["name"]
+    if not is_established(live):
+        return f"the CRD {name} is not installed"
+    if (live["spec"].get("conversion") or {}).get("strategy") == "Webhook":
+        return f"the CRD {name} needs a conversion webhook, which this operator does not serve"
+    served = {version["name"]: version for version in live["spec"]["versions"] if version["served"]}
+    for version in wanted["spec"]["versions"]:
+        if version["name"] not in served:
+            return f"the CRD {name} does not serve {version['name']}"
+        ours, theirs = (found["schema"]["openAPIV3Schema"] for found in (version, served[version["name"]]))
+        for path in _pruned(ours, theirs, ""):
+            return f"the CRD {name} lacks the field {path.lstrip('.')}"
+    return ""
+
+
+def _pruned(ours: dict[str, Any], theirs: dict[str, Any], path: str) -> Iterator[str]:
+    """Yield the path of each field of the schema `ours` that the schema `theirs` would drop."""
+    if theirs.get("x-kubernetes-preserve-unknown-fields"):
+        return
+    for name, schema in ours.get("properties", {}).items():
+        if name in theirs.get("properties", {}):
+            yield from _pruned(schema, theirs["properties"][name], f"{path}.{name}")
+        else:
+            yield f"{path}.{name}"
+    for key in ("items", "additionalProperties"):
+        if isinstance(ours.get(key), dict) and isinstance(theirs.get(key), dict):
+            yield from _pruned(ours[key], theirs[key], f"{path}[]")
 
 
 def _column(column: Column) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """The kinds of object that Grove's operator and CLI read and write. This is not a public API."""
 
+from grove_api import labels
 from grove_api.kube.resource import APIResource
 
 SET = APIResource("grove.io/v1alpha1", "PodCliqueSet", "podcliquesets")
@@ -44,3 +45,6 @@ OF_A_SET = (SERVICE_ACCOUNT, ROLE, ROLE_BINDING, SECRET, REVISION)
 """The kinds that a PodCliqueSet owns once, however many replicas it has."""
 OF_A_REPLICA = (SERVICE, HPA, PDB, CLIQUE, GROUP, GANG, GANG_MAP)
 """The kinds that a PodCliqueSet owns for each of its replicas. Their names start with `<set>-<replica>`."""
+
+FINALIZERS = {SET: labels.SET_FINALIZER, GROUP: labels.GROUP_FINALIZER, CLIQUE: labels.CLIQUE_FINALIZER}
+"""The finalizer that the operator puts on each of Grove's own kinds."""

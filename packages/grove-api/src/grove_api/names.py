@@ -1,6 +1,7 @@
 """The names of the objects that a PodCliqueSet gives rise to. All indices count from 0."""
 
 __all__ = [
+    "WAITER",
     "base_gang",
     "claim",
     "compute_domain",
@@ -15,6 +16,9 @@ __all__ = [
     "standalone_clique",
     "token_secret",
 ]
+
+WAITER = "grove-initc"
+"""The name of the init container that keeps the start order."""
 
 
 def standalone_clique(set_name: str, replica: int, clique: str) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from grove_api import labels
-from grove_operator.model.records import WAITER
+from grove_api.names import WAITER
 from grovectl.workloads import Object, condition, terminating
 
 

@@ -2,12 +2,17 @@
 
 from typing import Any
 
-from grove_api.crds import custom_resource_definition
+import grove_api.crds
 from grove_scheduler_api.models import PodGang
 
-__all__ = ["custom_resource_definitions"]
+__all__ = ["all_crds", "custom_resource_definitions"]
 
 
 def custom_resource_definitions() -> list[dict[str, Any]]:
     """The manifests of all CRDs of the group. Each call returns new ones."""
-    return [custom_resource_definition(PodGang)]
+    return [grove_api.crds.custom_resource_definition(PodGang)]
+
+
+def all_crds() -> list[dict[str, Any]]:
+    """Return every CRD that Grove needs: those of `grove.io`, then those of this group."""
+    return grove_api.crds.custom_resource_definitions() + custom_resource_definitions()

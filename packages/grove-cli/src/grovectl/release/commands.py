@@ -10,10 +10,10 @@ from pathlib import Path
 
 import yaml
 
-from grove_api import ApiError, ForbiddenError, GroveClient, kinds, labels
-from grove_operator import crds
-from grove_operator.install_crds import InstallError, install_crds
-from grove_operator.plan.children.finalizers import FINALIZERS
+from grove_api import ApiError, ForbiddenError, GroveClient, crds, kinds, labels
+from grove_api.crd_installer import InstallError, install_crds
+from grove_api.kinds import FINALIZERS
+from grove_scheduler_api.crds import all_crds
 from grovectl import installation, output, target
 from grovectl.errors import CommandError
 from grovectl.installation import NAMESPACE, Object, is_go_operator, some, title
@@ -202,13 +202,13 @@ def _deploy(
 
 
 def _crd_problems(client: GroveClient) -> list[str]:
-    live = ((crd, installation.get(client, kinds.CRD, crd["metadata"]["name"])) for crd in crds.all_crds())
+    live = ((crd, installation.get(client, kinds.CRD, crd["metadata"]["name"])) for crd in all_crds())
     return [problem for crd, found in live if (problem := crds.why_outdated(crd, found or {}))]
 
 
 def _install_crds(client: GroveClient, planned: Revision) -> None:
     try:
-        output.note(f"Applied {output.count(len(install_crds(client)), 'CRD')}")
+        output.note(f"Applied {output.count(len(install_crds(client, all_crds())), 'CRD')}")
     except (InstallError, ForbiddenError) as error:
         # With the installer off, newer CRDs or those of an administrator will do.
         pod = planned.deployment["spec"]["template"]["spec"] if planned.deployment else {}

@@ -5,8 +5,8 @@ import json
 from dataclasses import dataclass
 
 from grove_api import GroveClient, kinds, labels
+from grove_api.canonical import equivalent
 from grove_api.defaults import default_pod_clique_set
-from grove_operator.model.digests import equivalent
 from grovectl import workloads
 from grovectl.errors import CommandError
 from grovectl.selection import Query

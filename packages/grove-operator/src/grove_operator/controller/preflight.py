@@ -6,12 +6,17 @@ from typing import Any
 import msgspec
 import structlog
 
-from grove_api import OperatorConfiguration, kinds
+from grove_api import OperatorConfiguration, crds, kinds
 from grove_api.kube.resource import APIResource
-from grove_operator import crds
 from grove_operator.controller.metrics import CRDS_OUTDATED
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import NotFound, RequestError
+from grove_scheduler_api.crds import all_crds
+
+_CRD_REMEDY = (
+    "run grove-install-crds: set crdInstaller.enabled=true in the chart, without upgradeCRDs=false, "
+    "or use `grove upgrade`"
+)
 
 _log = structlog.get_logger()
 
@@ -45,7 +50,7 @@ async def check_nvlink(client: Client, config: OperatorConfiguration) -> None:
 async def wait_for_crds(client: Client) -> None:
     """An old schema would prune the facts that keep pods from being deleted twice, so nothing starts without ours."""
     reported = ""
-    for wanted in crds.all_crds():
+    for wanted in all_crds():
         while problem := await _crd_problem(client, wanted):
             CRDS_OUTDATED.set(1)
             if problem != reported:
@@ -64,4 +69,4 @@ async def _crd_problem(client: Client, wanted: dict[str, Any]) -> str:
     except RequestError as error:
         return f"cannot read the CRD {name}: {error.message}"
     problem = crds.why_outdated(wanted, live)
-    return problem and f"{problem}; {crds.REMEDY}"
+    return problem and f"{problem}; {_CRD_REMEDY}"

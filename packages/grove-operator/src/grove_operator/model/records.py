@@ -11,8 +11,6 @@ from grove_operator.model.template import Json, Template
 from grove_operator.runtime.store import Record
 from grove_operator.scheduling.pod_info import Tenant
 
-WAITER = "grove-initc"
-"""The name of the init container that keeps the start order."""
 OLD_TOKEN_SUFFIX = "-initc-sa-token-secret"
 """Of the name that the token Secret used to have."""
 

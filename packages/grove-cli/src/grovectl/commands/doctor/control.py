@@ -4,10 +4,10 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 
-from grove_api import OperatorConfiguration, kinds
+from grove_api import OperatorConfiguration, crds, kinds
 from grove_api.durations import parse_duration
 from grove_api.kube.resource import APIResource
-from grove_operator import crds
+from grove_scheduler_api.crds import all_crds
 from grovectl.commands.doctor.findings import Finding
 from grovectl.commands.doctor.patient import Patient
 from grovectl.installation import Object, get, title
@@ -53,7 +53,7 @@ def _rollout(patient: Patient, deployment: Object) -> Finding:
 
 
 def check_crds(patient: Patient) -> Iterator[Finding]:
-    live = [(crd, get(patient.client, kinds.CRD, crd["metadata"]["name"]) or {}) for crd in crds.all_crds()]
+    live = [(crd, get(patient.client, kinds.CRD, crd["metadata"]["name"]) or {}) for crd in all_crds()]
     problems = [(problem, found) for crd, found in live if (problem := crds.why_outdated(crd, found))]
     if not problems:
         yield Finding("ok", f"all {len(live)} are current")

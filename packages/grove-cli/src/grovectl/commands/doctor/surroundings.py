@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
-from grove_api import ApiError, ForbiddenError, OperatorConfiguration, kinds, labels
+from grove_api import ApiError, ForbiddenError, OperatorConfiguration, crds, kinds, labels
 from grove_api.kube.resource import APIResource
-from grove_operator import crds
 from grove_operator.backends import BACKENDS
 from grovectl import output
 from grovectl.commands.doctor.findings import Finding

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from grove_api import kinds
-from grove_operator import crds
+from grove_api import crds, kinds
 from grove_operator.dryrun.takeover_check import Change, preview
+from grove_scheduler_api.crds import all_crds
 from grovectl import output
 from grovectl.commands.doctor.findings import Finding
 from grovectl.commands.doctor.patient import Patient
@@ -48,7 +48,7 @@ def _helm_removes(found: Object, operator: Object) -> bool:
 
 
 def check_installer(patient: Patient) -> Iterator[Finding]:
-    for crd in crds.all_crds():
+    for crd in all_crds():
         name = crd["metadata"]["name"]
         live = get(patient.client, kinds.CRD, name)
         if not live:

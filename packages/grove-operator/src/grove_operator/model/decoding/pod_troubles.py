@@ -1,9 +1,9 @@
 """What keeps a pod from being Ready."""
 
 from grove_api import labels
+from grove_api.names import WAITER
 from grove_operator.model.decoding.metadata import number, seconds
 from grove_operator.model.decoding.pod_fields import Condition, Container, PodSpec, PodStatus
-from grove_operator.model.records import WAITER
 
 
 def awaited_cliques(spec: PodSpec, status: PodStatus) -> tuple[tuple[str, int], ...]:

@@ -1,14 +1,8 @@
 """Our finalizers. They do not wait for children: the garbage collector removes those far faster than we could."""
 
-from grove_api import kinds, labels
+from grove_api.kinds import FINALIZERS
 from grove_operator.model.actions import Cause, Patch
 from grove_operator.model.records import Object
-
-FINALIZERS = {
-    kinds.SET: labels.SET_FINALIZER,
-    kinds.GROUP: labels.GROUP_FINALIZER,
-    kinds.CLIQUE: labels.CLIQUE_FINALIZER,
-}
 
 
 def hold(record: Object) -> Patch | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from grove_api import kinds, labels
+from grove_api.canonical import equivalent
 from grove_api.kube.resource import APIResource
 from grove_operator.model import digests
 from grove_operator.model.actions import Action, Cause, Delete
@@ -59,7 +60,7 @@ def _autoscaler(
     }
     held = live.spec if live else {}
     metrics = config.get("metrics") or _DEFAULT_METRICS
-    if not digests.equivalent(held.get("metrics"), metrics):
+    if not equivalent(held.get("metrics"), metrics):
         spec["metrics"] = metrics
 
     # The API server fills a behavior with defaults, so only the digest can tell that a field was taken out.

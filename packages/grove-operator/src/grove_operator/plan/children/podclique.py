@@ -1,7 +1,7 @@
 """PodCliques, standalone and in groups."""
 
 from grove_api import kinds, labels
-from grove_operator.model import digests
+from grove_api.canonical import equivalent
 from grove_operator.model.actions import Action, Cause
 from grove_operator.model.records import Object
 from grove_operator.plan.children.compute_domain import pod_spec_of
@@ -105,5 +105,5 @@ def _apply_template(wanted: DesiredObject, replica: Replica, clique: Clique, rev
         ("podSpec", pod_spec_of(replica, template)),
         ("autoScalingConfig", template.autoscaling),
     ):
-        if live is None or not digests.equivalent(live.spec.get(key), value):
+        if live is None or not equivalent(live.spec.get(key), value):
             wanted.spec[key] = value

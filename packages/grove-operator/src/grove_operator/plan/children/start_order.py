@@ -1,7 +1,8 @@
 """Which cliques a clique waits for, and the init container that does the waiting."""
 
 from grove_api import labels, names
-from grove_operator.model.records import WAITER, Pod
+from grove_api.names import WAITER
+from grove_operator.model.records import Pod
 from grove_operator.model.template import Json
 from grove_operator.plan.layout.gang_assignment import BASE, Entry
 from grove_operator.plan.layout.replica import Clique, Gang, Replica

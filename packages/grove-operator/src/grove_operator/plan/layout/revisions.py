@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from grove_api import kinds, labels
+from grove_api.canonical import equivalent
 from grove_operator.model import digests, pod_environment
 from grove_operator.model.actions import Action, Cause, Delete
 from grove_operator.model.records import Object, PodCliqueSet
@@ -206,7 +207,7 @@ def _matches(replica: Replica, clique: Clique, live: Object) -> bool:
     if clique.group:
         theirs, ours = pod_environment.blind_to_group_size(theirs), pod_environment.blind_to_group_size(ours)
     return (
-        digests.equivalent(theirs, ours)
+        equivalent(theirs, ours)
         and _users_own(dict(live.labels)) == _users_own(template.labels)
         and _users_own(dict(live.annotations)) == _users_own(template.annotations)
     )

@@ -1,7 +1,7 @@
 """A pod whose waiter holds it until other cliques are ready."""
 
 from grove_api import kinds, labels
-from grove_operator.model.records import WAITER
+from grove_api.names import WAITER
 from grovectl import pods
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.findings import Cause, Findings, Lead, Reason
