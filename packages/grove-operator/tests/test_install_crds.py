@@ -142,5 +142,6 @@ def test_nothing_is_changed_if_one_crd_is_newer(plane):
 
 
 def test_pre_releases_come_before_their_release():
-    versions = ["", "0.1.0", "0.2.0a1", "0.2.0rc2", "0.2.0rc10", "0.2.0", "0.10.0"]
+    versions = ["", "0.1.0", "0.2.0.dev1", "0.2.0a1", "0.2.0rc2", "0.2.0rc10", "0.2.0", "0.10.0"]
     assert all(_rank(older) < _rank(newer) for older, newer in pairwise(versions))
+    assert _rank("0.2.0+build5") == _rank("0.2.0")

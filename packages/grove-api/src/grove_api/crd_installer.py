@@ -3,10 +3,11 @@
 Helm never upgrades CRDs, and an old schema silently prunes the fields that it does not know.
 """
 
-import re
 import time
 from collections.abc import Iterable
 from typing import Any
+
+from packaging.version import InvalidVersion, Version
 
 from grove_api import GroveClient, NotFoundError, kinds
 from grove_api.crds import VERSION_ANNOTATION, is_established
@@ -64,9 +65,10 @@ def _version(crd: _Json) -> str:
     return str((crd.get("metadata", {}).get("annotations") or {}).get(VERSION_ANNOTATION, ""))
 
 
-def _rank(version: str) -> tuple[list[int], bool, str, int]:
-    """Orders a release after its pre-releases, such as `0.2.0rc1`."""
-    match = re.match(r"(\d+(?:\.\d+)*)(?:(a|b|rc)(\d+))?", version)
-    if match is None:
-        return [], False, "", 0
-    return [int(number) for number in match[1].split(".")], not match[2], match[2] or "", int(match[3] or 0)
+def _rank(version: str) -> Version:
+    """Parse a version for comparison. One that is missing or unreadable is older than every release."""
+    try:
+        # A local suffix such as `+build5` marks another build of the same release, which has the same schema.
+        return Version(Version(version).public)
+    except InvalidVersion:
+        return Version("0.dev0")
