@@ -8,6 +8,7 @@ import threading
 import pytest
 
 from grove_api import labels
+from grovectl.main import COMMANDS, root_command
 from harness.waiting import eventually
 
 SET = """
@@ -59,6 +60,12 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"aiohttp", "cryptography", "kubernetes", "pydantic", "rattler", "rich", "yaml"}
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_list_of_commands_has_the_first_sentence_of_their_help(name):
+    _, summary = COMMANDS[name]
+    assert root_command().get_command(None, name).get_short_help_str(limit=200) == summary
 
 
 def test_version(grove):

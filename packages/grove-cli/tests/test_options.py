@@ -1,10 +1,9 @@
 """The flags that the commands share."""
 
 import pytest
-import typer
 
 from grovectl import arguments
-from grovectl.main import app
+from grovectl.main import root_command
 
 CONFIG_MAP = "{apiVersion: v1, kind: ConfigMap, metadata: {name: stray}}"
 
@@ -21,7 +20,7 @@ def commands(group, path=()):
 
 TARGET_FLAGS = [
     pytest.param(path, flag, id=f"{' '.join(path)} {flag}")
-    for path, command in commands(typer.main.get_command(app))
+    for path, command in commands(root_command())
     for flag in arguments.GLOBAL
     if flag in arguments.options(command)
 ]

@@ -54,11 +54,6 @@ def title(found: Object) -> str:
     return "/".join(filter(None, (found["metadata"].get("namespace"), found["metadata"]["name"])))
 
 
-def some(names: list[str], shown: int = 3) -> str:
-    """A list that stays short."""
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
-
-
 def sandbox_behind(client: GroveClient, kubeconfig: Path | None) -> State | None:
     """The running sandbox that `client` talks to, be it the user's usual one or that beside the kubeconfig."""
     files = [kubeconfig] if kubeconfig else filter(None, os.environ.get("KUBECONFIG", "").split(os.pathsep))

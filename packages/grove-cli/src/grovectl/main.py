@@ -1,4 +1,4 @@
-"""The list of commands. Each imports what it needs when it runs, so that `--help` is instant."""
+"""The entry point of `grove`: the list of commands, and how an error ends the process."""
 
 import gc
 import io
@@ -8,29 +8,46 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
 
-from grovectl.apply.command import apply
-from grovectl.arguments import KubectlGroup
-from grovectl.commands import sandbox
-from grovectl.commands.diff.command import diff
-from grovectl.commands.doctor.flags import doctor
-from grovectl.commands.render.command import render
-from grovectl.commands.topology.command import topology
-from grovectl.commands.why.flags import why
-from grovectl.completion.command import completion
-from grovectl.delete.command import delete
-from grovectl.describe.command import describe
+from grove_api import GroveError
+from grovectl import output
+from grovectl.arguments import KubectlGroup, LazyCommand
 from grovectl.errors import CommandError
-from grovectl.get.command import get
-from grovectl.logs.command import logs
-from grovectl.migrate import flags as migrate
-from grovectl.release.flags import deploy, uninstall
-from grovectl.rollout import commands as rollout
-from grovectl.scale.command import scale
-from grovectl.suspend.commands import resume, suspend
-from grovectl.tree.command import tree
-from grovectl.validate.flags import validate
-from grovectl.wait.command import wait
+
+# Each command's module, and its line in `grove --help`, which imports none of the modules. A module has a function
+# with the command's name or, for a command with subcommands, a Typer called `app`.
+COMMANDS = {
+    "get": ("get.command", "List Grove's objects and pods."),
+    "describe": ("describe.command", "Show objects in detail, with their conditions and events."),
+    "apply": ("apply.command", "Create or update objects of any kind, by server-side apply."),
+    "scale": ("scale.command", "Set the replicas of a set, a scaling group or a clique."),
+    "suspend": ("suspend.commands", "Remove a set's pods, and keep all its other objects and counts."),
+    "resume": ("suspend.commands", "Bring a suspended set's pods back."),
+    "delete": ("delete.command", "Delete Grove's objects or pods, with all that they own."),
+    "validate": ("validate.flags", "Check manifests as a cluster would, without one."),
+    "render": (
+        "commands.render.command",
+        "Show the objects, hostnames and GPUs that a set will produce, without a cluster.",
+    ),
+    "diff": ("commands.diff.command", "Show what `grove apply` would change, and which pods would restart."),
+    "wait": ("wait.command", "Wait until a set, or another of Grove's objects, is available."),
+    "tree": ("tree.command", "Show sets with their gangs, groups, cliques and pods."),
+    "why": ("commands.why.flags", "Say why something is not running: the root cause first, with its remedy."),
+    "logs": ("logs.command", "Print the logs of many pods, each line prefixed by its rank."),
+    "topology": ("commands.topology.command", "Show used and free GPUs in each domain, and where gangs sit."),
+    "install": ("release.flags", "Install the CRDs and Grove's Helm chart."),
+    "upgrade": ("release.flags", "Upgrade Grove, or replace the Go operator."),
+    "uninstall": ("release.flags", "Remove Grove's Helm release."),
+    "doctor": ("commands.doctor.flags", "Check an installation, changing nothing."),
+    "completion": (
+        "completion.command",
+        "Print a shell's completion script: source <(grove completion bash).",
+    ),
+    "rollout": ("rollout.commands", "Follow, undo, restart and pause the updates of a PodCliqueSet."),
+    "sandbox": ("commands.sandbox", "A local cluster with simulated GPU nodes."),
+    "migrate": ("migrate.flags", "Convert what older releases left."),
+}
 
 app = typer.Typer(
     cls=KubectlGroup,
@@ -42,31 +59,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(get)
-app.command()(describe)
-app.command()(apply)
-app.command()(scale)
-app.command()(suspend)
-app.command()(resume)
-app.command()(delete)
-app.command()(validate)
-app.command()(render)
-app.command()(diff)
-app.command()(wait)
-app.command()(tree)
-app.command()(why)
-app.command()(logs)
-app.command()(topology)
-app.command("install", help="Install the CRDs and Grove's Helm chart.")(deploy)
-app.command("upgrade", help="Upgrade Grove, or replace the Go operator. The release keeps its values.")(
-    deploy
-)
-app.command()(uninstall)
-app.command()(doctor)
-app.command()(completion)
-app.add_typer(rollout.app, name="rollout")
-app.add_typer(sandbox.app, name="sandbox")
-app.add_typer(migrate.app, name="migrate")
 
 
 def _print_version(wanted: bool) -> None:
@@ -78,7 +70,7 @@ def _print_version(wanted: bool) -> None:
 
 
 @app.callback()
-def _root(
+def _root_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -86,9 +78,15 @@ def _root(
     pass
 
 
-def main() -> None:
-    from grove_api import GroveError
+def root_command() -> TyperGroup:
+    """Build the `grove` command, with a placeholder for each of its commands."""
+    root = typer.main.get_group(app)
+    for name, (module, summary) in COMMANDS.items():
+        root.add_command(LazyCommand(name, f"grovectl.{module}", summary))
+    return root
 
+
+def main() -> None:
     # Imports and lists make many objects and no garbage, and the default would search them over and over.
     gc.set_threshold(200_000)
     # A message may quote a file or an object, whose letters the terminal's encoding need not have.
@@ -100,21 +98,18 @@ def main() -> None:
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
-        # Or Python would try again as it exits, and complain.
+        # Without this, Python would flush stdout again as it exits, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
     except (CommandError, GroveError, OSError) as error:
-        from grovectl import output
-
-        for message in error.args if isinstance(error, CommandError) else [error]:
-            output.error(str(message))
+        output.failure(error)
         sys.exit(1)
 
 
 def complete_for_kubectl() -> None:
-    """`kubectl_complete-grove`, which kubectl runs to complete `kubectl grove`."""
+    """Run `kubectl_complete-grove`, which kubectl calls to complete `kubectl grove`."""
     sys.argv.insert(1, "__complete")
     main()
 
@@ -123,6 +118,6 @@ def _run() -> None:
     if sys.argv[1:2] == ["__complete"]:
         from grovectl.completion.candidates import complete
 
-        complete(typer.main.get_command(app), sys.argv[2:])
+        complete(root_command(), sys.argv[2:])
         sys.exit(0)
-    app(prog_name="kubectl grove" if Path(sys.argv[0]).name == "kubectl-grove" else None)
+    root_command()(prog_name="kubectl grove" if Path(sys.argv[0]).name == "kubectl-grove" else None)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from grove_api import kinds
 from grove_api.kube.resource import APIResource
 from grovectl.errors import CommandError
+from grovectl.objects import Object, name_of
 
 SHORT_NAMES = {
     kinds.SET: "pcs",
@@ -18,7 +19,8 @@ SHORT_NAMES = {
     kinds.TOPOLOGY_BINDING: "ct",
 }
 USUAL = [resource for resource in SHORT_NAMES if resource is not kinds.GANG_MAP]
-"""A map is read only when asked for: it has its base gang's name, and older releases do not serve the kind."""
+"""The kinds that are read when the user names none. A PodGangMap is left out, because it has the name of its base
+gang and older releases do not serve the kind."""
 SPELLINGS = {"po": kinds.POD} | {
     word + suffix: resource
     for resource, short in SHORT_NAMES.items()
@@ -26,17 +28,20 @@ SPELLINGS = {"po": kinds.POD} | {
     for suffix in ("", *([f".{resource.group}"] if resource.group else ()))
 }
 
+_BY_KIND = {resource.kind: resource for resource in SHORT_NAMES}
 _NAME = re.compile(r"[A-Za-z0-9][-A-Za-z0-9._]*")
 
 
 class Reference(NamedTuple):
+    """A kind and a name from the command line."""
+
     resource: APIResource
     name: str = ""
-    """Empty for every object of the kind."""
+    """An empty name means every object of the kind."""
 
 
 def parse(text: str) -> tuple[APIResource | None, str]:
-    """`KIND/NAME`, or `NAME` with no kind."""
+    """Split `KIND/NAME` into its kind and name. A bare `NAME` has the kind None."""
     kind, slash, name = text.rpartition("/")
     resource = _kind(kind) if slash else None
     if not _NAME.fullmatch(name):
@@ -45,7 +50,7 @@ def parse(text: str) -> tuple[APIResource | None, str]:
 
 
 def references(words: Sequence[str], *, bare: APIResource | None = None) -> list[Reference]:
-    """From `KIND[,KIND]... [NAME]...` or `KIND/NAME...`. A name with no kind is one of `bare`, if given."""
+    """Parse `KIND[,KIND]... [NAME]...` or `KIND/NAME...`. A name with no kind has the kind `bare`, if given."""
     first, *rest = words
     if "/" in first or (bare and not _are_kinds(first)):
         found = []
@@ -66,7 +71,7 @@ def references(words: Sequence[str], *, bare: APIResource | None = None) -> list
 
 
 def one(words: Sequence[str]) -> Reference:
-    """One object. A single word is always its name, so that a set may be called `pod`."""
+    """Parse the words that name one object. A single bare word is a set's name, so that a set may be called `pod`."""
     if len(words) == 1:
         resource, name = parse(words[0])
         return Reference(resource or kinds.SET, name)
@@ -79,6 +84,16 @@ def one(words: Sequence[str]) -> Reference:
 def title(resource: APIResource, name: str) -> str:
     """As kubectl prints it."""
     return f"{resource.kind.lower()}{'.' if resource.group else ''}{resource.group}/{name}"
+
+
+def resource_of(obj: Object) -> APIResource:
+    """Return the kind of one of Grove's objects, or of a pod."""
+    return _BY_KIND[obj["kind"]]
+
+
+def short_title(obj: Object) -> str:
+    """Name an object as the user would type it, such as `pcs/llm`."""
+    return f"{SHORT_NAMES[resource_of(obj)]}/{name_of(obj)}"
 
 
 def _are_kinds(word: str) -> bool:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, Filenames, Kubeconfig, Namespace, Recursive
+from grovectl.options import Context, Filenames, Kubeconfig, Namespace, Recursive
 
 
 def apply(

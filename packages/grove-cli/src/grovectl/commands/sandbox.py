@@ -11,7 +11,7 @@ import typer
 
 from grovectl import binaries, output
 from grovectl.errors import CommandError
-from grovectl.flags import namespace_option, seconds
+from grovectl.options import namespace_option, seconds
 from grovectl.sandbox_state import Settings, State
 
 app = typer.Typer(

@@ -40,7 +40,7 @@ def _candidates(root: Any, before: list[str], current: str) -> tuple[list[str] |
         if not before or before[-1] not in arguments.GLOBAL:
             flags = [*arguments.options(command), *arguments.GLOBAL, "--help"]
             return flags if current.startswith("-") else [*command.commands], current
-        command, rest = root.commands["get"], before
+        command, rest = root.get_command(None, "get"), before
     known, words = arguments.options(command), iter(rest)
     given: dict[str, str] = {}
     positional = []

@@ -5,7 +5,16 @@ from typing import Annotated
 import typer
 
 from grovectl.errors import CommandError
-from grovectl.flags import AllNamespaces, Context, DryRun, Every, Kubeconfig, Namespace, refuse_empty, seconds
+from grovectl.options import (
+    AllNamespaces,
+    Context,
+    DryRun,
+    Every,
+    Kubeconfig,
+    Namespace,
+    refuse_empty,
+    seconds,
+)
 
 
 def delete(

@@ -9,7 +9,7 @@ from grove_api import ApiError, ConflictError, ForbiddenError, GroveClient, NotF
 from grove_api.kube.resource import APIResource
 from grovectl import following, managers, output
 from grovectl.errors import CommandError
-from grovectl.installation import some
+from grovectl.output import some
 from grovectl.selection import OURS, Found, Query
 from grovectl.workloads import active, label
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from grovectl.errors import CommandError
-from grovectl.flags import AllNamespaces, Context, Kubeconfig, Namespace, Selector
+from grovectl.options import AllNamespaces, Context, Kubeconfig, Namespace, Selector
 
 
 def describe(

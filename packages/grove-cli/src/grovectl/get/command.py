@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import AllNamespaces, Context, Kubeconfig, Namespace, Selector, WatchTimeout
+from grovectl.options import AllNamespaces, Context, Kubeconfig, Namespace, Selector, WatchTimeout
 
 
 class _Form(StrEnum):

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from grove_api import GroveClient
 from grove_api.kube.resource import APIResource
-from grovectl import following, output, selection, structured
+from grovectl import following, output, selection
 from grovectl.errors import CommandError
 from grovectl.get.columns import COLUMNS
 from grovectl.selection import Found, Query
@@ -26,9 +26,9 @@ def show(client: GroveClient, asked: Sequence[Query], style: Style) -> None:
     if style.form in ("json", "yaml"):
         items = [*map(_data, found)]
         if len(asked) > 1 or not asked[0].name:
-            structured.print_data({"apiVersion": "v1", "kind": "List", "items": items}, style.form)
+            output.print_data({"apiVersion": "v1", "kind": "List", "items": items}, style.form)
         elif items:
-            structured.print_data(items[0], style.form)
+            output.print_data(items[0], style.form)
     elif style.form == "name":
         for each in found:
             output.result(each.title)
@@ -57,7 +57,7 @@ def watch(client: GroveClient, query: Query, style: Style, timeout: float | None
                 output.result(each.title)
             else:
                 print("---\n" if style.form == "yaml" else "", end="")
-                structured.print_data(_data(each), style.form)
+                output.print_data(_data(each), style.form)
 
 
 def _data(found: Found) -> Object:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, Kubeconfig
+from grovectl.options import Context, Kubeconfig
 
 app = typer.Typer(help="Convert what older releases left.", no_args_is_help=True, rich_markup_mode=None)
 

@@ -16,7 +16,8 @@ from grove_api.kinds import FINALIZERS
 from grove_scheduler_api.crds import all_crds
 from grovectl import installation, output, target
 from grovectl.errors import CommandError
-from grovectl.installation import NAMESPACE, Object, is_go_operator, some, title
+from grovectl.installation import NAMESPACE, Object, is_go_operator, title
+from grovectl.output import some
 from grovectl.release import images
 from grovectl.release.helm import Helm, HelmError, Release, Revision, app_version
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, DryRun, Kubeconfig, OwnNamespace, seconds
+from grovectl.options import Context, DryRun, Kubeconfig, OwnNamespace, seconds
 
 ValueFiles = Annotated[
     list[str] | None,
@@ -17,8 +17,7 @@ HelmWait = Annotated[bool, typer.Option("--wait/--no-wait", help="Return only on
 HelmTimeout = Annotated[float, typer.Option(parser=seconds, metavar="DURATION", help="When to give up.")]
 
 
-def deploy(
-    invocation: typer.Context,
+def install(
     files: ValueFiles = None,
     settings: Settings = None,
     dry_run: DryRun = False,
@@ -28,10 +27,30 @@ def deploy(
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:
+    """Install the CRDs and Grove's Helm chart."""
     from grovectl.release import commands
 
-    run = commands.install if invocation.info_name == "install" else commands.upgrade
-    run(commands.Options(kubeconfig, context, namespace, dry_run, wait, timeout, files or (), settings or ()))
+    commands.install(
+        commands.Options(kubeconfig, context, namespace, dry_run, wait, timeout, files or (), settings or ())
+    )
+
+
+def upgrade(
+    files: ValueFiles = None,
+    settings: Settings = None,
+    dry_run: DryRun = False,
+    wait: HelmWait = True,
+    timeout: HelmTimeout = "5m",  # type: ignore[assignment]
+    namespace: OwnNamespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Upgrade Grove, or replace the Go operator. The release keeps its values."""
+    from grovectl.release import commands
+
+    commands.upgrade(
+        commands.Options(kubeconfig, context, namespace, dry_run, wait, timeout, files or (), settings or ())
+    )
 
 
 def uninstall(

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, Kubeconfig, Namespace, seconds
+from grovectl.options import Context, Kubeconfig, Namespace, seconds
 from grovectl.set_argument import SetName, find_set
 
 app = typer.Typer(

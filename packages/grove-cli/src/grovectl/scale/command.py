@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, DryRun, Kubeconfig, Namespace
+from grovectl.options import Context, DryRun, Kubeconfig, Namespace
 
 
 def scale(

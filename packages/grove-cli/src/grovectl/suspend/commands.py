@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, DryRun, Kubeconfig, Namespace, seconds
+from grovectl.options import Context, DryRun, Kubeconfig, Namespace, seconds
 from grovectl.set_argument import SetName, find_set
 
 _Timeout = Annotated[float, typer.Option(parser=seconds, metavar="DURATION", help="When --wait gives up.")]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import (
+from grovectl.options import (
     AllNamespaces,
     Answer,
     Context,

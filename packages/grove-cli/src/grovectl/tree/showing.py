@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from grovectl import output, structured
+from grovectl import output
 from grovectl.errors import CommandError
 from grovectl.tree import drawing, rows
 from grovectl.tree.rows import Row
@@ -26,7 +26,7 @@ def show(scope: Scope, form: str, *, expand: bool) -> None:
     try:
         seen = scope.read()
         if form != "text":
-            structured.print_data([row.as_data() for row in _draw(scope, seen)], form)
+            output.print_data([row.as_data() for row in _draw(scope, seen)], form)
             return
         console = _console()
         picture = _picture(scope, seen, None if expand else max(console.height - 2, _LEAST_HEIGHT))

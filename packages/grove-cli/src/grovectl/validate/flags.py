@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import (
+from grovectl.options import (
     Recursive,
     namespace_option,
 )

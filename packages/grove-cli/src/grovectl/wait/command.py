@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import AllNamespaces, Context, Every, Kubeconfig, Namespace, Selector, seconds
+from grovectl.options import AllNamespaces, Context, Every, Kubeconfig, Namespace, Selector, seconds
 
 
 def wait(

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from grovectl.errors import CommandError
-from grovectl.flags import Context, Filenames, Kubeconfig, Namespace, Recursive
+from grovectl.options import Context, Filenames, Kubeconfig, Namespace, Recursive
 
 _ERROR = 2
 

@@ -92,7 +92,7 @@ def _lines(found: Forecast, *, expand: bool) -> Iterator[str]:
             hosts = sorted(
                 (pod["spec"].get("hostname") or pod["metadata"]["name"] for pod in pods), key=output.natural
             )
-            named = installation.some(hosts, len(hosts) if expand else _NAMED)
+            named = output.some(hosts, len(hosts) if expand else _NAMED)
             yield f"{verb} {size(len(pods), devices)}{how}: {named}"
     if not found.restarted and not found.deleted:
         yield "no pod restarts or goes"
@@ -101,7 +101,7 @@ def _lines(found: Forecast, *, expand: bool) -> Iterator[str]:
     if found.is_suspended:
         yield "the set is suspended, so it has no pods until it is resumed"
     for course, indices in found.courses.items():
-        which = installation.some([*map(str, indices)], len(indices) if expand else _NAMED)
+        which = output.some([*map(str, indices)], len(indices) if expand else _NAMED)
         yield from _steps(
             course, f"replica {which}" if len(indices) == 1 else f"each of the replicas {which}"
         )

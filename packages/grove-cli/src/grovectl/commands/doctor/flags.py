@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Context, Kubeconfig, OwnNamespace
+from grovectl.options import Context, Kubeconfig, OwnNamespace
 
 
 def doctor(

@@ -11,7 +11,8 @@ from grove_operator.backends import BACKENDS
 from grovectl import output
 from grovectl.commands.doctor.findings import Finding
 from grovectl.commands.doctor.patient import Patient
-from grovectl.installation import Object, get, list_all, some, title
+from grovectl.installation import Object, get, list_all, title
+from grovectl.output import some
 
 # What to install, and the field of a PodGroup's spec that older releases would prune.
 _RELEASES = {

@@ -17,10 +17,10 @@ from grovectl.installation import (
     get,
     leftover_webhook,
     list_all,
-    some,
     title,
     webhooks_of_0_2,
 )
+from grovectl.output import some
 
 _LINES_OF_A_SORT = 8
 

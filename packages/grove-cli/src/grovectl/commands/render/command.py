@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Filenames, Recursive, namespace_option
+from grovectl.options import Filenames, Recursive, namespace_option
 
 
 class _Format(StrEnum):

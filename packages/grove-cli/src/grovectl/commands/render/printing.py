@@ -10,7 +10,7 @@ import yaml
 
 from grove_operator.dryrun.fake_cluster import Unplannable
 from grove_operator.dryrun.render import Outline, objects_of, outline
-from grovectl import output, structured
+from grovectl import output
 from grovectl.commands.render.sets import Given
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
@@ -48,7 +48,7 @@ def print_objects(given: Given, form: str) -> None:
             output.note(f"{manifest.title} is suspended, so it has no pods.")
         items += objects
     if form == "json":
-        structured.print_data({"apiVersion": "v1", "kind": "List", "items": items}, form)
+        output.print_data({"apiVersion": "v1", "kind": "List", "items": items}, form)
     elif form == "yaml":
         # Through JSON, or the parts that objects share would come out as aliases.
         documents = (json.loads(json.dumps(item)) for item in items)

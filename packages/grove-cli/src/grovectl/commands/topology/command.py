@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from grovectl.errors import CommandError
-from grovectl.flags import Answer, Context, Format, Kubeconfig
+from grovectl.options import Answer, Context, Format, Kubeconfig
 
 _GPU = "nvidia.com/gpu"
 
@@ -22,14 +22,12 @@ def topology(
     kubeconfig: Kubeconfig = None,
 ) -> None:
     """Show used and free GPUs in each domain, and where gangs sit."""
-    from grovectl import installation, output, structured, target
+    from grovectl import output, target
     from grovectl.commands.topology import cluster, data, drawing
 
     usage = cluster.read(target.connect(kubeconfig, context), binding, resource)
     if usage.resources and resource not in usage.resources:
-        problem = (
-            f"no node has {resource}: pass --resource with one of {installation.some(usage.resources, 12)}"
-        )
+        problem = f"no node has {resource}: pass --resource with one of {output.some(usage.resources, 12)}"
         # The domains and gangs of a cluster without GPUs are still worth seeing.
         if resource != _GPU:
             raise CommandError(problem)
@@ -37,4 +35,4 @@ def topology(
     if form is Format.TEXT:
         drawing.show(usage, expand=expand)
     else:
-        structured.print_data(data.as_data(usage), form)
+        output.print_data(data.as_data(usage), form)

@@ -9,8 +9,7 @@ from rich.text import Text
 from grove_operator.scheduling.amounts import spell
 from grovectl.commands.topology.branches import Branch, collapse, grow
 from grovectl.commands.topology.usage import Figures, Gang, Usage, add_up
-from grovectl.installation import some
-from grovectl.output import count, plain
+from grovectl.output import count, plain, some
 
 _BAR = 8
 _GANGS_SHOWN = 10

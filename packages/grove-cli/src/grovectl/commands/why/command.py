@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from grovectl import installation, structured, target
+from grovectl import installation, output, target
 from grovectl.commands.why import names, report, trace
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.reader import Reader
@@ -17,4 +17,4 @@ def why(name: str, *, form: str, namespace: str | None, context: str | None, kub
     if form == "text":
         report.print_text(case, explanations)
     else:
-        structured.print_data(report.as_data(case, explanations), form)
+        output.print_data(report.as_data(case, explanations), form)

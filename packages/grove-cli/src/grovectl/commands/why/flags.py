@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.flags import Answer, Context, Format, Kubeconfig, Namespace
+from grovectl.options import Answer, Context, Format, Kubeconfig, Namespace
 
 
 def why(

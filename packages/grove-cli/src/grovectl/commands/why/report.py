@@ -7,7 +7,7 @@ from grovectl import output
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.things import Thing, is_ready
 from grovectl.commands.why.trace import Explanation
-from grovectl.installation import some
+from grovectl.output import some
 from grovectl.workloads import Object
 
 _MOST_CAUSES = 10

@@ -7,7 +7,7 @@ from grovectl import workloads
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.findings import Cause, Findings, Reason
 from grovectl.commands.why.things import Thing, is_ready, minimum_of
-from grovectl.installation import some
+from grovectl.output import some
 from grovectl.workloads import Object
 
 

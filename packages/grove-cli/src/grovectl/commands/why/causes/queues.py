@@ -8,7 +8,7 @@ from grove_operator.backends import BACKENDS
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.findings import Cause, Findings, Reason
 from grovectl.commands.why.things import Thing, awaits_node
-from grovectl.installation import some
+from grovectl.output import some
 from grovectl.workloads import name_of
 
 

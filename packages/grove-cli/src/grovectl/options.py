@@ -1,4 +1,4 @@
-"""The flags that several commands share."""
+"""The flags and arguments that several commands share, each with its guard against bad values."""
 
 import math
 from enum import StrEnum
@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from grove_api import durations
 
 
 class Format(StrEnum):
@@ -69,8 +71,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done
 
 
 def seconds(text: str) -> float:
-    from grove_api import durations
-
+    """Parse a duration such as `5m`, or a bare number of seconds."""
     try:
         parsed = float(text)
     except ValueError:

@@ -1,0 +1,431 @@
+"""The one way in which commands connect to a cluster, and get, list and watch its objects.
+
+`connect` returns a `Cluster`. A `Query` names one object or selects several, and an `Informer` keeps the results
+of queries up to date. Writes go straight to `Cluster.client`.
+
+The API client takes longer to import than most commands take to run, so only `connect` imports it. That keeps a
+command's help and its shell completion quick.
+"""
+
+import difflib
+import math
+import os
+import queue
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote
+
+from grove_api import ApiError, ForbiddenError, GroveError, NotFoundError, UnreachableError, kinds, labels
+from grove_api.kube.resource import APIResource
+from grovectl import names, output
+from grovectl.errors import CommandError
+from grovectl.objects import Object, name_of, namespace_of, title, uid_of
+from grovectl.sandbox_state import State
+
+if TYPE_CHECKING:
+    from grove_api import GroveClient
+
+MANAGED_BY_GROVE = f"{labels.MANAGED_BY}={labels.OPERATOR}"
+"""The label selector for everything that the operator creates."""
+
+_PAGE_SIZE = 500
+_TICK_SECONDS = 1.0
+_POLL_SECONDS = 0.5
+
+_Objects = list[Object]
+
+
+class MissingError(CommandError):
+    """An object that the user named does not exist."""
+
+
+class NotServedError(CommandError):
+    """The cluster does not serve a kind."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """One object by name or, without a name, the objects of a kind that match a label selector."""
+
+    resource: APIResource
+    namespace: str
+    """An empty namespace means all namespaces."""
+    name: str = ""
+    selector: str = ""
+
+    @property
+    def where(self) -> str:
+        """The words " in namespace NAME" for a message, or "" if the query has no namespace."""
+        return f" in namespace {self.namespace}" if self.namespace and self.resource.namespaced else ""
+
+    def missing(self) -> MissingError:
+        remedy = "check the name, or pass --namespace" if self.where else "check the name"
+        return MissingError(f"no {self.resource.kind} {self.name}{self.where}: {remedy}")
+
+
+def path(resource: APIResource, namespace: str = "", name: str = "") -> str:
+    """Return the URL path of an object or a collection. The names are escaped, since users type them."""
+    return resource.path(quote(namespace, safe=""), quote(name, safe=""))
+
+
+def path_of(obj: Object) -> str:
+    """Return the URL path of one of Grove's objects, or of a pod."""
+    return path(names.resource_of(obj), namespace_of(obj), name_of(obj))
+
+
+def query_for(obj: Object) -> Query:
+    """Return the query that reads one of Grove's objects, or a pod, again."""
+    return Query(names.resource_of(obj), namespace_of(obj), name_of(obj))
+
+
+def nothing_found(queries: Sequence[Query]) -> str:
+    """Return the sentence that tells the user that no object matched."""
+    kind = f"{queries[0].resource.kind}s" if len(queries) == 1 else "Grove objects"
+    return f"No {kind} found{queries[0].where}."
+
+
+def connect(kubeconfig: Path | None, context: str | None, *, timeout: float = 30) -> "Cluster":
+    """Connect to the cluster that kubectl would use or, if none is configured at all, to the sandbox."""
+    from grove_api import GroveClient
+    from grove_api.kube.kubeconfig import is_configured
+
+    sandbox, file = State(), kubeconfig
+    if kubeconfig is None and context is None and not is_configured():
+        if not sandbox.kubeconfig.exists():
+            raise CommandError("no cluster is configured: pass --kubeconfig, or run `grove sandbox up`")
+        output.note("No cluster is configured, so using the sandbox.")
+        file = sandbox.kubeconfig
+    chosen = file or os.environ.get("KUBECONFIG")
+    if chosen and Path(chosen).resolve() == sandbox.kubeconfig:
+        if not sandbox.is_running("apiserver"):
+            raise CommandError("the sandbox is not running: start it with `grove sandbox up`")
+        # Unlike kubectl, the Python client would send even loopback requests to the user's proxy.
+        os.environ["no_proxy"] = "127.0.0.1"
+    return Cluster(GroveClient(file, context, timeout=timeout, on_warning=output.warning), kubeconfig)
+
+
+class Cluster:
+    """A connection to one cluster. Every object that it returns has its `apiVersion` and `kind`."""
+
+    def __init__(self, client: "GroveClient", kubeconfig: Path | None = None) -> None:
+        self.client = client
+        self.server = client.server
+        self.namespace = client.namespace
+        """The namespace of the kubeconfig's context."""
+        self._kubeconfig = kubeconfig
+
+    @cached_property
+    def sandbox(self) -> State | None:
+        """The sandbox that this cluster is, if any: the user's usual one, or the one beside the kubeconfig."""
+        from_environment = filter(None, os.environ.get("KUBECONFIG", "").split(os.pathsep))
+        files = [self._kubeconfig] if self._kubeconfig else [*map(Path, from_environment)]
+        for state in (State(), *(State(file.parent) for file in files)):
+            if (
+                state.exists()
+                and state.is_running("apiserver")
+                and state.load().url("apiserver") == self.server
+            ):
+                return state
+        return None
+
+    def get(self, resource: APIResource, name: str, namespace: str = "") -> Object | None:
+        """Return an object, or None if it does not exist or the cluster does not serve its kind."""
+        try:
+            return self.client.request("GET", path(resource, namespace, name))
+        except NotFoundError:
+            return None
+
+    def list(
+        self,
+        resource: APIResource,
+        namespace: str = "",
+        selector: str = "",
+        *,
+        fields: str = "",
+        cached: bool = False,
+    ) -> _Objects:
+        """List the objects that match a label selector and a field selector. No namespace means all.
+
+        With `cached`, the API server answers from its watch cache, which spares etcd and may be a moment behind.
+        Raises NotServedError if the cluster does not serve the kind.
+        """
+        params: dict[str, object] = {"labelSelector": selector or None, "fieldSelector": fields or None}
+        if cached:
+            params["resourceVersion"] = "0"
+        elif not namespace:
+            # A list of the whole cluster can be too large for one answer.
+            params["limit"] = _PAGE_SIZE
+        # The items of built-in kinds come without these two fields.
+        identity = {"apiVersion": resource.api_version, "kind": resource.kind}
+        objects: _Objects = []
+        while True:
+            try:
+                page = self.client.request("GET", path(resource, namespace), params=params)
+            except NotFoundError as error:
+                problem = f"{self.server} does not serve {resource.plural}: install Grove there first"
+                raise NotServedError(problem) from error
+            objects += [identity | item for item in page.get("items") or ()]
+            params["continue"] = page["metadata"].get("continue")
+            if not params["continue"]:
+                return objects
+
+    def list_if_served(
+        self, resource: APIResource, namespace: str = "", selector: str = "", *, fields: str = ""
+    ) -> _Objects | None:
+        """List as `list` does, but return None if the cluster does not serve the kind."""
+        try:
+            return self.list(resource, namespace, selector, fields=fields)
+        except NotServedError:
+            return None
+
+    def list_if_allowed(
+        self, resource: APIResource, namespace: str = "", selector: str = "", *, cached: bool = False
+    ) -> _Objects | None:
+        """List as `list` does, but return None if the user may not list the kind."""
+        try:
+            return self.list(resource, namespace, selector, cached=cached)
+        except ForbiddenError:
+            return None
+
+    def queries(
+        self,
+        references: Sequence[names.Reference],
+        *,
+        namespace: str | None,
+        all_namespaces: bool = False,
+        selector: str | None = None,
+    ) -> Sequence[Query]:
+        """Turn the names on a command line, with `-n`, `-A` and `-l`, into one query for each."""
+        if any(name for _, name in references):
+            if selector is not None:
+                raise CommandError("names and --selector do not go together: drop one of them")
+            if all_namespaces and any(resource.namespaced for resource, _ in references):
+                raise CommandError(
+                    "a name needs its namespace: pass --namespace in place of --all-namespaces"
+                )
+        namespace = "" if all_namespaces else namespace or self.namespace
+        queries = []
+        for resource, name in references:
+            # Other people's pods are not ours to list, still less to delete.
+            only_ours = MANAGED_BY_GROVE if resource is kinds.POD and not name else ""
+            queries.append(Query(resource, namespace, name, ",".join(filter(None, (selector, only_ours)))))
+        return queries
+
+    def read(self, query: Query) -> _Objects:
+        """Return the objects of a query. Raises MissingError if it names an object that does not exist."""
+        if not query.name:
+            return self.list(query.resource, query.namespace, query.selector)
+        try:
+            return [self.client.request("GET", path(query.resource, query.namespace, query.name))]
+        except NotFoundError as error:
+            if "does not serve" in error.message:
+                raise
+            raise query.missing() from error
+
+    def read_all(self, queries: Sequence[Query]) -> tuple[_Objects, Sequence[str]]:
+        """Return the objects of several queries, sorted for printing, and a message for each missing name."""
+        objects, missing = [], []
+        for query in queries:
+            try:
+                found = self.read(query)
+            except MissingError as error:
+                missing.append(str(error))
+            else:
+                objects += sorted(found, key=lambda obj: (namespace_of(obj), output.natural(name_of(obj))))
+        return objects, missing
+
+    def resolve(self, text: str, namespace: str) -> Object:
+        """Find the object that `KIND/NAME` means or, for a bare `NAME`, the only Grove object or pod so named."""
+        kind, name = names.parse(text)
+        if kind is kinds.GANG_MAP:
+            raise CommandError(
+                f"pgm/{name} only lists gangs: name one that `grove tree pgm/{name}` shows, or the set"
+            )
+        candidates = [kind] if kind else names.USUAL
+        found, refusals = [], {}
+        for resource in candidates:
+            try:
+                if obj := self.get(resource, name, namespace):
+                    found.append(obj)
+            except ForbiddenError as error:
+                refusals[resource.plural] = error
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise CommandError(f"{name} is ambiguous: write {' or '.join(map(names.short_title, found))}")
+        if len(refusals) == len(candidates):
+            raise next(iter(refusals.values()))
+        what = kind.kind if kind else "Grove object or pod"
+        if kind is kinds.TOPOLOGY_BINDING:
+            raise CommandError(f"no {what} {name}: `kubectl get ct` lists them")
+        unseen = f" (you may not read {', '.join(refusals)})" if refusals else ""
+        raise CommandError(
+            f"no {what} {name} in namespace {namespace}{unseen}: {self._hint(name, namespace)}"
+        )
+
+    def _hint(self, name: str, namespace: str) -> str:
+        with suppress(ForbiddenError):
+            sets = [name_of(pcs) for pcs in self.list_if_served(kinds.SET, namespace) or ()]
+            if close := difflib.get_close_matches(name, sets, n=1):
+                return f"did you mean pcs/{close[0]}?"
+        return "`grove tree` lists them; or pass --namespace"
+
+    def wait_until_deleted(self, obj: Object, timeout: float) -> str | None:
+        """Wait until the object with this UID is gone and return None, or else say why it is still there."""
+        query, metadata = query_for(obj), obj["metadata"]
+        try:
+            informer = Informer(self, [query])
+        except MissingError:
+            return None
+        for _ in informer.changes(timeout):
+            if not (same := [each for each in informer[query] if uid_of(each) == uid_of(obj)]):
+                return None
+            metadata = same[0]["metadata"]
+        if "deletionTimestamp" not in metadata:
+            return "nobody has deleted it"
+        finalizers = ", ".join(metadata.get("finalizers") or ())
+        why = f"its finalizers are {finalizers}" if finalizers else "it is terminating"
+        return f"{why}; see `grove why {title(obj)}`"
+
+
+class Change(NamedTuple):
+    obj: Object
+    deleted: bool = False
+
+
+class Informer:
+    """A local copy of the objects of some queries, which watches keep current while `changes` is iterated."""
+
+    def __init__(self, cluster: Cluster, queries: Sequence[Query]) -> None:
+        self._cluster = cluster
+        self._objects = {query: _by_uid(cluster.read(query)) for query in queries}
+        # A watch begins with its own list, and never mentions what was deleted between our list and that one.
+        self._unconfirmed = {query: set(objects) for query, objects in self._objects.items()}
+        self._inbox: queue.SimpleQueue[tuple[Query, Change] | Exception] = queue.SimpleQueue()
+        self._stopped = threading.Event()
+
+    def __getitem__(self, query: Query) -> list[Object]:
+        return [*self._objects[query].values()]
+
+    def changes(self, timeout: float | None, *, pause: float = 0) -> Iterator[list[Change]]:
+        """Yield all that exists, and then batches of changes until `timeout` seconds have passed.
+
+        Batches are at least `pause` seconds apart. One comes about every second even if it is empty, so that a
+        caller can redraw a countdown.
+        """
+        deadline = _deadline(timeout)
+        yield [Change(obj) for query in self._objects for obj in self[query]]
+        if time.monotonic() >= deadline:
+            return
+        for query in self._objects:
+            threading.Thread(target=self._fill_inbox, args=(query, timeout), daemon=True).start()
+        checked = time.monotonic()
+        try:
+            while (left := deadline - time.monotonic()) > 0:
+                time.sleep(min(pause, left))
+                changes = self._drain_inbox(min(_TICK_SECONDS, max(0, deadline - time.monotonic())))
+                if time.monotonic() - checked > _TICK_SECONDS:
+                    changes += self._missed_deletions()
+                    checked = time.monotonic()
+                yield changes
+        finally:
+            self._stopped.set()
+
+    def _drain_inbox(self, timeout: float) -> list[Change]:
+        """Apply what the watches have sent to the local copy, and return what really changed."""
+        messages = []
+        with suppress(queue.Empty):
+            messages.append(self._inbox.get(timeout=timeout))
+        messages += [self._inbox.get() for _ in range(self._inbox.qsize())]
+        changes = []
+        for message in messages:
+            if isinstance(message, Exception):
+                raise message
+            query, change = message
+            objects, uid = self._objects[query], uid_of(change.obj)
+            self._unconfirmed[query].discard(uid)
+            before = objects.pop(uid, None)
+            if not change.deleted:
+                objects[uid] = change.obj
+            if _resource_version(before) != _resource_version(objects.get(uid)):
+                changes.append(change)
+        return changes
+
+    def _missed_deletions(self) -> list[Change]:
+        """Look again for the objects that no watch has mentioned, and drop those that are gone."""
+        changes = []
+        for query, uids in self._unconfirmed.items():
+            # The watch reports trouble with the cluster, if it lasts.
+            with suppress(GroveError):
+                for uid in uids - self._relist(query).keys() if uids else ():
+                    uids.remove(uid)
+                    changes.append(Change(self._objects[query].pop(uid), deleted=True))
+        return changes
+
+    def _relist(self, query: Query) -> dict[str, Object]:
+        try:
+            return _by_uid(self._cluster.read(query))
+        except MissingError:
+            return {}
+
+    def _fill_inbox(self, query: Query, timeout: float | None) -> None:
+        try:
+            for change in self._watch(query, timeout):
+                if self._stopped.is_set():
+                    return
+                self._inbox.put((query, change))
+        except Exception as error:
+            self._inbox.put(error)
+
+    def _watch(self, query: Query, timeout: float | None) -> Iterator[Change]:
+        events = self._cluster.client.watch(
+            path(query.resource, query.namespace),
+            label_selector=query.selector or None,
+            field_selector=f"metadata.name={query.name}" if query.name else None,
+            timeout=timeout,
+        )
+        try:
+            with closing(events):
+                for event in events:
+                    yield Change(event.object, event.type == "DELETED")
+        except ForbiddenError:
+            yield from self._poll(query, timeout)
+
+    def _poll(self, query: Query, timeout: float | None) -> Iterator[Change]:
+        """Read the objects again and again, for a user who may read them but not watch them."""
+        deadline, took = _deadline(timeout), 0.0
+        before = self._relist(query)
+        yield from map(Change, before.values())
+        while (left := deadline - time.monotonic()) > 0 and not self._stopped.is_set():
+            # The more a read costs the API server, the less often we make one.
+            time.sleep(min(max(_POLL_SECONDS, 2 * took), left))
+            began = time.monotonic()
+            try:
+                now = self._relist(query)
+            except (UnreachableError, ApiError) as error:
+                is_transient = not isinstance(error, ApiError) or error.code == 429 or error.code >= 500
+                if not is_transient or time.monotonic() >= deadline:
+                    raise
+                continue
+            took = time.monotonic() - began
+            yield from (Change(before[uid], deleted=True) for uid in before.keys() - now.keys())
+            yield from map(Change, now.values())
+            before = now
+
+
+def _deadline(timeout: float | None) -> float:
+    return time.monotonic() + (math.inf if timeout is None else timeout)
+
+
+def _by_uid(objects: list[Object]) -> dict[str, Object]:
+    return {uid_of(obj): obj for obj in objects}
+
+
+def _resource_version(obj: Object | None) -> str | None:
+    return obj["metadata"]["resourceVersion"] if obj else None
