@@ -3,7 +3,7 @@
 import pytest
 
 from grove_api import OperatorConfiguration, kinds, labels
-from grove_operator.dryrun.takeover_check import preview
+from grove_operator.dryrun import check_takeover
 from grove_operator.model import watched
 from harness.workloads import clique, condition, group, pod_clique_set
 from simulation import users
@@ -47,10 +47,10 @@ async def take_over(sim):
 
 
 def foresee(sim):
-    def fetch(resource, selector):
+    def fetch(resource, namespace, selector):
         return None if resource in watched.OPTIONAL else sim.world.all(resource)
 
-    return preview(OperatorConfiguration(), fetch, sim.world.now)["sim", users.SET_NAME]
+    return check_takeover(OperatorConfiguration(), fetch, sim.world.now)["sim", users.SET_NAME]
 
 
 async def test_a_clique_that_cannot_be_matched_is_left_and_named_until_it_is_edited(sim):
@@ -89,13 +89,13 @@ async def test_an_edit_made_between_two_operators_rolls_what_it_changed(sim):
     check_converged(sim.world)
 
 
-async def test_the_preview_names_the_writes_that_then_happen(sim):
+async def test_the_takeover_check_names_the_writes_that_then_happen(sim):
     differ(sim, "model-0-router")
     sim.world.remove(kinds.SERVICE_ACCOUNT, users.SET_NAME)
     version, changes = sim.world.version, foresee(sim)
     assert sim.world.version == version
     assert [change.name for change in changes if change.verb == "note"] == ["model-0-router"]
-    assert not any(change.takes_pods for change in changes)
+    assert not any(change.deletes_pods for change in changes)
 
     await take_over(sim)
     verbs = {"create": "create", "patch": "update", "delete": "delete"}
@@ -107,10 +107,10 @@ async def test_the_preview_names_the_writes_that_then_happen(sim):
     assert {change[:3] for change in changes if change.verb != "note"} == written
 
 
-async def test_the_preview_warns_of_what_takes_pods(sim):
+async def test_the_takeover_check_warns_of_what_takes_pods(sim):
     sim.world.patch(kinds.CLIQUE, "model-0-cache", {"spec": {"replicas": 0}})
     users.set_images(sim, ["router"], "new")
-    assert [(change.verb, change.kind) for change in foresee(sim) if change.takes_pods] == [
+    assert [(change.verb, change.kind) for change in foresee(sim) if change.deletes_pods] == [
         ("delete", "Pod"),
         ("note", "PodCliqueSet"),
     ]

@@ -7,7 +7,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from grove_operator.dryrun.takeover_check import Change
+from grove_operator.dryrun import Change
 from grovectl.commands.doctor import admission, takeover
 from grovectl.commands.doctor.findings import Finding, report
 from harness.waiting import eventually
@@ -39,7 +39,7 @@ def test_on_the_sandbox_it_finds_all_well_until_the_webhook_stops(grove, cluster
     assert "grove sandbox up" in ill.out
 
 
-def test_a_preview_lists_what_would_be_made_and_makes_nothing(grove, control_plane, scratch):
+def test_a_takeover_check_lists_what_would_be_made_and_makes_nothing(grove, control_plane, scratch):
     sets = f"/apis/grove.io/v1alpha1/namespaces/{scratch}/podcliquesets"
     created = control_plane.request("POST", sets, pod_clique_set(clique("worker", 2, minAvailable=2)))
     seen = grove("doctor", "--takeover", "--kubeconfig", control_plane.kubeconfig)
@@ -92,7 +92,7 @@ def test_ten_thousand_pods_fit_a_screen_with_those_that_go_first():
         ]
         for i in range(100)
     }
-    changes["team", "s99"].append(Change("delete", "Pod", "last", takes_pods=True))
+    changes["team", "s99"].append(Change("delete", "Pod", "last", deletes_pods=True))
     findings = list(takeover.summarise(changes))
     assert len(findings) < 15
     assert findings[0][:2] == ("warning", "takes pods: would delete 1 Pod (team/last)")

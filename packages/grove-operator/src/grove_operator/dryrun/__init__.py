@@ -1,1 +1,28 @@
-"""Runs the plan without a cluster, for the CLI."""
+"""Runs the operator's plan on a fake cluster, to tell what the operator would do without writing anything.
+
+These names are all that the CLI may import from the operator, so that the CLI needs no copy of its rules.
+"""
+
+from grove_operator.backends import BACKENDS
+from grove_operator.dryrun.diff import CoherentSteps, SetDiff, diff_set
+from grove_operator.dryrun.fake_cluster import PlanError, permissive_configuration, unlimited_configuration
+from grove_operator.dryrun.fit_check import check_fit
+from grove_operator.dryrun.render import Summary, devices_of, render_objects, render_summary
+from grove_operator.dryrun.takeover_check import Change, check_takeover
+
+__all__ = [
+    "BACKENDS",
+    "Change",
+    "CoherentSteps",
+    "PlanError",
+    "SetDiff",
+    "Summary",
+    "check_fit",
+    "check_takeover",
+    "devices_of",
+    "diff_set",
+    "permissive_configuration",
+    "render_objects",
+    "render_summary",
+    "unlimited_configuration",
+]

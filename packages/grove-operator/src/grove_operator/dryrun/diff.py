@@ -1,12 +1,17 @@
 """What an edit of a running set will do to its pods."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from grove_api import OperatorConfiguration, kinds, labels
-from grove_api.kube.resource import APIResource
-from grove_operator.dryrun.fake_cluster import Json, Rehearsal, patched
+from grove_api import kinds, labels
+from grove_operator.dryrun.fake_cluster import (
+    FakeCluster,
+    Json,
+    ListObjects,
+    at_accepted_size,
+    merge_patch,
+    unlimited_configuration,
+)
 from grove_operator.dryrun.render import template_name
 from grove_operator.model.records import Pod, PodCliqueSet
 from grove_operator.plan.children.podgangmap import true_entries
@@ -18,136 +23,132 @@ from grove_operator.plan.layout.revisions import stored_revision
 from grove_operator.plan.policies.coherent_update.components import Component, components
 from grove_operator.plan.policies.coherent_update.steps import anchor_count
 
-# What decides which pods there are. The rest, such as Secrets, is pretended, and so takes no right to read.
-_READ = (kinds.REVISION, kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP, kinds.POD)
-# Then the plan scales and takes no pod for the update, whose every step would cost a plan.
+# These kinds decide which pods there are. The rest, such as Secrets, is faked, so the user need not read it.
+_LOADED = (kinds.REVISION, kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP, kinds.POD)
+
+# A paused set is scaled but not updated. Following an update would cost a plan for each of its steps.
 _PAUSED = {"spec": {"updateStrategy": {"paused": True}}}
 
 
-class Portion(NamedTuple):
-    """How many pods of a standalone clique, or replicas of a group, a Coherent update replaces when."""
+class ComponentSteps(NamedTuple):
+    """How many pods of a standalone clique, or replicas of a group, a Coherent update replaces at a time."""
 
     name: str
     is_group: bool
     in_anchor: int
     after_anchor: int
     at_end: int
-    goes_whole: bool
+    goes_down: bool
+    """One anchor gang takes all of the component, so none of it serves until that gang is ready."""
 
 
-class Course(NamedTuple):
-    """The Coherent update of one set replica. Each step has one anchor."""
+class CoherentSteps(NamedTuple):
+    """The Coherent update of one set replica. Each step has one anchor gang."""
 
     steps: int
     begun: int
-    parts: tuple[Portion, ...]
+    components: tuple[ComponentSteps, ...]
 
 
 @dataclass(frozen=True)
-class Forecast:
-    """Each list holds pods."""
+class SetDiff:
+    """The pods that an edit affects, by what happens to them."""
 
     created: list[Json]
     deleted: list[Json]
     restarted: list[Json]
-    """By a rolling update, as soon as it is not paused."""
+    """The update replaces these pods, as soon as it is not paused."""
     left_old: list[Json]
-    """They keep their template until something else replaces them."""
+    """These pods keep their old template until something else replaces them."""
     is_paused: bool
     is_suspended: bool
     is_on_delete: bool
     was_updating: bool
     is_foreign: bool
-    """Another operator runs the set. The forecast is then of this one, had it taken over before the edit."""
-    courses: dict[Course, list[int]]
-    """With the set replicas that take each. Empty unless the update is Coherent."""
+    """Another operator runs the set. The diff then assumes that this one takes over before the edit."""
+    coherent_steps: dict[CoherentSteps, list[int]]
+    """Each sequence of steps, with the set replicas that take it. Empty unless the update is Coherent."""
 
 
-def forecast(
-    config: OperatorConfiguration,
-    live: Json,
-    edited: Json,
-    fetch: Callable[[APIResource], list[Json]],
-    now: float,
-) -> Forecast:
-    """`edited` is the set as the API server would store it. `fetch` gives the set's objects of a kind."""
+def diff_set(live: Json, edited: Json, list_objects: ListObjects, now: float) -> SetDiff:
+    """Applies an edit to a copy of the set and its parts. `edited` is the set as the API server would store it."""
     namespace, name = live["metadata"]["namespace"], live["metadata"]["name"]
-    rehearsal = Rehearsal(config, now)
-    for resource in _READ:
-        for body in fetch(resource):
-            rehearsal.put(resource, body)
-    before = _pods(rehearsal)
+    cluster = FakeCluster(unlimited_configuration(), now)
+    for resource in _LOADED:
+        parts = list_objects(resource, namespace, labels.selector(name)) or ()
+        cluster.load(resource, map(at_accepted_size, parts))
+    before = _active_pods(cluster)
     status = live.get("status") or {}
-    is_foreign = bool(status.get("currentGenerationHash")) and not any(rehearsal.all(kinds.REVISION))
+    is_foreign = bool(status.get("currentGenerationHash")) and not any(cluster.all(kinds.REVISION))
     if is_foreign:
-        rehearsal.put(kinds.SET, patched(live, _PAUSED))
-        status = rehearsal.settle(namespace, name).status
-    rehearsal.put(kinds.SET, patched(edited, _PAUSED) | {"status": status})
-    owner = rehearsal.settle(namespace, name)
+        cluster.put(kinds.SET, merge_patch(live, _PAUSED))
+        status = cluster.settle(namespace, name).status
+    cluster.put(kinds.SET, merge_patch(edited, _PAUSED) | {"status": status})
+    owner = cluster.settle(namespace, name)
 
-    # A suspension also ends the pods of a clique that is gone already, which nothing collects in a rehearsal.
-    after = {} if owner.is_suspended else _pods(rehearsal)
+    # A suspension also ends the pods of a clique that is gone already, which the fake cluster never collects.
+    after = {} if owner.is_suspended else _active_pods(cluster)
     staying = {host: pod for host, pod in before.items() if host in after}
     replaced = {
         host for host, pod in staying.items() if pod["metadata"]["uid"] != after[host]["metadata"]["uid"]
     }
-    old = _old(rehearsal, owner, staying)
+    old = _outdated_pods(cluster, owner, staying)
     # With no pods to replace there are no steps to tell of.
-    courses, swept = _coherent(rehearsal, owner, now) if staying else ({}, set())
-    old |= {host for host, pod in staying.items() if pod["metadata"]["name"] in swept}
-    rolled = replaced | old if owner.is_updating else replaced
+    coherent_steps, never_ready = _coherent_update(cluster, owner) if staying else ({}, set())
+    old |= {host for host, pod in staying.items() if pod["metadata"]["name"] in never_ready}
+    restarted = replaced | old if owner.is_updating else replaced
     progress = (live.get("status") or {}).get("updateProgress") or {}
-    return Forecast(
+    return SetDiff(
         created=[pod for host, pod in after.items() if host not in before],
         deleted=[pod for host, pod in before.items() if host not in after],
-        restarted=[staying[host] for host in rolled],
-        left_old=[staying[host] for host in old - rolled],
+        restarted=[staying[host] for host in restarted],
+        left_old=[staying[host] for host in old - restarted],
         is_paused=bool((edited["spec"].get("updateStrategy") or {}).get("paused")),
         is_suspended=owner.is_suspended,
         is_on_delete=owner.updates_on_delete,
         was_updating=bool(progress) and "updateEndedAt" not in progress,
         is_foreign=is_foreign,
-        courses=courses,
+        coherent_steps=coherent_steps,
     )
 
 
-def _coherent(
-    rehearsal: Rehearsal, owner: PodCliqueSet, now: float
-) -> tuple[dict[Course, list[int]], set[str]]:
-    """The courses, and the names of the pods that go, old or not, because their anchor never served."""
-    courses: dict[Course, list[int]] = {}
-    swept: set[str] = set()
-    snapshot, template = rehearsal.snapshot, owner.template
+def _coherent_update(
+    cluster: FakeCluster, owner: PodCliqueSet
+) -> tuple[dict[CoherentSteps, list[int]], set[str]]:
+    """Returns the steps, and the names of the pods that go, old or not, because their anchor gang was never ready."""
+    by_steps: dict[CoherentSteps, list[int]] = {}
+    never_ready: set[str] = set()
+    snapshot, template = cluster.snapshot, owner.template
     revision = stored_revision(snapshot, owner, template) if template else None
     if not (template and revision and owner.is_coherent and owner.is_updating):
-        return courses, swept
+        return by_steps, never_ready
     for replica in DesiredReplicas(snapshot, owner, template):
         entries = true_entries(replica, revision)
-        scope = components(replica, entries, revision, now)
+        scope = components(replica, entries, revision, cluster.now)
         if any(component.old for component in scope):
             begun = sum(entry.role == ANCHOR and is_fresh(replica, entry) for entry in entries.values())
-            courses.setdefault(_course(scope, begun), []).append(replica.index)
-            swept.update(pod.name for component in scope for pod in _stillborn(replica, component))
-    return courses, swept
+            by_steps.setdefault(_steps_of(scope, begun), []).append(replica.index)
+            never_ready.update(pod.name for each in scope for pod in _never_ready_pods(replica, each))
+    return by_steps, never_ready
 
 
-def _course(scope: list[Component], begun: int) -> Course:
+def _steps_of(scope: list[Component], begun: int) -> CoherentSteps:
     steps = anchor_count(scope)
-    parts = (
-        Portion(
+    each = (
+        ComponentSteps(
             c.place.template.name,
             isinstance(c.place, Group),
             in_anchor=min(c.minimum, c.total),
             after_anchor=max(0, c.total // steps - c.minimum),
             at_end=c.total % steps,
-            goes_whole=c.place.size <= c.minimum,
+            goes_down=c.place.size <= c.minimum,
         )
         for c in scope
     )
-    return Course(max(steps, begun), begun, tuple(parts))
+    return CoherentSteps(max(steps, begun), begun, tuple(each))
 
 
-def _stillborn(replica: Replica, component: Component) -> list[Pod]:
+def _never_ready_pods(replica: Replica, component: Component) -> list[Pod]:
     place, pieces = component.place, [piece for piece in component.old if piece.is_stillborn]
     if isinstance(place, Group):
         members = (member for piece in pieces for member in replica.members(place, piece.group_replica))
@@ -155,25 +156,25 @@ def _stillborn(replica: Replica, component: Component) -> list[Pod]:
     return [piece.part.key for piece in pieces if piece.part.key]
 
 
-def _pods(rehearsal: Rehearsal) -> dict[str, Json]:
-    """The active ones, by hostname."""
+def _active_pods(cluster: FakeCluster) -> dict[str, Json]:
+    """Returns the active pods by hostname, which a replacement keeps."""
     return {
         pod["spec"].get("hostname") or record.name: pod
-        for record in rehearsal.snapshot.pods
-        if record.active and record.owner and (pod := rehearsal.get(kinds.POD, record.namespace, record.name))
+        for record in cluster.snapshot.pods
+        if record.active and record.owner and (pod := cluster.get(kinds.POD, record.namespace, record.name))
     }
 
 
-def _old(rehearsal: Rehearsal, owner: PodCliqueSet, pods: dict[str, Json]) -> set[str]:
-    """The hostnames of the pods of another template and, in a rolling update, the rest of their group replicas."""
+def _outdated_pods(cluster: FakeCluster, owner: PodCliqueSet, pods: dict[str, Json]) -> set[str]:
+    """Returns the hostnames of the pods of another template. An update takes the rest of their group replicas too."""
     template = owner.template
-    revision = stored_revision(rehearsal.snapshot, owner, template) if template else None
+    revision = stored_revision(cluster.snapshot, owner, template) if template else None
     if template is None or revision is None:
         return set()
     old: set[str] = set()
     for host, pod in pods.items():
         own = pod["metadata"]["labels"]
-        clique = template.cliques.get(template_name(own.get(labels.CLIQUE, ""), own))
+        clique = template.cliques.get(template_name(own))
         if clique and own.get(labels.POD_TEMPLATE_HASH) not in revision.current(clique):
             old.add(host)
     if owner.is_updating:

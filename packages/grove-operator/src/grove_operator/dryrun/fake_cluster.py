@@ -1,7 +1,7 @@
-"""The operator's plan, run on a pretended cluster in which every write succeeds and no pod ever starts."""
+"""An in-memory cluster for the plan to run on. Every write succeeds there, and no pod ever starts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import count
 from random import Random
@@ -10,30 +10,41 @@ from typing import Any
 import msgspec
 
 from grove_api import OperatorConfiguration, kinds
-from grove_api.configuration import SCHEDULERS, parse_configuration
+from grove_api.configuration import SCHEDULERS, Limits, parse_configuration
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import handlers
 from grove_operator.model import watched
-from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch
+from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch, Plan
 from grove_operator.model.decoding import decoder
 from grove_operator.model.keys import Key, SetKey
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
 
 Json = dict[str, Any]
-_Key = tuple[APIResource, str, str]
 
-_MOST_PLANS = 1000
-"""For one unit. Each plan creates hundreds of objects, so only one that never ends gets this far."""
+ListObjects = Callable[[APIResource, str, str], list[Json] | None]
+"""Lists a kind in the real cluster, by namespace and label selector. Either may be empty, to mean all.
+
+It returns None if the cluster does not serve the kind.
+"""
+
+_ObjectKey = tuple[APIResource, str, str]
+
+_MAX_PLANS = 1000
+"""For one reconcile key. Each plan creates hundreds of objects, so only an endless loop gets this far."""
+
+_FIRST_VERSION = 2**62
+"""Above any real resourceVersion, so that the caches take a fake write for newer than a loaded object."""
 
 
-class Unplannable(Exception):
-    """The operator would not act on the set. The text says why."""
+class PlanError(Exception):
+    """The operator would not act on the set. The message says why."""
 
 
 def permissive_configuration() -> OperatorConfiguration:
-    """For when the operator's is not known: whatever a set asks for is switched on."""
+    """Returns a configuration that enables whatever a set can ask for, for when the operator's is not known."""
     return parse_configuration(
         {
             "topologyAwareScheduling": {"enabled": True},
@@ -43,29 +54,64 @@ def permissive_configuration() -> OperatorConfiguration:
     )
 
 
-def patched(target: Json, patch: Json) -> Json:
-    """A copy of `target` after a JSON merge patch."""
+def unlimited_configuration() -> OperatorConfiguration:
+    """Returns the permissive configuration without limits, for a set that a cluster has already admitted.
+
+    Most users may not read the real limits. Load the set's parts through `at_accepted_size`.
+    """
+    config = permissive_configuration()
+    config.limits = config.limits.model_copy(update=dict.fromkeys(Limits.model_fields, 2**62))
+    return config
+
+
+def at_accepted_size(part: Json) -> Json:
+    """Undoes a scale-out that the operator has refused, which a plan without limits would carry out."""
+    status = part.get("status") or {}
+    if any(error.get("code") == LIMIT_EXCEEDED for error in status.get("lastErrors") or ()):
+        return merge_patch(part, {"spec": {"replicas": status.get("acceptedReplicas", 0)}})
+    return part
+
+
+def merge_patch(target: Json, patch: Json) -> Json:
+    """Returns a copy of `target` with a JSON merge patch applied."""
     result = dict(target)
     for key, value in patch.items():
         if value is None:
             result.pop(key, None)
         else:
-            result[key] = patched(result.get(key) or {}, value) if isinstance(value, dict) else value
+            result[key] = merge_patch(result.get(key) or {}, value) if isinstance(value, dict) else value
     return result
 
 
-class Rehearsal:
+class FakeCluster:
+    """Holds objects as JSON, as an API server does, and keeps the operator's snapshot in step with them."""
+
     def __init__(self, config: OperatorConfiguration, now: float) -> None:
+        self.now = now
         self.snapshot = Snapshot(config, waiter_image="grove-initc", is_dry_run=True)
         self.snapshot.served = dict.fromkeys(watched.OPTIONAL, "")
         self.created: list[tuple[Key, APIResource, str]] = []
-        """Who made what, in order."""
-        self.obstacles: dict[str, None] = {}
-        self._objects: dict[_Key, Json] = {}
-        self._dependants: defaultdict[str, set[_Key]] = defaultdict(set)
+        """The reconcile key, kind and name of each object that a plan has created, in order."""
+        self.blocked: dict[str, None] = {}
+        """The descriptions of the writes that plans have found impossible, in order and without repeats."""
         self._stores = self.snapshot.stores()
-        self._now, self._random, self._versions = now, Random(0), count(1)
+        self._objects: dict[_ObjectKey, Json] = {}
+        self._dependants: defaultdict[str, set[_ObjectKey]] = defaultdict(set)
+        self._random, self._versions = Random(0), count(_FIRST_VERSION)
         self._timestamp = datetime.fromtimestamp(int(now), UTC).isoformat()
+
+    def load(self, resource: APIResource, bodies: Iterable[Json] | None) -> None:
+        """Copies objects from a real cluster. None means that the cluster does not serve the kind."""
+        if bodies is None:
+            self.snapshot.served[resource] = f"{resource.plural}.{resource.group} is not served"
+        for body in bodies or ():
+            self._store(resource, body)
+            self._cache(resource, body)
+
+    def load_all(self, list_objects: ListObjects) -> None:
+        """Copies all that the operator would watch in a real cluster."""
+        for resource in self._stores:
+            self.load(resource, list_objects(resource, "", watched.selector(resource)))
 
     def get(self, resource: APIResource, namespace: str, name: str) -> Json | None:
         return self._objects.get((resource, namespace, name))
@@ -74,86 +120,102 @@ class Rehearsal:
         return (body for key, body in self._objects.items() if key[0] is resource)
 
     def put(self, resource: APIResource, body: Json) -> None:
-        """Stores an object, with what an API server would add to a new one."""
+        """Creates or replaces an object, and adds the metadata that an API server would."""
         version = str(next(self._versions))
-        added = {"uid": f"pretended-{version}", "generation": 1, "creationTimestamp": self._timestamp}
-        metadata = added | body["metadata"] | {"resourceVersion": version}
-        key = (resource, metadata.get("namespace", ""), metadata["name"])
-        self._objects[key] = body = body | {"metadata": metadata}
-        for owner in metadata.get("ownerReferences") or ():
-            self._dependants[owner["uid"]].add(key)
-        if resource is kinds.SECRET:  # As Kubernetes' token controller would.
-            body = body | {"data": {"token": "pretended"}}
-        self._stores[resource].read(decoder(resource)(msgspec.json.encode(body)))
+        added = {"uid": f"fake-{version}", "generation": 1, "creationTimestamp": self._timestamp}
+        body = body | {"metadata": added | body["metadata"] | {"resourceVersion": version}}
+        self._store(resource, body)
+        # Kubernetes' token controller would fill the Secret, and pods with a start order wait for that.
+        self._cache(resource, body | {"data": {"token": "fake"}} if resource is kinds.SECRET else body)
+
+    def keys_of(self, owner: PodCliqueSet) -> Iterator[Key]:
+        """Yields the reconcile keys of a set. Those of its replicas are looked up once its own has been used."""
+        yield SetKey(owner.namespace, owner.name)
+        yield from list(handlers.keys_of_set(self.snapshot, self.live_set(owner.namespace, owner.name)))
+
+    def plan(self, key: Key) -> Plan:
+        """Plans one reconcile key, and writes nothing."""
+        return plan_writes(self.snapshot, key, self.now, self._random)
+
+    def apply(self, key: Key, action: Action) -> bool:
+        """Carries out one action without those that follow it, and returns whether anything has changed."""
+        place = (action.resource, key.namespace, action.name)
+        stored = self._objects.get(place)
+        if isinstance(action, Blocked):
+            self.blocked[action.description] = None
+        elif isinstance(action, Create) and stored is None:
+            metadata = {"name": action.name, "namespace": key.namespace} | action.body["metadata"]
+            self.put(action.resource, action.body | {"metadata": metadata})
+            self.created.append((key, action.resource, action.name))
+        elif isinstance(action, Delete) and stored:
+            self._remove(place)
+        # Strategic patches only lift scheduling gates, and nothing is scheduled here.
+        elif isinstance(action, Patch) and stored and not action.strategic:
+            changed = merge_patch(stored, action.body)
+            if changed != stored:
+                self.put(action.resource, changed)
+        return self._objects.get(place) is not stored
 
     def settle(self, namespace: str, name: str) -> PodCliqueSet:
-        """Plans a set until nothing is left to write, and returns it with its status."""
-        whole = SetKey(namespace, name)
-        self._suppose_claim_templates(self._owner(whole))
-        for _ in range(_MOST_PLANS):
-            wrote = self._finish(whole)
-            for unit in list(handlers.keys_of_set(self.snapshot, self._owner(whole))):
-                wrote |= self._finish(unit)
-            if not wrote:
-                for report in plan_statuses(self.snapshot, whole, self._now):
-                    self._write(whole, report.patch)
-                return self._owner(whole)
-        raise Unplannable("its plan does not come to an end")
+        """Reconciles a set until nothing is left to write, and returns the set with its status."""
+        self._assume_claim_templates(self.live_set(namespace, name))
+        for _ in range(_MAX_PLANS):
+            wrote = [self._reconcile(key) for key in self.keys_of(self.live_set(namespace, name))]
+            if not any(wrote):
+                key = SetKey(namespace, name)
+                for report in plan_statuses(self.snapshot, key, self.now):
+                    self._execute(key, report.patch)
+                return self.live_set(namespace, name)
+        raise PlanError("its plan does not come to an end")
 
-    def _owner(self, unit: SetKey) -> PodCliqueSet:
-        owner = self.snapshot.sets.get(unit.namespace, unit.name)
+    def live_set(self, namespace: str, name: str) -> PodCliqueSet:
+        """Returns a set that the operator would act on, or raises PlanError."""
+        owner = self.snapshot.sets.get(namespace, name)
         if owner is None or owner.terminating:
-            raise Unplannable("it is being deleted")
+            raise PlanError("it is being deleted")
         if owner.template is None:
-            raise Unplannable(owner.problem)
+            raise PlanError(owner.problem)
         return owner
 
-    def _suppose_claim_templates(self, owner: PodCliqueSet) -> None:
-        """One that was not given may well be in the cluster."""
+    def _assume_claim_templates(self, owner: PodCliqueSet) -> None:
+        """Creates the set's missing ResourceClaimTemplates, empty. The real cluster may well have them."""
         for share in owner.template.all_shared_claims if owner.template else ():
             namespace = share.namespace or owner.namespace
             if share.inline is None and not self.get(kinds.CLAIM_TEMPLATE, namespace, share.name):
                 metadata = {"namespace": namespace, "name": share.name}
                 self.put(kinds.CLAIM_TEMPLATE, {"metadata": metadata, "spec": {"spec": {}}})
 
-    def _finish(self, unit: Key) -> bool:
-        """Whether it, or a unit that it woke, wrote anything."""
-        for attempt in range(_MOST_PLANS):
-            plan = plan_writes(self.snapshot, unit, self._now, self._random)
-            wrote = [self._write(unit, action) for action in plan.actions]
-            wrote += [self._finish(woken) for woken in plan.enqueue if woken != unit]
+    def _reconcile(self, key: Key) -> bool:
+        """Plans a key, and those that it enqueues, until they write no more. Returns whether they wrote at all."""
+        for attempt in range(_MAX_PLANS):
+            plan = self.plan(key)
+            wrote = [self._execute(key, action) for action in plan.actions]
+            wrote += [self._reconcile(other) for other in plan.enqueue if other != key]
             if not any(wrote):
                 return attempt > 0
-        raise Unplannable("its plan does not come to an end")
+        raise PlanError("its plan does not come to an end")
 
-    def _write(self, unit: Key, action: Action) -> bool:
-        key = (action.resource, unit.namespace, action.name)
-        held = self._objects.get(key)
-        if isinstance(action, Blocked):
-            self.obstacles[action.description] = None
-            return False
-        if isinstance(action, Create) and held is None:
-            metadata = {"name": action.name, "namespace": unit.namespace} | action.body["metadata"]
-            self.put(action.resource, action.body | {"metadata": metadata})
-            self.created.append((unit, action.resource, action.name))
-        elif isinstance(action, Delete) and held:
-            self._remove(key)
-        # The strategic patches lift pods' gates, and here nothing is scheduled.
-        elif isinstance(action, Patch) and held and not action.strategic:
-            if (changed := patched(held, action.body)) == held:
-                return False
-            self.put(action.resource, changed)
-        else:
-            return False
-        for following in action.then:
-            self._write(unit, following)
-        return True
+    def _execute(self, key: Key, action: Action) -> bool:
+        wrote = self.apply(key, action)
+        for following in action.then if wrote else ():
+            self._execute(key, following)
+        return wrote
 
-    def _remove(self, key: _Key) -> None:
-        """With all that it owns, as the garbage collector would."""
-        store = self._stores[key[0]]
-        if record := store.get(*key[1:]):
+    def _store(self, resource: APIResource, body: Json) -> None:
+        metadata = body["metadata"]
+        place = (resource, metadata.get("namespace", ""), metadata["name"])
+        self._objects[place] = body
+        for owner in metadata.get("ownerReferences") or ():
+            self._dependants[owner["uid"]].add(place)
+
+    def _cache(self, resource: APIResource, body: Json) -> None:
+        self._stores[resource].read(decoder(resource)(msgspec.json.encode(body)))
+
+    def _remove(self, place: _ObjectKey) -> None:
+        """Deletes an object and all that it owns, as the garbage collector would."""
+        store = self._stores[place[0]]
+        if record := store.get(*place[1:]):
             store.forget(record)
-            del self._objects[key]
+            del self._objects[place]
             for dependant in self._dependants.pop(record.uid, ()):
                 self._remove(dependant)

@@ -1,13 +1,10 @@
 """Gang admission's arithmetic on a cluster as it is now, for a set of any back end and any operator."""
 
-from collections.abc import Callable
-from typing import Any
-
 import msgspec
 
 from grove_api import OperatorConfiguration, kinds, labels
 from grove_api.configuration import DEFAULT_SCHEDULER
-from grove_api.kube.resource import APIResource
+from grove_operator.dryrun.fake_cluster import ListObjects
 from grove_operator.model import watched
 from grove_operator.model.actions import Plan
 from grove_operator.model.capacity import Capacity
@@ -28,13 +25,10 @@ from grove_operator.scheduling.fit import place
 from grove_operator.scheduling.fit_errors import Shortfall
 from grove_operator.scheduling.requests import Request, shape
 
-Fetch = Callable[[APIResource, str, str], list[dict[str, Any]] | None]
-"""The objects of a kind in a namespace, or in all, that match a label selector; None if it is not served."""
-
 _LAYOUT = (kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP)
 
 
-def shortfalls(fetch: Fetch, namespace: str, set_name: str) -> dict[str, Shortfall]:
+def check_fit(list_objects: ListObjects, namespace: str, set_name: str) -> dict[str, Shortfall]:
     """By name, the set's gangs whose missing minimum, or else whose next pod, does not fit."""
     capacity = Capacity()
     snapshot = Snapshot(OperatorConfiguration(), capacity=capacity)
@@ -48,7 +42,7 @@ def shortfalls(fetch: Fetch, namespace: str, set_name: str) -> dict[str, Shortfa
     ]
     for resource, scope, selector in wanted:
         decode = decoder(resource, with_seats=True)
-        for item in fetch(resource, scope, selector) or ():
+        for item in list_objects(resource, scope, selector) or ():
             stores[resource].read(decode(msgspec.json.encode(item)))
 
     found, verdicts = {}, {}

@@ -1,91 +1,67 @@
 """What the operator would write if it took a cluster over now, found by running its plan on a copy."""
 
-from collections.abc import Callable, Iterator
-from random import Random
-from typing import Any, NamedTuple
-
-import msgspec
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from grove_api import OperatorConfiguration, kinds
-from grove_api.kube.resource import APIResource
-from grove_operator.controller import handlers
-from grove_operator.dryrun.fake_cluster import patched
-from grove_operator.model import watched
+from grove_operator.dryrun.fake_cluster import FakeCluster, ListObjects
 from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch
-from grove_operator.model.decoding import decoder
 from grove_operator.model.keys import SetKey
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.revisions import stored_revision, unverified_cliques
-from grove_operator.plan.reconcile import plan_writes
-
-_Json = dict[str, Any]
-
-Fetch = Callable[[APIResource, str], list[_Json] | None]
-"""All objects of a kind that match a label selector, or None if the cluster does not serve it."""
 
 
 class Change(NamedTuple):
     verb: str
-    """`create`, `update` or `delete`; or `note` for what is no write."""
+    """`create`, `update` or `delete`; or `note` for a remark that is no write."""
     kind: str
     name: str
     detail: str = ""
-    takes_pods: bool = False
+    deletes_pods: bool = False
 
 
-def preview(config: OperatorConfiguration, fetch: Fetch, now: float) -> dict[tuple[str, str], list[Change]]:
-    """The first writes for each set, by namespace and name. Statuses are left out."""
-    snapshot = Snapshot(config, waiter_image="grove-initc", is_dry_run=True)
-    manifests: dict[str, _Json] = {}
-    for resource, store in snapshot.stores().items():
-        items = fetch(resource, watched.selector(resource))
-        snapshot.served[resource] = (
-            "" if items is not None else f"{resource.plural}.{resource.group} is not served"
-        )
-        for item in items or ():
-            store.read(decoder(resource)(msgspec.json.encode(item)))
-            if resource in (kinds.SET, kinds.CLIQUE):
-                manifests[item["metadata"]["uid"]] = item
-    live = [owner for owner in snapshot.sets if not owner.terminating]
-    return {(o.namespace, o.name): list(_changes(snapshot, o, manifests, now)) for o in live}
+def check_takeover(
+    config: OperatorConfiguration, list_objects: ListObjects, now: float
+) -> dict[tuple[str, str], list[Change]]:
+    """Returns the first writes for each set, by its namespace and name. Statuses are left out."""
+    cluster = FakeCluster(config, now)
+    cluster.load_all(list_objects)
+    live = [owner for owner in cluster.snapshot.sets if not owner.terminating]
+    return {(owner.namespace, owner.name): list(_changes(cluster, owner)) for owner in live}
 
 
-def _changes(
-    snapshot: Snapshot, owner: PodCliqueSet, manifests: dict[str, _Json], now: float
-) -> Iterator[Change]:
+def _changes(cluster: FakeCluster, owner: PodCliqueSet) -> Iterator[Change]:
     if owner.template is None:
-        yield Change(
-            "note", kinds.SET.kind, owner.name, f"cannot be read, and is left alone: {owner.problem}"
-        )
+        detail = f"cannot be read, and is left alone: {owner.problem}"
+        yield Change("note", kinds.SET.kind, owner.name, detail)
         return
-    unit, manifest = SetKey(owner.namespace, owner.name), manifests[owner.uid]
-    # Everything else waits for the finalizer, the revision and the hash in the status, so pretend those.
+    # Everything else waits for the finalizer, the revision and the hash in the status, so those are applied.
+    set_key = SetKey(owner.namespace, owner.name)
     for _ in range(3):
-        for action in plan_writes(snapshot, unit, now, Random(0)).actions:
+        for action in cluster.plan(set_key).actions:
             if isinstance(action, Patch) and action.resource is kinds.SET:
-                manifest = _pretend(snapshot, kinds.SET, patched(manifest, action.body))
+                cluster.apply(set_key, action)
             elif isinstance(action, Create) and action.resource is kinds.REVISION:
-                identity = {"namespace": owner.namespace, "uid": action.name, "resourceVersion": "0"}
-                _pretend(snapshot, kinds.REVISION, patched(action.body, {"metadata": identity}))
-                yield _described(action)
-    owner = snapshot.sets.get(owner.namespace, owner.name) or owner
+                cluster.apply(set_key, action)
+                yield _describe(action)
+    owner = cluster.live_set(owner.namespace, owner.name)
     changes: dict[Change, None] = {}
-    for each in (unit, *handlers.keys_of_set(snapshot, owner)):
-        # Twice, because a clique's pods are planned only once it has been patched.
+    for key in cluster.keys_of(owner):
+        # Each key is planned twice, because a clique's pods are planned only once the clique has been patched.
         for _ in range(2):
-            for action in plan_writes(snapshot, each, now, Random(0)).actions:
-                changes |= dict.fromkeys(map(_described, (action, *action.then)))
+            for action in cluster.plan(key).actions:
+                changes |= dict.fromkeys(map(_describe, (action, *action.then)))
                 if isinstance(action, Patch) and action.resource is kinds.CLIQUE:
-                    uid = action.record.uid
-                    manifests[uid] = _pretend(snapshot, kinds.CLIQUE, patched(manifests[uid], action.body))
+                    cluster.apply(key, action)
     yield from changes
-    yield from _outlook(snapshot, owner)
+    yield from _notes(cluster.snapshot, owner)
 
 
-def _outlook(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
+def _notes(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
+    """Yields what the first writes do not show: cliques that are left alone, and an update that goes on."""
     template = owner.template
     revision = stored_revision(snapshot, owner, template) if template else None
     if template is None or revision is None:
@@ -98,28 +74,20 @@ def _outlook(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
         old := sum(health.active - health.having(current) for health, current in healths)
     ):
         detail = f"an update is under way and goes on, within its budget; old pods: {old}"
-        yield Change("note", kinds.SET.kind, owner.name, detail, takes_pods=True)
+        yield Change("note", kinds.SET.kind, owner.name, detail, deletes_pods=True)
 
 
-def _pretend(snapshot: Snapshot, resource: APIResource, manifest: _Json) -> _Json:
-    version = str(int(manifest["metadata"]["resourceVersion"]) + 1)
-    manifest = patched(manifest, {"metadata": {"resourceVersion": version}})
-    snapshot.stores()[resource].read(decoder(resource)(msgspec.json.encode(manifest)))
-    return manifest
-
-
-def _described(action: Action) -> Change:
+def _describe(action: Action) -> Change:
     kind, resource = action.resource.kind, action.resource
     if isinstance(action, Blocked):
         return Change("note", kind, action.name, action.description)
     if isinstance(action, Create):
         return Change("create", kind, action.name)
     if isinstance(action, Delete):
-        return Change(
-            "delete", kind, action.name, takes_pods=resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP)
-        )
+        has_pods = resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP)
+        return Change("delete", kind, action.name, deletes_pods=has_pods)
     fields = [
         f"{key}.{inner}" for key, value in action.body.items() if isinstance(value, dict) for inner in value
     ]
     fields += [key for key, value in action.body.items() if not isinstance(value, dict)]
-    return Change("update", kind, action.name, ", ".join(fields), takes_pods="status.recreations" in fields)
+    return Change("update", kind, action.name, ", ".join(fields), deletes_pods="status.recreations" in fields)

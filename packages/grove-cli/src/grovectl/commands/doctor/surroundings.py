@@ -7,7 +7,7 @@ from datetime import datetime
 
 from grove_api import ApiError, ForbiddenError, OperatorConfiguration, crds, kinds, labels
 from grove_api.kube.resource import APIResource
-from grove_operator.backends import BACKENDS
+from grove_operator.dryrun import BACKENDS
 from grovectl import output
 from grovectl.commands.doctor.findings import Finding
 from grovectl.commands.doctor.patient import Patient

@@ -3,10 +3,9 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 
 from grove_api import crds, kinds
-from grove_operator.dryrun.takeover_check import Change, preview
+from grove_operator.dryrun import Change, check_takeover
 from grove_scheduler_api.crds import all_crds
 from grovectl import output
 from grovectl.commands.doctor.findings import Finding
@@ -65,7 +64,11 @@ def check_workloads(patient: Patient) -> Iterator[Finding]:
             "failed", "there is no operator whose configuration could be used", "pass --config FILE"
         )
         return
-    yield from summarise(preview(patient.config, partial(list_all, patient.client), time.time()))
+    yield from summarise(
+        check_takeover(
+            patient.config, lambda kind, _, selector: list_all(patient.client, kind, selector), time.time()
+        )
+    )
 
 
 def summarise(changes: Mapping[tuple[str, str], Sequence[Change]]) -> Iterator[Finding]:
@@ -76,7 +79,7 @@ def summarise(changes: Mapping[tuple[str, str], Sequence[Change]]) -> Iterator[F
     for (namespace, _), of_set in sorted(changes.items()):
         # Several parts of the plan may want the same write.
         for change in dict.fromkeys(of_set):
-            sort = taking if change.takes_pods else notes if change.verb == "note" else writes
+            sort = taking if change.deletes_pods else notes if change.verb == "note" else writes
             sort[change.verb, change.kind, change.detail].append(f"{namespace}/{change.name}")
 
     if not taking:

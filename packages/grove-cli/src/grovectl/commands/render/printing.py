@@ -8,8 +8,7 @@ from typing import Any
 
 import yaml
 
-from grove_operator.dryrun.fake_cluster import Unplannable
-from grove_operator.dryrun.render import Outline, objects_of, outline
+from grove_operator.dryrun import PlanError, Summary, render_objects, render_summary
 from grovectl import output
 from grovectl.commands.render.sets import Given
 from grovectl.errors import CommandError
@@ -22,9 +21,9 @@ def print_summaries(given: Given) -> None:
     outlines = []
     for manifest, body in given.sets:
         with _planning(manifest):
-            outlines.append(outline(given.config, body, given.others))
+            outlines.append(render_summary(given.config, body, given.others))
     for position, ((manifest, _), found) in enumerate(zip(given.sets, outlines, strict=True)):
-        _warn(manifest, found.obstacles)
+        _warn(manifest, found.blocked)
         if position:
             print()
         state = "suspended; once resumed, " if found.is_suspended else ""
@@ -42,7 +41,7 @@ def print_objects(given: Given, form: str) -> None:
     items: list[dict[str, Any]] = []
     for manifest, body in given.sets:
         with _planning(manifest):
-            objects, obstacles = objects_of(given.config, body, given.others)
+            objects, obstacles = render_objects(given.config, body, given.others)
         _warn(manifest, obstacles)
         if body["spec"].get("suspend"):
             output.note(f"{manifest.title} is suspended, so it has no pods.")
@@ -73,12 +72,12 @@ def _devices(devices: Mapping[str, int]) -> list[str]:
     ]
 
 
-def _details(found: Outline) -> Iterator[str]:
+def _details(found: Summary) -> Iterator[str]:
     rows = [("CLIQUE", "PODS", "EACH", "HOSTNAMES")]
-    for role in found.roles:
+    for role in found.cliques:
         each = ", ".join(_devices(role.devices)) or "-"
-        rows.append((output.plain(role.clique), str(role.pods), each, output.plain(role.hostnames)))
-    if found.roles:
+        rows.append((output.plain(role.name), str(role.pods), each, output.plain(role.hostnames)))
+    if found.cliques:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
         yield output.plain(f"Addresses: HOSTNAME.{found.domain}")
@@ -96,7 +95,7 @@ def _warn(manifest: Manifest, obstacles: list[str]) -> None:
 def _planning(manifest: Manifest) -> Iterator[None]:
     try:
         yield
-    except Unplannable as error:
+    except PlanError as error:
         raise CommandError(
             f"{manifest.source}:{manifest.line()}: {manifest.title}: {error}; "
             "change the set, or pass the operator's configuration with --config"

@@ -9,7 +9,7 @@ from typing import Any
 from grove_api import OperatorConfiguration
 from grove_api.configuration import load_configuration
 from grove_api.defaults import default_pod_clique_set
-from grove_operator.dryrun.fake_cluster import permissive_configuration
+from grove_operator.dryrun import permissive_configuration
 from grovectl import output
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest

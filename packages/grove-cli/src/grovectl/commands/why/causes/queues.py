@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from grove_api import labels
 from grove_api.kube.resource import APIResource
-from grove_operator.backends import BACKENDS
+from grove_operator.dryrun import BACKENDS
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.findings import Cause, Findings, Reason
 from grovectl.commands.why.things import Thing, awaits_node

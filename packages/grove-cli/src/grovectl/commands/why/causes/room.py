@@ -3,7 +3,7 @@
 import re
 
 from grove_api import labels
-from grove_operator.dryrun import fit_check
+from grove_operator.dryrun import check_fit
 from grove_operator.scheduling.fit_errors import Shortfall
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.causes import gates
@@ -44,5 +44,5 @@ def find(case: Case, thing: Thing) -> Findings:
 def _shortfalls(case: Case) -> dict[str, Shortfall]:
     if case.subject.set_name:
         with case.reader.checking("whether there is room"):
-            return fit_check.shortfalls(case.reader.fetch, case.namespace, case.subject.set_name)
+            return check_fit(case.reader.fetch, case.namespace, case.subject.set_name)
     return {}
