@@ -6,7 +6,7 @@ from grove_api import OperatorConfiguration, kinds, labels
 from grove_operator.dryrun import check_takeover
 from grove_operator.model import watched
 from harness.workloads import clique, condition, group, pod_clique_set
-from simulation import users
+from simulation import admission, nodes, users
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
 from simulation.world import name, uid
@@ -46,11 +46,11 @@ async def take_over(sim):
     await sim.settle()
 
 
-def foresee(sim):
+def foresee(sim, config=None):
     def fetch(resource, namespace, selector):
         return None if resource in watched.OPTIONAL else sim.world.all(resource)
 
-    return check_takeover(OperatorConfiguration(), fetch, sim.world.now)["sim", users.SET_NAME]
+    return check_takeover(config or OperatorConfiguration(), fetch, sim.world.now)["sim", users.SET_NAME]
 
 
 async def test_a_clique_that_cannot_be_matched_is_left_and_named_until_it_is_edited(sim):
@@ -114,3 +114,16 @@ async def test_the_takeover_check_warns_of_what_takes_pods(sim):
         ("delete", "Pod"),
         ("note", "PodCliqueSet"),
     ]
+
+
+async def test_the_takeover_check_lifts_only_the_gates_that_gang_scheduling_would():
+    sim = admission.submit({"small": 1}, {"worker": 2})
+    await sim.settle()
+    assert foresee(sim, admission.CONFIG) == []
+
+    nodes.add_node(sim.world, "large", "large", 2)
+    changes = foresee(sim, admission.CONFIG)
+    assert {change[:3] for change in changes} == {
+        ("update", "Pod", name(p)) for p in sim.world.all(kinds.POD)
+    }
+    assert all("spec.schedulingGates" in change.detail for change in changes)

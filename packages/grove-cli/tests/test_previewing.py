@@ -233,6 +233,15 @@ def test_samples_that_need_more_than_pods_render_whole(grove):
     )
 
 
+@pytest.mark.parametrize(("gang_scheduling", "gated"), [(False, 2), (True, 6)])
+def test_render_gates_every_pod_under_gang_scheduling(grove, tmp_path, gang_scheduling, gated):
+    profile = {"name": "default-scheduler", "config": {"gangScheduling": gang_scheduling}}
+    (config := tmp_path / "operator.yaml").write_text(json.dumps({"scheduler": {"profiles": [profile]}}))
+    items = json.loads(grove("render", "-f", "-", "--config", config, "-o", "json", stdin=app()).out)["items"]
+    pods = [item for item in items if item["kind"] == "Pod"]
+    assert (len(pods), sum("schedulingGates" in pod["spec"] for pod in pods)) == (6, gated)
+
+
 def test_a_large_set_renders_in_a_few_lines(grove):
     outcome = grove("render", "-f", "-", stdin=app(replicas=100, groups=400))
     assert "80200 pods, 160000 GPUs" in outcome.out

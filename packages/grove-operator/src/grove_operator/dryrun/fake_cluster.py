@@ -15,6 +15,7 @@ from grove_api.kube.resource import APIResource
 from grove_operator.controller import handlers
 from grove_operator.model import watched
 from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch, Plan
+from grove_operator.model.capacity import Capacity
 from grove_operator.model.decoding import decoder
 from grove_operator.model.keys import Key, SetKey
 from grove_operator.model.records import PodCliqueSet
@@ -88,13 +89,17 @@ class FakeCluster:
 
     def __init__(self, config: OperatorConfiguration, now: float) -> None:
         self.now = now
-        self.snapshot = Snapshot(config, waiter_image="grove-initc", is_dry_run=True)
-        self.snapshot.served = dict.fromkeys(watched.OPTIONAL, "")
+        capacity = Capacity() if config.scheduler.gang_scheduling else None
+        self.snapshot = Snapshot(config, waiter_image="grove-initc", is_dry_run=True, capacity=capacity)
         self.created: list[tuple[Key, APIResource, str]] = []
         """The reconcile key, kind and name of each object that a plan has created, in order."""
         self.blocked: dict[str, None] = {}
         """The descriptions of the writes that plans have found impossible, in order and without repeats."""
         self._stores = self.snapshot.stores()
+        if capacity:
+            self._stores |= capacity.stores()
+            self.snapshot.pods.on_change = capacity.pod_changed
+        self.snapshot.served = dict.fromkeys(self._stores, "")
         self._objects: dict[_ObjectKey, Json] = {}
         self._dependants: defaultdict[str, set[_ObjectKey]] = defaultdict(set)
         self._random, self._versions = Random(0), count(_FIRST_VERSION)
@@ -157,7 +162,10 @@ class FakeCluster:
         return self._objects.get(place) is not stored
 
     def settle(self, namespace: str, name: str) -> PodCliqueSet:
-        """Reconciles a set until nothing is left to write, and returns the set with its status."""
+        """Reconciles a set until nothing is left to write, and returns the set with its status.
+
+        The key of gang scheduling is left out, since it only ungates pods that the other keys have created.
+        """
         self._assume_claim_templates(self.live_set(namespace, name))
         for _ in range(_MAX_PLANS):
             wrote = [self._reconcile(key) for key in self.keys_of(self.live_set(namespace, name))]
@@ -209,7 +217,8 @@ class FakeCluster:
             self._dependants[owner["uid"]].add(place)
 
     def _cache(self, resource: APIResource, body: Json) -> None:
-        self._stores[resource].read(decoder(resource)(msgspec.json.encode(body)))
+        decode = decoder(resource, with_seats=self.snapshot.capacity is not None)
+        self._stores[resource].read(decode(msgspec.json.encode(body)))
 
     def _remove(self, place: _ObjectKey) -> None:
         """Deletes an object and all that it owns, as the garbage collector would."""

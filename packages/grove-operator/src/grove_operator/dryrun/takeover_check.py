@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from grove_api import OperatorConfiguration, kinds
+from grove_api import OperatorConfiguration, kinds, labels
 from grove_operator.dryrun.fake_cluster import FakeCluster, ListObjects
 from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch
-from grove_operator.model.keys import SetKey
+from grove_operator.model.keys import GangSchedulingKey, SetKey
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.layout.health import health_of
@@ -30,7 +30,13 @@ def check_takeover(
     cluster = FakeCluster(config, now)
     cluster.load_all(list_objects)
     live = [owner for owner in cluster.snapshot.sets if not owner.terminating]
-    return {(owner.namespace, owner.name): list(_changes(cluster, owner)) for owner in live}
+    changes = {(owner.namespace, owner.name): list(_changes(cluster, owner)) for owner in live}
+    # Gang scheduling has one reconcile key for the whole cluster, and acts on behalf of each set's parts.
+    for action in cluster.plan(GangSchedulingKey()).actions:
+        part = action.cause.subject
+        of_set = changes.setdefault((part.namespace, part.labels.get(labels.PART_OF, "")), [])
+        of_set += _describe_all(action)
+    return changes
 
 
 def _changes(cluster: FakeCluster, owner: PodCliqueSet) -> Iterator[Change]:
@@ -53,7 +59,7 @@ def _changes(cluster: FakeCluster, owner: PodCliqueSet) -> Iterator[Change]:
         # Each key is planned twice, because a clique's pods are planned only once the clique has been patched.
         for _ in range(2):
             for action in cluster.plan(key).actions:
-                changes |= dict.fromkeys(map(_describe, (action, *action.then)))
+                changes |= dict.fromkeys(_describe_all(action))
                 if isinstance(action, Patch) and action.resource is kinds.CLIQUE:
                     cluster.apply(key, action)
     yield from changes
@@ -75,6 +81,12 @@ def _notes(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
     ):
         detail = f"an update is under way and goes on, within its budget; old pods: {old}"
         yield Change("note", kinds.SET.kind, owner.name, detail, deletes_pods=True)
+
+
+def _describe_all(action: Action) -> Iterator[Change]:
+    yield _describe(action)
+    for following in action.then:
+        yield from _describe_all(following)
 
 
 def _describe(action: Action) -> Change:
