@@ -2,8 +2,7 @@
 
 import pytest
 
-from grovectl.commands.topology import cluster, data, drawing
-from grovectl.commands.topology.usage import measure
+from grovectl.commands.topology import as_data, choose_binding, draw, measure, show
 from grovectl.errors import CommandError
 
 GPU = "nvidia.com/gpu"
@@ -49,7 +48,7 @@ def usage(nodes, pods=(), gangs=(), binding=BINDING, resource=GPU):
 
 
 def lines(measured, expand=False):
-    return [line.plain for line in drawing.draw(measured, expand=expand)]
+    return [line.plain for line in draw(measured, expand=expand)]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +70,7 @@ def lines(measured, expand=False):
     ],
 )
 def test_what_counts_as_used_and_free(host, tenant, used_free_unavailable):
-    found = data.as_data(usage([host], [tenant]))
+    found = as_data(usage([host], [tenant]))
     assert (found["used"], found["free"], found["unavailable"]) == used_free_unavailable
 
 
@@ -87,7 +86,7 @@ def test_what_counts_as_used_and_free(host, tenant, used_free_unavailable):
     ],
 )
 def test_why_a_gang_waits_with_or_without_a_condition(owner, member, why):
-    assert [each["waiting"] for each in data.as_data(usage([node("n")], [member], [owner]))["gangs"]] == [why]
+    assert [each["waiting"] for each in as_data(usage([node("n")], [member], [owner]))["gangs"]] == [why]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +99,7 @@ def test_why_a_gang_waits_with_or_without_a_condition(owner, member, why):
 )
 def test_an_unclear_binding_is_refused(names, asked, error):
     with pytest.raises(CommandError, match=error):
-        cluster.choose([{"metadata": {"name": name}} for name in names], asked)
+        choose_binding([{"metadata": {"name": name}} for name in names], asked)
 
 
 def test_the_tree():
@@ -161,7 +160,7 @@ def test_5000_nodes_fit_a_screen_and_the_odd_ones_still_show():
 def test_escapes_come_only_from_our_colours(monkeypatch, capsys, no_color, coloured):
     for name, value in {"FORCE_COLOR": "1", "TERM": "xterm", "NO_COLOR": no_color}.items():
         monkeypatch.setenv(name, value)
-    drawing.show(usage([node("n")], gangs=[gang(status="False", message="\x1b[2J[red]")]), expand=False)
+    show(usage([node("n")], gangs=[gang(status="False", message="\x1b[2J[red]")]), expand=False)
     out = capsys.readouterr().out
     assert "\\x1b[2J[red]" in out
     assert ("\x1b" in out) == coloured

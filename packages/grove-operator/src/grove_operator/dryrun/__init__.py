@@ -7,13 +7,16 @@ from grove_operator.backends import BACKENDS
 from grove_operator.dryrun.diff import CoherentSteps, SetDiff, diff_set
 from grove_operator.dryrun.fake_cluster import PlanError, permissive_configuration, unlimited_configuration
 from grove_operator.dryrun.fit_check import check_fit
+from grove_operator.dryrun.node_usage import NodeUsage, measure_nodes
 from grove_operator.dryrun.render import Summary, devices_of, render_objects, render_summary
 from grove_operator.dryrun.takeover_check import Change, check_takeover
+from grove_operator.scheduling.amounts import precedence, spell
 
 __all__ = [
     "BACKENDS",
     "Change",
     "CoherentSteps",
+    "NodeUsage",
     "PlanError",
     "SetDiff",
     "Summary",
@@ -21,8 +24,11 @@ __all__ = [
     "check_takeover",
     "devices_of",
     "diff_set",
+    "measure_nodes",
     "permissive_configuration",
+    "precedence",
     "render_objects",
     "render_summary",
+    "spell",
     "unlimited_configuration",
 ]

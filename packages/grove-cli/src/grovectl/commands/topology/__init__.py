@@ -1,1 +1,0 @@
-"""`grove topology`: the tree of domains, what is used and free in each, and where the gangs sit."""

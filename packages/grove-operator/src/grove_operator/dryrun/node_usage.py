@@ -1,0 +1,43 @@
+"""What the pods on each node request, counted as gang scheduling counts it."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from msgspec.json import encode
+
+from grove_api import kinds, labels
+from grove_operator.dryrun.fake_cluster import Json
+from grove_operator.model import watched
+from grove_operator.model.decoding import decoder
+from grove_operator.scheduling.cluster_snapshot import Room
+from grove_operator.scheduling.nodes import Node, decode_node
+
+
+class NodeUsage(NamedTuple):
+    node: Node
+    path: tuple[str, ...]
+    """The node's value of each topology label, down to the first label that it lacks."""
+    requested: Mapping[str, int]
+    pods: dict[tuple[str, str], Mapping[str, int]]
+    """The requests of each pod that is bound, nominated or reserved here, by its namespace and name."""
+
+
+def measure_nodes(
+    nodes: Iterable[Json], pods: Iterable[Json], topology_labels: tuple[str, ...]
+) -> list[NodeUsage]:
+    room = Room()
+    for node in nodes:
+        room.set_node(decode_node(encode(node)))
+    on_node: dict[str, dict[tuple[str, str], Mapping[str, int]]] = {name: {} for name in room.nodes}
+    decode_ours, decode_other = (decoder(kind, with_seats=True) for kind in (kinds.POD, watched.OTHER_POD))
+    for body in pods:
+        is_ours = body["metadata"].get("labels", {}).get(labels.MANAGED_BY) == labels.OPERATOR
+        pod = (decode_ours if is_ours else decode_other)(encode(body))
+        if pod.seat and pod.seat.node in on_node:
+            room.occupy((pod.namespace, pod.name), pod.seat.node, pod.seat.tenant)
+            on_node[pod.seat.node][pod.namespace, pod.name] = pod.seat.tenant.needs.requests
+    domains = room.topology(topology_labels).around
+    return [
+        NodeUsage(node, domains[name][-1], room.used(name), on_node[name])
+        for name, node in room.nodes.items()
+    ]
