@@ -7,7 +7,7 @@ import structlog
 
 from grove_api import GroveClient, GroveError
 from grove_api.crd_installer import InstallError, install_crds
-from grove_operator.runtime.logs import configure_logs
+from grove_api.kube.logs import configure_logs
 from grove_scheduler_api.crds import all_crds
 
 _log = structlog.get_logger()

@@ -16,13 +16,13 @@ import uvloop
 
 from grove_api.configuration import ConfigurationError, OperatorConfiguration, load_configuration
 from grove_api.durations import parse_duration
+from grove_api.kube.logs import configure_logs
 from grove_operator.controller.manager import Manager
 from grove_operator.controller.preflight import PreflightError, check_nvlink
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.credentials import Credentials, CredentialsError, load_credentials
 from grove_operator.runtime.health import ListenError, serve_health, serve_metrics, serve_profiling
 from grove_operator.runtime.leader_election import Election
-from grove_operator.runtime.logs import configure_logs
 from grove_operator.runtime.memory import tune_memory
 
 _log = structlog.get_logger()

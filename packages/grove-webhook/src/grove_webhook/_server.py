@@ -1,5 +1,6 @@
 """The HTTPS server: its socket, and uvicorn's settings."""
 
+import logging
 import socket
 import ssl
 
@@ -29,6 +30,8 @@ def serve(app: FastAPI, listener: socket.socket, tls: ssl.SSLContext) -> None:
         ws="none",
         lifespan="off",
         log_config=None,
+        # Below warnings, uvicorn only narrates its start and stop, which we report ourselves.
+        log_level=max(logging.getLogger().level, logging.WARNING),
         access_log=False,
         proxy_headers=False,
         server_header=False,

@@ -15,7 +15,8 @@ from typing import NoReturn, Protocol
 import structlog
 
 from grove_api.configuration import ConfigurationError, OperatorConfiguration, load_configuration
-from grove_webhook import _logs, _server
+from grove_api.kube.logs import configure_logs
+from grove_webhook import _server
 from grove_webhook._cluster import Cluster
 from grove_webhook._routes import create_app
 from grove_webhook._tls import manual
@@ -78,7 +79,7 @@ def _parser() -> _Parser:
 
 
 def _run(configuration: OperatorConfiguration) -> _Exit:
-    _logs.configure(level=configuration.log_level, form=configuration.log_format)
+    configure_logs(level=configuration.log_level, text=configuration.log_format == "text")
     settings = configuration.server.webhooks
     cluster, serving = Cluster(), Serving()
     try:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 PROGRAM = """
 import logging, sys, structlog
-from grove_operator.runtime.logs import configure_logs
+from grove_api.kube.logs import configure_logs
 
 configure_logs(level=sys.argv[1], text=sys.argv[2] == "text")
 log = structlog.get_logger()

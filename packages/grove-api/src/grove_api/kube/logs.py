@@ -1,4 +1,7 @@
-"""One log on standard error, for our own lines and those of libraries."""
+"""Sets up the log of a server process: one stream on standard error, for our lines and those of libraries.
+
+This module needs the extra `grove-api[logs]`.
+"""
 
 import logging
 import sys
@@ -8,13 +11,14 @@ from structlog.typing import Processor
 
 
 def configure_logs(*, level: str, text: bool) -> None:
-    """`level` is a name such as `info`. Lines are JSON unless `text` is set."""
+    """Log at `level`, such as `info`, and above. Each line is a JSON object unless `text` is set."""
     threshold = logging.getLevelNamesMapping()[level.upper()]
     processors: list[Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso", key="ts"),
     ]
     if text:
+        # The default traceback would show local variables, and with them the user's env values.
         processors.append(
             structlog.dev.ConsoleRenderer(
                 colors=False, timestamp_key="ts", exception_formatter=structlog.dev.plain_traceback
