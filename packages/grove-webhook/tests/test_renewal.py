@@ -8,8 +8,7 @@ import pytest
 from cryptography.hazmat.primitives import serialization
 
 from grove_webhook._tls import secret
-from grove_webhook._tls.keypairs import new_authority, new_server
-from grove_webhook._tls.renewal import OVERLAP, may_switch, names_for, renew
+from grove_webhook._tls.renewal import OVERLAP, may_switch, names_for, new_authority, new_server, renew
 from grove_webhook._tls.secret import Contents, Material
 
 pytestmark = pytest.mark.slow

@@ -2,17 +2,14 @@
 
 import base64
 import csv
-import ipaddress
 import secrets
 import ssl
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import yaml
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
+from grove_webhook.certificates import issue, new_ec_key, private_pem
 from grovectl.sandbox_state import CONTEXT, State, write_private
 
 NAMESPACE = "grove-system"
@@ -52,14 +49,17 @@ class Credentials:
         if self.tokens.exists():
             return
         self._state.credentials.mkdir(mode=0o700, exist_ok=True)
-        # The authority's key is never stored, so nothing more can be signed in its name.
-        authority_key = _new_key()
-        write_private(self.authority, _certificate(CONTEXT, authority_key, authority_key))
-        key = _new_key()
+        now = datetime.now(UTC)
+        # The CA's key is never stored, so nothing more can be signed in its name.
+        authority = issue(new_ec_key(), [CONTEXT], now=now, lifetime=_LIFETIME, is_authority=True)
+        server = issue(
+            new_ec_key(), ["localhost", "127.0.0.1"], now=now, lifetime=_LIFETIME, issuer=authority
+        )
         self.serving.mkdir(mode=0o700, exist_ok=True)
-        write_private(self.serving / "tls.key", _pem(key))
-        write_private(self.serving / "tls.crt", _certificate("apiserver", key, authority_key))
-        write_private(self.signing_key, _pem(_new_key()))
+        write_private(self.authority, authority.certificate.pem.decode())
+        write_private(self.serving / "tls.key", server.key_pem.decode())
+        write_private(self.serving / "tls.crt", server.certificate.pem.decode())
+        write_private(self.signing_key, private_pem(new_ec_key()).decode())
         rows = (f"{secrets.token_hex(32)},{name},{user},system:masters\n" for user, name in USERS.items())
         write_private(self.tokens, "".join(rows))
 
@@ -77,51 +77,3 @@ class Credentials:
                 "contexts": [{"name": CONTEXT, "context": context}],
             }
             write_private(self.kubeconfig(user), yaml.safe_dump(config))
-
-
-def _new_key() -> ec.EllipticCurvePrivateKey:
-    return ec.generate_private_key(ec.SECP256R1())
-
-
-def _pem(key: ec.EllipticCurvePrivateKey) -> str:
-    return key.private_bytes(
-        serialization.Encoding.PEM,
-        serialization.PrivateFormat.TraditionalOpenSSL,
-        serialization.NoEncryption(),
-    ).decode()
-
-
-def _certificate(name: str, key: ec.EllipticCurvePrivateKey, signer: ec.EllipticCurvePrivateKey) -> str:
-    is_authority = key is signer
-    now = datetime.now(UTC)
-    usage = x509.KeyUsage(
-        digital_signature=True,
-        key_cert_sign=is_authority,
-        content_commitment=False,
-        key_encipherment=False,
-        data_encipherment=False,
-        key_agreement=False,
-        crl_sign=False,
-        encipher_only=False,
-        decipher_only=False,
-    )
-    builder = (
-        x509.CertificateBuilder()
-        .subject_name(x509.Name.from_rfc4514_string(f"CN={name}"))
-        .issuer_name(x509.Name.from_rfc4514_string(f"CN={CONTEXT}"))
-        .public_key(key.public_key())
-        .serial_number(x509.random_serial_number())
-        .not_valid_before(now - timedelta(days=1))
-        .not_valid_after(now + _LIFETIME)
-        .add_extension(x509.BasicConstraints(ca=is_authority, path_length=None), critical=True)
-        # Python 3.13 verifies strictly, and refuses a chain without these three.
-        .add_extension(usage, critical=True)
-        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-        .add_extension(
-            x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), critical=False
-        )
-    )
-    if not is_authority:
-        hosts = [x509.DNSName("localhost"), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]
-        builder = builder.add_extension(x509.SubjectAlternativeName(hosts), critical=False)
-    return builder.sign(signer, hashes.SHA256()).public_bytes(serialization.Encoding.PEM).decode()

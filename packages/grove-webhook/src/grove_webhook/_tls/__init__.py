@@ -7,5 +7,4 @@ watches    what wakes that loop
 renewal    what the Secret should hold, as a pure function
 secret     the Secret's layout
 bundles    the webhook configurations' caBundle
-keypairs   reading and issuing certificates
 """

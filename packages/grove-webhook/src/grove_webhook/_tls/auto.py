@@ -18,10 +18,10 @@ from grove_api import labels
 from grove_api.configuration import OperatorConfiguration
 from grove_api.errors import ConflictError, ForbiddenError, GroveError, NotFoundError
 from grove_webhook._cluster import Cluster
-from grove_webhook._tls import bundles, keypairs, renewal, secret, watches
-from grove_webhook._tls.keypairs import Certificate
+from grove_webhook._tls import bundles, renewal, secret, watches
 from grove_webhook._tls.secret import Material
 from grove_webhook._tls.serving import Serving
+from grove_webhook.certificates import Certificate, issue, new_ec_key
 
 _RECHECK = timedelta(hours=12)
 # Secrets may be watched only by our label, so one that carries another manager's has to be asked for.
@@ -65,7 +65,10 @@ class Keeper:
         self._ready = False
         self._changed = threading.Event()
         self._stopped = threading.Event()
-        placeholder = keypairs.new_placeholder(datetime.now(UTC))
+        # Nobody trusts this certificate, but it is enough for the kubelet's probes.
+        placeholder = issue(
+            new_ec_key(), ["not-issued.invalid"], now=datetime.now(UTC), lifetime=timedelta(days=365)
+        )
         serving.load(placeholder.certificate.pem, placeholder.key_pem)
 
     def ready(self) -> bool:

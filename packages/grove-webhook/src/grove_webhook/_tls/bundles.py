@@ -4,7 +4,7 @@ import base64
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from grove_webhook._tls.keypairs import Certificate, join, read_certificates
+from grove_webhook.certificates import Certificate, join, read_certificates
 
 _MUTATING = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
 _VALIDATING = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"

@@ -17,14 +17,18 @@ from datetime import datetime, timedelta
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from grove_webhook._tls.keypairs import AUTHORITY_NAME, Certificate, KeyPair, new_authority, new_server
 from grove_webhook._tls.secret import Contents, Material
+from grove_webhook.certificates import Certificate, KeyPair, issue, new_rsa_key
 
 RENEW_BEFORE = timedelta(days=90)
 # Each API server learns of a new bundle through a watch of its own.
 SETTLE = timedelta(seconds=5)
 # Longer than a replica takes to notice that its watch has silently died.
 OVERLAP = timedelta(minutes=15)
+
+_AUTHORITY_NAME = "Grove-CA"
+_AUTHORITY_LIFETIME = timedelta(days=3650)
+_SERVER_LIFETIME = timedelta(days=365)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,21 @@ def names_for(*, service: str, namespace: str, bind_address: str | None) -> Name
         else:
             required += [] if address.is_unspecified else [str(address)]
     return Names(tuple(required), (service, f"{service}.{namespace}", f"{required[0]}.cluster.local"))
+
+
+def new_authority(now: datetime) -> KeyPair:
+    return issue(
+        new_rsa_key(),
+        [_AUTHORITY_NAME],
+        now=now,
+        lifetime=_AUTHORITY_LIFETIME,
+        is_authority=True,
+        organization="Grove",
+    )
+
+
+def new_server(authority: KeyPair, names: Sequence[str], now: datetime) -> KeyPair:
+    return issue(new_rsa_key(), names, now=now, lifetime=_SERVER_LIFETIME, issuer=authority, server_only=True)
 
 
 def renew(
@@ -116,7 +135,7 @@ def _due(authority: KeyPair, now: datetime) -> bool:
     # The Go operator would need the name and the kind of key, after a rollback.
     return (
         _expiring(authority, now)
-        or AUTHORITY_NAME not in authority.certificate.names
+        or _AUTHORITY_NAME not in authority.certificate.names
         or not isinstance(authority.key, rsa.RSAPrivateKey)
     )
 

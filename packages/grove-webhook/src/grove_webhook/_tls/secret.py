@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from grove_api import labels
-from grove_webhook._tls.keypairs import Certificate, KeyPair, join, read_certificates, read_pair
+from grove_webhook.certificates import Certificate, KeyPair, join, read_certificates, read_pair
 
 ROTATE = "grove.io/rotate-ca"
 """The annotation with which an administrator asks for a new CA."""

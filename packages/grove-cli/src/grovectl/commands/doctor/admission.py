@@ -9,7 +9,7 @@ from cryptography.exceptions import InvalidSignature
 
 from grove_api import ApiError, NotFoundError, OperatorConfiguration, kinds
 from grove_api.kube.resource import APIResource
-from grove_webhook._tls.keypairs import read_certificates
+from grove_webhook.certificates import read_certificates
 from grovectl.commands.doctor.findings import Finding
 from grovectl.commands.doctor.patient import AUTHORIZER, WEBHOOKS, Patient
 from grovectl.installation import Object, get, leftover_webhook, webhooks_of_0_2

@@ -1,4 +1,7 @@
-"""Reading and issuing certificates, in the forms that the Go operator also reads and writes."""
+"""Reads and issues X.509 certificates, in the forms that the Go operator also reads and writes.
+
+The `grove` command shares this module with the webhook. It is not a public API.
+"""
 
 import base64
 import ipaddress
@@ -16,10 +19,6 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-AUTHORITY_NAME = "Grove-CA"
-
-_AUTHORITY_LIFETIME = timedelta(days=3650)
-_SERVER_LIFETIME = timedelta(days=365)
 _CLOCK_SKEW = timedelta(hours=1)
 _LONGEST_COMMON_NAME = 64
 _PEM = re.compile(rb"-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----")
@@ -28,7 +27,7 @@ _SERIAL = b"\xa0\x03\x02\x01\x02\x02\x01"
 _UNREADABLE = (ValueError, TypeError, UnsupportedAlgorithm, x509.InvalidVersion, x509.DuplicateExtension)
 
 _E = TypeVar("_E", bound=x509.ExtensionType)
-_Key = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
+Key = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class Certificate:
 
     @property
     def names(self) -> list[str]:
-        """Its DNS names and IP addresses."""
+        """The DNS names and IP addresses for which the certificate is valid."""
         listed = self.extension(x509.SubjectAlternativeName) or ()
         return [str(name.value) for name in listed if isinstance(name, x509.DNSName | x509.IPAddress)]
 
@@ -66,26 +65,21 @@ class Certificate:
 @dataclass(frozen=True)
 class KeyPair:
     certificate: Certificate
-    key: _Key = field(compare=False, repr=False)
+    key: Key = field(compare=False, repr=False)
 
     @property
     def key_pem(self) -> bytes:
-        """PKCS#1: with a CA key in any other form, the Go operator never becomes ready."""
-        return self.key.private_bytes(
-            serialization.Encoding.PEM,
-            serialization.PrivateFormat.TraditionalOpenSSL,
-            serialization.NoEncryption(),
-        )
+        return private_pem(self.key)
 
 
 def read_certificates(pem: bytes) -> list[Certificate]:
-    """Those that can be read."""
+    """Return the certificates in a PEM text, and skip any that cannot be parsed."""
     found = []
     for body in _PEM.findall(pem):
         with suppress(*_UNREADABLE):
             der = base64.b64decode(body)
-            # The Go operator's CA has serial 0, which `cryptography` has announced that it will refuse. So it
-            # parses a copy with serial 1. Only the original is ever written or served.
+            # The Go operator's CA has serial 0, and `cryptography` has announced that it will refuse that. So we
+            # parse a copy with serial 1. Only the original is ever written or served.
             head = der[:20].replace(_SERIAL + b"\x00", _SERIAL + b"\x01")
             parsed = x509.load_der_x509_certificate(head + der[20:])
             found.append(Certificate(ssl.DER_cert_to_PEM_cert(der).encode(), parsed))
@@ -93,62 +87,60 @@ def read_certificates(pem: bytes) -> list[Certificate]:
 
 
 def read_pair(certificate_pem: bytes, key_pem: bytes) -> KeyPair | None:
-    """None unless both can be read and belong together."""
+    """Return the key pair, or None unless both parts can be parsed and belong together."""
     with suppress(IndexError, *_UNREADABLE):
         certificate = read_certificates(certificate_pem)[0]
         key = serialization.load_pem_private_key(key_pem, password=None)
-        if isinstance(key, _Key) and key.public_key() == certificate.parsed.public_key():
+        if isinstance(key, Key) and key.public_key() == certificate.parsed.public_key():
             return KeyPair(certificate, key)
     return None
 
 
 def join(certificates: Iterable[Certificate]) -> bytes:
+    """Return the certificates as one PEM bundle, without duplicates."""
     return b"".join(certificate.pem for certificate in dict.fromkeys(certificates))
 
 
-def new_authority(now: datetime) -> KeyPair:
-    key = _new_key()
-    subject = x509.Name.from_rfc4514_string(f"CN={AUTHORITY_NAME},O=Grove")
-    draft = _draft(subject, key, [AUTHORITY_NAME], now, _AUTHORITY_LIFETIME, is_authority=True)
-    return _signed(draft.issuer_name(subject), key, signer=key)
-
-
-def new_server(authority: KeyPair, names: Sequence[str], now: datetime) -> KeyPair:
-    key = _new_key()
-    subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, names[0][:_LONGEST_COMMON_NAME])])
-    draft = (
-        _draft(subject, key, names, now, _SERVER_LIFETIME, is_authority=False)
-        .issuer_name(authority.certificate.parsed.subject)
-        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
-    )
-    # The two CAs of a change-over have the same name, and this is how a client tells them apart.
-    if identifier := authority.certificate.extension(x509.SubjectKeyIdentifier):
-        issuer = x509.AuthorityKeyIdentifier.from_issuer_subject_key_identifier(identifier)
-        draft = draft.add_extension(issuer, critical=False)
-    return _signed(draft, key, signer=authority.key)
-
-
-def new_placeholder(now: datetime) -> KeyPair:
-    """A pair that nobody trusts. It is enough for a kubelet's probes, and takes no time to make."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name.from_rfc4514_string("CN=grove-webhook has no certificate yet")
-    draft = _draft(subject, key, ["not-issued.invalid"], now, _SERVER_LIFETIME, is_authority=False)
-    return _signed(draft.issuer_name(subject), key, signer=key)
-
-
-def _new_key() -> rsa.RSAPrivateKey:
+def new_rsa_key() -> rsa.RSAPrivateKey:
+    """Return a key of the only kind that the Go operator accepts."""
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 
-def _draft(
-    subject: x509.Name,
-    key: _Key,
+def new_ec_key() -> ec.EllipticCurvePrivateKey:
+    """Return a P-256 key, which takes far less time to generate than an RSA key."""
+    return ec.generate_private_key(ec.SECP256R1())
+
+
+def private_pem(key: Key) -> bytes:
+    """Encode a key, an RSA key as PKCS#1. With a CA key in any other form, the Go operator never gets ready."""
+    return key.private_bytes(
+        serialization.Encoding.PEM,
+        serialization.PrivateFormat.TraditionalOpenSSL,
+        serialization.NoEncryption(),
+    )
+
+
+def issue(
+    key: Key,
     names: Sequence[str],
+    *,
     now: datetime,
     lifetime: timedelta,
-    *,
-    is_authority: bool,
-) -> x509.CertificateBuilder:
+    issuer: KeyPair | None = None,
+    is_authority: bool = False,
+    server_only: bool = False,
+    organization: str | None = None,
+) -> KeyPair:
+    """Issue a certificate for `key` that is valid for `names`, which are DNS names or IP addresses.
+
+    The first name is also the common name. Without an `issuer`, the certificate is self-signed. With
+    `server_only`, it cannot be used as a client certificate.
+    """
+    attributes = {
+        NameOID.ORGANIZATION_NAME: organization,
+        NameOID.COMMON_NAME: names[0][:_LONGEST_COMMON_NAME],
+    }
+    subject = x509.Name([x509.NameAttribute(oid, value) for oid, value in attributes.items() if value])
     usage = x509.KeyUsage(
         digital_signature=True,
         key_encipherment=isinstance(key, rsa.RSAPrivateKey),
@@ -160,18 +152,30 @@ def _draft(
         encipher_only=False,
         decipher_only=False,
     )
-    return (
+    builder = (
         x509.CertificateBuilder()
         .subject_name(subject)
+        .issuer_name(issuer.certificate.parsed.subject if issuer else subject)
         .public_key(key.public_key())
         .serial_number(x509.random_serial_number())
         .not_valid_before(now - _CLOCK_SKEW)
         .not_valid_after(now + lifetime)
         .add_extension(x509.BasicConstraints(ca=is_authority, path_length=None), critical=True)
+        # Python 3.13 verifies strictly, and refuses a chain without the key usage and the key identifiers.
         .add_extension(usage, critical=True)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
         .add_extension(x509.SubjectAlternativeName(map(_general_name, names)), critical=False)
     )
+    if server_only:
+        builder = builder.add_extension(
+            x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False
+        )
+    # The old and the new CA of a rotation have the same name, so a client tells them apart by this identifier.
+    if issuer and (identifier := issuer.certificate.extension(x509.SubjectKeyIdentifier)):
+        signer = x509.AuthorityKeyIdentifier.from_issuer_subject_key_identifier(identifier)
+        builder = builder.add_extension(signer, critical=False)
+    parsed = builder.sign(issuer.key if issuer else key, hashes.SHA256())
+    return KeyPair(Certificate(parsed.public_bytes(serialization.Encoding.PEM), parsed), key)
 
 
 def _general_name(name: str) -> x509.GeneralName:
@@ -179,8 +183,3 @@ def _general_name(name: str) -> x509.GeneralName:
         return x509.IPAddress(ipaddress.ip_address(name))
     except ValueError:
         return x509.DNSName(name)
-
-
-def _signed(draft: x509.CertificateBuilder, key: _Key, *, signer: _Key) -> KeyPair:
-    parsed = draft.sign(signer, hashes.SHA256())
-    return KeyPair(Certificate(parsed.public_bytes(serialization.Encoding.PEM), parsed), key)
