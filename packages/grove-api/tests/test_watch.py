@@ -154,6 +154,36 @@ def test_after_a_410_exactly_the_differences_come(connect, control_plane, client
     assert take(events, 1) == [("ADDED", "next", "")]
 
 
+def test_a_watch_begins_with_the_differences_from_what_is_known(connect, control_plane, notes):
+    known = [notes.write(name) for name in ("changed", "deleted", "same")]
+    notes.write("changed", "again")
+    notes.delete("deleted")
+    notes.write("new")
+    events = connect(control_plane.kubeconfig).watch(notes.path, known=known, timeout=0)
+    assert take(events, 4) == [
+        ("DELETED", "deleted", ""),
+        ("MODIFIED", "changed", "again"),
+        ("ADDED", "new", ""),
+    ]
+
+
+def test_on_error_hears_of_each_retry_and_can_end_the_watch(connect, relay, notes):
+    errors = []
+
+    def give_up_at_the_second(error):
+        errors.append(error)
+        if len(errors) == 2:
+            raise error
+
+    notes.write("a")
+    events = connect(relay.kubeconfig).watch(notes.path, on_error=give_up_at_the_second)
+    assert take(events, 1) == [("ADDED", "a", "")]
+    relay.cut()
+    with pytest.raises(UnreachableError):
+        next(events)
+    assert len(errors) == 2
+
+
 def test_a_watch_ends_at_its_timeout_even_if_cut_off(connect, relay):
     client = connect(relay.kubeconfig)
     one = {"field_selector": "metadata.name=default"}

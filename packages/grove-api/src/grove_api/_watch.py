@@ -1,10 +1,12 @@
 """Listing and watching a collection, without I/O: what to ask next, and what each answer changes."""
 
+import json
 import math
 import random
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from grove_api._protocol import BUSY, Request, api_error, bad_request, json_object
 from grove_api.errors import ApiError, GroveError, UnreachableError, UnreadableError
@@ -30,6 +32,22 @@ class WatchEvent(Generic[_T]):
 
     type: Literal["ADDED", "MODIFIED", "DELETED"]
     object: _T
+
+
+class _Seen(NamedTuple):
+    """The last state of an object. The uid and version are copies, since the caller may change the object."""
+
+    uid: str | None
+    version: str | None
+    state: _Json | bytes
+    """The object, or the watch line that held it, which takes a fraction of the memory."""
+
+    @classmethod
+    def of(cls, obj: _Json, line: bytes | None = None) -> "_Seen":
+        return cls(obj["metadata"].get("uid"), obj["metadata"].get("resourceVersion"), line or obj)
+
+    def object(self) -> _Json:
+        return json.loads(self.state)["object"] if isinstance(self.state, bytes) else self.state
 
 
 class Listing:
@@ -61,15 +79,21 @@ class Watch:
     """A client sends `request()` while it `goes_on()`, reports the outcome, and sleeps for `pause()`."""
 
     def __init__(
-        self, path: str, label_selector: str | None, field_selector: str | None, timeout: float | None
+        self,
+        path: str,
+        label_selector: str | None,
+        field_selector: str | None,
+        timeout: float | None,
+        known: Iterable[_Json] = (),
+        on_error: Callable[[GroveError], None] | None = None,
     ) -> None:
         if timeout is not None and not timeout >= 0:
             raise bad_request(f"the timeout must be 0 or more seconds, not {timeout}")
         self._path = path
         self._selectors = {"labelSelector": label_selector, "fieldSelector": field_selector}
         self._deadline = time.monotonic() + (math.inf if timeout is None else timeout)
-        # By namespace and name: the uid, the resourceVersion and the object, which the caller may change.
-        self._known: dict[tuple[str, str], tuple[str, str, _Json]] = {}
+        self._known = {_key(obj): _Seen.of(obj) for obj in known}
+        self._on_error = on_error
         self._version = ""
         self._listing: Listing | None = self._new_listing()
         self._begun = False
@@ -111,15 +135,15 @@ class Watch:
         listed = {_key(item): item for item in self._listing.items}
         self._version, self._listing, self._begun, self.trouble = self._listing.version, None, True, None
         events = [
-            self._note("DELETED", obj, key)
-            for key, (uid, _, obj) in list(self._known.items())
-            if key not in listed or listed[key]["metadata"].get("uid") != uid
+            self._record("DELETED", seen.object(), key)
+            for key, seen in list(self._known.items())
+            if key not in listed or listed[key]["metadata"].get("uid") != seen.uid
         ]
         for key, obj in listed.items():
             if key not in self._known:
-                events.append(self._note("ADDED", obj, key))
-            elif self._known[key][1] != obj["metadata"].get("resourceVersion"):
-                events.append(self._note("MODIFIED", obj, key))
+                events.append(self._record("ADDED", obj, key))
+            elif self._known[key].version != obj["metadata"].get("resourceVersion"):
+                events.append(self._record("MODIFIED", obj, key))
         return events
 
     def opened(self) -> None:
@@ -134,7 +158,9 @@ class Watch:
             raise api_error(obj.get("code", 500), obj.get("reason", ""), obj.get("message", ""))
         self._version = obj["metadata"]["resourceVersion"]
         self._pause, self._refusals = 0, 0
-        return [self._note(change, obj, _key(obj))] if change in ("ADDED", "MODIFIED", "DELETED") else []
+        return (
+            [self._record(change, obj, _key(obj), line)] if change in ("ADDED", "MODIFIED", "DELETED") else []
+        )
 
     def failed(self, error: GroveError) -> None:
         """Raises `error` unless another try may help. A cluster that never answered is not waited for."""
@@ -152,6 +178,8 @@ class Watch:
         # At the deadline, it is we who hang up.
         if self._left() > _TIMER_SLACK:
             self.trouble = error
+            if self._on_error:
+                self._on_error(error)
         if self._listing:
             self._listing = self._new_listing()
 
@@ -170,13 +198,17 @@ class Watch:
     def _new_listing(self) -> Listing:
         return Listing(self._path, self._selectors | {"limit": PAGE_SIZE})
 
-    def _note(
-        self, change: Literal["ADDED", "MODIFIED", "DELETED"], obj: _Json, key: tuple[str, str]
+    def _record(
+        self,
+        change: Literal["ADDED", "MODIFIED", "DELETED"],
+        obj: _Json,
+        key: tuple[str, str],
+        line: bytes | None = None,
     ) -> WatchEvent[_Json]:
         if change == "DELETED":
             self._known.pop(key, None)
         else:
-            self._known[key] = obj["metadata"].get("uid"), obj["metadata"].get("resourceVersion"), obj
+            self._known[key] = _Seen.of(obj, line)
         return WatchEvent(change, obj)
 
 

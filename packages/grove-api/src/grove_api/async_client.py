@@ -2,7 +2,7 @@
 
 import asyncio
 import builtins
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -78,12 +78,14 @@ class AsyncGroveClient:
         label_selector: str | None = None,
         field_selector: str | None = None,
         timeout: float | None = None,
+        known: Iterable[dict[str, Any]] = (),
+        on_error: Callable[[GroveError], None] | None = None,
     ) -> AsyncGenerator[WatchEvent[dict[str, Any]]]:
         """The changes to any collection, such as `/api/v1/pods`, until `timeout` seconds have passed.
 
         Cancelling its task or closing the iterator releases its connection.
         """
-        return self._follow(Watch(path, label_selector, field_selector, timeout))
+        return self._follow(Watch(path, label_selector, field_selector, timeout, known, on_error))
 
     def stream(self, path: str, *, params: Mapping[str, Any] | None = None) -> AsyncGenerator[bytes]:
         """The lines of a GET, such as a pod's log, as they come and without their newlines."""

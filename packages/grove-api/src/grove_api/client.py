@@ -2,7 +2,7 @@
 
 import builtins
 import time
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -84,14 +84,19 @@ class GroveClient:
         label_selector: str | None = None,
         field_selector: str | None = None,
         timeout: float | None = None,
+        known: Iterable[dict[str, Any]] = (),
+        on_error: Callable[[GroveError], None] | None = None,
     ) -> Generator[WatchEvent[dict[str, Any]]]:
         """The changes to any collection, such as `/api/v1/pods`, until `timeout` seconds have passed.
 
         It begins with ADDED for all that exists, even with a timeout of 0, and raises if that list fails.
         From then on it outlasts lost connections. If the server has forgotten where it was, it lists again
         and yields the differences. Closing the iterator releases its connection.
+
+        If you have already read some objects, pass them as `known`, and the watch begins with the differences
+        from them. `on_error` is called with each failure that the watch will retry, and may raise to end it.
         """
-        return self._follow(Watch(path, label_selector, field_selector, timeout))
+        return self._follow(Watch(path, label_selector, field_selector, timeout, known, on_error))
 
     def stream(self, path: str, *, params: Mapping[str, Any] | None = None) -> Generator[bytes]:
         """The lines of a GET, such as a pod's log, as they come and without their newlines.
