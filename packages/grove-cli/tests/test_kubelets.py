@@ -1,9 +1,9 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-import aiohttp
 import pytest
 
+from grove_api import AsyncGroveClient
 from grovectl.sandbox.kubelets import Kubelets
 from harness.waiting import eventually
 
@@ -51,9 +51,8 @@ async def test_a_deletion_that_the_api_server_left_half_done_is_finished(control
     seen = control_plane.request("GET", f"{pods}/a")
     seen["metadata"] |= {"deletionTimestamp": "2026-01-01T00:00:00Z", "deletionGracePeriodSeconds": 0}
     api = control_plane.sandbox.api()
-    connector, headers = aiohttp.TCPConnector(ssl=api.trust), {"Authorization": f"Bearer {api.token}"}
-    async with aiohttp.ClientSession(api.url, connector=connector, headers=headers) as http:
-        kubelets = Kubelets(http, api, control_plane.sandbox.credentials.authority, 0)
+    async with AsyncGroveClient(control_plane.kubeconfig) as client:
+        kubelets = Kubelets(client, api, control_plane.sandbox.credentials.authority, 0)
         worker = asyncio.create_task(kubelets._work())
         kubelets._observe_pod(seen, False)
         await asyncio.to_thread(eventually, lambda: not control_plane.request("GET", pods)["items"])

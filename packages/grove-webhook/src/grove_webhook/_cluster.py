@@ -1,33 +1,27 @@
 """The API server, as the webhook sees it. Nothing is loaded or connected before the first request."""
 
 import asyncio
-import json
 import threading
-from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlencode
 
-from grove_api.errors import ApiError, NotFoundError, UnreachableError
+from grove_api.errors import NotFoundError, UnreachableError
 from grove_api.kube import kubeconfig
 
 if TYPE_CHECKING:
-    from kubernetes.client import ApiClient
-
     from grove_api.client import GroveClient
 
 # Well inside the 10 s that the API server gives an admission request.
 _REQUEST_SECONDS = 4.0
 _MOST_READS = 8
-_WATCH_SECONDS = 300
 
 
 class Cluster:
-    """`get` is for the event loop. `request` and `watch` block, and are for threads."""
+    """Reads objects for the event loop, and gives threads the blocking client."""
 
     def __init__(self) -> None:
         self.namespace = _own_namespace()
-        self._clients: tuple[GroveClient, ApiClient] | None = None
+        self._client: GroveClient | None = None
         self._connecting = threading.Lock()
         self._reads = asyncio.Semaphore(_MOST_READS)
 
@@ -46,52 +40,22 @@ class Cluster:
                 f"the API server did not answer GET {path} within {_REQUEST_SECONDS:g}s; try again"
             ) from None
 
-    def request(self, method: str, path: str, body: Any = None) -> dict[str, Any]:
-        """One request, whose every failure is a GroveError."""
-        return self._connect()[0].request(method, path, body=body)
+    def client(self) -> "GroveClient":
+        """Return the blocking client, for use in a thread. The first call loads the credentials."""
+        with self._connecting:
+            if self._client is None:
+                # The import takes most of a second, which would delay the first probe.
+                from grove_api.client import GroveClient
 
-    def watch(self, collection: str, parameters: Mapping[str, str]) -> Iterator[dict[str, Any]]:
-        """The events of one watch, until the server ends it after some minutes."""
-        from urllib3 import Timeout
-        from urllib3.exceptions import HTTPError
-
-        client, api = self._connect()
-        # Asked each time, as this is what renews an expired token.
-        settings: Mapping[str, Any] = api.configuration.auth_settings()
-        query = urlencode({**parameters, "watch": "true", "timeoutSeconds": _WATCH_SECONDS})
-        try:
-            with api.rest_client.pool_manager.request(
-                "GET",
-                f"{client.server}{collection}?{query}",
-                headers={each["key"]: each["value"] for each in settings.values() if each["value"]},
-                timeout=Timeout(connect=_REQUEST_SECONDS, read=_WATCH_SECONDS + 30),
-                retries=False,
-                preload_content=False,
-            ) as response:
-                if response.status != 200:
-                    problem = f"{client.server} answered {response.status} to a watch of {collection}"
-                    raise ApiError(response.status, response.reason or "", problem)
-                yield from map(json.loads, response)
-        except (HTTPError, ValueError) as error:
-            raise UnreachableError(f"the watch of {collection} broke off ({type(error).__name__})") from error
+                self._client = GroveClient(timeout=_REQUEST_SECONDS)
+            return self._client
 
     def _read_into(self, outcome: Future[dict[str, Any]], path: str) -> None:
         if outcome.set_running_or_notify_cancel():
             try:
-                outcome.set_result(self.request("GET", path))
+                outcome.set_result(self.client().request("GET", path))
             except Exception as error:
                 outcome.set_exception(error)
-
-    def _connect(self) -> "tuple[GroveClient, ApiClient]":
-        with self._connecting:
-            if self._clients is None:
-                # The certificates' watches use the connection pool directly, so we make it ourselves.
-                from grove_api._credentials import connect
-                from grove_api.client import GroveClient
-
-                api, _ = connect(None, None, None)
-                self._clients = GroveClient(api_client=api, timeout=_REQUEST_SECONDS), api
-            return self._clients
 
 
 def _own_namespace() -> str:

@@ -8,19 +8,19 @@ watch needs no bookkeeping, and neither does a restart of this process or the fa
 """
 
 import asyncio
-import json
 import logging
 import sys
 import time
-from collections.abc import Callable
+from contextlib import aclosing
 from datetime import UTC, datetime
 from pathlib import Path
 
-import aiohttp
+from kubernetes.client import ApiClient, Configuration
 
+from grove_api import AsyncGroveClient, ConflictError, GroveError, NotFoundError
 from grove_initc import UsageError
 from grovectl.sandbox import log_server, nodes, pod_status
-from grovectl.sandbox.api import STRATEGIC_PATCH, Server
+from grovectl.sandbox.api import JSON, STRATEGIC_PATCH, Server
 from grovectl.sandbox.credentials import Credentials
 from grovectl.sandbox.pod_status import Json
 from grovectl.sandbox.waiters import Waiters, inputs_of
@@ -28,22 +28,14 @@ from grovectl.sandbox_state import State
 
 _WORKERS = 16
 _RETRY_SECONDS = 0.5
-_PODS = "/api/v1/pods?resourceVersion=0&fieldSelector=spec.nodeName!="
-# Bookmarks arrive every minute, so a longer silence means a dead connection.
-_WATCH_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=150)
-_METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
-_CONNECTION_ERRORS = (aiohttp.ClientError, OSError)
+_NODES = "/api/v1/nodes"
 
 _log = logging.getLogger("kubelets")
 
 
-class _OutagesChanged(Exception):
-    """A node has failed or recovered, so its pods need another look."""
-
-
 class Kubelets:
-    def __init__(self, http: aiohttp.ClientSession, api: Server, ca_file: Path, start_delay: float) -> None:
-        self._http = http
+    def __init__(self, client: AsyncGroveClient, api: Server, ca_file: Path, start_delay: float) -> None:
+        self._client = client
         self._start_delay = start_delay
         self._waiting: dict[str, Json] = {}
         """By UID, the latest view of each pod that we have yet to act on."""
@@ -61,30 +53,23 @@ class Kubelets:
                 while True:
                     try:
                         await self._follow()
-                    except _OutagesChanged:
-                        continue
-                    except (*_CONNECTION_ERRORS, ValueError) as error:
+                    except GroveError as error:
                         _log.warning("the watch failed: %s", error)
-                    await asyncio.sleep(_RETRY_SECONDS)
+                        await asyncio.sleep(_RETRY_SECONDS)
             finally:
                 self._waiters.clear()
 
     async def _follow(self) -> None:
-        """Until either watch ends."""
-        async with self._http.get("/api/v1/nodes", raise_for_status=True) as reply:
-            listed = await reply.json()
+        """Watch the pods until a node fails or recovers. The next watch then shows every pod again."""
+        listed = (await self._client.request("GET", _NODES))["items"]
         self._failed_since = {
             node["metadata"]["name"]: since
-            for node in listed["items"]
+            for node in listed
             if (since := nodes.failed_since(node)) is not None
         }
-        # The new watch would not tell of a pod that went in between.
+        # The new watch would not report a pod that was deleted in between.
         self._waiters.clear()
-        later_nodes = f"/api/v1/nodes?resourceVersion={listed['metadata']['resourceVersion']}"
-        watches = [
-            asyncio.create_task(self._watch(later_nodes, self._observe_node)),
-            asyncio.create_task(self._watch(_PODS, self._observe_pod)),
-        ]
+        watches = [asyncio.create_task(self._watch_nodes(listed)), asyncio.create_task(self._watch_pods())]
         try:
             await next(asyncio.as_completed(watches))
         finally:
@@ -92,20 +77,19 @@ class Kubelets:
                 watch.cancel()
             await asyncio.gather(*watches, return_exceptions=True)
 
-    async def _watch(self, query: str, observe: Callable[[Json, bool], None]) -> None:
-        path = f"{query}&watch=1&allowWatchBookmarks=1"
-        async with self._http.get(path, timeout=_WATCH_TIMEOUT, raise_for_status=True) as reply:
-            async for line in reply.content:
-                event = json.loads(line)
-                if event["type"] == "ERROR":
-                    _log.info("the watch ended: %s", event["object"].get("message"))
+    async def _watch_nodes(self, listed: list[Json]) -> None:
+        """Return when a node has failed or recovered since it was `listed`."""
+        async with aclosing(self._client.watch(_NODES, known=listed, on_error=_raise)) as events:
+            async for event in events:
+                since = None if event.type == "DELETED" else nodes.failed_since(event.object)
+                if since != self._failed_since.get(event.object["metadata"]["name"]):
                     return
-                if event["type"] != "BOOKMARK":
-                    observe(event["object"], event["type"] == "DELETED")
 
-    def _observe_node(self, node: Json, gone: bool) -> None:
-        if (None if gone else nodes.failed_since(node)) != self._failed_since.get(node["metadata"]["name"]):
-            raise _OutagesChanged
+    async def _watch_pods(self) -> None:
+        async for event in self._client.watch(
+            "/api/v1/pods", field_selector="spec.nodeName!=", on_error=_raise
+        ):
+            self._observe_pod(event.object, event.type == "DELETED")
 
     def _observe_pod(self, pod: Json, gone: bool) -> None:
         uid = pod["metadata"]["uid"]
@@ -196,26 +180,28 @@ class Kubelets:
 
     async def _delete(self, pod: Json, **options: int) -> float | None:
         body = {"preconditions": {"uid": pod["metadata"]["uid"]}, **options}
-        return await self._write("DELETE", _path(pod), body, {})
+        return await self._write("DELETE", _path(pod), body)
 
     async def _report(self, pod: Json, status: Json) -> float | None:
         # The version keeps us from overwriting a status that someone else has just reported.
         patch = {"metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]}, "status": status}
-        headers = {"Content-Type": STRATEGIC_PATCH, "Accept": _METADATA_ONLY}
-        return await self._write("PATCH", f"{_path(pod)}/status", patch, headers)
+        return await self._write("PATCH", f"{_path(pod)}/status", patch, STRATEGIC_PATCH)
 
-    async def _write(self, method: str, path: str, body: Json, headers: dict[str, str]) -> float | None:
+    async def _write(self, method: str, path: str, body: Json, content_type: str = JSON) -> float | None:
         try:
-            async with self._http.request(method, path, json=body, headers=headers) as reply:
-                answer = await reply.text()
-        except _CONNECTION_ERRORS as error:
+            await self._client.request(method, path, body=body, content_type=content_type)
+        except (NotFoundError, ConflictError):
+            # The watch will bring the deletion, or the newer pod.
+            pass
+        except GroveError as error:
             _log.warning("%s: %s", path, error)
             return _RETRY_SECONDS
-        # After a conflict, the watch brings the newer pod.
-        if reply.ok or reply.status in (404, 409):
-            return None
-        _log.warning("%s: %s", path, answer)
-        return _RETRY_SECONDS
+        return None
+
+
+def _raise(error: GroveError) -> None:
+    """End a watch at its first failure. Its own retries would wait up to 5 s for a restarted API server."""
+    raise error
 
 
 def _has_news(pod: Json) -> bool:
@@ -230,18 +216,12 @@ def _path(pod: Json) -> str:
 async def _main(state: State) -> None:
     settings, credentials = state.load(), Credentials(state)
     api = Server(settings.url("apiserver"), credentials.trust(), credentials.token("kubelets"))
-    async with aiohttp.ClientSession(
-        api.url,
-        # No limit, or those who follow logs would take the connections with which pods are started.
-        connector=aiohttp.TCPConnector(ssl=api.trust, limit=0),
-        headers={"Authorization": f"Bearer {api.token}"},
-        timeout=aiohttp.ClientTimeout(total=30),
-        # One event is one line, and a pod can be as large as etcd allows.
-        read_bufsize=4 << 20,
-    ) as http:
+    configuration = Configuration(host=api.url, ssl_ca_cert=str(credentials.authority))
+    api_client = ApiClient(configuration, "Authorization", f"Bearer {api.token}")
+    async with AsyncGroveClient(api_client=api_client) as client:
         if port := settings.ports.get("kubelets"):
-            await log_server.start(http, credentials, port)
-        await Kubelets(http, api, credentials.authority, settings.start_delay).run()
+            await log_server.start(client, credentials, port)
+        await Kubelets(client, api, credentials.authority, settings.start_delay).run()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The one route of a kubelet's server that the sandbox has: `/containerLogs`, behind `kubectl logs`."""
 
-import json
 import logging
 import ssl
 import time
@@ -10,9 +9,9 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import NamedTuple
 
-import aiohttp
 from aiohttp import web
 
+from grove_api import AsyncGroveClient, GroveError, NotFoundError
 from grovectl.sandbox import nodes
 from grovectl.sandbox.credentials import Credentials
 from grovectl.sandbox.pod_status import Json, timestamp
@@ -34,13 +33,13 @@ class _Run(NamedTuple):
     has_ended: bool
 
 
-async def start(http: aiohttp.ClientSession, credentials: Credentials, port: int) -> None:
+async def start(client: AsyncGroveClient, credentials: Credentials, port: int) -> None:
     """It serves until the process ends, and only a client with the API server's certificate."""
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=credentials.authority)
     tls.load_cert_chain(credentials.serving / "tls.crt", credentials.serving / "tls.key")
     tls.verify_mode = ssl.CERT_REQUIRED
     app = web.Application()
-    app.router.add_get("/containerLogs/{namespace}/{pod}/{container}", partial(_serve, http))
+    app.router.add_get("/containerLogs/{namespace}/{pod}/{container}", partial(_serve, client))
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True)
     await runner.setup()
     try:
@@ -49,10 +48,10 @@ async def start(http: aiohttp.ClientSession, credentials: Credentials, port: int
         _log.warning("serving no logs until `grove sandbox down` and `up`: %s", error)
 
 
-async def _serve(http: aiohttp.ClientSession, request: web.Request) -> web.StreamResponse:
+async def _serve(client: AsyncGroveClient, request: web.Request) -> web.StreamResponse:
     names, query = request.match_info, request.query
-    pod = await _get(http, f"/api/v1/namespaces/{names['namespace']}/pods/{names['pod']}")
-    node = await _get(http, f"/api/v1/nodes/{pod['spec']['nodeName']}")
+    pod = await _get(client, f"/api/v1/namespaces/{names['namespace']}/pods/{names['pod']}")
+    node = await _get(client, f"/api/v1/nodes/{pod['spec']['nodeName']}")
     if nodes.failed_since(node) is not None:
         raise web.HTTPServiceUnavailable(text=f"{node['metadata']['name']} has failed, and does not answer")
     try:
@@ -64,41 +63,32 @@ async def _serve(http: aiohttp.ClientSession, request: web.Request) -> web.Strea
     limit = int(query["limitBytes"]) if "limitBytes" in query else None
     await response.write(_text(_asked_for(run.lines, query), query)[:limit])
     if query.get("follow") == "true" and not run.has_ended and limit is None:
-        with suppress(aiohttp.ClientError, _NoLog):
-            async with aclosing(_later(http, pod, names["container"], run)) as later:
+        with suppress(ConnectionError, GroveError, _NoLog):
+            async with aclosing(_later(client, pod, names["container"], run)) as later:
                 async for lines in later:
                     await response.write(_text(lines, query))
     return response
 
 
-async def _get(http: aiohttp.ClientSession, path: str) -> Json:
-    async with http.get(path) as reply:
-        if not reply.ok:
-            raise web.HTTPNotFound(text=f"{path} does not exist")
-        found: Json = await reply.json()
-        return found
+async def _get(client: AsyncGroveClient, path: str) -> Json:
+    try:
+        return await client.request("GET", path)
+    except NotFoundError:
+        raise web.HTTPNotFound(text=f"{path} does not exist") from None
 
 
 async def _later(
-    http: aiohttp.ClientSession, pod: Json, container: str, run: _Run
+    client: AsyncGroveClient, pod: Json, container: str, run: _Run
 ) -> AsyncGenerator[list[tuple[str, str]], None]:
     """The lines that `run` goes on to log, until it ends."""
-    metadata = pod["metadata"]
-    params = {
-        "watch": "1",
-        "fieldSelector": f"metadata.name={metadata['name']}",
-        "resourceVersion": metadata["resourceVersion"],
-    }
-    path = f"/api/v1/namespaces/{metadata['namespace']}/pods"
-    async with http.get(path, params=params, timeout=aiohttp.ClientTimeout(), raise_for_status=True) as reply:
-        async for line in reply.content:
-            event = json.loads(line)
-            if event["type"] == "ERROR":
-                return
-            if event["type"] == "DELETED" or "deletionTimestamp" in event["object"]["metadata"]:
+    pods = f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods"
+    by_name = f"metadata.name={pod['metadata']['name']}"
+    async with aclosing(client.watch(pods, field_selector=by_name, known=[pod])) as events:
+        async for event in events:
+            if event.type == "DELETED" or "deletionTimestamp" in event.object["metadata"]:
                 now = _stopped(run)
             else:
-                now = _run_of(event["object"], container)
+                now = _run_of(event.object, container)
             if now.has_ended:
                 yield now.lines[-1:]
             if now.has_ended or (now.started, now.restarts) != (run.started, run.restarts):

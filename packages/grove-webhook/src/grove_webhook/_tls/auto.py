@@ -10,6 +10,7 @@ import threading
 import time
 from collections import deque
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 import structlog
@@ -18,7 +19,7 @@ from grove_api import labels
 from grove_api.configuration import OperatorConfiguration
 from grove_api.errors import ConflictError, ForbiddenError, GroveError, NotFoundError
 from grove_webhook._cluster import Cluster
-from grove_webhook._tls import bundles, renewal, secret, watches
+from grove_webhook._tls import bundles, renewal, secret
 from grove_webhook._tls.secret import Material
 from grove_webhook._tls.serving import Serving
 from grove_webhook.certificates import Certificate, issue, new_ec_key
@@ -76,9 +77,9 @@ class Keeper:
         return self._ready
 
     def run(self) -> None:
-        self._watch(self._secrets, self._secret_name, f"{labels.MANAGED_BY}={labels.OPERATOR}")
+        self._start_watch(self._secrets, self._secret_name, f"{labels.MANAGED_BY}={labels.OPERATOR}")
         for collection, name in self._configurations:
-            self._watch(collection, name)
+            self._start_watch(collection, name)
         retry, reported = _SHORTEST_RETRY, ""
         passes: deque[float] = deque(maxlen=_BURST)
         while not self._stopped.is_set():
@@ -103,13 +104,39 @@ class Keeper:
         self._stopped.set()
         self._changed.set()
 
-    def _watch(self, collection: str, name: str, label: str | None = None) -> None:
-        threading.Thread(
-            target=watches.follow,
-            args=[self._cluster, collection, name],
-            kwargs={"label": label, "on_change": self._changed.set, "stopped": self._stopped},
-            daemon=True,
-        ).start()
+    def _start_watch(self, collection: str, name: str, label: str | None = None) -> None:
+        threading.Thread(target=self._watch, args=[collection, name, label], daemon=True).start()
+
+    def _watch(self, collection: str, name: str, label: str | None) -> None:
+        """Wake `run` whenever one object may have changed.
+
+        A failure wakes it too, so a watch that cannot work becomes a poll.
+        """
+        pause, reported = _SHORTEST_RETRY, False
+        while not self._stopped.is_set():
+            began = time.monotonic()
+            try:
+                # RBAC grants a list or watch by name only to a request with this field selector.
+                selected = f"metadata.name={name}"
+                watch = partial(
+                    self._cluster.client().watch, collection, label_selector=label, field_selector=selected
+                )
+                # The object may have been deleted since `run` read it, and an empty list gives no event.
+                known = [event.object for event in watch(timeout=0)]
+                self._changed.set()
+                for _ in watch(known=known, on_error=_raise):
+                    self._changed.set()
+            except Exception as error:
+                if time.monotonic() - began > _LONGEST_RETRY:
+                    pause, reported = _SHORTEST_RETRY, False
+                if not reported:
+                    problem = str(error) if isinstance(error, GroveError) else type(error).__name__
+                    _log.warning(
+                        "cannot watch, polling instead", object=f"{collection}/{name}", problem=problem
+                    )
+                pause, reported = min(2 * pause, _LONGEST_RETRY), True
+                self._changed.set()
+                self._stopped.wait(pause)
 
     def _converge(self) -> datetime:
         """One pass. Returns when the next is due, if nothing changes before."""
@@ -226,7 +253,7 @@ class Keeper:
 
     def _read(self, path: str) -> dict[str, Any] | None:
         try:
-            return self._cluster.request("GET", path)
+            return self._cluster.client().request("GET", path)
         except NotFoundError:
             return None
         except GroveError as error:
@@ -234,7 +261,7 @@ class Keeper:
 
     def _write(self, method: str, path: str, body: dict[str, Any]) -> None:
         try:
-            self._cluster.request(method, f"{path}?fieldManager=grove-webhook", body)
+            self._cluster.client().request(method, f"{path}?fieldManager=grove-webhook", body=body)
         except ConflictError:
             raise
         except GroveError as error:
@@ -244,6 +271,10 @@ class Keeper:
                 # Deleted since it was read: a lost race like any other.
                 raise ConflictError(error.code, error.reason, error.message) from error
             raise _failure("update", path, error) from error
+
+
+def _raise(error: GroveError) -> None:
+    raise error
 
 
 def _failure(verb: str, path: str, error: GroveError) -> _Failed:
