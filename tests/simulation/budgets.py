@@ -64,7 +64,7 @@ class Auditor:
 
     def _check_pod(self, pod):
         clique = self.world.objects[kinds.CLIQUE].get(label(pod, labels.CLIQUE))
-        cached = self.sim.process.snapshot.pods.get("sim", name(pod))
+        cached = self.sim.process.snapshot.cache.pods.get("sim", name(pod))
         if not clique or label(pod, labels.GROUP) or not (ready(pod) and cached and cached.ready):
             return
         (entry,) = [
@@ -109,10 +109,10 @@ class Auditor:
     def _seems_available(self, group, index):
         """One that the operator has not yet seen turn ready was not counted on, and may go."""
         snapshot = self.sim.process.snapshot
-        members = [snapshot.objects[kinds.CLIQUE].get("sim", key) for key in self._members(group, index)]
+        members = [snapshot.cache.cliques.get("sim", key) for key in self._members(group, index)]
         return all(
             m
-            and min(m.count("readyReplicas"), sum(p.active and p.ready for p in snapshot.pods_of(m)))
+            and min(m.count("readyReplicas"), sum(p.active and p.ready for p in snapshot.cache.pods_of(m)))
             >= _needed(m.spec)
             for m in members
         )

@@ -125,7 +125,7 @@ class StepAuditor:
                 self.steps += 1
 
     def _seems_ready(self, pod):
-        cached = self.sim.process.snapshot.pods.get("sim", name(pod))
+        cached = self.sim.process.snapshot.cache.pods.get("sim", name(pod))
         return ready(pod) and cached is not None and cached.ready
 
     def _spares(self, replica, component):

@@ -22,7 +22,7 @@ class Process:
         config = config or OperatorConfiguration()
         capacity = Capacity() if config.scheduler.gang_scheduling else None
         self.snapshot = Snapshot(config, "waiter", capacity=capacity)
-        self.stores = self.snapshot.stores() | (capacity.stores() if capacity else {})
+        self.stores = self.snapshot.cache.stores() | (capacity.stores() if capacity else {})
         self.decoder = partial(decoder, with_seats=bool(capacity))
         self.cursors = {}
         self.marked, self.timers, self.running = {}, {}, {}

@@ -77,7 +77,7 @@ async def test_a_set_that_goes_while_a_status_fails_leaves_nothing_for_its_names
     await sim.until(lambda: sim.process.requests)
     sim.process.serve(*sim.process.requests, "request lost")
     await sim.catch_up()
-    assert sim.process.snapshot.unvisited
+    assert sim.process.snapshot.state.unreconciled
 
     for resource in list(world.objects):
         for item in world.all(resource):

@@ -39,7 +39,7 @@ async def test_creates_and_statuses_count_for_their_set_and_gates_for_none(paced
     sim = submit({"only": 4}, {"worker": 2})
     add_set(sim, "other", {"worker": 1})
     await sim.settle()
-    stores = sim.process.snapshot.stores()
+    stores = sim.process.snapshot.cache.stores()
 
     def sets_that_wrote(kind):
         return sorted(owner for (_, owner), write in paced if write.store is stores[kind] and write.version)

@@ -103,7 +103,7 @@ async def test_a_group_is_idle_again_although_its_waking_was_yet_to_be_reported(
     scale(sim, GROUP, 0)
     await sim.settle()
     scale(sim, GROUP, 4)
-    await sim.until(lambda: uid(sim.world.get(*GROUP)) in sim.process.snapshot.established)
+    await sim.until(lambda: uid(sim.world.get(*GROUP)) in sim.process.snapshot.state.established)
     scale(sim, GROUP, 0)
     await sim.settle()
     assert not workers(sim)

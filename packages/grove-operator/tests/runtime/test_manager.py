@@ -18,7 +18,7 @@ async def known_at_first_plan(monkeypatch):
 
     async def note(reconciler, unit):
         if not known.done():
-            known.set_result(set(reconciler._snapshot.served))
+            known.set_result(set(reconciler._snapshot.cache.served))
         return 0.0
 
     monkeypatch.setattr(Reconciler, "reconcile", note)

@@ -77,20 +77,6 @@ def test_a_lasting_summary_outlives_all_but_comings_and_goings(store):
     assert computed == [["a"], ["a", "b"], ["a"], ["a", "b"], ["b"]]
 
 
-def test_a_journal_has_what_came_changed_or_went_and_ends_with_the_last_record(store):
-    relist(store, [pod(name, 1, owner="x") for name in ("same", "changed", "gone", "moved")], 1)
-    journal = store.journal("owner", "x")
-    assert journal == {}
-    relist(store, [pod("same", 1, owner="x"), pod("changed", 2, owner="x"), pod("moved", 3, owner="y")], 3)
-    store.changed(pod("new", 4, owner="x"))
-    assert store.journal("owner", "x") is journal
-    assert sorted(record.name for record in journal.values()) == ["changed", "gone", "moved", "new"]
-    relist(store, [], 5)
-    assert store.journal("owner", "x") is None
-    store.changed(pod("new", 6, owner="x"))
-    assert store.journal("owner", "x") is not journal
-
-
 def test_a_list_reports_only_differences(store, changes):
     relist(store, [pod("same", 1), pod("changed", 2), pod("gone", 3)], 3)
     changes.clear()

@@ -9,7 +9,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from grove_operator.model.actions import Action, Blocked, Patch, Scope
-from grove_operator.model.snapshot import Failure, Snapshot
+from grove_operator.model.reconciler_state import Failure
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.runtime.backoff import Backoff
 
 _RETRY = Backoff(first=0.25, longest=15)
@@ -26,7 +27,7 @@ class Setbacks:
     """Each has a holder, such as a unit's plan, and lasts while that holder keeps asking for the write."""
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._failures = snapshot.failures
+        self._failures = snapshot.state.failures
         self._held: dict[Hashable, dict[Scope, _Setback]] = {}
         self._holders: Counter[Scope] = Counter()
         """Many units can be stopped by one thing, which lasts until the last of them is past it."""

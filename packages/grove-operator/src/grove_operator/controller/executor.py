@@ -115,7 +115,7 @@ class _Run:
 class Executor:
     def __init__(self, api: Api, snapshot: Snapshot, headway: Headway | None = None) -> None:
         self._api, self._headway = api, headway
-        self._stores = snapshot.stores()
+        self._stores = snapshot.cache.stores()
         self._decoders = {
             resource: decoder(resource, with_seats=bool(snapshot.capacity)) for resource in self._stores
         }

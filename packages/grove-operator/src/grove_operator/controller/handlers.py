@@ -25,7 +25,7 @@ def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> It
     if old and new and replace(old, version=new.version) == new:
         return
     for pod in filter(None, (new, old if old and (new is None or old.owner != new.owner) else None)):
-        clique = snapshot.objects[kinds.CLIQUE].get(pod.namespace, pod.owner_name)
+        clique = snapshot.cache.cliques.get(pod.namespace, pod.owner_name)
         if clique and (unit := key_for(snapshot, clique)):
             yield unit
             if isinstance(unit, ScaledGangKey) and _concerns_budget(snapshot, clique, old, new):
@@ -39,10 +39,7 @@ def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> It
 def _concerns_budget(snapshot: Snapshot, member: Object, old: Pod | None, new: Pod | None) -> bool:
     """A member's status may wait, and a disruption budget should not."""
     facts = [pod and (pod.active, pod.ready, pod.is_uncounted) for pod in (old, new)]
-    return (
-        facts[0] != facts[1]
-        and snapshot.objects[kinds.PDB].get(member.namespace, member.owner_name) is not None
-    )
+    return facts[0] != facts[1] and snapshot.cache.pdbs.get(member.namespace, member.owner_name) is not None
 
 
 def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Key]:
@@ -77,12 +74,12 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
     if record is None or (is_same and not _came_or_went(old, new)):
         return []
     if record.resource in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE):
-        return [pcs for pcs in snapshot.sets if pcs.template and _names(pcs, pcs.template, record)]
+        return [pcs for pcs in snapshot.cache.sets if pcs.template and _names(pcs, pcs.template, record)]
     if new is None and record.terminating and not record.owner and record.resource in _ADOPTED:
         # An orphan has no owner that leads to the unit which waits for its name.
-        heir = snapshot.sets.get(record.namespace, record.labels.get(labels.PART_OF, ""))
+        heir = snapshot.cache.sets.get(record.namespace, record.labels.get(labels.PART_OF, ""))
         return [heir] if heir else []
-    pcs = snapshot.sets.get(record.namespace, record.owner_name)
+    pcs = snapshot.cache.sets.get(record.namespace, record.owner_name)
     return [pcs] if new and pcs and pcs.template and _is_awaited(snapshot, pcs, pcs.template, new) else []
 
 
@@ -124,7 +121,7 @@ def keys_of_set(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Key]:
 
 
 def bindings(snapshot: Snapshot) -> list[Key]:
-    return [BindingKey("", binding.name) for binding in snapshot.objects[kinds.TOPOLOGY_BINDING]]
+    return [BindingKey("", binding.name) for binding in snapshot.cache.bindings]
 
 
 def _came_or_went(old: Object | None, new: Object | None) -> bool:
@@ -138,7 +135,7 @@ def _above(snapshot: Snapshot, unit: Key, record: Object, *, came_or_went: bool)
     if record.is_member or came_or_went:
         yield ReplicaKey(unit.namespace, unit.name, unit.replica)
     if record.is_member:
-        pcs = snapshot.sets.get(unit.namespace, unit.name)
+        pcs = snapshot.cache.sets.get(unit.namespace, unit.name)
         concerns_set = pcs is not None and pcs.status.get("observedGeneration") != pcs.generation
     else:
         concerns_set = came_or_went or record.resource in (*_SUMMED_UP, kinds.GANG_MAP)

@@ -80,7 +80,7 @@ class Manager:
         await wait_for_crds(self._client)
         required = [
             self._informer(resource)
-            for resource in self._snapshot.stores()
+            for resource in self._snapshot.cache.stores()
             if resource not in watched.OPTIONAL
         ]
         async with asyncio.TaskGroup() as tasks:
@@ -88,7 +88,9 @@ class Manager:
                 tasks.create_task(informer.run())
             for informer in required:
                 await informer.synced.wait()
-            _log.info("caches are filled", sets=len(self._snapshot.sets), pods=len(self._snapshot.pods))
+            _log.info(
+                "caches are filled", sets=len(self._snapshot.cache.sets), pods=len(self._snapshot.cache.pods)
+            )
             self._reconciler.on_need = partial(self._watch_optional, tasks)
             self._reconciler.start()
             if self._config.network.auto_mnnvl_enabled:
@@ -107,7 +109,7 @@ class Manager:
 
     def _informer(self, resource: APIResource) -> Informer[Any]:
         capacity = self._snapshot.capacity
-        stores = self._snapshot.stores() | (capacity.stores() if capacity else {})
+        stores = self._snapshot.cache.stores() | (capacity.stores() if capacity else {})
         return Informer(
             self._client,
             resource,

@@ -52,28 +52,27 @@ def reporting(snapshot: Snapshot) -> Iterator[None]:
     """The gauges are counted when they are scraped, so they cost nothing otherwise."""
 
     def gangs() -> Tally[str]:
-        return Tally(
-            str(gang.status.get("phase", "Pending")).lower() for gang in snapshot.objects[kinds.GANG]
-        )
+        return Tally(str(gang.status.get("phase", "Pending")).lower() for gang in snapshot.cache.gangs)
 
     def rollouts() -> Tally[str]:
         return Tally(
-            _ROLLOUT_STATES.get(s.condition(progress.UPDATING).get("reason", ""), "") for s in snapshot.sets
+            _ROLLOUT_STATES.get(s.condition(progress.UPDATING).get("reason", ""), "")
+            for s in snapshot.cache.sets
         )
 
     def held() -> int:
-        scopes = (scope for failures in snapshot.failures.values() for scope in failures)
+        scopes = (scope for failures in snapshot.state.failures.values() for scope in failures)
         return sum(scope.code in (rate_limit.HALTED, rate_limit.RATE_LIMITED) for scope in scopes)
 
     def at_limit() -> int:
-        errors = ((c, e) for c in snapshot.objects[kinds.CLIQUE] for e in c.status.get("lastErrors") or ())
+        errors = ((c, e) for c in snapshot.cache.cliques for e in c.status.get("lastErrors") or ())
         return len(
             {(clique.owner, clique.index) for clique, error in errors if error["code"] == LIMIT_REACHED}
         )
 
     counts: dict[Gauge, Callable[[], float]] = {
-        _SETS_WITH_ERRORS: lambda: sum(bool(owner.status.get("lastErrors")) for owner in snapshot.sets),
-        _SUSPENDED: lambda: sum(owner.is_suspended for owner in snapshot.sets),
+        _SETS_WITH_ERRORS: lambda: sum(bool(owner.status.get("lastErrors")) for owner in snapshot.cache.sets),
+        _SUSPENDED: lambda: sum(owner.is_suspended for owner in snapshot.cache.sets),
         _HALTED: lambda: snapshot.config.brakes.halt,
         _HELD: held,
         _AT_LIMIT: at_limit,

@@ -16,10 +16,12 @@ from grove_operator.controller.debounce import Patience, Queue
 from grove_operator.controller.events import Recorder
 from grove_operator.controller.executor import Api, Doubt, Executor, Outcome, Result
 from grove_operator.model.actions import Action, Patch, StatusPatch
+from grove_operator.model.cache import RETRYING, UNBOUND
 from grove_operator.model.capacity import Waits
 from grove_operator.model.keys import GangSchedulingKey, Key, SetKey
+from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.records import Object, Pod, PodCliqueSet
-from grove_operator.model.snapshot import RETRYING, UNBOUND, Failure, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children.podgang import listed_pods
 from grove_operator.plan.layout.owner_mapping import key_for
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
@@ -55,40 +57,40 @@ class Reconciler:
         """Call once every cache is filled: a plan made from half a view would create what already exists."""
         snapshot = self._snapshot
         if capacity := snapshot.capacity:
-            for pod in snapshot.pods:
+            for pod in snapshot.cache.pods:
                 capacity.pod_changed(None, pod)
             capacity.on_change = self._mark_admission
             self._queue.add(GangSchedulingKey())
-        snapshot.pods.on_change = self._pod_changed
-        snapshot.sets.on_change = self._object_changed
-        for pcs in snapshot.sets:
+        snapshot.cache.pods.on_change = self._pod_changed
+        snapshot.cache.sets.on_change = self._object_changed
+        for pcs in snapshot.cache.sets:
             self._object_changed(None, pcs)
         self._mark(handlers.bindings(snapshot))
-        for store in snapshot.objects.values():
+        for store in snapshot.cache.object_stores():
             store.on_change = self._object_changed
             # Their sets have marked the rest; these may have outlived theirs.
             for record in filter(lambda record: record.terminating, store):
                 self._object_changed(record, record)
-        for gang in snapshot.objects[kinds.GANG]:
+        for gang in snapshot.cache.gangs:
             self._doubt_unseen_pods(gang)
 
     def _doubt_unseen_pods(self, gang: Object) -> None:
         """A pod that it lists may only have lost the label that we watch, while no operator was looking."""
         snapshot, namespace = self._snapshot, gang.namespace
         for clique_name, names in listed_pods(gang).items():
-            clique = snapshot.objects[kinds.CLIQUE].get(namespace, clique_name)
-            unseen = sorted(name for name in names if snapshot.pods.get(namespace, name) is None)
+            clique = snapshot.cache.cliques.get(namespace, clique_name)
+            unseen = sorted(name for name in names if snapshot.cache.pods.get(namespace, name) is None)
             if clique and unseen and (unit := key_for(snapshot, clique)):
                 for name in unseen:
                     self._executor.doubt(unit, Doubt(kinds.POD, namespace, name, clique.uid))
 
     def set_served(self, resource: APIResource, problem: str) -> None:
         """An optional kind is cached now or, with `problem`, cannot be."""
-        if self._snapshot.served.get(resource) != problem:
-            self._snapshot.served[resource] = problem
+        if self._snapshot.cache.served.get(resource) != problem:
+            self._snapshot.cache.served[resource] = problem
             self._mark_admission()
             self._mark(handlers.bindings(self._snapshot))
-            for pcs in self._snapshot.sets:
+            for pcs in self._snapshot.cache.sets:
                 self._mark_all(pcs)
 
     async def reconcile(self, unit: Key) -> float:
@@ -100,7 +102,7 @@ class Reconciler:
         deadline, cost, is_through, yields = None, 0.0, False, False
         for _ in range(_ROUNDS):
             await self._executor.settle_doubts(unit)
-            self._snapshot.terminations.pop(unit, None)
+            self._snapshot.state.terminations.pop(unit, None)
             self._queue.take_mark(unit)
             now, began = self._clock(), thread_time()
             plan = plan_writes(self._snapshot, unit, now, self._random)
@@ -118,7 +120,9 @@ class Reconciler:
         else:
             self._queue.add(unit)
         began = thread_time()
-        reports = plan_statuses(self._snapshot, unit, self._clock())
+        statuses = plan_statuses(self._snapshot, unit, self._clock())
+        reports = statuses.patches
+        self._snapshot.state.tallies |= statuses.tallies
         cost += thread_time() - began
         self._note_established(unit, reports)
         if not all(report.is_urgent for report in reports) and self.patience.lingers(unit):
@@ -128,7 +132,7 @@ class Reconciler:
         patches: list[Action] = [report.patch for report in reports]
         if await self._execute(unit, (unit, StatusPatch), patches, self._clock()):
             # A status marks its unit again, but not once its owners have gone.
-            if unit in self._snapshot.unvisited.get(SetKey(unit.namespace, unit.name), ()):
+            if unit in self._snapshot.state.unreconciled.get(SetKey(unit.namespace, unit.name), ()):
                 self._queue.add(unit)
         elif is_through:
             self._visited(unit)
@@ -139,7 +143,7 @@ class Reconciler:
 
     def _note_established(self, unit: Key, reports: list[StatusPatch]) -> None:
         """A report may wait. A pod that is lost meanwhile must not make its clique one that never ran."""
-        established = self._snapshot.established
+        established = self._snapshot.state.established
         noted = {each.patch.record.uid for each in reports if each.patch.body["status"].get("establishedAt")}
         # After a scale-in the stored status may be right again. Then no write follows that would mark the unit.
         if withdrawn := (self._established_by.pop(unit, set()) - noted) & established:
@@ -155,14 +159,14 @@ class Reconciler:
         for action in given_up:
             self._show(action)
         if terminations := sum(action.terminations for action in due if isinstance(action, Patch)):
-            self._snapshot.terminations[unit] = terminations
+            self._snapshot.state.terminations[unit] = terminations
         if due:
             await self._executor.run(unit, due, partial(self._took_place, unit, holder))
         return bool(due or given_up)
 
     def _took_place(self, unit: Key, holder: Hashable, outcome: Outcome) -> None:
         action, result, description = outcome
-        owner = self._snapshot.sets.get(unit.namespace, unit.name) or action.cause.subject
+        owner = self._snapshot.cache.sets.get(unit.namespace, unit.name) or action.cause.subject
         names = {
             "kind": action.resource.kind,
             "namespace": action.cause.subject.namespace,
@@ -200,25 +204,25 @@ class Reconciler:
         if snapshot.capacity:
             before, snapshot.capacity.waits = snapshot.capacity.waits, waits
             for key, _ in before.items() ^ waits.items():
-                if gang := snapshot.objects[kinds.GANG].get(*key):
+                if gang := snapshot.cache.gangs.get(*key):
                     self._mark(handlers.after_object_change(snapshot, gang, gang))
 
     def _mark_admission(self) -> None:
         capacity, pods, gangs = (
             self._snapshot.capacity,
-            self._snapshot.pods,
-            self._snapshot.objects[kinds.GANG],
+            self._snapshot.cache.pods,
+            self._snapshot.cache.gangs,
         )
         if capacity and (capacity.waits or pods.keys(UNBOUND) or gangs.keys(RETRYING)):
             self._queue.add(GangSchedulingKey())
 
     def _visited(self, unit: Key) -> None:
         set_unit = SetKey(unit.namespace, unit.name)
-        unvisited = self._snapshot.unvisited.get(set_unit)
+        unvisited = self._snapshot.state.unreconciled.get(set_unit)
         if unvisited and unit in unvisited:
             unvisited.remove(unit)
             if not unvisited:
-                del self._snapshot.unvisited[set_unit]
+                del self._snapshot.state.unreconciled[set_unit]
                 self._queue.add(set_unit)
 
     def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
@@ -233,11 +237,16 @@ class Reconciler:
             self._queue.add(unit)
 
     def _object_changed(self, old: Object | None, new: Object | None) -> None:
+        for record in filter(None, (old, new)):
+            if record.resource in (kinds.CLIQUE, kinds.GROUP) and (
+                tally := self._snapshot.state.tallies.get(record.owner)
+            ):
+                tally.changed.add(record.index)
         if old and (new is None or new.uid != old.uid):
-            self._snapshot.tallies.pop(old.uid, None)
-            self._snapshot.established.discard(old.uid)
+            self._snapshot.state.tallies.pop(old.uid, None)
+            self._snapshot.state.established.discard(old.uid)
         if new and "establishedAt" in new.status:
-            self._snapshot.established.discard(new.uid)
+            self._snapshot.state.established.discard(new.uid)
         if self._snapshot.capacity and handlers.concerns_admission(old, new):
             self._mark_admission()
         self._mark(handlers.after_object_change(self._snapshot, old, new))
@@ -247,7 +256,7 @@ class Reconciler:
     def _mark_all(self, pcs: PodCliqueSet) -> None:
         set_unit = SetKey(pcs.namespace, pcs.name)
         if units := list(handlers.keys_of_set(self._snapshot, pcs)):
-            self._snapshot.unvisited.setdefault(set_unit, set()).update(units)
+            self._snapshot.state.unreconciled.setdefault(set_unit, set()).update(units)
         self._mark([set_unit, *units])
 
     def _mark(self, units: Iterable[Key]) -> None:

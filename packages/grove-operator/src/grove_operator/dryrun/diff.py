@@ -160,7 +160,7 @@ def _active_pods(cluster: FakeCluster) -> dict[str, Json]:
     """Returns the active pods by hostname, which a replacement keeps."""
     return {
         pod["spec"].get("hostname") or record.name: pod
-        for record in cluster.snapshot.pods
+        for record in cluster.snapshot.cache.pods
         if record.active and record.owner and (pod := cluster.get(kinds.POD, record.namespace, record.name))
     }
 

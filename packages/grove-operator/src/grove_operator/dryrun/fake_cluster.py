@@ -95,11 +95,11 @@ class FakeCluster:
         """The reconcile key, kind and name of each object that a plan has created, in order."""
         self.blocked: dict[str, None] = {}
         """The descriptions of the writes that plans have found impossible, in order and without repeats."""
-        self._stores = self.snapshot.stores()
+        self._stores = self.snapshot.cache.stores()
         if capacity:
             self._stores |= capacity.stores()
-            self.snapshot.pods.on_change = capacity.pod_changed
-        self.snapshot.served = dict.fromkeys(self._stores, "")
+            self.snapshot.cache.pods.on_change = capacity.pod_changed
+        self.snapshot.cache.served = dict.fromkeys(self._stores, "")
         self._objects: dict[_ObjectKey, Json] = {}
         self._dependants: defaultdict[str, set[_ObjectKey]] = defaultdict(set)
         self._random, self._versions = Random(0), count(_FIRST_VERSION)
@@ -108,7 +108,7 @@ class FakeCluster:
     def load(self, resource: APIResource, bodies: Iterable[Json] | None) -> None:
         """Copies objects from a real cluster. None means that the cluster does not serve the kind."""
         if bodies is None:
-            self.snapshot.served[resource] = f"{resource.plural}.{resource.group} is not served"
+            self.snapshot.cache.served[resource] = f"{resource.plural}.{resource.group} is not served"
         for body in bodies or ():
             self._store(resource, body)
             self._cache(resource, body)
@@ -171,14 +171,14 @@ class FakeCluster:
             wrote = [self._reconcile(key) for key in self.keys_of(self.live_set(namespace, name))]
             if not any(wrote):
                 key = SetKey(namespace, name)
-                for report in plan_statuses(self.snapshot, key, self.now):
+                for report in plan_statuses(self.snapshot, key, self.now).patches:
                     self._execute(key, report.patch)
                 return self.live_set(namespace, name)
         raise PlanError("its plan does not come to an end")
 
     def live_set(self, namespace: str, name: str) -> PodCliqueSet:
         """Returns a set that the operator would act on, or raises PlanError."""
-        owner = self.snapshot.sets.get(namespace, name)
+        owner = self.snapshot.cache.sets.get(namespace, name)
         if owner is None or owner.terminating:
             raise PlanError("it is being deleted")
         if owner.template is None:

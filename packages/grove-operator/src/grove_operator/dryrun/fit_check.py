@@ -32,8 +32,8 @@ def check_fit(list_objects: ListObjects, namespace: str, set_name: str) -> dict[
     """By name, the set's gangs whose missing minimum, or else whose next pod, does not fit."""
     capacity = Capacity()
     snapshot = Snapshot(OperatorConfiguration(), capacity=capacity)
-    snapshot.pods.on_change = capacity.pod_changed
-    stores = snapshot.stores() | capacity.stores()
+    snapshot.cache.pods.on_change = capacity.pod_changed
+    stores = snapshot.cache.stores() | capacity.stores()
     wanted = [(resource, namespace, labels.selector(set_name)) for resource in _LAYOUT]
     wanted += [(kinds.SET, namespace, "")]
     wanted += [

@@ -29,7 +29,7 @@ def check_takeover(
     """Returns the first writes for each set, by its namespace and name. Statuses are left out."""
     cluster = FakeCluster(config, now)
     cluster.load_all(list_objects)
-    live = [owner for owner in cluster.snapshot.sets if not owner.terminating]
+    live = [owner for owner in cluster.snapshot.cache.sets if not owner.terminating]
     changes = {(owner.namespace, owner.name): list(_changes(cluster, owner)) for owner in live}
     # Gang scheduling has one reconcile key for the whole cluster, and acts on behalf of each set's parts.
     for action in cluster.plan(GangSchedulingKey()).actions:

@@ -1,12 +1,13 @@
 """What a plan asks the executor to do."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grove_api.kube.resource import APIResource
 from grove_operator.model.capacity import Waits
 from grove_operator.model.keys import Key
 from grove_operator.model.records import Object, Owned
+from grove_operator.model.tally import Tally
 from grove_operator.model.template import Json
 
 BATCH = 256
@@ -148,3 +149,16 @@ class Plan:
     def requeue_at(self, moment: float | None) -> None:
         if moment is not None and (self.requeue_time is None or moment < self.requeue_time):
             self.requeue_time = moment
+
+
+@dataclass(slots=True)
+class StatusPlan:
+    """The status changes for one key."""
+
+    patches: list[StatusPatch] = field(default_factory=list)
+    tallies: dict[str, Tally[Any]] = field(default_factory=dict)
+    """By the UID of a set or group, the tally that the controller should keep for the next plan."""
+
+    def add(self, patch: StatusPatch | None) -> None:
+        if patch:
+            self.patches.append(patch)

@@ -1,66 +1,67 @@
-"""Sums over the replicas of a set or group, in which one replica's change costs one replica's work."""
+"""Sums over the replicas of a set or a group, in which a change of one replica costs one replica's work."""
 
-from collections.abc import Callable, Hashable, Sequence, Set
-from operator import is_
-from typing import Any, Generic, Protocol, TypeVar
+from collections.abc import Callable, Hashable, Mapping, Set
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
 
 from grove_operator.model.records import Object
 
 
-class _Facts(Hashable, Protocol):
+class _Summary(Hashable, Protocol):
     @property
-    def is_fleeting(self) -> bool:
-        """It rests on more than the basis and the replica's children, so it is worked out every time."""
+    def is_volatile(self) -> bool:
+        """The summary can change while the replica's cliques and groups do not, so it is never reused."""
 
 
-_F = TypeVar("_F", bound=_Facts)
-_Journal = dict[tuple[str, str], Object]
+_S = TypeVar("_S", bound=_Summary)
 
 
-class Tally(Generic[_F]):
-    """The replicas of one parent, sorted by their facts. It only saves work: a new one gives the same answers."""
+@dataclass(frozen=True, slots=True)
+class Tally(Generic[_S]):
+    """The replicas of one set or group, sorted by their summaries.
 
-    def __init__(self) -> None:
-        self._basis: object = None
-        self._journals: Sequence[_Journal | None] = ()
-        self._facts: dict[int, _F] = {}
-        self._indices: dict[_F, set[int]] = {}
+    A status plan returns a new tally, and the controller keeps it for the next plan. That only saves work: an empty
+    tally gives the same answers.
+    """
 
-    def update(
-        self,
-        parent: Object,
-        indices: Set[int],
-        journals: Sequence[_Journal | None],
-        basis: object,
-        facts_of: Callable[[int], _F],
-    ) -> None:
-        """`journals` are those of the parent's children.
+    basis: object = None
+    """What all the summaries depend on, besides the cliques and groups of their replica and its recreation."""
+    summaries: Mapping[int, _S] = field(default_factory=dict)
+    indices: Mapping[_S, frozenset[int]] = field(default_factory=dict)
+    changed: set[int] = field(default_factory=set)
+    """The replicas in which a clique or group has changed since. The controller's event handler adds them."""
 
-        `basis` is what all the facts depend on, besides the children of their replica and its recreation.
-        """
-        stale = {child.index for journal in filter(None, journals) for child in journal.values()}
-        stale.update(map(int, parent.recreations))
-        if self._facts.keys() != indices:
-            stale.update(self._facts.keys() ^ indices)
-        is_continuous = basis == self._basis and all(map(is_, journals, self._journals))
-        stale.update(self.where(lambda facts: facts.is_fleeting) if is_continuous else self._facts)
-        fresh = {index: facts_of(index) for index in stale if index in indices}
-        self._basis, self._journals = basis, journals
-        for journal in filter(None, journals):
-            journal.clear()
-        for index in stale & self._facts.keys():
-            self._indices[self._facts.pop(index)].remove(index)
-        self._facts |= fresh
-        for index, facts in fresh.items():
-            self._indices.setdefault(facts, set()).add(index)
-        self._indices = {facts: found for facts, found in self._indices.items() if found}
+    def updated(
+        self, parent: Object, indices: Set[int], basis: object, summarise: Callable[[int], _S]
+    ) -> "Tally[_S]":
+        """Returns the tally of the parent's replicas at `indices`, and summarises only those that may have changed."""
+        stale = self.changed.union(map(int, parent.recreations))
+        if self.summaries.keys() != indices:
+            stale.update(self.summaries.keys() ^ indices)
+        stale.update(
+            self.where(lambda summary: summary.is_volatile) if basis == self.basis else self.summaries
+        )
 
-    def sum(self, amount: Callable[[_F], int]) -> int:
-        return sum(amount(facts) * len(indices) for facts, indices in self._indices.items())
+        summaries = dict(self.summaries)
+        moved: dict[_S, set[int]] = {}
+        for index in stale:
+            old, new = summaries.pop(index, None), summarise(index) if index in indices else None
+            if new is not None:
+                summaries[index] = new
+            for summary in (old, new) if old != new else ():
+                if summary is not None:
+                    moved.setdefault(summary, set()).add(index)
+        # Each moved index is either in that summary's set and leaves it, or is not and joins it.
+        merged = {
+            **self.indices,
+            **{s: self.indices.get(s, frozenset()) ^ found for s, found in moved.items()},
+        }
+        return Tally(basis, summaries, {summary: found for summary, found in merged.items() if found})
 
-    def where(self, holds: Callable[[_F], bool]) -> set[int]:
-        return set().union(*(indices for facts, indices in self._indices.items() if holds(facts)))
+    def sum(self, amount: Callable[[_S], int]) -> int:
+        """Adds up `amount` over all replicas."""
+        return sum(amount(summary) * len(indices) for summary, indices in self.indices.items())
 
-
-Tallies = dict[str, Tally[Any]]
-"""By the UID of their parent."""
+    def where(self, holds: Callable[[_S], bool]) -> set[int]:
+        """Returns the indices of the replicas for which `holds` is true."""
+        return set().union(*(indices for summary, indices in self.indices.items() if holds(summary)))

@@ -1,10 +1,9 @@
 """The entry points: for one unit, what to write, and then what to report."""
 
-from collections.abc import Iterator
 from random import Random
 
 from grove_api import kinds
-from grove_operator.model.actions import Blocked, Cause, Plan, StatusPatch
+from grove_operator.model.actions import Blocked, Cause, Plan, StatusPlan
 from grove_operator.model.keys import (
     BindingKey,
     FinalizerKey,
@@ -50,7 +49,7 @@ def plan_writes(snapshot: Snapshot, unit: Key, now: float, random: Random) -> Pl
     """The writes that can be made now. Those that depend on them are in the plan after. `random` names pods."""
     plan = Plan()
     if isinstance(unit, FinalizerKey):
-        record = snapshot.objects[unit.resource].get(unit.namespace, unit.name)
+        record = snapshot.cache[unit.resource].get(unit.namespace, unit.name)
         plan.add(finalizers.release(record) if record else None)
     elif isinstance(unit, GangSchedulingKey):
         if snapshot.capacity:
@@ -59,7 +58,7 @@ def plan_writes(snapshot: Snapshot, unit: Key, now: float, random: Random) -> Pl
         if binding := _live_binding(snapshot, unit):
             plan_binding(plan, snapshot, binding)
     elif isinstance(unit, SetKey):
-        pcs = snapshot.sets.get(unit.namespace, unit.name)
+        pcs = snapshot.cache.sets.get(unit.namespace, unit.name)
         if pcs and not pcs.terminating:
             _plan_set(plan, snapshot, pcs, now)
         elif pcs and compute_domain.plan_farewell(plan, snapshot, pcs, now):
@@ -74,33 +73,32 @@ def plan_writes(snapshot: Snapshot, unit: Key, now: float, random: Random) -> Pl
     return plan
 
 
-def plan_statuses(snapshot: Snapshot, unit: Key, now: float) -> list[StatusPatch]:
+def plan_statuses(snapshot: Snapshot, unit: Key, now: float) -> StatusPlan:
     """The statuses of the unit's objects that are out of date."""
-    return [report for report in _reports(snapshot, unit, now) if report]
-
-
-def _reports(snapshot: Snapshot, unit: Key, now: float) -> Iterator[StatusPatch | None]:
+    plan = StatusPlan()
     if isinstance(unit, SetKey):
         if pcs := live_set(snapshot, unit):
-            yield report_set(snapshot, pcs, now)
+            plan.add(report_set(plan, snapshot, pcs, now))
     elif isinstance(unit, BindingKey):
         if binding := _live_binding(snapshot, unit):
-            yield report_binding(snapshot, binding, now)
+            plan.add(report_binding(snapshot, binding, now))
     elif isinstance(unit, ReplicaKey | ScaledGangKey) and (located := locate(snapshot, unit)):
         replica, gangs = located
         revision = announced_revision(snapshot, replica.pcs, replica.template)
-        yield from (report_gang(replica, gang, now) for gang in gangs)
+        for each in gangs:
+            plan.add(report_gang(replica, each, now))
         forming = {name for g in gangs if is_admitted(replica, g) for name in forming_cliques(replica, g)}
         by_name = {gang.name: gang for gang in gangs}
         for clique in cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaKey)):
             gang = by_name.get(clique.gang)
-            yield report_clique(replica, gang, clique, revision, now, is_forming=clique.name in forming)
+            plan.add(report_clique(replica, gang, clique, revision, now, is_forming=clique.name in forming))
         for group in replica.groups.values() if isinstance(unit, ReplicaKey) else ():
-            yield report_group(replica, group, revision, now)
+            plan.add(report_group(plan, replica, group, revision, now))
+    return plan
 
 
 def _live_binding(snapshot: Snapshot, unit: BindingKey) -> Object | None:
-    binding = snapshot.objects[kinds.TOPOLOGY_BINDING].get(unit.namespace, unit.name)
+    binding = snapshot.cache.bindings.get(unit.namespace, unit.name)
     return binding if binding and not binding.terminating else None
 
 
@@ -162,5 +160,7 @@ def _plan_set(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> 
         plan.add(*plan_access(snapshot, pcs))
         plan_claims(plan, snapshot, pcs, pcs, pcs.template.shared_claims, [None])
         plan_scale(plan, snapshot, pcs, pcs.template, now)
-    elif stored_revision(snapshot, pcs, pcs.template) and (report := report_set(snapshot, pcs, now)):
+    elif stored_revision(snapshot, pcs, pcs.template) and (
+        report := report_set(StatusPlan(), snapshot, pcs, now)
+    ):
         plan.add(report.patch)

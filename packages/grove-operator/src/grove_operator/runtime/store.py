@@ -29,20 +29,17 @@ _Key = tuple[str, str]
 
 
 class _Bucket(Generic[R]):
-    __slots__ = ("changes", "derived", "lasting", "records")
+    __slots__ = ("derived", "lasting", "records")
 
     def __init__(self) -> None:
         self.records: dict[_Key, R] = {}
         self.derived: dict[Callable[..., Any], object] | None = None
         self.lasting: dict[Callable[..., Any], object] | None = None
-        self.changes: dict[_Key, R] | None = None
 
-    def note(self, key: _Key, record: R, *, came_or_went: bool) -> None:
+    def note(self, *, came_or_went: bool) -> None:
         self.derived = None
         if came_or_went:
             self.lasting = None
-        if self.changes is not None:
-            self.changes[key] = record
 
 
 class Store(Generic[R]):
@@ -96,17 +93,6 @@ class Store(Generic[R]):
         if summarise not in known:
             known[summarise] = summarise(bucket.records.values())
         return cast(T, known[summarise])
-
-    def journal(self, index: str, key: Hashable) -> dict[_Key, R] | None:
-        """The records of `find(index, key)` that have come, changed or gone since its one reader cleared it.
-
-        It begins when it is first asked for, and ends with the last record. So a reader that gets another journal
-        than before, or None, knows nothing of the time between.
-        """
-        bucket = self._buckets[index].get(key)
-        if bucket and bucket.changes is None:
-            bucket.changes = {}
-        return bucket.changes if bucket else None
 
     # What the watch reports.
 
@@ -204,11 +190,11 @@ class Store(Generic[R]):
             if old and before is not None and before != after:
                 bucket = buckets[before]
                 del bucket.records[key]
-                bucket.note(key, old, came_or_went=True)
+                bucket.note(came_or_went=True)
                 if not bucket.records:
                     del buckets[before]
             if new and after is not None:
                 bucket = buckets.get(after) or buckets.setdefault(after, _Bucket())
                 bucket.records[key] = new
-                bucket.note(key, new, came_or_went=before != after or not stays)
+                bucket.note(came_or_went=before != after or not stays)
         self.on_change(old, new)

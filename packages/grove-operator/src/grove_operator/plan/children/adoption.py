@@ -9,8 +9,9 @@ from grove_api import kinds, labels, names
 from grove_api.kube.resource import APIResource
 from grove_api.labels import Component
 from grove_operator.model.actions import Cause, Delete, Patch, Plan
+from grove_operator.model.cache import ORPHANS
 from grove_operator.model.records import Object, Owned, PodCliqueSet
-from grove_operator.model.snapshot import ORPHANS, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.children.converge import owner_references
 
@@ -49,7 +50,7 @@ def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
 
 def adopt_pods(plan: Plan, snapshot: Snapshot, clique: Object) -> bool:
     """Likewise. A pod that is younger than its clique was not left behind, but made by somebody else."""
-    pods = snapshot.pods.find(ORPHANS, (clique.namespace, clique.name))
+    pods = snapshot.cache.pods.find(ORPHANS, (clique.namespace, clique.name))
     ours = (pod for pod in pods if pod.created <= clique.created and pod.index >= 0 and pod.template_hash)
     return _adopt(plan, snapshot, [(kinds.POD, pod, clique) for pod in ours])
 
@@ -61,12 +62,12 @@ def is_adopting(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
 
 def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
     for resource in _COMPONENTS:
-        yield from snapshot.objects[resource].find(ORPHANS, (pcs.namespace, pcs.name))
+        yield from snapshot.cache[resource].find(ORPHANS, (pcs.namespace, pcs.name))
 
 
 def _is_frozen(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
     """A revision that was restored with spaces in its JSON refuses every patch. A lost one is rebuilt."""
-    failure = snapshot.failures.get(pcs.uid, {}).get(Cause(pcs, _ERROR).scope(orphan.name))
+    failure = snapshot.state.failures.get(pcs.uid, {}).get(Cause(pcs, _ERROR).scope(orphan.name))
     return (
         orphan.resource is kinds.REVISION
         and failure is not None
@@ -77,7 +78,7 @@ def _is_frozen(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
 def _heir(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
     component = orphan.labels.get(labels.COMPONENT)
     if orphan.resource is kinds.CLIQUE and component == Component.MEMBER_CLIQUE:
-        group = snapshot.child(kinds.GROUP, pcs, orphan.labels.get(labels.GROUP, ""))
+        group = snapshot.cache.groups.child(pcs, orphan.labels.get(labels.GROUP, ""))
         entry = template.groups.get(_in_template(pcs.name, group.name) or "") if group else None
         is_member = (
             group and entry and _in_template(group.name, orphan.name) in [c.name for c in entry.cliques]
@@ -115,4 +116,4 @@ def _adopt(plan: Plan, snapshot: Snapshot, orphans: list[tuple[APIResource, Owne
         for resource, orphan, heir in orphans
     ]
     plan.add(*patches)
-    return any(not snapshot.is_failing(patch.scope) for patch in patches)
+    return any(not snapshot.state.is_failing(patch.scope) for patch in patches)

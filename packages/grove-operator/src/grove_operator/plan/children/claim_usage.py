@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 from grove_api import kinds
 from grove_operator.model.actions import Plan
+from grove_operator.model.cache import USERS
 from grove_operator.model.records import Object, Pod
-from grove_operator.model.snapshot import USERS, Snapshot
+from grove_operator.model.snapshot import Snapshot
 
 
 def is_used(
@@ -20,7 +21,7 @@ def is_used(
 ) -> bool:
     """Whether a pod of that set replica, which may still be running, names `device`."""
     summarise = _last_use_on_a_node if on_a_node else _last_use
-    until = snapshot.pods.derive(USERS, (device.namespace, set_name, replica), summarise).get(
+    until = snapshot.cache.pods.derive(USERS, (device.namespace, set_name, replica), summarise).get(
         device.name, 0.0
     )
     if now < until:
@@ -30,7 +31,7 @@ def is_used(
 
 def has_cliques(snapshot: Snapshot, parent: Object, index: int) -> bool:
     """Whether that replica of a set or group can still make pods."""
-    return any(snapshot.children(resource, parent, index) for resource in (kinds.CLIQUE, kinds.GROUP))
+    return any(snapshot.cache[resource].children(parent, index) for resource in (kinds.CLIQUE, kinds.GROUP))
 
 
 def _last_use(pods: Collection[Pod]) -> dict[str, float]:

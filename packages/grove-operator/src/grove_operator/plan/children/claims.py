@@ -65,7 +65,7 @@ def plan_surplus_claims(
 ) -> None:
     """Deletes `owner`'s claims for other replicas than `staying`. `replica` is the set replica that it is in."""
     cause = Cause(owner, _LEVELS[owner.resource].code)
-    for claim in snapshot.children(kinds.CLAIM, owner):
+    for claim in snapshot.cache[kinds.CLAIM].children(owner):
         is_surplus = (
             claim.index >= 0 and claim.index not in staying and not has_cliques(snapshot, owner, claim.index)
         )
@@ -86,7 +86,7 @@ def entries_of_pod(replica: Replica, clique: Clique, pod_index: int) -> list[Jso
 def missing_claim(replica: Replica, clique: Clique, pod_index: int) -> str:
     """The first claim that a pod at this index would name and that is not there; empty if all are."""
     found = _of_pod(replica, clique, pod_index)
-    return next((name for owner, name in found if not replica.snapshot.child(kinds.CLAIM, owner, name)), "")
+    return next((name for owner, name in found if not replica.cache[kinds.CLAIM].child(owner, name)), "")
 
 
 def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[tuple[Object, str]]:
@@ -125,7 +125,7 @@ def _converge(
     if index is not None:
         own[level.index_label] = str(index)
     wanted = DesiredObject(resource=kinds.CLAIM, name=name, labels=own, strips_label=nothing, adopts=True)
-    live = snapshot.objects[kinds.CLAIM].get(owner.namespace, name)
+    live = snapshot.cache[kinds.CLAIM].get(owner.namespace, name)
     if live and live.owner == owner.uid and live.finalizing and live.finalizers:
         description = (
             f"ResourceClaim {name} is being deleted, and new pods wait until it is made anew: "
@@ -161,7 +161,7 @@ def _resolve(
         )
     elif not is_served(plan, snapshot, kinds.CLAIM_TEMPLATE, cause):
         return None
-    elif found := snapshot.objects[kinds.CLAIM_TEMPLATE].get(namespace, share.name):
+    elif found := snapshot.cache[kinds.CLAIM_TEMPLATE].get(namespace, share.name):
         return found.spec
     else:
         problem = "does not exist: create it"

@@ -8,9 +8,10 @@ from functools import lru_cache
 
 from grove_api import kinds, labels, names
 from grove_operator.model.actions import Blocked, Cause, Delete, Patch, Plan
+from grove_operator.model.cache import OWNER, SET
 from grove_operator.model.containers import has_gpu, with_claims
 from grove_operator.model.records import Object, PodCliqueSet
-from grove_operator.model.snapshot import OWNER, SET, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import CliqueTemplate, Json
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
 from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
@@ -56,7 +57,7 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
     if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN, cause if wanted and is_on else None):
         return not wanted
     for name, group in wanted.items() if is_on else ():
-        live = snapshot.objects[kinds.COMPUTE_DOMAIN].get(pcs.namespace, name)
+        live = snapshot.cache[kinds.COMPUTE_DOMAIN].get(pcs.namespace, name)
         if live and live.terminating and live.owner == pcs.uid and labels.DOMAIN_FINALIZER in live.finalizers:
             description = (
                 f"ComputeDomain {name} was deleted while in use; it is made anew once its pods are all gone"
@@ -77,10 +78,10 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
                     cause if live is None else Cause(pcs, _SYNC_ERROR),
                 )
             )
-    for live in snapshot.children(kinds.COMPUTE_DOMAIN, pcs, replica.index):
+    for live in snapshot.cache[kinds.COMPUTE_DOMAIN].children(pcs, replica.index):
         if live.name not in wanted and not _is_named_by_a_clique(replica, live.name):
             _delete_if_unused(plan, snapshot, pcs, live, now)
-    return all(snapshot.child(kinds.COMPUTE_DOMAIN, pcs, name) for name in wanted)
+    return all(snapshot.cache[kinds.COMPUTE_DOMAIN].child(pcs, name) for name in wanted)
 
 
 def plan_departed_domains(
@@ -90,7 +91,7 @@ def plan_departed_domains(
     # With the feature off and no replica left, nothing else asks for domains to be watched.
     if may_have_domains(pcs) and not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
         return
-    for live in snapshot.children(kinds.COMPUTE_DOMAIN, pcs):
+    for live in snapshot.cache[kinds.COMPUTE_DOMAIN].children(pcs):
         if live.index not in staying and not has_cliques(snapshot, pcs, live.index):
             _delete_if_unused(plan, snapshot, pcs, live, now)
 
@@ -100,7 +101,7 @@ def release_domains(plan: Plan, snapshot: Snapshot, namespace: str, set_name: st
 
     A pod without a node does not count: it may be a replacement, which cannot start until the domain is made anew.
     """
-    for live in snapshot.objects[kinds.COMPUTE_DOMAIN].find(SET, (namespace, set_name)):
+    for live in snapshot.cache[kinds.COMPUTE_DOMAIN].find(SET, (namespace, set_name)):
         is_held = live.finalizing and labels.DOMAIN_FINALIZER in live.finalizers
         if is_held and not is_used(plan, snapshot, live, set_name, _replica_of(live), now, on_a_node=True):
             body = {"metadata": {"finalizers": [f for f in live.finalizers if f != labels.DOMAIN_FINALIZER]}}
@@ -117,9 +118,9 @@ def plan_farewell(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float)
     if not may_have_domains(pcs) or "orphan" in pcs.finalizers:
         return True
     if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
-        return kinds.COMPUTE_DOMAIN in snapshot.served
+        return kinds.COMPUTE_DOMAIN in snapshot.cache.served
     # Terminating ones count too: with the feature off, only their set makes the next operator look at them.
-    domains = snapshot.objects[kinds.COMPUTE_DOMAIN].find(OWNER, pcs.uid)
+    domains = snapshot.cache[kinds.COMPUTE_DOMAIN].find(OWNER, pcs.uid)
     if all(live.terminating and labels.DOMAIN_FINALIZER not in live.finalizers for live in domains):
         return True
     cause = Cause(pcs, "ERR_DELETE_PCS_REPLICA")
@@ -128,7 +129,7 @@ def plan_farewell(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float)
         plan.add(
             *(
                 Delete(resource=resource, cause=cause, record=c, require_version=True)
-                for c in snapshot.children(resource, pcs)
+                for c in snapshot.cache[resource].children(pcs)
             )
         )
     plan_departed_domains(plan, snapshot, pcs, (), now)

@@ -47,7 +47,7 @@ class DesiredObject:
 def converge(snapshot: Snapshot, wanted: DesiredObject, cause: Cause) -> Create | Patch | None:
     """The write that brings a child of `cause.subject` nearer to `wanted`, if there is one to make now."""
     owner = cause.subject
-    live = snapshot.objects[wanted.resource].get(owner.namespace, wanted.name)
+    live = snapshot.cache[wanted.resource].get(owner.namespace, wanted.name)
     if live and (live.terminating or belongs_to_earlier_owner(live, owner)):
         return None
     if live and wanted.adopts and not live.owner and _is_of_the_set(live, wanted):

@@ -5,8 +5,9 @@ from typing import cast
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import BATCH, Cause, Patch, Plan
+from grove_operator.model.cache import CLIQUE, HELD, OWNER
 from grove_operator.model.records import Object, Pod
-from grove_operator.model.snapshot import CLIQUE, HELD, OWNER, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children.scaling_group import gang_names, predictable_names, scaled_gang_key
 from grove_operator.plan.layout.gang_assignment import ANCHOR, BASE, SCALE_OUT
 from grove_operator.plan.layout.gangs import anchor, is_fresh
@@ -70,7 +71,7 @@ def predecessors(replica: Replica, clique: Clique, now: float) -> list[Pod]:
     return [
         pod
         for peer in peers
-        for pod in replica.snapshot.pods.find(CLIQUE, (replica.pcs.namespace, peer.name))
+        for pod in replica.cache.pods.find(CLIQUE, (replica.pcs.namespace, peer.name))
         if pod.owner != (peer.live.uid if peer.live else None)
         and not pod.finished
         and now < pod.grace_ends_at
@@ -105,7 +106,7 @@ def wake_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None
 
 def _with_held_pods(snapshot: Snapshot, group: Object) -> set[int]:
     """Either the group or the cluster's gated pods may be very many, so this goes through the fewer."""
-    cliques, held = snapshot.objects[kinds.CLIQUE], snapshot.pods.keys(HELD)
+    cliques, held = snapshot.cache.cliques, snapshot.cache.pods.keys(HELD)
     members = cliques.find(OWNER, group.uid)
     if len(held) < len(members):
         found = (cliques.get(*cast(tuple[str, str], key)) for key in held)

@@ -29,15 +29,15 @@ def plan_autoscalers(replica: Replica) -> Iterator[Action | None]:
     snapshot, pcs = replica.snapshot, replica.pcs
     cause, targets = Cause(pcs, "ERR_SYNC_HPA"), _targets(replica)
     for name, (resource, config) in targets.items():
-        live = snapshot.child(kinds.HPA, pcs, name)
+        live = snapshot.cache[kinds.HPA].child(pcs, name)
         yield converge(snapshot, _autoscaler(pcs.name, name, resource, config, live), cause)
-    for live in snapshot.children(kinds.HPA, pcs, replica.index):
+    for live in snapshot.cache[kinds.HPA].children(pcs, replica.index):
         if live.name not in targets:
             yield Delete(resource=kinds.HPA, cause=cause, record=live)
 
 
 def autoscalers_exist(replica: Replica) -> bool:
-    return all(replica.snapshot.child(kinds.HPA, replica.pcs, name) for name in _targets(replica))
+    return all(replica.cache[kinds.HPA].child(replica.pcs, name) for name in _targets(replica))
 
 
 def _targets(replica: Replica) -> dict[str, tuple[APIResource, Json]]:

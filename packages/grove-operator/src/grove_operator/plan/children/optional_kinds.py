@@ -7,7 +7,7 @@ from grove_operator.model.snapshot import Snapshot
 
 def is_served(plan: Plan, snapshot: Snapshot, resource: APIResource, cause: Cause | None = None) -> bool:
     """Whether its cache can be trusted. If it is known to be missing, `cause` is told."""
-    problem = snapshot.served.get(resource)
+    problem = snapshot.cache.served.get(resource)
     if problem is None:
         plan.needs.add(resource)
     elif problem and cause:

@@ -34,7 +34,7 @@ def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -
     chosen: dict[str, None] = {}
     while len(chosen) < how_many:
         name = stem + "".join(random.choices(_ALPHABET, k=_SUFFIX))
-        if replica.snapshot.pods.get(clique.namespace, name) is None:
+        if replica.cache.pods.get(clique.namespace, name) is None:
             chosen[name] = None
     return list(chosen)
 

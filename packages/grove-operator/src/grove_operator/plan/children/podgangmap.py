@@ -83,7 +83,7 @@ def is_moving(replica: Replica, group: Group, members: list[Clique], revision: R
 
 def write_map(replica: Replica, entries: Entries) -> Action | None:
     snapshot, pcs = replica.snapshot, replica.pcs
-    cause, live = Cause(pcs, MAP_ERROR), snapshot.child(kinds.GANG_MAP, pcs, replica.base_name)
+    cause, live = Cause(pcs, MAP_ERROR), snapshot.cache[kinds.GANG_MAP].child(pcs, replica.base_name)
     if not any(epoch > SCALED and (entry.pods or entry.indices) for epoch, entry in entries.items()):
         return Delete(resource=kinds.GANG_MAP, cause=cause, record=live) if live else None
     wanted = DesiredObject(

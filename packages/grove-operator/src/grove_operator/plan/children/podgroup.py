@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from grove_api import kinds, labels
+from grove_api import labels
 from grove_operator.backends import BACKENDS
 from grove_operator.backends.protocol import Backend, GangView, Metadata, PodGroup, Unmappable
 from grove_operator.model.actions import Blocked, Cause, Patch, Plan
-from grove_operator.model.snapshot import PLACE
+from grove_operator.model.cache import PLACE
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.layout import topology
@@ -26,9 +26,7 @@ def scheduling_of(replica: Replica, gang: Gang) -> Scheduling:
     snapshot, config = replica.snapshot, replica.snapshot.config.scheduler
     existing = gang.live or replica.live_gang(replica.base_name)
     if existing is None and replica.gang_map:
-        existing = next(
-            iter(snapshot.objects[kinds.GANG].find(PLACE, (replica.pcs.uid, replica.index))), None
-        )
+        existing = next(iter(snapshot.cache.gangs.find(PLACE, (replica.pcs.uid, replica.index))), None)
     name = replica.template.scheduler_name or (existing and existing.labels.get(labels.SCHEDULER_NAME))
     name = name or config.default_profile_name
     backend = BACKENDS.get(name)
@@ -63,7 +61,7 @@ def plan_pod_group(
         *_users_metadata(replica),
         topology=topology.name_for(replica, backend.name),
     )
-    live = snapshot.child(resource, gang.live, gang.name)
+    live = snapshot.cache[resource].child(gang.live, gang.name)
     try:
         ours = backend.pod_group(view, PodGroup(live.spec, dict(live.labels)) if live else None)
     except Unmappable as error:
@@ -85,7 +83,7 @@ def plan_pod_group(
         # A list is replaced whole, which would undo what others have written into it since we read it.
         write = replace(write, require_version=True)
     plan.add(write)
-    return isinstance(write, Patch) and "spec" in write.body and not snapshot.is_failing(write.scope)
+    return isinstance(write, Patch) and "spec" in write.body and not snapshot.state.is_failing(write.scope)
 
 
 def _users_metadata(replica: Replica) -> tuple[Metadata, list[Metadata]]:

@@ -56,7 +56,7 @@ def plan_gangs(
             # A clique that is about to be patched could make or remove the wrong pods.
             if clique.name not in settling:
                 plan_roster(plan, replica, by_name, roster, revision, now, random)
-            roster.announced = not replica.snapshot.is_failing(roster.create_cause.scope(f"{clique.name}-"))
+            roster.announced = not replica.state.is_failing(roster.create_cause.scope(f"{clique.name}-"))
             shares = (
                 [c for gang in gangs for c in gang.cliques if c.name == clique.name] if is_divided else []
             )
@@ -126,7 +126,7 @@ def _plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision:
     for clique in cliques:
         if revision and (action := converge_clique(replica, clique, revision)):
             plan.add(action)
-            if not replica.snapshot.is_failing(action.scope):
+            if not replica.state.is_failing(action.scope):
                 settling.add(clique.name)
         group = clique.group
         if group and group.live and clique.template is group.template.cliques[0]:
@@ -143,8 +143,8 @@ def _plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision:
 
 def _is_writable(replica: Replica, gang: Gang, cause: Cause) -> bool:
     snapshot = replica.snapshot
-    in_the_way = gang.live is None and snapshot.objects[kinds.GANG].get(replica.pcs.namespace, gang.name)
-    return not in_the_way and not snapshot.is_failing(cause.scope(gang.name))
+    in_the_way = gang.live is None and snapshot.cache.gangs.get(replica.pcs.namespace, gang.name)
+    return not in_the_way and not snapshot.state.is_failing(cause.scope(gang.name))
 
 
 def _start_pods(

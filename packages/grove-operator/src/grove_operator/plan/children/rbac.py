@@ -19,28 +19,28 @@ def plan_access(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Action | None
     binding = (_binding(pcs), Cause(pcs, "ERR_SYNC_ROLEBINDING"))
     token = (_token(pcs), Cause(pcs, "ERR_CREATE_SECRET"))
     for (wanted, cause), needs in (account, []), (role, []), (binding, [account, role]), (token, [account]):
-        lacking = [c.scope(w.name) for w, c in needs if not snapshot.child(w.resource, pcs, w.name)]
+        lacking = [c.scope(w.name) for w, c in needs if not snapshot.cache[w.resource].child(pcs, w.name)]
         if not lacking:
             yield converge(snapshot, wanted, cause)
-        elif any(map(snapshot.is_taken, lacking)) and (
-            granted := snapshot.child(wanted.resource, pcs, wanted.name)
+        elif any(map(snapshot.state.is_name_taken, lacking)) and (
+            granted := snapshot.cache[wanted.resource].child(pcs, wanted.name)
         ):
             yield Delete(resource=wanted.resource, cause=cause, record=granted)
 
-    old = snapshot.child(kinds.SECRET, pcs, pcs.name + OLD_TOKEN_SUFFIX)
+    old = snapshot.cache[kinds.SECRET].child(pcs, pcs.name + OLD_TOKEN_SUFFIX)
     if old and has_token(snapshot, pcs) and not _mounts_old_token(snapshot, pcs):
         yield Delete(resource=kinds.SECRET, cause=Cause(pcs, "ERR_DELETE_SECRET"), record=old)
 
 
 def has_token(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
-    secret = snapshot.child(kinds.SECRET, pcs, names.token_secret(pcs.name))
+    secret = snapshot.cache[kinds.SECRET].child(pcs, names.token_secret(pcs.name))
     return bool(secret and secret.fields["hasToken"])
 
 
 def _mounts_old_token(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
-    parents = [pcs, *snapshot.children(kinds.GROUP, pcs)]
-    cliques = (clique for parent in parents for clique in snapshot.children(kinds.CLIQUE, parent))
-    return any(pod.mounts_old_token for clique in cliques for pod in snapshot.pods_of(clique))
+    parents = [pcs, *snapshot.cache.groups.children(pcs)]
+    cliques = (clique for parent in parents for clique in snapshot.cache.cliques.children(parent))
+    return any(pod.mounts_old_token for clique in cliques for pod in snapshot.cache.pods_of(clique))
 
 
 def _account(pcs: PodCliqueSet) -> DesiredObject:

@@ -6,9 +6,9 @@ from operator import attrgetter
 
 from grove_api import kinds, labels, names
 from grove_operator.model.actions import BATCH, Cause, Delete, Plan
+from grove_operator.model.cache import PLACE
 from grove_operator.model.keys import ScaledGangKey
 from grove_operator.model.records import Object
-from grove_operator.model.snapshot import PLACE
 from grove_operator.plan.children.claims import plan_claims, plan_surplus_claims
 from grove_operator.plan.children.converge import DesiredObject, converge, everything, identity
 from grove_operator.plan.layout.indices import replica_indices
@@ -36,7 +36,7 @@ def scaled_gang_key(replica: Replica, group: Group, group_replica: int) -> Scale
 
 def gang_names(replica: Replica) -> frozenset[str]:
     """Of the replica's PodGangs, terminating ones too."""
-    gangs = replica.snapshot.objects[kinds.GANG]
+    gangs = replica.cache.gangs
     return gangs.derive(PLACE, (replica.pcs.uid, replica.index), _names, lasting=True)
 
 
@@ -85,7 +85,7 @@ def _scale(plan: Plan, replica: Replica, group: Group) -> None:
     begun = replica_indices(snapshot, group.live, kinds.CLIQUE)
     cause = Cause(group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
     for index in sorted(begun.difference(range(group.size), group.spares), reverse=True)[:BATCH]:
-        members = snapshot.children(kinds.CLIQUE, group.live, index)
+        members = snapshot.cache.cliques.children(group.live, index)
         plan.add(*(Delete(resource=kinds.CLIQUE, cause=cause, record=member) for member in members))
     new = sorted(set(range(group.size)) - begun)[: BATCH + group.needed]
     new += [index for index in group.spares if index not in begun]

@@ -40,24 +40,26 @@ def is_wanted(replica: Replica) -> bool:
     """The answer of `DesiredReplicas` for one replica that has begun, without a look at the others."""
     snapshot, pcs, index = replica.snapshot, replica.pcs, replica.index
     name = names.headless_service(pcs.name, index)
-    if snapshot.child(kinds.SERVICE, pcs, name):
+    if snapshot.cache[kinds.SERVICE].child(pcs, name):
         return True
     # A running replica is looked after even while its Service cannot be put back.
-    stays = index < pcs.replicas or snapshot.is_failing(Cause(pcs, _SERVICE_ERROR).scope(name))
+    stays = index < pcs.replicas or snapshot.state.is_failing(Cause(pcs, _SERVICE_ERROR).scope(name))
     return stays and has_begun(replica)
 
 
 def has_begun(replica: Replica) -> bool:
     snapshot, pcs = replica.snapshot, replica.pcs
     return bool(
-        snapshot.child(kinds.GANG, pcs, replica.base_name)
-        or any(snapshot.children(resource, pcs, replica.index) for resource in (kinds.CLIQUE, kinds.GROUP))
+        snapshot.cache.gangs.child(pcs, replica.base_name)
+        or any(
+            snapshot.cache[resource].children(pcs, replica.index) for resource in (kinds.CLIQUE, kinds.GROUP)
+        )
     )
 
 
 def repair_service(replica: Replica) -> Create | Patch | None:
     snapshot, pcs = replica.snapshot, replica.pcs
-    exists = snapshot.child(kinds.SERVICE, pcs, names.headless_service(pcs.name, replica.index))
+    exists = snapshot.cache[kinds.SERVICE].child(pcs, names.headless_service(pcs.name, replica.index))
     return _converge_service(snapshot, pcs, replica.template, replica.index) if exists else None
 
 
@@ -86,7 +88,7 @@ def _remove(snapshot: Snapshot, pcs: PodCliqueSet, index: int) -> list[Action]:
         Delete(resource=resource, record=child, cause=Cause(pcs, "ERR_DELETE_PCS_REPLICA", event))
         for resource in kinds.OF_A_REPLICA
         for event in [_DELETE_EVENTS.get(resource, "")]
-        for child in snapshot.children(resource, pcs, index)
+        for child in snapshot.cache[resource].children(pcs, index)
     ]
     # While the Service is there, the replica's unit would put the rest back.
     if deletes and deletes[0].resource is kinds.SERVICE:

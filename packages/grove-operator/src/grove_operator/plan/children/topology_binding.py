@@ -25,10 +25,11 @@ def plan_binding(plan: Plan, snapshot: Snapshot, binding: Object) -> None:
 
 def report_binding(snapshot: Snapshot, binding: Object, now: float) -> StatusPatch | None:
     aware, references = _aware(snapshot), topology.references(binding)
-    if any(topologies.resource not in snapshot.served for topologies in aware.values()):
+    if any(topologies.resource not in snapshot.cache.served for topologies in aware.values()):
         return None
     failures = {
-        scope.code: failure.description for scope, failure in snapshot.failures.get(binding.uid, {}).items()
+        scope.code: failure.description
+        for scope, failure in snapshot.state.failures.get(binding.uid, {}).items()
     }
     entries = [_entry(snapshot, binding, name, aware[name], failures.get(name, "")) for name in sorted(aware)]
     unusable = [name for name in references if name not in aware]
@@ -77,14 +78,14 @@ def _converge(snapshot: Snapshot, binding: Object, topologies: Topologies, cause
         spec = topologies.spec(keys)
     except Unmappable as error:  # Found out first, so that a topology which works is not deleted for nothing.
         return Blocked(resource=resource, cause=cause, name=binding.name, description=str(error))
-    live = snapshot.child(resource, binding, binding.name)
+    live = snapshot.cache[resource].child(binding, binding.name)
     if live and topologies.keys(live.spec) != keys:
         return Delete(resource=resource, cause=cause, record=live)  # Its levels are immutable.
     remedy = "delete it, or name it in spec.schedulerTopologyBindings"
     wanted = DesiredObject(
         resource=resource, name=binding.name, labels={}, initial={"spec": spec}, strips_label=nothing
     )
-    stranger = snapshot.objects[resource].get("", binding.name)
+    stranger = snapshot.cache[resource].get("", binding.name)
     if stranger and (stranger.owner_kind, stranger.owner_name) != (binding.resource.kind, binding.name):
         description = f"{resource.kind} {binding.name} exists already and is not this binding's: {remedy}"
         return Blocked(resource=resource, cause=cause, name=binding.name, description=description)
@@ -94,7 +95,7 @@ def _converge(snapshot: Snapshot, binding: Object, topologies: Topologies, cause
 def _entry(snapshot: Snapshot, binding: Object, scheduler: str, topologies: Topologies, failure: str) -> Json:
     external = topology.references(binding).get(scheduler)
     name, kind = external or binding.name, topologies.resource.kind
-    live, keys = snapshot.objects[topologies.resource].get("", name), list(topology.levels(binding).values())
+    live, keys = snapshot.cache[topologies.resource].get("", name), list(topology.levels(binding).values())
     entry: Json = {"schedulerName": scheduler, "topologyReference": name}
     if external and live:
         entry["schedulerBackendTopologyObservedGeneration"] = live.generation

@@ -43,7 +43,7 @@ def plan_budgets(plan: Plan, replica: Replica) -> None:
                 plan.add(
                     Patch(resource=kinds.POD, cause=Cause(clique, "ERR_LABEL_POD"), record=pod, body=body)
                 )
-    for live in replica.snapshot.children(kinds.PDB, replica.pcs, replica.index):
+    for live in replica.cache.pdbs.children(replica.pcs, replica.index):
         if live.name not in wanted:
             plan.add(Delete(resource=kinds.PDB, cause=Cause(replica.pcs, _ERROR), record=live))
 
@@ -141,7 +141,7 @@ def _is_dropping_a_replica(replica: Replica, group: Group) -> bool:
     if live is None or _selected(live) <= _cover(replica, group).selected:
         return False
     write = _converge(replica, group)
-    return write is not None and not replica.snapshot.is_failing(write.scope)
+    return write is not None and not replica.state.is_failing(write.scope)
 
 
 def _cover(replica: Replica, place: Clique | Group) -> _Cover:
@@ -197,7 +197,7 @@ def _name(replica: Replica, place: Clique | Group) -> str:
 
 
 def _live(replica: Replica, place: Clique | Group) -> Object | None:
-    return replica.snapshot.child(kinds.PDB, replica.pcs, _name(replica, place))
+    return replica.cache.pdbs.child(replica.pcs, _name(replica, place))
 
 
 def _selected(live: Object | None) -> set[int]:

@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from grove_api import kinds
 from grove_operator.model.actions import Blocked, Cause, Event, Patch, Plan
+from grove_operator.model.cache import TERMINATED
 from grove_operator.model.records import Object, PodCliqueSet
-from grove_operator.model.snapshot import TERMINATED, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
 from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.disruption import recreation
@@ -26,10 +26,10 @@ def allowance(
     if brakes.halt:
         allowed, code, why = 0, HALTED, "brakes.halt is on: switch it off in the operator's configuration"
     elif brakes.max_terminations and victims:
-        stores = (snapshot.sets, snapshot.objects[kinds.GROUP])
+        stores = (snapshot.cache.sets, snapshot.cache.groups)
         moments = (moment for store in stores for moment in store.derive(TERMINATED, True, _moments))
         ends = [moment + brakes.period_seconds for moment in moments if moment + brakes.period_seconds > now]
-        unseen = sum(snapshot.terminations.values())
+        unseen = sum(snapshot.state.terminations.values())
         unseen += sum(action.terminations for action in plan.actions if isinstance(action, Patch))
         allowed, code = max(0, brakes.max_terminations - len(ends) - unseen), RATE_LIMITED
         why = f"brakes.maxTerminations allows {brakes.max_terminations} in {brakes.period}: wait, or raise it"

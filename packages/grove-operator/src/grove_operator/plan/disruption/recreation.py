@@ -55,7 +55,7 @@ def plan_recreations(plan: Plan, replica: Replica) -> None:
     if replica.recreation:
         # A group shows the termination in its own status, and must have had the time to.
         noted = all(group.live and _has_noted(group.live) for group in replica.groups.values())
-        may_end = noted and not replica.snapshot.child(kinds.GANG_MAP, replica.pcs, replica.base_name)
+        may_end = noted and not replica.cache[kinds.GANG_MAP].child(replica.pcs, replica.base_name)
         change = _follow(plan, replica, replica.recreation, list(replica.cliques()), may_end=may_end)
         if change != {}:
             plan.add(record(replica.pcs, {replica.index: change}))
@@ -74,7 +74,7 @@ def _follow_group(plan: Plan, replica: Replica, group: Group, live: Object) -> d
         index = int(key)
         if group.wants(index):
             changes[index] = _follow(plan, replica, entry, replica.members(group, index), may_end=True)
-        elif not replica.snapshot.children(kinds.CLIQUE, live, index):
+        elif not replica.cache.cliques.children(live, index):
             changes[index] = None
     return {index: change for index, change in changes.items() if change != {}}
 

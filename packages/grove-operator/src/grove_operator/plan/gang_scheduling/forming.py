@@ -73,7 +73,7 @@ def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
     if clique.live is None or not clique.size:
         return clique.size > 0
     status = clique.live.status
-    if replica.snapshot.is_established(clique.live):
+    if replica.state.is_established(clique.live):
         return clique.whole is not None and _is_new_share(replica, gang, clique)
     first_release = replica.summary(clique, _first_release)
     if first_release == 0:

@@ -84,7 +84,7 @@ def retry_under_way(replica: Replica, gang: Gang) -> Retry | None:
     token, _, name = gang.live.annotations.get(labels.RETRY, "").partition("/") if gang.live else ("",) * 3
     if not token or not name:
         return None
-    witness = replica.snapshot.pods.get(replica.pcs.namespace, name)
+    witness = replica.cache.pods.get(replica.pcs.namespace, name)
     return None if witness and (witness.active or witness.scheduled) else Retry(token, name)
 
 

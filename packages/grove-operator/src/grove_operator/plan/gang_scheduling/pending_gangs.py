@@ -5,11 +5,11 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import cast
 
-from grove_api import kinds
 from grove_operator.model.actions import Plan
+from grove_operator.model.cache import RETRYING, UNBOUND
 from grove_operator.model.keys import ReplicaKey, ScaledGangKey
 from grove_operator.model.records import Object, Pod, Seat
-from grove_operator.model.snapshot import RETRYING, UNBOUND, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.podgang import listed_pods
 from grove_operator.plan.gang_scheduling.containment import contained
@@ -98,11 +98,11 @@ def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
 
 def unsettled_gangs(plan: Plan, snapshot: Snapshot) -> list[tuple[Replica, Gang]]:
     """Those with an unbound pod, and those in the middle of a retry, whose next pods may not be creatable."""
-    keys = cast(list[tuple[str, str]], snapshot.pods.keys(UNBOUND))
-    cliques = filter(None, (snapshot.objects[kinds.CLIQUE].get(*key) for key in keys))
+    keys = cast(list[tuple[str, str]], snapshot.cache.pods.keys(UNBOUND))
+    cliques = filter(None, (snapshot.cache.cliques.get(*key) for key in keys))
     found: list[tuple[Replica, Gang]] = []
     seen = set()
-    for record in (*cliques, *snapshot.objects[kinds.GANG].find(RETRYING, True)):
+    for record in (*cliques, *snapshot.cache.gangs.find(RETRYING, True)):
         with contained(plan, record):
             unit = key_for(snapshot, record)
             if isinstance(unit, ReplicaKey | ScaledGangKey) and unit not in seen:

@@ -46,7 +46,7 @@ _REWORDING_PAUSE = 2.0
 
 def plan_admission(plan: Plan, snapshot: Snapshot, capacity: Capacity, now: float, random: Random) -> None:
     unknown = [kind for kind in capacity.stores() if not is_served(plan, snapshot, kind)]
-    problem = next(filter(None, map(snapshot.served.get, unknown)), "")
+    problem = next(filter(None, map(snapshot.cache.served.get, unknown)), "")
     if unknown and not problem:
         return
     waits: Waits = {}

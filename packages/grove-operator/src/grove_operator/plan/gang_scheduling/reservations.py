@@ -1,9 +1,7 @@
 """Room that is free now, and meant for a gang that cannot take it yet."""
 
 from collections.abc import Hashable, Iterable
-from itertools import count
 
-from grove_api import kinds
 from grove_operator.model.actions import Plan
 from grove_operator.model.capacity import key_of
 from grove_operator.model.snapshot import Snapshot
@@ -16,13 +14,11 @@ from grove_operator.scheduling.cluster_snapshot import Room
 from grove_operator.scheduling.fit import Placement, Spot, place
 from grove_operator.scheduling.requests import Request
 
-_keys = count()
-
 
 def hold(room: Room, spots: Iterable[Spot]) -> None:
     """Until the trial ends."""
     for spot in spots:
-        room.occupy(next(_keys), spot.node, spot.tenant)
+        room.occupy(object(), spot.node, spot.tenant)
 
 
 class Seniority:
@@ -54,11 +50,11 @@ class Seniority:
 
     def _vacate_overtakers(self, applicant: Applicant) -> bool:
         since, priority = applicant.waiting_since, applicant.priority
-        born = {(gang.namespace, gang.name): gang.created for gang in self._snapshot.objects[kinds.GANG]}
+        born = {(gang.namespace, gang.name): gang.created for gang in self._snapshot.cache.gangs}
         born[applicant.live.namespace, applicant.live.name] = since
         keys = [
             key_of(pod)
-            for pod in self._snapshot.pods
+            for pod in self._snapshot.cache.pods
             if pod.seat
             and pod.seat.node
             # A deleted gang's pods outlast it, and the room must stay kept while they end.
@@ -112,7 +108,7 @@ class Promises:
     def _unsettled(self) -> dict[Hashable, Replica]:
         if self._due is None:
             self._due = {}
-            for group in self._snapshot.objects[kinds.GROUP]:
+            for group in self._snapshot.cache.groups:
                 if group.count("scheduledReplicas") < group.replicas:
                     with contained(self._plan, group):
                         replica = replica_of(self._snapshot, group.namespace, group.owner_name, group.index)

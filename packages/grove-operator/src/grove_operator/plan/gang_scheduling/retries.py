@@ -72,7 +72,7 @@ def retry_refused(plan: Plan, applicant: Applicant, now: float) -> bool:
     refused = [
         (party, pod)
         for party in applicant.parties
-        if party.clique.live and (failures := snapshot.failures.get(party.clique.live.uid))
+        if party.clique.live and (failures := snapshot.state.failures.get(party.clique.live.uid))
         for pod in party.waiting
         if (failure := failures.get(gates.lift_gate(party.clique.live, pod).scope))
         and _has_passed(plan, failure.since + _timeout(applicant), now)

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from grove_api import kinds
+from grove_operator.model.cache import EPOCHS, PLACE
 from grove_operator.model.records import Object
-from grove_operator.model.snapshot import EPOCHS, PLACE, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
 
 ANCHOR, TAIL, SCALE_OUT = "Anchor", "Tail", "ScaleOut"
@@ -90,10 +91,10 @@ NO_ENTRIES = GangMap()
 
 def map_of(snapshot: Snapshot, owner: Object, index: int, name: str) -> GangMap | None:
     """None if there is no map, and no trace of one that was lost."""
-    maps = snapshot.objects[kinds.GANG_MAP]
+    maps = snapshot.cache[kinds.GANG_MAP]
     if maps.find(PLACE, (owner.uid, index)):
         return maps.derive(PLACE, (owner.uid, index), _read)
-    stores = (snapshot.objects[kinds.GANG], snapshot.objects[kinds.CLIQUE], snapshot.pods)
+    stores = (snapshot.cache.gangs, snapshot.cache.cliques, snapshot.cache.pods)
     return NO_ENTRIES if any(store.find(EPOCHS, (owner.namespace, name)) for store in stores) else None
 
 

@@ -7,9 +7,9 @@ the pods, except that a Coherent step moves some from older anchors to its own, 
 from collections.abc import Collection
 from dataclasses import replace
 
-from grove_api import kinds, labels
+from grove_api import labels
+from grove_operator.model.cache import EPOCHS, GANG
 from grove_operator.model.records import Object, Pod
-from grove_operator.model.snapshot import EPOCHS, GANG
 from grove_operator.model.times import parse_time
 from grove_operator.plan.layout.gang_assignment import BASE, NO_ENTRIES, SCALE_OUT, Entry, Slot
 from grove_operator.plan.layout.replica import Clique, Gang, GangPlace, Replica
@@ -22,7 +22,7 @@ def anchors(replica: Replica) -> list[Gang]:
     if replica.gang_map is None:
         return [replica.base_gang()]
     key = replica.pcs.namespace, replica.base_name
-    places = map(replica.place_of, replica.snapshot.objects[kinds.CLIQUE].derive(EPOCHS, key, _gang_labels))
+    places = map(replica.place_of, replica.cache.cliques.derive(EPOCHS, key, _gang_labels))
     epochs = {place.slot.epoch for place in places if place and not place.slot.is_scaled}
     epochs.update((BASE, *(entry.epoch for entry in replica.gang_map.anchors)))
     standalones = replica.standalones()
@@ -44,7 +44,7 @@ def anchor(replica: Replica, epoch: int, standalones: list[Clique]) -> Gang:
             gang.cliques.append(
                 replace(clique, size=min(size, clique.size), gang=name, slot=slot, whole=clique)
             )
-    labelled = replica.snapshot.objects[kinds.CLIQUE].find(GANG, (replica.pcs.namespace, name))
+    labelled = replica.cache.cliques.find(GANG, (replica.pcs.namespace, name))
     for key, group in replica.groups.items():
         listed = gang_map.entries[epoch].indices.get(key, set()) if epoch in gang_map.entries else set()
         present = (

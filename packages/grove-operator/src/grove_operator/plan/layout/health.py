@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
+from grove_operator.model.cache import OWNER
 from grove_operator.model.records import Object, Pod
-from grove_operator.model.snapshot import OWNER, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.layout.replica import Clique, Replica
 
 
@@ -30,7 +31,7 @@ class Health(NamedTuple):
 
 def health_of(snapshot: Snapshot, clique: Object | None) -> Health:
     """Costs nothing until one of the clique's pods changes."""
-    return snapshot.pods.derive(OWNER, clique.uid if clique else None, _summarise)
+    return snapshot.cache.pods.derive(OWNER, clique.uid if clique else None, _summarise)
 
 
 def health_in_gang(replica: Replica, clique: Clique) -> Health:

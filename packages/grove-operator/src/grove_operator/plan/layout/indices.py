@@ -8,8 +8,9 @@ from operator import attrgetter
 from grove_api import kinds
 from grove_api.kube.resource import APIResource
 from grove_operator.model.actions import BATCH
+from grove_operator.model.cache import OWNER
 from grove_operator.model.records import Object, PodCliqueSet
-from grove_operator.model.snapshot import OWNER, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.layout.limits import Limiter, Size
 from grove_operator.plan.layout.replica import Replica
@@ -44,7 +45,7 @@ class DesiredReplicas:
 
 def replica_indices(snapshot: Snapshot, owner: Object, *resources: APIResource) -> frozenset[int]:
     """The replicas of `owner` that have a child of one of these kinds."""
-    stores = (snapshot.objects[resource] for resource in resources)
+    stores = (snapshot.cache[resource] for resource in resources)
     return _union(*(store.derive(OWNER, owner.uid, _indices, lasting=True) for store in stores))
 
 

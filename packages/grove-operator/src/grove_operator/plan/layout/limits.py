@@ -13,8 +13,9 @@ from grove_api.configuration import Limits
 from grove_api.kube.resource import APIResource
 from grove_api.limits import Footprint, clique_footprint, excess, gang_capacity
 from grove_operator.model.actions import Blocked, Cause
+from grove_operator.model.cache import GANG, OWNER, SET
 from grove_operator.model.records import Object, PodCliqueSet
-from grove_operator.model.snapshot import GANG, OWNER, SET, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import CliqueTemplate, GroupTemplate, Template
 
 LIMIT_EXCEEDED = "ERR_LIMIT_EXCEEDED"
@@ -62,7 +63,7 @@ class Limiter:
         if live is None or live.replicas <= self._granted(template, live):
             return self._unquestioned(template, live)
         growth = template.replica_footprint * (live.replicas - _counted(template, live))
-        members = self._snapshot.children(kinds.CLIQUE, live)
+        members = self._snapshot.cache.cliques.children(live)
         held = max([self._granted(template, live), *(member.index + 1 for member in members)])
         why = self._set_excess(growth) or self._gang_excess(template.replica_footprint.pods)
         return _refuse(live, held, why)
@@ -72,9 +73,9 @@ class Limiter:
         if live is None or live.replicas <= self._granted(template, live):
             return self._unquestioned(template, live)
         growth = live.replicas - _counted(template, live)
-        siblings = self._snapshot.objects[kinds.CLIQUE].derive(GANG, (live.namespace, gang), _accepted)
+        siblings = self._snapshot.cache.cliques.derive(GANG, (live.namespace, gang), _accepted)
         gang_pods += growth + sum(map(siblings.growth, self._template.cliques.values()))
-        indices = [pod.index for pod in self._snapshot.pods.find(OWNER, live.uid) if pod.active]
+        indices = [pod.index for pod in self._snapshot.cache.pods.find(OWNER, live.uid) if pod.active]
         running = max(indices, default=-1) + 1 if live.is_member else len(indices)
         why = self._gang_excess(gang_pods) or self._set_excess(_pod(template) * growth)
         return _refuse(live, max(self._granted(template, live), running), why)
@@ -95,14 +96,14 @@ class Limiter:
         return _gang_excess(pods, self._limits, self._pcs.namespace)
 
     def _set_excess(self, growth: Footprint) -> str:
-        replicas = max(1, len(self._snapshot.objects[kinds.SERVICE].find(OWNER, self._pcs.uid)))
+        replicas = max(1, len(self._snapshot.cache[kinds.SERVICE].find(OWNER, self._pcs.uid)))
         return excess(self._footprint(replicas) + growth, self._limits)
 
     def _footprint(self, replicas: int) -> Footprint:
         """The whole set at `replicas`, with what its groups and cliques have been scaled to."""
         key, template = (self._pcs.namespace, self._pcs.name), self._template
         cliques, groups = (
-            self._snapshot.objects[r].derive(SET, key, _accepted) for r in (kinds.CLIQUE, kinds.GROUP)
+            self._snapshot.cache[r].derive(SET, key, _accepted) for r in (kinds.CLIQUE, kinds.GROUP)
         )
         total = template.footprint * replicas
         for clique in template.cliques.values():

@@ -23,7 +23,7 @@ def key_for(snapshot: Snapshot, record: Object) -> Key | None:
     if record.owner_kind == kinds.SET.kind:
         return _key_for_child_of_set(snapshot, record)
     parent_kind = _PARENTS.get(record.owner_kind)
-    parent = snapshot.objects[parent_kind].get(namespace, record.owner_name) if parent_kind else None
+    parent = snapshot.cache[parent_kind].get(namespace, record.owner_name) if parent_kind else None
     if parent is None or len(parent.name) > len(record.name) or parent.resource is resource:
         return None
     unit = key_for(snapshot, parent)
@@ -51,12 +51,12 @@ def _key_for_child_of_set(snapshot: Snapshot, child: Object) -> Key | None:
 
 
 def replica_of(snapshot: Snapshot, namespace: str, set_name: str, index: int) -> Replica | None:
-    pcs = snapshot.sets.get(namespace, set_name)
+    pcs = snapshot.cache.sets.get(namespace, set_name)
     return Replica(snapshot, pcs, pcs.template, index) if pcs and pcs.template and index >= 0 else None
 
 
 def live_set(snapshot: Snapshot, unit: Key) -> PodCliqueSet | None:
-    pcs = snapshot.sets.get(unit.namespace, unit.name)
+    pcs = snapshot.cache.sets.get(unit.namespace, unit.name)
     return pcs if pcs and not pcs.terminating else None
 
 

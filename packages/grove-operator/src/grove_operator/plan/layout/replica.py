@@ -4,10 +4,11 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from grove_api import kinds, labels, names
+from grove_api import labels, names
+from grove_operator.model.cache import OWNER
 from grove_operator.model.capacity import Wait
 from grove_operator.model.records import Object, Pod, PodCliqueSet
-from grove_operator.model.snapshot import OWNER, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json, Template
 from grove_operator.plan.layout.gang_assignment import IN_BASE, IN_SCALED, SCALED, Slot, is_number, map_of
 from grove_operator.plan.layout.limits import Limiter
@@ -112,6 +113,7 @@ class Replica:
 
     def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, index: int) -> None:
         self.snapshot, self.pcs, self.template, self.index = snapshot, pcs, template, index
+        self.cache, self.state = snapshot.cache, snapshot.state
         self.base_name = names.base_gang(pcs.name, index)
         self.recreation = pcs.recreations.get(str(index))
         # Gang termination goes back to the predictable names.
@@ -125,7 +127,7 @@ class Replica:
         self.groups: dict[str, Group] = {}
         for key, group in template.groups.items():
             name = names.group(pcs.name, index, key)
-            live = snapshot.child(kinds.GROUP, pcs, name)
+            live = snapshot.cache.groups.child(pcs, name)
             self.groups[key] = Group(name, group, live, *self.limiter.of_group(group, live))
 
     def standalones(self) -> list[Clique]:
@@ -159,7 +161,7 @@ class Replica:
         if group and index >= group.template.min_available:
             gang = names.scaled_gang(group.name, index, group.template.min_available)
             slot, gang_pods = IN_SCALED, group.template.replica_footprint.pods
-        live = self.snapshot.child(kinds.CLIQUE, parent, name)
+        live = self.cache.cliques.child(parent, name)
         actual = live.labels.get(labels.POD_GANG, gang) if live and self.gang_map else gang
         size, refusal = self.limiter.of_clique(template, live, actual, gang_pods)
         clique = Clique(name, template, live, size, size, refusal, self.index, gang, slot, group, index)
@@ -252,17 +254,17 @@ class Replica:
         return (
             self.by_gang(clique.live).get(clique.gang, ())
             if clique.whole
-            else self.snapshot.pods_of(clique.live)
+            else self.cache.pods_of(clique.live)
         )
 
     def by_gang(self, clique: Object) -> dict[str, list[Pod]]:
-        return self.snapshot.pods.derive(OWNER, clique.uid, _by_gang)
+        return self.cache.pods.derive(OWNER, clique.uid, _by_gang)
 
     def summary(self, clique: Clique, summarise: Callable[[Collection[Pod]], _T]) -> _T:
         """Of `pods_of(clique)`."""
         if clique.whole:
             return summarise(self.pods_of(clique))
-        return self.snapshot.pods.derive(OWNER, clique.live.uid if clique.live else None, summarise)
+        return self.cache.pods.derive(OWNER, clique.live.uid if clique.live else None, summarise)
 
     def wait_of(self, gang: str) -> Wait | None:
         """What gang admission has said of it."""
@@ -270,7 +272,7 @@ class Replica:
         return capacity.waits.get((self.pcs.namespace, gang)) if capacity else None
 
     def live_gang(self, name: str) -> Object | None:
-        return self.snapshot.child(kinds.GANG, self.pcs, name)
+        return self.cache.gangs.child(self.pcs, name)
 
 
 def _admits(slot: Slot, group: Group, index: int) -> bool:

@@ -58,7 +58,7 @@ def unverified_cliques(
 
 def stored_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Revision | None:
     """The template's revision, once it is in the cluster."""
-    stored = snapshot.child(kinds.REVISION, pcs, _name(pcs, template))
+    stored = snapshot.cache[kinds.REVISION].child(pcs, _name(pcs, template))
     revision = _read(stored) if stored else None
     return revision if revision and _describes(revision, template) else None
 
@@ -72,7 +72,7 @@ def announced_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template
 
 def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Iterator[Action]:
     cause, name = Cause(pcs, "ERR_SYNC_REVISION"), _name(pcs, template)
-    history = sorted(snapshot.children(kinds.REVISION, pcs), key=_number)
+    history = sorted(snapshot.cache[kinds.REVISION].children(pcs), key=_number)
     others = [stored for stored in history if stored.name != name]
     own = max((_number(stored) for stored in history if stored.name == name), default=0)
     stored = stored_revision(snapshot, pcs, template)

@@ -38,4 +38,4 @@ def scale_in_awaits_status(replica: Replica, place: Clique | Group) -> bool:
     if live is None or snapshot.is_dry_run:
         return False
     has_more_ranks = len(live.status.get("readyRanks") or ()) > place.size
-    return has_more_ranks or (is_short(place) and snapshot.is_established(live))
+    return has_more_ranks or (is_short(place) and snapshot.state.is_established(live))

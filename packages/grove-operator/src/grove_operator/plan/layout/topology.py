@@ -1,6 +1,5 @@
 """A set's topology constraints, translated through its ClusterTopologyBinding into node label keys."""
 
-from grove_api import kinds
 from grove_operator.model.records import Object
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json, Pack, Template
@@ -9,7 +8,7 @@ from grove_operator.plan.layout.replica import Gang, Replica
 
 def binding_of(snapshot: Snapshot, template: Template) -> Object | None:
     is_wanted = template.topology_name and snapshot.config.topology_aware_scheduling.enabled
-    return snapshot.objects[kinds.TOPOLOGY_BINDING].get("", template.topology_name) if is_wanted else None
+    return snapshot.cache.bindings.get("", template.topology_name) if is_wanted else None
 
 
 def levels(binding: Object | None) -> dict[str, str]:

@@ -68,7 +68,7 @@ def plan_roster(
     clique, live = roster.clique, roster.live
     if adopt_pods(plan, replica.snapshot, live) or scale_in_awaits_status(replica, clique):
         return
-    pods = replica.snapshot.pods_of(live)
+    pods = replica.cache.pods_of(live)
     real = [pod for pod in pods if not is_spare(clique, pod)]
     spares = [pod for pod in pods if is_spare(clique, pod)] if len(real) < len(pods) else []
     # Until the clique is patched, a replacement would be old again.

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from itertools import islice
 from random import Random
 
-from grove_api import kinds
 from grove_operator.model.actions import BATCH, Event, Plan
 from grove_operator.model.records import Object
 from grove_operator.model.template import Json
@@ -62,7 +61,7 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
     live = group.live
     if live is None or live.is_updating:
         return False
-    suspects = {m.index for m in replica.snapshot.troubled(kinds.CLIQUE, live) if _is_counting(m)}
+    suspects = {m.index for m in replica.cache.cliques.failing_children(live) if _is_counting(m)}
     broken = {
         index: failing
         for index in sorted(suspects)
@@ -123,7 +122,7 @@ def clique_facts(
     is_placed = (
         not is_forming and health_of(replica.snapshot, live).scheduled >= clique.template.min_available
     )
-    established = not is_short(clique) and (is_placed or replica.snapshot.is_established(live))
+    established = not is_short(clique) and (is_placed or replica.state.is_established(live))
     failing = established and not is_updating and _is_broken(replica, clique)
     scaled_down = not established and (is_short(clique) or "scaledDown" in live.status)
     return _facts(replica, live, established, failing, now) | {"scaledDown": scaled_down or None}
@@ -137,7 +136,7 @@ def group_facts(replica: Replica, group: Group, live: Object, *, is_updating: bo
 
     established = not is_short(group) and not replica.recreation
     established = established and (
-        replica.snapshot.is_established(live) or _has_minimum(replica, group, has_run)
+        replica.state.is_established(live) or _has_minimum(replica, group, has_run)
     )
     return _facts(
         replica, live, established, established and not is_updating and is_group_failing(replica, group), now

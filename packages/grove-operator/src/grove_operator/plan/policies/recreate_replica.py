@@ -36,7 +36,7 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
     if live is None or (policy is None and not live.status.get("recoveries")):
         return False
     _forgive(plan, replica, group, live, now)
-    reporting = {m.index for m in replica.snapshot.troubled(kinds.CLIQUE, live) if "rankFailure" in m.status}
+    reporting = {m.index for m in replica.cache.cliques.failing_children(live) if "rankFailure" in m.status}
     due: dict[int, str] = {}
     for index in sorted(reporting) if policy else ():
         failure = _failure_of_replica(replica, group, index) if group.wants(index) else ""

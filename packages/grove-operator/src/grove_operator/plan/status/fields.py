@@ -45,7 +45,7 @@ def refusal_error(refusal: str, now: float) -> list[Json]:
 
 
 def own_errors(snapshot: Snapshot, record: Object) -> list[Json]:
-    failures = snapshot.failures.get(record.uid, {}).items()
+    failures = snapshot.state.failures.get(record.uid, {}).items()
     return [
         error(scope.code, failure.description, failure.since)
         for scope, failure in failures

@@ -99,7 +99,7 @@ def _update(
     if clique.group is None and progress.has_turn(replica):
         begins = is_old(replica, clique, revision) and not progress.hold_of(replica.snapshot, replica.pcs)
         if begins or live.is_updating:
-            pods = [pod for pod in replica.snapshot.pods_of(live) if pod.active]
+            pods = [pod for pod in replica.cache.pods_of(live) if pod.active]
             step = step_of_clique(replica, clique, live, pods, revision, now)
             if not step.is_finished:
                 updated = health_of(replica.snapshot, live).having(revision.current(clique.template))
@@ -129,7 +129,7 @@ def _revision_fields(
         fields |= unreached(live, revision)
     if update.times:
         is_latest = update.times.get("podCliqueSetGenerationHash") == revision.generation_hash
-        pods = replica.snapshot.pods_of(live)
+        pods = replica.cache.pods_of(live)
         placed = sum(p.active and p.scheduled and not p.is_surge and p.template_hash in current for p in pods)
         own = {"podTemplateHash": current[-1], "updatedScheduledReplicas": placed}
         fields["updateProgress"] = update.times | (

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grove_api import kinds, labels
-from grove_operator.model.actions import Plan, StatusPatch
+from grove_operator.model.actions import Plan, StatusPatch, StatusPlan
+from grove_operator.model.cache import OWNER
 from grove_operator.model.keys import SetKey
 from grove_operator.model.records import PodCliqueSet
-from grove_operator.model.snapshot import OWNER, Snapshot
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.tally import Tally
 from grove_operator.model.template import Json, Template
 from grove_operator.plan.children.adoption import adopt_children
@@ -40,10 +41,10 @@ class _Facts(NamedTuple):
     converged_cliques: int
     current_groups: int
     is_updated: bool
-    is_fleeting: bool
+    is_volatile: bool
 
 
-def report_set(snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch | None:
+def report_set(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch | None:
     template = pcs.template
     if template is None:
         message = f"The set is left as it is until its spec is corrected: {pcs.problem}"
@@ -54,11 +55,11 @@ def report_set(snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch
         return None  # Whether an update is due can be told only from all its cliques.
     revision = stored_revision(snapshot, pcs, template)
     replicas = DesiredReplicas(snapshot, pcs, template)
-    tally = _tally(snapshot, pcs, template, replicas, revision)
+    tally = plan.tallies[pcs.uid] = _tally(snapshot, pcs, template, replicas, revision)
     available = 0 if pcs.is_suspended else tally.sum(lambda facts: facts.is_available)
-    children = [*snapshot.troubled(kinds.CLIQUE, pcs), *snapshot.troubled(kinds.GROUP, pcs)]
-    gangs = snapshot.objects[kinds.GANG].find(OWNER, pcs.uid) if snapshot.failures else ()
-    failing = (gang for gang in gangs if gang.uid in snapshot.failures and not gang.terminating)
+    children = [*snapshot.cache.cliques.failing_children(pcs), *snapshot.cache.groups.failing_children(pcs)]
+    gangs = snapshot.cache.gangs.find(OWNER, pcs.uid) if snapshot.state.failures else ()
+    failing = (gang for gang in gangs if gang.uid in snapshot.state.failures and not gang.terminating)
     of_gangs = [found for gang in failing for found in own_errors(snapshot, gang)]
     size, refusal = replicas.size
     errors = last_errors(snapshot, pcs, refusal_error(refusal, now) + errors_of(children) + of_gangs)
@@ -75,7 +76,7 @@ def report_set(snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch
     if revision:
         # Clients trust the children's statuses once the set is done, so every unit must have seen the edit.
         is_known = pcs.status.get("currentGenerationHash") == revision.generation_hash
-        is_known = is_known and SetKey(pcs.namespace, pcs.name) not in snapshot.unvisited
+        is_known = is_known and SetKey(pcs.namespace, pcs.name) not in snapshot.state.unreconciled
         update = replica_order.advance(pcs, replicas, revision, now, may_end=is_known)
         condition = _updating(snapshot, pcs, replicas, revision, update)
         update, condition = coherent.with_step(pcs, replicas, revision, update, condition, now)
@@ -130,11 +131,8 @@ def _tally(
         is_updated = converged + current == len(template.standalones) + len(template.groups)
         return _Facts(not _obstacle(replica), converged, current, is_updated, bool(replica.recreation))
 
-    tally = snapshot.tallies.setdefault(pcs.uid, Tally())
-    journals = [snapshot.objects[kind].journal(OWNER, pcs.uid) for kind in (kinds.CLIQUE, kinds.GROUP)]
-    basis = template, revision, pcs.is_suspended
-    tally.update(pcs, replicas.indices, journals, basis, facts_of)
-    return tally
+    before: Tally[_Facts] = snapshot.state.tallies.get(pcs.uid) or Tally()
+    return before.updated(pcs, replicas.indices, (template, revision, pcs.is_suspended), facts_of)
 
 
 def _unverified(names: list[str]) -> Condition | None:

@@ -5,9 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from grove_api import kinds, labels
-from grove_operator.model.actions import StatusPatch
+from grove_operator.model.actions import StatusPatch, StatusPlan
 from grove_operator.model.records import Object
-from grove_operator.model.snapshot import OWNER
 from grove_operator.model.tally import Tally
 from grove_operator.model.template import Json
 from grove_operator.plan.disruption.pdb import hindrance
@@ -34,14 +33,16 @@ class _Facts(NamedTuple):
     converged: int
     current: int
     is_old: bool
-    is_fleeting: bool
+    is_volatile: bool
 
     @property
     def is_available(self) -> bool:
         return self.is_scheduled and self.is_ready
 
 
-def report_group(replica: Replica, group: Group, revision: Revision | None, now: float) -> StatusPatch | None:
+def report_group(
+    plan: StatusPlan, replica: Replica, group: Group, revision: Revision | None, now: float
+) -> StatusPatch | None:
     snapshot, live = replica.snapshot, group.live
     if live is None:
         return None
@@ -50,10 +51,11 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
         partial(_facts, replica, group, revision),
     )
     is_suspended = replica.pcs.is_suspended
-    real: Tally[_Facts] = snapshot.tallies.setdefault(live.uid, Tally())
-    journal = snapshot.objects[kinds.CLIQUE].journal(OWNER, live.uid)
+    before: Tally[_Facts] = snapshot.state.tallies.get(live.uid) or Tally()
     basis = replica.template, revision, is_suspended, replica.recreation
-    real.update(live, indices.intersection(range(group.size)), [journal], basis, facts_of)
+    real = plan.tallies[live.uid] = before.updated(
+        live, indices.intersection(range(group.size)), basis, facts_of
+    )
     spares = {index: facts_of(index) for index in group.spares}
 
     def count(holds: Callable[[_Facts], bool]) -> int:
@@ -63,7 +65,9 @@ def report_group(replica: Replica, group: Group, revision: Revision | None, now:
     most = 0 if is_suspended else group.size
     available = min(most, count(lambda facts: facts.is_available))
     hindrances = last_errors(snapshot, live, refusal_error(group.refusal, now)) or []
-    troubled = (member for member in snapshot.troubled(kinds.CLIQUE, live) if group.wants(member.index))
+    troubled = (
+        member for member in snapshot.cache.cliques.failing_children(live) if group.wants(member.index)
+    )
     fields: Json = {
         "replicas": group.size or None,
         "scheduledReplicas": min(most, count(lambda facts: facts.is_scheduled)),
@@ -112,7 +116,7 @@ def _facts(replica: Replica, group: Group, revision: Revision | None, index: int
         current=sum(cliques.is_current(member, revision) for member in members) if revision else 0,
         is_old=has_old,
         # An old pod can go without a trace in its clique's status.
-        is_fleeting=has_old or bool(members[0].recreations),
+        is_volatile=has_old or bool(members[0].recreations),
     )
 
 

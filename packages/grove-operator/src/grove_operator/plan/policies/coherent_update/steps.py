@@ -51,7 +51,7 @@ def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, ma
     writes = writes or list(filter(None, [write_map(replica, entries)]))
     plan.add(*writes)
     # A step whose map cannot be written must not keep the anchors from being looked after.
-    is_failing = replica.snapshot.is_failing(Cause(replica.pcs, MAP_ERROR).scope(replica.base_name))
+    is_failing = replica.state.is_failing(Cause(replica.pcs, MAP_ERROR).scope(replica.base_name))
     return any(write.resource is kinds.GANG_MAP for write in writes) and not is_failing
 
 

@@ -82,7 +82,7 @@ def _ready_since(replica: Replica, group: Group, members: list[Clique]) -> float
         return math.inf
     since = 0.0
     for member in members if group.template.rolling_update.min_ready_seconds else ():
-        pods = replica.snapshot.pods_of(member.live) if member.live else ()
+        pods = replica.cache.pods_of(member.live) if member.live else ()
         since = max(
             [since, *sorted(pod.ready_since for pod in pods if pod.active and pod.ready)[: member.needed]]
         )

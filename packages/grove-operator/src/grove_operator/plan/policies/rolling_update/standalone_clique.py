@@ -21,7 +21,7 @@ def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
 
 def is_refused(replica: Replica, clique: Clique) -> bool:
     """Whether the cluster refuses to create its pods."""
-    failures = replica.snapshot.failures.get(clique.live.uid, ()) if clique.live else ()
+    failures = replica.state.failures.get(clique.live.uid, ()) if clique.live else ()
     return any(scope.code == "ERR_CREATE_POD" for scope in failures)
 
 

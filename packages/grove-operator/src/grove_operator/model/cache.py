@@ -1,0 +1,207 @@
+"""x"""
+
+import re
+from collections.abc import Callable, Collection, Hashable
+from typing import Any, TypeVar
+
+from grove_api import kinds, labels
+from grove_api.kube.resource import APIResource
+from grove_operator.model import watched
+from grove_operator.model.records import Object, Owned, Pod, PodCliqueSet
+from grove_operator.runtime.store import Store
+
+OWNER = "owner"
+
+
+PLACE = "place"
+
+
+SET = "set"
+
+
+GANG = "gang"
+
+
+CLIQUE = "clique"
+
+
+USERS = "users"
+
+
+UNBOUND = "unbound"
+
+
+EPOCHS = "epochs"
+"""By the name of their replica, the gangs that are named after an epoch, and their cliques and pods."""
+
+
+ORPHANS = "orphans"
+"""What has our labels and no controller: by its set, or if it is a pod by its clique."""
+
+
+TERMINATED = "terminated"
+"""Under the key True, the sets and groups with `status.recentTerminations`."""
+
+
+TROUBLED = "troubled"
+"""By their owner, the cliques and groups whose status has an error, a countdown or a failed rank."""
+
+
+RETRYING = "retrying"
+"""Under the key True, the gangs whose release is being taken back."""
+
+
+HELD = "held"
+"""By the name of their clique, the active pods that have our gate."""
+
+
+_TROUBLES = frozenset(("lastErrors", "failingSince", "rankFailure"))
+
+
+_EPOCH_GANG = re.compile(r"(.+?-\d+)-\d{19}(?:-|$)")
+
+
+def _by_owner(record: Owned) -> Hashable | None:
+    return record.owner or None
+
+
+def _by_place(record: Owned) -> Hashable | None:
+    return (record.owner, record.index) if record.owner else None
+
+
+def _by_clique(pod: Pod) -> Hashable | None:
+    return (pod.namespace, pod.clique) if pod.owner else None
+
+
+def _by_use(pod: Pod) -> Hashable | None:
+    return (pod.namespace, *pod.user_of) if pod.user_of else None
+
+
+def _by_unbound(pod: Pod) -> Hashable | None:
+    return (pod.namespace, pod.owner_name) if pod.seat and pod.active and not pod.scheduled else None
+
+
+def _by_hold(pod: Pod) -> Hashable | None:
+    return (pod.namespace, pod.owner_name) if pod.has_our_gate and pod.active else None
+
+
+def _by_trouble(record: Object) -> Hashable | None:
+    return (
+        None
+        if record.terminating or _TROUBLES.isdisjoint(record.status)
+        else (record.namespace, record.owner)
+    )
+
+
+def _by_label(key: str) -> Callable[[Object], Hashable | None]:
+    return lambda record: (record.namespace, record.labels.get(key))
+
+
+def _by_epoch(namespace: str, gang: str) -> Hashable | None:
+    match = _EPOCH_GANG.match(gang)
+    return (namespace, match[1]) if match else None
+
+
+def _by_terminations(record: Object) -> Hashable | None:
+    return True if record.status.get("recentTerminations") else None
+
+
+def _orphan_of_set(record: Object) -> Hashable | None:
+    if record.owner or record.terminating or record.labels.get(labels.MANAGED_BY) != labels.OPERATOR:
+        return None
+    return record.namespace, record.labels.get(labels.PART_OF)
+
+
+def _orphan_of_clique(pod: Pod) -> Hashable | None:
+    return None if pod.owner or pod.terminating else (pod.namespace, pod.clique)
+
+
+def _pod_store() -> Store[Pod]:
+    indexes = {
+        OWNER: _by_owner,
+        CLIQUE: _by_clique,
+        USERS: _by_use,
+        UNBOUND: _by_unbound,
+        HELD: _by_hold,
+        ORPHANS: _orphan_of_clique,
+    }
+    return Store(indexes | {EPOCHS: lambda pod: _by_epoch(pod.namespace, pod.gang) if pod.active else None})
+
+
+def _store(resource: APIResource) -> "ObjectStore[Any]":
+    indexes: dict[str, Callable[[Object], Hashable | None]] = {
+        OWNER: _by_owner,
+        PLACE: _by_place,
+        ORPHANS: _orphan_of_set,
+    }
+    if resource in (kinds.CLIQUE, kinds.GROUP, kinds.COMPUTE_DOMAIN):
+        indexes[SET] = _by_label(labels.PART_OF)
+    if resource in (kinds.CLIQUE, kinds.GROUP):
+        indexes[TROUBLED] = _by_trouble
+    if resource is kinds.CLIQUE:
+        indexes[GANG] = _by_label(labels.POD_GANG)
+        indexes[EPOCHS] = lambda clique: _by_epoch(clique.namespace, clique.labels.get(labels.POD_GANG, ""))
+    if resource is kinds.GROUP:
+        indexes[TERMINATED] = _by_terminations
+    if resource is kinds.GANG:
+        indexes[EPOCHS] = lambda gang: _by_epoch(gang.namespace, gang.name)
+        indexes[RETRYING] = lambda gang: labels.RETRY in gang.annotations or None
+    return ObjectStore(indexes)
+
+
+_O = TypeVar("_O", bound=Object)
+
+
+class ObjectStore(Store[_O]):
+    """The cached objects of one kind, with lookups by their controller."""
+
+    def child(self, owner: Object | None, name: str) -> _O | None:
+        """Returns the object of that name if `owner` controls it and it is not terminating."""
+        found = self.get(owner.namespace, name) if owner else None
+        return found if found and owner and found.owner == owner.uid and not found.terminating else None
+
+    def children(self, owner: Object, index: int | None = None) -> list[_O]:
+        """Returns the objects that `owner` controls and that are not terminating.
+
+        With `index`, it returns only those of that replica of the owner.
+        """
+        found = self.find(OWNER, owner.uid) if index is None else self.find(PLACE, (owner.uid, index))
+        return [child for child in found if not child.terminating and child.namespace == owner.namespace]
+
+    def failing_children(self, owner: Object) -> Collection[_O]:
+        """Returns the owner's cliques or groups whose status reports a failure, without a look at the others."""
+        return self.find(TROUBLED, (owner.namespace, owner.uid))
+
+
+class Cache:
+    """One store for each watched kind. `cache[kind]` gives the store of any kind that a set or a binding needs."""
+
+    def __init__(self) -> None:
+        self._objects = {
+            resource: _store(resource)
+            for resource in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA, kinds.TOPOLOGY_BINDING, *watched.OPTIONAL)
+        }
+        self.sets: Store[PodCliqueSet] = Store({TERMINATED: _by_terminations})
+        self.groups: ObjectStore[Object] = self._objects[kinds.GROUP]
+        self.cliques: ObjectStore[Object] = self._objects[kinds.CLIQUE]
+        self.gangs: ObjectStore[Object] = self._objects[kinds.GANG]
+        self.pdbs: ObjectStore[Object] = self._objects[kinds.PDB]
+        self.bindings: ObjectStore[Object] = self._objects[kinds.TOPOLOGY_BINDING]
+        self.pods = _pod_store()
+        self.served: dict[APIResource, str] = {}
+        """For each optional kind that the cluster has been asked about: empty if it is cached, or else why not."""
+
+    def __getitem__(self, resource: APIResource) -> ObjectStore[Object]:
+        return self._objects[resource]
+
+    def stores(self) -> dict[APIResource, Store[Any]]:
+        """Returns every store by its kind, for the informers and the executor that fill them."""
+        return {kinds.SET: self.sets, kinds.POD: self.pods, **self._objects}
+
+    def object_stores(self) -> Collection[ObjectStore[Object]]:
+        """Returns the stores of all kinds but sets and pods."""
+        return self._objects.values()
+
+    def pods_of(self, clique: Object) -> Collection[Pod]:
+        """Returns the pods that a PodClique controls, including terminating and finished ones."""
+        return self.pods.find(OWNER, clique.uid)
