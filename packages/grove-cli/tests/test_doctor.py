@@ -8,8 +8,8 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from grove_operator.dryrun import Change
-from grovectl.commands.doctor import admission, takeover
-from grovectl.commands.doctor.findings import Finding, report
+from grovectl.commands.doctor import report, takeover, webhooks
+from grovectl.commands.doctor.context import Finding
 from harness.waiting import eventually
 from harness.workloads import clique, pod_clique_set
 
@@ -120,7 +120,7 @@ def certificate(age, left):
         (now + timedelta(left)).replace(tzinfo=None),
     )
     pem = builder.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
-    return admission._certificates(base64.b64encode(pem).decode())[0]
+    return webhooks._certificates(base64.b64encode(pem).decode())[0]
 
 
 @pytest.mark.parametrize(
@@ -128,10 +128,10 @@ def certificate(age, left):
     [(1, 364, "ok"), (345, 20, "warning"), (4, 3, "ok"), (366, -1, "failed"), (-1, 300, "warning")],
 )
 def test_a_certificate_is_judged_by_the_time_that_it_has_left(age, left, level):
-    assert admission._validity("it", certificate(age, left), "renew").level == level
+    assert webhooks._validity("it", certificate(age, left), "renew").level == level
 
 
 def test_a_ca_of_the_same_name_is_not_the_signer():
     one, other = certificate(1, 9), certificate(1, 9)
-    assert admission._trusts([other, one], [one])
-    assert not admission._trusts([other], [one])
+    assert webhooks._trusts([other, one], [one])
+    assert not webhooks._trusts([other], [one])

@@ -39,7 +39,7 @@ COMMANDS = {
     "install": ("release.flags", "Install the CRDs and Grove's Helm chart."),
     "upgrade": ("release.flags", "Upgrade Grove, or replace the Go operator."),
     "uninstall": ("release.flags", "Remove Grove's Helm release."),
-    "doctor": ("commands.doctor.flags", "Check an installation, changing nothing."),
+    "doctor": ("commands.doctor", "Check an installation, changing nothing."),
     "completion": (
         "completion.command",
         "Print a shell's completion script: source <(grove completion bash).",

@@ -8,48 +8,40 @@ from grove_api import crds, kinds
 from grove_operator.dryrun import Change, check_takeover
 from grove_scheduler_api.crds import all_crds
 from grovectl import output
-from grovectl.commands.doctor.findings import Finding
-from grovectl.commands.doctor.patient import Patient
-from grovectl.installation import (
-    VALIDATING,
-    Object,
-    get,
-    leftover_webhook,
-    list_all,
-    title,
-    webhooks_of_0_2,
-)
+from grovectl.commands.doctor.context import CheckContext, Finding
+from grovectl.installation import VALIDATING, leftover_webhook, webhooks_of_0_2
+from grovectl.objects import Object, namespaced_name
 from grovectl.output import some
 
 _LINES_OF_A_SORT = 8
 
 
-def check_webhooks(patient: Patient) -> Iterator[Finding]:
-    configurations = webhooks_of_0_2(patient.client)
+def check_webhooks(ctx: CheckContext) -> Iterator[Finding]:
+    configurations = webhooks_of_0_2(ctx.cluster.client)
     if not configurations:
         yield Finding("ok", "no webhook configuration would be left without a server")
     for found in configurations:
         text, remedy = leftover_webhook(found)
-        if not patient.runs_go:
+        if not ctx.runs_go:
             yield Finding("failed", text, remedy)
-        elif _helm_removes(found, patient.deployment or {}):
-            yield Finding("ok", f"Helm would delete the {VALIDATING.kind} {title(found)}")
+        elif _helm_removes(found, ctx.deployment or {}):
+            yield Finding("ok", f"Helm would delete the {VALIDATING.kind} {namespaced_name(found)}")
         else:
             yield Finding("warning", f"Helm would not delete this: {text}", f"after the upgrade, {remedy}")
 
 
 def _helm_removes(found: Object, operator: Object) -> bool:
-    its, operators = (each["metadata"].get("annotations") or {} for each in (found, operator))
+    its, of_operator = (each["metadata"].get("annotations") or {} for each in (found, operator))
     owner = ("meta.helm.sh/release-name", "meta.helm.sh/release-namespace")
     return its.get("helm.sh/resource-policy") != "keep" and all(
-        key in its and its[key] == operators.get(key) for key in owner
+        key in its and its[key] == of_operator.get(key) for key in owner
     )
 
 
-def check_installer(patient: Patient) -> Iterator[Finding]:
+def check_installer(ctx: CheckContext) -> Iterator[Finding]:
     for crd in all_crds():
         name = crd["metadata"]["name"]
-        live = get(patient.client, kinds.CRD, name)
+        live = ctx.cluster.get(kinds.CRD, name)
         if not live:
             yield Finding("ok", f"would create {name}")
         elif problem := crds.why_outdated(crd, live):
@@ -58,34 +50,30 @@ def check_installer(patient: Patient) -> Iterator[Finding]:
             yield Finding("ok", f"{name} has every field already")
 
 
-def check_workloads(patient: Patient) -> Iterator[Finding]:
-    if patient.config is None:
+def check_workloads(ctx: CheckContext) -> Iterator[Finding]:
+    if ctx.config is None:
         yield Finding(
             "failed", "there is no operator whose configuration could be used", "pass --config FILE"
         )
         return
-    yield from summarise(
-        check_takeover(
-            patient.config, lambda kind, _, selector: list_all(patient.client, kind, selector), time.time()
-        )
-    )
+    yield from summarise(check_takeover(ctx.config, ctx.cluster.list_if_served, time.time()))
 
 
 def summarise(changes: Mapping[tuple[str, str], Sequence[Change]]) -> Iterator[Finding]:
-    """A line for each sort of change, however many sets and objects have it. What takes pods comes first."""
-    taking: dict[tuple[str, str, str], list[str]] = defaultdict(list)
+    """Yield one line for each sort of change, however many objects have it. Changes that delete pods come first."""
+    deleting: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     notes: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     writes: dict[tuple[str, str, str], list[str]] = defaultdict(list)
     for (namespace, _), of_set in sorted(changes.items()):
         # Several parts of the plan may want the same write.
         for change in dict.fromkeys(of_set):
-            sort = taking if change.deletes_pods else notes if change.verb == "note" else writes
+            sort = deleting if change.deletes_pods else notes if change.verb == "note" else writes
             sort[change.verb, change.kind, change.detail].append(f"{namespace}/{change.name}")
 
-    if not taking:
+    if not deleting:
         yield Finding("ok", f"no pod of {output.count(len(changes), 'set')} would be deleted or replaced")
     settle = "let updates, scaling and recovery finish, and look again before upgrading"
-    yield from _lines(taking, Finding("warning", "takes pods: ", settle))
+    yield from _lines(deleting, Finding("warning", "takes pods: ", settle))
     yield from _lines(notes, Finding("warning", "", "look at these before upgrading"))
     yield from _lines(writes, Finding("ok", ""))
 

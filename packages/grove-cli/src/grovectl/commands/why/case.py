@@ -6,17 +6,17 @@ from typing import Any, TypeVar, cast
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
+from grovectl.cluster import Cluster
 from grovectl.commands.why.reader import Reader
 from grovectl.commands.why.things import Thing, is_active, is_ready
 from grovectl.gangs import Share, shares
-from grovectl.sandbox_state import State
 
 T = TypeVar("T")
 
 
 class Case:
-    def __init__(self, reader: Reader, namespace: str, subject: Thing, sandbox: State | None) -> None:
-        self.reader, self.namespace, self.subject, self.sandbox = reader, namespace, subject, sandbox
+    def __init__(self, reader: Reader, namespace: str, subject: Thing, cluster: Cluster) -> None:
+        self.reader, self.namespace, self.subject, self.cluster = reader, namespace, subject, cluster
         self._things: dict[APIResource, dict[str, Thing]] = {}
         self._indices: dict[tuple[APIResource, str], dict[str, list[Thing]]] = {}
         self._worked_out: dict[object, Any] = {}

@@ -4,10 +4,9 @@ import time
 from datetime import datetime
 
 from grove_api import OperatorConfiguration, kinds
-from grovectl import installation, output
-from grovectl.commands.doctor import control
-from grovectl.commands.doctor.findings import Finding
-from grovectl.commands.doctor.patient import Patient
+from grovectl import output
+from grovectl.commands.doctor import operator as control
+from grovectl.commands.doctor.context import CheckContext, Finding
 from grovectl.commands.why.case import Case
 from grovectl.commands.why.findings import Cause, Findings, Reason
 from grovectl.commands.why.things import Thing
@@ -25,7 +24,7 @@ def find(case: Case, thing: Thing) -> Findings:
 
 def _ask(case: Case) -> Finding | None:
     """None if the user may not find out."""
-    patient = Patient(case.reader.client, case.sandbox, None, None)
+    patient = CheckContext(case.cluster)
     deployed = None
     with case.reader.checking("the operator's Deployment"):
         deployed = next(control.check_operator(patient))
@@ -42,14 +41,14 @@ def _ask(case: Case) -> Finding | None:
     return deployed if deployed and deployed.level == "failed" else leading or deployed
 
 
-def _leader(patient: Patient) -> Finding | None:
+def _leader(patient: CheckContext) -> Finding | None:
     config = patient.config_if_readable
     election = (config or OperatorConfiguration()).leader_election
     namespace = (not patient.runs_go and election.resource_namespace) or patient.namespace
     if config and not election.enabled:
         return None
     # Without the configuration, a missing Lease may just mean that election is off.
-    if not config and not installation.get(patient.client, control.LEASE, election.resource_name, namespace):
+    if not config and not patient.cluster.get(control.LEASE, election.resource_name, namespace):
         return None
     return next(control.check_leader(patient))
 

@@ -1,17 +1,18 @@
-"""Checks of what Grove needs from others: schedulers and metrics. And of what an earlier Grove left."""
+"""Checks of what Grove needs from the cluster: CRDs, schedulers and metrics."""
 
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
-from grove_api import ApiError, ForbiddenError, OperatorConfiguration, crds, kinds, labels
+from grove_api import ApiError, ForbiddenError, OperatorConfiguration, crds, kinds
 from grove_api.kube.resource import APIResource
 from grove_operator.dryrun import BACKENDS
+from grove_scheduler_api.crds import all_crds
 from grovectl import output
-from grovectl.commands.doctor.findings import Finding
-from grovectl.commands.doctor.patient import Patient
-from grovectl.installation import Object, get, list_all, title
+from grovectl.cluster import MANAGED_BY_GROVE
+from grovectl.commands.doctor.context import CheckContext, Finding
+from grovectl.objects import Object, namespaced_name
 from grovectl.output import some
 
 # What to install, and the field of a PodGroup's spec that older releases would prune.
@@ -30,21 +31,33 @@ _METRIC_SOURCES = {
 _OLD_TOPOLOGY = APIResource("grove.io/v1alpha1", "ClusterTopology", "clustertopologies", namespaced=False)
 
 
-def check_schedulers(patient: Patient) -> Iterator[Finding]:
-    config = patient.config
+def check_crds(ctx: CheckContext) -> Iterator[Finding]:
+    live = [(crd, ctx.cluster.get(kinds.CRD, crd["metadata"]["name"]) or {}) for crd in all_crds()]
+    problems = [(problem, found) for crd, found in live if (problem := crds.why_outdated(crd, found))]
+    if not problems:
+        yield Finding("ok", f"all {len(live)} are current")
+    elif all(crds.is_established(found) for _, found in problems) and ctx.runs_go:
+        text = f"{len(problems)} of {len(live)} are the Go operator's, and too old for this release"
+        yield Finding("warning", text, "see `grove doctor --takeover`; `grove upgrade` replaces them")
+    else:
+        yield from (Finding("failed", problem, ctx.reinstall) for problem, _ in problems)
+
+
+def check_schedulers(ctx: CheckContext) -> Iterator[Finding]:
+    config = ctx.config
     if config is None:
         yield Finding("warning", "not checked: no operator, so no configuration", "pass --config FILE")
         return
     default = config.scheduler.default_profile_name
     users: dict[str, list[str]] = defaultdict(list)
-    for pcs in list_all(patient.client, kinds.SET) or ():
+    for pcs in ctx.cluster.list_if_served(kinds.SET) or ():
         cliques = pcs.get("spec", {}).get("template", {}).get("cliques") or ()
         named = (clique.get("spec", {}).get("podSpec", {}).get("schedulerName") for clique in cliques)
-        users[next(filter(None, named), default)].append(title(pcs))
+        users[next(filter(None, named), default)].append(namespaced_name(pcs))
 
     for profile in config.scheduler.profiles:
         name, sets = profile.name, users.pop(profile.name, [])
-        problem = _backend_problem(patient, config, name)
+        problem = _backend_problem(ctx, config, name)
         if not problem:
             yield Finding("ok", f"{name} is enabled, and used by {output.count(len(sets), 'set')}")
         elif sets or name == default:
@@ -55,24 +68,24 @@ def check_schedulers(patient: Patient) -> Iterator[Finding]:
     for name, sets in users.items():
         remedy = "add it to config.scheduler.profiles, or change the sets' schedulerName"
         yield Finding("failed", f"{name} is used by {some(sets)}, but is not enabled", remedy)
-    if config.network.auto_mnnvl_enabled and (problem := _crd_problem(patient, kinds.COMPUTE_DOMAIN)):
+    if config.network.auto_mnnvl_enabled and (problem := _crd_problem(ctx, kinds.COMPUTE_DOMAIN)):
         remedy = "install NVIDIA's DRA driver for GPUs, or switch it off"
         yield Finding("failed", f"network.autoMNNVLEnabled is on, but {problem}", remedy)
-    yield from _unseen_pods(patient)
+    yield from _unseen_pods(ctx)
 
 
-def _backend_problem(patient: Patient, config: OperatorConfiguration, name: str) -> str:
+def _backend_problem(ctx: CheckContext, config: OperatorConfiguration, name: str) -> str:
     backend = BACKENDS[name]
-    if backend.pod_groups and (problem := _crd_problem(patient, backend.pod_groups, _RELEASES[name][1])):
+    if backend.pod_groups and (problem := _crd_problem(ctx, backend.pod_groups, _RELEASES[name][1])):
         return problem
     if backend.topologies and config.topology_aware_scheduling.enabled:
-        return _crd_problem(patient, backend.topologies.resource)
+        return _crd_problem(ctx, backend.topologies.resource)
     return ""
 
 
-def _crd_problem(patient: Patient, resource: APIResource, field: tuple[str, ...] = ()) -> str:
+def _crd_problem(ctx: CheckContext, resource: APIResource, field: tuple[str, ...] = ()) -> str:
     name, version = f"{resource.plural}.{resource.group}", resource.api_version.rpartition("/")[2]
-    live = get(patient.client, kinds.CRD, name) or {}
+    live = ctx.cluster.get(kinds.CRD, name) or {}
     if not crds.is_established(live):
         return f"the CRD {name} is not installed"
     served = {each["name"]: each for each in live["spec"]["versions"] if each["served"]}
@@ -88,14 +101,18 @@ def _crd_problem(patient: Patient, resource: APIResource, field: tuple[str, ...]
     return ""
 
 
-def _unseen_pods(patient: Patient) -> Iterator[Finding]:
-    """A scheduler has no fixed address, but one that runs either places a pod or says why it cannot."""
+def _unseen_pods(ctx: CheckContext) -> Iterator[Finding]:
+    """Warn of pods that their scheduler has neither bound nor refused. A scheduler has no address that we could probe."""
     unseen: dict[str, list[str]] = defaultdict(list)
-    ours = f"{labels.MANAGED_BY}={labels.OPERATOR}"
-    for pod in list_all(patient.client, kinds.POD, ours, fields="spec.nodeName=,status.phase=Pending") or ():
+    for pod in (
+        ctx.cluster.list_if_served(
+            kinds.POD, "", MANAGED_BY_GROVE, fields="spec.nodeName=,status.phase=Pending"
+        )
+        or ()
+    ):
         age = time.time() - datetime.fromisoformat(pod["metadata"]["creationTimestamp"]).timestamp()
         if age > _UNSEEN_SECONDS and not pod["spec"].get("schedulingGates") and not _has_verdict(pod):
-            unseen[pod["spec"]["schedulerName"]].append(title(pod))
+            unseen[pod["spec"]["schedulerName"]].append(namespaced_name(pod))
     for name, pods in unseen.items():
         yield Finding("warning", f"{name} has said nothing about the pods {some(pods)}", "check that it runs")
 
@@ -105,31 +122,31 @@ def _has_verdict(pod: Object) -> bool:
     return any(c["type"] == "PodScheduled" and c.get("reason") != "SchedulingGated" for c in conditions)
 
 
-def check_metrics(patient: Patient) -> Iterator[Finding]:
+def check_metrics(ctx: CheckContext) -> Iterator[Finding]:
     needs: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for hpa in list_all(patient.client, kinds.HPA) or ():
+    for hpa in ctx.cluster.list_if_served(kinds.HPA) or ():
         if hpa["spec"]["scaleTargetRef"].get("apiVersion", "").startswith("grove.io/"):
             types = [metric["type"] for metric in hpa["spec"].get("metrics") or ()] or ["Resource"]
             for source in {_METRIC_SOURCES.get(each, _METRICS_SERVER) for each in types}:
-                needs[source].append(title(hpa))
+                needs[source].append(namespaced_name(hpa))
     if not needs:
         yield Finding("ok", "no autoscaler targets Grove, so none are needed")
     for (group, provider), autoscalers in sorted(needs.items()):
-        if _answers(patient, group):
+        if _answers(ctx, group):
             yield Finding("ok", f"{group} answers, for {output.count(len(autoscalers), 'autoscaler')}")
             continue
         text = f"{group} does not answer, so nothing is scaled by {some(autoscalers)}"
-        if patient.sandbox:
+        if ctx.sandbox:
             yield Finding("warning", text, "the sandbox has no metrics: use `kubectl scale`")
         else:
             yield Finding("failed", text, f"install or repair {provider}: see `kubectl get apiservices`")
 
 
-def _answers(patient: Patient, group: str) -> bool:
+def _answers(ctx: CheckContext, group: str) -> bool:
     try:
         # The group is listed for as long as it is registered. Only a version is answered by its server.
-        version = patient.client.request("GET", f"/apis/{group}")["preferredVersion"]["groupVersion"]
-        patient.client.request("GET", f"/apis/{version}")
+        version = ctx.cluster.client.request("GET", f"/apis/{group}")["preferredVersion"]["groupVersion"]
+        ctx.cluster.client.request("GET", f"/apis/{version}")
     except ForbiddenError:
         raise
     except ApiError:
@@ -137,13 +154,14 @@ def _answers(patient: Patient, group: str) -> bool:
     return True
 
 
-def check_topologies(patient: Patient) -> Iterator[Finding]:
-    found = list_all(patient.client, _OLD_TOPOLOGY)
+def check_topologies(ctx: CheckContext) -> Iterator[Finding]:
+    """Look for the kind ClusterTopology, which older releases of Grove used."""
+    found = ctx.cluster.list_if_served(_OLD_TOPOLOGY)
     delete = "`kubectl delete crd clustertopologies.grove.io`"
     if found is None:
         yield Finding("ok", "no ClusterTopology is left over")
     elif found:
-        text = f"this release reads ClusterTopologyBindings, not the ClusterTopology {some([*map(title, found)])}"
+        text = f"this release reads ClusterTopologyBindings, not the ClusterTopology {some([*map(namespaced_name, found)])}"
         yield Finding("warning", text, f"convert with `grove migrate topology`, then run {delete}")
     else:
         yield Finding("warning", "the CRD of ClusterTopology is left over, with no objects", f"run {delete}")

@@ -1,16 +1,18 @@
-"""What several checks need to know. It is read on first use, so an error lands in the check that asked."""
+"""What a check is given, and what it yields."""
 
 from functools import cached_property
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import yaml
 
-from grove_api import ConfigurationError, ForbiddenError, GroveClient, OperatorConfiguration
+from grove_api import ConfigurationError, ForbiddenError, OperatorConfiguration
 from grove_api.configuration import load_configuration, parse_configuration
 from grove_api.kube.resource import APIResource
 from grovectl import installation
-from grovectl.installation import MUTATING, VALIDATING, Object
-from grovectl.sandbox_state import State
+from grovectl.cluster import Cluster
+from grovectl.installation import MUTATING, VALIDATING
+from grovectl.objects import Object
 
 AUTHORIZER = "authorizer-webhook"
 WEBHOOKS = {
@@ -23,22 +25,28 @@ WEBHOOKS = {
 _CONFIG_MAP = APIResource("v1", "ConfigMap", "configmaps")
 
 
-class Patient:
-    def __init__(
-        self, client: GroveClient, sandbox: State | None, namespace: str | None, config: Path | None
-    ) -> None:
-        self.client = client
-        self.sandbox = sandbox
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "failed"]
+    text: str
+    remedy: str = ""
+
+
+class CheckContext:
+    """What several checks need to know. Each fact is read on first use, so an error lands in the check that asked."""
+
+    def __init__(self, cluster: Cluster, namespace: str | None = None, config: Path | None = None) -> None:
+        self.cluster = cluster
+        self.sandbox = cluster.sandbox
         self._namespace = namespace
         self._given = load_configuration(config) if config else None
 
     @cached_property
     def deployment(self) -> Object | None:
-        return None if self.sandbox else installation.find_operator(self.client, self._namespace)
+        return None if self.sandbox else installation.find_operator(self.cluster.client, self._namespace)
 
     @property
     def namespace(self) -> str:
-        """The operator's."""
+        """The operator's namespace."""
         own = self.deployment["metadata"]["namespace"] if self.deployment else None
         return own or self._namespace or installation.NAMESPACE
 
@@ -48,7 +56,7 @@ class Patient:
 
     @cached_property
     def config(self) -> OperatorConfiguration | None:
-        """None if there is no operator to take it from."""
+        """The operator's configuration, or None if there is no operator to take it from."""
         if self._given:
             return self._given
         if self.sandbox:
@@ -62,7 +70,7 @@ class Patient:
         if (name := next(names, None)) is None:
             raise ConfigurationError("the operator's Deployment has no ConfigMap in a volume operator-config")
         source = f"the ConfigMap {self.namespace}/{name}"
-        found = installation.get(self.client, _CONFIG_MAP, name, self.namespace) or {}
+        found = self.cluster.get(_CONFIG_MAP, name, self.namespace) or {}
         if (text := (found.get("data") or {}).get("config.yaml")) is None:
             raise ConfigurationError(f"{source} is missing, or has no config.yaml")
         try:
@@ -72,7 +80,7 @@ class Patient:
 
     @property
     def config_if_readable(self) -> OperatorConfiguration | None:
-        """For checks that can do without. The operator's own check reports why it is not."""
+        """The configuration, for checks that can do without it. `check_operator` reports why it cannot be read."""
         try:
             return self.config
         except (ForbiddenError, ConfigurationError):
@@ -80,8 +88,8 @@ class Patient:
 
     @cached_property
     def webhooks(self) -> dict[str, Object]:
-        """The configurations that exist, by name."""
-        found = {name: installation.get(self.client, kind, name) for name, kind in WEBHOOKS.items()}
+        """Those of Grove's webhook configurations that exist, by name."""
+        found = {name: self.cluster.get(kind, name) for name, kind in WEBHOOKS.items()}
         return {name: each for name, each in found.items() if each}
 
     @property
@@ -95,7 +103,7 @@ class Patient:
             return "run `grove install` or `grove upgrade`"
 
     def logs(self, component: str) -> str:
-        """The remedy for an operator or a webhook that does not do its work."""
+        """Return the remedy for an operator or a webhook that does not do its work."""
         if self.sandbox:
             return f"run `grove sandbox up`, and read {self.sandbox.log(component)}"
         try:

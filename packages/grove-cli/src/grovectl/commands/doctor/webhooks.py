@@ -10,11 +10,11 @@ from cryptography.exceptions import InvalidSignature
 from grove_api import ApiError, NotFoundError, OperatorConfiguration, kinds
 from grove_api.kube.resource import APIResource
 from grove_webhook.certificates import read_certificates
-from grovectl.commands.doctor.findings import Finding
-from grovectl.commands.doctor.patient import AUTHORIZER, WEBHOOKS, Patient
-from grovectl.installation import Object, get, leftover_webhook, webhooks_of_0_2
+from grovectl.commands.doctor.context import AUTHORIZER, WEBHOOKS, CheckContext, Finding
+from grovectl.installation import leftover_webhook, webhooks_of_0_2
+from grovectl.objects import Object
 
-_NOTICE = timedelta(days=30)
+_WARN_BEFORE_EXPIRY = timedelta(days=30)
 _POD = {"containers": [{"name": "probe", "image": "probe"}]}
 _PROBES: dict[APIResource, Object] = {
     kinds.SET: {
@@ -23,21 +23,21 @@ _PROBES: dict[APIResource, Object] = {
     },
     kinds.TOPOLOGY_BINDING: {"levels": [{"domain": "host", "key": "kubernetes.io/hostname"}]},
 }
-_GUARDS = {kinds.SET: "podcliqueset-", kinds.TOPOLOGY_BINDING: "clustertopology-"}
+_WEBHOOK_PREFIXES = {kinds.SET: "podcliqueset-", kinds.TOPOLOGY_BINDING: "clustertopology-"}
 
 
-def check_registration(patient: Patient) -> Iterator[Finding]:
-    config = patient.config_if_readable
+def check_registration(ctx: CheckContext) -> Iterator[Finding]:
+    config = ctx.config_if_readable
     for name, kind in WEBHOOKS.items():
-        if name not in patient.webhooks and (name != AUTHORIZER or (config and config.authorizer.enabled)):
-            yield Finding("failed", f"the {kind.kind} {name} is missing", patient.reinstall)
-    for found in webhooks_of_0_2(patient.client):
-        if not patient.runs_go:
+        if name not in ctx.webhooks and (name != AUTHORIZER or (config and config.authorizer.enabled)):
+            yield Finding("failed", f"the {kind.kind} {name} is missing", ctx.reinstall)
+    for found in webhooks_of_0_2(ctx.cluster.client):
+        if not ctx.runs_go:
             yield Finding("failed", *leftover_webhook(found))
 
 
-def check_reachable(patient: Patient, resource: APIResource) -> Iterator[Finding]:
-    """Only the API server can tell whether it reaches a webhook, so it is asked to admit an object."""
+def check_reachable(ctx: CheckContext, resource: APIResource) -> Iterator[Finding]:
+    """Ask the API server to admit an object in a dry run. Only the API server can tell whether it reaches a webhook."""
     body = {
         "apiVersion": resource.api_version,
         "kind": resource.kind,
@@ -45,38 +45,38 @@ def check_reachable(patient: Patient, resource: APIResource) -> Iterator[Finding
         "spec": _PROBES[resource],
     }
     try:
-        path = resource.path(patient.client.namespace)
-        patient.client.request("POST", path, params={"dryRun": "All"}, body=body)
+        path = resource.path(ctx.cluster.namespace)
+        ctx.cluster.client.request("POST", path, params={"dryRun": "All"}, body=body)
     except NotFoundError as error:
         remedy = "install the CRDs, and use a context whose namespace exists"
         yield Finding("warning", f"not checked for a {resource.kind}: {error}", remedy)
         return
     except ApiError as error:
         if "failed calling webhook" in error.message or "conversion webhook" in error.message:
-            yield Finding("failed", f"no {resource.kind} can be written: {error}", patient.logs("webhook"))
+            yield Finding("failed", f"no {resource.kind} can be written: {error}", ctx.logs("webhook"))
             return
         # A refusal by Grove is an answer too, and a name is found to be taken only after admission.
         if '.webhooks.grove.io" denied' not in error.message and error.reason != "AlreadyExists":
             raise
     # Where nothing is registered, success proves nothing.
-    if any(name.startswith(_GUARDS[resource]) for name in patient.webhooks):
+    if any(name.startswith(_WEBHOOK_PREFIXES[resource]) for name in ctx.webhooks):
         yield Finding("ok", f"they answer a dry run of a {resource.kind}")
 
 
-def check_certificates(patient: Patient) -> Iterator[Finding]:
-    server = (patient.config_if_readable or OperatorConfiguration()).server.webhooks
-    if not patient.webhooks:
-        yield Finding("warning", "not checked: no webhook is registered", patient.reinstall)
+def check_certificates(ctx: CheckContext) -> Iterator[Finding]:
+    server = (ctx.config_if_readable or OperatorConfiguration()).server.webhooks
+    if not ctx.webhooks:
+        yield Finding("warning", "not checked: no webhook is registered", ctx.reinstall)
         return
     if server.cert_provision_mode == "manual":
         remedy = (
             f"renew the Secret {server.secret_name}, and give its CA in webhooks.caBundle or by an injector"
         )
     else:
-        remedy = f"the webhook should see to this by itself: {patient.logs('webhook')}"
+        remedy = f"the webhook should see to this by itself: {ctx.logs('webhook')}"
     bundles = [
         (name, _certificates(webhook["clientConfig"].get("caBundle")))
-        for name, configuration in patient.webhooks.items()
+        for name, configuration in ctx.webhooks.items()
         for webhook in configuration.get("webhooks") or ()
     ]
     if empty := [name for name, bundle in bundles if not bundle]:
@@ -86,19 +86,21 @@ def check_certificates(patient: Patient) -> Iterator[Finding]:
         name, authority = min(newest, key=lambda each: _end(each[1]))
         yield _validity(f"the CA in {name}", authority, remedy)
 
-    secret = get(patient.client, kinds.SECRET, server.secret_name, patient.namespace) or {}
+    secret = ctx.cluster.get(kinds.SECRET, server.secret_name, ctx.namespace) or {}
     chain = _certificates((secret.get("data") or {}).get("tls.crt"))
-    source = f"the Secret {patient.namespace}/{server.secret_name}"
+    source = f"the Secret {ctx.namespace}/{server.secret_name}"
     if not chain:
         yield Finding("failed", f"{source} is missing, or has no certificate in tls.crt", remedy)
         return
     yield _validity(f"the certificate in {source}", chain[0], remedy)
-    if strangers := [name for name, bundle in bundles if bundle and not _trusts(bundle, chain)]:
-        yield Finding("failed", f"no CA in {', '.join(strangers)} signed the certificate in {source}", remedy)
+    if distrusting := [name for name, bundle in bundles if bundle and not _trusts(bundle, chain)]:
+        yield Finding(
+            "failed", f"no CA in {', '.join(distrusting)} signed the certificate in {source}", remedy
+        )
 
 
 def _certificates(encoded: str | None) -> list[x509.Certificate]:
-    # The webhook's reader, since `cryptography` objects to the serial number of the Go operator's CA.
+    # This uses the webhook's reader, because `cryptography` objects to the serial number of the Go operator's CA.
     return [each.parsed for each in read_certificates(base64.b64decode(encoded or ""))]
 
 
@@ -115,7 +117,7 @@ def _validity(what: str, certificate: x509.Certificate, remedy: str) -> Finding:
             "warning", f"{what} is not valid before {start:%Y-%m-%d %H:%M} UTC", "check the clocks"
         )
     # Issuers of short-lived certificates renew when a third is left, which is no cause for alarm.
-    if end - now < min(_NOTICE, (end - start) / 4):
+    if end - now < min(_WARN_BEFORE_EXPIRY, (end - start) / 4):
         return Finding("warning", f"{what} expires soon, on {end:%Y-%m-%d}", remedy)
     return Finding("ok", f"{what} is valid until {end:%Y-%m-%d}")
 
