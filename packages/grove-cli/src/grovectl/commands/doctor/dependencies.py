@@ -102,7 +102,7 @@ def _crd_problem(ctx: CheckContext, resource: APIResource, field: tuple[str, ...
 
 
 def _unseen_pods(ctx: CheckContext) -> Iterator[Finding]:
-    """Warn of pods that their scheduler has neither bound nor refused. A scheduler has no address that we could probe."""
+    """Warn of pods that their scheduler has neither bound nor refused. A scheduler has no address to probe."""
     unseen: dict[str, list[str]] = defaultdict(list)
     for pod in (
         ctx.cluster.list_if_served(
@@ -161,7 +161,8 @@ def check_topologies(ctx: CheckContext) -> Iterator[Finding]:
     if found is None:
         yield Finding("ok", "no ClusterTopology is left over")
     elif found:
-        text = f"this release reads ClusterTopologyBindings, not the ClusterTopology {some([*map(namespaced_name, found)])}"
+        names = output.some([*map(namespaced_name, found)])
+        text = f"this release reads ClusterTopologyBindings, not the ClusterTopology {names}"
         yield Finding("warning", text, f"convert with `grove migrate topology`, then run {delete}")
     else:
         yield Finding("warning", "the CRD of ClusterTopology is left over, with no objects", f"run {delete}")
