@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from grove_api import GroveClient, labels
-from grovectl import target
+from grovectl.cluster import connect
 from grovectl.sandbox.cluster import Sandbox
 
 Json = dict[str, Any]
@@ -87,7 +87,7 @@ def fill(sandbox: Sandbox, replicas: int) -> None:
     for component in sandbox.components:
         if component not in ("etcd", "apiserver"):
             sandbox.stop(component)
-    with target.connect(sandbox.state.kubeconfig, None) as client, ThreadPoolExecutor(4) as pool:
+    with connect(sandbox.state.kubeconfig, None).client as client, ThreadPoolExecutor(4) as pool:
         template = {"cliques": [{"name": name, "spec": clique_spec(name)} for name in CLIQUES]}
         spec, status = {"replicas": replicas, "template": template}, {"availableReplicas": replicas}
         create(client, f"{GROVE}/podcliquesets", "PodCliqueSet", {"name": "big"}, spec, status)

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from grovectl.validate.command import validate_files
+from grovectl.commands.validate.report import validate_files
 from harness.cluster import Refused
 from harness.workloads import clique, group, pod_clique_set
 

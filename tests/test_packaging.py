@@ -61,6 +61,6 @@ def test_the_commands_wheel_has_the_whole_chart(route, tmp_path):
 
 
 def test_an_editable_install_uses_the_repositorys_chart():
-    from grovectl.release.helm import chart
+    from grovectl.helm import chart
 
     assert chart().samefile(ROOT / "charts/grove")

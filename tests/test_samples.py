@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from grove_api.configuration import SCHEDULERS
-from grovectl.validate.command import validate_files
+from grovectl.commands.validate.report import validate_files
 from harness.disruptions import allows
 from harness.waiting import eventually
 from harness.workloads import Workloads, is_ready

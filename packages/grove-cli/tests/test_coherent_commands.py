@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from grovectl.tree.rows import Row, fit
+from grovectl.commands.tree import Row, fit
 from harness.waiting import eventually
 from harness.workloads import Workloads, clique, group, pod_clique_set
 

@@ -13,12 +13,11 @@ import yaml
 
 from grove_api import GroveClient, kinds
 from grovectl import binaries
-from grovectl.delete import removal
+from grovectl.cluster import Cluster, Informer, Query
+from grovectl.commands import tree
+from grovectl.commands.delete import delete_by_uid
+from grovectl.commands.tree import Row
 from grovectl.errors import CommandError
-from grovectl.following import Mirror
-from grovectl.selection import Query
-from grovectl.tree import rows
-from grovectl.tree.rows import Row
 from harness.waiting import eventually
 
 
@@ -206,11 +205,11 @@ def test_it_runs_as_a_plugin_of_kubectl(run, control_plane, scratch):
 
 
 def test_delete_spares_a_new_object_of_the_same_name(run, client, control_plane, scratch, sets):
-    seen = Query(kinds.SET, scratch, "one").read(client)
+    seen = Cluster(client).read(Query(kinds.SET, scratch, "one"))
     control_plane.request("DELETE", f"{sets}/one")
     control_plane.request("POST", sets, manifest("one"))
     with pytest.raises(CommandError, match="replaced meanwhile"):
-        removal.remove(client, seen, dry_run=False, timeout=None)
+        delete_by_uid(Cluster(client), seen, dry_run=False, timeout=None)
     assert left(run) == ["one", "two"]
 
 
@@ -227,11 +226,13 @@ def test_delete_waits_and_names_what_holds_the_object(run, control_plane, sets):
     later.join()
 
 
-def test_a_mirror_notices_what_went_before_its_watch_began(run, client, control_plane, scratch, sets):
+def test_an_informer_notices_what_went_before_its_watch_began(run, client, control_plane, scratch, sets):
     query = Query(kinds.SET, scratch)
-    mirror = Mirror(client, [query])
+    informer = Informer(Cluster(client), [query])
     control_plane.request("DELETE", f"{sets}/one")
-    assert any([each.name for each in mirror[query]] == ["two"] for _ in mirror.changes(20))
+    assert any(
+        [each["metadata"]["name"] for each in informer[query]] == ["two"] for _ in informer.changes(20)
+    )
 
 
 def test_wait_needs_no_right_to_watch_and_a_denial_is_one_line(
@@ -316,7 +317,7 @@ def test_ten_thousand_pods_fit_a_screen_and_the_broken_one_shows():
         return Row("clique", f"c{replica}", children=pods)
 
     whole = [Row("set", "big", children=[Row("replica", str(i), children=[clique(i)]) for i in range(500)])]
-    lines = ["".join(text for text, _ in line) for line in rows.lines(rows.fit(whole, 23))]
+    lines = ["".join(text for text, _ in line) for line in tree.lines(tree.fit(whole, 23))]
     assert len(lines) <= 23
     assert any(line.endswith("pod p321-17  CrashLoopBackOff") for line in lines)
     assert any(line.endswith("... 496 more replicas  pods: 9,920 Ready") for line in lines)

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import pytest
 
 from grovectl import binaries
-from grovectl.release import images
+from grovectl.commands.install import without_images
 from harness.cluster import running
 from harness.waiting import eventually
 from harness.workloads import clique, pod_clique_set
@@ -221,6 +221,6 @@ def test_another_version_keeps_a_mirror_but_not_its_tags():
         "image": {"repository": "mirror.example/operator", "tag": "v0"},
         "deployment": {"env": [waiter]},
     }
-    kept, dropped = images.without_images(values, repositories=False)
+    kept, dropped = without_images(values, repositories=False)
     assert kept == values | {"image": {"repository": "mirror.example/operator"}}
     assert dropped == {"image.tag": "v0"}

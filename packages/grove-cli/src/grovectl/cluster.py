@@ -69,6 +69,13 @@ class Query:
         return MissingError(f"no {self.resource.kind} {self.name}{self.where}: {remedy}")
 
 
+class Change(NamedTuple):
+    """An object that a watch saw being added, modified or deleted."""
+
+    obj: Object
+    deleted: bool = False
+
+
 def path(resource: APIResource, namespace: str = "", name: str = "") -> str:
     """Return the URL path of an object or a collection. The names are escaped, since users type them."""
     return resource.path(quote(namespace, safe=""), quote(name, safe=""))
@@ -276,6 +283,18 @@ class Cluster:
                 return f"did you mean pcs/{close[0]}?"
         return "`grove tree` lists them; or pass --namespace"
 
+    def watch(self, query: Query, timeout: float | None = None) -> Iterator[Change]:
+        """Yield each object of a query that exists, and then each change. An `Informer` also keeps the objects."""
+        events = self.client.watch(
+            path(query.resource, query.namespace),
+            label_selector=query.selector or None,
+            field_selector=f"metadata.name={query.name}" if query.name else None,
+            timeout=timeout,
+        )
+        with closing(events):
+            for event in events:
+                yield Change(event.object, event.type == "DELETED")
+
     def wait_until_deleted(self, obj: Object, timeout: float) -> str | None:
         """Wait until the object with this UID is gone and return None, or else say why it is still there."""
         query, metadata = query_for(obj), obj["metadata"]
@@ -292,11 +311,6 @@ class Cluster:
         finalizers = ", ".join(metadata.get("finalizers") or ())
         why = f"its finalizers are {finalizers}" if finalizers else "it is terminating"
         return f"{why}; see `grove why {title(obj)}`"
-
-
-class Change(NamedTuple):
-    obj: Object
-    deleted: bool = False
 
 
 class Informer:
@@ -376,24 +390,16 @@ class Informer:
 
     def _fill_inbox(self, query: Query, timeout: float | None) -> None:
         try:
-            for change in self._watch(query, timeout):
+            for change in self._watch_or_poll(query, timeout):
                 if self._stopped.is_set():
                     return
                 self._inbox.put((query, change))
         except Exception as error:
             self._inbox.put(error)
 
-    def _watch(self, query: Query, timeout: float | None) -> Iterator[Change]:
-        events = self._cluster.client.watch(
-            path(query.resource, query.namespace),
-            label_selector=query.selector or None,
-            field_selector=f"metadata.name={query.name}" if query.name else None,
-            timeout=timeout,
-        )
+    def _watch_or_poll(self, query: Query, timeout: float | None) -> Iterator[Change]:
         try:
-            with closing(events):
-                for event in events:
-                    yield Change(event.object, event.type == "DELETED")
+            yield from self._cluster.watch(query, timeout)
         except ForbiddenError:
             yield from self._poll(query, timeout)
 

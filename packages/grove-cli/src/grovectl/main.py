@@ -15,38 +15,32 @@ from grovectl import output
 from grovectl.arguments import KubectlGroup, LazyCommand
 from grovectl.errors import CommandError
 
-# Each command's module, and its line in `grove --help`, which imports none of the modules. A module has a function
-# with the command's name or, for a command with subcommands, a Typer called `app`.
+# Each command's module in `commands/`, and its line in `grove --help`, which imports none of them. A module has a
+# function with the command's name or, for a command with subcommands, a Typer called `app`.
 COMMANDS = {
-    "get": ("get.command", "List Grove's objects and pods."),
-    "describe": ("describe.command", "Show objects in detail, with their conditions and events."),
-    "apply": ("apply.command", "Create or update objects of any kind, by server-side apply."),
-    "scale": ("scale.command", "Set the replicas of a set, a scaling group or a clique."),
-    "suspend": ("suspend.commands", "Remove a set's pods, and keep all its other objects and counts."),
-    "resume": ("suspend.commands", "Bring a suspended set's pods back."),
-    "delete": ("delete.command", "Delete Grove's objects or pods, with all that they own."),
-    "validate": ("validate.flags", "Check manifests as a cluster would, without one."),
-    "render": (
-        "commands.render",
-        "Show the objects, hostnames and GPUs that a set will produce, without a cluster.",
-    ),
-    "diff": ("commands.diff", "Show what `grove apply` would change, and which pods would restart."),
-    "wait": ("wait.command", "Wait until a set, or another of Grove's objects, is available."),
-    "tree": ("tree.command", "Show sets with their gangs, groups, cliques and pods."),
-    "why": ("commands.why.flags", "Say why something is not running: the root cause first, with its remedy."),
-    "logs": ("logs.command", "Print the logs of many pods, each line prefixed by its rank."),
-    "topology": ("commands.topology", "Show used and free GPUs in each domain, and where gangs sit."),
-    "install": ("release.flags", "Install the CRDs and Grove's Helm chart."),
-    "upgrade": ("release.flags", "Upgrade Grove, or replace the Go operator."),
-    "uninstall": ("release.flags", "Remove Grove's Helm release."),
-    "doctor": ("commands.doctor", "Check an installation, changing nothing."),
-    "completion": (
-        "completion.command",
-        "Print a shell's completion script: source <(grove completion bash).",
-    ),
-    "rollout": ("rollout.commands", "Follow, undo, restart and pause the updates of a PodCliqueSet."),
-    "sandbox": ("commands.sandbox", "A local cluster with simulated GPU nodes."),
-    "migrate": ("migrate.flags", "Convert what older releases left."),
+    "get": ("get", "List Grove's objects and pods."),
+    "describe": ("describe", "Show objects in detail, with their conditions and events."),
+    "apply": ("apply", "Create or update objects of any kind, by server-side apply."),
+    "scale": ("scale", "Set the replicas of a set, a scaling group or a clique."),
+    "suspend": ("suspend", "Remove a set's pods, and keep all its other objects and counts."),
+    "resume": ("suspend", "Bring a suspended set's pods back."),
+    "delete": ("delete", "Delete Grove's objects or pods, with all that they own."),
+    "validate": ("validate", "Check manifests as a cluster would, without one."),
+    "render": ("render", "Show the objects, hostnames and GPUs that a set will produce, without a cluster."),
+    "diff": ("diff", "Show what `grove apply` would change, and which pods would restart."),
+    "wait": ("wait", "Wait until a set, or another of Grove's objects, is available."),
+    "tree": ("tree", "Show sets with their gangs, groups, cliques and pods."),
+    "why": ("why.flags", "Say why something is not running: the root cause first, with its remedy."),
+    "logs": ("logs", "Print the logs of many pods, each line prefixed by its rank."),
+    "topology": ("topology", "Show used and free GPUs in each domain, and where gangs sit."),
+    "install": ("install", "Install the CRDs and Grove's Helm chart."),
+    "upgrade": ("install", "Upgrade Grove, or replace the Go operator."),
+    "uninstall": ("install", "Remove Grove's Helm release."),
+    "doctor": ("doctor", "Check an installation, changing nothing."),
+    "completion": ("completion", "Print a shell's completion script: source <(grove completion bash)."),
+    "rollout": ("rollout", "Follow, undo, restart and pause the updates of a PodCliqueSet."),
+    "sandbox": ("sandbox", "A local cluster with simulated GPU nodes."),
+    "migrate": ("migrate", "Convert what older releases left."),
 }
 
 app = typer.Typer(
@@ -82,7 +76,7 @@ def root_command() -> TyperGroup:
     """Build the `grove` command, with a placeholder for each of its commands."""
     root = typer.main.get_group(app)
     for name, (module, summary) in COMMANDS.items():
-        root.add_command(LazyCommand(name, f"grovectl.{module}", summary))
+        root.add_command(LazyCommand(name, f"grovectl.commands.{module}", summary))
     return root
 
 
@@ -116,7 +110,7 @@ def complete_for_kubectl() -> None:
 
 def _run() -> None:
     if sys.argv[1:2] == ["__complete"]:
-        from grovectl.completion.candidates import complete
+        from grovectl.commands.completion import complete
 
         complete(root_command(), sys.argv[2:])
         sys.exit(0)

@@ -7,7 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
-from grove_api import durations
+from grove_api import durations, kinds
+from grovectl import names
+from grovectl.cluster import Cluster, Query, connect
+from grovectl.errors import CommandError
 
 
 class Format(StrEnum):
@@ -88,3 +91,22 @@ WatchTimeout = Annotated[
     float | None,
     typer.Option(parser=seconds, metavar="DURATION", help="When to stop watching. Default: never."),
 ]
+
+SetName = Annotated[
+    list[str], typer.Argument(metavar="NAME", help="A PodCliqueSet, as NAME, pcs/NAME or pcs NAME.")
+]
+
+
+def connect_to_set(
+    words: list[str], namespace: str | None, context: str | None, kubeconfig: Path | None
+) -> tuple[Cluster, Query]:
+    """Check that a `SetName` argument names one set, then connect, and return the query for that set."""
+    try:
+        resource, name = names.one(words)
+    except CommandError:
+        resource = None
+    if resource is not kinds.SET:
+        problem = f"{' '.join(words)!r} is not a PodCliqueSet: write NAME or pcs/NAME"
+        raise typer.BadParameter(problem, param_hint="NAME")
+    cluster = connect(kubeconfig, context)
+    return cluster, Query(kinds.SET, namespace or cluster.namespace, name)

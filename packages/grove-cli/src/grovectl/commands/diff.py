@@ -24,8 +24,8 @@ from grove_operator.dryrun import (
     unlimited_configuration,
 )
 from grovectl import manifests, output
-from grovectl.apply.objects import Kinds, conflict_remedy, path_of, send
 from grovectl.cluster import Cluster, NotServedError, connect
+from grovectl.commands.apply import Kinds, conflict_remedy, path_of, send
 from grovectl.commands.render import pods_and_devices
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest

@@ -18,20 +18,20 @@ from grove_api.configuration import load_configuration
 from grove_api.defaults import default_pod_clique_set
 from grove_operator.dryrun import PlanError, Summary, permissive_configuration, render_objects, render_summary
 from grovectl import output
+from grovectl.commands.validate import schema
+from grovectl.commands.validate.admission import METADATA, finding, kind_of
+from grovectl.commands.validate.report import validate_files
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
 from grovectl.objects import Object, title
 from grovectl.options import Filenames, Recursive, namespace_option
-from grovectl.validate import kinds, schema
-from grovectl.validate.admission import finding
-from grovectl.validate.command import validate_files
 
 _GPU = "nvidia.com/gpu"
 
 # The schema of as much of a ResourceClaimTemplate as the plan reads.
 _OPEN = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-_CLAIM = _OPEN | {"properties": {"metadata": kinds.METADATA, "spec": _OPEN}}
-_CLAIM_TEMPLATE = _OPEN | {"properties": {"metadata": kinds.METADATA, "spec": _CLAIM}}
+_CLAIM = _OPEN | {"properties": {"metadata": METADATA, "spec": _OPEN}}
+_CLAIM_TEMPLATE = _OPEN | {"properties": {"metadata": METADATA, "spec": _CLAIM}}
 
 
 class _Format(StrEnum):
@@ -94,7 +94,7 @@ def _read(arguments: Sequence[str], *, recursive: bool, config: Path | None, nam
 
 
 def _stored_set(manifest: Manifest, namespace: str) -> Object:
-    kind = kinds.kind_of(manifest)
+    kind = kind_of(manifest)
     if kind is None or not manifest.name:
         raise CommandError(
             f"{manifest.source}:{manifest.line()}: metadata.name: give the set a name to render it"

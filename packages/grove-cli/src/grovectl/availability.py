@@ -1,0 +1,62 @@
+"""Why a set is not available or ready yet, for `grove wait`, `grove tree` and `grove rollout status`.
+
+Each function returns the reason as a phrase, or None if nothing is missing.
+"""
+
+from collections import Counter
+
+from grove_api import labels
+from grovectl.objects import Object, condition, errors, label, name_of, namespace_of, terminating
+from grovectl.workload import Workload, count_ready, is_suspended, shares
+
+
+def why_unavailable(pcs: Object) -> str | None:
+    """Check that the set is Available. A status about an earlier generation does not count."""
+    if terminating(pcs):
+        return "it is being deleted"
+    if is_suspended(pcs):
+        return f"it is suspended until `grove resume -n {namespace_of(pcs)} {name_of(pcs)}`"
+    generation, available = pcs["metadata"]["generation"], condition(pcs, "Available")
+    observed = available.get("observedGeneration", pcs.get("status", {}).get("observedGeneration"))
+    if observed != generation:
+        remedy = "" if errors(pcs) else "; check that it is running"
+        why = f"the operator has not reported on generation {generation}{remedy}"
+    elif not available:
+        # The Go operator writes no such condition.
+        have, want = pcs["status"].get("availableReplicas", 0), pcs["spec"].get("replicas", 0)
+        if have >= want:
+            return None
+        why = f"{have} of {want} replicas are available"
+    elif available["status"] == "True":
+        return None
+    else:
+        why = available.get("message") or available.get("reason") or "its Available condition is not True"
+    return with_errors(why, pcs)
+
+
+def why_unready(workload: Workload) -> str | None:
+    """Check that the set is available and that all its pods are ready, also those beyond the minimums."""
+    return why_unavailable(workload.pcs) or why_pods_are_missing(workload)
+
+
+def why_pods_are_missing(workload: Workload) -> str | None:
+    """Check that every group has all its cliques, and every clique all its ready pods."""
+    members = Counter(label(clique, labels.GROUP) for clique in workload.cliques)
+    for group in workload.groups:
+        if members[name_of(group)] < group["spec"]["replicas"] * len(group["spec"]["cliqueNames"]):
+            return f"group {name_of(group)} lacks some of its cliques"
+    have, want = Counter[str](), {name_of(clique): clique["spec"]["replicas"] for clique in workload.cliques}
+    for share in shares(workload.cliques, workload.gangs, workload.pods):
+        if workload.gang in ("", share.gang):
+            have[name_of(share.clique)] += count_ready(share.pods)
+            if workload.gang:
+                want[name_of(share.clique)] = share.size
+    for name, size in want.items():
+        if have[name] < size:
+            return f"clique {name} has {have[name]} of {size} pods ready"
+    return None
+
+
+def with_errors(why: str, obj: Object) -> str:
+    """Append to a reason those of the object's `lastErrors` that it does not already mention."""
+    return "; ".join([why, *(error for error in dict.fromkeys(errors(obj)) if error not in why)])

@@ -1,0 +1,110 @@
+"""`grove apply` creates or updates objects by server-side apply. `grove diff` sends the same requests as dry runs."""
+
+import time
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import quote
+
+import typer
+
+from grove_api import ApiError, ConflictError, NotFoundError
+from grove_api.kube.resource import APIResource
+from grovectl import manifests, output
+from grovectl.cluster import connect, path
+from grovectl.errors import CommandError
+from grovectl.objects import Object, warn_of_revert
+from grovectl.options import Context, Filenames, Kubeconfig, Namespace, Recursive
+
+if TYPE_CHECKING:
+    from grove_api import GroveClient
+
+_NEW_KIND_SECONDS = 10
+
+
+def apply(
+    filenames: Filenames,
+    force_conflicts: Annotated[
+        bool, typer.Option("--force-conflicts", help="Take over fields that another tool has set.")
+    ] = False,
+    recursive: Recursive = False,
+    namespace: Namespace = None,
+    context: Context = None,
+    kubeconfig: Kubeconfig = None,
+) -> None:
+    """Create or update objects of any kind, by server-side apply."""
+    to_apply = manifests.read(filenames, recursive=recursive)
+    client = connect(kubeconfig, context).client
+    output.note(f"Applying to {client.server}")
+    kinds, failed = Kinds(client), False
+    # The objects are applied in order, and a refusal does not stop the rest.
+    for manifest in to_apply:
+        try:
+            url = path_of(manifest.body, kinds, namespace, client.namespace)
+            stored = send(client, url, manifest.body, force=force_conflicts)
+        except (ApiError, CommandError) as error:
+            where = f"{manifest.source}:{manifest.line()}: {manifest.title}"
+            output.error(f"{where}: {error}{conflict_remedy(error)}")
+            failed = True
+        else:
+            output.result(f"{manifest.title} applied")
+            warn_of_revert(stored)
+            if manifest.kind == "CustomResourceDefinition":
+                kinds.expect_new()
+    if failed:
+        raise typer.Exit(1)
+
+
+class Kinds:
+    """The kinds that the cluster serves, read from its discovery once for each API version."""
+
+    def __init__(self, client: "GroveClient") -> None:
+        self._client = client
+        self._known: dict[tuple[str, str], APIResource] = {}
+        self._retry_until = 0.0
+
+    def expect_new(self) -> None:
+        """Make `find` retry for a while, because a kind is served only a moment after its CRD is accepted."""
+        self._retry_until = time.monotonic() + _NEW_KIND_SECONDS
+
+    def find(self, api_version: str, kind: str) -> APIResource:
+        while (api_version, kind) not in self._known:
+            self._discover(api_version)
+            if (api_version, kind) in self._known:
+                break
+            if time.monotonic() > self._retry_until:
+                raise CommandError(
+                    f"the cluster has no kind {kind} in {api_version}: check the spelling, or install its CRD"
+                )
+            time.sleep(0.2)
+        return self._known[api_version, kind]
+
+    def _discover(self, api_version: str) -> None:
+        escaped = quote(api_version)
+        try:
+            listed = self._client.request("GET", f"/{'apis' if '/' in api_version else 'api'}/{escaped}")
+        except NotFoundError:
+            return
+        for each in listed.get("resources", []):
+            if "/" not in each["name"]:  # The others are subresources.
+                resource = APIResource(escaped, each["kind"], each["name"], each["namespaced"])
+                self._known[api_version, resource.kind] = resource
+
+
+def path_of(body: Object, kinds: Kinds, asked: str | None, default: str) -> str:
+    """Return an object's URL path. Its namespace is its own, else the one `asked` for with -n, else `default`."""
+    resource, own = kinds.find(body["apiVersion"], body["kind"]), body["metadata"].get("namespace")
+    if resource.namespaced and own and asked and own != asked:
+        raise CommandError(f"metadata.namespace is {own}, but --namespace is {asked}: drop one of them")
+    return path(resource, str(own or asked or default), body["metadata"]["name"])
+
+
+def send(client: "GroveClient", url: str, body: Object, *, force: bool, dry_run: bool = False) -> Object:
+    """Apply one object, and return it as the API server stored it."""
+    params = {"fieldManager": "grove", "fieldValidation": "Strict", "force": force}
+    params["dryRun"] = "All" if dry_run else None
+    return client.request("PATCH", url, params=params, body=body, content_type="application/apply-patch+yaml")
+
+
+def conflict_remedy(error: Exception) -> str:
+    """Return the words to append to an error that says that another tool owns a field, and otherwise ""."""
+    is_field_conflict = isinstance(error, ConflictError) and "Apply failed" in str(error)
+    return "; pass --force-conflicts to take these fields over" if is_field_conflict else ""

@@ -1,1 +1,0 @@
-"""`grove migrate topology`: from ClusterTopology objects and `packDomain` to bindings and `pack.required`."""

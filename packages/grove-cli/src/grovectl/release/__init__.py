@@ -1,1 +1,0 @@
-"""`grove install`, `upgrade` and `uninstall`: Grove's Helm release."""

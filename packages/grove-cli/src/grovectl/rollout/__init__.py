@@ -1,1 +1,0 @@
-"""`grove rollout`: following a set's updates, and steering them."""

@@ -1,1 +1,0 @@
-"""`grove suspend` and `grove resume`."""

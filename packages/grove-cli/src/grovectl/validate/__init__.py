@@ -1,1 +1,0 @@
-"""`grove validate`: what a cluster would say to Grove's objects, without asking one."""
