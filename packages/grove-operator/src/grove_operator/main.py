@@ -1,4 +1,4 @@
-"""The `grove-operator` command: flags, start-up, leadership and shutdown."""
+"""The `grove-operator` command: flags, start-up, leader election and shutdown."""
 
 import argparse
 import asyncio
@@ -21,9 +21,9 @@ from grove_operator.controller.manager import Manager
 from grove_operator.controller.preflight import PreflightError, check_nvlink
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.credentials import Credentials, CredentialsError, load_credentials
-from grove_operator.runtime.health import ListenError, serve_health, serve_metrics, serve_profiling
-from grove_operator.runtime.leader_election import Election
+from grove_operator.runtime.leader_election import LeaderElector
 from grove_operator.runtime.memory import tune_memory
+from grove_operator.runtime.servers import ListenError, serve_health, serve_metrics, serve_profiling
 
 _log = structlog.get_logger()
 
@@ -53,7 +53,7 @@ def main() -> None:
     if flags.version:
         print(f"{_NAME} {version(_NAME)} (Python {platform.python_version()}, {sys.platform})")
         return
-    # Until the loop takes them over there is nothing to finish, though an exec plugin may keep us here.
+    # Start-up can hang in a kubeconfig's exec plugin. There is no work to finish yet, so a signal exits at once.
     for stop in _STOP_SIGNALS:
         signal.signal(stop, lambda number, frame: sys.exit(0))
 
@@ -97,6 +97,7 @@ def _parse_flags() -> argparse.Namespace:
 
 
 async def _serve(config: OperatorConfiguration, credentials: Credentials) -> None:
+    """Serves the probes, and runs the controller while this process is the leader, until a signal stops it."""
     stopping = asyncio.Event()
     for stop in _STOP_SIGNALS:
         asyncio.get_running_loop().add_signal_handler(stop, stopping.set)
@@ -104,7 +105,7 @@ async def _serve(config: OperatorConfiguration, credentials: Credentials) -> Non
     manager: Manager | None = None
 
     async def lead() -> None:
-        """One term. Its manager is new, because another leader may have changed anything since the last."""
+        """Runs a new manager with empty caches, because another leader may have changed anything meanwhile."""
         nonlocal manager
         if stopping.is_set():
             return
@@ -127,9 +128,9 @@ async def _serve(config: OperatorConfiguration, credentials: Credentials) -> Non
     ):
         _log.info("started", version=version(_NAME), server=credentials.server)
         if config.leader_election.enabled:
-            election = _election(client, config, credentials.namespace)
-            client.may_write = election.holds
-            work = tasks.create_task(election.run(lead))
+            elector = _leader_elector(client, config, credentials.namespace)
+            client.may_write = elector.is_leader
+            work = tasks.create_task(elector.run(lead))
         else:
             work = tasks.create_task(lead())
         await stopping.wait()
@@ -140,9 +141,9 @@ async def _serve(config: OperatorConfiguration, credentials: Credentials) -> Non
         work.cancel()
 
 
-def _election(client: Client, config: OperatorConfiguration, own_namespace: str) -> Election:
+def _leader_elector(client: Client, config: OperatorConfiguration, own_namespace: str) -> LeaderElector:
     settings = config.leader_election
-    return Election(
+    return LeaderElector(
         client,
         namespace=settings.resource_namespace or own_namespace,
         name=settings.resource_name,

@@ -147,9 +147,9 @@ async def test_a_throttled_kind_holds_up_nothing_else(connect, proxy, namespace,
     await client.create(CONFIG_MAPS, namespace, named("a"))
     waiting = spawn(client.create(CONFIG_MAPS, namespace, named("b")))
     await client.get(NAMESPACES, "", namespace)
-    await client.privileged("GET", CONFIG_MAPS.path(namespace, "a"), timeout=5)
-    async with client.watch(CONFIG_MAPS, {}, silence=5) as pieces:
-        assert await anext(pieces)
+    await client.lease_request("GET", CONFIG_MAPS.path(namespace, "a"), timeout=5)
+    async with client.watch(CONFIG_MAPS, {}, silence=5) as chunks:
+        assert await anext(chunks)
     assert not waiting.done()
     assert proxy.count("POST") == 1
 

@@ -224,14 +224,14 @@ async def test_a_forbidden_kind_is_reported_once_and_followed_when_allowed(notes
     assert notes.cached() == {"a": ""}
 
 
-async def test_a_long_burst_leaves_turns_for_others(notes, monkeypatch):
+async def test_a_long_burst_lets_other_tasks_run(notes, monkeypatch):
     def decode_and_schedule(raw):
         order.append("decode")
         asyncio.get_running_loop().call_soon(order.append, "other")
         return decode(raw)
 
     order = []
-    monkeypatch.setattr("grove_operator.runtime.informer._LONGEST_TURN_SECONDS", 0)
+    monkeypatch.setattr("grove_operator.runtime.informer._YIELD_INTERVAL_SECONDS", 0)
     watching = notes.follow(decode=decode_and_schedule)
     for name in "abc":
         notes.create(name)

@@ -9,7 +9,7 @@ import pytest
 from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
-from grove_operator.runtime.leader_election import Election
+from grove_operator.runtime.leader_election import LeaderElector
 
 DURATION, DEADLINE = 300, 200
 
@@ -23,7 +23,7 @@ def clock(monkeypatch):
 
 class Candidate:
     def __init__(self, client, namespace, spawn):
-        self.election = Election(
+        self.elector = LeaderElector(
             client,
             namespace=namespace,
             name="lock",
@@ -32,7 +32,7 @@ class Candidate:
             retry_period=0.02,
         )
         self.history = []
-        self.task = spawn(self.election.run(self.lead))
+        self.task = spawn(self.elector.run(self.lead))
 
     async def lead(self):
         self.history.append("began")
@@ -47,7 +47,7 @@ class Candidate:
 
 
 @pytest.fixture
-def campaign(client, namespace, clock, monkeypatch, spawn):
+def start_candidate(client, namespace, clock, monkeypatch, spawn):
     # A release is timed by the loop's real clock, and a busy API server may need more than its 2 s.
     monkeypatch.setattr("grove_operator.runtime.leader_election._RELEASE_SECONDS", 20)
     return lambda: Candidate(client, namespace, spawn)
@@ -79,44 +79,46 @@ def looked_again(proxy, until):
 
 
 async def test_the_leader_writes_client_gos_record_and_renews_it_without_reading(
-    campaign, lease, proxy, until
+    start_candidate, lease, proxy, until
 ):
-    leader = campaign()
+    leader = start_candidate()
     await until(lambda: proxy.count("PUT") >= 3)
     spec = lease.spec()
     assert re.fullmatch(r".+_[0-9a-f-]{36}", spec["holderIdentity"])
-    assert spec["holderIdentity"] == leader.election.identity
+    assert spec["holderIdentity"] == leader.elector.identity
     assert (spec["leaseDurationSeconds"], spec["leaseTransitions"]) == (DURATION, 0)
     assert spec["renewTime"] > spec["acquireTime"]
     assert (leader.history, proxy.count("GET")) == (["began"], 1)
     assert REGISTRY.get_sample_value("leader_election_master_status", {"name": "lock"}) == 1
 
 
-async def test_one_of_two_leads_and_hands_over_at_once_when_stopped(campaign, lease, until, looked_again):
-    rivals = [campaign(), campaign()]
+async def test_one_of_two_leads_and_hands_over_at_once_when_stopped(
+    start_candidate, lease, until, looked_again
+):
+    candidates = [start_candidate(), start_candidate()]
     await looked_again()
-    await until(lambda: any(rival.history for rival in rivals))
+    await until(lambda: any(candidate.history for candidate in candidates))
     await looked_again()
-    follower, leader = sorted(rivals, key=lambda rival: rival.history)
-    assert (follower.history, follower.election.holds()) == ([], False)
+    follower, leader = sorted(candidates, key=lambda candidate: candidate.history)
+    assert (follower.history, follower.elector.is_leader()) == ([], False)
     await leader.stop()
-    assert (leader.history, leader.election.holds()) == (["began", "ended"], False)
+    assert (leader.history, leader.elector.is_leader()) == (["began", "ended"], False)
     await until(lambda: follower.history)
     assert lease.spec()["leaseTransitions"] == 1
 
 
-async def test_a_stopped_follower_leaves_the_lease_alone(campaign, lease, looked_again):
+async def test_a_stopped_follower_leaves_the_lease_alone(start_candidate, lease, looked_again):
     before = lease.create(holderIdentity="other", leaseDurationSeconds=60)["spec"]
-    follower = campaign()
+    follower = start_candidate()
     await looked_again()
     await follower.stop()
     assert lease.spec() == before
 
 
 @pytest.mark.parametrize("year", [2001, 2999])
-async def test_expiry_is_judged_by_our_own_clock(campaign, lease, clock, until, looked_again, year):
+async def test_expiry_is_judged_by_our_own_clock(start_candidate, lease, clock, until, looked_again, year):
     lease.create(holderIdentity="other", leaseDurationSeconds=60, renewTime=f"{year}-01-01T00:00:00.000000Z")
-    candidate = campaign()
+    candidate = start_candidate()
     await looked_again()
     clock.ahead += 40
     lease.patch(renewTime=f"{year}-01-01T00:00:01.000000Z")
@@ -128,26 +130,26 @@ async def test_expiry_is_judged_by_our_own_clock(campaign, lease, clock, until, 
     assert await until(lambda: candidate.history) == ["began"]
 
 
-async def test_a_leader_that_was_frozen_knows_it_before_anything_else_runs(campaign, clock, until):
-    leader = campaign()
+async def test_a_leader_that_was_frozen_knows_it_before_anything_else_runs(start_candidate, clock, until):
+    leader = start_candidate()
     await until(lambda: leader.history)
     clock.ahead += DEADLINE
-    assert not leader.election.holds()
+    assert not leader.elector.is_leader()
     await until(lambda: leader.history == ["began", "ended", "began"])
 
 
-async def test_a_deposed_leader_stops_its_work_and_campaigns_again(campaign, lease, until):
-    leader = campaign()
+async def test_a_leader_that_loses_the_lease_stops_its_work_and_tries_again(start_candidate, lease, until):
+    leader = start_candidate()
     await until(lambda: leader.history)
     lease.patch(holderIdentity="other")
     await until(lambda: leader.history == ["began", "ended"])
-    assert not leader.election.holds()
+    assert not leader.elector.is_leader()
     lease.patch(holderIdentity="")
     await until(lambda: leader.history == ["began", "ended", "began"])
 
 
-async def test_failing_renewals_end_the_term_only_at_the_deadline(campaign, proxy, clock, until):
-    leader = campaign()
+async def test_failing_renewals_lose_the_lease_only_at_the_deadline(start_candidate, proxy, clock, until):
+    leader = start_candidate()
     await until(lambda: leader.history)
     with capture_logs() as logs:
         proxy.refuse("PUT", 503, times=10_000)
@@ -157,12 +159,12 @@ async def test_failing_renewals_end_the_term_only_at_the_deadline(campaign, prox
     clock.ahead += DEADLINE
     await until(lambda: leader.history == ["began", "ended"])
     proxy.mend()
-    await until(leader.election.holds)
+    await until(leader.elector.is_leader)
 
 
 @pytest.mark.parametrize("fault", ["lost reply", "deleted"])
-async def test_a_term_outlasts_a_passing_fault(campaign, lease, proxy, until, fault):
-    leader = campaign()
+async def test_the_leader_outlasts_a_passing_fault(start_candidate, lease, proxy, until, fault):
+    leader = start_candidate()
     await until(lambda: leader.history)
     if fault == "deleted":
         lease.delete()
@@ -170,14 +172,14 @@ async def test_a_term_outlasts_a_passing_fault(campaign, lease, proxy, until, fa
         proxy.lose_reply("PUT")
     later = proxy.count("PUT") + 5
     await until(lambda: proxy.count("PUT") >= later)
-    assert (leader.history, lease.spec()["holderIdentity"]) == (["began"], leader.election.identity)
+    assert (leader.history, lease.spec()["holderIdentity"]) == (["began"], leader.elector.identity)
 
 
 async def test_deleting_the_lease_does_not_cut_its_holders_time_short(
-    campaign, lease, clock, until, looked_again
+    start_candidate, lease, clock, until, looked_again
 ):
     lease.create(holderIdentity="other", leaseDurationSeconds=60)
-    candidate = campaign()
+    candidate = start_candidate()
     await looked_again()
     lease.delete()
     await looked_again()
@@ -186,12 +188,12 @@ async def test_deleting_the_lease_does_not_cut_its_holders_time_short(
     await until(lambda: candidate.history)
 
 
-async def test_work_that_fails_ends_the_election_and_frees_the_lease(campaign, lease, monkeypatch):
+async def test_work_that_fails_ends_the_election_and_frees_the_lease(start_candidate, lease, monkeypatch):
     async def lead(self):
         raise ValueError
 
     monkeypatch.setattr(Candidate, "lead", lead)
     with pytest.raises(ExceptionGroup) as failed:
-        await campaign().task
+        await start_candidate().task
     assert failed.group_contains(ValueError)
     assert lease.spec()["holderIdentity"] == ""

@@ -1,6 +1,7 @@
-"""Scheduler back ends. Each is a pure translation, and its admission checks are in `grove_api.validation`.
+"""The scheduler back ends, by scheduler name.
 
-To add one, subclass `Backend` in a file of its own and list it here.
+A back end translates a gang into what its scheduler reads, and does no I/O. The webhook's checks for each
+scheduler are in `grove_api.validation`. To add a back end, subclass `Backend` in a file of its own and list it here.
 """
 
 from grove_operator.backends.kai import Kai

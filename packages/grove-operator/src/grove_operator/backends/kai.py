@@ -1,4 +1,4 @@
-"""KAI Scheduler, v0.15.0 or newer."""
+"""The back end for KAI Scheduler v0.15.0 or newer."""
 
 from collections.abc import Iterator, Sequence
 
@@ -11,15 +11,15 @@ from grove_operator.backends.protocol import (
     PodGroup,
     Topologies,
     Unmappable,
-    keeping_additions,
-    present,
+    merge_entries,
+    without_none,
 )
 
 _QUEUE = "kai.scheduler/queue"
 _NODE_POOL = "kai.scheduler/node-pool"
 _SKIP_GROUPER = "kai.scheduler/skip-podgrouper"
 _HOST = "kubernetes.io/hostname"
-_MOST_LEVELS = 16
+_MAX_LEVELS = 16
 _SUBGROUP_FIELDS = ("name", "minMember", "minSubGroup", "parent", "topologyConstraint")
 
 
@@ -27,8 +27,8 @@ class _KaiTopologies(Topologies):
     resource = kinds.KAI_TOPOLOGY
 
     def spec(self, keys: Sequence[str]) -> Json:
-        if len(keys) > _MOST_LEVELS:
-            raise Unmappable(f"KAI takes at most {_MOST_LEVELS} levels: remove some")
+        if len(keys) > _MAX_LEVELS:
+            raise Unmappable(f"KAI takes at most {_MAX_LEVELS} levels: remove some")
         if _HOST in keys[:-1]:
             raise Unmappable(f"KAI takes no level below {_HOST}: remove those, or list them before it")
         for key in keys:
@@ -53,9 +53,10 @@ class Kai(Backend):
         super().__init__("kai-scheduler")
 
     def leaves_alone(self, of_set: Metadata, of_cliques: Sequence[Metadata], *, has_strays: bool) -> bool:
-        """Older operators relied on KAI's pod grouper and its default queue.
+        """Leaves a gang to KAI's pod grouper if it names no queue, or if the grouper has some of its pods already.
 
-        A gang whose pods were split over two PodGroups would reach the minimum of neither, and be evicted.
+        Older operators relied on the pod grouper and its default queue. A gang whose pods were split over two
+        PodGroups would reach the minimum of neither, and be evicted.
         """
         return has_strays or not _queues(of_set, of_cliques)
 
@@ -67,30 +68,28 @@ class Kai(Backend):
     def gang_annotations(self) -> dict[str, str]:
         return {_SKIP_GROUPER: "true"}
 
-    def pod_group(self, gang: GangView, held: PodGroup | None) -> PodGroup:
+    def pod_group(self, gang: GangView, live: PodGroup | None) -> PodGroup:
         queues = _queues(gang.of_set, gang.of_cliques)
         if len(queues) > 1:
             raise Unmappable(
                 f"the set and its cliques name the queues {', '.join(queues)}: give all one {_QUEUE}"
             )
-        held = held or PodGroup()
+        live = live or PodGroup()
         constraint = _constraint(gang.spec, gang.topology) or _annotated_constraint(gang)
         spec = {
             "minMember": max(1, sum(group["minReplicas"] for group in gang.spec["podgroups"])),
-            "queue": held.spec.get("queue") or queues[0],
+            "queue": live.spec.get("queue") or queues[0],
             "priorityClassName": gang.spec.get("priorityClassName") or _label(gang, "priorityClassName"),
             "topologyConstraint": constraint or {},
-            "subGroups": keeping_additions(
-                held.spec.get("subGroups"), list(_subgroups(gang)), _SUBGROUP_FIELDS
-            ),
+            "subGroups": merge_entries(live.spec.get("subGroups"), list(_subgroups(gang)), _SUBGROUP_FIELDS),
         }
-        # KAI's pod grouper, which we skip, would have carried these over.
-        spec |= present(
+        # KAI's pod grouper would copy these settings into the PodGroup, but Grove's pods skip the grouper.
+        spec |= without_none(
             preemptibility=_label(gang, "kai.scheduler/preemptibility"),
             preemptionDelay=_annotation(gang, "kai.scheduler/preemption-delay"),
         )
-        labels = {**present(**{_NODE_POOL: _label(gang, _NODE_POOL)}), **gang.metadata.labels}
-        labels |= {key: held.labels[key] for key in (_QUEUE, _NODE_POOL) if held.labels.get(key)}
+        labels = {**without_none(**{_NODE_POOL: _label(gang, _NODE_POOL)}), **gang.metadata.labels}
+        labels |= {key: live.labels[key] for key in (_QUEUE, _NODE_POOL) if live.labels.get(key)}
         return PodGroup(spec, labels, dict(gang.metadata.annotations))
 
 
@@ -112,11 +111,11 @@ def _subgroups(gang: GangView) -> Iterator[Json]:
     for config in gang.spec.get("topologyConstraintGroupConfigs") or ():
         parents |= dict.fromkeys(config["podGroupNames"], config["name"])
         constraint = _constraint(config, gang.topology)
-        yield present(
+        yield without_none(
             name=config["name"], minSubGroup=len(config["podGroupNames"]), topologyConstraint=constraint
         )
     for group in gang.spec["podgroups"]:
-        yield present(
+        yield without_none(
             name=group["name"],
             minMember=group["minReplicas"],
             parent=parents.get(group["name"]),
@@ -140,4 +139,4 @@ def _annotated_constraint(gang: GangView) -> Json | None:
 def _levels(topology: str, required: str | None, preferred: str | None) -> Json | None:
     if not required and not preferred:
         return None
-    return present(topology=topology, requiredTopologyLevel=required, preferredTopologyLevel=preferred)
+    return without_none(topology=topology, requiredTopologyLevel=required, preferredTopologyLevel=preferred)

@@ -1,4 +1,4 @@
-"""What a scheduler back end may do: shape a pod, give a gang its PodGroup, and mirror a topology."""
+"""The interface of a scheduler back end, which can label pods, build a gang's PodGroup and describe a topology."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
@@ -11,7 +11,7 @@ Json = dict[str, Any]
 
 
 class Unmappable(Exception):
-    """The scheduler cannot express this. The text says what to change."""
+    """The scheduler cannot express a gang or a topology. The message tells the user what to change."""
 
 
 class Metadata(NamedTuple):
@@ -20,19 +20,24 @@ class Metadata(NamedTuple):
 
 
 class GangView(NamedTuple):
+    """What a back end knows about a gang."""
+
     metadata: Metadata
     spec: Json
-    """The PodGang's, without references, and with no minimum above what its clique is scaled to."""
+    """The PodGang's spec without pod references. No `minReplicas` is above what its clique is scaled to."""
     of_set: Metadata
     of_cliques: Sequence[Metadata]
-    """From the template."""
+    """The metadata of every clique in the set's template."""
     topology: str
-    """What the scheduler calls the gang's topology."""
+    """The name of the scheduler's own object for the gang's topology."""
 
 
 @dataclass(slots=True)
 class PodGroup:
-    """Our fields of the scheduler's object. None means absent; what is not named is the scheduler's."""
+    """The fields of a scheduler's PodGroup that Grove manages.
+
+    A field set to None must be absent. A field that is not named is left to the scheduler.
+    """
 
     spec: Json = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
@@ -40,25 +45,26 @@ class PodGroup:
 
 
 class Topologies(ABC):
-    """A scheduler's own description of a cluster's levels."""
+    """Translates between a list of topology levels and the scheduler's own topology object."""
 
     resource: APIResource
 
     @abstractmethod
     def spec(self, keys: Sequence[str]) -> Json:
-        """For these node label keys, widest first. Raises Unmappable."""
+        """Returns the object's spec for these node label keys, which are ordered widest first. Raises Unmappable."""
 
     @abstractmethod
-    def keys(self, spec: Json) -> list[str]: ...
+    def keys(self, spec: Json) -> list[str]:
+        """Returns the node label keys that the object's spec lists."""
 
 
 class Backend:
-    """By itself, a scheduler that needs only `schedulerName`."""
+    """The base class of back ends. Used directly, it stands for a scheduler that needs only `schedulerName`."""
 
     pod_groups: APIResource | None = None
     topologies: Topologies | None = None
     group_annotation = ""
-    """The pod annotation that names its PodGroup."""
+    """The key of the pod annotation that names the pod's PodGroup."""
     failure_event = ""
     """The reason, without `Failed`, of the event on a gang whose PodGroup cannot be written."""
 
@@ -66,26 +72,34 @@ class Backend:
         self.name = name
 
     def leaves_alone(self, of_set: Metadata, of_cliques: Sequence[Metadata], *, has_strays: bool) -> bool:
-        """Whether the scheduler is left to group a gang's pods itself. Strays are in no PodGroup of ours."""
+        """Returns whether Grove creates no PodGroup for a gang, and leaves the grouping to the scheduler.
+
+        `has_strays` says that the gang has active pods which are in no PodGroup of Grove's.
+        """
         return False
 
     def pod_metadata(self, gang: str, clique: str) -> Metadata:
-        """It overrides the user's."""
+        """Returns the labels and annotations that the scheduler needs on a pod. They override the user's."""
         return Metadata({}, {})
 
     def gang_annotations(self) -> dict[str, str]:
+        """Returns the annotations that the scheduler needs on a PodGang."""
         return {}
 
-    def pod_group(self, gang: GangView, held: PodGroup | None) -> PodGroup:
-        """`held` is the live object. Raises Unmappable."""
+    def pod_group(self, gang: GangView, live: PodGroup | None) -> PodGroup:
+        """Returns the desired PodGroup for a gang, given the one that exists. Raises Unmappable."""
         return PodGroup()
 
 
-def keeping_additions(held: Any, wanted: list[Json], ours: Collection[str]) -> list[Json] | None:
-    """A list is patched whole, so each of its entries keeps the fields that others have added to it."""
-    theirs = {entry.get("name"): {k: v for k, v in entry.items() if k not in ours} for entry in held or ()}
-    return [theirs.get(entry["name"], {}) | entry for entry in wanted] or None
+def merge_entries(live: Any, desired: list[Json], ours: Collection[str]) -> list[Json] | None:
+    """Returns the `desired` entries, each with the fields that others have added to the `live` entry of its name.
+
+    A merge patch replaces a list whole, and would otherwise remove those fields. `ours` names Grove's own fields.
+    """
+    theirs = {entry.get("name"): {k: v for k, v in entry.items() if k not in ours} for entry in live or ()}
+    return [theirs.get(entry["name"], {}) | entry for entry in desired] or None
 
 
-def present(**fields: Any) -> Json:
+def without_none(**fields: Any) -> Json:
+    """Returns the fields that are not None."""
     return {key: value for key, value in fields.items() if value is not None}

@@ -1,7 +1,7 @@
-"""Volcano, v1.14 or newer."""
+"""The back end for Volcano v1.14 or newer."""
 
 from grove_api import kinds, labels
-from grove_operator.backends.protocol import Backend, GangView, Metadata, PodGroup, keeping_additions
+from grove_operator.backends.protocol import Backend, GangView, Metadata, PodGroup, merge_entries
 
 _QUEUE = "scheduling.grove.io/volcano-queue"
 _POLICY_FIELDS = ("name", "labelSelector", "matchLabelKeys", "subGroupSize", "minSubGroups")
@@ -17,7 +17,7 @@ class Volcano(Backend):
     def pod_metadata(self, gang: str, clique: str) -> Metadata:
         return Metadata({}, {self.group_annotation: gang, "scheduling.volcano.sh/group-name": gang})
 
-    def pod_group(self, gang: GangView, held: PodGroup | None) -> PodGroup:
+    def pod_group(self, gang: GangView, live: PodGroup | None) -> PodGroup:
         named = (each.annotations.get(_QUEUE, "").strip() for each in (gang.of_set, *gang.of_cliques))
         policies = [
             {
@@ -33,8 +33,8 @@ class Volcano(Backend):
             "minMember": max(1, sum(group["minReplicas"] for group in gang.spec["podgroups"])),
             "queue": next(filter(None, named), "default"),
             "priorityClassName": gang.spec.get("priorityClassName"),
-            "subGroupPolicy": keeping_additions(
-                held and held.spec.get("subGroupPolicy"), policies, _POLICY_FIELDS
+            "subGroupPolicy": merge_entries(
+                live and live.spec.get("subGroupPolicy"), policies, _POLICY_FIELDS
             ),
         }
         return PodGroup(spec, dict(gang.metadata.labels))

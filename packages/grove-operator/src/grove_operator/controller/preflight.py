@@ -1,4 +1,4 @@
-"""What must be in the cluster before the operator starts."""
+"""Checks that the cluster has the CRDs that the operator needs, before the operator writes anything."""
 
 import asyncio
 from typing import Any
@@ -24,10 +24,11 @@ _RECHECK_SECONDS = 2
 
 
 class PreflightError(Exception):
-    pass
+    """The cluster lacks something that the configuration asks for, so the operator cannot start."""
 
 
 async def check_nvlink(client: Client, config: OperatorConfiguration) -> None:
+    """Raises PreflightError if multi-node NVLink is enabled and the cluster does not serve ComputeDomains."""
     if not config.network.auto_mnnvl_enabled:
         return
     crd = f"{kinds.COMPUTE_DOMAIN.plural}.{kinds.COMPUTE_DOMAIN.group}"
@@ -48,7 +49,10 @@ async def check_nvlink(client: Client, config: OperatorConfiguration) -> None:
 
 
 async def wait_for_crds(client: Client) -> None:
-    """An old schema would prune the facts that keep pods from being deleted twice, so nothing starts without ours."""
+    """Waits until Grove's CRDs are installed and at least as new as this operator.
+
+    Under an older schema, the API server would prune the status fields that keep pods from being deleted twice.
+    """
     reported = ""
     for wanted in all_crds():
         while problem := await _crd_problem(client, wanted):

@@ -1,4 +1,4 @@
-"""Requests to the API server, as bytes in and bytes out.
+"""The HTTP client for the API server. It returns raw bytes, so that callers decode only what they read.
 
 A request is repeated only when the server has said that it did nothing: once after a 401, with fresh
 credentials, and a few times after a 429. Any other failure goes to the caller.
@@ -29,18 +29,18 @@ _MERGE_PATCH = "application/merge-patch+json"
 _STRATEGIC_PATCH = "application/strategic-merge-patch+json"
 _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json"
 
-_THROTTLED_RETRIES = 5
-_LONGEST_RETRY_AFTER = 30
-# Per kind. Each request in flight needs a TLS connection of its own, which is costly to open and to hold.
-_MOST_IN_FLIGHT = 32
+_MAX_RETRIES_AFTER_429 = 5
+_MAX_RETRY_AFTER_SECONDS = 30
+# Each request in flight needs a TLS connection of its own, which is costly to open and to hold.
+_MAX_IN_FLIGHT_PER_KIND = 32
 _TRANSPORT_ERRORS = (aiohttp.ClientError, OSError)
 
 
 class _Body(aiohttp.BytesPayload):
-    """A write's body, which goes out at most once and only while that is allowed.
+    """The body of a write. It is sent at most once, and only if `allowed()` is still true at that moment.
 
-    There are awaits between asking aiohttp for a request and its bytes leaving, and the process may be frozen
-    in any of them. aiohttp also repeats a PUT or DELETE whose connection broke. Both are stopped here.
+    aiohttp awaits several times before a request's bytes leave, and the process may be frozen and lose the Lease
+    at any of them. aiohttp also repeats a PUT or DELETE whose connection broke, which may apply it twice.
     """
 
     def __init__(self, content: bytes, content_type: str, allowed: Callable[[], bool]) -> None:
@@ -63,12 +63,13 @@ def _always() -> bool:
 
 
 class Client:
-    """An async context manager. `name` is the field manager and the User-Agent.
+    """A connection pool to one API server, for use in `async with`.
 
-    `qps` and `burst` apply to each kind separately. `timeout` is the server's time for one request; we wait
-    half as long again, so that a write which we have given up on cannot land later.
+    `name` is the field manager and the User-Agent. `qps` and `burst` limit the requests for each kind separately.
+    `timeout` is the time that the server may spend on one request. The client waits half as long again, so that a
+    write which the client has given up on cannot take effect later.
 
-    Writes raise NotLeader unless `may_write()` holds at the moment of sending.
+    A write raises NotLeader unless `may_write()` is true at the moment of sending.
     """
 
     def __init__(
@@ -81,7 +82,7 @@ class Client:
         self._read_query = _timeout_query(timeout)
         self._write_query = f"{self._read_query}&{urlencode({'fieldManager': name})}"
         self._limits: dict[APIResource, tuple[TokenBucket, asyncio.Semaphore]] = defaultdict(
-            lambda: (TokenBucket(qps, burst), asyncio.Semaphore(_MOST_IN_FLIGHT))
+            lambda: (TokenBucket(qps, burst), asyncio.Semaphore(_MAX_IN_FLIGHT_PER_KIND))
         )
 
     async def __aenter__(self) -> Self:
@@ -97,14 +98,14 @@ class Client:
         await self._session.close()
 
     async def get(self, resource: APIResource, namespace: str, name: str) -> bytes:
-        return await self._limited(resource, "GET", _path(resource, namespace, name), self._read_query)
+        return await self._request(resource, "GET", _path(resource, namespace, name), self._read_query)
 
     async def create(
         self, resource: APIResource, namespace: str, body: Mapping[str, Any], *, metadata_only: bool = False
     ) -> bytes:
         accept = _METADATA_ONLY if metadata_only else _JSON
         path = resource.path(namespace)
-        return await self._limited(resource, "POST", path, self._write_query, body, accept=accept)
+        return await self._request(resource, "POST", path, self._write_query, body, accept=accept)
 
     async def patch(
         self,
@@ -116,32 +117,32 @@ class Client:
         subresource: str = "",
         strategic: bool = False,
     ) -> bytes:
-        """A JSON merge patch or, for built-in kinds only, a strategic one."""
+        """Sends a JSON merge patch, or with `strategic` a strategic merge patch, which only built-in kinds take."""
         path = _path(resource, namespace, name, subresource)
         kind = _STRATEGIC_PATCH if strategic else _MERGE_PATCH
-        return await self._limited(resource, "PATCH", path, self._write_query, body, content_type=kind)
+        return await self._request(resource, "PATCH", path, self._write_query, body, content_type=kind)
 
     async def delete(
         self, resource: APIResource, namespace: str, name: str, *, uid: str, version: int | None = None
     ) -> None:
-        """Raises Conflict if the name now belongs to another object. Dependents go in the background."""
+        """Deletes an object, and its dependents in the background. Raises Conflict if `uid` or `version` differs."""
         options = {
             "preconditions": {"uid": uid} | ({} if version is None else {"resourceVersion": str(version)}),
             "propagationPolicy": "Background",
         }
         path = _path(resource, namespace, name)
-        await self._limited(resource, "DELETE", path, self._read_query, options, accept=_METADATA_ONLY)
+        await self._request(resource, "DELETE", path, self._read_query, options, accept=_METADATA_ONLY)
 
     async def list_page(self, resource: APIResource, parameters: Mapping[str, str | int]) -> bytes:
-        """One page of a list across all namespaces."""
+        """Returns one page of a list across all namespaces."""
         query = f"{self._read_query}&{urlencode(parameters)}"
-        return await self._limited(resource, "GET", resource.path(), query)
+        return await self._request(resource, "GET", resource.path(), query)
 
     @asynccontextmanager
     async def watch(
         self, resource: APIResource, parameters: Mapping[str, str | int], *, silence: float
     ) -> AsyncIterator[AsyncIterator[bytes]]:
-        """Open a watch across all namespaces and give its body in pieces, cut anywhere.
+        """Opens a watch across all namespaces, and yields its body in chunks that may end in the middle of a line.
 
         Reading raises Unreachable after `silence` seconds without a byte.
         """
@@ -154,14 +155,17 @@ class Client:
         finally:
             response.close()
 
-    async def privileged(
+    async def lease_request(
         self, method: str, path: str, body: Mapping[str, Any] | None = None, *, timeout: float
     ) -> bytes:
-        """For the Lease: subject to neither the rate limit nor `may_write`. The caller keeps the deadline."""
+        """Sends a request past the rate limit and `may_write`, as leader election must.
+
+        `timeout` is only passed on to the server. The caller enforces its own deadline.
+        """
         query = f"{_timeout_query(timeout)}&{urlencode({'fieldManager': self._name})}"
         return await self._read(await self._open(method, path, query, self._timeout, body))
 
-    async def _limited(
+    async def _request(
         self,
         resource: APIResource,
         method: str,
@@ -192,7 +196,7 @@ class Client:
         *,
         guarded: bool = False,
     ) -> aiohttp.ClientResponse:
-        """A successful response with its body still to be read."""
+        """Sends a request, and returns the successful response with its body still unread."""
         url = URL(f"{self._credentials.server}{quote(path)}?{query}", encoded=True)
         content = None if body is None else msgspec.json.encode(body)
         allowed = (lambda: self.may_write()) if guarded else _always
@@ -203,16 +207,16 @@ class Client:
             response = await self._send(method, url, identity, timeout, payload, accept)
             if response.status < 300:
                 return response
-            refusal = await self._read(response)
+            error_body = await self._read(response)
             if response.status == 401 and not refreshed:
                 refreshed = True
                 await self._credentials.refresh(identity)
-            elif response.status == 429 and throttled < _THROTTLED_RETRIES:
+            elif response.status == 429 and throttled < _MAX_RETRIES_AFTER_429:
                 throttled += 1
                 after = response.headers.get("Retry-After", "")
-                await asyncio.sleep(min(int(after), _LONGEST_RETRY_AFTER) if after.isdecimal() else 1)
+                await asyncio.sleep(min(int(after), _MAX_RETRY_AFTER_SECONDS) if after.isdecimal() else 1)
             else:
-                raise api_error(refusal, response.status)
+                raise api_error(error_body, response.status)
 
     async def _send(
         self,

@@ -1,17 +1,17 @@
-"""How a request can fail.
+"""The errors that a request to the API server can raise.
 
 RequestError
     Unreachable     no complete answer came
     ApiError        the server answered with a Status
         NotFound, Conflict, Gone
-NotLeader           the write was not sent
+NotLeader           the write was not sent, because this process does not hold the Lease
 """
 
 import msgspec
 
 
 class RequestError(Exception):
-    """`ambiguous` means that a write may have taken effect all the same."""
+    """A request failed. If the error is `ambiguous`, a write may have taken effect all the same."""
 
     def __init__(self, message: str, *, ambiguous: bool = True) -> None:
         super().__init__(message)
@@ -24,7 +24,7 @@ class Unreachable(RequestError):
 
 
 class ApiError(RequestError):
-    """`reason` and `message` are the server's own, as kubectl would show them."""
+    """The server refused the request. `reason` and `message` are the server's own, as kubectl shows them."""
 
     def __init__(self, code: int, reason: str, message: str) -> None:
         super().__init__(message, ambiguous=code >= 500)
@@ -58,7 +58,7 @@ _BY_CODE: dict[int, type[ApiError]] = {404: NotFound, 409: Conflict, 410: Gone}
 
 
 def api_error(body: bytes, code: int | None = None) -> ApiError:
-    """The error that a Status describes. A proxy's page or the server's plain text becomes the message."""
+    """Builds the error that a Status describes. Any other body, such as a proxy's page, becomes the message."""
     try:
         status = msgspec.json.decode(body, type=_Status)
     except (msgspec.DecodeError, UnicodeDecodeError):

@@ -1,8 +1,8 @@
-"""Keeps a Store equal to the cluster: list, then watch from the list's version.
+"""The informer keeps a Store equal to the cluster: it lists a kind, then watches from the list's resourceVersion.
 
-A watch that ends or breaks is resumed where it stopped. One that is refused or fails to open leads to a new
-list: besides an expired version, the server may be coming back from a backup, and then a watch from our
-version would stay silent instead of failing.
+A watch that ends or breaks is resumed where it stopped. A watch that is refused or fails to open leads to a new
+list. Its resourceVersion may have expired, or the server may be coming back from a backup. After a restore, a
+watch from our resourceVersion would stay silent instead of failing.
 """
 
 import asyncio
@@ -20,7 +20,7 @@ from grove_operator.runtime.errors import ApiError, Gone, RequestError, Unreacha
 from grove_operator.runtime.pacing import backoff
 from grove_operator.runtime.store import R, Store
 
-_LONGEST_TURN_SECONDS = 0.01
+_YIELD_INTERVAL_SECONDS = 0.01
 _REMEDIES = {
     401: "renew the operator's credentials",
     403: "let the operator's ServiceAccount list and watch this kind in all namespaces",
@@ -56,13 +56,13 @@ _decode_event = msgspec.json.Decoder(_Event).decode
 
 
 class Informer(Generic[R]):
-    """`synced` is set once the store has held a whole list, and stays set.
+    """Lists and watches one kind into `store`. `synced` is set after the first complete list, and stays set.
 
-    `decode` gets a view into a whole page, so it must copy any Raw that it keeps. Where it raises, the store
-    keeps the last version that could be read: an unreadable object must not look like a deleted one.
+    `decode` gets a view into a whole page, so it must copy any Raw that it keeps. If `decode` raises, the store
+    keeps the last version that could be read, because an unreadable object must not look like a deleted one.
 
-    The server is asked to end each watch after about `watch_seconds`, so a stalled one can be told from a
-    quiet one.
+    The server is asked to end each watch after about `watch_seconds`, so that a stalled watch can be told from
+    a quiet one.
     """
 
     def __init__(
@@ -77,8 +77,8 @@ class Informer(Generic[R]):
         watch_seconds: int = 30,
     ) -> None:
         self.synced = asyncio.Event()
-        self.on_served: Callable[[ApiError | None], None] = lambda refusal: None
-        """Told after each list: of nothing, or of the server's word that the kind is unknown or forbidden."""
+        self.on_served: Callable[[ApiError | None], None] = lambda error: None
+        """Called with None after each complete list, and with the error if the kind is unknown or forbidden."""
         self._client = client
         self._resource = resource
         self._store = store
@@ -89,11 +89,11 @@ class Informer(Generic[R]):
         self._log = structlog.get_logger(kind=resource.kind, apiVersion=resource.api_version)
         self._version = 0
         self._failures = 0
-        self._reported: int | None = None
-        self._turn_ends = 0.0
+        self._logged_code: int | None = None
+        self._next_yield = 0.0
 
     async def run(self) -> None:
-        """Run until cancelled."""
+        """Lists and watches until cancelled, and backs off after every failure."""
         while True:
             try:
                 await self._list()
@@ -102,7 +102,7 @@ class Informer(Generic[R]):
             except Gone as error:
                 self._log.info("listing again", cause=error.message)
             except RequestError as error:
-                self._report(error)
+                self._handle_error(error)
             except Exception:
                 self._log.exception("cannot apply what the server sent, listing again")
             await self._back_off()
@@ -116,7 +116,7 @@ class Informer(Generic[R]):
             for item in page.items or ():
                 if record := self._read(item) or self._last_readable(item):
                     records.append(record)
-                await self._take_turns()
+                await self._yield_to_loop()
             if not page.metadata.next_page:
                 break
             parameters["continue"] = page.metadata.next_page
@@ -126,7 +126,7 @@ class Informer(Generic[R]):
         self.on_served(None)
 
     async def _watch(self) -> None:
-        """Follow one watch. Returns if another may resume from `_version`."""
+        """Follows one watch. Returns if the next watch can resume from `_version`, and raises if a list is needed."""
         seconds = round(self._watch_seconds * random.uniform(1, 1.5))
         parameters: dict[str, str | int] = {
             **self._selector,
@@ -136,32 +136,34 @@ class Informer(Generic[R]):
         }
         opened, version = None, self._version
         try:
-            async with self._client.watch(self._resource, parameters, silence=seconds * 1.1 + 1) as pieces:
+            async with self._client.watch(self._resource, parameters, silence=seconds * 1.1 + 1) as chunks:
                 opened = time.monotonic()
-                if self._reported is not None:
-                    self._reported = None
+                if self._logged_code is not None:
+                    self._logged_code = None
                     self._log.info("watching again")
-                await self._follow(pieces)
+                await self._follow(chunks)
         except Unreachable as error:
             if opened is None:
                 raise
             self._log.info("resuming a broken watch", cause=error.message)
         except ApiError as error:
-            # A list is the last thing that an overloaded server needs.
+            # A 429 means that the server is overloaded, and a new list would only add to its load.
             if error.code != 429:
                 raise
-            self._report(error)
+            self._handle_error(error)
         finally:
-            worked = opened is not None and (self._version != version or time.monotonic() - opened >= 1)
-            if worked:
+            made_progress = opened is not None and (
+                self._version != version or time.monotonic() - opened >= 1
+            )
+            if made_progress:
                 self._failures = 0
-        if not worked:
+        if not made_progress:
             await self._back_off()
 
-    async def _follow(self, pieces: AsyncIterator[bytes]) -> None:
+    async def _follow(self, chunks: AsyncIterator[bytes]) -> None:
         unfinished: list[bytes] = []
-        async for piece in pieces:
-            *lines, rest = piece.split(b"\n")
+        async for chunk in chunks:
+            *lines, rest = chunk.split(b"\n")
             if lines and unfinished:
                 lines[0] = b"".join([*unfinished, lines[0]])
                 unfinished.clear()
@@ -169,7 +171,7 @@ class Informer(Generic[R]):
                 unfinished.append(rest)
             for line in lines:
                 self._apply(_decode_event(line))
-                await self._take_turns()
+                await self._yield_to_loop()
 
     def _apply(self, event: _Event) -> None:
         if event.type == "ERROR":
@@ -179,8 +181,8 @@ class Informer(Generic[R]):
             (self._store.removed if event.type == "DELETED" else self._store.changed)(record)
             return
         self._version = int(_decode_object(event.object).metadata.resource_version)
-        if event.type == "DELETED" and (held := self._last_readable(event.object)):
-            self._store.removed(held)
+        if event.type == "DELETED" and (cached := self._last_readable(event.object)):
+            self._store.removed(cached)
         self._store.bookmark(self._version)
 
     def _read(self, item: msgspec.Raw) -> R | None:
@@ -198,22 +200,25 @@ class Informer(Generic[R]):
 
     def _last_readable(self, item: msgspec.Raw) -> R | None:
         metadata = _decode_object(item).metadata
-        held = self._store.get(metadata.namespace, metadata.name)
-        return held if held and held.uid == metadata.uid else None
+        cached = self._store.get(metadata.namespace, metadata.name)
+        return cached if cached and cached.uid == metadata.uid else None
 
-    async def _take_turns(self) -> None:
-        """Buffered input never suspends us, so a long burst would starve the Lease and the probes."""
-        if time.monotonic() >= self._turn_ends:
+    async def _yield_to_loop(self) -> None:
+        """Lets other tasks run now and then.
+
+        Reading buffered input never suspends this task, so a long burst would starve the Lease and the probes.
+        """
+        if time.monotonic() >= self._next_yield:
             await asyncio.sleep(0)
-            self._turn_ends = time.monotonic() + _LONGEST_TURN_SECONDS
+            self._next_yield = time.monotonic() + _YIELD_INTERVAL_SECONDS
 
-    def _report(self, error: RequestError) -> None:
-        """Log a fault when it begins, not at every attempt."""
+    def _handle_error(self, error: RequestError) -> None:
+        """Tells `on_served` of a kind that cannot be listed, and logs the failure once, not at every attempt."""
         code = error.code if isinstance(error, ApiError) else 0
         if isinstance(error, ApiError) and code in (403, 404):
             self.on_served(error)
-        if code != self._reported:
-            self._reported = code
+        if code != self._logged_code:
+            self._logged_code = code
             remedy = _REMEDIES.get(code, "check that the API server is up and can be reached")
             self._log.error("cannot watch, will keep trying", error=error.message, remedy=remedy)
 

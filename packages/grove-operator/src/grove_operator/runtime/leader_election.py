@@ -1,8 +1,8 @@
-"""Leader election on a Lease, compatible with client-go's: either can succeed the other.
+"""Leader election on a Lease. The protocol is client-go's, so a Go process and this one can succeed each other.
 
-No two clocks are compared. A candidate waits until it has itself seen the Lease unchanged for its whole
-duration. The leader counts the shorter renew deadline from before it sent its last successful renewal. So the
-leader has stopped before anyone may start, as long as the clocks run at about the same speed.
+The clocks of two processes are never compared. A candidate waits until it has itself seen the Lease unchanged for
+the whole lease duration. The leader counts the shorter renew deadline from just before it sent its last successful
+renewal. So the leader has stopped before any candidate may start, as long as the clocks run at about the same speed.
 """
 
 import asyncio
@@ -28,8 +28,8 @@ _LEASES = APIResource("coordination.k8s.io/v1", "Lease", "leases")
 _RELEASE_SECONDS = 2.0
 
 
-class Election:
-    """This process's candidacy for one Lease. Times are in seconds."""
+class LeaderElector:
+    """Acquires and renews one Lease for this process. Times are in seconds."""
 
     def __init__(
         self,
@@ -55,60 +55,65 @@ class Election:
         self._may_be_holder = False
         self._failing = False
 
-    def holds(self) -> bool:
-        """Asks the clock itself, not the loop's cached time, so it is right straight after a freeze."""
+    def is_leader(self) -> bool:
+        """Returns whether this process is the leader.
+
+        The answer comes from the clock and not from the event loop's cached time, so that it is right even
+        straight after the process was frozen.
+        """
         return time.monotonic() < self._held_until
 
     async def run(self, lead: Callable[[], Coroutine[Any, Any, None]]) -> None:
-        """Call `lead` for each term, and cancel it when that ends. Terms never overlap.
+        """Calls `lead` each time the Lease is acquired, and cancels it when the Lease is lost.
 
-        Runs until it is cancelled or `lead` raises, and then releases the Lease.
+        Two calls of `lead` never overlap. The elector runs until it is cancelled or `lead` raises, and then
+        releases the Lease.
         """
         leading = metrics.LEADER.labels(self._name)
-        leading.set_function(self.holds)
-        self._log.info("campaigning")
+        leading.set_function(self.is_leader)
+        self._log.info("attempting to acquire the Lease")
         try:
             while True:
                 await self._acquire()
-                self._log.info("leading")
-                await self._serve_term(lead)
-                self._log.error("lost the Lease: stopped work, campaigning again")
+                self._log.info("acquired the Lease")
+                await self._lead_until_lost(lead)
+                self._log.error("lost the Lease: stopped work, attempting to acquire it again")
         finally:
             await self._release()
 
     async def _acquire(self) -> None:
-        while not self.holds():
+        while not self.is_leader():
             began = time.monotonic()
-            if await self._try_claim(self._renew_deadline / 2):
+            if await self._try_acquire_or_renew(self._renew_deadline / 2):
                 self._held_until = began + self._renew_deadline
             else:
                 await asyncio.sleep(self._retry_period * random.uniform(1, 1.2))
 
-    async def _serve_term(self, lead: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    async def _lead_until_lost(self, lead: Callable[[], Coroutine[Any, Any, None]]) -> None:
         try:
-            async with asyncio.TaskGroup() as term:
-                work = term.create_task(lead())
+            async with asyncio.TaskGroup() as tasks:
+                work = tasks.create_task(lead())
                 await self._keep_renewing()
                 work.cancel()
         except* NotLeader:
-            pass  # The work noticed the end of the term before we did.
+            pass  # A write noticed that the Lease was lost before the renewal did.
         finally:
             self._held_until = -math.inf
 
     async def _keep_renewing(self) -> None:
-        while self.holds():
+        while self.is_leader():
             await asyncio.sleep(min(self._retry_period, self._held_until - time.monotonic()))
             began = time.monotonic()
             # Half the deadline leaves time for a second attempt if this one hangs.
-            patience = min(self._held_until - began, self._renew_deadline / 2)
-            # A term that has lapsed stays over, even if its renewal then succeeds.
-            if patience > 0 and await self._try_claim(patience) and self.holds():
+            timeout = min(self._held_until - began, self._renew_deadline / 2)
+            # Once the renew deadline has passed the Lease counts as lost, even if the renewal then succeeds.
+            if timeout > 0 and await self._try_acquire_or_renew(timeout) and self.is_leader():
                 self._held_until = began + self._renew_deadline
 
-    async def _try_claim(self, patience: float) -> bool:
+    async def _try_acquire_or_renew(self, timeout: float) -> bool:
         try:
-            async with asyncio.timeout(patience):
-                claimed = await self._claim(patience)
+            async with asyncio.timeout(timeout):
+                is_ours = await self._acquire_or_renew(timeout)
         except Conflict:
             return False
         except (RequestError, TimeoutError, msgspec.DecodeError) as error:
@@ -122,24 +127,27 @@ class Election:
             self._failing = True
             return False
         self._failing = False
-        return claimed
+        return is_ours
 
-    async def _claim(self, patience: float) -> bool:
+    async def _acquire_or_renew(self, timeout: float) -> bool:
         if self._holder() == self.identity:
-            # Usually nobody else has written, which saves the read.
+            # Usually nobody else has written the Lease, so try to renew without reading it first.
             with contextlib.suppress(Conflict, NotFound):
-                await self._write(self._our_spec(), patience)
+                await self._write(self._our_spec(), timeout)
                 return True
-        await self._fetch(patience)
-        if self._held_by_rival():
+        await self._fetch(timeout)
+        if self._held_by_another():
             self._held_until = -math.inf
             return False
         self._may_be_holder = True
-        await self._write(self._our_spec(), patience)
+        await self._write(self._our_spec(), timeout)
         return True
 
     async def _release(self) -> None:
-        """Spare the successor its wait. A renewal that we cancelled may still land, hence the loop."""
+        """Clears the holder, so that the next leader need not wait for the Lease to expire.
+
+        A renewal that was cancelled may still reach the server and cause a Conflict, hence the loop.
+        """
         try:
             async with asyncio.timeout(_RELEASE_SECONDS):
                 while self._may_be_holder:
@@ -147,8 +155,8 @@ class Election:
                     if self._holder() != self.identity:
                         return
                     with contextlib.suppress(Conflict):
-                        vacant = {**self._our_spec(), "holderIdentity": "", "leaseDurationSeconds": 1}
-                        await self._write(vacant, _RELEASE_SECONDS)
+                        released = {**self._our_spec(), "holderIdentity": "", "leaseDurationSeconds": 1}
+                        await self._write(released, _RELEASE_SECONDS)
                         self._log.info("released the Lease")
                         return
         except (RequestError, TimeoutError) as error:
@@ -162,7 +170,7 @@ class Election:
     def _holder(self) -> str:
         return self._spec().get("holderIdentity") or ""
 
-    def _held_by_rival(self) -> bool:
+    def _held_by_another(self) -> bool:
         expires = self._changed_at + self._spec().get("leaseDurationSeconds", 0)
         return self._holder() not in ("", self.identity) and time.monotonic() < expires
 
@@ -174,17 +182,20 @@ class Election:
             spec |= {"holderIdentity": self.identity, "acquireTime": now, "leaseTransitions": transitions}
         return spec
 
-    async def _fetch(self, patience: float) -> None:
+    async def _fetch(self, timeout: float) -> None:
         path = _LEASES.path(self._namespace, self._name)
         try:
-            self._observe(await self._client.privileged("GET", path, timeout=patience))
+            self._observe(await self._client.lease_request("GET", path, timeout=timeout))
         except NotFound:
-            # Whoever held a Lease that was deleted goes on until its next renewal, so its time must run out.
-            if not self._held_by_rival():
+            # The holder of a deleted Lease keeps working until its next renewal, so wait for the old one to expire.
+            if not self._held_by_another():
                 self._lease = None
 
-    async def _write(self, spec: dict[str, Any], patience: float) -> None:
-        """An update carries the resourceVersion that we saw, so of two rivals one gets a Conflict."""
+    async def _write(self, spec: dict[str, Any], timeout: float) -> None:
+        """Creates or updates the Lease.
+
+        An update carries the resourceVersion last seen, so of two candidates that write at once one gets a Conflict.
+        """
         if self._lease:
             method, path, lease = "PUT", _LEASES.path(self._namespace, self._name), self._lease
         else:
@@ -194,7 +205,9 @@ class Election:
                 "kind": _LEASES.kind,
                 "metadata": {"name": self._name},
             }
-        self._observe(await self._client.privileged(method, path, {**lease, "spec": spec}, timeout=patience))
+        self._observe(
+            await self._client.lease_request(method, path, {**lease, "spec": spec}, timeout=timeout)
+        )
 
     def _observe(self, reply: bytes) -> None:
         before = self._spec()

@@ -1,19 +1,19 @@
-"""Python's collector and the C allocator, set for a process that runs for months."""
+"""Tunes Python's garbage collector and the C allocator for a process that runs for months."""
 
 import ctypes
 import gc
 import platform
 
-# What a request or a plan allocates is freed by reference counting. At the collector's default of 700 it would
-# first be walked twice, and its survivors would bring on full collections of the caches.
+# Reference counting frees what a request or a plan allocates. At the collector's default threshold of 700, such
+# objects would first be scanned twice, and those that survived would trigger full collections, which scan the caches.
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _M_MMAP_THRESHOLD = -3
 _LARGE_BLOCK = 128 * 1024
 
 
 def tune_memory() -> None:
-    """Call once start-up is over."""
-    # Modules and schemas live for ever: spare the collector from walking them again and again.
+    """Applies the settings. Call this once, after the imports and the configuration are loaded."""
+    # Modules and schemas are never freed, so the collector need not scan them again.
     gc.collect()
     gc.freeze()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

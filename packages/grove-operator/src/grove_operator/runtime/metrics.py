@@ -1,4 +1,4 @@
-"""The process's metrics, under controller-runtime's names so that existing dashboards keep working."""
+"""The runtime's metrics. They have controller-runtime's names, so that existing dashboards keep working."""
 
 from prometheus_client import Counter, Gauge, Histogram
 

@@ -1,4 +1,4 @@
-"""What the process is doing: the stack of each task, and a CPU profile."""
+"""The `/debug/pprof/` routes, which show the stack of each task and a CPU profile."""
 
 import asyncio
 import cProfile
@@ -12,7 +12,7 @@ from aiohttp import web
 _INDEX = (
     "/debug/pprof/tasks    the stack of each task\n/debug/pprof/profile?seconds=30    where CPU time goes\n"
 )
-_LONGEST_PROFILE = 300
+_MAX_PROFILE_SECONDS = 300
 _ROWS = 80
 
 
@@ -32,9 +32,11 @@ def profiling_routes() -> list[web.RouteDef]:
             seconds.isascii()
             and seconds.isdigit()
             and len(seconds) < 4
-            and 0 < int(seconds) <= _LONGEST_PROFILE
+            and 0 < int(seconds) <= _MAX_PROFILE_SECONDS
         ):
-            raise web.HTTPBadRequest(text=f"seconds must be a whole number from 1 to {_LONGEST_PROFILE}\n")
+            raise web.HTTPBadRequest(
+                text=f"seconds must be a whole number from 1 to {_MAX_PROFILE_SECONDS}\n"
+            )
         if busy.locked():
             raise web.HTTPConflict(text="another profile is being taken; try again when it has ended\n")
         async with busy:
@@ -52,7 +54,7 @@ def profiling_routes() -> list[web.RouteDef]:
 
 
 def _frames(coroutine: Any) -> Iterator[str]:
-    """A task's own stack shows only its outermost frame, so follow what each coroutine awaits."""
+    """Yields a line for each frame by following what each coroutine awaits. `Task.get_stack` has only the first."""
     while frame := getattr(coroutine, "cr_frame", None):
         yield f"  {frame.f_code.co_qualname} ({frame.f_code.co_filename}:{frame.f_lineno})\n"
         coroutine = coroutine.cr_await

@@ -1,4 +1,4 @@
-"""The probe and metrics listeners. Neither depends on leadership or on the cluster being reachable."""
+"""The HTTP servers for health probes, metrics and profiles. None depends on leadership or on the API server."""
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
@@ -14,16 +14,17 @@ class ListenError(Exception):
 
 
 def serve_health(host: str, port: int) -> AbstractAsyncContextManager[None]:
-    """Serve `/healthz` and `/readyz` while the context lasts. An empty `host` means all interfaces."""
+    """Serves `/healthz` and `/readyz` while the context lasts. An empty `host` means all interfaces."""
     return _serve("health probes", host, port, [web.get("/healthz", _ok), web.get("/readyz", _ok)])
 
 
 def serve_metrics(host: str, port: int) -> AbstractAsyncContextManager[None]:
-    """Serve `/metrics` while the context lasts. An empty `host` means all interfaces."""
+    """Serves `/metrics` while the context lasts. An empty `host` means all interfaces."""
     return _serve("metrics", host, port, [web.get("/metrics", _metrics)])
 
 
 def serve_profiling(host: str, port: int) -> AbstractAsyncContextManager[None]:
+    """Serves `/debug/pprof/` while the context lasts. An empty `host` means all interfaces."""
     return _serve("profiles", host, port, profiling_routes())
 
 
