@@ -7,7 +7,7 @@ from random import Random
 import msgspec
 
 from grove_api import OperatorConfiguration
-from grove_operator.controller.events import Recorder
+from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.reconciler import Reconciler
 from grove_operator.model.capacity import Capacity
 from grove_operator.model.decoding import decoder
@@ -32,7 +32,7 @@ class Process:
         for resource in self.stores:
             self.relist(resource)
         self.reconciler = Reconciler(
-            self, self.snapshot, self, Recorder(self), lambda: world.now, Random(random.random())
+            self, self.snapshot, self, EventRecorder(self), lambda: world.now, Random(random.random())
         )
         self.reconciler.on_need = lambda resource: self.reconciler.set_served(resource, "")
         self.reconciler.start()
@@ -116,7 +116,7 @@ class Process:
     def add_after(self, key, seconds):
         self.timers[key] = min(self.world.now + seconds, self.timers.get(key, float("inf")))
 
-    def take_mark(self, key):
+    def clear_dirty(self, key):
         return self.marked.pop(key, False) is None
 
     # The executor's API.

@@ -298,8 +298,8 @@ async def test_a_gang_that_loses_a_pod_while_its_status_waits_is_still_terminate
     monkeypatch.setattr(kubernetes_parts, "_may_start", lambda world, pod: False)
     sim = submit({"only": 3}, {"worker": 3}, terminationDelay="1m")
     with monkeypatch.context() as busy:
-        busy.setattr(sim.process.reconciler.patience, "has_backlog", lambda: True)
-        busy.setattr(sim.process.reconciler.patience, "_release", lambda: None)
+        busy.setattr(sim.process.reconciler.debouncer, "has_backlog", lambda: True)
+        busy.setattr(sim.process.reconciler.debouncer, "_enqueue_due_keys", lambda: None)
         await sim.settle(horizon=5)
         assert len(bound(sim)) == 3
         assert "establishedAt" not in sim.world.all(kinds.CLIQUE)[0].get("status", {})

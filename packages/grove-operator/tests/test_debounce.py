@@ -1,8 +1,8 @@
-"""What can wait does so behind a backlog, but never for ever."""
+"""Deferrable writes wait for a backlog, but never for ever."""
 
 import pytest
 
-from grove_operator.controller.debounce import Patience
+from grove_operator.controller.debounce import Debouncer
 from grove_operator.model.keys import ReplicaKey, SetKey
 
 SET = SetKey("ns", "app")
@@ -26,102 +26,102 @@ def queue():
 
 
 @pytest.fixture
-def patience(queue):
-    return Patience(queue, lambda: queue.now)
+def debouncer(queue):
+    return Debouncer(queue, lambda: queue.now)
 
 
-def marked_by_a_reconcile(patience, queue):
+def enqueued_by_a_reconcile(debouncer, queue):
     before = len(queue)
-    with patience.reconciling():
+    with debouncer.reconciling():
         pass
     return queue[before:]
 
 
-def test_without_a_backlog_a_status_waits_a_second_and_an_action_not_at_all(patience, queue):
-    assert not patience.yields(SET)
-    assert patience.lingers(SET)
+def test_without_a_backlog_a_status_waits_a_second_and_an_action_not_at_all(debouncer, queue):
+    assert not debouncer.defer_for_backlog(SET)
+    assert debouncer.defer_status(SET)
     assert queue.timer == (SET, 1)
     queue.now = 1
-    assert not patience.lingers(SET)
-    patience.forget(SET)
-    assert patience.lingers(SET)
+    assert not debouncer.defer_status(SET)
+    debouncer.forget(SET)
+    assert debouncer.defer_status(SET)
 
 
-def test_behind_a_backlog_nothing_is_looked_at_until_it_is_gone(patience, queue):
+def test_behind_a_backlog_nothing_is_looked_at_until_it_is_gone(debouncer, queue):
     queue += ["other"] * 8
-    assert all(map(patience.lingers, REPLICAS[:10]))
+    assert all(map(debouncer.defer_status, REPLICAS[:10]))
     queue.now = 5
-    assert (marked_by_a_reconcile(patience, queue), queue.timer) == ([], None)
-    released = []
+    assert (enqueued_by_a_reconcile(debouncer, queue), queue.timer) == ([], None)
+    enqueued = []
     for _ in range(3):
         queue.clear()
-        released += marked_by_a_reconcile(patience, queue)
-        assert not patience.has_backlog()
-    assert released == REPLICAS[:10]
+        enqueued += enqueued_by_a_reconcile(debouncer, queue)
+        assert not debouncer.has_backlog()
+    assert enqueued == REPLICAS[:10]
 
 
-def test_reconciles_under_way_count_as_a_backlog(patience, queue):
+def test_reconciles_under_way_count_as_a_backlog(debouncer, queue):
     queue += ["other"] * 7
-    assert not patience.has_backlog()
-    with patience.reconciling():
-        assert patience.has_backlog()
+    assert not debouncer.has_backlog()
+    with debouncer.reconciling():
+        assert debouncer.has_backlog()
 
 
-def test_under_a_lasting_backlog_the_few_report_often_and_the_many_seldom(patience, queue):
+def test_under_a_lasting_backlog_the_few_report_often_and_the_many_seldom(debouncer, queue):
     queue += ["other"] * 8
-    assert all(map(patience.lingers, [*REPLICAS, SET]))
+    assert all(map(debouncer.defer_status, [*REPLICAS, SET]))
     queue.now = 15
-    assert marked_by_a_reconcile(patience, queue) == [SET]
-    assert not patience.lingers(SET)
+    assert enqueued_by_a_reconcile(debouncer, queue) == [SET]
+    assert not debouncer.defer_status(SET)
     queue.now = 100
-    assert marked_by_a_reconcile(patience, queue) == REPLICAS
+    assert enqueued_by_a_reconcile(debouncer, queue) == REPLICAS
 
 
-def test_a_long_backlog_outlasts_a_lull_and_a_timer_ends_it(patience, queue):
+def test_a_long_backlog_has_a_grace_period_and_a_timer_ends_it(debouncer, queue):
     queue += ["other"] * 8
-    assert patience.yields(SET)
-    assert patience.rest_of(SET) == 0
+    assert debouncer.defer_for_backlog(SET)
+    assert debouncer.cooldown_of(SET) == 0
     for queue.now in range(1, 11):
-        assert patience.has_backlog()
-    assert patience.rest_of(SET) == 1
+        assert debouncer.has_backlog()
+    assert debouncer.cooldown_of(SET) == 1
     queue.clear()
-    assert (marked_by_a_reconcile(patience, queue), queue.timer) == ([], (SET, 2))
+    assert (enqueued_by_a_reconcile(debouncer, queue), queue.timer) == ([], (SET, 2))
     queue.now += 2
-    assert not patience.lingers(SET)
+    assert not debouncer.defer_status(SET)
 
 
-def test_a_unit_that_yields_again_keeps_its_deadline(patience, queue):
+def test_a_key_that_is_deferred_again_keeps_its_deadline(debouncer, queue):
     queue += ["other"] * 8
-    assert patience.yields(SET)
+    assert debouncer.defer_for_backlog(SET)
     queue.clear()
-    assert marked_by_a_reconcile(patience, queue) == [SET]
+    assert enqueued_by_a_reconcile(debouncer, queue) == [SET]
     queue += ["other"] * 8
     queue.now = 14
-    assert patience.yields(SET)
+    assert debouncer.defer_for_backlog(SET)
     assert queue.timer == (SET, 1)
 
 
-def test_its_timer_is_asked_for_on_every_run_as_the_limit_grows(patience, queue):
+def test_the_timer_of_a_deferred_key_is_asked_for_on_every_run_as_the_limit_grows(debouncer, queue):
     queue += ["other"] * 8
     first, *others = REPLICAS[:21]
-    assert patience.yields(first)
+    assert debouncer.defer_for_backlog(first)
     queue.clear()
-    assert marked_by_a_reconcile(patience, queue) == [first]
+    assert enqueued_by_a_reconcile(debouncer, queue) == [first]
     queue += ["other"] * 8
     queue.now = 14
-    assert all(map(patience.yields, [*others, first]))
+    assert all(map(debouncer.defer_for_backlog, [*others, first]))
     assert queue.timer == (first, 7)
     queue.now = 16
-    assert patience.yields(first)
+    assert debouncer.defer_for_backlog(first)
     assert queue.timer == (first, 5)
     queue.now = 21
-    assert not patience.yields(first)
+    assert not debouncer.defer_for_backlog(first)
 
 
-def test_a_reconcile_that_fails_releases_too(patience, queue):
+def test_a_reconcile_that_fails_still_enqueues_deferred_keys(debouncer, queue):
     queue += ["other"] * 8
-    assert patience.yields(SET)
+    assert debouncer.defer_for_backlog(SET)
     queue.clear()
-    with pytest.raises(KeyError), patience.reconciling():
+    with pytest.raises(KeyError), debouncer.reconciling():
         raise KeyError
     assert queue == [SET]

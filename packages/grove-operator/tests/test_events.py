@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from grove_api import kinds
-from grove_operator.controller.events import Recorder
+from grove_operator.controller.events import EventRecorder
 from grove_operator.model.actions import Cause, Create
 from grove_operator.model.decoding import decoder
 
@@ -28,7 +28,7 @@ def pod_of(clique):
 
 @pytest.mark.parametrize(("sets", "expected"), [(20, {"PodClique": 100}), (21, {"PodCliqueSet": 21})])
 async def test_in_a_flood_each_set_gets_one_event_for_each_reason(sets, expected):
-    recorder = Recorder(sent := Sent())
+    recorder = EventRecorder(sent := Sent())
     for name in map(str, range(sets)):
         for clique in "abcde":
             recorder.succeeded(record(kinds.SET, name), pod_of(f"{name}-{clique}"))
@@ -37,7 +37,7 @@ async def test_in_a_flood_each_set_gets_one_event_for_each_reason(sets, expected
 
 
 async def test_warnings_can_go_ahead_and_the_rest_is_kept():
-    recorder, owner = Recorder(sent := Sent()), record(kinds.SET, "app")
+    recorder, owner = EventRecorder(sent := Sent()), record(kinds.SET, "app")
     recorder.succeeded(owner, pod_of("a"))
     recorder.failed(owner, pod_of("b"), "over quota")
     await recorder.flush(only_warnings=True)

@@ -1,4 +1,4 @@
-"""What a term of leadership waits for before it plans."""
+"""What the manager waits for before the first reconcile."""
 
 import asyncio
 
@@ -16,7 +16,7 @@ async def known_at_first_plan(monkeypatch):
     """The optional kinds that are cached by then. Nothing is planned, since other tests share the cluster."""
     known = asyncio.get_running_loop().create_future()
 
-    async def note(reconciler, unit):
+    async def note(reconciler, key):
         if not known.done():
             known.set_result(set(reconciler._snapshot.cache.served))
         return 0.0
@@ -25,7 +25,9 @@ async def known_at_first_plan(monkeypatch):
     return known
 
 
-async def test_waiting_gangs_are_not_reported_on_before_the_room_is_known(known_at_first_plan, client, spawn):
+async def test_nothing_is_reconciled_before_the_nodes_and_other_pods_are_cached(
+    known_at_first_plan, client, spawn
+):
     spawn(manager.Manager(client, CONFIG).run())
     assert await known_at_first_plan == {kinds.NODE, watched.OTHER_POD}
 
@@ -41,6 +43,6 @@ async def test_a_list_of_nodes_that_never_comes_does_not_stop_the_operator(
         return await list_page(resource, parameters)
 
     monkeypatch.setattr(client, "list_page", stall_on_nodes)
-    monkeypatch.setattr(manager, "_LONGEST_WAIT_FOR_ROOM", 0.01)
+    monkeypatch.setattr(manager, "_CAPACITY_SYNC_TIMEOUT_SECONDS", 0.01)
     spawn(manager.Manager(client, CONFIG).run())
     assert kinds.NODE not in await known_at_first_plan

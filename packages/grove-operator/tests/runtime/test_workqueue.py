@@ -57,7 +57,7 @@ async def queue(handler, advance, spawn):
     return queue
 
 
-async def test_marks_on_a_waiting_key_cost_one_run(queue, handler, advance):
+async def test_many_additions_of_a_queued_key_cost_one_run(queue, handler, advance):
     for key in ("a", "b", "a", "a"):
         queue.add(key)
     assert len(queue) == 2
@@ -87,7 +87,7 @@ async def test_a_group_of_slow_keys_leaves_the_reserve_to_the_others(handler, ad
     assert handler.runs == ["a1", "a2", "b1", "a3", "a4"]
 
 
-async def test_so_do_several_and_they_share_the_rest(handler, advance, spawn):
+async def test_several_slow_groups_share_the_unreserved_workers(handler, advance, spawn):
     queue = WorkQueue(group_of=lambda key: key[0], name="shared")
     spawn(queue.run(handler, workers=5, reserve=1))
     handler.gate.clear()
@@ -130,7 +130,7 @@ async def test_no_more_keys_run_than_there_are_workers(queue, handler, advance):
     assert REGISTRY.get_sample_value("workqueue_depth", {"name": "tested"}) == 2
 
 
-async def test_a_key_marked_while_it_runs_runs_once_more_afterwards(queue, handler, advance):
+async def test_a_key_added_while_it_runs_runs_once_more_afterwards(queue, handler, advance):
     handler.gate.clear()
     for _ in range(3):
         queue.add("a")
@@ -141,21 +141,23 @@ async def test_a_key_marked_while_it_runs_runs_once_more_afterwards(queue, handl
     assert handler.runs == ["a", "a"]
 
 
-@pytest.mark.parametrize(("marked_later", "runs"), [(False, 1), (True, 2)])
-async def test_taking_a_mark_cancels_only_earlier_ones(queue, handler, advance, marked_later, runs):
+@pytest.mark.parametrize(("added_later", "runs"), [(False, 1), (True, 2)])
+async def test_clearing_the_dirty_flag_cancels_only_earlier_additions(
+    queue, handler, advance, added_later, runs
+):
     handler.gate.clear()
     queue.add("a")
     await advance()
     queue.add("a")
-    assert [queue.take_mark("a"), queue.take_mark("a")] == [True, False]
-    if marked_later:
+    assert [queue.clear_dirty("a"), queue.clear_dirty("a")] == [True, False]
+    if added_later:
         queue.add("a")
     handler.gate.set()
     await advance()
     assert len(handler.runs) == runs
 
 
-async def test_only_the_earliest_timer_of_a_key_rings(queue, handler, advance):
+async def test_only_the_earliest_timer_of_a_key_fires(queue, handler, advance):
     for seconds in (20, 10, 30):
         queue.add_after("a", seconds)
     await advance(9)
@@ -174,11 +176,11 @@ async def test_a_timer_outlives_a_run_that_comes_before_it(queue, handler, advan
     assert handler.runs == ["a", "a"]
 
 
-async def test_a_rest_holds_back_marks_and_timers_of_that_key_only(queue, handler, advance):
+async def test_a_cooldown_delays_additions_and_timers_of_that_key_only(queue, handler, advance):
     handler.gate.clear()
     queue.add("a")
     await advance()
-    queue.rest("a", 10)
+    queue.cool_down("a", 10)
     queue.add("a")
     handler.gate.set()
     queue.add_after("a", 1)
@@ -189,11 +191,11 @@ async def test_a_rest_holds_back_marks_and_timers_of_that_key_only(queue, handle
     assert handler.runs == ["a", "b", "a"]
 
 
-async def test_a_rest_that_ends_during_the_run_does_not_start_a_second(queue, handler, advance):
+async def test_a_cooldown_that_ends_during_the_run_does_not_start_a_second(queue, handler, advance):
     handler.gate.clear()
     queue.add("a")
     await advance()
-    queue.rest("a", 1)
+    queue.cool_down("a", 1)
     queue.add("a")
     await advance(2)
     assert handler.runs == ["a"]
@@ -202,8 +204,8 @@ async def test_a_rest_that_ends_during_the_run_does_not_start_a_second(queue, ha
     assert handler.runs == ["a", "a"]
 
 
-async def test_a_rest_alone_causes_no_run(queue, handler, advance):
-    queue.rest("a", 1)
+async def test_a_cooldown_alone_causes_no_run(queue, handler, advance):
+    queue.cool_down("a", 1)
     await advance(2)
     assert handler.runs == []
 
@@ -291,7 +293,7 @@ async def test_nothing_is_kept_of_an_idle_key(advance, spawn):
     async def handle(key):
         if isinstance(key, Key) and not key.failed:
             key.failed = True
-            queue.rest(key, 1)
+            queue.cool_down(key, 1)
             queue.add(key)
             raise NotLeader
 

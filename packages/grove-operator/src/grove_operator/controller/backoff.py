@@ -1,6 +1,7 @@
-"""Writes that failed: when each may be tried again, and what the status should say meanwhile.
+"""The failure backoff: when a write that failed may be tried again, and what the status says meanwhile.
 
-This is kept only in memory, and losing it costs one early retry.
+A refused write backs off by itself, while the other writes of its key go on. The work queue's backoff is for a
+reconcile that raises, and delays the whole key. This state is only in memory: losing it costs one early retry.
 """
 
 import math
@@ -17,77 +18,89 @@ _RETRY = Backoff(first=0.25, longest=15)
 
 
 @dataclass(frozen=True, slots=True)
-class _Setback:
+class _FailedWrite:
     action: Action
-    count: int
+    failures: int
     retry_at: float
+    """Infinite if waiting cannot help, and only a different action is worth sending."""
 
 
-class Setbacks:
-    """Each has a holder, such as a unit's plan, and lasts while that holder keeps asking for the write."""
+class FailureBackoff:
+    """Tracks failed writes by requester and scope, and keeps the snapshot's `failures` up to date for the statuses.
+
+    A requester is whatever asks for a list of writes again and again, such as the plan of one key. A failure is
+    remembered until the write succeeds or the requester stops asking for it.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._failures = snapshot.state.failures
-        self._held: dict[Hashable, dict[Scope, _Setback]] = {}
-        self._holders: Counter[Scope] = Counter()
-        """Many units can be stopped by one thing, which lasts until the last of them is past it."""
+        self._failed: dict[Hashable, dict[Scope, _FailedWrite]] = {}
+        self._requester_counts: Counter[Scope] = Counter()
+        """Several requesters can fail in one scope. The status shows the failure until the last has recovered."""
 
     def due(
-        self, holder: Hashable, actions: Iterable[Action], now: float
+        self, requester: Hashable, actions: Iterable[Action], now: float
     ) -> tuple[list[Action], list[Action]]:
-        """Of all that `holder` asks for now, what may be sent; and the failed writes that it has given up."""
-        held = self._held.get(holder)
-        if not held:
+        """Returns the actions that may be sent now, and the failed writes that the requester has stopped asking for.
+
+        `actions` must be everything that the requester asks for, since any other failure of its is forgotten.
+        """
+        failed = self._failed.get(requester)
+        if not failed:
             return list(actions), []
-        due, asked = [], set()
+        due, requested = [], set()
         for action in actions:
-            asked.add(action.scope)
-            setback = held.get(action.scope)
-            if setback is None or now >= setback.retry_at or _has_new_prospects(setback, action):
+            requested.add(action.scope)
+            earlier = failed.get(action.scope)
+            if earlier is None or now >= earlier.retry_at or _has_changed(earlier, action):
                 due.append(action)
-        dropped = [held[scope].action for scope in held.keys() - asked]
-        for action in dropped:
-            self.succeeded(holder, action)
-        return due, dropped
+        abandoned = [failed[scope].action for scope in failed.keys() - requested]
+        for action in abandoned:
+            self.succeeded(requester, action)
+        return due, abandoned
 
-    def next_retry(self, holder: Hashable) -> float:
-        return min((setback.retry_at for setback in self._held.get(holder, {}).values()), default=math.inf)
+    def next_retry(self, requester: Hashable) -> float:
+        """Returns the time of the requester's earliest retry, or infinity if there is none."""
+        return min((write.retry_at for write in self._failed.get(requester, {}).values()), default=math.inf)
 
-    def succeeded(self, holder: Hashable, action: Action) -> bool:
-        """Whether that ends a setback."""
-        scope, held = action.scope, self._held.get(holder, {})
-        if held.pop(scope, None) is None:
+    def succeeded(self, requester: Hashable, action: Action) -> bool:
+        """Forgets the requester's failure in the action's scope. Returns whether a status has to change."""
+        scope, failed = action.scope, self._failed.get(requester, {})
+        if failed.pop(scope, None) is None:
             return False
-        if not held:
-            del self._held[holder]
-        self._holders[scope] -= 1
-        if self._holders[scope]:
+        if not failed:
+            del self._failed[requester]
+        self._requester_counts[scope] -= 1
+        if self._requester_counts[scope]:
             return False
-        del self._holders[scope]
+        del self._requester_counts[scope]
         failures = self._failures.get(scope.subject, {})
         failures.pop(scope, None)
         if not failures:
             self._failures.pop(scope.subject, None)
         return True
 
-    def failed(self, holder: Hashable, action: Action, failure: Failure) -> bool:
-        """Whether that is news."""
+    def failed(self, requester: Hashable, action: Action, failure: Failure) -> bool:
+        """Records a failure and schedules its retry. Returns whether the failure differs from the one on record."""
         if isinstance(action, Blocked):  # Only a change in the cluster can help.
-            return self._keep(holder, _Setback(action, 1, math.inf), failure)
-        before = self._held.get(holder, {}).get(action.scope)
-        count = before.count + 1 if before else 1
+            return self._record(requester, _FailedWrite(action, 1, math.inf), failure)
+        earlier = self._failed.get(requester, {}).get(action.scope)
+        count = earlier.failures + 1 if earlier else 1
         retry_at = failure.since + _RETRY.delay(count)
-        return self._keep(holder, _Setback(action, count, retry_at), failure)
+        return self._record(requester, _FailedWrite(action, count, retry_at), failure)
 
-    def changed_nothing(self, holder: Hashable, action: Action, now: float) -> bool:
-        """The cluster's own policies undid a patch. Sending it again would only make a loop."""
-        return self._keep(holder, _Setback(action, 1, math.inf), Failure("", now))
+    def changed_nothing(self, requester: Hashable, action: Action, now: float) -> bool:
+        """Records that the cluster's admission policies undid a patch, and returns whether that is new.
 
-    def _keep(self, holder: Hashable, setback: _Setback, failure: Failure) -> bool:
-        scope = setback.action.scope
-        held = self._held.setdefault(holder, {})
-        self._holders[scope] += scope not in held
-        held[scope] = setback
+        The same patch is not sent again, because that would only make a loop.
+        """
+        return self._record(requester, _FailedWrite(action, 1, math.inf), Failure("", now))
+
+    def _record(self, requester: Hashable, write: _FailedWrite, failure: Failure) -> bool:
+        scope = write.action.scope
+        failed = self._failed.setdefault(requester, {})
+        self._requester_counts[scope] += scope not in failed
+        failed[scope] = write
         failures = self._failures.setdefault(scope.subject, {})
         if scope in failures and failures[scope].description == failure.description:
             return False
@@ -95,10 +108,11 @@ class Setbacks:
         return True
 
 
-def _has_new_prospects(setback: _Setback, action: Action) -> bool:
-    before = setback.action
+def _has_changed(earlier: _FailedWrite, action: Action) -> bool:
+    """Returns whether the action differs enough from the one that failed to be sent without waiting."""
+    before = earlier.action
     if isinstance(before, Blocked):
         return not isinstance(action, Blocked) or before.description != action.description
-    if setback.retry_at == math.inf and isinstance(before, Patch):
+    if earlier.retry_at == math.inf and isinstance(before, Patch):
         return not isinstance(action, Patch) or (before.record, before.body) != (action.record, action.body)
     return before.cause.subject.generation != action.cause.subject.generation

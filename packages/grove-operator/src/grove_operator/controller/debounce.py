@@ -1,6 +1,7 @@
-"""Holding back the writes that can wait, since a later one usually makes them needless.
+"""The status debounce: it defers writes that a later write is likely to make needless.
 
-They wait a moment in any case. Behind a backlog they wait until it is gone, and are not looked at meanwhile.
+A status that only reports progress always waits for a second. While the operator has a backlog, such a status and
+every action marked `can_wait` are deferred until the backlog is gone, or until a time limit has passed.
 """
 
 import math
@@ -11,99 +12,118 @@ from typing import Protocol
 
 from grove_operator.model.keys import Key
 
-_MOMENT = 1.0
-_BACKLOG = 8
-"""So many units, queued or under way, are one."""
-_LONGEST_LULL = 2.0
-_SHORTEST_YIELD, _LONGEST_YIELD = 15.0, 120.0
-"""In between, a second for each waiting unit of a type: one big set reports often, and a hundred sets seldom."""
+_DEBOUNCE_SECONDS = 1.0
+_BACKLOG_KEYS = 8
+"""With this many keys queued or running, the operator has a backlog."""
+_MAX_GRACE_SECONDS = 2.0
+_MIN_DEFERRAL_SECONDS, _MAX_DEFERRAL_SECONDS = 15.0, 120.0
 
 
 class Queue(Protocol):
+    """The part of the work queue that a reconcile uses. The simulator has its own implementation."""
+
     def __len__(self) -> int: ...
 
     def add(self, key: Key) -> None: ...
 
     def add_after(self, key: Key, seconds: float) -> None: ...
 
-    def take_mark(self, key: Key) -> bool: ...
+    def clear_dirty(self, key: Key) -> bool: ...
 
 
-class Patience:
+class Debouncer:
+    """Decides whether a key's deferrable writes wait, and enqueues the key again when they are due."""
+
     def __init__(self, queue: Queue, clock: Callable[[], float]) -> None:
         self._queue, self._clock = queue, clock
         self._running = 0
-        self._first_seen, self._last_seen = 0.0, -math.inf
-        """Of the latest backlog."""
-        self._since: dict[Key, float] = {}
-        self._parked: dict[type[Key], dict[Key, bool]] = defaultdict(dict)
-        """By type and in order, those that wait for the backlog, and whether they had waited before."""
+        self._backlog_began, self._backlog_last_seen = 0.0, -math.inf
+        self._waiting_since: dict[Key, float] = {}
+        self._deferred: dict[type[Key], dict[Key, bool]] = defaultdict(dict)
+        """The keys that wait for the backlog, by type and in order. True for a key that had waited before it joined."""
 
     @contextmanager
     def reconciling(self) -> Iterator[None]:
-        """Goes around every reconcile. A backlog means more of those to come, so the parked need no timers."""
+        """Wraps every reconcile, to count it as running and afterwards to enqueue the deferred keys that are due.
+
+        A backlog means that more reconciles will follow, so most deferred keys need no timer of their own.
+        """
         self._running += 1
         try:
             yield
         finally:
             self._running -= 1
-            self._release()
+            self._enqueue_due_keys()
 
     def has_backlog(self) -> bool:
-        now = self._clock()
-        is_lull = self._last_seen <= now < self._last_seen + self._inertia()
-        if len(self._queue) + self._running < _BACKLOG:
-            return is_lull
-        if not 0 <= now - self._last_seen <= _LONGEST_LULL:
-            self._first_seen = now
-        self._last_seen = now
+        """Returns whether many keys are queued or running, or were until less than a grace period ago."""
+        now, last_seen = self._clock(), self._backlog_last_seen
+        if len(self._queue) + self._running < _BACKLOG_KEYS:
+            return last_seen <= now < last_seen + self._grace_period()
+        if not 0 <= now - last_seen <= _MAX_GRACE_SECONDS:
+            self._backlog_began = now
+        self._backlog_last_seen = now
         return True
 
-    def yields(self, unit: Key) -> bool:
-        """Whether the unit's unhurried writes wait for the backlog. If so, it will be marked again."""
-        has_waited, parked = unit in self._since, self._parked[type(unit)]
-        self._since.setdefault(unit, self._clock())
-        if not self.has_backlog() or self._time_left(unit) <= 0:
+    def defer_for_backlog(self, key: Key) -> bool:
+        """Returns whether the key's deferrable writes must wait for a backlog. If so, the key is enqueued later."""
+        has_waited, deferred = key in self._waiting_since, self._deferred[type(key)]
+        self._waiting_since.setdefault(key, self._clock())
+        if not self.has_backlog() or self._time_left(key) <= 0:
             return False
-        if parked.setdefault(unit, has_waited):  # It falls due before some that are ahead of it.
-            self._queue.add_after(unit, self._time_left(unit))
+        if deferred.setdefault(key, has_waited):
+            # This key is due before some that are ahead of it, and only the first is checked after each reconcile.
+            self._queue.add_after(key, self._time_left(key))
         return True
 
-    def lingers(self, unit: Key) -> bool:
-        """Likewise, but they wait a moment even without a backlog."""
-        if self.yields(unit):
+    def defer_status(self, key: Key) -> bool:
+        """Like `defer_for_backlog`, but a status waits for a second even when there is no backlog."""
+        if self.defer_for_backlog(key):
             return True
-        left = self._since[unit] + _MOMENT - self._clock()
+        left = self._waiting_since[key] + _DEBOUNCE_SECONDS - self._clock()
         if left > 0:
-            self._queue.add_after(unit, left)
+            self._queue.add_after(key, left)
         return left > 0
 
-    def forget(self, unit: Key) -> None:
-        """Nothing of the unit's is held back any more."""
-        self._since.pop(unit, None)
-        self._parked[type(unit)].pop(unit, None)
+    def forget(self, key: Key) -> None:
+        """Records that none of the key's writes is waiting, so that the next one starts a new wait."""
+        self._waiting_since.pop(key, None)
+        self._deferred[type(key)].pop(key, None)
 
-    def rest_of(self, unit: Key) -> float:
-        """A unit that yields is in the midst of things. If it rests, one plan deals with many changes."""
-        return min(_MOMENT, self._inertia()) if unit in self._parked[type(unit)] else 0.0
+    def cooldown_of(self, key: Key) -> float:
+        """Returns how long a deferred key should not run. Its objects are changing, so one later plan will do."""
+        return min(_DEBOUNCE_SECONDS, self._grace_period()) if key in self._deferred[type(key)] else 0.0
 
-    def _inertia(self) -> float:
-        """A long backlog is not over at its first lull. A brief one holds nothing up."""
-        return min(_LONGEST_LULL, max(0.0, self._last_seen - self._first_seen) / 4)
+    def _grace_period(self) -> float:
+        """Returns how long a backlog still counts after the queue has emptied: a quarter of its length so far.
 
-    def _time_left(self, unit: Key) -> float:
-        limit = min(max(len(self._parked[type(unit)]), _SHORTEST_YIELD), _LONGEST_YIELD)
-        return self._since[unit] + limit - self._clock()
+        A long backlog is rarely over the first time that the queue is short, and a brief one should delay nothing.
+        """
+        return min(_MAX_GRACE_SECONDS, max(0.0, self._backlog_last_seen - self._backlog_began) / 4)
 
-    def _release(self) -> None:
-        # Too few to make a backlog of their own; each releases more in its turn.
-        room = _BACKLOG // 2 - len(self._queue) - self._running
-        is_lull = room > 0 and self.has_backlog()
-        for parked in self._parked.values():
-            while parked and ((room > 0 and not is_lull) or self._time_left(next(iter(parked))) <= 0):
-                unit = next(iter(parked))
-                del parked[unit]
-                self._queue.add(unit)
-                room -= 1
-            if parked and is_lull:
-                self._queue.add_after(next(iter(parked)), self._last_seen + self._inertia() - self._clock())
+    def _time_left(self, key: Key) -> float:
+        """Returns how much longer the key may be deferred.
+
+        The limit is a second for each deferred key of its type, within bounds. So one large set writes its status
+        often, and a hundred sets write theirs seldom.
+        """
+        limit = min(max(len(self._deferred[type(key)]), _MIN_DEFERRAL_SECONDS), _MAX_DEFERRAL_SECONDS)
+        return self._waiting_since[key] + limit - self._clock()
+
+    def _enqueue_due_keys(self) -> None:
+        """Enqueues the deferred keys whose time is up and, once the backlog is gone, a few of the others."""
+        # Enqueue too few to make a new backlog. The reconcile of each will enqueue more.
+        free_slots = _BACKLOG_KEYS // 2 - len(self._queue) - self._running
+        in_grace_period = free_slots > 0 and self.has_backlog()
+        for deferred in self._deferred.values():
+            while deferred:
+                key = next(iter(deferred))
+                if (free_slots <= 0 or in_grace_period) and self._time_left(key) > 0:
+                    break
+                del deferred[key]
+                self._queue.add(key)
+                free_slots -= 1
+            if deferred and in_grace_period:
+                # Possibly no other reconcile will follow, so a timer has to end the grace period.
+                grace_ends = self._backlog_last_seen + self._grace_period()
+                self._queue.add_after(next(iter(deferred)), grace_ends - self._clock())

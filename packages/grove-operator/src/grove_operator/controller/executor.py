@@ -1,4 +1,8 @@
-"""The only code that writes a plan to the API server, and feeds what it learns back into the caches."""
+"""The executor sends a plan's actions to the API server. No other code writes them.
+
+Every reply goes into the caches at once, so the next plan sees this plan's writes even if the watches lag. After
+a conflict or a lost reply, the object is read again instead of being guessed at.
+"""
 
 import asyncio
 from collections import deque
@@ -16,16 +20,18 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
 from grove_operator.plan.children.converge import belongs_to_earlier_owner
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound, RequestError
-from grove_operator.runtime.headway import Headway
+from grove_operator.runtime.write_throttle import WriteThrottle
 
 _T = TypeVar("_T")
 _Request = Create | Patch | Delete
 
-_IN_FLIGHT = 16
-"""For one plan, so that a huge one leaves the rate limit's queue short for the others."""
+_MAX_IN_FLIGHT_PER_PLAN = 16
+"""A huge plan would otherwise take all the rate limiter's tokens for seconds ahead, and other keys would wait."""
 
 
 class Api(Protocol):
+    """The part of the client that the controller uses. The simulator has its own implementation."""
+
     async def get(self, resource: APIResource, namespace: str, name: str) -> bytes: ...
 
     async def create(
@@ -51,11 +57,12 @@ class Api(Protocol):
 class Result(Enum):
     DONE = auto()
     OUTDATED = auto()
-    """The plan was made from a cache that has since moved on. The next one will know better."""
+    """The plan was made from a cache that was behind, or that has changed since. The key needs a new plan."""
     NO_EFFECT = auto()
+    """The API server accepted a patch, but the object is as before."""
     FAILED = auto()
-    TAKEN = auto()
-    """It failed because a stranger has the name."""
+    NAME_TAKEN = auto()
+    """A create failed because an object that is not controlled by us has the name."""
 
 
 class Outcome(NamedTuple):
@@ -64,95 +71,105 @@ class Outcome(NamedTuple):
     description: str = ""
 
 
-class Doubt(NamedTuple):
-    """An object about which the cache may be wrong."""
+class ObjectRef(NamedTuple):
+    """Names an object to read from the API server, because the cache may be wrong about it."""
 
     resource: APIResource
     namespace: str
     name: str
     owner: str
+    """The UID of the owner that the object is expected to have."""
     cached: Owned | None = None
 
     @classmethod
-    def about(cls, action: _Request) -> "Doubt":
+    def of_action(cls, action: _Request) -> "ObjectRef":
         subject, cached = action.cause.subject, None if isinstance(action, Create) else action.record
         return cls(action.resource, subject.namespace, action.name, subject.uid, cached)
 
 
-class _Run:
-    """The order in which one plan's actions are sent."""
+class _Dispatcher:
+    """Sends the actions of one plan: different scopes in parallel, and each scope with a slow start."""
 
     def __init__(
-        self, attempt: Callable[[Action], Awaitable[Outcome]], tell: Callable[[Outcome], None]
+        self, attempt: Callable[[Action], Awaitable[Outcome]], on_outcome: Callable[[Outcome], None]
     ) -> None:
-        self._attempt, self._tell = attempt, tell
-        self._slots = asyncio.Semaphore(_IN_FLIGHT)
+        self._attempt, self._on_outcome = attempt, on_outcome
+        self._slots = asyncio.Semaphore(_MAX_IN_FLIGHT_PER_PLAN)
 
-    async def every(self, actions: Iterable[Action]) -> None:
+    async def send_all(self, actions: Iterable[Action]) -> None:
         scopes: dict[Scope, list[Action]] = {}
         for action in actions:
             scopes.setdefault(action.scope, []).append(action)
-        await _together([self._slow_start(same) for same in scopes.values()])
+        await _gather([self._slow_start(same) for same in scopes.values()])
 
     async def _slow_start(self, actions: list[Action]) -> None:
-        """What refuses one pod of a clique will refuse them all: find out with one, then two, then four."""
+        """Sends one action, then two, then four, and stops after a batch in which any did not succeed.
+
+        Whatever refuses one pod of a clique, such as a quota, is likely to refuse them all. The ReplicaSet
+        controller starts slowly for the same reason.
+        """
         done = 0
         while done < len(actions):
             batch = actions[done : 2 * done + 1]
-            if not all(await _together([self._one(action) for action in batch])):
+            if not all(await _gather([self._send_one(action) for action in batch])):
                 return
             done += len(batch)
 
-    async def _one(self, action: Action) -> bool:
+    async def _send_one(self, action: Action) -> bool:
         async with self._slots:
             outcome = await self._attempt(action)
-        self._tell(outcome)
+        self._on_outcome(outcome)
         if outcome.result is Result.DONE and action.then:
-            await self.every(action.then)
+            await self.send_all(action.then)
         return outcome.result is Result.DONE
 
 
 class Executor:
-    def __init__(self, api: Api, snapshot: Snapshot, headway: Headway | None = None) -> None:
-        self._api, self._headway = api, headway
+    def __init__(self, api: Api, snapshot: Snapshot, throttle: WriteThrottle | None = None) -> None:
+        self._api, self._throttle = api, throttle
         self._stores = snapshot.cache.stores()
         self._decoders = {
             resource: decoder(resource, with_seats=bool(snapshot.capacity)) for resource in self._stores
         }
-        self._doubts: dict[Hashable, deque[Doubt]] = {}
+        self._invalidated: dict[Hashable, deque[ObjectRef]] = {}
 
-    def doubt(self, unit: Hashable, doubt: Doubt) -> None:
-        self._doubts.setdefault(unit, deque()).append(doubt)
+    def invalidate(self, key: Hashable, ref: ObjectRef) -> None:
+        """Notes that an object must be read again before the key is next planned, as after a lost reply."""
+        self._invalidated.setdefault(key, deque()).append(ref)
 
-    async def settle_doubts(self, unit: Hashable) -> None:
-        """Read what is in doubt, as after a lost reply. Until then the unit must not be planned."""
-        while doubts := self._doubts.get(unit):
-            await self._refresh(doubts[0])
-            doubts.popleft()
-        self._doubts.pop(unit, None)
+    async def refresh_invalidated(self, key: Hashable) -> None:
+        """Reads the key's invalidated objects into the caches. The key must not be planned until this succeeds."""
+        while refs := self._invalidated.get(key):
+            await self._refresh(refs[0])
+            refs.popleft()
+        self._invalidated.pop(key, None)
 
-    async def run(self, unit: Hashable, actions: Iterable[Action], tell: Callable[[Outcome], None]) -> None:
-        await _Run(partial(self._attempt, unit), tell).every(actions)
+    async def run(
+        self, key: Hashable, actions: Iterable[Action], on_outcome: Callable[[Outcome], None]
+    ) -> None:
+        """Sends the actions, and calls `on_outcome` for each one that was attempted, as soon as it has ended."""
+        await _Dispatcher(partial(self._attempt, key), on_outcome).send_all(actions)
 
-    async def _attempt(self, unit: Hashable, action: Action) -> Outcome:
+    async def _attempt(self, key: Hashable, action: Action) -> Outcome:
         if isinstance(action, Blocked):
             return Outcome(action, Result.FAILED, action.description)
-        # Pacing keeps one set from delaying the repairs of others. It takes time, so a lone set is spared it.
-        if not (self._headway and _comes_in_bulk(action) and len(self._stores[kinds.SET]) > 1):
-            return await self._carry_out(unit, action)
+        # The throttle keeps one set from delaying the repairs of others. It costs time, so a lone set is not throttled.
+        if not (self._throttle and _may_be_throttled(action) and len(self._stores[kinds.SET]) > 1):
+            return await self._carry_out(key, action)
         store, subject = self._stores[action.resource], action.cause.subject
-        async with self._headway.writing(_set_of(subject), store) as write:
-            outcome = await self._carry_out(unit, action)
+        async with self._throttle.writing(_set_of(subject), store) as write:
+            outcome = await self._carry_out(key, action)
             if outcome.result is Result.DONE and (record := store.get(subject.namespace, action.name)):
                 write.version = record.version
         return outcome
 
-    async def _carry_out(self, unit: Hashable, action: _Request) -> Outcome:
+    async def _carry_out(self, key: Hashable, action: _Request) -> Outcome:
+        """Sends one action unless it is outdated, and turns the reply or the error into an outcome."""
         subject = action.cause.subject
         try:
             if isinstance(action, Patch) and action.rereads_subject:
                 await self._refresh(
-                    Doubt(subject.resource, subject.namespace, subject.name, subject.owner, subject)
+                    ObjectRef(subject.resource, subject.namespace, subject.name, subject.owner, subject)
                 )
             if self._is_outdated(action):
                 return Outcome(action, Result.OUTDATED)
@@ -162,14 +179,17 @@ class Executor:
                     return Outcome(action, Result.FAILED, _describe_dropped(action))
                 return Outcome(action, result)
             except (Conflict, NotFound) as error:
-                return await self._look_again(action, error)
+                return await self._resolve_conflict(action, error)
         except RequestError as error:
             if error.ambiguous:
-                self.doubt(unit, Doubt.about(action))
+                self.invalidate(key, ObjectRef.of_action(action))
             return Outcome(action, Result.FAILED, _describe(action, error))
 
     def _is_outdated(self, action: _Request) -> bool:
-        """A write can wait long for its turn, and by then a scale-in may have been called off."""
+        """Returns whether the action's subject has changed since the plan was made.
+
+        A write can wait long before it is sent, and by then the user may have undone a scale-in.
+        """
         subject = action.cause.subject
         now = self._stores[subject.resource].get(subject.namespace, subject.name)
         if now is None or (now.uid, now.terminating) != (subject.uid, subject.terminating):
@@ -202,14 +222,14 @@ class Executor:
         store = self._stores[action.resource]
         (store.deleted if action.record.is_watched else store.forget)(action.record)
 
-    async def _look_again(self, action: _Request, error: ApiError) -> Outcome:
-        """A conflict or a missing object mostly means that the cache is behind."""
+    async def _resolve_conflict(self, action: _Request, error: ApiError) -> Outcome:
+        """Handles a Conflict or a NotFound. Mostly the cache was behind, so the object is read again to find out."""
         if isinstance(action, Delete) and not action.require_version:
             self._note_deleted(action)
             return Outcome(action, Result.OUTDATED)
         if isinstance(action, Create) and isinstance(error, NotFound):
             return Outcome(action, Result.FAILED, _describe(action, error))
-        found = await self._refresh(Doubt.about(action))
+        found = await self._refresh(ObjectRef.of_action(action))
         if not isinstance(action, Create):
             if found and found.version == action.record.version:
                 return Outcome(action, Result.FAILED, _describe(action, error))
@@ -218,11 +238,12 @@ class Executor:
                 f"{action.resource.kind} {action.name} exists already and belongs to something else; "
                 "delete it, or give the PodCliqueSet another name"
             )
-            return Outcome(action, Result.TAKEN, description)
+            return Outcome(action, Result.NAME_TAKEN, description)
         return Outcome(action, Result.OUTDATED)
 
-    async def _refresh(self, doubt: Doubt) -> Owned | None:
-        resource, namespace, name, owner, cached = doubt
+    async def _refresh(self, ref: ObjectRef) -> Owned | None:
+        """Reads an object from the API server, corrects the cache, and returns the object if it exists."""
+        resource, namespace, name, owner, cached = ref
         store = self._stores[resource]
         try:
             found: Owned = self._decoders[resource](await self._api.get(resource, namespace, name))
@@ -233,17 +254,19 @@ class Executor:
         if found.is_watched:
             store.wrote(found)
         elif found.owner == owner and not found.terminating:
-            store.read(found)  # Ours, but without the label by which we watch: the next plan restores it.
+            # The object is ours but has lost the label that the watch selects. The next plan restores the label.
+            store.read(found)
         elif cached:
             store.forget(cached)
         return found
 
 
-def _comes_in_bulk(action: _Request) -> bool:
-    """What takes pods or lifts gates must follow its plan closely, or its reason may have passed.
+def _may_be_throttled(action: _Request) -> bool:
+    """Returns whether the action may wait for the write throttle. Only creates and plain status patches may.
 
-    That includes the first step of a Coherent update, which creates the map, and the status entry that begins a
-    recreation. A mere report differs from that entry in having a version check.
+    A write that deletes pods or lifts gates must follow its plan closely, or its reason may have passed. So must
+    the creation of a PodGangMap, which is the first step of a Coherent update, and the status entry that begins a
+    recreation. A plain status patch differs from that entry in having a resourceVersion precondition.
     """
     if isinstance(action, Patch):
         return action.subresource == "status" and action.require_version and not action.then
@@ -256,7 +279,7 @@ def _set_of(subject: Object) -> Hashable:
 
 
 def _is_expected(found: Object, owner: Object) -> bool:
-    """Whether the next plan will know what to do about it."""
+    """Returns whether the next plan can deal with the object that has the name, by using, awaiting or deleting it."""
     return (found.owner == owner.uid and not found.terminating) or (
         found.is_watched and (found.terminating or belongs_to_earlier_owner(found, owner))
     )
@@ -287,14 +310,15 @@ def _describe_dropped(action: Patch) -> str:
 
 def _describe(action: Action, error: RequestError) -> str:
     verb = "create" if isinstance(action, Create) else "delete" if isinstance(action, Delete) else "update"
-    # Each try has a new pod name, which must not make a new error of an old one.
+    # Each attempt has a new pod name. Leave it out, or the same error would look new every time.
     name = action.scope.name + ("*" if action.scope.name != action.name else "")
     message = error.message.replace(action.name, name)
     remedy = next((text for sign, text in _REMEDIES.items() if sign in message), "it will be tried again")
     return f"cannot {verb} {action.resource.kind} {name} ({remedy}): {message}"
 
 
-async def _together(coroutines: list[Coroutine[None, None, _T]]) -> list[_T]:
+async def _gather(coroutines: list[Coroutine[None, None, _T]]) -> list[_T]:
+    """Runs the coroutines concurrently. A single one is awaited directly, which saves a task."""
     if len(coroutines) == 1:
         return [await coroutines[0]]
     async with asyncio.TaskGroup() as group:

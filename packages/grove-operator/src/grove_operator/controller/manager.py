@@ -1,4 +1,4 @@
-"""One term of leadership: fresh caches, their watches, the queue and its workers."""
+"""The manager wires the informers, the work queue and the reconciler together, and runs them while we lead."""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ import structlog
 from grove_api import OperatorConfiguration, kinds
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import metrics
-from grove_operator.controller.events import Recorder
+from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.preflight import wait_for_crds
 from grove_operator.controller.reconciler import Reconciler
 from grove_operator.model import watched
@@ -34,12 +34,13 @@ from grove_operator.plan.children.pod_manifest import NO_WAITER_IMAGE
 from grove_operator.runtime.batching import Batcher
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import ApiError, NotFound
-from grove_operator.runtime.headway import Headway
 from grove_operator.runtime.informer import Informer
 from grove_operator.runtime.workqueue import WorkQueue
+from grove_operator.runtime.write_throttle import WriteThrottle
 
 _log = structlog.get_logger()
 
+# The `controller` label of the reconcile metrics.
 _CONTROLLERS = {
     SetKey: "podcliqueset-controller",
     ReplicaKey: "podcliquescalinggroup-controller",
@@ -48,13 +49,13 @@ _CONTROLLERS = {
     GangSchedulingKey: "gang-admission",
 }
 
-# A unit rests in proportion to the time that planning it took. A large one then takes a fixed share of the CPU,
-# however many events it gets, which keeps the total cost linear in its size.
-_REST_FACTOR = 8
-_WORTH_A_REST = 0.002
-_LONGEST_REST = 2.0
+# After a reconcile, a key cools down in proportion to the CPU time that its plan took. A large key then takes a
+# fixed share of the CPU however many events it gets, which keeps the total cost linear in its size.
+_COOLDOWN_FACTOR = 8
+_MIN_PLAN_SECONDS_FOR_COOLDOWN = 0.002
+_MAX_COOLDOWN_SECONDS = 2.0
 
-_LONGEST_WAIT_FOR_ROOM = 30.0
+_CAPACITY_SYNC_TIMEOUT_SECONDS = 30.0
 
 
 class Manager:
@@ -66,17 +67,18 @@ class Manager:
         self._queue: WorkQueue[Key] = WorkQueue(
             turn_of,
             name="grove",
-            controller_of=lambda unit: _CONTROLLERS.get(type(unit), "finalizers"),
+            controller_of=lambda key: _CONTROLLERS.get(type(key), "finalizers"),
         )
         self._optional: dict[APIResource, asyncio.Event] = {}
-        """Each is set once its kind has been listed, or refused."""
-        self._events = Recorder(client)
+        """The optional kinds that have an informer. Each event is set once a list has succeeded or been refused."""
+        self._events = EventRecorder(client)
         self._reconciler = Reconciler(
-            client, self._snapshot, self._queue, self._events, time.time, Random(), Headway()
+            client, self._snapshot, self._queue, self._events, time.time, Random(), WriteThrottle()
         )
-        self._batcher = Batcher(self._reconciler.patience.has_backlog)
+        self._batcher = Batcher(self._reconciler.debouncer.has_backlog)
 
     async def run(self) -> None:
+        """Waits for the CRDs, fills the caches, and then reconciles until cancelled."""
         await wait_for_crds(self._client)
         required = [
             self._informer(resource)
@@ -89,22 +91,22 @@ class Manager:
             for informer in required:
                 await informer.synced.wait()
             _log.info(
-                "caches are filled", sets=len(self._snapshot.cache.sets), pods=len(self._snapshot.cache.pods)
+                "caches are synced", sets=len(self._snapshot.cache.sets), pods=len(self._snapshot.cache.pods)
             )
             self._reconciler.on_need = partial(self._watch_optional, tasks)
             self._reconciler.start()
             if self._config.network.auto_mnnvl_enabled:
-                self._watch_optional(
-                    tasks, kinds.COMPUTE_DOMAIN
-                )  # One may have outlived its set, held by our finalizer.
+                # Our finalizer may be keeping a ComputeDomain whose set is gone, and no plan would ask for that.
+                self._watch_optional(tasks, kinds.COMPUTE_DOMAIN)
             if capacity := self._snapshot.capacity:
-                await self._learn_room(tasks, capacity)
-            tasks.create_task(self._events.run(self._reconciler.patience.has_backlog))
+                await self._wait_for_capacity(tasks, capacity)
+            tasks.create_task(self._events.run(self._reconciler.debouncer.has_backlog))
             tasks.create_task(self._batcher.run())
             with metrics.reporting(self._snapshot):
                 await self._queue.run(self._reconcile, self._workers(), reserve=1)
 
     async def drain(self, seconds: float) -> None:
+        """Starts no more reconciles, and waits at most `seconds` for those that are running."""
         await self._queue.drain(seconds)
 
     def _informer(self, resource: APIResource) -> Informer[Any]:
@@ -119,50 +121,58 @@ class Manager:
         )
 
     def _watch_optional(self, tasks: asyncio.TaskGroup, resource: APIResource) -> None:
+        """Starts the informer for a kind that the cluster may lack, unless it is running already."""
         if resource not in self._optional:
             self._optional[resource] = asyncio.Event()
             informer = self._informer(resource)
             informer.on_served = partial(self._served, resource)
             tasks.create_task(informer.run())
 
-    def _served(self, resource: APIResource, refusal: ApiError | None) -> None:
-        self._reconciler.set_served(resource, _problem(resource, refusal))
+    def _served(self, resource: APIResource, error: ApiError | None) -> None:
+        self._reconciler.set_served(resource, _problem(resource, error))
         self._optional[resource].set()
 
-    async def _learn_room(self, tasks: asyncio.TaskGroup, capacity: Capacity) -> None:
-        """Until admission can run, every waiting gang's status would lose its reason, only to get it back."""
+    async def _wait_for_capacity(self, tasks: asyncio.TaskGroup, capacity: Capacity) -> None:
+        """Waits, for a limited time, until the nodes and the other tenants' pods are cached.
+
+        Gang scheduling cannot run without them. A reconcile before then would remove the reason from the status of
+        every pending gang, only to write it back a moment later.
+        """
         for resource in capacity.stores():
             self._watch_optional(tasks, resource)
         with suppress(TimeoutError):
-            async with asyncio.timeout(_LONGEST_WAIT_FOR_ROOM):
+            async with asyncio.timeout(_CAPACITY_SYNC_TIMEOUT_SECONDS):
                 for resource in capacity.stores():
                     await self._optional[resource].wait()
 
-    async def _reconcile(self, unit: Key) -> None:
+    async def _reconcile(self, key: Key) -> None:
         self._batcher.check()
-        planning = await self._reconciler.reconcile(unit)
-        earned = min(_LONGEST_REST, planning * _REST_FACTOR) if planning > _WORTH_A_REST else 0.0
-        if rest := max(earned, self._reconciler.patience.rest_of(unit)):
-            self._queue.rest(unit, rest)
+        plan_seconds = await self._reconciler.reconcile(key)
+        cooldown = self._reconciler.debouncer.cooldown_of(key)
+        if plan_seconds > _MIN_PLAN_SECONDS_FOR_COOLDOWN:
+            cooldown = max(cooldown, min(_MAX_COOLDOWN_SECONDS, plan_seconds * _COOLDOWN_FACTOR))
+        if cooldown:
+            self._queue.cool_down(key, cooldown)
 
     def _workers(self) -> int:
-        """The four controllers of the configuration share one queue here."""
+        """Returns the sum of `concurrentSyncs`, because the configuration's four controllers share one queue."""
         each = self._config.controllers
         controllers = (each.pod_clique_set, each.pod_clique, each.pod_clique_scaling_group, each.pod_gang)
         return sum(controller.concurrent_syncs for controller in controllers)
 
 
-def _problem(resource: APIResource, refusal: ApiError | None) -> str:
-    if refusal is None:
+def _problem(resource: APIResource, error: ApiError | None) -> str:
+    """Returns why an optional kind cannot be listed and what to do about it, or nothing if it can be."""
+    if error is None:
         return ""
     name = f"{resource.plural}.{resource.group}".rstrip(".")
-    if isinstance(refusal, NotFound):
+    if isinstance(error, NotFound):
         return f"the cluster does not serve {name} at {resource.api_version}: install or upgrade what provides it"
     return f"the operator may not list and watch {name}: grant that to its ServiceAccount"
 
 
 def _waiter_image() -> str:
-    """The repository with our own version as its tag, unless it comes with a tag or a digest."""
+    """Returns the init container's image. A name without a tag or digest is tagged with the operator's version."""
     image = os.environ.get("GROVE_INIT_CONTAINER_IMAGE", "")
     if not image:
         _log.warning(NO_WAITER_IMAGE)

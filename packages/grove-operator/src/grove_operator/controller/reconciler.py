@@ -11,10 +11,10 @@ import structlog
 from grove_api import kinds
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import handlers, metrics
-from grove_operator.controller.backoff import Setbacks
-from grove_operator.controller.debounce import Patience, Queue
-from grove_operator.controller.events import Recorder
-from grove_operator.controller.executor import Api, Doubt, Executor, Outcome, Result
+from grove_operator.controller.backoff import FailureBackoff
+from grove_operator.controller.debounce import Debouncer, Queue
+from grove_operator.controller.events import EventRecorder
+from grove_operator.controller.executor import Api, Executor, ObjectRef, Outcome, Result
 from grove_operator.model.actions import Action, Patch, StatusPatch
 from grove_operator.model.cache import RETRYING, UNBOUND
 from grove_operator.model.capacity import Waits
@@ -25,7 +25,7 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children.podgang import listed_pods
 from grove_operator.plan.layout.owner_mapping import key_for
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
-from grove_operator.runtime.headway import Headway
+from grove_operator.runtime.write_throttle import WriteThrottle
 
 _log = structlog.get_logger()
 
@@ -39,19 +39,19 @@ class Reconciler:
         api: Api,
         snapshot: Snapshot,
         queue: Queue,
-        events: Recorder,
+        events: EventRecorder,
         clock: Callable[[], float],
         random: Random,
-        headway: Headway | None = None,
+        throttle: WriteThrottle | None = None,
     ) -> None:
         self._snapshot, self._queue, self._events = snapshot, queue, events
         self._clock, self._random = clock, random
-        self._executor = Executor(api, snapshot, headway)
-        self._setbacks = Setbacks(snapshot)
+        self._executor = Executor(api, snapshot, throttle)
+        self._backoff = FailureBackoff(snapshot)
         self._established_by: dict[Key, set[str]] = {}
         self.on_need: Callable[[APIResource], None] = lambda resource: None
         """Told of an optional kind that has to be watched. It is answered through `set_served`."""
-        self.patience = Patience(queue, clock)
+        self.debouncer = Debouncer(queue, clock)
 
     def start(self) -> None:
         """Call once every cache is filled: a plan made from half a view would create what already exists."""
@@ -82,7 +82,7 @@ class Reconciler:
             unseen = sorted(name for name in names if snapshot.cache.pods.get(namespace, name) is None)
             if clique and unseen and (unit := key_for(snapshot, clique)):
                 for name in unseen:
-                    self._executor.doubt(unit, Doubt(kinds.POD, namespace, name, clique.uid))
+                    self._executor.invalidate(unit, ObjectRef(kinds.POD, namespace, name, clique.uid))
 
     def set_served(self, resource: APIResource, problem: str) -> None:
         """An optional kind is cached now or, with `problem`, cannot be."""
@@ -95,15 +95,15 @@ class Reconciler:
 
     async def reconcile(self, unit: Key) -> float:
         """Returns the CPU seconds that it takes to look at the unit when there is nothing to write."""
-        with self.patience.reconciling():
+        with self.debouncer.reconciling():
             return await self._reconcile(unit)
 
     async def _reconcile(self, unit: Key) -> float:
         deadline, cost, is_through, yields = None, 0.0, False, False
         for _ in range(_ROUNDS):
-            await self._executor.settle_doubts(unit)
+            await self._executor.refresh_invalidated(unit)
             self._snapshot.state.terminations.pop(unit, None)
-            self._queue.take_mark(unit)
+            self._queue.clear_dirty(unit)
             now, began = self._clock(), thread_time()
             plan = plan_writes(self._snapshot, unit, now, self._random)
             cost = thread_time() - began
@@ -113,7 +113,7 @@ class Reconciler:
             for resource in plan.needs:
                 self.on_need(resource)
             deadline, pressing = plan.requeue_time, [action for action in plan.actions if not action.can_wait]
-            yields = len(pressing) < len(plan.actions) and self.patience.yields(unit)
+            yields = len(pressing) < len(plan.actions) and self.debouncer.defer_for_backlog(unit)
             if not await self._execute(unit, unit, pressing if yields else plan.actions, now):
                 is_through = not plan.needs and not yields
                 break
@@ -125,10 +125,10 @@ class Reconciler:
         self._snapshot.state.tallies |= statuses.tallies
         cost += thread_time() - began
         self._note_established(unit, reports)
-        if not all(report.is_urgent for report in reports) and self.patience.lingers(unit):
+        if not all(report.is_urgent for report in reports) and self.debouncer.defer_status(unit):
             reports = [report for report in reports if report.is_urgent]
         elif not yields:
-            self.patience.forget(unit)
+            self.debouncer.forget(unit)
         patches: list[Action] = [report.patch for report in reports]
         if await self._execute(unit, (unit, StatusPatch), patches, self._clock()):
             # A status marks its unit again, but not once its owners have gone.
@@ -136,7 +136,7 @@ class Reconciler:
                 self._queue.add(unit)
         elif is_through:
             self._visited(unit)
-        for moment in (deadline or math.inf, *map(self._setbacks.next_retry, (unit, (unit, StatusPatch)))):
+        for moment in (deadline or math.inf, *map(self._backoff.next_retry, (unit, (unit, StatusPatch)))):
             if moment < math.inf:
                 self._queue.add_after(unit, moment - self._clock())
         return cost
@@ -153,18 +153,18 @@ class Reconciler:
             self._established_by[unit] = noted
             established |= noted
 
-    async def _execute(self, unit: Key, holder: Hashable, actions: list[Action], now: float) -> bool:
+    async def _execute(self, unit: Key, requester: Hashable, actions: list[Action], now: float) -> bool:
         """Whether anything has changed for the unit's next plan."""
-        due, given_up = self._setbacks.due(holder, actions, now)
+        due, given_up = self._backoff.due(requester, actions, now)
         for action in given_up:
             self._show(action)
         if terminations := sum(action.terminations for action in due if isinstance(action, Patch)):
             self._snapshot.state.terminations[unit] = terminations
         if due:
-            await self._executor.run(unit, due, partial(self._took_place, unit, holder))
+            await self._executor.run(unit, due, partial(self._took_place, unit, requester))
         return bool(due or given_up)
 
-    def _took_place(self, unit: Key, holder: Hashable, outcome: Outcome) -> None:
+    def _took_place(self, unit: Key, requester: Hashable, outcome: Outcome) -> None:
         action, result, description = outcome
         owner = self._snapshot.cache.sets.get(unit.namespace, unit.name) or action.cause.subject
         names = {
@@ -174,17 +174,17 @@ class Reconciler:
         }
         if result is Result.DONE:
             _log.debug("wrote", verb=type(action).__name__.lower(), **names)
-            if self._setbacks.succeeded(holder, action):
+            if self._backoff.succeeded(requester, action):
                 self._show(action)
             metrics.count_write(action, self._clock())
             self._events.succeeded(owner, action)
         elif result is Result.OUTDATED:
             self._queue.add(unit)
         elif result is Result.NO_EFFECT:
-            if self._setbacks.changed_nothing(holder, action, self._clock()):
+            if self._backoff.changed_nothing(requester, action, self._clock()):
                 _log.info("the cluster undoes a repair, so it is left", **names)
-        elif self._setbacks.failed(
-            holder, action, Failure(description, self._clock(), result is Result.TAKEN)
+        elif self._backoff.failed(
+            requester, action, Failure(description, self._clock(), result is Result.NAME_TAKEN)
         ):
             _log.error("cannot write, will try again", error=description, **names)
             self._show(action)
@@ -233,7 +233,7 @@ class Reconciler:
         for unit in handlers.after_pod_change(self._snapshot, old, new):
             if old and old.active and old.is_watched and new is None and not isinstance(unit, SetKey):
                 # A deleted pod is seen terminating first. This one may only have lost the label that we watch.
-                self._executor.doubt(unit, Doubt(kinds.POD, old.namespace, old.name, old.owner))
+                self._executor.invalidate(unit, ObjectRef(kinds.POD, old.namespace, old.name, old.owner))
             self._queue.add(unit)
 
     def _object_changed(self, old: Object | None, new: Object | None) -> None:

@@ -22,7 +22,7 @@ from grove_api.kube.resource import APIResource
 from grove_operator.runtime import metrics
 from grove_operator.runtime.credentials import Credentials, Identity
 from grove_operator.runtime.errors import NotLeader, Unreachable, api_error
-from grove_operator.runtime.pacing import TokenBucket
+from grove_operator.runtime.rate_limiter import TokenBucket
 
 _JSON = "application/json"
 _MERGE_PATCH = "application/merge-patch+json"

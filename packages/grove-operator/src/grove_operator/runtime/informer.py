@@ -15,12 +15,13 @@ import msgspec
 import structlog
 
 from grove_api.kube.resource import APIResource
+from grove_operator.runtime.backoff import Backoff
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import ApiError, Gone, RequestError, Unreachable, api_error
-from grove_operator.runtime.pacing import backoff
 from grove_operator.runtime.store import R, Store
 
 _YIELD_INTERVAL_SECONDS = 0.01
+_RETRY = Backoff(first=0.1, longest=10)
 _REMEDIES = {
     401: "renew the operator's credentials",
     403: "let the operator's ServiceAccount list and watch this kind in all namespaces",
@@ -224,4 +225,4 @@ class Informer(Generic[R]):
 
     async def _back_off(self) -> None:
         self._failures += 1
-        await asyncio.sleep(backoff(self._failures, first=0.1, longest=10))
+        await asyncio.sleep(_RETRY.jittered_delay(self._failures))

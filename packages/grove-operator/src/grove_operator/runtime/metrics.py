@@ -5,7 +5,7 @@ from prometheus_client import Counter, Gauge, Histogram
 REQUESTS = Counter(
     "rest_client_requests_total", "Requests to the API server, by method and status code.", ["method", "code"]
 )
-QUEUE_DEPTH = Gauge("workqueue_depth", "Keys that are ready and wait for a worker.", ["name"])
+QUEUE_DEPTH = Gauge("workqueue_depth", "Keys that are waiting for a worker.", ["name"])
 RECONCILES = Counter(
     "controller_runtime_reconcile_total", "Finished reconciles, by result.", ["controller", "result"]
 )

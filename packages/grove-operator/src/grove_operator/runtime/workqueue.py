@@ -1,10 +1,10 @@
-"""Keys that need work, and the workers that take them.
+"""The work queue: the keys that need a reconcile, and the workers that take them.
 
-A key is in at most one of three places: *ready*, *running* or *resting*, except that its handler may start
-a rest. A mark on a ready key changes nothing. A mark on a running or resting key is remembered, and makes it
-ready once it is neither. So marks are never lost, many cost one run, and no key runs twice at once.
+As in client-go, adding a key that is already queued changes nothing. Adding a key that is running, or cooling down
+after a run, makes it *dirty*, and it is queued again afterwards. So no addition is lost, many additions cost one
+run, and no key runs twice at once.
 
-Only `run` and `drain` await, and never between two changes of that state.
+Only `run` and `drain` await, and never between two changes of this state.
 """
 
 import asyncio
@@ -18,21 +18,21 @@ from typing import Generic, TypeVar
 import structlog
 
 from grove_operator.runtime import metrics
+from grove_operator.runtime.backoff import Backoff
 from grove_operator.runtime.errors import Conflict, NotLeader, RequestError
-from grove_operator.runtime.pacing import backoff
 
 K = TypeVar("K", bound=Hashable)
 
 _log = structlog.get_logger()
 
-_FIRST_RETRY_SECONDS = 0.05
-_LONGEST_RETRY_SECONDS = 60.0
+_RETRY = Backoff(first=0.05, longest=60)
 
 
 class WorkQueue(Generic[K]):
-    """First in, first out within a group, and groups take turns, so a huge one starves nobody.
+    """A fair queue. Keys of one group are first in, first out, and the groups are served round-robin.
 
-    `name` labels the queue's metrics and `controller_of` those of a key's runs. Time is the event loop's.
+    So a group with thousands of keys does not starve the others. `name` labels the queue's metrics, and
+    `controller_of` gives the label for the metrics of a key's runs. Delays follow the event loop's clock.
     """
 
     def __init__(
@@ -46,15 +46,16 @@ class WorkQueue(Generic[K]):
         self._name = name
         self._controller_of = controller_of or (lambda key: name)
         self._groups: dict[Hashable, deque[K]] = {}
-        self._turns: OrderedDict[Hashable, None] = OrderedDict()
-        """The groups that have a ready key. `_available` and `_withheld` together count them."""
+        self._round_robin: OrderedDict[Hashable, None] = OrderedDict()
+        """The groups that have a queued key, in the order of service. Each has one permit of `_available`."""
         self._withheld = 0
-        self._busy: Counter[Hashable] = Counter()
+        """Permits that only a reserved worker was free for. They are released again when a run ends."""
+        self._running_by_group: Counter[Hashable] = Counter()
         self._unreserved = math.inf
-        self._ready: set[K] = set()
+        self._queued: set[K] = set()
         self._running: set[K] = set()
-        self._resting: dict[K, asyncio.TimerHandle] = {}
-        self._marked: set[K] = set()
+        self._cooling_down: dict[K, asyncio.TimerHandle] = {}
+        self._dirty: set[K] = set()
         self._timers: dict[K, tuple[float, asyncio.TimerHandle]] = {}
         self._failures: dict[K, int] = {}
         self._available = asyncio.Semaphore(0)
@@ -62,43 +63,48 @@ class WorkQueue(Generic[K]):
         self._drained = asyncio.Event()
 
     def __len__(self) -> int:
-        """The keys that are ready and wait for a worker."""
-        return len(self._ready)
+        """Returns how many keys are waiting for a worker."""
+        return len(self._queued)
 
     def add(self, key: K) -> None:
-        """Mark a key: it will be handled at least once from now on."""
-        if key in self._running or key in self._resting:
-            self._marked.add(key)
-        elif key not in self._ready:
-            self._ready.add(key)
+        """Enqueues a key. At least one run of the key will start after this call."""
+        if key in self._running or key in self._cooling_down:
+            self._dirty.add(key)
+        elif key not in self._queued:
+            self._queued.add(key)
             group = self._group_of(key)
             self._groups.setdefault(group, deque()).append(key)
             self._offer(group)
 
     def add_after(self, key: K, seconds: float) -> None:
-        """Mark a key later. Only its earliest timer is kept, so a handler asks again on every run."""
+        """Enqueues a key later. Only a key's earliest timer is kept, so a handler must ask again on every run."""
         loop = asyncio.get_running_loop()
         due = loop.time() + seconds
         if timer := self._timers.get(key):
             if timer[0] <= due:
                 return
             timer[1].cancel()
-        self._timers[key] = (due, loop.call_later(max(seconds, 0), self._ring, key))
+        self._timers[key] = (due, loop.call_later(max(seconds, 0), self._timer_fired, key))
 
-    def take_mark(self, key: K) -> bool:
-        """Cancel the marks made since this run began, and say if there were any. Read the state next."""
-        marked = key in self._marked
-        self._marked.discard(key)
-        return marked
+    def clear_dirty(self, key: K) -> bool:
+        """Cancels the further run that a dirty key would get, and returns whether the key was dirty.
 
-    def rest(self, key: K, seconds: float) -> None:
-        """From the key's handler: do not run it again for `seconds`, whatever marks it."""
-        if earlier := self._resting.get(key):
+        A handler calls this just before it reads the caches, since it will then see every change so far.
+        """
+        was_dirty = key in self._dirty
+        self._dirty.discard(key)
+        return was_dirty
+
+    def cool_down(self, key: K, seconds: float) -> None:
+        """Keeps a key from running again for `seconds`, even if it is added. Only the key's handler may call this."""
+        if earlier := self._cooling_down.get(key):
             earlier.cancel()
-        self._resting[key] = asyncio.get_running_loop().call_later(max(seconds, 0), self._wake, key)
+        self._cooling_down[key] = asyncio.get_running_loop().call_later(
+            max(seconds, 0), self._cooldown_ended, key
+        )
 
     async def run(self, handle: Callable[[K], Awaitable[None]], workers: int, *, reserve: int = 0) -> None:
-        """Handle keys until cancelled. A key whose handler raises is retried, with back-off.
+        """Handles keys until cancelled. A key whose handler raises is retried with exponential backoff.
 
         The last `reserve` workers are kept for groups that have no key running.
         """
@@ -112,11 +118,11 @@ class WorkQueue(Generic[K]):
         finally:
             # The gauge and the timers would keep this queue, and the caches behind it, alive.
             depth.set_function(lambda: 0)
-            for timer in (*self._resting.values(), *(timer for _, timer in self._timers.values())):
+            for timer in (*self._cooling_down.values(), *(timer for _, timer in self._timers.values())):
                 timer.cancel()
 
     async def drain(self, seconds: float) -> None:
-        """Hand out no more keys, and wait at most `seconds` for those that are running."""
+        """Starts no more keys, and waits at most `seconds` for those that are running."""
         self._draining = True
         if self._running:
             with contextlib.suppress(TimeoutError):
@@ -134,40 +140,42 @@ class WorkQueue(Generic[K]):
                 await self._handle(handle, key)
             finally:
                 self._finish(key)
-                self._requeue_if_marked(key)
+                self._requeue_if_dirty(key)
                 if self._draining and not self._running:
                     self._drained.set()
-            # A handler with nothing to write never suspends.
+            # A handler with nothing to write never suspends, so give the other tasks a chance to run.
             await asyncio.sleep(0)
 
     def _offer(self, group: Hashable) -> None:
-        if group in self._groups and group not in self._turns:
-            self._turns[group] = None
+        """Puts a group that has queued keys at the end of the round-robin, unless the group is in it already."""
+        if group in self._groups and group not in self._round_robin:
+            self._round_robin[group] = None
             self._available.release()
 
     def _take(self) -> K | None:
-        has_room = len(self._running) < self._unreserved
-        for group in self._turns:
-            if has_room or group not in self._busy:
+        """Starts the next key. Returns None if only reserved workers are free and every group has a key running."""
+        has_unreserved_worker = len(self._running) < self._unreserved
+        for group in self._round_robin:
+            if has_unreserved_worker or group not in self._running_by_group:
                 break
         else:
             return None
-        del self._turns[group]
+        del self._round_robin[group]
         key = self._groups[group].popleft()
         if not self._groups[group]:
             del self._groups[group]
-        self._ready.remove(key)
+        self._queued.remove(key)
         self._running.add(key)
-        self._busy[group] += 1
+        self._running_by_group[group] += 1
         self._offer(group)
         return key
 
     def _finish(self, key: K) -> None:
         group = self._group_of(key)
         self._running.remove(key)
-        self._busy[group] -= 1
-        if not self._busy[group]:
-            del self._busy[group]
+        self._running_by_group[group] -= 1
+        if not self._running_by_group[group]:
+            del self._running_by_group[group]
         for _ in range(self._withheld):
             self._available.release()
         self._withheld = 0
@@ -178,8 +186,8 @@ class WorkQueue(Generic[K]):
             await handle(key)
         except Exception as error:
             failures = self._failures[key] = self._failures.get(key, 0) + 1
-            self.add_after(key, backoff(failures, first=_FIRST_RETRY_SECONDS, longest=_LONGEST_RETRY_SECONDS))
-            if _deposed(error):
+            self.add_after(key, _RETRY.jittered_delay(failures))
+            if _is_lost_lease(error):
                 return
             result = "error"
             metrics.RECONCILE_ERRORS.labels(controller).inc()
@@ -189,20 +197,21 @@ class WorkQueue(Generic[K]):
         metrics.RECONCILES.labels(controller, result).inc()
         metrics.RECONCILE_TIME.labels(controller).observe(time.monotonic() - began)
 
-    def _ring(self, key: K) -> None:
+    def _timer_fired(self, key: K) -> None:
         del self._timers[key]
         self.add(key)
 
-    def _wake(self, key: K) -> None:
-        del self._resting[key]
-        self._requeue_if_marked(key)
+    def _cooldown_ended(self, key: K) -> None:
+        del self._cooling_down[key]
+        self._requeue_if_dirty(key)
 
-    def _requeue_if_marked(self, key: K) -> None:
-        if self.take_mark(key):
+    def _requeue_if_dirty(self, key: K) -> None:
+        if self.clear_dirty(key):
             self.add(key)
 
 
-def _deposed(error: Exception) -> bool:
+def _is_lost_lease(error: Exception) -> bool:
+    """Returns whether the only thing that went wrong is that this process has stopped being the leader."""
     if isinstance(error, ExceptionGroup):
         return error.split(NotLeader)[1] is None
     return isinstance(error, NotLeader)

@@ -3,8 +3,8 @@ from contextlib import AsyncExitStack
 
 import pytest
 
-from grove_operator.runtime.headway import Headway
 from grove_operator.runtime.store import Store
+from grove_operator.runtime.write_throttle import WriteThrottle
 
 
 class Clock:
@@ -25,16 +25,16 @@ def store():
 
 
 @pytest.fixture
-def headway(clock):
-    return Headway(clock)
+def throttle(clock):
+    return WriteThrottle(clock)
 
 
 @pytest.fixture
-def write(headway, store):
+def write(throttle, store):
     """Begins a write that is answered at once, and returns its task."""
 
     async def send(writer, version):
-        async with headway.writing(writer, store) as write:
+        async with throttle.writing(writer, store) as write:
             write.version = version
 
     async def begin(writer, version=7):
@@ -56,10 +56,10 @@ async def test_only_a_writer_with_many_writes_long_unseen_waits_and_only_until_t
     await waiting
 
 
-async def test_writes_that_are_not_answered_count_until_they_fail(write, headway, clock, store):
+async def test_writes_that_are_not_answered_count_until_they_fail(write, throttle, clock, store):
     async with AsyncExitStack() as unanswered:
         for _ in range(20):
-            await unanswered.enter_async_context(headway.writing("large", store))
+            await unanswered.enter_async_context(throttle.writing("large", store))
         clock.now = 1
         waiting = await write("large")
         assert not waiting.done()

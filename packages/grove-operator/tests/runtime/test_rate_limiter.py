@@ -1,6 +1,6 @@
 import pytest
 
-from grove_operator.runtime.pacing import TokenBucket, backoff
+from grove_operator.runtime.rate_limiter import TokenBucket
 
 
 @pytest.mark.parametrize(
@@ -17,10 +17,3 @@ from grove_operator.runtime.pacing import TokenBucket, backoff
 def test_token_bucket(qps, burst, times, waits):
     bucket = TokenBucket(qps, burst)
     assert [bucket.reserve(now) for now in times] == pytest.approx(waits, abs=1e-9)
-
-
-@pytest.mark.parametrize(("failures", "most"), [(1, 1), (2, 2), (4, 8), (7, 60), (100_000, 60)])
-def test_backoff_doubles_up_to_a_limit_with_jitter(failures, most):
-    waits = {backoff(failures, first=1, longest=60) for _ in range(20)}
-    assert len(waits) > 1
-    assert all(most * 0.75 <= wait <= most for wait in waits)
