@@ -28,10 +28,10 @@ _REFUSALS = {
     "is forbidden": (Reason.REFUSED, "change the template, or the rule that forbids it"),
 }
 BRAKES = {
-    rate_limit.HALTED: (Reason.HALTED, "have an administrator turn rate_limit.halt off, or mend the pods"),
+    rate_limit.HALTED: (Reason.HALTED, "have an administrator turn brakes.halt off, or mend the pods"),
     rate_limit.RATE_LIMITED: (
         Reason.RATE_LIMITED,
-        "wait for its turn, or have an administrator raise rate_limit.maxTerminations",
+        "wait for its turn, or have an administrator raise brakes.maxTerminations",
     ),
 }
 _DECISIONS = BRAKES | {
