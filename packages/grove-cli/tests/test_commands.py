@@ -62,6 +62,22 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"aiohttp", "cryptography", "kubernetes", "pydantic", "rattler", "rich", "yaml"}
 
 
+def test_completing_a_command_imports_nothing_heavy():
+    # These commands import the operator's plan or the models along with their flags.
+    names = COMMANDS.keys() - {"diff", "doctor", "render", "topology", "why"}
+    program = f"""
+import sys
+from grovectl.commands.completion import complete
+from grovectl.main import root_command
+for name in {names}:
+    complete(root_command(), [name, "-"])
+print(*sys.modules)
+"""
+    printed = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "--until-ready" in printed
+    assert not printed & {"aiohttp", "cryptography", "kubernetes", "pydantic", "rattler", "rich"}
+
+
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_list_of_commands_has_the_first_sentence_of_their_help(name):
     _, summary = COMMANDS[name]

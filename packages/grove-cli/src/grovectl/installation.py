@@ -1,15 +1,9 @@
-"""Finding the Grove that a cluster has: this one, the Go operator, or the sandbox's."""
+"""Finding the operator that a cluster runs, be it this one or the Go operator, for `install` and `doctor`."""
 
-import os
-from pathlib import Path
-from typing import Any
-from urllib.parse import quote
-
-from grove_api import ForbiddenError, GroveClient, NotFoundError
+from grove_api import ForbiddenError
 from grove_api.kube.resource import APIResource
-from grovectl.sandbox_state import State
-
-Object = dict[str, Any]
+from grovectl.cluster import Cluster
+from grovectl.objects import Object, name_of
 
 NAMESPACE = "grove-system"
 OPERATOR = "grove-operator"
@@ -19,76 +13,36 @@ MUTATING, VALIDATING = (
     for kind in ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 )
 
-_LATER_WEBHOOKS = ("podclique-validating-webhook", "podcliquescalinggroup-validating-webhook")
+_WEBHOOKS_OF_0_2 = ("podclique-validating-webhook", "podcliquescalinggroup-validating-webhook")
 
 
-def get(client: GroveClient, resource: APIResource, name: str, namespace: str = "") -> Object | None:
-    try:
-        return client.request("GET", resource.path(quote(namespace, safe=""), quote(name, safe="")))
-    except NotFoundError:
-        return None
-
-
-def list_all(
-    client: GroveClient, resource: APIResource, selector: str = "", *, fields: str = ""
-) -> list[Object] | None:
-    """From every namespace. None if the cluster does not serve the kind."""
-    try:
-        return read_pages(client, resource.path(), selector, fields=fields)
-    except NotFoundError:
-        return None
-
-
-def read_pages(client: GroveClient, collection: str, selector: str = "", *, fields: str = "") -> list[Object]:
-    params = {"labelSelector": selector or None, "fieldSelector": fields or None, "limit": 500}
-    found: list[Object] = []
-    while True:
-        page = client.request("GET", collection, params=params)
-        found += page.get("items") or ()
-        params["continue"] = page["metadata"].get("continue")
-        if not params["continue"]:
-            return found
-
-
-def title(found: Object) -> str:
-    return "/".join(filter(None, (found["metadata"].get("namespace"), found["metadata"]["name"])))
-
-
-def sandbox_behind(client: GroveClient, kubeconfig: Path | None) -> State | None:
-    """The running sandbox that `client` talks to, be it the user's usual one or that beside the kubeconfig."""
-    files = [kubeconfig] if kubeconfig else filter(None, os.environ.get("KUBECONFIG", "").split(os.pathsep))
-    for state in (State(), *(State(Path(file).parent) for file in files)):
-        if state.exists() and state.is_running("apiserver"):  # noqa: SIM102
-            if state.load().url("apiserver") == client.server:
-                return state
-    return None
-
-
-def find_operator(client: GroveClient, namespace: str | None) -> Object | None:
-    """Its Deployment. A user who may not look everywhere is assumed to mean the usual namespace."""
+def find_operator(cluster: Cluster, namespace: str | None) -> Object | None:
+    """Return the operator's Deployment. For a user who may not list all namespaces, look in the usual one."""
     if namespace:
-        return get(client, DEPLOYMENT, OPERATOR, namespace)
+        return cluster.get(DEPLOYMENT, OPERATOR, namespace)
     try:
-        return next(iter(list_all(client, DEPLOYMENT, fields=f"metadata.name={OPERATOR}") or ()), None)
+        return next(iter(cluster.list_if_served(DEPLOYMENT, fields=f"metadata.name={OPERATOR}") or ()), None)
     except ForbiddenError:
-        return get(client, DEPLOYMENT, OPERATOR, NAMESPACE)
+        return cluster.get(DEPLOYMENT, OPERATOR, NAMESPACE)
 
 
 def is_go_operator(deployment: Object) -> bool:
-    """The charts share their name and may share a version, but only ours gives the webhook a container."""
-    return all(
-        each["name"] != "grove-webhook" for each in deployment["spec"]["template"]["spec"]["containers"]
-    )
+    """Say whether a Deployment runs the Go operator.
+
+    The two charts share their name and may share a version, but only ours gives the webhook a container.
+    """
+    containers = deployment["spec"]["template"]["spec"]["containers"]
+    return all(container["name"] != "grove-webhook" for container in containers)
 
 
-def webhooks_of_0_2(client: GroveClient) -> list[Object]:
-    """The configurations that only the Go operator's v0.2 serves. They fail closed."""
-    return [found for name in _LATER_WEBHOOKS if (found := get(client, VALIDATING, name))]
+def webhooks_of_0_2(cluster: Cluster) -> list[Object]:
+    """Return the webhook configurations that only the Go operator's v0.2 serves. They fail closed without it."""
+    return [found for name in _WEBHOOKS_OF_0_2 if (found := cluster.get(VALIDATING, name))]
 
 
-def leftover_webhook(found: Object) -> tuple[str, str]:
-    """What is wrong with one of those once its server is gone, and the remedy."""
-    name = title(found)
+def leftover_webhook(configuration: Object) -> tuple[str, str]:
+    """Return what is wrong with one of `webhooks_of_0_2` once its server is gone, and the remedy."""
+    name = name_of(configuration)
     return (
         f"Grove 0.2's {VALIDATING.kind} {name} has no server in this Grove, and blocks scaling and updates",
         f"run `kubectl delete {VALIDATING.kind.lower()} {name}`",

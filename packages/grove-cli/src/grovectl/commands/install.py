@@ -155,7 +155,7 @@ def _find_release(cluster: Cluster, helm: Helm, namespace: str | None) -> Releas
 
 def _refuse_other_owner(cluster: Cluster) -> None:
     """Raise if the cluster runs an operator that is from no release of Grove's chart."""
-    deployment = installation.find_operator(cluster.client, None)
+    deployment = installation.find_operator(cluster, None)
     if deployment and not terminating(deployment):
         owner = (deployment["metadata"].get("annotations") or {}).get("meta.helm.sh/release-name")
         raise CommandError(
@@ -167,7 +167,7 @@ def _refuse_other_owner(cluster: Cluster) -> None:
 def _report_leftover_webhooks(cluster: Cluster) -> None:
     """Warn of Grove 0.2's webhook configurations. Helm has removed the release's own; others are not ours to delete."""
     try:
-        for found in installation.webhooks_of_0_2(cluster.client):
+        for found in installation.webhooks_of_0_2(cluster):
             output.warning(": ".join(installation.leftover_webhook(found)))
     except ApiError as error:
         output.warning(f"cannot tell whether Grove 0.2 left a webhook configuration behind: {error}")

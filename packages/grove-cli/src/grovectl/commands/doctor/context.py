@@ -42,7 +42,7 @@ class CheckContext:
 
     @cached_property
     def deployment(self) -> Object | None:
-        return None if self.sandbox else installation.find_operator(self.cluster.client, self._namespace)
+        return None if self.sandbox else installation.find_operator(self.cluster, self._namespace)
 
     @property
     def namespace(self) -> str:

@@ -17,7 +17,7 @@ _LINES_OF_A_SORT = 8
 
 
 def check_webhooks(ctx: CheckContext) -> Iterator[Finding]:
-    configurations = webhooks_of_0_2(ctx.cluster.client)
+    configurations = webhooks_of_0_2(ctx.cluster)
     if not configurations:
         yield Finding("ok", "no webhook configuration would be left without a server")
     for found in configurations:

@@ -31,7 +31,7 @@ def check_registration(ctx: CheckContext) -> Iterator[Finding]:
     for name, kind in WEBHOOKS.items():
         if name not in ctx.webhooks and (name != AUTHORIZER or (config and config.authorizer.enabled)):
             yield Finding("failed", f"the {kind.kind} {name} is missing", ctx.reinstall)
-    for found in webhooks_of_0_2(ctx.cluster.client):
+    for found in webhooks_of_0_2(ctx.cluster):
         if not ctx.runs_go:
             yield Finding("failed", *leftover_webhook(found))
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import quote
 
-from grove_api import ForbiddenError, GroveClient, NotFoundError
+from grove_api import ForbiddenError, GroveClient
 from grove_api.kube.resource import APIResource
-from grovectl import installation
+from grovectl.cluster import Cluster
 from grovectl.workloads import Object
 
 
@@ -49,12 +48,6 @@ class Reader:
 
     def _read(self, resource: APIResource, namespace: str, selector: str, name: str) -> list[Object] | None:
         if name:
-            found = installation.get(self.client, resource, name, namespace)
+            found = Cluster(self.client).get(resource, name, namespace)
             return [found] if found else None
-        if not namespace:
-            return installation.list_all(self.client, resource, selector)
-        path = resource.path(quote(namespace, safe=""))
-        try:
-            return list(self.client.request("GET", path, params={"labelSelector": selector or None})["items"])
-        except NotFoundError:
-            return None
+        return Cluster(self.client).list_if_served(resource, namespace, selector)
