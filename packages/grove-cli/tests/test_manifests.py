@@ -15,24 +15,23 @@ SCALARS = """
     1e3 1E-2 1.0 1. .5 +.5 ._5 .5_0 .5e3 +1 -0 2026-01-31 2026-01-31T10:00:00Z = << 1e21 1e999 0x1p2 1_0.5 1e 0x +
     1.10 1.2.3 500m 1e18 9223372036854775807 'y' "010"
 """.split()  # noqa: SIM905
-TAGGED = ["!!str 1", '!!int "1"', "!!float 1", "!!binary aGk=", "!own 1", "! 1", "!!set {a}", "!own [1]"]
 
 READABLE = {
-    "scalars": HEAD + "s:\n" + "".join(f"- {scalar}\n" for scalar in SCALARS + TAGGED),
-    "keys": HEAD + "s: {1: a, y: b, 1.50: c, 010: d, 1e3: e, 2026-01-31: f, 3.14159265: g, 1e7: h, .inf: i}",
+    "scalars": HEAD + "s:\n" + "".join(f"- {scalar}\n" for scalar in [*SCALARS, "!!str 1"]),
+    "keys": HEAD + "s: {1: a, y: b, 010: d, 2026-01-31: f, '1.50': g}",
     "merges": HEAD
     + "b: &b {p: 1, q: 1}\nc: &c {p: 2, r: 2}\ns: {q: 0, <<: [*b, *c], r: 0}\nt: {<<: *b, <<: *c}\nu: {'<<': *b}",
     "anchors": HEAD + "a: &a 1\nb: &a [2]\nc: *a\n&k d: 3\ne: {*k : *k}",
     "separators": f"---\n---\n{HEAD}...\n--- # comment\n# nothing\n---\nnull\n---\n{HEAD}...\n",
     "last line": HEAD + "s: |\n  a\n  ---\n---\n" + HEAD + "s: |\n  a",
-    "tabs between": HEAD + "s:\t1\t\nq: [1,\n\t2]\nr: |\n  a\n  \tb\n",
+    "tabs between": HEAD + "s:\t1\t\np: a \tb\t# c\nq: [1,\n\t2]\nr: |\n  a\n  \tb\n",
     "braces in strings": HEAD + "s: '{{ $labels.pod }}'\nt: |\n  {{- if x }}\n",
     "crlf": (HEAD + "s: |\n  a\n  b\n---\n" + HEAD).replace("\n", "\r\n"),
     "joined files with marks": f"\ufeff{HEAD}---\n\ufeff{HEAD}",
     "utf-16-le": f"\ufeff{HEAD}s: café\r\n---\r\n{HEAD}".encode("utf-16-le"),
     "utf-16-be": ("\ufeff" + JSON % ', "s": "é"').encode("utf-16-be"),
-    "latin-1 comment": (HEAD + "# café\n").encode("latin-1"),
-    "json": JSON % ',\n\t"s"\n:[1.0, 1e3, -0, true, null, "y", "\\ud83d\\ude00\\/\\ud83d", "\\"]"], "<<": {}',
+    "json indented with tabs": json.dumps(json.loads(JSON % ', "s": [1, "😀"]'), indent="\t"),
+    "json": JSON % ',\n\t"s":[1.0, 1e3, -0, true, null, "y", "\\ud83d\\ude00\\/\\ud83d", "\\"]"], "<<": {}',
     "json stream": f"{BARE}{BARE}\n{BARE}",
     "json then yaml": f"{BARE}\n---\n{HEAD}",
     "nearly json": JSON % ", # comment\n",
@@ -81,38 +80,39 @@ def test_a_file_is_read_as_kubectl_reads_it(control_plane, saved, content):
         (HEAD + "on: 1\nyes: 2", 5, "duplicate key yes (read as 'true')"),
         (HEAD + HEAD, 4, "duplicate key 'apiVersion', first on line 1: put a line with --- between"),
         (JSON % ',\n"a": 1,\n"a": 2', 3, "duplicate key 'a', first on line 2"),
-        (JSON % ',\n// why\n"a": 1', 2, "not valid JSON at column 1: it has no comments"),
-        (JSON % '\n"a": 1', 2, "not valid JSON"),
-        (HEAD + "a: {{ .Values.a }}\n---\nb: {{ .Values.b }}", 4, "still a Helm template"),
+        (JSON % ',\n// why\n"a": 1', 2, "// or /* comments"),
+        (JSON % '\n"a": 1', 2, "add the comma"),
+        (HEAD + "a: {{ .Values.a }}", 4, "still a Helm template"),
         ("{{- if .Values.on }}\n" + HEAD + "{{- end }}", 1, "still a Helm template"),
         ("{{/* why */}}\n" + HEAD, 1, "still a Helm template"),
         (HEAD + "a:\n  b: 1\n  {{- toYaml . | nindent 2 }}\nc: 1", 6, "still a Helm template"),
         (HEAD + 'a: "{{ include "x" . }}"', 4, "still a Helm template"),
         (HEAD + "a: '{{ $x }}'\n\tb: 1", 5, "a tab in the indentation"),
         (HEAD + "a: &a [*a]", 4, "inside its own anchor"),
-        (HEAD + "a: *b", 4, "has no anchor &b"),
+        (HEAD + "a: *b", 4, "add its anchor above it"),
         (HEAD + "a: {<<: 1}", 4, "<< merges only"),
         (HEAD + "a: " + "[" * 100_000, 4, "nested more than 200"),
         (JSON % (', "a": ' + "[" * 100_000 + "]" * 100_000), 1, "nested more than 200"),
-        (HEAD + f"a: &a {'[' * 150}{']' * 150}\nb: {'[' * 150}*a{']' * 150}", 5, "nested more than 200"),
+        (HEAD + f"a: &a {'[' * 150}{']' * 150}\nb: {'[' * 150}*a{']' * 150}", 4, "nested more than 200"),
         (HEAD + "a: .inf", 4, "not a finite number"),
-        (HEAD + "~: 1", 4, "a key is empty or null"),
-        ("a: !<%c0%80> 1", 1, "UTF-8"),
-        (HEAD + "a: !!int b", 4, "does not fit its tag"),
-        (HEAD + "a: !!binary '*'", 4, "not base64"),
+        (HEAD + "~: 1", 4, "a key must be text"),
+        (HEAD + "1.10: a", 4, "a key must be text"),
+        (HEAD + 'a: "\\U99999999"', 4, "double the backslash"),
+        ("a: !<%c0%80> 1", 1, "not valid YAML"),
+        (HEAD + "a: ! 1", 4, "remove the tag"),
+        (HEAD + "a: !!binary aGk=", 4, "remove the tag"),
         (HEAD + "a: 'open\nb: 1\nc: 2", 4, "close the quote"),
+        (HEAD + "a: [host:, b]", 4, "put it in quotes"),
         (HEAD + "a: b: c", 4, "quote a value that holds ': '"),
         (HEAD + "<<<<<<< HEAD\na: 1\n=======", 4, "merge conflict"),
         (HEAD + "...\n" + HEAD, 5, "put a line with --- between"),
-        (f"{HEAD}---\n{HEAD}".replace("\n", "\r"), 4, "end lines with LF or CRLF"),
-        (HEAD + "----\n", 4, "only a comment after the separator"),
-        (f"--- {BARE}", 1, "only a comment after the separator"),
+        (HEAD + "----\n", 4, "could not find expected ':'"),
         ("%YAML 1.1\n---\n" + HEAD, 1, "directives"),
         (HEAD + "a: \x1b[31m", 4, "control character U+001B"),
         ((HEAD + "a: café").encode("latin-1"), 4, "not UTF-8"),
-        (HEAD.encode("utf-16-le"), 1, "UTF-16 without a byte-order mark"),
-        (HEAD.encode("utf-32"), 1, "UTF-32"),
-        (b"\x1f\x8b\x08\x00\x00", 1, "binary file"),
+        (HEAD.encode("utf-16-le"), 1, "not UTF-8"),
+        (HEAD.encode("utf-32"), 1, "not UTF-8"),
+        (b"\x1f\x8b\x08\x00\x00", 1, "not UTF-8"),
         (HEAD + "---\n\nkind: Pod", 6, "it needs apiVersion"),
         (HEAD.replace("kind", "Kind"), 2, "Kind must be spelt kind"),
         (f"[{BARE}]", 1, "a list is not an object"),
@@ -125,6 +125,11 @@ def test_a_fault_is_named_with_its_line(saved, content, line, message):
     (fault,) = manifests.scan([saved(content)]).faults
     assert message in fault.message
     assert fault.line == line
+
+
+@pytest.mark.parametrize("content", [f"{HEAD}---\n{HEAD}".replace("\n", "\r"), f"--- {BARE}\n--- {BARE}"])
+def test_separators_that_kubectl_does_not_know_lose_no_object(saved, content):
+    assert len(manifests.read([saved(content)])) == 2
 
 
 @pytest.mark.parametrize("level", ["[%s]", "{<<: [%s]}"])
