@@ -68,10 +68,10 @@ def test_a_sandbox_through_crashes_restarts_and_a_wipe(grove, sandbox, tmp_path)
     assert pids(sandbox) == before
     assert cluster.request("GET", slow)["status"]["phase"] == "Pending"
 
-    # As an earlier release left it.
-    earlier = yaml.safe_load(cluster.config.read_text())
-    del earlier["scheduler"], earlier["topologyAwareScheduling"]
-    cluster.config.write_text(yaml.safe_dump(earlier))
+    # `up` puts back settings and CRDs that have been removed.
+    config = yaml.safe_load(cluster.config.read_text())
+    del config["scheduler"], config["topologyAwareScheduling"]
+    cluster.config.write_text(yaml.safe_dump(config))
     cluster.kubectl("delete", "crd", "podgangmaps.grove.io")
     assert grove("sandbox", "up", "--start-delay=0").code == 0
     # A list gets 429 until the API server has filled its cache of the new kind.

@@ -141,7 +141,7 @@ class Sandbox:
         self.credentials.create()
         self.credentials.write_kubeconfigs(settings.url("apiserver"))
         if self._components().write_operator_config(gang_scheduling=self._gang_scheduling):
-            # An earlier release may have started them, and they read the file only once.
+            # They read the file only when they start.
             for component in GROVE:
                 self.stop(component)
         api = self.api()

@@ -219,8 +219,7 @@ async def _main(state: State) -> None:
     configuration = Configuration(host=api.url, ssl_ca_cert=str(credentials.authority))
     api_client = ApiClient(configuration, "Authorization", f"Bearer {api.token}")
     async with AsyncGroveClient(api_client=api_client) as client:
-        if port := settings.ports.get("kubelets"):
-            await log_server.start(client, credentials, port)
+        await log_server.start(client, credentials, settings.ports["kubelets"])
         await Kubelets(client, api, credentials.authority, settings.start_delay).run()
 
 

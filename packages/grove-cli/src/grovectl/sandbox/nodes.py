@@ -75,9 +75,7 @@ def eviction_time(pod: Json, since: float) -> float | None:
 
 
 def _endpoint(settings: Settings) -> Json:
-    """Where the API server asks for logs. A sandbox that an earlier release started has no such port yet."""
-    if "kubelets" not in settings.ports:
-        return {}
+    """Return the fields of a node's status that tell the API server where to ask for logs."""
     return {
         "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}],
         "daemonEndpoints": {"kubeletEndpoint": {"Port": settings.ports["kubelets"]}},
