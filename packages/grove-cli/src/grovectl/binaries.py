@@ -1,4 +1,4 @@
-"""etcd, the Kubernetes programs and Helm, fetched once per user from conda-forge."""
+"""Fetches etcd, the Kubernetes programs and Helm from conda-forge, once for each user."""
 
 import asyncio
 import hashlib
@@ -30,33 +30,33 @@ _USE_KIND = "use a kind cluster instead (https://kind.sigs.k8s.io)"
 _INSTALL_HELM = "install Helm yourself (https://helm.sh)"
 
 Progress = Callable[[int, int], None]
-"""Called with the bytes fetched so far and the total."""
+"""A callback that gets the bytes fetched so far and the total."""
 
 
-class _Order(NamedTuple):
+class _Download(NamedTuple):
     title: str
     packages: Mapping[str, tuple[str, ...]]
     alternative: str
 
 
 def folder() -> Path:
-    """Where the sandbox's programs are, once fetched. It appears whole or not at all."""
+    """Return the folder of the sandbox's programs. The folder exists only once all of them are fetched."""
     return _folder(f"kubernetes-{KUBERNETES}")
 
 
 def fetch(progress: Progress = lambda done, total: None) -> Path:
-    """The folder of the sandbox's programs, after downloading them if no one has yet."""
+    """Return the folder of the sandbox's programs, and download them first if they are missing."""
     if os.name != "posix":
         raise CommandError(f"the sandbox does not run on {platform.system()}: {_USE_KIND}")
-    return _fetch(_Order("the sandbox's programs", _PACKAGES, _USE_KIND), folder(), progress)
+    return _fetch(_Download("the sandbox's programs", _PACKAGES, _USE_KIND), folder(), progress)
 
 
 def helm(major: int, progress: Progress = lambda done, total: None) -> Path:
-    """The program of that major release, after downloading it if no one has yet. No sandbox needs it."""
+    """Return the path of Helm's `major` version, and download it first if it is missing."""
     if os.name != "posix":
         raise CommandError(f"cannot fetch Helm on {platform.system()}: {_INSTALL_HELM}")
-    order = _Order(f"Helm {major}", {f"kubernetes-helm {major}.*": ("helm",)}, _INSTALL_HELM)
-    return _fetch(order, _folder(f"helm-{major}"), progress) / "helm"
+    wanted = _Download(f"Helm {major}", {f"kubernetes-helm {major}.*": ("helm",)}, _INSTALL_HELM)
+    return _fetch(wanted, _folder(f"helm-{major}"), progress) / "helm"
 
 
 def _folder(name: str) -> Path:
@@ -64,7 +64,7 @@ def _folder(name: str) -> Path:
     return cache / "grove" / f"{name}-{sys.platform}-{platform.machine()}" / "bin"
 
 
-def _fetch(order: _Order, target: Path, progress: Progress) -> Path:
+def _fetch(wanted: _Download, target: Path, progress: Progress) -> Path:
     if target.exists():
         return target
     with locked(target.parent):
@@ -73,14 +73,14 @@ def _fetch(order: _Order, target: Path, progress: Progress) -> Path:
             shutil.rmtree(staging, ignore_errors=True)
             (staging / "bin").mkdir(parents=True)
             try:
-                asyncio.run(_download_all(order, staging, progress))
+                asyncio.run(_download_all(wanted, staging, progress))
                 (staging / "bin").rename(target)
             finally:
                 shutil.rmtree(staging, ignore_errors=True)
     return target
 
 
-async def _download_all(order: _Order, staging: Path, progress: Progress) -> None:
+async def _download_all(wanted: _Download, staging: Path, progress: Progress) -> None:
     from rattler import Client, Gateway, Subdir
 
     channel = os.environ.get(CHANNEL_VARIABLE) or "conda-forge"
@@ -96,22 +96,22 @@ async def _download_all(order: _Order, staging: Path, progress: Progress) -> Non
 
     try:
         records = {}
-        for spec in order.packages:
+        for spec in wanted.packages:
             answers = await gateway.query([channel], [here], [spec], recursive=False)
             builds = [record for answer in answers for record in answer]
             if not builds:
-                raise CommandError(f"{channel} has no build of {spec} for {here}: {order.alternative}")
+                raise CommandError(f"{channel} has no build of {spec} for {here}: {wanted.alternative}")
             records[spec] = max(builds, key=lambda record: (record.version, record.build_number))
         for spec, record in records.items():
             unpacked = await _download(client, record, staging, advance)
-            for program in order.packages[spec]:
+            for program in wanted.packages[spec]:
                 (unpacked / "bin" / program).rename(staging / "bin" / program)
             shutil.rmtree(unpacked)
     except CommandError:
         raise
     except Exception as error:  # rattler's errors share no base class.
         raise CommandError(
-            f"cannot fetch {order.title} from {channel}: {error}; "
+            f"cannot fetch {wanted.title} from {channel}: {error}; "
             f"check the network, or set {CHANNEL_VARIABLE} to a mirror"
         ) from error
 

@@ -25,7 +25,7 @@ _PROCESS_VARIABLE = "GROVE_SANDBOX_PROCESS"
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """What `up` remembers. A new field needs a default, so that older folders still open."""
+    """The settings that `up` remembers. A new field needs a default, so that older folders still open."""
 
     nodes: int = 16
     gpus_per_node: int = 8
@@ -49,7 +49,7 @@ class State:
         self.etcd = self.folder / "etcd"
         self.logs = self.folder / "logs"
         self.run = self.folder / "run"
-        """Sockets and generated configuration: nothing in it has to survive `down`."""
+        """The folder for sockets and generated configuration. Nothing in it has to survive `down`."""
         self.audit_log = self.logs / "audit.jsonl"
 
     def exists(self) -> bool:
@@ -81,7 +81,7 @@ class State:
         return component in dict(self.processes())
 
     def load(self) -> Settings:
-        """The stored settings, or the defaults if there is no sandbox yet."""
+        """Return the stored settings, or the defaults if there is no sandbox yet."""
         if not self.exists():
             return Settings()
         afresh = "start afresh with `grove sandbox down --wipe`"
@@ -103,7 +103,10 @@ class State:
         write_private(self.settings_file, json.dumps({"format": FORMAT, **asdict(settings)}, indent=2))
 
     def claim(self) -> None:
-        """Make the folder a sandbox's. One that holds other files is refused: we would delete among them."""
+        """Prepare the folder for a sandbox.
+
+        A folder that holds other files is refused, because `down --wipe` might delete some of them.
+        """
         if not self.exists():
             if any(path != _draft(self.settings_file) for path in self.folder.iterdir()):
                 raise CommandError(
@@ -121,7 +124,7 @@ class State:
         for folder in (self.etcd, self.credentials, self.logs, self.run):
             if folder.exists():
                 shutil.rmtree(folder)
-        # The settings go last: they are what lets an interrupted wipe be run again.
+        # The settings file goes last, because an interrupted wipe can be run again only while it exists.
         for file in (self.kubeconfig, self.operator_config, self.settings_file):
             _draft(file).unlink(missing_ok=True)
             file.unlink(missing_ok=True)
@@ -129,7 +132,7 @@ class State:
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Create `folder` and keep other processes out of it. The lock dies with its holder."""
+    """Create `folder` and lock it against other processes. The lock is released if its holder dies."""
     import fcntl  # Not on Windows, where commands that only look for a sandbox must still work.
 
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,5 +1,5 @@
 """A real Kubernetes control plane on loopback, with simulated nodes, Grove's operator and its webhook.
 
-`cluster.Sandbox` brings it up and down. No daemon supervises it: what must last is in the state folder,
-and the processes are found again by a mark in their environment.
+`cluster.Sandbox` brings the sandbox up and down. No daemon supervises it: whatever must last is in the state
+folder, and the processes are found again by a variable in their environment. See `grovectl.sandbox_state`.
 """

@@ -1,4 +1,4 @@
-"""Plain requests to the sandbox's own servers: no proxy, no discovery, and nothing slow to import."""
+"""Sends plain requests to the sandbox's own servers, with no proxy and nothing slow to import."""
 
 import json
 import ssl
@@ -17,7 +17,7 @@ APPLY_PATCH = "application/apply-patch+yaml"
 
 
 class RequestFailed(CommandError):
-    """`status` is the HTTP status, or 0 if the server did not answer."""
+    """A request failed. `status` is the HTTP status, or 0 if the server did not answer."""
 
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
@@ -41,7 +41,7 @@ class Server:
         self._send("PATCH", path, manifest, APPLY_PATCH, timeout=60)
 
     def has(self, path: str) -> bool:
-        """Whether the object exists. Unlike `answers`, this takes no silence or failure for a no."""
+        """Return whether the object exists. Unlike `answers`, this raises on any failure but a 404."""
         try:
             self.request("GET", path)
         except RequestFailed as error:

@@ -1,4 +1,4 @@
-"""Bringing a sandbox up and down."""
+"""Brings a sandbox up and down."""
 
 import random
 import signal
@@ -20,7 +20,7 @@ from grovectl.sandbox.processes import Processes
 from grovectl.sandbox_state import Settings, State, locked
 
 _START_SECONDS = 120
-# Component: its port, and the path that answers once it is ready.
+# For each component that has a probe, the name of its port and the path that answers once it is ready.
 _PROBES = {
     "apiserver": ("apiserver", "/readyz"),
     "webhook": ("webhook", "/readyz"),
@@ -33,7 +33,7 @@ class _PortTaken(CommandError):
 
 
 class Sandbox:
-    """The sandbox in `folder`, running or not.
+    """The sandbox in `folder`, whether or not it is running.
 
     Without `grove` it has the CRDs, but neither operator nor webhook. With `for_tests`, etcd does not wait
     for the disk, and the API server logs the operator's requests. `gang_scheduling` turns on gang admission
@@ -57,7 +57,7 @@ class Sandbox:
         self._gang_scheduling = not for_tests if gang_scheduling is None else gang_scheduling
 
     def api(self) -> Server:
-        """The API server, as its administrator."""
+        """Return a connection to the API server as its administrator."""
         url = self.state.load().url("apiserver")
         return Server(url, self.credentials.trust(), self.credentials.token("admin"))
 
@@ -73,7 +73,7 @@ class Sandbox:
         binaries.fetch()
         with locked(self.state.folder):
             if not self.state.exists():
-                # Left by a sandbox whose folder was deleted under it.
+                # Processes may be left from a sandbox whose folder was deleted while it ran.
                 self._stop_all()
             self.state.claim()
             stored = self.state.load()
@@ -97,7 +97,8 @@ class Sandbox:
                 except _PortTaken:
                     if not cold:
                         raise
-                    # It was free when it was chosen. Another sandbox that is starting may have chosen it too.
+                    # The port was free when we chose it, but another sandbox that is starting may have chosen
+                    # it too.
                     self._stop_all()
                     self.state.save(settings := replace(settings, ports=_free_ports({})))
                     self._converge(settings, on_step)
@@ -108,7 +109,7 @@ class Sandbox:
         return settings
 
     def down(self, *, wipe: bool = False) -> bool:
-        """End every process, and say whether there was one. This works whatever state the folder is in."""
+        """Stop every process, and return whether any was running. This works even if the folder is damaged."""
         with locked(self.state.folder) if self.state.folder.is_dir() else nullcontext():
             was_running = bool(self.processes.running())
             self._stop_all()
@@ -126,13 +127,14 @@ class Sandbox:
         self.processes.stop(component, signal_number)
 
     def ready(self, component: str) -> bool:
-        """Whether a running component passes its probe, if it has one."""
+        """Return whether a running component passes its probe. One that has no probe counts as ready."""
         if component not in _PROBES:
             return True
         port, path = _PROBES[component]
         if component == "apiserver":
             return self.api().answers(path)
-        # Like a kubelet's, the probe sends no secret and checks no certificate: the webhook has a CA of its own.
+        # Like a kubelet's probe, this one sends no token and checks no certificate, since the webhook has a
+        # CA of its own.
         unverified = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         unverified.check_hostname, unverified.verify_mode = False, ssl.CERT_NONE
         return Server(self.state.load().url(port), unverified).answers(path)
@@ -141,7 +143,7 @@ class Sandbox:
         self.credentials.create()
         self.credentials.write_kubeconfigs(settings.url("apiserver"))
         if self._components().write_operator_config(gang_scheduling=self._gang_scheduling):
-            # They read the file only when they start.
+            # The operator and the webhook read their configuration only when they start.
             for component in GROVE:
                 self.stop(component)
         api = self.api()
@@ -151,7 +153,7 @@ class Sandbox:
         crds = install.definitions()
         self._wait_ready("apiserver")
 
-        # The garbage collector looks for new kinds only every 30 s, so the CRDs must be there before it is.
+        # The garbage collector looks for new kinds only every 30 s, so install the CRDs before it starts.
         on_step("Installing the CRDs and the nodes")
         install.apply_definitions(api, crds)
         install.apply_namespace(api)
@@ -200,9 +202,9 @@ class Sandbox:
     def _failure(self, component: str, what: str) -> CommandError:
         log = self.state.log(component)
         lines = log.read_text(errors="replace").strip().splitlines() if log.exists() else []
-        last_words = f" ({lines[-1][:300]})" if lines else ""
+        last_line = f" ({lines[-1][:300]})" if lines else ""
         failure = _PortTaken if "address already in use" in " ".join(lines[-5:]).lower() else CommandError
-        return failure(f"the sandbox's {component} {what}{last_words}: see {log}")
+        return failure(f"the sandbox's {component} {what}{last_line}: see {log}")
 
     def _stop_all(self) -> None:
         # A later release may have started components that this one does not know.
@@ -213,10 +215,13 @@ class Sandbox:
 
 
 def _free_ports(previous: dict[str, int]) -> dict[str, int]:
-    """Keep the previous ports where they are free, so that clients can reconnect."""
+    """Choose a free port for each server. A previous port is kept if it is free, so that clients can
+    reconnect.
+    """
     ports: dict[str, int] = {}
     for name in PORTS:
-        # Below the ephemeral range, where an outgoing connection could take the port before we bind it.
+        # Stay below the ephemeral range, in which an outgoing connection could take the port before we bind
+        # it.
         candidates = [previous.get(name), *random.sample(range(20000, 32000), 100)]
         port = next((port for port in candidates if port and port not in ports.values() and _free(port)), 0)
         if not port:

@@ -1,4 +1,4 @@
-"""How each of the sandbox's processes is configured and launched."""
+"""The configuration and the command line of each of the sandbox's processes."""
 
 import copy
 import json
@@ -50,7 +50,7 @@ class Components:
     for_tests: bool
 
     def prepare(self, component: str) -> Launch:
-        """Write the component's configuration files, and say how to run it."""
+        """Write the component's configuration files, and return how to launch it."""
         launchers: dict[str, Callable[[], Launch]] = {
             "etcd": self._etcd,
             "apiserver": self._apiserver,
@@ -90,7 +90,7 @@ class Components:
             f"--secure-port={self.settings.ports['apiserver']}",
             f"--tls-cert-file={serving / 'tls.crt'}",
             f"--tls-private-key-file={serving / 'tls.key'}",
-            # The kubelets have the same key pair, and serve logs to nobody else.
+            # The kubelets have the same key pair, and serve logs only to a client that presents it.
             f"--kubelet-client-certificate={serving / 'tls.crt'}",
             f"--kubelet-client-key={serving / 'tls.key'}",
             f"--kubelet-certificate-authority={self.credentials.authority}",
@@ -98,13 +98,13 @@ class Components:
             "--anonymous-auth=false",
             "--authorization-mode=RBAC",
             "--allow-privileged=true",
-            # etcd 3.4 cannot stream lists. Left on, this turns ordinary watches into ones that fail.
+            # etcd 3.4 cannot stream lists. With this feature on, ordinary watches would fail.
             "--feature-gates=WatchList=false",
             "--service-account-issuer=https://kubernetes.default.svc",
             f"--service-account-key-file={self.credentials.signing_key}",
             f"--service-account-signing-key-file={self.credentials.signing_key}",
             "--service-cluster-ip-range=10.96.0.0/16",
-            # It taints each new node as not ready, and the controller that lifts the taint is off.
+            # This plugin taints each new node as not ready, and the controller that removes the taint is off.
             "--disable-admission-plugins=TaintNodesByCondition",
         ]
         if self.for_tests:
@@ -129,7 +129,7 @@ class Components:
             f"--controllers=*,-{',-'.join(_IDLE_CONTROLLERS)}",
             f"--service-account-private-key-file={self.credentials.signing_key}",
             f"--root-ca-file={self.credentials.authority}",
-            # The default is a system folder, which it would try to create.
+            # The default is a system folder, which the controller manager would try to create.
             f"--flex-volume-plugin-dir={self.state.run / 'volume-plugins'}",
             f"--kube-api-qps={_QPS}",
             f"--kube-api-burst={_QPS}",
@@ -160,7 +160,10 @@ class Components:
         return Launch([sys.executable, "-m", module, "--config", str(self.state.operator_config)], variables)
 
     def write_operator_config(self, *, gang_scheduling: bool) -> bool:
-        """The file is the user's to edit, all but its `server` section. True if it had to be changed."""
+        """Write `operator.yaml`, and return whether it changed.
+
+        The `server` section is always ours. The user's edits to the other sections are kept.
+        """
         file = self.state.operator_config
         config: Any = {
             "apiVersion": "operator.config.grove.io/v1alpha1",
@@ -199,7 +202,11 @@ class Components:
 
 
 def _default_to_gang_scheduling(config: dict[str, Any], tuning: dict[str, str]) -> None:
-    """Add only what is missing: a `false` is the user's choice, and a malformed section is reported later."""
+    """Turn on gang scheduling and topology-aware scheduling where `config` does not mention them.
+
+    A `false` is the user's choice. A malformed section is left alone, and is reported when the file is
+    loaded.
+    """
     topology = _setting(config, "topologyAwareScheduling", {})
     _setting(topology, "enabled", True)
     profiles = _setting(_setting(config, "scheduler", {}), "profiles", [])
@@ -213,7 +220,7 @@ def _default_to_gang_scheduling(config: dict[str, Any], tuning: dict[str, str]) 
 
 
 def _setting(section: object, key: str, default: object) -> object:
-    """The value of `key`, which becomes `default` if it is absent or null."""
+    """Return the value of `key`, after setting it to `default` if it is absent or null."""
     if not isinstance(section, dict):
         return None
     if section.get(key) is None:

@@ -30,7 +30,7 @@ class Credentials:
         self.signing_key = state.credentials / "service-accounts.key"
         self.tokens = state.credentials / "tokens.csv"
         self.serving = state.credentials / "apiserver"
-        """Holds the API server's `tls.crt` and `tls.key`. The webhook makes its own."""
+        """The folder of the API server's `tls.crt` and `tls.key`. The webhook makes its own pair."""
 
     def kubeconfig(self, user: str) -> Path:
         return self._state.kubeconfig if user == "admin" else self._state.run / f"{user}.kubeconfig"
@@ -45,7 +45,9 @@ class Credentials:
         return base64.b64encode(self.authority.read_bytes()).decode()
 
     def create(self) -> None:
-        """Make them unless they exist: stored ServiceAccount tokens must stay valid across restarts."""
+        """Create the keys and tokens unless they exist. ServiceAccount tokens must stay valid across
+        restarts.
+        """
         if self.tokens.exists():
             return
         self._state.credentials.mkdir(mode=0o700, exist_ok=True)

@@ -1,4 +1,4 @@
-"""`grove sandbox fail` and `recover`. A failure is recorded on its object, so it outlasts any restart."""
+"""`grove sandbox fail` and `recover`. A failure is recorded on its node or pod, so it outlasts a restart."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -49,7 +49,7 @@ def set_pod(name: str, namespace: str, *, failed: bool) -> None:
             return None
         if (phase := pod["status"]["phase"]) != "Running":
             raise CommandError(f"pod {namespace}/{name} is {phase}, and has nothing running: choose another")
-        if pod_status.is_cut_off(pod):
+        if pod_status.is_node_lost(pod):
             node = pod["spec"]["nodeName"]
             raise CommandError(f"pod {namespace}/{name} is on a failed node: recover node/{node} first")
         return {"status": (pod_status.crashing if failed else pod_status.restarted)(pod, datetime.now(UTC))}
@@ -73,7 +73,7 @@ def _api() -> Server:
 
 
 def _edit(api: Server, path: str, change: Callable[[Json], Json | None], missing: str) -> bool:
-    """False if `change` found nothing to do."""
+    """Patch the object with what `change` returns, and retry on a conflict. Return False if it returns None."""
     for _ in range(_ATTEMPTS):
         try:
             found = api.request("GET", path)

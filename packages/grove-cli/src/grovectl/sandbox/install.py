@@ -1,4 +1,4 @@
-"""What a Helm install would put in the cluster: Grove's CRDs, namespace and webhook configurations."""
+"""Installs what the Helm chart would: Grove's CRDs, namespace and webhook configurations."""
 
 from pathlib import Path
 from typing import Any
@@ -30,7 +30,7 @@ def apply_definitions(api: Server, crds: list[dict[str, Any]]) -> None:
 
 
 def served(api: Server, crds: list[dict[str, Any]]) -> bool:
-    """Whether discovery lists every kind, at every version."""
+    """Return whether discovery lists every kind, at every version."""
     for spec in (crd["spec"] for crd in crds):
         for version in spec["versions"]:
             listed = api.request("GET", f"/apis/{spec['group']}/{version['name']}")["resources"]
@@ -63,7 +63,9 @@ def apply_webhooks(api: Server, url: str) -> None:
 
 
 def converge_authorizer(api: Server, url: str, operator_config: Path) -> bool:
-    """Register the authorizer if the configuration enables it, else remove it. True if that is a change."""
+    """Register the authorizer if the configuration enables it, else remove it. Return whether that was a
+    change.
+    """
     from grove_api.configuration import ConfigurationError, load_configuration
 
     try:
@@ -94,7 +96,8 @@ def _authorizer(url: str) -> dict[str, Any]:
         ),
         _rule("scheduler.grove.io", ["v1alpha1"], ["podgangs"], ["CREATE", *_CHANGES]),
     ]
-    # The webhook would allow these anyway. Not asking keeps the operator at work while the webhook is down.
+    # The webhook would allow the operator's requests anyway. Skipping them keeps the operator working while
+    # the webhook is down.
     others = {"name": "not-the-operator", "expression": f"request.userInfo.username != '{USERS['operator']}'"}
     return _webhook("authorizer", f"{url}/webhooks/authorizer-webhook", rules) | {
         "objectSelector": {"matchLabels": {labels.MANAGED_BY: labels.OPERATOR}},

@@ -1,10 +1,10 @@
 """The kubelets of all simulated nodes, as one process: `python -m grovectl.sandbox.kubelets FOLDER`.
 
-They start each bound pod after the sandbox's delay and its start order, finish deletions, and play out what
-happens to the pods of a failed node. No container runs.
+The kubelets start each bound pod after the sandbox's delay and the pod's start order, finish deletions, and
+evict the pods of a failed node. No container runs.
 
-Only pods that need something are remembered. Every new watch begins with all the pods, so a lost or expired
-watch needs no bookkeeping, and neither does a restart of this process or the failure of a node.
+Every new watch begins with all the pods. So after a failed watch, a restart of this process or the failure of
+a node, starting a new watch is enough to catch up.
 """
 
 import asyncio
@@ -38,10 +38,10 @@ class Kubelets:
         self._client = client
         self._start_delay = start_delay
         self._waiting: dict[str, Json] = {}
-        """By UID, the latest view of each pod that we have yet to act on."""
+        """The latest view of each pod that we have yet to act on, by UID."""
         self._due: asyncio.Queue[str] = asyncio.Queue()
-        self._waiters = Waiters(api, ca_file, self._release)
-        self._released: set[str] = set()
+        self._waiters = Waiters(api, ca_file, self._on_waiter_done)
+        self._waiter_done: set[str] = set()
         """The pods whose waiter has ended, until the watch shows that they have started."""
         self._failed_since: dict[str, float] = {}
 
@@ -93,48 +93,50 @@ class Kubelets:
 
     def _observe_pod(self, pod: Json, gone: bool) -> None:
         uid = pod["metadata"]["uid"]
-        if not gone and pod_status.runs_waiter(pod) and not self._is_doomed(pod):
-            if uid not in self._released and self._hold(pod):
+        if not gone and pod_status.runs_waiter(pod) and not self._is_leaving(pod):
+            if uid not in self._waiter_done and self._start_waiter(pod):
                 self._waiting.pop(uid, None)
                 return
         else:
             self._waiters.remove(uid)
-            self._released.discard(uid)
-        if gone or not self._needs_us(pod):
+            self._waiter_done.discard(uid)
+        if gone or not self._needs_action(pod):
             self._waiting.pop(uid, None)
             return
         if pod["metadata"].get("deletionGracePeriodSeconds") == 0:
-            # The API server notes that and then removes the pod, unless it or etcd stops in between.
+            # The API server writes a grace period of 0 and then removes the pod. If it or etcd stops between
+            # the two writes, we have to delete the pod again.
             self._schedule(uid, _RETRY_SECONDS)
-        elif self._is_doomed(pod) or not pod_status.awaits_start(pod):
+        elif self._is_leaving(pod) or not pod_status.awaits_start(pod):
             self._due.put_nowait(uid)
         elif uid not in self._waiting:
             self._schedule(uid, self._start_delay)
         self._waiting[uid] = pod
 
-    def _hold(self, pod: Json) -> bool:
-        """False if its waiter cannot run, which is then for a worker to report."""
+    def _start_waiter(self, pod: Json) -> bool:
+        """Run the pod's waiter. Return False if its inputs are invalid, which a worker then reports."""
         try:
             self._waiters.add(pod)
         except UsageError:
             return False
         return True
 
-    def _release(self, pod: Json) -> None:
+    def _on_waiter_done(self, pod: Json) -> None:
         uid = pod["metadata"]["uid"]
-        self._released.add(uid)
+        self._waiter_done.add(uid)
         self._waiting[uid] = pod
         self._due.put_nowait(uid)
 
-    def _is_doomed(self, pod: Json) -> bool:
+    def _is_leaving(self, pod: Json) -> bool:
+        """Return whether the pod is being deleted, or is on a failed node."""
         return "deletionTimestamp" in pod["metadata"] or pod["spec"]["nodeName"] in self._failed_since
 
-    def _needs_us(self, pod: Json) -> bool:
+    def _needs_action(self, pod: Json) -> bool:
         metadata = pod["metadata"]
         if "deletionTimestamp" in metadata:
-            # Finalizers are not a kubelet's business.
+            # A pod that only its finalizers keep needs nothing from a kubelet.
             return bool(metadata.get("deletionGracePeriodSeconds")) or not metadata.get("finalizers")
-        return self._is_doomed(pod) or _has_news(pod)
+        return self._is_leaving(pod) or _has_new_status(pod)
 
     def _schedule(self, uid: str, delay: float) -> None:
         asyncio.get_running_loop().call_later(delay, self._due.put_nowait, uid)
@@ -146,7 +148,7 @@ class Kubelets:
                 continue
             again_in = await self._act(pod)
             if self._waiting.get(uid, pod) is not pod:
-                # It changed while we wrote, and still needs us.
+                # The pod changed during our write, and needs another action.
                 self._due.put_nowait(uid)
             elif again_in is None:
                 self._waiting.pop(uid, None)
@@ -154,23 +156,23 @@ class Kubelets:
                 self._schedule(uid, again_in)
 
     async def _act(self, pod: Json) -> float | None:
-        """In how many seconds to come back, if at all."""
+        """Make the pod's next write. Return in how many seconds to look at the pod again, or None."""
         now = datetime.now(UTC)
         if "deletionTimestamp" in pod["metadata"]:
             return await self._delete(pod, gracePeriodSeconds=0)
         if (since := self._failed_since.get(pod["spec"]["nodeName"])) is None:
-            return await self._report(pod, self._next_status(pod, now)) if _has_news(pod) else None
+            return await self._report(pod, self._next_status(pod, now)) if _has_new_status(pod) else None
         if pod_status.is_ready(pod):
-            return await self._report(pod, pod_status.cut_off(now))
+            return await self._report(pod, pod_status.node_lost(now))
         if (due := nodes.eviction_time(pod, since)) is None:
             return None
-        # Short steps, since the node may recover meanwhile and the pod then has to start.
+        # Wait in short steps, since the node may recover meanwhile and the pod then has to start.
         return min(due - time.time(), _RETRY_SECONDS) if due > time.time() else await self._delete(pod)
 
     def _next_status(self, pod: Json, now: datetime) -> Json:
-        if pod_status.is_cut_off(pod):
+        if pod_status.is_node_lost(pod):
             return pod_status.reconnected(pod, now)
-        if pod["metadata"]["uid"] in self._released or not pod_status.waiter_of(pod):
+        if pod["metadata"]["uid"] in self._waiter_done or not pod_status.waiter_of(pod):
             return pod_status.started(pod, now)
         try:
             inputs_of(pod)
@@ -183,7 +185,7 @@ class Kubelets:
         return await self._write("DELETE", _path(pod), body)
 
     async def _report(self, pod: Json, status: Json) -> float | None:
-        # The version keeps us from overwriting a status that someone else has just reported.
+        # The resourceVersion keeps us from overwriting a status that someone else has just reported.
         patch = {"metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]}, "status": status}
         return await self._write("PATCH", f"{_path(pod)}/status", patch, STRATEGIC_PATCH)
 
@@ -200,13 +202,13 @@ class Kubelets:
 
 
 def _raise(error: GroveError) -> None:
-    """End a watch at its first failure. Its own retries would wait up to 5 s for a restarted API server."""
+    """End a watch at its first failure. The watch's own retries may notice a restarted API server 5 s late."""
     raise error
 
 
-def _has_news(pod: Json) -> bool:
-    """Whether a working node has another status to report."""
-    return pod_status.awaits_start(pod) or pod_status.runs_waiter(pod) or pod_status.is_cut_off(pod)
+def _has_new_status(pod: Json) -> bool:
+    """Return whether a working node has a new status to report for the pod."""
+    return pod_status.awaits_start(pod) or pod_status.runs_waiter(pod) or pod_status.is_node_lost(pod)
 
 
 def _path(pod: Json) -> str:

@@ -1,4 +1,7 @@
-"""The one route of a kubelet's server that the sandbox has: `/containerLogs`, behind `kubectl logs`."""
+"""Serves a kubelet's `/containerLogs` route, through which the API server answers `kubectl logs`.
+
+A simulated container's log is derived from its pod's status, so nothing is stored.
+"""
 
 import logging
 import ssl
@@ -20,21 +23,21 @@ _log = logging.getLogger("kubelets")
 
 
 class _NoLog(Exception):
-    """In a real kubelet's words."""
+    """The container has no log to show. The text is that of a real kubelet."""
 
 
 class _Run(NamedTuple):
-    """One life of a container."""
+    """One run of a container, from its start to its exit."""
 
     lines: list[tuple[str, str]]
-    """Each with its time, as a kubelet writes it."""
+    """The log lines, each with its timestamp in a kubelet's format."""
     started: str
     restarts: int
     has_ended: bool
 
 
 async def start(client: AsyncGroveClient, credentials: Credentials, port: int) -> None:
-    """It serves until the process ends, and only a client with the API server's certificate."""
+    """Serve logs until the process ends, to clients that have the API server's certificate."""
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=credentials.authority)
     tls.load_cert_chain(credentials.serving / "tls.crt", credentials.serving / "tls.key")
     tls.verify_mode = ssl.CERT_REQUIRED
@@ -80,7 +83,7 @@ async def _get(client: AsyncGroveClient, path: str) -> Json:
 async def _later(
     client: AsyncGroveClient, pod: Json, container: str, run: _Run
 ) -> AsyncGenerator[list[tuple[str, str]], None]:
-    """The lines that `run` goes on to log, until it ends."""
+    """Yield the lines that `run` goes on to log, until it ends."""
     pods = f"/api/v1/namespaces/{pod['metadata']['namespace']}/pods"
     by_name = f"metadata.name={pod['metadata']['name']}"
     async with aclosing(client.watch(pods, field_selector=by_name, known=[pod])) as events:
@@ -136,18 +139,18 @@ def _run_of(pod: Json, container: str, *, previous: bool = False) -> _Run:
     elif own.get("ready"):
         events.append((started, "ready"))
     restarts, has_ended = own.get("restartCount", 0), "exitCode" in run
-    # A crash counts as a restart at once, so at one count the run that has ended is the earlier.
+    # A crash raises the restart count at once. So of two runs with the same count, the ended one is earlier.
     return _Run(_numbered(events, 100 * restarts + (0 if has_ended else 50)), started, restarts, has_ended)
 
 
 def _stopped(run: _Run) -> _Run:
-    """The same run, once its pod is deleted."""
+    """Return the run as it ends when its pod is deleted."""
     line = _numbered([(timestamp(datetime.now(UTC)), "stopping: the pod was deleted")], 999_999_999)
     return run._replace(lines=run.lines + line, has_ended=True)
 
 
 def _numbered(events: list[tuple[str, str]], first: int) -> list[tuple[str, str]]:
-    """Statuses have whole seconds, so the nanoseconds keep the order."""
+    """Give each line a timestamp. A status has only whole seconds, so we number the lines in the nanoseconds."""
     return [
         (f"{at.removesuffix('Z')}.{number:09}Z", f"(simulated) {' '.join(text.splitlines())}")
         for number, (at, text) in enumerate(events, first)

@@ -1,4 +1,4 @@
-"""The simulated GPU nodes."""
+"""The simulated GPU nodes, and the taint that says that one has failed."""
 
 from datetime import UTC, datetime
 
@@ -35,8 +35,8 @@ def converge(api: Server, settings: Settings) -> None:
         elif live["status"]["capacity"].get(_GPU) != str(settings.gpus_per_node) or any(
             live["status"].get(key) != value for key, value in endpoint.items()
         ):
-            room = {key: wanted["status"][key] for key in ("capacity", "allocatable", *endpoint)}
-            api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": room}, MERGE_PATCH)
+            changed = {key: wanted["status"][key] for key in ("capacity", "allocatable", *endpoint)}
+            api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": changed}, MERGE_PATCH)
     for name in surplus:
         api.request("DELETE", f"/api/v1/nodes/{name}")
 
@@ -52,7 +52,7 @@ def ready_condition(now: datetime, *, failed: bool) -> Json:
 
 
 def failed_since(node: Json) -> float | None:
-    """None for a node that works."""
+    """Return when the node failed, as a Unix time, or None if it works."""
     for taint in node["spec"].get("taints", []):
         if taint["key"] == UNREACHABLE and taint["effect"] == "NoExecute":
             return datetime.fromisoformat(taint["timeAdded"]).timestamp() if "timeAdded" in taint else 0.0
@@ -60,7 +60,10 @@ def failed_since(node: Json) -> float | None:
 
 
 def eviction_time(pod: Json, since: float) -> float | None:
-    """None if the pod tolerates a lost node for ever, as a DaemonSet's does."""
+    """Return when to evict the pod from a node that failed at `since`.
+
+    Return None if the pod tolerates an unreachable node for ever, as a DaemonSet's pod does.
+    """
     matching = [
         toleration.get("tolerationSeconds")
         for toleration in pod["spec"].get("tolerations", [])
@@ -85,13 +88,13 @@ def _endpoint(settings: Settings) -> Json:
 def _node(index: int, gpus: int) -> Json:
     name = f"node-{index}"
     domains = {key: f"{key.split('/')[1]}-{index // size}" for key, size in _NODES_PER_DOMAIN.items()}
-    room = {"cpu": "128", "memory": "2Ti", "ephemeral-storage": "8Ti", "pods": "250", _GPU: str(gpus)}
+    capacity = {"cpu": "128", "memory": "2Ti", "ephemeral-storage": "8Ti", "pods": "250", _GPU: str(gpus)}
     labels = {_SIMULATED: "true", "kubernetes.io/hostname": name, "kubernetes.io/os": "linux", **domains}
     return {
         "metadata": {"name": name, "labels": labels},
         "status": {
-            "capacity": room,
-            "allocatable": room,
+            "capacity": capacity,
+            "allocatable": capacity,
             "conditions": [ready_condition(datetime.now(UTC), failed=False)],
             "nodeInfo": {"kubeletVersion": f"v{KUBERNETES}.0-simulated", "operatingSystem": "linux"},
         },

@@ -20,7 +20,9 @@ def timestamp(now: datetime) -> str:
 
 
 def awaits_start(pod: Json) -> bool:
-    """Whether no one has reported on the pod yet. After that, its status is left to whoever edits it."""
+    """Return whether nobody has reported a status yet. Later statuses are left alone, so users can stage
+    theirs.
+    """
     status = pod.get("status", {})
     return status.get("phase") == "Pending" and not status.keys() & {"startTime", "containerStatuses"}
 
@@ -30,7 +32,7 @@ def waiter_of(pod: Json) -> Json | None:
 
 
 def runs_waiter(pod: Json) -> bool:
-    """Whether `initialising` was the last report, by this process or by one before it."""
+    """Return whether the pod's last status came from `initialising`, in this process or an earlier one."""
     status = pod.get("status", {})
     return status.get("phase") == "Pending" and any(
         c["name"] == WAITER and "running" in c["state"] and c.get("containerID", "").startswith(_SIMULATED)
@@ -42,7 +44,7 @@ def is_ready(pod: Json) -> bool:
     return _condition(pod, "Ready").get("status") == "True"
 
 
-def is_cut_off(pod: Json) -> bool:
+def is_node_lost(pod: Json) -> bool:
     return _condition(pod, "Ready").get("reason") == _NODE_LOST
 
 
@@ -52,7 +54,7 @@ def is_crashing(pod: Json) -> bool:
 
 
 def started(pod: Json, now: datetime) -> Json:
-    """Init containers have completed, and sidecars and containers run, but for those that have no image."""
+    """Report that init containers have completed, and that sidecars and containers with an image run."""
     at, uid = timestamp(now), pod["metadata"]["uid"]
     containers = [_unpulled(each) or _running(each, uid, at) for each in pod["spec"]["containers"]]
     init_containers = [_passed(container, uid, at) for container in pod["spec"].get("initContainers", [])]
@@ -61,7 +63,7 @@ def started(pod: Json, now: datetime) -> Json:
 
 
 def initialising(pod: Json, now: datetime, *, error: str = "") -> Json:
-    """The waiter runs or, given an `error`, keeps ending with it. What comes after it has not begun."""
+    """Report that the waiter runs, or that it crash-loops with `error`. Later containers have not begun."""
     at, uid = timestamp(now), pod["metadata"]["uid"]
     listed = pod["spec"]["initContainers"]
     place = [container["name"] for container in listed].index(WAITER)
@@ -81,14 +83,14 @@ def initialising(pod: Json, now: datetime, *, error: str = "") -> Json:
 
 
 def crashing(pod: Json, now: datetime) -> Json:
-    """Every container of a running pod has exited with an error, and waits to be restarted."""
+    """Report that every container of a running pod has exited with an error and waits to be restarted."""
     at = timestamp(now)
     why = "failed by `grove sandbox fail`"
     return _with_containers(pod, at, [_crashing(c, at, why) for c in pod["status"]["containerStatuses"]])
 
 
 def restarted(pod: Json, now: datetime) -> Json:
-    """The containers run again. As on a real node, they keep their restart count and their last exit."""
+    """Report that the containers run again. As on a real node, they keep their restart count and last exit."""
     at = timestamp(now)
     containers = [
         c | _running(c, pod["metadata"]["uid"], at) | {"restartCount": c["restartCount"]}
@@ -97,8 +99,8 @@ def restarted(pod: Json, now: datetime) -> Json:
     return _with_containers(pod, at, containers)
 
 
-def cut_off(now: datetime) -> Json:
-    """Only the condition changes: nobody can see the containers of a lost node."""
+def node_lost(now: datetime) -> Json:
+    """Report that the pod's node has failed. Only Ready changes, since nobody can see that node's containers."""
     unready = {"status": "False", "reason": _NODE_LOST, "message": "the pod's node has failed"}
     return {"conditions": _conditions({"Ready": unready}, timestamp(now))}
 
@@ -115,7 +117,7 @@ def _start(
         "Initialized": initialised,
         **_readiness([*init_containers, *containers]),
     }
-    # A pod created with its `nodeName` has never met the scheduler.
+    # A pod that was created with a `nodeName` has not been through the scheduler, which sets this condition.
     if not _condition(pod, "PodScheduled"):
         conditions["PodScheduled"] = _TRUE
     return {
@@ -181,7 +183,9 @@ def _running(container: Json, uid: str, at: str) -> Json:
 
 
 def _passed(container: Json, uid: str, at: str) -> Json:
-    """An init container that no longer holds the pod back: a sidecar runs, and any other has completed."""
+    """Return the status of an init container that the pod has passed: a sidecar runs, any other has
+    completed.
+    """
     running = _running(container, uid, at)
     if container.get("restartPolicy") == "Always":
         return running

@@ -23,7 +23,7 @@ class Processes:
         self._children: dict[str, subprocess.Popen[bytes]] = {}
 
     def running(self) -> dict[str, psutil.Process]:
-        """The live process of each component."""
+        """Return the running process of each component."""
         return dict(self._state.processes())
 
     def alive(self, component: str) -> bool:
@@ -52,7 +52,7 @@ class Processes:
             )
 
     def stop(self, component: str, signal_number: int = signal.SIGTERM) -> None:
-        """Return once the component has gone. If it outlasts its grace period, it is killed."""
+        """Signal the component and wait for it to exit. If it outlasts its grace period, kill it."""
         targets = {process for name, process in self._state.processes() if name == component}
         child = self._children.pop(component, None)
         if child and child.poll() is None:
@@ -79,7 +79,8 @@ def _end(processes: set[psutil.Process], signal_number: int) -> bool:
 
 def _gone(process: psutil.Process) -> bool:
     try:
-        # A container's first process may never reap. A zombie holds no port once its last thread has ended.
+        # In a container, the first process may never reap zombies. A zombie holds no port once its last
+        # thread has ended, so it counts as gone.
         return not process.is_running() or (
             process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
         )

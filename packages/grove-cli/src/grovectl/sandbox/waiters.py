@@ -1,4 +1,4 @@
-"""Running the real `grove-initc` for the pods that have it, on a bounded number of threads.
+"""Runs the real `grove-initc` for the pods that have it, on a bounded number of threads.
 
 Pods with the same arguments, gang and Secret would make the very same requests, so they share one waiter.
 When there are more waiters than threads they take turns. Otherwise the last cliques of an order could hold
@@ -28,7 +28,7 @@ _log = logging.getLogger("kubelets")
 
 
 class Inputs(NamedTuple):
-    """What the container would find in its arguments and its volumes."""
+    """The values that the init container would find in its arguments and its volumes."""
 
     needs: tuple[tuple[str, int], ...]
     namespace: str
@@ -37,7 +37,7 @@ class Inputs(NamedTuple):
 
 
 def inputs_of(pod: Json) -> Inputs:
-    """Raises UsageError where the real container would end with it."""
+    """Return the inputs of the pod's waiter. Raises UsageError where the real container would exit with it."""
     container = pod_status.waiter_of(pod) or {}
     secret = _volume(pod, container, _SERVICE_ACCOUNT, "secret")["secretName"]
     files = _volume(pod, container, _POD_INFO, "downwardAPI").get("items", [])
@@ -74,7 +74,11 @@ class _Wait:
 
 
 class Waiters:
-    """`on_ready` gets the latest view of each pod whose waiter has ended well. `api` reads the Secrets."""
+    """The running waiters.
+
+    `on_ready` gets the latest view of each pod whose waiter has succeeded. `api` is used to read the pods'
+    Secrets.
+    """
 
     def __init__(
         self,
@@ -94,7 +98,9 @@ class Waiters:
         self._inputs: dict[str, Inputs] = {}
 
     def add(self, pod: Json) -> None:
-        """Start its waiter unless that runs. A running one keeps the inputs that it began with."""
+        """Start the pod's waiter unless it runs already. A running waiter keeps the inputs that it began
+        with.
+        """
         uid = pod["metadata"]["uid"]
         inputs = self._inputs[uid] = self._inputs.get(uid) or inputs_of(pod)
         if inputs not in self._waits:
@@ -134,13 +140,14 @@ class Waiters:
         waiter = Waiter(
             dict(inputs.needs), namespace=inputs.namespace, gang=inputs.gang, cluster=cluster, log=log.write
         )
-        log.has_spoken = False
+        log.has_logged = False
         running = asyncio.get_running_loop().run_in_executor(self._pool, waiter.run)
         try:
-            # A turn lasts until the waiter has had one look, or a slow server would let none of them finish.
+            # A turn lasts at least until the waiter has listed its pods once. Otherwise no waiter would
+            # finish against a slow server.
             while not running.done():
                 await asyncio.wait([running], timeout=self._turn_seconds)
-                if self._queued and log.has_spoken:
+                if self._queued and log.has_logged:
                     waiter.cancel()
             return running.result()
         except Exception:
@@ -152,7 +159,9 @@ class Waiters:
             waiter.cancel()
 
     def _token(self, secret_path: str) -> str:
-        """Read anew for each request, as a kubelet keeps a mounted Secret up to date."""
+        """Read the token from its Secret. This is done for each request, as a kubelet keeps a mounted Secret
+        current.
+        """
         try:
             secret = self._api.request("GET", secret_path)
         except RequestFailed as error:
@@ -161,14 +170,14 @@ class Waiters:
 
 
 class _Log:
-    """One wait's log, in which each new turn does not repeat the last line."""
+    """The log of one wait. A new turn does not repeat the last line of the turn before."""
 
     def __init__(self) -> None:
-        self.has_spoken = False
+        self.has_logged = False
         self._last = ""
 
     def write(self, record: dict[str, object]) -> None:
-        self.has_spoken = True
+        self.has_logged = True
         line = f"{record['namespace']}/{record['podGang']}: {record['msg']}"
         if "error" in record:
             line += f": {record['error']}"
