@@ -112,7 +112,7 @@ class Auditor:
         members = [snapshot.cache.cliques.get("sim", key) for key in self._members(group, index)]
         return all(
             m
-            and min(m.count("readyReplicas"), sum(p.active and p.ready for p in snapshot.cache.pods_of(m)))
+            and min(m.status.ready_replicas, sum(p.active and p.ready for p in snapshot.cache.pods_of(m)))
             >= _needed(m.spec)
             for m in members
         )

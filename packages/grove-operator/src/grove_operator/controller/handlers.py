@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from grove_api import kinds, labels
 from grove_operator.model import watched
 from grove_operator.model.keys import BindingKey, FinalizerKey, Key, ReplicaKey, ScaledGangKey, SetKey
-from grove_operator.model.records import Object, Pod, PodCliqueSet
+from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.statuses import ComponentStatus, GroupStatus, SetStatus
 from grove_operator.model.template import Template
 from grove_operator.plan.children.scaling_group import scaled_gang_key
 from grove_operator.plan.layout.indices import replica_indices
@@ -104,10 +105,10 @@ def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bo
             record.uid,
             record.generation,
             record.terminating,
-            "establishedAt" in status,
+            isinstance(status, ComponentStatus) and bool(status.established_at),
             selected_replica(record) if isinstance(record, PodCliqueSet) else None,
-            record.recreations,
-            record.spares,
+            status.recreations if isinstance(status, SetStatus | GroupStatus) else None,
+            status.spare_replica_indices if isinstance(status, GroupStatus) else None,
         )
 
     return facts(old) != facts(new)
@@ -132,11 +133,12 @@ def _above(snapshot: Snapshot, unit: Key, record: Object, *, came_or_went: bool)
     """The units that count or sum up what `unit` writes."""
     if not isinstance(unit, ReplicaKey | ScaledGangKey):
         return
-    if record.is_member or came_or_went:
+    is_member = isinstance(record, PodClique) and record.is_member
+    if is_member or came_or_went:
         yield ReplicaKey(unit.namespace, unit.name, unit.replica)
-    if record.is_member:
+    if is_member:
         pcs = snapshot.cache.sets.get(unit.namespace, unit.name)
-        concerns_set = pcs is not None and pcs.status.get("observedGeneration") != pcs.generation
+        concerns_set = pcs is not None and pcs.status.observed_generation != pcs.generation
     else:
         concerns_set = came_or_went or record.resource in (*_SUMMED_UP, kinds.GANG_MAP)
     if concerns_set:
@@ -144,7 +146,7 @@ def _above(snapshot: Snapshot, unit: Key, record: Object, *, came_or_went: bool)
 
 
 def _shared(pcs: PodCliqueSet) -> tuple[object, ...]:
-    strategy, generation_hash = pcs.spec.get("updateStrategy"), pcs.status.get("currentGenerationHash")
+    strategy, generation_hash = pcs.spec.get("updateStrategy"), pcs.status.current_generation_hash
     return (
         pcs.uid,
         pcs.template,
@@ -174,9 +176,12 @@ def _is_awaited(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, child
 
 def _revives_gangs(old: Object | None, record: Object, *, came_or_went: bool) -> bool:
     """Scaled gangs wait for claims above them, and are ignored while on their way out, which can be called off."""
-    if record.resource is kinds.GROUP:
-        before = (old.owner, old.spares) if old else None
-        return old is not None and (old.replicas < record.replicas or before != (record.owner, record.spares))
+    if isinstance(record, ScalingGroup):
+        return isinstance(old, ScalingGroup) and (
+            old.replicas < record.replicas
+            or old.owner != record.owner
+            or old.status.spare_replica_indices != record.status.spare_replica_indices
+        )
     if record.resource is kinds.GANG_MAP:  # Their labels and what they wait for come from their entries.
         known, now = _epoch_facts(old), _epoch_facts(record)
         return came_or_went or any(known.get(epoch, facts) != facts for epoch, facts in now.items())

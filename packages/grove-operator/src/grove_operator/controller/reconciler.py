@@ -20,8 +20,9 @@ from grove_operator.model.cache import RETRYING, UNBOUND
 from grove_operator.model.capacity import Waits
 from grove_operator.model.keys import GangSchedulingKey, Key, SetKey
 from grove_operator.model.reconciler_state import Failure
-from grove_operator.model.records import Object, Pod, PodCliqueSet
+from grove_operator.model.records import LiveComponent, Object, Pod, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.statuses import ComponentStatus
 from grove_operator.plan.children.podgang import listed_pods
 from grove_operator.plan.layout.owner_mapping import key_for
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
@@ -144,7 +145,7 @@ class Reconciler:
     def _note_established(self, unit: Key, reports: list[StatusPatch]) -> None:
         """A report may wait. A pod that is lost meanwhile must not make its clique one that never ran."""
         established = self._snapshot.state.established
-        noted = {each.patch.record.uid for each in reports if each.patch.body["status"].get("establishedAt")}
+        noted = {each.patch.record.uid for each in reports if _establishes(each.patch)}
         # After a scale-in the stored status may be right again. Then no write follows that would mark the unit.
         if withdrawn := (self._established_by.pop(unit, set()) - noted) & established:
             established -= withdrawn
@@ -245,7 +246,7 @@ class Reconciler:
         if old and (new is None or new.uid != old.uid):
             self._snapshot.state.tallies.pop(old.uid, None)
             self._snapshot.state.established.discard(old.uid)
-        if new and "establishedAt" in new.status:
+        if isinstance(new, LiveComponent) and new.status.established_at:
             self._snapshot.state.established.discard(new.uid)
         if self._snapshot.capacity and handlers.concerns_admission(old, new):
             self._mark_admission()
@@ -262,3 +263,14 @@ class Reconciler:
     def _mark(self, units: Iterable[Key]) -> None:
         for unit in units:
             self._queue.add(unit)
+
+
+def _establishes(patch: Patch) -> bool:
+    """Says whether a status patch gives a clique or group its `establishedAt`."""
+    record, status = patch.record, patch.new_status
+    return (
+        isinstance(record, LiveComponent)
+        and isinstance(status, ComponentStatus)
+        and bool(status.established_at)
+        and not record.status.established_at
+    )

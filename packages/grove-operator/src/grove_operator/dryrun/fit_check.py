@@ -9,7 +9,7 @@ from grove_operator.model import watched
 from grove_operator.model.actions import Plan
 from grove_operator.model.capacity import Capacity
 from grove_operator.model.decoding import decoder
-from grove_operator.model.records import Object
+from grove_operator.model.records import PodGang
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.pending_gangs import (
     Applicant,
@@ -56,7 +56,7 @@ def check_fit(list_objects: ListObjects, namespace: str, set_name: str) -> dict[
     return found
 
 
-def _request(replica: Replica, gang: Gang, live: Object) -> Request | None:
+def _request(replica: Replica, gang: Gang, live: PodGang) -> Request | None:
     parties = [_party(replica, clique) for clique in gang.cliques]
     chosen = {p.clique.name: p.waiting[: p.missing] for p in parties if p.missing and p.waiting}
     chosen = chosen or next(({p.clique.name: p.waiting[:1]} for p in parties if p.waiting), {})

@@ -1,5 +1,6 @@
 """What a plan asks the executor to do."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ from grove_api.kube.resource import APIResource
 from grove_operator.model.capacity import Waits
 from grove_operator.model.keys import Key
 from grove_operator.model.records import Object, Owned
+from grove_operator.model.statuses import Status
 from grove_operator.model.tally import Tally
 from grove_operator.model.template import Json
 
@@ -99,6 +101,8 @@ class Patch(_Change):
     """The subject is read afresh first, because this must not happen to one that is being deleted."""
     outlives_spec: bool = False
     """It tells of what has been done. No later plan would write it again, so it outlives a change of the spec."""
+    new_status: Status | None = None
+    """For a `StatusPatch`, the whole status once the patch is written."""
     terminations: int = 0
     """How many it begins that count against `brakes.maxTerminations`."""
 
@@ -162,3 +166,18 @@ class StatusPlan:
     def add(self, patch: StatusPatch | None) -> None:
         if patch:
             self.patches.append(patch)
+
+
+def merge_patch(live: Mapping[str, Any], wanted: Mapping[str, Any]) -> Json:
+    """The JSON merge patch that gives `live` the fields listed in `wanted`, each one whole."""
+    patch = {}
+    for key, value in wanted.items():
+        held = live.get(key)
+        if held == value:
+            continue
+        if isinstance(held, dict) and isinstance(value, dict):
+            if inner := merge_patch(held, dict.fromkeys(held) | value):
+                patch[key] = inner
+        else:
+            patch[key] = value
+    return patch

@@ -7,7 +7,19 @@ from typing import Any, TypeVar
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
-from grove_operator.model.records import Object, Owned, Pod, PodCliqueSet
+from grove_operator.model.records import (
+    DisruptionBudget,
+    LiveComponent,
+    Object,
+    Owned,
+    Pod,
+    PodClique,
+    PodCliqueSet,
+    PodGang,
+    ScalingGroup,
+    TopologyBinding,
+)
+from grove_operator.model.statuses import CliqueStatus
 from grove_operator.runtime.store import Store
 
 OWNER = "owner"
@@ -55,9 +67,6 @@ HELD = "held"
 """By the name of their clique, the active pods that have our gate."""
 
 
-_TROUBLES = frozenset(("lastErrors", "failingSince", "rankFailure"))
-
-
 _EPOCH_GANG = re.compile(r"(.+?-\d+)-\d{19}(?:-|$)")
 
 
@@ -85,12 +94,14 @@ def _by_hold(pod: Pod) -> Hashable | None:
     return (pod.namespace, pod.owner_name) if pod.has_our_gate and pod.active else None
 
 
-def _by_trouble(record: Object) -> Hashable | None:
-    return (
-        None
-        if record.terminating or _TROUBLES.isdisjoint(record.status)
-        else (record.namespace, record.owner)
+def _by_trouble(record: LiveComponent) -> Hashable | None:
+    status = record.status
+    is_failing = (
+        status.last_errors
+        or status.failing_since
+        or (isinstance(status, CliqueStatus) and status.rank_failure)
     )
+    return (record.namespace, record.owner) if is_failing and not record.terminating else None
 
 
 def _by_label(key: str) -> Callable[[Object], Hashable | None]:
@@ -102,8 +113,8 @@ def _by_epoch(namespace: str, gang: str) -> Hashable | None:
     return (namespace, match[1]) if match else None
 
 
-def _by_terminations(record: Object) -> Hashable | None:
-    return True if record.status.get("recentTerminations") else None
+def _by_terminations(record: PodCliqueSet | ScalingGroup) -> Hashable | None:
+    return True if record.status.recent_terminations else None
 
 
 def _orphan_of_set(record: Object) -> Hashable | None:
@@ -129,7 +140,7 @@ def _pod_store() -> Store[Pod]:
 
 
 def _store(resource: APIResource) -> "ObjectStore[Any]":
-    indexes: dict[str, Callable[[Object], Hashable | None]] = {
+    indexes: dict[str, Callable[[Any], Hashable | None]] = {
         OWNER: _by_owner,
         PLACE: _by_place,
         ORPHANS: _orphan_of_set,
@@ -182,11 +193,11 @@ class Cache:
             for resource in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA, kinds.TOPOLOGY_BINDING, *watched.OPTIONAL)
         }
         self.sets: Store[PodCliqueSet] = Store({TERMINATED: _by_terminations})
-        self.groups: ObjectStore[Object] = self._objects[kinds.GROUP]
-        self.cliques: ObjectStore[Object] = self._objects[kinds.CLIQUE]
-        self.gangs: ObjectStore[Object] = self._objects[kinds.GANG]
-        self.pdbs: ObjectStore[Object] = self._objects[kinds.PDB]
-        self.bindings: ObjectStore[Object] = self._objects[kinds.TOPOLOGY_BINDING]
+        self.groups: ObjectStore[ScalingGroup] = self._objects[kinds.GROUP]
+        self.cliques: ObjectStore[PodClique] = self._objects[kinds.CLIQUE]
+        self.gangs: ObjectStore[PodGang] = self._objects[kinds.GANG]
+        self.pdbs: ObjectStore[DisruptionBudget] = self._objects[kinds.PDB]
+        self.bindings: ObjectStore[TopologyBinding] = self._objects[kinds.TOPOLOGY_BINDING]
         self.pods = _pod_store()
         self.served: dict[APIResource, str] = {}
         """For each optional kind that the cluster has been asked about: empty if it is cached, or else why not."""

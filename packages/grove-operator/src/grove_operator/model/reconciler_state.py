@@ -10,7 +10,7 @@ from typing import Any
 
 from grove_operator.model.actions import Scope
 from grove_operator.model.keys import SetKey
-from grove_operator.model.records import Object
+from grove_operator.model.records import LiveComponent
 from grove_operator.model.tally import Tally
 
 
@@ -46,6 +46,6 @@ class ReconcilerState:
         """Says whether the last create in this scope failed because an object that we do not control has the name."""
         return self.is_failing(scope) and self.failures[scope.subject][scope].name_is_taken
 
-    def is_established(self, live: Object) -> bool:
+    def is_established(self, live: LiveComponent) -> bool:
         """Says whether a clique or group has had its minimum scheduled, even if its status does not show that yet."""
-        return "establishedAt" in live.status or live.uid in self.established
+        return bool(live.status.established_at) or live.uid in self.established

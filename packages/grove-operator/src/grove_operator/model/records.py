@@ -1,12 +1,21 @@
 """What the caches keep of each object. The dictionaries in a record are shared: never change them."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from msgspec import Struct
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
+from grove_operator.model.statuses import (
+    BindingStatus,
+    BudgetStatus,
+    CliqueStatus,
+    ComponentStatus,
+    GangStatus,
+    GroupStatus,
+    SetStatus,
+    Status,
+)
 from grove_operator.model.template import Json, Template
 from grove_operator.runtime.store import Record
 from grove_operator.scheduling.pod_info import Tenant
@@ -39,58 +48,65 @@ class Object(Owned, frozen=True, kw_only=True, gc=False):
     """The API server itself has reported it as terminating."""
     fields: Json
     """The top-level fields that we keep true, such as `spec` or `rules`."""
-    status: Json
+    status: Status
+    """Empty for a kind whose status the operator does not read."""
 
     @property
     def spec(self) -> Json:
         spec: Json = self.fields.get("spec") or {}
         return spec
 
-    @property
-    def is_member(self) -> bool:
-        """A PodClique whose controller is a scaling group."""
-        return self.resource is kinds.CLIQUE and self.owner_kind == kinds.GROUP.kind
+
+class Scalable(Object, frozen=True, kw_only=True, gc=False):
+    """A set, a group or a clique."""
+
+    status: SetStatus | ComponentStatus
 
     @property
     def replicas(self) -> int:
         return max(0, int(self.spec.get("replicas") or 0))
 
     @property
+    def is_updating(self) -> bool:
+        """Its status records an update that has not ended."""
+        progress = self.status.update_progress
+        return progress is not None and not progress.update_ended_at
+
+
+class PodClique(Scalable, frozen=True, kw_only=True, gc=False):
+    status: CliqueStatus
+
+    @property
+    def is_member(self) -> bool:
+        """A scaling group controls it."""
+        return self.owner_kind == kinds.GROUP.kind
+
+    @property
     def template_hash(self) -> str:
         return self.labels.get(labels.POD_TEMPLATE_HASH, "")
 
-    @property
-    def progress(self) -> Json:
-        progress: Json = self.status.get("updateProgress") or {}
-        return progress
 
-    @property
-    def is_updating(self) -> bool:
-        return bool(self.progress) and "updateEndedAt" not in self.progress
-
-    @property
-    def recreations(self) -> dict[str, Json]:
-        entries: dict[str, Json] = self.status.get("recreations") or {}
-        return entries
-
-    @property
-    def spares(self) -> list[int]:
-        indices: list[int] = self.status.get("spareReplicaIndices") or []
-        return indices
-
-    def count(self, status_field: str) -> int:
-        return int(self.status.get(status_field) or 0)
-
-    def condition(self, condition_type: str) -> Mapping[str, Any]:
-        """Empty if it has none of that type."""
-        for condition in self.status.get("conditions") or ():
-            if condition["type"] == condition_type:
-                found: Json = condition
-                return found
-        return {}
+class ScalingGroup(Scalable, frozen=True, kw_only=True, gc=False):
+    status: GroupStatus
 
 
-class PodCliqueSet(Object, frozen=True, kw_only=True, gc=False):
+LiveComponent = PodClique | ScalingGroup
+
+
+class PodGang(Object, frozen=True, kw_only=True, gc=False):
+    status: GangStatus
+
+
+class DisruptionBudget(Object, frozen=True, kw_only=True, gc=False):
+    status: BudgetStatus
+
+
+class TopologyBinding(Object, frozen=True, kw_only=True, gc=False):
+    status: BindingStatus
+
+
+class PodCliqueSet(Scalable, frozen=True, kw_only=True, gc=False):
+    status: SetStatus
     template: Template | None
     problem: str
     """Why there is no template."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping, Set
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
-from grove_operator.model.records import Object
+from grove_operator.model.records import PodCliqueSet, ScalingGroup
 
 
 class _Summary(Hashable, Protocol):
@@ -32,10 +32,14 @@ class Tally(Generic[_S]):
     """The replicas in which a clique or group has changed since. The controller's event handler adds them."""
 
     def updated(
-        self, parent: Object, indices: Set[int], basis: object, summarise: Callable[[int], _S]
+        self,
+        parent: PodCliqueSet | ScalingGroup,
+        indices: Set[int],
+        basis: object,
+        summarise: Callable[[int], _S],
     ) -> "Tally[_S]":
         """Returns the tally of the parent's replicas at `indices`, and summarises only those that may have changed."""
-        stale = self.changed.union(map(int, parent.recreations))
+        stale = self.changed.union(map(int, parent.status.recreations))
         if self.summaries.keys() != indices:
             stale.update(self.summaries.keys() ^ indices)
         stale.update(

@@ -3,7 +3,7 @@
 from random import Random
 
 from grove_api import kinds
-from grove_operator.model.actions import Blocked, Cause, Plan, StatusPlan
+from grove_operator.model.actions import Blocked, Cause, Plan, StatusPatch, StatusPlan
 from grove_operator.model.keys import (
     BindingKey,
     FinalizerKey,
@@ -13,7 +13,7 @@ from grove_operator.model.keys import (
     ScaledGangKey,
     SetKey,
 )
-from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.records import PodCliqueSet, TopologyBinding
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import compute_domain, finalizers
 from grove_operator.plan.children.adoption import adopt_children
@@ -25,24 +25,27 @@ from grove_operator.plan.children.pods import cliques_of, plan_gangs, remove_sur
 from grove_operator.plan.children.rbac import plan_access
 from grove_operator.plan.children.scaling_group import plan_groups
 from grove_operator.plan.children.service import has_begun, plan_scale, repair_service
-from grove_operator.plan.children.topology_binding import plan_binding, report_binding
+from grove_operator.plan.children.topology_binding import plan_binding
 from grove_operator.plan.disruption.pdb import plan_budgets
 from grove_operator.plan.disruption.recreation import plan_recreations
 from grove_operator.plan.gang_scheduling.forming import forming_cliques, is_admitted
 from grove_operator.plan.gang_scheduling.queue import plan_admission
 from grove_operator.plan.layout.gang_assignment import IN_BASE
+from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
 from grove_operator.plan.layout.owner_mapping import live_set, locate
-from grove_operator.plan.layout.replica import Clique, Gang, Group, Replica
+from grove_operator.plan.layout.replica import Gang, Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, plan_revisions, stored_revision
 from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
 from grove_operator.plan.policies.gang_termination import plan_recovery
+from grove_operator.plan.policies.rolling_update import replica_order
+from grove_operator.plan.policies.rolling_update.progress import requeue_at_progress_deadlines
 from grove_operator.plan.policies.rolling_update.scaling_group import plan_group_rollout
-from grove_operator.plan.status.podclique import report_clique
-from grove_operator.plan.status.podcliqueset import report_set
-from grove_operator.plan.status.podgang import report_gang
-from grove_operator.plan.status.progress import stalls_at
-from grove_operator.plan.status.scaling_group import report_group
+from grove_operator.plan.status.podclique import clique_status
+from grove_operator.plan.status.podcliqueset import invalid_set_status, set_status
+from grove_operator.plan.status.podgang import gang_status
+from grove_operator.plan.status.scaling_group import group_status
+from grove_operator.plan.status.topology_binding import binding_status
 
 
 def plan_writes(snapshot: Snapshot, unit: Key, now: float, random: Random) -> Plan:
@@ -78,26 +81,26 @@ def plan_statuses(snapshot: Snapshot, unit: Key, now: float) -> StatusPlan:
     plan = StatusPlan()
     if isinstance(unit, SetKey):
         if pcs := live_set(snapshot, unit):
-            plan.add(report_set(plan, snapshot, pcs, now))
+            plan.add(_set_status(plan, snapshot, pcs, now))
     elif isinstance(unit, BindingKey):
         if binding := _live_binding(snapshot, unit):
-            plan.add(report_binding(snapshot, binding, now))
+            plan.add(binding_status(snapshot, binding, now))
     elif isinstance(unit, ReplicaKey | ScaledGangKey) and (located := locate(snapshot, unit)):
         replica, gangs = located
         revision = announced_revision(snapshot, replica.pcs, replica.template)
         for each in gangs:
-            plan.add(report_gang(replica, each, now))
+            plan.add(gang_status(replica, each, now))
         forming = {name for g in gangs if is_admitted(replica, g) for name in forming_cliques(replica, g)}
         by_name = {gang.name: gang for gang in gangs}
         for clique in cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaKey)):
             gang = by_name.get(clique.gang)
-            plan.add(report_clique(replica, gang, clique, revision, now, is_forming=clique.name in forming))
+            plan.add(clique_status(replica, gang, clique, revision, now, is_forming=clique.name in forming))
         for group in replica.groups.values() if isinstance(unit, ReplicaKey) else ():
-            plan.add(report_group(plan, replica, group, revision, now))
+            plan.add(group_status(plan, replica, group, revision, now))
     return plan
 
 
-def _live_binding(snapshot: Snapshot, unit: BindingKey) -> Object | None:
+def _live_binding(snapshot: Snapshot, unit: BindingKey) -> TopologyBinding | None:
     binding = snapshot.cache.bindings.get(unit.namespace, unit.name)
     return binding if binding and not binding.terminating else None
 
@@ -143,9 +146,7 @@ def _plan_disruptions(
         for group in replica.groups.values():
             plan_group_rollout(plan, replica, group, revision, now, random)
             plan_moves(plan, replica, group, revision, random)
-    places: list[Clique | Group] = [*replica.standalones(), *replica.groups.values()]
-    for place in places:
-        plan.requeue_at(stalls_at(place.live, place.template.rolling_update, now))
+    requeue_at_progress_deadlines(plan, replica, now)
     return may_take
 
 
@@ -161,6 +162,17 @@ def _plan_set(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> 
         plan_claims(plan, snapshot, pcs, pcs, pcs.template.shared_claims, [None])
         plan_scale(plan, snapshot, pcs, pcs.template, now)
     elif stored_revision(snapshot, pcs, pcs.template) and (
-        report := report_set(StatusPlan(), snapshot, pcs, now)
+        report := _set_status(StatusPlan(), snapshot, pcs, now)
     ):
         plan.add(report.patch)
+
+
+def _set_status(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch | None:
+    template = pcs.template
+    if template is None:
+        return invalid_set_status(snapshot, pcs, now)
+    if not pcs.status.current_generation_hash and adopt_children(Plan(), snapshot, pcs, template):
+        return None  # Whether an update is due can be told only from all of its cliques.
+    revision, replicas = stored_revision(snapshot, pcs, template), DesiredReplicas(snapshot, pcs, template)
+    progress = replica_order.next_progress(replicas, revision, now) if revision else None
+    return set_status(plan, replicas, revision, progress, now)

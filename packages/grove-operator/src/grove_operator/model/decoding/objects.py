@@ -1,5 +1,6 @@
 """Everything but pods and nodes."""
 
+from collections.abc import Callable
 from sys import intern
 from typing import Any
 from weakref import WeakValueDictionary
@@ -9,9 +10,17 @@ from msgspec import Raw
 
 from grove_api import kinds
 from grove_api.kube.resource import APIResource
-from grove_operator.model import watched
 from grove_operator.model.decoding.metadata import Metadata, identity_of, number, seconds
-from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.records import (
+    DisruptionBudget,
+    Object,
+    PodClique,
+    PodCliqueSet,
+    PodGang,
+    ScalingGroup,
+    TopologyBinding,
+)
+from grove_operator.model.statuses import Status
 from grove_operator.model.template import Json, Template, TemplateError, read_template
 
 
@@ -30,6 +39,20 @@ _KEPT_FIELDS = ("spec", "rules", "subjects", "automountServiceAccountToken", "re
 _pod_specs: WeakValueDictionary[bytes, _SharedJson] = WeakValueDictionary()
 _templates: WeakValueDictionary[bytes, Template] = WeakValueDictionary()
 
+_RECORDS: dict[APIResource, type[Object]] = {
+    kinds.SET: PodCliqueSet,
+    kinds.GROUP: ScalingGroup,
+    kinds.CLIQUE: PodClique,
+    kinds.GANG: PodGang,
+    kinds.PDB: DisruptionBudget,
+    kinds.TOPOLOGY_BINDING: TopologyBinding,
+}
+_STATUS_DECODERS: dict[APIResource, Callable[[bytes | Raw], Any]] = {
+    resource: msgspec.json.Decoder(record.__annotations__["status"] | None).decode
+    for resource, record in _RECORDS.items()
+}
+_NO_STATUS = Status()
+
 
 def _common(resource: APIResource, parts: dict[str, Raw]) -> Json:
     metadata = _decode_metadata(parts["metadata"])
@@ -37,7 +60,6 @@ def _common(resource: APIResource, parts: dict[str, Raw]) -> Json:
     # Labels can be edited and names cannot, so an object's place is read from its name.
     prefix = identity["owner_name"] + "-"
     index = number(metadata.name[len(prefix) :].partition("-")[0]) if metadata.name.startswith(prefix) else -1
-    has_status = (resource in watched.WITH_OUR_STATUS or resource is kinds.PDB) and "status" in parts
     return identity | {
         "index": index,
         "resource": resource,
@@ -48,7 +70,7 @@ def _common(resource: APIResource, parts: dict[str, Raw]) -> Json:
         "finalizers": metadata.finalizers,
         "owner_kind": next((intern(o.kind) for o in metadata.owner_references if o.controller), ""),
         "finalizing": identity["terminating"],
-        "status": (_parse(parts["status"]) or {}) if has_status else {},
+        "status": _status(resource, parts),
     }
 
 
@@ -63,7 +85,12 @@ def decode_object(resource: APIResource, data: bytes | Raw) -> Object:
         fields = {"hasToken": bool((_parse(parts.get("data", b"{}")) or {}).get("token"))}
     else:
         fields = {key: _parse(parts[key]) for key in _KEPT_FIELDS if key in parts}
-    return Object(**_common(resource, parts), fields=fields)
+    return _RECORDS.get(resource, Object)(**_common(resource, parts), fields=fields)
+
+
+def _status(resource: APIResource, parts: dict[str, Raw]) -> Status:
+    decode = _STATUS_DECODERS.get(resource)
+    return (decode(parts.get("status", b"{}")) or decode(b"{}")) if decode else _NO_STATUS
 
 
 def _shared(raw: Raw) -> Json:

@@ -57,7 +57,7 @@ def adopt_pods(plan: Plan, snapshot: Snapshot, clique: Object) -> bool:
 
 def is_adopting(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
     """Whether it is a new set that has yet to look at what an earlier one of its name left."""
-    return "currentGenerationHash" not in pcs.status and any(_orphans(snapshot, pcs))
+    return not pcs.status.current_generation_hash and any(_orphans(snapshot, pcs))
 
 
 def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:

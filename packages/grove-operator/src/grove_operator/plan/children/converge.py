@@ -6,7 +6,7 @@ from typing import Any
 
 from grove_api import labels
 from grove_api.kube.resource import APIResource
-from grove_operator.model.actions import Cause, Create, Patch
+from grove_operator.model.actions import Cause, Create, Patch, merge_patch
 from grove_operator.model.records import Object
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
@@ -85,21 +85,6 @@ def identity(
 def owner_references(owner: Object) -> list[Json]:
     reference = {"apiVersion": owner.resource.api_version, "kind": owner.resource.kind, "name": owner.name}
     return [reference | {"uid": owner.uid, "controller": True, "blockOwnerDeletion": True}]
-
-
-def merge_patch(live: Mapping[str, Any], wanted: Mapping[str, Any]) -> Json:
-    """The JSON merge patch that gives `live` the fields listed in `wanted`, each one whole."""
-    patch = {}
-    for key, value in wanted.items():
-        held = live.get(key)
-        if held == value:
-            continue
-        if isinstance(held, dict) and isinstance(value, dict):
-            if inner := merge_patch(held, dict.fromkeys(held) | value):
-                patch[key] = inner
-        else:
-            patch[key] = value
-    return patch
 
 
 def _is_of_the_set(live: Object, wanted: DesiredObject) -> bool:

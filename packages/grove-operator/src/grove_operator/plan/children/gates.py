@@ -26,7 +26,7 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
     if replica.gang_map is None:
         return "" if _is_placed(replica, replica.base_gang()) else replica.base_name
     entry, standalones = replica.gang_map.entries.get(gang.slot.epoch), replica.standalones()
-    is_new = gang.live is None or "lastScheduled" not in gang.live.status
+    is_new = gang.live is None or not gang.live.status.last_scheduled
     if is_new and not is_fresh(replica, entry) and (step := _unplaced_step(replica, standalones)):
         return step  # Or it would take the room that the step has freed for itself.
     is_scale_out = entry is not None and entry.role == SCALE_OUT
@@ -66,7 +66,7 @@ def predecessors(replica: Replica, clique: Clique, now: float) -> list[Pod]:
 
     A member that has not been scheduled yet also waits for those of the other members.
     """
-    is_new = clique.live is not None and "lastScheduled" not in clique.live.status
+    is_new = clique.live is not None and not clique.live.status.last_scheduled
     peers = replica.members(clique.group, clique.group_replica) if clique.group and is_new else [clique]
     return [
         pod

@@ -3,7 +3,7 @@
 from grove_api import kinds, labels
 from grove_api.canonical import equivalent
 from grove_operator.model.actions import Action, Cause
-from grove_operator.model.records import Object
+from grove_operator.model.records import PodClique
 from grove_operator.plan.children.compute_domain import pod_spec_of
 from grove_operator.plan.children.converge import DesiredObject, converge, everything, identity, nothing
 from grove_operator.plan.children.start_order import starts_after
@@ -68,11 +68,11 @@ def _own_annotations(clique: Clique) -> dict[str, str]:
     if clique.live:
         tokens = clique.live.annotations.get(labels.RECREATED_BY)
     else:
-        tokens = ",".join(entry["token"] for entry in clique.recreations)
+        tokens = ",".join(entry.token for entry in clique.recreations)
     return own | {labels.RECREATED_BY: tokens} if tokens else own
 
 
-def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Revision) -> bool:
+def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision: Revision) -> bool:
     """An old member keeps its spec, so that a pod replaced in it still matches the other ranks.
 
     So does a standalone clique, until a Coherent update has an anchor for its new pods.
@@ -89,7 +89,7 @@ def _takes_template(replica: Replica, clique: Clique, live: Object, revision: Re
     health = health_of(replica.snapshot, live)
     if health.active:
         return health.having(current) == health.active
-    return clique.size == 0 or "lastScheduled" not in live.status
+    return clique.size == 0 or not live.status.last_scheduled
 
 
 def _apply_template(wanted: DesiredObject, replica: Replica, clique: Clique, revision: Revision) -> None:

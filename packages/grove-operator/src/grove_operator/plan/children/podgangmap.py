@@ -115,5 +115,5 @@ def _earlier_hash(replica: Replica, revision: Revision) -> str:
         *(clique.live for clique in replica.standalones()),
         *(g.live for g in replica.groups.values()),
     )
-    reached = (live.status.get("currentPodCliqueSetGenerationHash") for live in children if live)
+    reached = (live.status.current_pod_clique_set_generation_hash for live in children if live)
     return next((found for found in reached if found and found != revision.generation_hash), "unknown")

@@ -32,7 +32,7 @@ def plan_scale(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Temp
         plan.add(*_remove(snapshot, pcs, index))
     plan_departed_domains(plan, snapshot, pcs, wanted, now)
     plan_surplus_claims(plan, snapshot, pcs.name, pcs, wanted, None, now)
-    gone = {int(key) for key in pcs.recreations} - wanted - surplus
+    gone = {int(key) for key in pcs.status.recreations} - wanted - surplus
     plan.add(recreation.record(pcs, dict.fromkeys(gone)))
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Action, Cause, Delete, Patch, Plan
-from grove_operator.model.records import Object, Pod
+from grove_operator.model.records import DisruptionBudget, Object, Pod
 from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
 from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
@@ -53,7 +53,7 @@ def affordable(replica: Replica, group: Group, indices: Iterable[int]) -> list[i
     if not group.template.disruption_budget:
         return list(indices)
     live, chosen = _live(replica, group), []
-    left = live.count("disruptionsAllowed") if live and _is_current(replica, group) else 0
+    left = live.status.disruptions_allowed if live and _is_current(replica, group) else 0
     for index in indices:
         cost = len({pod.name for pod in witnesses(replica, group, [index])} - _disrupted(live))
         if cost <= left:
@@ -85,7 +85,7 @@ def booked(
     new = names - _disrupted(live)
     if not new:  # They are being evicted, or a plan that booked them got no further.
         return list(actions)
-    if (left := live.count("disruptionsAllowed") - len(new)) < 0:
+    if (left := live.status.disruptions_allowed - len(new)) < 0:
         return []
     body = {"status": {"disruptionsAllowed": left, "disruptedPods": dict.fromkeys(new, timestamp(now))}}
     cause, then = Cause(replica.pcs, _ERROR), tuple(actions)
@@ -105,7 +105,7 @@ def booked(
 def hindrance(replica: Replica, place: Clique | Group) -> str:
     """For the message of an update."""
     live = _live(replica, place)
-    if not place.template.disruption_budget or (live and live.count("observedGeneration")):
+    if not place.template.disruption_budget or (live and live.status.observed_generation):
         return ""
     return (
         f"; it waits for the disruption controller to take up the PodDisruptionBudget {_name(replica, place)}"
@@ -196,7 +196,7 @@ def _name(replica: Replica, place: Clique | Group) -> str:
     )
 
 
-def _live(replica: Replica, place: Clique | Group) -> Object | None:
+def _live(replica: Replica, place: Clique | Group) -> DisruptionBudget | None:
     return replica.cache.pdbs.child(replica.pcs, _name(replica, place))
 
 
@@ -206,9 +206,9 @@ def _selected(live: Object | None) -> set[int]:
     return {int(value) for value in values if value.isascii() and value.isdigit()}
 
 
-def _is_observed(live: Object) -> bool:
-    return live.count("observedGeneration") >= live.generation
+def _is_observed(live: DisruptionBudget) -> bool:
+    return live.status.observed_generation >= live.generation
 
 
-def _disrupted(live: Object | None) -> set[str]:
-    return set(live.status.get("disruptedPods") or ()) if live else set()
+def _disrupted(live: DisruptionBudget | None) -> set[str]:
+    return set(live.status.disrupted_pods) if live else set()

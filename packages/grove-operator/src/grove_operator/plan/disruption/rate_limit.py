@@ -3,19 +3,18 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+import msgspec
+
 from grove_operator.model.actions import Blocked, Cause, Event, Patch, Plan
 from grove_operator.model.cache import TERMINATED
-from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.records import Object, PodCliqueSet, ScalingGroup
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.statuses import Recovery, Recreation
 from grove_operator.model.template import Json
 from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.disruption import recreation
 
 HALTED, RATE_LIMITED = "ERR_BRAKES_HALTED", "ERR_TERMINATION_RATE_LIMITED"
-
-
-def holds_updates(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
-    return pcs.is_paused or snapshot.config.brakes.halt
 
 
 def allowance(
@@ -48,23 +47,27 @@ def allowance(
 
 
 def terminate(
-    snapshot: Snapshot, owner: Object, entries: dict[int, Json], event: Event, now: float, **status: Json
+    snapshot: Snapshot,
+    owner: PodCliqueSet | ScalingGroup,
+    entries: dict[int, Recreation],
+    event: Event,
+    now: float,
+    recoveries: dict[str, Recovery] | None = None,
 ) -> Patch | None:
-    """Begins recreations that `allowance` has let through, and books them in the same write."""
-    write, brakes = recreation.record(owner, dict(entries), event), snapshot.config.brakes
+    """Begins recreations that `allowance` has let through, and counts them in the same write."""
+    write, brakes = recreation.record(owner, entries, event), snapshot.config.brakes
     if write is None:
         return None
-    recent: dict[str, str] = owner.status.get("recentTerminations") or {}
-    booked: Json = {
+    recent = owner.status.recent_terminations
+    counted: Json = {
         token: None for token, then in recent.items() if parse_time(then) + brakes.period_seconds <= now
     }
-    if brakes.max_terminations:  # Rounded up, so that a period never comes out short.
-        booked |= {entry["token"]: timestamp(now + 1) for entry in entries.values()}
-    body = write.body["status"] | {
-        key: new for key, new in (status | {"recentTerminations": booked}).items() if new
-    }
-    return replace(write, body={"status": body}, terminations=len(entries))
+    if brakes.max_terminations:  # The time is rounded up, so that a period never comes out short.
+        counted |= {entry.token: timestamp(now + 1) for entry in entries.values()}
+    more = {"recoveries": msgspec.to_builtins(recoveries), "recentTerminations": counted}
+    status = write.body["status"] | {key: value for key, value in more.items() if value}
+    return replace(write, body={"status": status}, terminations=len(entries))
 
 
-def _moments(owners: Collection[Object]) -> list[float]:
-    return [parse_time(then) for owner in owners for then in owner.status["recentTerminations"].values()]
+def _moments(owners: Collection[PodCliqueSet | ScalingGroup]) -> list[float]:
+    return [parse_time(then) for owner in owners for then in owner.status.recent_terminations.values()]

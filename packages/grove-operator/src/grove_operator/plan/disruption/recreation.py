@@ -5,14 +5,16 @@ of that replica without the entry's token is doomed, and its gang's unit deletes
 neither spares a clique nor takes one twice.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from random import Random
 
+import msgspec
+
 from grove_api import kinds
-from grove_operator.model.actions import Cause, Delete, Event, Patch, Plan
-from grove_operator.model.records import Object
+from grove_operator.model.actions import Cause, Delete, Event, Patch, Plan, merge_patch
+from grove_operator.model.records import Object, ScalingGroup
+from grove_operator.model.statuses import Recreation, RetainedSize
 from grove_operator.model.template import Json
-from grove_operator.plan.children.converge import merge_patch
 from grove_operator.plan.children.scaling_group import scaled_gang_key
 from grove_operator.plan.layout.replica import Clique, Group, Replica
 from grove_operator.plan.layout.sizes import applied_size
@@ -20,17 +22,23 @@ from grove_operator.plan.layout.sizes import applied_size
 TERMINATING = "GangTerminationInProgress"
 
 
-def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Json:
+def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Recreation:
     """A new entry."""
     sizes = {clique.name: size for clique in cliques if (size := _retained(clique))}
-    return {"token": f"{random.getrandbits(48):012x}", "reason": reason, "sizes": sizes}
+    return Recreation(token=f"{random.getrandbits(48):012x}", reason=reason, sizes=sizes)
 
 
-def record(owner: Object, entries: dict[int, Json | None], event: Event | None = None) -> Patch | None:
+def record(
+    owner: Object, entries: Mapping[int, Recreation | Json | None], event: Event | None = None
+) -> Patch | None:
     """Adds, amends or removes entries by replica index. Nobody else writes those keys, so no lock is needed."""
     if not entries:
         return None
-    body = {"status": {"recreations": {str(index): entry for index, entry in entries.items()}}}
+    body = {
+        "status": {
+            "recreations": {str(index): msgspec.to_builtins(entry) for index, entry in entries.items()}
+        }
+    }
     cause = Cause(owner, "ERR_RECORD_RECREATION")
     return Patch(
         resource=owner.resource, cause=cause, record=owner, body=body, subresource="status", event=event
@@ -40,7 +48,7 @@ def record(owner: Object, entries: dict[int, Json | None], event: Event | None =
 def delete_doomed(replica: Replica, clique: Clique) -> Delete | None:
     """Not before its size is on record."""
     if not clique.doomed or any(
-        _recorded(entry, clique) != _retained(clique) for entry in clique.recreations
+        entry.sizes.get(clique.name) != _retained(clique) for entry in clique.recreations
     ):
         return None
     if replica.recreation is None and clique.group and clique.group.live:
@@ -60,17 +68,17 @@ def plan_recreations(plan: Plan, replica: Replica) -> None:
         if change != {}:
             plan.add(record(replica.pcs, {replica.index: change}))
     for group in replica.groups.values():
-        if group.live and group.live.recreations:
+        if group.live and group.live.status.recreations:
             plan.add(record(group.live, _follow_group(plan, replica, group, group.live)))
 
 
-def _has_noted(group: Object) -> bool:
-    return bool(group.condition(TERMINATING)) and "establishedAt" not in group.status
+def _has_noted(group: ScalingGroup) -> bool:
+    return bool(group.status.condition(TERMINATING).status) and not group.status.established_at
 
 
-def _follow_group(plan: Plan, replica: Replica, group: Group, live: Object) -> dict[int, Json | None]:
+def _follow_group(plan: Plan, replica: Replica, group: Group, live: ScalingGroup) -> dict[int, Json | None]:
     changes = {}
-    for key, entry in live.recreations.items():
+    for key, entry in live.status.recreations.items():
         index = int(key)
         if group.wants(index):
             changes[index] = _follow(plan, replica, entry, replica.members(group, index), may_end=True)
@@ -80,7 +88,7 @@ def _follow_group(plan: Plan, replica: Replica, group: Group, live: Object) -> d
 
 
 def _follow(
-    plan: Plan, replica: Replica, entry: Json, cliques: list[Clique], *, may_end: bool
+    plan: Plan, replica: Replica, entry: Recreation, cliques: list[Clique], *, may_end: bool
 ) -> Json | None:
     """The merge patch for an entry: None to remove it, and empty to leave it."""
     pending = [clique for clique in cliques if clique.live is None]
@@ -89,19 +97,17 @@ def _follow(
     ]
     if may_end and not pending:
         return None
-    sizes = merge_patch(entry.get("sizes") or {}, {c.name: _retained(c) for c in pending if c.doomed})
+    retained = {clique.name: _retained(clique) for clique in pending if clique.doomed}
+    sizes = merge_patch(msgspec.to_builtins(entry.sizes), msgspec.to_builtins(retained))
     return {"sizes": sizes} if sizes else {}
 
 
-def _recorded(entry: Json, clique: Clique) -> Json | None:
-    size: Json | None = (entry.get("sizes") or {}).get(clique.name)
-    return size
-
-
-def _retained(clique: Clique) -> Json | None:
+def _retained(clique: Clique) -> RetainedSize | None:
     """None where the template's size will do."""
     stored, in_template = clique.live or clique.doomed, clique.template.replicas
     if clique.kept_size == in_template:
         return None
     applied = applied_size(stored) if stored else None
-    return {"replicas": clique.kept_size, "templateReplicas": in_template if applied is None else applied}
+    return RetainedSize(
+        replicas=clique.kept_size, template_replicas=in_template if applied is None else applied
+    )

@@ -80,10 +80,10 @@ def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
         return False
     # Scaling below the minimum takes that away until the minimum is bound again, however long the rest has served.
     is_short = clique.size < clique.template.min_available
-    was_whole = gang.live.status.get("lastScheduled") if gang.live else None
-    if not was_whole or not (is_short or "scaledDown" in status):
+    was_whole = gang.live.status.last_scheduled if gang.live else None
+    if not was_whole or not (is_short or status.scaled_down):
         return True
-    if is_short and "lastScheduled" in status:
+    if is_short and status.last_scheduled:
         return False
     return first_release > parse_time(was_whole)
 
@@ -94,8 +94,8 @@ def _is_new_share(replica: Replica, gang: Gang, share: Clique) -> bool:
     return (
         has_fresh_share(replica, share)
         and replica.summary(share, _first_release) > 0
-        and not (gang.live and "lastScheduled" in gang.live.status)
-        and not any("establishedAt" in member.status for member in members)
+        and not (gang.live and gang.live.status.last_scheduled)
+        and not any(member.status.established_at for member in members)
     )
 
 

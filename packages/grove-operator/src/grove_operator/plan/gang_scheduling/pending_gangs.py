@@ -8,7 +8,7 @@ from typing import cast
 from grove_operator.model.actions import Plan
 from grove_operator.model.cache import RETRYING, UNBOUND
 from grove_operator.model.keys import ReplicaKey, ScaledGangKey
-from grove_operator.model.records import Object, Pod, Seat
+from grove_operator.model.records import Pod, PodGang, Seat
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.podgang import listed_pods
@@ -39,7 +39,7 @@ class Party:
 class Applicant:
     replica: Replica
     gang: Gang
-    live: Object
+    live: PodGang
     parties: list[Party]
     is_retried: bool = False
     """In this pass."""
@@ -64,7 +64,7 @@ class Applicant:
     @property
     def has_served(self) -> bool:
         """It is restoring capacity, not asking for more."""
-        return "lastScheduled" in self.live.status or self.replica.pcs.is_updating
+        return bool(self.live.status.last_scheduled) or self.replica.pcs.is_updating
 
 
 def seat_of(pod: Pod) -> Seat:
@@ -84,7 +84,7 @@ def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
                 continue
             is_open = True
             if gang.is_scaled and not gang.is_spare:
-                key = replica.pcs.uid, replica.index, gang.slot.epoch, "lastScheduled" in gang.live.status
+                key = replica.pcs.uid, replica.index, gang.slot.epoch, bool(gang.live.status.last_scheduled)
                 if key not in base_is_placed:
                     base_is_placed[key] = not gates.awaited_anchor(replica, gang)
                 is_open = base_is_placed[key]

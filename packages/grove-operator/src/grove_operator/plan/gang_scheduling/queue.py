@@ -167,7 +167,7 @@ class _Line:
         key = shape(request, self._room), yields
         if key in self._refusals:
             return self._refusals[key]
-        avoid = applicant.live.status.get("refusedNodes") or ()
+        avoid = applicant.live.status.refused_nodes
         verdict = place(self._room, request, avoid=avoid)
         if isinstance(verdict, Shortfall):
             if is_vital:

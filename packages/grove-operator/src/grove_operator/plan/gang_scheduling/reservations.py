@@ -109,7 +109,7 @@ class Promises:
         if self._due is None:
             self._due = {}
             for group in self._snapshot.cache.groups:
-                if group.count("scheduledReplicas") < group.replicas:
+                if group.status.scheduled_replicas < group.replicas:
                     with contained(self._plan, group):
                         replica = replica_of(self._snapshot, group.namespace, group.owner_name, group.index)
                         if replica and is_packed(replica):

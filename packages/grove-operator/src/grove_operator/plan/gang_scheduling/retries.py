@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Delete, Event, Patch, Plan
-from grove_operator.model.records import Object, Pod
+from grove_operator.model.records import Object, Pod, PodGang
 from grove_operator.model.times import RECREATE_BACKOFF, parse_time, timestamp
 from grove_operator.plan.children import gates
 from grove_operator.plan.gang_scheduling.marks import Retry, retry_under_way, token_of
@@ -13,7 +13,7 @@ from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, 
 from grove_operator.plan.layout.health import health_in_gang
 
 RETRIED = "PlacementRetried"
-FIELDS = ("placementRetries", "lastPlacementRetry", "refusedNodes")
+_FIELDS = ("placementRetries", "lastPlacementRetry", "refusedNodes")
 
 _MOST_REFUSED_NODES = 64
 _PATIENCE_UNLESS_REFUSED = 10
@@ -22,11 +22,11 @@ _PATIENCE_UNLESS_REFUSED = 10
 _Victims = list[tuple[Party, Pod]]
 
 
-def backs_off_until(gang: Object) -> float:
-    if "lastPlacementRetry" not in gang.status:
+def backs_off_until(gang: PodGang) -> float:
+    if not gang.status.last_placement_retry:
         return -math.inf
-    delay = RECREATE_BACKOFF.delay(gang.count("placementRetries"))
-    return parse_time(gang.status["lastPlacementRetry"]) + delay
+    delay = RECREATE_BACKOFF.delay(gang.status.placement_retries)
+    return parse_time(gang.status.last_placement_retry) + delay
 
 
 def resume_retry(plan: Plan, applicant: Applicant, now: float) -> bool:
@@ -37,7 +37,7 @@ def resume_retry(plan: Plan, applicant: Applicant, now: float) -> bool:
         return False
     applicant.is_retried = True
     plan.add(*_deletes(victims, is_whole=True))
-    counted = gang.status.get("lastPlacementRetry")
+    counted = gang.status.last_placement_retry
     if not counted or parse_time(counted) <= max(seat_of(pod).released_at for _, pod in victims):
         plan.add(_record(gang, "its pods are made anew, because not all of them were bound", [], now))
     return True
@@ -157,10 +157,10 @@ def _deletes(victims: _Victims, *, is_whole: bool) -> list[Delete]:
     return list(deletes.values())
 
 
-def _record(gang: Object, message: str, nodes: list[str], now: float) -> Patch:
-    refused = dict.fromkeys([*filter(None, nodes), *(gang.status.get("refusedNodes") or ())])
+def _record(gang: PodGang, message: str, nodes: list[str], now: float) -> Patch:
+    refused = dict.fromkeys([*filter(None, nodes), *(gang.status.refused_nodes)])
     values = (
-        gang.count("placementRetries") + 1,
+        gang.status.placement_retries + 1,
         timestamp(math.ceil(now)),
         list(refused)[:_MOST_REFUSED_NODES] or None,
     )
@@ -168,7 +168,7 @@ def _record(gang: Object, message: str, nodes: list[str], now: float) -> Patch:
         resource=kinds.GANG,
         cause=Cause(gang, "ERR_RECORD_RETRY"),
         record=gang,
-        body={"status": dict(zip(FIELDS, values, strict=True))},
+        body={"status": dict(zip(_FIELDS, values, strict=True))},
         subresource="status",
         event=Event(RETRIED, message),
         outlives_spec=True,  # The retry's own deletes get the gang rewritten, for their replacements.

@@ -65,7 +65,7 @@ def first_epoch(replica: Replica) -> int | None:
     pcs = replica.pcs
     if not pcs.is_coherent or selected_replica(pcs) != replica.index:
         return None
-    started = pcs.progress.get("updateStartedAt")
+    started = pcs.status.update_progress and pcs.status.update_progress.update_started_at
     return int(parse_time(started) if started else pcs.created) * 10**9
 
 
@@ -73,7 +73,7 @@ def is_fresh(replica: Replica, entry: Entry | None) -> bool:
     """Whether a step of the running update made it."""
     if entry is None or entry.role == SCALE_OUT or (first := first_epoch(replica)) is None:
         return False
-    return entry.epoch >= first and entry.generation_hash == replica.pcs.status.get("currentGenerationHash")
+    return entry.epoch >= first and entry.generation_hash == replica.pcs.status.current_generation_hash
 
 
 def is_stillborn(replica: Replica, slot: Slot) -> bool:
@@ -82,7 +82,7 @@ def is_stillborn(replica: Replica, slot: Slot) -> bool:
     if slot.is_scaled or slot.epoch == BASE or is_fresh(replica, entry):
         return False
     live = replica.live_gang(replica.gang_name(GangPlace(slot)))
-    return live is not None and "lastReady" not in live.status
+    return live is not None and not live.status.last_ready
 
 
 def has_fresh_share(replica: Replica, clique: Clique) -> bool:

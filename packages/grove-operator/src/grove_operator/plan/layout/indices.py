@@ -20,7 +20,7 @@ class DesiredReplicas:
     """The lowest live indices, then a batch of the lowest free ones. Each is laid out only when it is asked for."""
 
     def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> None:
-        self._place = snapshot, pcs, template
+        self.snapshot, self.pcs, self.template = snapshot, pcs, template
         live = replica_indices(snapshot, pcs, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
         self.size: Size = Limiter(snapshot, pcs, template).of_set(len(live))
         lack = self.size.replicas - len(live)
@@ -37,7 +37,7 @@ class DesiredReplicas:
         return map(self.at, sorted(self.indices))
 
     def at(self, index: int) -> Replica:
-        return Replica(*self._place, index)
+        return Replica(self.snapshot, self.pcs, self.template, index)
 
     def get(self, index: int | None) -> Replica | None:
         return self.at(index) if index is not None and index in self.indices else None

@@ -14,7 +14,14 @@ from grove_api.kube.resource import APIResource
 from grove_api.limits import Footprint, clique_footprint, excess, gang_capacity
 from grove_operator.model.actions import Blocked, Cause
 from grove_operator.model.cache import GANG, OWNER, SET
-from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.records import (
+    LiveComponent,
+    Object,
+    PodClique,
+    PodCliqueSet,
+    Scalable,
+    ScalingGroup,
+)
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import CliqueTemplate, GroupTemplate, Template
 
@@ -59,7 +66,7 @@ class Limiter:
         why = self._template_excess or excess(self._footprint(pcs.replicas), self._limits)
         return _refuse(pcs, live_replicas, why)
 
-    def of_group(self, template: GroupTemplate, live: Object | None) -> Size:
+    def of_group(self, template: GroupTemplate, live: ScalingGroup | None) -> Size:
         if live is None or live.replicas <= self._granted(template, live):
             return self._unquestioned(template, live)
         growth = template.replica_footprint * (live.replicas - _counted(template, live))
@@ -68,7 +75,7 @@ class Limiter:
         why = self._set_excess(growth) or self._gang_excess(template.replica_footprint.pods)
         return _refuse(live, held, why)
 
-    def of_clique(self, template: CliqueTemplate, live: Object | None, gang: str, gang_pods: int) -> Size:
+    def of_clique(self, template: CliqueTemplate, live: PodClique | None, gang: str, gang_pods: int) -> Size:
         """`gang_pods` is the size of its gang according to the template."""
         if live is None or live.replicas <= self._granted(template, live):
             return self._unquestioned(template, live)
@@ -80,14 +87,14 @@ class Limiter:
         why = self._gang_excess(gang_pods) or self._set_excess(_pod(template) * growth)
         return _refuse(live, max(self._granted(template, live), running), why)
 
-    def _unquestioned(self, template: CliqueTemplate | GroupTemplate, live: Object | None) -> Size:
+    def _unquestioned(self, template: CliqueTemplate | GroupTemplate, live: LiveComponent | None) -> Size:
         if live:
             return Size(live.replicas)
         return Size(0, self.why_unbuildable) if self.why_unbuildable else Size(template.replicas)
 
-    def _granted(self, template: CliqueTemplate | GroupTemplate, live: Object) -> int:
+    def _granted(self, template: CliqueTemplate | GroupTemplate, live: LiveComponent) -> int:
         """The size that needs no check."""
-        accepted: int | None = live.status.get("acceptedReplicas")
+        accepted = live.status.accepted_replicas
         if accepted is None and live.generation == 1 and labels.RECREATED_BY in live.annotations:
             return live.replicas  # We made it at a size that had been accepted before.
         return accepted if accepted is not None else 0 if self.why_unbuildable else template.replicas
@@ -102,9 +109,8 @@ class Limiter:
     def _footprint(self, replicas: int) -> Footprint:
         """The whole set at `replicas`, with what its groups and cliques have been scaled to."""
         key, template = (self._pcs.namespace, self._pcs.name), self._template
-        cliques, groups = (
-            self._snapshot.cache[r].derive(SET, key, _accepted) for r in (kinds.CLIQUE, kinds.GROUP)
-        )
+        cliques = self._snapshot.cache.cliques.derive(SET, key, _accepted)
+        groups = self._snapshot.cache.groups.derive(SET, key, _accepted)
         total = template.footprint * replicas
         for clique in template.cliques.values():
             total += _pod(clique) * cliques.growth(clique)
@@ -132,7 +138,7 @@ def not_created(resource: APIResource, name: str, parent: Object, refusal: str) 
     return Blocked(resource=resource, cause=Cause(parent, LIMIT_EXCEEDED), name=name, description=description)
 
 
-def _refuse(live: Object, held: int, why: str) -> Size:
+def _refuse(live: Scalable, held: int, why: str) -> Size:
     if not why or live.replicas <= held:
         return Size(live.replicas)
     return Size(
@@ -146,16 +152,17 @@ def _pod(template: CliqueTemplate) -> Footprint:
     return Footprint(1, clique_footprint(template.spec_bytes, 0).bytes)
 
 
-def _counted(template: CliqueTemplate | GroupTemplate, live: Object) -> int:
+def _counted(template: CliqueTemplate | GroupTemplate, live: LiveComponent) -> int:
     """The size with which an object is in the sums already."""
-    return int(live.status.get("acceptedReplicas", template.replicas))
+    accepted = live.status.accepted_replicas
+    return template.replicas if accepted is None else accepted
 
 
-def _accepted(objects: Collection[Object]) -> _Accepted:
+def _accepted(objects: Collection[LiveComponent]) -> _Accepted:
     result = _Accepted(Counter(), Counter())
     for live in objects:
-        if not live.terminating and "acceptedReplicas" in live.status:
+        if not live.terminating and live.status.accepted_replicas is not None:
             name = live.name[len(live.owner_name) + 1 :].partition("-")[2]
             result.objects[name] += 1
-            result.replicas[name] += live.status["acceptedReplicas"]
+            result.replicas[name] += live.status.accepted_replicas
     return result

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple, TypeVar
 from grove_api import labels, names
 from grove_operator.model.cache import OWNER
 from grove_operator.model.capacity import Wait
-from grove_operator.model.records import Object, Pod, PodCliqueSet
+from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, PodGang, ScalingGroup
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json, Template
+from grove_operator.model.statuses import Recreation
+from grove_operator.model.template import CliqueTemplate, GroupTemplate, Template
 from grove_operator.plan.layout.gang_assignment import IN_BASE, IN_SCALED, SCALED, Slot, is_number, map_of
 from grove_operator.plan.layout.limits import Limiter
 
@@ -25,7 +26,7 @@ class Group:
 
     name: str
     template: GroupTemplate
-    live: Object | None
+    live: ScalingGroup | None
     """None while it is missing, terminating or not ours."""
     size: int
     refusal: str
@@ -39,10 +40,16 @@ class Group:
     @property
     def spares(self) -> list[int]:
         """Scaling out over a spare's index makes a real replica of it."""
-        return [index for index in self.live.spares if index >= self.size] if self.live else []
+        return (
+            [index for index in self.live.status.spare_replica_indices if index >= self.size]
+            if self.live
+            else []
+        )
 
     def wants(self, index: int) -> bool:
-        return index < self.size or (self.live is not None and index in self.live.spares)
+        return index < self.size or (
+            self.live is not None and index in self.live.status.spare_replica_indices
+        )
 
 
 @dataclass(slots=True)
@@ -51,7 +58,7 @@ class Clique:
 
     name: str
     template: CliqueTemplate
-    live: Object | None
+    live: PodClique | None
     """None while it is missing, terminating, doomed or not ours."""
     size: int
     """How many pods it should have now."""
@@ -66,9 +73,9 @@ class Clique:
     group_replica: int = 0
     offset: int = 0
     """How many pods of its group replica are in earlier cliques."""
-    recreations: tuple[Json, ...] = ()
+    recreations: tuple[Recreation, ...] = ()
     """The open entries, of its set and of its group, that cover it."""
-    doomed: Object | None = None
+    doomed: PodClique | None = None
     """The PodClique that they condemn."""
     whole: "Clique | None" = None
     """If it is set, this is only one anchor's share of that standalone clique."""
@@ -89,7 +96,7 @@ class Gang:
 
     name: str
     cliques: list[Clique]
-    live: Object | None
+    live: PodGang | None
     slot: Slot
     is_spare: bool = False
     is_gathering: bool = False
@@ -115,7 +122,7 @@ class Replica:
         self.snapshot, self.pcs, self.template, self.index = snapshot, pcs, template, index
         self.cache, self.state = snapshot.cache, snapshot.state
         self.base_name = names.base_gang(pcs.name, index)
-        self.recreation = pcs.recreations.get(str(index))
+        self.recreation = pcs.status.recreations.get(str(index))
         # Gang termination goes back to the predictable names.
         self.gang_map = None if self.recreation else map_of(snapshot, pcs, index, self.base_name)
         self.shares: dict[str, dict[int, int]] = {}
@@ -165,7 +172,7 @@ class Replica:
         actual = live.labels.get(labels.POD_GANG, gang) if live and self.gang_map else gang
         size, refusal = self.limiter.of_clique(template, live, actual, gang_pods)
         clique = Clique(name, template, live, size, size, refusal, self.index, gang, slot, group, index)
-        of_group = parent.recreations.get(str(index)) if group and parent else None
+        of_group = parent.status.recreations.get(str(index)) if group and parent else None
         if of_group or self.recreation:
             _cover(clique, tuple(filter(None, (of_group, self.recreation))))
         if self._is_suspended:
@@ -271,7 +278,7 @@ class Replica:
         capacity = self.snapshot.capacity
         return capacity.waits.get((self.pcs.namespace, gang)) if capacity else None
 
-    def live_gang(self, name: str) -> Object | None:
+    def live_gang(self, name: str) -> PodGang | None:
         return self.cache.gangs.child(self.pcs, name)
 
 
@@ -287,16 +294,16 @@ def _by_gang(pods: Collection[Pod]) -> dict[str, list[Pod]]:
     return found
 
 
-def _cover(clique: Clique, recreations: tuple[Json, ...]) -> None:
+def _cover(clique: Clique, recreations: tuple[Recreation, ...]) -> None:
     clique.recreations, template = recreations, clique.template
     if clique.live:
         tokens = clique.live.annotations.get(labels.RECREATED_BY, "").split(",")
-        if any(entry["token"] not in tokens for entry in recreations):
+        if any(entry.token not in tokens for entry in recreations):
             clique.live, clique.doomed = None, clique.live
         return
     # The latest word is the set's: its entry is never older than the group's.
     for entry in recreations:
-        retained = (entry.get("sizes") or {}).get(clique.name)
-        if retained and (template.autoscaling or retained["templateReplicas"] == template.replicas):
-            clique.size = clique.kept_size = retained["replicas"]
+        retained = entry.sizes.get(clique.name)
+        if retained and (template.autoscaling or retained.template_replicas == template.replicas):
+            clique.size = clique.kept_size = retained.replicas
             clique.refusal = ""

@@ -14,7 +14,7 @@ from grove_api import kinds, labels
 from grove_api.canonical import equivalent
 from grove_operator.model import digests, pod_environment
 from grove_operator.model.actions import Action, Cause, Delete
-from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.records import Object, PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import CliqueTemplate, Template
 from grove_operator.plan.children.compute_domain import pod_spec_of
@@ -66,7 +66,7 @@ def stored_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -
 def announced_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Revision | None:
     """Likewise, once the set's status names it. Until then no clique is made, changed or judged."""
     revision = stored_revision(snapshot, pcs, template)
-    announced = pcs.status.get("currentGenerationHash")
+    announced = pcs.status.current_generation_hash
     return revision if revision and revision.generation_hash == announced else None
 
 
@@ -154,7 +154,7 @@ def _new(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, others: list
                 new.hashes[name] = list(dict.fromkeys(new.hashes[name] + found))
                 if name in revision.unverified:
                     new.unverified[name] = revision.unverified[name]
-    announced = pcs.status.get("currentGenerationHash") or ""
+    announced = pcs.status.current_generation_hash
     if any(
         announced == r.generation_hash for r in earlier if all(map(_is_of_this_scheme, r.hashes.values()))
     ):
@@ -181,7 +181,7 @@ def _adopt(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revision: 
     differing = [
         (clique, label) for clique, label in differing if label not in revision.current(clique.template)
     ]
-    if pcs.status.get("observedGeneration") != pcs.generation:
+    if pcs.status.observed_generation != pcs.generation:
         # Members are old until their turn comes, and in a Coherent update all cliques are. Any other difference
         # is an edit that nobody has acted on.
         return all((clique.group or pcs.is_coherent) and pcs.is_updating for clique, _ in differing)
@@ -200,7 +200,7 @@ def _is_of_this_scheme(hashes: list[str]) -> bool:
     return bool(hashes) and digests.is_ours(hashes[0])
 
 
-def _matches(replica: Replica, clique: Clique, live: Object) -> bool:
+def _matches(replica: Replica, clique: Clique, live: PodClique) -> bool:
     """Whether a PodClique was made from what the template says now."""
     template = clique.template
     theirs, ours = live.spec.get("podSpec") or {}, pod_spec_of(replica, template)

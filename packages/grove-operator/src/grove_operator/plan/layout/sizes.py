@@ -1,14 +1,14 @@
 """Who decides a clique's or group's size: users and autoscalers, except once after the template's count changes."""
 
 from grove_api import labels
-from grove_operator.model.records import Object
+from grove_operator.model.records import LiveComponent, PodClique
 from grove_operator.model.template import CliqueTemplate, GroupTemplate
 from grove_operator.plan.children.converge import DesiredObject
 from grove_operator.plan.layout.replica import Clique, Group, Replica
 
 
 def apply_size(
-    wanted: DesiredObject, template: CliqueTemplate | GroupTemplate, live: Object | None, first: int
+    wanted: DesiredObject, template: CliqueTemplate | GroupTemplate, live: LiveComponent | None, first: int
 ) -> None:
     """The count is recorded in the same write that applies it, so it is applied exactly once.
 
@@ -21,10 +21,10 @@ def apply_size(
         wanted.spec["replicas"] = template.replicas
 
 
-def applied_size(live: Object) -> int | None:
+def applied_size(live: LiveComponent) -> int | None:
     """The template count last applied. None for an inherited object, whose size we leave as we find it."""
     recorded = live.annotations.get(labels.TEMPLATE_REPLICAS, "")
-    return int(recorded) if recorded.isascii() and recorded.isdigit() else live.status.get("templateReplicas")
+    return int(recorded) if recorded.isascii() and recorded.isdigit() else live.status.template_replicas
 
 
 def is_short(place: Clique | Group) -> bool:
@@ -37,5 +37,5 @@ def scale_in_awaits_status(replica: Replica, place: Clique | Group) -> bool:
     live, snapshot = place.live, replica.snapshot
     if live is None or snapshot.is_dry_run:
         return False
-    has_more_ranks = len(live.status.get("readyRanks") or ()) > place.size
+    has_more_ranks = isinstance(live, PodClique) and len(live.status.ready_ranks) > place.size
     return has_more_ranks or (is_short(place) and snapshot.state.is_established(live))

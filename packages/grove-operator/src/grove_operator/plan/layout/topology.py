@@ -1,12 +1,14 @@
 """A set's topology constraints, translated through its ClusterTopologyBinding into node label keys."""
 
-from grove_operator.model.records import Object
+from grove_operator.backends import BACKENDS
+from grove_operator.backends.protocol import Topologies
+from grove_operator.model.records import Object, TopologyBinding
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json, Pack, Template
 from grove_operator.plan.layout.replica import Gang, Replica
 
 
-def binding_of(snapshot: Snapshot, template: Template) -> Object | None:
+def binding_of(snapshot: Snapshot, template: Template) -> TopologyBinding | None:
     is_wanted = template.topology_name and snapshot.config.topology_aware_scheduling.enabled
     return snapshot.cache.bindings.get("", template.topology_name) if is_wanted else None
 
@@ -61,3 +63,8 @@ def _translated(pack: Pack | None, keys: dict[str, str]) -> Json:
     """A domain that the binding lacks is dropped, and the set's status says so."""
     sides = {side: keys[domain] for side, domain in pack._asdict().items() if domain in keys} if pack else {}
     return {"topologyConstraint": {"packConstraint": sides}} if sides else {}
+
+
+def topology_aware_schedulers(snapshot: Snapshot) -> dict[str, Topologies]:
+    enabled = (BACKENDS[profile.name] for profile in snapshot.config.scheduler.profiles)
+    return {backend.name: backend.topologies for backend in enabled if backend.topologies}

@@ -6,7 +6,7 @@ from random import Random
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Delete, Patch, Plan
-from grove_operator.model.records import Object, Pod
+from grove_operator.model.records import Object, Pod, PodClique
 from grove_operator.plan.children import start_order
 from grove_operator.plan.children.adoption import adopt_pods
 from grove_operator.plan.children.claims import missing_claim, plan_claims, plan_surplus_claims
@@ -25,7 +25,7 @@ from grove_operator.plan.policies.rolling_update.standalone_clique import is_spa
 @dataclass(slots=True)
 class Roster:
     clique: Clique
-    live: Object
+    live: PodClique
     kept: list[Pod]
     new: dict[str, Vacancy] = field(default_factory=dict)
     announced: bool = False
@@ -115,7 +115,7 @@ def _delete(clique: Object, pod: Pod) -> Delete:
     return Delete(resource=kinds.POD, cause=cause, record=pod, require_version=pod.active and not pod.ready)
 
 
-def _turnover(clique: Clique, live: Object, pods: list[Pod], taken: list[Pod], now: float) -> Turnover:
+def _turnover(clique: Clique, live: PodClique, pods: list[Pod], taken: list[Pod], now: float) -> Turnover:
     """`taken` go anyway, so scaling in takes none in their stead. Their indices are free only once they are gone."""
     gone = {pod.uid for pod in taken}
     change = turnover(
@@ -183,7 +183,7 @@ def _roll(
     return step.replace + step.dismiss if step else []
 
 
-def _relabel(replica: Replica, clique: Clique, live: Object, pod: Pod) -> Patch | None:
+def _relabel(replica: Replica, clique: Clique, live: PodClique, pod: Pod) -> Patch | None:
     wrong: dict[str, str | None] = {} if pod.is_watched else {labels.MANAGED_BY: labels.OPERATOR}
     if clique.group and pod.group_index != clique.offset + pod.index:
         wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)

@@ -10,8 +10,8 @@ from itertools import islice
 from random import Random
 
 from grove_operator.model.actions import BATCH, Event, Plan
-from grove_operator.model.records import Object
-from grove_operator.model.template import Json
+from grove_operator.model.records import LiveComponent, PodClique, ScalingGroup
+from grove_operator.model.statuses import CliqueStatus, ComponentStatus, GroupStatus
 from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.disruption import rate_limit, recreation
 from grove_operator.plan.layout.health import health_of
@@ -20,6 +20,7 @@ from grove_operator.plan.layout.sizes import is_short
 from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_rank_recovery
 
 TERMINATED = "GangTerminated"
+BREACHED = "MinAvailableBreached"
 
 
 def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> bool:
@@ -27,7 +28,7 @@ def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> b
     if replica.recreation:
         return True
     standalones = replica.standalones()
-    suspects: list[tuple[Object, bool]] = [
+    suspects: list[tuple[LiveComponent, bool]] = [
         *((c.live, is_failing(replica, c)) for c in standalones if c.live and _is_counting(c.live)),
         *(
             (g.live, is_group_failing(replica, g))
@@ -37,7 +38,7 @@ def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> b
     ]
     expired = [live for live, failing in suspects if failing and _has_expired(plan, replica, live, now)]
     if expired and all(clique.live for clique in standalones):
-        if len(replica.pcs.recreations) >= BATCH:  # The entries must fit the set's status.
+        if len(replica.pcs.status.recreations) >= BATCH:  # The entries must fit the set's status.
             plan.requeue_at(now + 1)
             return False
         victim = f"set replica {replica.index}"
@@ -75,7 +76,7 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
         expired = [
             member for member in failing if _is_counting(member) and _has_expired(plan, replica, member, now)
         ]
-        if expired and str(index) not in live.recreations:
+        if expired and str(index) not in live.status.recreations:
             reasons[index] = _reason(expired[0], f"group replica {index}")
     victims = {index: f"replica {index} of {live.name}" for index in reasons}
     entries = {
@@ -110,51 +111,72 @@ def is_group_failing(replica: Replica, group: Group) -> bool:
         live = member.live
         if live is None:
             return False
-        return is_short(member) or "scaledDown" in live.status or not _is_broken(replica, member)
+        return is_short(member) or live.status.scaled_down or not _is_broken(replica, member)
 
     live = group.live
     return live is not None and _may_fail(live, group) and not _has_minimum(replica, group, is_sound)
 
 
-def clique_facts(
-    replica: Replica, clique: Clique, live: Object, *, is_updating: bool, is_forming: bool, now: float
-) -> Json:
-    is_placed = (
+def track_clique(
+    status: CliqueStatus,
+    replica: Replica,
+    clique: Clique,
+    live: PodClique,
+    *,
+    is_updating: bool,
+    is_forming: bool,
+    now: float,
+) -> None:
+    """Fills in the fields of a clique's next status that gang termination acts on."""
+    is_scheduled = (
         not is_forming and health_of(replica.snapshot, live).scheduled >= clique.template.min_available
     )
-    established = not is_short(clique) and (is_placed or replica.state.is_established(live))
+    established = not is_short(clique) and (is_scheduled or replica.state.is_established(live))
     failing = established and not is_updating and _is_broken(replica, clique)
-    scaled_down = not established and (is_short(clique) or "scaledDown" in live.status)
-    return _facts(replica, live, established, failing, now) | {"scaledDown": scaled_down or None}
+    status.scaled_down = not established and (is_short(clique) or live.status.scaled_down)
+    _track(status, replica, live, established=established, failing=failing, now=now)
 
 
-def group_facts(replica: Replica, group: Group, live: Object, *, is_updating: bool, now: float) -> Json:
+def track_group(
+    status: GroupStatus, replica: Replica, group: Group, live: ScalingGroup, *, is_updating: bool, now: float
+) -> None:
+    """Fills in the fields of a group's next status that gang termination acts on."""
+
     def has_run(member: Clique) -> bool:
-        # Without `scaledDown`, a short member that grew again would count against the group at once.
-        status = member.live.status if member.live else {}
-        return "establishedAt" in status or (is_short(member) and "scaledDown" in status)
+        # Without `scaledDown`, a member that was scaled below its minimum and grew again would count against the
+        # group at once.
+        live = member.live
+        return live is not None and (
+            bool(live.status.established_at) or (is_short(member) and live.status.scaled_down)
+        )
 
     established = not is_short(group) and not replica.recreation
     established = established and (
         replica.state.is_established(live) or _has_minimum(replica, group, has_run)
     )
-    return _facts(
-        replica, live, established, established and not is_updating and is_group_failing(replica, group), now
-    )
+    failing = established and not is_updating and is_group_failing(replica, group)
+    _track(status, replica, live, established=established, failing=failing, now=now)
 
 
-def _facts(replica: Replica, live: Object, established: bool, failing: bool, now: float) -> Json:
-    status, breach = live.status, live.condition("MinAvailableBreached")
-    is_inherited = "acceptedReplicas" not in status and breach.get("status") == "True"
-    # Rounded up: stored times have whole seconds, and the delay must never come out short.
-    since = status.get("failingSince") or (
-        breach["lastTransitionTime"] if is_inherited else timestamp(math.ceil(now))
+def _track(
+    status: ComponentStatus,
+    replica: Replica,
+    live: LiveComponent,
+    *,
+    established: bool,
+    failing: bool,
+    now: float,
+) -> None:
+    before = live.status
+    # A countdown that the Go operator began goes on. Its statuses are those without `acceptedReplicas`.
+    is_inherited = before.accepted_replicas is None and before.is_true(BREACHED)
+    # The time is rounded up: stored times have whole seconds, and the delay must never come out short.
+    since = before.failing_since or (
+        before.condition(BREACHED).last_transition_time if is_inherited else timestamp(math.ceil(now))
     )
-    return {
-        "establishedAt": (status.get("establishedAt") or timestamp(now)) if established else None,
-        "failingSince": since if failing else None,
-        "terminationDueAt": timestamp(_due(replica, since)) if failing else None,
-    }
+    status.established_at = (before.established_at or timestamp(now)) if established else ""
+    status.failing_since = since if failing else ""
+    status.termination_due_at = timestamp(_due(replica, since)) if failing else ""
 
 
 def _has_minimum(replica: Replica, group: Group, holds: Callable[[Clique], bool]) -> bool:
@@ -162,25 +184,25 @@ def _has_minimum(replica: Replica, group: Group, holds: Callable[[Clique], bool]
     return len(list(islice(good, group.template.min_available))) == group.template.min_available
 
 
-def _may_fail(live: Object, place: Clique | Group) -> bool:
-    return "establishedAt" in live.status and not is_short(place) and not live.is_updating
+def _may_fail(live: LiveComponent, place: Clique | Group) -> bool:
+    return bool(live.status.established_at) and not is_short(place) and not live.is_updating
 
 
-def _is_counting(live: Object) -> bool:
-    return "failingSince" in live.status
+def _is_counting(live: LiveComponent) -> bool:
+    return bool(live.status.failing_since)
 
 
 def _due(replica: Replica, since: str) -> float:
     return math.ceil(parse_time(since) + replica.template.termination_delay)
 
 
-def _has_expired(plan: Plan, replica: Replica, live: Object, now: float) -> bool:
-    due = _due(replica, live.status["failingSince"])
+def _has_expired(plan: Plan, replica: Replica, live: LiveComponent, now: float) -> bool:
+    due = _due(replica, live.status.failing_since)
     if now < due:
         plan.requeue_at(due)
     return now >= due
 
 
-def _reason(culprit: Object, victim: str) -> str:
-    since = culprit.status["failingSince"]
+def _reason(culprit: LiveComponent, victim: str) -> str:
+    since = culprit.status.failing_since
     return f"{culprit.resource.kind} {culprit.name} has been below minAvailable since {since}, so {victim} is recreated"

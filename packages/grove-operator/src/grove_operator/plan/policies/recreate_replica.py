@@ -11,8 +11,8 @@ from random import Random
 
 from grove_api import kinds
 from grove_operator.model.actions import BATCH, Cause, Event, Patch, Plan
-from grove_operator.model.records import Object, Pod
-from grove_operator.model.template import Json
+from grove_operator.model.records import Pod, ScalingGroup
+from grove_operator.model.statuses import CliqueStatus, Recovery
 from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF, parse_time, timestamp
 from grove_operator.plan.children.scaling_group import scaled_gang_key
 from grove_operator.plan.disruption import rate_limit, recreation
@@ -33,14 +33,14 @@ _EVICTED = "was evicted"
 def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
     """Whether anything is being recreated."""
     live, policy = group.live, group.template.recovery
-    if live is None or (policy is None and not live.status.get("recoveries")):
+    if live is None or (policy is None and not live.status.recoveries):
         return False
     _forgive(plan, replica, group, live, now)
-    reporting = {m.index for m in replica.cache.cliques.failing_children(live) if "rankFailure" in m.status}
+    reporting = {m.index for m in replica.cache.cliques.failing_children(live) if m.status.rank_failure}
     due: dict[int, str] = {}
     for index in sorted(reporting) if policy else ():
         failure = _failure_of_replica(replica, group, index) if group.wants(index) else ""
-        if not failure or str(index) in live.recreations or _is_mid_update(replica, group, index):
+        if not failure or str(index) in live.status.recreations or _is_mid_update(replica, group, index):
             continue
         if _has_healed(replica, group, index, now):
             plan.enqueue += (
@@ -55,7 +55,7 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
                 plan.requeue_at(moment)
     if group.template.disruption_budget == 0:
         due = {index: failure for index, failure in due.items() if not _is_ready(replica, group, index)}
-    chosen = islice(affordable(replica, group, due), max(0, BATCH - len(live.recreations)))
+    chosen = islice(affordable(replica, group, due), max(0, BATCH - len(live.status.recreations)))
     victims = {index: f"replica {index} of {live.name}" for index in chosen}
     entries, records = {}, {}
     for index in rate_limit.allowance(plan, replica.snapshot, live, victims, now):
@@ -63,15 +63,15 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
         entries[index] = recreation.begin(reason, replica.members(group, index), random)
         if due[index].endswith(_EVICTED):
             continue
-        records[str(index)] = {
-            "count": _record(replica, group, index).get("count", 0) + 1,
-            "lastRecreatedAt": timestamp(now),
-            "reason": due[index],
-            "podCliqueSetGenerationHash": replica.pcs.status.get("currentGenerationHash", ""),
-        }
+        records[str(index)] = Recovery(
+            count=_record(replica, group, index).count + 1,
+            last_recreated_at=timestamp(now),
+            reason=due[index],
+            pod_clique_set_generation_hash=replica.pcs.status.current_generation_hash,
+        )
     if not entries:
         return False
-    event = Event(RECOVERED, next(iter(entries.values()))["reason"])
+    event = Event(RECOVERED, next(iter(entries.values())).reason)
     write = rate_limit.terminate(replica.snapshot, live, entries, event, now, recoveries=records)
     # One that still serves is taken within the disruption budget.
     writes = booked(replica, group, witnesses(replica, group, entries), [write] if write else [], now)
@@ -79,14 +79,14 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
     return bool(writes)
 
 
-def rank_facts(replica: Replica, clique: Clique, now: float) -> Json:
-    """For a member's status."""
+def track_ranks(status: CliqueStatus, replica: Replica, clique: Clique, now: float) -> None:
+    """Fills in `readyRanks` and `rankFailure` in a clique's next status."""
+    status.ready_ranks, status.rank_failure = (), ""
     group = clique.group
-    if group is None or group.template.recovery is None or clique.live is None or not clique.size:
-        return dict.fromkeys(("readyRanks", "rankFailure"))
+    if group is None or group.template.recovery is None or not clique.size:
+        return
     index, ranks = clique.group_replica, _noted(clique)
-    members = replica.members(group, index)
-    if all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members):
+    if _is_ready(replica, group, index):
         pods = _ranks(replica, clique)
         if _has_healed(replica, group, index, now):
             ranks = []
@@ -94,7 +94,7 @@ def rank_facts(replica: Replica, clique: Clique, now: float) -> Json:
         ranks = [
             rank or (_mark(pods[i]) if i in pods and pods[i].ready else "") for i, rank in enumerate(ranks)
         ]
-    return {"readyRanks": ranks or None, "rankFailure": _failure(replica, clique, ranks) or None}
+    status.ready_ranks, status.rank_failure = tuple(ranks), _failure(replica, clique, ranks)
 
 
 def left_for_inspection(replica: Replica, clique: Clique) -> str:
@@ -103,7 +103,7 @@ def left_for_inspection(replica: Replica, clique: Clique) -> str:
     if group is None or not _is_at_limit(replica, group, index):
         return ""
     failure = _failure_of_replica(replica, group, index)
-    count = _record(replica, group, index).get("count", 0)
+    count = _record(replica, group, index).count
     if not failure or failure.endswith(_EVICTED):
         return ""
     return (
@@ -146,7 +146,7 @@ def _failure_of_replica(replica: Replica, group: Group, index: int) -> str:
 
 def _noted(clique: Clique) -> list[str]:
     """A rank that has been scaled away is not lost."""
-    return list((clique.live.status.get("readyRanks") or ())[: clique.size]) if clique.live else []
+    return list((clique.live.status.ready_ranks)[: clique.size]) if clique.live else []
 
 
 def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
@@ -156,7 +156,7 @@ def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
         pod = pods.get(index)
         if rank and (pod is None or not pod.name.endswith(suffix)):
             evicted = f"pod {clique.name}-{index} {_EVICTED}"
-            is_known = clique.live is not None and clique.live.status.get("rankFailure") == evicted
+            is_known = clique.live is not None and clique.live.status.rank_failure == evicted
             if is_known or any(p.is_evicted and p.name.endswith(suffix) for p in replica.pods_of(clique)):
                 return evicted
             return f"pod {clique.name}-{index} was lost"
@@ -175,11 +175,11 @@ def _mark(pod: Pod) -> str:
     return f"{pod.name[-5:]}/{pod.restarts}"
 
 
-def _record(replica: Replica, group: Group, index: int) -> Json:
-    """Empty for one of another template, whose failures say nothing about this one."""
-    found: Json = (group.live.status.get("recoveries") or {}).get(str(index), {}) if group.live else {}
-    is_current = found.get("podCliqueSetGenerationHash") == replica.pcs.status.get("currentGenerationHash")
-    return found if is_current else {}
+def _record(replica: Replica, group: Group, index: int) -> Recovery:
+    """Returns the replica's past recoveries. Those of another template say nothing about this one, and are ignored."""
+    found = group.live.status.recoveries.get(str(index)) if group.live else None
+    is_current = found and found.pod_clique_set_generation_hash == replica.pcs.status.current_generation_hash
+    return found if found and is_current else Recovery()
 
 
 def _is_at_limit(replica: Replica, group: Group, index: int) -> bool:
@@ -187,19 +187,20 @@ def _is_at_limit(replica: Replica, group: Group, index: int) -> bool:
     return (
         policy is not None
         and policy.limit is not None
-        and _record(replica, group, index).get("count", 0) >= policy.limit
+        and _record(replica, group, index).count >= policy.limit
     )
 
 
 def _backs_off_until(replica: Replica, group: Group, index: int) -> float:
-    if record := _record(replica, group, index):
-        return parse_time(record["lastRecreatedAt"]) + RECREATE_BACKOFF.delay(record["count"])
+    record = _record(replica, group, index)
+    if record.last_recreated_at:
+        return parse_time(record.last_recreated_at) + RECREATE_BACKOFF.delay(record.count)
     return -math.inf
 
 
-def _forgive(plan: Plan, replica: Replica, group: Group, live: Object, now: float) -> None:
+def _forgive(plan: Plan, replica: Replica, group: Group, live: ScalingGroup, now: float) -> None:
     spent = []
-    for key in live.status.get("recoveries") or ():
+    for key in live.status.recoveries:
         index = int(key) if key.isascii() and key.isdigit() else -1
         if (
             group.template.recovery is None

@@ -1,211 +1,206 @@
-"""A PodCliqueSet's status."""
+"""A PodCliqueSet's status, summed up from the statuses of its standalone cliques and groups."""
 
 from collections.abc import Iterator
+from copy import copy
+from functools import partial
 from typing import NamedTuple
 
 from grove_api import kinds, labels
-from grove_operator.model.actions import Plan, StatusPatch, StatusPlan
+from grove_operator.model.actions import StatusPatch, StatusPlan
 from grove_operator.model.cache import OWNER
-from grove_operator.model.keys import SetKey
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.statuses import LastError, SetProgress, SetStatus
 from grove_operator.model.tally import Tally
-from grove_operator.model.template import Json, Template
-from grove_operator.plan.children.adoption import adopt_children
 from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
-from grove_operator.plan.layout.replica import Clique, Group, Replica
-from grove_operator.plan.layout.revisions import Revision, stored_revision, unverified_cliques
-from grove_operator.plan.policies.rolling_update import replica_order
-from grove_operator.plan.status import coherent, progress
-from grove_operator.plan.status import podclique as cliques
-from grove_operator.plan.status import scaling_group as groups
-from grove_operator.plan.status.fields import (
-    Condition,
-    error,
-    errors_of,
-    last_errors,
-    own_errors,
-    refusal_error,
-    report,
-)
+from grove_operator.plan.layout.replica import Clique, Group
+from grove_operator.plan.layout.revisions import Revision, unverified_cliques
+from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, update_hold
+from grove_operator.plan.policies.rolling_update.replica_order import has_old
+from grove_operator.plan.status.availability import is_current, is_updated, why_unavailable
+from grove_operator.plan.status.conditions import NewCondition, NewConditions
+from grove_operator.plan.status.errors import error, errors_of, failed_writes, last_errors, limit_errors
+from grove_operator.plan.status.patch import status_patch
 from grove_operator.plan.status.topology import UNAVAILABLE, topology_condition, topology_event
+from grove_operator.plan.status.update import coherent_scope, coherent_step, set_update_condition
 
 _AVAILABLE = "Available"
-_SUSPENDED = Condition(True, "Suspended", "It is suspended, and has no pods; `grove resume` starts them")
+_SUSPENDED = NewCondition(True, "Suspended", "It is suspended, and has no pods; `grove resume` starts them")
 
 
-class _Facts(NamedTuple):
-    """Of one set replica."""
+class _Summary(NamedTuple):
+    """One set replica."""
 
     is_available: bool
-    converged_cliques: int
-    current_groups: int
+    updated_cliques: int
+    updated_groups: int
     is_updated: bool
     is_volatile: bool
 
 
-def report_set(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch | None:
-    template = pcs.template
-    if template is None:
-        message = f"The set is left as it is until its spec is corrected: {pcs.problem}"
-        invalid = {"lastErrors": last_errors(snapshot, pcs, [error("ERR_INVALID_SPEC", message, now)])}
-        unknown = Condition(None, "InvalidSpec", message, pcs.generation)
-        return report(pcs, invalid, {_AVAILABLE: unknown}, now, settled=True)
-    if "currentGenerationHash" not in pcs.status and adopt_children(Plan(), snapshot, pcs, template):
-        return None  # Whether an update is due can be told only from all its cliques.
-    revision = stored_revision(snapshot, pcs, template)
-    replicas = DesiredReplicas(snapshot, pcs, template)
-    tally = plan.tallies[pcs.uid] = _tally(snapshot, pcs, template, replicas, revision)
-    available = 0 if pcs.is_suspended else tally.sum(lambda facts: facts.is_available)
-    children = [*snapshot.cache.cliques.failing_children(pcs), *snapshot.cache.groups.failing_children(pcs)]
-    gangs = snapshot.cache.gangs.find(OWNER, pcs.uid) if snapshot.state.failures else ()
-    failing = (gang for gang in gangs if gang.uid in snapshot.state.failures and not gang.terminating)
-    of_gangs = [found for gang in failing for found in own_errors(snapshot, gang)]
-    size, refusal = replicas.size
-    errors = last_errors(snapshot, pcs, refusal_error(refusal, now) + errors_of(children) + of_gangs)
-    fields: Json = {
-        "replicas": size or None,
-        "availableReplicas": available,
-        "hpaPodSelector": labels.selector(pcs.name),
-        "lastErrors": errors,
-    }
-    is_observed = pcs.status.get("observedGeneration") == pcs.generation
-    conditions = {UNAVAILABLE: topology_condition(snapshot, pcs, template)}
-    event = topology_event(pcs, conditions[UNAVAILABLE])
-    has_new_turn = False
-    if revision:
-        # Clients trust the children's statuses once the set is done, so every unit must have seen the edit.
-        is_known = pcs.status.get("currentGenerationHash") == revision.generation_hash
-        is_known = is_known and SetKey(pcs.namespace, pcs.name) not in snapshot.state.unreconciled
-        update = replica_order.advance(pcs, replicas, revision, now, may_end=is_known)
-        condition = _updating(snapshot, pcs, replicas, revision, update)
-        update, condition = coherent.with_step(pcs, replicas, revision, update, condition, now)
-        conditions[progress.UPDATING] = condition
-        conditions["TemplateUnverified"] = _unverified(unverified_cliques(snapshot, pcs, template, revision))
-        fields["currentGenerationHash"] = revision.generation_hash
-        updated = tally.where(lambda facts: facts.is_available and facts.is_updated) if available else set()
-        if not is_known:  # After a revert, statuses from before the edit name this very revision.
-            updated = {index for index in updated if not replica_order.has_old(replicas.at(index), revision)}
-        fields["updatedReplicas"] = len(updated)
-        if update:
-            fields["updateProgress"] = _with_counts(update, template, len(replicas), tally, condition.message)
-            has_new_turn = _turn(update) != _turn(pcs.progress)
-        is_due = not is_observed and is_known and not errors and condition.status is False
-        if is_due and _is_carried_out(snapshot, pcs, replicas):
-            fields["observedGeneration"], is_observed = pcs.generation, True
+def invalid_set_status(snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch | None:
+    """Returns the change to the status of a set whose template cannot be read."""
+    status, message = copy(pcs.status), f"The set is left as it is until its spec is corrected: {pcs.problem}"
+    status.last_errors = last_errors(snapshot, pcs, [error("ERR_INVALID_SPEC", message, now)])
+    unknown = NewCondition(None, "InvalidSpec", message, pcs.generation)
+    return status_patch(pcs, status, {_AVAILABLE: unknown}, now, is_settled=True)
 
-    is_available = available == pcs.replicas
-    message = f"{available} of {pcs.replicas} replicas are available"
-    if not is_available:
-        late = replicas.get(min(tally.where(lambda facts: not facts.is_available), default=None))
-        message += "; " + (
-            errors[0]["description"] if errors else _obstacle(late) if late else "more are starting"
+
+def set_status(
+    plan: StatusPlan,
+    replicas: DesiredReplicas,
+    revision: Revision | None,
+    progress: SetProgress | None,
+    now: float,
+) -> StatusPatch | None:
+    """Returns the change to a set's status, and leaves the set's new tally in `plan`.
+
+    `progress` is what the update policy has decided. `revision` is None until the template's revision is stored.
+    """
+    snapshot, pcs, template = replicas.snapshot, replicas.pcs, replicas.template
+    status = copy(pcs.status)
+    before: Tally[_Summary] = snapshot.state.tallies.get(pcs.uid) or Tally()
+    basis, summarise = (template, revision, pcs.is_suspended), partial(_summarise, replicas, revision)
+    tally = plan.tallies[pcs.uid] = before.updated(pcs, replicas.indices, basis, summarise)
+    status.replicas = replicas.size.replicas
+    status.available_replicas = 0 if pcs.is_suspended else tally.sum(lambda each: each.is_available)
+    status.hpa_pod_selector = labels.selector(pcs.name)
+    status.last_errors = _errors(replicas, now)
+
+    topology = topology_condition(snapshot, pcs, template)
+    conditions: NewConditions = {UNAVAILABLE: topology}
+    if revision:
+        status.current_generation_hash = revision.generation_hash
+        status.updated_replicas = (
+            _count_updated(replicas, revision, tally) if status.available_replicas else 0
         )
-    reason = "AllReplicasAvailable" if is_available else "ReplicasUnavailable"
-    conditions[_AVAILABLE] = Condition(is_available, reason, message, pcs.generation)
+        conditions[UPDATING] = updating = _report_update(status, replicas, revision, progress, tally, now)
+        conditions["TemplateUnverified"] = _unverified(unverified_cliques(snapshot, pcs, template, revision))
+        is_due = (
+            status.observed_generation != pcs.generation
+            and not status.last_errors
+            and updating.status is False
+        )
+        if is_due and has_reconciled_edit(snapshot, pcs, revision) and _has_desired_sizes(replicas):
+            status.observed_generation = pcs.generation
+
+    available = _availability(status, replicas, tally)
+    conditions[_AVAILABLE] = available._replace(generation=pcs.generation)
     conditions["Suspended"] = _SUSPENDED._replace(generation=pcs.generation) if pcs.is_suspended else None
-    if pcs.is_suspended:
-        conditions[_AVAILABLE] = _SUSPENDED._replace(status=False, generation=pcs.generation)
-    return report(
-        pcs,
-        fields,
-        conditions,
-        now,
-        settled=has_new_turn or ((is_available or pcs.is_suspended) and is_observed),
-        event=event,
+    is_done = (available.status or pcs.is_suspended) and status.observed_generation == pcs.generation
+    # The replica that is selected for the update waits for this very write.
+    is_settled = is_done or _selected(status) != _selected(pcs.status)
+    return status_patch(
+        pcs, status, conditions, now, is_settled=is_settled, event=topology_event(pcs, topology)
     )
 
 
-def _tally(
-    snapshot: Snapshot,
-    pcs: PodCliqueSet,
-    template: Template,
+def _summarise(replicas: DesiredReplicas, revision: Revision | None, index: int) -> _Summary:
+    replica, cliques, groups = replicas.at(index), 0, 0
+    if revision:
+        cliques = sum(is_updated(clique, revision) for clique in replica.standalones())
+        groups = sum(is_current(group, revision) for group in replica.groups.values())
+    is_all = cliques + groups == len(replica.template.standalones) + len(replica.template.groups)
+    return _Summary(
+        not why_unavailable(replica), cliques, groups, is_all, is_volatile=bool(replica.recreation)
+    )
+
+
+def _errors(replicas: DesiredReplicas, now: float) -> tuple[LastError, ...]:
+    """Returns the set's own errors and its children's. A PodGang has no `lastErrors`, so its errors show here."""
+    snapshot, pcs = replicas.snapshot, replicas.pcs
+    cache, failures = snapshot.cache, snapshot.state.failures
+    errors = limit_errors(replicas.size.refusal, now)
+    errors += errors_of([*cache.cliques.failing_children(pcs), *cache.groups.failing_children(pcs)])
+    for gang in cache.gangs.find(OWNER, pcs.uid) if failures else ():
+        if gang.uid in failures and not gang.terminating:
+            errors += failed_writes(snapshot, gang)
+    return last_errors(snapshot, pcs, errors)
+
+
+def _count_updated(replicas: DesiredReplicas, revision: Revision, tally: Tally[_Summary]) -> int:
+    updated = tally.where(lambda each: each.is_available and each.is_updated)
+    if has_reconciled_edit(replicas.snapshot, replicas.pcs, revision):
+        return len(updated)
+    # After a revert, statuses from before the edit name this very revision, so the pods have to be checked.
+    return sum(not has_old(replicas.at(index), revision) for index in updated)
+
+
+def _report_update(
+    status: SetStatus,
     replicas: DesiredReplicas,
-    revision: Revision | None,
-) -> Tally[_Facts]:
-    def facts_of(index: int) -> _Facts:
-        replica, converged, current = replicas.at(index), 0, 0
-        if revision:
-            converged = sum(cliques.is_converged(clique, revision) for clique in replica.standalones())
-            current = sum(groups.is_current(group, revision) for group in replica.groups.values())
-        is_updated = converged + current == len(template.standalones) + len(template.groups)
-        return _Facts(not _obstacle(replica), converged, current, is_updated, bool(replica.recreation))
+    revision: Revision,
+    decided: SetProgress | None,
+    tally: Tally[_Summary],
+    now: float,
+) -> NewCondition:
+    """Adds counts and messages to the progress that was `decided`, and returns the condition `UpdateInProgress`."""
+    snapshot, pcs, template = replicas.snapshot, replicas.pcs, replicas.template
+    replica = replicas.get(decided.replica_index) if decided else None
+    condition = set_update_condition(snapshot, pcs, replica, revision, decided)._replace(
+        generation=pcs.generation
+    )
+    if decided is None:
+        return condition
 
-    before: Tally[_Facts] = snapshot.state.tallies.get(pcs.uid) or Tally()
-    return before.updated(pcs, replicas.indices, (template, revision, pcs.is_suspended), facts_of)
+    status.update_progress = progress = copy(decided)
+    is_coherent = pcs.is_coherent and not progress.update_ended_at
+    scope = coherent_scope(replicas, revision, decided) if is_coherent else ((), ())
+    progress.in_scope_standalone_pod_cliques, progress.in_scope_pod_clique_scaling_groups = scope
+    step = coherent_step(replica, revision, now) if is_coherent and replica else None
+    if step and step.waits_for and not update_hold(snapshot, pcs):
+        condition = condition._replace(message=f"{step.waits_for}; {condition.message}")
+    progress.currently_updating = tuple(map(copy, decided.currently_updating))
+    for entry in progress.currently_updating:
+        entry.message, entry.in_flight_epochs = (
+            condition.message,
+            tuple(map(str, step.in_flight)) if step else (),
+        )
+    progress.updated_pod_cliques_count = tally.sum(lambda each: each.updated_cliques)
+    progress.total_pod_cliques_count = len(replicas) * len(template.standalones)
+    progress.updated_pod_clique_scaling_groups_count = tally.sum(lambda each: each.updated_groups)
+    progress.total_pod_clique_scaling_groups_count = len(replicas) * len(template.groups)
+    return condition
 
 
-def _unverified(names: list[str]) -> Condition | None:
-    if not names:
+def _selected(status: SetStatus) -> int | None:
+    return status.update_progress.replica_index if status.update_progress else None
+
+
+def _unverified(cliques: list[str]) -> NewCondition | None:
+    if not cliques:
         return None
-    listing = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if names[3:] else "")
+    listing = ", ".join(cliques[:3]) + (f" and {len(cliques) - 3} more" if cliques[3:] else "")
     message = f"Inherited PodCliques differ from the template, and are left as they are: {listing}"
-    return Condition(True, "InheritedSpecDiffers", f"{message}; `grove rollout restart` replaces them")
+    return NewCondition(True, "InheritedSpecDiffers", f"{message}; `grove rollout restart` replaces them")
 
 
-def _turn(update: Json) -> int | None:
-    index: int | None = next((entry["replicaIndex"] for entry in update.get("currentlyUpdating") or ()), None)
-    return index
+def _availability(status: SetStatus, replicas: DesiredReplicas, tally: Tally[_Summary]) -> NewCondition:
+    pcs = replicas.pcs
+    if pcs.is_suspended:
+        return _SUSPENDED._replace(status=False)
+    message = f"{status.available_replicas} of {pcs.replicas} replicas are available"
+    if status.available_replicas == pcs.replicas:
+        return NewCondition(True, "AllReplicasAvailable", message)
+    if status.last_errors:
+        why = status.last_errors[0].description
+    elif first := replicas.get(min(tally.where(lambda each: not each.is_available), default=None)):
+        why = why_unavailable(first)
+    else:
+        why = "more are starting"
+    return NewCondition(False, "ReplicasUnavailable", f"{message}; {why}")
 
 
-def _updating(
-    snapshot: Snapshot, pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, update: Json
-) -> Condition:
-    if not update or "updateEndedAt" in update:
-        return progress.NO_UPDATE._replace(generation=pcs.generation)
-    if hold := progress.hold_of(snapshot, pcs):
-        return hold._replace(generation=pcs.generation)
-    replica = replicas.get(_turn(update))
-    if replica is None:
-        return Condition(True, "Progressing", "The update is starting", pcs.generation)
-    children = (*(c.live for c in replica.standalones()), *(g.live for g in replica.groups.values()))
-    # A child that has yet to see the latest edit may still report the stall that this edit ends.
-    rolling = [
-        (live, live.condition(progress.UPDATING))
-        for live in children
-        if live
-        and live.is_updating
-        and live.progress.get("podCliqueSetGenerationHash") == revision.generation_hash
-    ]
-    for live, found in sorted(rolling, key=lambda pair: pair[1].get("reason") != progress.STALLED)[:1]:
-        message = f"{live.resource.kind} {live.name}: {found.get('message', 'it is being updated')}"
-        if found.get("reason") == progress.STALLED:
-            return Condition(None, progress.STALLED, message, pcs.generation)
-        return Condition(True, "Progressing", message, pcs.generation)
-    message = _obstacle(replica) or f"Replica {replica.index} has the turn"
-    return Condition(True, "Progressing", message, pcs.generation)
-
-
-def _with_counts(update: Json, template: Template, replicas: int, tally: Tally[_Facts], message: str) -> Json:
-    return update | {
-        "currentlyUpdating": [entry | {"message": message} for entry in update.get("currentlyUpdating", ())]
-        or None,
-        "updatedPodCliquesCount": tally.sum(lambda facts: facts.converged_cliques),
-        "totalPodCliquesCount": replicas * len(template.standalones),
-        "updatedPodCliqueScalingGroupsCount": tally.sum(lambda facts: facts.current_groups),
-        "totalPodCliqueScalingGroupsCount": replicas * len(template.groups),
-    }
-
-
-def _obstacle(replica: Replica) -> str:
-    """Why the replica is not available; empty if it is."""
-    for clique in replica.standalones():
-        if not cliques.is_available(clique):
-            return cliques.explain("PodClique", clique.name, clique.live)
-    for group in replica.groups.values():
-        if not groups.is_available(group):
-            return cliques.explain("PodCliqueScalingGroup", group.name, group.live)
-    return ""
-
-
-def _is_carried_out(snapshot: Snapshot, pcs: PodCliqueSet, replicas: DesiredReplicas) -> bool:
-    if not len(replica_indices(snapshot, pcs, *kinds.OF_A_REPLICA)) == len(replicas) == pcs.replicas:
+def _has_desired_sizes(replicas: DesiredReplicas) -> bool:
+    """Says whether exactly the desired replicas exist, and every clique and group reports its desired size."""
+    pcs = replicas.pcs
+    if not len(replica_indices(replicas.snapshot, pcs, *kinds.OF_A_REPLICA)) == len(replicas) == pcs.replicas:
         return False
-    return all(place.live and place.live.count("replicas") == place.size for place in _last_first(replicas))
+    return all(each.live and each.live.status.replicas == each.size for each in _last_first(replicas))
 
 
 def _last_first(replicas: DesiredReplicas) -> Iterator[Clique | Group]:
-    """What is made last is unfinished longest, so a search for the unfinished ends at once."""
+    """Yields every component. What is created last is unfinished longest, so a search for it ends at once."""
     for replica in map(replicas.at, sorted(replicas.indices, reverse=True)):
         for group in replica.groups.values():
             yield group

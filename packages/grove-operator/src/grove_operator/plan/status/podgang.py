@@ -1,54 +1,71 @@
 """A PodGang's status."""
 
+from copy import copy
+
 from grove_operator.model.actions import StatusPatch
 from grove_operator.model.capacity import NO_ROOM, NOT_READY, Wait
-from grove_operator.plan.gang_scheduling import retries
+from grove_operator.model.statuses import GangStatus
 from grove_operator.plan.layout.health import health_in_gang
 from grove_operator.plan.layout.replica import Clique, Gang, Replica
-from grove_operator.plan.status.fields import Condition, is_true, report, turned_true
+from grove_operator.plan.status.conditions import NewCondition, NewConditions, last_became_true
+from grove_operator.plan.status.patch import status_patch
 
 
-def report_gang(replica: Replica, gang: Gang, now: float) -> StatusPatch | None:
+def gang_status(replica: Replica, gang: Gang, now: float) -> StatusPatch | None:
+    """Returns the change to a PodGang's status."""
     live = gang.live
     if live is None:
         return None
+    status = copy(live.status)
     if replica.pcs.is_suspended:
-        suspended = dict.fromkeys(
-            ("Scheduled", "Ready"), Condition(False, "Suspended", "Its set is suspended")
-        )
-        return report(
-            live, {"phase": "Pending", **dict.fromkeys(retries.FIELDS)}, suspended, now, settled=True
-        )
+        status.phase = "Pending"
+        _forget_retries(status)
+        suspended = NewCondition(False, "Suspended", "Its set is suspended")
+        return status_patch(live, status, {"Scheduled": suspended, "Ready": suspended}, now, is_settled=True)
+
     cliques = [(clique, health_in_gang(replica, clique)) for clique in gang.cliques]
-    initialized = is_true(live, "Initialized") or all(c.live and h.active >= c.size for c, h in cliques)
-    unplaced = next((c for c, health in cliques if health.scheduled < c.needed), None)
+    is_initialized = status.is_true("Initialized") or all(
+        c.live and health.active >= c.size for c, health in cliques
+    )
+    unscheduled = next((clique for clique, health in cliques if health.scheduled < clique.needed), None)
     unready = next((c for c, health in cliques if health.ready < c.needed), None)
-
-    conditions = {
-        "Initialized": Condition(True, "PodGangPodsCreated", "All its pods have been created")
-        if initialized
-        else Condition(False, "PodGangPodsCreationPending", "Some of its pods are yet to be created"),
-        "Scheduled": _scheduled(unplaced, replica.wait_of(gang.name)),
-        "Ready": Condition(False, "PodGangNotReady", f"Too few pods of PodClique {unready.name} are ready")
-        if unready
-        else Condition(True, "PodGangReady", "Every clique has its minimum of pods ready"),
+    conditions: NewConditions = {
+        "Initialized": _initialized(is_initialized=is_initialized),
+        "Scheduled": _scheduled(unscheduled, replica.wait_of(gang.name)),
+        "Ready": _ready(unready),
     }
-    fields = {
-        "phase": "Pending" if unplaced else "Starting" if unready else "Running",
-        **turned_true(live, "lastScheduled", "Scheduled", not unplaced, now),
-        **turned_true(live, "lastReady", "Ready", not unready, now),
-    }
+    status.phase = "Pending" if unscheduled else "Starting" if unready else "Running"
+    status.last_scheduled = last_became_true(
+        status, "Scheduled", status.last_scheduled, is_true=not unscheduled, now=now
+    )
+    status.last_ready = last_became_true(status, "Ready", status.last_ready, is_true=not unready, now=now)
     if all(health.scheduled >= clique.size for clique, health in cliques):
-        fields |= dict.fromkeys(retries.FIELDS)
-    return report(live, fields, conditions, now, settled=initialized and not unready)
+        _forget_retries(status)
+    return status_patch(live, status, conditions, now, is_settled=is_initialized and not unready)
 
 
-def _scheduled(unplaced: Clique | None, wait: Wait | None) -> Condition:
-    if unplaced is None:
+def _forget_retries(status: GangStatus) -> None:
+    status.placement_retries, status.last_placement_retry, status.refused_nodes = 0, "", ()
+
+
+def _initialized(*, is_initialized: bool) -> NewCondition:
+    if is_initialized:
+        return NewCondition(True, "PodGangPodsCreated", "All its pods have been created")
+    return NewCondition(False, "PodGangPodsCreationPending", "Some of its pods are yet to be created")
+
+
+def _scheduled(unscheduled: Clique | None, wait: Wait | None) -> NewCondition:
+    if unscheduled is None:
         message = "Every clique has its minimum of pods scheduled"
         if wait and wait.reason == NO_ROOM:
             message += f"; the next pod {wait.message}"
-        return Condition(True, "PodGangScheduled", message)
+        return NewCondition(True, "PodGangScheduled", message)
     if wait:
-        return Condition(False, wait.reason, f"The gang {wait.message}")
-    return Condition(False, NOT_READY, f"Too few pods of PodClique {unplaced.name} are scheduled")
+        return NewCondition(False, wait.reason, f"The gang {wait.message}")
+    return NewCondition(False, NOT_READY, f"Too few pods of PodClique {unscheduled.name} are scheduled")
+
+
+def _ready(unready: Clique | None) -> NewCondition:
+    if unready:
+        return NewCondition(False, "PodGangNotReady", f"Too few pods of PodClique {unready.name} are ready")
+    return NewCondition(True, "PodGangReady", "Every clique has its minimum of pods ready")

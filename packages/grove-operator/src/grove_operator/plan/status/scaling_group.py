@@ -1,37 +1,44 @@
-"""A PodCliqueScalingGroup's status, and what its set reads from it."""
+"""A PodCliqueScalingGroup's status, summed up from the statuses of its member cliques."""
 
 from collections.abc import Callable
+from copy import copy
 from functools import partial
 from typing import NamedTuple
 
+from msgspec import structs
+
 from grove_api import kinds, labels
 from grove_operator.model.actions import StatusPatch, StatusPlan
-from grove_operator.model.records import Object
+from grove_operator.model.records import ScalingGroup
+from grove_operator.model.statuses import GroupProgress, GroupStatus
 from grove_operator.model.tally import Tally
-from grove_operator.model.template import Json
-from grove_operator.plan.disruption.pdb import hindrance
 from grove_operator.plan.disruption.recreation import TERMINATING
 from grove_operator.plan.layout.indices import replica_indices
-from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.replica import Group, Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.sizes import applied_size
-from grove_operator.plan.policies.gang_termination import group_facts
-from grove_operator.plan.policies.rolling_update.scaling_group import step_of_group
+from grove_operator.plan.layout.update_state import UPDATING
+from grove_operator.plan.policies.gang_termination import BREACHED, track_group
+from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, update_of
 from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
-from grove_operator.plan.status import podclique as cliques
-from grove_operator.plan.status import progress
-from grove_operator.plan.status.fields import Condition, errors_of, last_errors, refusal_error, report
+from grove_operator.plan.status.availability import first_unavailable, is_available, is_current, is_updated
+from grove_operator.plan.status.blockers import SCALED_BELOW_MINIMUM
+from grove_operator.plan.status.conditions import NewCondition, NewConditions
+from grove_operator.plan.status.errors import errors_of, last_errors, limit_errors
+from grove_operator.plan.status.patch import all_lost_event, status_patch
+from grove_operator.plan.status.podclique import SCHEDULED, countdown, mark_unreached
+from grove_operator.plan.status.update import component_update_condition
 
 
-class _Facts(NamedTuple):
-    """Of one group replica: what holds for all its members, or for how many."""
+class _Summary(NamedTuple):
+    """One group replica: what holds for all of its members, or for how many."""
 
-    is_whole: bool
+    exists: bool
     is_scheduled: bool
     is_ready: bool
     is_unbreached: bool
-    converged: int
-    current: int
+    updated_members: int
+    current_members: int
     is_old: bool
     is_volatile: bool
 
@@ -40,158 +47,123 @@ class _Facts(NamedTuple):
         return self.is_scheduled and self.is_ready
 
 
-def report_group(
+def group_status(
     plan: StatusPlan, replica: Replica, group: Group, revision: Revision | None, now: float
 ) -> StatusPatch | None:
-    snapshot, live = replica.snapshot, group.live
+    """Returns the change to a group's status, and leaves the group's new tally in `plan`."""
+    snapshot, live, is_suspended = replica.snapshot, group.live, replica.pcs.is_suspended
     if live is None:
         return None
-    indices, facts_of = (
+    status, conditions = copy(live.status), NewConditions()
+    indices, summarise = (
         replica_indices(snapshot, live, kinds.CLIQUE),
-        partial(_facts, replica, group, revision),
+        partial(_summarise, replica, group, revision),
     )
-    is_suspended = replica.pcs.is_suspended
-    before: Tally[_Facts] = snapshot.state.tallies.get(live.uid) or Tally()
+    before: Tally[_Summary] = replica.state.tallies.get(live.uid) or Tally()
     basis = replica.template, revision, is_suspended, replica.recreation
-    real = plan.tallies[live.uid] = before.updated(
-        live, indices.intersection(range(group.size)), basis, facts_of
+    tally = plan.tallies[live.uid] = before.updated(
+        live, indices.intersection(range(group.size)), basis, summarise
     )
-    spares = {index: facts_of(index) for index in group.spares}
+    surge = {index: summarise(index) for index in group.spares}
 
-    def count(holds: Callable[[_Facts], bool]) -> int:
-        return real.sum(holds) + sum(map(holds, spares.values()))
+    def count(holds: Callable[[_Summary], bool]) -> int:
+        return tally.sum(holds) + sum(map(holds, surge.values()))
 
-    # Spares stand in for real replicas, and never add to them.
+    # Surge replicas stand in for the others, and never add to them.
     most = 0 if is_suspended else group.size
-    available = min(most, count(lambda facts: facts.is_available))
-    hindrances = last_errors(snapshot, live, refusal_error(group.refusal, now)) or []
-    troubled = (
-        member for member in snapshot.cache.cliques.failing_children(live) if group.wants(member.index)
-    )
-    fields: Json = {
-        "replicas": group.size or None,
-        "scheduledReplicas": min(most, count(lambda facts: facts.is_scheduled)),
-        "availableReplicas": available,
-        "selector": labels.selector(replica.pcs.name, {labels.GROUP: live.name}),
-        "templateReplicas": applied_size(live),
-        "acceptedReplicas": group.size,
-        "lastErrors": last_errors(snapshot, live, hindrances + errors_of(troubled)),
+    status.replicas = status.accepted_replicas = group.size
+    status.scheduled_replicas = min(most, count(lambda each: each.is_scheduled))
+    status.available_replicas = min(most, count(lambda each: each.is_available))
+    status.selector = labels.selector(replica.pcs.name, {labels.GROUP: live.name})
+    status.template_replicas = applied_size(live)
+    own_errors = last_errors(snapshot, live, limit_errors(group.refusal, now))
+    failing = (member for member in replica.cache.cliques.failing_children(live) if group.wants(member.index))
+    status.last_errors = last_errors(snapshot, live, [*own_errors, *errors_of(failing)])
+
+    unready = tally.where(lambda each: not each.is_ready) | {
+        i for i, each in surge.items() if not each.is_ready
     }
-    late = real.where(lambda facts: not facts.is_ready) | {
-        i for i, facts in spares.items() if not facts.is_ready
-    }
-    why = _why_late(replica.members(group, min(late))) if late else ""
-    conditions: dict[str, Condition | None] = {}
+    why = first_unavailable(replica.members(group, min(unready))) if unready else ""
+    why = why and f"; {why}"
     is_updating = live.is_updating
     if revision:
-        updated = real.sum(lambda facts: facts.converged == len(group.template.cliques))
-        update = _update(replica, group, live, revision, real, updated, why, now)
-        fields |= {"updatedReplicas": updated} | _revision_fields(group, revision, real, update)
-        conditions[progress.UPDATING], is_updating = update.condition, update.is_open
-    is_whole = real.sum(lambda facts: facts.is_whole) == group.size
-    if not hindrances and is_whole and not indices.difference(range(group.size), group.spares):
-        fields["observedGeneration"] = live.generation
-    fields |= group_facts(replica, group, live, is_updating=is_updating, now=now)
+        update = _report_update(status, replica, group, live, revision, tally, now)
+        conditions[UPDATING] = component_update_condition(replica, group, update, why, now)
+        is_updating = update.step is not None
+    is_complete = tally.sum(lambda each: each.exists) == group.size
+    if not own_errors and is_complete and not indices.difference(range(group.size), group.spares):
+        status.observed_generation = live.generation
+    track_group(status, replica, group, live, is_updating=is_updating, now=now)
 
-    unbreached = count(lambda facts: facts.is_unbreached)
-    breach = _breach(group, unbreached, available, why + cliques.countdown(fields), is_updating=is_updating)
-    conditions[cliques.BREACHED] = breach._replace(message="Its set is suspended") if is_suspended else breach
+    breach = _breach(group, status, count(lambda each: each.is_unbreached), why, is_updating=is_updating)
+    conditions[BREACHED] = breach._replace(message="Its set is suspended") if is_suspended else breach
     if replica.recreation:
-        conditions[TERMINATING] = Condition(True, "GangTerminationActive", replica.recreation["reason"])
+        conditions[TERMINATING] = NewCondition(True, "GangTerminationActive", replica.recreation.reason)
     elif breach.status is False:
         conditions[TERMINATING] = None
-    is_settled = available == group.size or bool(replica.recreation) or is_suspended
-    return report(live, fields, conditions, now, settled=is_settled, is_suspended=is_suspended)
+    is_settled = status.available_replicas == group.size or bool(replica.recreation) or is_suspended
+    return status_patch(
+        live, status, conditions, now, is_settled=is_settled, event=all_lost_event(replica, live, status)
+    )
 
 
-def _facts(replica: Replica, group: Group, revision: Revision | None, index: int) -> _Facts:
+def _summarise(replica: Replica, group: Group, revision: Revision | None, index: int) -> _Summary:
     members = replica.members(group, index)
     has_old = revision is not None and any(is_old(replica, member, revision) for member in members)
-    return _Facts(
-        is_whole=all(member.live for member in members),
-        is_scheduled=all(map(cliques.is_scheduled, members)),
-        is_ready=all(map(cliques.is_available, members)),
-        is_unbreached=all(map(cliques.is_unbreached, members)),
-        converged=sum(cliques.is_converged(member, revision) for member in members) if revision else 0,
-        current=sum(cliques.is_current(member, revision) for member in members) if revision else 0,
+    return _Summary(
+        exists=all(member.live for member in members),
+        is_scheduled=all(m.live and (m.size == 0 or m.live.status.is_true(SCHEDULED)) for m in members),
+        is_ready=all(map(is_available, members)),
+        # A member that has not reported yet is no evidence of health.
+        is_unbreached=all(
+            m.live and m.live.status.condition(BREACHED).status in ("False", "Unknown") for m in members
+        ),
+        updated_members=sum(is_updated(member, revision) for member in members) if revision else 0,
+        current_members=sum(is_current(member, revision) for member in members) if revision else 0,
         is_old=has_old,
         # An old pod can go without a trace in its clique's status.
         is_volatile=has_old or bool(members[0].recreations),
     )
 
 
-def _why_late(members: list[Clique]) -> str:
-    late = (member for member in members if not cliques.is_available(member))
-    return next((f"; {cliques.explain('PodClique', member.name, member.live)}" for member in late), "")
-
-
-def _update(
+def _report_update(
+    status: GroupStatus,
     replica: Replica,
     group: Group,
-    live: Object,
+    live: ScalingGroup,
     revision: Revision,
-    real: Tally[_Facts],
-    updated: int,
-    why: str,
+    tally: Tally[_Summary],
     now: float,
-) -> progress.Progress:
-    if progress.has_turn(replica):
-        begins = not progress.hold_of(replica.snapshot, replica.pcs) and real.sum(lambda facts: facts.is_old)
-        if begins or live.is_updating:
-            step, pace = step_of_group(replica, group, live, revision, now), group.template.rolling_update
-            if not step.is_finished:
-                return progress.under_way(
-                    replica,
-                    live,
-                    revision,
-                    pace,
-                    step,
-                    updated=updated,
-                    why=why + hindrance(replica, group),
-                    now=now,
-                )
-    return progress.at_rest(replica, live, revision, now)
+) -> ComponentUpdate:
+    members, has_old = len(group.template.cliques), tally.sum(lambda each: each.is_old) > 0
+    status.updated_replicas = tally.sum(lambda each: each.updated_members == members)
+    update = update_of(
+        replica, group, live, revision, has_old=has_old, updated=status.updated_replicas, now=now
+    )
+    if update.step or has_old:
+        mark_unreached(status, revision)
+    elif tally.sum(lambda each: each.current_members) == group.size * members:
+        status.current_pod_clique_set_generation_hash = revision.generation_hash
+    if update.progress:
+        status.update_progress = GroupProgress(
+            **structs.asdict(update.progress),
+            updated_pod_cliques_count=tally.sum(lambda each: each.updated_members),
+            total_pod_cliques_count=group.size * members,
+        )
+    return update
 
 
-def _revision_fields(
-    group: Group, revision: Revision, real: Tally[_Facts], update: progress.Progress
-) -> Json:
-    total = group.size * len(group.template.cliques)
-    fields: Json = {}
-    if group.live and (update.is_open or real.sum(lambda facts: facts.is_old)):
-        fields |= cliques.unreached(group.live, revision)
-    elif real.sum(lambda facts: facts.current) == total:
-        fields["currentPodCliqueSetGenerationHash"] = revision.generation_hash
-    if update.times:
-        fields["updateProgress"] = update.times | {
-            "updatedPodCliquesCount": real.sum(lambda facts: facts.converged),
-            "totalPodCliquesCount": total,
-        }
-    return fields
-
-
-def _breach(group: Group, unbreached: int, available: int, why: str, *, is_updating: bool) -> Condition:
+def _breach(
+    group: Group, status: GroupStatus, unbreached: int, why: str, *, is_updating: bool
+) -> NewCondition:
     minimum = group.template.min_available
-    if 0 < group.size < minimum:
-        why = "; it was scaled below minAvailable: scale it up, or to 0"
-    message = f"{available} of {group.size} replicas are available, and {minimum} are needed{why}"
+    why = f"; {SCALED_BELOW_MINIMUM}" if 0 < group.size < minimum else why + countdown(status)
+    message = (
+        f"{status.available_replicas} of {group.size} replicas are available, and {minimum} are needed{why}"
+    )
     if is_updating:
-        return Condition(None, progress.UPDATING, message)
+        return NewCondition(None, UPDATING, message)
     if group.size and unbreached < minimum:
-        return Condition(True, "InsufficientAvailablePodCliqueScalingGroupReplicas", message)
+        return NewCondition(True, "InsufficientAvailablePodCliqueScalingGroupReplicas", message)
     message = message if group.size else "It is scaled to 0, and idle"
-    return Condition(False, "SufficientAvailablePodCliqueScalingGroupReplicas", message)
-
-
-def is_available(group: Group) -> bool:
-    live = group.live
-    return live is not None and (
-        group.size == 0 or live.count("availableReplicas") >= group.template.min_available
-    )
-
-
-def is_current(group: Group, revision: Revision) -> bool:
-    live = group.live
-    return (
-        live is not None and live.status.get("currentPodCliqueSetGenerationHash") == revision.generation_hash
-    )
+    return NewCondition(False, "SufficientAvailablePodCliqueScalingGroupReplicas", message)

@@ -5,46 +5,46 @@ from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.layout import topology
-from grove_operator.plan.status.fields import Condition
+from grove_operator.plan.status.conditions import NewCondition
 
 UNAVAILABLE = "TopologyLevelsUnavailable"
 
 
-def topology_condition(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Condition | None:
+def topology_condition(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> NewCondition | None:
     condition = _judge(snapshot, template)
     return condition._replace(generation=pcs.generation) if condition else None
 
 
-def topology_event(pcs: PodCliqueSet, condition: Condition | None) -> Event | None:
+def topology_event(pcs: PodCliqueSet, condition: NewCondition | None) -> Event | None:
     """New pods may now go anywhere, which must not happen without a word."""
     if (
         condition is None
         or condition.status is False
-        or pcs.condition(UNAVAILABLE).get("message") == condition.message
+        or pcs.status.condition(UNAVAILABLE).message == condition.message
     ):
         return None
     return Event(condition.reason, condition.message)
 
 
-def _judge(snapshot: Snapshot, template: Template) -> Condition | None:
+def _judge(snapshot: Snapshot, template: Template) -> NewCondition | None:
     name = template.topology_name
     if not snapshot.config.topology_aware_scheduling.enabled:
         message = "Its topology constraints are ignored; set topologyAwareScheduling.enabled in the operator"
-        return Condition(None, "TopologyAwareSchedulingDisabled", message) if template.domains else None
+        return NewCondition(None, "TopologyAwareSchedulingDisabled", message) if template.domains else None
     binding = topology.binding_of(snapshot, template)
     if template.domains and not name:
         message = (
             "Its topology constraints are ignored; give them a topologyName with `grove migrate topology`"
         )
-        return Condition(None, "TopologyNameMissing", message)
+        return NewCondition(None, "TopologyNameMissing", message)
     if template.domains and binding is None:
         message = f"Its topology constraints are ignored until the ClusterTopologyBinding {name} exists"
-        return Condition(None, "ClusterTopologyNotFound", message)
+        return NewCondition(None, "ClusterTopologyNotFound", message)
     if missing := sorted(template.domains - topology.levels(binding).keys()):
         message = (
             f"Its constraints on {', '.join(missing)} are ignored: ClusterTopologyBinding {name} lacks them"
         )
-        return Condition(True, "ClusterTopologyLevelsUnavailable", message)
-    return Condition(
+        return NewCondition(True, "ClusterTopologyLevelsUnavailable", message)
+    return NewCondition(
         False, "AllClusterTopologyLevelsAvailable", "Every topology level that it uses is available"
     )

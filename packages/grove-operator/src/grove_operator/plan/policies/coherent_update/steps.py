@@ -10,7 +10,7 @@ from random import Random
 from grove_api import kinds
 from grove_operator.model.actions import BATCH, Action, Blocked, Cause, Plan
 from grove_operator.model.records import Pod
-from grove_operator.model.template import Json
+from grove_operator.model.statuses import Recreation
 from grove_operator.plan.children.podgangmap import MAP_ERROR, Entries, is_moving, true_entries, write_map
 from grove_operator.plan.disruption import recreation
 from grove_operator.plan.disruption.pdb import booked, witnesses
@@ -65,11 +65,11 @@ def plan_moves(plan: Plan, replica: Replica, group: Group, revision: Revision, r
     """Begins the recreation of the group replicas that a step has taken."""
     if replica.gang_map is None or group.live is None:
         return
-    entries: dict[int, Json | None] = {}
+    entries: dict[int, Recreation] = {}
     for entry in replica.gang_map.entries.values():
         for index in sorted(entry.indices.get(group.template.name, ())) if is_fresh(replica, entry) else ():
-            is_free = group.wants(index) and str(index) not in group.live.recreations
-            if is_free and len(entries) + len(group.live.recreations) < BATCH:
+            is_free = group.wants(index) and str(index) not in group.live.status.recreations
+            if is_free and len(entries) + len(group.live.status.recreations) < BATCH:
                 members = replica.members(group, index)
                 if is_moving(replica, group, members, revision):
                     entries[index] = recreation.begin("The template has changed", members, random)

@@ -1,56 +1,72 @@
 """A set's update: when it begins, which replica has the turn, and when it has ended."""
 
+from copy import copy
 from itertools import islice
 
 from grove_operator.model import digests
-from grove_operator.model.records import Object, PodCliqueSet
-from grove_operator.model.template import Json
+from grove_operator.model.records import LiveComponent, PodCliqueSet
+from grove_operator.model.statuses import ReplicaProgress, SetProgress
 from grove_operator.model.times import timestamp
-from grove_operator.plan.disruption.rate_limit import holds_updates
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Group, Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.update_state import has_reconciled_edit, update_hold
+from grove_operator.plan.policies.gang_termination import BREACHED
 from grove_operator.plan.policies.rolling_update.scaling_group import is_serving
 from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
 
 _ON_DELETE = "OnDelete"
 
 
-def advance(
-    pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, now: float, *, may_end: bool
-) -> Json:
-    """The set's next `updateProgress`, without its counts and messages. Empty if it has never been updated."""
-    progress, started = dict(pcs.progress), {"updateStartedAt": timestamp(now)}
-    # The replica that is disrupted already keeps its turn through a second edit.
-    turn: list[Json] = (progress.pop("currentlyUpdating", None) or [])[:1] if pcs.is_updating else []
-    was_on_delete = progress.pop("strategy", None) == _ON_DELETE
-    if _begins(pcs, replicas, revision, was_on_delete=was_on_delete):
-        progress, may_end = started, False
-    if not progress:
-        return progress
+def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> SetProgress | None:
+    """Decides whether the set's update begins or ends, and which replica is updated next.
+
+    It returns the set's next `updateProgress` without its counts and messages, or None for a set that has never
+    been updated. The decision takes effect when the set's status is written.
+    """
+    snapshot, pcs = replicas.snapshot, replicas.pcs
+    before = pcs.status.update_progress
+    # A replica that is disrupted already stays selected through a second edit.
+    selected = (
+        before.currently_updating[0] if before and pcs.is_updating and before.currently_updating else None
+    )
+    if _begins(pcs, replicas, revision, was_on_delete=before is not None and before.strategy == _ON_DELETE):
+        progress, may_end = SetProgress(update_started_at=timestamp(now)), False
+    elif before:
+        progress, may_end = copy(before), has_reconciled_edit(snapshot, pcs, revision)
+        progress.currently_updating = () if pcs.is_updating else before.currently_updating
+    else:
+        return None
+
+    progress.strategy = _ON_DELETE if pcs.updates_on_delete else ""
     if pcs.updates_on_delete:
-        return {"updateEndedAt": timestamp(now), **progress, "strategy": _ON_DELETE}
-    if "updateEndedAt" in progress:
+        progress.update_ended_at = progress.update_ended_at or timestamp(now)
+    if progress.update_ended_at:
         return progress
 
-    holder = replicas.get(turn[0]["replicaIndex"]) if turn else None
-    if holder and not _is_done(holder, revision):
-        return progress | {"currentlyUpdating": [{k: v for k, v in turn[0].items() if k != "updateEndedAt"}]}
+    if selected and (replica := replicas.get(selected.replica_index)) and not _is_done(replica, revision):
+        progress.currently_updating = (
+            ReplicaProgress(replica_index=replica.index, update_started_at=selected.update_started_at),
+        )
+        return progress
     waiting = [replica for replica in replicas if not _is_done(replica, revision)]
     # Right after an edit every replica is behind, if only in its status. Those with old pods are known at once.
     candidates = waiting if may_end else [replica for replica in waiting if has_old(replica, revision)]
-    if candidates and not holds_updates(candidates[0].snapshot, pcs):
-        return progress | {
-            "currentlyUpdating": [{"replicaIndex": min(candidates, key=_stakes).index, **started}]
-        }
-    return progress | {"updateEndedAt": timestamp(now)} if may_end and not waiting else progress
+    if candidates and not update_hold(snapshot, pcs):
+        index = min(candidates, key=_update_order).index
+        progress.currently_updating = (
+            ReplicaProgress(replica_index=index, update_started_at=timestamp(now)),
+        )
+    elif may_end and not waiting:
+        progress.update_ended_at = timestamp(now)
+    return progress
 
 
 def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *, was_on_delete: bool) -> bool:
     """Only evidence of a template change starts an update: a label that merely looks old restarts nothing."""
-    announced = pcs.status.get("currentGenerationHash")
-    if announced is None:  # New, or restored from a backup without its status.
+    announced = pcs.status.current_generation_hash
+    if not announced:  # New, or restored from a backup without its status.
         cliques = (
             clique
             for replica in replicas
@@ -70,8 +86,8 @@ def has_old(replica: Replica, revision: Revision) -> bool:
 def _is_done(replica: Replica, revision: Revision) -> bool:
     """It takes availability too, or a broken template would move on to the next replica."""
 
-    def has_finished(live: Object | None) -> bool:
-        reached = live.status.get("currentPodCliqueSetGenerationHash") if live else None
+    def has_finished(live: LiveComponent | None) -> bool:
+        reached = live.status.current_pod_clique_set_generation_hash if live else None
         return live is not None and not live.is_updating and reached == revision.generation_hash
 
     return (
@@ -86,14 +102,12 @@ def _is_serving(replica: Replica, group: Group) -> bool:
     return len(list(islice(serving, group.needed))) == group.needed
 
 
-def _stakes(replica: Replica) -> tuple[bool, bool, int]:
+def _update_order(replica: Replica) -> tuple[bool, bool, int]:
     """Those with the least to lose go first."""
     is_scheduled = any(health_of(replica.snapshot, clique.live).scheduled for clique in replica.cliques())
     children = (
         *(clique.live for clique in replica.standalones()),
         *(group.live for group in replica.groups.values()),
     )
-    is_sound = not any(
-        live and live.condition("MinAvailableBreached").get("status") == "True" for live in children
-    )
+    is_sound = not any(live and live.status.is_true(BREACHED) for live in children)
     return is_scheduled, is_sound, replica.index

@@ -5,8 +5,7 @@ from random import Random
 
 from grove_api import kinds
 from grove_operator.model.actions import BATCH, Cause, Patch, Plan
-from grove_operator.model.records import Object
-from grove_operator.model.template import Json
+from grove_operator.model.records import ScalingGroup
 from grove_operator.plan.disruption import recreation
 from grove_operator.plan.disruption.pdb import affordable, booked, witnesses
 from grove_operator.plan.layout.health import health_of
@@ -22,27 +21,29 @@ def plan_group_rollout(
     plan: Plan, replica: Replica, group: Group, revision: Revision, now: float, random: Random
 ) -> None:
     live = group.live
-    if live is None or not (live.is_updating or live.spares):
+    if live is None or not (live.is_updating or live.status.spare_replica_indices):
         return
     step = step_of_group(replica, group, live, revision, now)
     plan.requeue_at(step.deadline)
-    entries: dict[int, Json | None] = {
+    entries = {
         index: recreation.begin("The template has changed", replica.members(group, index), random)
-        for index in affordable(replica, group, step.replace[: max(0, BATCH - len(live.recreations))])
-        if str(index) not in live.recreations
+        for index in affordable(replica, group, step.replace[: max(0, BATCH - len(live.status.recreations))])
+        if str(index) not in live.status.recreations
     }
     if write := recreation.record(live, entries) or _record_spares(replica, group, live, step):
         plan.add(*booked(replica, group, witnesses(replica, group, entries or step.dismiss), [write], now))
 
 
-def step_of_group(replica: Replica, group: Group, live: Object, revision: Revision, now: float) -> Step[int]:
+def step_of_group(
+    replica: Replica, group: Group, live: ScalingGroup, revision: Revision, now: float
+) -> Step[int]:
     parts = parts_of_group(replica, group, live, revision)
     return next_step(
         parts, group.size, group.template.rolling_update, own_turn_of(replica, live, revision), now
     )
 
 
-def parts_of_group(replica: Replica, group: Group, live: Object, revision: Revision) -> list[Part[int]]:
+def parts_of_group(replica: Replica, group: Group, live: ScalingGroup, revision: Revision) -> list[Part[int]]:
     begun = sorted(
         index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
     )
@@ -71,7 +72,7 @@ def is_serving(replica: Replica, clique: Clique) -> bool:
     live = clique.live
     return (
         live is not None
-        and min(health_of(replica.snapshot, live).ready, live.count("readyReplicas")) >= clique.needed
+        and min(health_of(replica.snapshot, live).ready, live.status.ready_replicas) >= clique.needed
     )
 
 
@@ -89,13 +90,13 @@ def _ready_since(replica: Replica, group: Group, members: list[Clique]) -> float
     return since
 
 
-def _record_spares(replica: Replica, group: Group, live: Object, step: Step[int]) -> Patch | None:
+def _record_spares(replica: Replica, group: Group, live: ScalingGroup, step: Step[int]) -> Patch | None:
     spares = [index for index in group.spares if index not in step.dismiss]
     if step.more_spares:
         # Below `minAvailable` a spare would join the base gang.
         taken = {*range(max(group.size, group.template.min_available)), *spares}
         spares += lowest_free(taken, min(BATCH, step.more_spares))
-    if spares == live.spares:
+    if tuple(spares) == live.status.spare_replica_indices:
         return None
     body = {"status": {"spareReplicaIndices": spares or None}}
     return Patch(

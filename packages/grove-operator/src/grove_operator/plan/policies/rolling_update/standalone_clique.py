@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from grove_operator.model.capacity import NO_ROOM
-from grove_operator.model.records import Object, Pod
+from grove_operator.model.records import Pod, PodClique
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Clique, Replica
 from grove_operator.plan.layout.revisions import Revision
@@ -57,7 +57,7 @@ def parts_of_clique(
 
 
 def step_of_clique(
-    replica: Replica, clique: Clique, live: Object, pods: Iterable[Pod], revision: Revision, now: float
+    replica: Replica, clique: Clique, live: PodClique, pods: Iterable[Pod], revision: Revision, now: float
 ) -> Step[Pod]:
     """`pods` are the active ones that scaling does not take."""
     parts, turn = parts_of_clique(replica, clique, pods, revision), own_turn_of(replica, live, revision)

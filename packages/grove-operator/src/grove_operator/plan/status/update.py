@@ -1,0 +1,96 @@
+"""Describes an update in a status: the condition `UpdateInProgress`, and what a Coherent update covers."""
+
+from grove_operator.model.records import PodCliqueSet
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.statuses import SetProgress
+from grove_operator.plan.children.podgangmap import true_entries
+from grove_operator.plan.disruption.pdb import hindrance
+from grove_operator.plan.layout.gangs import first_epoch
+from grove_operator.plan.layout.indices import DesiredReplicas
+from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.update_state import (
+    HALTED,
+    PAUSED,
+    UPDATING,
+    is_updating_to,
+    update_hold,
+)
+from grove_operator.plan.policies.coherent_update import steps
+from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, progress_deadline
+from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
+from grove_operator.plan.status.availability import why_unavailable
+from grove_operator.plan.status.conditions import NewCondition
+
+STALLED = "ProgressDeadlineExceeded"
+_NO_UPDATE = NewCondition(False, "NoActiveUpdate", "No update is running")
+_HOLD_MESSAGES = {
+    PAUSED: "The update is paused; `grove rollout resume` lets it go on",
+    HALTED: "The update waits until brakes.halt is switched off in the operator's configuration",
+}
+
+
+def component_update_condition(
+    replica: Replica, component: Clique | Group, update: ComponentUpdate, why: str, now: float
+) -> NewCondition:
+    """Returns the condition of a clique or group. `why` is what keeps its pods from being ready."""
+    if update.step is None or update.progress is None:
+        return _NO_UPDATE
+    if hold := update_hold(replica.snapshot, replica.pcs):
+        return NewCondition(True, hold, _HOLD_MESSAGES[hold])
+    message = update.step.waits_for + why + hindrance(replica, component)
+    deadline = progress_deadline(update.progress, component.template.rolling_update)
+    if deadline is not None and now >= deadline:
+        message = f"No progress since {update.progress.last_progressed_at}: {message}"
+        return NewCondition(None, STALLED, f"{message}; correct the template, or `grove rollout undo`")
+    return NewCondition(True, "Progressing", message)
+
+
+def set_update_condition(
+    snapshot: Snapshot,
+    pcs: PodCliqueSet,
+    replica: Replica | None,
+    revision: Revision,
+    progress: SetProgress | None,
+) -> NewCondition:
+    """Returns the condition of a set. `replica` is the one that `progress` selects."""
+    if progress is None or progress.update_ended_at:
+        return _NO_UPDATE
+    if hold := update_hold(snapshot, pcs):
+        return NewCondition(True, hold, _HOLD_MESSAGES[hold])
+    if replica is None:
+        return NewCondition(True, "Progressing", "The update is starting")
+    children = (*(c.live for c in replica.standalones()), *(g.live for g in replica.groups.values()))
+    # A child that has not seen the latest edit may still report the stall that this edit ends, so it is left out.
+    updating = [live for live in children if live and is_updating_to(live, revision)]
+    if not updating:
+        return NewCondition(
+            True, "Progressing", why_unavailable(replica) or f"Replica {replica.index} has the turn"
+        )
+    stalled = [live for live in updating if live.status.condition(UPDATING).reason == STALLED]
+    live = (stalled or updating)[0]
+    message = f"{live.resource.kind} {live.name}: {live.status.condition(UPDATING).message or 'it is being updated'}"
+    return NewCondition(None, STALLED, message) if stalled else NewCondition(True, "Progressing", message)
+
+
+def coherent_scope(
+    replicas: DesiredReplicas, revision: Revision, progress: SetProgress
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Returns the standalone cliques and the groups that have been old at some time during this Coherent update."""
+    cliques, groups = (
+        set(progress.in_scope_standalone_pod_cliques),
+        set(progress.in_scope_pod_clique_scaling_groups),
+    )
+    for replica in replicas:
+        for clique in replica.cliques():
+            if is_old(replica, clique, revision):
+                (groups if clique.group else cliques).add((clique.group or clique).template.name)
+    return tuple(sorted(cliques)), tuple(sorted(groups))
+
+
+def coherent_step(replica: Replica, revision: Revision, now: float) -> steps.Step | None:
+    """Returns the step that the replica's Coherent update is at, if it has begun there."""
+    is_announced = replica.pcs.status.current_generation_hash == revision.generation_hash
+    if not is_announced or first_epoch(replica) is None or replica.recreation:
+        return None
+    return steps.next_step(replica, true_entries(replica, revision), revision, now)
