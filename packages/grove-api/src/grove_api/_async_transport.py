@@ -17,7 +17,11 @@ _FAILURES = (aiohttp.ClientError, OSError)
 
 
 class AsyncTransport:
-    """Takes credentials from the blocking ApiClient, as the async loader never runs a plugin again."""
+    """Sends requests with aiohttp.
+
+    The credentials come from the blocking ApiClient, because the official async loader runs a credential
+    plugin only once.
+    """
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
@@ -79,7 +83,7 @@ class AsyncTransport:
         url, payload = URL(self._endpoint.server + request.target(), encoded=True), request.payload()
         retries = BUSY_RETRIES
         while True:
-            # One at a time, so that many requests with an expired token run the plugin once.
+            # Take turns, so that many requests with an expired token run the plugin only once.
             async with self._renewal:
                 headers, tls = await asyncio.to_thread(self._credentials, request, streamed)
             name = self._configuration.tls_server_name or self._configuration.assert_hostname or None

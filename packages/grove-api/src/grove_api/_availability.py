@@ -1,4 +1,4 @@
-"""When an object counts as available, and what is missing until then."""
+"""Decides whether an object is available, and says what is missing until it is."""
 
 from collections.abc import Callable
 from typing import Any

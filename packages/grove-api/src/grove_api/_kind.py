@@ -1,4 +1,4 @@
-"""The requests for the objects of one kind, and the reading of the answers. Both clients use it."""
+"""Builds the requests for the objects of one kind, and reads the answers. Both clients use it."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
@@ -91,7 +91,9 @@ class Kind(Generic[_R]):
         return f"{collection}/{_segment(f'{self._type.kind} name', name)}"
 
     def _outgoing(self, obj: _R | Mapping[str, Any], namespace: str | None) -> tuple[dict[str, Any], str]:
-        """What to send, and to which namespace. The manifest's own apiVersion decides its defaults."""
+        """Return the manifest to send and its namespace. The manifest keeps its apiVersion, which decides its
+        defaults.
+        """
         served = [self._api_version(version) for version in self._type.versions]
         given = obj.to_manifest() if isinstance(obj, Resource) else obj
         manifest = {"apiVersion": served[0], "kind": self._type.kind, **given}
@@ -103,7 +105,7 @@ class Kind(Generic[_R]):
         metadata = manifest.get("metadata") or {}
         if not isinstance(metadata, Mapping):
             raise bad_request(f"the metadata of a {self._type.kind} must be a mapping")
-        # An object that was read has these, but they are the server's to write.
+        # An object that was read has a status and managedFields, but only the server may write those.
         manifest.pop("status", None)
         manifest["metadata"] = {key: value for key, value in metadata.items() if key != "managedFields"}
         own = metadata.get("namespace")

@@ -9,7 +9,7 @@ def is_official(value: object) -> bool:
 
 
 def plain(value: Any) -> Any:
-    """The JSON form of an official model. Any other value is returned as it is."""
+    """Return the JSON form of an official model. Any other value is returned as it is."""
     return _serializer().sanitize_for_serialization(value) if is_official(value) else value
 
 

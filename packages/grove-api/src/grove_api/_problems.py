@@ -1,4 +1,4 @@
-"""pydantic's errors in the words of a manifest."""
+"""Rewords pydantic's errors in terms of a manifest's fields."""
 
 import reprlib
 
@@ -6,12 +6,12 @@ from pydantic_core import ErrorDetails
 
 
 def field_path(location: tuple[int | str, ...]) -> str:
-    """A location as Kubernetes writes it: `spec.template.cliques[0].name`."""
+    """Return a location as Kubernetes writes it: `spec.template.cliques[0].name`."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location).lstrip(".")
 
 
 def describe(detail: ErrorDetails) -> str:
-    """What is wrong with one value."""
+    """Say what is wrong with one value."""
     match detail["type"]:
         case "missing":
             return "is required"

@@ -66,7 +66,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Endpoint:
-    """One API server, and how to speak to it."""
+    """The address, credentials and timeout for one API server, and the errors that name it."""
 
     api_client: ApiClient
     timeout: float
@@ -80,7 +80,7 @@ class Endpoint:
         return min(self.timeout, request.within or self.timeout)
 
     def headers(self, request: Request, *, streamed: bool) -> dict[str, str]:
-        """It can block: a credential plugin may run."""
+        """Return the request's headers. This can block, since a credential plugin may run."""
         headers = {
             **self.api_client.default_headers,
             "Accept": "application/json, */*" if streamed else "application/json",
@@ -89,7 +89,7 @@ class Endpoint:
         if request.body is not None:
             usual = "application/merge-patch+json" if request.method == "PATCH" else "application/json"
             headers["Content-Type"] = request.content_type or usual
-        # Asked each time, as this is what renews an expired token.
+        # Ask for these each time, because that is what renews an expired token.
         settings: Mapping[str, Any] = self.api_client.configuration.auth_settings()
         return headers | {each["key"]: each["value"] for each in settings.values() if each["value"]}
 
@@ -159,7 +159,7 @@ def api_error(code: int, reason: str, message: str) -> ApiError:
 
 
 def bad_request(message: str) -> InvalidError:
-    """The error for a request that is refused before it is sent."""
+    """Return the error for a request that we refuse before sending it."""
     return InvalidError(400, "BadRequest", message)
 
 
@@ -178,7 +178,7 @@ def _parameter(value: Any) -> Any:
 def _jsonable(value: Any) -> Any:
     if is_official(value):
         return plain(value)
-    # YAML readers turn unquoted timestamps into these.
+    # YAML readers turn unquoted timestamps into dates.
     if isinstance(value, date):
         return value.isoformat()
     raise TypeError(f"it holds a {type(value).__name__}")

@@ -16,14 +16,16 @@ QUANTITY = "api.resource.Quantity"
 
 @cache
 def kubernetes_types() -> dict[str, Schema]:
-    """The schemas of the Kubernetes types that the models embed, by name. Do not change them."""
+    """Return the schemas of the Kubernetes types that the models embed, by name. Callers must not modify
+    them.
+    """
     types: dict[str, Schema] = json.loads((files("grove_api") / "_kubernetes_types.json").read_bytes())
     return types
 
 
 @cache
 def model_schema(model: type[Resource]) -> Schema:
-    """The schema of a kind, in which Kubernetes' types are still names. Do not change it."""
+    """Return the schema of a kind, with Kubernetes' types still as names. Callers must not modify it."""
     generated = model.model_json_schema()
     definitions = generated.pop("$defs", {})
 
@@ -53,7 +55,7 @@ def model_schema(model: type[Resource]) -> Schema:
 
 
 def inlined(node: Schema) -> Schema:
-    """`node` with Kubernetes' types written out."""
+    """Return `node` with Kubernetes' types written out."""
     if KUBERNETES_TYPE in node:
         node = kubernetes_types()[node[KUBERNETES_TYPE]] | node
         del node[KUBERNETES_TYPE]
@@ -61,7 +63,7 @@ def inlined(node: Schema) -> Schema:
 
 
 def map_children(node: Schema, convert: Callable[[Schema], Schema]) -> Schema:
-    """`node` with `convert` applied to the schemas of its fields, items and map values."""
+    """Return `node` with `convert` applied to the schemas of its fields, items and map values."""
     node = dict(node)
     if "properties" in node:
         node["properties"] = {name: convert(child) for name, child in node["properties"].items()}

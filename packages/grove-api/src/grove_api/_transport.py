@@ -23,7 +23,7 @@ _RETRIES = urllib3.Retry(
 
 
 class Transport:
-    """Sends through the pool of an ApiClient, whose own request methods change from release to release."""
+    """Sends requests through an ApiClient's connection pool, since its own methods change between releases."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint

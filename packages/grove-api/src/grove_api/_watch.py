@@ -1,4 +1,4 @@
-"""Listing and watching a collection, without I/O: what to ask next, and what each answer changes."""
+"""Lists and watches a collection without doing I/O: it says what to request next, and reads each answer."""
 
 import json
 import math
@@ -17,7 +17,8 @@ _Json = dict[str, Any]
 PAGE_SIZE = 500
 
 _GONE = 410
-# The server ends each watch after this long, so one that outlasts it by the grace is a dead connection.
+# The server ends each watch after this long. A watch that lasts `_GRACE_SECONDS` longer has a dead
+# connection.
 _WATCH_SECONDS = 120
 _GRACE_SECONDS = 10
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
@@ -51,7 +52,7 @@ class _Seen(NamedTuple):
 
 
 class Listing:
-    """The pages of one list."""
+    """Collects the pages of one list."""
 
     def __init__(self, path: str, params: _Json) -> None:
         self._path = path
@@ -76,7 +77,11 @@ class Listing:
 
 
 class Watch:
-    """A client sends `request()` while it `goes_on()`, reports the outcome, and sleeps for `pause()`."""
+    """The state of one watch, across reconnections and new lists.
+
+    While `goes_on()` is true, a client sends `request()`, passes the outcome to `read_page`, `read_line` or
+    `failed`, and sleeps for `pause()`.
+    """
 
     def __init__(
         self,
@@ -98,16 +103,18 @@ class Watch:
         self._listing: Listing | None = self._new_listing()
         self._begun = False
         self._has_watched = False
-        # When the request was made that a pause should follow. None follows a page.
+        # When the last request was sent, or None after a page of a list, which needs no pause.
         self._asked: float | None = None
         self._pause = 0.0
         self._refusals = 0
-        # Why what is known may be out of date.
+        # The failure because of which the known objects may be out of date.
         self.trouble: GroveError | None = None
 
     @property
     def lists(self) -> bool:
-        """Whether the answer to `request()` is for `read_page`. Else its lines are for `read_line`."""
+        """Whether the next request is a list, to be read with `read_page`, rather than a watch, for
+        `read_line`.
+        """
         return self._listing is not None
 
     def goes_on(self) -> bool:
@@ -163,7 +170,7 @@ class Watch:
         )
 
     def failed(self, error: GroveError) -> None:
-        """Raises `error` unless another try may help. A cluster that never answered is not waited for."""
+        """Prepare a retry, or raise `error` if none can help. A failure of the first list is always raised."""
         code = error.code if isinstance(error, ApiError) else 0
         forgotten = code == _GONE or (code == 504 and "too large resource version" in str(error).lower())
         if forgotten and (self._begun or (self._listing and self._listing.items)):
@@ -175,7 +182,7 @@ class Watch:
             self._refusals += 1
             if self._refusals > _REFUSALS_BORNE or not self._has_watched:
                 raise error
-        # At the deadline, it is we who hang up.
+        # At the deadline we close the connection ourselves, which is no failure.
         if self._left() > _TIMER_SLACK:
             self.trouble = error
             if self._on_error:
@@ -184,7 +191,9 @@ class Watch:
             self._listing = self._new_listing()
 
     def pause(self) -> float:
-        """How long to wait before the next request. It grows while watches end as soon as they begin."""
+        """Return how long to wait before the next request. The pause grows while watches end as soon as they
+        begin.
+        """
         if self._asked is None:
             return 0
         if time.monotonic() - self._asked > _LONGEST_PAUSE:

@@ -56,7 +56,7 @@ class AsyncGroveClient:
         self.cluster_topology_bindings = self.resource(ClusterTopologyBinding)
 
     def resource(self, model: type[_R]) -> "AsyncResourceClient[_R]":
-        """The client for the kind that `model` describes."""
+        """Return the client for the kind that `model` describes."""
         return AsyncResourceClient(self, model)
 
     async def request(
@@ -68,7 +68,7 @@ class AsyncGroveClient:
         body: Any = None,
         content_type: str | None = None,
     ) -> dict[str, Any]:
-        """Any request that the API server answers with a JSON object, such as `GET /api/v1/nodes`."""
+        """Send any request that the API server answers with a JSON object, such as `GET /api/v1/nodes`."""
         return await self._transport.request(Request(method.upper(), path, params, body, content_type))
 
     def watch(
@@ -81,14 +81,14 @@ class AsyncGroveClient:
         known: Iterable[dict[str, Any]] = (),
         on_error: Callable[[GroveError], None] | None = None,
     ) -> AsyncGenerator[WatchEvent[dict[str, Any]]]:
-        """The changes to any collection, such as `/api/v1/pods`, until `timeout` seconds have passed.
+        """Yield the changes to any collection, such as `/api/v1/pods`, until `timeout` seconds have passed.
 
         Cancelling its task or closing the iterator releases its connection.
         """
         return self._follow(Watch(path, label_selector, field_selector, timeout, known, on_error))
 
     def stream(self, path: str, *, params: Mapping[str, Any] | None = None) -> AsyncGenerator[bytes]:
-        """The lines of a GET, such as a pod's log, as they come and without their newlines."""
+        """Yield the lines of a GET, such as a pod's log, as they come and without their newlines."""
         return self._transport.lines(Request("GET", path, params))
 
     async def close(self) -> None:
@@ -128,7 +128,7 @@ class AsyncResourceClient(Generic[_R]):
         self._kind = Kind(model, lambda: client.namespace)
 
     async def get(self, name: str, *, namespace: str | None = None) -> _R:
-        """The object. Raises NotFoundError if there is none."""
+        """Return the object. Raises NotFoundError if there is none."""
         return self._kind.read(await self._send(self._kind.get(name, namespace)))
 
     async def list(
@@ -139,7 +139,7 @@ class AsyncResourceClient(Generic[_R]):
         label_selector: str | None = None,
         page_size: int = PAGE_SIZE,
     ) -> builtins.list[_R]:
-        """All matching objects as of one moment, fetched `page_size` at a time."""
+        """Return all matching objects as of one moment, fetched `page_size` at a time."""
         listing = self._kind.listing(namespace, all_namespaces, label_selector, page_size)
         while not listing.complete:
             listing.add(await self._send(listing.request()))
@@ -154,7 +154,7 @@ class AsyncResourceClient(Generic[_R]):
         field_selector: str | None = None,
         timeout: float | None = None,
     ) -> AsyncGenerator[WatchEvent[_R]]:
-        """The changes to the matching objects, as `AsyncGroveClient.watch` gives them."""
+        """Yield the changes to the matching objects, as `AsyncGroveClient.watch` does."""
         watch = Watch(
             self._kind.collection(namespace, all_namespaces), label_selector, field_selector, timeout
         )

@@ -59,7 +59,7 @@ class GroveClient:
         self.cluster_topology_bindings = self.resource(ClusterTopologyBinding)
 
     def resource(self, model: type[_R]) -> "ResourceClient[_R]":
-        """The client for the kind that `model` describes."""
+        """Return the client for the kind that `model` describes."""
         return ResourceClient(self, model)
 
     def request(
@@ -71,7 +71,7 @@ class GroveClient:
         body: Any = None,
         content_type: str | None = None,
     ) -> dict[str, Any]:
-        """Any request that the API server answers with a JSON object, such as `GET /api/v1/nodes`.
+        """Send any request that the API server answers with a JSON object, such as `GET /api/v1/nodes`.
 
         Parameters that are None are left out. A PATCH is a merge patch unless `content_type` says otherwise.
         """
@@ -87,7 +87,7 @@ class GroveClient:
         known: Iterable[dict[str, Any]] = (),
         on_error: Callable[[GroveError], None] | None = None,
     ) -> Generator[WatchEvent[dict[str, Any]]]:
-        """The changes to any collection, such as `/api/v1/pods`, until `timeout` seconds have passed.
+        """Yield the changes to any collection, such as `/api/v1/pods`, until `timeout` seconds have passed.
 
         It begins with ADDED for all that exists, even with a timeout of 0, and raises if that list fails.
         From then on it outlasts lost connections. If the server has forgotten where it was, it lists again
@@ -99,7 +99,7 @@ class GroveClient:
         return self._follow(Watch(path, label_selector, field_selector, timeout, known, on_error))
 
     def stream(self, path: str, *, params: Mapping[str, Any] | None = None) -> Generator[bytes]:
-        """The lines of a GET, such as a pod's log, as they come and without their newlines.
+        """Yield the lines of a GET, such as a pod's log, as they come and without their newlines.
 
         Only connecting has a timeout. Raises UnreachableError if the answer breaks off.
         """
@@ -145,7 +145,7 @@ class ResourceClient(Generic[_R]):
         self._kind = Kind(model, lambda: client.namespace)
 
     def get(self, name: str, *, namespace: str | None = None) -> _R:
-        """The object. Raises NotFoundError if there is none."""
+        """Return the object. Raises NotFoundError if there is none."""
         return self._kind.read(self._send(self._kind.get(name, namespace)))
 
     def list(
@@ -156,7 +156,7 @@ class ResourceClient(Generic[_R]):
         label_selector: str | None = None,
         page_size: int = PAGE_SIZE,
     ) -> builtins.list[_R]:
-        """All matching objects as of one moment, fetched `page_size` at a time."""
+        """Return all matching objects as of one moment, fetched `page_size` at a time."""
         listing = self._kind.listing(namespace, all_namespaces, label_selector, page_size)
         while not listing.complete:
             listing.add(self._send(listing.request()))
@@ -171,7 +171,7 @@ class ResourceClient(Generic[_R]):
         field_selector: str | None = None,
         timeout: float | None = None,
     ) -> Generator[WatchEvent[_R]]:
-        """The changes to the matching objects, as `GroveClient.watch` gives them."""
+        """Yield the changes to the matching objects, as `GroveClient.watch` does."""
         watch = Watch(
             self._kind.collection(namespace, all_namespaces), label_selector, field_selector, timeout
         )

@@ -37,13 +37,13 @@ _AGE = Column(name="Age", path=".metadata.creationTimestamp", type="date")
 
 
 def custom_resource_definitions() -> list[dict[str, Any]]:
-    """The manifests of all CRDs of the group. Each call returns new ones."""
+    """Return the manifests of the group's CRDs. Each call returns new objects."""
     models = (PodCliqueSet, PodClique, PodCliqueScalingGroup, ClusterTopologyBinding, PodGangMap)
     return [custom_resource_definition(model) for model in models]
 
 
 def custom_resource_definition(model: type[Resource]) -> dict[str, Any]:
-    """The manifest of one kind's CRD.
+    """Return the manifest of one kind's CRD.
 
     All versions have the same schema, so reading an object never depends on a conversion webhook.
     """
@@ -57,8 +57,9 @@ def custom_resource_definition(model: type[Resource]) -> dict[str, Any]:
         }
     schema = inlined(model_schema(model))
     if model is PodClique:
-        # Only the operator writes it. With one entry in managedFields instead of one for each of its fields, a
-        # PodClique is a third smaller, and that much cheaper for the API server to write.
+        # Only the operator writes the podSpec. As an atomic field it has one entry in managedFields instead
+        # of one for each of its fields. That makes a PodClique a third smaller, and cheaper for the API
+        # server to write.
         schema["properties"]["spec"]["properties"]["podSpec"]["x-kubernetes-map-type"] = "atomic"
     version = {
         "served": True,
@@ -89,7 +90,7 @@ def custom_resource_definition(model: type[Resource]) -> dict[str, Any]:
             ],
         },
     }
-    # Through JSON, so that no part is shared with another part or with the cached schemas.
+    # Copy through JSON, so that no part is shared with another part or with the cached schemas.
     unshared: dict[str, Any] = json.loads(json.dumps(manifest))
     return unshared
 

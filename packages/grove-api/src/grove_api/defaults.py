@@ -18,7 +18,7 @@ _ZERO_VALUES = {"string": str, "integer": int, "boolean": bool, "object": dict}
 def default_pod_clique_set(
     manifest: dict[str, Any], *, version: str = "v1alpha1", stored: dict[str, Any] | None = None
 ) -> dict[str, Any]:
-    """A copy of `manifest` with every default filled in.
+    """Return a copy of `manifest` with every default filled in.
 
     `version` is the API version that the user wrote: it decides `minAvailable` and `minReplicas`.
     `stored` is the object being updated. Whatever is malformed is left for validation to report.
@@ -50,7 +50,7 @@ def default_pod_clique_set(
 
 
 def default_warnings(manifest: dict[str, Any]) -> list[str]:
-    """What defaulting will change that the user may not expect. Give it the manifest as submitted."""
+    """Return warnings about defaults that the user may not expect. Pass the manifest as it was submitted."""
     cliques = _mapping(manifest, "spec", "template").get("cliques")
     return [
         f"spec.template.cliques[{index}].spec.replicas: 0 in a template means 1; "
@@ -64,7 +64,8 @@ def _default_clique(spec: _Json, stored_spec: _Json, version: str) -> None:
     # Go clients cannot leave the field out: they send 0 for "unset".
     if _is_zero(spec.get("replicas")):
         spec["replicas"] = 1
-    # It is immutable, so a new default would refuse a manifest that only changes `replicas`.
+    # minAvailable is immutable, so keep the stored value. A new default would refuse a manifest that only
+    # changes `replicas`.
     _default_count(spec, "minAvailable", _stored_min_available(stored_spec))
     _default_count(spec, "minAvailable", spec.get("replicas") if version == "v1alpha1" else 1)
     _default_min_replicas(spec, "autoScalingConfig", version)
@@ -76,14 +77,16 @@ def _default_clique(spec: _Json, stored_spec: _Json, version: str) -> None:
 
 
 def _stored_min_available(stored_spec: _Json) -> Any:
-    """In a set that was stored without admission, what the operator has been assuming."""
+    """Return the stored minAvailable. If the set was stored without defaults, return what the operator
+    assumed.
+    """
     if not stored_spec or stored_spec.get("minAvailable") is not None:
         return stored_spec.get("minAvailable")
     return stored_spec.get("replicas") or 1
 
 
 def _default_min_replicas(scaled: _Json, config: str, version: str) -> None:
-    # An autoscaler's floor cannot be 0, so an idle group gets the least that it can run with.
+    # An autoscaler's minReplicas cannot be 0, so a group with 0 replicas gets its minAvailable.
     from_replicas = version == "v1alpha1" and not _is_zero(scaled.get("replicas"))
     floor = scaled.get("replicas" if from_replicas else "minAvailable")
     _default_count(_mapping(scaled, config), "minReplicas", floor)
@@ -107,7 +110,7 @@ def _complete(value: Any, schema: Schema, *, embedded: bool = False) -> Any:
             if "default" in field:
                 _default(value, key, field["default"])
         for key in schema.get("required", ()):
-            # A budget of 0 blocks every drain, which an omission must not bring about.
+            # A disruption budget of 0 blocks every drain, so an omitted maxUnavailable must not become 0.
             if key != "maxUnavailable":
                 _default(value, key, _zero_value(fields[key]))
         for key, item in value.items():
@@ -117,7 +120,7 @@ def _complete(value: Any, schema: Schema, *, embedded: bool = False) -> Any:
 
 
 def _zero_value(schema: Schema) -> Any:
-    """What Go writes for a mandatory field that was left out, or None if that would be refused anyway."""
+    """Return what Go writes for a required field that was left out, or None if that would be refused anyway."""
     if name := schema.get(KUBERNETES_TYPE):
         if name == QUANTITY:
             return "0"
@@ -136,7 +139,7 @@ def _admissible_quantity(value: Any) -> Any:
 
 
 def _default(owner: _Json, key: str, value: Any) -> Any:
-    """Like `setdefault`, with null counting as absent."""
+    """Set a default as `setdefault` does, but also in place of null."""
     if owner.get(key) is None and value is not None:
         owner[key] = value
     return owner.get(key)
@@ -157,7 +160,9 @@ def _is_zero(value: Any) -> bool:
 
 
 def _mapping(value: Any, *path: str) -> _Json:
-    """The mapping at `path`. If there is none, a detached one, so that writing to it changes nothing."""
+    """Return the mapping at `path`. If there is none, return a new one, so that writing to it changes
+    nothing.
+    """
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
@@ -169,7 +174,7 @@ def _entries(owner: _Json, key: str) -> list[_Json]:
 
 
 def _copy(value: Any) -> Any:
-    """Unlike `deepcopy`, this takes any depth and separates what a YAML alias made one object."""
+    """Copy a JSON value. Unlike `deepcopy`, this takes any depth, and unshares what a YAML alias has shared."""
     holder = [value]
     pending: list[Any] = [holder]
     while pending:

@@ -1,7 +1,8 @@
-"""Who a pod is and where its peers are, from the `GROVE_*` variables. It needs only the standard library.
+"""Tells a pod its place and its peers' addresses, from the `GROVE_*` variables and the standard library
+alone.
 
-The variables name the pod's own clique. They do not name the other cliques, and give no clique's size:
-those are arguments. Nothing here asks the cluster, so no size follows scaling.
+The variables name only the pod's own clique, and give no clique's size, so the caller passes the other
+cliques and the sizes. Nothing here asks the cluster, so the sizes do not follow scaling.
 """
 
 import os
@@ -58,7 +59,9 @@ class Pod:
 
     @property
     def world_size(self) -> int:
-        """The pods of one replica of the scaling group, as the template had them when this pod was made."""
+        """The number of pods in one replica of the scaling group, in the template from which this pod was
+        made.
+        """
         if self._size is None:
             raise DiscoveryError(
                 f"clique {self.clique!r} is in no scaling group, so no variable holds its size: "
@@ -68,7 +71,9 @@ class Pod:
 
     @property
     def rank(self) -> int:
-        """The place in the scaling group's replica, in the order of `cliqueNames`. Below `world_size`."""
+        """This pod's position in the group's replica, in the order of `cliqueNames`. It is below
+        `world_size`.
+        """
         size = self.world_size
         if self._rank is None:
             raise DiscoveryError(
@@ -81,7 +86,7 @@ class Pod:
     def address_of(
         self, clique: str, index: int = 0, *, group: str | None = None, group_replica: int | None = None
     ) -> str:
-        """The DNS name of a pod of this set replica, whether or not it exists.
+        """Return the DNS name of a pod of this set replica, whether or not that pod exists.
 
         For a clique of a scaling group, name the `group`. In the pod's own group, `group_replica` defaults
         to the pod's own.
@@ -146,7 +151,9 @@ class Pod:
 
 
 def this_pod(environ: Mapping[str, str] | None = None) -> Pod:
-    """The pod that this process runs in, or that `environ` describes. Elsewhere it raises DiscoveryError."""
+    """Return the pod that this process runs in, or that `environ` describes. Raises DiscoveryError outside
+    one.
+    """
     variables = os.environ if environ is None else environ
 
     def text(name: str) -> str:

@@ -24,7 +24,7 @@ _DIGITS = 19
 
 
 def parse_duration(text: str) -> float:
-    """The seconds in `text`. Raises ValueError for whatever Go's `time.ParseDuration` refuses."""
+    """Return the seconds in `text`. Raises ValueError for whatever Go's `time.ParseDuration` refuses."""
     negative = text.startswith("-")
     position = 1 if text.startswith(("+", "-")) else 0
     if text[position:] == "0":
@@ -48,10 +48,10 @@ def parse_duration(text: str) -> float:
 
 
 def format_duration(seconds: float) -> str:
-    """`seconds` as Go prints it, to the nanosecond: 90 is `1m30s`."""
+    """Return `seconds` as Go prints it, to the nanosecond: 90 is `1m30s`."""
     if not abs(seconds) <= _LIMIT / _SECOND:
         raise ValueError("a duration must be a finite number of seconds, at most 2562047h")
-    # The parts are scaled apart, as the product would exceed a float's precision after 104 days.
+    # Scale the two parts separately, as the product would exceed a float's precision after 104 days.
     fraction, whole = math.modf(abs(seconds))
     total = min(int(whole) * _SECOND + round(fraction * _SECOND), _LIMIT - 1)
     if total == 0:

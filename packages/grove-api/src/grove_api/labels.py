@@ -65,7 +65,7 @@ GENERATION_HASH = "grove.io/podcliqueset-generation-hash"
 POD_TEMPLATE_HASH = "grove.io/pod-template-hash"
 SCHEDULER_NAME = "grove.io/scheduler-name"
 SPARE = "grove.io/spare"
-"""On a standalone clique's pod that an update has added for the time being."""
+"""On a standalone clique's pod: the pod is a surge pod of a rolling update."""
 UNCOUNTED = "grove.io/uncounted"
 """On an unready pod of an available group replica, which keeps it out of the group's disruption budget."""
 
@@ -74,7 +74,7 @@ OPERATOR = "grove-operator"
 
 # Annotations.
 ATTEMPT = "grove.io/attempt"
-"""On a pod: 1, or one more than that of the short-lived pod which it replaces."""
+"""On a pod: 1, or one more than on the pod that it replaces, if that pod was short-lived."""
 GROUP_POD_INDEX_OFFSET = "grove.io/podcliquescalinggroup-pod-index-offset"
 MIRRORED_LABELS = "grove.io/mirrored-labels"
 """On a PodGang: the labels that were copied from its set, which are the only ones that Grove removes again."""
@@ -85,12 +85,12 @@ RECONCILE_TRIGGER = "grove.io/reconcile-trigger"
 RECREATED_BY = "grove.io/recreated-by"
 """On a clique: the tokens of the entries in `status.recreations` under which it was made."""
 RELEASE = "grove.io/release"
-"""On a pod that gang admission released with its gang's minimum: a token, and what that release covered."""
+"""On a pod that gang admission ungated as part of its gang's minimum: a token, and what was ungated with it."""
 RELEASED_AT = "grove.io/released-at"
 RESERVED_NODE = "grove.io/reserved-node"
-"""On a pod: where gang admission counts it until kube-scheduler has bound it."""
+"""On a pod: the node on which gang admission counts the pod until kube-scheduler has bound it."""
 RETRY = "grove.io/retry"
-"""On a PodGang, while gang admission takes a release back: `<its token>/<the pod that is deleted first>`."""
+"""On a PodGang, while gang admission rolls a placement back: `<its token>/<the pod that is deleted first>`."""
 TEMPLATE_REPLICAS = "grove.io/template-replicas"
 """On a clique or group: the template's `replicas` when it was last applied."""
 TOPOLOGY_NAME = "grove.io/topology-name"
@@ -124,10 +124,12 @@ class Component(StrEnum):
 
 
 def common(set_name: str) -> dict[str, str]:
-    """The labels on everything that belongs to a PodCliqueSet."""
+    """Return the labels that every object of a PodCliqueSet has."""
     return {MANAGED_BY: OPERATOR, PART_OF: set_name}
 
 
 def selector(set_name: str, narrower: dict[str, str] | None = None) -> str:
-    """A label selector for a PodCliqueSet's objects, or for those of them that also have `narrower`."""
+    """Return a label selector for a PodCliqueSet's objects, or for those that also have the labels
+    `narrower`.
+    """
     return ",".join(f"{key}={value}" for key, value in (common(set_name) | (narrower or {})).items())

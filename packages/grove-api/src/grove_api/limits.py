@@ -10,7 +10,7 @@ from grove_api.configuration import Limits
 __all__ = ["REPLICA_FOOTPRINT", "Footprint", "clique_footprint", "excess", "gang_capacity", "pod_spec_bytes"]
 
 _BYTES_BESIDE_THE_SPEC = 2048
-"""An object's metadata and status."""
+"""An estimate of an object's metadata and status."""
 
 # A PodGang lists all its pods, and etcd refuses an object over 1.5 MiB.
 _BYTES_FOR_REFERENCES = 1_300_000
@@ -19,7 +19,7 @@ _BYTES_OF_A_REFERENCE = len('{"name":"","namespace":""},') + 63
 
 @dataclass(frozen=True, slots=True)
 class Footprint:
-    """What some objects cost the cluster."""
+    """The number of pods and the bytes of storage that some objects take."""
 
     pods: int = 0
     bytes: int = 0
@@ -32,7 +32,7 @@ class Footprint:
 
 
 REPLICA_FOOTPRINT = Footprint(bytes=2 * _BYTES_BESIDE_THE_SPEC)
-"""A set replica's Service and base gang, which it has even while all its cliques are idle."""
+"""The footprint of a set replica's Service and base gang, which exist even while its cliques have no pods."""
 
 
 def pod_spec_bytes(pod_spec: Mapping[str, Any]) -> int:
@@ -40,17 +40,17 @@ def pod_spec_bytes(pod_spec: Mapping[str, Any]) -> int:
 
 
 def clique_footprint(spec_bytes: int, pods: int) -> Footprint:
-    """One PodClique and its pods, each of which copies a pod spec of `spec_bytes`."""
+    """Return the footprint of one PodClique and its pods, each of which copies a pod spec of `spec_bytes`."""
     return Footprint(pods, (1 + pods) * (spec_bytes + _BYTES_BESIDE_THE_SPEC))
 
 
 def gang_capacity(limits: Limits, namespace: str) -> int:
-    """The pods that one gang may have: the configured limit, or as many as etcd can store references to."""
+    """Return how many pods one gang may have: the configured limit, or as many as fit in one etcd object."""
     return min(limits.pods_per_gang, _BYTES_FOR_REFERENCES // (_BYTES_OF_A_REFERENCE + len(namespace)))
 
 
 def excess(footprint: Footprint, limits: Limits) -> str:
-    """How a whole set of this footprint exceeds the limits, in words; empty if it does not."""
+    """Say how a set with this footprint exceeds the limits, or return "" if it does not."""
     if footprint.pods > limits.pods_per_set:
         return f"the set would have {footprint.pods} pods, and limits.podsPerSet is {limits.pods_per_set}"
     if footprint.bytes > limits.bytes_per_set:

@@ -1,4 +1,4 @@
-"""The names of the objects that a PodCliqueSet gives rise to. All indices count from 0."""
+"""The names of the objects that the operator creates for a PodCliqueSet. All indices count from 0."""
 
 __all__ = [
     "WAITER",
@@ -22,67 +22,70 @@ WAITER = "grove-initc"
 
 
 def standalone_clique(set_name: str, replica: int, clique: str) -> str:
-    """The PodClique of a clique that is in no scaling group, and its autoscaler."""
+    """Name the PodClique of a clique that is in no scaling group. Its autoscaler has the same name."""
     return f"{set_name}-{replica}-{clique}"
 
 
 def group(set_name: str, replica: int, group_name: str) -> str:
-    """A PodCliqueScalingGroup, and its autoscaler."""
+    """Name a PodCliqueScalingGroup. Its autoscaler has the same name."""
     return f"{set_name}-{replica}-{group_name}"
 
 
 def member_clique(group_object: str, group_replica: int, clique: str) -> str:
-    """A PodClique of the PodCliqueScalingGroup named `group_object`."""
+    """Name a PodClique of the PodCliqueScalingGroup `group_object`."""
     return f"{group_object}-{group_replica}-{clique}"
 
 
 def hostname(clique_object: str, pod_index: int) -> str:
-    """The hostname of a pod of the PodClique named `clique_object`. A replacement pod gets it again."""
+    """Return the hostname of a pod of the PodClique `clique_object`. A replacement pod gets the same one."""
     return f"{clique_object}-{pod_index}"
 
 
 def headless_service(set_name: str, replica: int) -> str:
-    """A set replica's Service, which is also its pods' subdomain."""
+    """Name a set replica's Service, which is also its pods' subdomain."""
     return f"{set_name}-{replica}"
 
 
 def service_address(
     set_name: str, replica: int, namespace: str, cluster_domain: str = "cluster.local"
 ) -> str:
-    """The DNS name under which a set replica's hostnames resolve."""
+    """Return the DNS name under which a set replica's hostnames resolve."""
     return f"{headless_service(set_name, replica)}.{namespace}.svc.{cluster_domain}"
 
 
 def base_gang(set_name: str, replica: int) -> str:
-    """The PodGang of the standalone cliques and of each group's first `minAvailable` replicas."""
+    """Name the PodGang of the standalone cliques and of each group's first `minAvailable` replicas."""
     return f"{set_name}-{replica}"
 
 
 def scaled_gang(group_object: str, group_replica: int, min_available: int) -> str:
-    """The PodGang of a group replica beyond `minAvailable`. The first of them ends in `-0`."""
+    """Name the PodGang of a group replica beyond `minAvailable`. The first such gang ends in `-0`."""
     return f"{group_object}-{group_replica - min_available}"
 
 
 def service_account(set_name: str) -> str:
-    """The ServiceAccount with which the start-order waiter reads pods."""
+    """Name the ServiceAccount with which the start-order waiter reads pods."""
     return set_name
 
 
 def role(set_name: str) -> str:
-    """That account's Role, and its RoleBinding."""
+    """Name the Role and the RoleBinding of the waiter's ServiceAccount."""
     return f"grove.io:pcs:{set_name}"
 
 
 def token_secret(set_name: str) -> str:
-    """The Secret with that account's token."""
+    """Name the Secret that holds the token of the waiter's ServiceAccount."""
     return f"{set_name}-ic-sat"
 
 
 def compute_domain(set_name: str, replica: int, mnnvl_group: str) -> str:
-    """A ComputeDomain, and the ResourceClaimTemplate that NVIDIA's driver makes for it."""
+    """Name a ComputeDomain, and the ResourceClaimTemplate that NVIDIA's driver makes for it."""
     return f"{set_name}-{replica}-{mnnvl_group}"
 
 
 def claim(owner_object: str, replica: int | None, template: str) -> str:
-    """A shared ResourceClaim of a set, group or clique: for one of its replicas or pods, or with None for all."""
+    """Name a shared ResourceClaim of a set, group or clique.
+
+    The claim is for one of the owner's replicas or pods, or for all of them if `replica` is None.
+    """
     return f"{owner_object}-{'all' if replica is None else replica}-{template}"

@@ -14,14 +14,14 @@ _QUANTITY = re.compile(
 )
 _NANO = Decimal("1e-9")
 _LARGEST_BINARY = Decimal(2**63 - 1)
-# Far beyond any real quantity. They keep a hostile one from costing time or memory.
+# These limits are far beyond any real quantity. They keep a hostile one from costing time or memory.
 _MAX_LENGTH = 400
 _MAX_EXPONENT = 400
 _EXACT = Context(prec=2 * (_MAX_LENGTH + _MAX_EXPONENT), rounding=ROUND_UP)
 
 
 def parse_quantity(quantity: str | int | float) -> Decimal:
-    """The value of `quantity`, rounded away from zero to nine decimals as the API server does.
+    """Return the value of `quantity`, rounded away from zero to nine decimals as the API server does.
 
     Raises ValueError if it is not a quantity.
     """
@@ -29,7 +29,7 @@ def parse_quantity(quantity: str | int | float) -> Decimal:
 
 
 def canonical_quantity(quantity: str | int | float) -> str:
-    """The shortest spelling in the same family of suffixes: `0.5` is `500m`, `1024Mi` is `1Gi`.
+    """Return the shortest spelling in the same family of suffixes: `0.5` is `500m`, `1024Mi` is `1Gi`.
 
     `1Ki` and `1024` both stay as they are, so compare quantities with `parse_quantity`.
     """
@@ -50,7 +50,7 @@ def canonical_quantity(quantity: str | int | float) -> str:
 
 
 def _parse(quantity: str | int | float) -> tuple[Decimal, str | None]:
-    """The value and its suffix, which is None for the exponent form."""
+    """Return the value and its suffix, which is None for the exponent form."""
     text = str(quantity).strip()
     match = _QUANTITY.fullmatch(text) if len(text) <= _MAX_LENGTH else None
     if match is None:

@@ -11,12 +11,12 @@ class UsageError(ValueError):
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        # argparse would print plain text and end the process, which may not be ours to end.
+        # argparse would print plain text and exit, but the process may be the sandbox's rather than ours.
         raise UsageError(f"{message}; expected --podcliques=NAME:COUNT")
 
 
 def parse_arguments(arguments: Sequence[str]) -> dict[str, int]:
-    """The number of Ready pods needed, by PodClique name. For a repeated name the last count wins."""
+    """Return how many Ready pods each named PodClique must have. For a repeated name, the last count wins."""
     parser = _Parser(
         prog="grove-initc",
         description="Wait until PodCliques of this pod's gang have enough Ready pods, then exit 0.",

@@ -1,4 +1,4 @@
-"""Listing and watching pods: all of the waiter's I/O with the API server."""
+"""Lists and watches pods. This is all of the waiter's I/O with the API server."""
 
 import json
 import socket
@@ -21,7 +21,7 @@ class Cluster(NamedTuple):
     """How to reach an API server. The CA and the token are read for each request, so both may rotate."""
 
     server: str
-    """Such as `https://10.96.0.1:443`."""
+    """The API server's URL, such as `https://10.96.0.1:443`."""
     ca_file: str | PathLike[str]
     token: Callable[[], str]
 
@@ -46,7 +46,7 @@ class Pods:
         self._closed = False
 
     def list(self, observe: Callable[[dict[str, Any]], None]) -> str:
-        """Show `observe` each pod of one consistent snapshot, and return the version to watch from."""
+        """Call `observe` with each pod of one consistent list, and return the resourceVersion to watch from."""
         query = {"limit": str(_PAGE_SIZE)}
         while True:
             with self._get(query, silence=_LIST_SECONDS) as response:
@@ -58,14 +58,14 @@ class Pods:
             query["continue"] = page["metadata"]["continue"]
 
     def watch(self, version: str, *, seconds: int) -> Iterator[tuple[str, dict[str, Any]]]:
-        """The type and pod of each event after `version`, until the server ends the watch in `seconds`."""
+        """Yield the type and pod of each event after `version`, until the server ends the watch in `seconds`."""
         query = {
             "watch": "true",
             "allowWatchBookmarks": "true",
             "resourceVersion": version,
             "timeoutSeconds": str(seconds),
         }
-        # A live server says something by the deadline, if only goodbye. Longer silence is a dead connection.
+        # A live server at least ends the watch by the deadline. A longer silence means a dead connection.
         with self._get(query, silence=seconds * 1.5) as response:
             for line in response:
                 event = _decode(line)
@@ -77,7 +77,8 @@ class Pods:
         """End the request under way, and fail any later one."""
         self._closed = True
         if (current := self._socket) is not None:
-            # Only the descriptor: SSLSocket.shutdown would drop the TLS state under the reading thread.
+            # Shut down only the descriptor. SSLSocket.shutdown would drop TLS state that the reading thread
+            # uses.
             with suppress(OSError):
                 socket.socket.shutdown(current, socket.SHUT_RDWR)
 
@@ -85,7 +86,8 @@ class Pods:
     def _get(self, query: dict[str, str], *, silence: float) -> Iterator[HTTPResponse]:
         try:
             with closing(self._connect()) as connection:
-                # Publish the socket, then check: `close` does the reverse, so one of us sees the other.
+                # Store the socket, then check the flag. `close` does the reverse, so one thread always sees
+                # the other.
                 self._socket = connection.sock
                 if self._closed:
                     raise ReadError("the wait was cancelled")
@@ -107,7 +109,7 @@ class Pods:
             raise ReadError(f"{self._cluster.server}: {error}") from error
 
     def _connect(self) -> HTTPSConnection:
-        # Not create_default_context: from Python 3.13 it refuses the CAs that many clusters have.
+        # From Python 3.13, create_default_context refuses the CAs that many clusters have.
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_verify_locations(self._cluster.ca_file)
         connection = HTTPSConnection(self._server.netloc, timeout=_CONNECT_SECONDS, context=context)
@@ -134,7 +136,7 @@ def _without_bulk(value: dict[str, Any]) -> dict[str, Any]:
 
 
 def _message(response: HTTPResponse) -> str:
-    """The words of a Status body. A proxy on the way may answer with anything else."""
+    """Return the message of a Status body, or the HTTP reason if a proxy answered with something else."""
     try:
         return str(json.loads(response.read(65536))["message"])
     except (ValueError, KeyError, TypeError):

@@ -8,7 +8,7 @@ CLIQUE_LABEL = "grove.io/podclique"
 
 
 class Tally:
-    """The ready pods of each needed clique. It keeps a name per ready pod and nothing else."""
+    """Counts the ready pods of each needed clique. It keeps only the name of each ready pod."""
 
     def __init__(self, needs: Mapping[str, int]) -> None:
         self._needs = needs
@@ -16,18 +16,18 @@ class Tally:
         self._ready: Counter[str] = Counter()
 
     def observe(self, pod: Mapping[str, Any], *, gone: bool = False) -> None:
-        """Take in the latest state of a pod."""
+        """Update the counts with the latest state of a pod."""
         metadata = pod["metadata"]
         if (counted := self._clique_of.pop(metadata["name"], None)) is not None:
             self._ready[counted] -= 1
-        # By label, because one clique's name can be the start of another's.
+        # Go by the label, because one clique's name can be a prefix of another's.
         clique = metadata.get("labels", {}).get(CLIQUE_LABEL)
         if clique in self._needs and not gone and _is_ready(pod):
             self._clique_of[metadata["name"]] = clique
             self._ready[clique] += 1
 
     def lacking(self) -> dict[str, dict[str, int]]:
-        """The `ready` and `needed` counts of each clique that has too few ready pods."""
+        """Return the `ready` and `needed` counts of each clique that has too few ready pods."""
         return {
             clique: {"ready": self._ready[clique], "needed": needed}
             for clique, needed in self._needs.items()
@@ -37,7 +37,7 @@ class Tally:
 
 def _is_ready(pod: Mapping[str, Any]) -> bool:
     status = pod.get("status", {})
-    # The condition can outlive the pod's use: it stays True while a pod drains, or if its node is lost.
+    # The Ready condition can stay True while a pod terminates, or after its node is lost.
     if pod["metadata"].get("deletionTimestamp") or status.get("phase") in ("Failed", "Succeeded"):
         return False
     return any(c["type"] == "Ready" and c["status"] == "True" for c in status.get("conditions", ()))

@@ -1,4 +1,4 @@
-"""The wait itself: list, watch, and start over after any failure."""
+"""The wait itself, which lists and watches pods, and starts over after any failure."""
 
 import random
 import threading
@@ -32,7 +32,7 @@ class Waiter:
         watch_seconds: int = 30,
     ) -> None:
         self._needs = dict(needs)
-        # Naming the cliques spares each waiter the events of all its fellow waiters.
+        # With the cliques in the selector, a waiter gets no events about the other waiting pods.
         selector = f"{_GANG_LABEL}={gang},{CLIQUE_LABEL} in ({','.join(needs)})"
         self._pods = Pods(cluster, namespace=namespace, selector=selector)
         self._context = {"namespace": namespace, "podGang": gang}
@@ -40,7 +40,8 @@ class Waiter:
         self._watch_seconds = watch_seconds
         self._cancelled = threading.Event()
         self._retry_seconds = _FIRST_RETRY_SECONDS
-        # None until pods have been seen. Once it is empty nothing more is read, so success is final.
+        # This is None until the pods have been listed. Once it is empty, nothing more is read, so success is
+        # final.
         self._lacking: dict[str, dict[str, int]] | None = None if needs else {}
 
     def run(self) -> bool:
@@ -61,7 +62,9 @@ class Waiter:
         self._pods.close()
 
     def _follow(self) -> None:
-        """Return once nothing is lacking. Each call lists afresh: what was missed may have been a loss."""
+        """List and watch until no clique lacks pods. Each call lists afresh, since a missed event may be a
+        pod's loss.
+        """
         tally = Tally(self._needs)
         version = self._pods.list(tally.observe)
         if self._settled(tally):
@@ -75,7 +78,7 @@ class Waiter:
                     tally.observe(pod, gone=event == "DELETED")
                     if self._settled(tally):
                         return
-            # Something that closes every watch at once must not get a tight loop of new ones.
+            # If something closes every watch at once, back off rather than open new ones in a tight loop.
             if time.monotonic() - started < self._watch_seconds / 10:
                 raise ReadError("the watch was closed early")
             self._retry_seconds = _FIRST_RETRY_SECONDS

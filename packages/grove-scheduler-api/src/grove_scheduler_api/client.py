@@ -17,5 +17,5 @@ def pod_gangs(client: "AsyncGroveClient") -> "AsyncResourceClient[PodGang]": ...
 def pod_gangs(
     client: "GroveClient | AsyncGroveClient",
 ) -> "ResourceClient[PodGang] | AsyncResourceClient[PodGang]":
-    """The PodGangs of the cluster that `client` is connected to."""
+    """Return the client for the PodGangs of the cluster that `client` is connected to."""
     return client.resource(PodGang)

@@ -9,7 +9,7 @@ __all__ = ["all_crds", "custom_resource_definitions"]
 
 
 def custom_resource_definitions() -> list[dict[str, Any]]:
-    """The manifests of all CRDs of the group. Each call returns new ones."""
+    """Return the manifests of the group's CRDs. Each call returns new objects."""
     return [grove_api.crds.custom_resource_definition(PodGang)]
 
 

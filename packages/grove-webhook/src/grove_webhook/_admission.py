@@ -1,4 +1,4 @@
-"""Defaulting and validation: from an admission request to the rules in `grove_api`, and back."""
+"""Runs the defaulting and validation rules of `grove_api` on an admission request."""
 
 from grove_api import validation
 from grove_api.defaults import default_pod_clique_set, default_warnings
@@ -8,11 +8,11 @@ from grove_webhook._review import Request, Verdict
 
 
 async def default_set(request: Request, _lookups: Lookups) -> Verdict:
-    # Defaults added to an update of metadata alone would let a new label start a new generation.
+    # Add no defaults if only the metadata changes. Otherwise a new label could start a new generation.
     if request.submitted is None or request.keeps_spec:
         return Verdict()
     if isinstance(metadata := request.submitted.get("metadata"), dict):
-        # Half of a stored set, and defaulting would copy and compare it for nothing.
+        # managedFields is half of a stored set, and defaulting would copy and compare it for nothing.
         metadata.pop("managedFields", None)
     defaulted = default_pod_clique_set(request.submitted, version=request.version, stored=request.stored)
     return Verdict(

@@ -11,7 +11,7 @@ from grove_webhook._review import Request, Verdict, first_problems
 
 _UNPROTECTED = "grove.io/disable-managed-resource-protection"
 
-# By group and kind: every version of a kind is the same object.
+# These are pairs of group and kind, since every version of a kind is the same object.
 _PROTECTED = {
     ("", "Pod"),
     ("", "Secret"),
@@ -25,13 +25,14 @@ _PROTECTED = {
     ("rbac.authorization.k8s.io", "RoleBinding"),
     ("scheduler.grove.io", "PodGang"),
 }
-# No set can start or be cleaned up without these, so they do not depend on the configured list.
+# No set can start or be cleaned up without these users, so they are trusted whatever the configuration says.
 _KUBERNETES = {
-    # Fills the token Secret. Where controllers have no accounts of their own, it is also the next two.
+    # This user fills the token Secret. In a cluster whose controllers have no accounts of their own, it also
+    # does the work of the next two.
     "system:kube-controller-manager",
     "system:serviceaccount:kube-system:generic-garbage-collector",
     "system:serviceaccount:kube-system:namespace-controller",
-    # Records the token's last use in a label of its Secret.
+    # This user records the token's last use in a label of its Secret.
     "system:apiserver",
 }
 
@@ -46,12 +47,12 @@ class _Object(BaseModel):
 
 
 async def authorize(request: Request, lookups: Lookups) -> Verdict:
-    # The user comes before any lookup: nearly every request is the operator's own.
+    # Check the user before any lookup, because nearly every request is the operator's own.
     if not _is_guarded(request) or _is_trusted(request.user.username, lookups):
         return Verdict()
     if _is_certificate_secret(request, lookups):
         return Verdict()
-    # The stored labels decide, so that removing them is no way out.
+    # Judge by the stored labels, so that nobody escapes the check by removing them.
     field, manifest = (
         ("object", request.submitted) if request.operation == "CREATE" else ("oldObject", request.stored)
     )
@@ -79,7 +80,10 @@ async def authorize(request: Request, lookups: Lookups) -> Verdict:
 
 
 def _is_guarded(request: Request) -> bool:
-    """Most of what this lets through arrives only if someone has widened the webhook's rules."""
+    """Return whether the request is of a sort that the authorizer judges.
+
+    Most other requests arrive only if someone has widened the webhook configuration's rules.
+    """
     kind = (request.kind.group, request.kind.kind)
     if kind not in _PROTECTED or request.subresource or request.operation == "CONNECT":
         return False
@@ -88,7 +92,11 @@ def _is_guarded(request: Request) -> bool:
 
 
 def _is_certificate_secret(request: Request, lookups: Lookups) -> bool:
-    """It has the labels of a set named `grove`, but belongs to none, and administrators must be able to mend it."""
+    """Return whether the request is about the webhook's own Secret, which administrators must be able to
+    repair.
+
+    That Secret has the labels of a set named `grove`, but belongs to no set.
+    """
     ours = ("Secret", lookups.operator_namespace, lookups.config.server.webhooks.secret_name)
     return (request.kind.kind, request.namespace, request.name) == ours
 

@@ -1,4 +1,4 @@
-"""The API server, as the webhook sees it. Nothing is loaded or connected before the first request."""
+"""The webhook's connection to the API server. No credentials are loaded before the first request."""
 
 import asyncio
 import threading
@@ -11,7 +11,7 @@ from grove_api.kube import kubeconfig
 if TYPE_CHECKING:
     from grove_api.client import GroveClient
 
-# Well inside the 10 s that the API server gives an admission request.
+# This is well inside the 10 s that the API server gives an admission request.
 _REQUEST_SECONDS = 4.0
 _MOST_READS = 8
 
@@ -26,11 +26,13 @@ class Cluster:
         self._reads = asyncio.Semaphore(_MOST_READS)
 
     async def get(self, path: str) -> dict[str, Any] | None:
-        """The object at `path`, or None if there is none. Any other failure is a GroveError, and is quick."""
+        """Return the object at `path`, or None if there is none. Any other failure raises GroveError within 4
+        s.
+        """
         try:
             async with asyncio.timeout(_REQUEST_SECONDS), self._reads:
                 outcome: Future[dict[str, Any]] = Future()
-                # Not an executor's thread, which would hold up the exit while a credential plugin hangs.
+                # An executor's thread would keep the process from exiting while a credential plugin hangs.
                 threading.Thread(target=self._read_into, args=[outcome, path], daemon=True).start()
                 return await asyncio.wrap_future(outcome)
         except NotFoundError:

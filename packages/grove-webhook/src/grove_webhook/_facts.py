@@ -1,4 +1,4 @@
-"""What a verdict needs to know about the cluster.
+"""Reads from the cluster what a verdict depends on.
 
 Nothing is cached: a set that is applied right after its binding must see that binding.
 """
@@ -30,7 +30,9 @@ class Lookups:
         self.operator_user = f"system:serviceaccount:{cluster.namespace}:{self._account}"
 
     async def facts(self, needs: Needs | None = None) -> Facts:
-        """All reads run at once, so together they take no longer than the time limit of one."""
+        """Read the objects in `needs`. The reads are concurrent, so together they keep to one read's time
+        limit.
+        """
         bindings: dict[str, Found] = {}
         queues: dict[str, Found] = {}
         if needs and (needs.bindings or needs.queues):
@@ -55,7 +57,7 @@ class Lookups:
         return dict(zip(reads, await asyncio.gather(*reads.values()), strict=True))
 
     async def _one(self, collection: str, name: str) -> Found:
-        # The name is a user's text. One that no object can have must not steer our credentials to another path.
+        # The name comes from a user. An invalid one could point our credentials at another path.
         if not _NAME.fullmatch(name):
             return None
         try:

@@ -1,4 +1,4 @@
-"""The JSON Patch (RFC 6902) from a manifest to its defaulted form.
+"""Computes the JSON Patch (RFC 6902) from a manifest to its defaulted form.
 
 General diff libraries search for moved values and serialise every leaf to compare it. Defaults move nothing,
 so this skips each equal subtree with one comparison.

@@ -25,7 +25,7 @@ class User(BaseModel):
 
 
 class Request(BaseModel):
-    """The parts of an admission request that are used."""
+    """The fields of an admission request that the webhook reads."""
 
     uid: str = Field(min_length=1)
     kind: Kind
@@ -44,7 +44,7 @@ class Request(BaseModel):
             raise ValueError(f"object is required for {self.operation}")
         if self.operation == "UPDATE" and self.stored is None:
             raise ValueError("oldObject is required for UPDATE")
-        # The rules tell a create from an update, and both from the rest, by which objects there are.
+        # The rules tell the operation by which objects are present, so drop any that it should not have.
         if self.operation == "CREATE":
             self.stored = None
         elif self.operation != "UPDATE":
@@ -81,7 +81,7 @@ class Verdict:
 
 
 def answer(request: Request, verdict: Verdict) -> bytes:
-    """The body of the reply."""
+    """Return the AdmissionReview that answers `request`, as JSON."""
     response: dict[str, Any] = {"uid": request.uid, "allowed": verdict.refusal is None}
     if verdict.refusal is not None:
         reason = verdict.code.phrase.replace(" ", "")
@@ -96,11 +96,13 @@ def answer(request: Request, verdict: Verdict) -> bytes:
 
 
 def first_problems(error: ValidationError, *parent: str) -> str:
-    """What is wrong with a review, or with its part at `parent`. Values are left out: they may be secrets."""
+    """Describe what is wrong with a review, or with its part at `parent`. Values may be secrets, so are left
+    out.
+    """
     problems = []
     for detail in error.errors(include_url=False, include_input=False)[:_MOST_PROBLEMS]:
         path = ".".join(map(str, (*parent, *detail["loc"])))
-        # pydantic would name our class.
+        # pydantic's own message would name our class.
         text = "Input should be an object" if detail["type"] == "model_type" else detail["msg"]
         problems.append(f"{path}: {text.removeprefix('Value error, ')}".removeprefix(": "))
     return "; ".join(problems)

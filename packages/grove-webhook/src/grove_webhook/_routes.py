@@ -23,7 +23,7 @@ _Decide = Callable[[_review.Request, Lookups], Awaitable[_review.Verdict]]
 
 # An API server takes objects of up to 3 MiB, and the review of an update holds two.
 _LARGEST_BODY = 7 * 1024 * 1024
-# The API server has given up on us by then.
+# After this long, the API server has stopped waiting for our answer.
 _BODY_SECONDS = 10
 # A review is thousands of objects, all freed with the reply. At the collector's default of 700 they would
 # count as survivors, and every hundred or so requests one would wait some 60 ms for a full collection.
@@ -33,7 +33,7 @@ _log = structlog.get_logger()
 
 
 def create_app(config: OperatorConfiguration, cluster: Cluster, ready: Callable[[], bool]) -> FastAPI:
-    """`ready` decides `/readyz`."""
+    """Build the application. `/readyz` succeeds while `ready` returns True."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     lookups = Lookups(config, cluster)
     webhooks: list[tuple[str, str | None, _Decide]] = [
@@ -50,7 +50,8 @@ def create_app(config: OperatorConfiguration, cluster: Cluster, ready: Callable[
         return PlainTextResponse("not ready: the log says why", HTTPStatus.SERVICE_UNAVAILABLE)
 
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    # Plain routes: they skip dependency resolution, and a review is parsed once, straight from its bytes.
+    # Plain routes skip FastAPI's dependency resolution, and let us parse a review once, straight from its
+    # bytes.
     for path, kind, decide in webhooks:
         app.add_route(path, _webhook(path, kind, decide, lookups), methods=["POST"])
     # The probes share the webhooks' port, so whoever gets an answer has seen that admission works.
@@ -105,7 +106,7 @@ async def _body(http: Request) -> bytearray:
 
 def _parse(body: bytearray, kind: str | None) -> _review.Request:
     try:
-        # Faster than `model_validate_json`, which builds a tree of its own first.
+        # This is faster than `model_validate_json`, which builds a tree of its own first.
         request = _review.Review.model_validate(from_json(body)).request
     except ValidationError as error:
         raise HTTPException(400, f"not an AdmissionReview: {_review.first_problems(error)}") from None

@@ -13,7 +13,7 @@ _SHUTDOWN_SECONDS = 5
 
 
 def listen(address: str | None, port: int) -> socket.socket:
-    """A listening socket. No address means every interface, IPv4 and IPv6 alike."""
+    """Open a listening socket. Without an address, it listens on every interface, IPv4 and IPv6 alike."""
     if not address and socket.has_dualstack_ipv6():
         return socket.create_server(("", port), family=socket.AF_INET6, dualstack_ipv6=True)
     host = (address or "").strip("[]")

@@ -28,7 +28,7 @@ _log = structlog.get_logger()
 
 
 class _Exit(IntEnum):
-    """The codes are those of `grove-operator`."""
+    """The exit codes, which are those of `grove-operator`."""
 
     STOPPED = 0
     USAGE = 1
@@ -55,7 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.version:
         print(f"grove-webhook {version('grove-webhook')} (Python {platform.python_version()})")
         return 0
-    # SIGINT too, which a shell's background job inherits as ignored.
+    # SIGINT needs a handler too, because a shell's background job starts with it ignored.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, signal.default_int_handler)
     try:
@@ -105,11 +105,11 @@ def _run(configuration: OperatorConfiguration) -> _Exit:
 def _certificates(configuration: OperatorConfiguration, cluster: Cluster, serving: Serving) -> _Certificates:
     settings = configuration.server.webhooks
     if settings.cert_provision_mode == "manual":
-        return manual.Follower(Path(settings.server_cert_dir), serving)
-    # Manual mode is spared the memory that `cryptography` takes.
+        return manual.ManualCertificates(Path(settings.server_cert_dir), serving)
+    # Importing this late saves manual mode the memory that `cryptography` takes.
     from grove_webhook._tls import auto
 
-    return auto.Keeper(configuration, cluster, serving)
+    return auto.AutoCertificates(configuration, cluster, serving)
 
 
 @contextmanager
@@ -120,5 +120,5 @@ def _running(certificates: _Certificates) -> Iterator[None]:
         yield
     finally:
         certificates.stop()
-        # Its state is all in the cluster, so a request that hangs need not be waited for.
+        # The thread keeps all its state in the cluster, so we need not wait for a request that hangs.
         thread.join(timeout=1)

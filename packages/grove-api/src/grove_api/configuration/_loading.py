@@ -1,4 +1,4 @@
-"""Reading the file, with the checks that span fields. One run reports every problem."""
+"""Reads the configuration file, and runs the checks that span fields. One run reports every problem."""
 
 import copy
 import reprlib

@@ -10,7 +10,7 @@ from pydantic.alias_generators import to_camel
 from grove_api._official import plain
 from grove_api.durations import parse_duration
 
-# Marks the place in a model's schema where one of Kubernetes' own types belongs.
+# This key marks the place in a model's schema where one of Kubernetes' own types belongs.
 KUBERNETES_TYPE = "x-grove-kubernetes-type"
 
 
@@ -23,7 +23,7 @@ class Model(BaseModel):
         validate_by_alias=True,
         serialize_by_alias=True,
         extra="allow",
-        # A program pays only for the kinds that it uses.
+        # Build each model on first use, so that a program pays only for the kinds that it uses.
         defer_build=True,
     )
 
@@ -33,7 +33,7 @@ class Model(BaseModel):
         return cls.model_validate(manifest, by_name=False)
 
     def to_manifest(self) -> dict[str, Any]:
-        """The JSON form. It has only the fields that were given or changed, and shares nothing with `self`.
+        """Return the JSON form, with only the fields that were given or changed. It shares nothing with `self`.
 
         Defaults are left out so that applying it does not claim fields that the caller never set.
         """
@@ -51,7 +51,7 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, data: Any) -> Any:
-        # The API server reads it so, and Go clients send null for an empty list.
+        # The API server also reads null as absent, and Go clients send null for an empty list.
         if isinstance(data, dict) and None in data.values():
             known = {key for name in cls.model_fields for key in (name, to_camel(name))}
             return {key: value for key, value in data.items() if value is not None or key not in known}
@@ -71,12 +71,14 @@ def _to_json(value: Any) -> Any:
 
 
 def kubernetes_type(name: str) -> WithJsonSchema:
-    """Annotates plain JSON that has the schema of Kubernetes' type `name` in a CRD."""
+    """Return an annotation for plain JSON that has the schema of Kubernetes' type `name` in a CRD."""
     return WithJsonSchema({KUBERNETES_TYPE: name})
 
 
 def no_schema_default(schema: dict[str, Any]) -> None:
-    """For `json_schema_extra`: the attribute has a default, but the API server must not store it."""
+    """Remove a field's default from the CRD, so that the API server does not store it. For
+    `json_schema_extra`.
+    """
     del schema["default"]
 
 

@@ -132,7 +132,7 @@ class Status(Model):
     conditions: list[Condition] = Field(default_factory=list, description="The object's state, by aspect.")
 
     def condition(self, condition_type: str) -> Condition | None:
-        """The condition of that type, if there is one."""
+        """Return the condition of that type, or None."""
         return next((found for found in self.conditions if found.type == condition_type), None)
 
 
@@ -148,5 +148,5 @@ class WorkloadStatus(Status):
 
 
 def cel_rules(*rules: Mapping[str, Any]) -> dict[str, Any]:
-    """For a model's `json_schema_extra`: rules that the API server evaluates."""
+    """Return a model's `json_schema_extra` for CEL rules, which the API server evaluates."""
     return {"x-kubernetes-validations": list(rules)}

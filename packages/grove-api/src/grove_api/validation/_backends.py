@@ -35,7 +35,7 @@ class Backend:
     rules: tuple[_Rule, ...] = ()
     topology_aware: bool = False
     needed_queue: Callable[[Workload, Context], str | None] | None = None
-    """The Queue that its rules will look for among the facts."""
+    """Returns the name of the Queue that the back end's rules will look for among the facts."""
 
 
 BACKENDS = {
@@ -47,7 +47,7 @@ BACKENDS = {
 
 
 def possible_backends(config: OperatorConfiguration | None) -> list[str]:
-    """Those that are enabled or, without a configuration, might be."""
+    """Return the back ends that are enabled. Without a configuration, any of them might be."""
     return [profile.name for profile in config.scheduler.profiles] if config else list(BACKENDS)
 
 
@@ -84,6 +84,6 @@ def check_backend(workload: Workload, context: Context) -> Findings:
 
 
 def _schedulers(workload: Workload, config: OperatorConfiguration | None) -> list[str]:
-    """Of each clique; empty where it is a default that is unknown."""
+    """Return each clique's scheduler, or "" where that is the default and the configuration is unknown."""
     default = config.scheduler.default_profile_name if config else ""
     return [clique.pod_spec["schedulerName"].text or default for clique in workload.cliques]

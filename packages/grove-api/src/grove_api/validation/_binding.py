@@ -23,7 +23,9 @@ from grove_api.validation._verdict import Verdict
 def validate_cluster_topology_binding(
     manifest: Any, *, stored: Any = None, facts: Facts = NO_FACTS
 ) -> Verdict:
-    """Judge a new binding, or an update of `stored`. That is never refused for a fault that `stored` has too."""
+    """Validate a new binding, or an update of `stored`. An update is not refused for a fault that `stored`
+    has.
+    """
     found = list(_judge(Node(manifest), facts))
     if stored is not None:
         found = without_inherited(found, _judge(Node(stored), facts))
@@ -60,7 +62,7 @@ def _check(root: Node, facts: Facts) -> Findings:
 
 
 def _at_established_path(finding: Finding) -> Finding:
-    # They also match this path, although no field has it.
+    # The Go operator's end-to-end tests also match this path, although no field has it.
     if finding.at.step == "schedulerName" and isinstance(finding.at.value, str):
         finding.path = finding.at.path.replace("schedulerTopologyBindings", "schedulerTopologyReferences")
         finding.detail += f" (the field is {finding.at.path})"

@@ -21,7 +21,7 @@ from grove_api.validation._metadata import (
 )
 from grove_api.validation._names import (
     ANY_INDEX,
-    Family,
+    NamePattern,
     check_length,
     collisions,
     highest_index,
@@ -41,13 +41,13 @@ def check_claims(workload: Workload, context: Context) -> Findings:
         requests = template["templateSpec"]["spec"]["devices"]["requests"]
         if not requests.entries:
             yield Finding(requests, REQUIRED, "request at least one device")
-        # The claims get these.
+        # These labels and annotations are copied to the claims.
         yield from check_labels(template["templateSpec"]["metadata"]["labels"])
         yield from check_annotations(template["templateSpec"]["metadata"]["annotations"])
     yield from repeats((template["name"] for template in templates), "give each template a name of its own")
 
     inline = {template["name"].text for template in templates}
-    families = []
+    patterns = []
     for part in (None, *workload.parts):
         entries = (part.node if part else workload.template)["resourceSharing"].entries
         yield from repeats((entry["name"] for entry in entries), "list each template once")
@@ -55,8 +55,8 @@ def check_claims(workload: Workload, context: Context) -> Findings:
             yield from _check_entry(entry, inline)
             owner = name_pattern(workload, part)
             pattern = f"{owner}-{ANY_INDEX if _per_replica(entry) else 'all'}-{name}"
-            families.append(Family(pattern, entry["name"], str(part or "the set")))
-    yield from collisions(families, "ResourceClaim")
+            patterns.append(NamePattern(pattern, entry["name"], str(part or "the set")))
+    yield from collisions(patterns, "ResourceClaim")
     yield from _check_filters(workload)
     yield from _check_template_namespaces(workload, context, inline)
 
@@ -71,7 +71,7 @@ def check_claim_names_at_scale(workload: Workload, context: Context) -> Findings
 
 
 def cliques_with_claims(workload: Workload) -> set[Clique]:
-    """Those whose pods refer to a resource claim, their own or a shared one."""
+    """Return the cliques whose pods refer to a resource claim, their own or a shared one."""
     found = {
         clique
         for clique in workload.cliques

@@ -1,4 +1,4 @@
-"""Replica counts, autoscalers, delays and the pace of updates."""
+"""The rules for replica counts, autoscalers, delays and `rollingUpdate`."""
 
 from contextlib import suppress
 
@@ -33,36 +33,42 @@ def check_rolling_updates(workload: Workload, context: Context) -> Findings:
         yield warning(strategy["paused"], detail)
     yield from at_least(workload.spec["revisionHistoryLimit"], 0)
     for part in workload.parts:
-        pace = part.node["rollingUpdate"]
-        if not pace.present:
+        rolling_update = part.node["rollingUpdate"]
+        if not rolling_update.present:
             continue
         if on_delete:
             detail = "updateStrategy.type OnDelete replaces no pods: remove this, or use RollingRecreate"
-            yield Finding(pace, FORBIDDEN, detail)
+            yield Finding(rolling_update, FORBIDDEN, detail)
         if isinstance(part, Clique) and part.group:
-            yield Finding(pace, FORBIDDEN, f"a member is updated with its group: set this on {part.group}")
-        yield from _check_coherent_budget(pace, part) if workload.is_coherent else _check_budget(pace)
-        yield from at_least(pace["maxSurge"], 0)
-        yield from at_least(pace["minReadySeconds"], 0)
-        yield from _positive_duration(pace["progressDeadline"])
+            yield Finding(
+                rolling_update, FORBIDDEN, f"a member is updated with its group: set this on {part.group}"
+            )
+        yield from (
+            _check_coherent_budget(rolling_update, part)
+            if workload.is_coherent
+            else _check_budget(rolling_update)
+        )
+        yield from at_least(rolling_update["maxSurge"], 0)
+        yield from at_least(rolling_update["minReadySeconds"], 0)
+        yield from _positive_duration(rolling_update["progressDeadline"])
 
 
-def _check_coherent_budget(pace: Node, part: Part) -> Findings:
-    unavailable, least = pace["maxUnavailable"], max(part.min_available.count or 1, 1)
+def _check_coherent_budget(rolling_update: Node, part: Part) -> Findings:
+    unavailable, least = rolling_update["maxUnavailable"], max(part.min_available.count or 1, 1)
     if unavailable.count is not None and unavailable.count < least:
         detail = (
             f"must be at least minAvailable ({least}), which each step of a Coherent update replaces at once: "
             "raise or remove it"
         )
         yield out_of_range(unavailable, "minAvailable", least - unavailable.count, detail)
-    if (pace["maxSurge"].count or 0) > 0:
+    if (rolling_update["maxSurge"].count or 0) > 0:
         detail = "updateStrategy.type Coherent makes no spares: remove this, or use RollingRecreate"
-        yield Finding(pace["maxSurge"], FORBIDDEN, detail)
+        yield Finding(rolling_update["maxSurge"], FORBIDDEN, detail)
 
 
-def _check_budget(pace: Node) -> Findings:
-    unavailable = pace["maxUnavailable"]
-    if (pace["maxSurge"].count or 0) > 0:
+def _check_budget(rolling_update: Node) -> Findings:
+    unavailable = rolling_update["maxUnavailable"]
+    if (rolling_update["maxSurge"].count or 0) > 0:
         yield from at_least(unavailable, 0)
     elif unavailable.count is not None and unavailable.count < 1:
         detail = "must be at least 1, or nothing could be replaced; 0 needs a maxSurge above 0"

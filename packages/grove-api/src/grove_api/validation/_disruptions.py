@@ -26,7 +26,10 @@ def _check_budget(part: Part, *, is_coherent: bool) -> Findings:
     most = part.node["disruptionBudget"]["maxUnavailable"]
     if most.count is None:
         return
-    step, pace = part.min_available.count or 1, part.node["rollingUpdate"]["maxUnavailable"].count or 0
+    step, update_budget = (
+        part.min_available.count or 1,
+        part.node["rollingUpdate"]["maxUnavailable"].count or 0,
+    )
     if most.count < 0:
         yield from at_least(most, 0)
     elif most.count == 0:
@@ -37,7 +40,8 @@ def _check_budget(part: Part, *, is_coherent: bool) -> Findings:
             "once: raise it, or use RollingRecreate"
         )
         yield out_of_range(most, "minAvailable", step - most.count, detail)
-    elif most.count < pace:
+    elif most.count < update_budget:
         yield warning(
-            most, f"is below rollingUpdate.maxUnavailable ({pace}), and updates keep to the lower one"
+            most,
+            f"is below rollingUpdate.maxUnavailable ({update_budget}), and updates keep to the lower one",
         )

@@ -16,10 +16,11 @@ class Unreadable:
 
 @dataclass(frozen=True, kw_only=True)
 class Facts:
-    """A check whose facts are unknown is skipped, and named in `Verdict.unchecked`.
+    """The configuration and the cluster's objects, as far as they are known.
 
-    None is unknown. In `bindings` and `queues`, which map names to manifests, a missing key is unknown and
-    None is an object that is known not to exist. Without a `config`, the default limits apply.
+    A check whose facts are unknown is skipped, and is named in `Verdict.unchecked`. A field that is None is
+    unknown. In `bindings` and `queues`, which map names to manifests, a missing key is unknown and None is an
+    object that is known not to exist. Without a `config`, the default limits apply.
     """
 
     config: OperatorConfiguration | None = None

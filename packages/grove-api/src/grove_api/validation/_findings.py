@@ -30,19 +30,19 @@ _MOST_CANDIDATES = 256
 
 @dataclass(slots=True)
 class Finding:
-    """A problem, with what it takes to tell whether the stored object has it too."""
+    """A problem that a rule found, with enough detail to tell whether the stored object has the same problem."""
 
     at: Node
     kind: str
     detail: str
     candidates: Collection[str] = ()
-    """What a misspelt value may have meant."""
+    """The values that a misspelt one may have meant."""
     degree: tuple[int, ...] = ()
-    """How bad it is. An update may keep or lessen this, but not raise it."""
+    """How bad the problem is. An update may keep or lower this, but not raise it."""
     about: Hashable = None
     """Identifies a problem whose place, value or wording can change while it stays the same problem."""
     path: str = ""
-    """Reported instead of the real path."""
+    """A path to report instead of the real one."""
 
     @property
     def key(self) -> Hashable:
@@ -68,7 +68,7 @@ def unchecked(what: str) -> Finding:
 
 
 def repeats(values: Iterable[Node], detail: str) -> Findings:
-    """Each later occurrence of a string."""
+    """Yield a finding for each string that repeats an earlier one."""
     seen: dict[str, int] = {}
     for node in values:
         if isinstance(node.value, str):
@@ -83,7 +83,7 @@ def listing(names: Collection[str], most: int = 8) -> str:
 
 
 def without_inherited(found: list[Finding], before: Iterable[Finding]) -> list[Finding]:
-    """`found` without the errors that the stored object has at least as badly. `before` may be lazy."""
+    """Return `found` without the errors that the stored object has at least as badly. `before` may be lazy."""
     if not any(finding.is_error for finding in found):
         return found
     worst: dict[Hashable, tuple[int, ...]] = {}
@@ -125,7 +125,7 @@ def _problem(finding: Finding, *, suggest: bool) -> Problem:
 
 
 def _shown(value: Any) -> str | int | float | None:
-    # Never a mapping or a list: a pod spec may hold passwords.
+    # Never show a mapping or a list, because a pod spec may hold passwords.
     if isinstance(value, str):
         return shorten(value)
     if isinstance(value, float):

@@ -11,7 +11,7 @@ from grove_api.validation._node import Node, quote
 from grove_api.validation._workload import Part, Workload, paired
 
 _ORDERED = ("CliqueStartupTypeInOrder", "CliqueStartupTypeExplicit")
-# Beside null, "" and []: what Go clients and the API server add or drop without changing the meaning.
+# Go clients and the API server add or drop these values, like null, "" and [], without changing the meaning.
 _UNSET: dict[str, tuple[Any, ...]] = {
     "annotations": ({},),
     "count": (0,),
@@ -71,7 +71,9 @@ def _keeping(old: Node) -> str:
 
 
 def _equivalent(one: Any, other: Any) -> bool:
-    """Whether two values differ only in spelling. It does not recurse, as drivers' parameters have any depth."""
+    """Return whether two values differ only in spelling. This uses no recursion, as `parameters` has any
+    depth.
+    """
     pending = [(one, other, "", "", False)]
     while pending:
         a, b, key, parent, opaque = pending.pop()

@@ -1,7 +1,7 @@
-"""Integers inside Kubernetes' own types.
+"""Checks the range of the integers inside Kubernetes' own types.
 
-An API server stores any that fits 64 bits in a custom resource. Where the field has 32, it then refuses the
-pod or autoscaler, and Go clients cannot list the sets.
+In a custom resource, the API server stores any integer that fits 64 bits. If the field has only 32, the
+server later refuses the pod or autoscaler, and Go clients cannot list the sets.
 """
 
 from collections.abc import Iterator
@@ -26,7 +26,11 @@ def check_integers(workload: Workload, context: Context) -> Findings:
 
 
 def _overflows(value: Any, schema: Schema) -> Iterator[tuple[str | int, ...]]:
-    """On plain JSON, as a node for each value of each pod spec would cost more than all other rules."""
+    """Yield the location of each integer that is too large for its field.
+
+    This reads plain JSON, since a `Node` for each value of each pod spec would cost more than all other
+    rules.
+    """
     if name := schema.get(KUBERNETES_TYPE):
         schema = kubernetes_types()[name]
     if type(value) is int:

@@ -26,7 +26,11 @@ def check_queue(workload: Workload, context: Context) -> Findings:
 
 
 def check_subgroups(workload: Workload, context: Context) -> Findings:
-    """A constrained group's first replicas are subgroups of the base gang, beside its standalone cliques."""
+    """Refuse a standalone clique that has the name of a KAI subgroup.
+
+    The first replicas of a group with a topology constraint become subgroups of the base gang, and so do the
+    standalone cliques.
+    """
     constrained = {group.name: group for group in workload.groups if group.node["topologyConstraint"].present}
     for clique in workload.standalones:
         prefix, _, index = clique.name.rpartition("-")
@@ -37,7 +41,7 @@ def check_subgroups(workload: Workload, context: Context) -> Findings:
 
 
 def _queues(workload: Workload) -> list[Node]:
-    """Where a queue is named, the set's first."""
+    """Return the labels and annotations that name a queue, with the set's own first."""
     named = []
     for owner in (workload.metadata, *(clique.node for clique in workload.cliques)):
         label = owner["labels"][_QUEUE]

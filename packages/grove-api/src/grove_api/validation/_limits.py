@@ -1,4 +1,6 @@
-"""The size limits, at the greatest scale that a set declares. All is arithmetic: no replica is enumerated."""
+"""Checks the size limits at the greatest scale that a set declares, by arithmetic and without listing
+replicas.
+"""
 
 from grove_api.configuration import Limits
 from grove_api.limits import (
@@ -18,7 +20,7 @@ _DEFAULT_LIMITS = Limits()
 
 
 def check_entry_counts(manifest: object, stored: object, facts: Facts) -> Findings:
-    """Too many cliques or groups. It takes constant time, so that it can go before all other rules."""
+    """Refuse too many cliques or groups. This takes constant time, so that it can run before all other rules."""
     limit = _limits(facts).cliques_per_template
     # Every group needs a clique of its own, so one limit serves for both.
     for key in ("cliques", "podCliqueScalingGroups"):
@@ -68,7 +70,8 @@ def check_limits(workload: Workload, context: Context) -> Findings:
 def _check_set(workload: Workload, shares: list[tuple[Node, Footprint]], limits: Limits) -> Findings:
     replicas = max(workload.replicas.count or 0, 0)
     one = sum((share for _, share in shares), REPLICA_FOOTPRINT)
-    # What is idle counts once: a template that could never run is better refused now than when it is scaled.
+    # Count a set with 0 replicas as one. A template that could never run is better refused now than when it
+    # is scaled.
     total = one * max(replicas, 1)
     for about, measure in (("podsPerSet", _pods), ("bytesPerSet", _bytes)):
         if why := excess(measure(total), limits):

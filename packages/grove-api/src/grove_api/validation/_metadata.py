@@ -19,7 +19,7 @@ _ANNOTATION_BYTES = 256 * 1024
 
 
 def is_label(text: str) -> bool:
-    """Whether `text` is spelt like a DNS label, whatever its length."""
+    """Return whether `text` is spelt like a DNS label, whatever its length."""
     return _LABEL.fullmatch(text) is not None
 
 
@@ -28,7 +28,7 @@ def is_subdomain(text: str) -> bool:
 
 
 def object_name(metadata: Node) -> tuple[Node, str]:
-    """The field that names an object, and the name; for `generateName`, one that the API server might choose."""
+    """Return the field that names an object, and the name. For `generateName`, that is an example of a name."""
     name, prefix = metadata["name"], metadata["generateName"]
     return (prefix, f"{prefix.text[:58]}xxxxx") if prefix.text and not name.text else (name, name.text)
 

@@ -44,7 +44,7 @@ def check_compute_domains(workload: Workload, context: Context) -> Findings:
             left_out.append((clique, group))
     with_claims = cliques_with_claims(workload) if left_out else set()
     for clique, group in left_out:
-        # A clique without GPUs that merely inherits the group, such as a router, surprises nobody.
+        # Do not warn about a clique without GPUs that merely inherits the group, such as a router.
         if clique in with_claims or _annotation(clique.node).present:
             detail = (
                 f"{clique} does not join the MNNVL group {quote(group.text)}: "

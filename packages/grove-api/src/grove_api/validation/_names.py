@@ -1,4 +1,4 @@
-"""The names that a set gives rise to must be valid, short enough and distinct."""
+"""The names that the operator derives from a set must be valid, short enough and distinct."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -14,17 +14,18 @@ from grove_api.validation._workload import Clique, Context, Part, Workload
 NAME_BUDGET = 45
 ANY_INDEX = "<n>"
 _INDEX = re.compile(r"0|[1-9][0-9]*|<n>")
-# A name is copied into many others, and a longer one is refused anyway.
-_ENOUGH = 253
-# Placings of indices are compared in pairs. Real names that differ only in numbers have two or three, while
-# contrived ones can have thousands and would hold up everyone's admission for minutes.
-_MOST_PLACINGS = 8
+# Names are cut to this length before they are copied into others. A longer name is refused anyway.
+_LONGEST_NAME = 253
+# Name patterns are grouped by the positions of their indices, and the groups are compared in pairs. Real sets
+# have two or three such groups. A contrived set can have thousands, and would hold up everyone's admission
+# for minutes.
+_MOST_INDEX_LAYOUTS = 8
 # An epoch is Unix nanoseconds.
 _ANY_EPOCH = "N" * 19
 
 
-class Family(NamedTuple):
-    """The objects that one field gives rise to, one for each value of the indices in their name."""
+class NamePattern(NamedTuple):
+    """The names of the objects that come from one field: a pattern in which `<n>` stands for any index."""
 
     pattern: str
     at: Node
@@ -36,10 +37,10 @@ def highest_index(count: int | None) -> int:
 
 
 def longest_name(workload: Workload, part: Part | None) -> str:
-    """The name of the set, or of a group or PodClique at the greatest size that the set declares."""
+    """Return the name of the set, or that of a group or PodClique at the greatest size that the set declares."""
     if part is None:
-        return workload.name[:_ENOUGH]
-    replica, name = highest_index(workload.replicas.count), part.name[:_ENOUGH]
+        return workload.name[:_LONGEST_NAME]
+    replica, name = highest_index(workload.replicas.count), part.name[:_LONGEST_NAME]
     if not isinstance(part, Clique):
         return names.group(longest_name(workload, None), replica, name)
     if part.group is None:
@@ -48,11 +49,11 @@ def longest_name(workload: Workload, part: Part | None) -> str:
 
 
 def name_pattern(workload: Workload, part: Part | None) -> str:
-    """Like `longest_name`, with any indices, since `/scale` can reach them all."""
+    """Return the name with `<n>` for each index, since `/scale` can reach any index."""
     if part is None:
-        return workload.name[:_ENOUGH]
+        return workload.name[:_LONGEST_NAME]
     group = part.group if isinstance(part, Clique) else None
-    return f"{name_pattern(workload, group)}-{ANY_INDEX}-{part.name[:_ENOUGH]}"
+    return f"{name_pattern(workload, group)}-{ANY_INDEX}-{part.name[:_LONGEST_NAME]}"
 
 
 def check_names(workload: Workload, context: Context) -> Findings:
@@ -80,7 +81,7 @@ def check_names(workload: Workload, context: Context) -> Findings:
             )
     cliques = workload.clique_named.values()
     yield from collisions(
-        (Family(name_pattern(workload, clique), clique.node["name"], str(clique)) for clique in cliques),
+        (NamePattern(name_pattern(workload, clique), clique.node["name"], str(clique)) for clique in cliques),
         "PodClique",
     )
 
@@ -103,7 +104,7 @@ def check_names_at_scale(workload: Workload, context: Context) -> Findings:
 
 
 def check_coherent_gang_names(workload: Workload, context: Context) -> Findings:
-    """Pods carry their gang's name in a label."""
+    """Check the length of a Coherent update's gang names, which pods carry in a label."""
     if not workload.is_coherent:
         return
     if context.stored is None or not context.stored.is_coherent:
@@ -121,7 +122,7 @@ def _long_gang_names(workload: Workload) -> Findings:
     anchor = f"{longest_name(workload, None)}-{highest_index(workload.replicas.count)}-{_ANY_EPOCH}"
     yield from check_length(workload.name_field, what, anchor)
     for group in workload.groups:
-        name = f"{anchor}-{group.name[:_ENOUGH]}-{highest_index(group.largest.count)}"
+        name = f"{anchor}-{group.name[:_LONGEST_NAME]}-{highest_index(group.largest.count)}"
         yield from check_length(group.node["name"], what, name)
 
 
@@ -140,19 +141,20 @@ def check_length(at: Node, what: str, name: str) -> Findings:
         yield Finding(at, INVALID, detail, degree=(over,), about=(at.identity, what))
 
 
-def collisions(families: Iterable[Family], kind: str) -> Findings:
-    """The families in which an object would have the name of one in another family."""
-    # Only names that differ in nothing but numbers can collide. They are sorted by where their indices are.
-    alike: dict[tuple[str, ...], dict[frozenset[int], list[Family]]] = {}
-    for family in families:
+def collisions(patterns: Iterable[NamePattern], kind: str) -> Findings:
+    """Yield a finding wherever two patterns can give the same name."""
+    # Only names that differ in nothing but numbers can collide. Group those by the positions of their
+    # indices.
+    alike: dict[tuple[str, ...], dict[frozenset[int], list[NamePattern]]] = {}
+    for named in patterns:
         # A longer name is refused anyway.
-        if len(family.pattern) <= 2 * LONGEST_LABEL:
-            words = family.pattern.split("-")
+        if len(named.pattern) <= 2 * LONGEST_LABEL:
+            words = named.pattern.split("-")
             outline = tuple(ANY_INDEX if _INDEX.fullmatch(word) else word for word in words)
             indices = frozenset(place for place, word in enumerate(words) if word == ANY_INDEX)
-            alike.setdefault(outline, {}).setdefault(indices, []).append(family)
+            alike.setdefault(outline, {}).setdefault(indices, []).append(named)
     for by_indices in alike.values():
-        for one, other in combinations_with_replacement(islice(by_indices, _MOST_PLACINGS), 2):
+        for one, other in combinations_with_replacement(islice(by_indices, _MOST_INDEX_LAYOUTS), 2):
             for first, second in _matches(by_indices[one], by_indices[other], one | other):
                 both = zip(first.pattern.split("-"), second.pattern.split("-"), strict=True)
                 name = "-".join(b if a == ANY_INDEX else a for a, b in both).replace(ANY_INDEX, "0")
@@ -164,16 +166,16 @@ def collisions(families: Iterable[Family], kind: str) -> Findings:
 
 
 def _matches(
-    some: list[Family], others: list[Family], free: frozenset[int]
-) -> Iterator[tuple[Family, Family]]:
-    def fixed(family: Family) -> tuple[str, ...]:
-        return tuple(word for place, word in enumerate(family.pattern.split("-")) if place not in free)
+    some: list[NamePattern], others: list[NamePattern], free: frozenset[int]
+) -> Iterator[tuple[NamePattern, NamePattern]]:
+    def fixed(named: NamePattern) -> tuple[str, ...]:
+        return tuple(word for place, word in enumerate(named.pattern.split("-")) if place not in free)
 
     if some is not others or len(some) > 1:
-        known = {fixed(family): family for family in reversed(some)}
-        for family in others:
-            if (match := known.get(fixed(family), family)) is not family:
-                yield match, family
+        known = {fixed(named): named for named in reversed(some)}
+        for named in others:
+            if (match := known.get(fixed(named), named)) is not named:
+                yield match, named
 
 
 def _over_budget(workload: Workload, clique: Clique) -> int:

@@ -1,4 +1,4 @@
-"""Reading a manifest that may have any shape, while keeping track of where each value is."""
+"""Reads a manifest that may have any shape, and keeps track of where each value is."""
 
 from collections.abc import Hashable
 from typing import Any
@@ -7,7 +7,7 @@ _LONGEST = 80
 
 
 def shorten(text: str, longest: int = _LONGEST) -> str:
-    """`text` fit for a message: not too long, and without the lone surrogates that JSON can spell."""
+    """Fit `text` for a message: cut it short, and replace the lone surrogates that JSON can spell."""
     if len(text) > longest:
         text = f"{text[: longest - 3]}..."
     return text.encode(errors="replace").decode()
@@ -18,7 +18,7 @@ def quote(text: str) -> str:
 
 
 class Node:
-    """A place in a manifest. What is absent or of the wrong type reads as empty."""
+    """A value in a manifest, with its path. A value that is absent or of the wrong type reads as empty."""
 
     __slots__ = ("parent", "step", "value")
 
@@ -70,7 +70,7 @@ class Node:
 
     @property
     def identity(self) -> tuple[Hashable, ...]:
-        """Like `location`, with names for indices, so that it survives the reordering of a list."""
+        """The location with names in place of indices, which stays the same when a list is reordered."""
         if self.parent is None:
             return ()
         return (*self.parent.identity, self["name"].text if isinstance(self.step, int) else self.step)

@@ -25,18 +25,20 @@ def check_own_namespace(workload: Workload, context: Context) -> Findings:
         (secret, _secret_uses(workload, secret or _USUAL_SECRET), "the webhook's certificate Secret"),
     ):
         if facts.operator_namespace is None:
-            # Few sets go to that namespace, so only one that uses such a name is worth a remark.
+            # Few sets go to the operator's namespace, so mention it only for a set that uses such a name.
             if any(uses):
                 yield unchecked(f"whether the set uses {what}: needs the operator's namespace")
         elif name is None:
             yield unchecked(f"whether the set uses {what}: needs its name")
         else:
             detail = f"would give pods {what} {quote(name)}: use another name, or another namespace"
-            yield from (Finding(at, FORBIDDEN, detail, about=(what, _manner(at))) for at in uses)
+            yield from (Finding(at, FORBIDDEN, detail, about=(what, _use_identity(at))) for at in uses)
 
 
-def _manner(use: Node) -> Hashable:
-    """The clique and the kind of reference. Renaming a volume or a container does not make a use new."""
+def _use_identity(use: Node) -> Hashable:
+    """Identify a use by its clique and its kind of reference, so that renaming a volume or container keeps
+    it.
+    """
     fields = (
         step for step in use.location if isinstance(step, str) and not step.startswith("serviceAccount")
     )

@@ -25,7 +25,8 @@ from grove_api.validation._topology import check_topology, check_topology_change
 from grove_api.validation._verdict import Verdict
 from grove_api.validation._workload import Context, Workload
 
-# These read only immutable fields, in which an update either keeps a fault or is refused for the change.
+# These rules read only immutable fields. An update either keeps a fault in those, or is refused for the
+# change.
 _ON_CREATE = (
     check_names,
     check_structure,
@@ -34,7 +35,7 @@ _ON_CREATE = (
     check_mnnvl_groups,
     check_scheduler,
 )
-# On an update these also judge the stored object, and what they find there is forgiven.
+# On an update, these rules also run on the stored object, and a fault that it already has is allowed.
 _ALWAYS = (
     check_counts,
     check_rolling_updates,
@@ -74,7 +75,7 @@ def validate_pod_clique_set(manifest: Any, *, stored: Any = None, facts: Facts =
 
 
 def needed_facts(manifest: Any, *, stored: Any = None, config: OperatorConfiguration | None) -> Needs:
-    """The objects that `validate_pod_clique_set` will look for among its facts."""
+    """Return the objects that `validate_pod_clique_set` will look for among its facts."""
     facts = Facts(config=config)
     if any(check_entry_counts(manifest, stored, facts)):
         return Needs()

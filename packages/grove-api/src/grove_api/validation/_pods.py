@@ -17,7 +17,7 @@ _VARIABLE = re.compile(r"(?!\.\.|\.\Z)[-._a-zA-Z][-._a-zA-Z0-9]*")
 _VARIABLE_SYNTAX = (
     "must be letters, digits, '_', '-' and '.', must not start with a digit or '..', and must not be '.'"
 )
-# What the operator adds to the pods of a clique that starts after another.
+# The operator adds these to the pods of a clique that starts after another.
 _WAITER_CONTAINERS = ("grove-initc",)
 _WAITER_VOLUMES = ("pod-info-vol", "sa-token-secret-vol")
 
@@ -47,7 +47,9 @@ def check_pod_specs(workload: Workload, context: Context) -> Findings:
 
 
 def _check_containers_and_volumes(clique: Clique, *, waits: bool) -> Findings:
-    """A CRD's schema lets these through, and the API server then refuses every pod."""
+    """Refuse mistakes that the CRD's schema lets through, but for which the API server would refuse every
+    pod.
+    """
     containers, ephemeral = clique.pod_spec["containers"], clique.pod_spec["ephemeralContainers"]
     if not containers.entries:
         yield Finding(containers, REQUIRED, "add at least one container")

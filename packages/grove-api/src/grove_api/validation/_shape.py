@@ -23,7 +23,7 @@ _EXPECTED = {
 
 
 def with_shape(root: Node, model: type[Resource], findings: Iterable[Finding]) -> Findings:
-    """What `model` refuses, then `findings` without those about a value that is malformed to begin with."""
+    """Yield what `model` refuses, and then those `findings` that are not about a value which it refused."""
     malformed = set()
     for finding in _check_shape(root, model):
         malformed.add(finding.at.location)
@@ -44,7 +44,7 @@ def _check_shape(root: Node, model: type[Resource]) -> Findings:
     except ValidationError as error:
         for detail in error.errors(include_url=False):
             at = reduce(getitem, detail["loc"], root)
-            # It also drops a label or annotation that is null.
+            # The API server also drops a label or annotation that is null.
             if at.present or detail["loc"][-2:-1] not in (("labels",), ("annotations",)):
                 yield Finding(at, *_describe(detail))
 

@@ -45,7 +45,7 @@ class Placed:
 
 
 def constraints(workload: Workload) -> list[Placed]:
-    """The set's constraint, then the groups', then the cliques'."""
+    """Return the set's constraint, then those of the groups, then those of the cliques."""
     found: dict[object, Placed] = {}
     for part in (None, *workload.parts):
         owner = part.node if part else workload.template
@@ -57,7 +57,7 @@ def constraints(workload: Workload) -> list[Placed]:
 
 
 def needed_binding(workload: Workload, context: Context) -> str | None:
-    """The binding whose levels the constraints must be compared with, if any."""
+    """Return the name of the binding whose levels the constraints must be compared with, if there is one."""
     config = context.facts.config
     if context.stored is None:
         if config and not config.topology_aware_scheduling.enabled:
@@ -134,12 +134,14 @@ def _gains_name(now: Constraint, before: Constraint) -> bool:
 
 
 def _is_repair(workload: Workload, stored: Workload) -> bool:
-    """Whether the update names the binding of a set from the days when constraints named none."""
+    """Return whether the update adds `topologyName` to a set that an early Go operator stored without one."""
     return _lacks_names(stored) and any(_gains_name(*pair) for pair in _paired_constraints(workload, stored))
 
 
 def _check_form(constraint: Constraint, *, creating: bool) -> Findings:
-    """The CRD has these as CEL rules, which only an API server can run."""
+    """Check the constraint's fields. The CRD has the same checks as CEL rules, which only an API server can
+    run.
+    """
     pack, legacy = constraint.pack, constraint.legacy
     if not pack.present and not legacy.present:
         yield Finding(pack, REQUIRED, "set pack.required or pack.preferred")

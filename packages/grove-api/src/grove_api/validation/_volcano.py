@@ -10,7 +10,10 @@ _QUEUE = "scheduling.grove.io/volcano-queue"
 
 
 def needed_queue(workload: Workload, context: Context) -> str | None:
-    """The set's one queue, unless it had that already: a queue that closes must not freeze its sets."""
+    """Return the name of the set's one queue, if the set is new to it.
+
+    A set that is already in the queue is not checked, so that it stays editable after the queue closes.
+    """
     names = _names(workload)
     if len(names) != 1 or (context.stored and names <= _names(context.stored)):
         return None
@@ -47,7 +50,7 @@ def _check_open(at: Node, name: str, context: Context) -> Findings:
 
 
 def _queues(workload: Workload) -> list[tuple[Node, str]]:
-    """The set's queue if it names one, and what each clique resolves to."""
+    """Return the set's queue if it names one, and then each clique's own or inherited queue."""
     of_set = workload.metadata["annotations"][_QUEUE]
     inherited = of_set.text.strip()
     queues = [(of_set, inherited)] if inherited else []

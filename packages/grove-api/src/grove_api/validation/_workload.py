@@ -1,4 +1,4 @@
-"""A PodCliqueSet as the rules see it: the set, its groups and its cliques, whatever their state."""
+"""A PodCliqueSet as the rules see it: the set, its groups and its cliques, however malformed they are."""
 
 import weakref
 from collections.abc import Iterator, Sequence
@@ -19,10 +19,11 @@ class Part:
         self.node, self.name = node, node["name"].text
         self.replicas, self.min_available = counts["replicas"], counts["minAvailable"]
         self.scaling = counts[scaling]
-        # The field that declares its greatest size, and that size with its spares.
+        # `largest` is the field that declares the greatest size. `most` is that size plus the surge of an
+        # update.
         self.largest = max(self.replicas, self.scaling["maxReplicas"], key=lambda size: size.count or 0)
         declared = max(self.largest.count or 0, 0)
-        # An update's spares take the indices above it, and there is at most one for each real index.
+        # A surge takes the indices above the declared size, and at most doubles that size.
         self.most = declared + min(max(node["rollingUpdate"]["maxSurge"].count or 0, 0), declared)
 
     def __str__(self) -> str:
@@ -44,7 +45,8 @@ class Clique(Part):
         return self._group() if self._group else None
 
     def join(self, group: "Group") -> None:
-        # A cycle would keep the whole manifest in memory until the garbage collector paused a later request.
+        # A reference cycle would keep the whole manifest in memory until the garbage collector paused a later
+        # request.
         self._group = weakref.ref(group)
         group.members.append(self)
 
@@ -69,7 +71,8 @@ class Workload:
         self.groups = [Group(node) for node in self.template["podCliqueScalingGroups"].entries]
         self.parts: list[Part] = [*self.groups, *self.cliques]
         self.clique_named = {clique.name: clique for clique in self.cliques}
-        # In name order, so that a clique which two groups claim has one owner however they are listed.
+        # Go in name order, so that a clique which two groups list has the same owner however they are
+        # ordered.
         for group in sorted(self.groups, key=lambda group: group.name):
             for entry in group.node["cliqueNames"].entries:
                 if (clique := self.clique_named.get(entry.text)) and clique.group is None:
@@ -81,14 +84,16 @@ class Workload:
 class Context:
     facts: Facts
     stored: Workload | None
-    """None when the set is being created."""
+    """The stored set, or None when the set is being created."""
 
 
 _P = TypeVar("_P", bound=Part)
 
 
 def paired(new: Sequence[_P], old: Sequence[_P]) -> Iterator[tuple[_P, _P]]:
-    """Each clique or group with its stored namesake, if it has one. Repeated names pair up in order."""
+    """Yield each clique or group with the stored one of the same name, if any. Repeated names pair up in
+    order.
+    """
     namesakes: dict[str, list[_P]] = {}
     for part in reversed(old):
         namesakes.setdefault(part.name, []).append(part)

@@ -1,8 +1,8 @@
-"""Auto mode: keep the Secret filled, the bundles current and the right pair served.
+"""Auto mode: keeps the Secret filled, each `caBundle` current and the right key pair served.
 
-Every replica runs this loop, in a thread, and none leads. Each write carries the resourceVersion that was read,
-and the loser of a race just looks again. The configurations are read before the Secret, so a bundle made from an
-outdated Secret cannot overwrite one made from a newer.
+Every replica runs this loop in a thread, with no leader election. Each write carries the resourceVersion that
+was read, and a replica that gets a conflict reads again. The webhook configurations are read before the
+Secret, so a bundle made from an outdated Secret cannot overwrite one made from a newer Secret.
 """
 
 import os
@@ -25,9 +25,9 @@ from grove_webhook._tls.serving import Serving
 from grove_webhook.certificates import Certificate, issue, new_ec_key
 
 _RECHECK = timedelta(hours=12)
-# Secrets may be watched only by our label, so one that carries another manager's has to be asked for.
+# We watch only Secrets with our `managed-by` label, so a Secret with another manager's label is polled.
 _POLL = timedelta(seconds=10)
-# The API server needs a moment to see a first bundle. No pair serves meanwhile, so it is a short one.
+# The API server needs a moment to see the first bundle. Nothing is admitted meanwhile, so the wait is short.
 _READY_AFTER = timedelta(seconds=0.5)
 _SHORTEST_RETRY = 0.25
 _LONGEST_RETRY = 10.0
@@ -44,8 +44,8 @@ class _Failed(Exception):
     """A request failed. The text names the object and the remedy."""
 
 
-class Keeper:
-    """Serves a placeholder until `run` has found or made something better."""
+class AutoCertificates:
+    """Reconciles the certificates. Until `run` has a trusted key pair, a self-signed one is served."""
 
     def __init__(self, configuration: OperatorConfiguration, cluster: Cluster, serving: Serving) -> None:
         settings = configuration.server.webhooks
@@ -61,7 +61,8 @@ class Keeper:
         )
         self._remembered: Material | None = None
         self._served: Material | None = None
-        # By our own clock, as replicas' clocks may differ. After a restart the wait just begins again.
+        # Since when every bundle has had each CA. This goes by our own clock, as replicas' clocks may differ.
+        # After a restart, the wait begins again.
         self._trusted_since: dict[Certificate, datetime] = {}
         self._ready = False
         self._changed = threading.Event()
@@ -73,7 +74,9 @@ class Keeper:
         serving.load(placeholder.certificate.pem, placeholder.key_pem)
 
     def ready(self) -> bool:
-        """Whether every bundle trusts what is served. While the API server is away, the last answer stands."""
+        """Return whether every bundle trusts the served certificate, as of the last time that we could read
+        them.
+        """
         return self._ready
 
     def run(self) -> None:
@@ -139,7 +142,7 @@ class Keeper:
                 self._stopped.wait(pause)
 
     def _converge(self) -> datetime:
-        """One pass. Returns when the next is due, if nothing changes before."""
+        """Reconcile once, and return when to do so again if nothing changes before."""
         configurations = self._read_configurations()
         stored = self._read(f"{self._secrets}/{self._secret_name}")
         now = datetime.now(UTC)
@@ -202,12 +205,16 @@ class Keeper:
         self._serve(material, configurations)
 
     def _inject(self, material: Material, configurations: _Objects, *, is_stored: bool) -> None:
-        """Updates `configurations` as it goes. One that cannot be written does not hold up the others."""
+        """Write the trusted CAs into each webhook configuration, and update `configurations` to match.
+
+        A configuration that cannot be written does not hold up the others.
+        """
         failure = None
         for path, configuration in configurations.items():
             authorities = material.trusted
             if not is_stored:
-                # Other replicas cannot know this material, and may have their own: add, and remove nothing.
+                # Other replicas cannot know a CA that is not in the Secret, and may have their own. So add
+                # ours, and remove none.
                 present = [each for bundle in bundles.read([configuration]) for each in bundle]
                 authorities = [*present, material.authority.certificate]
             if (wanted := bundles.injected(configuration, authorities)) != configuration:
@@ -268,7 +275,7 @@ class Keeper:
             if method == "POST":
                 raise _failure("create", f"{path}/{body['metadata']['name']}", error) from error
             if isinstance(error, NotFoundError):
-                # Deleted since it was read: a lost race like any other.
+                # The object was deleted after we read it. Treat that as any other conflict.
                 raise ConflictError(error.code, error.reason, error.message) from error
             raise _failure("update", path, error) from error
 

@@ -11,7 +11,7 @@ _VALIDATING = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurat
 
 
 def configurations(*, authorizer: bool) -> list[tuple[str, str]]:
-    """The collection and the name of each."""
+    """Return the collection's path and the name of each of Grove's webhook configurations."""
     return [
         (_MUTATING, "podcliqueset-defaulting-webhook"),
         (_VALIDATING, "podcliqueset-validating-webhook"),
@@ -21,7 +21,7 @@ def configurations(*, authorizer: bool) -> list[tuple[str, str]]:
 
 
 def read(found: Iterable[dict[str, Any]]) -> list[list[Certificate]]:
-    """The bundle of each webhook."""
+    """Return the CAs in the `caBundle` of each webhook of the configurations."""
     return [
         read_certificates(base64.b64decode(webhook["clientConfig"].get("caBundle") or ""))
         for configuration in found

@@ -16,8 +16,8 @@ class CertificateError(Exception):
     """There is no usable key pair."""
 
 
-class Follower:
-    """Loads the pair at once, or raises CertificateError."""
+class ManualCertificates:
+    """Serves the folder's key pair and reloads it. The constructor raises CertificateError if it is unusable."""
 
     def __init__(self, directory: Path, serving: Serving) -> None:
         self._directory = directory
@@ -46,7 +46,8 @@ class Follower:
         self._stopped.set()
 
     def _contents(self) -> list[bytes]:
-        # Not their times or inodes: a kubelet swaps a symlink further up, and a copy can keep the old time.
+        # Compare contents, not times or inodes: a kubelet swaps a symlink further up, and a copy can keep the
+        # old time.
         try:
             return [file.read_bytes() for file in self._files]
         except OSError:

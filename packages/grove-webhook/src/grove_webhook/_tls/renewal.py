@@ -1,4 +1,4 @@
-"""What the Secret should hold, and what a replica should serve. No I/O and no clock.
+"""Decides what the Secret should hold and what a replica should serve, with no I/O and no clock.
 
 A CA is replaced in three steps, each one write of the Secret, so any replica can take the next:
 
@@ -23,7 +23,7 @@ from grove_webhook.certificates import Certificate, KeyPair, issue, new_rsa_key
 RENEW_BEFORE = timedelta(days=90)
 # Each API server learns of a new bundle through a watch of its own.
 SETTLE = timedelta(seconds=5)
-# Longer than a replica takes to notice that its watch has silently died.
+# This is longer than a replica takes to notice that its watch has silently died.
 OVERLAP = timedelta(minutes=15)
 
 _AUTHORITY_NAME = "Grove-CA"
@@ -75,8 +75,11 @@ def renew(
     in_bundles: Sequence[Certificate] = (),
     settled: Collection[Certificate] = (),
 ) -> Material:
-    """`remembered` is this replica's last result. `in_bundles` are the CAs that some bundle has, and
-    `settled` those that all have had for `SETTLE`."""
+    """Return what the Secret should hold, with any CA or certificate replaced that is missing or due.
+
+    `remembered` is this replica's last result. `in_bundles` are the CAs that some bundle has, and `settled`
+    are those that every bundle has had for `SETTLE`.
+    """
     source: Contents | Material = stored
     if remembered and not _signing(stored.authority, now):
         source = remembered
@@ -114,7 +117,7 @@ def may_switch(
     settled: Collection[Certificate],
     now: datetime,
 ) -> bool:
-    """A pair that works is given up only for one that is sure to work too."""
+    """Return whether to serve `wanted`. A pair that works is given up only for one that is sure to work too."""
     if served is None or served.authority == wanted.authority:
         return True
     works = served.authority.certificate in trusted and all(
@@ -124,7 +127,7 @@ def may_switch(
 
 
 def _signing(pair: KeyPair | None, now: datetime) -> KeyPair | None:
-    """`pair`, if it can issue certificates now."""
+    """Return `pair` if it is a CA that can issue certificates now, else None."""
     if pair is None or not pair.certificate.valid_at(now):
         return None
     constraints = pair.certificate.extension(x509.BasicConstraints)
@@ -132,7 +135,7 @@ def _signing(pair: KeyPair | None, now: datetime) -> KeyPair | None:
 
 
 def _due(authority: KeyPair, now: datetime) -> bool:
-    # The Go operator would need the name and the kind of key, after a rollback.
+    # After a rollback, the Go operator needs a CA with this name and an RSA key.
     return (
         _expiring(authority, now)
         or _AUTHORITY_NAME not in authority.certificate.names

@@ -34,9 +34,9 @@ class Material:
     authority: KeyPair
     server: KeyPair
     incoming: KeyPair | None = None
-    """A CA that is being made known, and has signed nothing yet."""
+    """The next CA, which is being added to the bundles and has signed nothing yet."""
     outgoing: tuple[Certificate, ...] = ()
-    """CAs from which some replica may still be serving."""
+    """Previous CAs, whose certificates some replica may still be serving."""
     outgoing_until: datetime | None = None
 
     @property
@@ -65,7 +65,9 @@ def read(secret: dict[str, Any] | None) -> Contents:
 
 
 def filled(secret: dict[str, Any] | None, name: str, material: Material) -> dict[str, Any]:
-    """`secret`, or a new one, holding `material`. All that is not ours is kept, the resourceVersion too."""
+    """Return `secret`, or a new Secret, with `material` in it. Other entries and the resourceVersion are
+    kept.
+    """
     secret = secret or {
         "apiVersion": "v1",
         "kind": "Secret",
@@ -76,7 +78,7 @@ def filled(secret: dict[str, Any] | None, name: str, material: Material) -> dict
     data = {key: value for key, value in (secret.get("data") or {}).items() if key not in ours}
     data |= {key: base64.b64encode(value).decode() for key, value in ours.items() if value}
     metadata = dict(secret["metadata"])
-    # Another's claim stays: Helm would put its own back, and a GitOps tool would report drift.
+    # Keep another manager's label. Helm would put its own back, and a GitOps tool would report drift.
     metadata["labels"] = {labels.MANAGED_BY: labels.OPERATOR} | (metadata.get("labels") or {})
     if annotations := metadata.get("annotations"):
         metadata["annotations"] = {key: value for key, value in annotations.items() if key != ROTATE}

@@ -8,15 +8,17 @@ from pathlib import Path
 
 
 class Serving:
-    """A new pair serves from the next handshake on. Open connections are not disturbed."""
+    """Holds the served key pair. A new pair applies from the next handshake on, and open connections stay."""
 
     def __init__(self) -> None:
         self.context = self._current = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        # Called for each handshake, whether or not the client names a server.
+        # OpenSSL calls this for each handshake, whether or not the client names a server.
         self.context.sni_callback = self._choose
 
     def load_files(self, certificate: Path, key: Path) -> None:
-        """Raises OSError, and changes nothing, unless they are a whole and matching pair."""
+        """Serve the pair in these files. Raises OSError, and changes nothing, unless they are complete and
+        match.
+        """
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         # With no password given, OpenSSL would prompt for that of an encrypted key.
         context.load_cert_chain(certificate, key, password="")
@@ -32,7 +34,10 @@ class Serving:
 
 @contextmanager
 def _as_file(content: bytes) -> Iterator[Path]:
-    """`ssl` loads only from paths. A pipe has one, needs no writable disk, and leaves no key behind."""
+    """Yield the path of a pipe that holds `content`.
+
+    `ssl` loads keys only from paths. A pipe needs no writable disk, and leaves no key behind.
+    """
     reader, writer = os.pipe()
     try:
         with os.fdopen(writer, "wb", buffering=0) as pipe:
