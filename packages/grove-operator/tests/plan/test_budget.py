@@ -3,7 +3,8 @@
 import pytest
 
 from grove_operator.model.template import RollingUpdateConfig
-from grove_operator.plan.policies.rolling_update.step import Part, Turn, next_step
+from grove_operator.plan.layout.update_state import Turn
+from grove_operator.plan.policies.rolling_update.step import Part, next_step
 
 NOW = 1000.0
 SURGE = RollingUpdateConfig(max_unavailable=0, max_surge=1)

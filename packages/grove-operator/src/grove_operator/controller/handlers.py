@@ -11,9 +11,8 @@ from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, S
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import ComponentStatus, GroupStatus, SetStatus
 from grove_operator.model.template import Template
-from grove_operator.plan.children.scaling_group import scaled_gang_key
 from grove_operator.plan.layout.indices import replica_indices
-from grove_operator.plan.layout.owner_mapping import key_for, replica_of
+from grove_operator.plan.layout.owner_mapping import key_for, replica_of, scaled_gang_key
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import announced_revision
 from grove_operator.plan.layout.update_state import selected_replica
@@ -203,4 +202,6 @@ def _scaled_gangs(replica: Replica | None) -> Iterator[Key]:
     for group in replica.groups.values() if replica else ():
         if replica and group.live:
             indices = sorted(replica_indices(replica.snapshot, group.live, kinds.CLIQUE))
-            yield from (scaled_gang_key(replica, group, i) for i in indices if replica.is_scaled(group, i))
+            yield from (
+                scaled_gang_key(replica, group, i) for i in indices if replica.entry_of(group, i).is_scaled
+            )

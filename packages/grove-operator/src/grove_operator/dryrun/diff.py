@@ -15,12 +15,14 @@ from grove_operator.dryrun.fake_cluster import (
 from grove_operator.dryrun.render import template_name
 from grove_operator.model.records import Pod, PodCliqueSet
 from grove_operator.plan.children.podgangmap import true_entries
+from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.gang_assignment import ANCHOR
-from grove_operator.plan.layout.gangs import is_fresh
+from grove_operator.plan.layout.health import pods_of
 from grove_operator.plan.layout.indices import DesiredReplicas
-from grove_operator.plan.layout.replica import Group, Replica
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import stored_revision
-from grove_operator.plan.policies.coherent_update.components import Component, components
+from grove_operator.plan.layout.update_state import is_fresh
+from grove_operator.plan.policies.coherent_update.components import ComponentState, components
 from grove_operator.plan.policies.coherent_update.steps import anchor_count
 
 # These kinds decide which pods there are. The rest, such as Secrets, is faked, so the user need not read it.
@@ -132,7 +134,7 @@ def _coherent_update(
     return by_steps, never_ready
 
 
-def _steps_of(scope: list[Component], begun: int) -> CoherentSteps:
+def _steps_of(scope: list[ComponentState], begun: int) -> CoherentSteps:
     steps = anchor_count(scope)
     each = (
         ComponentSteps(
@@ -148,11 +150,11 @@ def _steps_of(scope: list[Component], begun: int) -> CoherentSteps:
     return CoherentSteps(max(steps, begun), begun, tuple(each))
 
 
-def _never_ready_pods(replica: Replica, component: Component) -> list[Pod]:
+def _never_ready_pods(replica: Replica, component: ComponentState) -> list[Pod]:
     place, pieces = component.place, [piece for piece in component.old if piece.is_stillborn]
     if isinstance(place, Group):
         members = (member for piece in pieces for member in replica.members(place, piece.group_replica))
-        return [pod for member in members for pod in replica.pods_of(member)]
+        return [pod for member in members for pod in pods_of(replica, member)]
     return [piece.part.key for piece in pieces if piece.part.key]
 
 

@@ -14,13 +14,14 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.pending_gangs import (
     Applicant,
     Party,
-    active_pods,
     nodes_of,
     seat_of,
     unsettled_gangs,
 )
 from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, request_for
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import active_pods
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.scheduling.fit import place
 from grove_operator.scheduling.fit_errors import Shortfall
 from grove_operator.scheduling.requests import Request, shape

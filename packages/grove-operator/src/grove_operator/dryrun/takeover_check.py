@@ -9,9 +9,10 @@ from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch
 from grove_operator.model.keys import GangSchedulingKey, SetKey
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.plan.layout.go_takeover import unverified_cliques
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.indices import DesiredReplicas
-from grove_operator.plan.layout.revisions import stored_revision, unverified_cliques
+from grove_operator.plan.layout.revisions import stored_revision
 
 
 class Change(NamedTuple):
@@ -74,8 +75,11 @@ def _notes(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
         return
     for name in unverified_cliques(snapshot, owner, template, revision):
         yield Change("note", kinds.CLIQUE.kind, name, "differs from its template, and is left as it is")
-    cliques = (c for replica in DesiredReplicas(snapshot, owner, template) for c in replica.cliques())
-    healths = ((health_of(snapshot, clique.live), revision.current(clique.template)) for clique in cliques)
+    healths = (
+        (health_of(replica, clique), revision.current(clique.template))
+        for replica in DesiredReplicas(snapshot, owner, template)
+        for clique in replica.cliques()
+    )
     if owner.is_updating and (
         old := sum(health.active - health.having(current) for health, current in healths)
     ):

@@ -163,9 +163,8 @@ class StatusPlan:
     tallies: dict[str, Tally[Any]] = field(default_factory=dict)
     """By the UID of a set or group, the tally that the controller should keep for the next plan."""
 
-    def add(self, patch: StatusPatch | None) -> None:
-        if patch:
-            self.patches.append(patch)
+    def add(self, *patches: StatusPatch | None) -> None:
+        self.patches.extend(filter(None, patches))
 
 
 def merge_patch(live: Mapping[str, Any], wanted: Mapping[str, Any]) -> Json:

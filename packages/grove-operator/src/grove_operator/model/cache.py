@@ -25,7 +25,7 @@ from grove_operator.runtime.store import Store
 OWNER = "owner"
 
 
-PLACE = "place"
+REPLICA = "place"
 
 
 SET = "set"
@@ -142,7 +142,7 @@ def _pod_store() -> Store[Pod]:
 def _store(resource: APIResource) -> "ObjectStore[Any]":
     indexes: dict[str, Callable[[Any], Hashable | None]] = {
         OWNER: _by_owner,
-        PLACE: _by_place,
+        REPLICA: _by_place,
         ORPHANS: _orphan_of_set,
     }
     if resource in (kinds.CLIQUE, kinds.GROUP, kinds.COMPUTE_DOMAIN):
@@ -176,7 +176,7 @@ class ObjectStore(Store[_O]):
 
         With `index`, it returns only those of that replica of the owner.
         """
-        found = self.find(OWNER, owner.uid) if index is None else self.find(PLACE, (owner.uid, index))
+        found = self.find(OWNER, owner.uid) if index is None else self.find(REPLICA, (owner.uid, index))
         return [child for child in found if not child.terminating and child.namespace == owner.namespace]
 
     def failing_children(self, owner: Object) -> Collection[_O]:

@@ -1,9 +1,8 @@
-"""The entry points: for one unit, what to write, and then what to report."""
+"""The steps for each reconcile key, in order. Start reading the plan here."""
 
 from random import Random
 
-from grove_api import kinds
-from grove_operator.model.actions import Blocked, Cause, Plan, StatusPatch, StatusPlan
+from grove_operator.model.actions import Plan, StatusPatch, StatusPlan
 from grove_operator.model.keys import (
     BindingKey,
     FinalizerKey,
@@ -13,166 +12,168 @@ from grove_operator.model.keys import (
     ScaledGangKey,
     SetKey,
 )
-from grove_operator.model.records import PodCliqueSet, TopologyBinding
+from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.plan.children import compute_domain, finalizers
-from grove_operator.plan.children.adoption import adopt_children
-from grove_operator.plan.children.claims import plan_claims
-from grove_operator.plan.children.gates import wake_scaled_gangs
-from grove_operator.plan.children.hpa import autoscalers_exist, plan_autoscalers
-from grove_operator.plan.children.podgroup import scheduling_of
-from grove_operator.plan.children.pods import cliques_of, plan_gangs, remove_surplus_gangs
-from grove_operator.plan.children.rbac import plan_access
-from grove_operator.plan.children.scaling_group import plan_groups
-from grove_operator.plan.children.service import has_begun, plan_scale, repair_service
-from grove_operator.plan.children.topology_binding import plan_binding
-from grove_operator.plan.disruption.pdb import plan_budgets
-from grove_operator.plan.disruption.recreation import plan_recreations
-from grove_operator.plan.gang_scheduling.forming import forming_cliques, is_admitted
+from grove_operator.model.template import Template
+from grove_operator.plan.children import (
+    adoption,
+    claims,
+    compute_domain,
+    controller_revision,
+    finalizers,
+    gates,
+    hpa,
+    pdb_object,
+    podclique,
+    podgang,
+    podgroup,
+    pods,
+    rbac,
+    scaling_group,
+    service,
+    topology_binding,
+)
+from grove_operator.plan.disruption import recreation
 from grove_operator.plan.gang_scheduling.queue import plan_admission
-from grove_operator.plan.layout.gang_assignment import IN_BASE
-from grove_operator.plan.layout.indices import DesiredReplicas
-from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
-from grove_operator.plan.layout.owner_mapping import live_set, locate
-from grove_operator.plan.layout.replica import Gang, Replica
-from grove_operator.plan.layout.revisions import Revision, announced_revision, plan_revisions, stored_revision
+from grove_operator.plan.layout.components import Gang
+from grove_operator.plan.layout.gangs import cliques_of
+from grove_operator.plan.layout.indices import DesiredReplicas, has_begun
+from grove_operator.plan.layout.owner_mapping import live_binding, live_set, locate
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
+from grove_operator.plan.policies import desired_pods, gang_termination
 from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
-from grove_operator.plan.policies.gang_termination import plan_recovery
-from grove_operator.plan.policies.rolling_update import replica_order
-from grove_operator.plan.policies.rolling_update.progress import requeue_at_progress_deadlines
-from grove_operator.plan.policies.rolling_update.scaling_group import plan_group_rollout
-from grove_operator.plan.status.podclique import clique_status
+from grove_operator.plan.policies.rolling_update import progress, replica_order
+from grove_operator.plan.policies.rolling_update.scaling_group import plan_group_update
+from grove_operator.plan.status.podclique import clique_statuses
 from grove_operator.plan.status.podcliqueset import invalid_set_status, set_status
 from grove_operator.plan.status.podgang import gang_status
 from grove_operator.plan.status.scaling_group import group_status
 from grove_operator.plan.status.topology_binding import binding_status
 
 
-def plan_writes(snapshot: Snapshot, unit: Key, now: float, random: Random) -> Plan:
-    """The writes that can be made now. Those that depend on them are in the plan after. `random` names pods."""
+def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Plan:
+    """Returns the writes that can be made for a key now. Writes that depend on them come in the next plan.
+
+    `random` names pods and recreations.
+    """
     plan = Plan()
-    if isinstance(unit, FinalizerKey):
-        record = snapshot.cache[unit.resource].get(unit.namespace, unit.name)
-        plan.add(finalizers.release(record) if record else None)
-    elif isinstance(unit, GangSchedulingKey):
-        if snapshot.capacity:
-            plan_admission(plan, snapshot, snapshot.capacity, now, random)
-    elif isinstance(unit, BindingKey):
-        if binding := _live_binding(snapshot, unit):
-            plan_binding(plan, snapshot, binding)
-    elif isinstance(unit, SetKey):
-        pcs = snapshot.cache.sets.get(unit.namespace, unit.name)
-        if pcs and not pcs.terminating:
-            _plan_set(plan, snapshot, pcs, now)
-        elif pcs and compute_domain.plan_farewell(plan, snapshot, pcs, now):
-            plan.add(finalizers.release(pcs))
-        compute_domain.release_domains(plan, snapshot, unit.namespace, unit.name, now)
-    elif located := locate(snapshot, unit):
+    if isinstance(key, SetKey):
+        _plan_set(plan, snapshot, key, now)
+    elif isinstance(key, ReplicaKey | ScaledGangKey) and (located := locate(snapshot, key)):
         replica, gangs = located
         revision = announced_revision(snapshot, replica.pcs, replica.template)
-        if isinstance(unit, ScaledGangKey) or _plan_replica(plan, replica, gangs, revision, now, random):
-            cliques = cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaKey))
-            plan_gangs(plan, replica, gangs, cliques, revision, now, random)
+        if isinstance(key, ScaledGangKey) or _plan_replica(plan, replica, gangs, revision, now, random):
+            _plan_gangs(plan, replica, gangs, revision, now, random)
+    elif isinstance(key, GangSchedulingKey) and snapshot.capacity:
+        plan_admission(plan, snapshot, snapshot.capacity, now, random)
+    elif isinstance(key, FinalizerKey) and (
+        record := snapshot.cache[key.resource].get(key.namespace, key.name)
+    ):
+        plan.add(finalizers.remove_finalizer(record))
+    elif isinstance(key, BindingKey) and (binding := live_binding(snapshot, key)):
+        topology_binding.plan_binding(plan, snapshot, binding)
     return plan
 
 
-def plan_statuses(snapshot: Snapshot, unit: Key, now: float) -> StatusPlan:
-    """The statuses of the unit's objects that are out of date."""
+def plan_statuses(snapshot: Snapshot, key: Key, now: float) -> StatusPlan:
+    """Returns a patch for each of the key's objects whose status is out of date."""
     plan = StatusPlan()
-    if isinstance(unit, SetKey):
-        if pcs := live_set(snapshot, unit):
-            plan.add(_set_status(plan, snapshot, pcs, now))
-    elif isinstance(unit, BindingKey):
-        if binding := _live_binding(snapshot, unit):
-            plan.add(binding_status(snapshot, binding, now))
-    elif isinstance(unit, ReplicaKey | ScaledGangKey) and (located := locate(snapshot, unit)):
+    if isinstance(key, SetKey) and (pcs := live_set(snapshot, key)):
+        plan.add(_set_status(plan, snapshot, pcs, now))
+    elif isinstance(key, ReplicaKey | ScaledGangKey) and (located := locate(snapshot, key)):
         replica, gangs = located
         revision = announced_revision(snapshot, replica.pcs, replica.template)
-        for each in gangs:
-            plan.add(gang_status(replica, each, now))
-        forming = {name for g in gangs if is_admitted(replica, g) for name in forming_cliques(replica, g)}
-        by_name = {gang.name: gang for gang in gangs}
-        for clique in cliques_of(replica, gangs, are_anchors=isinstance(unit, ReplicaKey)):
-            gang = by_name.get(clique.gang)
-            plan.add(clique_status(replica, gang, clique, revision, now, is_forming=clique.name in forming))
-        for group in replica.groups.values() if isinstance(unit, ReplicaKey) else ():
-            plan.add(group_status(plan, replica, group, revision, now))
+        plan.add(*(gang_status(replica, gang, now) for gang in gangs))
+        plan.add(*clique_statuses(replica, gangs, revision, now))
+        if isinstance(key, ReplicaKey):
+            plan.add(
+                *(group_status(plan, replica, group, revision, now) for group in replica.groups.values())
+            )
+    elif isinstance(key, BindingKey) and (binding := live_binding(snapshot, key)):
+        plan.add(binding_status(snapshot, binding, now))
     return plan
 
 
-def _live_binding(snapshot: Snapshot, unit: BindingKey) -> TopologyBinding | None:
-    binding = snapshot.cache.bindings.get(unit.namespace, unit.name)
-    return binding if binding and not binding.terminating else None
+def _plan_set(plan: Plan, snapshot: Snapshot, key: SetKey, now: float) -> None:
+    pcs = snapshot.cache.sets.get(key.namespace, key.name)
+    if pcs and pcs.terminating:
+        if compute_domain.finalize_set(plan, snapshot, pcs, now):
+            plan.add(finalizers.remove_finalizer(pcs))
+    elif pcs and (template := pcs.template):
+        plan.add(finalizers.add_finalizer(pcs))
+        if not plan.actions and not adoption.adopt_children(plan, snapshot, pcs, template):
+            _plan_children_of_set(plan, snapshot, pcs, template, now)
+    compute_domain.remove_domain_finalizers(plan, snapshot, key.namespace, key.name, now)
+
+
+def _plan_children_of_set(
+    plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, now: float
+) -> None:
+    """Stores the template's revision, names it in the status, and only then creates anything from it."""
+    plan.add(*controller_revision.plan_revisions(snapshot, pcs, template))
+    if announced_revision(snapshot, pcs, template):
+        plan.add(*rbac.plan_access(snapshot, pcs))
+        claims.plan_claims(plan, snapshot, pcs, pcs, template.shared_claims, [None])
+        service.plan_scale(plan, snapshot, pcs, template, now)
+    elif stored_revision(snapshot, pcs, template) and (
+        status := _set_status(StatusPlan(), snapshot, pcs, now)
+    ):
+        plan.add(status.patch)
+
+
+def _set_status(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch | None:
+    """Decides which replica is updated next, and records that in the set's status."""
+    template = pcs.template
+    if template is None:
+        return invalid_set_status(snapshot, pcs, now)
+    if not pcs.status.current_generation_hash and adoption.adopt_children(Plan(), snapshot, pcs, template):
+        return None  # Whether an update is due can be told only from all of the set's cliques.
+    revision, replicas = stored_revision(snapshot, pcs, template), DesiredReplicas(snapshot, pcs, template)
+    update = replica_order.next_progress(replicas, revision, now) if revision else None
+    return set_status(plan, replicas, revision, update, now)
 
 
 def _plan_replica(
     plan: Plan, replica: Replica, anchors: list[Gang], revision: Revision | None, now: float, random: Random
 ) -> bool:
-    """All but its anchors. Returns whether they may follow."""
-    plan.add(repair_service(replica), *plan_autoscalers(replica))
-    plan_claims(
-        plan, replica.snapshot, replica.pcs, replica.pcs, replica.template.shared_claims, [replica.index]
-    )
+    """Plans all of a set replica but its gangs. Returns whether its anchors may be planned too."""
+    pcs = replica.pcs
+    plan.add(service.repair_service(replica), *hpa.plan_autoscalers(replica))
+    claims.plan_claims(plan, replica.snapshot, pcs, pcs, replica.template.shared_claims, [replica.index])
     has_domains = compute_domain.plan_domains(plan, replica, now)
-    if not has_begun(replica) and not (has_domains and autoscalers_exist(replica)):
+    if not has_begun(replica) and not (has_domains and hpa.autoscalers_exist(replica)):
         return False
-    plan_groups(plan, replica, now)
-    plan_budgets(plan, replica)
-    remove_surplus_gangs(plan, replica, anchors)
-    sample = anchors[-1] if anchors else Gang(replica.base_name, [], None, IN_BASE)
-    if not is_admitted(replica, sample):
-        wake_scaled_gangs(plan, replica, anchors)
-    # Nothing is taken that could not be put back.
-    can_rebuild = has_domains and scheduling_of(replica, sample).is_enabled
-    if why := replica.limiter.why_unbuildable:
-        cause, description = Cause(replica.pcs, LIMIT_EXCEEDED), f"no replica is recreated: {why}"
-        plan.add(Blocked(resource=kinds.SET, cause=cause, name="template", description=description))
-        can_rebuild = False
-    may_take = _plan_disruptions(plan, replica, revision if can_rebuild else None, now, random)
-    return not (revision and plan_map(plan, replica, revision, now, may_take=may_take))
+    scaling_group.plan_groups(plan, replica, now)
+    pdb_object.plan_budgets(plan, replica)
+    podgang.remove_surplus_gangs(plan, replica, anchors)
+    gates.enqueue_scaled_gangs(plan, replica, anchors)
 
-
-def _plan_disruptions(
-    plan: Plan, replica: Replica, revision: Revision | None, now: float, random: Random
-) -> bool:
-    """With the map and the standalone cliques' rollouts, this is all that takes a serving pod.
-
-    Returns whether an update may take more.
-    """
-    plan_recreations(plan, replica)
-    may_take = revision is not None and not replica.pcs.is_suspended
-    may_take = may_take and not plan_recovery(plan, replica, now, random)
-    if revision and may_take:
-        for group in replica.groups.values():
-            plan_group_rollout(plan, replica, group, revision, now, random)
+    # Nothing is deleted for a failure or an update unless it can be created again.
+    can_recreate = recreation.can_recreate(plan, replica, anchors) and has_domains
+    recreation.plan_recreations(plan, replica)
+    may_update = can_recreate and revision is not None and not pcs.is_suspended
+    may_update = may_update and not gang_termination.plan_recovery(plan, replica, now, random)
+    for group in replica.groups.values():
+        if revision and may_update:
+            plan_group_update(plan, replica, group, revision, now, random)
             plan_moves(plan, replica, group, revision, random)
-    requeue_at_progress_deadlines(plan, replica, now)
-    return may_take
+    progress.requeue_at_progress_deadlines(plan, replica, now)
+    return not (revision and plan_map(plan, replica, revision, now, may_step=may_update))
 
 
-def _plan_set(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> None:
-    if pcs.template is None:
+def _plan_gangs(
+    plan: Plan, replica: Replica, gangs: list[Gang], revision: Revision | None, now: float, random: Random
+) -> None:
+    """Plans one scaled gang, or all anchors of a replica: first the cliques, then each PodGang, then its pods."""
+    backends = podgroup.enabled_backends(plan, replica, gangs)
+    if backends is None:
         return
-    plan.add(finalizers.hold(pcs))
-    if plan.actions or adopt_children(plan, snapshot, pcs, pcs.template):
+    cliques = cliques_of(replica, gangs)
+    changing = podclique.plan_cliques(plan, replica, cliques, revision)
+    desired = podgang.desired_gangs(replica, gangs, backends)
+    if podgroup.plan_pod_groups(plan, replica, desired):
         return
-    plan.add(*plan_revisions(snapshot, pcs, pcs.template))
-    if announced_revision(snapshot, pcs, pcs.template):
-        plan.add(*plan_access(snapshot, pcs))
-        plan_claims(plan, snapshot, pcs, pcs, pcs.template.shared_claims, [None])
-        plan_scale(plan, snapshot, pcs, pcs.template, now)
-    elif stored_revision(snapshot, pcs, pcs.template) and (
-        report := _set_status(StatusPlan(), snapshot, pcs, now)
-    ):
-        plan.add(report.patch)
-
-
-def _set_status(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch | None:
-    template = pcs.template
-    if template is None:
-        return invalid_set_status(snapshot, pcs, now)
-    if not pcs.status.current_generation_hash and adopt_children(Plan(), snapshot, pcs, template):
-        return None  # Whether an update is due can be told only from all of its cliques.
-    revision, replicas = stored_revision(snapshot, pcs, template), DesiredReplicas(snapshot, pcs, template)
-    progress = replica_order.next_progress(replicas, revision, now) if revision else None
-    return set_status(plan, replicas, revision, progress, now)
+    by_gang = desired_pods.plan_pods(plan, replica, gangs, cliques, desired, changing, revision, now, random)
+    for each in desired:
+        pods.plan_gang_and_pods(plan, replica, each, by_gang[each.gang.name], now)

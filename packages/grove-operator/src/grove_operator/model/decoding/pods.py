@@ -10,7 +10,7 @@ from grove_api import kinds, labels
 from grove_operator.backends import BACKENDS
 from grove_operator.model.decoding.metadata import Metadata, identity_of, number, seconds
 from grove_operator.model.decoding.pod_fields import StoredPod
-from grove_operator.model.decoding.pod_troubles import (
+from grove_operator.model.decoding.pod_problems import (
     awaited_cliques,
     has_failed,
     last_end,

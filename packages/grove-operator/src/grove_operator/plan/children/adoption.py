@@ -55,11 +55,6 @@ def adopt_pods(plan: Plan, snapshot: Snapshot, clique: Object) -> bool:
     return _adopt(plan, snapshot, [(kinds.POD, pod, clique) for pod in ours])
 
 
-def is_adopting(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
-    """Whether it is a new set that has yet to look at what an earlier one of its name left."""
-    return not pcs.status.current_generation_hash and any(_orphans(snapshot, pcs))
-
-
 def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
     for resource in _COMPONENTS:
         yield from snapshot.cache[resource].find(ORPHANS, (pcs.namespace, pcs.name))

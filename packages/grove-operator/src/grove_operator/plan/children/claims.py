@@ -15,7 +15,8 @@ from grove_operator.model.template import Json, SharedClaim
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.optional_kinds import is_served
-from grove_operator.plan.layout.replica import Clique, Replica
+from grove_operator.plan.layout.components import Clique
+from grove_operator.plan.layout.replica import Replica
 
 _LONGEST_ENTRY = 63
 

@@ -4,40 +4,20 @@ NVIDIA's driver takes a domain down as soon as it is deleted, so none is deleted
 """
 
 from collections.abc import Container
-from functools import lru_cache
 
 from grove_api import kinds, labels, names
 from grove_operator.model.actions import Blocked, Cause, Delete, Patch, Plan
 from grove_operator.model.cache import OWNER, SET
-from grove_operator.model.containers import has_gpu, with_claims
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import CliqueTemplate, Json
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
-from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.layout.child_labels import identity
+from grove_operator.plan.layout.nvlink import may_have_domains, mnnvl_group_of
 from grove_operator.plan.layout.replica import Replica
 
-_CLAIM = "mnnvl-claim"
-_OPT_OUT = "none"
 _SYNC_ERROR = "ERR_SYNC_COMPUTEDOMAIN"
-
-
-def may_have_domains(pcs: PodCliqueSet) -> bool:
-    """The annotations are immutable, so this still holds once the last GPU is gone from the template."""
-    cliques = pcs.template.cliques.values() if pcs.template else ()
-    named = (pcs.annotations.get(labels.MNNVL_GROUP), *(clique.mnnvl_group for clique in cliques))
-    return any(name not in (None, _OPT_OUT) for name in named)
-
-
-def pod_spec_of(replica: Replica, clique: CliqueTemplate) -> Json:
-    """The pod spec of a PodClique of this template."""
-    group = _group(replica.pcs, clique)
-    return (
-        _enrolled(clique, names.compute_domain(replica.pcs.name, replica.index, group))
-        if group
-        else clique.pod_spec
-    )
 
 
 def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
@@ -45,7 +25,7 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
     snapshot, pcs = replica.snapshot, replica.pcs
     if not may_have_domains(pcs):
         return True
-    groups = filter(None, (_group(pcs, clique) for clique in replica.template.cliques.values()))
+    groups = filter(None, (mnnvl_group_of(pcs, clique) for clique in replica.template.cliques.values()))
     wanted = {names.compute_domain(pcs.name, replica.index, group): group for group in groups}
     cause = Cause(pcs, _SYNC_ERROR, "ComputeDomainCreate")
     is_on = snapshot.config.network.auto_mnnvl_enabled
@@ -96,7 +76,9 @@ def plan_departed_domains(
             _delete_if_unused(plan, snapshot, pcs, live, now)
 
 
-def release_domains(plan: Plan, snapshot: Snapshot, namespace: str, set_name: str, now: float) -> None:
+def remove_domain_finalizers(
+    plan: Plan, snapshot: Snapshot, namespace: str, set_name: str, now: float
+) -> None:
     """Lets go of the terminating ones that no pod uses, whether or not their set still exists.
 
     A pod without a node does not count: it may be a replacement, which cannot start until the domain is made anew.
@@ -113,7 +95,7 @@ def release_domains(plan: Plan, snapshot: Snapshot, namespace: str, set_name: st
             )
 
 
-def plan_farewell(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> bool:
+def finalize_set(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> bool:
     """For a terminating set: first its pods go, then its domains. Returns whether it may go itself."""
     if not may_have_domains(pcs) or "orphan" in pcs.finalizers:
         return True
@@ -134,21 +116,6 @@ def plan_farewell(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float)
         )
     plan_departed_domains(plan, snapshot, pcs, (), now)
     return False
-
-
-def _group(pcs: PodCliqueSet, clique: CliqueTemplate) -> str:
-    """Its own annotation decides, then its scaling group's, then the set's."""
-    group = pcs.annotations.get(labels.MNNVL_GROUP) if clique.mnnvl_group is None else clique.mnnvl_group
-    return group if group and group != _OPT_OUT and clique.has_gpus else ""
-
-
-@lru_cache(maxsize=256)
-def _enrolled(clique: CliqueTemplate, domain: str) -> Json:
-    if any(claim.get("name") == _CLAIM for claim in clique.pod_spec.get("resourceClaims") or ()):
-        return clique.pod_spec
-    return with_claims(
-        clique.pod_spec, [{"name": _CLAIM, "resourceClaimTemplateName": domain}], where=has_gpu
-    )
 
 
 def _domain(replica: Replica, name: str, group: str) -> DesiredObject:

@@ -71,17 +71,6 @@ def belongs_to_earlier_owner(child: Object, owner: Object) -> bool:
     return child.owner != owner.uid and child.owner_name == owner.name
 
 
-def identity(
-    set_name: str, component: labels.Component, name: str, replica: int | None = None
-) -> dict[str, str]:
-    """The labels that say what a child is."""
-    result = labels.common(set_name) | {
-        labels.COMPONENT: component.value,
-        labels.NAME: name.replace(":", "-"),
-    }
-    return result if replica is None else result | {labels.SET_REPLICA_INDEX: str(replica)}
-
-
 def owner_references(owner: Object) -> list[Json]:
     reference = {"apiVersion": owner.resource.api_version, "kind": owner.resource.kind, "name": owner.name}
     return [reference | {"uid": owner.uid, "controller": True, "blockOwnerDeletion": True}]

@@ -5,12 +5,12 @@ from grove_operator.model.actions import Cause, Patch
 from grove_operator.model.records import Object
 
 
-def hold(record: Object) -> Patch | None:
+def add_finalizer(record: Object) -> Patch | None:
     ours = FINALIZERS[record.resource]
     return None if ours in record.finalizers else _set(record, [*record.finalizers, ours])
 
 
-def release(record: Object) -> Patch | None:
+def remove_finalizer(record: Object) -> Patch | None:
     ours = FINALIZERS[record.resource]
     if not record.finalizing or ours not in record.finalizers:
         return None

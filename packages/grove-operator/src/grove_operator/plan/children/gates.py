@@ -8,11 +8,20 @@ from grove_operator.model.actions import BATCH, Cause, Patch, Plan
 from grove_operator.model.cache import CLIQUE, HELD, OWNER
 from grove_operator.model.records import Object, Pod
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.plan.children.scaling_group import gang_names, predictable_names, scaled_gang_key
-from grove_operator.plan.layout.gang_assignment import ANCHOR, BASE, SCALE_OUT
-from grove_operator.plan.layout.gangs import anchor, is_fresh
-from grove_operator.plan.layout.health import health_in_gang, health_of
-from grove_operator.plan.layout.replica import Clique, Gang, GangPlace, Replica
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.gang_assignment import ANCHOR, BASE, SCALE_OUT, GangId
+from grove_operator.plan.layout.gangs import (
+    anchor,
+    default_gang_names,
+    gang_names,
+    newest_anchor,
+    scaled_gang,
+)
+from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.owner_mapping import scaled_gang_key
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.scheduler import is_admitted
+from grove_operator.plan.layout.update_state import is_fresh
 
 _WITHOUT_OUR_GATE = {"spec": {"schedulingGates": [{"$patch": "delete", "name": labels.SCHEDULING_GATE}]}}
 
@@ -20,18 +29,20 @@ _WITHOUT_OUR_GATE = {"spec": {"schedulingGates": [{"$patch": "delete", "name": l
 def awaited_anchor(replica: Replica, gang: Gang) -> str:
     """The gang that has to be placed before this one, if there is one."""
     if (
-        not gang.is_scaled or gang.is_spare
+        not gang.is_scaled or gang.is_surge
     ):  # A spare stands in for whatever is down, which may be in that gang.
         return ""
-    if replica.gang_map is None:
-        return "" if _is_placed(replica, replica.base_gang()) else replica.base_name
-    entry, standalones = replica.gang_map.entries.get(gang.slot.epoch), replica.standalones()
+    entry, standalones = replica.assignment.entries.get(gang.entry.epoch), replica.standalones()
     is_new = gang.live is None or not gang.live.status.last_scheduled
     if is_new and not is_fresh(replica, entry) and (step := _unplaced_step(replica, standalones)):
         return step  # Or it would take the room that the step has freed for itself.
     is_scale_out = entry is not None and entry.role == SCALE_OUT
     epochs = (
-        [e.epoch for e in replica.gang_map.anchors] if is_scale_out else entry.depends_on if entry else [BASE]
+        [e.epoch for e in replica.assignment.anchors]
+        if is_scale_out
+        else entry.depends_on
+        if entry
+        else [BASE]
     )
     awaited = ""
     for other in (anchor(replica, epoch, standalones) for epoch in epochs):
@@ -44,20 +55,20 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
 
 def _unplaced_step(replica: Replica, standalones: list[Clique]) -> str:
     """A gang of the latest step of a Coherent update that is yet to be placed."""
-    entries = replica.gang_map.entries.values() if replica.gang_map else ()
+    entries = replica.assignment.entries.values()
     for entry in reversed([entry for entry in entries if is_fresh(replica, entry)]):
         if entry.role == ANCHOR:
             newest = anchor(replica, entry.epoch, standalones)
             return (
                 newest.name
-                if newest.is_gathering or (newest.cliques and not _is_placed(replica, newest))
+                if newest.awaits_members or (newest.cliques and not _is_placed(replica, newest))
                 else ""
             )
         for key, group in replica.groups.items():
-            for index in filter(group.wants, entry.indices.get(key, ())):
-                tail = replica.scaled_gang(group, index)
-                if tail.slot != entry.slot or not _is_placed(replica, tail):
-                    return replica.gang_name(GangPlace(entry.slot, group, index))
+            for index in filter(group.is_desired, entry.indices.get(key, ())):
+                tail = scaled_gang(replica, group, index)
+                if tail.entry != entry.id or not _is_placed(replica, tail):
+                    return replica.assignment.name_of(GangId(entry.id, key, index))
     return ""
 
 
@@ -83,16 +94,19 @@ def lift_gate(clique: Object, pod: Pod) -> Patch:
     return Patch(resource=kinds.POD, cause=cause, record=pod, body=_WITHOUT_OUR_GATE, strategic=True)
 
 
-def wake_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
+def enqueue_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
     """Nothing in a scaled gang changes when its anchor is placed, so it has to be told."""
-    if replica.gang_map is None and not _is_placed(replica, anchors[0]):
+    if is_admitted(replica, newest_anchor(replica, anchors)):
+        return  # Gang scheduling lifts the gates itself.
+    if replica.assignment.is_default and not _is_placed(replica, anchors[0]):
         return
     for group in replica.groups.values():
         if group.live is None:
             continue
         # Those without a PodGang may have yielded to a backlog.
         unmade = map(
-            replica.place_of, nsmallest(BATCH, predictable_names(replica, group) - gang_names(replica))
+            replica.assignment.parse,
+            nsmallest(BATCH, default_gang_names(replica, group) - gang_names(replica)),
         )
         waiting = _with_held_pods(replica.snapshot, group.live) | {
             place.group_replica for place in unmade if place
@@ -100,7 +114,7 @@ def wake_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None
         plan.enqueue += [
             scaled_gang_key(replica, group, index)
             for index in sorted(waiting)
-            if replica.is_scaled(group, index)
+            if replica.entry_of(group, index).is_scaled
         ]
 
 
@@ -111,10 +125,16 @@ def _with_held_pods(snapshot: Snapshot, group: Object) -> set[int]:
     if len(held) < len(members):
         found = (cliques.get(*cast(tuple[str, str], key)) for key in held)
         members = [clique for clique in found if clique and clique.owner == group.uid]
-    return {member.index for member in members if health_of(snapshot, member).with_our_gate}
+    return {
+        member.index
+        for member in members
+        if any(
+            pod.owner == member.uid for pod in snapshot.cache.pods.find(HELD, (member.namespace, member.name))
+        )
+    }
 
 
 def _is_placed(replica: Replica, anchor: Gang) -> bool:
     return anchor.live is not None and all(
-        health_in_gang(replica, clique).scheduled >= clique.needed for clique in anchor.cliques
+        health_of(replica, clique).scheduled >= clique.needed for clique in anchor.cliques
     )

@@ -10,7 +10,8 @@ from grove_operator.model import digests
 from grove_operator.model.actions import Action, Cause, Delete
 from grove_operator.model.records import Object
 from grove_operator.model.template import Json
-from grove_operator.plan.children.converge import DesiredObject, converge, identity
+from grove_operator.plan.children.converge import DesiredObject, converge
+from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.replica import Replica
 
 _BEHAVIOR = "grove.io/behavior-digest"

@@ -1,6 +1,7 @@
 """The pods that a PodClique makes."""
 
 from random import Random
+from typing import NamedTuple
 
 from grove_api import labels, names
 from grove_operator.backends.protocol import Backend
@@ -11,10 +12,10 @@ from grove_operator.model.template import Json
 from grove_operator.plan.children import start_order
 from grove_operator.plan.children.claims import entries_of_pod
 from grove_operator.plan.children.converge import owner_references
-from grove_operator.plan.children.podclique import place_labels
 from grove_operator.plan.children.rbac import has_token
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
-from grove_operator.plan.policies.pod_diff import Vacancy
+from grove_operator.plan.layout.child_labels import place_labels
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.replica import Replica
 
 # As the API server generates names: no vowels, so no words, and room for the suffix within 63 characters.
 _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
@@ -23,9 +24,15 @@ _LONGEST_STEM = 63 - _SUFFIX
 
 _CLIQUE_ONLY = (labels.TEMPLATE_REPLICAS, labels.GROUP_POD_INDEX_OFFSET, labels.RECREATED_BY)
 
+CREATE_POD_ERROR = "ERR_CREATE_POD"
 NO_WAITER_IMAGE = (
     "a start order needs the image of grove-initc: set GROVE_INIT_CONTAINER_IMAGE on the operator"
 )
+
+
+class FreeIndex(NamedTuple):
+    pod_index: int
+    attempt: int
 
 
 def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -> list[str]:
@@ -57,7 +64,7 @@ def pod_manifests(
     backend: Backend,
     clique: Clique,
     live: Object,
-    new: dict[str, Vacancy],
+    new: dict[str, FreeIndex],
     *,
     gated: bool,
 ) -> list[Json]:

@@ -2,23 +2,25 @@
 
 from grove_api import kinds, labels
 from grove_api.canonical import equivalent
-from grove_operator.model.actions import Action, Cause
+from grove_operator.model.actions import Action, Cause, Plan
 from grove_operator.model.records import PodClique
-from grove_operator.plan.children.compute_domain import pod_spec_of
-from grove_operator.plan.children.converge import DesiredObject, converge, everything, identity, nothing
+from grove_operator.plan.children.claims import plan_claims
+from grove_operator.plan.children.converge import DesiredObject, converge, everything, nothing
 from grove_operator.plan.children.start_order import starts_after
 from grove_operator.plan.disruption.recreation import delete_doomed
-from grove_operator.plan.layout.gang_assignment import IN_BASE, IN_SCALED
-from grove_operator.plan.layout.gangs import has_fresh_share
+from grove_operator.plan.layout.anchor_shares import has_fresh_share
+from grove_operator.plan.layout.child_labels import place_labels
+from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.limits import not_created
-from grove_operator.plan.layout.replica import Clique, Replica
+from grove_operator.plan.layout.nvlink import pod_spec_of
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.sizes import apply_size
+from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
 
 
 def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Action | None:
-    if clique.doomed:
+    if clique.marked_for_deletion:
         return delete_doomed(replica, clique)
     if clique.group is None:
         cause = Cause(replica.pcs, "ERR_SYNC_PODCLIQUE", "PodCliqueCreateOrUpdate")
@@ -27,40 +29,22 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
         cause = Cause(clique.group.live, "ERR_CREATE_PODCLIQUES", event)
     else:
         return None
-    if clique.live is None and clique.refusal:
-        return not_created(kinds.CLIQUE, clique.name, cause.subject, clique.refusal)
+    if clique.live is None and clique.limit_error:
+        return not_created(kinds.CLIQUE, clique.name, cause.subject, clique.limit_error)
     wanted = DesiredObject(
         resource=kinds.CLIQUE,
         name=clique.name,
         labels=place_labels(replica, clique),
-        annotations=_own_annotations(clique),
+        annotations=_own_annotations(clique) | size_annotation(clique.template),
         spec={"startsAfter": starts_after(replica, clique) or None},
         finalizer=labels.CLIQUE_FINALIZER,
         strips_label=nothing,
     )
     if clique.live is None or _takes_template(replica, clique, clique.live, revision):
         _apply_template(wanted, replica, clique, revision)
-    apply_size(
-        wanted,
-        clique.template,
-        clique.live,
-        clique.kept_size if clique.recreations else clique.template.replicas,
-    )
+    initial = clique.unsuspended_size if clique.recreations else clique.template.replicas
+    wanted.spec |= replicas_to_write(clique.template, clique.live, initial)
     return converge(replica.snapshot, wanted, cause)
-
-
-def place_labels(replica: Replica, clique: Clique) -> dict[str, str]:
-    """The labels that say where a clique and its pods belong. They beat the template's."""
-    component = labels.Component.MEMBER_CLIQUE if clique.group else labels.Component.STANDALONE_CLIQUE
-    result = identity(replica.pcs.name, component, clique.name, clique.replica)
-    # The pods of a standalone clique may be in several anchors.
-    if clique.group or clique.whole or clique.slot == IN_BASE:
-        result[labels.POD_GANG] = clique.gang
-    if clique.group:
-        result |= {labels.GROUP: clique.group.name, labels.GROUP_REPLICA_INDEX: str(clique.group_replica)}
-    if clique.slot == IN_SCALED:
-        result[labels.BASE_POD_GANG] = replica.base_name
-    return result
 
 
 def _own_annotations(clique: Clique) -> dict[str, str]:
@@ -86,7 +70,7 @@ def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision:
         not (pcs.is_coherent and pcs.is_updating) or has_fresh_share(replica, clique)
     ):
         return True
-    health = health_of(replica.snapshot, live)
+    health = health_of(replica, clique)
     if health.active:
         return health.having(current) == health.active
     return clique.size == 0 or not live.status.last_scheduled
@@ -107,3 +91,24 @@ def _apply_template(wanted: DesiredObject, replica: Replica, clique: Clique, rev
     ):
         if live is None or not equivalent(live.spec.get(key), value):
             wanted.spec[key] = value
+
+
+def plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: Revision | None) -> set[str]:
+    """Returns those that are about to change."""
+    settling = set()
+    for clique in cliques:
+        if revision and (action := converge_clique(replica, clique, revision)):
+            plan.add(action)
+            if not replica.state.is_failing(action.scope):
+                settling.add(clique.name)
+        group = clique.group
+        if group and group.live and clique.template is group.template.cliques[0]:
+            plan_claims(
+                plan,
+                replica.snapshot,
+                replica.pcs,
+                group.live,
+                group.template.shared_claims,
+                [clique.group_replica],
+            )
+    return settling

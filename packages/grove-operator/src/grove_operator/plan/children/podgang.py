@@ -1,20 +1,47 @@
 """The PodGang that tells a scheduler which pods belong together."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from grove_api import kinds, labels
 from grove_operator.backends.protocol import Backend
+from grove_operator.model.actions import Cause, Delete, Plan
 from grove_operator.model.records import Object
 from grove_operator.model.template import Json
 from grove_operator.plan.children.converge import DesiredObject
 from grove_operator.plan.layout import topology
+from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gang_assignment import SCALED
-from grove_operator.plan.layout.replica import Gang, Replica
+from grove_operator.plan.layout.gangs import default_gang_names, gang_names
+from grove_operator.plan.layout.health import pods_of
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.sizes import scale_in_awaits_status
 
 _NEVER_MIRRORED = ("grove.io/", "kubectl.kubernetes.io/last-applied-configuration")
 
 
-def pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
+class DesiredGang(NamedTuple):
+    gang: Gang
+    backend: Backend
+    pod_gang: DesiredObject
+
+
+def desired_gangs(replica: Replica, gangs: list[Gang], backends: list[Backend]) -> list[DesiredGang]:
+    """Returns the PodGangs of those `gangs` that exist or may be created now. `backends` has one for each gang.
+
+    A gang is created only once all of its cliques exist. Half a gang would only hold GPUs, and a PodGang that is
+    created whole is written once.
+    """
+    return [
+        DesiredGang(gang, backend, _pod_gang(replica, gang, backend))
+        for gang, backend in zip(gangs, backends, strict=True)
+        if gang.live
+        or (not gang.awaits_members and all(clique.live for clique in gang.cliques))
+        or any(pods_of(replica, clique) for clique in gang.cliques)
+    ]
+
+
+def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
     """Its pod groups list no pods yet: see `list_pods`."""
     pcs = replica.pcs
     spec: Json = {
@@ -65,11 +92,11 @@ def listed_pods(gang: Object | None) -> dict[str, set[str]]:
 
 
 def _epoch_labels(replica: Replica, gang: Gang) -> dict[str, str]:
-    epoch = gang.slot.epoch
+    epoch = gang.entry.epoch
     if epoch <= SCALED:
         return {}
     own = {labels.EPOCH: str(epoch), labels.SET_REPLICA_INDEX: str(replica.index)}
-    entry = replica.gang_map.entries.get(epoch) if replica.gang_map else None
+    entry = replica.assignment.entries.get(epoch)
     return (
         own | {labels.GANG_ROLE: entry.role, labels.GENERATION_HASH: entry.generation_hash} if entry else own
     )
@@ -77,3 +104,22 @@ def _epoch_labels(replica: Replica, gang: Gang) -> dict[str, str]:
 
 def _mirrored(keys: Mapping[str, str]) -> dict[str, str]:
     return {key: value for key, value in keys.items() if not key.startswith(_NEVER_MIRRORED)}
+
+
+def remove_surplus_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
+    cause = Cause(replica.pcs, "ERR_DELETE_PODGANG", "PodGangDelete")
+    suspects = gang_names(replica) - {gang.name for gang in anchors}
+    for group in replica.groups.values():
+        suspects -= default_gang_names(replica, group)
+    for name in sorted(suspects):
+        gang, place = replica.live_gang(name), replica.assignment.parse(name)
+        if gang is None or place is None:
+            continue
+        its, index = replica.groups.get(place.group), place.group_replica
+        # Only a live group's size proves that a gang is surplus.
+        if its and (
+            its.live is None or (its.is_desired(index) and replica.entry_of(its, index) == place.entry)
+        ):
+            continue
+        if not (its and scale_in_awaits_status(replica, its)):
+            plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))

@@ -4,23 +4,15 @@ from dataclasses import replace
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Action, Cause, Delete
-from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
-from grove_operator.plan.layout.gang_assignment import (
-    ANCHOR,
-    BASE,
-    NO_ENTRIES,
-    SCALE_OUT,
-    SCALED,
-    TAIL,
-    Entry,
-    Slot,
-)
-from grove_operator.plan.layout.gangs import is_fresh, is_stillborn, shares_of
-from grove_operator.plan.layout.replica import Clique, Group, Replica
-from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.policies.rolling_update.replica_order import has_old
-from grove_operator.plan.policies.rolling_update.scaling_group import is_serving
-from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
+from grove_operator.plan.children.converge import DesiredObject, converge, nothing
+from grove_operator.plan.layout.anchor_shares import shares_of
+from grove_operator.plan.layout.child_labels import identity
+from grove_operator.plan.layout.components import Clique, Group
+from grove_operator.plan.layout.gang_assignment import ANCHOR, BASE, SCALE_OUT, SCALED, TAIL, Entry, EntryId
+from grove_operator.plan.layout.health import is_serving, reported_ready_pods
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision, has_old, is_old
+from grove_operator.plan.layout.update_state import is_fresh, is_stillborn
 
 Entries = dict[int, Entry]
 
@@ -29,15 +21,15 @@ MAP_ERROR = "ERR_SYNC_PODGANGMAP"
 
 def true_entries(replica: Replica, revision: Revision) -> Entries:
     """Where everything is, or is on its way to. The caller may change them."""
-    gang_map = replica.gang_map or NO_ENTRIES
+    assignment = replica.assignment
     entries: Entries = {}
 
-    def entry_for(slot: Slot, gang: str = "") -> Entry:
+    def entry_for(slot: EntryId, gang: str = "") -> Entry:
         if slot.epoch not in entries:
-            listed = gang_map.entries.get(slot.epoch)
+            listed = assignment.entries.get(slot.epoch)
             entries[slot.epoch] = (
                 replace(listed, pods={}, indices={})
-                if listed and listed.slot == slot
+                if listed and listed.id == slot
                 else _found(replica, revision, slot, gang)
             )
         return entries[slot.epoch]
@@ -46,19 +38,19 @@ def true_entries(replica: Replica, revision: Revision) -> Entries:
         for epoch, size in shares_of(replica, clique).items():
             if size:
                 gang = f"{replica.base_name}-{epoch}"
-                entry_for(Slot(epoch, is_scaled=False), gang).pods[clique.template.name] = size
+                entry_for(EntryId(epoch, is_scaled=False), gang).pods[clique.template.name] = size
     for key, group in replica.groups.items():
-        for index in (*range(group.size), *group.spares):
+        for index in (*range(group.size), *group.surge_indices):
             members = replica.members(group, index)
             slot = (
-                replica.intended(group, index)
+                replica.assignment.intended(group.template, index).entry
                 if is_moving(replica, group, members, revision)
-                else members[0].slot
+                else members[0].entry
             )
             entry_for(slot, members[0].gang).indices.setdefault(key, set()).add(index)
     newest = [epoch for epoch, entry in sorted(entries.items()) if entry.role == ANCHOR][-1:]
-    if newest and gang_map.scale_out.epoch > SCALED:
-        entry_for(gang_map.scale_out)
+    if newest and assignment.scale_out.epoch > SCALED:
+        entry_for(assignment.scale_out)
     if not has_old(replica, revision):
         for entry in entries.values():
             entry.generation_hash = revision.generation_hash
@@ -70,13 +62,14 @@ def true_entries(replica: Replica, revision: Revision) -> Entries:
 def is_moving(replica: Replica, group: Group, members: list[Clique], revision: Revision) -> bool:
     """Whether a step has taken this group replica, whose recreation is not on record yet."""
     first = members[0]
-    entry = (replica.gang_map or NO_ENTRIES).listed.get((group.template.name, first.group_replica))
+    entry = replica.assignment.listing(group.template, first.group_replica)
     return (
         is_fresh(replica, entry)
-        and replica.intended(group, first.group_replica) != first.slot
+        and replica.assignment.intended(group.template, first.group_replica).entry != first.entry
         and (
-            is_stillborn(replica, first.slot)
-            or any(is_old(replica, m, revision) or not is_serving(replica, m) for m in members)
+            is_stillborn(replica, first.entry)
+            or any(is_old(replica, member, revision) for member in members)
+            or not is_serving(replica, members, reported_ready_pods)
         )
     )
 
@@ -94,12 +87,12 @@ def write_map(replica: Replica, entries: Entries) -> Action | None:
         strips_label=nothing,
     )
     # An inherited map may spell the same entries differently.
-    if live is None or entries != (replica.gang_map or NO_ENTRIES).entries:
+    if live is None or entries != replica.assignment.entries:
         wanted.spec["entries"] = [entry.as_json() for _, entry in sorted(entries.items())]
     return converge(snapshot, wanted, cause)
 
 
-def _found(replica: Replica, revision: Revision, slot: Slot, gang: str) -> Entry:
+def _found(replica: Replica, revision: Revision, slot: EntryId, gang: str) -> Entry:
     """For a gang that the map does not know: one with a predictable name, or one from a map that was lost."""
     live = replica.live_gang(gang)
     marks = live.labels if live else {}

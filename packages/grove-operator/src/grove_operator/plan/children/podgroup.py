@@ -1,49 +1,49 @@
 """A gang's scheduler back end, and the PodGroup that it wants."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
-from grove_api import labels
-from grove_operator.backends import BACKENDS
+from grove_api import kinds, labels
 from grove_operator.backends.protocol import Backend, GangView, Metadata, PodGroup, Unmappable
 from grove_operator.model.actions import Blocked, Cause, Patch, Plan
-from grove_operator.model.cache import PLACE
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.layout import topology
-from grove_operator.plan.layout.replica import Gang, Replica
+from grove_operator.plan.layout.components import Gang
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.scheduler import scheduling_of, users_metadata
 
 _BOOKKEEPING = (labels.MIRRORED_LABELS, labels.MIRRORED_ANNOTATIONS)
 
 
-class Scheduling(NamedTuple):
-    backend: Backend
-    is_enabled: bool
+def enabled_backends(plan: Plan, replica: Replica, gangs: list[Gang]) -> list[Backend] | None:
+    """Returns the scheduler back end of each gang. If one is not enabled, it reports that and returns None."""
+    backends = []
+    for gang in gangs:
+        backend, is_enabled = scheduling_of(replica, gang)
+        if not is_enabled:
+            description = (
+                f"its scheduler {backend.name} is not enabled: add it to the operator's scheduler.profiles"
+            )
+            cause = Cause(replica.pcs, "ERR_SCHEDULER_UNAVAILABLE")
+            plan.add(Blocked(resource=kinds.GANG, cause=cause, name=backend.name, description=description))
+            return None
+        backends.append(backend)
+    return backends
 
 
-def scheduling_of(replica: Replica, gang: Gang) -> Scheduling:
-    """A gang keeps its back end when the default changes: its pods must not be split between two schedulers."""
-    snapshot, config = replica.snapshot, replica.snapshot.config.scheduler
-    existing = gang.live or replica.live_gang(replica.base_name)
-    if existing is None and replica.gang_map:
-        existing = next(iter(snapshot.cache.gangs.find(PLACE, (replica.pcs.uid, replica.index))), None)
-    name = replica.template.scheduler_name or (existing and existing.labels.get(labels.SCHEDULER_NAME))
-    name = name or config.default_profile_name
-    backend = BACKENDS.get(name)
-    if backend is None or all(profile.name != name for profile in config.profiles):
-        return Scheduling(Backend(name), is_enabled=False)
-    if backend.pod_groups:
-        pods = (pod for clique in gang.cliques for pod in replica.pods_of(clique))
-        has_strays = any(pod.active and pod.scheduler_group != gang.name for pod in pods)
-        if backend.leaves_alone(*_users_metadata(replica), has_strays=has_strays):
-            backend = Backend(name)
-    return Scheduling(backend, is_enabled=True)
+def plan_pod_groups(plan: Plan, replica: Replica, gangs: list[DesiredGang]) -> bool:
+    """Converges each gang's PodGroup, and returns whether the pods must wait for one of those writes.
+
+    A scheduler that still knows the old minimum would evict the pods, or place only some of them.
+    """
+    must_wait = [_plan_pod_group(plan, replica, *each) for each in gangs]
+    return any(must_wait)
 
 
-def plan_pod_group(
+def _plan_pod_group(
     plan: Plan, replica: Replica, gang: Gang, backend: Backend, pod_gang: DesiredObject
 ) -> bool:
-    """Whether pods must wait for it: a scheduler that knows the old minimum would evict them, or half place them."""
     snapshot, resource = replica.snapshot, backend.pod_groups
     if resource is None:
         return False
@@ -58,7 +58,7 @@ def plan_pod_group(
     view = GangView(
         Metadata(pod_gang.labels, {k: v for k, v in pod_gang.annotations.items() if k not in _BOOKKEEPING}),
         pod_gang.spec | {"podgroups": pod_groups},
-        *_users_metadata(replica),
+        *users_metadata(replica),
         topology=topology.name_for(replica, backend.name),
     )
     live = snapshot.cache[resource].child(gang.live, gang.name)
@@ -84,8 +84,3 @@ def plan_pod_group(
         write = replace(write, require_version=True)
     plan.add(write)
     return isinstance(write, Patch) and "spec" in write.body and not snapshot.state.is_failing(write.scope)
-
-
-def _users_metadata(replica: Replica) -> tuple[Metadata, list[Metadata]]:
-    cliques = [Metadata(clique.labels, clique.annotations) for clique in replica.template.cliques.values()]
-    return Metadata(replica.pcs.labels, replica.pcs.annotations), cliques

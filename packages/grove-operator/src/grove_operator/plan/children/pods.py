@@ -1,181 +1,114 @@
-"""Gangs from top to bottom: their cliques, then each PodGang, then its pods."""
+"""Creates a gang's pods, together with the PodGang that lists them.
 
-from dataclasses import replace
-from random import Random
+Grove chooses the pods' names, so the PodGang can list them before they exist. A pod that is created after that
+write, and that has nothing else to wait for, needs no scheduling gate and so no second write.
+"""
+
+from dataclasses import dataclass, field, replace
 
 from grove_api import kinds
-from grove_operator.backends.protocol import Backend
-from grove_operator.model.actions import Action, Blocked, Cause, Create, Delete, Plan
+from grove_operator.model.actions import Action, Cause, Create, Plan
+from grove_operator.model.records import Pod, PodClique
 from grove_operator.plan.children import gates
-from grove_operator.plan.children.claims import plan_claims
-from grove_operator.plan.children.converge import DesiredObject, converge
-from grove_operator.plan.children.pod_manifest import pod_manifests
-from grove_operator.plan.children.podclique import converge_clique
-from grove_operator.plan.children.podgang import list_pods, listed_pods, pod_gang
-from grove_operator.plan.children.podgroup import plan_pod_group, scheduling_of
-from grove_operator.plan.children.scaling_group import gang_names, predictable_names
-from grove_operator.plan.gang_scheduling.forming import is_admitted
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
-from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.sizes import scale_in_awaits_status
-from grove_operator.plan.policies.desired_pods import Roster, plan_roster
+from grove_operator.plan.children.converge import converge
+from grove_operator.plan.children.pod_manifest import CREATE_POD_ERROR, FreeIndex, pod_manifests
+from grove_operator.plan.children.podgang import DesiredGang, list_pods, listed_pods
+from grove_operator.plan.layout.components import Clique
+from grove_operator.plan.layout.health import is_surge_pod
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.scheduler import is_admitted
 
 
-def plan_gangs(
-    plan: Plan,
-    replica: Replica,
-    gangs: list[Gang],
-    cliques: list[Clique],
-    revision: Revision | None,
-    now: float,
-    random: Random,
+@dataclass(slots=True)
+class DesiredPods:
+    """The pods that one clique, or one anchor's share of it, will have after this plan."""
+
+    clique: Clique
+    live: PodClique
+    kept: list[Pod]
+    new: dict[str, FreeIndex] = field(default_factory=dict)
+    """The pods to create, by name."""
+    lists_new_pods: bool = False
+    """The PodGang lists the new pods before they exist. It does not while it, or they, cannot be written."""
+
+    @property
+    def listed(self) -> list[str]:
+        """The names that the PodGang should list."""
+        kept = [pod.name for pod in self.kept if pod.gang == self.clique.gang]
+        return [*kept, *self.new] if self.lists_new_pods else kept
+
+    @property
+    def create_cause(self) -> Cause:
+        return Cause(self.live, CREATE_POD_ERROR, "PodCreate")
+
+    def divided(self, shares: list[Clique]) -> list["DesiredPods"]:
+        """Splits the pods of a divided clique among the anchors' `shares`. The last share gets the surge pods."""
+        by_gang = {
+            share.gang: DesiredPods(share, self.live, [], lists_new_pods=self.lists_new_pods)
+            for share in shares
+        }
+        for pod in self.kept:
+            if pod.gang in by_gang:
+                by_gang[pod.gang].kept.append(pod)
+        parts, unassigned = list(by_gang.values()), list(self.new.items())
+        for part in parts:
+            missing = part.clique.size - sum(not is_surge_pod(self.clique, pod) for pod in part.kept)
+            count = len(unassigned) if part is parts[-1] else max(0, missing)
+            eligible = [
+                each for each in unassigned if part is parts[-1] or each[1].pod_index < self.clique.size
+            ]
+            part.new = dict(eligible[:count])
+            unassigned = [each for each in unassigned if each[0] not in part.new]
+        return parts
+
+
+def plan_gang_and_pods(
+    plan: Plan, replica: Replica, desired: DesiredGang, cliques: list[DesiredPods], now: float
 ) -> None:
-    """One scaled gang, or all of a replica's anchors, which share the standalone ones among the `cliques`."""
-    backends = {}
-    for gang in gangs:
-        backends[gang.name], is_enabled = scheduling_of(replica, gang)
-        if not is_enabled:
-            name = backends[gang.name].name
-            description = f"its scheduler {name} is not enabled: add it to the operator's scheduler.profiles"
-            cause = Cause(replica.pcs, "ERR_SCHEDULER_UNAVAILABLE")
-            plan.add(Blocked(resource=kinds.GANG, cause=cause, name=name, description=description))
-            return
-    settling = _plan_cliques(plan, replica, cliques, revision)
-    begun = [
-        (gang, pod_gang(replica, gang, backends[gang.name])) for gang in gangs if _may_begin(replica, gang)
-    ]
-    if any([plan_pod_group(plan, replica, gang, backends[gang.name], wanted) for gang, wanted in begun]):  # noqa: C419
-        return
-
-    by_name = {gang.name: gang for gang in gangs}
-    rosters: dict[str, list[Roster]] = {gang.name: [] for gang, _ in begun}
-    for clique in cliques:
-        is_divided = clique.group is None and replica.gang_map is not None
-        if clique.live and (is_divided or clique.gang in rosters):
-            roster = Roster(clique, clique.live, [pod for pod in replica.pods_of(clique) if pod.active])
-            # A clique that is about to be patched could make or remove the wrong pods.
-            if clique.name not in settling:
-                plan_roster(plan, replica, by_name, roster, revision, now, random)
-            roster.announced = not replica.state.is_failing(roster.create_cause.scope(f"{clique.name}-"))
-            shares = (
-                [c for gang in gangs for c in gang.cliques if c.name == clique.name] if is_divided else []
-            )
-            for part in roster.divided(shares) if is_divided else [roster]:
-                rosters.get(part.clique.gang, []).append(part)
-    for gang, wanted in begun:
-        _write(plan, replica, gang, backends[gang.name], wanted, rosters[gang.name], now)
-
-
-def cliques_of(replica: Replica, gangs: list[Gang], *, are_anchors: bool) -> list[Clique]:
-    """Each once and whole. A standalone clique at 0 may have a share in no anchor."""
-    held = [clique for gang in gangs for clique in gang.cliques if clique.whole is None]
-    return replica.standalones() + held if are_anchors and replica.gang_map else held
-
-
-def remove_surplus_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
-    cause = Cause(replica.pcs, "ERR_DELETE_PODGANG", "PodGangDelete")
-    suspects = gang_names(replica) - {gang.name for gang in anchors}
-    for group in replica.groups.values():
-        suspects -= predictable_names(replica, group)
-    for name in sorted(suspects):
-        gang, place = replica.live_gang(name), replica.place_of(name)
-        if gang is None or place is None:
-            continue
-        slot, its, index = place
-        # Only a live group's size proves that a gang is surplus.
-        if its and (its.live is None or (its.wants(index) and replica.slot_of(its, index) == slot)):
-            continue
-        if not (its and scale_in_awaits_status(replica, its)):
-            plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))
-
-
-def _may_begin(replica: Replica, gang: Gang) -> bool:
-    """Half a gang would only hold GPUs; and a PodGang that is created whole is written once."""
-    is_whole = not gang.is_gathering and all(clique.live for clique in gang.cliques)
-    return gang.live is not None or is_whole or any(map(replica.pods_of, gang.cliques))
-
-
-def _write(
-    plan: Plan,
-    replica: Replica,
-    gang: Gang,
-    backend: Backend,
-    wanted: DesiredObject,
-    rosters: list[Roster],
-    now: float,
-) -> None:
+    """Converges a PodGang so that it lists the pods of `cliques`, then creates the new pods and lifts gates."""
+    gang, _, pod_gang = desired
     cause = Cause(replica.pcs, "ERR_CREATE_OR_PATCH_PODGANG", "PodGangCreateOrUpdate")
-    is_writable = _is_writable(replica, gang, cause)
-    for roster in () if is_writable else rosters:
-        roster.announced = False
-    list_pods(wanted, replica.pcs.namespace, {roster.clique.name: roster.listed for roster in rosters})
-    after_write = _start_pods(plan, replica, gang, backend, rosters, now)
-    if write := converge(replica.snapshot, wanted, cause):
-        # Once its anchor is placed, a new gang's pods need no gate, and so no second write.
-        is_new = is_writable and gang.live is None and not any(roster.kept for roster in rosters)
-        can_wait = is_new and replica.gang_map is None and not is_admitted(replica, gang)
+    is_name_taken = gang.live is None and replica.cache.gangs.get(replica.pcs.namespace, gang.name)
+    is_writable = not is_name_taken and not replica.state.is_failing(cause.scope(gang.name))
+    for pods in () if is_writable else cliques:
+        pods.lists_new_pods = False
+    list_pods(pod_gang, replica.pcs.namespace, {pods.clique.name: pods.listed for pods in cliques})
+    after_write = _start_pods(plan, replica, desired, cliques, now)
+    if write := converge(replica.snapshot, pod_gang, cause):
+        # A new scaled gang may wait for its base gang to be scheduled. Its pods then need no gate.
+        is_new = is_writable and gang.live is None and not any(pods.kept for pods in cliques)
+        can_wait = is_new and replica.assignment.is_default and not is_admitted(replica, gang)
         can_wait = can_wait and bool(gates.awaited_anchor(replica, gang))
-        # Only the creation of a gang is worth an event: its references change with every pod.
+        # Only the creation of a gang is worth an event, because its list of pods changes with every pod.
         cause = cause._replace(reports_only_failure=bool(gang.live))
         plan.add(replace(write, then=tuple(after_write), cause=cause, can_wait=can_wait))
 
 
-def _plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: Revision | None) -> set[str]:
-    """Returns those that are about to change."""
-    settling = set()
-    for clique in cliques:
-        if revision and (action := converge_clique(replica, clique, revision)):
-            plan.add(action)
-            if not replica.state.is_failing(action.scope):
-                settling.add(clique.name)
-        group = clique.group
-        if group and group.live and clique.template is group.template.cliques[0]:
-            plan_claims(
-                plan,
-                replica.snapshot,
-                replica.pcs,
-                group.live,
-                group.template.shared_claims,
-                [clique.group_replica],
-            )
-    return settling
-
-
-def _is_writable(replica: Replica, gang: Gang, cause: Cause) -> bool:
-    snapshot = replica.snapshot
-    in_the_way = gang.live is None and snapshot.cache.gangs.get(replica.pcs.namespace, gang.name)
-    return not in_the_way and not snapshot.state.is_failing(cause.scope(gang.name))
-
-
 def _start_pods(
-    plan: Plan, replica: Replica, gang: Gang, backend: Backend, rosters: list[Roster], now: float
+    plan: Plan, replica: Replica, desired: DesiredGang, cliques: list[DesiredPods], now: float
 ) -> list[Action]:
-    """Creates pods and lifts gates. Returns what must wait until the PodGang is written."""
-    starting = [roster for roster in rosters if roster.new or any(pod.has_our_gate for pod in roster.kept)]
+    """Creates pods and lifts gates. Returns the creates that must wait until the PodGang is written."""
+    gang, backend, _ = desired
+    starting = [pods for pods in cliques if pods.new or any(pod.has_our_gate for pod in pods.kept)]
     if not starting:
         return []
-    is_open = not is_admitted(replica, gang) and not gates.awaited_anchor(replica, gang)
-    listed = (
-        listed_pods(gang.live)
-        if is_open and any(pod.has_our_gate for r in starting for pod in r.kept)
-        else {}
-    )
+    may_schedule = not is_admitted(replica, gang) and not gates.awaited_anchor(replica, gang)
+    has_gates = any(pod.has_our_gate for pods in starting for pod in pods.kept)
+    listed = listed_pods(gang.live) if may_schedule and has_gates else {}
     after_write: list[Action] = []
-    for roster in starting:
-        dying = gates.predecessors(replica, roster.clique, now)
-        plan.requeue_at(max((pod.grace_ends_at for pod in dying), default=None))
-        gated = bool(dying) or not (is_open and roster.announced)
-        for body in pod_manifests(
-            replica, gang, backend, roster.clique, roster.live, roster.new, gated=gated
-        ):
-            create = Create(resource=kinds.POD, cause=roster.create_cause, body=body)
-            (after_write if roster.announced else plan.actions).append(create)
-        names = () if dying else listed.get(roster.clique.name, ())
+    for pods in starting:
+        old_pods = gates.predecessors(replica, pods.clique, now)
+        plan.requeue_at(max((pod.grace_ends_at for pod in old_pods), default=None))
+        gated = bool(old_pods) or not (may_schedule and pods.lists_new_pods)
+        for body in pod_manifests(replica, gang, backend, pods.clique, pods.live, pods.new, gated=gated):
+            create = Create(resource=kinds.POD, cause=pods.create_cause, body=body)
+            (after_write if pods.lists_new_pods else plan.actions).append(create)
+        liftable = () if old_pods else listed.get(pods.clique.name, ())
         plan.add(
             *(
-                gates.lift_gate(roster.live, pod)
-                for pod in roster.kept
-                if pod.has_our_gate and pod.name in names
+                gates.lift_gate(pods.live, pod)
+                for pod in pods.kept
+                if pod.has_our_gate and pod.name in liftable
             )
         )
     return after_write

@@ -7,7 +7,8 @@ from grove_api.labels import Component
 from grove_operator.model.actions import Action, Cause, Delete
 from grove_operator.model.records import OLD_TOKEN_SUFFIX, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.plan.children.converge import DesiredObject, converge, identity, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, nothing
+from grove_operator.plan.layout.child_labels import identity
 
 _RULES = [{"verbs": ["get", "list", "watch"], "apiGroups": [""], "resources": ["pods", "pods/status"]}]
 

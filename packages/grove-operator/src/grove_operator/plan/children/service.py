@@ -9,12 +9,12 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.children.claims import plan_surplus_claims
 from grove_operator.plan.children.compute_domain import plan_departed_domains
-from grove_operator.plan.children.converge import DesiredObject, converge, identity
+from grove_operator.plan.children.converge import DesiredObject, converge
 from grove_operator.plan.disruption import recreation
-from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
+from grove_operator.plan.layout.child_labels import identity
+from grove_operator.plan.layout.indices import SERVICE_ERROR, DesiredReplicas, replica_indices
 from grove_operator.plan.layout.replica import Replica
 
-_SERVICE_ERROR = "ERR_SYNC_PODCLIQUESET_SERVICE"
 _DELETE_EVENTS = {
     kinds.CLIQUE: "PodCliqueDelete",
     kinds.GROUP: "PodCliqueScalingGroupDelete",
@@ -34,27 +34,6 @@ def plan_scale(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Temp
     plan_surplus_claims(plan, snapshot, pcs.name, pcs, wanted, None, now)
     gone = {int(key) for key in pcs.status.recreations} - wanted - surplus
     plan.add(recreation.record(pcs, dict.fromkeys(gone)))
-
-
-def is_wanted(replica: Replica) -> bool:
-    """The answer of `DesiredReplicas` for one replica that has begun, without a look at the others."""
-    snapshot, pcs, index = replica.snapshot, replica.pcs, replica.index
-    name = names.headless_service(pcs.name, index)
-    if snapshot.cache[kinds.SERVICE].child(pcs, name):
-        return True
-    # A running replica is looked after even while its Service cannot be put back.
-    stays = index < pcs.replicas or snapshot.state.is_failing(Cause(pcs, _SERVICE_ERROR).scope(name))
-    return stays and has_begun(replica)
-
-
-def has_begun(replica: Replica) -> bool:
-    snapshot, pcs = replica.snapshot, replica.pcs
-    return bool(
-        snapshot.cache.gangs.child(pcs, replica.base_name)
-        or any(
-            snapshot.cache[resource].children(pcs, replica.index) for resource in (kinds.CLIQUE, kinds.GROUP)
-        )
-    )
 
 
 def repair_service(replica: Replica) -> Create | Patch | None:
@@ -80,7 +59,7 @@ def _converge_service(
             **dict.fromkeys(("ports", "externalIPs", "externalName", "sessionAffinityConfig")),
         },
     )
-    return converge(snapshot, wanted, Cause(pcs, _SERVICE_ERROR))
+    return converge(snapshot, wanted, Cause(pcs, SERVICE_ERROR))
 
 
 def _remove(snapshot: Snapshot, pcs: PodCliqueSet, index: int) -> list[Action]:

@@ -4,8 +4,9 @@ from grove_api import labels, names
 from grove_api.names import WAITER
 from grove_operator.model.records import Pod
 from grove_operator.model.template import Json
+from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gang_assignment import BASE, Entry
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
+from grove_operator.plan.layout.replica import Replica
 
 _TOKEN_VOLUME = "sa-token-secret-vol"
 _INFO_VOLUME = "pod-info-vol"
@@ -36,8 +37,8 @@ def starts_after(replica: Replica, clique: Clique) -> list[str]:
 
 
 def _anchor_entry(replica: Replica, member: Clique) -> Entry | None:
-    epoch = member.slot.epoch
-    return replica.gang_map.entries.get(epoch) if replica.gang_map and epoch != BASE else None
+    epoch = member.entry.epoch
+    return replica.assignment.entries.get(epoch) if epoch != BASE else None
 
 
 def awaited(gang: Gang, clique: Clique) -> dict[str, int]:

@@ -11,15 +11,28 @@ from random import Random
 import msgspec
 
 from grove_api import kinds
-from grove_operator.model.actions import Cause, Delete, Event, Patch, Plan, merge_patch
+from grove_operator.model.actions import Blocked, Cause, Delete, Event, Patch, Plan, merge_patch
 from grove_operator.model.records import Object, ScalingGroup
 from grove_operator.model.statuses import Recreation, RetainedSize
 from grove_operator.model.template import Json
-from grove_operator.plan.children.scaling_group import scaled_gang_key
-from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.components import Clique, Gang, Group
+from grove_operator.plan.layout.gangs import newest_anchor
+from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
+from grove_operator.plan.layout.owner_mapping import scaled_gang_key
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.scheduler import scheduling_of
 from grove_operator.plan.layout.sizes import applied_size
 
 TERMINATING = "GangTerminationInProgress"
+
+
+def can_recreate(plan: Plan, replica: Replica, anchors: list[Gang]) -> bool:
+    """Says whether the replica's scheduler is enabled and the limits allow its template. If not, the plan says so."""
+    if why := replica.limiter.why_unbuildable:
+        cause, description = Cause(replica.pcs, LIMIT_EXCEEDED), f"no replica is recreated: {why}"
+        plan.add(Blocked(resource=kinds.SET, cause=cause, name="template", description=description))
+        return False
+    return scheduling_of(replica, newest_anchor(replica, anchors)).is_enabled
 
 
 def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Recreation:
@@ -47,7 +60,7 @@ def record(
 
 def delete_doomed(replica: Replica, clique: Clique) -> Delete | None:
     """Not before its size is on record."""
-    if not clique.doomed or any(
+    if not clique.marked_for_deletion or any(
         entry.sizes.get(clique.name) != _retained(clique) for entry in clique.recreations
     ):
         return None
@@ -55,7 +68,7 @@ def delete_doomed(replica: Replica, clique: Clique) -> Delete | None:
         cause = Cause(clique.group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
     else:
         cause = Cause(replica.pcs, "ERR_DELETE_PCS_REPLICA", "PodCliqueSetReplicaDelete")
-    return Delete(resource=kinds.CLIQUE, cause=cause, record=clique.doomed)
+    return Delete(resource=kinds.CLIQUE, cause=cause, record=clique.marked_for_deletion)
 
 
 def plan_recreations(plan: Plan, replica: Replica) -> None:
@@ -80,7 +93,7 @@ def _follow_group(plan: Plan, replica: Replica, group: Group, live: ScalingGroup
     changes = {}
     for key, entry in live.status.recreations.items():
         index = int(key)
-        if group.wants(index):
+        if group.is_desired(index):
             changes[index] = _follow(plan, replica, entry, replica.members(group, index), may_end=True)
         elif not replica.cache.cliques.children(live, index):
             changes[index] = None
@@ -97,17 +110,17 @@ def _follow(
     ]
     if may_end and not pending:
         return None
-    retained = {clique.name: _retained(clique) for clique in pending if clique.doomed}
+    retained = {clique.name: _retained(clique) for clique in pending if clique.marked_for_deletion}
     sizes = merge_patch(msgspec.to_builtins(entry.sizes), msgspec.to_builtins(retained))
     return {"sizes": sizes} if sizes else {}
 
 
 def _retained(clique: Clique) -> RetainedSize | None:
     """None where the template's size will do."""
-    stored, in_template = clique.live or clique.doomed, clique.template.replicas
-    if clique.kept_size == in_template:
+    stored, in_template = clique.live or clique.marked_for_deletion, clique.template.replicas
+    if clique.unsuspended_size == in_template:
         return None
     applied = applied_size(stored) if stored else None
     return RetainedSize(
-        replicas=clique.kept_size, template_replicas=in_template if applied is None else applied
+        replicas=clique.unsuspended_size, template_replicas=in_template if applied is None else applied
     )

@@ -11,26 +11,18 @@ from collections import Counter
 from collections.abc import Collection
 from random import Random
 
-from grove_api.configuration import DEFAULT_SCHEDULER
 from grove_operator.model.records import Pod
 from grove_operator.model.times import parse_time
-from grove_operator.plan.children.podgroup import scheduling_of
 from grove_operator.plan.gang_scheduling.marks import Mark, most_extras, retry_under_way, traces_of
-from grove_operator.plan.layout.gangs import has_fresh_share
-from grove_operator.plan.layout.health import health_in_gang
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
-
-
-def is_admitted(replica: Replica, gang: Gang) -> bool:
-    """Whether its pods go through gang admission."""
-    return replica.snapshot.capacity is not None and (
-        scheduling_of(replica, gang).backend.name == DEFAULT_SCHEDULER
-    )
+from grove_operator.plan.layout.anchor_shares import has_fresh_share
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import active_pods, health_of, summarise_pods
+from grove_operator.plan.layout.replica import Replica
 
 
 def forming_cliques(replica: Replica, gang: Gang) -> set[str]:
     candidates = [clique for clique in gang.cliques if _is_new(replica, gang, clique)]
-    bound = {c.name for c in gang.cliques if health_in_gang(replica, c).scheduled >= c.needed}
+    bound = {c.name for c in gang.cliques if health_of(replica, c).scheduled >= c.needed}
     if all(clique.name in bound for clique in candidates):
         return set()
     traces = {clique.name: traces_of(replica, clique) for clique in gang.cliques}
@@ -60,7 +52,7 @@ def forming_cliques(replica: Replica, gang: Gang) -> set[str]:
 def mark_for(replica: Replica, cliques: list[Clique], random: Random) -> Mark:
     """For the minimum of the forming `cliques`. A release that was cut short goes on under its token."""
     token = min((token for clique in cliques for token in traces_of(replica, clique).marks), default=None)
-    pods = [(clique, [pod for pod in replica.pods_of(clique) if pod.active]) for clique in cliques]
+    pods = [(clique, active_pods(replica, clique)) for clique in cliques]
     return Mark(
         token or f"{random.getrandbits(32):08x}",
         cliques=len(cliques),
@@ -75,7 +67,7 @@ def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
     status = clique.live.status
     if replica.state.is_established(clique.live):
         return clique.whole is not None and _is_new_share(replica, gang, clique)
-    first_release = replica.summary(clique, _first_release)
+    first_release = summarise_pods(replica, clique, _first_release)
     if first_release == 0:
         return False
     # Scaling below the minimum takes that away until the minimum is bound again, however long the rest has served.
@@ -93,7 +85,7 @@ def _is_new_share(replica: Replica, gang: Gang, share: Clique) -> bool:
     members = (clique.live for clique in gang.cliques if clique.group and clique.live)
     return (
         has_fresh_share(replica, share)
-        and replica.summary(share, _first_release) > 0
+        and summarise_pods(replica, share, _first_release) > 0
         and not (gang.live and gang.live.status.last_scheduled)
         and not any(member.status.established_at for member in members)
     )

@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from grove_api import labels
 from grove_operator.model.records import Pod
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import summarise_pods
+from grove_operator.plan.layout.replica import Replica
 
 _MARK = re.compile(r"([^/]*)/([0-9]{1,9})(?:/([0-9]{1,9})/([0-9]{1,11}))?")
 
@@ -66,7 +68,7 @@ class Retry(NamedTuple):
 
 
 def traces_of(replica: Replica, clique: Clique) -> Traces:
-    return replica.summary(clique, _read)
+    return summarise_pods(replica, clique, _read)
 
 
 def most_extras(clique: Clique) -> int:

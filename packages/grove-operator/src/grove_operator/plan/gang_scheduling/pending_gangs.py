@@ -13,9 +13,12 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.podgang import listed_pods
 from grove_operator.plan.gang_scheduling.containment import contained
-from grove_operator.plan.gang_scheduling.forming import forming_cliques, is_admitted
+from grove_operator.plan.gang_scheduling.forming import forming_cliques
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.owner_mapping import key_for, locate
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.scheduler import is_admitted
 
 
 @dataclass(slots=True)
@@ -83,8 +86,8 @@ def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
             if not is_admitted(replica, gang):
                 continue
             is_open = True
-            if gang.is_scaled and not gang.is_spare:
-                key = replica.pcs.uid, replica.index, gang.slot.epoch, bool(gang.live.status.last_scheduled)
+            if gang.is_scaled and not gang.is_surge:
+                key = replica.pcs.uid, replica.index, gang.entry.epoch, bool(gang.live.status.last_scheduled)
                 if key not in base_is_placed:
                     base_is_placed[key] = not gates.awaited_anchor(replica, gang)
                 is_open = base_is_placed[key]
@@ -112,16 +115,12 @@ def unsettled_gangs(plan: Plan, snapshot: Snapshot) -> list[tuple[Replica, Gang]
     return found
 
 
-def active_pods(replica: Replica, clique: Clique) -> list[Pod]:
-    return sorted((pod for pod in replica.pods_of(clique) if pod.active), key=lambda pod: pod.index)
-
-
 def nodes_of(pods: list[Pod]) -> list[str]:
     return [node for pod in pods if (node := seat_of(pod).node)]
 
 
 def _party(plan: Plan, replica: Replica, clique: Clique, listed: set[str], now: float) -> Party:
-    pods = active_pods(replica, clique)
+    pods = sorted(active_pods(replica, clique), key=lambda pod: pod.index)
     placed = [pod for pod in pods if not pod.has_our_gate]
     # We go last: behind another gate a pod would hold its reservation for as long as that stays.
     waiting = [pod for pod in pods if pod.has_our_gate and not pod.has_foreign_gate and pod.name in listed]

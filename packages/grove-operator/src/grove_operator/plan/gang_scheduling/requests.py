@@ -6,11 +6,13 @@ from dataclasses import replace
 from grove_api import labels
 from grove_operator.model.records import Pod
 from grove_operator.model.template import Pack
-from grove_operator.plan.children.podclique import place_labels
-from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, active_pods, nodes_of, seat_of
+from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, nodes_of, seat_of
 from grove_operator.plan.layout import gangs as anchor_gangs
 from grove_operator.plan.layout import topology
-from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.child_labels import place_labels
+from grove_operator.plan.layout.components import Clique, Group
+from grove_operator.plan.layout.health import active_pods
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.scheduling.pod_info import Tenant, tenant_of
 from grove_operator.scheduling.requests import Level, Request
 
@@ -62,8 +64,8 @@ def is_packed(replica: Replica) -> bool:
 def anchors_of(replica: Replica) -> list[str]:
     """Nodes that show where a set replica has settled: its base gang's, or else those of one other clique."""
     cliques = (clique for gang in anchor_gangs.anchors(replica) for clique in gang.cliques)
-    nodes = [node for c in cliques for node in nodes_of(active_pods(replica, c))]
-    return nodes or next(filter(None, (nodes_of(active_pods(replica, c)) for c in replica.cliques())), [])
+    nodes = [node for c in cliques for node in nodes_of(_by_index(replica, c))]
+    return nodes or next(filter(None, (nodes_of(_by_index(replica, c)) for c in replica.cliques())), [])
 
 
 def _levels(replica: Replica) -> tuple[Level, ...]:
@@ -111,3 +113,7 @@ def _unplaced_scaled_gangs(
 def _stand_in(replica: Replica, clique: Clique) -> Tenant:
     own = clique.template.labels | place_labels(replica, clique) | {labels.CLIQUE: clique.name}
     return tenant_of(replica.pcs.namespace, clique.name, own, clique.template.pod_spec)
+
+
+def _by_index(replica: Replica, clique: Clique) -> list[Pod]:
+    return sorted(active_pods(replica, clique), key=lambda pod: pod.index)

@@ -10,7 +10,7 @@ from grove_operator.model.times import RECREATE_BACKOFF, parse_time, timestamp
 from grove_operator.plan.children import gates
 from grove_operator.plan.gang_scheduling.marks import Retry, retry_under_way, token_of
 from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, seat_of
-from grove_operator.plan.layout.health import health_in_gang
+from grove_operator.plan.layout.health import health_of
 
 RETRIED = "PlacementRetried"
 _FIELDS = ("placementRetries", "lastPlacementRetry", "refusedNodes")
@@ -112,7 +112,7 @@ def _has_passed(plan: Plan, moment: float, now: float) -> bool:
 
 
 def _is_short(applicant: Applicant, party: Party) -> bool:
-    return health_in_gang(applicant.replica, party.clique).scheduled < party.clique.needed
+    return health_of(applicant.replica, party.clique).scheduled < party.clique.needed
 
 
 def _released_together(applicant: Applicant) -> _Victims:

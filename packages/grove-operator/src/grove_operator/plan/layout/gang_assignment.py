@@ -1,49 +1,65 @@
-"""A PodGangMap: which gang each part of a set replica is to be in, once the predictable names no longer say so.
+"""Which gang each part of a set replica belongs to, and what that gang is called.
 
-The map only directs what is yet to be made. A clique or pod that exists is in the gang that its label names, so
-a lost map moves nothing. The entries of a running Coherent update are the exception: they are its steps.
+By default a replica has one base gang, `<set>-<replica>`, and one scaled gang for each group replica beyond
+`minAvailable`. A Coherent update, or a newer Go operator, arranges gangs otherwise, and stores that in a PodGangMap.
+`GangAssignment` gives the same kind of answer in both cases.
+
+A map directs only what is yet to be created. A clique or pod that exists is in the gang that its label names, so
+losing a map moves nothing. The entries of a running Coherent update are the exception: they are its steps.
 """
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from grove_api import kinds
-from grove_operator.model.cache import EPOCHS, PLACE
-from grove_operator.model.records import Object
-from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json
+from grove_api import kinds, labels, names
+from grove_operator.model.cache import EPOCHS, REPLICA, Cache
+from grove_operator.model.records import Object, PodClique, PodCliqueSet
+from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json, Template
 
 ANCHOR, TAIL, SCALE_OUT = "Anchor", "Tail", "ScaleOut"
-
+"""The roles of a map's entries."""
 BASE, SCALED = 0, 1
-"""The epochs that stand for the gangs with predictable names. All others are Unix times in nanoseconds."""
+"""The epochs that stand for the gangs with the default names. Every other epoch is a Unix time in nanoseconds."""
+LONGEST_GANG_NAME = 63
+"""A gang's name is also the value of a label."""
 
 
-class Slot(NamedTuple):
-    """With the group replica, if it is scaled, this names a gang."""
+class EntryId(NamedTuple):
+    """Names an entry, which need not be stored."""
 
     epoch: int
     is_scaled: bool
 
 
-IN_BASE, IN_SCALED = Slot(BASE, is_scaled=False), Slot(SCALED, is_scaled=True)
+BASE_ENTRY, SCALED_ENTRY = EntryId(BASE, is_scaled=False), EntryId(SCALED, is_scaled=True)
+
+
+class GangId(NamedTuple):
+    """What a gang's name says: its entry and, for a scaled gang, the group replica that it holds."""
+
+    entry: EntryId
+    group: str = ""
+    """The group's name in the template."""
+    group_replica: int = 0
 
 
 @dataclass(slots=True)
 class Entry:
-    """An anchor is one gang. Any other entry is one gang for each of its group replicas."""
+    """One entry of a PodGangMap. An anchor is one gang. Any other entry is one gang for each of its group replicas."""
 
     epoch: int
     role: str
     generation_hash: str
     depends_on: list[int] = field(default_factory=list)
     pods: dict[str, int] = field(default_factory=dict)
+    """How many pods of each standalone clique it holds."""
     indices: dict[str, set[int]] = field(default_factory=dict)
+    """Which replicas of each group it holds."""
 
     @property
-    def slot(self) -> Slot:
-        return Slot(self.epoch, self.role != ANCHOR)
+    def id(self) -> EntryId:
+        return EntryId(self.epoch, self.role != ANCHOR)
 
     def as_json(self) -> Json:
         fields = {
@@ -59,52 +75,138 @@ class Entry:
         return head | {key: value for key, value in fields.items() if value}
 
 
-class GangMap:
-    """It is shared between plans: never change it."""
+class _StoredMap:
+    """A PodGangMap, read once and indexed. Plans share it, so they must not change it."""
 
     def __init__(self, entries: Iterable[Entry] = ()) -> None:
         self.entries = {entry.epoch: entry for entry in sorted(entries, key=lambda entry: entry.epoch)}
         self.anchors = [entry for entry in self.entries.values() if entry.role == ANCHOR]
-        self.newest_anchor = self.anchors[-1].slot if self.anchors else IN_BASE
         self.scale_out = max(
-            (e.slot for e in self.entries.values() if e.role == SCALE_OUT), default=IN_SCALED
+            (e.id for e in self.entries.values() if e.role == SCALE_OUT), default=SCALED_ENTRY
         )
-        self.listed = {
+        self.by_group_replica = {
             (group, index): entry
             for entry in self.entries.values()
             for group, indices in entry.indices.items()
             for index in indices
         }
 
+
+_EMPTY_MAP = _StoredMap()
+
+
+class GangAssignment:
+    """The gangs of one set replica."""
+
+    def __init__(self, cache: Cache, pcs: PodCliqueSet, template: Template, index: int) -> None:
+        self._set_name, self._index, self._groups = pcs.name, index, template.groups
+        self.base_name = names.base_gang(pcs.name, index)
+        # Gang termination takes a replica back to the default names.
+        stored = (
+            None if str(index) in pcs.status.recreations else _stored_map(cache, pcs, index, self.base_name)
+        )
+        self.is_default = stored is None
+        """No map is stored and nothing is named after an epoch, so every gang has its default name."""
+        self._map = stored or _EMPTY_MAP
+        self.entries = self._map.entries
+        """The stored entries by their epoch, oldest first."""
+        self.anchors = self._map.anchors
+        self.newest_anchor = self.anchors[-1].id if self.anchors else BASE_ENTRY
+        self.scale_out = self._map.scale_out
+        """The entry that new scaled gangs join."""
+
     def hash_of(self, epoch: int) -> str:
+        """Returns the generation hash of a stored entry, or nothing if there is no such entry."""
         return self.entries[epoch].generation_hash if epoch in self.entries else ""
 
-    def home_of(self, clique: str) -> Slot:
-        """The anchor that a standalone clique's further pods join."""
-        return next(
-            (entry.slot for entry in reversed(self.anchors) if clique in entry.pods), self.newest_anchor
-        )
+    def listing(self, group: GroupTemplate, index: int) -> Entry | None:
+        """Returns the stored entry that lists a group replica."""
+        return self._map.by_group_replica.get((group.name, index))
+
+    def of_standalone(self, clique: CliqueTemplate) -> GangId:
+        """Returns the anchor that new pods of a standalone clique join."""
+        holding = (entry.id for entry in reversed(self.anchors) if clique.name in entry.pods)
+        return GangId(next(holding, self.newest_anchor))
+
+    def of_group_replica(self, group: GroupTemplate, index: int, members: Iterable[PodClique]) -> GangId:
+        """Returns the gang that a group replica is in: the one that its `members` name, or else the intended one."""
+        for member in () if self.is_default else members:
+            found = self.parse(member.labels.get(labels.POD_GANG, ""))
+            is_its_own = found and (
+                not found.group or (found.group, found.group_replica) == (group.name, index)
+            )
+            if found and is_its_own and _can_hold(found.entry, group, index):
+                return GangId(found.entry, group.name, index)
+        return self.intended(group, index)
+
+    def intended(self, group: GroupTemplate, index: int) -> GangId:
+        """Returns the gang that a group replica would be created in now."""
+        if not self.entries:
+            return default_gang(group, index)
+        listing = self.listing(group, index)
+        unlisted = self.newest_anchor if index < group.min_available else self.scale_out
+        for entry in (listing.id, unlisted) if listing else (unlisted,):
+            gang = GangId(entry, group.name, index)
+            if len(self.name_of(gang)) <= LONGEST_GANG_NAME and _can_hold(entry, group, index):
+                return gang
+        return default_gang(group, index)
+
+    def name_of(self, gang: GangId) -> str:
+        entry, group, index = gang
+        if not group or not entry.is_scaled:
+            return f"{self.base_name}-{entry.epoch}" if entry.epoch else self.base_name
+        if entry == SCALED_ENTRY:
+            group_name = names.group(self._set_name, self._index, group)
+            return names.scaled_gang(group_name, index, self._groups[group].min_available)
+        return f"{self.base_name}-{entry.epoch}-{group}-{index}"
+
+    def parse(self, name: str) -> GangId | None:
+        """Undoes `name_of`. Returns None for a name that no gang of this replica can have."""
+        if not name.startswith(f"{self.base_name}-"):
+            return GangId(BASE_ENTRY) if name == self.base_name else None
+        stem, _, number = name[len(self.base_name) + 1 :].rpartition("-")
+        if not _is_number(number):
+            return None
+        if not stem:
+            return GangId(EntryId(int(number), is_scaled=False)) if int(number) > SCALED else None
+        if stem in self._groups:
+            return GangId(SCALED_ENTRY, stem, self._groups[stem].min_available + int(number))
+        epoch, _, group = stem.partition("-")
+        if group in self._groups and _is_number(epoch) and int(epoch) > SCALED:
+            return GangId(EntryId(int(epoch), is_scaled=True), group, int(number))
+        return None
 
 
-NO_ENTRIES = GangMap()
+def default_gang(group: GroupTemplate, index: int) -> GangId:
+    """Returns the gang of a group replica where no map says otherwise."""
+    return GangId(BASE_ENTRY if index < group.min_available else SCALED_ENTRY, group.name, index)
 
 
-def map_of(snapshot: Snapshot, owner: Object, index: int, name: str) -> GangMap | None:
-    """None if there is no map, and no trace of one that was lost."""
-    maps = snapshot.cache[kinds.GANG_MAP]
-    if maps.find(PLACE, (owner.uid, index)):
-        return maps.derive(PLACE, (owner.uid, index), _read)
-    stores = (snapshot.cache.gangs, snapshot.cache.cliques, snapshot.cache.pods)
-    return NO_ENTRIES if any(store.find(EPOCHS, (owner.namespace, name)) for store in stores) else None
+def _can_hold(entry: EntryId, group: GroupTemplate, index: int) -> bool:
+    """The base gang holds only replicas below `minAvailable`, and the default scaled gangs only the others."""
+    return entry.epoch > SCALED or entry.is_scaled == (index >= group.min_available)
 
 
-def is_number(text: str) -> bool:
+def _stored_map(cache: Cache, pcs: PodCliqueSet, index: int, base_name: str) -> _StoredMap | None:
+    """Returns the replica's map. A map that was lost reads as empty while anything is still named after an epoch."""
+    maps = cache[kinds.GANG_MAP]
+    if maps.find(REPLICA, (pcs.uid, index)):
+        return maps.derive(REPLICA, (pcs.uid, index), _read)
+    key = pcs.namespace, base_name
+    return (
+        _EMPTY_MAP
+        if cache.gangs.find(EPOCHS, key) or cache.cliques.find(EPOCHS, key) or cache.pods.find(EPOCHS, key)
+        else None
+    )
+
+
+def _is_number(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) < 21 and text == str(int(text))
 
 
-def _read(maps: Collection[Object]) -> GangMap:
+def _read(maps: Collection[Object]) -> _StoredMap:
     stored = (entry for live in maps if not live.terminating for entry in live.spec.get("entries") or ())
-    return GangMap(_entry(entry) for entry in stored if is_number(entry.get("epoch", "")))
+    return _StoredMap(_entry(entry) for entry in stored if _is_number(entry.get("epoch", "")))
 
 
 def _entry(stored: Json) -> Entry:
@@ -113,7 +215,7 @@ def _entry(stored: Json) -> Entry:
         epoch,
         {BASE: ANCHOR, SCALED: TAIL}.get(epoch) or stored.get("role", TAIL),
         stored.get("podCliqueSetGenerationHash", ""),
-        [int(other) for other in stored.get("dependsOn") or () if is_number(other)],
+        [int(other) for other in stored.get("dependsOn") or () if _is_number(other)],
         {name: count for name, count in (stored.get("podCliques") or {}).items() if count > 0},
         {name: set(indices) for name, indices in (stored.get("pcsgReplicaIndices") or {}).items() if indices},
     )

@@ -5,15 +5,18 @@ from functools import lru_cache
 from itertools import count, filterfalse, islice
 from operator import attrgetter
 
-from grove_api import kinds
+from grove_api import kinds, names
 from grove_api.kube.resource import APIResource
-from grove_operator.model.actions import BATCH
+from grove_operator.model.actions import BATCH, Cause
 from grove_operator.model.cache import OWNER
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
+from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.limits import Limiter, Size
 from grove_operator.plan.layout.replica import Replica
+
+SERVICE_ERROR = "ERR_SYNC_PODCLIQUESET_SERVICE"
 
 
 class DesiredReplicas:
@@ -35,6 +38,10 @@ class DesiredReplicas:
 
     def __iter__(self) -> Iterator[Replica]:
         return map(self.at, sorted(self.indices))
+
+    def cliques(self) -> Iterator[Clique]:
+        for replica in self:
+            yield from replica.cliques()
 
     def at(self, index: int) -> Replica:
         return Replica(self.snapshot, self.pcs, self.template, index)
@@ -61,3 +68,24 @@ def _indices(children: Collection[Object]) -> frozenset[int]:
 @lru_cache(maxsize=16)
 def _union(*parts: frozenset[int]) -> frozenset[int]:
     return frozenset().union(*parts)
+
+
+def is_wanted(replica: Replica) -> bool:
+    """The answer of `DesiredReplicas` for one replica that has begun, without a look at the others."""
+    snapshot, pcs, index = replica.snapshot, replica.pcs, replica.index
+    name = names.headless_service(pcs.name, index)
+    if snapshot.cache[kinds.SERVICE].child(pcs, name):
+        return True
+    # A running replica is looked after even while its Service cannot be put back.
+    stays = index < pcs.replicas or snapshot.state.is_failing(Cause(pcs, SERVICE_ERROR).scope(name))
+    return stays and has_begun(replica)
+
+
+def has_begun(replica: Replica) -> bool:
+    snapshot, pcs = replica.snapshot, replica.pcs
+    return bool(
+        snapshot.cache.gangs.child(pcs, replica.base_name)
+        or any(
+            snapshot.cache[resource].children(pcs, replica.index) for resource in (kinds.CLIQUE, kinds.GROUP)
+        )
+    )

@@ -5,7 +5,7 @@ at the size that it had, and says so.
 """
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from grove_api import kinds, labels
@@ -32,7 +32,7 @@ _REMEDY = "make the template smaller, or raise that limit in the operator's conf
 
 class Size(NamedTuple):
     replicas: int
-    refusal: str = ""
+    limit_error: str = ""
     """Why that is fewer than the spec asks for."""
 
 
@@ -75,11 +75,16 @@ class Limiter:
         why = self._set_excess(growth) or self._gang_excess(template.replica_footprint.pods)
         return _refuse(live, held, why)
 
-    def of_clique(self, template: CliqueTemplate, live: PodClique | None, gang: str, gang_pods: int) -> Size:
+    def of_clique(
+        self,
+        template: CliqueTemplate,
+        live: PodClique | None,
+        gang_of: Callable[[PodClique], tuple[str, int]],
+    ) -> Size:
         """`gang_pods` is the size of its gang according to the template."""
         if live is None or live.replicas <= self._granted(template, live):
             return self._unquestioned(template, live)
-        growth = live.replicas - _counted(template, live)
+        growth, (gang, gang_pods) = live.replicas - _counted(template, live), gang_of(live)
         siblings = self._snapshot.cache.cliques.derive(GANG, (live.namespace, gang), _accepted)
         gang_pods += growth + sum(map(siblings.growth, self._template.cliques.values()))
         indices = [pod.index for pod in self._snapshot.cache.pods.find(OWNER, live.uid) if pod.active]

@@ -1,14 +1,14 @@
 """From an object to the unit that writes it, and from a unit to its place in the layout."""
 
 from grove_api import kinds
+from grove_operator.model.cache import ORPHANS
 from grove_operator.model.keys import BindingKey, Key, ReplicaKey, ScaledGangKey, SetKey
-from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.records import Object, PodCliqueSet, TopologyBinding
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.plan.children.adoption import is_adopting
-from grove_operator.plan.children.scaling_group import scaled_gang_key
-from grove_operator.plan.children.service import is_wanted
-from grove_operator.plan.layout.gangs import anchors
-from grove_operator.plan.layout.replica import Gang, Replica
+from grove_operator.plan.layout.components import Gang, Group
+from grove_operator.plan.layout.gangs import anchors, scaled_gang
+from grove_operator.plan.layout.indices import is_wanted
+from grove_operator.plan.layout.replica import Replica
 
 _PARENTS = {resource.kind: resource for resource in (kinds.CLIQUE, kinds.GROUP, kinds.GANG)}
 
@@ -34,7 +34,7 @@ def key_for(snapshot: Snapshot, record: Object) -> Key | None:
                 replica
                 and group.name == parent.name
                 and record.index >= 0
-                and replica.is_scaled(group, record.index)
+                and replica.entry_of(group, record.index).is_scaled
             ):
                 return scaled_gang_key(replica, group, record.index)
     return unit
@@ -44,9 +44,9 @@ def _key_for_child_of_set(snapshot: Snapshot, child: Object) -> Key | None:
     if child.resource in kinds.OF_A_SET or child.index < 0:
         return SetKey(child.namespace, child.owner_name)
     replica = replica_of(snapshot, child.namespace, child.owner_name, child.index)
-    place = replica.place_of(child.name) if replica and child.resource is kinds.GANG else None
+    place = replica.assignment.parse(child.name) if replica and child.resource is kinds.GANG else None
     if replica and place and place.group:
-        return scaled_gang_key(replica, place.group, place.group_replica)
+        return scaled_gang_key(replica, replica.groups[place.group], place.group_replica)
     return ReplicaKey(child.namespace, child.owner_name, child.index) if replica else None
 
 
@@ -70,6 +70,26 @@ def locate(snapshot: Snapshot, unit: ReplicaKey | ScaledGangKey) -> tuple[Replic
     if isinstance(unit, ReplicaKey):
         return replica, anchors(replica)
     group, index = replica.groups.get(unit.group), unit.group_replica
-    if group is None or not group.wants(index) or not replica.is_scaled(group, index):
+    if group is None or not group.is_desired(index) or not replica.entry_of(group, index).is_scaled:
         return None
-    return replica, [replica.scaled_gang(group, index)]
+    return replica, [scaled_gang(replica, group, index)]
+
+
+def scaled_gang_key(replica: Replica, group: Group, group_replica: int) -> ScaledGangKey:
+    return ScaledGangKey(
+        replica.pcs.namespace, replica.pcs.name, replica.index, group.template.name, group_replica
+    )
+
+
+def is_adopting(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
+    """Whether it is a new set that has yet to look at what an earlier one of its name left."""
+    return not pcs.status.current_generation_hash and any(
+        snapshot.cache[kind].find(ORPHANS, (pcs.namespace, pcs.name))
+        for kind in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA)
+    )
+
+
+def live_binding(snapshot: Snapshot, key: BindingKey) -> TopologyBinding | None:
+    """Returns the key's binding, unless it is gone or terminating."""
+    binding = snapshot.cache.bindings.get(key.namespace, key.name)
+    return binding if binding and not binding.terminating else None

@@ -2,23 +2,27 @@
 
 from grove_api import labels
 from grove_operator.model.records import LiveComponent, PodClique
-from grove_operator.model.template import CliqueTemplate, GroupTemplate
-from grove_operator.plan.children.converge import DesiredObject
-from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json
+from grove_operator.plan.layout.components import Component
+from grove_operator.plan.layout.replica import Replica
 
 
-def apply_size(
-    wanted: DesiredObject, template: CliqueTemplate | GroupTemplate, live: LiveComponent | None, first: int
-) -> None:
-    """The count is recorded in the same write that applies it, so it is applied exactly once.
+def replicas_to_write(
+    template: CliqueTemplate | GroupTemplate, live: LiveComponent | None, initial: int
+) -> Json:
+    """Returns `replicas` as a part of the desired spec, or nothing while that field is not ours to set.
 
-    `first` is the size at which to create the object.
+    `initial` is the size at which a missing object is created.
     """
-    wanted.annotations = {**wanted.annotations, labels.TEMPLATE_REPLICAS: str(template.replicas)}
     if live is None:
-        wanted.spec["replicas"] = first
-    elif applied_size(live) not in (None, template.replicas) and not template.autoscaling:
-        wanted.spec["replicas"] = template.replicas
+        return {"replicas": initial}
+    is_resized = applied_size(live) not in (None, template.replicas) and not template.autoscaling
+    return {"replicas": template.replicas} if is_resized else {}
+
+
+def size_annotation(template: CliqueTemplate | GroupTemplate) -> dict[str, str]:
+    """Returns the record of the template's count. It goes in the same write as the count, which so applies once."""
+    return {labels.TEMPLATE_REPLICAS: str(template.replicas)}
 
 
 def applied_size(live: LiveComponent) -> int | None:
@@ -27,12 +31,12 @@ def applied_size(live: LiveComponent) -> int | None:
     return int(recorded) if recorded.isascii() and recorded.isdigit() else live.status.template_replicas
 
 
-def is_short(place: Clique | Group) -> bool:
+def is_short(place: Component) -> bool:
     """Somebody scaled it down on purpose."""
     return place.size < place.template.min_available
 
 
-def scale_in_awaits_status(replica: Replica, place: Clique | Group) -> bool:
+def scale_in_awaits_status(replica: Replica, place: Component) -> bool:
     """The status must forget the pods before they are taken, or growing again at once would look like a failure."""
     live, snapshot = place.live, replica.snapshot
     if live is None or snapshot.is_dry_run:

@@ -5,7 +5,8 @@ from grove_operator.backends.protocol import Topologies
 from grove_operator.model.records import Object, TopologyBinding
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json, Pack, Template
-from grove_operator.plan.layout.replica import Gang, Replica
+from grove_operator.plan.layout.components import Gang
+from grove_operator.plan.layout.replica import Replica
 
 
 def binding_of(snapshot: Snapshot, template: Template) -> TopologyBinding | None:

@@ -1,15 +1,26 @@
 """Whose turn it is, as the statuses record it."""
 
+from enum import Enum, auto
+
 from grove_operator.model.keys import SetKey
 from grove_operator.model.records import LiveComponent, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.times import parse_time
+from grove_operator.plan.layout.gang_assignment import BASE, SCALE_OUT, Entry, EntryId, GangId
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.policies.rolling_update.step import Turn
 
 UPDATING = "UpdateInProgress"
 """The type of the condition that describes an update."""
 PAUSED, HALTED = "Paused", "Halted"
+
+
+class Turn(Enum):
+    NONE = auto()
+    """No update is running here. Spares that one left behind are still seen off."""
+    WAIT = auto()
+    """It is paused, or its progress is not on record yet."""
+    GO = auto()
 
 
 def selected_replica(pcs: PodCliqueSet) -> int | None:
@@ -53,3 +64,28 @@ def turn_of(replica: Replica, child: LiveComponent, revision: Revision) -> Turn:
 def own_turn_of(replica: Replica, child: LiveComponent, revision: Revision) -> Turn:
     """For the steps that a child takes by itself. A Coherent update has none."""
     return Turn.NONE if replica.pcs.is_coherent else turn_of(replica, child, revision)
+
+
+def first_epoch(replica: Replica) -> int | None:
+    """The least that a step of the running update can have. None unless this replica has a Coherent turn."""
+    pcs = replica.pcs
+    if not pcs.is_coherent or selected_replica(pcs) != replica.index:
+        return None
+    started = pcs.status.update_progress and pcs.status.update_progress.update_started_at
+    return int(parse_time(started) if started else pcs.created) * 10**9
+
+
+def is_fresh(replica: Replica, entry: Entry | None) -> bool:
+    """Whether a step of the running update made it."""
+    if entry is None or entry.role == SCALE_OUT or (first := first_epoch(replica)) is None:
+        return False
+    return entry.epoch >= first and entry.generation_hash == replica.pcs.status.current_generation_hash
+
+
+def is_stillborn(replica: Replica, slot: EntryId) -> bool:
+    """An anchor of an earlier edit that has never served. The next takes its parts, broken or not."""
+    entry = replica.assignment.entries.get(slot.epoch)
+    if slot.is_scaled or slot.epoch == BASE or is_fresh(replica, entry):
+        return False
+    live = replica.live_gang(replica.assignment.name_of(GangId(slot)))
+    return live is not None and not live.status.last_ready

@@ -1,7 +1,6 @@
 """The pods that one clique will have: scaling, replacement and the rollout, put together."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Mapping
 from random import Random
 
 from grove_api import kinds, labels
@@ -10,57 +9,59 @@ from grove_operator.model.records import Object, Pod, PodClique
 from grove_operator.plan.children import start_order
 from grove_operator.plan.children.adoption import adopt_pods
 from grove_operator.plan.children.claims import missing_claim, plan_claims, plan_surplus_claims
-from grove_operator.plan.children.pod_manifest import name_pods, why_unbuildable
-from grove_operator.plan.disruption.pdb import booked
-from grove_operator.plan.layout.gangs import displaced, slot_of
+from grove_operator.plan.children.pod_manifest import FreeIndex, name_pods, why_unbuildable
+from grove_operator.plan.children.podgang import DesiredGang
+from grove_operator.plan.children.pods import DesiredPods
+from grove_operator.plan.disruption.pdb import within_budget
+from grove_operator.plan.layout.anchor_shares import displaced, slot_of
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.gang_assignment import GangId
+from grove_operator.plan.layout.health import active_pods, is_surge_pod
 from grove_operator.plan.layout.indices import lowest_free
-from grove_operator.plan.layout.replica import Clique, Gang, GangPlace, Replica
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
-from grove_operator.plan.policies.pod_diff import Turnover, Vacancy, turnover
+from grove_operator.plan.policies.pod_diff import Turnover, turnover
 from grove_operator.plan.policies.recreate_replica import left_for_inspection
-from grove_operator.plan.policies.rolling_update.standalone_clique import is_spare, step_of_clique
+from grove_operator.plan.policies.rolling_update.standalone_clique import step_of_clique
 
 
-@dataclass(slots=True)
-class Roster:
-    clique: Clique
-    live: PodClique
-    kept: list[Pod]
-    new: dict[str, Vacancy] = field(default_factory=dict)
-    announced: bool = False
-    """The gang lists the new pods before they exist."""
+def plan_pods(
+    plan: Plan,
+    replica: Replica,
+    gangs: list[Gang],
+    cliques: list[Clique],
+    desired: list[DesiredGang],
+    changing: Container[str],
+    revision: Revision | None,
+    now: float,
+    random: Random,
+) -> dict[str, list[DesiredPods]]:
+    """Plans the pod deletes of these cliques, and returns the pods that each of the `desired` gangs will then have.
 
-    @property
-    def listed(self) -> list[str]:
-        kept = [pod.name for pod in self.kept if pod.gang == self.clique.gang]
-        return [*kept, *self.new] if self.announced else kept
-
-    @property
-    def create_cause(self) -> Cause:
-        return Cause(self.live, "ERR_CREATE_POD", "PodCreate")
-
-    def divided(self, shares: list[Clique]) -> list["Roster"]:
-        """One for each anchor's share of a standalone clique. The last takes the spares."""
-        by_gang = {share.gang: Roster(share, self.live, [], announced=self.announced) for share in shares}
-        for pod in self.kept:
-            if pod.gang in by_gang:
-                by_gang[pod.gang].kept.append(pod)
-        parts, unassigned = list(by_gang.values()), list(self.new.items())
-        for part in parts:
-            lack = part.clique.size - sum(not is_spare(self.clique, pod) for pod in part.kept)
-            count = len(unassigned) if part is parts[-1] else max(0, lack)
-            real = [each for each in unassigned if part is parts[-1] or each[1].pod_index < self.clique.size]
-            part.new = dict(real[:count])
-            unassigned = [each for each in unassigned if each[0] not in part.new]
-        return parts
+    The pods of the `changing` cliques are left as they are. Those cliques are about to be patched, and until then
+    they could create or delete the wrong pods.
+    """
+    by_name = {gang.name: gang for gang in gangs}
+    by_gang: dict[str, list[DesiredPods]] = {each.gang.name: [] for each in desired}
+    for clique in cliques:
+        if clique.live is None or not (clique.is_divided or clique.gang in by_gang):
+            continue
+        pods = DesiredPods(clique, clique.live, active_pods(replica, clique))
+        if clique.name not in changing:
+            _plan_clique(plan, replica, by_name, pods, revision, now, random)
+        pods.lists_new_pods = not replica.state.is_failing(pods.create_cause.scope(f"{clique.name}-"))
+        shares = (share for gang in gangs for share in gang.cliques if share.name == clique.name)
+        for part in pods.divided(list(shares)) if clique.is_divided else [pods]:
+            by_gang.get(part.clique.gang, []).append(part)
+    return by_gang
 
 
-def plan_roster(
+def _plan_clique(
     plan: Plan,
     replica: Replica,
     gangs: Mapping[str, Gang],
-    roster: Roster,
+    roster: DesiredPods,
     revision: Revision | None,
     now: float,
     random: Random,
@@ -69,8 +70,8 @@ def plan_roster(
     if adopt_pods(plan, replica.snapshot, live) or scale_in_awaits_status(replica, clique):
         return
     pods = replica.cache.pods_of(live)
-    real = [pod for pod in pods if not is_spare(clique, pod)]
-    spares = [pod for pod in pods if is_spare(clique, pod)] if len(real) < len(pods) else []
+    real = [pod for pod in pods if not is_surge_pod(clique, pod)]
+    spares = [pod for pod in pods if is_surge_pod(clique, pod)] if len(real) < len(pods) else []
     # Until the clique is patched, a replacement would be old again.
     is_patched = revision is not None and live.template_hash in revision.current(clique.template)
     taken = displaced(replica, clique) if is_patched and clique.group is None else []
@@ -96,7 +97,7 @@ def plan_roster(
     doomed = {pod.uid: pod for pod in change.remove + leaving + [pod for pod in rolled if not pod.ready]}
     serving = [pod for pod in rolled if pod.uid not in doomed]
     plan.add(*(_delete(live, pod) for pod in doomed.values()))
-    plan.add(*booked(replica, clique, serving, [_delete(live, pod) for pod in serving], now))
+    plan.add(*within_budget(replica, clique, serving, [_delete(live, pod) for pod in serving], now))
     plan.add(*(_relabel(replica, clique, live, pod) for pod in change.keep))
     plan.requeue_at(change.deadline)
     roster.kept = change.keep
@@ -132,19 +133,21 @@ def _turnover(clique: Clique, live: PodClique, pods: list[Pod], taken: list[Pod]
 
 
 def _gang_of(replica: Replica, clique: Clique, pod: Pod) -> str:
-    if clique.group or replica.gang_map is None:
+    if not clique.is_divided:
         return clique.gang
-    return replica.gang_name(GangPlace(slot_of(replica, clique, pod.gang)))
+    return replica.assignment.name_of(GangId(slot_of(replica, clique, pod.gang)))
 
 
-def _with_claims(plan: Plan, replica: Replica, roster: Roster, change: Turnover, now: float) -> list[Vacancy]:
+def _with_claims(
+    plan: Plan, replica: Replica, roster: DesiredPods, change: Turnover, now: float
+) -> list[FreeIndex]:
     """Plans the clique's own claims, and returns the vacancies that have all of theirs."""
     snapshot, clique, live = replica.snapshot, roster.clique, roster.live
     if clique.template.shared_claims:
         # They follow the pods, whose indices may have gaps.
         indices = {pod.index for pod in change.keep} | {vacancy.pod_index for vacancy in change.fill}
-        real = {pod.index for pod in change.keep if not is_spare(clique, pod)}
-        indices.update(lowest_free(real, clique.kept_size - len(real)))
+        real = {pod.index for pod in change.keep if not is_surge_pod(clique, pod)}
+        indices.update(lowest_free(real, clique.unsuspended_size - len(real)))
         plan_claims(
             plan, snapshot, replica.pcs, live, clique.template.shared_claims, [None, *sorted(indices)]
         )
@@ -155,7 +158,7 @@ def _with_claims(plan: Plan, replica: Replica, roster: Roster, change: Turnover,
 def _roll(
     plan: Plan,
     replica: Replica,
-    roster: Roster,
+    roster: DesiredPods,
     revision: Revision | None,
     change: Turnover,
     spares: list[Pod],
@@ -187,9 +190,9 @@ def _relabel(replica: Replica, clique: Clique, live: PodClique, pod: Pod) -> Pat
     wrong: dict[str, str | None] = {} if pod.is_watched else {labels.MANAGED_BY: labels.OPERATOR}
     if clique.group and pod.group_index != clique.offset + pod.index:
         wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)
-    if replica.gang_map and pod.gang != (gang := _gang_of(replica, clique, pod)):
+    if not replica.assignment.is_default and pod.gang != (gang := _gang_of(replica, clique, pod)):
         wrong[labels.POD_GANG] = gang
-    if pod.is_surge and not is_spare(clique, pod):
+    if pod.is_surge and not is_surge_pod(clique, pod):
         wrong[labels.SPARE] = None
     if not wrong:
         return None

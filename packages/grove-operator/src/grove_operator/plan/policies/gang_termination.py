@@ -14,8 +14,9 @@ from grove_operator.model.records import LiveComponent, PodClique, ScalingGroup
 from grove_operator.model.statuses import CliqueStatus, ComponentStatus, GroupStatus
 from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.disruption import rate_limit, recreation
+from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import health_of
-from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import is_short
 from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_rank_recovery
 
@@ -93,7 +94,7 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
 
 
 def is_breached(replica: Replica, clique: Clique) -> bool:
-    health = health_of(replica.snapshot, clique.live)
+    health = health_of(replica, clique)
     return clique.size > 0 and health.scheduled - health.unhealthy < clique.template.min_available
 
 
@@ -128,9 +129,7 @@ def track_clique(
     now: float,
 ) -> None:
     """Fills in the fields of a clique's next status that gang termination acts on."""
-    is_scheduled = (
-        not is_forming and health_of(replica.snapshot, live).scheduled >= clique.template.min_available
-    )
+    is_scheduled = not is_forming and health_of(replica, clique).scheduled >= clique.template.min_available
     established = not is_short(clique) and (is_scheduled or replica.state.is_established(live))
     failing = established and not is_updating and _is_broken(replica, clique)
     status.scaled_down = not established and (is_short(clique) or live.status.scaled_down)
@@ -184,7 +183,7 @@ def _has_minimum(replica: Replica, group: Group, holds: Callable[[Clique], bool]
     return len(list(islice(good, group.template.min_available))) == group.template.min_available
 
 
-def _may_fail(live: LiveComponent, place: Clique | Group) -> bool:
+def _may_fail(live: LiveComponent, place: Component) -> bool:
     return bool(live.status.established_at) and not is_short(place) and not live.is_updating
 
 

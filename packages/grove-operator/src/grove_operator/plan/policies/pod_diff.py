@@ -2,26 +2,21 @@
 
 from collections.abc import Collection, Set
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from grove_operator.model.actions import BATCH
 from grove_operator.model.records import Pod
 from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF
+from grove_operator.plan.children.pod_manifest import FreeIndex
 from grove_operator.plan.layout.indices import lowest_free
 
 _LARGEST_BATCH = 4 * BATCH
-
-
-class Vacancy(NamedTuple):
-    pod_index: int
-    attempt: int
 
 
 @dataclass(slots=True)
 class Turnover:
     keep: list[Pod]
     remove: list[Pod] = field(default_factory=list)
-    fill: list[Vacancy] = field(default_factory=list)
+    fill: list[FreeIndex] = field(default_factory=list)
     deadline: float | None = None
 
 
@@ -83,10 +78,10 @@ def _fill(result: Turnover, free: list[int], finished: list[Pod], template_hash:
             or before.template_hash != template_hash
             or now - before.created > BACKOFF_RESET_SECONDS
         ):
-            result.fill.append(Vacancy(index, 1))
+            result.fill.append(FreeIndex(index, 1))
         elif before.attempt > 1 and now < (due := before.created + RECREATE_BACKOFF.delay(before.attempt)):
             waiting.add(before.uid)
             result.deadline = min(due, result.deadline or due)
         else:
-            result.fill.append(Vacancy(index, max(1, before.attempt) + 1))
+            result.fill.append(FreeIndex(index, max(1, before.attempt) + 1))
     result.remove += [pod for pod in finished if pod.uid not in waiting]

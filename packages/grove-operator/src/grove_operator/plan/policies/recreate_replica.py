@@ -14,13 +14,13 @@ from grove_operator.model.actions import BATCH, Cause, Event, Patch, Plan
 from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.statuses import CliqueStatus, Recovery
 from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF, parse_time, timestamp
-from grove_operator.plan.children.scaling_group import scaled_gang_key
 from grove_operator.plan.disruption import rate_limit, recreation
-from grove_operator.plan.disruption.pdb import affordable, booked, witnesses
-from grove_operator.plan.layout.health import health_of
-from grove_operator.plan.layout.replica import Clique, Group, Replica
-from grove_operator.plan.layout.revisions import announced_revision
-from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
+from grove_operator.plan.disruption.pdb import allowed_replicas, representative_pods, within_budget
+from grove_operator.plan.layout.components import Clique, Group
+from grove_operator.plan.layout.health import health_of, is_serving, pods_of
+from grove_operator.plan.layout.owner_mapping import scaled_gang_key
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import announced_revision, is_old
 
 RECOVERED = "ReplicaRecreated"
 LIMIT_REACHED = "ERR_RECOVERY_LIMIT"
@@ -39,12 +39,12 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
     reporting = {m.index for m in replica.cache.cliques.failing_children(live) if m.status.rank_failure}
     due: dict[int, str] = {}
     for index in sorted(reporting) if policy else ():
-        failure = _failure_of_replica(replica, group, index) if group.wants(index) else ""
+        failure = _failure_of_replica(replica, group, index) if group.is_desired(index) else ""
         if not failure or str(index) in live.status.recreations or _is_mid_update(replica, group, index):
             continue
         if _has_healed(replica, group, index, now):
             plan.enqueue += (
-                [scaled_gang_key(replica, group, index)] if replica.is_scaled(group, index) else []
+                [scaled_gang_key(replica, group, index)] if replica.entry_of(group, index).is_scaled else []
             )
         elif failure.endswith(_EVICTED):  # No fault of the replica's.
             due[index] = failure
@@ -54,8 +54,12 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
             else:
                 plan.requeue_at(moment)
     if group.template.disruption_budget == 0:
-        due = {index: failure for index, failure in due.items() if not _is_ready(replica, group, index)}
-    chosen = islice(affordable(replica, group, due), max(0, BATCH - len(live.status.recreations)))
+        due = {
+            index: failure
+            for index, failure in due.items()
+            if not is_serving(replica, replica.members(group, index))
+        }
+    chosen = islice(allowed_replicas(replica, group, due), max(0, BATCH - len(live.status.recreations)))
     victims = {index: f"replica {index} of {live.name}" for index in chosen}
     entries, records = {}, {}
     for index in rate_limit.allowance(plan, replica.snapshot, live, victims, now):
@@ -74,7 +78,9 @@ def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, r
     event = Event(RECOVERED, next(iter(entries.values())).reason)
     write = rate_limit.terminate(replica.snapshot, live, entries, event, now, recoveries=records)
     # One that still serves is taken within the disruption budget.
-    writes = booked(replica, group, witnesses(replica, group, entries), [write] if write else [], now)
+    writes = within_budget(
+        replica, group, representative_pods(replica, group, entries), [write] if write else [], now
+    )
     plan.add(*(replace(first, terminations=len(entries)) for first in writes if isinstance(first, Patch)))
     return bool(writes)
 
@@ -86,7 +92,7 @@ def track_ranks(status: CliqueStatus, replica: Replica, clique: Clique, now: flo
     if group is None or group.template.recovery is None or not clique.size:
         return
     index, ranks = clique.group_replica, _noted(clique)
-    if _is_ready(replica, group, index):
+    if is_serving(replica, replica.members(group, index)):
         pods = _ranks(replica, clique)
         if _has_healed(replica, group, index, now):
             ranks = []
@@ -124,9 +130,7 @@ def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
 def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
     """Whether it is whole again after a failure that was not, or could not be, answered in time."""
     members, failure = replica.members(group, index), _failure_of_replica(replica, group, index)
-    if not failure or not all(
-        m.live and health_of(replica.snapshot, m.live).ready >= m.size for m in members
-    ):
+    if not failure or not all(m.live and health_of(replica, m).ready >= m.size for m in members):
         return False
     if (
         replica.snapshot.config.brakes.halt
@@ -135,7 +139,7 @@ def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
         or _is_mid_update(replica, group, index)
     ):
         return True
-    pods = (pod for member in members for pod in replica.pods_of(member) if pod.active)
+    pods = (pod for member in members for pod in pods_of(replica, member) if pod.active)
     moments = (pod.restarted_at or now if pod.restarts else pod.created for pod in pods)
     return now - max(moments, default=now) > _STALE_AFTER
 
@@ -157,7 +161,7 @@ def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
         if rank and (pod is None or not pod.name.endswith(suffix)):
             evicted = f"pod {clique.name}-{index} {_EVICTED}"
             is_known = clique.live is not None and clique.live.status.rank_failure == evicted
-            if is_known or any(p.is_evicted and p.name.endswith(suffix) for p in replica.pods_of(clique)):
+            if is_known or any(p.is_evicted and p.name.endswith(suffix) for p in pods_of(replica, clique)):
                 return evicted
             return f"pod {clique.name}-{index} was lost"
         if pod and restarts.isdigit() and pod.restarts > int(restarts):
@@ -167,7 +171,7 @@ def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
 
 def _ranks(replica: Replica, clique: Clique) -> dict[int, Pod]:
     """Of twins, the one that is ready."""
-    active = (pod for pod in replica.pods_of(clique) if pod.active)
+    active = (pod for pod in pods_of(replica, clique) if pod.active)
     return {pod.index: pod for pod in sorted(active, key=lambda pod: pod.ready)}
 
 
@@ -205,7 +209,7 @@ def _forgive(plan: Plan, replica: Replica, group: Group, live: ScalingGroup, now
         if (
             group.template.recovery is None
             or index < 0
-            or not group.wants(index)
+            or not group.is_desired(index)
             or now >= (moment := _sound_since(replica, group, index) + BACKOFF_RESET_SECONDS)
         ):
             spent.append(key)
@@ -225,15 +229,10 @@ def _forgive(plan: Plan, replica: Replica, group: Group, live: ScalingGroup, now
         )
 
 
-def _is_ready(replica: Replica, group: Group, index: int) -> bool:
-    members = replica.members(group, index)
-    return all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members)
-
-
 def _sound_since(replica: Replica, group: Group, index: int) -> float:
     members = replica.members(group, index)
-    if not _is_ready(replica, group, index) or _failure_of_replica(replica, group, index):
+    if not is_serving(replica, replica.members(group, index)) or _failure_of_replica(replica, group, index):
         return math.inf
     return max(
-        (pod.ready_since for m in members for pod in replica.pods_of(m) if pod.active), default=-math.inf
+        (pod.ready_since for m in members for pod in pods_of(replica, m) if pod.active), default=-math.inf
     )

@@ -8,12 +8,13 @@ from collections.abc import Iterable
 from grove_api import kinds
 from grove_operator.model.records import PodClique
 from grove_operator.model.statuses import CliqueStatus
-from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.components import Clique, Component, Group
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.policies.gang_termination import BREACHED
 
 
-def is_available(component: Clique | Group) -> bool:
+def is_available(component: Component) -> bool:
     """Says whether the component reports at least `minAvailable` ready pods or available replicas, or is idle."""
     if component.live is None:
         return False
@@ -22,7 +23,7 @@ def is_available(component: Clique | Group) -> bool:
     return component.size == 0 or count >= component.template.min_available
 
 
-def is_current(component: Clique | Group, revision: Revision) -> bool:
+def is_current(component: Component, revision: Revision) -> bool:
     """Says whether the component reports that it has reached this revision."""
     live = component.live
     if live is None or live.status.current_pod_clique_set_generation_hash != revision.generation_hash:
@@ -45,7 +46,7 @@ def is_updated(clique: Clique, revision: Revision) -> bool:
     )
 
 
-def first_unavailable(components: Iterable[Clique | Group]) -> str:
+def first_unavailable(components: Iterable[Component]) -> str:
     """Explains the first component that is not available, in the words of its own status. Empty if all are."""
     for component in components:
         if not is_available(component):
@@ -60,4 +61,4 @@ def first_unavailable(components: Iterable[Clique | Group]) -> str:
 
 def why_unavailable(replica: Replica) -> str:
     """Explains why a set replica is not available. Empty if it is."""
-    return first_unavailable([*replica.standalones(), *replica.groups.values()])
+    return first_unavailable(replica.components())

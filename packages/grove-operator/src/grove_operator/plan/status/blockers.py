@@ -8,8 +8,10 @@ from grove_operator.model.statuses import LastError
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.claims import missing_claim
 from grove_operator.plan.children.pod_manifest import NO_WAITER_IMAGE, why_unbuildable
+from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import Health, health_of
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.scheduler import scheduling_wait
 
 SCALED_BELOW_MINIMUM = "it was scaled below minAvailable: scale it up, or to 0"
 
@@ -30,7 +32,7 @@ def blockers_of_clique(
     replica: Replica, gang: Gang | None, clique: Clique, errors: Sequence[LastError], now: float
 ) -> Iterator[Blocker]:
     """Yields the clique's blockers, the most direct first. `errors` are its `lastErrors`."""
-    health = health_of(replica.snapshot, clique.live)
+    health = health_of(replica, clique)
     if 0 < clique.size < clique.template.min_available:
         yield Blocker("ScaledBelowMinAvailable", kinds.CLIQUE.kind, clique.name, SCALED_BELOW_MINIMUM)
     for error in errors:
@@ -61,12 +63,11 @@ def _scheduling_blockers(
         yield Blocker(
             "OldPodsTerminating", kinds.POD.kind, name, message, "wait for their grace period to end"
         )
-    if health.scheduled < health.active + health.spares and (wait := replica.wait_of(clique.gang)):
+    if health.scheduled < health.active + health.surge and (wait := scheduling_wait(replica, clique.gang)):
         yield Blocker(wait.reason, kinds.GANG.kind, clique.gang, f"its gang {wait.message}")
     if health.with_our_gate and gang and (anchor := gates.awaited_anchor(replica, gang)):
-        message = (
-            f"its pods wait until the {'gang' if replica.gang_map else 'base gang'} {anchor} is scheduled"
-        )
+        kind = "base gang" if replica.assignment.is_default else "gang"
+        message = f"its pods wait until the {kind} {anchor} is scheduled"
         yield Blocker(
             "AnchorGangNotScheduled", kinds.GANG.kind, anchor, message, f"find out what holds up {anchor}"
         )

@@ -1,5 +1,6 @@
 """A PodClique's status."""
 
+from collections.abc import Iterator
 from copy import copy
 
 from msgspec import structs
@@ -9,15 +10,18 @@ from grove_operator.model.actions import StatusPatch
 from grove_operator.model.records import PodClique
 from grove_operator.model.statuses import CliqueProgress, CliqueStatus, ComponentStatus, LastError
 from grove_operator.plan.children.pod_manifest import NO_WAITER_IMAGE, why_unbuildable
+from grove_operator.plan.gang_scheduling.forming import forming_cliques
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.gangs import cliques_of
 from grove_operator.plan.layout.health import Health, health_of
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision, is_old
+from grove_operator.plan.layout.scheduler import is_admitted
 from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.update_state import UPDATING
 from grove_operator.plan.policies.gang_termination import BREACHED, is_breached, track_clique
 from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, left_for_inspection, track_ranks
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, update_of
-from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
 from grove_operator.plan.status.blockers import blockers_of_clique
 from grove_operator.plan.status.conditions import NewCondition, NewConditions, last_became_true
 from grove_operator.plan.status.errors import error, last_errors, limit_errors
@@ -27,7 +31,21 @@ from grove_operator.plan.status.update import component_update_condition
 SCHEDULED = "PodCliqueScheduled"
 
 
-def clique_status(
+def clique_statuses(
+    replica: Replica, gangs: list[Gang], revision: Revision | None, now: float
+) -> Iterator[StatusPatch | None]:
+    """Yields the status changes of the cliques in one scaled gang, or in all anchors of a replica."""
+    forming = {
+        name for gang in gangs if is_admitted(replica, gang) for name in forming_cliques(replica, gang)
+    }
+    by_name = {gang.name: gang for gang in gangs}
+    for clique in cliques_of(replica, gangs):
+        yield _status(
+            replica, by_name.get(clique.gang), clique, revision, now, is_forming=clique.name in forming
+        )
+
+
+def _status(
     replica: Replica,
     gang: Gang | None,
     clique: Clique,
@@ -41,7 +59,7 @@ def clique_status(
     if live is None:
         return None
     status, conditions = copy(live.status), NewConditions()
-    health, minimum = health_of(replica.snapshot, live), clique.template.min_available
+    health, minimum = health_of(replica, clique), clique.template.min_available
     status.last_errors = errors_of_clique(replica, clique, live, now)
     why = next(
         (
@@ -52,14 +70,14 @@ def clique_status(
     )
 
     # Surge pods stand in for the others, and never add to them.
-    most = clique.size if health.spares else health.active
+    most = clique.size if health.surge else health.active
     is_scheduled = health.scheduled >= minimum
     status.replicas = health.active
     status.ready_replicas = min(health.ready, most)
     status.scheduled_replicas = min(health.scheduled, most)
     status.schedule_gated_replicas = health.gated
     status.template_replicas = applied_size(live)
-    status.accepted_replicas = clique.kept_size
+    status.accepted_replicas = clique.unsuspended_size
     status.last_scheduled = last_became_true(
         live.status, SCHEDULED, status.last_scheduled, is_true=is_scheduled, now=now
     )
@@ -95,13 +113,10 @@ def clique_status(
 
 def errors_of_clique(replica: Replica, clique: Clique, live: PodClique, now: float) -> tuple[LastError, ...]:
     """Returns the clique's next `lastErrors`: its failed writes, and what stops it without any write failing."""
-    errors = limit_errors(clique.refusal, now)
+    errors = limit_errors(clique.limit_error, now)
     if left := left_for_inspection(replica, clique):
         errors.append(error(LIMIT_REACHED, left, now))
-    if (
-        health_of(replica.snapshot, live).active < clique.size
-        and why_unbuildable(replica, live) == NO_WAITER_IMAGE
-    ):
+    if health_of(replica, clique).active < clique.size and why_unbuildable(replica, live) == NO_WAITER_IMAGE:
         errors.append(error("ERR_BUILD_POD_RESOURCE", NO_WAITER_IMAGE, now))
     return last_errors(replica.snapshot, live, errors)
 
@@ -122,7 +137,7 @@ def _report_update(
     status: CliqueStatus, replica: Replica, clique: Clique, live: PodClique, revision: Revision, now: float
 ) -> ComponentUpdate:
     current, has_old = revision.current(clique.template), is_old(replica, clique, revision)
-    status.updated_replicas = health_of(replica.snapshot, live).having(current)
+    status.updated_replicas = health_of(replica, clique).having(current)
     update = update_of(
         replica, clique, live, revision, has_old=has_old, updated=status.updated_replicas, now=now
     )

@@ -12,11 +12,11 @@ from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import LastError, SetProgress, SetStatus
 from grove_operator.model.tally import Tally
+from grove_operator.plan.layout.components import Component
+from grove_operator.plan.layout.go_takeover import unverified_cliques
 from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
-from grove_operator.plan.layout.replica import Clique, Group
-from grove_operator.plan.layout.revisions import Revision, unverified_cliques
+from grove_operator.plan.layout.revisions import Revision, has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, update_hold
-from grove_operator.plan.policies.rolling_update.replica_order import has_old
 from grove_operator.plan.status.availability import is_current, is_updated, why_unavailable
 from grove_operator.plan.status.conditions import NewCondition, NewConditions
 from grove_operator.plan.status.errors import error, errors_of, failed_writes, last_errors, limit_errors
@@ -110,7 +110,7 @@ def _errors(replicas: DesiredReplicas, now: float) -> tuple[LastError, ...]:
     """Returns the set's own errors and its children's. A PodGang has no `lastErrors`, so its errors show here."""
     snapshot, pcs = replicas.snapshot, replicas.pcs
     cache, failures = snapshot.cache, snapshot.state.failures
-    errors = limit_errors(replicas.size.refusal, now)
+    errors = limit_errors(replicas.size.limit_error, now)
     errors += errors_of([*cache.cliques.failing_children(pcs), *cache.groups.failing_children(pcs)])
     for gang in cache.gangs.find(OWNER, pcs.uid) if failures else ():
         if gang.uid in failures and not gang.terminating:
@@ -199,7 +199,7 @@ def _has_desired_sizes(replicas: DesiredReplicas) -> bool:
     return all(each.live and each.live.status.replicas == each.size for each in _last_first(replicas))
 
 
-def _last_first(replicas: DesiredReplicas) -> Iterator[Clique | Group]:
+def _last_first(replicas: DesiredReplicas) -> Iterator[Component]:
     """Yields every component. What is created last is unfinished longest, so a search for it ends at once."""
     for replica in map(replicas.at, sorted(replicas.indices, reverse=True)):
         for group in replica.groups.values():

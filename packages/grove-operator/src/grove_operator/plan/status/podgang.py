@@ -5,8 +5,10 @@ from copy import copy
 from grove_operator.model.actions import StatusPatch
 from grove_operator.model.capacity import NO_ROOM, NOT_READY, Wait
 from grove_operator.model.statuses import GangStatus
-from grove_operator.plan.layout.health import health_in_gang
-from grove_operator.plan.layout.replica import Clique, Gang, Replica
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import health_of, is_serving
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.scheduler import scheduling_wait
 from grove_operator.plan.status.conditions import NewCondition, NewConditions, last_became_true
 from grove_operator.plan.status.patch import status_patch
 
@@ -23,15 +25,15 @@ def gang_status(replica: Replica, gang: Gang, now: float) -> StatusPatch | None:
         suspended = NewCondition(False, "Suspended", "Its set is suspended")
         return status_patch(live, status, {"Scheduled": suspended, "Ready": suspended}, now, is_settled=True)
 
-    cliques = [(clique, health_in_gang(replica, clique)) for clique in gang.cliques]
+    cliques = [(clique, health_of(replica, clique)) for clique in gang.cliques]
     is_initialized = status.is_true("Initialized") or all(
         c.live and health.active >= c.size for c, health in cliques
     )
     unscheduled = next((clique for clique, health in cliques if health.scheduled < clique.needed), None)
-    unready = next((c for c, health in cliques if health.ready < c.needed), None)
+    unready = next((c for c in gang.cliques if c.needed and not is_serving(replica, [c])), None)
     conditions: NewConditions = {
         "Initialized": _initialized(is_initialized=is_initialized),
-        "Scheduled": _scheduled(unscheduled, replica.wait_of(gang.name)),
+        "Scheduled": _scheduled(unscheduled, scheduling_wait(replica, gang.name)),
         "Ready": _ready(unready),
     }
     status.phase = "Pending" if unscheduled else "Starting" if unready else "Running"

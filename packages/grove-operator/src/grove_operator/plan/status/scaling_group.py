@@ -13,14 +13,14 @@ from grove_operator.model.records import ScalingGroup
 from grove_operator.model.statuses import GroupProgress, GroupStatus
 from grove_operator.model.tally import Tally
 from grove_operator.plan.disruption.recreation import TERMINATING
+from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.indices import replica_indices
-from grove_operator.plan.layout.replica import Group, Replica
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision, is_old
 from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.update_state import UPDATING
 from grove_operator.plan.policies.gang_termination import BREACHED, track_group
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, update_of
-from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
 from grove_operator.plan.status.availability import first_unavailable, is_available, is_current, is_updated
 from grove_operator.plan.status.blockers import SCALED_BELOW_MINIMUM
 from grove_operator.plan.status.conditions import NewCondition, NewConditions
@@ -64,7 +64,7 @@ def group_status(
     tally = plan.tallies[live.uid] = before.updated(
         live, indices.intersection(range(group.size)), basis, summarise
     )
-    surge = {index: summarise(index) for index in group.spares}
+    surge = {index: summarise(index) for index in group.surge_indices}
 
     def count(holds: Callable[[_Summary], bool]) -> int:
         return tally.sum(holds) + sum(map(holds, surge.values()))
@@ -76,8 +76,10 @@ def group_status(
     status.available_replicas = min(most, count(lambda each: each.is_available))
     status.selector = labels.selector(replica.pcs.name, {labels.GROUP: live.name})
     status.template_replicas = applied_size(live)
-    own_errors = last_errors(snapshot, live, limit_errors(group.refusal, now))
-    failing = (member for member in replica.cache.cliques.failing_children(live) if group.wants(member.index))
+    own_errors = last_errors(snapshot, live, limit_errors(group.limit_error, now))
+    failing = (
+        member for member in replica.cache.cliques.failing_children(live) if group.is_desired(member.index)
+    )
     status.last_errors = last_errors(snapshot, live, [*own_errors, *errors_of(failing)])
 
     unready = tally.where(lambda each: not each.is_ready) | {
@@ -91,7 +93,7 @@ def group_status(
         conditions[UPDATING] = component_update_condition(replica, group, update, why, now)
         is_updating = update.step is not None
     is_complete = tally.sum(lambda each: each.exists) == group.size
-    if not own_errors and is_complete and not indices.difference(range(group.size), group.spares):
+    if not own_errors and is_complete and not indices.difference(range(group.size), group.surge_indices):
         status.observed_generation = live.generation
     track_group(status, replica, group, live, is_updating=is_updating, now=now)
 

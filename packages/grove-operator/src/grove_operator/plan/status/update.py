@@ -4,21 +4,21 @@ from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import SetProgress
 from grove_operator.plan.children.podgangmap import true_entries
-from grove_operator.plan.disruption.pdb import hindrance
-from grove_operator.plan.layout.gangs import first_epoch
+from grove_operator.plan.disruption.pdb import why_budget_waits
+from grove_operator.plan.layout.components import Component
 from grove_operator.plan.layout.indices import DesiredReplicas
-from grove_operator.plan.layout.replica import Clique, Group, Replica
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision, is_old
 from grove_operator.plan.layout.update_state import (
     HALTED,
     PAUSED,
     UPDATING,
+    first_epoch,
     is_updating_to,
     update_hold,
 )
 from grove_operator.plan.policies.coherent_update import steps
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, progress_deadline
-from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
 from grove_operator.plan.status.availability import why_unavailable
 from grove_operator.plan.status.conditions import NewCondition
 
@@ -31,14 +31,14 @@ _HOLD_MESSAGES = {
 
 
 def component_update_condition(
-    replica: Replica, component: Clique | Group, update: ComponentUpdate, why: str, now: float
+    replica: Replica, component: Component, update: ComponentUpdate, why: str, now: float
 ) -> NewCondition:
     """Returns the condition of a clique or group. `why` is what keeps its pods from being ready."""
     if update.step is None or update.progress is None:
         return _NO_UPDATE
     if hold := update_hold(replica.snapshot, replica.pcs):
         return NewCondition(True, hold, _HOLD_MESSAGES[hold])
-    message = update.step.waits_for + why + hindrance(replica, component)
+    message = update.step.waits_for + why + why_budget_waits(replica, component)
     deadline = progress_deadline(update.progress, component.template.rolling_update)
     if deadline is not None and now >= deadline:
         message = f"No progress since {update.progress.last_progressed_at}: {message}"

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from grove_operator.plan.children.podgangmap import Entries, is_moving
-from grove_operator.plan.layout.gangs import displaced, holders, is_fresh, is_stillborn
-from grove_operator.plan.layout.health import health_of
-from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.anchor_shares import displaced, holders
+from grove_operator.plan.layout.components import Clique, Component, Group
+from grove_operator.plan.layout.health import health_of, pods_of
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.update_state import is_fresh, is_stillborn
 from grove_operator.plan.policies.rolling_update.scaling_group import parts_of_group
 from grove_operator.plan.policies.rolling_update.standalone_clique import parts_of_clique
 from grove_operator.plan.policies.rolling_update.step import Part, proven_at
@@ -28,8 +30,8 @@ class Piece(NamedTuple):
 
 
 @dataclass(slots=True)
-class Component:
-    place: Clique | Group
+class ComponentState:
+    place: Component
     old: list[Piece] = field(default_factory=list)
     rolled: int = 0
     in_flight: set[int] = field(default_factory=set)
@@ -58,7 +60,7 @@ class Component:
         return chosen
 
 
-def components(replica: Replica, entries: Entries, revision: Revision, now: float) -> list[Component]:
+def components(replica: Replica, entries: Entries, revision: Revision, now: float) -> list[ComponentState]:
     """Those that the update has touched, or has yet to."""
     found = [_of_clique(replica, clique, entries, revision, now) for clique in replica.standalones()]
     found += [_of_group(replica, group, entries, revision, now) for group in replica.groups.values()]
@@ -67,9 +69,9 @@ def components(replica: Replica, entries: Entries, revision: Revision, now: floa
 
 def _of_clique(
     replica: Replica, clique: Clique, entries: Entries, revision: Revision, now: float
-) -> Component:
+) -> ComponentState:
     leaving = {pod.uid for pod in displaced(replica, clique)}
-    pods = [pod for pod in replica.pods_of(clique) if pod.active and pod.uid not in leaving]
+    pods = [pod for pod in pods_of(replica, clique) if pod.active and pod.uid not in leaving]
     parts = {part.key.uid: part for part in parts_of_clique(replica, clique, pods, revision)}
     is_unpatched = clique.live is not None and clique.live.template_hash not in revision.current(
         clique.template
@@ -89,7 +91,9 @@ def _of_clique(
     return _sum_up(replica, clique, entries, placed, spares, now)
 
 
-def _of_group(replica: Replica, group: Group, entries: Entries, revision: Revision, now: float) -> Component:
+def _of_group(
+    replica: Replica, group: Group, entries: Entries, revision: Revision, now: float
+) -> ComponentState:
     parts = (
         {part.key: part for part in parts_of_group(replica, group, group.live, revision)}
         if group.live
@@ -102,24 +106,24 @@ def _of_group(replica: Replica, group: Group, entries: Entries, revision: Revisi
                 members = replica.members(group, index)
                 is_there = index in parts and not is_moving(replica, group, members, revision)
                 part = parts[index] if is_there else Part(index, is_old=False, ready_since=None)
-                holds_room = any(health_of(replica.snapshot, member.live).scheduled for member in members)
+                holds_room = any(health_of(replica, member).scheduled for member in members)
                 placed.append(Piece(epoch, index, part, holds_room))
     return _sum_up(replica, group, entries, placed, [part for part in parts.values() if part.is_spare], now)
 
 
 def _sum_up(
     replica: Replica,
-    place: Clique | Group,
+    place: Component,
     entries: Entries,
     placed: list[Piece],
     spares: list[Part[Any]],
     now: float,
-) -> Component:
-    component, pace = Component(place), place.template.rolling_update
+) -> ComponentState:
+    component, pace = ComponentState(place), place.template.rolling_update
     is_changed = any(piece.part.is_old for piece in placed)
     for piece in placed:
         entry = entries[piece.epoch]
-        if is_changed and is_stillborn(replica, entry.slot):
+        if is_changed and is_stillborn(replica, entry.id):
             component.old.append(piece._replace(is_stillborn=True))
         elif piece.part.is_old:
             component.old.append(piece)

@@ -13,33 +13,39 @@ from grove_operator.model.records import Pod
 from grove_operator.model.statuses import Recreation
 from grove_operator.plan.children.podgangmap import MAP_ERROR, Entries, is_moving, true_entries, write_map
 from grove_operator.plan.disruption import recreation
-from grove_operator.plan.disruption.pdb import booked, witnesses
-from grove_operator.plan.layout.gang_assignment import ANCHOR, NO_ENTRIES, SCALE_OUT, TAIL, Entry
-from grove_operator.plan.layout.gangs import first_epoch, is_fresh
-from grove_operator.plan.layout.replica import LONGEST_GANG_NAME, GangPlace, Group, Replica
+from grove_operator.plan.disruption.pdb import representative_pods, within_budget
+from grove_operator.plan.layout.components import Group
+from grove_operator.plan.layout.gang_assignment import (
+    ANCHOR,
+    LONGEST_GANG_NAME,
+    SCALE_OUT,
+    TAIL,
+    Entry,
+    GangId,
+)
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.update_state import turn_of
-from grove_operator.plan.policies.coherent_update.components import Component, Piece, components
-from grove_operator.plan.policies.rolling_update.step import Turn
+from grove_operator.plan.layout.update_state import Turn, first_epoch, is_fresh, turn_of
+from grove_operator.plan.policies.coherent_update.components import ComponentState, Piece, components
 
 
 @dataclass(slots=True)
 class Step:
-    takes: list[tuple[Component, list[Piece]]] = field(default_factory=list)
+    takes: list[tuple[ComponentState, list[Piece]]] = field(default_factory=list)
     is_anchor: bool = False
     in_flight: list[int] = field(default_factory=list)
     waits_for: str = ""
     deadline: float | None = None
 
 
-def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, may_take: bool) -> bool:
+def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, may_step: bool) -> bool:
     """Keeps the map true, with the next step if one is due. Returns whether it is about to change."""
     has_turn = first_epoch(replica) is not None
-    if replica.gang_map is None and not has_turn and not replica.recreation:
+    if replica.assignment.is_default and not has_turn and not replica.recreation:
         return False
     entries = {} if replica.recreation else true_entries(replica, revision)
     writes: list[Action] = []
-    if has_turn and may_take:
+    if has_turn and may_step:
         step = next_step(replica, entries, revision, now)
         plan.requeue_at(step.deadline)
         if step.takes and (
@@ -47,7 +53,9 @@ def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, ma
         ):
             writes = [write]
             for component, pieces in step.takes:
-                writes = booked(replica, component.place, _victims(replica, component, pieces), writes, now)
+                writes = within_budget(
+                    replica, component.place, _victims(replica, component, pieces), writes, now
+                )
     writes = writes or list(filter(None, [write_map(replica, entries)]))
     plan.add(*writes)
     # A step whose map cannot be written must not keep the anchors from being looked after.
@@ -55,20 +63,20 @@ def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, ma
     return any(write.resource is kinds.GANG_MAP for write in writes) and not is_failing
 
 
-def _victims(replica: Replica, component: Component, pieces: list[Piece]) -> list[Pod]:
+def _victims(replica: Replica, component: ComponentState, pieces: list[Piece]) -> list[Pod]:
     if isinstance(component.place, Group):
-        return witnesses(replica, component.place, [piece.group_replica for piece in pieces])
+        return representative_pods(replica, component.place, [piece.group_replica for piece in pieces])
     return [piece.part.key for piece in pieces if piece.part.key]
 
 
 def plan_moves(plan: Plan, replica: Replica, group: Group, revision: Revision, random: Random) -> None:
     """Begins the recreation of the group replicas that a step has taken."""
-    if replica.gang_map is None or group.live is None:
+    if group.live is None:
         return
     entries: dict[int, Recreation] = {}
-    for entry in replica.gang_map.entries.values():
+    for entry in replica.assignment.entries.values():
         for index in sorted(entry.indices.get(group.template.name, ())) if is_fresh(replica, entry) else ():
-            is_free = group.wants(index) and str(index) not in group.live.status.recreations
+            is_free = group.is_desired(index) and str(index) not in group.live.status.recreations
             if is_free and len(entries) + len(group.live.status.recreations) < BATCH:
                 members = replica.members(group, index)
                 if is_moving(replica, group, members, revision):
@@ -112,7 +120,7 @@ def next_step(replica: Replica, entries: Entries, revision: Revision, now: float
     return step
 
 
-def anchor_count(scope: list[Component]) -> int:
+def anchor_count(scope: list[ComponentState]) -> int:
     """As many as the smallest component can fill. Without a group, every pod can join the one anchor."""
     has_group = any(isinstance(component.place, Group) for component in scope)
     return max(1, min(c.total // c.minimum for c in scope)) if has_group else 1
@@ -127,7 +135,7 @@ def _opened(replica: Replica, entries: Entries) -> list[int]:
 def _after(
     plan: Plan, replica: Replica, entries: Entries, step: Step, revision: Revision, now: float
 ) -> Entries:
-    known = (*entries, *(replica.gang_map or NO_ENTRIES).entries)
+    known = (*entries, *replica.assignment.entries)
     epoch = max(int(now * 1e9), first_epoch(replica) or 0, max(known, default=0) + 1)
     if step.is_anchor:
         anchor = tail = Entry(epoch, ANCHOR, revision.generation_hash)
@@ -165,8 +173,10 @@ def _after(
 
 def _overlong(replica: Replica, step: Step, target: Entry) -> str:
     names = (
-        replica.gang_name(
-            GangPlace(target.slot, c.place if isinstance(c.place, Group) else None, piece.group_replica)
+        replica.assignment.name_of(
+            GangId(
+                target.id, c.place.template.name if isinstance(c.place, Group) else "", piece.group_replica
+            )
         )
         for c, pieces in step.takes
         for piece in pieces

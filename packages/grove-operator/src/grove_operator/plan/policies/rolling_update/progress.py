@@ -11,7 +11,8 @@ from grove_operator.model.records import LiveComponent
 from grove_operator.model.statuses import ComponentProgress
 from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.model.times import parse_time, timestamp
-from grove_operator.plan.layout.replica import Clique, Group, Replica
+from grove_operator.plan.layout.components import Component, Group
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.update_state import (
     HALTED,
@@ -35,7 +36,7 @@ class ComponentUpdate(NamedTuple):
 
 def update_of(
     replica: Replica,
-    component: Clique | Group,
+    component: Component,
     live: LiveComponent,
     revision: Revision,
     *,
@@ -63,7 +64,7 @@ def progress_deadline(progress: ComponentProgress | None, config: RollingUpdateC
 
 def requeue_at_progress_deadlines(plan: Plan, replica: Replica, now: float) -> None:
     """Asks for a reconcile when an update will have stalled, because no event comes to report that."""
-    components: list[Clique | Group] = [*replica.standalones(), *replica.groups.values()]
+    components: list[Component] = replica.components()
     for component in components:
         if component.live and component.live.is_updating:
             deadline = progress_deadline(
@@ -72,7 +73,7 @@ def requeue_at_progress_deadlines(plan: Plan, replica: Replica, now: float) -> N
             plan.requeue_at(deadline if deadline is not None and deadline > now else None)
 
 
-def _step(replica: Replica, component: Clique | Group, revision: Revision, now: float) -> Step[Any] | None:
+def _step(replica: Replica, component: Component, revision: Revision, now: float) -> Step[Any] | None:
     if isinstance(component, Group):
         return step_of_group(replica, component, component.live, revision, now) if component.live else None
     if component.group or component.live is None:  # A member is updated by its group.

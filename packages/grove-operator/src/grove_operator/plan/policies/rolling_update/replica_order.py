@@ -7,14 +7,13 @@ from grove_operator.model import digests
 from grove_operator.model.records import LiveComponent, PodCliqueSet
 from grove_operator.model.statuses import ReplicaProgress, SetProgress
 from grove_operator.model.times import timestamp
-from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.components import Group
+from grove_operator.plan.layout.health import health_of, is_serving, reported_ready_pods
 from grove_operator.plan.layout.indices import DesiredReplicas
-from grove_operator.plan.layout.replica import Group, Replica
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision, has_old, is_old
 from grove_operator.plan.layout.update_state import has_reconciled_edit, update_hold
 from grove_operator.plan.policies.gang_termination import BREACHED
-from grove_operator.plan.policies.rolling_update.scaling_group import is_serving
-from grove_operator.plan.policies.rolling_update.standalone_clique import is_old
 
 _ON_DELETE = "OnDelete"
 
@@ -79,10 +78,6 @@ def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *,
     return was_on_delete and not pcs.updates_on_delete and any(has_old(r, revision) for r in replicas)
 
 
-def has_old(replica: Replica, revision: Revision) -> bool:
-    return any(is_old(replica, clique, revision) for clique in replica.cliques())
-
-
 def _is_done(replica: Replica, revision: Revision) -> bool:
     """It takes availability too, or a broken template would move on to the next replica."""
 
@@ -91,20 +86,28 @@ def _is_done(replica: Replica, revision: Revision) -> bool:
         return live is not None and not live.is_updating and reached == revision.generation_hash
 
     return (
-        all(has_finished(clique.live) and is_serving(replica, clique) for clique in replica.standalones())
-        and all(has_finished(group.live) and _is_serving(replica, group) for group in replica.groups.values())
+        all(
+            has_finished(clique.live) and is_serving(replica, [clique], reported_ready_pods)
+            for clique in replica.standalones()
+        )
+        and all(
+            has_finished(group.live) and _has_serving_minimum(replica, group)
+            for group in replica.groups.values()
+        )
         and not has_old(replica, revision)
     )
 
 
-def _is_serving(replica: Replica, group: Group) -> bool:
-    serving = (i for i in range(group.size) if all(is_serving(replica, m) for m in replica.members(group, i)))
+def _has_serving_minimum(replica: Replica, group: Group) -> bool:
+    serving = (
+        i for i in range(group.size) if is_serving(replica, replica.members(group, i), reported_ready_pods)
+    )
     return len(list(islice(serving, group.needed))) == group.needed
 
 
 def _update_order(replica: Replica) -> tuple[bool, bool, int]:
     """Those with the least to lose go first."""
-    is_scheduled = any(health_of(replica.snapshot, clique.live).scheduled for clique in replica.cliques())
+    is_scheduled = any(health_of(replica, clique).scheduled for clique in replica.cliques())
     children = (
         *(clique.live for clique in replica.standalones()),
         *(group.live for group in replica.groups.values()),

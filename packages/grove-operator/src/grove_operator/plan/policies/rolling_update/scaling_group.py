@@ -7,17 +7,18 @@ from grove_api import kinds
 from grove_operator.model.actions import BATCH, Cause, Patch, Plan
 from grove_operator.model.records import ScalingGroup
 from grove_operator.plan.disruption import recreation
-from grove_operator.plan.disruption.pdb import affordable, booked, witnesses
-from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.disruption.pdb import allowed_replicas, representative_pods, within_budget
+from grove_operator.plan.layout.components import Clique, Group
+from grove_operator.plan.layout.health import health_of, is_serving, reported_ready_pods
 from grove_operator.plan.layout.indices import lowest_free, replica_indices
-from grove_operator.plan.layout.replica import Clique, Group, Replica
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision, is_old
 from grove_operator.plan.layout.update_state import own_turn_of
-from grove_operator.plan.policies.rolling_update.standalone_clique import is_held_for_room, is_old, is_refused
+from grove_operator.plan.policies.rolling_update.standalone_clique import is_held_for_room, is_refused
 from grove_operator.plan.policies.rolling_update.step import Part, Step, next_step
 
 
-def plan_group_rollout(
+def plan_group_update(
     plan: Plan, replica: Replica, group: Group, revision: Revision, now: float, random: Random
 ) -> None:
     live = group.live
@@ -27,11 +28,17 @@ def plan_group_rollout(
     plan.requeue_at(step.deadline)
     entries = {
         index: recreation.begin("The template has changed", replica.members(group, index), random)
-        for index in affordable(replica, group, step.replace[: max(0, BATCH - len(live.status.recreations))])
+        for index in allowed_replicas(
+            replica, group, step.replace[: max(0, BATCH - len(live.status.recreations))]
+        )
         if str(index) not in live.status.recreations
     }
     if write := recreation.record(live, entries) or _record_spares(replica, group, live, step):
-        plan.add(*booked(replica, group, witnesses(replica, group, entries or step.dismiss), [write], now))
+        plan.add(
+            *within_budget(
+                replica, group, representative_pods(replica, group, entries or step.dismiss), [write], now
+            )
+        )
 
 
 def step_of_group(
@@ -48,7 +55,7 @@ def parts_of_group(replica: Replica, group: Group, live: ScalingGroup, revision:
         index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
     )
     parts = []
-    for index in (*begun, *group.spares):
+    for index in (*begun, *group.surge_indices):
         members = replica.members(group, index)
         parts.append(
             Part(
@@ -57,7 +64,7 @@ def parts_of_group(replica: Replica, group: Group, live: ScalingGroup, revision:
                 ready_since=_ready_since(replica, group, members),
                 is_spare=index >= group.size,
                 is_unschedulable=any(
-                    health_of(replica.snapshot, m.live).is_unschedulable
+                    health_of(replica, m).is_unschedulable
                     or is_refused(replica, m)
                     or is_held_for_room(replica, m)
                     for m in members
@@ -67,19 +74,10 @@ def parts_of_group(replica: Replica, group: Group, live: ScalingGroup, revision:
     return parts
 
 
-def is_serving(replica: Replica, clique: Clique) -> bool:
-    """By its pods, and by its status too, from which its parents' availability is summed up."""
-    live = clique.live
-    return (
-        live is not None
-        and min(health_of(replica.snapshot, live).ready, live.status.ready_replicas) >= clique.needed
-    )
-
-
 def _ready_since(replica: Replica, group: Group, members: list[Clique]) -> float | None:
-    if not all(m.live and health_of(replica.snapshot, m.live).ready >= m.needed for m in members):
+    if not is_serving(replica, members):
         return None
-    if not all(is_serving(replica, member) for member in members):
+    if not is_serving(replica, members, reported_ready_pods):
         return math.inf
     since = 0.0
     for member in members if group.template.rolling_update.min_ready_seconds else ():
@@ -91,7 +89,7 @@ def _ready_since(replica: Replica, group: Group, members: list[Clique]) -> float
 
 
 def _record_spares(replica: Replica, group: Group, live: ScalingGroup, step: Step[int]) -> Patch | None:
-    spares = [index for index in group.spares if index not in step.dismiss]
+    spares = [index for index in group.surge_indices if index not in step.dismiss]
     if step.more_spares:
         # Below `minAvailable` a spare would join the base gang.
         taken = {*range(max(group.size, group.template.min_available)), *spares}

@@ -4,40 +4,26 @@ from collections.abc import Iterable
 
 from grove_operator.model.capacity import NO_ROOM
 from grove_operator.model.records import Pod, PodClique
-from grove_operator.plan.layout.health import health_of
-from grove_operator.plan.layout.replica import Clique, Replica
+from grove_operator.plan.children.pod_manifest import CREATE_POD_ERROR
+from grove_operator.plan.layout.components import Clique
+from grove_operator.plan.layout.health import health_of, is_surge_pod
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.update_state import own_turn_of
-from grove_operator.plan.policies.rolling_update.step import Part, Step, Turn, next_step
-
-
-def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
-    """Whether a clique, standalone or member, has or would make a pod of another template."""
-    if clique.live is None:
-        return False
-    current, health = revision.current(clique.template), health_of(replica.snapshot, clique.live)
-    return clique.live.template_hash not in current or health.having(current) < health.active
+from grove_operator.plan.layout.scheduler import scheduling_wait
+from grove_operator.plan.layout.update_state import Turn, own_turn_of
+from grove_operator.plan.policies.rolling_update.step import Part, Step, next_step
 
 
 def is_refused(replica: Replica, clique: Clique) -> bool:
     """Whether the cluster refuses to create its pods."""
     failures = replica.state.failures.get(clique.live.uid, ()) if clique.live else ()
-    return any(scope.code == "ERR_CREATE_POD" for scope in failures)
+    return any(scope.code == CREATE_POD_ERROR for scope in failures)
 
 
 def is_held_for_room(replica: Replica, clique: Clique) -> bool:
     """Whether gang admission keeps pods of it gated because they do not fit."""
-    wait = replica.wait_of(clique.gang)
-    return (
-        wait is not None
-        and wait.reason == NO_ROOM
-        and health_of(replica.snapshot, clique.live).with_our_gate > 0
-    )
-
-
-def is_spare(clique: Clique, pod: Pod) -> bool:
-    """Scaling out over a spare's index makes a real pod of it."""
-    return pod.is_surge and pod.index >= (clique.whole or clique).size
+    wait = scheduling_wait(replica, clique.gang)
+    return wait is not None and wait.reason == NO_ROOM and health_of(replica, clique).with_our_gate > 0
 
 
 def parts_of_clique(
@@ -49,7 +35,7 @@ def parts_of_clique(
             pod,
             is_old=pod.template_hash not in current,
             ready_since=pod.ready_since if pod.ready else None,
-            is_spare=is_spare(clique, pod),
+            is_spare=is_surge_pod(clique, pod),
             is_unschedulable=pod.is_unschedulable or (pod.has_our_gate and is_held_for_room(replica, clique)),
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))

@@ -3,20 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from typing import Generic, NamedTuple, TypeVar
 
 from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.layout.update_state import Turn
 
 K = TypeVar("K")
-
-
-class Turn(Enum):
-    NONE = auto()
-    """No update is running here. Spares that one left behind are still seen off."""
-    WAIT = auto()
-    """It is paused, or its progress is not on record yet."""
-    GO = auto()
 
 
 class Part(NamedTuple, Generic[K]):

@@ -1,0 +1,105 @@
+"""The groups, cliques and gangs that a set replica should have, each beside the live object if that exists."""
+
+from dataclasses import dataclass
+
+from grove_operator.model.records import PodClique, PodGang, ScalingGroup
+from grove_operator.model.statuses import Recreation
+from grove_operator.model.template import CliqueTemplate, GroupTemplate
+from grove_operator.plan.layout.gang_assignment import BASE_ENTRY, EntryId
+
+
+@dataclass(slots=True)
+class Group:
+    """One desired PodCliqueScalingGroup."""
+
+    name: str
+    template: GroupTemplate
+    live: ScalingGroup | None
+    """None while it is missing, terminating or not controlled by the set."""
+    size: int
+    limit_error: str
+    """Why `size` is less than its spec asks for, if it is."""
+
+    @property
+    def needed(self) -> int:
+        """How many of its replicas are in the base gang. A scale below `minAvailable` must not block that gang."""
+        return min(self.size, self.template.min_available)
+
+    @property
+    def surge_indices(self) -> list[int]:
+        """The extra replicas of an update. Scaling out over such an index makes an ordinary replica of it."""
+        return (
+            [index for index in self.live.status.spare_replica_indices if index >= self.size]
+            if self.live
+            else []
+        )
+
+    def is_desired(self, index: int) -> bool:
+        """Says whether the group should have a replica at this index, as an ordinary or a surge replica."""
+        return index < self.size or (
+            self.live is not None and index in self.live.status.spare_replica_indices
+        )
+
+
+@dataclass(slots=True)
+class Clique:
+    """One desired PodClique."""
+
+    name: str
+    template: CliqueTemplate
+    live: PodClique | None
+    """None while it is missing, terminating, marked for deletion or not controlled by its parent."""
+    size: int
+    """How many pods it should have now."""
+    unsuspended_size: int
+    """How many pods it should have while its set is not suspended."""
+    limit_error: str
+    """Why that is less than its spec asks for, if it is."""
+    replica: int
+    gang: str = ""
+    """The gang that its new pods join."""
+    entry: EntryId = BASE_ENTRY
+    group: Group | None = None
+    group_replica: int = 0
+    offset: int = 0
+    """How many pods of its group replica are in the members before it."""
+    recreations: tuple[Recreation, ...] = ()
+    """The running recreations, of its group replica and of its set replica."""
+    marked_for_deletion: PodClique | None = None
+    """The existing PodClique, if one of the `recreations` is to delete it."""
+    is_divided: bool = False
+    """It is a standalone clique whose pods may be in several anchors. Each anchor then has a share of it."""
+    whole: "Clique | None" = None
+    """If this is one anchor's share of a divided clique, then that clique."""
+
+    @property
+    def needed(self) -> int:
+        """How many pods it needs to be of use. An idle clique needs none."""
+        return min(self.size, self.template.min_available)
+
+    @property
+    def is_scaled(self) -> bool:
+        """It is in a scaled gang."""
+        return self.entry.is_scaled
+
+
+Component = Clique | Group
+"""What a template lists, and what is scaled and updated by itself."""
+
+
+@dataclass(slots=True)
+class Gang:
+    """One desired PodGang."""
+
+    name: str
+    cliques: list[Clique]
+    live: PodGang | None
+    entry: EntryId
+    is_surge: bool = False
+    awaits_members: bool = False
+    """Some of what it is to hold has not left another gang yet."""
+
+    @property
+    def is_scaled(self) -> bool:
+        """It holds one group replica. Any other gang is an anchor, such as the base gang."""
+        return self.entry.is_scaled

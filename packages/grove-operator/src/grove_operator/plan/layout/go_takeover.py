@@ -1,0 +1,76 @@
+"""Taking over from the Go operator without restarting a pod: its template hashes become aliases of ours.
+
+The hashes that another operator left on running objects cannot be recomputed, and neither can those of another digest
+scheme of ours. So each live PodClique is compared with the template. Where they match, the clique's label is recorded
+in the revision as an alias of our digest, and counts as current from then on.
+"""
+
+from grove_api import labels
+from grove_api.canonical import equivalent
+from grove_operator.model import digests, pod_environment
+from grove_operator.model.records import PodClique, PodCliqueSet
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import Template
+from grove_operator.plan.layout.components import Clique
+from grove_operator.plan.layout.indices import DesiredReplicas
+from grove_operator.plan.layout.nvlink import pod_spec_of
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision
+
+
+def adopt_hashes(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revision: Revision) -> bool:
+    """Adds the running cliques' labels to `revision`. Returns whether the template is the one that they came from."""
+    differing = []
+    for clique in DesiredReplicas(snapshot, pcs, template).cliques():
+        known, live = revision.hashes[clique.template.name], clique.live
+        if live is None or live.template_hash in known:
+            continue
+        if _is_foreign(live.template_hash) and _matches(
+            Replica(snapshot, pcs, template, clique.replica), clique, live
+        ):
+            known.append(live.template_hash)
+        else:
+            differing.append((clique, live.template_hash))
+    differing = [
+        (clique, label) for clique, label in differing if label not in revision.current(clique.template)
+    ]
+    if pcs.status.observed_generation != pcs.generation:
+        # Members are old until their turn comes, and in a Coherent update all cliques are. Any other difference
+        # is an edit that nobody has acted on.
+        return all((clique.group or pcs.is_coherent) and pcs.is_updating for clique, _ in differing)
+    # The earlier operator saw this very template and was content, so we cannot tell who is right.
+    for clique, label in differing:
+        if _is_foreign(label) and not pcs.is_updating and label not in revision.current(clique.template):
+            revision.unverified.setdefault(clique.template.name, []).append(label)
+    return True
+
+
+def unverified_cliques(
+    snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revision: Revision
+) -> list[str]:
+    cliques = DesiredReplicas(snapshot, pcs, template).cliques() if revision.unverified else ()
+    return [clique.name for clique in cliques if revision.is_unverified(clique)]
+
+
+def _is_foreign(label: str) -> bool:
+    return bool(label) and not digests.is_ours(label)
+
+
+def _matches(replica: Replica, clique: Clique, live: PodClique) -> bool:
+    """Whether a PodClique was made from what the template says now."""
+    template = clique.template
+    theirs, ours = live.spec.get("podSpec") or {}, pod_spec_of(replica, template)
+    if clique.group:
+        theirs, ours = pod_environment.blind_to_group_size(theirs), pod_environment.blind_to_group_size(ours)
+    return (
+        equivalent(theirs, ours)
+        and _users_own(dict(live.labels)) == _users_own(template.labels)
+        and _users_own(dict(live.annotations)) == _users_own(template.annotations)
+    )
+
+
+def _users_own(keys: dict[str, str]) -> dict[str, str]:
+    overridden = (labels.MANAGED_BY, labels.PART_OF, labels.COMPONENT, labels.NAME)
+    return {
+        key: value for key, value in keys.items() if not key.startswith("grove.io/") and key not in overridden
+    }

@@ -1,0 +1,46 @@
+"""Which cliques use multi-node NVLink, and what that adds to their pod specs."""
+
+from functools import lru_cache
+
+from grove_api import labels, names
+from grove_operator.model.containers import has_gpu, with_claims
+from grove_operator.model.records import PodCliqueSet
+from grove_operator.model.template import CliqueTemplate, Json
+from grove_operator.plan.layout.replica import Replica
+
+_CLAIM = "mnnvl-claim"
+
+
+_OPT_OUT = "none"
+
+
+def may_have_domains(pcs: PodCliqueSet) -> bool:
+    """The annotations are immutable, so this still holds once the last GPU is gone from the template."""
+    cliques = pcs.template.cliques.values() if pcs.template else ()
+    named = (pcs.annotations.get(labels.MNNVL_GROUP), *(clique.mnnvl_group for clique in cliques))
+    return any(name not in (None, _OPT_OUT) for name in named)
+
+
+def pod_spec_of(replica: Replica, clique: CliqueTemplate) -> Json:
+    """The pod spec of a PodClique of this template."""
+    group = mnnvl_group_of(replica.pcs, clique)
+    return (
+        _enrolled(clique, names.compute_domain(replica.pcs.name, replica.index, group))
+        if group
+        else clique.pod_spec
+    )
+
+
+def mnnvl_group_of(pcs: PodCliqueSet, clique: CliqueTemplate) -> str:
+    """Its own annotation decides, then its scaling group's, then the set's."""
+    group = pcs.annotations.get(labels.MNNVL_GROUP) if clique.mnnvl_group is None else clique.mnnvl_group
+    return group if group and group != _OPT_OUT and clique.has_gpus else ""
+
+
+@lru_cache(maxsize=256)
+def _enrolled(clique: CliqueTemplate, domain: str) -> Json:
+    if any(claim.get("name") == _CLAIM for claim in clique.pod_spec.get("resourceClaims") or ()):
+        return clique.pod_spec
+    return with_claims(
+        clique.pod_spec, [{"name": _CLAIM, "resourceClaimTemplateName": domain}], where=has_gpu
+    )

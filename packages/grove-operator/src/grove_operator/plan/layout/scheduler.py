@@ -1,0 +1,55 @@
+"""Which scheduler places a gang."""
+
+from typing import NamedTuple
+
+from grove_api import labels
+from grove_api.configuration import DEFAULT_SCHEDULER
+from grove_operator.backends import BACKENDS
+from grove_operator.backends.protocol import Backend, Metadata
+from grove_operator.model.cache import REPLICA
+from grove_operator.model.capacity import Wait
+from grove_operator.plan.layout.components import Gang
+from grove_operator.plan.layout.health import pods_of
+from grove_operator.plan.layout.replica import Replica
+
+
+class Scheduling(NamedTuple):
+    backend: Backend
+    is_enabled: bool
+
+
+def scheduling_of(replica: Replica, gang: Gang) -> Scheduling:
+    """A gang keeps its back end when the default changes: its pods must not be split between two schedulers."""
+    snapshot, config = replica.snapshot, replica.snapshot.config.scheduler
+    existing = gang.live or replica.live_gang(replica.base_name)
+    if existing is None and not replica.assignment.is_default:
+        existing = next(iter(snapshot.cache.gangs.find(REPLICA, (replica.pcs.uid, replica.index))), None)
+    name = replica.template.scheduler_name or (existing and existing.labels.get(labels.SCHEDULER_NAME))
+    name = name or config.default_profile_name
+    backend = BACKENDS.get(name)
+    if backend is None or all(profile.name != name for profile in config.profiles):
+        return Scheduling(Backend(name), is_enabled=False)
+    if backend.pod_groups:
+        pods = (pod for clique in gang.cliques for pod in pods_of(replica, clique))
+        has_strays = any(pod.active and pod.scheduler_group != gang.name for pod in pods)
+        if backend.leaves_alone(*users_metadata(replica), has_strays=has_strays):
+            backend = Backend(name)
+    return Scheduling(backend, is_enabled=True)
+
+
+def users_metadata(replica: Replica) -> tuple[Metadata, list[Metadata]]:
+    cliques = [Metadata(clique.labels, clique.annotations) for clique in replica.template.cliques.values()]
+    return Metadata(replica.pcs.labels, replica.pcs.annotations), cliques
+
+
+def is_admitted(replica: Replica, gang: Gang) -> bool:
+    """Whether its pods go through gang admission."""
+    return replica.snapshot.capacity is not None and (
+        scheduling_of(replica, gang).backend.name == DEFAULT_SCHEDULER
+    )
+
+
+def scheduling_wait(replica: Replica, gang: str) -> Wait | None:
+    """Returns why gang scheduling has last said that this gang is waiting, if it has."""
+    capacity = replica.snapshot.capacity
+    return capacity.waits.get((replica.pcs.namespace, gang)) if capacity else None
