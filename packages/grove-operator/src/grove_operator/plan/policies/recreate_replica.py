@@ -118,6 +118,11 @@ def left_for_inspection(replica: Replica, clique: Clique) -> str:
     )
 
 
+def backoff_of(replica: Replica, group: Group, index: int) -> tuple[int, float]:
+    """Returns how often a group replica has been recreated, and the earliest time for the next recreation."""
+    return _record(replica, group, index).count, _backs_off_until(replica, group, index)
+
+
 def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
     """It would come back with the new template, out of turn and even if that is broken."""
     revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
