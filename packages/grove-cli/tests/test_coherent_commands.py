@@ -103,6 +103,30 @@ def test_a_stuck_step_is_shown_and_its_correction_goes_as_forecast(grove, here):
     assert "A step that has begun" in run("rollout pause app").err
 
 
+def test_why_names_the_anchor_gang_that_the_operator_waits_for(grove, here):
+    """A scaled-out replica depends on the base gang, but first yields to a step that is not scheduled yet."""
+
+    def text(image, **pod):
+        entries = clique("fe", 2, minAvailable=1, container={"image": image}, pod=pod), clique("w")
+        body = pod_clique_set(*entries, group("g", "w"))
+        body["spec"]["updateStrategy"] = {"type": "Coherent"}
+        return json.dumps(body)
+
+    run = runner(grove, here)
+    run("apply -f -", stdin=text("server:1"))
+    run("tree app --until-ready --timeout=60s")
+    run("apply -f -", stdin=text("server:2", nodeSelector={"pool": "absent"}))
+    (anchor,) = eventually(lambda: here.names("pg") - {"app-0"})
+    here.scale("pcsg", "app-0-g", 2)
+    eventually(lambda: here.pods("app-0-g-1-w"))
+    here.condition("pclq", "app-0-g-1-w", "PodCliqueScheduled", "False", saying=f"gang {anchor} is scheduled")
+
+    found = causes(run, "pclq/app-0-g-1-w")
+    waits = [cause["message"] for cause in found if cause["reason"] == "WaitingForBaseGang"]
+    assert waits == [f"a scaled gang waits until its anchor {anchor} is scheduled"], found
+    assert found[0]["reason"] == "NoSuitableNode"
+
+
 def test_the_gangs_and_statuses_of_grove_0_2_are_understood(grove, control_plane, scratch):
     """Without an operator: the test writes them."""
     there = Workloads(control_plane, scratch)
@@ -115,9 +139,15 @@ def test_the_gangs_and_statuses_of_grove_0_2_are_understood(grove, control_plane
     }
     pod_spec = {"containers": [{"name": "main", "image": "server:1"}]}
 
-    def create(short, kind, name, spec, marks, status=None):
+    def owned_by(short, name):
+        owner = there.get(short, name)
+        reference = {key: owner[key] for key in ("apiVersion", "kind")} | {"controller": True}
+        return {"ownerReferences": [reference | {"name": name, "uid": owner["metadata"]["uid"]}]}
+
+    def create(short, kind, name, spec, marks, status=None, owner=("pcs", "app")):
         version = {"pg": "scheduler.grove.io/v1alpha1", "pod": "v1"}.get(short, "grove.io/v1alpha1")
         metadata = {"name": name, "labels": own | {f"grove.io/{k}": v for k, v in marks.items()}}
+        metadata |= owned_by(*owner)
         there.create(short, {"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})
         if status:
             there.patch(short, f"{name}/status", {"status": status})
@@ -132,7 +162,8 @@ def test_the_gangs_and_statuses_of_grove_0_2_are_understood(grove, control_plane
     scaled = f"app-0-{tail}-g-1"
     create("pclq", "PodClique", "app-0-fe", {"roleName": "fe", "replicas": 2, "podSpec": pod_spec}, {})
     spec = {"roleName": "w", "replicas": 1, "podSpec": pod_spec}
-    create("pclq", "PodClique", "app-0-g-1-w", spec, member | {"podgang": scaled})
+    create("pcsg", "PodCliqueScalingGroup", "app-0-g", {"replicas": 2, "cliqueNames": ["w"]}, {})
+    create("pclq", "PodClique", "app-0-g-1-w", spec, member | {"podgang": scaled}, owner=("pcsg", "app-0-g"))
     gated = {"schedulingGates": [{"name": "grove.io/podgang-pending-creation"}]}
     for gang, parent, revision, marks, more in (
         (f"app-0-{first}", "app-0-fe", "old", {}, {"nodeName": "node-0"}),
@@ -144,19 +175,20 @@ def test_the_gangs_and_statuses_of_grove_0_2_are_understood(grove, control_plane
         spec = {"podgroups": [{"name": parent, "minReplicas": 1, "podReferences": []}]}
         status = {"phase": "Pending", "conditions": conditions}
         create("pg", "PodGang", gang, spec, {"podcliqueset-generation-hash": revision}, status)
-        create("pod", "Pod", f"{gang}-x", pod_spec | more, marks | {"podclique": parent, "podgang": gang})
+        place = marks | {"podclique": parent, "podgang": gang}
+        create("pod", "Pod", f"{gang}-x", pod_spec | more, place, owner=("pclq", parent))
     entries = [
-        {"epoch": epoch, "role": role, "podCliqueSetGenerationHash": "new", "dependsOn": after}
-        for epoch, role, after in (
-            (first, "Anchor", []),
-            (second, "Anchor", []),
-            (tail, "Tail", [first, second]),
+        {"epoch": epoch, "role": role, "podCliqueSetGenerationHash": "new", "dependsOn": after, **holds}
+        for epoch, role, after, holds in (
+            (first, "Anchor", [], {"podCliques": {"fe": 1}}),
+            (second, "Anchor", [], {"podCliques": {"fe": 1}, "pcsgReplicaIndices": {"g": [0]}}),
+            (tail, "Tail", [first, second], {"pcsgReplicaIndices": {"g": [1]}}),
         )
     ]
     gang_map = {
         "apiVersion": "grove.io/v1alpha1",
         "kind": "PodGangMap",
-        "metadata": {"name": "app-0", "labels": own},
+        "metadata": {"name": "app-0", "labels": own, **owned_by("pcs", "app")},
     }
     gang_map["spec"] = {"podCliqueSetReplicaIndex": 0, "entries": entries}
     control_plane.request("POST", f"/apis/grove.io/v1alpha1/namespaces/{scratch}/podgangmaps", gang_map)
