@@ -22,8 +22,8 @@ from grove_operator.controller.preflight import PreflightError, check_nvlink
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.credentials import Credentials, CredentialsError, load_credentials
 from grove_operator.runtime.leader_election import LeaderElector
-from grove_operator.runtime.memory import tune_memory
 from grove_operator.runtime.servers import ListenError, serve_health, serve_metrics, serve_profiling
+from grove_operator.runtime.tuning import tune_process
 
 _log = structlog.get_logger()
 
@@ -66,7 +66,7 @@ def main() -> None:
 
     try:
         credentials = load_credentials()
-        tune_memory()
+        tune_process()
         uvloop.run(_serve(config, credentials))
     except CredentialsError as error:
         _log.error("cannot start", error=str(error))

@@ -11,7 +11,7 @@ _M_MMAP_THRESHOLD = -3
 _LARGE_BLOCK = 128 * 1024
 
 
-def tune_memory() -> None:
+def tune_process() -> None:
     """Applies the settings. Call this once, after the imports and the configuration are loaded."""
     # Modules and schemas are never freed, so the collector need not scan them again.
     gc.collect()
