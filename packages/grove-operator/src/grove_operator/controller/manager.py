@@ -31,7 +31,6 @@ from grove_operator.model.keys import (
 )
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children.pod_manifest import NO_WAITER_IMAGE
-from grove_operator.runtime.batching import Batcher
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import ApiError, NotFound
 from grove_operator.runtime.informer import Informer
@@ -75,7 +74,6 @@ class Manager:
         self._reconciler = Reconciler(
             client, self._snapshot, self._queue, self._events, time.time, Random(), WriteThrottle()
         )
-        self._batcher = Batcher(self._reconciler.debouncer.has_backlog)
 
     async def run(self) -> None:
         """Waits for the CRDs, fills the caches, and then reconciles until cancelled."""
@@ -101,7 +99,6 @@ class Manager:
             if capacity := self._snapshot.capacity:
                 await self._wait_for_capacity(tasks, capacity)
             tasks.create_task(self._events.run(self._reconciler.debouncer.has_backlog))
-            tasks.create_task(self._batcher.run())
             with metrics.reporting(self._snapshot):
                 await self._queue.run(self._reconcile, self._workers(), reserve=1)
 
@@ -146,7 +143,6 @@ class Manager:
                     await self._optional[resource].wait()
 
     async def _reconcile(self, key: Key) -> None:
-        self._batcher.check()
         plan_seconds = await self._reconciler.reconcile(key)
         cooldown = self._reconciler.debouncer.cooldown_of(key)
         if plan_seconds > _MIN_PLAN_SECONDS_FOR_COOLDOWN:
