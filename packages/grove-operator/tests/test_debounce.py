@@ -80,10 +80,8 @@ def test_under_a_lasting_backlog_the_few_report_often_and_the_many_seldom(deboun
 def test_a_long_backlog_has_a_grace_period_and_a_timer_ends_it(debouncer, queue):
     queue += ["other"] * 8
     assert debouncer.defer_for_backlog(SET)
-    assert debouncer.cooldown_of(SET) == 0
     for queue.now in range(1, 11):
         assert debouncer.has_backlog()
-    assert debouncer.cooldown_of(SET) == 1
     queue.clear()
     assert (enqueued_by_a_reconcile(debouncer, queue), queue.timer) == ([], (SET, 2))
     queue.now += 2

@@ -90,10 +90,6 @@ class Debouncer:
         self._waiting_since.pop(key, None)
         self._deferred[type(key)].pop(key, None)
 
-    def cooldown_of(self, key: Key) -> float:
-        """Returns how long a deferred key should not run. Its objects are changing, so one later plan will do."""
-        return min(_DEBOUNCE_SECONDS, self._grace_period()) if key in self._deferred[type(key)] else 0.0
-
     def _grace_period(self) -> float:
         """Returns how long a backlog still counts after the queue has emptied: a quarter of its length so far.
 

@@ -144,11 +144,8 @@ class Manager:
 
     async def _reconcile(self, key: Key) -> None:
         plan_seconds = await self._reconciler.reconcile(key)
-        cooldown = self._reconciler.debouncer.cooldown_of(key)
         if plan_seconds > _MIN_PLAN_SECONDS_FOR_COOLDOWN:
-            cooldown = max(cooldown, min(_MAX_COOLDOWN_SECONDS, plan_seconds * _COOLDOWN_FACTOR))
-        if cooldown:
-            self._queue.cool_down(key, cooldown)
+            self._queue.cool_down(key, min(_MAX_COOLDOWN_SECONDS, plan_seconds * _COOLDOWN_FACTOR))
 
     def _workers(self) -> int:
         """Returns the sum of `concurrentSyncs`, because the configuration's four controllers share one queue."""
