@@ -60,14 +60,6 @@ def gang(sim):
     return sim.world.get(kinds.GANG, "model-0")
 
 
-def mark_as_an_older_operator(sim):
-    for pod in filter(is_placed, sim.world.all(kinds.POD)):
-        cliques = pod["metadata"]["annotations"][labels.RELEASE].split("/")[1]
-        annotations = {labels.RELEASE: f"0badcafe/{cliques}"}
-        sim.world.patch(kinds.POD, name(pod), {"metadata": {"annotations": annotations}})
-
-
-@pytest.mark.parametrize("has_old_marks", [False, True])
 @pytest.mark.parametrize("replacement", ["has no room", "is never bound"])
 @pytest.mark.parametrize(
     ("sizes", "loss"),
@@ -81,11 +73,9 @@ def mark_as_an_older_operator(sim):
         ({"worker": (5, 3)}, vanish_and_scale_in),
     ],
 )
-def test_a_gang_that_ran_and_lost_a_pod_unseen_keeps_the_others(sizes, loss, replacement, has_old_marks):
+def test_a_gang_that_ran_and_lost_a_pod_unseen_keeps_the_others(sizes, loss, replacement):
     async def run():
         sim = await released(3, sizes)
-        if has_old_marks:
-            mark_as_an_older_operator(sim)
         without_operator(sim)
         assert len(bound(sim)) == 3
         loss(sim)
@@ -250,48 +240,6 @@ def test_a_retry_is_called_off_if_its_unbound_pod_is_bound_after_all(loses_a_pod
         assert "grove.io/retry" not in gang(sim)["metadata"]["annotations"]
 
     asyncio.run(run())
-
-
-async def test_a_release_by_an_older_operator_is_taken_back_too():
-    sim = await released(3, {"worker": 3})
-    mark_as_an_older_operator(sim)
-    resize(sim, 2)
-    await sim.settle()
-    assert not any(map(is_placed, sim.world.all(kinds.POD)))
-
-
-async def test_so_is_one_that_it_left_cut_short():
-    sim = submit({"only": 0}, {"worker": 3})
-    await sim.settle(horizon=5)
-    resize(sim, 3)
-    await sim.catch_up()
-    await die_once(sim, lambda: sum(map(is_placed, sim.world.all(kinds.POD))) == 2)
-    mark_as_an_older_operator(sim)
-    without_operator(sim)
-    nodes.steal_gpus(sim)
-    await sim.restart()
-    await sim.settle()
-    assert not any(map(is_placed, sim.world.all(kinds.POD)))
-
-
-@pytest.mark.parametrize("loss", [vanish, vanish_and_scale_in])
-async def test_an_unbound_pod_that_it_released_beyond_the_minimum_proves_nothing(loss):
-    sim = await released(4, {"worker": (4, 3)})
-    pods = sim.world.all(kinds.POD)
-    [extra], model = (pod for pod in pods if not is_placed(pod)), next(filter(is_placed, pods))
-    spec = {"schedulingGates": None, "affinity": model["spec"]["affinity"]}
-    metadata = {"annotations": model["metadata"]["annotations"]}
-    sim.world.patch(kinds.POD, name(extra), {"metadata": metadata, "spec": spec})
-    mark_as_an_older_operator(sim)
-    resize(sim, 3)
-    without_operator(sim)
-    loss(sim)
-    nodes.steal_gpus(sim)
-    serving = bound(sim)
-    await sim.restart()
-    await sim.settle()
-    assert len(serving) == 2
-    assert bound(sim) == serving
 
 
 async def test_a_gang_that_loses_a_pod_while_its_status_waits_is_still_terminated(monkeypatch):

@@ -13,7 +13,7 @@ from random import Random
 
 from grove_operator.model.records import Pod
 from grove_operator.model.times import parse_time
-from grove_operator.plan.gang_scheduling.marks import Mark, most_extras, retry_under_way, traces_of
+from grove_operator.plan.gang_scheduling.marks import Mark, retry_under_way, traces_of
 from grove_operator.plan.layout.anchor_shares import has_fresh_share
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods, health_of, summarise_pods
@@ -27,16 +27,11 @@ def forming_cliques(replica: Replica, gang: Gang) -> set[str]:
         return set()
     traces = {clique.name: traces_of(replica, clique) for clique in gang.cliques}
     whole = Counter(token for name in bound for token in traces[name].marks)
-    unbound = {
-        token for c in gang.cliques if c.name not in bound for token in traces[c.name].unbound_minimum(c)
-    }
+    unbound = {token for c in gang.cliques if c.name not in bound for token in traces[c.name].unbound}
     gated = sorted(created for clique in candidates for created in traces[clique.name].gated)
     retry = retry_under_way(replica, gang)
 
     def was_never_whole(mark: Mark) -> bool:
-        if mark.is_old:
-            newest = max(each.newest.get(mark.token, 0) for each in traces.values())
-            mark = mark._replace(extras=sum(map(most_extras, candidates)), newest=newest)
         is_cut_short = bisect_right(gated, mark.newest) > mark.extras
         is_taken_back = retry is not None and retry.token == mark.token
         return whole[mark.token] < mark.cliques and (mark.token in unbound or is_cut_short or is_taken_back)

@@ -1,8 +1,6 @@
 """What a release and a retry leave in the cluster, for an operator that has not seen them happen."""
 
 import re
-import sys
-from collections import Counter
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -12,7 +10,7 @@ from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import summarise_pods
 from grove_operator.plan.layout.replica import Replica
 
-_MARK = re.compile(r"([^/]*)/([0-9]{1,9})(?:/([0-9]{1,9})/([0-9]{1,11}))?")
+_MARK = re.compile(r"([^/]*)/([0-9]{1,9})/([0-9]{1,9})/([0-9]{1,11})")
 
 
 class Mark(NamedTuple):
@@ -26,11 +24,6 @@ class Mark(NamedTuple):
     newest: int
     """When the last of their pods was created. The API server's clock gives it, so ours may be wrong."""
 
-    @property
-    def is_old(self) -> bool:
-        """Older operators wrote only the first two parts, and marked the pods beyond the minimum too."""
-        return not self.newest
-
     def __str__(self) -> str:
         return "/".join(map(str, self))
 
@@ -40,20 +33,10 @@ class Traces(NamedTuple):
 
     marks: dict[str, Mark]
     """By token, the latest."""
-    unbound: Counter[str]
-    """By token, how many are not bound."""
-    newest: dict[str, int]
-    """By token, when the last was created."""
+    unbound: set[str]
+    """The tokens of those that are not bound."""
     gated: list[float]
     """When those that are not released were created."""
-
-    def unbound_minimum(self, clique: Clique) -> set[str]:
-        """The tokens with which a pod of the clique's minimum is unbound."""
-        return {
-            token
-            for token, mark in self.marks.items()
-            if self.unbound[token] > (most_extras(clique) if mark.is_old else 0)
-        }
 
 
 class Retry(NamedTuple):
@@ -69,12 +52,6 @@ class Retry(NamedTuple):
 
 def traces_of(replica: Replica, clique: Clique) -> Traces:
     return summarise_pods(replica, clique, _read)
-
-
-def most_extras(clique: Clique) -> int:
-    """How many pods it can ever have had beyond its minimum. That is known only if it was never resized."""
-    is_known = clique.whole is None and (clique.live is None or clique.live.generation == 1)
-    return clique.size - clique.needed if is_known else sys.maxsize
 
 
 def token_of(pod: Pod) -> str:
@@ -93,10 +70,9 @@ def retry_under_way(replica: Replica, gang: Gang) -> Retry | None:
 def _read(pods: Collection[Pod]) -> Traces:
     active = [pod for pod in pods if pod.active]
     matches = filter(None, map(_MARK.fullmatch, {pod.seat.release for pod in active if pod.seat}))
-    marks = (Mark(match[1], *(int(part or 0) for part in match.groups()[1:])) for match in matches)
+    marks = (Mark(match[1], *map(int, match.groups()[1:])) for match in matches)
     return Traces(
         {mark.token: mark for mark in sorted(marks, key=lambda mark: (mark.newest, mark))},
-        Counter(token_of(pod) for pod in active if not pod.scheduled),
-        {token_of(pod): int(pod.created) for pod in sorted(active, key=lambda pod: pod.created)},
+        {token_of(pod) for pod in active if not pod.scheduled},
         [pod.created for pod in active if pod.has_our_gate],
     )
