@@ -160,7 +160,7 @@ def _shared(pcs: PodCliqueSet) -> tuple[object, ...]:
 def _names(pcs: PodCliqueSet, template: Template, record: Object) -> bool:
     if record.resource is kinds.TOPOLOGY_BINDING:
         return template.topology_name == record.name
-    wanted = ((share.namespace or pcs.namespace, share.name) for share in template.all_shared_claims)
+    wanted = ((shared.namespace or pcs.namespace, shared.name) for shared in template.all_shared_claims)
     return (record.namespace, record.name) in wanted
 
 

@@ -14,15 +14,15 @@ from grove_operator.dryrun.fake_cluster import (
 )
 from grove_operator.dryrun.render import template_name
 from grove_operator.model.records import Pod, PodCliqueSet
-from grove_operator.plan.children.podgangmap import true_entries
+from grove_operator.plan.children.podgangmap import current_entries
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.gang_assignment import ANCHOR
 from grove_operator.plan.layout.health import pods_of
 from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import stored_revision
-from grove_operator.plan.layout.update_state import is_fresh
-from grove_operator.plan.policies.coherent_update.components import ComponentState, components
+from grove_operator.plan.layout.update_state import is_of_this_update
+from grove_operator.plan.policies.coherent_update.components import ComponentState, component_states
 from grove_operator.plan.policies.coherent_update.steps import anchor_count
 
 # These kinds decide which pods there are. The rest, such as Secrets, is faked, so the user need not read it.
@@ -125,10 +125,12 @@ def _coherent_update(
     if not (template and revision and owner.is_coherent and owner.is_updating):
         return by_steps, never_ready
     for replica in DesiredReplicas(snapshot, owner, template):
-        entries = true_entries(replica, revision)
-        scope = components(replica, entries, revision, cluster.now)
+        entries = current_entries(replica, revision)
+        scope = component_states(replica, entries, revision, cluster.now)
         if any(component.old for component in scope):
-            begun = sum(entry.role == ANCHOR and is_fresh(replica, entry) for entry in entries.values())
+            begun = sum(
+                entry.role == ANCHOR and is_of_this_update(replica, entry) for entry in entries.values()
+            )
             by_steps.setdefault(_steps_of(scope, begun), []).append(replica.index)
             never_ready.update(pod.name for each in scope for pod in _never_ready_pods(replica, each))
     return by_steps, never_ready
@@ -138,12 +140,12 @@ def _steps_of(scope: list[ComponentState], begun: int) -> CoherentSteps:
     steps = anchor_count(scope)
     each = (
         ComponentSteps(
-            c.place.template.name,
-            isinstance(c.place, Group),
+            c.component.template.name,
+            isinstance(c.component, Group),
             in_anchor=min(c.minimum, c.total),
             after_anchor=max(0, c.total // steps - c.minimum),
             at_end=c.total % steps,
-            goes_down=c.place.size <= c.minimum,
+            goes_down=c.component.size <= c.minimum,
         )
         for c in scope
     )
@@ -151,11 +153,11 @@ def _steps_of(scope: list[ComponentState], begun: int) -> CoherentSteps:
 
 
 def _never_ready_pods(replica: Replica, component: ComponentState) -> list[Pod]:
-    place, pieces = component.place, [piece for piece in component.old if piece.is_stillborn]
+    place, pieces = component.component, [piece for piece in component.old if piece.in_abandoned_anchor]
     if isinstance(place, Group):
         members = (member for piece in pieces for member in replica.members(place, piece.group_replica))
         return [pod for member in members for pod in pods_of(replica, member)]
-    return [piece.part.key for piece in pieces if piece.part.key]
+    return [piece.unit.key for piece in pieces if piece.unit.key]
 
 
 def _active_pods(cluster: FakeCluster) -> dict[str, Json]:

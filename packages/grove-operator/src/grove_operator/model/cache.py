@@ -55,7 +55,7 @@ TERMINATED = "terminated"
 """Under the key True, the sets and groups with `status.recentTerminations`."""
 
 
-TROUBLED = "troubled"
+FAILING = "troubled"
 """By their owner, the cliques and groups whose status has an error, a countdown or a failed rank."""
 
 
@@ -63,7 +63,7 @@ RETRYING = "retrying"
 """Under the key True, the gangs whose release is being taken back."""
 
 
-HELD = "held"
+GATED = "held"
 """By the name of their clique, the active pods that have our gate."""
 
 
@@ -74,7 +74,7 @@ def _by_owner(record: Owned) -> Hashable | None:
     return record.owner or None
 
 
-def _by_place(record: Owned) -> Hashable | None:
+def _by_replica(record: Owned) -> Hashable | None:
     return (record.owner, record.index) if record.owner else None
 
 
@@ -90,11 +90,11 @@ def _by_unbound(pod: Pod) -> Hashable | None:
     return (pod.namespace, pod.owner_name) if pod.seat and pod.active and not pod.scheduled else None
 
 
-def _by_hold(pod: Pod) -> Hashable | None:
+def _by_gate(pod: Pod) -> Hashable | None:
     return (pod.namespace, pod.owner_name) if pod.has_our_gate and pod.active else None
 
 
-def _by_trouble(record: LiveComponent) -> Hashable | None:
+def _by_failure(record: LiveComponent) -> Hashable | None:
     status = record.status
     is_failing = (
         status.last_errors
@@ -133,7 +133,7 @@ def _pod_store() -> Store[Pod]:
         CLIQUE: _by_clique,
         USERS: _by_use,
         UNBOUND: _by_unbound,
-        HELD: _by_hold,
+        GATED: _by_gate,
         ORPHANS: _orphan_of_clique,
     }
     return Store(indexes | {EPOCHS: lambda pod: _by_epoch(pod.namespace, pod.gang) if pod.active else None})
@@ -142,13 +142,13 @@ def _pod_store() -> Store[Pod]:
 def _store(resource: APIResource) -> "ObjectStore[Any]":
     indexes: dict[str, Callable[[Any], Hashable | None]] = {
         OWNER: _by_owner,
-        REPLICA: _by_place,
+        REPLICA: _by_replica,
         ORPHANS: _orphan_of_set,
     }
     if resource in (kinds.CLIQUE, kinds.GROUP, kinds.COMPUTE_DOMAIN):
         indexes[SET] = _by_label(labels.PART_OF)
     if resource in (kinds.CLIQUE, kinds.GROUP):
-        indexes[TROUBLED] = _by_trouble
+        indexes[FAILING] = _by_failure
     if resource is kinds.CLIQUE:
         indexes[GANG] = _by_label(labels.POD_GANG)
         indexes[EPOCHS] = lambda clique: _by_epoch(clique.namespace, clique.labels.get(labels.POD_GANG, ""))
@@ -181,7 +181,7 @@ class ObjectStore(Store[_O]):
 
     def failing_children(self, owner: Object) -> Collection[_O]:
         """Returns the owner's cliques or groups whose status reports a failure, without a look at the others."""
-        return self.find(TROUBLED, (owner.namespace, owner.uid))
+        return self.find(FAILING, (owner.namespace, owner.uid))
 
 
 class Cache:

@@ -157,7 +157,7 @@ def read_template(stored: Json) -> Template:
         ),
         domains=frozenset(domain for level in levels for domain in _pack(level) or () if domain),
         shared_claims=_shared_claims(template, template),
-        all_shared_claims=tuple(share for level in levels for share in _shared_claims(level, template)),
+        all_shared_claims=tuple(shared for level in levels for shared in _shared_claims(level, template)),
         hashed={
             "priorityClassName": priority,
             "cliques": {entry["name"]: _hashed(entry) for entry in entries},

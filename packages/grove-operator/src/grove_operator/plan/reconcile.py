@@ -153,7 +153,7 @@ def _plan_replica(
     can_recreate = recreation.can_recreate(plan, replica, anchors) and has_domains
     recreation.plan_recreations(plan, replica)
     may_update = can_recreate and revision is not None and not pcs.is_suspended
-    may_update = may_update and not gang_termination.plan_recovery(plan, replica, now, random)
+    may_update = may_update and not gang_termination.plan_terminations(plan, replica, now, random)
     for group in replica.groups.values():
         if revision and may_update:
             plan_group_update(plan, replica, group, revision, now, random)

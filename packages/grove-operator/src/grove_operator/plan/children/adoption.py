@@ -34,17 +34,17 @@ _COMPONENTS = {
 
 def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> bool:
     """Whether any is about to be adopted. Until then the set would take itself for smaller than it is."""
-    heirs = ((orphan, _heir(snapshot, pcs, template, orphan)) for orphan in _orphans(snapshot, pcs))
+    candidates = ((orphan, _new_owner(snapshot, pcs, template, orphan)) for orphan in _orphans(snapshot, pcs))
     orphans: list[tuple[APIResource, Owned, Object]] = []
-    for orphan, heir in heirs:
-        if heir and _is_frozen(snapshot, pcs, orphan):
+    for orphan, new_owner in candidates:
+        if new_owner and _is_frozen(snapshot, pcs, orphan):
             plan.add(
                 Delete(
                     resource=orphan.resource, cause=Cause(pcs, _ERROR), record=orphan, require_version=True
                 )
             )
-        elif heir:
-            orphans.append((orphan.resource, orphan, heir))
+        elif new_owner:
+            orphans.append((orphan.resource, orphan, new_owner))
     return _adopt(plan, snapshot, orphans)
 
 
@@ -70,7 +70,7 @@ def _is_frozen(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
     )
 
 
-def _heir(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
+def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
     component = orphan.labels.get(labels.COMPONENT)
     if orphan.resource is kinds.CLIQUE and component == Component.MEMBER_CLIQUE:
         group = snapshot.cache.groups.child(pcs, orphan.labels.get(labels.GROUP, ""))
@@ -102,13 +102,13 @@ def _adopt(plan: Plan, snapshot: Snapshot, orphans: list[tuple[APIResource, Owne
     patches = [
         Patch(
             resource=resource,
-            cause=Cause(heir, _ERROR),
+            cause=Cause(new_owner, _ERROR),
             record=orphan,
-            body={"metadata": {"ownerReferences": owner_references(heir)}},
+            body={"metadata": {"ownerReferences": owner_references(new_owner)}},
             require_version=True,
             rereads_subject=True,
         )
-        for resource, orphan, heir in orphans
+        for resource, orphan, new_owner in orphans
     ]
     plan.add(*patches)
     return any(not snapshot.state.is_failing(patch.scope) for patch in patches)

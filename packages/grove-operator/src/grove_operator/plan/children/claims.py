@@ -39,18 +39,18 @@ def plan_claims(
     snapshot: Snapshot,
     pcs: PodCliqueSet,
     owner: Object,
-    shares: Iterable[SharedClaim],
+    shared_claims: Iterable[SharedClaim],
     indices: Iterable[int | None],
 ) -> None:
     """`owner`'s claims for those of its replicas. The index None stands for the claims that all of them share."""
-    shares = tuple(shares)
+    shared_claims = tuple(shared_claims)
     cause, before = Cause(owner, _LEVELS[owner.resource].code), len(plan.actions)
-    if not shares or not is_served(plan, snapshot, kinds.CLAIM, cause):
+    if not shared_claims or not is_served(plan, snapshot, kinds.CLAIM, cause):
         return
     for index in indices:
-        for share in shares:
-            if share.per_replica == (index is not None):
-                _converge(plan, snapshot, pcs, share, index, cause)
+        for shared in shared_claims:
+            if shared.per_replica == (index is not None):
+                _converge(plan, snapshot, pcs, shared, index, cause)
         if len(plan.actions) - before >= BATCH:
             return
 
@@ -98,11 +98,13 @@ def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[tuple[
         levels.append((clique.group.live, clique.group.template.shared_claims, clique.group_replica))
     levels.append((clique.live, clique.template.shared_claims, pod_index))
     group_name = clique.group.template.name if clique.group else ""
-    for owner, shares, index in levels:
-        for share in sorted(shares, key=lambda share: share.per_replica):
-            is_for_all = not share.cliques and not share.groups
-            if owner and (is_for_all or clique.template.name in share.cliques or group_name in share.groups):
-                yield owner, names.claim(owner.name, index if share.per_replica else None, share.name)
+    for owner, shared_claims, index in levels:
+        for shared in sorted(shared_claims, key=lambda shared: shared.per_replica):
+            is_for_all = not shared.cliques and not shared.groups
+            if owner and (
+                is_for_all or clique.template.name in shared.cliques or group_name in shared.groups
+            ):
+                yield owner, names.claim(owner.name, index if shared.per_replica else None, shared.name)
 
 
 def _entry_name(claim: str) -> str:
@@ -115,17 +117,17 @@ def _entry_name(claim: str) -> str:
 
 
 def _converge(
-    plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, share: SharedClaim, index: int | None, cause: Cause
+    plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, shared: SharedClaim, index: int | None, cause: Cause
 ) -> None:
     owner, level = cause.subject, _LEVELS[cause.subject.resource]
-    name = names.claim(owner.name, index, share.name)
+    name = names.claim(owner.name, index, shared.name)
     own = labels.common(pcs.name) | {
         labels.COMPONENT: labels.Component.CLAIM.value,
         level.owner_label: owner.name,
     }
     if index is not None:
         own[level.index_label] = str(index)
-    wanted = DesiredObject(resource=kinds.CLAIM, name=name, labels=own, strips_label=nothing, adopts=True)
+    desired = DesiredObject(resource=kinds.CLAIM, name=name, labels=own, strips_label=nothing, adopts=True)
     live = snapshot.cache[kinds.CLAIM].get(owner.namespace, name)
     if live and live.owner == owner.uid and live.finalizing and live.finalizers:
         description = (
@@ -136,25 +138,25 @@ def _converge(
         return
     # The template is needed only to create, so that deleting it stops nothing that runs.
     if live is None or live.owner != owner.uid:
-        template = _resolve(plan, snapshot, pcs, share, cause)
+        template = _resolve(plan, snapshot, pcs, shared, cause)
         if template:
             metadata = template.get("metadata") or {}
-            wanted.labels = (metadata.get("labels") or {}) | own
-            wanted.annotations, wanted.initial = (
+            desired.labels = (metadata.get("labels") or {}) | own
+            desired.annotations, desired.initial = (
                 metadata.get("annotations") or {},
                 {"spec": template.get("spec") or {}},
             )
         elif live is None or live.owner:
             return
-    plan.add(converge(snapshot, wanted, cause))
+    plan.add(converge(snapshot, desired, cause))
 
 
 def _resolve(
-    plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, share: SharedClaim, cause: Cause
+    plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, shared: SharedClaim, cause: Cause
 ) -> Json | None:
-    if share.inline is not None:
-        return share.inline
-    namespace = share.namespace or pcs.namespace
+    if shared.inline is not None:
+        return shared.inline
+    namespace = shared.namespace or pcs.namespace
     allowed = snapshot.config.resource_sharing.allowed_template_namespaces
     if namespace != pcs.namespace and allowed is not None and namespace not in allowed:
         problem = (
@@ -162,12 +164,12 @@ def _resolve(
         )
     elif not is_served(plan, snapshot, kinds.CLAIM_TEMPLATE, cause):
         return None
-    elif found := snapshot.cache[kinds.CLAIM_TEMPLATE].get(namespace, share.name):
+    elif found := snapshot.cache[kinds.CLAIM_TEMPLATE].get(namespace, shared.name):
         return found.spec
     else:
         problem = "does not exist: create it"
-    description = f"ResourceClaimTemplate {namespace}/{share.name} {problem}"
+    description = f"ResourceClaimTemplate {namespace}/{shared.name} {problem}"
     plan.add(
-        Blocked(resource=kinds.CLAIM, cause=cause, name=f"{namespace}/{share.name}", description=description)
+        Blocked(resource=kinds.CLAIM, cause=cause, name=f"{namespace}/{shared.name}", description=description)
     )
     return None

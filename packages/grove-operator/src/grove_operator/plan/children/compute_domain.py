@@ -26,17 +26,17 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
     if not may_have_domains(pcs):
         return True
     groups = filter(None, (mnnvl_group_of(pcs, clique) for clique in replica.template.cliques.values()))
-    wanted = {names.compute_domain(pcs.name, replica.index, group): group for group in groups}
+    desired = {names.compute_domain(pcs.name, replica.index, group): group for group in groups}
     cause = Cause(pcs, _SYNC_ERROR, "ComputeDomainCreate")
     is_on = snapshot.config.network.auto_mnnvl_enabled
-    if wanted and not is_on:
+    if desired and not is_on:
         description = (
             "the set uses multi-node NVLink, which is off: set network.autoMNNVLEnabled in the operator"
         )
         plan.add(Blocked(resource=kinds.COMPUTE_DOMAIN, cause=cause, name="off", description=description))
-    if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN, cause if wanted and is_on else None):
-        return not wanted
-    for name, group in wanted.items() if is_on else ():
+    if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN, cause if desired and is_on else None):
+        return not desired
+    for name, group in desired.items() if is_on else ():
         live = snapshot.cache[kinds.COMPUTE_DOMAIN].get(pcs.namespace, name)
         if live and live.terminating and live.owner == pcs.uid and labels.DOMAIN_FINALIZER in live.finalizers:
             description = (
@@ -59,9 +59,9 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
                 )
             )
     for live in snapshot.cache[kinds.COMPUTE_DOMAIN].children(pcs, replica.index):
-        if live.name not in wanted and not _is_named_by_a_clique(replica, live.name):
+        if live.name not in desired and not _is_named_by_a_clique(replica, live.name):
             _delete_if_unused(plan, snapshot, pcs, live, now)
-    return all(snapshot.cache[kinds.COMPUTE_DOMAIN].child(pcs, name) for name in wanted)
+    return all(snapshot.cache[kinds.COMPUTE_DOMAIN].child(pcs, name) for name in desired)
 
 
 def plan_departed_domains(

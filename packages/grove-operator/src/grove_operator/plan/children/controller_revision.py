@@ -39,7 +39,7 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
     own = max((_number(stored) for stored in history if stored.name == name), default=0)
     stored = stored_revision(snapshot, pcs, template)
     revision = stored or _new(snapshot, pcs, template, others)
-    wanted = DesiredObject(
+    desired = DesiredObject(
         resource=kinds.REVISION,
         name=name,
         labels=identity(pcs.name, labels.Component.REVISION, pcs.name),
@@ -51,12 +51,12 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
         strips_label=nothing,
     )
     if revision.unverified:
-        wanted.annotations = {**wanted.annotations, UNVERIFIED_HASHES: json.dumps(revision.unverified)}
+        desired.annotations = {**desired.annotations, UNVERIFIED_HASHES: json.dumps(revision.unverified)}
     if stored is None:
         # One string, because `data` is immutable and a re-serialisation of nested JSON counts as a change.
         encoded = base64.b64encode(json.dumps(template.hashed, sort_keys=True).encode()).decode()
-        wanted.initial = {"data": {"format": _FORMAT, "template": encoded}}
-    if action := converge(snapshot, wanted, cause):
+        desired.initial = {"data": {"format": _FORMAT, "template": encoded}}
+    if action := converge(snapshot, desired, cause):
         yield action
     elif stored and (surplus := others[: max(0, len(others) - _history_limit(pcs))]):
         used = _old_hashes_in_use(DesiredReplicas(snapshot, pcs, template), stored)

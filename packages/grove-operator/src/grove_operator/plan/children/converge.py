@@ -44,16 +44,16 @@ class DesiredObject:
     """See `Patch.fails_if_dropped`."""
 
 
-def converge(snapshot: Snapshot, wanted: DesiredObject, cause: Cause) -> Create | Patch | None:
-    """The write that brings a child of `cause.subject` nearer to `wanted`, if there is one to make now."""
+def converge(snapshot: Snapshot, desired: DesiredObject, cause: Cause) -> Create | Patch | None:
+    """The write that brings a child of `cause.subject` nearer to `desired`, if there is one to make now."""
     owner = cause.subject
-    live = snapshot.cache[wanted.resource].get(owner.namespace, wanted.name)
+    live = snapshot.cache[desired.resource].get(owner.namespace, desired.name)
     if live and (live.terminating or belongs_to_earlier_owner(live, owner)):
         return None
-    if live and wanted.adopts and not live.owner and _is_of_the_set(live, wanted):
+    if live and desired.adopts and not live.owner and _is_of_the_set(live, desired):
         body = {"metadata": {"ownerReferences": owner_references(owner)}}
         return Patch(
-            resource=wanted.resource,
+            resource=desired.resource,
             cause=cause,
             record=live,
             body=body,
@@ -62,8 +62,8 @@ def converge(snapshot: Snapshot, wanted: DesiredObject, cause: Cause) -> Create 
         )
     if live is None or live.owner != owner.uid:
         # If a stranger has the name, the refusal is what puts that into the owner's status.
-        return Create(resource=wanted.resource, cause=cause, body=_manifest(wanted, owner))
-    return _repair(wanted, live, cause)
+        return Create(resource=desired.resource, cause=cause, body=_manifest(desired, owner))
+    return _repair(desired, live, cause)
 
 
 def belongs_to_earlier_owner(child: Object, owner: Object) -> bool:
@@ -76,54 +76,54 @@ def owner_references(owner: Object) -> list[Json]:
     return [reference | {"uid": owner.uid, "controller": True, "blockOwnerDeletion": True}]
 
 
-def _is_of_the_set(live: Object, wanted: DesiredObject) -> bool:
-    return all(live.labels.get(key) == wanted.labels[key] for key in (labels.MANAGED_BY, labels.PART_OF))
+def _is_of_the_set(live: Object, desired: DesiredObject) -> bool:
+    return all(live.labels.get(key) == desired.labels[key] for key in (labels.MANAGED_BY, labels.PART_OF))
 
 
 def _present(fields: Mapping[str, Any]) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _manifest(wanted: DesiredObject, owner: Object) -> Json:
+def _manifest(desired: DesiredObject, owner: Object) -> Json:
     metadata = {
-        "name": wanted.name,
-        "labels": dict(wanted.labels) or None,
-        "annotations": dict(wanted.annotations) or None,
-        "finalizers": [wanted.finalizer] if wanted.finalizer else None,
+        "name": desired.name,
+        "labels": dict(desired.labels) or None,
+        "annotations": dict(desired.annotations) or None,
+        "finalizers": [desired.finalizer] if desired.finalizer else None,
         "ownerReferences": owner_references(owner),
     }
     head = {
-        "apiVersion": wanted.resource.api_version,
-        "kind": wanted.resource.kind,
+        "apiVersion": desired.resource.api_version,
+        "kind": desired.resource.kind,
         "metadata": _present(metadata),
     }
-    return _present(head | {"spec": _present(wanted.spec) or None} | wanted.fields | wanted.initial)
+    return _present(head | {"spec": _present(desired.spec) or None} | desired.fields | desired.initial)
 
 
-def _keys(live: Mapping[str, str], wanted: Mapping[str, str], strips: Callable[[str], bool]) -> Json | None:
-    if live == wanted:
+def _keys(live: Mapping[str, str], desired: Mapping[str, str], strips: Callable[[str], bool]) -> Json | None:
+    if live == desired:
         return None
-    return merge_patch(live, {**dict.fromkeys(filter(strips, live)), **wanted}) or None
+    return merge_patch(live, {**dict.fromkeys(filter(strips, live)), **desired}) or None
 
 
-def _repair(wanted: DesiredObject, live: Object, cause: Cause) -> Patch | None:
-    lacks_finalizer = bool(wanted.finalizer) and wanted.finalizer not in live.finalizers
+def _repair(desired: DesiredObject, live: Object, cause: Cause) -> Patch | None:
+    lacks_finalizer = bool(desired.finalizer) and desired.finalizer not in live.finalizers
     metadata = {
-        "labels": _keys(live.labels, wanted.labels, wanted.strips_label),
-        "annotations": _keys(live.annotations, wanted.annotations, wanted.strips_annotation),
-        "finalizers": [*live.finalizers, wanted.finalizer] if lacks_finalizer else None,
+        "labels": _keys(live.labels, desired.labels, desired.strips_label),
+        "annotations": _keys(live.annotations, desired.annotations, desired.strips_annotation),
+        "finalizers": [*live.finalizers, desired.finalizer] if lacks_finalizer else None,
     }
     body = _present(
-        {"metadata": _present(metadata) or None, "spec": merge_patch(live.spec, wanted.spec) or None}
+        {"metadata": _present(metadata) or None, "spec": merge_patch(live.spec, desired.spec) or None}
     )
-    body |= merge_patch(live.fields, wanted.fields)
+    body |= merge_patch(live.fields, desired.fields)
     if not body:
         return None
     return Patch(
-        resource=wanted.resource,
+        resource=desired.resource,
         cause=cause,
         record=live,
         body=body,
         require_version=lacks_finalizer,
-        fails_if_dropped=wanted.fails_if_dropped,
+        fails_if_dropped=desired.fails_if_dropped,
     )

@@ -5,7 +5,7 @@ from typing import cast
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import BATCH, Cause, Patch, Plan
-from grove_operator.model.cache import CLIQUE, HELD, OWNER
+from grove_operator.model.cache import CLIQUE, GATED, OWNER
 from grove_operator.model.records import Object, Pod
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.layout.components import Clique, Gang
@@ -20,8 +20,8 @@ from grove_operator.plan.layout.gangs import (
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.owner_mapping import scaled_gang_key
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import is_admitted
-from grove_operator.plan.layout.update_state import is_fresh
+from grove_operator.plan.layout.scheduler import uses_gang_scheduling
+from grove_operator.plan.layout.update_state import is_of_this_update
 
 _WITHOUT_OUR_GATE = {"spec": {"schedulingGates": [{"$patch": "delete", "name": labels.SCHEDULING_GATE}]}}
 
@@ -34,7 +34,7 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
         return ""
     entry, standalones = replica.assignment.entries.get(gang.entry.epoch), replica.standalones()
     is_new = gang.live is None or not gang.live.status.last_scheduled
-    if is_new and not is_fresh(replica, entry) and (step := _unplaced_step(replica, standalones)):
+    if is_new and not is_of_this_update(replica, entry) and (step := _unplaced_step(replica, standalones)):
         return step  # Or it would take the room that the step has freed for itself.
     is_scale_out = entry is not None and entry.role == SCALE_OUT
     epochs = (
@@ -56,7 +56,7 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
 def _unplaced_step(replica: Replica, standalones: list[Clique]) -> str:
     """A gang of the latest step of a Coherent update that is yet to be placed."""
     entries = replica.assignment.entries.values()
-    for entry in reversed([entry for entry in entries if is_fresh(replica, entry)]):
+    for entry in reversed([entry for entry in entries if is_of_this_update(replica, entry)]):
         if entry.role == ANCHOR:
             newest = anchor(replica, entry.epoch, standalones)
             return (
@@ -96,7 +96,7 @@ def lift_gate(clique: Object, pod: Pod) -> Patch:
 
 def enqueue_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
     """Nothing in a scaled gang changes when its anchor is placed, so it has to be told."""
-    if is_admitted(replica, newest_anchor(replica, anchors)):
+    if uses_gang_scheduling(replica, newest_anchor(replica, anchors)):
         return  # Gang scheduling lifts the gates itself.
     if replica.assignment.is_default and not _is_placed(replica, anchors[0]):
         return
@@ -108,7 +108,7 @@ def enqueue_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> N
             replica.assignment.parse,
             nsmallest(BATCH, default_gang_names(replica, group) - gang_names(replica)),
         )
-        waiting = _with_held_pods(replica.snapshot, group.live) | {
+        waiting = _with_gated_pods(replica.snapshot, group.live) | {
             place.group_replica for place in unmade if place
         }
         plan.enqueue += [
@@ -118,9 +118,9 @@ def enqueue_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> N
         ]
 
 
-def _with_held_pods(snapshot: Snapshot, group: Object) -> set[int]:
+def _with_gated_pods(snapshot: Snapshot, group: Object) -> set[int]:
     """Either the group or the cluster's gated pods may be very many, so this goes through the fewer."""
-    cliques, held = snapshot.cache.cliques, snapshot.cache.pods.keys(HELD)
+    cliques, held = snapshot.cache.cliques, snapshot.cache.pods.keys(GATED)
     members = cliques.find(OWNER, group.uid)
     if len(held) < len(members):
         found = (cliques.get(*cast(tuple[str, str], key)) for key in held)
@@ -129,7 +129,8 @@ def _with_held_pods(snapshot: Snapshot, group: Object) -> set[int]:
         member.index
         for member in members
         if any(
-            pod.owner == member.uid for pod in snapshot.cache.pods.find(HELD, (member.namespace, member.name))
+            pod.owner == member.uid
+            for pod in snapshot.cache.pods.find(GATED, (member.namespace, member.name))
         )
     }
 

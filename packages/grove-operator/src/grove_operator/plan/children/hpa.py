@@ -80,8 +80,8 @@ def _autoscaler(
     )
 
 
-def _includes(held: Any, wanted: Any) -> bool:
-    if isinstance(wanted, dict) and isinstance(held, dict):
+def _includes(held: Any, desired: Any) -> bool:
+    if isinstance(desired, dict) and isinstance(held, dict):
         # The API server respells a tolerance, or drops it where that feature is off.
-        return all(_includes(held.get(key), value) for key, value in wanted.items() if key != "tolerance")
-    return bool(held == wanted)
+        return all(_includes(held.get(key), value) for key, value in desired.items() if key != "tolerance")
+    return bool(held == desired)

@@ -13,7 +13,7 @@ from grove_operator.plan.children import start_order
 from grove_operator.plan.children.claims import entries_of_pod
 from grove_operator.plan.children.converge import owner_references
 from grove_operator.plan.children.rbac import has_token
-from grove_operator.plan.layout.child_labels import place_labels
+from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.replica import Replica
 
@@ -46,7 +46,7 @@ def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -
     return list(chosen)
 
 
-def why_unbuildable(replica: Replica, clique: Object) -> str:
+def why_waiter_is_missing(replica: Replica, clique: Object) -> str:
     """What a pod that keeps a start order still lacks, if anything."""
     if not clique.spec.get("startsAfter"):
         return ""
@@ -76,28 +76,28 @@ def pod_manifests(
     awaited = start_order.awaited(gang, clique)
     shared_labels = {
         **live.labels,
-        **place_labels(replica, clique),
+        **position_labels(replica, clique),
         labels.CLIQUE: live.name,
         **scheduler.labels,
     }
     annotations = {key: value for key, value in live.annotations.items() if key not in _CLIQUE_ONLY}
 
     manifests = []
-    for name, vacancy in new.items():
-        own_labels = shared_labels | {labels.POD_INDEX: str(vacancy.pod_index)}
+    for name, free in new.items():
+        own_labels = shared_labels | {labels.POD_INDEX: str(free.pod_index)}
         if clique.group:
-            own_labels[labels.GROUP_POD_INDEX] = str(clique.offset + vacancy.pod_index)
-        elif vacancy.pod_index >= (clique.whole or clique).size:
+            own_labels[labels.GROUP_POD_INDEX] = str(clique.offset + free.pod_index)
+        elif free.pod_index >= (clique.whole or clique).size:
             own_labels[labels.SPARE] = "true"
         metadata = {
             "name": name,
             "generateName": f"{live.name}-",
             "labels": own_labels,
-            "annotations": {**annotations, **scheduler.annotations, labels.ATTEMPT: str(vacancy.attempt)},
+            "annotations": {**annotations, **scheduler.annotations, labels.ATTEMPT: str(free.attempt)},
             "ownerReferences": owner_references(live),
         }
-        own_spec = spec | {"hostname": names.hostname(live.name, vacancy.pod_index)}
-        if claims := entries_of_pod(replica, clique, vacancy.pod_index):
+        own_spec = spec | {"hostname": names.hostname(live.name, free.pod_index)}
+        if claims := entries_of_pod(replica, clique, free.pod_index):
             own_spec = with_claims(own_spec, claims)
         if awaited:  # Last, so that the waiter gets neither variables nor devices.
             own_spec = start_order.with_waiter(own_spec, awaited, pcs.name, replica.snapshot.waiter_image)

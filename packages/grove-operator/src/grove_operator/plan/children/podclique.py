@@ -7,9 +7,9 @@ from grove_operator.model.records import PodClique
 from grove_operator.plan.children.claims import plan_claims
 from grove_operator.plan.children.converge import DesiredObject, converge, everything, nothing
 from grove_operator.plan.children.start_order import starts_after
-from grove_operator.plan.disruption.recreation import delete_doomed
-from grove_operator.plan.layout.anchor_shares import has_fresh_share
-from grove_operator.plan.layout.child_labels import place_labels
+from grove_operator.plan.disruption.recreation import delete_marked
+from grove_operator.plan.layout.anchor_shares import has_new_share
+from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.limits import not_created
@@ -21,7 +21,7 @@ from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
 
 def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Action | None:
     if clique.marked_for_deletion:
-        return delete_doomed(replica, clique)
+        return delete_marked(replica, clique)
     if clique.group is None:
         cause = Cause(replica.pcs, "ERR_SYNC_PODCLIQUE", "PodCliqueCreateOrUpdate")
     elif clique.group.live:
@@ -31,20 +31,20 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
         return None
     if clique.live is None and clique.limit_error:
         return not_created(kinds.CLIQUE, clique.name, cause.subject, clique.limit_error)
-    wanted = DesiredObject(
+    desired = DesiredObject(
         resource=kinds.CLIQUE,
         name=clique.name,
-        labels=place_labels(replica, clique),
+        labels=position_labels(replica, clique),
         annotations=_own_annotations(clique) | size_annotation(clique.template),
         spec={"startsAfter": starts_after(replica, clique) or None},
         finalizer=labels.CLIQUE_FINALIZER,
         strips_label=nothing,
     )
     if clique.live is None or _takes_template(replica, clique, clique.live, revision):
-        _apply_template(wanted, replica, clique, revision)
+        _apply_template(desired, replica, clique, revision)
     initial = clique.unsuspended_size if clique.recreations else clique.template.replicas
-    wanted.spec |= replicas_to_write(clique.template, clique.live, initial)
-    return converge(replica.snapshot, wanted, cause)
+    desired.spec |= replicas_to_write(clique.template, clique.live, initial)
+    return converge(replica.snapshot, desired, cause)
 
 
 def _own_annotations(clique: Clique) -> dict[str, str]:
@@ -66,9 +66,7 @@ def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision:
         return False
     if pcs.updates_on_delete or live.template_hash in current:
         return True
-    if clique.group is None and (
-        not (pcs.is_coherent and pcs.is_updating) or has_fresh_share(replica, clique)
-    ):
+    if clique.group is None and (not (pcs.is_coherent and pcs.is_updating) or has_new_share(replica, clique)):
         return True
     health = health_of(replica, clique)
     if health.active:
@@ -76,21 +74,21 @@ def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision:
     return clique.size == 0 or not live.status.last_scheduled
 
 
-def _apply_template(wanted: DesiredObject, replica: Replica, clique: Clique, revision: Revision) -> None:
+def _apply_template(desired: DesiredObject, replica: Replica, clique: Clique, revision: Revision) -> None:
     template, live = clique.template, clique.live
     current = revision.current(template)
     template_hash = live.template_hash if live and live.template_hash in current else current[-1]
     annotations = {key: value for key, value in template.annotations.items() if key != labels.TOPOLOGY_NAME}
-    wanted.labels = {**template.labels, **wanted.labels, labels.POD_TEMPLATE_HASH: template_hash}
-    wanted.annotations = {**annotations, **wanted.annotations}
-    wanted.strips_label = wanted.strips_annotation = everything
-    wanted.spec |= {"roleName": template.role_name, "minAvailable": template.min_available}
+    desired.labels = {**template.labels, **desired.labels, labels.POD_TEMPLATE_HASH: template_hash}
+    desired.annotations = {**annotations, **desired.annotations}
+    desired.strips_label = desired.strips_annotation = everything
+    desired.spec |= {"roleName": template.role_name, "minAvailable": template.min_available}
     for key, value in (
         ("podSpec", pod_spec_of(replica, template)),
         ("autoScalingConfig", template.autoscaling),
     ):
         if live is None or not equivalent(live.spec.get(key), value):
-            wanted.spec[key] = value
+            desired.spec[key] = value
 
 
 def plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: Revision | None) -> set[str]:

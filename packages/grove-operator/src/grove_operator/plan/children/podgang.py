@@ -78,8 +78,8 @@ def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
     )
 
 
-def list_pods(wanted: DesiredObject, namespace: str, pods: Mapping[str, list[str]]) -> None:
-    for group in wanted.spec["podgroups"]:
+def list_pods(desired: DesiredObject, namespace: str, pods: Mapping[str, list[str]]) -> None:
+    for group in desired.spec["podgroups"]:
         group["podReferences"] = [
             {"name": name, "namespace": namespace} for name in sorted(pods.get(group["name"], ()))
         ]

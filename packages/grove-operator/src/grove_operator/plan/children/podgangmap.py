@@ -12,27 +12,27 @@ from grove_operator.plan.layout.gang_assignment import ANCHOR, BASE, SCALE_OUT, 
 from grove_operator.plan.layout.health import is_serving, reported_ready_pods
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, has_old, is_old
-from grove_operator.plan.layout.update_state import is_fresh, is_stillborn
+from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
 
 Entries = dict[int, Entry]
 
 MAP_ERROR = "ERR_SYNC_PODGANGMAP"
 
 
-def true_entries(replica: Replica, revision: Revision) -> Entries:
+def current_entries(replica: Replica, revision: Revision) -> Entries:
     """Where everything is, or is on its way to. The caller may change them."""
     assignment = replica.assignment
     entries: Entries = {}
 
-    def entry_for(slot: EntryId, gang: str = "") -> Entry:
-        if slot.epoch not in entries:
-            listed = assignment.entries.get(slot.epoch)
-            entries[slot.epoch] = (
+    def entry_for(entry_id: EntryId, gang: str = "") -> Entry:
+        if entry_id.epoch not in entries:
+            listed = assignment.entries.get(entry_id.epoch)
+            entries[entry_id.epoch] = (
                 replace(listed, pods={}, indices={})
-                if listed and listed.id == slot
-                else _found(replica, revision, slot, gang)
+                if listed and listed.id == entry_id
+                else _found(replica, revision, entry_id, gang)
             )
-        return entries[slot.epoch]
+        return entries[entry_id.epoch]
 
     for clique in replica.standalones():
         for epoch, size in shares_of(replica, clique).items():
@@ -42,12 +42,12 @@ def true_entries(replica: Replica, revision: Revision) -> Entries:
     for key, group in replica.groups.items():
         for index in (*range(group.size), *group.surge_indices):
             members = replica.members(group, index)
-            slot = (
+            entry_id = (
                 replica.assignment.intended(group.template, index).entry
                 if is_moving(replica, group, members, revision)
                 else members[0].entry
             )
-            entry_for(slot, members[0].gang).indices.setdefault(key, set()).add(index)
+            entry_for(entry_id, members[0].gang).indices.setdefault(key, set()).add(index)
     newest = [epoch for epoch, entry in sorted(entries.items()) if entry.role == ANCHOR][-1:]
     if newest and assignment.scale_out.epoch > SCALED:
         entry_for(assignment.scale_out)
@@ -64,10 +64,10 @@ def is_moving(replica: Replica, group: Group, members: list[Clique], revision: R
     first = members[0]
     entry = replica.assignment.listing(group.template, first.group_replica)
     return (
-        is_fresh(replica, entry)
+        is_of_this_update(replica, entry)
         and replica.assignment.intended(group.template, first.group_replica).entry != first.entry
         and (
-            is_stillborn(replica, first.entry)
+            is_abandoned_anchor(replica, first.entry)
             or any(is_old(replica, member, revision) for member in members)
             or not is_serving(replica, members, reported_ready_pods)
         )
@@ -79,7 +79,7 @@ def write_map(replica: Replica, entries: Entries) -> Action | None:
     cause, live = Cause(pcs, MAP_ERROR), snapshot.cache[kinds.GANG_MAP].child(pcs, replica.base_name)
     if not any(epoch > SCALED and (entry.pods or entry.indices) for epoch, entry in entries.items()):
         return Delete(resource=kinds.GANG_MAP, cause=cause, record=live) if live else None
-    wanted = DesiredObject(
+    desired = DesiredObject(
         resource=kinds.GANG_MAP,
         name=replica.base_name,
         labels=identity(pcs.name, labels.Component.POD_GANG_MAP, replica.base_name, replica.index),
@@ -88,18 +88,23 @@ def write_map(replica: Replica, entries: Entries) -> Action | None:
     )
     # An inherited map may spell the same entries differently.
     if live is None or entries != replica.assignment.entries:
-        wanted.spec["entries"] = [entry.as_json() for _, entry in sorted(entries.items())]
-    return converge(snapshot, wanted, cause)
+        desired.spec["entries"] = [entry.as_json() for _, entry in sorted(entries.items())]
+    return converge(snapshot, desired, cause)
 
 
-def _found(replica: Replica, revision: Revision, slot: EntryId, gang: str) -> Entry:
+def _found(replica: Replica, revision: Revision, entry_id: EntryId, gang: str) -> Entry:
     """For a gang that the map does not know: one with a predictable name, or one from a map that was lost."""
     live = replica.live_gang(gang)
     marks = live.labels if live else {}
-    role = ANCHOR if not slot.is_scaled else SCALE_OUT if marks.get(labels.GANG_ROLE) == SCALE_OUT else TAIL
-    depends_on = [BASE] if slot.epoch == SCALED else []
+    role = (
+        ANCHOR if not entry_id.is_scaled else SCALE_OUT if marks.get(labels.GANG_ROLE) == SCALE_OUT else TAIL
+    )
+    depends_on = [BASE] if entry_id.epoch == SCALED else []
     return Entry(
-        slot.epoch, role, marks.get(labels.GENERATION_HASH) or _earlier_hash(replica, revision), depends_on
+        entry_id.epoch,
+        role,
+        marks.get(labels.GENERATION_HASH) or _earlier_hash(replica, revision),
+        depends_on,
     )
 
 

@@ -11,7 +11,7 @@ from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import scheduling_of, users_metadata
+from grove_operator.plan.layout.scheduler import scheduler_of, users_metadata
 
 _BOOKKEEPING = (labels.MIRRORED_LABELS, labels.MIRRORED_ANNOTATIONS)
 
@@ -20,7 +20,7 @@ def enabled_backends(plan: Plan, replica: Replica, gangs: list[Gang]) -> list[Ba
     """Returns the scheduler back end of each gang. If one is not enabled, it reports that and returns None."""
     backends = []
     for gang in gangs:
-        backend, is_enabled = scheduling_of(replica, gang)
+        backend, is_enabled = scheduler_of(replica, gang)
         if not is_enabled:
             description = (
                 f"its scheduler {backend.name} is not enabled: add it to the operator's scheduler.profiles"
@@ -68,7 +68,7 @@ def _plan_pod_group(
         description = f"PodGang {gang.name} has no PodGroup for {backend.name}: {error}"
         plan.add(Blocked(resource=resource, cause=cause, name=gang.name, description=description))
         return False
-    wanted = DesiredObject(
+    desired = DesiredObject(
         resource=resource,
         name=gang.name,
         labels=ours.labels,
@@ -78,7 +78,7 @@ def _plan_pod_group(
         adopts=True,
         fails_if_dropped=True,
     )
-    write = converge(snapshot, wanted, cause)
+    write = converge(snapshot, desired, cause)
     if isinstance(write, Patch) and any(isinstance(new, list) for new in write.body.get("spec", {}).values()):
         # A list is replaced whole, which would undo what others have written into it since we read it.
         write = replace(write, require_version=True)

@@ -16,7 +16,7 @@ from grove_operator.plan.children.podgang import DesiredGang, list_pods, listed_
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.health import is_surge_pod
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import is_admitted
+from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 
 
 @dataclass(slots=True)
@@ -77,7 +77,7 @@ def plan_gang_and_pods(
     if write := converge(replica.snapshot, pod_gang, cause):
         # A new scaled gang may wait for its base gang to be scheduled. Its pods then need no gate.
         is_new = is_writable and gang.live is None and not any(pods.kept for pods in cliques)
-        can_wait = is_new and replica.assignment.is_default and not is_admitted(replica, gang)
+        can_wait = is_new and replica.assignment.is_default and not uses_gang_scheduling(replica, gang)
         can_wait = can_wait and bool(gates.awaited_anchor(replica, gang))
         # Only the creation of a gang is worth an event, because its list of pods changes with every pod.
         cause = cause._replace(reports_only_failure=bool(gang.live))
@@ -92,7 +92,7 @@ def _start_pods(
     starting = [pods for pods in cliques if pods.new or any(pod.has_our_gate for pod in pods.kept)]
     if not starting:
         return []
-    may_schedule = not is_admitted(replica, gang) and not gates.awaited_anchor(replica, gang)
+    may_schedule = not uses_gang_scheduling(replica, gang) and not gates.awaited_anchor(replica, gang)
     has_gates = any(pod.has_our_gate for pods in starting for pod in pods.kept)
     listed = listed_pods(gang.live) if may_schedule and has_gates else {}
     after_write: list[Action] = []

@@ -19,14 +19,14 @@ def plan_access(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Action | None
     role = (_role(pcs), Cause(pcs, "ERR_SYNC_ROLE"))
     binding = (_binding(pcs), Cause(pcs, "ERR_SYNC_ROLEBINDING"))
     token = (_token(pcs), Cause(pcs, "ERR_CREATE_SECRET"))
-    for (wanted, cause), needs in (account, []), (role, []), (binding, [account, role]), (token, [account]):
+    for (desired, cause), needs in (account, []), (role, []), (binding, [account, role]), (token, [account]):
         lacking = [c.scope(w.name) for w, c in needs if not snapshot.cache[w.resource].child(pcs, w.name)]
         if not lacking:
-            yield converge(snapshot, wanted, cause)
+            yield converge(snapshot, desired, cause)
         elif any(map(snapshot.state.is_name_taken, lacking)) and (
-            granted := snapshot.cache[wanted.resource].child(pcs, wanted.name)
+            granted := snapshot.cache[desired.resource].child(pcs, desired.name)
         ):
-            yield Delete(resource=wanted.resource, cause=cause, record=granted)
+            yield Delete(resource=desired.resource, cause=cause, record=granted)
 
     old = snapshot.cache[kinds.SECRET].child(pcs, pcs.name + OLD_TOKEN_SUFFIX)
     if old and has_token(snapshot, pcs) and not _mounts_old_token(snapshot, pcs):

@@ -30,7 +30,7 @@ def _converge(plan: Plan, replica: Replica, group: Group) -> None:
         return
     template = group.template
     inherited = {key: value for key, value in replica.pcs.annotations.items() if key == labels.MNNVL_GROUP}
-    wanted = DesiredObject(
+    desired = DesiredObject(
         resource=kinds.GROUP,
         name=group.name,
         labels=identity(replica.pcs.name, labels.Component.GROUP, group.name, replica.index),
@@ -39,9 +39,9 @@ def _converge(plan: Plan, replica: Replica, group: Group) -> None:
         spec={"minAvailable": template.min_available, "cliqueNames": [c.name for c in template.cliques]},
         strips_annotation=everything,
     )
-    wanted.spec |= replicas_to_write(template, group.live, template.replicas)
+    desired.spec |= replicas_to_write(template, group.live, template.replicas)
     event = "PodCliqueScalingGroupCreateOrUpdate" if group.live else "PodCliqueScalingGroupCreate"
-    plan.add(converge(replica.snapshot, wanted, Cause(replica.pcs, "ERR_SYNC_PODCLIQUESCALINGGROUP", event)))
+    plan.add(converge(replica.snapshot, desired, Cause(replica.pcs, "ERR_SYNC_PODCLIQUESCALINGGROUP", event)))
 
 
 def _scale(plan: Plan, replica: Replica, group: Group) -> None:

@@ -23,16 +23,16 @@ _DELETE_EVENTS = {
 
 
 def plan_scale(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, now: float) -> None:
-    wanted = DesiredReplicas(snapshot, pcs, template).indices
-    for index in sorted(wanted - replica_indices(snapshot, pcs, kinds.SERVICE))[:BATCH]:
+    desired = DesiredReplicas(snapshot, pcs, template).indices
+    for index in sorted(desired - replica_indices(snapshot, pcs, kinds.SERVICE))[:BATCH]:
         plan.add(_converge_service(snapshot, pcs, template, index))
-    surplus = replica_indices(snapshot, pcs, *kinds.OF_A_REPLICA) - wanted
+    surplus = replica_indices(snapshot, pcs, *kinds.OF_A_REPLICA) - desired
     # A free index below the size is wanted, even if it is not in this batch.
     for index in sorted((index for index in surplus if index >= pcs.replicas), reverse=True)[:BATCH]:
         plan.add(*_remove(snapshot, pcs, index))
-    plan_departed_domains(plan, snapshot, pcs, wanted, now)
-    plan_surplus_claims(plan, snapshot, pcs.name, pcs, wanted, None, now)
-    gone = {int(key) for key in pcs.status.recreations} - wanted - surplus
+    plan_departed_domains(plan, snapshot, pcs, desired, now)
+    plan_surplus_claims(plan, snapshot, pcs.name, pcs, desired, None, now)
+    gone = {int(key) for key in pcs.status.recreations} - desired - surplus
     plan.add(recreation.record(pcs, dict.fromkeys(gone)))
 
 
@@ -46,7 +46,7 @@ def _converge_service(
     snapshot: Snapshot, pcs: PodCliqueSet, template: Template, index: int
 ) -> Create | Patch | None:
     name = names.headless_service(pcs.name, index)
-    wanted = DesiredObject(
+    desired = DesiredObject(
         resource=kinds.SERVICE,
         name=name,
         labels=identity(pcs.name, labels.Component.SERVICE, name, index),
@@ -59,7 +59,7 @@ def _converge_service(
             **dict.fromkeys(("ports", "externalIPs", "externalName", "sessionAffinityConfig")),
         },
     )
-    return converge(snapshot, wanted, Cause(pcs, SERVICE_ERROR))
+    return converge(snapshot, desired, Cause(pcs, SERVICE_ERROR))
 
 
 def _remove(snapshot: Snapshot, pcs: PodCliqueSet, index: int) -> list[Action]:

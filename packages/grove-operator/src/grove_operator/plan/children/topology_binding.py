@@ -26,11 +26,11 @@ def _converge(snapshot: Snapshot, binding: Object, topologies: Topologies, cause
     if live and topologies.keys(live.spec) != keys:
         return Delete(resource=resource, cause=cause, record=live)  # Its levels are immutable.
     remedy = "delete it, or name it in spec.schedulerTopologyBindings"
-    wanted = DesiredObject(
+    desired = DesiredObject(
         resource=resource, name=binding.name, labels={}, initial={"spec": spec}, strips_label=nothing
     )
-    stranger = snapshot.cache[resource].get("", binding.name)
-    if stranger and (stranger.owner_kind, stranger.owner_name) != (binding.resource.kind, binding.name):
+    existing = snapshot.cache[resource].get("", binding.name)
+    if existing and (existing.owner_kind, existing.owner_name) != (binding.resource.kind, binding.name):
         description = f"{resource.kind} {binding.name} exists already and is not this binding's: {remedy}"
         return Blocked(resource=resource, cause=cause, name=binding.name, description=description)
-    return converge(snapshot, wanted, cause)
+    return converge(snapshot, desired, cause)

@@ -20,7 +20,7 @@ from grove_operator.plan.layout.gangs import newest_anchor
 from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
 from grove_operator.plan.layout.owner_mapping import scaled_gang_key
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import scheduling_of
+from grove_operator.plan.layout.scheduler import scheduler_of
 from grove_operator.plan.layout.sizes import applied_size
 
 TERMINATING = "GangTerminationInProgress"
@@ -32,7 +32,7 @@ def can_recreate(plan: Plan, replica: Replica, anchors: list[Gang]) -> bool:
         cause, description = Cause(replica.pcs, LIMIT_EXCEEDED), f"no replica is recreated: {why}"
         plan.add(Blocked(resource=kinds.SET, cause=cause, name="template", description=description))
         return False
-    return scheduling_of(replica, newest_anchor(replica, anchors)).is_enabled
+    return scheduler_of(replica, newest_anchor(replica, anchors)).is_enabled
 
 
 def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Recreation:
@@ -58,7 +58,7 @@ def record(
     )
 
 
-def delete_doomed(replica: Replica, clique: Clique) -> Delete | None:
+def delete_marked(replica: Replica, clique: Clique) -> Delete | None:
     """Not before its size is on record."""
     if not clique.marked_for_deletion or any(
         entry.sizes.get(clique.name) != _retained(clique) for entry in clique.recreations

@@ -14,7 +14,7 @@ from random import Random
 from grove_operator.model.records import Pod
 from grove_operator.model.times import parse_time
 from grove_operator.plan.gang_scheduling.marks import Mark, retry_under_way, traces_of
-from grove_operator.plan.layout.anchor_shares import has_fresh_share
+from grove_operator.plan.layout.anchor_shares import has_new_share
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods, health_of, summarise_pods
 from grove_operator.plan.layout.replica import Replica
@@ -79,7 +79,7 @@ def _is_new_share(replica: Replica, gang: Gang, share: Clique) -> bool:
     """A standalone clique that has long served is placed anew with each anchor of a Coherent update."""
     members = (clique.live for clique in gang.cliques if clique.group and clique.live)
     return (
-        has_fresh_share(replica, share)
+        has_new_share(replica, share)
         and summarise_pods(replica, share, _first_release) > 0
         and not (gang.live and gang.live.status.last_scheduled)
         and not any(member.status.established_at for member in members)

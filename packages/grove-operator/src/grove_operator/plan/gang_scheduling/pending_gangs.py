@@ -18,7 +18,7 @@ from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.owner_mapping import key_for, locate
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import is_admitted
+from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 
 
 @dataclass(slots=True)
@@ -83,7 +83,7 @@ def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
         if gang.live is None:
             continue
         with contained(plan, gang.live):
-            if not is_admitted(replica, gang):
+            if not uses_gang_scheduling(replica, gang):
                 continue
             is_open = True
             if gang.is_scaled and not gang.is_surge:

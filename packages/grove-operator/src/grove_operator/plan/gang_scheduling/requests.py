@@ -9,7 +9,7 @@ from grove_operator.model.template import Pack
 from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, nodes_of, seat_of
 from grove_operator.plan.layout import gangs as anchor_gangs
 from grove_operator.plan.layout import topology
-from grove_operator.plan.layout.child_labels import place_labels
+from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
@@ -111,7 +111,7 @@ def _unplaced_scaled_gangs(
 
 
 def _stand_in(replica: Replica, clique: Clique) -> Tenant:
-    own = clique.template.labels | place_labels(replica, clique) | {labels.CLIQUE: clique.name}
+    own = clique.template.labels | position_labels(replica, clique) | {labels.CLIQUE: clique.name}
     return tenant_of(replica.pcs.namespace, clique.name, own, clique.template.pod_spec)
 
 

@@ -13,26 +13,26 @@ from grove_operator.plan.layout.gang_assignment import EntryId
 from grove_operator.plan.layout.health import pods_by_gang
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import announced_revision
-from grove_operator.plan.layout.update_state import is_fresh, is_stillborn
+from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
 
 
-def has_fresh_share(replica: Replica, clique: Clique) -> bool:
+def has_new_share(replica: Replica, clique: Clique) -> bool:
     entry = replica.assignment.entries.get(clique.entry.epoch)
-    return entry is not None and clique.template.name in entry.pods and is_fresh(replica, entry)
+    return entry is not None and clique.template.name in entry.pods and is_of_this_update(replica, entry)
 
 
-def holders(replica: Replica, clique: Clique) -> dict[int, list[Pod]]:
+def pods_by_epoch(replica: Replica, clique: Clique) -> dict[int, list[Pod]]:
     """A standalone clique's active pods, spares aside, by epoch. One that names no anchor counts in its home."""
     found: dict[int, list[Pod]] = {}
     for gang, pods in pods_by_gang(replica, clique.live).items() if clique.live else ():
         if real := [
             pod for pod in pods if pod.active and not (pod.is_surge and pod.index >= clique.unsuspended_size)
         ]:
-            found.setdefault(slot_of(replica, clique, gang).epoch, []).extend(real)
+            found.setdefault(anchor_of_pod(replica, clique, gang).epoch, []).extend(real)
     return found
 
 
-def slot_of(replica: Replica, clique: Clique, gang: str) -> EntryId:
+def anchor_of_pod(replica: Replica, clique: Clique, gang: str) -> EntryId:
     """Of a standalone clique's pod that names this gang."""
     place = replica.assignment.parse(gang)
     return place.entry if place and not place.entry.is_scaled else clique.entry
@@ -45,23 +45,23 @@ def shares_of(replica: Replica, clique: Clique) -> dict[int, int]:
 
 def displaced(replica: Replica, clique: Clique) -> list[Pod]:
     """The pods that a step has taken."""
-    if not has_fresh_share(replica, clique):
+    if not has_new_share(replica, clique):
         return []
     shares = shares_of(replica, clique)
     return [
         pod
-        for epoch, pods in holders(replica, clique).items()
-        for pod in _expendable(replica, clique, epoch, pods)[: max(0, len(pods) - shares[epoch])]
+        for epoch, pods in pods_by_epoch(replica, clique).items()
+        for pod in _displaceable(replica, clique, epoch, pods)[: max(0, len(pods) - shares[epoch])]
     ]
 
 
 def _shares(replica: Replica, clique: Clique) -> dict[int, int]:
     assignment, name, home = replica.assignment, clique.template.name, clique.entry.epoch
-    pods = holders(replica, clique)
+    pods = pods_by_epoch(replica, clique)
     shares = {entry.epoch: entry.pods[name] for entry in assignment.anchors if name in entry.pods}
     epochs = sorted({*shares, *pods, home})
     held = {epoch: len(pods.get(epoch, ())) for epoch in epochs}
-    staying = {e: held[e] - len(_expendable(replica, clique, e, pods.get(e, []))) for e in epochs}
+    staying = {e: held[e] - len(_displaceable(replica, clique, e, pods.get(e, []))) for e in epochs}
     for epoch in epochs:
         shares[epoch] = max(shares.get(epoch, 0), staying[epoch])
         if assignment.hash_of(epoch) != assignment.hash_of(
@@ -82,14 +82,14 @@ def _shares(replica: Replica, clique: Clique) -> dict[int, int]:
     return {epoch: shares[epoch] for epoch in epochs if shares[epoch] or held[epoch]}
 
 
-def _expendable(replica: Replica, clique: Clique, epoch: int, pods: list[Pod]) -> list[Pod]:
+def _displaceable(replica: Replica, clique: Clique, epoch: int, pods: list[Pod]) -> list[Pod]:
     """Those of an anchor's pods that a step may have meant, in the order in which they go."""
-    if epoch >= clique.entry.epoch or not has_fresh_share(replica, clique):
+    if epoch >= clique.entry.epoch or not has_new_share(replica, clique):
         return []
     revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
     if revision is None:
         return []
     current = revision.current(clique.template)
-    is_given_up = is_stillborn(replica, clique.entry._replace(epoch=epoch))
+    is_given_up = is_abandoned_anchor(replica, clique.entry._replace(epoch=epoch))
     found = (pod for pod in pods if is_given_up or pod.template_hash not in current or not pod.ready)
     return sorted(found, key=lambda pod: (pod.ready, pod.template_hash in current, pod.created, pod.index))

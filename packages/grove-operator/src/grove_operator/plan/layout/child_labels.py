@@ -17,7 +17,7 @@ def identity(
     return result if replica is None else result | {labels.SET_REPLICA_INDEX: str(replica)}
 
 
-def place_labels(replica: Replica, clique: Clique) -> dict[str, str]:
+def position_labels(replica: Replica, clique: Clique) -> dict[str, str]:
     """The labels that say where a clique and its pods belong. They beat the template's."""
     component = labels.Component.MEMBER_CLIQUE if clique.group else labels.Component.STANDALONE_CLIQUE
     result = identity(replica.pcs.name, component, clique.name, clique.replica)

@@ -13,12 +13,12 @@ from grove_operator.plan.layout.health import pods_of
 from grove_operator.plan.layout.replica import Replica
 
 
-class Scheduling(NamedTuple):
+class Scheduler(NamedTuple):
     backend: Backend
     is_enabled: bool
 
 
-def scheduling_of(replica: Replica, gang: Gang) -> Scheduling:
+def scheduler_of(replica: Replica, gang: Gang) -> Scheduler:
     """A gang keeps its back end when the default changes: its pods must not be split between two schedulers."""
     snapshot, config = replica.snapshot, replica.snapshot.config.scheduler
     existing = gang.live or replica.live_gang(replica.base_name)
@@ -28,13 +28,13 @@ def scheduling_of(replica: Replica, gang: Gang) -> Scheduling:
     name = name or config.default_profile_name
     backend = BACKENDS.get(name)
     if backend is None or all(profile.name != name for profile in config.profiles):
-        return Scheduling(Backend(name), is_enabled=False)
+        return Scheduler(Backend(name), is_enabled=False)
     if backend.pod_groups:
         pods = (pod for clique in gang.cliques for pod in pods_of(replica, clique))
         has_strays = any(pod.active and pod.scheduler_group != gang.name for pod in pods)
         if backend.leaves_alone(*users_metadata(replica), has_strays=has_strays):
             backend = Backend(name)
-    return Scheduling(backend, is_enabled=True)
+    return Scheduler(backend, is_enabled=True)
 
 
 def users_metadata(replica: Replica) -> tuple[Metadata, list[Metadata]]:
@@ -42,10 +42,10 @@ def users_metadata(replica: Replica) -> tuple[Metadata, list[Metadata]]:
     return Metadata(replica.pcs.labels, replica.pcs.annotations), cliques
 
 
-def is_admitted(replica: Replica, gang: Gang) -> bool:
+def uses_gang_scheduling(replica: Replica, gang: Gang) -> bool:
     """Whether its pods go through gang admission."""
     return replica.snapshot.capacity is not None and (
-        scheduling_of(replica, gang).backend.name == DEFAULT_SCHEDULER
+        scheduler_of(replica, gang).backend.name == DEFAULT_SCHEDULER
     )
 
 

@@ -31,15 +31,15 @@ def applied_size(live: LiveComponent) -> int | None:
     return int(recorded) if recorded.isascii() and recorded.isdigit() else live.status.template_replicas
 
 
-def is_short(place: Component) -> bool:
+def is_below_minimum(component: Component) -> bool:
     """Somebody scaled it down on purpose."""
-    return place.size < place.template.min_available
+    return component.size < component.template.min_available
 
 
-def scale_in_awaits_status(replica: Replica, place: Component) -> bool:
+def scale_in_awaits_status(replica: Replica, component: Component) -> bool:
     """The status must forget the pods before they are taken, or growing again at once would look like a failure."""
-    live, snapshot = place.live, replica.snapshot
+    live, snapshot = component.live, replica.snapshot
     if live is None or snapshot.is_dry_run:
         return False
-    has_more_ranks = isinstance(live, PodClique) and len(live.status.ready_ranks) > place.size
-    return has_more_ranks or (is_short(place) and snapshot.state.is_established(live))
+    has_more_ranks = isinstance(live, PodClique) and len(live.status.ready_ranks) > component.size
+    return has_more_ranks or (is_below_minimum(component) and snapshot.state.is_established(live))

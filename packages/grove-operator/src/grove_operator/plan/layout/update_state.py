@@ -15,12 +15,14 @@ UPDATING = "UpdateInProgress"
 PAUSED, HALTED = "Paused", "Halted"
 
 
-class Turn(Enum):
+class UpdateMode(Enum):
+    """Whether a clique or group may take a step of an update now."""
+
     NONE = auto()
-    """No update is running here. Spares that one left behind are still seen off."""
-    WAIT = auto()
-    """It is paused, or its progress is not on record yet."""
-    GO = auto()
+    """No update is running in its replica. Surge units that an earlier one left are still removed."""
+    WAITING = auto()
+    """The update is paused or halted, or the component's own progress is not stored yet."""
+    RUNNING = auto()
 
 
 def selected_replica(pcs: PodCliqueSet) -> int | None:
@@ -52,18 +54,18 @@ def update_hold(snapshot: Snapshot, pcs: PodCliqueSet) -> str:
     return PAUSED if pcs.is_paused else HALTED if snapshot.config.brakes.halt else ""
 
 
-def turn_of(replica: Replica, child: LiveComponent, revision: Revision) -> Turn:
+def update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> UpdateMode:
     """A child takes no step before its open progress is on record: that is what suspends gang termination."""
     if selected_replica(replica.pcs) != replica.index:
-        return Turn.NONE
+        return UpdateMode.NONE
     is_on_record = is_updating_to(child, revision)
     is_held = update_hold(replica.snapshot, replica.pcs) or replica.pcs.is_suspended or replica.recreation
-    return Turn.GO if is_on_record and not is_held else Turn.WAIT
+    return UpdateMode.RUNNING if is_on_record and not is_held else UpdateMode.WAITING
 
 
-def own_turn_of(replica: Replica, child: LiveComponent, revision: Revision) -> Turn:
+def rolling_update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> UpdateMode:
     """For the steps that a child takes by itself. A Coherent update has none."""
-    return Turn.NONE if replica.pcs.is_coherent else turn_of(replica, child, revision)
+    return UpdateMode.NONE if replica.pcs.is_coherent else update_mode(replica, child, revision)
 
 
 def first_epoch(replica: Replica) -> int | None:
@@ -75,17 +77,17 @@ def first_epoch(replica: Replica) -> int | None:
     return int(parse_time(started) if started else pcs.created) * 10**9
 
 
-def is_fresh(replica: Replica, entry: Entry | None) -> bool:
+def is_of_this_update(replica: Replica, entry: Entry | None) -> bool:
     """Whether a step of the running update made it."""
     if entry is None or entry.role == SCALE_OUT or (first := first_epoch(replica)) is None:
         return False
     return entry.epoch >= first and entry.generation_hash == replica.pcs.status.current_generation_hash
 
 
-def is_stillborn(replica: Replica, slot: EntryId) -> bool:
+def is_abandoned_anchor(replica: Replica, entry_id: EntryId) -> bool:
     """An anchor of an earlier edit that has never served. The next takes its parts, broken or not."""
-    entry = replica.assignment.entries.get(slot.epoch)
-    if slot.is_scaled or slot.epoch == BASE or is_fresh(replica, entry):
+    entry = replica.assignment.entries.get(entry_id.epoch)
+    if entry_id.is_scaled or entry_id.epoch == BASE or is_of_this_update(replica, entry):
         return False
-    live = replica.live_gang(replica.assignment.name_of(GangId(slot)))
+    live = replica.live_gang(replica.assignment.name_of(GangId(entry_id)))
     return live is not None and not live.status.last_ready

@@ -17,14 +17,14 @@ from grove_operator.plan.disruption import rate_limit, recreation
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.sizes import is_short
-from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_rank_recovery
+from grove_operator.plan.layout.sizes import is_below_minimum
+from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_replica_recovery
 
 TERMINATED = "GangTerminated"
 BREACHED = "MinAvailableBreached"
 
 
-def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> bool:
+def plan_terminations(plan: Plan, replica: Replica, now: float, random: Random) -> bool:
     """Whether anything is being terminated."""
     if replica.recreation:
         return True
@@ -51,7 +51,7 @@ def plan_recovery(plan: Plan, replica: Replica, now: float, random: Random) -> b
             )
             return True
     recovering = [
-        plan_rank_recovery(plan, replica, group, now, random)
+        plan_replica_recovery(plan, replica, group, now, random)
         or _recover_group(plan, replica, group, now, random)
         for group in replica.groups.values()
     ]
@@ -112,7 +112,7 @@ def is_group_failing(replica: Replica, group: Group) -> bool:
         live = member.live
         if live is None:
             return False
-        return is_short(member) or live.status.scaled_down or not _is_broken(replica, member)
+        return is_below_minimum(member) or live.status.scaled_down or not _is_broken(replica, member)
 
     live = group.live
     return live is not None and _may_fail(live, group) and not _has_minimum(replica, group, is_sound)
@@ -130,9 +130,9 @@ def track_clique(
 ) -> None:
     """Fills in the fields of a clique's next status that gang termination acts on."""
     is_scheduled = not is_forming and health_of(replica, clique).scheduled >= clique.template.min_available
-    established = not is_short(clique) and (is_scheduled or replica.state.is_established(live))
+    established = not is_below_minimum(clique) and (is_scheduled or replica.state.is_established(live))
     failing = established and not is_updating and _is_broken(replica, clique)
-    status.scaled_down = not established and (is_short(clique) or live.status.scaled_down)
+    status.scaled_down = not established and (is_below_minimum(clique) or live.status.scaled_down)
     _track(status, replica, live, established=established, failing=failing, now=now)
 
 
@@ -146,10 +146,10 @@ def track_group(
         # group at once.
         live = member.live
         return live is not None and (
-            bool(live.status.established_at) or (is_short(member) and live.status.scaled_down)
+            bool(live.status.established_at) or (is_below_minimum(member) and live.status.scaled_down)
         )
 
-    established = not is_short(group) and not replica.recreation
+    established = not is_below_minimum(group) and not replica.recreation
     established = established and (
         replica.state.is_established(live) or _has_minimum(replica, group, has_run)
     )
@@ -183,8 +183,8 @@ def _has_minimum(replica: Replica, group: Group, holds: Callable[[Clique], bool]
     return len(list(islice(good, group.template.min_available))) == group.template.min_available
 
 
-def _may_fail(live: LiveComponent, place: Component) -> bool:
-    return bool(live.status.established_at) and not is_short(place) and not live.is_updating
+def _may_fail(live: LiveComponent, component: Component) -> bool:
+    return bool(live.status.established_at) and not is_below_minimum(component) and not live.is_updating
 
 
 def _is_counting(live: LiveComponent) -> bool:

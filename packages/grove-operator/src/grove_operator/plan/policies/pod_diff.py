@@ -1,76 +1,78 @@
-"""Which of a clique's pods stay, which go, and at which indices new ones come."""
+"""Compares a clique's pods with its size: which pods stay, which are deleted, and at which indices new ones come."""
 
 from collections.abc import Collection, Set
 from dataclasses import dataclass, field
+from functools import partial
 
 from grove_operator.model.actions import BATCH
 from grove_operator.model.records import Pod
 from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF
 from grove_operator.plan.children.pod_manifest import FreeIndex
 from grove_operator.plan.layout.indices import lowest_free
+from grove_operator.plan.policies.scale_in import surplus_pods, usefulness
 
 _LARGEST_BATCH = 4 * BATCH
 
 
 @dataclass(slots=True)
-class Turnover:
-    keep: list[Pod]
-    remove: list[Pod] = field(default_factory=list)
-    fill: list[FreeIndex] = field(default_factory=list)
-    deadline: float | None = None
+class PodDiff:
+    keep: list[Pod] = field(default_factory=list)
+    delete: list[Pod] = field(default_factory=list)
+    create: list[FreeIndex] = field(default_factory=list)
+    requeue_time: float | None = None
+    """When the first back-off of a failed pod ends."""
 
 
-def turnover(
+def diff_pods(
     pods: Collection[Pod],
     size: int,
     *,
-    ranked: bool,
+    are_ranks: bool,
     template_hash: str,
     now: float,
     reserved: Set[int] = frozenset(),
-) -> Turnover:
-    """`ranked` pods are the ranks of one model, so their indices must have no holes. New pods avoid `reserved`."""
+) -> PodDiff:
+    """Returns what brings `pods` to `size` active pods, each with an index of its own.
 
-    def worth(pod: Pod) -> tuple[bool, int, bool, bool, float, int, str]:
-        phase = {"Running": 2, "Unknown": 1}.get(pod.phase, 0)
-        current = pod.template_hash == template_hash
-        return pod.scheduled, phase, pod.ready, current, -pod.created, -pod.index, pod.name
-
-    result = Turnover(keep=[])
-    holders: dict[int, Pod] = {}
+    `are_ranks` says that the indices must have no holes. New pods take the lowest free indices that are not `reserved`.
+    """
+    diff = PodDiff()
+    by_index: dict[int, Pod] = {}
     finished = []
     for pod in pods:
         if pod.terminating:
             continue
         if pod.finished:
             finished.append(pod)
-        elif ranked and pod.index >= size and pod.attempt:
-            # An inherited pod above a hole is spared: nothing but a template change may restart it.
-            result.remove.append(pod)
-        elif rival := holders.get(pod.index):
-            loser, holders[pod.index] = sorted((pod, rival), key=worth)
-            result.remove.append(loser)
+        elif are_ranks and pod.index >= size and pod.attempt:
+            # A pod without an attempt is the Go operator's. It stays even above a hole, because only a template
+            # change may restart it.
+            diff.delete.append(pod)
+        elif other := by_index.get(pod.index):
+            duplicate, by_index[pod.index] = sorted((pod, other), key=partial(usefulness, template_hash))
+            diff.delete.append(duplicate)
         else:
-            holders[pod.index] = pod
+            by_index[pod.index] = pod
 
-    result.keep = list(holders.values())
-    if len(holders) > size:
-        result.keep.sort(key=(lambda pod: -pod.index) if ranked else worth)
-        excess = len(holders) - size
-        result.remove, result.keep = result.remove + result.keep[:excess], result.keep[excess:]
-
-    # Each batch rewrites the gang's references, so batches grow with the clique.
-    batch = min(max(BATCH, len(holders)), _LARGEST_BATCH)
-    missing = size - len(holders)
-    free = lowest_free(holders.keys() | reserved, min(missing, batch + len(finished))) if missing > 0 else []
-    _fill(result, free, finished, template_hash, now)
-    return result
+    surplus, diff.keep = surplus_pods(
+        by_index.values(), size, are_ranks=are_ranks, template_hash=template_hash
+    )
+    diff.delete += surplus
+    # Each batch rewrites the PodGang's whole list of pods, so batches grow with the clique.
+    batch = min(max(BATCH, len(by_index)), _LARGEST_BATCH)
+    missing = size - len(by_index)
+    free = lowest_free(by_index.keys() | reserved, min(missing, batch + len(finished))) if missing > 0 else []
+    _fill(diff, free, finished, template_hash, now)
+    return diff
 
 
-def _fill(result: Turnover, free: list[int], finished: list[Pod], template_hash: str, now: float) -> None:
-    """A pod that ended soon after its creation stays, and keeps its index empty, until its back-off is over."""
+def _fill(diff: PodDiff, free: list[int], finished: list[Pod], template_hash: str, now: float) -> None:
+    """Creates a pod at each free index, and deletes the finished pods.
+
+    A pod that ended soon after its creation stays, and keeps its index empty, until its back-off is over.
+    """
     latest = {pod.index: pod for pod in sorted(finished, key=lambda pod: (pod.created, pod.attempt))}
-    waiting = set()
+    backing_off = set()
     for index in free:
         before = latest.get(index)
         if (
@@ -78,10 +80,10 @@ def _fill(result: Turnover, free: list[int], finished: list[Pod], template_hash:
             or before.template_hash != template_hash
             or now - before.created > BACKOFF_RESET_SECONDS
         ):
-            result.fill.append(FreeIndex(index, 1))
+            diff.create.append(FreeIndex(index, attempt=1))
         elif before.attempt > 1 and now < (due := before.created + RECREATE_BACKOFF.delay(before.attempt)):
-            waiting.add(before.uid)
-            result.deadline = min(due, result.deadline or due)
+            backing_off.add(before.uid)
+            diff.requeue_time = min(due, diff.requeue_time or due)
         else:
-            result.fill.append(FreeIndex(index, max(1, before.attempt) + 1))
-    result.remove += [pod for pod in finished if pod.uid not in waiting]
+            diff.create.append(FreeIndex(index, attempt=max(1, before.attempt) + 1))
+    diff.delete += [pod for pod in finished if pod.uid not in backing_off]

@@ -30,7 +30,7 @@ _STALE_AFTER = 120.0
 _EVICTED = "was evicted"
 
 
-def plan_rank_recovery(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
+def plan_replica_recovery(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
     """Whether anything is being recreated."""
     live, policy = group.live, group.template.recovery
     if live is None or (policy is None and not live.status.recoveries):

@@ -13,7 +13,7 @@ from grove_operator.model.statuses import LastError
 from grove_operator.model.times import parse_time
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.claims import missing_claim
-from grove_operator.plan.children.pod_manifest import why_unbuildable
+from grove_operator.plan.children.pod_manifest import why_waiter_is_missing
 from grove_operator.plan.disruption import rate_limit
 from grove_operator.plan.layout.components import Clique, Component, Gang, Group
 from grove_operator.plan.layout.health import health_of, is_serving, pods_of, ready_pods
@@ -50,7 +50,7 @@ def blockers_of_clique(
     if health.problem:
         yield Blocker("PodNotReady", kinds.CLIQUE.kind, clique.name, health.problem)
     if clique.live and health.active < clique.size:
-        if lack := why_unbuildable(replica, clique.live):
+        if lack := why_waiter_is_missing(replica, clique.live):
             yield Blocker("WaiterNotReady", kinds.SECRET.kind, names.token_secret(replica.pcs.name), lack)
         if claim := missing_claim(replica, clique, health.active):
             message = f"its pods wait for the ResourceClaim {claim}"

@@ -9,14 +9,14 @@ from grove_api import labels
 from grove_operator.model.actions import StatusPatch
 from grove_operator.model.records import PodClique
 from grove_operator.model.statuses import CliqueProgress, CliqueStatus, ComponentStatus, LastError
-from grove_operator.plan.children.pod_manifest import NO_WAITER_IMAGE, why_unbuildable
+from grove_operator.plan.children.pod_manifest import NO_WAITER_IMAGE, why_waiter_is_missing
 from grove_operator.plan.gang_scheduling.forming import forming_cliques
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gangs import cliques_of
 from grove_operator.plan.layout.health import Health, health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, is_old
-from grove_operator.plan.layout.scheduler import is_admitted
+from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.update_state import UPDATING
 from grove_operator.plan.policies.gang_termination import BREACHED, is_breached, track_clique
@@ -36,7 +36,10 @@ def clique_statuses(
 ) -> Iterator[StatusPatch | None]:
     """Yields the status changes of the cliques in one scaled gang, or in all anchors of a replica."""
     forming = {
-        name for gang in gangs if is_admitted(replica, gang) for name in forming_cliques(replica, gang)
+        name
+        for gang in gangs
+        if uses_gang_scheduling(replica, gang)
+        for name in forming_cliques(replica, gang)
     }
     by_name = {gang.name: gang for gang in gangs}
     for clique in cliques_of(replica, gangs):
@@ -116,7 +119,10 @@ def errors_of_clique(replica: Replica, clique: Clique, live: PodClique, now: flo
     errors = limit_errors(clique.limit_error, now)
     if left := left_for_inspection(replica, clique):
         errors.append(error(LIMIT_REACHED, left, now))
-    if health_of(replica, clique).active < clique.size and why_unbuildable(replica, live) == NO_WAITER_IMAGE:
+    if (
+        health_of(replica, clique).active < clique.size
+        and why_waiter_is_missing(replica, live) == NO_WAITER_IMAGE
+    ):
         errors.append(error("ERR_BUILD_POD_RESOURCE", NO_WAITER_IMAGE, now))
     return last_errors(replica.snapshot, live, errors)
 

@@ -3,7 +3,7 @@
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import SetProgress
-from grove_operator.plan.children.podgangmap import true_entries
+from grove_operator.plan.children.podgangmap import current_entries
 from grove_operator.plan.disruption.pdb import why_budget_waits
 from grove_operator.plan.layout.components import Component
 from grove_operator.plan.layout.indices import DesiredReplicas
@@ -17,7 +17,7 @@ from grove_operator.plan.layout.update_state import (
     is_updating_to,
     update_hold,
 )
-from grove_operator.plan.policies.coherent_update import steps
+from grove_operator.plan.policies.coherent_update.steps import CoherentStep, next_coherent_step
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, progress_deadline
 from grove_operator.plan.status.availability import why_unavailable
 from grove_operator.plan.status.conditions import NewCondition
@@ -88,9 +88,9 @@ def coherent_scope(
     return tuple(sorted(cliques)), tuple(sorted(groups))
 
 
-def coherent_step(replica: Replica, revision: Revision, now: float) -> steps.Step | None:
+def coherent_step(replica: Replica, revision: Revision, now: float) -> CoherentStep | None:
     """Returns the step that the replica's Coherent update is at, if it has begun there."""
     is_announced = replica.pcs.status.current_generation_hash == revision.generation_hash
     if not is_announced or first_epoch(replica) is None or replica.recreation:
         return None
-    return steps.next_step(replica, true_entries(replica, revision), revision, now)
+    return next_coherent_step(replica, current_entries(replica, revision), revision, now)

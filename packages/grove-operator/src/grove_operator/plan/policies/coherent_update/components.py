@@ -1,101 +1,101 @@
-"""How far each standalone clique and each group of a replica has come in a Coherent update."""
+"""Measures how far each standalone clique and each group of a replica has come in a Coherent update."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from grove_operator.plan.children.podgangmap import Entries, is_moving
-from grove_operator.plan.layout.anchor_shares import displaced, holders
+from grove_operator.plan.layout.anchor_shares import displaced, pods_by_epoch
 from grove_operator.plan.layout.components import Clique, Component, Group
-from grove_operator.plan.layout.health import health_of, pods_of
+from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.update_state import is_fresh, is_stillborn
-from grove_operator.plan.policies.rolling_update.scaling_group import parts_of_group
-from grove_operator.plan.policies.rolling_update.standalone_clique import parts_of_clique
-from grove_operator.plan.policies.rolling_update.step import Part, proven_at
+from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
+from grove_operator.plan.policies.rolling_update.units import Unit, units_of_clique, units_of_group
 
 
-class Piece(NamedTuple):
-    """A group replica, or the place of one standalone pod."""
+class PlacedUnit(NamedTuple):
+    """A unit, with the entry of the PodGangMap that holds it. A missing standalone pod is a unit without a key."""
 
     epoch: int
     group_replica: int
-    part: Part[Any]
-    holds_room: bool
-    is_stillborn: bool = False
+    unit: Unit[Any]
+    is_scheduled: bool
+    in_abandoned_anchor: bool = False
 
     @property
-    def is_serving(self) -> bool:
-        return self.part.ready_since is not None
+    def is_ready(self) -> bool:
+        return self.unit.ready_since is not None
 
 
 @dataclass(slots=True)
 class ComponentState:
-    place: Component
-    old: list[Piece] = field(default_factory=list)
-    rolled: int = 0
+    component: Component
+    old: list[PlacedUnit] = field(default_factory=list)
+    moved: int = 0
+    """How many units are in entries of this update."""
     in_flight: set[int] = field(default_factory=set)
-    """The epochs of this update in which some of it is not available yet."""
-    allowance: int = 0
-    """How many that serve may go now."""
-    deadline: float | None = None
-    """When one will have been ready for long enough."""
+    """The epochs of this update in which some of its units are not available yet."""
+    may_delete: int = 0
+    """How many ready units may be deleted now."""
+    requeue_time: float | None = None
+    """When the next unit will have been ready for `minReadySeconds`."""
 
     @property
     def minimum(self) -> int:
-        return self.place.template.min_available
+        return self.component.template.min_available
 
     @property
     def total(self) -> int:
-        return len(self.old) + self.rolled
+        return len(self.old) + self.moved
 
-    def next_pieces(self, count: int) -> list[Piece]:
-        """As many as the allowance permits. What has no room goes last: it would free none for its successor."""
-        chosen: list[Piece] = []
-        allowance = self.allowance
-        for piece in sorted(self.old, key=_order):
-            if len(chosen) < count and (allowance or not piece.is_serving):
-                chosen.append(piece)
-                allowance -= piece.is_serving
+    def next_units(self, count: int) -> list[PlacedUnit]:
+        """Returns up to `count` old units to replace next, with no more ready ones than may be deleted."""
+        chosen: list[PlacedUnit] = []
+        may_delete = self.may_delete
+        for placed in sorted(self.old, key=_replacement_order):
+            if len(chosen) < count and (may_delete or not placed.is_ready):
+                chosen.append(placed)
+                may_delete -= placed.is_ready
         return chosen
 
 
-def components(replica: Replica, entries: Entries, revision: Revision, now: float) -> list[ComponentState]:
-    """Those that the update has touched, or has yet to."""
+def component_states(
+    replica: Replica, entries: Entries, revision: Revision, now: float
+) -> list[ComponentState]:
+    """Returns the state of each component that the update has changed or has yet to change."""
     found = [_of_clique(replica, clique, entries, revision, now) for clique in replica.standalones()]
     found += [_of_group(replica, group, entries, revision, now) for group in replica.groups.values()]
-    return [component for component in found if component.total]
+    return [state for state in found if state.total]
 
 
 def _of_clique(
     replica: Replica, clique: Clique, entries: Entries, revision: Revision, now: float
 ) -> ComponentState:
     leaving = {pod.uid for pod in displaced(replica, clique)}
-    pods = [pod for pod in pods_of(replica, clique) if pod.active and pod.uid not in leaving]
-    parts = {part.key.uid: part for part in parts_of_clique(replica, clique, pods, revision)}
+    pods = [pod for pod in active_pods(replica, clique) if pod.uid not in leaving]
+    units = {unit.key.uid: unit for unit in units_of_clique(replica, clique, pods, revision)}
     is_unpatched = clique.live is not None and clique.live.template_hash not in revision.current(
         clique.template
     )
-    held, placed = holders(replica, clique), []
+    by_epoch, placed = pods_by_epoch(replica, clique), []
     for epoch, entry in entries.items():
-        own = [parts[pod.uid] for pod in held.get(epoch, ()) if pod.uid in parts]
-        own.sort(
-            key=lambda part: (not part.is_old, part.key.created, part.key.index)
-        )  # As they will be displaced.
-        placed += [Piece(epoch, 0, part, part.key.scheduled) for part in own]
-        vacant = Piece(
-            epoch, 0, Part(None, is_unpatched and not is_fresh(replica, entry), None), holds_room=False
+        own = [units[pod.uid] for pod in by_epoch.get(epoch, ()) if pod.uid in units]
+        # This is the order in which they will be displaced.
+        own.sort(key=lambda unit: (not unit.is_old, unit.key.created, unit.key.index))
+        placed += [PlacedUnit(epoch, 0, unit, unit.key.scheduled) for unit in own]
+        missing = Unit(None, is_old=is_unpatched and not is_of_this_update(replica, entry), ready_since=None)
+        placed += [PlacedUnit(epoch, 0, missing, is_scheduled=False)] * (
+            entry.pods.get(clique.template.name, 0) - len(own)
         )
-        placed += [vacant] * (entry.pods.get(clique.template.name, 0) - len(own))
-    spares = [part for part in parts.values() if part.is_spare]
-    return _sum_up(replica, clique, entries, placed, spares, now)
+    return _state(replica, clique, entries, placed, [unit for unit in units.values() if unit.is_surge], now)
 
 
 def _of_group(
     replica: Replica, group: Group, entries: Entries, revision: Revision, now: float
 ) -> ComponentState:
-    parts = (
-        {part.key: part for part in parts_of_group(replica, group, group.live, revision)}
+    units = (
+        {unit.key: unit for unit in units_of_group(replica, group, group.live, revision)}
         if group.live
         else {}
     )
@@ -104,39 +104,47 @@ def _of_group(
         for index in entry.indices.get(group.template.name, ()):
             if index < group.size:
                 members = replica.members(group, index)
-                is_there = index in parts and not is_moving(replica, group, members, revision)
-                part = parts[index] if is_there else Part(index, is_old=False, ready_since=None)
-                holds_room = any(health_of(replica, member).scheduled for member in members)
-                placed.append(Piece(epoch, index, part, holds_room))
-    return _sum_up(replica, group, entries, placed, [part for part in parts.values() if part.is_spare], now)
+                is_there = index in units and not is_moving(replica, group, members, revision)
+                unit = units[index] if is_there else Unit(index, is_old=False, ready_since=None)
+                is_scheduled = any(health_of(replica, member).scheduled for member in members)
+                placed.append(PlacedUnit(epoch, index, unit, is_scheduled))
+    return _state(replica, group, entries, placed, [unit for unit in units.values() if unit.is_surge], now)
 
 
-def _sum_up(
+def _state(
     replica: Replica,
-    place: Component,
+    component: Component,
     entries: Entries,
-    placed: list[Piece],
-    spares: list[Part[Any]],
+    placed: list[PlacedUnit],
+    surge: list[Unit[Any]],
     now: float,
 ) -> ComponentState:
-    component, pace = ComponentState(place), place.template.rolling_update
-    is_changed = any(piece.part.is_old for piece in placed)
-    for piece in placed:
-        entry = entries[piece.epoch]
-        if is_changed and is_stillborn(replica, entry.id):
-            component.old.append(piece._replace(is_stillborn=True))
-        elif piece.part.is_old:
-            component.old.append(piece)
-        elif is_fresh(replica, entry):
-            component.rolled += 1
-            if proven_at(piece.part, pace) > now:
-                component.in_flight.add(piece.epoch)
-    moments = [proven_at(part, pace) for part in (*(piece.part for piece in placed), *spares)]
-    available = sum(moment <= now for moment in moments)
-    component.allowance = max(0, max(pace.max_unavailable, component.minimum) + available - place.size)
-    component.deadline = min((moment for moment in moments if now < moment < float("inf")), default=None)
-    return component
+    state, config = ComponentState(component), component.template.rolling_update
+    has_old = any(each.unit.is_old for each in placed)
+    for each in placed:
+        entry = entries[each.epoch]
+        if has_old and is_abandoned_anchor(replica, entry.id):
+            state.old.append(each._replace(in_abandoned_anchor=True))
+        elif each.unit.is_old:
+            state.old.append(each)
+        elif is_of_this_update(replica, entry):
+            state.moved += 1
+            if each.unit.available_at(config) > now:
+                state.in_flight.add(each.epoch)
+    times = [unit.available_at(config) for unit in (*(each.unit for each in placed), *surge)]
+    available = sum(time <= now for time in times)
+    # A new anchor needs `minAvailable` units at once, so that many may go even if `maxUnavailable` is lower.
+    state.may_delete = max(0, max(config.max_unavailable, state.minimum) + available - component.size)
+    state.requeue_time = min((time for time in times if now < time < math.inf), default=None)
+    return state
 
 
-def _order(piece: Piece) -> tuple[bool, bool, bool, int, int]:
-    return not piece.is_stillborn, not piece.holds_room, piece.is_serving, piece.group_replica, piece.epoch
+def _replacement_order(placed: PlacedUnit) -> tuple[bool, bool, bool, int, int]:
+    """Unscheduled units go last, because deleting them would free no room for their replacements."""
+    return (
+        not placed.in_abandoned_anchor,
+        not placed.is_scheduled,
+        placed.is_ready,
+        placed.group_replica,
+        placed.epoch,
+    )

@@ -1,6 +1,8 @@
-"""Coherent updates: new capacity arrives in anchors that can serve by themselves, and grows in proportion.
+"""Decides the next step of a Coherent update, and writes it into the PodGangMap.
 
-A step is one write of the PodGangMap. It is carried out to the end, even if the update is paused meanwhile.
+New capacity arrives in anchors, each of which has the minimum of every changed component and so can serve by itself.
+Between two anchors the components grow in proportion. A step is one write of the map, and the cliques and pods then
+follow the map. So a step is carried out to its end even if the update is paused meanwhile.
 """
 
 from copy import deepcopy
@@ -11,10 +13,10 @@ from grove_api import kinds
 from grove_operator.model.actions import BATCH, Action, Blocked, Cause, Plan
 from grove_operator.model.records import Pod
 from grove_operator.model.statuses import Recreation
-from grove_operator.plan.children.podgangmap import MAP_ERROR, Entries, is_moving, true_entries, write_map
+from grove_operator.plan.children.podgangmap import MAP_ERROR, Entries, current_entries, is_moving, write_map
 from grove_operator.plan.disruption import recreation
 from grove_operator.plan.disruption.pdb import representative_pods, within_budget
-from grove_operator.plan.layout.components import Group
+from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.gang_assignment import (
     ANCHOR,
     LONGEST_GANG_NAME,
@@ -25,160 +27,186 @@ from grove_operator.plan.layout.gang_assignment import (
 )
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.update_state import Turn, first_epoch, is_fresh, turn_of
-from grove_operator.plan.policies.coherent_update.components import ComponentState, Piece, components
+from grove_operator.plan.layout.update_state import UpdateMode, first_epoch, is_of_this_update, update_mode
+from grove_operator.plan.policies.coherent_update.components import (
+    ComponentState,
+    PlacedUnit,
+    component_states,
+)
 
 
 @dataclass(slots=True)
-class Step:
-    takes: list[tuple[ComponentState, list[Piece]]] = field(default_factory=list)
+class CoherentStep:
+    moves: list[tuple[ComponentState, list[PlacedUnit]]] = field(default_factory=list)
+    """The old units that are replaced now."""
     is_anchor: bool = False
+    """Their replacements form a new anchor."""
     in_flight: list[int] = field(default_factory=list)
+    """The epochs of earlier steps that are not available yet."""
     waits_for: str = ""
-    deadline: float | None = None
+    requeue_time: float | None = None
 
 
 def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, may_step: bool) -> bool:
-    """Keeps the map true, with the next step if one is due. Returns whether it is about to change."""
-    has_turn = first_epoch(replica) is not None
-    if replica.assignment.is_default and not has_turn and not replica.recreation:
+    """Keeps the PodGangMap up to date, with the next step if one is due. Returns whether it is about to change."""
+    is_updating = first_epoch(replica) is not None
+    if replica.assignment.is_default and not is_updating and not replica.recreation:
         return False
-    entries = {} if replica.recreation else true_entries(replica, revision)
+    entries = {} if replica.recreation else current_entries(replica, revision)
     writes: list[Action] = []
-    if has_turn and may_step:
-        step = next_step(replica, entries, revision, now)
-        plan.requeue_at(step.deadline)
-        if step.takes and (
+    if is_updating and may_step:
+        step = next_coherent_step(replica, entries, revision, now)
+        plan.requeue_at(step.requeue_time)
+        if step.moves and (
             write := write_map(replica, _after(plan, replica, deepcopy(entries), step, revision, now))
         ):
             writes = [write]
-            for component, pieces in step.takes:
+            for state, units in step.moves:
                 writes = within_budget(
-                    replica, component.place, _victims(replica, component, pieces), writes, now
+                    replica, state.component, _disrupted_pods(replica, state, units), writes, now
                 )
     writes = writes or list(filter(None, [write_map(replica, entries)]))
     plan.add(*writes)
-    # A step whose map cannot be written must not keep the anchors from being looked after.
+    # A map that cannot be written must not keep the anchors from being reconciled.
     is_failing = replica.state.is_failing(Cause(replica.pcs, MAP_ERROR).scope(replica.base_name))
     return any(write.resource is kinds.GANG_MAP for write in writes) and not is_failing
 
 
-def _victims(replica: Replica, component: ComponentState, pieces: list[Piece]) -> list[Pod]:
-    if isinstance(component.place, Group):
-        return representative_pods(replica, component.place, [piece.group_replica for piece in pieces])
-    return [piece.part.key for piece in pieces if piece.part.key]
-
-
 def plan_moves(plan: Plan, replica: Replica, group: Group, revision: Revision, random: Random) -> None:
-    """Begins the recreation of the group replicas that a step has taken."""
+    """Begins to recreate the group replicas that a step has moved to another gang."""
     if group.live is None:
         return
-    entries: dict[int, Recreation] = {}
+    running, new = group.live.status.recreations, dict[int, Recreation]()
     for entry in replica.assignment.entries.values():
-        for index in sorted(entry.indices.get(group.template.name, ())) if is_fresh(replica, entry) else ():
-            is_free = group.is_desired(index) and str(index) not in group.live.status.recreations
-            if is_free and len(entries) + len(group.live.status.recreations) < BATCH:
+        for index in (
+            sorted(entry.indices.get(group.template.name, ())) if is_of_this_update(replica, entry) else ()
+        ):
+            if group.is_desired(index) and str(index) not in running and len(new) + len(running) < BATCH:
                 members = replica.members(group, index)
                 if is_moving(replica, group, members, revision):
-                    entries[index] = recreation.begin("The template has changed", members, random)
-    plan.add(recreation.record(group.live, entries))
+                    new[index] = recreation.begin("The template has changed", members, random)
+    plan.add(recreation.record(group.live, new))
 
 
-def next_step(replica: Replica, entries: Entries, revision: Revision, now: float) -> Step:
-    scope = components(replica, entries, revision, now)
-    step = Step(deadline=min(filter(None, (c.deadline for c in scope)), default=None))
-    step.in_flight = sorted(set().union(*(component.in_flight for component in scope)))
-    opened = _opened(replica, entries)
-    anchors = anchor_count(scope)
-    if step.in_flight:
-        late = ", ".join(component.place.template.name for component in scope if component.in_flight)
-        step.waits_for = f"Step {len(opened)} of {max(anchors, len(opened))} waits for {late} to be available"
-        return step
-    rest = [component for component in scope if component.old]
-    if not all(c.place.live and turn_of(replica, c.place.live, revision) is Turn.GO for c in rest):
-        return step
-
-    owed = [len(opened) * (c.total // anchors) - c.rolled for c in rest]
-    if not any(count > 0 for count in owed):
-        owed = [len(component.old) for component in rest]
-        step.is_anchor = not opened or (len(opened) < anchors and all(len(c.old) >= c.minimum for c in scope))
-    # A standalone pod that is old in the newest anchor can only be replaced by leaving it.
-    step.is_anchor |= any(
-        piece.epoch in opened[-1:] for c in rest if not isinstance(c.place, Group) for piece in c.old
+def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, now: float) -> CoherentStep:
+    """Returns the next step. It moves nothing until everything from the earlier steps is available."""
+    states = component_states(replica, entries, revision, now)
+    step = CoherentStep(
+        requeue_time=min(filter(None, (state.requeue_time for state in states)), default=None)
     )
-    for component, count in zip(rest, owed, strict=True):
-        wanted = min(len(component.old), component.minimum if step.is_anchor else min(count, BATCH))
-        pieces = component.next_pieces(wanted)
-        if len(pieces) < wanted and (step.is_anchor or not pieces):
-            name = component.place.template.name
+    step.in_flight = sorted(set().union(*(state.in_flight for state in states)))
+    created, planned = _new_anchors(replica, entries), anchor_count(states)
+    if step.in_flight:
+        late = ", ".join(state.component.template.name for state in states if state.in_flight)
+        step.waits_for = (
+            f"Step {len(created)} of {max(planned, len(created))} waits for {late} to be available"
+        )
+        return step
+    unfinished = [state for state in states if state.old]
+    lives = (state.component.live for state in unfinished)
+    if not all(live and update_mode(replica, live, revision) is UpdateMode.RUNNING for live in lives):
+        return step
+
+    # Each anchor is followed by its part of every component. After that comes the next anchor, or all that is left.
+    due = [len(created) * (state.total // planned) - state.moved for state in unfinished]
+    if not any(count > 0 for count in due):
+        due = [len(state.old) for state in unfinished]
+        can_fill_anchor = all(len(state.old) >= state.minimum for state in states)
+        step.is_anchor = not created or (len(created) < planned and can_fill_anchor)
+    # An old standalone pod in the newest anchor can be replaced only by leaving that anchor for a newer one.
+    step.is_anchor |= any(
+        placed.epoch in created[-1:]
+        for state in unfinished
+        if isinstance(state.component, Clique)
+        for placed in state.old
+    )
+    for state, count in zip(unfinished, due, strict=True):
+        wanted = min(len(state.old), state.minimum if step.is_anchor else min(count, BATCH))
+        units = state.next_units(wanted)
+        if len(units) < wanted and (step.is_anchor or not units):
+            name = state.component.template.name
             step.waits_for = f"The next step waits for {name}, of which maxUnavailable lets no more go"
             if step.is_anchor:
-                step.takes = []
+                step.moves = []
                 break
-        if pieces:
-            step.takes.append((component, pieces))
+        if units:
+            step.moves.append((state, units))
     return step
 
 
-def anchor_count(scope: list[ComponentState]) -> int:
-    """As many as the smallest component can fill. Without a group, every pod can join the one anchor."""
-    has_group = any(isinstance(component.place, Group) for component in scope)
-    return max(1, min(c.total // c.minimum for c in scope)) if has_group else 1
+def anchor_count(states: list[ComponentState]) -> int:
+    """Returns how many anchors the update creates: as many as the smallest component can fill.
+
+    Without a group one is enough, because any number of standalone pods can join an anchor.
+    """
+    has_group = any(isinstance(state.component, Group) for state in states)
+    return max(1, min(state.total // state.minimum for state in states)) if has_group else 1
 
 
-def _opened(replica: Replica, entries: Entries) -> list[int]:
+def _disrupted_pods(replica: Replica, state: ComponentState, units: list[PlacedUnit]) -> list[Pod]:
+    if isinstance(state.component, Group):
+        return representative_pods(replica, state.component, [placed.group_replica for placed in units])
+    return [placed.unit.key for placed in units if placed.unit.key]
+
+
+def _new_anchors(replica: Replica, entries: Entries) -> list[int]:
+    """Returns the epochs of the anchors that this update has created, the oldest first."""
     return sorted(
-        epoch for epoch, entry in entries.items() if entry.role == ANCHOR and is_fresh(replica, entry)
+        epoch
+        for epoch, entry in entries.items()
+        if entry.role == ANCHOR and is_of_this_update(replica, entry)
     )
 
 
 def _after(
-    plan: Plan, replica: Replica, entries: Entries, step: Step, revision: Revision, now: float
+    plan: Plan, replica: Replica, entries: Entries, step: CoherentStep, revision: Revision, now: float
 ) -> Entries:
+    """Applies the step to `entries`. Standalone pods move to the newest anchor, and group replicas to `target`."""
     known = (*entries, *replica.assignment.entries)
     epoch = max(int(now * 1e9), first_epoch(replica) or 0, max(known, default=0) + 1)
     if step.is_anchor:
-        anchor = tail = Entry(epoch, ANCHOR, revision.generation_hash)
+        anchor = target = Entry(epoch, ANCHOR, revision.generation_hash)
     else:
-        anchor = entries[_opened(replica, entries)[-1]]
-        left = {piece.epoch for _, pieces in step.takes for piece in pieces}
-        tails = (e for e in entries.values() if e.depends_on == [anchor.epoch] and is_fresh(replica, e))
+        anchor = entries[_new_anchors(replica, entries)[-1]]
+        sources = {placed.epoch for _, units in step.moves for placed in units}
+        tails = (
+            e for e in entries.values() if e.depends_on == [anchor.epoch] and is_of_this_update(replica, e)
+        )
         new = Entry(epoch, TAIL, revision.generation_hash, [anchor.epoch])
-        tail = next((entry for entry in tails if entry.role == TAIL and entry.epoch not in left), new)
-    if name := _overlong(replica, step, tail):
+        target = next((entry for entry in tails if entry.role == TAIL and entry.epoch not in sources), new)
+    if name := _overlong_name(replica, step, target):
         description = f"the gang {name} would be too long a name: update by RollingRecreate instead"
         cause = Cause(replica.pcs, MAP_ERROR)
         plan.add(Blocked(resource=kinds.GANG_MAP, cause=cause, name="names", description=description))
         return entries
-
     if replica.groups and not any(entry.role == SCALE_OUT for entry in entries.values()):
-        served = [epoch for epoch, entry in sorted(entries.items()) if entry.role == ANCHOR][-1:]
-        entries[epoch + 1] = Entry(epoch + 1, SCALE_OUT, revision.generation_hash, served)
-    for component, pieces in step.takes:
-        name = component.place.template.name
-        for piece in pieces:
-            source = entries[piece.epoch]
-            if isinstance(component.place, Group):
-                source.indices[name].remove(piece.group_replica)
-                tail.indices.setdefault(name, set()).add(piece.group_replica)
+        newest = [epoch for epoch, entry in sorted(entries.items()) if entry.role == ANCHOR][-1:]
+        entries[epoch + 1] = Entry(epoch + 1, SCALE_OUT, revision.generation_hash, newest)
+    for state, units in step.moves:
+        name = state.component.template.name
+        for placed in units:
+            source = entries[placed.epoch]
+            if isinstance(state.component, Group):
+                source.indices[name].remove(placed.group_replica)
+                target.indices.setdefault(name, set()).add(placed.group_replica)
             else:
                 source.pods[name] -= 1
                 anchor.pods[name] = anchor.pods.get(name, 0) + 1
-    entries |= {anchor.epoch: anchor, tail.epoch: tail}
+    entries |= {anchor.epoch: anchor, target.epoch: target}
     for entry in entries.values():
         entry.pods = {name: count for name, count in entry.pods.items() if count}
         entry.indices = {name: indices for name, indices in entry.indices.items() if indices}
     return {epoch: e for epoch, e in entries.items() if e.pods or e.indices or e.role == SCALE_OUT}
 
 
-def _overlong(replica: Replica, step: Step, target: Entry) -> str:
-    names = (
-        replica.assignment.name_of(
-            GangId(
-                target.id, c.place.template.name if isinstance(c.place, Group) else "", piece.group_replica
-            )
-        )
-        for c, pieces in step.takes
-        for piece in pieces
-    )
-    return next((name for name in names if len(name) > LONGEST_GANG_NAME), "")
+def _overlong_name(replica: Replica, step: CoherentStep, target: Entry) -> str:
+    """Returns the name of a gang that the step would create and that no label can hold, if there is one."""
+    for state, units in step.moves:
+        group = state.component.template.name if isinstance(state.component, Group) else ""
+        for placed in units:
+            if (
+                len(name := replica.assignment.name_of(GangId(target.id, group, placed.group_replica)))
+                > LONGEST_GANG_NAME
+            ):
+                return name
+    return ""

@@ -1,8 +1,5 @@
-"""Rolling updates.
+"""The RollingRecreate strategy, and what the other strategies share with it.
 
-`sequence` gives one set replica the turn. In it, each standalone clique and each group opens its own
-`updateProgress`, and only then takes `budget` steps: over its pods (`cliques`) or its replicas (`groups`). Every
-step is judged from live pods, so nothing has to be remembered from one to the next.
-
-Under the Coherent strategy the steps are taken for all of them together: `components` measures, `coherent` decides.
+`replica_order` selects one set replica at a time. In that replica each standalone clique and each group first records
+its own `progress`. It then replaces its `units`, one `step` at a time, and may add `surge` units meanwhile.
 """

@@ -1,57 +1,46 @@
-"""Updating a standalone clique, pod by pod."""
+"""Updates a standalone clique pod by pod."""
 
 from collections.abc import Iterable
 
-from grove_operator.model.capacity import NO_ROOM
+from grove_operator.model.actions import Plan
 from grove_operator.model.records import Pod, PodClique
-from grove_operator.plan.children.pod_manifest import CREATE_POD_ERROR
 from grove_operator.plan.layout.components import Clique
-from grove_operator.plan.layout.health import health_of, is_surge_pod
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.scheduler import scheduling_wait
-from grove_operator.plan.layout.update_state import Turn, own_turn_of
-from grove_operator.plan.policies.rolling_update.step import Part, Step, next_step
+from grove_operator.plan.layout.update_state import UpdateMode, rolling_update_mode
+from grove_operator.plan.policies.pod_diff import PodDiff
+from grove_operator.plan.policies.rolling_update.step import Step, next_step
+from grove_operator.plan.policies.rolling_update.surge import add_surge_pods
+from grove_operator.plan.policies.rolling_update.units import cannot_create_pods, units_of_clique
 
 
-def is_refused(replica: Replica, clique: Clique) -> bool:
-    """Whether the cluster refuses to create its pods."""
-    failures = replica.state.failures.get(clique.live.uid, ()) if clique.live else ()
-    return any(scope.code == CREATE_POD_ERROR for scope in failures)
-
-
-def is_held_for_room(replica: Replica, clique: Clique) -> bool:
-    """Whether gang admission keeps pods of it gated because they do not fit."""
-    wait = scheduling_wait(replica, clique.gang)
-    return wait is not None and wait.reason == NO_ROOM and health_of(replica, clique).with_our_gate > 0
-
-
-def parts_of_clique(
-    replica: Replica, clique: Clique, pods: Iterable[Pod], revision: Revision
-) -> list[Part[Pod]]:
-    current = revision.current(clique.template)
-    return [
-        Part(
-            pod,
-            is_old=pod.template_hash not in current,
-            ready_since=pod.ready_since if pod.ready else None,
-            is_spare=is_surge_pod(clique, pod),
-            is_unschedulable=pod.is_unschedulable or (pod.has_our_gate and is_held_for_room(replica, clique)),
-        )
-        for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
-    ]
+def plan_clique_update(
+    plan: Plan,
+    replica: Replica,
+    clique: Clique,
+    live: PodClique,
+    revision: Revision | None,
+    diff: PodDiff,
+    surge_pods: list[Pod],
+    now: float,
+) -> list[Pod]:
+    """Returns the pods that the next step deletes, and adds the surge pods to the `diff` of the ordinary ones."""
+    active = diff.keep + [pod for pod in surge_pods if pod.active]
+    step = step_of_clique(replica, clique, live, active, revision, now) if revision else Step()
+    plan.requeue_at(add_surge_pods(diff, replica, clique, live, surge_pods, step.add_surge, now))
+    plan.requeue_at(step.requeue_time)
+    return step.replace + step.remove_surge
 
 
 def step_of_clique(
     replica: Replica, clique: Clique, live: PodClique, pods: Iterable[Pod], revision: Revision, now: float
 ) -> Step[Pod]:
-    """`pods` are the active ones that scaling does not take."""
-    parts, turn = parts_of_clique(replica, clique, pods, revision), own_turn_of(replica, live, revision)
+    """Returns the next step for `pods`, which are the clique's active pods that no scale-in deletes."""
+    units = units_of_clique(replica, clique, pods, revision)
+    # Until the PodClique has the new template, a replacement pod would be old again.
     is_patched = live.template_hash in revision.current(clique.template)
-    # Until the clique is patched, a replacement would be old again.
-    turn = turn if is_patched else Turn.WAIT
-    step = next_step(
-        parts, clique.size, clique.template.rolling_update, turn, now, is_refused=is_refused(replica, clique)
-    )
+    mode = rolling_update_mode(replica, live, revision) if is_patched else UpdateMode.WAITING
+    config = clique.template.rolling_update
+    step = next_step(units, clique.size, config, mode, now, cannot_create=cannot_create_pods(replica, clique))
     step.is_finished &= is_patched
     return step

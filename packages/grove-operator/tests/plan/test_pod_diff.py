@@ -4,7 +4,7 @@ import pytest
 
 from grove_operator.model.actions import BATCH
 from grove_operator.model.records import Pod
-from grove_operator.plan.policies.pod_diff import turnover
+from grove_operator.plan.policies.pod_diff import diff_pods
 
 NOW = 10_000.0
 
@@ -41,12 +41,12 @@ def pod(index, name=None, **fields):
     return Pod(is_watched=True, name=name, uid=name, index=index, **place, **(healthy | rest | fields))
 
 
-def outcome(pods, size, *, ranked=False):
-    change = turnover(pods, size, ranked=ranked, template_hash="new", now=NOW)
+def outcome(pods, size, *, are_ranks=False):
+    diff = diff_pods(pods, size, are_ranks=are_ranks, template_hash="new", now=NOW)
     return (
-        sorted(pod.name for pod in change.remove),
-        [tuple(vacancy) for vacancy in change.fill],
-        change.deadline,
+        sorted(pod.name for pod in diff.delete),
+        [tuple(free) for free in diff.create],
+        diff.requeue_time,
     )
 
 
@@ -78,20 +78,20 @@ def test_new_pods_take_the_lowest_free_indices():
 
 
 def test_ranks_are_removed_from_the_top_whatever_their_health():
-    assert outcome([pod(0, ready=False), pod(1), pod(2)], 2, ranked=True) == (["p2"], [], None)
+    assert outcome([pod(0, ready=False), pod(1), pod(2)], 2, are_ranks=True) == (["p2"], [], None)
 
 
 def test_a_rank_lost_during_a_scale_in_leaves_no_hole():
-    assert outcome([pod(0), pod(2)], 2, ranked=True) == (["p2"], [(1, 1)], None)
+    assert outcome([pod(0), pod(2)], 2, are_ranks=True) == (["p2"], [(1, 1)], None)
 
 
 def test_an_inherited_hole_restarts_nothing():
-    assert outcome([pod(0, attempt=0), pod(2, attempt=0)], 2, ranked=True) == ([], [], None)
+    assert outcome([pod(0, attempt=0), pod(2, attempt=0)], 2, are_ranks=True) == ([], [], None)
 
 
 def test_of_two_pods_on_one_index_the_serving_one_stays():
-    twins = [pod(0, "starting", ready=False), pod(0, "serving", created=9.0)]
-    assert outcome(twins, 2) == (["starting"], [(1, 1)], None)
+    duplicates = [pod(0, "starting", ready=False), pod(0, "serving", created=9.0)]
+    assert outcome(duplicates, 2) == (["starting"], [(1, 1)], None)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,110 @@
+"""What an update replaces in one step: a pod of a standalone clique, or a whole replica of a group."""
+
+import math
+from collections.abc import Iterable
+from typing import Generic, NamedTuple, TypeVar
+
+from grove_api import kinds
+from grove_operator.model.capacity import NO_ROOM
+from grove_operator.model.records import Pod, ScalingGroup
+from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.children.pod_manifest import CREATE_POD_ERROR
+from grove_operator.plan.layout.components import Clique, Group
+from grove_operator.plan.layout.health import (
+    active_pods,
+    health_of,
+    is_serving,
+    is_surge_pod,
+    reported_ready_pods,
+)
+from grove_operator.plan.layout.indices import replica_indices
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision, is_old
+from grove_operator.plan.layout.scheduler import scheduling_wait
+
+K = TypeVar("K")
+
+
+class Unit(NamedTuple, Generic[K]):
+    key: K
+    """The pod, or the index of the group replica."""
+    is_old: bool
+    ready_since: float | None
+    """None if it is not ready. Infinite if it is ready but no status says so yet, so that it cannot be relied on."""
+    is_surge: bool = False
+    is_unschedulable: bool = False
+    """No node has room for it, or the API server refuses to create its pods."""
+
+    def available_at(self, config: RollingUpdateConfig) -> float:
+        """Returns the time from which the unit counts as available, which is after `minReadySeconds`."""
+        if self.ready_since is None or self.ready_since == math.inf:
+            return math.inf
+        if not config.min_ready_seconds:
+            return -math.inf
+        return self.ready_since + config.min_ready_seconds + 1  # Stored times are rounded down to the second.
+
+
+def units_of_clique(
+    replica: Replica, clique: Clique, pods: Iterable[Pod], revision: Revision
+) -> list[Unit[Pod]]:
+    """Returns a unit for each of these pods of a standalone clique, the oldest first."""
+    current = revision.current(clique.template)
+    return [
+        Unit(
+            pod,
+            is_old=pod.template_hash not in current,
+            ready_since=pod.ready_since if pod.ready else None,
+            is_surge=is_surge_pod(clique, pod),
+            is_unschedulable=pod.is_unschedulable or (pod.has_our_gate and _waits_for_room(replica, clique)),
+        )
+        for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
+    ]
+
+
+def units_of_group(replica: Replica, group: Group, live: ScalingGroup, revision: Revision) -> list[Unit[int]]:
+    """Returns a unit for each group replica that has a clique, by index, and then one for each surge replica."""
+    existing = sorted(
+        index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
+    )
+    units = []
+    for index in (*existing, *group.surge_indices):
+        members = replica.members(group, index)
+        units.append(
+            Unit(
+                index,
+                is_old=any(is_old(replica, member, revision) for member in members),
+                ready_since=_ready_since(replica, group, members),
+                is_surge=index >= group.size,
+                is_unschedulable=any(
+                    health_of(replica, member).is_unschedulable
+                    or cannot_create_pods(replica, member)
+                    or _waits_for_room(replica, member)
+                    for member in members
+                ),
+            )
+        )
+    return units
+
+
+def cannot_create_pods(replica: Replica, clique: Clique) -> bool:
+    """Says whether the API server is refusing the clique's new pods, as it does under a full quota."""
+    failures = replica.state.failures.get(clique.live.uid, ()) if clique.live else ()
+    return any(scope.code == CREATE_POD_ERROR for scope in failures)
+
+
+def _waits_for_room(replica: Replica, clique: Clique) -> bool:
+    """Says whether gang scheduling keeps some of the clique's pods gated because they do not fit."""
+    wait = scheduling_wait(replica, clique.gang)
+    return wait is not None and wait.reason == NO_ROOM and health_of(replica, clique).with_our_gate > 0
+
+
+def _ready_since(replica: Replica, group: Group, members: list[Clique]) -> float | None:
+    if not is_serving(replica, members):
+        return None
+    if not is_serving(replica, members, reported_ready_pods):
+        return math.inf
+    since = 0.0
+    for member in members if group.template.rolling_update.min_ready_seconds else ():
+        times = sorted(pod.ready_since for pod in active_pods(replica, member) if pod.ready)
+        since = max([since, *times[: member.needed]])
+    return since

@@ -1,0 +1,117 @@
+"""A case is a line of units: `o` is old and `n` new; upper case is ready, `+` a surge unit and `!` without room."""
+
+import pytest
+
+from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.layout.update_state import UpdateMode
+from grove_operator.plan.policies.rolling_update.step import next_step
+from grove_operator.plan.policies.rolling_update.units import Unit
+
+NOW = 1000.0
+SURGE = RollingUpdateConfig(max_unavailable=0, max_surge=1)
+
+
+def step(line, size, config, mode=UpdateMode.RUNNING, ready_since=0.0):
+    units = [
+        Unit(key, word[0] in "oO", ready_since if word[0].isupper() else None, "+" in word, "!" in word)
+        for key, word in enumerate(line.split())
+    ]
+    return next_step(units, size, config, mode, NOW)
+
+
+@pytest.mark.parametrize(
+    ("line", "size", "config", "replace"),
+    [
+        pytest.param("O O O", 3, RollingUpdateConfig(), [0], id="one at a time"),
+        pytest.param("O O O", 3, RollingUpdateConfig(max_unavailable=2), [0, 1], id="a wider budget"),
+        pytest.param("O O", 2, RollingUpdateConfig(max_unavailable=9), [0, 1], id="a budget beyond the size"),
+        pytest.param("O O n", 3, RollingUpdateConfig(), [], id="the replacement is not ready"),
+        pytest.param("O O", 3, RollingUpdateConfig(), [], id="the replacement is not there"),
+        pytest.param("O O N", 3, RollingUpdateConfig(), [0], id="the replacement is ready"),
+        pytest.param(
+            "O o o",
+            3,
+            RollingUpdateConfig(),
+            [1, 2],
+            id="unready old units go at once, and use up the budget",
+        ),
+        pytest.param("O", 1, SURGE, [], id="no surge unit yet"),
+        pytest.param("O n+", 1, SURGE, [], id="the surge unit is not ready"),
+        pytest.param("O N+", 1, SURGE, [0], id="the surge unit is ready"),
+        pytest.param("O n N+", 2, SURGE, [], id="the surge unit stands in already"),
+        pytest.param("O o+", 1, SURGE, [1], id="the surge unit of a broken template"),
+        pytest.param("O O+", 1, SURGE, [0], id="a ready surge unit of an earlier edit serves on"),
+    ],
+)
+def test_what_is_replaced(line, size, config, replace):
+    assert step(line, size, config).replace == replace
+
+
+@pytest.mark.parametrize(
+    ("line", "size", "config", "more"),
+    [
+        ("O O", 2, RollingUpdateConfig(), 0),
+        ("O O", 2, SURGE, 1),
+        ("O O n+", 2, SURGE, 0),
+        ("O N N", 3, RollingUpdateConfig(0, 3), 1),
+        ("o", 1, SURGE, 0),
+    ],
+)
+def test_surge_units_are_added_only_for_what_serves(line, size, config, more):
+    assert step(line, size, config).add_surge == more
+
+
+@pytest.mark.parametrize(
+    ("line", "config", "mode", "removed"),
+    [
+        pytest.param("n N+", SURGE, UpdateMode.RUNNING, [], id="it still stands in"),
+        pytest.param("N N+", SURGE, UpdateMode.RUNNING, [1], id="last of all"),
+        pytest.param("n N+", SURGE, UpdateMode.NONE, [], id="even after a change of strategy"),
+        pytest.param("O N+", SURGE, UpdateMode.NONE, [1], id="the update was called off"),
+        pytest.param("O N+", SURGE, UpdateMode.WAITING, [], id="the update is paused"),
+        pytest.param("n! N+", SURGE, UpdateMode.RUNNING, [], id="no budget to make room"),
+        pytest.param(
+            "n! N+", RollingUpdateConfig(1, 1), UpdateMode.RUNNING, [1], id="it makes room within the budget"
+        ),
+    ],
+)
+def test_when_a_surge_unit_goes(line, config, mode, removed):
+    assert step(line, 1, config, mode).remove_surge == removed
+
+
+@pytest.mark.parametrize("mode", [UpdateMode.NONE, UpdateMode.WAITING])
+def test_nothing_is_replaced_unless_the_update_is_running(mode):
+    taken = step("o O O", 3, RollingUpdateConfig(2, 1), mode)
+    assert (taken.replace, taken.add_surge) == ([], 0)
+
+
+def test_a_new_unit_must_stay_ready_before_the_next_goes():
+    config = RollingUpdateConfig(min_ready_seconds=30)
+    early = step("O N", 2, config, ready_since=NOW - 30)
+    assert (early.replace, early.requeue_time) == ([], NOW + 1)
+    assert "minReadySeconds" in early.waits_for
+    assert step("O N", 2, config, ready_since=NOW - 31).replace == [0]
+    assert not step("N N", 2, config, ready_since=NOW - 30).is_finished
+
+
+@pytest.mark.parametrize(
+    ("line", "finished"), [("N N", True), ("N n", False), ("N O", False), ("N N N+", False)]
+)
+def test_it_is_finished_once_all_are_new_and_ready_and_the_surge_units_gone(line, finished):
+    assert step(line, 2, SURGE).is_finished == finished
+
+
+def test_a_unit_that_has_just_recovered_is_neither_counted_on_nor_free_to_delete():
+    units = [Unit("steady", True, 0.0), Unit("recovered", True, float("inf"))]
+    assert next_step(units, 2, RollingUpdateConfig(), UpdateMode.RUNNING, NOW).replace == []
+
+
+@pytest.mark.parametrize(("cannot_create", "removed"), [(True, ["surge unit"]), (False, [])])
+def test_a_surge_unit_gives_up_the_quota_that_an_ordinary_unit_needs(cannot_create, removed):
+    units = [Unit("surge unit", False, 0.0, is_surge=True)]
+    assert (
+        next_step(
+            units, 1, RollingUpdateConfig(1, 1), UpdateMode.RUNNING, NOW, cannot_create=cannot_create
+        ).remove_surge
+        == removed
+    )
