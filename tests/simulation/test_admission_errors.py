@@ -52,7 +52,7 @@ def test_a_gang_with_an_unreadable_status_says_so_and_goes_on_once_it_is_correct
 @pytest.mark.parametrize(
     ("module", "function", "is_bad"),
     [
-        (pending_gangs, "locate", lambda snapshot, unit: unit.name == "bad"),
+        (pending_gangs, "locate", lambda snapshot, key: key.name == "bad"),
         (pending_gangs, "listed_pods", lambda gang: gang.owner_name == "bad"),
         (queue, "request_for", lambda applicant, *_: applicant.replica.pcs.name == "bad"),
         (queue, "steering", lambda spot: spot.tenant.name.startswith("bad-0-g-0-worker")),

@@ -8,7 +8,7 @@ from prometheus_client import REGISTRY
 from structlog.testing import capture_logs
 
 from grove_api import kinds
-from grove_operator.model.keys import FinalizerKey, ReplicaKey, turn_of
+from grove_operator.model.keys import FinalizerKey, ReplicaKey, queue_group
 from grove_operator.runtime.errors import ApiError, Conflict, NotLeader
 from grove_operator.runtime.workqueue import WorkQueue
 
@@ -112,7 +112,7 @@ async def test_several_slow_groups_share_the_unreserved_workers(handler, advance
     ],
 )
 async def test_the_finalizers_of_a_set_take_one_turn_together(handler, advance, spawn, repair):
-    queue = WorkQueue(group_of=turn_of, name="finalizers")
+    queue = WorkQueue(group_of=queue_group, name="finalizers")
     for index in range(20):
         queue.add(FinalizerKey("ns", f"large-{index}-worker", kinds.CLIQUE, "large"))
     queue.add(repair)

@@ -1,4 +1,7 @@
-"""Which units a change concerns. Only what a whole set depends on concerns more than a few."""
+"""The event handlers: which keys have to be reconciled after an object has changed.
+
+A change enqueues a few keys, unless the whole set depends on it.
+"""
 
 from collections.abc import Iterator
 
@@ -22,69 +25,79 @@ _ADOPTED = (kinds.COMPUTE_DOMAIN, kinds.CLAIM, *kinds.POD_GROUPS)
 
 
 def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> Iterator[Key]:
+    """Yields the keys to reconcile after one of our pods has been added, changed or removed."""
     if old and new and replace(old, version=new.version) == new:
         return
     for pod in filter(None, (new, old if old and (new is None or old.owner != new.owner) else None)):
         clique = snapshot.cache.cliques.get(pod.namespace, pod.owner_name)
-        if clique and (unit := key_for(snapshot, clique)):
-            yield unit
-            if isinstance(unit, ScaledGangKey) and _concerns_budget(snapshot, clique, old, new):
-                yield ReplicaKey(unit.namespace, unit.name, unit.replica)
-        # What it used may have been waiting to be deleted.
+        if clique and (key := key_for(snapshot, clique)):
+            yield key
+            if isinstance(key, ScaledGangKey) and _concerns_budget(snapshot, clique, old, new):
+                yield ReplicaKey(key.namespace, key.name, key.replica)
+        # A claim or Secret that the pod used may have been waiting for it before being deleted.
         if pod.user_of and not (new and new.active):
             set_name, replica = pod.user_of
             yield from (SetKey(pod.namespace, set_name), ReplicaKey(pod.namespace, set_name, replica))
 
 
 def _concerns_budget(snapshot: Snapshot, member: Object, old: Pod | None, new: Pod | None) -> bool:
-    """A member's status may wait, and a disruption budget should not."""
+    """Says whether the group's PDB has to follow this change. That must not wait for the member's status, which is
+    debounced.
+    """
     facts = [pod and (pod.active, pod.ready, pod.is_uncounted) for pod in (old, new)]
     return facts[0] != facts[1] and snapshot.cache.pdbs.get(member.namespace, member.owner_name) is not None
 
 
 def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Key]:
+    """Yields the key that writes this object, and the keys that count it or wait for it."""
     if new and new.finalizing and new.finalizers and new.resource in _SUMMED_UP:
         yield FinalizerKey(new.namespace, new.name, new.resource, new.labels.get(labels.PART_OF, ""))
     if isinstance(old, PodCliqueSet) and isinstance(new, PodCliqueSet):
-        turns = {selected_replica(old), selected_replica(new)}
-        if len(turns) == 2:
-            yield from (ReplicaKey(new.namespace, new.name, index) for index in turns if index is not None)
+        selected = {selected_replica(old), selected_replica(new)}
+        if len(selected) == 2:
+            yield from (ReplicaKey(new.namespace, new.name, index) for index in selected if index is not None)
     came_or_went = _came_or_went(old, new)
     for record in filter(None, (new, old if came_or_went else None)):
         if record.resource in kinds.TOPOLOGIES:
             yield from bindings(snapshot)
-        # A domain's finalizer is let go even if its set is gone, and an orphan may be adopted.
+        # The set's key removes a domain's finalizer even if the set is gone, and it adopts orphans.
         if record.resource is kinds.COMPUTE_DOMAIN or (
             not record.owner and labels.COMPONENT in record.labels
         ):
             yield SetKey(record.namespace, record.labels.get(labels.PART_OF, ""))
-        if unit := key_for(snapshot, record):
-            yield unit
-            yield from _above(snapshot, unit, record, came_or_went=came_or_went)
-            if _revives_gangs(old, record, came_or_went=came_or_went) and isinstance(unit, ReplicaKey):
-                yield from _scaled_gangs(replica_of(snapshot, unit.namespace, unit.name, unit.replica))
+        if key := key_for(snapshot, record):
+            yield key
+            yield from _parent_keys(snapshot, key, record, came_or_went=came_or_went)
+            if _concerns_scaled_gangs(old, record, came_or_went=came_or_went) and isinstance(key, ReplicaKey):
+                yield from _scaled_gangs(replica_of(snapshot, key.namespace, key.name, key.replica))
 
 
 def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) -> list[PodCliqueSet]:
-    """The sets to whose every clique this change can matter."""
+    """Returns the sets for which this change can matter to every clique, so that all of their keys have to be
+    reconciled.
+    """
     if isinstance(new, PodCliqueSet):
-        return [new] if not isinstance(old, PodCliqueSet) or _shared(old) != _shared(new) else []
+        return (
+            [new] if not isinstance(old, PodCliqueSet) or _shared_inputs(old) != _shared_inputs(new) else []
+        )
     record = new or old
     is_same = old and new and (old.fields, old.annotations) == (new.fields, new.annotations)
     if record is None or (is_same and not _came_or_went(old, new)):
         return []
     if record.resource in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE):
-        return [pcs for pcs in snapshot.cache.sets if pcs.template and _names(pcs, pcs.template, record)]
+        return [pcs for pcs in snapshot.cache.sets if pcs.template and _refers_to(pcs, pcs.template, record)]
     if new is None and record.terminating and not record.owner and record.resource in _ADOPTED:
-        # An orphan has no owner that leads to the unit which waits for its name.
-        heir = snapshot.cache.sets.get(record.namespace, record.labels.get(labels.PART_OF, ""))
-        return [heir] if heir else []
+        # An orphan has no owner that leads to the key which waits for its name.
+        named = snapshot.cache.sets.get(record.namespace, record.labels.get(labels.PART_OF, ""))
+        return [named] if named else []
     pcs = snapshot.cache.sets.get(record.namespace, record.owner_name)
     return [pcs] if new and pcs and pcs.template and _is_awaited(snapshot, pcs, pcs.template, new) else []
 
 
-def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bool:
-    """Besides a change of room, which `Capacity` reports."""
+def concerns_gang_scheduling(old: Pod | Object | None, new: Pod | Object | None) -> bool:
+    """Says whether gang scheduling reads something that has changed. `Capacity` reports changes of free room by
+    itself.
+    """
 
     def facts(record: Pod | Object | None) -> object:
         if isinstance(record, Pod):
@@ -114,6 +127,7 @@ def concerns_admission(old: Pod | Object | None, new: Pod | Object | None) -> bo
 
 
 def keys_of_set(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Key]:
+    """Yields the keys of a set's existing replicas and scaled gangs."""
     for index in sorted(replica_indices(snapshot, pcs, *kinds.OF_A_REPLICA)):
         if replica := replica_of(snapshot, pcs.namespace, pcs.name, index):
             yield ReplicaKey(pcs.namespace, pcs.name, index)
@@ -128,23 +142,24 @@ def _came_or_went(old: Object | None, new: Object | None) -> bool:
     return old is None or new is None or (old.owner, old.terminating) != (new.owner, new.terminating)
 
 
-def _above(snapshot: Snapshot, unit: Key, record: Object, *, came_or_went: bool) -> Iterator[Key]:
-    """The units that count or sum up what `unit` writes."""
-    if not isinstance(unit, ReplicaKey | ScaledGangKey):
+def _parent_keys(snapshot: Snapshot, key: Key, record: Object, *, came_or_went: bool) -> Iterator[Key]:
+    """Yields the keys that count or sum up what `key` writes."""
+    if not isinstance(key, ReplicaKey | ScaledGangKey):
         return
     is_member = isinstance(record, PodClique) and record.is_member
     if is_member or came_or_went:
-        yield ReplicaKey(unit.namespace, unit.name, unit.replica)
+        yield ReplicaKey(key.namespace, key.name, key.replica)
     if is_member:
-        pcs = snapshot.cache.sets.get(unit.namespace, unit.name)
+        pcs = snapshot.cache.sets.get(key.namespace, key.name)
         concerns_set = pcs is not None and pcs.status.observed_generation != pcs.generation
     else:
         concerns_set = came_or_went or record.resource in (*_SUMMED_UP, kinds.GANG_MAP)
     if concerns_set:
-        yield SetKey(unit.namespace, unit.name)
+        yield SetKey(key.namespace, key.name)
 
 
-def _shared(pcs: PodCliqueSet) -> tuple[object, ...]:
+def _shared_inputs(pcs: PodCliqueSet) -> tuple[object, ...]:
+    """Returns what all keys of a set depend on."""
     strategy, generation_hash = pcs.spec.get("updateStrategy"), pcs.status.current_generation_hash
     return (
         pcs.uid,
@@ -157,7 +172,8 @@ def _shared(pcs: PodCliqueSet) -> tuple[object, ...]:
     )
 
 
-def _names(pcs: PodCliqueSet, template: Template, record: Object) -> bool:
+def _refers_to(pcs: PodCliqueSet, template: Template, record: Object) -> bool:
+    """Says whether the template refers to this binding or claim template."""
     if record.resource is kinds.TOPOLOGY_BINDING:
         return template.topology_name == record.name
     wanted = ((shared.namespace or pcs.namespace, shared.name) for shared in template.all_shared_claims)
@@ -165,7 +181,7 @@ def _names(pcs: PodCliqueSet, template: Template, record: Object) -> bool:
 
 
 def _is_awaited(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, child: Object) -> bool:
-    """Whether cliques or pods of any replica may have been held back for want of this child of the set."""
+    """Says whether cliques or pods of any replica may have been waiting for this child of the set."""
     if child.resource is kinds.SECRET:
         return child.fields["hasToken"] and any(clique.starts_after for clique in template.cliques.values())
     if child.resource is kinds.REVISION:
@@ -173,15 +189,18 @@ def _is_awaited(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, child
     return child.resource is kinds.CLAIM and child.owner == pcs.uid and child.index < 0
 
 
-def _revives_gangs(old: Object | None, record: Object, *, came_or_went: bool) -> bool:
-    """Scaled gangs wait for claims above them, and are ignored while on their way out, which can be called off."""
+def _concerns_scaled_gangs(old: Object | None, record: Object, *, came_or_went: bool) -> bool:
+    """Says whether the replica's scaled gangs may have work again.
+
+    They wait for the claims above them. They are also ignored during a scale-in, which can be called off.
+    """
     if isinstance(record, ScalingGroup):
         return isinstance(old, ScalingGroup) and (
             old.replicas < record.replicas
             or old.owner != record.owner
             or old.status.spare_replica_indices != record.status.spare_replica_indices
         )
-    if record.resource is kinds.GANG_MAP:  # Their labels and what they wait for come from their entries.
+    if record.resource is kinds.GANG_MAP:  # The gangs' labels and what they wait for come from their entries.
         known, now = _epoch_facts(old), _epoch_facts(record)
         return came_or_went or any(known.get(epoch, facts) != facts for epoch, facts in now.items())
     if record.resource is kinds.CLAIM:
@@ -194,8 +213,8 @@ def _revives_gangs(old: Object | None, record: Object, *, came_or_went: bool) ->
 
 def _epoch_facts(gang_map: Object | None) -> dict[str, object]:
     entries = gang_map.spec.get("entries") or () if gang_map else ()
-    keys = ("podCliqueSetGenerationHash", "role", "dependsOn")
-    return {entry.get("epoch"): [entry.get(key) for key in keys] for entry in entries}
+    fields = ("podCliqueSetGenerationHash", "role", "dependsOn")
+    return {entry.get("epoch"): [entry.get(name) for name in fields] for entry in entries}
 
 
 def _scaled_gangs(replica: Replica | None) -> Iterator[Key]:

@@ -27,7 +27,7 @@ from grove_operator.model.keys import (
     ReplicaKey,
     ScaledGangKey,
     SetKey,
-    turn_of,
+    queue_group,
 )
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children.pod_manifest import NO_WAITER_IMAGE
@@ -64,7 +64,7 @@ class Manager:
             config, _waiter_image(), capacity=Capacity() if config.scheduler.gang_scheduling else None
         )
         self._queue: WorkQueue[Key] = WorkQueue(
-            turn_of,
+            queue_group,
             name="grove",
             controller_of=lambda key: _CONTROLLERS.get(type(key), "finalizers"),
         )

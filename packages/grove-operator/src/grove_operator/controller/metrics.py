@@ -1,4 +1,4 @@
-"""Metrics about workloads. Only the leader has them, and none has a label for a pod or a set."""
+"""Prometheus metrics about workloads. Only the leader reports them, and none has a label for a pod or a set."""
 
 from collections import Counter as Tally
 from collections.abc import Callable, Iterator
@@ -51,7 +51,7 @@ _LEVELS = {kinds.SET: _TERMINATIONS.labels("set"), kinds.GROUP: _TERMINATIONS.la
 
 @contextmanager
 def reporting(snapshot: Snapshot) -> Iterator[None]:
-    """The gauges are counted when they are scraped, so they cost nothing otherwise."""
+    """Serves the gauges from this snapshot. They are counted when they are scraped, so they cost nothing otherwise."""
 
     def gangs() -> Tally[str]:
         return Tally((gang.status.phase or "Pending").lower() for gang in snapshot.cache.gangs)

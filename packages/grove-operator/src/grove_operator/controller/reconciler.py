@@ -1,4 +1,7 @@
-"""Observe, plan, act, report: one unit at a time, with the clock and the queue passed in."""
+"""Reconciles one key: plans its writes, has the executor make them, and then does the same for its statuses.
+
+The clock, the queue and the API are passed in, so the simulator runs this very code.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Iterable
@@ -31,7 +34,7 @@ from grove_operator.runtime.write_throttle import WriteThrottle
 _log = structlog.get_logger()
 
 _ROUNDS = 4
-"""Plans in a row before a unit goes to the back of the queue. A new replica takes three."""
+"""How many plans in a row a key gets before it goes to the back of the queue. A new replica takes three."""
 
 
 class Reconciler:
@@ -51,123 +54,137 @@ class Reconciler:
         self._backoff = FailureBackoff(snapshot)
         self._established_by: dict[Key, set[str]] = {}
         self.on_need: Callable[[APIResource], None] = lambda resource: None
-        """Told of an optional kind that has to be watched. It is answered through `set_served`."""
+        """Called with an optional kind that has to be watched. The caller answers through `set_served`."""
         self.debouncer = Debouncer(queue, clock)
 
     def start(self) -> None:
-        """Call once every cache is filled: a plan made from half a view would create what already exists."""
+        """Enqueues everything, and connects the event handlers to the cache.
+
+        Call this once every store is filled. A plan made from half a cache would create objects that already exist.
+        """
         snapshot = self._snapshot
         if capacity := snapshot.capacity:
             for pod in snapshot.cache.pods:
                 capacity.pod_changed(None, pod)
-            capacity.on_change = self._mark_admission
+            capacity.on_change = self._enqueue_gang_scheduling
             self._queue.add(GangSchedulingKey())
         snapshot.cache.pods.on_change = self._pod_changed
         snapshot.cache.sets.on_change = self._object_changed
         for pcs in snapshot.cache.sets:
             self._object_changed(None, pcs)
-        self._mark(handlers.bindings(snapshot))
+        self._enqueue(handlers.bindings(snapshot))
         for store in snapshot.cache.object_stores():
             store.on_change = self._object_changed
-            # Their sets have marked the rest; these may have outlived theirs.
+            # The other objects are enqueued through their sets. A terminating one may have outlived its set.
             for record in filter(lambda record: record.terminating, store):
                 self._object_changed(record, record)
         for gang in snapshot.cache.gangs:
-            self._doubt_unseen_pods(gang)
+            self._invalidate_unseen_pods(gang)
 
-    def _doubt_unseen_pods(self, gang: Object) -> None:
-        """A pod that it lists may only have lost the label that we watch, while no operator was looking."""
+    def _invalidate_unseen_pods(self, gang: Object) -> None:
+        """Has the pods that a gang lists and the cache lacks read before the next plan.
+
+        They may only have lost the label that we watch, while no operator was running.
+        """
         snapshot, namespace = self._snapshot, gang.namespace
         for clique_name, names in listed_pods(gang).items():
             clique = snapshot.cache.cliques.get(namespace, clique_name)
             unseen = sorted(name for name in names if snapshot.cache.pods.get(namespace, name) is None)
-            if clique and unseen and (unit := key_for(snapshot, clique)):
+            if clique and unseen and (key := key_for(snapshot, clique)):
                 for name in unseen:
-                    self._executor.invalidate(unit, ObjectRef(kinds.POD, namespace, name, clique.uid))
+                    self._executor.invalidate(key, ObjectRef(kinds.POD, namespace, name, clique.uid))
 
     def set_served(self, resource: APIResource, problem: str) -> None:
-        """An optional kind is cached now or, with `problem`, cannot be."""
+        """Records that an optional kind is cached now or, with `problem`, that it cannot be."""
         if self._snapshot.cache.served.get(resource) != problem:
             self._snapshot.cache.served[resource] = problem
-            self._mark_admission()
-            self._mark(handlers.bindings(self._snapshot))
+            self._enqueue_gang_scheduling()
+            self._enqueue(handlers.bindings(self._snapshot))
             for pcs in self._snapshot.cache.sets:
-                self._mark_all(pcs)
+                self._enqueue_set(pcs)
 
-    async def reconcile(self, unit: Key) -> float:
-        """Returns the CPU seconds that it takes to look at the unit when there is nothing to write."""
+    async def reconcile(self, key: Key) -> float:
+        """Reconciles a key. Returns the CPU seconds that this takes when there is nothing to write, for the queue's
+        pacing.
+        """
         with self.debouncer.reconciling():
-            return await self._reconcile(unit)
+            return await self._reconcile(key)
 
-    async def _reconcile(self, unit: Key) -> float:
-        deadline, cost, is_through, yields = None, 0.0, False, False
+    async def _reconcile(self, key: Key) -> float:
+        requeue_time, cost, is_done, is_deferred = None, 0.0, False, False
         for _ in range(_ROUNDS):
-            await self._executor.refresh_invalidated(unit)
-            self._snapshot.state.terminations.pop(unit, None)
-            self._queue.clear_dirty(unit)
+            await self._executor.refresh_invalidated(key)
+            self._snapshot.state.terminations.pop(key, None)
+            self._queue.clear_dirty(key)
             now, began = self._clock(), thread_time()
-            plan = plan_writes(self._snapshot, unit, now, self._random)
+            plan = plan_writes(self._snapshot, key, now, self._random)
             cost = thread_time() - began
-            self._mark(plan.enqueue)
+            self._enqueue(plan.enqueue)
             if plan.waits is not None:
-                self._publish(plan.waits)
+                self._store_waits(plan.waits)
             for resource in plan.needs:
                 self.on_need(resource)
-            deadline, pressing = plan.requeue_time, [action for action in plan.actions if not action.can_wait]
-            yields = len(pressing) < len(plan.actions) and self.debouncer.defer_for_backlog(unit)
-            if not await self._execute(unit, unit, pressing if yields else plan.actions, now):
-                is_through = not plan.needs and not yields
+            requeue_time, undeferrable = (
+                plan.requeue_time,
+                [action for action in plan.actions if not action.can_wait],
+            )
+            is_deferred = len(undeferrable) < len(plan.actions) and self.debouncer.defer_for_backlog(key)
+            if not await self._execute(key, key, undeferrable if is_deferred else plan.actions, now):
+                is_done = not plan.needs and not is_deferred
                 break
         else:
-            self._queue.add(unit)
+            self._queue.add(key)
         began = thread_time()
-        statuses = plan_statuses(self._snapshot, unit, self._clock())
-        reports = statuses.patches
+        statuses = plan_statuses(self._snapshot, key, self._clock())
+        changes = statuses.patches
         self._snapshot.state.tallies |= statuses.tallies
         cost += thread_time() - began
-        self._note_established(unit, reports)
-        if not all(report.is_urgent for report in reports) and self.debouncer.defer_status(unit):
-            reports = [report for report in reports if report.is_urgent]
-        elif not yields:
-            self.debouncer.forget(unit)
-        patches: list[Action] = [report.patch for report in reports]
-        if await self._execute(unit, (unit, StatusPatch), patches, self._clock()):
-            # A status marks its unit again, but not once its owners have gone.
-            if unit in self._snapshot.state.unreconciled.get(SetKey(unit.namespace, unit.name), ()):
-                self._queue.add(unit)
-        elif is_through:
-            self._visited(unit)
-        for moment in (deadline or math.inf, *map(self._backoff.next_retry, (unit, (unit, StatusPatch)))):
+        self._note_established(key, changes)
+        if not all(change.is_urgent for change in changes) and self.debouncer.defer_status(key):
+            changes = [change for change in changes if change.is_urgent]
+        elif not is_deferred:
+            self.debouncer.forget(key)
+        patches: list[Action] = [change.patch for change in changes]
+        if await self._execute(key, (key, StatusPatch), patches, self._clock()):
+            # A status write enqueues its key again through the watch, but not once the owners are gone.
+            if key in self._snapshot.state.unreconciled.get(SetKey(key.namespace, key.name), ()):
+                self._queue.add(key)
+        elif is_done:
+            self._note_reconciled(key)
+        for moment in (requeue_time or math.inf, *map(self._backoff.next_retry, (key, (key, StatusPatch)))):
             if moment < math.inf:
-                self._queue.add_after(unit, moment - self._clock())
+                self._queue.add_after(key, moment - self._clock())
         return cost
 
-    def _note_established(self, unit: Key, reports: list[StatusPatch]) -> None:
-        """A report may wait. A pod that is lost meanwhile must not make its clique one that never ran."""
+    def _note_established(self, key: Key, changes: list[StatusPatch]) -> None:
+        """Remembers which cliques and groups are established by a status patch that may be debounced.
+
+        Otherwise a pod that is lost in the meantime would make its clique look as if it had never run.
+        """
         established = self._snapshot.state.established
-        noted = {each.patch.record.uid for each in reports if _establishes(each.patch)}
-        # After a scale-in the stored status may be right again. Then no write follows that would mark the unit.
-        if withdrawn := (self._established_by.pop(unit, set()) - noted) & established:
+        noted = {each.patch.record.uid for each in changes if _establishes(each.patch)}
+        # After a scale-in the stored status may be right again. Then no write follows that would enqueue the key.
+        if withdrawn := (self._established_by.pop(key, set()) - noted) & established:
             established -= withdrawn
-            self._queue.add(unit)
+            self._queue.add(key)
         if noted:
-            self._established_by[unit] = noted
+            self._established_by[key] = noted
             established |= noted
 
-    async def _execute(self, unit: Key, requester: Hashable, actions: list[Action], now: float) -> bool:
-        """Whether anything has changed for the unit's next plan."""
+    async def _execute(self, key: Key, requester: Hashable, actions: list[Action], now: float) -> bool:
+        """Makes the writes that are not backing off. Returns whether anything has changed for the key's next plan."""
         due, given_up = self._backoff.due(requester, actions, now)
         for action in given_up:
-            self._show(action)
+            self._enqueue_reporters(action)
         if terminations := sum(action.terminations for action in due if isinstance(action, Patch)):
-            self._snapshot.state.terminations[unit] = terminations
+            self._snapshot.state.terminations[key] = terminations
         if due:
-            await self._executor.run(unit, due, partial(self._took_place, unit, requester))
+            await self._executor.run(key, due, partial(self._handle_outcome, key, requester))
         return bool(due or given_up)
 
-    def _took_place(self, unit: Key, requester: Hashable, outcome: Outcome) -> None:
+    def _handle_outcome(self, key: Key, requester: Hashable, outcome: Outcome) -> None:
         action, result, description = outcome
-        owner = self._snapshot.cache.sets.get(unit.namespace, unit.name) or action.cause.subject
+        owner = self._snapshot.cache.sets.get(key.namespace, key.name) or action.cause.subject
         names = {
             "kind": action.resource.kind,
             "namespace": action.cause.subject.namespace,
@@ -176,11 +193,11 @@ class Reconciler:
         if result is Result.DONE:
             _log.debug("wrote", verb=type(action).__name__.lower(), **names)
             if self._backoff.succeeded(requester, action):
-                self._show(action)
+                self._enqueue_reporters(action)
             metrics.count_write(action, self._clock())
             self._events.succeeded(owner, action)
         elif result is Result.OUTDATED:
-            self._queue.add(unit)
+            self._queue.add(key)
         elif result is Result.NO_EFFECT:
             if self._backoff.changed_nothing(requester, action, self._clock()):
                 _log.info("the cluster undoes a repair, so it is left", **names)
@@ -188,27 +205,28 @@ class Reconciler:
             requester, action, Failure(description, self._clock(), result is Result.NAME_TAKEN)
         ):
             _log.error("cannot write, will try again", error=description, **names)
-            self._show(action)
-            if isinstance(unit, GangSchedulingKey):  # Its timeout runs from the failure.
-                self._queue.add(unit)
+            self._enqueue_reporters(action)
+            if isinstance(key, GangSchedulingKey):  # The next plan starts a timeout from this failure.
+                self._queue.add(key)
             self._events.failed(owner, action, description)
 
-    def _show(self, action: Action) -> None:
-        """Its failure, or the end of it, belongs in a status that another unit may write."""
+    def _enqueue_reporters(self, action: Action) -> None:
+        """Enqueues the keys whose statuses show this write's failure, or the end of it."""
         subject = action.cause.subject
-        self._mark(handlers.after_object_change(self._snapshot, subject, subject))
+        self._enqueue(handlers.after_object_change(self._snapshot, subject, subject))
         if subject.resource is kinds.GANG:
             self._queue.add(SetKey(subject.namespace, subject.owner_name))
 
-    def _publish(self, waits: Waits) -> None:
+    def _store_waits(self, waits: Waits) -> None:
+        """Keeps the reasons that gang scheduling has given, and enqueues the gangs whose reason has changed."""
         snapshot = self._snapshot
         if snapshot.capacity:
             before, snapshot.capacity.waits = snapshot.capacity.waits, waits
-            for key, _ in before.items() ^ waits.items():
-                if gang := snapshot.cache.gangs.get(*key):
-                    self._mark(handlers.after_object_change(snapshot, gang, gang))
+            for name, _ in before.items() ^ waits.items():
+                if gang := snapshot.cache.gangs.get(*name):
+                    self._enqueue(handlers.after_object_change(snapshot, gang, gang))
 
-    def _mark_admission(self) -> None:
+    def _enqueue_gang_scheduling(self) -> None:
         capacity, pods, gangs = (
             self._snapshot.capacity,
             self._snapshot.cache.pods,
@@ -217,25 +235,28 @@ class Reconciler:
         if capacity and (capacity.waits or pods.keys(UNBOUND) or gangs.keys(RETRYING)):
             self._queue.add(GangSchedulingKey())
 
-    def _visited(self, unit: Key) -> None:
-        set_unit = SetKey(unit.namespace, unit.name)
-        unvisited = self._snapshot.state.unreconciled.get(set_unit)
-        if unvisited and unit in unvisited:
-            unvisited.remove(unit)
-            if not unvisited:
-                del self._snapshot.state.unreconciled[set_unit]
-                self._queue.add(set_unit)
+    def _note_reconciled(self, key: Key) -> None:
+        """Notes that a key has acted on its set's latest edit. After the last such key the set is enqueued, to report
+        that.
+        """
+        set_key = SetKey(key.namespace, key.name)
+        waiting = self._snapshot.state.unreconciled.get(set_key)
+        if waiting and key in waiting:
+            waiting.remove(key)
+            if not waiting:
+                del self._snapshot.state.unreconciled[set_key]
+                self._queue.add(set_key)
 
     def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
         if capacity := self._snapshot.capacity:
             capacity.pod_changed(old, new)
-            if handlers.concerns_admission(old, new):
-                self._mark_admission()
-        for unit in handlers.after_pod_change(self._snapshot, old, new):
-            if old and old.active and old.is_watched and new is None and not isinstance(unit, SetKey):
+            if handlers.concerns_gang_scheduling(old, new):
+                self._enqueue_gang_scheduling()
+        for key in handlers.after_pod_change(self._snapshot, old, new):
+            if old and old.active and old.is_watched and new is None and not isinstance(key, SetKey):
                 # A deleted pod is seen terminating first. This one may only have lost the label that we watch.
-                self._executor.invalidate(unit, ObjectRef(kinds.POD, old.namespace, old.name, old.owner))
-            self._queue.add(unit)
+                self._executor.invalidate(key, ObjectRef(kinds.POD, old.namespace, old.name, old.owner))
+            self._queue.add(key)
 
     def _object_changed(self, old: Object | None, new: Object | None) -> None:
         for record in filter(None, (old, new)):
@@ -248,21 +269,22 @@ class Reconciler:
             self._snapshot.state.established.discard(old.uid)
         if isinstance(new, LiveComponent) and new.status.established_at:
             self._snapshot.state.established.discard(new.uid)
-        if self._snapshot.capacity and handlers.concerns_admission(old, new):
-            self._mark_admission()
-        self._mark(handlers.after_object_change(self._snapshot, old, new))
+        if self._snapshot.capacity and handlers.concerns_gang_scheduling(old, new):
+            self._enqueue_gang_scheduling()
+        self._enqueue(handlers.after_object_change(self._snapshot, old, new))
         for owner in handlers.affected_sets(self._snapshot, old, new):
-            self._mark_all(owner)
+            self._enqueue_set(owner)
 
-    def _mark_all(self, pcs: PodCliqueSet) -> None:
-        set_unit = SetKey(pcs.namespace, pcs.name)
-        if units := list(handlers.keys_of_set(self._snapshot, pcs)):
-            self._snapshot.state.unreconciled.setdefault(set_unit, set()).update(units)
-        self._mark([set_unit, *units])
+    def _enqueue_set(self, pcs: PodCliqueSet) -> None:
+        """Enqueues every key of a set, and notes that they have yet to be reconciled."""
+        set_key = SetKey(pcs.namespace, pcs.name)
+        if keys := list(handlers.keys_of_set(self._snapshot, pcs)):
+            self._snapshot.state.unreconciled.setdefault(set_key, set()).update(keys)
+        self._enqueue([set_key, *keys])
 
-    def _mark(self, units: Iterable[Key]) -> None:
-        for unit in units:
-            self._queue.add(unit)
+    def _enqueue(self, keys: Iterable[Key]) -> None:
+        for key in keys:
+            self._queue.add(key)
 
 
 def _establishes(patch: Patch) -> bool:

@@ -1,4 +1,4 @@
-"""What a plan asks the executor to do."""
+"""What a plan returns: the writes that the executor should make, and when to reconcile again."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,31 +17,35 @@ BATCH = 256
 
 
 class Scope(NamedTuple):
-    """Actions of one scope start slowly, stop at the first failure and back off together."""
+    """Names the writes that would fail for the same reason, such as the pod creates of one clique.
+
+    The executor starts the writes of a scope slowly and stops at the first failure, and they back off together.
+    """
 
     subject: str
+    """The UID of the object on whose behalf they are made."""
     code: str
     name: str
 
 
 class Cause(NamedTuple):
-    """On whose behalf something is written."""
+    """Says on whose behalf a write is made, and how its outcome is reported."""
 
     subject: Object
-    """Its status shows a failure. Once its spec has changed, the action is dropped as out of date."""
+    """The object whose status shows a failure. If its spec changes before the write is sent, the write is dropped."""
     code: str
-    """For `status.lastErrors`."""
+    """The code of a failure in `status.lastErrors`."""
     event_reason: str = ""
-    """The reason of the events, without `Successful` or `Failed`; empty for none."""
+    """The reason of the write's Events, without `Successful` or `Failed`. Empty for no Events."""
     reports_only_failure: bool = False
-    """Only a failure is worth an event."""
+    """A success is not worth an Event."""
 
     def scope(self, name: str) -> Scope:
         return Scope(self.subject.uid, self.code, name)
 
 
 class Event(NamedTuple):
-    """An event."""
+    """A Kubernetes Event about the object that a patch changes."""
 
     reason: str
     message: str
@@ -53,9 +57,9 @@ class _Write:
     resource: APIResource
     cause: Cause
     then: tuple["Action", ...] = ()
-    """Done only after this one has succeeded."""
+    """Further writes, which are sent only after this one has succeeded."""
     can_wait: bool = False
-    """It is of no use yet, and may be cheaper later, so it yields to a backlog."""
+    """The write is of no use yet and may be cheaper later, so it is put off while the operator has a backlog."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -74,10 +78,11 @@ class Create(_Write):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Change(_Write):
-    """Applies only to the record's UID; with `require_version`, only to its version."""
+    """A write to an existing object. It has the record's UID as a precondition."""
 
     record: Owned
     require_version: bool = False
+    """The record's resourceVersion is a precondition too."""
 
     @property
     def name(self) -> str:
@@ -94,17 +99,19 @@ class Patch(_Change):
     subresource: str = ""
     strategic: bool = False
     event: Event | None = None
-    """Emitted once it is written."""
+    """Recorded once the patch is written."""
     fails_if_dropped: bool = False
-    """If the API server drops it, that is a failure and not just the cluster's policy."""
+    """If the API server accepts the patch and drops its fields, that is a failure and not the cluster's policy."""
     rereads_subject: bool = False
-    """The subject is read afresh first, because this must not happen to one that is being deleted."""
+    """The subject is read from the API server first, because this must not happen while it is being deleted."""
     outlives_spec: bool = False
-    """It tells of what has been done. No later plan would write it again, so it outlives a change of the spec."""
+    """The patch records what has been done, and no later plan would repeat it. So a change of the subject's spec does
+    not drop it.
+    """
     new_status: Status | None = None
     """For a `StatusPatch`, the whole status once the patch is written."""
     terminations: int = 0
-    """How many it begins that count against `brakes.maxTerminations`."""
+    """How many recreations the patch begins that count against `brakes.maxTerminations`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -114,7 +121,7 @@ class Delete(_Change):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Blocked(_Write):
-    """A write that is known to be impossible for now. It reaches the status like one that has failed."""
+    """A write that is known to be impossible for now. It is never sent, and shows in the status like a failed one."""
 
     name: str
     description: str
@@ -128,29 +135,32 @@ Action = Create | Patch | Delete | Blocked
 
 
 class StatusPatch(NamedTuple):
-    """A change of status."""
+    """A change of one object's status."""
 
     patch: Patch
     is_urgent: bool
-    """Bad news or an end state. Mere progress may wait, and is then often overtaken."""
+    """It is bad news or an end state. Mere progress may be debounced, and a later status then often replaces it."""
 
 
 @dataclass(slots=True)
 class Plan:
+    """The writes for one key."""
+
     actions: list[Action] = field(default_factory=list)
     enqueue: list[Key] = field(default_factory=list)
-    """Other units that have work which no event would tell them of."""
+    """Other keys that have work to do, and that no watch event would enqueue."""
     needs: set[APIResource] = field(default_factory=set)
-    """Optional kinds that are not watched yet."""
+    """The optional kinds that have to be watched before the plan can go on."""
     requeue_time: float | None = None
-    """When to plan again even if nothing changes."""
+    """When to reconcile again even if nothing changes."""
     waits: Waits | None = None
-    """From gang admission: the new `Capacity.waits`."""
+    """Only from gang scheduling: the new `Capacity.waits`."""
 
     def add(self, *actions: Action | None) -> None:
         self.actions.extend(filter(None, actions))
 
     def requeue_at(self, moment: float | None) -> None:
+        """Asks for another reconcile at that time, unless an earlier one is asked for. None asks for nothing."""
         if moment is not None and (self.requeue_time is None or moment < self.requeue_time):
             self.requeue_time = moment
 
@@ -168,14 +178,14 @@ class StatusPlan:
 
 
 def merge_patch(live: Mapping[str, Any], wanted: Mapping[str, Any]) -> Json:
-    """The JSON merge patch that gives `live` the fields listed in `wanted`, each one whole."""
+    """Returns the JSON merge patch that gives each field listed in `wanted` exactly that value in `live`."""
     patch = {}
     for key, value in wanted.items():
-        held = live.get(key)
-        if held == value:
+        stored = live.get(key)
+        if stored == value:
             continue
-        if isinstance(held, dict) and isinstance(value, dict):
-            if inner := merge_patch(held, dict.fromkeys(held) | value):
+        if isinstance(stored, dict) and isinstance(value, dict):
+            if inner := merge_patch(stored, dict.fromkeys(stored) | value):
                 patch[key] = inner
         else:
             patch[key] = value

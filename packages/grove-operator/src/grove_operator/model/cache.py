@@ -1,4 +1,8 @@
-"""x"""
+"""The operator's cache: one indexed store for each watched kind.
+
+The indexes let a plan find an object's children without a look at anything else, so that its cost does not grow with
+the cluster.
+"""
 
 import re
 from collections.abc import Callable, Collection, Hashable
@@ -23,48 +27,57 @@ from grove_operator.model.statuses import CliqueStatus
 from grove_operator.runtime.store import Store
 
 OWNER = "owner"
+"""By the UID of the controller."""
 
 
 REPLICA = "place"
+"""By the UID of the controller and the index of the controller's replica."""
 
 
 SET = "set"
+"""By namespace and the set that the labels name."""
 
 
 GANG = "gang"
+"""Cliques, by namespace and the gang that their label names."""
 
 
 CLIQUE = "clique"
+"""Pods, by namespace and the name of their clique, even if an earlier PodClique of that name controls them."""
 
 
 USERS = "users"
+"""Pods that use a claim or the old token Secret, by namespace, set and set replica."""
 
 
 UNBOUND = "unbound"
+"""While gang scheduling is on, the active pods without a node, by namespace and the name of their clique."""
 
 
 EPOCHS = "epochs"
-"""By the name of their replica, the gangs that are named after an epoch, and their cliques and pods."""
+"""The gangs that are named after an epoch, and their cliques and pods, by namespace and base gang name."""
 
 
 ORPHANS = "orphans"
-"""What has our labels and no controller: by its set, or if it is a pod by its clique."""
+"""Objects that have our labels and no controller, by namespace and set. Pods are indexed by their clique instead."""
 
 
 TERMINATED = "terminated"
-"""Under the key True, the sets and groups with `status.recentTerminations`."""
+"""The sets and groups that have `status.recentTerminations`, all under the key True."""
 
 
 FAILING = "troubled"
-"""By their owner, the cliques and groups whose status has an error, a countdown or a failed rank."""
+"""The cliques and groups whose status has an error, a countdown or a failed rank, by namespace and the UID of their
+controller.
+"""
 
 
 RETRYING = "retrying"
-"""Under the key True, the gangs whose release is being taken back."""
+"""The gangs whose placement is being retried, all under the key True."""
 
 
 GATED = "held"
-"""By the name of their clique, the active pods that have our gate."""
+"""The active pods that have our scheduling gate, by namespace and the name of their clique."""
 
 
 _EPOCH_GANG = re.compile(r"(.+?-\d+)-\d{19}(?:-|$)")

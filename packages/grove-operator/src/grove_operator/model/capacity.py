@@ -1,4 +1,6 @@
-"""What gang admission knows of the cluster's room. All of it follows from nodes and pods, so a restart loses none."""
+"""What gang scheduling knows of the cluster's nodes and free room. It all follows from nodes and pods, so a restart
+loses nothing.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -21,17 +23,19 @@ NOT_READY = "PodGangNotReady"
 
 
 class Wait(NamedTuple):
-    """Why a gang has pods that are not bound, as its `Scheduled` condition will say."""
+    """Why a gang has pods that are not bound, in the words of its `Scheduled` condition."""
 
     reason: str
     message: str
 
 
 Waits = dict[tuple[str, str], Wait]
-"""By namespace and gang; what has been shown longest comes first."""
+"""By namespace and gang name. The entry that has been shown for longest comes first."""
 
 
 class Capacity:
+    """Keeps the fit's view of the cluster in step with the watches of nodes and pods."""
+
     def __init__(self) -> None:
         self.room = Room()
         self.waits: Waits = {}
@@ -56,7 +60,7 @@ class Capacity:
 
     def _node_changed(self, old: Node | None, new: Node | None) -> None:
         if old and new and replace(old, version=new.version) == new:
-            return  # A heartbeat.
+            return  # Only a heartbeat has changed.
         if new:
             self.room.set_node(new)
         elif old:
@@ -65,5 +69,9 @@ class Capacity:
 
 
 def key_of(pod: Pod | OtherPod) -> tuple[bool, str]:
-    """A pod whose label is edited is in both caches for a moment, and must not be lost when it leaves one."""
+    """Returns the key under which a pod occupies its node.
+
+    A pod whose label is edited is in both pod caches for a moment. It has a key for each, so that leaving one does
+    not free its room.
+    """
     return isinstance(pod, Pod), pod.uid

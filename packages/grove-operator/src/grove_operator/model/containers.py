@@ -1,4 +1,4 @@
-"""Copies of a pod spec with something changed in its containers and init containers."""
+"""Makes copies of a pod spec with something changed in its containers and init containers."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -16,6 +16,7 @@ def containers_of(pod_spec: _Json) -> Iterator[_Json]:
 
 
 def rewritten(pod_spec: _Json, change: Callable[[_Json], _Json]) -> _Json:
+    """Returns a copy of the pod spec in which `change` has replaced each container and init container."""
     return pod_spec | {key: list(map(change, pod_spec[key])) for key in _LISTS if pod_spec.get(key)}
 
 
@@ -28,7 +29,10 @@ def has_gpu(container: _Json) -> bool:
 
 
 def with_claims(pod_spec: _Json, claims: list[_Json], where: Callable[[_Json], bool] | None = None) -> _Json:
-    """`claims` come after the user's own, in the pod and in each container for which `where` holds."""
+    """Returns a copy of the pod spec with `claims` after the user's own.
+
+    The claims are added to the pod, and to each container for which `where` holds.
+    """
 
     def appended(own: list[_Json] | None, more: list[_Json]) -> list[_Json]:
         taken = {entry.get("name") for entry in own or ()}

@@ -1,8 +1,9 @@
-"""Digests of pod templates that are blind to spelling.
+"""Digests of pod templates that do not depend on how a template is spelled.
 
-Two templates that make the same pods must have one digest, however a client encoded them: Go clients add and
-drop empty values and rewrite quantities. A digest that moves restarts pods, so whatever changes the result for a
-stored template needs a new `_SCHEME`. Labels of another scheme are then adopted like the Go operator's.
+Two templates that make the same pods must have one digest, however a client encoded them: Go clients add and drop
+empty values and rewrite quantities. A digest that changes restarts pods, so anything that changes the result for a
+stored template needs a new `_SCHEME`. Labels of an older scheme are then adopted like the Go operator's, in
+`plan.layout.go_takeover`.
 """
 
 import base64
@@ -18,11 +19,11 @@ _LENGTH = 16
 
 
 def digest(value: Mapping[str, Any]) -> str:
-    """A label-safe digest of the canonical form."""
+    """Returns a digest of the value's canonical form that can be the value of a label."""
     text = json.dumps(canonical(dict(value)), sort_keys=True, separators=(",", ":"))
     return _SCHEME + base64.b32encode(hashlib.sha256(text.encode()).digest()).decode().lower()[:_LENGTH]
 
 
 def is_ours(label: str) -> bool:
-    """Whether `digest` could have returned this."""
+    """Says whether `digest` could have returned this label."""
     return label.startswith(_SCHEME) and len(label) == len(_SCHEME) + _LENGTH

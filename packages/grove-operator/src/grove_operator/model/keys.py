@@ -1,4 +1,7 @@
-"""The pieces in which a set is planned. Each object has one unit that writes it, so units never contend."""
+"""The reconcile keys: the pieces in which a set is reconciled.
+
+Each object is written under one key, so reconciles that run at the same time do not contend.
+"""
 
 from dataclasses import dataclass
 
@@ -7,7 +10,7 @@ from grove_api.kube.resource import APIResource
 
 @dataclass(frozen=True, slots=True)
 class SetKey:
-    """A set's finalizer, revisions, access objects and status, and which of its replicas exist."""
+    """A set's finalizer, revisions, RBAC objects and status, and which of its replicas exist."""
 
     namespace: str
     name: str
@@ -15,7 +18,7 @@ class SetKey:
 
 @dataclass(frozen=True, slots=True)
 class ReplicaKey:
-    """One set replica: its Service, autoscalers, budgets, groups and map, and its anchors with their pods."""
+    """One set replica: its Service, autoscalers, PDBs, groups and PodGangMap, and its anchor gangs with their pods."""
 
     namespace: str
     name: str
@@ -45,7 +48,7 @@ class FinalizerKey:
 
 @dataclass(frozen=True, slots=True)
 class BindingKey:
-    """A ClusterTopologyBinding, with the schedulers' topologies that it owns."""
+    """A ClusterTopologyBinding, with the schedulers' topology objects that it owns."""
 
     namespace: str
     name: str
@@ -53,7 +56,10 @@ class BindingKey:
 
 @dataclass(frozen=True, slots=True)
 class GangSchedulingKey:
-    """Gang admission. There is one, so that no room is given out twice. It lifts gates for the gangs' units."""
+    """Gang scheduling for the whole cluster. There is only one such key, so that no room is given out twice.
+
+    It is the exception to the rule of one key for each object: it lifts the gates of pods that other keys create.
+    """
 
     namespace: str = ""
     name: str = ""
@@ -62,8 +68,11 @@ class GangSchedulingKey:
 Key = SetKey | ReplicaKey | ScaledGangKey | FinalizerKey | BindingKey | GangSchedulingKey
 
 
-def turn_of(unit: Key) -> tuple[str, ...]:
-    """Whose turn it takes: its set's. A set can leave thousands of finalizers, so those share one beside it."""
-    if isinstance(unit, FinalizerKey):
-        return unit.namespace, unit.set_name, "finalizers"
-    return unit.namespace, unit.name
+def queue_group(key: Key) -> tuple[str, ...]:
+    """Returns the group of keys with which a key shares its part of the work queue. That is its set.
+
+    A deleted set can leave thousands of finalizers, so those form a group of their own.
+    """
+    if isinstance(key, FinalizerKey):
+        return key.namespace, key.set_name, "finalizers"
+    return key.namespace, key.name

@@ -1,4 +1,7 @@
-"""The `GROVE_*` variables. They come first in every container, so that `$(GROVE_...)` expands in the user's."""
+"""The `GROVE_*` environment variables of a pod.
+
+They come first in every container, so that `$(GROVE_...)` expands in the user's own variables.
+"""
 
 from typing import Any
 
@@ -9,7 +12,7 @@ _Json = dict[str, Any]
 
 
 def of_group(template_pods: int) -> list[_Json]:
-    """What a member PodClique's own pod spec already has."""
+    """Returns the variables that are in the pod spec of a group's member PodClique."""
     return [
         _from_label("GROVE_PCSG_NAME", labels.GROUP),
         {"name": "GROVE_PCSG_TEMPLATE_NUM_PODS", "value": str(template_pods)},
@@ -20,7 +23,7 @@ def of_group(template_pods: int) -> list[_Json]:
 def of_pod(
     namespace: str, set_name: str, replica: int, clique: str, *, member: bool, domain: str
 ) -> list[_Json]:
-    """What is added when a pod is created."""
+    """Returns the variables that are added when a pod is created."""
     variables = [
         {"name": "GROVE_PCS_NAME", "value": set_name},
         {"name": "GROVE_PCS_INDEX", "value": str(replica)},
@@ -35,7 +38,7 @@ def of_pod(
 
 
 def prepend(pod_spec: _Json, variables: list[_Json]) -> _Json:
-    """A copy of `pod_spec` with `variables` first, and without the user's of the same names."""
+    """Returns a copy of `pod_spec` with `variables` first, and without the user's variables of the same names."""
     taken = {variable["name"] for variable in variables}
 
     def change(container: _Json) -> _Json:
@@ -46,7 +49,7 @@ def prepend(pod_spec: _Json, variables: list[_Json]) -> _Json:
 
 
 def blind_to_group_size(pod_spec: _Json) -> _Json:
-    """A copy of a member's `pod_spec` that does not depend on the size of its group."""
+    """Returns a copy of a member's `pod_spec` that is the same for every size of its group, for comparisons."""
     return prepend(pod_spec, of_group(0))
 
 

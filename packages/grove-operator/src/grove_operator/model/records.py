@@ -1,4 +1,4 @@
-"""What the caches keep of each object. The dictionaries in a record are shared: never change them."""
+"""What the cache keeps of each object. The dictionaries and statuses in a record are shared, so never change them."""
 
 from collections.abc import Mapping
 
@@ -25,17 +25,19 @@ OLD_TOKEN_SUFFIX = "-initc-sa-token-secret"
 
 
 class Owned(Record, frozen=True, kw_only=True, gc=False):
+    """An object that may have a controller."""
+
     owner: str
     """The UID of its controller, which is the only proof of ownership. Empty if it has none."""
     owner_name: str
     is_watched: bool
     """False if it lacks the label by which its kind is watched."""
     index: int
-    """The set replica, group replica or pod index that its name or hostname gives; -1 if none."""
+    """The set replica, group replica or pod index that its name or host name gives, or -1."""
 
 
 class Object(Owned, frozen=True, kw_only=True, gc=False):
-    """Anything but a pod."""
+    """Any object but a pod."""
 
     resource: APIResource
     generation: int
@@ -45,9 +47,11 @@ class Object(Owned, frozen=True, kw_only=True, gc=False):
     finalizers: tuple[str, ...]
     owner_kind: str
     finalizing: bool
-    """The API server itself has reported it as terminating."""
+    """The API server has reported it as terminating. `terminating` is true earlier, as soon as our delete is
+    accepted.
+    """
     fields: Json
-    """The top-level fields that we keep true, such as `spec` or `rules`."""
+    """The top-level fields that the operator reconciles, such as `spec` or `rules`."""
     status: Status
     """Empty for a kind whose status the operator does not read."""
 
@@ -109,7 +113,7 @@ class PodCliqueSet(Scalable, frozen=True, kw_only=True, gc=False):
     status: SetStatus
     template: Template | None
     problem: str
-    """Why there is no template."""
+    """Why the template cannot be read, if `template` is None."""
 
     @property
     def updates_on_delete(self) -> bool:
@@ -129,66 +133,70 @@ class PodCliqueSet(Scalable, frozen=True, kw_only=True, gc=False):
 
 
 class Seat(Struct, frozen=True, kw_only=True, gc=False):
-    """What gang admission reads of a pod."""
+    """What gang scheduling reads of a pod."""
 
     tenant: Tenant
     node: str
-    """Where it takes room: the node that it is bound to, or that is reserved or being cleared for it."""
+    """The node on which the pod takes room: it is bound to that node, reserved on it or nominated for it."""
     priority: int
     is_nominated: bool
     released_at: float
-    """0 unless gang admission released it."""
+    """When gang scheduling lifted its gate, or 0."""
     release: str
 
 
 class OtherPod(Record, frozen=True, kw_only=True, gc=False):
+    """A pod of another workload."""
+
     seat: Seat | None
-    """None unless it takes room."""
+    """None unless it takes room on a node."""
 
 
 class Pod(Owned, frozen=True, kw_only=True, gc=False):
+    """A pod with our `managed-by` label."""
+
     created: float
     grace_ends_at: float
-    """When its grace period ends; infinite until it is deleted."""
+    """When its grace period ends. Infinite until it is deleted."""
     clique: str
     gang: str
     is_surge: bool
     template_hash: str
     group_index: int
     attempt: int
-    """0 for a pod that another operator made."""
+    """How many pods in a row have been tried at its index. 0 for a pod that the Go operator created."""
     phase: str
     has_our_gate: bool
-    """It has our scheduling gate."""
     gated: bool
-    """It has any scheduling gate."""
+    """It has a scheduling gate, ours or another."""
     has_foreign_gate: bool
     scheduled: bool
     is_steered: bool
-    """Gang admission has released it, and it is not bound yet."""
+    """Gang scheduling has chosen its node and lifted its gate, and it is not bound yet."""
     seat: Seat | None
-    """None while gang admission is off."""
+    """None while gang scheduling is off."""
     is_unschedulable: bool
     ready: bool
     ready_since: float
     restarts: int
     restarted_at: float
-    """0 if that is not known."""
+    """When a container last restarted, or 0 if that is not known."""
     is_evicted: bool
     is_uncounted: bool
+    """It has the label that keeps it out of its group's PDB."""
     unhealthy: bool
-    """Not Ready, and not merely starting."""
+    """It is not Ready, and is not merely starting."""
     problem: str
-    """In words, what keeps it from being Ready, if that is more than time."""
+    """What keeps it from being Ready, in words. Empty if it only needs time."""
     awaits: tuple[tuple[str, int], ...]
-    """Until it starts: the PodCliques, and how many of their pods, that it waits for."""
+    """The PodCliques that it still waits for before it starts, each with a count of ready pods."""
     scheduler_group: str
-    """The PodGroup that it names."""
+    """The PodGroup of another scheduler that it names."""
     claims: tuple[str, ...]
     """The ResourceClaims and ResourceClaimTemplates that it names."""
     mounts_old_token: bool
     user_of: tuple[str, int] | None
-    """Its set and set replica, if it has claims or mounts the old token."""
+    """Its set and set replica, if it uses a claim or mounts the old token Secret."""
 
     @property
     def finished(self) -> bool:
@@ -196,5 +204,5 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
 
     @property
     def active(self) -> bool:
-        """It holds its index and counts as a replica."""
+        """It is neither terminating nor finished, so it keeps its index and counts as a replica."""
         return not self.terminating and not self.finished

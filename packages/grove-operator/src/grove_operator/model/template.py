@@ -1,4 +1,4 @@
-"""A PodCliqueSet's template, read once and ready for planning."""
+"""Reads a PodCliqueSet's template into the form that the plan uses. Each version of a template is read once."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -17,18 +17,18 @@ Json = dict[str, Any]
 
 
 class TemplateError(Exception):
-    """The stored set cannot be planned. The text names the field."""
+    """The stored template cannot be read. The message names the field."""
 
 
 class Pack(NamedTuple):
-    """A topology constraint's domains. Either may be empty."""
+    """The domains of a topology constraint. Either may be empty."""
 
     required: str
     preferred: str
 
 
 class SharedClaim(NamedTuple):
-    """A `resourceSharing` entry."""
+    """One entry of `resourceSharing`."""
 
     name: str
     namespace: str
@@ -36,12 +36,12 @@ class SharedClaim(NamedTuple):
     cliques: tuple[str, ...]
     groups: tuple[str, ...]
     inline: Json | None
-    """Its template, unless that is a ResourceClaimTemplate object."""
+    """The claim's template if the set has it, or None if it is a ResourceClaimTemplate object."""
 
 
 @dataclass(frozen=True, slots=True)
 class RollingUpdateConfig:
-    """A `rollingUpdate`, with what its absent fields mean."""
+    """A `rollingUpdate`, with defaults for the fields that it leaves out."""
 
     max_unavailable: int = 1
     max_surge: int = 0
@@ -69,12 +69,12 @@ class CliqueTemplate:
     pack: Pack | None
     shared_claims: tuple[SharedClaim, ...]
     starts_after: tuple[str, ...]
-    """Names in the template, whichever startup type gave them."""
+    """The names in the template of the cliques that it waits for, under any startup type."""
     pod_spec: Json
-    """As its PodCliques have it: a member's includes the group variables."""
+    """The pod spec as its PodCliques have it. A member's includes the group's environment variables."""
     has_gpus: bool
     mnnvl_group: str | None
-    """Its own annotation, else its group's."""
+    """The NVLink group that its own annotation names, or else its scaling group's."""
     spec_bytes: int
     digest: str
 
@@ -102,25 +102,25 @@ class Template:
     groups: dict[str, GroupTemplate]
     priority_class_name: str
     scheduler_name: str
-    """Empty for the operator's default."""
+    """Empty for the operator's default scheduler."""
     publish_not_ready_addresses: bool
     pack: Pack | None
     topology_name: str
     domains: frozenset[str]
-    """Those that its constraints use, at any level."""
+    """The topology domains that its constraints use, at any level."""
     shared_claims: tuple[SharedClaim, ...]
     all_shared_claims: tuple[SharedClaim, ...]
     termination_delay: float
     footprint: Footprint
-    """Of one set replica."""
+    """The size of one set replica, for the limits."""
     base_gang_pods: int
     hashed: Json
-    """The fields whose change replaces pods, as the user spelt them."""
+    """The fields whose change replaces pods, as the user wrote them."""
     digest: str
 
 
 def read_template(stored: Json) -> Template:
-    """`stored` is a set's `spec.template`. It is defaulted again, in case it was stored without admission."""
+    """Reads a set's `spec.template`. Defaults are applied again, in case it was stored while the webhook was off."""
     manifest = default_pod_clique_set({"metadata": {"name": "set"}, "spec": {"template": stored}})
     try:
         grove_api.PodCliqueSet.from_manifest(manifest)
@@ -167,7 +167,7 @@ def read_template(stored: Json) -> Template:
 
 
 def _pods_per_group_replica(cliques: list[Json], groups: list[Json]) -> dict[str, int]:
-    """For each member clique, the template size of one replica of its group."""
+    """Returns, for each member clique, how many pods the template gives one replica of its group."""
     replicas = {entry["name"]: entry["spec"]["replicas"] for entry in cliques}
     sizes: dict[str, int] = {}
     for position, group in enumerate(groups):

@@ -1,4 +1,4 @@
-"""Times as Kubernetes stores them, and as seconds since the epoch."""
+"""Times as Kubernetes stores them, and the back-off for things that are created again."""
 
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -7,16 +7,18 @@ from grove_operator.runtime.backoff import Backoff
 
 
 def timestamp(moment: float) -> str:
+    """Formats seconds since the epoch as Kubernetes does, rounded down to the second."""
     return _format(int(moment))
 
 
 def parse_time(text: str) -> float:
+    """Returns the seconds since the epoch of a stored time."""
     return datetime.fromisoformat(text).timestamp()
 
 
 @lru_cache(maxsize=16)
 def _format(second: int) -> str:
-    """Every status asks for the present one several times."""
+    """This is cached because every status asks for the present second several times."""
     return datetime.fromtimestamp(second, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 

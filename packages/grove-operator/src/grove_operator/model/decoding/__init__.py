@@ -1,4 +1,4 @@
-"""From the API server's JSON to records, skipping without a copy all that the plan does not read."""
+"""Decodes the API server's JSON into records. Whatever the plan does not read is skipped without being copied."""
 
 from collections.abc import Callable
 from functools import partial
@@ -17,6 +17,7 @@ Decoder = Callable[[bytes | Raw], Any]
 
 
 def decoder(resource: APIResource, *, with_seats: bool = False) -> Decoder:
+    """Returns the function that decodes one object of a kind. `with_seats` adds what gang scheduling reads of a pod."""
     own: dict[APIResource, Decoder] = {
         kinds.POD: partial(decode_pod, with_seats),
         watched.OTHER_POD: decode_other_pod,

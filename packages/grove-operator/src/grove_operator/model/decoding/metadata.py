@@ -1,4 +1,4 @@
-"""What every object has."""
+"""Decodes the metadata that every object has."""
 
 from datetime import datetime
 from sys import intern
@@ -12,7 +12,7 @@ from grove_operator.model.template import Json
 
 
 class Wire(Struct, rename="camel", gc=False):
-    pass
+    """A part of an object, with the field names that the API server uses."""
 
 
 class _Owner(Wire):
@@ -37,6 +37,7 @@ class Metadata(Wire):
 
 
 def identity_of(resource: APIResource, metadata: Metadata) -> Json:
+    """Returns the fields of `Owned` that follow from the metadata."""
     owner = next((owner for owner in metadata.owner_references if owner.controller), None)
     return {
         "namespace": intern(metadata.namespace),
@@ -52,6 +53,7 @@ def identity_of(resource: APIResource, metadata: Metadata) -> Json:
 
 
 def number(text: str, default: int = -1) -> int:
+    """Parses a small number that is not negative. Returns `default` for anything else, since labels can be edited."""
     return int(text) if len(text) < 11 and text.isascii() and text.isdigit() else default
 
 

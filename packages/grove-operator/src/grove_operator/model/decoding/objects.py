@@ -1,4 +1,4 @@
-"""Everything but pods and nodes."""
+"""Decodes every kind but pods and nodes."""
 
 from collections.abc import Callable
 from sys import intern
@@ -25,7 +25,7 @@ from grove_operator.model.template import Json, Template, TemplateError, read_te
 
 
 class _SharedJson(dict[str, Any]):
-    """A dictionary that can be held weakly."""
+    """A dictionary that a weak reference can point to."""
 
 
 _decode_metadata = msgspec.json.Decoder(Metadata).decode
@@ -35,7 +35,7 @@ _parse = msgspec.json.decode
 
 _KEPT_FIELDS = ("spec", "rules", "subjects", "automountServiceAccountToken", "revision")
 
-# Thousands of cliques have one pod spec, and a set's every status change brings its template again.
+# These are shared, because thousands of cliques have one pod spec and each status change of a set repeats its template.
 _pod_specs: WeakValueDictionary[bytes, _SharedJson] = WeakValueDictionary()
 _templates: WeakValueDictionary[bytes, Template] = WeakValueDictionary()
 
@@ -57,7 +57,7 @@ _NO_STATUS = Status()
 def _common(resource: APIResource, parts: dict[str, Raw]) -> Json:
     metadata = _decode_metadata(parts["metadata"])
     identity = identity_of(resource, metadata)
-    # Labels can be edited and names cannot, so an object's place is read from its name.
+    # Labels can be edited and names cannot, so an object's replica index is read from its name.
     prefix = identity["owner_name"] + "-"
     index = number(metadata.name[len(prefix) :].partition("-")[0]) if metadata.name.startswith(prefix) else -1
     return identity | {

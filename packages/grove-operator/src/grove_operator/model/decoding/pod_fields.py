@@ -1,4 +1,4 @@
-"""The fields of a stored pod that are read."""
+"""The fields of a stored pod that the operator reads."""
 
 from datetime import datetime
 

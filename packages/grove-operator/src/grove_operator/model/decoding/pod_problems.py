@@ -1,4 +1,4 @@
-"""What keeps a pod from being Ready."""
+"""Reads from a pod's status what keeps the pod from being Ready."""
 
 from grove_api import labels
 from grove_api.names import WAITER
@@ -7,6 +7,7 @@ from grove_operator.model.decoding.pod_fields import Condition, Container, PodSp
 
 
 def awaited_cliques(spec: PodSpec, status: PodStatus) -> tuple[tuple[str, int], ...]:
+    """Returns the PodCliques, each with a count of ready pods, that the pod's start-order waiter still waits for."""
     if (
         status.phase not in ("", "Pending")
         or not spec.init_containers
@@ -25,6 +26,7 @@ def start_order_problem(spec: PodSpec, awaits: tuple[tuple[str, int], ...]) -> s
 
 
 def refusal_of(status: PodStatus) -> Condition | None:
+    """Returns the condition with which the scheduler has reported the pod as unschedulable."""
     return next(
         (c for c in status.conditions if c.type == "PodScheduled" and c.reason == "Unschedulable"), None
     )
@@ -39,11 +41,13 @@ def _last_exit(container: Container) -> int:
 
 
 def last_end(container: Container) -> float:
+    """Returns when the container last ended, or 0 if that is not known."""
     ending = container.last_state and container.last_state.terminated
     return seconds(ending.finished_at) if ending else 0.0
 
 
 def has_failed(status: PodStatus) -> bool:
+    """Says whether a container has crashed, or has started and is not ready."""
     crashed = any(map(_last_exit, status.init_container_statuses + status.container_statuses))
     return crashed or any(
         container.started and not container.ready for container in status.container_statuses
@@ -51,7 +55,10 @@ def has_failed(status: PodStatus) -> bool:
 
 
 def problem_of(spec: PodSpec, status: PodStatus) -> str:
-    """Worded so that it stays the same while a kubelet retries: each change costs a status write."""
+    """Describes what is wrong with the pod, with the remedy. Empty if it only needs time.
+
+    The words stay the same while a kubelet retries, because each change costs a status write.
+    """
     if status.phase in ("Failed", "Succeeded"):
         return f"ended ({status.reason or status.phase}) and is replaced after a back-off; see its logs"
     if foreign := [gate.name for gate in spec.scheduling_gates if gate.name != labels.SCHEDULING_GATE]:

@@ -1,4 +1,4 @@
-"""Our own pods, and for gang admission those of others."""
+"""Decodes our own pods and, for gang scheduling, those of other workloads."""
 
 import math
 from sys import intern
@@ -35,8 +35,8 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         intern(c.resource_claim_name or c.resource_claim_template_name) for c in spec.resource_claims
     )
     mounts_old_token = any(v.secret and v.secret.secret_name.endswith(OLD_TOKEN_SUFFIX) for v in spec.volumes)
-    held = any(gate.name == labels.SCHEDULING_GATE for gate in spec.scheduling_gates)
-    reserved = "" if held else metadata.annotations.get(labels.RESERVED_NODE, "")
+    has_our_gate = any(gate.name == labels.SCHEDULING_GATE for gate in spec.scheduling_gates)
+    reserved = "" if has_our_gate else metadata.annotations.get(labels.RESERVED_NODE, "")
     restarted = [c for c in status.container_statuses + status.init_container_statuses if c.restart_count]
     return Pod(
         **identity_of(kinds.POD, metadata),
@@ -50,8 +50,8 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         group_index=number(metadata.labels.get(labels.GROUP_POD_INDEX, "")),
         attempt=number(metadata.annotations.get(labels.ATTEMPT, ""), 0),
         phase=intern(status.phase),
-        has_our_gate=held,
-        has_foreign_gate=len(spec.scheduling_gates) > held,
+        has_our_gate=has_our_gate,
+        has_foreign_gate=len(spec.scheduling_gates) > has_our_gate,
         is_steered=bool(reserved) and not spec.node_name,
         seat=_seat(pod, data, reserved) if with_seat else None,
         gated=bool(spec.scheduling_gates),

@@ -1,6 +1,8 @@
-"""Taking back what `--cascade=orphan` or a restore from backup has left without an owner, so that no pod restarts.
+"""Adopts the objects that `--cascade=orphan` or a restore from backup has left without an owner, so that no pod
+restarts.
 
-Only what we would have made ourselves is taken: it has no controller, our labels, and a name of this set's.
+Only an object that we would have created ourselves is adopted: it has no controller, has our labels, and has a name
+of this set.
 """
 
 from collections.abc import Iterator
@@ -33,7 +35,10 @@ _COMPONENTS = {
 
 
 def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> bool:
-    """Whether any is about to be adopted. Until then the set would take itself for smaller than it is."""
+    """Adopts the set's orphans, and returns whether any is about to be adopted.
+
+    The caller must wait until then, or the set would take itself for smaller than it is.
+    """
     candidates = ((orphan, _new_owner(snapshot, pcs, template, orphan)) for orphan in _orphans(snapshot, pcs))
     orphans: list[tuple[APIResource, Owned, Object]] = []
     for orphan, new_owner in candidates:
@@ -49,7 +54,9 @@ def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
 
 
 def adopt_pods(plan: Plan, snapshot: Snapshot, clique: Object) -> bool:
-    """Likewise. A pod that is younger than its clique was not left behind, but made by somebody else."""
+    """Does the same for a clique's pods. A pod that is younger than its clique was not left behind, and is not
+    adopted.
+    """
     pods = snapshot.cache.pods.find(ORPHANS, (clique.namespace, clique.name))
     ours = (pod for pod in pods if pod.created <= clique.created and pod.index >= 0 and pod.template_hash)
     return _adopt(plan, snapshot, [(kinds.POD, pod, clique) for pod in ours])
@@ -61,7 +68,11 @@ def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
 
 
 def _is_frozen(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
-    """A revision that was restored with spaces in its JSON refuses every patch. A lost one is rebuilt."""
+    """Says whether this is a revision that refuses every patch, as one does that was restored with spaces in its
+    JSON.
+
+    Such a revision is deleted, and is then rebuilt like any lost one.
+    """
     failure = snapshot.state.failures.get(pcs.uid, {}).get(Cause(pcs, _ERROR).scope(orphan.name))
     return (
         orphan.resource is kinds.REVISION
@@ -71,6 +82,7 @@ def _is_frozen(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
 
 
 def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
+    """Returns the set or group that should control the orphan, if it is one of ours."""
     component = orphan.labels.get(labels.COMPONENT)
     if orphan.resource is kinds.CLIQUE and component == Component.MEMBER_CLIQUE:
         group = snapshot.cache.groups.child(pcs, orphan.labels.get(labels.GROUP, ""))
@@ -93,7 +105,7 @@ def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan
 
 
 def _in_template(parent: str, name: str) -> str | None:
-    """What follows `<parent>-<index>-`. None unless the name begins so."""
+    """Returns what follows `<parent>-<index>-` in a name, or None if the name does not begin like that."""
     index, _, rest = name.removeprefix(f"{parent}-").partition("-")
     return rest if name.startswith(f"{parent}-") and index.isascii() and index.isdigit() else None
 

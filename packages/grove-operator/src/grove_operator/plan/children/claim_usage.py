@@ -1,4 +1,4 @@
-"""Which claims and claim templates pods still use."""
+"""Says whether pods still use a ResourceClaim or a ComputeDomain, so that neither is deleted too early."""
 
 from collections.abc import Collection
 
@@ -19,7 +19,10 @@ def is_used(
     *,
     on_a_node: bool = False,
 ) -> bool:
-    """Whether a pod of that set replica, which may still be running, names `device`."""
+    """Says whether a pod of that set replica names `device` and may still be running.
+
+    If so, it asks for a reconcile when the last such pod's grace period ends.
+    """
     summarise = _last_use_on_a_node if on_a_node else _last_use
     until = snapshot.cache.pods.derive(USERS, (device.namespace, set_name, replica), summarise).get(
         device.name, 0.0
@@ -30,7 +33,7 @@ def is_used(
 
 
 def has_cliques(snapshot: Snapshot, parent: Object, index: int) -> bool:
-    """Whether that replica of a set or group can still make pods."""
+    """Says whether that replica of a set or group still has cliques or groups, which could create pods."""
     return any(snapshot.cache[resource].children(parent, index) for resource in (kinds.CLIQUE, kinds.GROUP))
 
 

@@ -1,6 +1,6 @@
-"""ResourceClaims that pods share, owned by a set, a group or a clique: one in all, or one for each replica.
+"""The ResourceClaims that pods share. A set, a group or a clique owns one in all, or one for each of its replicas.
 
-A claim comes before its pods and goes after them. One that is missing holds back only the pods that name it.
+A claim is created before its pods and deleted after them. A missing claim holds back only the pods that name it.
 """
 
 from collections.abc import Container, Iterable, Iterator
@@ -42,7 +42,9 @@ def plan_claims(
     shared_claims: Iterable[SharedClaim],
     indices: Iterable[int | None],
 ) -> None:
-    """`owner`'s claims for those of its replicas. The index None stands for the claims that all of them share."""
+    """Converges the owner's claims for these replica indices. The index None stands for the claims that all replicas
+    share.
+    """
     shared_claims = tuple(shared_claims)
     cause, before = Cause(owner, _LEVELS[owner.resource].code), len(plan.actions)
     if not shared_claims or not is_served(plan, snapshot, kinds.CLAIM, cause):
@@ -64,7 +66,10 @@ def plan_surplus_claims(
     replica: int | None,
     now: float,
 ) -> None:
-    """Deletes `owner`'s claims for other replicas than `staying`. `replica` is the set replica that it is in."""
+    """Deletes the owner's unused claims whose replica index is not among `staying`.
+
+    `replica` is the set replica that the owner is in, or None if the owner is the set.
+    """
     cause = Cause(owner, _LEVELS[owner.resource].code)
     for claim in snapshot.cache[kinds.CLAIM].children(owner):
         is_surplus = (
@@ -77,7 +82,7 @@ def plan_surplus_claims(
 
 
 def entries_of_pod(replica: Replica, clique: Clique, pod_index: int) -> list[Json]:
-    """For its `resourceClaims`."""
+    """Returns the entries for a new pod's `resourceClaims`."""
     return [
         {"name": _entry_name(name), "resourceClaimName": name}
         for _, name in _of_pod(replica, clique, pod_index)
@@ -85,7 +90,7 @@ def entries_of_pod(replica: Replica, clique: Clique, pod_index: int) -> list[Jso
 
 
 def missing_claim(replica: Replica, clique: Clique, pod_index: int) -> str:
-    """The first claim that a pod at this index would name and that is not there; empty if all are."""
+    """Returns the first claim that a pod at this index would name and that does not exist. Empty if all exist."""
     found = _of_pod(replica, clique, pod_index)
     return next((name for owner, name in found if not replica.cache[kinds.CLAIM].child(owner, name)), "")
 
@@ -108,7 +113,7 @@ def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[tuple[
 
 
 def _entry_name(claim: str) -> str:
-    """An entry's name must be a DNS label, and a claim's need not."""
+    """Returns the name of a claim's entry in a pod. That must be a DNS label, which a claim's name need not be."""
     return (
         claim
         if len(claim) <= _LONGEST_ENTRY and "." not in claim
@@ -136,7 +141,7 @@ def _converge(
         )
         plan.add(Blocked(resource=kinds.CLAIM, cause=cause, name=name, description=description))
         return
-    # The template is needed only to create, so that deleting it stops nothing that runs.
+    # The template is read only to create the claim, so deleting the template stops nothing that runs.
     if live is None or live.owner != owner.uid:
         template = _resolve(plan, snapshot, pcs, shared, cause)
         if template:
@@ -154,6 +159,7 @@ def _converge(
 def _resolve(
     plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, shared: SharedClaim, cause: Cause
 ) -> Json | None:
+    """Returns the template of a shared claim. If there is none that the set may use, it reports why."""
     if shared.inline is not None:
         return shared.inline
     namespace = shared.namespace or pcs.namespace

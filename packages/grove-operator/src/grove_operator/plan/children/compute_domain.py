@@ -1,4 +1,4 @@
-"""Multi-node NVLink: a ComputeDomain for each set replica and MNNVL group, and its claim in GPU containers.
+"""Multi-node NVLink: one ComputeDomain for each set replica and NVLink group.
 
 NVIDIA's driver takes a domain down as soon as it is deleted, so none is deleted while a pod uses it.
 """
@@ -21,7 +21,7 @@ _SYNC_ERROR = "ERR_SYNC_COMPUTEDOMAIN"
 
 
 def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
-    """Whether the replica has all its domains."""
+    """Converges the replica's ComputeDomains, and returns whether all of them exist."""
     snapshot, pcs = replica.snapshot, replica.pcs
     if not may_have_domains(pcs):
         return True
@@ -67,7 +67,7 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
 def plan_departed_domains(
     plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, staying: Container[int], now: float
 ) -> None:
-    """Those of replicas that have been removed."""
+    """Deletes the unused domains of the replicas that are not among `staying`."""
     # With the feature off and no replica left, nothing else asks for domains to be watched.
     if may_have_domains(pcs) and not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
         return
@@ -79,13 +79,14 @@ def plan_departed_domains(
 def remove_domain_finalizers(
     plan: Plan, snapshot: Snapshot, namespace: str, set_name: str, now: float
 ) -> None:
-    """Lets go of the terminating ones that no pod uses, whether or not their set still exists.
+    """Removes our finalizer from the terminating domains that no pod uses, whether or not their set still exists.
 
-    A pod without a node does not count: it may be a replacement, which cannot start until the domain is made anew.
+    A pod without a node does not count. It may be a replacement, which cannot start until the domain is created
+    again.
     """
     for live in snapshot.cache[kinds.COMPUTE_DOMAIN].find(SET, (namespace, set_name)):
-        is_held = live.finalizing and labels.DOMAIN_FINALIZER in live.finalizers
-        if is_held and not is_used(plan, snapshot, live, set_name, _replica_of(live), now, on_a_node=True):
+        is_blocked = live.finalizing and labels.DOMAIN_FINALIZER in live.finalizers
+        if is_blocked and not is_used(plan, snapshot, live, set_name, _replica_of(live), now, on_a_node=True):
             body = {"metadata": {"finalizers": [f for f in live.finalizers if f != labels.DOMAIN_FINALIZER]}}
             cause = Cause(live, "ERR_DELETE_COMPUTEDOMAIN")
             plan.add(
@@ -96,18 +97,18 @@ def remove_domain_finalizers(
 
 
 def finalize_set(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> bool:
-    """For a terminating set: first its pods go, then its domains. Returns whether it may go itself."""
+    """Deletes the pods of a terminating set and then its domains. Returns whether the set may go too."""
     if not may_have_domains(pcs) or "orphan" in pcs.finalizers:
         return True
     if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
         return kinds.COMPUTE_DOMAIN in snapshot.cache.served
-    # Terminating ones count too: with the feature off, only their set makes the next operator look at them.
+    # Terminating domains count too. With the feature off, the next operator would not watch them without their set.
     domains = snapshot.cache[kinds.COMPUTE_DOMAIN].find(OWNER, pcs.uid)
     if all(live.terminating and labels.DOMAIN_FINALIZER not in live.finalizers for live in domains):
         return True
     cause = Cause(pcs, "ERR_DELETE_PCS_REPLICA")
     for resource in (kinds.CLIQUE, kinds.GROUP):
-        # Exact, because a deletion that orphans them takes their owner references off one by one.
+        # The version is required, because `--cascade=orphan` removes the owner references one by one.
         plan.add(
             *(
                 Delete(resource=resource, cause=cause, record=c, require_version=True)
@@ -125,7 +126,7 @@ def _domain(replica: Replica, name: str, group: str) -> DesiredObject:
         labels=identity(replica.pcs.name, labels.Component.DOMAIN, name, replica.index)
         | {labels.MNNVL_GROUP: group},
         finalizer=labels.DOMAIN_FINALIZER,
-        # No fixed number of nodes: the domain grows and shrinks with its pods.
+        # With no fixed number of nodes, the domain grows and shrinks with its pods.
         initial={"spec": {"numNodes": 0, "channel": {"resourceClaimTemplate": {"name": name}}}},
         strips_label=nothing,
         adopts=True,
@@ -142,7 +143,7 @@ def _is_named_by_a_clique(replica: Replica, domain: str) -> bool:
 
 
 def _replica_of(domain: Object) -> int:
-    """An orphan has no owner's name before its index."""
+    """Returns the domain's set replica. An orphan's index cannot be read from its name, so its label is used."""
     index = domain.labels.get(labels.SET_REPLICA_INDEX, "")
     return int(index) if domain.index < 0 and index.isascii() and index.isdigit() else domain.index
 

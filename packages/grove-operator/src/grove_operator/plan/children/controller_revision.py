@@ -33,6 +33,9 @@ _FORMAT = 1
 
 
 def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Iterator[Action]:
+    """Converges the template's revision and makes it the newest. Then it deletes unused ones beyond
+    `revisionHistoryLimit`.
+    """
     cause, name = Cause(pcs, "ERR_SYNC_REVISION"), revision_name(pcs, template)
     history = sorted(snapshot.cache[kinds.REVISION].children(pcs), key=_number)
     others = [stored for stored in history if stored.name != name]
@@ -53,7 +56,7 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
     if revision.unverified:
         desired.annotations = {**desired.annotations, UNVERIFIED_HASHES: json.dumps(revision.unverified)}
     if stored is None:
-        # One string, because `data` is immutable and a re-serialisation of nested JSON counts as a change.
+        # The template is one string, because `data` is immutable and reformatting nested JSON counts as a change.
         encoded = base64.b64encode(json.dumps(template.hashed, sort_keys=True).encode()).decode()
         desired.initial = {"data": {"format": _FORMAT, "template": encoded}}
     if action := converge(snapshot, desired, cause):
@@ -78,6 +81,9 @@ def _number(stored: Object) -> int:
 
 
 def _new(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, others: list[Object]) -> Revision:
+    """Builds the revision of a template that has none stored. It keeps the aliases that earlier revisions have for
+    unchanged cliques.
+    """
     earlier = [read_revision(stored) for stored in others]
     new = Revision(template.digest, {name: [clique.digest] for name, clique in template.cliques.items()})
     for revision in earlier:

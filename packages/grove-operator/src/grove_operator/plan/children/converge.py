@@ -1,4 +1,4 @@
-"""The one routine that converges every kind of child: create it if it is missing, else patch what differs."""
+"""The one routine that converges every kind of child: create it if it is missing, or else patch what differs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -30,22 +30,22 @@ class DesiredObject:
     annotations: Mapping[str, str] = field(default_factory=dict)
     finalizer: str = ""
     spec: Json = field(default_factory=dict)
-    """The spec fields that we keep true. None means absent; fields that are not listed are left alone."""
+    """The spec fields that we reconcile. None removes a field, and fields that are not listed are left alone."""
     fields: Json = field(default_factory=dict)
-    """Likewise at the top level."""
+    """The same for fields at the top level, such as a Role's `rules`."""
     initial: Json = field(default_factory=dict)
-    """Top-level fields that only the create request has."""
+    """Top-level fields that are only set when the object is created."""
     strips_label: Callable[[str], bool] = everything
-    """Which other labels are removed."""
+    """Says which labels are removed if they are not among `labels`."""
     strips_annotation: Callable[[str], bool] = nothing
     adopts: bool = False
-    """An object of its name with no controller and this set's labels is taken over."""
+    """An object of this name is adopted if it has no controller and has this set's labels."""
     fails_if_dropped: bool = False
     """See `Patch.fails_if_dropped`."""
 
 
 def converge(snapshot: Snapshot, desired: DesiredObject, cause: Cause) -> Create | Patch | None:
-    """The write that brings a child of `cause.subject` nearer to `desired`, if there is one to make now."""
+    """Returns the write that brings a child of `cause.subject` nearer to `desired`, if there is one to make now."""
     owner = cause.subject
     live = snapshot.cache[desired.resource].get(owner.namespace, desired.name)
     if live and (live.terminating or belongs_to_earlier_owner(live, owner)):
@@ -61,13 +61,13 @@ def converge(snapshot: Snapshot, desired: DesiredObject, cause: Cause) -> Create
             rereads_subject=True,
         )
     if live is None or live.owner != owner.uid:
-        # If a stranger has the name, the refusal is what puts that into the owner's status.
+        # If an object that we do not control has the name, the failed create reports that in the owner's status.
         return Create(resource=desired.resource, cause=cause, body=_manifest(desired, owner))
     return _repair(desired, live, cause)
 
 
 def belongs_to_earlier_owner(child: Object, owner: Object) -> bool:
-    """It belongs to an earlier owner of the same name, so the garbage collector is about to remove it."""
+    """Says whether an earlier owner of the same name controls the child. The garbage collector then removes it soon."""
     return child.owner != owner.uid and child.owner_name == owner.name
 
 

@@ -1,4 +1,6 @@
-"""Our finalizers. They do not wait for children: the garbage collector removes those far faster than we could."""
+"""Adds and removes our finalizers. They do not wait for children, which the garbage collector removes far faster than
+we could.
+"""
 
 from grove_api.kinds import FINALIZERS
 from grove_operator.model.actions import Cause, Patch

@@ -1,4 +1,8 @@
-"""When a pod that its gang lists may be scheduled. Readiness plays no part: ranks may need each other to start."""
+"""When the scheduling gate of a pod may be lifted.
+
+A pod may be scheduled once its PodGang lists it, the gang's anchor is scheduled, and the pods that it replaces are
+gone. Readiness plays no part, because ranks may need each other in order to start.
+"""
 
 from heapq import nsmallest
 from typing import cast
@@ -27,55 +31,56 @@ _WITHOUT_OUR_GATE = {"spec": {"schedulingGates": [{"$patch": "delete", "name": l
 
 
 def awaited_anchor(replica: Replica, gang: Gang) -> str:
-    """The gang that has to be placed before this one, if there is one."""
-    if (
-        not gang.is_scaled or gang.is_surge
-    ):  # A spare stands in for whatever is down, which may be in that gang.
+    """Returns the name of the gang that has to be scheduled before this one, if there is one."""
+    # A surge replica never waits. It stands in for whatever is down, and that may be in the anchor.
+    if not gang.is_scaled or gang.is_surge:
         return ""
     entry, standalones = replica.assignment.entries.get(gang.entry.epoch), replica.standalones()
     is_new = gang.live is None or not gang.live.status.last_scheduled
-    if is_new and not is_of_this_update(replica, entry) and (step := _unplaced_step(replica, standalones)):
-        return step  # Or it would take the room that the step has freed for itself.
-    is_scale_out = entry is not None and entry.role == SCALE_OUT
+    # A new gang must not take the room that a Coherent step has freed for its own gangs.
+    if is_new and not is_of_this_update(replica, entry) and (step := _unscheduled_step(replica, standalones)):
+        return step
+    needs_any = entry is not None and entry.role == SCALE_OUT
     epochs = (
-        [e.epoch for e in replica.assignment.anchors]
-        if is_scale_out
+        [each.epoch for each in replica.assignment.anchors]
+        if needs_any
         else entry.depends_on
         if entry
         else [BASE]
     )
     awaited = ""
     for other in (anchor(replica, epoch, standalones) for epoch in epochs):
-        if other.cliques and not _is_placed(replica, other):
+        if other.cliques and not _is_scheduled(replica, other):
             awaited = awaited or other.name
-        elif other.cliques and is_scale_out:
-            return ""  # Any anchor will do for it.
+        elif other.cliques and needs_any:
+            return ""
     return awaited
 
 
-def _unplaced_step(replica: Replica, standalones: list[Clique]) -> str:
-    """A gang of the latest step of a Coherent update that is yet to be placed."""
+def _unscheduled_step(replica: Replica, standalones: list[Clique]) -> str:
+    """Returns the name of a gang of the Coherent update's latest step that is not scheduled yet."""
     entries = replica.assignment.entries.values()
     for entry in reversed([entry for entry in entries if is_of_this_update(replica, entry)]):
         if entry.role == ANCHOR:
             newest = anchor(replica, entry.epoch, standalones)
             return (
                 newest.name
-                if newest.awaits_members or (newest.cliques and not _is_placed(replica, newest))
+                if newest.awaits_members or (newest.cliques and not _is_scheduled(replica, newest))
                 else ""
             )
         for key, group in replica.groups.items():
             for index in filter(group.is_desired, entry.indices.get(key, ())):
                 tail = scaled_gang(replica, group, index)
-                if tail.entry != entry.id or not _is_placed(replica, tail):
+                if tail.entry != entry.id or not _is_scheduled(replica, tail):
                     return replica.assignment.name_of(GangId(entry.id, key, index))
     return ""
 
 
 def predecessors(replica: Replica, clique: Clique, now: float) -> list[Pod]:
-    """The pods of an earlier clique of its name that may still be running: new ranks must not connect to them.
+    """Returns the pods of an earlier PodClique of this name that may still be running. New ranks must not connect to
+    them.
 
-    A member that has not been scheduled yet also waits for those of the other members.
+    A member that has never been scheduled also waits for the old pods of the other members.
     """
     is_new = clique.live is not None and not clique.live.status.last_scheduled
     peers = replica.members(clique.group, clique.group_replica) if clique.group and is_new else [clique]
@@ -90,26 +95,27 @@ def predecessors(replica: Replica, clique: Clique, now: float) -> list[Pod]:
 
 
 def lift_gate(clique: Object, pod: Pod) -> Patch:
+    """Returns the patch that removes our scheduling gate from a pod, and leaves any other gate."""
     cause = Cause(clique, "ERR_REMOVE_POD_SCHEDULING_GATE")
     return Patch(resource=kinds.POD, cause=cause, record=pod, body=_WITHOUT_OUR_GATE, strategic=True)
 
 
 def enqueue_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
-    """Nothing in a scaled gang changes when its anchor is placed, so it has to be told."""
+    """Enqueues the scaled gangs that were waiting. No object of theirs changes when their anchor is scheduled."""
     if uses_gang_scheduling(replica, newest_anchor(replica, anchors)):
         return  # Gang scheduling lifts the gates itself.
-    if replica.assignment.is_default and not _is_placed(replica, anchors[0]):
+    if replica.assignment.is_default and not _is_scheduled(replica, anchors[0]):
         return
     for group in replica.groups.values():
         if group.live is None:
             continue
-        # Those without a PodGang may have yielded to a backlog.
-        unmade = map(
+        # A gang without a PodGang may have been put off during a backlog.
+        missing = map(
             replica.assignment.parse,
             nsmallest(BATCH, default_gang_names(replica, group) - gang_names(replica)),
         )
         waiting = _with_gated_pods(replica.snapshot, group.live) | {
-            place.group_replica for place in unmade if place
+            gang.group_replica for gang in missing if gang
         }
         plan.enqueue += [
             scaled_gang_key(replica, group, index)
@@ -119,11 +125,14 @@ def enqueue_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> N
 
 
 def _with_gated_pods(snapshot: Snapshot, group: Object) -> set[int]:
-    """Either the group or the cluster's gated pods may be very many, so this goes through the fewer."""
-    cliques, held = snapshot.cache.cliques, snapshot.cache.pods.keys(GATED)
+    """Returns the group's replicas that have a pod with our gate.
+
+    Both the group's members and the cluster's gated cliques may be very many, so it goes through whichever are fewer.
+    """
+    cliques, gated = snapshot.cache.cliques, snapshot.cache.pods.keys(GATED)
     members = cliques.find(OWNER, group.uid)
-    if len(held) < len(members):
-        found = (cliques.get(*cast(tuple[str, str], key)) for key in held)
+    if len(gated) < len(members):
+        found = (cliques.get(*cast(tuple[str, str], key)) for key in gated)
         members = [clique for clique in found if clique and clique.owner == group.uid]
     return {
         member.index
@@ -135,7 +144,7 @@ def _with_gated_pods(snapshot: Snapshot, group: Object) -> set[int]:
     }
 
 
-def _is_placed(replica: Replica, anchor: Gang) -> bool:
+def _is_scheduled(replica: Replica, anchor: Gang) -> bool:
     return anchor.live is not None and all(
         health_of(replica, clique).scheduled >= clique.needed for clique in anchor.cliques
     )

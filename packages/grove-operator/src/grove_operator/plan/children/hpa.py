@@ -15,9 +15,9 @@ from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.replica import Replica
 
 _BEHAVIOR = "grove.io/behavior-digest"
-"""Of the `behavior` that we set. Without it the field is the user's, and is left alone."""
+"""The annotation with a digest of the `behavior` that we set. Without it the field is the user's, and is left alone."""
 
-# What the API server makes of no metrics.
+# The API server stores these for an HPA without metrics.
 _DEFAULT_METRICS = [
     {
         "type": "Resource",
@@ -27,6 +27,7 @@ _DEFAULT_METRICS = [
 
 
 def plan_autoscalers(replica: Replica) -> Iterator[Action | None]:
+    """Converges the replica's HPAs, and deletes those whose scaling config has been removed."""
     snapshot, pcs = replica.snapshot, replica.pcs
     cause, targets = Cause(pcs, "ERR_SYNC_HPA"), _targets(replica)
     for name, (resource, config) in targets.items():
@@ -59,29 +60,29 @@ def _autoscaler(
         "minReplicas": config["minReplicas"],
         "maxReplicas": config["maxReplicas"],
     }
-    held = live.spec if live else {}
+    stored = live.spec if live else {}
     metrics = config.get("metrics") or _DEFAULT_METRICS
-    if not equivalent(held.get("metrics"), metrics):
+    if not equivalent(stored.get("metrics"), metrics):
         spec["metrics"] = metrics
 
     # The API server fills a behavior with defaults, so only the digest can tell that a field was taken out.
     behavior = config.get("behavior") or None
-    mark = digests.digest(behavior) if behavior else None
+    digest = digests.digest(behavior) if behavior else None
     applied = live.annotations.get(_BEHAVIOR) if live else None
-    if mark != applied or (behavior and not _includes(held.get("behavior"), behavior)):
+    if digest != applied or (behavior and not _includes(stored.get("behavior"), behavior)):
         spec["behavior"] = behavior
     return DesiredObject(
         resource=kinds.HPA,
         name=name,
         labels=identity(set_name, labels.Component.AUTOSCALER, name),
-        annotations={_BEHAVIOR: mark} if mark else {},
+        annotations={_BEHAVIOR: digest} if digest else {},
         spec=spec,
         strips_annotation=lambda key: key == _BEHAVIOR,
     )
 
 
-def _includes(held: Any, desired: Any) -> bool:
-    if isinstance(desired, dict) and isinstance(held, dict):
+def _includes(stored: Any, desired: Any) -> bool:
+    if isinstance(desired, dict) and isinstance(stored, dict):
         # The API server respells a tolerance, or drops it where that feature is off.
-        return all(_includes(held.get(key), value) for key, value in desired.items() if key != "tolerance")
-    return bool(held == desired)
+        return all(_includes(stored.get(key), value) for key, value in desired.items() if key != "tolerance")
+    return bool(stored == desired)

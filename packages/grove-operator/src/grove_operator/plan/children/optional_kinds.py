@@ -1,4 +1,4 @@
-"""Kinds that a cluster may lack. They are watched from the moment that a plan first asks for them."""
+"""Kinds that a cluster may lack. Each is watched from the moment that a plan first asks for it."""
 
 from grove_api.kube.resource import APIResource
 from grove_operator.model.actions import Blocked, Cause, Plan
@@ -6,7 +6,9 @@ from grove_operator.model.snapshot import Snapshot
 
 
 def is_served(plan: Plan, snapshot: Snapshot, resource: APIResource, cause: Cause | None = None) -> bool:
-    """Whether its cache can be trusted. If it is known to be missing, `cause` is told."""
+    """Says whether the kind is watched, so that its cache can be trusted. If the cluster lacks it, that is reported
+    for `cause`.
+    """
     problem = snapshot.cache.served.get(resource)
     if problem is None:
         plan.needs.add(resource)

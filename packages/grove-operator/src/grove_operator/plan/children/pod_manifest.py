@@ -1,4 +1,4 @@
-"""The pods that a PodClique makes."""
+"""Builds the manifests of a PodClique's new pods."""
 
 from random import Random
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.replica import Replica
 
-# As the API server generates names: no vowels, so no words, and room for the suffix within 63 characters.
+# Names are generated as the API server does it: without vowels, so that no words form, and within 63 characters.
 _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 _SUFFIX = 5
 _LONGEST_STEM = 63 - _SUFFIX
@@ -31,12 +31,15 @@ NO_WAITER_IMAGE = (
 
 
 class FreeIndex(NamedTuple):
+    """A pod index at which a pod is to be created."""
+
     pod_index: int
     attempt: int
+    """Counts the pods in a row at this index that ended early, starting at 1. The back-off grows with it."""
 
 
 def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -> list[str]:
-    """We choose the names, so that a gang can list its pods before they exist."""
+    """Returns unused names for new pods. Grove chooses them so that a PodGang can list its pods before they exist."""
     stem = f"{clique.name}-"[:_LONGEST_STEM]
     chosen: dict[str, None] = {}
     while len(chosen) < how_many:
@@ -47,7 +50,7 @@ def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -
 
 
 def why_waiter_is_missing(replica: Replica, clique: Object) -> str:
-    """What a pod that keeps a start order still lacks, if anything."""
+    """Says what the start-order waiter of the clique's pods still lacks, if they have one and it lacks anything."""
     if not clique.spec.get("startsAfter"):
         return ""
     if not replica.snapshot.waiter_image:
@@ -68,7 +71,9 @@ def pod_manifests(
     *,
     gated: bool,
 ) -> list[Json]:
-    """They follow the PodClique, not the set, whose template may be ahead of it."""
+    """Returns the manifests of the `new` pods. They follow the PodClique and not the set, whose template may be
+    newer.
+    """
     if not new:
         return []
     pcs, scheduler = replica.pcs, backend.pod_metadata(gang.name, live.name)
@@ -99,7 +104,7 @@ def pod_manifests(
         own_spec = spec | {"hostname": names.hostname(live.name, free.pod_index)}
         if claims := entries_of_pod(replica, clique, free.pod_index):
             own_spec = with_claims(own_spec, claims)
-        if awaited:  # Last, so that the waiter gets neither variables nor devices.
+        if awaited:  # The waiter is added last, so that it gets neither variables nor devices.
             own_spec = start_order.with_waiter(own_spec, awaited, pcs.name, replica.snapshot.waiter_image)
         manifests.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec})
     return manifests

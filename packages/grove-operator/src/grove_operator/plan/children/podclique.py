@@ -1,4 +1,4 @@
-"""PodCliques, standalone and in groups."""
+"""The PodCliques of a set replica, both standalone and in groups."""
 
 from grove_api import kinds, labels
 from grove_api.canonical import equivalent
@@ -20,6 +20,7 @@ from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
 
 
 def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Action | None:
+    """Returns the write that creates, patches or deletes one PodClique, if one is needed."""
     if clique.marked_for_deletion:
         return delete_marked(replica, clique)
     if clique.group is None:
@@ -57,9 +58,10 @@ def _own_annotations(clique: Clique) -> dict[str, str]:
 
 
 def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision: Revision) -> bool:
-    """An old member keeps its spec, so that a pod replaced in it still matches the other ranks.
+    """Says whether an existing PodClique gets the set's present template now.
 
-    So does a standalone clique, until a Coherent update has an anchor for its new pods.
+    An old member keeps its spec, so that a pod which is replaced in it still matches the other ranks. Under Coherent
+    a standalone clique does too, until the update has an anchor for its new pods.
     """
     current, pcs = revision.current(clique.template), replica.pcs
     if revision.is_unverified(clique):
@@ -92,13 +94,15 @@ def _apply_template(desired: DesiredObject, replica: Replica, clique: Clique, re
 
 
 def plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: Revision | None) -> set[str]:
-    """Returns those that are about to change."""
-    settling = set()
+    """Converges these cliques and their group replicas' claims. Returns the names of the cliques that are about to
+    change.
+    """
+    changing = set()
     for clique in cliques:
         if revision and (action := converge_clique(replica, clique, revision)):
             plan.add(action)
             if not replica.state.is_failing(action.scope):
-                settling.add(clique.name)
+                changing.add(clique.name)
         group = clique.group
         if group and group.live and clique.template is group.template.cliques[0]:
             plan_claims(
@@ -109,4 +113,4 @@ def plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: 
                 group.template.shared_claims,
                 [clique.group_replica],
             )
-    return settling
+    return changing

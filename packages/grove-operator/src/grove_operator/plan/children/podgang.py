@@ -1,4 +1,4 @@
-"""The PodGang that tells a scheduler which pods belong together."""
+"""The PodGang, which tells a scheduler which pods belong together."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -42,7 +42,7 @@ def desired_gangs(replica: Replica, gangs: list[Gang], backends: list[Backend]) 
 
 
 def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
-    """Its pod groups list no pods yet: see `list_pods`."""
+    """Returns the desired PodGang. Its pod groups have no pods until `list_pods` adds them."""
     pcs = replica.pcs
     spec: Json = {
         "priorityClassName": replica.template.priority_class_name or None,
@@ -61,7 +61,7 @@ def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
         if topology.constrain(replica, gang, spec)
         else "",
     }
-    held = gang.live.annotations if gang.live else {}
+    stored = gang.live.annotations if gang.live else {}
     identity = {labels.COMPONENT: labels.Component.POD_GANG.value, labels.SCHEDULER_NAME: backend.name}
     return DesiredObject(
         resource=kinds.GANG,
@@ -71,14 +71,15 @@ def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
         | {key: value for key, value in own.items() if value}
         | backend.gang_annotations(),
         spec=spec,
-        strips_label=lambda key: key in held.get(labels.MIRRORED_LABELS, "").split(","),
+        strips_label=lambda key: key in stored.get(labels.MIRRORED_LABELS, "").split(","),
         strips_annotation=lambda key: (
-            key in own or key in held.get(labels.MIRRORED_ANNOTATIONS, "").split(",")
+            key in own or key in stored.get(labels.MIRRORED_ANNOTATIONS, "").split(",")
         ),
     )
 
 
 def list_pods(desired: DesiredObject, namespace: str, pods: Mapping[str, list[str]]) -> None:
+    """Fills in the pod references of a desired PodGang. `pods` has the pods' names by clique."""
     for group in desired.spec["podgroups"]:
         group["podReferences"] = [
             {"name": name, "namespace": namespace} for name in sorted(pods.get(group["name"], ()))
@@ -86,7 +87,7 @@ def list_pods(desired: DesiredObject, namespace: str, pods: Mapping[str, list[st
 
 
 def listed_pods(gang: Object | None) -> dict[str, set[str]]:
-    """The names of the pods that a PodGang lists, by clique."""
+    """Returns the names of the pods that a stored PodGang lists, by clique."""
     groups = gang.spec.get("podgroups") or () if gang else ()
     return {group["name"]: {reference["name"] for reference in group["podReferences"]} for group in groups}
 
@@ -107,19 +108,20 @@ def _mirrored(keys: Mapping[str, str]) -> dict[str, str]:
 
 
 def remove_surplus_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
+    """Deletes the replica's PodGangs that are no longer desired, as after a scale-in or a Coherent step."""
     cause = Cause(replica.pcs, "ERR_DELETE_PODGANG", "PodGangDelete")
-    suspects = gang_names(replica) - {gang.name for gang in anchors}
-    for group in replica.groups.values():
-        suspects -= default_gang_names(replica, group)
-    for name in sorted(suspects):
-        gang, place = replica.live_gang(name), replica.assignment.parse(name)
-        if gang is None or place is None:
+    candidates = gang_names(replica) - {gang.name for gang in anchors}
+    for each in replica.groups.values():
+        candidates -= default_gang_names(replica, each)
+    for name in sorted(candidates):
+        gang, found = replica.live_gang(name), replica.assignment.parse(name)
+        if gang is None or found is None:
             continue
-        its, index = replica.groups.get(place.group), place.group_replica
+        group, index = replica.groups.get(found.group), found.group_replica
         # Only a live group's size proves that a gang is surplus.
-        if its and (
-            its.live is None or (its.is_desired(index) and replica.entry_of(its, index) == place.entry)
+        if group and (
+            group.live is None or (group.is_desired(index) and replica.entry_of(group, index) == found.entry)
         ):
             continue
-        if not (its and scale_in_awaits_status(replica, its)):
+        if not (group and scale_in_awaits_status(replica, group)):
             plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))

@@ -1,4 +1,4 @@
-"""Keeping a PodGangMap true. A replica whose gangs all have the predictable names has none."""
+"""Keeps a replica's PodGangMap in step with its gangs. A replica whose gangs all have the default names has no map."""
 
 from dataclasses import replace
 
@@ -20,7 +20,9 @@ MAP_ERROR = "ERR_SYNC_PODGANGMAP"
 
 
 def current_entries(replica: Replica, revision: Revision) -> Entries:
-    """Where everything is, or is on its way to. The caller may change them."""
+    """Returns entries that say which gang each part of the replica is in, or is moving to. The caller may change
+    them.
+    """
     assignment = replica.assignment
     entries: Entries = {}
 
@@ -60,7 +62,7 @@ def current_entries(replica: Replica, revision: Revision) -> Entries:
 
 
 def is_moving(replica: Replica, group: Group, members: list[Clique], revision: Revision) -> bool:
-    """Whether a step has taken this group replica, whose recreation is not on record yet."""
+    """Says whether a step has moved this group replica to another gang, and its recreation has not begun yet."""
     first = members[0]
     entry = replica.assignment.listing(group.template, first.group_replica)
     return (
@@ -75,6 +77,7 @@ def is_moving(replica: Replica, group: Group, members: list[Clique], revision: R
 
 
 def write_map(replica: Replica, entries: Entries) -> Action | None:
+    """Returns the write that stores these entries, or that deletes a map which is not needed any more."""
     snapshot, pcs = replica.snapshot, replica.pcs
     cause, live = Cause(pcs, MAP_ERROR), snapshot.cache[kinds.GANG_MAP].child(pcs, replica.base_name)
     if not any(epoch > SCALED and (entry.pods or entry.indices) for epoch, entry in entries.items()):
@@ -93,7 +96,7 @@ def write_map(replica: Replica, entries: Entries) -> Action | None:
 
 
 def _found(replica: Replica, revision: Revision, entry_id: EntryId, gang: str) -> Entry:
-    """For a gang that the map does not know: one with a predictable name, or one from a map that was lost."""
+    """Makes an entry for a gang that the map lacks: one with a default name, or one from a map that was lost."""
     live = replica.live_gang(gang)
     marks = live.labels if live else {}
     role = (

@@ -1,4 +1,4 @@
-"""A gang's scheduler back end, and the PodGroup that it wants."""
+"""The PodGroup through which another scheduler, such as KAI or Volcano, learns of a gang."""
 
 from dataclasses import replace
 

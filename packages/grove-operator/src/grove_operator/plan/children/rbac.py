@@ -1,4 +1,4 @@
-"""The account with which a set's start-order waiters read pods: ServiceAccount, Role, RoleBinding and token."""
+"""The ServiceAccount, Role, RoleBinding and token Secret with which a set's start-order waiters read pods."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,11 @@ _RULES = [{"verbs": ["get", "list", "watch"], "apiGroups": [""], "resources": ["
 
 
 def plan_access(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Action | None]:
-    """We grant nothing through another's object: the binding and the token need an account and role of ours."""
+    """Converges the four objects.
+
+    We grant nothing through an object that we do not control. So the RoleBinding and the token exist only while the
+    ServiceAccount and the Role are ours.
+    """
     account = (_account(pcs), Cause(pcs, "ERR_SYNC_SERVICEACCOUNT"))
     role = (_role(pcs), Cause(pcs, "ERR_SYNC_ROLE"))
     binding = (_binding(pcs), Cause(pcs, "ERR_SYNC_ROLEBINDING"))
@@ -34,6 +38,7 @@ def plan_access(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Action | None
 
 
 def has_token(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
+    """Says whether Kubernetes' token controller has filled the set's token Secret."""
     secret = snapshot.cache[kinds.SECRET].child(pcs, names.token_secret(pcs.name))
     return bool(secret and secret.fields["hasToken"])
 

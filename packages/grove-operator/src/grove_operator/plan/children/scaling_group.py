@@ -1,4 +1,4 @@
-"""A set replica's PodCliqueScalingGroups, and scaling them."""
+"""The PodCliqueScalingGroups of a set replica."""
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import BATCH, Cause, Delete, Plan
@@ -14,6 +14,7 @@ from grove_operator.plan.layout.sizes import replicas_to_write, scale_in_awaits_
 
 
 def plan_groups(plan: Plan, replica: Replica, now: float) -> None:
+    """Converges each group and its claims, and scales it."""
     for group in replica.groups.values():
         _converge(plan, replica, group)
         _scale(plan, replica, group)
@@ -45,6 +46,7 @@ def _converge(plan: Plan, replica: Replica, group: Group) -> None:
 
 
 def _scale(plan: Plan, replica: Replica, group: Group) -> None:
+    """Deletes the members of surplus replicas, the highest index first, and enqueues the gangs of missing replicas."""
     if group.live is None or scale_in_awaits_status(replica, group):
         return
     snapshot = replica.snapshot

@@ -1,4 +1,7 @@
-"""Scaling a set. A replica begins and ends with its headless Service, and its own unit makes the rest."""
+"""The headless Service of each set replica, and with it the scaling of a set.
+
+The set's key creates and deletes the Services. Once a replica has one, the replica's own key creates the rest.
+"""
 
 from dataclasses import replace
 
@@ -23,11 +26,12 @@ _DELETE_EVENTS = {
 
 
 def plan_scale(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, now: float) -> None:
+    """Creates a Service for each missing replica, and deletes the surplus replicas, the highest index first."""
     desired = DesiredReplicas(snapshot, pcs, template).indices
     for index in sorted(desired - replica_indices(snapshot, pcs, kinds.SERVICE))[:BATCH]:
         plan.add(_converge_service(snapshot, pcs, template, index))
     surplus = replica_indices(snapshot, pcs, *kinds.OF_A_REPLICA) - desired
-    # A free index below the size is wanted, even if it is not in this batch.
+    # A free index below the size is desired, even if it is not in this batch.
     for index in sorted((index for index in surplus if index >= pcs.replicas), reverse=True)[:BATCH]:
         plan.add(*_remove(snapshot, pcs, index))
     plan_departed_domains(plan, snapshot, pcs, desired, now)
@@ -37,6 +41,7 @@ def plan_scale(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Temp
 
 
 def repair_service(replica: Replica) -> Create | Patch | None:
+    """Returns the patch that repairs the replica's Service. Only the set's key creates a missing one."""
     snapshot, pcs = replica.snapshot, replica.pcs
     exists = snapshot.cache[kinds.SERVICE].child(pcs, names.headless_service(pcs.name, replica.index))
     return _converge_service(snapshot, pcs, replica.template, replica.index) if exists else None
@@ -69,7 +74,7 @@ def _remove(snapshot: Snapshot, pcs: PodCliqueSet, index: int) -> list[Action]:
         for event in [_DELETE_EVENTS.get(resource, "")]
         for child in snapshot.cache[resource].children(pcs, index)
     ]
-    # While the Service is there, the replica's unit would put the rest back.
+    # While the Service is there, the replica's own key would create the rest again.
     if deletes and deletes[0].resource is kinds.SERVICE:
         return [replace(deletes[0], then=tuple(deletes[1:]))]
     return deletes

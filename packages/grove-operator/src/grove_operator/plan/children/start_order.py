@@ -1,4 +1,4 @@
-"""Which cliques a clique waits for, and the init container that does the waiting."""
+"""The start order: which cliques a clique waits for, and the init container that does the waiting."""
 
 from grove_api import labels, names
 from grove_api.names import WAITER
@@ -12,12 +12,14 @@ _TOKEN_VOLUME = "sa-token-secret-vol"
 _INFO_VOLUME = "pod-info-vol"
 _UNPRIVILEGED_USER = 65532
 
-# Requests equal to limits, or the waiter would take the Guaranteed class from a pod that has it.
+# Requests equal limits, or else the waiter would take the Guaranteed QoS class away from a pod that has it.
 _RESOURCES = {"cpu": "100m", "memory": "64Mi"}
 
 
 def starts_after(replica: Replica, clique: Clique) -> list[str]:
-    """The PodCliques that it waits for. They are all in its own gang, or it might wait for ever."""
+    """Returns the PodCliques that this one waits for. A pod waits only for cliques in its own gang, or it might wait
+    for ever.
+    """
     found = []
     for key in clique.template.starts_after:
         group = next(
@@ -42,7 +44,9 @@ def _anchor_entry(replica: Replica, member: Clique) -> Entry | None:
 
 
 def awaited(gang: Gang, clique: Clique) -> dict[str, int]:
-    """How many ready pods of each PodClique a new pod waits for: only in its gang, and none that is scaled away."""
+    """Returns how many ready pods of each PodClique a new pod waits for. A clique that is scaled to 0 is not waited
+    for.
+    """
     if clique.live is None or not clique.live.spec.get("startsAfter"):
         return {}
     return {
@@ -54,7 +58,10 @@ def awaited(gang: Gang, clique: Clique) -> dict[str, int]:
 
 
 def waits_in_vain(gang: Gang, pod: Pod) -> bool:
-    """It has not started, and what it waits for has been scaled down since. Its arguments cannot be changed."""
+    """Says whether the pod waits for more pods than a clique has since been scaled to.
+
+    The waiter's arguments cannot be changed, so such a pod has to be replaced.
+    """
     if not pod.awaits:
         return False
     sizes = {clique.name: clique.size for clique in gang.cliques}
@@ -62,7 +69,9 @@ def waits_in_vain(gang: Gang, pod: Pod) -> bool:
 
 
 def with_waiter(pod_spec: Json, cliques: dict[str, int], set_name: str, image: str) -> Json:
-    """A copy of `pod_spec` that passes the `restricted` Pod Security level if it did before."""
+    """Returns a copy of `pod_spec` with the waiter added. It passes the `restricted` Pod Security level if it did
+    before.
+    """
     security: Json = {
         "runAsNonRoot": True,
         "allowPrivilegeEscalation": False,
@@ -70,7 +79,7 @@ def with_waiter(pod_spec: Json, cliques: dict[str, int], set_name: str, image: s
         "capabilities": {"drop": ["ALL"]},
         "seccompProfile": {"type": "RuntimeDefault"},
     }
-    # Otherwise the user is left open, for clusters that assign their own.
+    # The user is set only to override root, because some clusters assign their own.
     if (pod_spec.get("securityContext") or {}).get("runAsUser") == 0:
         security["runAsUser"] = _UNPRIVILEGED_USER
     container = {

@@ -1,4 +1,4 @@
-"""A ClusterTopologyBinding: each topology-aware scheduler's own object is either kept by us or compared with it."""
+"""The topology objects that schedulers need for a ClusterTopologyBinding."""
 
 from grove_operator.backends.protocol import Topologies, Unmappable
 from grove_operator.model.actions import Action, Blocked, Cause, Delete, Plan
@@ -10,6 +10,9 @@ from grove_operator.plan.layout import topology
 
 
 def plan_binding(plan: Plan, snapshot: Snapshot, binding: Object) -> None:
+    """Converges each topology-aware scheduler's own object, unless the binding refers to one that an administrator
+    manages.
+    """
     for name, topologies in topology.topology_aware_schedulers(snapshot).items():
         cause = Cause(binding, name)
         if is_served(plan, snapshot, topologies.resource, cause) and name not in topology.references(binding):
@@ -20,7 +23,7 @@ def _converge(snapshot: Snapshot, binding: Object, topologies: Topologies, cause
     resource, keys = topologies.resource, list(topology.levels(binding).values())
     try:
         spec = topologies.spec(keys)
-    except Unmappable as error:  # Found out first, so that a topology which works is not deleted for nothing.
+    except Unmappable as error:  # This is checked first, so that a working topology is not deleted in vain.
         return Blocked(resource=resource, cause=cause, name=binding.name, description=str(error))
     live = snapshot.cache[resource].child(binding, binding.name)
     if live and topologies.keys(live.spec) != keys:

@@ -1,4 +1,4 @@
-"""The cluster-wide brakes: a halt, and a limit on how many replicas are recreated for a failure in one period."""
+"""The cluster-wide brakes on recreating replicas after a failure: `brakes.halt` and `brakes.maxTerminations`."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -18,13 +18,17 @@ HALTED, RATE_LIMITED = "ERR_BRAKES_HALTED", "ERR_TERMINATION_RATE_LIMITED"
 
 
 def allowance(
-    plan: Plan, snapshot: Snapshot, subject: Object, victims: dict[int, str], now: float
+    plan: Plan, snapshot: Snapshot, subject: Object, replicas: dict[int, str], now: float
 ) -> list[int]:
-    """Which of the `victims` may be recreated now. The others are named in `subject`'s status."""
-    brakes, indices = snapshot.config.brakes, list(victims)
+    """Returns the indices of those `replicas` that may be recreated now. The others are named in the status of
+    `subject`.
+
+    `replicas` has a description of each replica, by its index.
+    """
+    brakes, indices = snapshot.config.brakes, list(replicas)
     if brakes.halt:
         allowed, code, why = 0, HALTED, "brakes.halt is on: switch it off in the operator's configuration"
-    elif brakes.max_terminations and victims:
+    elif brakes.max_terminations and replicas:
         stores = (snapshot.cache.sets, snapshot.cache.groups)
         moments = (moment for store in stores for moment in store.derive(TERMINATED, True, _moments))
         ends = [moment + brakes.period_seconds for moment in moments if moment + brakes.period_seconds > now]
@@ -36,10 +40,10 @@ def allowance(
             plan.requeue_at(now + 1 if unseen or not ends else min(ends))
     else:
         return indices
-    if held := indices[allowed:]:
-        more = f" and {len(held) - 1} more are" if held[1:] else " is"
-        description = f"{victims[held[0]]}{more} due to be recreated, but {why}"
-        name = str(held[0])
+    if waiting := indices[allowed:]:
+        more = f" and {len(waiting) - 1} more are" if waiting[1:] else " is"
+        description = f"{replicas[waiting[0]]}{more} due to be recreated, but {why}"
+        name = str(waiting[0])
         plan.add(
             Blocked(resource=subject.resource, cause=Cause(subject, code), name=name, description=description)
         )

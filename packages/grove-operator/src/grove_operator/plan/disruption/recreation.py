@@ -1,8 +1,8 @@
-"""Deleting all cliques of a set replica or a group replica, and making them anew at their live sizes.
+"""Deletes all cliques of a set replica or a group replica, and creates them again at their live sizes.
 
-That takes many writes, so it begins with one: an entry in the owner's `status.recreations`. From then on a clique
-of that replica without the entry's token is doomed, and its gang's unit deletes it. So a restart at any point
-neither spares a clique nor takes one twice.
+That takes many writes, so it begins with a single one: an entry in the owner's `status.recreations`, which has a
+random token. From then on each clique of that replica without the token is marked for deletion, and each new clique
+gets the token. So a restart at any point neither spares a clique nor deletes one twice.
 """
 
 from collections.abc import Iterable, Mapping
@@ -24,6 +24,7 @@ from grove_operator.plan.layout.scheduler import scheduler_of
 from grove_operator.plan.layout.sizes import applied_size
 
 TERMINATING = "GangTerminationInProgress"
+"""The type of the condition that a group has while its set replica is recreated."""
 
 
 def can_recreate(plan: Plan, replica: Replica, anchors: list[Gang]) -> bool:
@@ -36,7 +37,7 @@ def can_recreate(plan: Plan, replica: Replica, anchors: list[Gang]) -> bool:
 
 
 def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Recreation:
-    """A new entry."""
+    """Returns a new entry for these cliques. The recreation starts once `record` has stored it."""
     sizes = {clique.name: size for clique in cliques if (size := _retained(clique))}
     return Recreation(token=f"{random.getrandbits(48):012x}", reason=reason, sizes=sizes)
 
@@ -44,7 +45,10 @@ def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Recreation:
 def record(
     owner: Object, entries: Mapping[int, Recreation | Json | None], event: Event | None = None
 ) -> Patch | None:
-    """Adds, amends or removes entries by replica index. Nobody else writes those keys, so no lock is needed."""
+    """Returns the status patch that adds, amends or removes entries, by replica index.
+
+    Only the replica's own key writes its entry, so the patch needs no resourceVersion precondition.
+    """
     if not entries:
         return None
     body = {
@@ -59,7 +63,7 @@ def record(
 
 
 def delete_marked(replica: Replica, clique: Clique) -> Delete | None:
-    """Not before its size is on record."""
+    """Returns the delete of a clique that is marked for deletion, once the entries have its present size."""
     if not clique.marked_for_deletion or any(
         entry.sizes.get(clique.name) != _retained(clique) for entry in clique.recreations
     ):
@@ -72,9 +76,9 @@ def delete_marked(replica: Replica, clique: Clique) -> Delete | None:
 
 
 def plan_recreations(plan: Plan, replica: Replica) -> None:
-    """Keeps the replica's open entries true, and removes each once all its cliques are new."""
+    """Keeps the sizes in the replica's entries up to date, and removes each entry once all its cliques are new."""
     if replica.recreation:
-        # A group shows the termination in its own status, and must have had the time to.
+        # The entry stays until each group has shown the termination in its own status.
         noted = all(group.live and _has_noted(group.live) for group in replica.groups.values())
         may_end = noted and not replica.cache[kinds.GANG_MAP].child(replica.pcs, replica.base_name)
         change = _follow(plan, replica, replica.recreation, list(replica.cliques()), may_end=may_end)
@@ -103,7 +107,7 @@ def _follow_group(plan: Plan, replica: Replica, group: Group, live: ScalingGroup
 def _follow(
     plan: Plan, replica: Replica, entry: Recreation, cliques: list[Clique], *, may_end: bool
 ) -> Json | None:
-    """The merge patch for an entry: None to remove it, and empty to leave it."""
+    """Returns the merge patch for one entry. None removes the entry, and an empty patch leaves it as it is."""
     pending = [clique for clique in cliques if clique.live is None]
     plan.enqueue += [
         scaled_gang_key(replica, c.group, c.group_replica) for c in pending if c.group and c.is_scaled
@@ -116,7 +120,7 @@ def _follow(
 
 
 def _retained(clique: Clique) -> RetainedSize | None:
-    """None where the template's size will do."""
+    """Returns the size at which the clique should come back, or None if that is the template's size."""
     stored, in_template = clique.live or clique.marked_for_deletion, clique.template.replicas
     if clique.unsuspended_size == in_template:
         return None

@@ -1,5 +1,6 @@
-"""Gang admission: all-or-nothing placement and topology packing on the stock kube-scheduler.
+"""All-or-nothing placement and topology packing on the stock kube-scheduler.
 
-Pods keep their gate until there is room for them. The patch that lifts it also steers the pod and records its
-reservation, so there is no state but the pods and what a retry notes on the PodGang. `line` is the entry.
+Pods keep their gate until there is room for their gang. The patch that lifts a gate also steers the pod to its node
+and records the reservation. So the only state is on the pods, and in what a retry notes on the PodGang. Start reading
+at `queue`.
 """

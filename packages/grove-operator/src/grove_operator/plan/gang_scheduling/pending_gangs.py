@@ -107,10 +107,10 @@ def unsettled_gangs(plan: Plan, snapshot: Snapshot) -> list[tuple[Replica, Gang]
     seen = set()
     for record in (*cliques, *snapshot.cache.gangs.find(RETRYING, True)):
         with contained(plan, record):
-            unit = key_for(snapshot, record)
-            if isinstance(unit, ReplicaKey | ScaledGangKey) and unit not in seen:
-                seen.add(unit)
-                if located := locate(snapshot, unit):
+            key = key_for(snapshot, record)
+            if isinstance(key, ReplicaKey | ScaledGangKey) and key not in seen:
+                seen.add(key)
+                if located := locate(snapshot, key):
                     found += ((located[0], gang) for gang in located[1])
     return found
 

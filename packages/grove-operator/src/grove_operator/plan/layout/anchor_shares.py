@@ -17,34 +17,37 @@ from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_t
 
 
 def has_new_share(replica: Replica, clique: Clique) -> bool:
+    """Says whether the running Coherent update has given this clique a share in one of its own anchors."""
     entry = replica.assignment.entries.get(clique.entry.epoch)
     return entry is not None and clique.template.name in entry.pods and is_of_this_update(replica, entry)
 
 
 def pods_by_epoch(replica: Replica, clique: Clique) -> dict[int, list[Pod]]:
-    """A standalone clique's active pods, spares aside, by epoch. One that names no anchor counts in its home."""
+    """Returns a divided clique's active pods by the epoch of their anchor. Surge pods are left out."""
     found: dict[int, list[Pod]] = {}
     for gang, pods in pods_by_gang(replica, clique.live).items() if clique.live else ():
-        if real := [
+        if ordinary := [
             pod for pod in pods if pod.active and not (pod.is_surge and pod.index >= clique.unsuspended_size)
         ]:
-            found.setdefault(anchor_of_pod(replica, clique, gang).epoch, []).extend(real)
+            found.setdefault(anchor_of_pod(replica, clique, gang).epoch, []).extend(ordinary)
     return found
 
 
 def anchor_of_pod(replica: Replica, clique: Clique, gang: str) -> EntryId:
-    """Of a standalone clique's pod that names this gang."""
-    place = replica.assignment.parse(gang)
-    return place.entry if place and not place.entry.is_scaled else clique.entry
+    """Returns the anchor of a pod that names this gang. A pod that names no anchor counts where new pods go."""
+    found = replica.assignment.parse(gang)
+    return found.entry if found and not found.entry.is_scaled else clique.entry
 
 
 def shares_of(replica: Replica, clique: Clique) -> dict[int, int]:
-    """x"""
+    """Returns, by epoch, how many of a divided clique's pods each anchor should have. An anchor that they are leaving
+    has 0.
+    """
     return replica.memoized((shares_of, clique.name), partial(_shares, replica, clique))
 
 
 def displaced(replica: Replica, clique: Clique) -> list[Pod]:
-    """The pods that a step has taken."""
+    """Returns the pods that a step has moved out of their anchor, and that therefore have to be replaced."""
     if not has_new_share(replica, clique):
         return []
     shares = shares_of(replica, clique)
@@ -56,40 +59,41 @@ def displaced(replica: Replica, clique: Clique) -> list[Pod]:
 
 
 def _shares(replica: Replica, clique: Clique) -> dict[int, int]:
-    assignment, name, home = replica.assignment, clique.template.name, clique.entry.epoch
+    assignment, name, newest = replica.assignment, clique.template.name, clique.entry.epoch
     pods = pods_by_epoch(replica, clique)
     shares = {entry.epoch: entry.pods[name] for entry in assignment.anchors if name in entry.pods}
-    epochs = sorted({*shares, *pods, home})
-    held = {epoch: len(pods.get(epoch, ())) for epoch in epochs}
-    staying = {e: held[e] - len(_displaceable(replica, clique, e, pods.get(e, []))) for e in epochs}
+    epochs = sorted({*shares, *pods, newest})
+    existing = {epoch: len(pods.get(epoch, ())) for epoch in epochs}
     for epoch in epochs:
-        shares[epoch] = max(shares.get(epoch, 0), staying[epoch])
-        if assignment.hash_of(epoch) != assignment.hash_of(
-            home
-        ):  # A pod that is lost there comes back newer.
-            shares[epoch] = min(shares[epoch], held[epoch])
+        staying = existing[epoch] - len(_displaceable(replica, clique, epoch, pods.get(epoch, [])))
+        shares[epoch] = max(shares.get(epoch, 0), staying)
+        # A lost pod comes back with the newest template, so an anchor of an older one cannot get it back.
+        if assignment.hash_of(epoch) != assignment.hash_of(newest):
+            shares[epoch] = min(shares[epoch], existing[epoch])
 
-    lack = clique.unsuspended_size - sum(shares.values())
-    if lack >= 0:
-        for epoch in epochs:  # Growth spares displaced pods first.
-            spared = min(lack, max(0, held[epoch] - shares[epoch]))
-            shares[epoch], lack = shares[epoch] + spared, lack - spared
-        shares[home] += lack
+    missing = clique.unsuspended_size - sum(shares.values())
+    if missing >= 0:
+        # A scale-out first keeps pods that would be displaced, and then adds to the newest anchor.
+        for epoch in epochs:
+            kept = min(missing, max(0, existing[epoch] - shares[epoch]))
+            shares[epoch], missing = shares[epoch] + kept, missing - kept
+        shares[newest] += missing
     else:
-        for epoch in epochs:  # Only vacancies. Which pods go is decided as ever, and the shares then follow.
-            cut = min(-lack, max(0, shares[epoch] - held[epoch]))
-            shares[epoch], lack = shares[epoch] - cut, lack + cut
-    return {epoch: shares[epoch] for epoch in epochs if shares[epoch] or held[epoch]}
+        # A scale-in cuts only what has no pod. `policies.scale_in` chooses the pods, and the shares then follow.
+        for epoch in epochs:
+            cut = min(-missing, max(0, shares[epoch] - existing[epoch]))
+            shares[epoch], missing = shares[epoch] - cut, missing + cut
+    return {epoch: shares[epoch] for epoch in epochs if shares[epoch] or existing[epoch]}
 
 
 def _displaceable(replica: Replica, clique: Clique, epoch: int, pods: list[Pod]) -> list[Pod]:
-    """Those of an anchor's pods that a step may have meant, in the order in which they go."""
+    """Returns those pods of an older anchor that a step may have meant to move, in the order in which they go."""
     if epoch >= clique.entry.epoch or not has_new_share(replica, clique):
         return []
     revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
     if revision is None:
         return []
     current = revision.current(clique.template)
-    is_given_up = is_abandoned_anchor(replica, clique.entry._replace(epoch=epoch))
-    found = (pod for pod in pods if is_given_up or pod.template_hash not in current or not pod.ready)
+    is_abandoned = is_abandoned_anchor(replica, clique.entry._replace(epoch=epoch))
+    found = (pod for pod in pods if is_abandoned or pod.template_hash not in current or not pod.ready)
     return sorted(found, key=lambda pod: (pod.ready, pod.template_hash in current, pod.created, pod.index))

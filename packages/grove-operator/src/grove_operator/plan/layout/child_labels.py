@@ -9,7 +9,7 @@ from grove_operator.plan.layout.replica import Replica
 def identity(
     set_name: str, component: labels.Component, name: str, replica: int | None = None
 ) -> dict[str, str]:
-    """The labels that say what a child is."""
+    """Returns the labels that say what a child is, and which set it belongs to."""
     result = labels.common(set_name) | {
         labels.COMPONENT: component.value,
         labels.NAME: name.replace(":", "-"),
@@ -18,7 +18,7 @@ def identity(
 
 
 def position_labels(replica: Replica, clique: Clique) -> dict[str, str]:
-    """The labels that say where a clique and its pods belong. They beat the template's."""
+    """Returns the labels that say where a clique and its pods belong. They override the template's labels."""
     component = labels.Component.MEMBER_CLIQUE if clique.group else labels.Component.STANDALONE_CLIQUE
     result = identity(replica.pcs.name, component, clique.name, clique.replica)
     # The pods of a standalone clique may be in several anchors.

@@ -19,7 +19,10 @@ from grove_operator.plan.layout.revisions import Revision
 
 
 def adopt_hashes(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revision: Revision) -> bool:
-    """Adds the running cliques' labels to `revision`. Returns whether the template is the one that they came from."""
+    """Adds the hash labels of the running cliques to `revision`.
+
+    It returns whether the template is the one that those cliques were created from.
+    """
     differing = []
     for clique in DesiredReplicas(snapshot, pcs, template).cliques():
         known, live = revision.hashes[clique.template.name], clique.live
@@ -35,10 +38,11 @@ def adopt_hashes(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revi
         (clique, label) for clique, label in differing if label not in revision.current(clique.template)
     ]
     if pcs.status.observed_generation != pcs.generation:
-        # Members are old until their turn comes, and in a Coherent update all cliques are. Any other difference
-        # is an edit that nobody has acted on.
+        # During an update a member stays old until its replica is replaced, and under Coherent any clique may. Any
+        # other difference is an edit that no operator has acted on.
         return all((clique.group or pcs.is_coherent) and pcs.is_updating for clique, _ in differing)
-    # The earlier operator saw this very template and was content, so we cannot tell who is right.
+    # The earlier operator saw this very template and changed nothing. We cannot tell whether it or our comparison
+    # is right, so those cliques are left alone and reported.
     for clique, label in differing:
         if _is_foreign(label) and not pcs.is_updating and label not in revision.current(clique.template):
             revision.unverified.setdefault(clique.template.name, []).append(label)
@@ -48,6 +52,9 @@ def adopt_hashes(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revi
 def unverified_cliques(
     snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revision: Revision
 ) -> list[str]:
+    """Returns the names of the cliques that differ from the template although the earlier operator took them for
+    current.
+    """
     cliques = DesiredReplicas(snapshot, pcs, template).cliques() if revision.unverified else ()
     return [clique.name for clique in cliques if revision.is_unverified(clique)]
 
@@ -57,7 +64,7 @@ def _is_foreign(label: str) -> bool:
 
 
 def _matches(replica: Replica, clique: Clique, live: PodClique) -> bool:
-    """Whether a PodClique was made from what the template says now."""
+    """Says whether a PodClique was created from what the template says now."""
     template = clique.template
     theirs, ours = live.spec.get("podSpec") or {}, pod_spec_of(replica, template)
     if clique.group:
@@ -70,6 +77,7 @@ def _matches(replica: Replica, clique: Clique, live: PodClique) -> bool:
 
 
 def _users_own(keys: dict[str, str]) -> dict[str, str]:
+    """Drops the labels or annotations that an operator sets."""
     overridden = (labels.MANAGED_BY, labels.PART_OF, labels.COMPONENT, labels.NAME)
     return {
         key: value for key, value in keys.items() if not key.startswith("grove.io/") and key not in overridden

@@ -1,4 +1,4 @@
-"""Which replica indices are taken, and which a set should have. Inherited ones may have gaps."""
+"""Which replicas a set has and should have. Indices may have gaps, because the Go operator leaves some."""
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
@@ -20,18 +20,21 @@ SERVICE_ERROR = "ERR_SYNC_PODCLIQUESET_SERVICE"
 
 
 class DesiredReplicas:
-    """The lowest live indices, then a batch of the lowest free ones. Each is laid out only when it is asked for."""
+    """The replicas that a set should have: its lowest existing indices, and then a batch of the lowest free ones.
+
+    A replica is laid out only when it is asked for.
+    """
 
     def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> None:
         self.snapshot, self.pcs, self.template = snapshot, pcs, template
         live = replica_indices(snapshot, pcs, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
         self.size: Size = Limiter(snapshot, pcs, template).of_set(len(live))
-        lack = self.size.replicas - len(live)
+        missing = self.size.replicas - len(live)
         self.indices = live
-        if lack > 0:
-            self.indices = live.union(lowest_free(live, min(BATCH, lack)))
-        elif lack < 0:
-            self.indices = frozenset(sorted(live)[:lack])
+        if missing > 0:
+            self.indices = live.union(lowest_free(live, min(BATCH, missing)))
+        elif missing < 0:
+            self.indices = frozenset(sorted(live)[:missing])
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -47,21 +50,23 @@ class DesiredReplicas:
         return Replica(self.snapshot, self.pcs, self.template, index)
 
     def get(self, index: int | None) -> Replica | None:
+        """Returns the replica at that index, if it is a desired one."""
         return self.at(index) if index is not None and index in self.indices else None
 
 
 def replica_indices(snapshot: Snapshot, owner: Object, *resources: APIResource) -> frozenset[int]:
-    """The replicas of `owner` that have a child of one of these kinds."""
+    """Returns the indices of the owner's replicas that have a child of one of these kinds."""
     stores = (snapshot.cache[resource] for resource in resources)
     return _union(*(store.derive(OWNER, owner.uid, _indices, lasting=True) for store in stores))
 
 
 def lowest_free(taken: Collection[int], how_many: int) -> list[int]:
+    """Returns that many of the lowest indices that are not taken."""
     return list(islice(filterfalse(taken.__contains__, count()), max(0, how_many)))
 
 
 def _indices(children: Collection[Object]) -> frozenset[int]:
-    """It runs whenever one of thousands comes or goes, so it has no Python loop."""
+    """This runs whenever one of thousands of children comes or goes, so it has no Python loop."""
     return frozenset(map(attrgetter("index"), filterfalse(attrgetter("terminating"), children))) - {-1}
 
 
@@ -71,17 +76,21 @@ def _union(*parts: frozenset[int]) -> frozenset[int]:
 
 
 def is_wanted(replica: Replica) -> bool:
-    """The answer of `DesiredReplicas` for one replica that has begun, without a look at the others."""
+    """Says whether a replica that has begun is still desired, without a look at the other replicas.
+
+    A replica begins and ends with its headless Service.
+    """
     snapshot, pcs, index = replica.snapshot, replica.pcs, replica.index
     name = names.headless_service(pcs.name, index)
     if snapshot.cache[kinds.SERVICE].child(pcs, name):
         return True
-    # A running replica is looked after even while its Service cannot be put back.
+    # A running replica is still reconciled while its Service cannot be created again.
     stays = index < pcs.replicas or snapshot.state.is_failing(Cause(pcs, SERVICE_ERROR).scope(name))
     return stays and has_begun(replica)
 
 
 def has_begun(replica: Replica) -> bool:
+    """Says whether the replica has a gang, a clique or a group."""
     snapshot, pcs = replica.snapshot, replica.pcs
     return bool(
         snapshot.cache.gangs.child(pcs, replica.base_name)

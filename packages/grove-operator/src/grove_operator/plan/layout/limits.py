@@ -1,7 +1,7 @@
-"""The size limits, for what bypasses admission through `/scale`.
+"""Enforces the size limits where the webhook cannot, because `/scale` bypasses it.
 
-A size beyond them is not clamped, which would still flood the cluster. It is not acted on at all: the object stays
-at the size that it had, and says so.
+A size beyond the limits is not clamped, since that would still flood the cluster. It is not acted on at all: the
+object stays at the size that it had, and its status says so.
 """
 
 from collections import Counter
@@ -33,11 +33,11 @@ _REMEDY = "make the template smaller, or raise that limit in the operator's conf
 class Size(NamedTuple):
     replicas: int
     limit_error: str = ""
-    """Why that is fewer than the spec asks for."""
+    """Why that is fewer than the spec asks for, if it is."""
 
 
 class _Accepted(NamedTuple):
-    """By the name in the template: how many objects have an accepted size, and the sum of those."""
+    """For each name in the template: how many objects have an accepted size, and the sum of those sizes."""
 
     objects: Counter[str]
     replicas: Counter[str]
@@ -47,7 +47,7 @@ class _Accepted(NamedTuple):
 
 
 class Limiter:
-    """Decides in constant time, unless something has just been scaled beyond its template."""
+    """Decides the size of a set, a group or a clique. That takes constant time, unless it has just been scaled out."""
 
     def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> None:
         self._snapshot, self._pcs, self._template = snapshot, pcs, template
@@ -55,8 +55,10 @@ class Limiter:
         self._template_excess = _template_excess(template, self._limits, pcs.namespace)
         # A limit that was lowered after the template was admitted must not stop a running replica from getting its
         # parts back. So the template's own sizes are refused there only if the default limits forbid them too.
-        is_doubted = self._template_excess and _template_excess(template, _DEFAULT_LIMITS, pcs.namespace)
-        self.why_unbuildable = f"{self._template_excess}; {_REMEDY}" if is_doubted else ""
+        exceeds_defaults = self._template_excess and _template_excess(
+            template, _DEFAULT_LIMITS, pcs.namespace
+        )
+        self.why_unbuildable = f"{self._template_excess}; {_REMEDY}" if exceeds_defaults else ""
         """Why no missing clique or group can be created. Empty if they can."""
 
     def of_set(self, live_replicas: int) -> Size:
@@ -67,13 +69,13 @@ class Limiter:
         return _refuse(pcs, live_replicas, why)
 
     def of_group(self, template: GroupTemplate, live: ScalingGroup | None) -> Size:
-        if live is None or live.replicas <= self._granted(template, live):
-            return self._unquestioned(template, live)
+        if live is None or live.replicas <= self._accepted_size(template, live):
+            return self._unchecked(template, live)
         growth = template.replica_footprint * (live.replicas - _counted(template, live))
         members = self._snapshot.cache.cliques.children(live)
-        held = max([self._granted(template, live), *(member.index + 1 for member in members)])
+        kept = max([self._accepted_size(template, live), *(member.index + 1 for member in members)])
         why = self._set_excess(growth) or self._gang_excess(template.replica_footprint.pods)
-        return _refuse(live, held, why)
+        return _refuse(live, kept, why)
 
     def of_clique(
         self,
@@ -81,24 +83,24 @@ class Limiter:
         live: PodClique | None,
         gang_of: Callable[[PodClique], tuple[str, int]],
     ) -> Size:
-        """`gang_pods` is the size of its gang according to the template."""
-        if live is None or live.replicas <= self._granted(template, live):
-            return self._unquestioned(template, live)
+        """`gang_of` returns the gang that the clique is in, and how many pods the template gives that gang."""
+        if live is None or live.replicas <= self._accepted_size(template, live):
+            return self._unchecked(template, live)
         growth, (gang, gang_pods) = live.replicas - _counted(template, live), gang_of(live)
         siblings = self._snapshot.cache.cliques.derive(GANG, (live.namespace, gang), _accepted)
         gang_pods += growth + sum(map(siblings.growth, self._template.cliques.values()))
         indices = [pod.index for pod in self._snapshot.cache.pods.find(OWNER, live.uid) if pod.active]
         running = max(indices, default=-1) + 1 if live.is_member else len(indices)
         why = self._gang_excess(gang_pods) or self._set_excess(_pod(template) * growth)
-        return _refuse(live, max(self._granted(template, live), running), why)
+        return _refuse(live, max(self._accepted_size(template, live), running), why)
 
-    def _unquestioned(self, template: CliqueTemplate | GroupTemplate, live: LiveComponent | None) -> Size:
+    def _unchecked(self, template: CliqueTemplate | GroupTemplate, live: LiveComponent | None) -> Size:
         if live:
             return Size(live.replicas)
         return Size(0, self.why_unbuildable) if self.why_unbuildable else Size(template.replicas)
 
-    def _granted(self, template: CliqueTemplate | GroupTemplate, live: LiveComponent) -> int:
-        """The size that needs no check."""
+    def _accepted_size(self, template: CliqueTemplate | GroupTemplate, live: LiveComponent) -> int:
+        """Returns the size up to which no check is needed."""
         accepted = live.status.accepted_replicas
         if accepted is None and live.generation == 1 and labels.RECREATED_BY in live.annotations:
             return live.replicas  # We made it at a size that had been accepted before.
@@ -112,7 +114,7 @@ class Limiter:
         return excess(self._footprint(replicas) + growth, self._limits)
 
     def _footprint(self, replicas: int) -> Footprint:
-        """The whole set at `replicas`, with what its groups and cliques have been scaled to."""
+        """Returns the size of the whole set at `replicas`, with what its groups and cliques have been scaled to."""
         key, template = (self._pcs.namespace, self._pcs.name), self._template
         cliques = self._snapshot.cache.cliques.derive(SET, key, _accepted)
         groups = self._snapshot.cache.groups.derive(SET, key, _accepted)
@@ -137,18 +139,18 @@ def _gang_excess(pods: int, limits: Limits, namespace: str) -> str:
     )
 
 
-def not_created(resource: APIResource, name: str, parent: Object, refusal: str) -> Blocked:
+def not_created(resource: APIResource, name: str, parent: Object, why: str) -> Blocked:
     """Reports a clique or group that stays missing. Created with no pods, it would pass for idle and available."""
-    description = f"{resource.kind} {name} is not created: {refusal}"
+    description = f"{resource.kind} {name} is not created: {why}"
     return Blocked(resource=resource, cause=Cause(parent, LIMIT_EXCEEDED), name=name, description=description)
 
 
-def _refuse(live: Scalable, held: int, why: str) -> Size:
-    if not why or live.replicas <= held:
+def _refuse(live: Scalable, kept: int, why: str) -> Size:
+    if not why or live.replicas <= kept:
         return Size(live.replicas)
     return Size(
-        held,
-        f"{live.resource.kind} {live.name} stays at {held} replicas instead of {live.replicas}: {why}; "
+        kept,
+        f"{live.resource.kind} {live.name} stays at {kept} replicas instead of {live.replicas}: {why}; "
         "scale it down, or raise that limit in the operator's configuration",
     )
 
@@ -158,7 +160,7 @@ def _pod(template: CliqueTemplate) -> Footprint:
 
 
 def _counted(template: CliqueTemplate | GroupTemplate, live: LiveComponent) -> int:
-    """The size with which an object is in the sums already."""
+    """Returns the size with which an object is already counted in `_Accepted`."""
     accepted = live.status.accepted_replicas
     return template.replicas if accepted is None else accepted
 

@@ -15,14 +15,18 @@ _OPT_OUT = "none"
 
 
 def may_have_domains(pcs: PodCliqueSet) -> bool:
-    """The annotations are immutable, so this still holds once the last GPU is gone from the template."""
+    """Says whether an annotation asks for NVLink. They are immutable, so this holds even after the last GPU leaves
+    the template.
+    """
     cliques = pcs.template.cliques.values() if pcs.template else ()
     named = (pcs.annotations.get(labels.MNNVL_GROUP), *(clique.mnnvl_group for clique in cliques))
     return any(name not in (None, _OPT_OUT) for name in named)
 
 
 def pod_spec_of(replica: Replica, clique: CliqueTemplate) -> Json:
-    """The pod spec of a PodClique of this template."""
+    """Returns the pod spec of this replica's PodCliques of that template, with the ComputeDomain's claim if it uses
+    one.
+    """
     group = mnnvl_group_of(replica.pcs, clique)
     return (
         _enrolled(clique, names.compute_domain(replica.pcs.name, replica.index, group))
@@ -32,7 +36,9 @@ def pod_spec_of(replica: Replica, clique: CliqueTemplate) -> Json:
 
 
 def mnnvl_group_of(pcs: PodCliqueSet, clique: CliqueTemplate) -> str:
-    """Its own annotation decides, then its scaling group's, then the set's."""
+    """Returns the clique's NVLink group, if any. Its own annotation decides, then its scaling group's, then the
+    set's.
+    """
     group = pcs.annotations.get(labels.MNNVL_GROUP) if clique.mnnvl_group is None else clique.mnnvl_group
     return group if group and group != _OPT_OUT and clique.has_gpus else ""
 

@@ -1,4 +1,4 @@
-"""From an object to the unit that writes it, and from a unit to its place in the layout."""
+"""Maps an object to the reconcile key that writes it, and a key to its replica and gangs."""
 
 from grove_api import kinds
 from grove_operator.model.cache import ORPHANS
@@ -14,7 +14,7 @@ _PARENTS = {resource.kind: resource for resource in (kinds.CLIQUE, kinds.GROUP, 
 
 
 def key_for(snapshot: Snapshot, record: Object) -> Key | None:
-    """The unit whose plan has this object's name, whether or not the object is ours."""
+    """Returns the key whose plan has an object of this name, whether or not we control the object that exists."""
     namespace, resource = record.namespace, record.resource
     if resource is kinds.SET:
         return SetKey(namespace, record.name)
@@ -26,9 +26,9 @@ def key_for(snapshot: Snapshot, record: Object) -> Key | None:
     parent = snapshot.cache[parent_kind].get(namespace, record.owner_name) if parent_kind else None
     if parent is None or len(parent.name) > len(record.name) or parent.resource is resource:
         return None
-    unit = key_for(snapshot, parent)
-    if parent.resource is kinds.GROUP and isinstance(unit, ReplicaKey):
-        replica = replica_of(snapshot, namespace, unit.name, unit.replica)
+    key = key_for(snapshot, parent)
+    if parent.resource is kinds.GROUP and isinstance(key, ReplicaKey):
+        replica = replica_of(snapshot, namespace, key.name, key.replica)
         for group in replica.groups.values() if replica else ():
             if (
                 replica
@@ -37,16 +37,16 @@ def key_for(snapshot: Snapshot, record: Object) -> Key | None:
                 and replica.entry_of(group, record.index).is_scaled
             ):
                 return scaled_gang_key(replica, group, record.index)
-    return unit
+    return key
 
 
 def _key_for_child_of_set(snapshot: Snapshot, child: Object) -> Key | None:
     if child.resource in kinds.OF_A_SET or child.index < 0:
         return SetKey(child.namespace, child.owner_name)
     replica = replica_of(snapshot, child.namespace, child.owner_name, child.index)
-    place = replica.assignment.parse(child.name) if replica and child.resource is kinds.GANG else None
-    if replica and place and place.group:
-        return scaled_gang_key(replica, replica.groups[place.group], place.group_replica)
+    gang = replica.assignment.parse(child.name) if replica and child.resource is kinds.GANG else None
+    if replica and gang and gang.group:
+        return scaled_gang_key(replica, replica.groups[gang.group], gang.group_replica)
     return ReplicaKey(child.namespace, child.owner_name, child.index) if replica else None
 
 
@@ -55,21 +55,26 @@ def replica_of(snapshot: Snapshot, namespace: str, set_name: str, index: int) ->
     return Replica(snapshot, pcs, pcs.template, index) if pcs and pcs.template and index >= 0 else None
 
 
-def live_set(snapshot: Snapshot, unit: Key) -> PodCliqueSet | None:
-    pcs = snapshot.cache.sets.get(unit.namespace, unit.name)
+def live_set(snapshot: Snapshot, key: Key) -> PodCliqueSet | None:
+    """Returns the key's set, unless it is gone or terminating."""
+    pcs = snapshot.cache.sets.get(key.namespace, key.name)
     return pcs if pcs and not pcs.terminating else None
 
 
-def locate(snapshot: Snapshot, unit: ReplicaKey | ScaledGangKey) -> tuple[Replica, list[Gang]] | None:
-    pcs = live_set(snapshot, unit)
+def locate(snapshot: Snapshot, key: ReplicaKey | ScaledGangKey) -> tuple[Replica, list[Gang]] | None:
+    """Returns the key's replica and its gangs: all anchors, or one scaled gang.
+
+    It returns None if the key has nothing to reconcile, as after a scale-in.
+    """
+    pcs = live_set(snapshot, key)
     if pcs is None or pcs.template is None or is_adopting(snapshot, pcs):
         return None
-    replica = Replica(snapshot, pcs, pcs.template, unit.replica)
+    replica = Replica(snapshot, pcs, pcs.template, key.replica)
     if not is_wanted(replica):
         return None
-    if isinstance(unit, ReplicaKey):
+    if isinstance(key, ReplicaKey):
         return replica, anchors(replica)
-    group, index = replica.groups.get(unit.group), unit.group_replica
+    group, index = replica.groups.get(key.group), key.group_replica
     if group is None or not group.is_desired(index) or not replica.entry_of(group, index).is_scaled:
         return None
     return replica, [scaled_gang(replica, group, index)]
@@ -82,7 +87,7 @@ def scaled_gang_key(replica: Replica, group: Group, group_replica: int) -> Scale
 
 
 def is_adopting(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
-    """Whether it is a new set that has yet to look at what an earlier one of its name left."""
+    """Says whether this is a new set that has yet to look at what an earlier set of its name has left."""
     return not pcs.status.current_generation_hash and any(
         snapshot.cache[kind].find(ORPHANS, (pcs.namespace, pcs.name))
         for kind in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA)

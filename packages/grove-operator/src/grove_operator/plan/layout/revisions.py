@@ -1,7 +1,7 @@
-"""One ControllerRevision for each version of a template, and which hash labels count as current.
+"""Reads the revision of a set's template, which says which hash labels count as current.
 
-Hashes that another operator, or another digest scheme, left on running objects cannot be recomputed. Where such
-an object matches the template, its label becomes an alias of our digest, and so restarts nothing.
+A revision is stored as a ControllerRevision. Besides our own digest of each clique it lists that digest's aliases,
+which come from `go_takeover`.
 """
 
 import json
@@ -17,11 +17,11 @@ from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Replica
 
 GENERATION_HASH = "grove.io/generation-hash"
-"""The set's `status.currentGenerationHash` for this revision: its digest, or an inherited hash."""
+"""The set's `status.currentGenerationHash` for this revision: the template's digest, or an inherited hash."""
 TEMPLATE_HASHES = "grove.io/pod-template-hashes"
-"""JSON: for each clique its digest, then that digest's aliases."""
+"""As JSON, for each clique its digest and then the aliases of that digest."""
 UNVERIFIED_HASHES = "grove.io/unverified-hashes"
-"""JSON: for each clique, the labels that were current to an earlier operator although the specs differ."""
+"""As JSON, for each clique the labels that an earlier operator took for current although the specs differ."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class Revision:
     unverified: dict[str, list[str]] = field(default_factory=dict)
 
     def current(self, clique: CliqueTemplate) -> list[str]:
-        """The labels that a current clique or pod may have. New cliques take the last."""
+        """Returns the hash labels that a current clique or pod may have. A new clique gets the last one."""
         return [*self.unverified.get(clique.name, ()), *(self.hashes.get(clique.name) or [clique.digest])]
 
     def is_unverified(self, clique: Clique) -> bool:
@@ -41,14 +41,17 @@ class Revision:
 
 
 def stored_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Revision | None:
-    """The template's revision, once it is in the cluster."""
+    """Returns the template's revision, once that is stored in the cluster."""
     stored = snapshot.cache[kinds.REVISION].child(pcs, revision_name(pcs, template))
     revision = read_revision(stored) if stored else None
     return revision if revision and _describes(revision, template) else None
 
 
 def announced_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Revision | None:
-    """Likewise, once the set's status names it. Until then no clique is made, changed or judged."""
+    """Returns the template's revision once the set's status names it too.
+
+    Until then no clique is created, changed or judged to be old.
+    """
     revision = stored_revision(snapshot, pcs, template)
     announced = pcs.status.current_generation_hash
     return revision if revision and revision.generation_hash == announced else None
@@ -75,14 +78,14 @@ def _parse(generation_hash: str, *texts: str) -> Revision:
 
 
 def _describes(revision: Revision, template: Template) -> bool:
-    """False for one whose annotations were edited, which is then rebuilt like a lost one."""
+    """Says whether the revision fits the template. One whose annotations were edited is rebuilt like a lost one."""
     return bool(revision.generation_hash) and all(
         revision.hashes.get(name, [])[:1] == [clique.digest] for name, clique in template.cliques.items()
     )
 
 
 def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
-    """Whether a clique, standalone or member, has or would make a pod of another template."""
+    """Says whether a clique has a pod of another template, or would create one."""
     if clique.live is None:
         return False
     current, health = revision.current(clique.template), health_of(replica, clique)
@@ -90,4 +93,5 @@ def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
 
 
 def has_old(replica: Replica, revision: Revision) -> bool:
+    """Says whether any clique of the replica is old."""
     return any(is_old(replica, clique, revision) for clique in replica.cliques())

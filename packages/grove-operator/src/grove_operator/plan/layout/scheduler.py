@@ -16,10 +16,14 @@ from grove_operator.plan.layout.replica import Replica
 class Scheduler(NamedTuple):
     backend: Backend
     is_enabled: bool
+    """It is among the operator's `scheduler.profiles`."""
 
 
 def scheduler_of(replica: Replica, gang: Gang) -> Scheduler:
-    """A gang keeps its back end when the default changes: its pods must not be split between two schedulers."""
+    """Returns the scheduler that places a gang.
+
+    A gang keeps its scheduler when the default changes, because its pods must not be split between two schedulers.
+    """
     snapshot, config = replica.snapshot, replica.snapshot.config.scheduler
     existing = gang.live or replica.live_gang(replica.base_name)
     if existing is None and not replica.assignment.is_default:
@@ -38,12 +42,13 @@ def scheduler_of(replica: Replica, gang: Gang) -> Scheduler:
 
 
 def users_metadata(replica: Replica) -> tuple[Metadata, list[Metadata]]:
+    """Returns the labels and annotations that the user put on the set and on each clique's template."""
     cliques = [Metadata(clique.labels, clique.annotations) for clique in replica.template.cliques.values()]
     return Metadata(replica.pcs.labels, replica.pcs.annotations), cliques
 
 
 def uses_gang_scheduling(replica: Replica, gang: Gang) -> bool:
-    """Whether its pods go through gang admission."""
+    """Says whether Grove's own gang scheduling lifts the gates of this gang's pods."""
     return replica.snapshot.capacity is not None and (
         scheduler_of(replica, gang).backend.name == DEFAULT_SCHEDULER
     )

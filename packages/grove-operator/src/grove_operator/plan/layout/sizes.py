@@ -1,4 +1,6 @@
-"""Who decides a clique's or group's size: users and autoscalers, except once after the template's count changes."""
+"""Who decides the size of a clique or a group. Users and autoscalers do, except once after the template's count
+changes.
+"""
 
 from grove_api import labels
 from grove_operator.model.records import LiveComponent, PodClique
@@ -26,18 +28,24 @@ def size_annotation(template: CliqueTemplate | GroupTemplate) -> dict[str, str]:
 
 
 def applied_size(live: LiveComponent) -> int | None:
-    """The template count last applied. None for an inherited object, whose size we leave as we find it."""
+    """Returns the template count that was last applied. It is None for an inherited object, whose size is left as it
+    is.
+    """
     recorded = live.annotations.get(labels.TEMPLATE_REPLICAS, "")
     return int(recorded) if recorded.isascii() and recorded.isdigit() else live.status.template_replicas
 
 
 def is_below_minimum(component: Component) -> bool:
-    """Somebody scaled it down on purpose."""
+    """Says whether the component has been scaled below its `minAvailable`, which is taken to be on purpose."""
     return component.size < component.template.min_available
 
 
 def scale_in_awaits_status(replica: Replica, component: Component) -> bool:
-    """The status must forget the pods before they are taken, or growing again at once would look like a failure."""
+    """Says whether a scale-in has to wait for a status write.
+
+    The status must forget the pods before they are deleted. Otherwise a scale-out right afterwards would look like a
+    failure.
+    """
     live, snapshot = component.live, replica.snapshot
     if live is None or snapshot.is_dry_run:
         return False

@@ -1,4 +1,4 @@
-"""A set's topology constraints, translated through its ClusterTopologyBinding into node label keys."""
+"""Translates a set's topology constraints into node label keys, through its ClusterTopologyBinding."""
 
 from grove_operator.backends import BACKENDS
 from grove_operator.backends.protocol import Topologies
@@ -10,28 +10,30 @@ from grove_operator.plan.layout.replica import Replica
 
 
 def binding_of(snapshot: Snapshot, template: Template) -> TopologyBinding | None:
+    """Returns the binding that the template names, if it exists and topology-aware scheduling is on."""
     is_wanted = template.topology_name and snapshot.config.topology_aware_scheduling.enabled
     return snapshot.cache.bindings.get("", template.topology_name) if is_wanted else None
 
 
 def levels(binding: Object | None) -> dict[str, str]:
-    """Each domain's node label key, widest first."""
+    """Returns the node label key of each domain, the widest domain first."""
     return {level["domain"]: level["key"] for level in binding.spec.get("levels") or ()} if binding else {}
 
 
 def references(binding: Object) -> dict[str, str]:
-    """By scheduler, the topology objects that an administrator keeps."""
+    """Returns, by scheduler, the names of the topology objects that an administrator manages."""
     entries = binding.spec.get("schedulerTopologyBindings") or ()
     return {entry["schedulerName"]: entry["topologyReference"] for entry in entries}
 
 
 def name_for(replica: Replica, scheduler: str) -> str:
+    """Returns the name under which that scheduler knows the replica's topology."""
     binding = binding_of(replica.snapshot, replica.template)
     return references(binding).get(scheduler, binding.name) if binding else ""
 
 
 def constrain(replica: Replica, gang: Gang, spec: Json) -> bool:
-    """Adds the constraints to a PodGang's spec, and says whether any could be translated."""
+    """Adds the constraints to a PodGang's `spec`, and returns whether any of them could be translated."""
     spec["topologyConstraint"] = spec["topologyConstraintGroupConfigs"] = None
     template = replica.template
     if not template.domains or not replica.snapshot.config.topology_aware_scheduling.enabled:
@@ -55,7 +57,7 @@ def _of_gang(template: Template, gang: Gang) -> Pack | None:
     group = gang.cliques[0].group if gang.is_scaled and gang.cliques else None
     if group is None or group.template.pack is None:
         return template.pack
-    # A group's mere preference must not lift what the set requires.
+    # A group that only has a preference still has to meet what the set requires.
     required = group.template.pack.required or (template.pack.required if template.pack else "")
     return Pack(required, group.template.pack.preferred)
 
@@ -67,5 +69,6 @@ def _translated(pack: Pack | None, keys: dict[str, str]) -> Json:
 
 
 def topology_aware_schedulers(snapshot: Snapshot) -> dict[str, Topologies]:
+    """Returns the enabled schedulers that have a topology object of their own."""
     enabled = (BACKENDS[profile.name] for profile in snapshot.config.scheduler.profiles)
     return {backend.name: backend.topologies for backend in enabled if backend.topologies}

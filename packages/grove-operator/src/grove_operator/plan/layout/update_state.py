@@ -1,4 +1,4 @@
-"""Whose turn it is, as the statuses record it."""
+"""Reads from the statuses which replica is being updated, and whether its update may go on."""
 
 from enum import Enum, auto
 
@@ -26,6 +26,7 @@ class UpdateMode(Enum):
 
 
 def selected_replica(pcs: PodCliqueSet) -> int | None:
+    """Returns the index of the set replica that is being updated, if one is."""
     progress = pcs.status.update_progress
     return progress.replica_index if progress and pcs.is_updating and not pcs.updates_on_delete else None
 
@@ -55,21 +56,27 @@ def update_hold(snapshot: Snapshot, pcs: PodCliqueSet) -> str:
 
 
 def update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> UpdateMode:
-    """A child takes no step before its open progress is on record: that is what suspends gang termination."""
+    """Says whether a clique or group may take a step now.
+
+    It takes none before its own status records the running update, because that record suspends gang termination.
+    """
     if selected_replica(replica.pcs) != replica.index:
         return UpdateMode.NONE
     is_on_record = is_updating_to(child, revision)
-    is_held = update_hold(replica.snapshot, replica.pcs) or replica.pcs.is_suspended or replica.recreation
-    return UpdateMode.RUNNING if is_on_record and not is_held else UpdateMode.WAITING
+    is_blocked = update_hold(replica.snapshot, replica.pcs) or replica.pcs.is_suspended or replica.recreation
+    return UpdateMode.RUNNING if is_on_record and not is_blocked else UpdateMode.WAITING
 
 
 def rolling_update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> UpdateMode:
-    """For the steps that a child takes by itself. A Coherent update has none."""
+    """Is like `update_mode`, for the steps that a component takes by itself. Under Coherent it takes none."""
     return UpdateMode.NONE if replica.pcs.is_coherent else update_mode(replica, child, revision)
 
 
 def first_epoch(replica: Replica) -> int | None:
-    """The least that a step of the running update can have. None unless this replica has a Coherent turn."""
+    """Returns the lowest epoch that a step of the running update can have.
+
+    It is None unless a Coherent update has selected this replica.
+    """
     pcs = replica.pcs
     if not pcs.is_coherent or selected_replica(pcs) != replica.index:
         return None
@@ -78,14 +85,17 @@ def first_epoch(replica: Replica) -> int | None:
 
 
 def is_of_this_update(replica: Replica, entry: Entry | None) -> bool:
-    """Whether a step of the running update made it."""
+    """Says whether a step of the running Coherent update created this entry."""
     if entry is None or entry.role == SCALE_OUT or (first := first_epoch(replica)) is None:
         return False
     return entry.epoch >= first and entry.generation_hash == replica.pcs.status.current_generation_hash
 
 
 def is_abandoned_anchor(replica: Replica, entry_id: EntryId) -> bool:
-    """An anchor of an earlier edit that has never served. The next takes its parts, broken or not."""
+    """Says whether this is an anchor of an earlier edit that has never been ready.
+
+    The next anchor replaces all of its units, whether or not they are the broken ones.
+    """
     entry = replica.assignment.entries.get(entry_id.epoch)
     if entry_id.is_scaled or entry_id.epoch == BASE or is_of_this_update(replica, entry):
         return False

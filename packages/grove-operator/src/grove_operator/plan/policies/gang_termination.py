@@ -1,7 +1,9 @@
-"""Gang termination: what has run and then stays broken is made anew, so that it stops holding GPUs for nothing.
+"""Gang termination: a replica that has run and then stays broken is recreated, so that it stops holding GPUs for
+nothing.
 
-The facts are in each status. `establishedAt` says that the object has been scheduled since it was made, or last
-scaled below its minimum; only then is a breach a failure. `failingSince` starts the countdown.
+The state is in the status of each clique and group. `establishedAt` says that it has had its minimum scheduled since
+it was created, or since it was last scaled below that minimum. Only then does a breach of `minAvailable` count as a
+failure. `failingSince` starts the countdown of `terminationDelay`.
 """
 
 import math
@@ -25,11 +27,15 @@ BREACHED = "MinAvailableBreached"
 
 
 def plan_terminations(plan: Plan, replica: Replica, now: float, random: Random) -> bool:
-    """Whether anything is being terminated."""
+    """Recreates what has failed in a set replica, and returns whether anything is being recreated.
+
+    A failed standalone clique or group takes the whole set replica with it. Otherwise each group recreates its own
+    failed replicas.
+    """
     if replica.recreation:
         return True
     standalones = replica.standalones()
-    suspects: list[tuple[LiveComponent, bool]] = [
+    counting: list[tuple[LiveComponent, bool]] = [
         *((c.live, is_failing(replica, c)) for c in standalones if c.live and _is_counting(c.live)),
         *(
             (g.live, is_group_failing(replica, g))
@@ -37,14 +43,14 @@ def plan_terminations(plan: Plan, replica: Replica, now: float, random: Random) 
             if g.live and _is_counting(g.live)
         ),
     ]
-    expired = [live for live, failing in suspects if failing and _has_expired(plan, replica, live, now)]
+    expired = [live for live, failing in counting if failing and _has_expired(plan, replica, live, now)]
     if expired and all(clique.live for clique in standalones):
         if len(replica.pcs.status.recreations) >= BATCH:  # The entries must fit the set's status.
             plan.requeue_at(now + 1)
             return False
-        victim = f"set replica {replica.index}"
-        if rate_limit.allowance(plan, replica.snapshot, replica.pcs, {replica.index: victim}, now):
-            reason = _reason(expired[0], victim)
+        replica_name = f"set replica {replica.index}"
+        if rate_limit.allowance(plan, replica.snapshot, replica.pcs, {replica.index: replica_name}, now):
+            reason = _reason(expired[0], replica_name)
             entries = {replica.index: recreation.begin(reason, replica.cliques(), random)}
             plan.add(
                 rate_limit.terminate(replica.snapshot, replica.pcs, entries, Event(TERMINATED, reason), now)
@@ -59,14 +65,14 @@ def plan_terminations(plan: Plan, replica: Replica, now: float, random: Random) 
 
 
 def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
-    """A group recycles its own broken replicas while the others make up its minimum."""
+    """Recreates a group's failed replicas, as long as the others make up its `minAvailable`."""
     live = group.live
     if live is None or live.is_updating:
         return False
-    suspects = {m.index for m in replica.cache.cliques.failing_children(live) if _is_counting(m)}
+    counting = {m.index for m in replica.cache.cliques.failing_children(live) if _is_counting(m)}
     broken = {
         index: failing
-        for index in sorted(suspects)
+        for index in sorted(counting)
         if index < group.size
         and (failing := [m.live for m in replica.members(group, index) if m.live and is_failing(replica, m)])
     }
@@ -79,10 +85,10 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
         ]
         if expired and str(index) not in live.status.recreations:
             reasons[index] = _reason(expired[0], f"group replica {index}")
-    victims = {index: f"replica {index} of {live.name}" for index in reasons}
+    described = {index: f"replica {index} of {live.name}" for index in reasons}
     entries = {
         index: recreation.begin(reasons[index], replica.members(group, index), random)
-        for index in rate_limit.allowance(plan, replica.snapshot, live, victims, now)
+        for index in rate_limit.allowance(plan, replica.snapshot, live, described, now)
     }
     if entries:
         plan.add(
@@ -94,6 +100,7 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
 
 
 def is_breached(replica: Replica, clique: Clique) -> bool:
+    """Says whether a clique has fewer than `minAvailable` pods that are scheduled and are ready or still starting."""
     health = health_of(replica, clique)
     return clique.size > 0 and health.scheduled - health.unhealthy < clique.template.min_available
 
@@ -103,11 +110,14 @@ def _is_broken(replica: Replica, clique: Clique) -> bool:
 
 
 def is_failing(replica: Replica, clique: Clique) -> bool:
+    """Says whether a clique that has run is breached, and no update or scale-in explains that."""
     live = clique.live
     return live is not None and _may_fail(live, clique) and _is_broken(replica, clique)
 
 
 def is_group_failing(replica: Replica, group: Group) -> bool:
+    """Says whether a group that has run has fewer than `minAvailable` replicas without a broken member."""
+
     def is_sound(member: Clique) -> bool:
         live = member.live
         if live is None:
@@ -196,12 +206,14 @@ def _due(replica: Replica, since: str) -> float:
 
 
 def _has_expired(plan: Plan, replica: Replica, live: LiveComponent, now: float) -> bool:
+    """Says whether the countdown has ended. If not, it asks for a reconcile when it will."""
     due = _due(replica, live.status.failing_since)
     if now < due:
         plan.requeue_at(due)
     return now >= due
 
 
-def _reason(culprit: LiveComponent, victim: str) -> str:
-    since = culprit.status.failing_since
-    return f"{culprit.resource.kind} {culprit.name} has been below minAvailable since {since}, so {victim} is recreated"
+def _reason(failed: LiveComponent, replica_name: str) -> str:
+    since = failed.status.failing_since
+    breach = f"{failed.resource.kind} {failed.name} has been below minAvailable since {since}"
+    return f"{breach}, so {replica_name} is recreated"

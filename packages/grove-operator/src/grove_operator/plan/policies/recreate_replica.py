@@ -1,7 +1,8 @@
-"""`recovery.policy: RecreateReplica`: a group replica that loses a rank, or has one restart, is made anew.
+"""`recovery.policy: RecreateReplica`: a group replica is recreated when one of its ranks is lost or restarts.
 
-Once the replica is ready, each member's status notes its pods in `readyRanks`. A difference from that is a failure,
-whenever it is noticed. The member reports it as `rankFailure`, and the replica's unit acts on the report.
+Once the replica serves, each member records its pods and their restart counts in `status.readyRanks`. Any later
+difference from that record is a failure, however late it is noticed. The member reports it in `status.rankFailure`,
+and the set replica's key acts on the report.
 """
 
 import math
@@ -26,16 +27,19 @@ RECOVERED = "ReplicaRecreated"
 LIMIT_REACHED = "ERR_RECOVERY_LIMIT"
 
 _STALE_AFTER = 120.0
-"""A replica that is whole again this long after a failure is left serving."""
+"""A replica that has been fully ready again for this long after a failure is left serving."""
 _EVICTED = "was evicted"
 
 
 def plan_replica_recovery(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
-    """Whether anything is being recreated."""
+    """Recreates the group's replicas that report a failure, and returns whether it has begun to recreate any.
+
+    A replica waits for its back-off, for the disruption budget and for the brakes.
+    """
     live, policy = group.live, group.template.recovery
     if live is None or (policy is None and not live.status.recoveries):
         return False
-    _forgive(plan, replica, group, live, now)
+    _reset_counts(plan, replica, group, live, now)
     reporting = {m.index for m in replica.cache.cliques.failing_children(live) if m.status.rank_failure}
     due: dict[int, str] = {}
     for index in sorted(reporting) if policy else ():
@@ -46,7 +50,7 @@ def plan_replica_recovery(plan: Plan, replica: Replica, group: Group, now: float
             plan.enqueue += (
                 [scaled_gang_key(replica, group, index)] if replica.entry_of(group, index).is_scaled else []
             )
-        elif failure.endswith(_EVICTED):  # No fault of the replica's.
+        elif failure.endswith(_EVICTED):  # An eviction is not the replica's fault, so it costs no back-off.
             due[index] = failure
         elif not _is_at_limit(replica, group, index):
             if now >= (moment := _backs_off_until(replica, group, index)):
@@ -60,9 +64,9 @@ def plan_replica_recovery(plan: Plan, replica: Replica, group: Group, now: float
             if not is_serving(replica, replica.members(group, index))
         }
     chosen = islice(allowed_replicas(replica, group, due), max(0, BATCH - len(live.status.recreations)))
-    victims = {index: f"replica {index} of {live.name}" for index in chosen}
+    described = {index: f"replica {index} of {live.name}" for index in chosen}
     entries, records = {}, {}
-    for index in rate_limit.allowance(plan, replica.snapshot, live, victims, now):
+    for index in rate_limit.allowance(plan, replica.snapshot, live, described, now):
         reason = f"{due[index]}, so group replica {index} is recreated"
         entries[index] = recreation.begin(reason, replica.members(group, index), random)
         if due[index].endswith(_EVICTED):
@@ -77,7 +81,7 @@ def plan_replica_recovery(plan: Plan, replica: Replica, group: Group, now: float
         return False
     event = Event(RECOVERED, next(iter(entries.values())).reason)
     write = rate_limit.terminate(replica.snapshot, live, entries, event, now, recoveries=records)
-    # One that still serves is taken within the disruption budget.
+    # A replica that still serves is recreated only within the disruption budget.
     writes = within_budget(
         replica, group, representative_pods(replica, group, entries), [write] if write else [], now
     )
@@ -91,20 +95,21 @@ def track_ranks(status: CliqueStatus, replica: Replica, clique: Clique, now: flo
     group = clique.group
     if group is None or group.template.recovery is None or not clique.size:
         return
-    index, ranks = clique.group_replica, _noted(clique)
+    index, ranks = clique.group_replica, _recorded_ranks(clique)
     if is_serving(replica, replica.members(group, index)):
         pods = _ranks(replica, clique)
         if _has_healed(replica, group, index, now):
             ranks = []
         ranks += [""] * (clique.size - len(ranks))
         ranks = [
-            rank or (_mark(pods[i]) if i in pods and pods[i].ready else "") for i, rank in enumerate(ranks)
+            rank or (_rank_entry(pods[i]) if i in pods and pods[i].ready else "")
+            for i, rank in enumerate(ranks)
         ]
     status.ready_ranks, status.rank_failure = tuple(ranks), _failure(replica, clique, ranks)
 
 
 def left_for_inspection(replica: Replica, clique: Clique) -> str:
-    """Why nothing of this member's replica is deleted any more, if that is so."""
+    """Says why nothing of this member's replica is deleted any more. Empty unless it has reached `recovery.limit`."""
     group, index = clique.group, clique.group_replica
     if group is None or not _is_at_limit(replica, group, index):
         return ""
@@ -124,7 +129,11 @@ def backoff_of(replica: Replica, group: Group, index: int) -> tuple[int, float]:
 
 
 def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
-    """It would come back with the new template, out of turn and even if that is broken."""
+    """Says whether an update has yet to reach the replica.
+
+    Recreating it now would give it the new template ahead of its place in the update, even if that template is
+    broken.
+    """
     revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
     members = replica.members(group, index)
     return revision is None or (
@@ -133,7 +142,7 @@ def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
 
 
 def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
-    """Whether it is whole again after a failure that was not, or could not be, answered in time."""
+    """Says whether the replica is fully ready again after a failure that was not, or could not be, acted on in time."""
     members, failure = replica.members(group, index), _failure_of_replica(replica, group, index)
     if not failure or not all(m.live and health_of(replica, m).ready >= m.size for m in members):
         return False
@@ -150,15 +159,18 @@ def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
 
 
 def _failure_of_replica(replica: Replica, group: Group, index: int) -> str:
-    return next(filter(None, (_failure(replica, m, _noted(m)) for m in replica.members(group, index))), "")
+    return next(
+        filter(None, (_failure(replica, m, _recorded_ranks(m)) for m in replica.members(group, index))), ""
+    )
 
 
-def _noted(clique: Clique) -> list[str]:
-    """A rank that has been scaled away is not lost."""
+def _recorded_ranks(clique: Clique) -> list[str]:
+    """Returns the member's `readyRanks`. A rank that has been scaled away is left out, because it is not lost."""
     return list((clique.live.status.ready_ranks)[: clique.size]) if clique.live else []
 
 
 def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
+    """Describes the first difference between the member's pods and the recorded `ranks`. Empty if there is none."""
     pods = _ranks(replica, clique) if ranks else {}
     for index, rank in enumerate(ranks):
         suffix, _, restarts = rank.partition("/")
@@ -175,12 +187,13 @@ def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
 
 
 def _ranks(replica: Replica, clique: Clique) -> dict[int, Pod]:
-    """Of twins, the one that is ready."""
+    """Returns the member's active pods by index. Of two pods with one index it takes the ready one."""
     active = (pod for pod in pods_of(replica, clique) if pod.active)
     return {pod.index: pod for pod in sorted(active, key=lambda pod: pod.ready)}
 
 
-def _mark(pod: Pod) -> str:
+def _rank_entry(pod: Pod) -> str:
+    """Returns a pod's entry in `readyRanks`: the random end of its name, and its restart count."""
     return f"{pod.name[-5:]}/{pod.restarts}"
 
 
@@ -207,21 +220,22 @@ def _backs_off_until(replica: Replica, group: Group, index: int) -> float:
     return -math.inf
 
 
-def _forgive(plan: Plan, replica: Replica, group: Group, live: ScalingGroup, now: float) -> None:
-    spent = []
+def _reset_counts(plan: Plan, replica: Replica, group: Group, live: ScalingGroup, now: float) -> None:
+    """Removes the recovery counts of replicas that are gone, or that have run without a failure for long enough."""
+    expired = []
     for key in live.status.recoveries:
         index = int(key) if key.isascii() and key.isdigit() else -1
         if (
             group.template.recovery is None
             or index < 0
             or not group.is_desired(index)
-            or now >= (moment := _sound_since(replica, group, index) + BACKOFF_RESET_SECONDS)
+            or now >= (moment := _healthy_since(replica, group, index) + BACKOFF_RESET_SECONDS)
         ):
-            spent.append(key)
+            expired.append(key)
         elif moment < math.inf:
             plan.requeue_at(moment)
-    if spent:
-        cause, body = Cause(live, "ERR_RECORD_RECOVERY"), {"status": {"recoveries": dict.fromkeys(spent)}}
+    if expired:
+        cause, body = Cause(live, "ERR_RECORD_RECOVERY"), {"status": {"recoveries": dict.fromkeys(expired)}}
         plan.add(
             Patch(
                 resource=kinds.GROUP,
@@ -234,7 +248,7 @@ def _forgive(plan: Plan, replica: Replica, group: Group, live: ScalingGroup, now
         )
 
 
-def _sound_since(replica: Replica, group: Group, index: int) -> float:
+def _healthy_since(replica: Replica, group: Group, index: int) -> float:
     members = replica.members(group, index)
     if not is_serving(replica, replica.members(group, index)) or _failure_of_replica(replica, group, index):
         return math.inf

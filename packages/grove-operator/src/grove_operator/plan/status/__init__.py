@@ -1,1 +1,3 @@
-"""The status of each kind. A parent is summed up from what its children have reported, so it is never ahead."""
+"""Works out the status of each kind. It reports what is there and what the policies have decided, and decides nothing
+itself.
+"""

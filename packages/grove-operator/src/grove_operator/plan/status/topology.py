@@ -1,4 +1,4 @@
-"""Whether a set's topology constraints are in force."""
+"""Reports whether a set's topology constraints are in force."""
 
 from grove_operator.model.actions import Event
 from grove_operator.model.records import PodCliqueSet
@@ -16,7 +16,7 @@ def topology_condition(snapshot: Snapshot, pcs: PodCliqueSet, template: Template
 
 
 def topology_event(pcs: PodCliqueSet, condition: NewCondition | None) -> Event | None:
-    """New pods may now go anywhere, which must not happen without a word."""
+    """Returns a warning when constraints stop being in force, because new pods may then be placed anywhere."""
     if (
         condition is None
         or condition.status is False

@@ -1,4 +1,4 @@
-"""A set's update: when it begins, which replica has the turn, and when it has ended."""
+"""The update of a set: when it begins, which replica is updated next, and when it has ended."""
 
 from copy import copy
 from itertools import islice
@@ -63,7 +63,9 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
 
 
 def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *, was_on_delete: bool) -> bool:
-    """Only evidence of a template change starts an update: a label that merely looks old restarts nothing."""
+    """Says whether an update begins. That takes evidence of a template change: a label that merely looks old restarts
+    nothing.
+    """
     announced = pcs.status.current_generation_hash
     if not announced:  # New, or restored from a backup without its status.
         cliques = (
@@ -79,7 +81,9 @@ def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *,
 
 
 def _is_done(replica: Replica, revision: Revision) -> bool:
-    """It takes availability too, or a broken template would move on to the next replica."""
+    """Says whether a replica is updated and serves. If it did not have to serve, a broken template would spread to
+    the next.
+    """
 
     def has_finished(live: LiveComponent | None) -> bool:
         reached = live.status.current_pod_clique_set_generation_hash if live else None
@@ -106,7 +110,7 @@ def _has_serving_minimum(replica: Replica, group: Group) -> bool:
 
 
 def _update_order(replica: Replica) -> tuple[bool, bool, int]:
-    """Those with the least to lose go first."""
+    """Returns a sort key that puts the replicas with the least to lose first: unscheduled ones, then breached ones."""
     is_scheduled = any(health_of(replica, clique).scheduled for clique in replica.cliques())
     children = (
         *(clique.live for clique in replica.standalones()),
