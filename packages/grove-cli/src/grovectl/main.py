@@ -30,7 +30,7 @@ COMMANDS = {
     "diff": ("diff", "Show what `grove apply` would change, and which pods would restart."),
     "wait": ("wait", "Wait until a set, or another of Grove's objects, is available."),
     "tree": ("tree", "Show sets with their gangs, groups, cliques and pods."),
-    "why": ("why.flags", "Say why something is not running: the root cause first, with its remedy."),
+    "why": ("why", "Say why something is not running: the root cause first, with its remedy."),
     "logs": ("logs", "Print the logs of many pods, each line prefixed by its rank."),
     "topology": ("topology", "Show used and free GPUs in each domain, and where gangs sit."),
     "install": ("install", "Install the CRDs and Grove's Helm chart."),

@@ -1,16 +1,14 @@
-"""Gang admission's arithmetic on a cluster as it is now, for a set of any back end and any operator."""
+"""Whether a set's pending gangs fit the cluster as it is now, whichever scheduler and operator run the set."""
 
-import msgspec
+from typing import cast
 
-from grove_api import OperatorConfiguration, kinds, labels
-from grove_api.configuration import DEFAULT_SCHEDULER
-from grove_operator.dryrun.fake_cluster import ListObjects
+from grove_api import kinds, labels
+from grove_api.configuration import DEFAULT_SCHEDULER, parse_configuration
+from grove_operator.dryrun.fake_cluster import FakeCluster, ListObjects
 from grove_operator.model import watched
 from grove_operator.model.actions import Plan
 from grove_operator.model.capacity import Capacity
-from grove_operator.model.decoding import decoder
 from grove_operator.model.records import PodGang
-from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.pending_gangs import (
     Applicant,
     Party,
@@ -22,30 +20,34 @@ from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, 
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.status.blockers import Blocker
 from grove_operator.scheduling.fit import place
-from grove_operator.scheduling.fit_errors import Shortfall
+from grove_operator.scheduling.fit_errors import Shortfall, ShortfallKind
 from grove_operator.scheduling.requests import Request, shape
 
-_LAYOUT = (kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP)
+_GANG_SCHEDULING = {
+    "scheduler": {"profiles": [{"name": DEFAULT_SCHEDULER, "config": {"gangScheduling": True}}]}
+}
+_OF_THE_SET = (kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP)
+_OF_THE_CLUSTER = (kinds.TOPOLOGY_BINDING, kinds.NODE, kinds.POD, watched.OTHER_POD)
+_REASONS = {
+    ShortfallKind.ROOM: "NoRoom",
+    ShortfallKind.NO_DOMAIN: "NoSuchDomain",
+    ShortfallKind.NO_NODE: "NoSuitableNode",
+}
 
 
-def check_fit(list_objects: ListObjects, namespace: str, set_name: str) -> dict[str, Shortfall]:
-    """By name, the set's gangs whose missing minimum, or else whose next pod, does not fit."""
-    capacity = Capacity()
-    snapshot = Snapshot(OperatorConfiguration(), capacity=capacity)
-    snapshot.cache.pods.on_change = capacity.pod_changed
-    stores = snapshot.cache.stores() | capacity.stores()
-    wanted = [(resource, namespace, labels.selector(set_name)) for resource in _LAYOUT]
-    wanted += [(kinds.SET, namespace, "")]
-    wanted += [
-        (r, "", watched.selector(r))
-        for r in (kinds.TOPOLOGY_BINDING, kinds.NODE, kinds.POD, watched.OTHER_POD)
-    ]
-    for resource, scope, selector in wanted:
-        decode = decoder(resource, with_seats=True)
-        for item in list_objects(resource, scope, selector) or ():
-            stores[resource].read(decode(msgspec.json.encode(item)))
+def check_fit(list_objects: ListObjects, namespace: str, set_name: str) -> dict[str, Blocker]:
+    """Returns, by name, the set's gangs for whose missing minimum, or else for whose next pod, there is no place."""
+    cluster = FakeCluster(parse_configuration(_GANG_SCHEDULING), now=0)
+    for resource in _OF_THE_SET:
+        cluster.load(resource, list_objects(resource, namespace, labels.selector(set_name)))
+    cluster.load(kinds.SET, list_objects(kinds.SET, namespace, ""))
+    for resource in _OF_THE_CLUSTER:
+        cluster.load(resource, list_objects(resource, "", watched.selector(resource)))
+    snapshot, capacity = cluster.snapshot, cast(Capacity, cluster.snapshot.capacity)
 
+    # Gangs of one shape fit alike, so the search runs once for each shape.
     found, verdicts = {}, {}
     for replica, gang in unsettled_gangs(Plan(), snapshot):
         if gang.live and (request := _request(replica, gang, gang.live)):
@@ -53,23 +55,27 @@ def check_fit(list_objects: ListObjects, namespace: str, set_name: str) -> dict[
             if key not in verdicts:
                 verdicts[key] = place(capacity.room, request)
             if isinstance(verdict := verdicts[key], Shortfall):
-                found[gang.name] = verdict
+                reason, detail = _REASONS[verdict.kind], f"gang {gang.name} does not fit: {verdict.message}"
+                found[gang.name] = Blocker(
+                    reason, kinds.GANG.kind, gang.name, verdict.message, verdict.remedy, detail
+                )
     return found
 
 
 def _request(replica: Replica, gang: Gang, live: PodGang) -> Request | None:
+    """Returns what the gang asks for next, or None if all its pods have a node."""
     parties = [_party(replica, clique) for clique in gang.cliques]
     chosen = {p.clique.name: p.waiting[: p.missing] for p in parties if p.missing and p.waiting}
     chosen = chosen or next(({p.clique.name: p.waiting[:1]} for p in parties if p.waiting), {})
     if not chosen:
         return None
-    is_stock = live.labels.get(labels.SCHEDULER_NAME, DEFAULT_SCHEDULER) == DEFAULT_SCHEDULER
-    # Without gang admission, kube-scheduler is given ungated pods and never hears of a constraint.
-    is_packing = not is_stock or all(pod.has_our_gate for pods in chosen.values() for pod in pods)
+    is_default_scheduler = live.labels.get(labels.SCHEDULER_NAME, DEFAULT_SCHEDULER) == DEFAULT_SCHEDULER
+    # Without gang scheduling, kube-scheduler is given ungated pods and never hears of a constraint.
+    is_packing = not is_default_scheduler or all(pod.has_our_gate for pods in chosen.values() for pod in pods)
     replica.snapshot.config.topology_aware_scheduling.enabled = (
         is_packing and labels.TOPOLOGY_NAME in live.annotations
     )
-    anchors = anchors_of(replica) if is_stock and is_packed(replica) else []
+    anchors = anchors_of(replica) if is_default_scheduler and is_packed(replica) else []
     return request_for(Applicant(replica, gang, live, parties), chosen, anchors)
 
 

@@ -4,84 +4,92 @@ from collections import Counter
 
 from grove_api import kinds
 from grovectl import output
-from grovectl.commands.why.case import Case
-from grovectl.commands.why.things import Thing, is_ready
+from grovectl.commands.why.context import CheckContext, is_ready
 from grovectl.commands.why.trace import Explanation
-from grovectl.output import some
-from grovectl.workloads import Object
+from grovectl.names import resource_of, short_title
+from grovectl.objects import Object, name_of
+from grovectl.options import Format
 
-_MOST_CAUSES = 10
+_CAUSES_SHOWN = 10
 
 
-def print_text(case: Case, explanations: list[Explanation]) -> None:
-    if not explanations:
-        output.result(f"{case.subject} {_verdict(case)}")
+def print_answer(ctx: CheckContext, explanations: list[Explanation], form: Format) -> None:
+    if form is not Format.TEXT:
+        output.print_data(_as_data(ctx, explanations), form)
+        return
+    if explanations:
+        _print_causes(ctx, explanations)
     else:
-        root, *others = explanations
-        _print_cause("Root cause", root)
-        if root.chain:
-            _line("Chain", str(case.subject))
-            for link in root.chain:
-                _line("", f"{link.relation} {link.target}", indent=2)
-        for other in others[: _MOST_CAUSES - 1]:
-            print()
-            _print_cause("Also", other)
-        if hidden := others[_MOST_CAUSES - 1 :]:
-            print(f"\n{output.count(len(hidden), 'more cause')}: pass -o yaml to see all.")
-    for warning in case.warnings:
+        output.result(f"{short_title(ctx.subject)} {_healthy(ctx)}")
+    for warning in ctx.warnings:
         output.warning(warning)
-    for note in case.reader.notes:
+    for note in ctx.notes:
         output.note(f"note: {note}")
 
 
-def as_data(case: Case, explanations: list[Explanation]) -> Object:
-    namespace = case.namespace if case.subject.resource.namespaced else None
+def _as_data(ctx: CheckContext, explanations: list[Explanation]) -> Object:
+    namespace = ctx.namespace if resource_of(ctx.subject).namespaced else None
     return {
-        "object": _reference(case.subject) | {"namespace": namespace},
+        "object": _reference(ctx.subject) | {"namespace": namespace},
         "healthy": not explanations,
         "causes": [
             {
                 "reason": each.cause.reason.value,
                 "message": each.cause.message,
                 "remedy": each.cause.remedy,
-                "objects": [_reference(thing) for thing in each.things],
+                "objects": [_reference(obj) for obj in each.objects.values()],
                 "chain": [{"relation": link.relation} | _reference(link.target) for link in each.chain],
             }
             for each in explanations
         ],
-        "warnings": case.warnings,
-        "notes": case.reader.notes,
+        "warnings": list(ctx.warnings),
+        "notes": list(ctx.notes),
     }
 
 
-def _reference(thing: Thing) -> Object:
-    return {"kind": thing.resource.kind, "name": thing.name}
+def _reference(obj: Object) -> Object:
+    return {"kind": obj["kind"], "name": name_of(obj)}
 
 
-def _verdict(case: Case) -> str:
-    if case.reader.notes:
+def _healthy(ctx: CheckContext) -> str:
+    if ctx.notes:
         return "is healthy, as far as could be checked."
-    if case.subject.resource in (kinds.POD, kinds.TOPOLOGY_BINDING):
+    if resource_of(ctx.subject) in (kinds.POD, kinds.TOPOLOGY_BINDING):
         return "is healthy."
-    pods = _pods_under(case, case.subject)
+    pods = _pods_under(ctx, ctx.subject).values()
     if not pods:
         return "is healthy, and idle: it is scaled to 0."
     return f"is healthy: {output.count(sum(map(is_ready, pods)), 'pod')} ready."
 
 
-def _pods_under(case: Case, thing: Thing) -> set[Thing]:
-    if thing.resource is kinds.POD:
-        return {thing}
-    return {pod for part in case.parts(thing) for pod in _pods_under(case, part)}
+def _pods_under(ctx: CheckContext, obj: Object) -> dict[str, Object]:
+    """Return the pods by name, because a pod can be reached through both its gang and its group."""
+    if resource_of(obj) is kinds.POD:
+        return {name_of(obj): obj}
+    return {name: pod for part in ctx.parts(obj) for name, pod in _pods_under(ctx, part).items()}
+
+
+def _print_causes(ctx: CheckContext, explanations: list[Explanation]) -> None:
+    root, *others = explanations
+    _print_cause("Root cause", root)
+    if root.chain:
+        _line("Chain", short_title(ctx.subject))
+        for link in root.chain:
+            _line("", f"{link.relation} {short_title(link.target)}", indent=2)
+    for other in others[: _CAUSES_SHOWN - 1]:
+        print()
+        _print_cause("Also", other)
+    if hidden := others[_CAUSES_SHOWN - 1 :]:
+        print(f"\n{output.count(len(hidden), 'more cause')}: pass -o yaml to see all.")
 
 
 def _print_cause(heading: str, explanation: Explanation) -> None:
     _line(heading, explanation.cause.message)
     _line("Remedy", explanation.cause.remedy)
-    names = some([str(thing) for thing in explanation.things], 2)
-    counts = Counter(thing.resource.kind for thing in explanation.things)
+    names = output.some(list(explanation.objects), 2)
+    counts = Counter(obj["kind"] for obj in explanation.objects.values())
     total = ", ".join(output.count(number, kind) for kind, number in counts.items())
-    _line("Affects", f"{total}: {names}" if len(explanation.things) > 1 else names)
+    _line("Affects", f"{total}: {names}" if len(explanation.objects) > 1 else names)
 
 
 def _line(heading: str, text: str, indent: int = 0) -> None:

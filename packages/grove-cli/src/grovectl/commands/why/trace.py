@@ -1,46 +1,80 @@
-"""From an object to its causes: down through its parts, and on to whatever they wait for."""
+"""The walk from an object to its causes: down through its parts, and on to whatever they wait for."""
 
 from collections import deque
 from dataclasses import dataclass, field
 
-from grovectl.commands.why import causes
-from grovectl.commands.why.case import Case
-from grovectl.commands.why.findings import Cause, Lead, Reason
-from grovectl.commands.why.things import Thing
+from grovectl import workload
+from grovectl.commands.why import blockers, dependencies, operator, pods, statuses
+from grovectl.commands.why.causes import Cause, Link, Reason
+from grovectl.commands.why.context import CheckContext
+from grovectl.names import short_title
+from grovectl.objects import Object, terminating
 
-_DEPTH = {reason: place for place, reason in enumerate(Reason)}
+_CHECKS = (
+    operator.check_running,
+    statuses.check_deletion,
+    statuses.check_errors,
+    dependencies.check_queue,
+    dependencies.check_claims,
+    pods.check_foreign_gates,
+    blockers.check_scheduling,
+    pods.check_containers,
+    blockers.check_start_order,
+    statuses.check_update,
+    blockers.check_recreation,
+    blockers.check_disruption_budget,
+    statuses.check_topology,
+)
+"""Each check is run on every object on the way. A new kind of cause also needs its rank in `Reason`."""
+
+_CHECKS_WHILE_SUSPENDED = (
+    operator.check_running,
+    statuses.check_suspension,
+    statuses.check_deletion,
+    statuses.check_errors,
+)
+"""A suspended set is meant to lack its pods, so only these checks apply to it."""
+
+_FALLBACK_CHECKS = (pods.check_progress, blockers.check_size)
+"""These say where an object stands when no other check has found a cause, so that it is not taken for healthy."""
+
+_RANK = {reason: place for place, reason in enumerate(Reason)}
 
 
 @dataclass
 class Explanation:
-    """Alike causes as one, in the words and with the chain of the nearest."""
+    """Several alike causes as one, in the words and with the chain of the one nearest to the subject."""
 
     cause: Cause
-    chain: list[Lead]
-    """From the subject, which is left out, to the first of `things`."""
-    things: dict[Thing, None] = field(default_factory=dict)
+    chain: list[Link]
+    """The way from the subject, which is left out, to the first of the `objects`."""
+    objects: dict[str, Object] = field(default_factory=dict)
+    """By their short titles."""
 
 
-def explain(case: Case) -> list[Explanation]:
-    """The root cause first. Empty if all is well."""
-    folded: dict[tuple[Reason, str], Explanation] = {}
-    chains: dict[Thing, list[Lead]] = {case.subject: []}
-    queue = deque([case.subject])
+def explain(ctx: CheckContext) -> list[Explanation]:
+    """Return the causes, the root cause first. There are none if all is well."""
+    grouped: dict[tuple[Reason, str], Explanation] = {}
+    chains: dict[str, list[Link]] = {short_title(ctx.subject): []}
+    queue = deque([ctx.subject])
     while queue:
-        thing = queue.popleft()
-        for finding in _examine(case, thing):
+        obj = queue.popleft()
+        title = short_title(obj)
+        for finding in _check(ctx, obj):
             if isinstance(finding, Cause):
-                key = finding.reason, finding.message if finding.likeness is None else finding.likeness
-                folded.setdefault(key, Explanation(finding, chains[thing])).things[thing] = None
-            elif finding.target not in chains:
-                chains[finding.target] = [*chains[thing], finding]
+                key = finding.reason, finding.message if finding.group_by is None else finding.group_by
+                grouped.setdefault(key, Explanation(finding, chains[title])).objects[title] = obj
+            elif (target := short_title(finding.target)) not in chains:
+                chains[target] = [*chains[title], finding]
                 queue.append(finding.target)
-    return sorted(folded.values(), key=lambda each: (_DEPTH[each.cause.reason], -len(each.things)))
+    return sorted(grouped.values(), key=lambda each: (_RANK[each.cause.reason], -len(each.objects)))
 
 
-def _examine(case: Case, thing: Thing) -> list[Cause | Lead]:
-    families = causes.WHILE_SUSPENDED if case.is_suspended else causes.FAMILIES
-    found = [finding for family in families for finding in family(case, thing)]
-    if not case.is_suspended and not any(isinstance(finding, Cause) for finding in found):
-        found += causes.LAST_RESORT(case, thing)
-    return found + [Lead(part, "has") for part in case.parts(thing)]
+def _check(ctx: CheckContext, obj: Object) -> list[Cause | Link]:
+    if ctx.pcs and workload.is_suspended(ctx.pcs):
+        found = [finding for check in _CHECKS_WHILE_SUSPENDED for finding in check(ctx, obj)]
+    else:
+        found = [finding for check in _CHECKS for finding in check(ctx, obj)]
+        if not terminating(obj) and not any(isinstance(finding, Cause) for finding in found):
+            found += [finding for check in _FALLBACK_CHECKS for finding in check(ctx, obj)]
+    return found + [Link(part, "has") for part in ctx.parts(obj)]

@@ -1,14 +1,17 @@
-"""What a look at one object can find."""
+"""What a check can find in one object: a cause, or a link to another object to look at."""
 
 from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from grovectl.commands.why.things import Thing
+from grovectl.objects import Object
+
+WAIT = "wait; if it lasts, run `grove doctor`"
+"""The remedy for what the operator should soon put right by itself."""
 
 
 class Reason(Enum):
-    """The deepest first: each can bring about those after it. The values are public."""
+    """The kinds of cause in order of rank: each can bring about those after it. Users see the values."""
 
     NO_OPERATOR = "NoOperator"
     SUSPENDED = "Suspended"
@@ -57,16 +60,14 @@ class Cause(NamedTuple):
     reason: Reason
     message: str
     remedy: str
-    likeness: str | None = None
-    """Causes of one reason and likeness are shown as one. By default it is the message."""
+    group_by: str | None = None
+    """Causes that agree in this and in their reason are shown as one. By default it is the message."""
 
 
-class Lead(NamedTuple):
-    """Another object that has to be looked at."""
-
-    target: Thing
+class Link(NamedTuple):
+    target: Object
     relation: str
-    """Reads between the two objects' names."""
+    """The words that stand between the two objects' names, such as `starts after`."""
 
 
-Findings = Iterator[Cause | Lead]
+Findings = Iterator[Cause | Link]
