@@ -64,7 +64,7 @@ def test_help_imports_nothing_heavy():
 
 def test_completing_a_command_imports_nothing_heavy():
     # These commands import the operator's plan or the models along with their flags.
-    names = COMMANDS.keys() - {"diff", "doctor", "render", "topology", "why"}
+    names = COMMANDS.keys() - {"diff", "doctor", "render", "topology"}
     program = f"""
 import sys
 from grovectl.commands.completion import complete
