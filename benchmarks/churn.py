@@ -1,6 +1,6 @@
 """Whether memory stays flat while sets come, change and go: `make bench-churn`.
 
-Every set has a new name and new templates, so that whatever is remembered by name, UID or digest would pile up.
+Every set has a new name and new templates, so that whatever is cached by name, UID or digest would pile up.
 """
 
 import argparse
@@ -19,8 +19,8 @@ PROCESSES = ("operator", "webhook")
 PERIODS = 10
 
 
-def live_through(api: Server, name: str) -> None:
-    """Creates a set, takes a pod from it, scales it and updates it."""
+def exercise_set(api: Server, name: str) -> None:
+    """Creates a set, deletes one of its pods, scales it and updates it."""
 
     def is_done() -> bool:
         stored = api.request("GET", f"{SETS}/{name}")
@@ -60,7 +60,7 @@ def main() -> None:
             while time.monotonic() < began + 60 * options.minutes * period / PERIODS:
                 made += 1
                 alive.append(f"set-{made}")
-                live_through(api, alive[-1])
+                exercise_set(api, alive[-1])
                 if len(alive) > ALIVE:
                     api.request("DELETE", f"{SETS}/{alive.popleft()}")
             memory = " | ".join(f"{resident_mib(sandbox, process):.1f} MiB" for process in PROCESSES)

@@ -16,7 +16,7 @@ from grovectl.sandbox.cluster import Sandbox
 
 GROVE = "/apis/grove.io/v1alpha1/namespaces/default"
 PODS = "/api/v1/namespaces/default/pods"
-PATIENCE_SECONDS = 1800
+TIMEOUT_SECONDS = 1800
 QUIET_SECONDS = 3
 
 
@@ -40,10 +40,10 @@ def nodes_for(pods: int) -> int:
 
 
 def wait(is_done: Callable[[], object], pause: float) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + TIMEOUT_SECONDS
     while not is_done():
         if time.monotonic() > deadline:
-            raise SystemExit(f"not done after {PATIENCE_SECONDS} s")
+            raise SystemExit(f"not done after {TIMEOUT_SECONDS} s")
         time.sleep(pause)
 
 
@@ -57,7 +57,7 @@ def settle(sandbox: Sandbox) -> None:
 
 
 def verbs(sandbox: Sandbox) -> Counter[str]:
-    """The operator's requests so far."""
+    """Counts the operator's requests so far, by verb."""
     with sandbox.state.audit_log.open("rb") as log:
         return Counter(json.loads(line)["verb"] for line in log if line.endswith(b"\n"))
 
@@ -67,7 +67,7 @@ def resident_mib(sandbox: Sandbox, process: str) -> float:
 
 
 def usage(sandbox: Sandbox) -> tuple[float, float]:
-    """The CPU seconds and the peak MiB of the operator and the webhook together."""
+    """Returns the CPU seconds and the peak MiB of the operator and the webhook together."""
     processes = [sandbox.processes.running()[name] for name in ("operator", "webhook")]
     statuses = (Path(f"/proc/{process.pid}/status").read_text() for process in processes)
     peaks = (int(status.partition("VmHWM:")[2].split()[0]) for status in statuses)
@@ -84,7 +84,7 @@ def is_available(api: Server) -> bool:
 
 
 def time_repair(api: Server, pod: Json) -> float:
-    """Deletes the pod. The seconds until its successor is there without a gate."""
+    """Deletes the pod, and returns the seconds until its replacement exists without a scheduling gate."""
     own, name = pod["metadata"]["labels"], pod["metadata"]["name"]
     selector = ",".join(f"{key}={own[key]}" for key in (labels.CLIQUE, labels.POD_INDEX))
 

@@ -1,7 +1,7 @@
-"""What gangs that wait for room cost the operator: `make bench-waiting`.
+"""What pending gangs cost the operator: `make bench-waiting`.
 
 It starts a sandbox of its own, whose nodes are too small for any of the gangs. It measures the operator idle and
-with the gangs waiting, then enlarges one node at a time and times the release of the gang that fits there.
+with the gangs waiting, then enlarges one node at a time and times the ungating of the gang that fits there.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from grovectl.sandbox.cluster import Sandbox
 
 GPU = "nvidia.com/gpu"
 PODS_PER_GANG, GPUS_PER_POD = 2, 8
-RELEASES = 5
+UNGATINGS = 5
 GANGS = "/apis/scheduler.grove.io/v1alpha1/namespaces/default/podgangs"
 
 
@@ -51,7 +51,7 @@ def waiting(api: Server) -> int:
     return sum(condition["reason"] == "InsufficientRoom" for condition in conditions)
 
 
-def report_rest(sandbox: Sandbox, title: str, seconds: float) -> None:
+def report_idle_cost(sandbox: Sandbox, title: str, seconds: float) -> None:
     made, spent = requests(sandbox), cpu_seconds(sandbox)
     time.sleep(seconds)
     spent, made = cpu_seconds(sandbox) - spent, requests(sandbox) - made
@@ -59,24 +59,24 @@ def report_rest(sandbox: Sandbox, title: str, seconds: float) -> None:
     print(f"{title}: {spent:.2f} s of CPU and {made} requests in {seconds:g} s; {memory:.0f} MiB", flush=True)
 
 
-def time_release(api: Server, node: str) -> float:
-    """The milliseconds from giving `node` room for a gang to seeing the last of its gates lifted."""
+def time_ungating(api: Server, node: str) -> float:
+    """Enlarges `node` to fit one gang, and returns the milliseconds until the last of that gang's gates is lifted."""
     version = api.request("GET", f"{PODS}?limit=1")["metadata"]["resourceVersion"]
     with closing(HTTPSConnection(urlsplit(api.url).netloc, context=api.trust, timeout=60)) as connection:
         headers = {"Authorization": f"Bearer {api.token}"}
         connection.request("GET", f"{PODS}?watch=1&resourceVersion={version}", headers=headers)
         events = connection.getresponse()
-        room = {GPU: str(PODS_PER_GANG * GPUS_PER_POD)}
-        status = {"status": {"capacity": room, "allocatable": room}}
-        started, released = time.perf_counter(), set()
+        capacity = {GPU: str(PODS_PER_GANG * GPUS_PER_POD)}
+        status = {"status": {"capacity": capacity, "allocatable": capacity}}
+        started, ungated = time.perf_counter(), set()
         api.request("PATCH", f"/api/v1/nodes/{node}/status", status, MERGE_PATCH)
         for line in events:
             metadata = json.loads(line)["object"]["metadata"]
             if metadata.get("annotations", {}).get("grove.io/reserved-node") == node:
-                released.add(metadata["name"])
-            if len(released) == PODS_PER_GANG:
+                ungated.add(metadata["name"])
+            if len(ungated) == PODS_PER_GANG:
                 return 1000 * (time.perf_counter() - started)
-    raise SystemExit(f"the watch ended before a gang was released to {node}")
+    raise SystemExit(f"the watch ended before a gang was ungated for {node}")
 
 
 def main() -> None:
@@ -84,11 +84,11 @@ def main() -> None:
     parser.add_argument("--gangs", type=int, default=1000, help="how many wait")
     parser.add_argument("--seconds", type=float, default=30, help="the length of each measurement at rest")
     options = parser.parse_args()
-    if options.gangs < RELEASES or not options.seconds > 0:
-        parser.error(f"--gangs must be at least {RELEASES}, and --seconds above 0")
+    if options.gangs < UNGATINGS or not options.seconds > 0:
+        parser.error(f"--gangs must be at least {UNGATINGS}, and --seconds above 0")
     with running_sandbox(16, gpus_per_node=GPUS_PER_POD // 2, gang_scheduling=True) as sandbox:
         api = sandbox.api()
-        report_rest(sandbox, "Idle", options.seconds)
+        report_idle_cost(sandbox, "Idle", options.seconds)
 
         started, made, spent = time.monotonic(), requests(sandbox), cpu_seconds(sandbox)
         api.request("POST", f"{GROVE}/podcliquesets", pod_clique_set(options.gangs))
@@ -99,14 +99,14 @@ def main() -> None:
             f"{cpu_seconds(sandbox) - spent:.1f} s of CPU and {requests(sandbox) - made} requests",
             flush=True,
         )
-        report_rest(sandbox, f"{options.gangs} waiting gangs", options.seconds)
+        report_idle_cost(sandbox, f"{options.gangs} waiting gangs", options.seconds)
 
         times = []
-        for index in range(RELEASES):
-            times.append(time_release(api, f"node-{index}"))
+        for index in range(UNGATINGS):
+            times.append(time_ungating(api, f"node-{index}"))
             time.sleep(1)
         print(
-            f"From room to release, {RELEASES} times: median {statistics.median(times):.0f} ms, "
+            f"From a larger node to an ungated gang, {UNGATINGS} times: median {statistics.median(times):.0f} ms, "
             f"longest {max(times):.0f} ms"
         )
 

@@ -52,13 +52,15 @@ class Kai(Backend):
     def __init__(self) -> None:
         super().__init__("kai-scheduler")
 
-    def leaves_alone(self, of_set: Metadata, of_cliques: Sequence[Metadata], *, has_strays: bool) -> bool:
+    def skips_pod_group(
+        self, of_set: Metadata, of_cliques: Sequence[Metadata], *, has_ungrouped_pods: bool
+    ) -> bool:
         """Leaves a gang to KAI's pod grouper if it names no queue, or if the grouper has some of its pods already.
 
         Older operators relied on the pod grouper and its default queue. A gang whose pods were split over two
         PodGroups would reach the minimum of neither, and be evicted.
         """
-        return has_strays or not _queues(of_set, of_cliques)
+        return has_ungrouped_pods or not _queues(of_set, of_cliques)
 
     def pod_metadata(self, gang: str, clique: str) -> Metadata:
         return Metadata(

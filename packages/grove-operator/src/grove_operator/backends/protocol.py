@@ -71,10 +71,12 @@ class Backend:
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def leaves_alone(self, of_set: Metadata, of_cliques: Sequence[Metadata], *, has_strays: bool) -> bool:
+    def skips_pod_group(
+        self, of_set: Metadata, of_cliques: Sequence[Metadata], *, has_ungrouped_pods: bool
+    ) -> bool:
         """Returns whether Grove creates no PodGroup for a gang, and leaves the grouping to the scheduler.
 
-        `has_strays` says that the gang has active pods which are in no PodGroup of Grove's.
+        `has_ungrouped_pods` says that the gang has active pods which are in no PodGroup of Grove's.
         """
         return False
 

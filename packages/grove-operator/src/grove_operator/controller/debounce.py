@@ -2,6 +2,8 @@
 
 A status that only reports progress always waits for a second. While the operator has a backlog, such a status and
 every action marked `can_wait` are deferred until the backlog is gone, or until a time limit has passed.
+
+Without the debounce, the `wide` shape of `make bench` takes one more write for each pod.
 """
 
 import math

@@ -1,4 +1,7 @@
-"""The event recorder. Every Event is a write, so similar ones are collected for a moment and sent as one."""
+"""The event recorder. Every Event is a write, so similar ones are collected for a moment and sent as one.
+
+The `wide` shape of `make bench` creates 2,500 objects and sends only a handful of Events.
+"""
 
 import asyncio
 import time

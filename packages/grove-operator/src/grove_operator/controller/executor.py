@@ -26,7 +26,10 @@ _T = TypeVar("_T")
 _Request = Create | Patch | Delete
 
 _MAX_IN_FLIGHT_PER_PLAN = 16
-"""A huge plan would otherwise take all the rate limiter's tokens for seconds ahead, and other keys would wait."""
+"""Without this limit, other keys' requests would queue behind the hundreds of one huge plan.
+
+The `flat` shape of `make bench-fairness` shows that.
+"""
 
 
 class Api(Protocol):

@@ -49,7 +49,8 @@ _CONTROLLERS = {
 }
 
 # After a reconcile, a key cools down in proportion to the CPU time that its plan took. A large key then takes a
-# fixed share of the CPU however many events it gets, which keeps the total cost linear in its size.
+# fixed share of the CPU however many events it gets, which keeps the total cost linear in its size. Without the
+# cooldown, creating the gangs of `make bench-waiting` takes over twice the CPU time.
 _COOLDOWN_FACTOR = 8
 _MIN_PLAN_SECONDS_FOR_COOLDOWN = 0.002
 _MAX_COOLDOWN_SECONDS = 2.0

@@ -31,7 +31,8 @@ _METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,a
 
 _MAX_RETRIES_AFTER_429 = 5
 _MAX_RETRY_AFTER_SECONDS = 30
-# Each request in flight needs a TLS connection of its own, which is costly to open and to hold.
+# Each request in flight needs a TLS connection of its own. This bounds the open files and their buffers when the API
+# server stalls, however high `concurrentSyncs` is. The benchmarks stay below it.
 _MAX_IN_FLIGHT_PER_KIND = 32
 _TRANSPORT_ERRORS = (aiohttp.ClientError, OSError)
 

@@ -31,8 +31,10 @@ _RETRY = Backoff(first=0.05, longest=60)
 class WorkQueue(Generic[K]):
     """A fair queue. Keys of one group are first in, first out, and the groups are served round-robin.
 
-    So a group with thousands of keys does not starve the others. `name` labels the queue's metrics, and
-    `controller_of` gives the label for the metrics of a key's runs. Delays follow the event loop's clock.
+    So a group with thousands of keys does not starve the others, which `make bench-fairness` measures.
+
+    `name` labels the queue's metrics, and `controller_of` gives the label for the metrics of a key's runs. Delays
+    follow the event loop's clock.
     """
 
     def __init__(
@@ -106,7 +108,8 @@ class WorkQueue(Generic[K]):
     async def run(self, handle: Callable[[K], Awaitable[None]], workers: int, *, reserve: int = 0) -> None:
         """Handles keys until cancelled. A key whose handler raises is retried with exponential backoff.
 
-        The last `reserve` workers are kept for groups that have no key running.
+        The last `reserve` workers are kept for groups that have no key running. Otherwise one group's slow keys
+        could occupy every worker, and a repair in `make bench-fairness` would wait for one of them to end.
         """
         self._unreserved = workers - reserve
         depth = metrics.QUEUE_DEPTH.labels(self._name)

@@ -3,6 +3,8 @@
 A server that is short of CPU answers late, and tells its watchers about a write later still. Every client's cache
 then falls seconds behind, ours included, and so does every repair. So a writer waits while it has several writes
 pending and the oldest is slow to come back through the watch. A writer with few pending writes never waits.
+
+Without the throttle, a small set's repair in `make bench-fairness` takes many times as long.
 """
 
 import asyncio
