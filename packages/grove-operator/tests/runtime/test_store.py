@@ -58,7 +58,7 @@ def test_a_summary_is_computed_again_only_when_its_records_change(store):
     assert computed == [1, 2, 1, 0]
 
 
-def test_a_lasting_summary_outlives_all_but_comings_and_goings(store):
+def test_a_lasting_summary_is_computed_again_only_when_records_come_or_go(store):
     computed = []
 
     def living(records):
@@ -84,7 +84,7 @@ def test_a_list_reports_only_differences(store, changes):
     assert changes == [(3, None), (2, 4), (None, 5)]
 
 
-def test_a_reply_outranks_older_events_and_its_own_event_is_no_news(store, changes):
+def test_a_reply_outranks_older_events_and_its_own_event_changes_nothing(store, changes):
     store.wrote(pod("a", 3))
     store.changed(pod("a", 2))
     store.changed(pod("a", 3))
@@ -98,7 +98,7 @@ def test_a_late_reply_does_not_revive_a_deleted_object(store):
     assert store.get("ns", "a") is None
 
 
-def test_a_reply_behind_a_bookmark_is_old_news(store):
+def test_a_reply_behind_a_bookmark_is_ignored(store):
     store.bookmark(5)
     store.wrote(pod("a", 4))
     assert store.get("ns", "a") is None

@@ -1,10 +1,10 @@
 """An indexed cache of one kind, fed by a watch and by the replies to our own writes.
 
-A reply is ahead of the watch for a while, so both carry the object's resourceVersion and the newer wins. Once
-the watch has passed a version, a reply at that version is old news: the object may be gone by now. That is what
-keeps a pod which was deleted before its creation was confirmed from coming back.
+A reply can arrive before or after the watch event for the same write. Both carry the object's resourceVersion, and
+the newer one wins. A reply is ignored once the watch has passed its version, because the object may have been deleted
+since. Otherwise a pod that was deleted before the reply to its creation arrived would come back into the cache.
 
-Nothing here awaits, so a reader sees no change between two of its own statements.
+Nothing here awaits, so the store never changes between two statements of a caller that does not await either.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
@@ -14,7 +14,7 @@ import msgspec
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True, gc=False):
-    """What every cached object has. A kind's subclass adds the fields that are read, and no others."""
+    """The fields that every cached object has. A kind's subclass adds the fields that are read, and no others."""
 
     namespace: str
     name: str
@@ -29,6 +29,8 @@ _Key = tuple[str, str]
 
 
 class _Bucket(Generic[R]):
+    """The records under one key of one index, and the summaries that `Store.derive` has computed from them."""
+
     __slots__ = ("derived", "lasting", "records")
 
     def __init__(self) -> None:
@@ -36,14 +38,17 @@ class _Bucket(Generic[R]):
         self.derived: dict[Callable[..., Any], object] | None = None
         self.lasting: dict[Callable[..., Any], object] | None = None
 
-    def note(self, *, came_or_went: bool) -> None:
+    def invalidate(self, *, came_or_went: bool) -> None:
         self.derived = None
         if came_or_went:
             self.lasting = None
 
 
 class Store(Generic[R]):
-    """`indexes` give each record's key in the index of that name, or None to leave it out."""
+    """Holds the records of one kind by namespace and name, and calls `on_change(old, new)` after every change.
+
+    `indexes` maps the name of each index to a function that returns a record's key in it, or None to leave it out.
+    """
 
     def __init__(self, indexes: Mapping[str, Callable[[R], Hashable | None]] | None = None) -> None:
         self.on_change: Callable[[R | None, R | None], None] = lambda old, new: None
@@ -51,8 +56,11 @@ class Store(Generic[R]):
         self._keys_of = dict(indexes or {})
         self._buckets: dict[str, dict[Hashable, _Bucket[R]]] = {name: {} for name in self._keys_of}
         self._watched = 0
+        """The resourceVersion up to which the watch has delivered every change."""
         self._deleted: set[str] = set()
+        """The UIDs that we have deleted and that the watch has not removed yet."""
         self._listing: tuple[set[_Key], set[str]] | None = None
+        """While a list is in progress, the keys that we have written and the UIDs that we have deleted meanwhile."""
 
     def __len__(self) -> int:
         return len(self._records)
@@ -61,27 +69,28 @@ class Store(Generic[R]):
         return iter(self._records.values())
 
     def has_watched(self, version: int) -> bool:
+        """Returns whether the watch has delivered every change up to this resourceVersion."""
         return version <= self._watched
 
     def get(self, namespace: str, name: str) -> R | None:
         return self._records.get((namespace, name))
 
     def find(self, index: str, key: Hashable) -> Collection[R]:
-        """A live view: do not hold it across an await."""
+        """Returns the records under a key of an index. The result is a live view, so do not keep it across an await."""
         bucket = self._buckets[index].get(key)
         return bucket.records.values() if bucket else ()
 
     def keys(self, index: str) -> Collection[Hashable]:
-        """Those under which the index has a record. A live view too."""
+        """Returns the keys under which an index has records. The result is a live view, like that of `find`."""
         return self._buckets[index].keys()
 
     def derive(
         self, index: str, key: Hashable, summarise: Callable[[Collection[R]], T], *, lasting: bool = False
     ) -> T:
-        """`summarise(find(index, key))`, computed again only after one of those records has changed.
+        """Returns `summarise(find(index, key))`, which is computed again only after one of those records has changed.
 
-        A `lasting` summary reads only what follows from their names, and whether they are terminating. So it
-        outlives their other changes.
+        Pass `lasting` if the summary depends only on the records' names and on whether they are terminating. It is
+        then kept through all their other changes.
         """
         bucket = self._buckets[index].get(key)
         if bucket is None:
@@ -94,14 +103,17 @@ class Store(Generic[R]):
             known[summarise] = summarise(bucket.records.values())
         return cast(T, known[summarise])
 
-    # What the watch reports.
+    # The informer calls the following methods.
 
     def begin_list(self) -> None:
-        """Call before asking for a list: what is written from now on may be missing from the answer."""
+        """Starts to track our own writes, which the list that is about to be requested may not include."""
         self._listing = (set(), set())
 
     def end_list(self, records: Iterable[R], version: int) -> None:
-        """Swap the whole list in. Versions may have gone backwards, as after a restore of etcd."""
+        """Replaces the contents with a complete list, but keeps what we wrote after the list was taken.
+
+        A listed record wins even if its version is lower, since versions go backwards after a restore of etcd.
+        """
         written, deleted = self._listing or (set(), set())
         self._listing, self._watched, self._deleted = None, version, deleted
         listed = {(record.namespace, record.name): record for record in records}
@@ -113,65 +125,67 @@ class Store(Generic[R]):
                 self._swap(key, record)
 
     def changed(self, record: R) -> None:
-        """An ADDED or MODIFIED event."""
+        """Applies an ADDED or MODIFIED event."""
         self._watched = record.version
         self._keep_newer(record)
 
     def removed(self, record: R) -> None:
-        """A DELETED event."""
+        """Applies a DELETED event."""
         self._watched = record.version
-        held = self.get(record.namespace, record.name)
-        if held and held.version <= record.version:
+        cached = self.get(record.namespace, record.name)
+        if cached and cached.version <= record.version:
             self._swap((record.namespace, record.name), None)
 
     def bookmark(self, version: int) -> None:
+        """Notes that the watch has reached this resourceVersion."""
         self._watched = version
 
-    # What our own requests have shown.
+    # The sender of a request calls the following methods with the reply.
 
     def wrote(self, record: R) -> None:
-        """The reply to a create or a patch."""
-        held = self.get(record.namespace, record.name)
-        if held and held.version == record.version:
-            # A watch from before an upgrade of the CRD prunes the new fields, and the reply does not.
+        """Applies the reply to a create or a patch, unless the watch has passed it."""
+        cached = self.get(record.namespace, record.name)
+        if cached and cached.version == record.version:
+            # A watch that was opened before a CRD upgrade prunes the new fields, so the reply is the better copy.
             self._swap((record.namespace, record.name), record)
         elif record.version > self._watched:
             self.read(record)
 
     def read(self, record: R) -> None:
-        """The reply to a get. The watch may never report this object, if it lacks the watched labels."""
+        """Applies the reply to a get even if the watch has passed it, since the watch may not select the object."""
         if self._keep_newer(record) and self._listing:
             self._listing[0].add((record.namespace, record.name))
 
     def deleted(self, record: R) -> None:
-        """Our delete was accepted: the object reads as terminating until the watch removes it."""
+        """Notes that our delete was accepted. The object reads as terminating until the watch removes it."""
         if self._listing:
             self._listing[1].add(record.uid)
-        held = self.get(record.namespace, record.name)
-        if held and held.uid == record.uid:
+        cached = self.get(record.namespace, record.name)
+        if cached and cached.uid == record.uid:
             self._deleted.add(record.uid)
-            self._swap((record.namespace, record.name), held)
+            self._swap((record.namespace, record.name), cached)
 
     def missing(self, record: R) -> None:
-        """A get found nothing. The object reads as terminating while the watch may still report on it."""
+        """Notes that a get found nothing. The object reads as terminating while watch events for it may follow."""
         if record.version > self._watched or self.get(record.namespace, record.name) is not record:
             self.deleted(record)
         else:
             self._swap((record.namespace, record.name), None)
 
     def forget(self, record: R) -> None:
-        """A get found nothing, and the watch will not say so, because it does not select this object."""
+        """Removes an object that the watch does not select, and so would never report as deleted."""
         if self.get(record.namespace, record.name) is record:
             self._swap((record.namespace, record.name), None)
 
     def _keep_newer(self, record: R) -> bool:
-        held = self.get(record.namespace, record.name)
-        if held and held.version >= record.version:
+        cached = self.get(record.namespace, record.name)
+        if cached and cached.version >= record.version:
             return False
         self._swap((record.namespace, record.name), record)
         return True
 
     def _swap(self, key: _Key, new: R | None) -> None:
+        """Stores, replaces or removes one record, updates the indexes, and calls `on_change`."""
         old = self._records.get(key)
         if new and not new.terminating and new.uid in self._deleted:
             new = msgspec.structs.replace(new, terminating=True)
@@ -190,11 +204,11 @@ class Store(Generic[R]):
             if old and before is not None and before != after:
                 bucket = buckets[before]
                 del bucket.records[key]
-                bucket.note(came_or_went=True)
+                bucket.invalidate(came_or_went=True)
                 if not bucket.records:
                     del buckets[before]
             if new and after is not None:
                 bucket = buckets.get(after) or buckets.setdefault(after, _Bucket())
                 bucket.records[key] = new
-                bucket.note(came_or_went=before != after or not stays)
+                bucket.invalidate(came_or_went=before != after or not stays)
         self.on_change(old, new)
