@@ -41,7 +41,7 @@ def causes(run, name):
     return json.loads(run(f"why {name} -o json").out)["causes"]
 
 
-def test_a_stuck_step_is_shown_and_its_correction_goes_as_forecast(grove, here):
+def test_a_stuck_step_is_shown_and_its_correction_goes_as_the_diff_says(grove, here):
     run = runner(grove, here)
     run("apply -f -", stdin=manifest("server:1", "server:1"))
     run("tree app --until-ready --timeout=60s")
@@ -77,9 +77,9 @@ def test_a_stuck_step_is_shown_and_its_correction_goes_as_forecast(grove, here):
 
     # The group replica in the broken anchor is current, and goes all the same.
     corrected, before = manifest("server:3", "server:2"), here.pod_uids()
-    forecast = run("diff -f -", code=1, stdin=corrected).out
-    assert "restart 7 pods in a Coherent update" in forecast
-    assert forecast.splitlines()[-4:] == [
+    diff = run("diff -f -", code=1, stdin=corrected).out
+    assert "restart 7 pods in a Coherent update" in diff
+    assert diff.splitlines()[-4:] == [
         "  replica 0 takes 2 steps",
         "    each step starts an anchor gang with 1 pod of fe, 1 replica of g",
         "    and then replaces 1 replica of g",
@@ -96,10 +96,8 @@ def test_a_stuck_step_is_shown_and_its_correction_goes_as_forecast(grove, here):
     assert run("get pgm").out.splitlines()[1].split()[:4] == ["app-0", "0", "5", "2"]
 
     # An unchanged clique keeps its pods, in whichever anchors they are.
-    forecast = run("diff -f -", code=1, stdin=manifest("server:4", "server:2")).out
-    assert (
-        "restart 2 pods in a Coherent update: app-0-fe-0, app-0-fe-1\n  replica 0 takes 1 step\n" in forecast
-    )
+    diff = run("diff -f -", code=1, stdin=manifest("server:4", "server:2")).out
+    assert "restart 2 pods in a Coherent update: app-0-fe-0, app-0-fe-1\n  replica 0 takes 1 step\n" in diff
     assert "A step that has begun" in run("rollout pause app").err
 
 

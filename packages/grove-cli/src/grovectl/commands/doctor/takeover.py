@@ -17,6 +17,7 @@ _LINES_OF_A_SORT = 8
 
 
 def check_webhooks(ctx: CheckContext) -> Iterator[Finding]:
+    """Say what becomes of the webhook configurations that only Grove 0.2 serves."""
     configurations = webhooks_of_0_2(ctx.cluster)
     if not configurations:
         yield Finding("ok", "no webhook configuration would be left without a server")
@@ -31,6 +32,7 @@ def check_webhooks(ctx: CheckContext) -> Iterator[Finding]:
 
 
 def _helm_removes(found: Object, operator: Object) -> bool:
+    """Say whether an object belongs to the operator's Helm release, and is not marked to be kept."""
     its, of_operator = (each["metadata"].get("annotations") or {} for each in (found, operator))
     owner = ("meta.helm.sh/release-name", "meta.helm.sh/release-namespace")
     return its.get("helm.sh/resource-policy") != "keep" and all(
@@ -79,6 +81,7 @@ def summarise(changes: Mapping[tuple[str, str], Sequence[Change]]) -> Iterator[F
 
 
 def _lines(groups: Mapping[tuple[str, str, str], list[str]], form: Finding) -> Iterator[Finding]:
+    """Yield the largest groups and a count of the rest. `form` gives their level, their prefix and one remedy."""
     ordered = sorted(groups.items(), key=lambda group: -len(group[1]))
     texts = []
     for (verb, kind, detail), names in ordered[:_LINES_OF_A_SORT]:
