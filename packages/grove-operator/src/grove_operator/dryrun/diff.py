@@ -84,7 +84,8 @@ def diff_set(live: Json, edited: Json, list_objects: ListObjects, now: float) ->
     is_foreign = bool(status.get("currentGenerationHash")) and not any(cluster.all(kinds.REVISION))
     if is_foreign:
         cluster.put(kinds.SET, merge_patch(live, _PAUSED))
-        status = cluster.settle(namespace, name).status
+        cluster.settle(namespace, name)
+        status = (cluster.get(kinds.SET, namespace, name) or live)["status"]
     cluster.put(kinds.SET, merge_patch(edited, _PAUSED) | {"status": status})
     owner = cluster.settle(namespace, name)
 
