@@ -63,13 +63,11 @@ def test_help_imports_nothing_heavy():
 
 
 def test_completing_a_command_imports_nothing_heavy():
-    # These commands import the operator's plan or the models along with their flags.
-    names = COMMANDS.keys() - {"diff", "doctor", "render", "topology"}
     program = f"""
 import sys
 from grovectl.commands.completion import complete
 from grovectl.main import root_command
-for name in {names}:
+for name in {list(COMMANDS)}:
     complete(root_command(), [name, "-"])
 print(*sys.modules)
 """

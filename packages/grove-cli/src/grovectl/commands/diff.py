@@ -1,5 +1,7 @@
 """`grove diff`: each object's server-side dry run beside what is stored, and what that means for a set's pods."""
 
+from __future__ import annotations
+
 import difflib
 import os
 import sys
@@ -7,22 +9,13 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 import yaml
 
 from grove_api import ApiError, GroveError, NotFoundError, kinds
 from grove_api.kube.resource import APIResource
-from grove_operator.dryrun import (
-    CoherentSteps,
-    PlanError,
-    SetDiff,
-    devices_of,
-    diff_set,
-    render_summary,
-    unlimited_configuration,
-)
 from grovectl import manifests, output
 from grovectl.cluster import Cluster, NotServedError, connect
 from grovectl.commands.apply import Kinds, conflict_remedy, path_of, send
@@ -31,6 +24,9 @@ from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
 from grovectl.objects import LAST_APPLIED, Object, name_of
 from grovectl.options import Context, Filenames, Kubeconfig, Namespace, Recursive
+
+if TYPE_CHECKING:
+    from grove_operator.dryrun import CoherentSteps, SetDiff
 
 _SAME, _DIFFERENT, _ERROR = 0, 1, 2
 
@@ -166,6 +162,8 @@ def _yaml_lines(body: Object) -> list[str]:
 
 
 def _print_pods(cluster: Cluster, title: str, live: Object | None, merged: Object, *, expand: bool) -> None:
+    from grove_operator.dryrun import PlanError, diff_set, render_summary, unlimited_configuration
+
     try:
         if live is None:
             # The dry run has already held the set against the operator's real limits.
@@ -198,6 +196,8 @@ def _list_parts(cluster: Cluster, resource: APIResource, namespace: str, selecto
 
 
 def _describe_pods(changes: SetDiff, *, expand: bool) -> Iterator[str]:
+    from grove_operator.dryrun import devices_of
+
     def some(names: list[str]) -> str:
         return output.some(names, len(names) if expand else _NAMES_SHOWN)
 

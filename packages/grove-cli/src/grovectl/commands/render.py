@@ -1,5 +1,7 @@
 """`grove render`: what the sets in some files will produce, worked out without a cluster."""
 
+from __future__ import annotations
+
 import copy
 import json
 from collections import Counter
@@ -8,30 +10,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 import yaml
 
-from grove_api import OperatorConfiguration
-from grove_api.configuration import load_configuration
-from grove_api.defaults import default_pod_clique_set
-from grove_operator.dryrun import PlanError, Summary, permissive_configuration, render_objects, render_summary
 from grovectl import output
-from grovectl.commands.validate import schema
-from grovectl.commands.validate.admission import METADATA, finding, kind_of
-from grovectl.commands.validate.report import validate_files
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
 from grovectl.objects import Object, title
 from grovectl.options import Filenames, Recursive, namespace_option
 
-_GPU = "nvidia.com/gpu"
+if TYPE_CHECKING:
+    from grove_api import OperatorConfiguration
+    from grove_operator.dryrun import Summary
 
-# The schema of as much of a ResourceClaimTemplate as the plan reads.
-_OPEN = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-_CLAIM = _OPEN | {"properties": {"metadata": METADATA, "spec": _OPEN}}
-_CLAIM_TEMPLATE = _OPEN | {"properties": {"metadata": METADATA, "spec": _CLAIM}}
+_GPU = "nvidia.com/gpu"
 
 
 class _Format(StrEnum):
@@ -76,6 +70,10 @@ def pods_and_devices(pods: int, devices: Mapping[str, int]) -> str:
 
 def _read(arguments: Sequence[str], *, recursive: bool, config: Path | None, namespace: str | None) -> _Input:
     """Read the files, and validate and default their sets as a cluster would."""
+    from grove_api.configuration import load_configuration
+    from grove_operator.dryrun import permissive_configuration
+    from grovectl.commands.validate.report import validate_files
+
     report = validate_files(arguments, against=(), config=config, namespace=namespace, recursive=recursive)
     for warning in report.of("warning"):
         output.note(str(warning))
@@ -94,6 +92,10 @@ def _read(arguments: Sequence[str], *, recursive: bool, config: Path | None, nam
 
 
 def _stored_set(manifest: Manifest, namespace: str) -> Object:
+    from grove_api.defaults import default_pod_clique_set
+    from grovectl.commands.validate import schema
+    from grovectl.commands.validate.admission import kind_of
+
     kind = kind_of(manifest)
     if kind is None or not manifest.name:
         raise CommandError(
@@ -110,16 +112,23 @@ def _stored_set(manifest: Manifest, namespace: str) -> Object:
 
 def _stored_other(manifest: Manifest) -> Object:
     """Check a claim template, which validation skips but the plan trusts. Other objects are returned as they are."""
+    from grovectl.commands.validate import schema
+    from grovectl.commands.validate.admission import finding
+
     if (manifest.group, manifest.kind) != ("resource.k8s.io", "ResourceClaimTemplate"):
         return manifest.body
     body = copy.deepcopy(manifest.body)
-    schema.prune_and_default(body, _CLAIM_TEMPLATE)
-    if wrong := [finding("error", manifest, v.path, v.message) for v in schema.check(body, _CLAIM_TEMPLATE)]:
+    schema.prune_and_default(body, _claim_template_schema())
+    if wrong := [
+        finding("error", manifest, v.path, v.message) for v in schema.check(body, _claim_template_schema())
+    ]:
         raise CommandError(*map(str, wrong))
     return body
 
 
 def _print_summaries(given: _Input) -> None:
+    from grove_operator.dryrun import render_summary
+
     summaries = []
     for manifest, body in given.sets:
         with _planning(manifest):
@@ -162,6 +171,8 @@ def _devices(devices: Mapping[str, int]) -> list[str]:
 
 
 def _print_objects(given: _Input, form: _Format) -> None:
+    from grove_operator.dryrun import render_objects
+
     items: list[Object] = []
     for manifest, body in given.sets:
         with _planning(manifest):
@@ -190,6 +201,8 @@ def _warn_if_blocked(manifest: Manifest, reasons: list[str]) -> None:
 @contextmanager
 def _planning(manifest: Manifest) -> Iterator[None]:
     """Turn the plan's refusal of a set into an error that names the set's file and line."""
+    from grove_operator.dryrun import PlanError
+
     try:
         yield
     except PlanError as error:
@@ -197,3 +210,12 @@ def _planning(manifest: Manifest) -> Iterator[None]:
             f"{manifest.source}:{manifest.line()}: {manifest.title}: {error}; "
             "change the set, or pass the operator's configuration with --config"
         ) from error
+
+
+def _claim_template_schema() -> dict[str, Any]:
+    """Return the schema of as much of a ResourceClaimTemplate as the plan reads."""
+    from grovectl.commands.validate.admission import METADATA
+
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    claim = anything | {"properties": {"metadata": METADATA, "spec": anything}}
+    return anything | {"properties": {"metadata": METADATA, "spec": claim}}

@@ -1,23 +1,27 @@
 """`grove topology`: the tree of domains, what is used and free in each, and where the gangs sit."""
 
+from __future__ import annotations
+
 import os
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
-from rich.console import Console
-from rich.text import Text
 
 from grove_api import ForbiddenError, kinds, labels
-from grove_operator.dryrun import NodeUsage, measure_nodes, precedence, spell
 from grovectl.cluster import connect
 from grovectl.errors import CommandError
 from grovectl.objects import Object, active, condition, label, name_of, namespace_of, namespaced_name
 from grovectl.options import Answer, Context, Format, Kubeconfig
 from grovectl.output import count, natural, plain, print_data, some, warning
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from grove_operator.dryrun import NodeUsage
 
 _GPU = "nvidia.com/gpu"
 _HOSTNAME = "kubernetes.io/hostname"
@@ -140,6 +144,8 @@ def measure(
     binding: Object | None, resource: str, *, nodes: list[Object], pods: list[Object], gangs: list[Object]
 ) -> Usage:
     """Work out what each node and each gang uses of one resource."""
+    from grove_operator.dryrun import measure_nodes, precedence
+
     levels = [_Level(each["domain"], each["key"]) for each in binding["spec"]["levels"]] if binding else []
     usages = measure_nodes(nodes, pods, tuple(level.key for level in levels))
     gang_objects = {namespaced_name(gang): gang for gang in gangs}
@@ -278,7 +284,7 @@ class _Branch:
     names: list[str]
     """There are several if alike siblings were collapsed into this branch."""
     nodes: list[_Node]
-    children: list["_Branch"] = field(default_factory=list)
+    children: list[_Branch] = field(default_factory=list)
 
 
 def _branches(levels: list[_Level], nodes: list[_Node], depth: int = 0) -> list[_Branch]:
@@ -333,6 +339,8 @@ def _shape(branch: _Branch) -> Hashable:
 
 
 def show(usage: Usage, *, expand: bool) -> None:
+    from rich.console import Console
+
     # Left to itself, Rich would keep bold and dim under NO_COLOR.
     console = Console(color_system=None if os.environ.get("NO_COLOR") else "auto", highlight=False)
     for line in draw(usage, expand=expand):
@@ -342,6 +350,8 @@ def show(usage: Usage, *, expand: bool) -> None:
 
 
 def draw(usage: Usage, *, expand: bool) -> Iterator[Text]:
+    from rich.text import Text
+
     if usage.binding:
         levels = " > ".join(level.domain for level in usage.levels)
         yield Text(plain(f"{usage.resource} by {levels} (binding {usage.binding})"))
@@ -366,6 +376,10 @@ def draw(usage: Usage, *, expand: bool) -> Iterator[Text]:
 
 
 def _rows(usage: Usage, branch: _Branch, guide: str, indent: str, *, expand: bool) -> Iterator[_Row]:
+    from rich.text import Text
+
+    from grove_operator.dryrun import spell
+
     figures = _add_up(branch.nodes)
     first, *rest = branch.names
     names = f"{first} and {len(rest)} alike" if len(rest) > 1 else ", ".join(branch.names)
@@ -385,6 +399,8 @@ def _rows(usage: Usage, branch: _Branch, guide: str, indent: str, *, expand: boo
 
 def _bar(figures: _Figures) -> Text:
     """Draw used, unavailable and free as a bar. Whatever is not zero gets a cell, so only a full domain looks full."""
+    from rich.text import Text
+
     parts = (figures.used, figures.unavailable, figures.free)
     if not (whole := sum(parts)):
         return Text()
@@ -394,6 +410,8 @@ def _bar(figures: _Figures) -> Text:
 
 
 def _remarks(branch: _Branch, *, expand: bool) -> Iterator[Text]:
+    from rich.text import Text
+
     nodes = branch.nodes
     if len(nodes) > 1:
         yield Text(f"{len(nodes)} idle nodes", "dim")
@@ -409,6 +427,10 @@ def _remarks(branch: _Branch, *, expand: bool) -> Iterator[Text]:
 
 
 def _placed(usage: Usage, gang: _Gang) -> _Row:
+    from rich.text import Text
+
+    from grove_operator.dryrun import spell
+
     if len(gang.nodes) == 1:
         where = f"on {gang.nodes[0]}"
     else:
@@ -420,12 +442,16 @@ def _placed(usage: Usage, gang: _Gang) -> _Row:
 
 
 def _waiting(gang: _Gang) -> _Row:
+    from rich.text import Text
+
     bound = f"{gang.bound}/{gang.pods} pods bound"
     return [Text(f"  {plain(gang.name)}", "yellow"), Text(bound), Text(plain(gang.waiting))]
 
 
 def _aligned(rows: list[_Row], numbers: tuple[int, ...] = ()) -> Iterator[Text]:
     """Line the cells up in columns. A Rich table would cut or wrap names to fit the terminal."""
+    from rich.text import Text
+
     widths = [max(cell.cell_len for cell in column) for column in zip(*rows, strict=True)]
     for row in rows:
         for index, cell in enumerate(row[:-1]):

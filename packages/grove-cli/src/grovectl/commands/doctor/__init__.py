@@ -1,17 +1,20 @@
 """`grove doctor`: which checks run, in what order, and how their findings are printed."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from grove_api import ApiError, ConfigurationError, ForbiddenError, UnreachableError, UnreadableError, kinds
 from grovectl import output
 from grovectl.cluster import connect
-from grovectl.commands.doctor import operator
-from grovectl.commands.doctor.context import CheckContext, Finding
 from grovectl.options import Context, Kubeconfig, OwnNamespace
+
+if TYPE_CHECKING:
+    from grovectl.commands.doctor.context import Finding
 
 
 def doctor(
@@ -27,7 +30,8 @@ def doctor(
 ) -> None:
     """Check an installation, changing nothing. Exits 1 on a failure."""
     # These are slow to import, and `grove why` loads this package only for the operator's checks.
-    from grovectl.commands.doctor import dependencies, takeover, webhooks
+    from grovectl.commands.doctor import dependencies, operator, takeover, webhooks
+    from grovectl.commands.doctor.context import CheckContext
 
     cluster = connect(kubeconfig, context)
     ctx = CheckContext(cluster, namespace, config)
@@ -70,6 +74,8 @@ def report(subject: str, findings: Iterable[Finding]) -> bool:
 
 
 def _with_errors_as_findings(findings: Iterable[Finding]) -> Iterator[Finding]:
+    from grovectl.commands.doctor.context import Finding
+
     try:
         yield from findings
     except ForbiddenError as error:
