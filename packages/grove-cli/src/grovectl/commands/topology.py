@@ -35,7 +35,7 @@ _ASCII = str.maketrans("├└│─█░", "|`|-#.")
 
 _Path = tuple[str, ...]
 """A domain, given by the value of each level's label from the top down. The empty path is the cluster."""
-_Row = list[Text]
+_Row = list["Text"]
 
 
 def topology(
