@@ -20,7 +20,7 @@ class Cluster:
     """Reads objects for the event loop, and gives threads the blocking client."""
 
     def __init__(self) -> None:
-        self.namespace = _own_namespace()
+        self.namespace = kubeconfig.pod_namespace() or kubeconfig.context_namespace(kubeconfig.find_files())
         self._client: GroveClient | None = None
         self._connecting = threading.Lock()
         self._reads = asyncio.Semaphore(_MOST_READS)
@@ -58,12 +58,3 @@ class Cluster:
                 outcome.set_result(self.client().request("GET", path))
             except Exception as error:
                 outcome.set_exception(error)
-
-
-def _own_namespace() -> str:
-    """Return the pod's namespace, else that of the kubeconfig's context. No credential plugin is run."""
-    try:
-        return kubeconfig.pod_namespace() or kubeconfig.Kubeconfig(kubeconfig.find_files()).namespace
-    except (kubeconfig.KubeconfigError, OSError):
-        # The first request reports what is wrong with the kubeconfig.
-        return kubeconfig.DEFAULT_NAMESPACE

@@ -56,6 +56,21 @@ def pod_namespace(service_account: Path = SERVICE_ACCOUNT) -> str | None:
     return (file.read_text().strip() or None) if file.exists() else None
 
 
+def context_namespace(files: list[Path]) -> str:
+    """Return the namespace of the current context, or the default one if the files do not say.
+
+    This spares a process that may never connect the second and the memory that importing the library costs.
+    """
+    try:
+        configs = [yaml.safe_load(file.read_bytes()) or {} for file in files]
+        current = next(config["current-context"] for config in configs if config.get("current-context"))
+        contexts = (entry for config in configs for entry in config.get("contexts") or ())
+        chosen = next(entry["context"] for entry in contexts if entry["name"] == current)
+        return str(chosen.get("namespace") or DEFAULT_NAMESPACE)
+    except (OSError, yaml.YAMLError, StopIteration, LookupError, TypeError, AttributeError):
+        return DEFAULT_NAMESPACE  # Connecting will say what is wrong with the files.
+
+
 class Kubeconfig:
     """One context of the merged `files`: the named `context`, or else the current one.
 
