@@ -12,6 +12,7 @@ from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
 from grove_api import kinds, labels
+from grove_api.kube.refusals import remedy_for
 from grove_api.kube.resource import APIResource
 from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch, Scope
 from grove_operator.model.decoding import decoder
@@ -294,17 +295,6 @@ def _with_precondition(action: Patch) -> Json:
     return action.body | {"metadata": action.body.get("metadata", {}) | precondition}
 
 
-_REMEDIES = {
-    "exceeded quota": "raise the ResourceQuota, or ask for less",
-    "failed quota": "set the requests and limits that the ResourceQuota demands",
-    "violates PodSecurity": "change the template's securityContext, or the namespace's Pod Security level",
-    "error looking up service account": "create that ServiceAccount, or name another in the template",
-    "no PriorityClass": "create that PriorityClass, or name another in the template",
-    "is invalid": "correct the PodCliqueSet's template",
-    "in API group": "grant that to the operator's ServiceAccount",
-}
-
-
 def _describe_dropped(action: Patch) -> str:
     fields = ", ".join(f"spec.{key}" for key in action.body.get("spec", ())) or "metadata"
     kind = f"{action.resource.kind} ({action.resource.group})"
@@ -316,7 +306,7 @@ def _describe(action: Action, error: RequestError) -> str:
     # Each attempt has a new pod name. Leave it out, or the same error would look new every time.
     name = action.scope.name + ("*" if action.scope.name != action.name else "")
     message = error.message.replace(action.name, name)
-    remedy = next((text for sign, text in _REMEDIES.items() if sign in message), "it will be tried again")
+    remedy = remedy_for(message) or "it will be tried again"
     return f"cannot {verb} {action.resource.kind} {name} ({remedy}): {message}"
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from grove_api import kinds, labels
+from grove_api.kube import refusals
 from grovectl import workload
 from grovectl.commands.why.causes import Cause, Findings, Link, Reason
 from grovectl.commands.why.context import CheckContext, is_ready, spec_of, status_of
@@ -15,23 +16,6 @@ from grovectl.commands.why.dependencies import missing_shared_templates
 from grovectl.names import resource_of, short_title
 from grovectl.objects import Object, condition, is_reported, label, name_of, terminating
 
-# Both operators pass on the API server's words in `status.lastErrors`.
-_REFUSALS = {
-    "exceeded quota": (Reason.QUOTA, "raise the ResourceQuota, or ask for less"),
-    "failed quota": (Reason.REFUSED, "give every container the requests and limits that the quota demands"),
-    "violates PodSecurity": (
-        Reason.REFUSED,
-        "change the securityContext, or the namespace's Pod Security level",
-    ),
-    "error looking up service account": (Reason.REFUSED, "create that ServiceAccount, or name another"),
-    "no PriorityClass": (Reason.REFUSED, "create that PriorityClass, or name another"),
-    "failed calling webhook": (Reason.REFUSED, "repair that admission webhook"),
-    "denied the request": (Reason.REFUSED, "change the template to satisfy that admission webhook"),
-    "denied request": (Reason.REFUSED, "change the template to satisfy that admission policy"),
-    "is invalid": (Reason.REFUSED, "correct the PodCliqueSet's template"),
-    "in API group": (Reason.REFUSED, "grant that to the operator's ServiceAccount"),
-    "is forbidden": (Reason.REFUSED, "change the template, or the rule that forbids it"),
-}
 # These codes are no failed writes, but decisions of the operator.
 _BRAKES = {
     "ERR_BRAKES_HALTED": (Reason.HALTED, "have an administrator turn brakes.halt off, or mend the pods"),
@@ -187,8 +171,9 @@ def _cause_of_error(holder: Object, code: str, description: str) -> Cause:
     if code in _DECISIONS:
         reason, remedy = _DECISIONS[code]
         return Cause(reason, description, remedy, group_by)
-    for phrase, (reason, remedy) in _REFUSALS.items():
-        if phrase in description:
-            return Cause(reason, _OPERATORS_REMEDY.sub(r"\1:", description), remedy, group_by)
+    # Both operators pass on the API server's words in `status.lastErrors`.
+    if known := refusals.remedy_for(description):
+        reason = Reason.QUOTA if refusals.QUOTA in description else Reason.REFUSED
+        return Cause(reason, _OPERATORS_REMEDY.sub(r"\1:", description), known, group_by)
     remedy = "put that right, and the operator goes on by itself; its log has more"
     return Cause(Reason.ERROR, f"{code}: {description}", remedy, code + group_by)
