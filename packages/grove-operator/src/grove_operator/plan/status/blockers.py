@@ -164,6 +164,8 @@ def _rank_failure(replica: Replica, clique: Clique, now: float) -> Blocker | Non
         error.code in (rate_limit.HALTED, rate_limit.RATE_LIMITED) for error in group.live.status.last_errors
     ):
         when = "once the brakes allow it"
+    elif group.template.disruption_budget == 0 and is_serving(replica, replica.members(group, index)):
+        when = "only if it stops serving, since its disruption budget is 0"
     else:
         when = "now"
     failure = live.status.rank_failure
