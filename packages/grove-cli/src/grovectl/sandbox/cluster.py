@@ -36,7 +36,7 @@ class Sandbox:
     """The sandbox in `folder`, whether or not it is running.
 
     Without `grove` it has the CRDs, but neither operator nor webhook. With `for_tests`, etcd does not wait
-    for the disk, and the API server logs the operator's requests. `gang_scheduling` turns on gang admission
+    for the disk, and the API server logs the operator's requests. `gang_scheduling` turns on gang scheduling
     and topology-aware scheduling where the configuration is silent on them; it is the default but for tests.
     """
 

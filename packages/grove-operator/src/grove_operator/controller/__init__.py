@@ -1,1 +1,1 @@
-"""Joins the pure plan to the runtime: changes mark units, a unit is planned, and the executor writes."""
+"""Joins the pure plan to the runtime: a change enqueues keys, each key is planned, and the executor writes."""

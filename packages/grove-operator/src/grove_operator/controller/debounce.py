@@ -42,7 +42,7 @@ class Debouncer:
         self._backlog_began, self._backlog_last_seen = 0.0, -math.inf
         self._waiting_since: dict[Key, float] = {}
         self._deferred: dict[type[Key], dict[Key, bool]] = defaultdict(dict)
-        """The keys that wait for the backlog, by type and in order. True for a key that had waited before it joined."""
+        """The keys that the backlog defers, by type and in order. True if the key was already waiting by then."""
 
     @contextmanager
     def reconciling(self) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """Prometheus metrics about workloads. Only the leader reports them, and none has a label for a pod or a set."""
 
-from collections import Counter as Tally
+import collections
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -53,11 +53,11 @@ _LEVELS = {kinds.SET: _TERMINATIONS.labels("set"), kinds.GROUP: _TERMINATIONS.la
 def reporting(snapshot: Snapshot) -> Iterator[None]:
     """Serves the gauges from this snapshot. They are counted when they are scraped, so they cost nothing otherwise."""
 
-    def gangs() -> Tally[str]:
-        return Tally((gang.status.phase or "Pending").lower() for gang in snapshot.cache.gangs)
+    def gangs() -> collections.Counter[str]:
+        return collections.Counter((gang.status.phase or "Pending").lower() for gang in snapshot.cache.gangs)
 
-    def rollouts() -> Tally[str]:
-        return Tally(
+    def rollouts() -> collections.Counter[str]:
+        return collections.Counter(
             _ROLLOUT_STATES.get(s.status.condition(update_state.UPDATING).reason, "")
             for s in snapshot.cache.sets
         )

@@ -82,7 +82,7 @@ class Reconciler:
             self._invalidate_unseen_pods(gang)
 
     def _invalidate_unseen_pods(self, gang: Object) -> None:
-        """Has the pods that a gang lists and the cache lacks read before the next plan.
+        """Invalidates the pods that a gang lists but the cache lacks, so that they are fetched before the next plan.
 
         They may only have lost the label that we watch, while no operator was running.
         """
@@ -104,8 +104,8 @@ class Reconciler:
                 self._enqueue_set(pcs)
 
     async def reconcile(self, key: Key) -> float:
-        """Reconciles a key. Returns the CPU seconds that this takes when there is nothing to write, for the queue's
-        pacing.
+        """Reconciles a key. Returns the CPU seconds of its last write plan and its status plan, which set its
+        cooldown.
         """
         with self.debouncer.reconciling():
             return await self._reconcile(key)

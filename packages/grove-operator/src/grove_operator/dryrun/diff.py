@@ -8,8 +8,8 @@ from grove_operator.dryrun.fake_cluster import (
     FakeCluster,
     Json,
     ListObjects,
+    apply_patch,
     at_accepted_size,
-    merge_patch,
     unlimited_configuration,
 )
 from grove_operator.dryrun.render import template_name
@@ -83,10 +83,10 @@ def diff_set(live: Json, edited: Json, list_objects: ListObjects, now: float) ->
     status = live.get("status") or {}
     is_foreign = bool(status.get("currentGenerationHash")) and not any(cluster.all(kinds.REVISION))
     if is_foreign:
-        cluster.put(kinds.SET, merge_patch(live, _PAUSED))
+        cluster.put(kinds.SET, apply_patch(live, _PAUSED))
         cluster.settle(namespace, name)
         status = (cluster.get(kinds.SET, namespace, name) or live)["status"]
-    cluster.put(kinds.SET, merge_patch(edited, _PAUSED) | {"status": status})
+    cluster.put(kinds.SET, apply_patch(edited, _PAUSED) | {"status": status})
     owner = cluster.settle(namespace, name)
 
     # A suspension also ends the pods of a clique that is gone already, which the fake cluster never collects.
@@ -154,11 +154,11 @@ def _steps_of(scope: list[ComponentState], begun: int) -> CoherentSteps:
 
 
 def _never_ready_pods(replica: Replica, component: ComponentState) -> list[Pod]:
-    place, pieces = component.component, [piece for piece in component.old if piece.in_abandoned_anchor]
-    if isinstance(place, Group):
-        members = (member for piece in pieces for member in replica.members(place, piece.group_replica))
+    owner, units = component.component, [placed for placed in component.old if placed.in_abandoned_anchor]
+    if isinstance(owner, Group):
+        members = (member for placed in units for member in replica.members(owner, placed.group_replica))
         return [pod for member in members for pod in pods_of(replica, member)]
-    return [piece.unit.key for piece in pieces if piece.unit.key]
+    return [placed.unit.key for placed in units if placed.unit.key]
 
 
 def _active_pods(cluster: FakeCluster) -> dict[str, Json]:

@@ -69,18 +69,18 @@ def at_accepted_size(part: Json) -> Json:
     """Undoes a scale-out that the operator has refused, which a plan without limits would carry out."""
     status = part.get("status") or {}
     if any(error.get("code") == LIMIT_EXCEEDED for error in status.get("lastErrors") or ()):
-        return merge_patch(part, {"spec": {"replicas": status.get("acceptedReplicas", 0)}})
+        return apply_patch(part, {"spec": {"replicas": status.get("acceptedReplicas", 0)}})
     return part
 
 
-def merge_patch(target: Json, patch: Json) -> Json:
+def apply_patch(target: Json, patch: Json) -> Json:
     """Returns a copy of `target` with a JSON merge patch applied."""
     result = dict(target)
     for key, value in patch.items():
         if value is None:
             result.pop(key, None)
         else:
-            result[key] = merge_patch(result.get(key) or {}, value) if isinstance(value, dict) else value
+            result[key] = apply_patch(result.get(key) or {}, value) if isinstance(value, dict) else value
     return result
 
 
@@ -156,7 +156,7 @@ class FakeCluster:
             self._remove(place)
         # Strategic patches only lift scheduling gates, and nothing is scheduled here.
         elif isinstance(action, Patch) and stored and not action.strategic:
-            changed = merge_patch(stored, action.body)
+            changed = apply_patch(stored, action.body)
             if changed != stored:
                 self.put(action.resource, changed)
         return self._objects.get(place) is not stored

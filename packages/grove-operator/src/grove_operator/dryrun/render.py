@@ -7,7 +7,7 @@ from typing import Any
 
 from grove_api import OperatorConfiguration, kinds, labels, names
 from grove_api.limits import excess
-from grove_operator.dryrun.fake_cluster import FakeCluster, Json, PlanError, merge_patch
+from grove_operator.dryrun.fake_cluster import FakeCluster, Json, PlanError, apply_patch
 from grove_operator.model.keys import ScaledGangKey, SetKey
 from grove_operator.model.template import (
     CliqueTemplate,
@@ -90,7 +90,7 @@ def render_summary(config: OperatorConfiguration, manifest: Json, others: Iterab
         for group in manifest["spec"]["template"].get("podCliqueScalingGroups") or ()
     ]
     smaller = {"replicas": min(replicas, 1), "template": {"podCliqueScalingGroups": groups or None}}
-    cluster = _create(config, merge_patch(manifest, {"spec": smaller | {"suspend": None}}), others)
+    cluster = _create(config, apply_patch(manifest, {"spec": smaller | {"suspend": None}}), others)
 
     objects: Counter[str] = Counter()
     pods: Counter[str] = Counter()
@@ -149,10 +149,10 @@ def _create(config: OperatorConfiguration, manifest: Json, others: Iterable[Json
             namespace = (
                 (body["metadata"].get("namespace") or metadata["namespace"]) if resource.namespaced else None
             )
-            cluster.put(resource, merge_patch(body, {"metadata": _SERVER_FIELDS | {"namespace": namespace}}))
+            cluster.put(resource, apply_patch(body, {"metadata": _SERVER_FIELDS | {"namespace": namespace}}))
     # A set that was exported from a cluster is rendered as if it were new.
     as_new = {"metadata": _SERVER_FIELDS | {"deletionTimestamp": None}, "status": None}
-    cluster.put(kinds.SET, merge_patch(manifest, as_new))
+    cluster.put(kinds.SET, apply_patch(manifest, as_new))
     owner = cluster.settle(metadata["namespace"], metadata["name"])
     if owner.replicas and not any(cluster.all(kinds.SERVICE)):
         raise PlanError("a gang or the template is larger than the operator's limits allow")
@@ -160,9 +160,9 @@ def _create(config: OperatorConfiguration, manifest: Json, others: Iterable[Json
 
 
 def _without_server_fields(body: Json) -> Json:
-    owners = [merge_patch(owner, {"uid": None}) for owner in body["metadata"].get("ownerReferences", ())]
+    owners = [apply_patch(owner, {"uid": None}) for owner in body["metadata"].get("ownerReferences", ())]
     metadata = _SERVER_FIELDS | {"ownerReferences": owners or None}
-    return merge_patch(body, {"metadata": metadata, "status": None})
+    return apply_patch(body, {"metadata": metadata, "status": None})
 
 
 def _hostnames(set_name: str, replicas: int, group: GroupTemplate | None, clique: CliqueTemplate) -> str:

@@ -30,7 +30,7 @@ OWNER = "owner"
 """By the UID of the controller."""
 
 
-REPLICA = "place"
+REPLICA = "replica"
 """By the UID of the controller and the index of the controller's replica."""
 
 
@@ -66,7 +66,7 @@ TERMINATED = "terminated"
 """The sets and groups that have `status.recentTerminations`, all under the key True."""
 
 
-FAILING = "troubled"
+FAILING = "failing"
 """The cliques and groups whose status has an error, a countdown or a failed rank, by namespace and the UID of their
 controller.
 """
@@ -76,7 +76,7 @@ RETRYING = "retrying"
 """The gangs whose placement is being retried, all under the key True."""
 
 
-GATED = "held"
+GATED = "gated"
 """The active pods that have our scheduling gate, by namespace and the name of their clique."""
 
 

@@ -39,7 +39,7 @@ class Capacity:
     def __init__(self) -> None:
         self.room = Room()
         self.waits: Waits = {}
-        """The outcome of the latest admission, for the units that write statuses."""
+        """Why each gang waits, for the keys that write statuses."""
         self.on_change: Callable[[], None] = lambda: None
         self._nodes: Store[Node] = Store()
         self._others: Store[OtherPod] = Store()

@@ -1,6 +1,6 @@
 """The reconcile keys: the pieces in which a set is reconciled.
 
-Each object is written under one key, so reconciles that run at the same time do not contend.
+Each object is kept up to date under one key, so reconciles that run at the same time seldom contend.
 """
 
 from dataclasses import dataclass
@@ -58,7 +58,7 @@ class BindingKey:
 class GangSchedulingKey:
     """Gang scheduling for the whole cluster. There is only one such key, so that no room is given out twice.
 
-    It is the exception to the rule of one key for each object: it lifts the gates of pods that other keys create.
+    It lifts the gates of pods that other keys create.
     """
 
     namespace: str = ""

@@ -21,7 +21,7 @@ from grove_operator.runtime.store import Record
 from grove_operator.scheduling.pod_info import Tenant
 
 OLD_TOKEN_SUFFIX = "-initc-sa-token-secret"
-"""Of the name that the token Secret used to have."""
+"""The suffix of the name that older Go operators gave the token Secret."""
 
 
 class Owned(Record, frozen=True, kw_only=True, gc=False):

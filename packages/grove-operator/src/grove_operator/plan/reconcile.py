@@ -34,7 +34,7 @@ from grove_operator.plan.children import (
     topology_binding,
 )
 from grove_operator.plan.disruption import recreation
-from grove_operator.plan.gang_scheduling.queue import plan_admission
+from grove_operator.plan.gang_scheduling.queue import plan_gang_scheduling
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gangs import cliques_of
 from grove_operator.plan.layout.indices import DesiredReplicas, has_begun
@@ -66,7 +66,7 @@ def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Pla
         if isinstance(key, ScaledGangKey) or _plan_replica(plan, replica, gangs, revision, now, random):
             _plan_gangs(plan, replica, gangs, revision, now, random)
     elif isinstance(key, GangSchedulingKey) and snapshot.capacity:
-        plan_admission(plan, snapshot, snapshot.capacity, now, random)
+        plan_gang_scheduling(plan, snapshot, snapshot.capacity, now, random)
     elif isinstance(key, FinalizerKey) and (
         record := snapshot.cache[key.resource].get(key.namespace, key.name)
     ):

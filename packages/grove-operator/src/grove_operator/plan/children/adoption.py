@@ -12,6 +12,7 @@ from grove_api.kube.resource import APIResource
 from grove_api.labels import Component
 from grove_operator.model.actions import Cause, Delete, Patch, Plan
 from grove_operator.model.cache import ORPHANS
+from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, Owned, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
@@ -107,7 +108,7 @@ def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan
 def _in_template(parent: str, name: str) -> str | None:
     """Returns what follows `<parent>-<index>-` in a name, or None if the name does not begin like that."""
     index, _, rest = name.removeprefix(f"{parent}-").partition("-")
-    return rest if name.startswith(f"{parent}-") and index.isascii() and index.isdigit() else None
+    return rest if name.startswith(f"{parent}-") and number(index) >= 0 else None
 
 
 def _adopt(plan: Plan, snapshot: Snapshot, orphans: list[tuple[APIResource, Owned, Object]]) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Container
 from grove_api import kinds, labels, names
 from grove_operator.model.actions import Blocked, Cause, Delete, Patch, Plan
 from grove_operator.model.cache import OWNER, SET
+from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
@@ -144,8 +145,7 @@ def _is_named_by_a_clique(replica: Replica, domain: str) -> bool:
 
 def _replica_of(domain: Object) -> int:
     """Returns the domain's set replica. An orphan's index cannot be read from its name, so its label is used."""
-    index = domain.labels.get(labels.SET_REPLICA_INDEX, "")
-    return int(index) if domain.index < 0 and index.isascii() and index.isdigit() else domain.index
+    return number(domain.labels.get(labels.SET_REPLICA_INDEX, "")) if domain.index < 0 else domain.index
 
 
 def _delete_if_unused(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, live: Object, now: float) -> None:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Action, Cause, Patch, merge_patch
+from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import DisruptionBudget, Pod, PodClique
 from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
@@ -199,4 +200,4 @@ def _selected(live: DisruptionBudget | None) -> set[int]:
     """Returns the group replicas that the stored PDB selects."""
     terms = (live.spec.get("selector") or {}).get("matchExpressions") or () if live else ()
     values = (value for term in terms for value in term.get("values") or ())
-    return {int(value) for value in values if value.isascii() and value.isdigit()}
+    return set(map(number, values)) - {-1}

@@ -44,7 +44,9 @@ _REWORDED_AT_ONCE = 16
 _REWORDING_PAUSE = 2.0
 
 
-def plan_admission(plan: Plan, snapshot: Snapshot, capacity: Capacity, now: float, random: Random) -> None:
+def plan_gang_scheduling(
+    plan: Plan, snapshot: Snapshot, capacity: Capacity, now: float, random: Random
+) -> None:
     unknown = [kind for kind in capacity.stores() if not is_served(plan, snapshot, kind)]
     problem = next(filter(None, map(snapshot.cache.served.get, unknown)), "")
     if unknown and not problem:

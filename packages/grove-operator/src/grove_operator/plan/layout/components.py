@@ -84,7 +84,7 @@ class Clique:
 
 
 Component = Clique | Group
-"""What a template lists, and what is scaled and updated by itself."""
+"""A group or a clique. Only groups and standalone cliques are scaled and updated by themselves."""
 
 
 @dataclass(slots=True)

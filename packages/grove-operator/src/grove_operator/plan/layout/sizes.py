@@ -1,8 +1,10 @@
-"""Who decides the size of a clique or a group. Users and autoscalers do, except once after the template's count
-changes.
+"""The size of a clique or a group. Users and autoscalers own `replicas`.
+
+The operator overwrites it once when the template's count changes.
 """
 
 from grove_api import labels
+from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import LiveComponent, PodClique
 from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json
 from grove_operator.plan.layout.components import Component
@@ -31,8 +33,8 @@ def applied_size(live: LiveComponent) -> int | None:
     """Returns the template count that was last applied. It is None for an inherited object, whose size is left as it
     is.
     """
-    recorded = live.annotations.get(labels.TEMPLATE_REPLICAS, "")
-    return int(recorded) if recorded.isascii() and recorded.isdigit() else live.status.template_replicas
+    recorded = number(live.annotations.get(labels.TEMPLATE_REPLICAS, ""))
+    return recorded if recorded >= 0 else live.status.template_replicas
 
 
 def is_below_minimum(component: Component) -> bool:
@@ -43,8 +45,8 @@ def is_below_minimum(component: Component) -> bool:
 def scale_in_awaits_status(replica: Replica, component: Component) -> bool:
     """Says whether a scale-in has to wait for a status write.
 
-    The status must forget the pods before they are deleted. Otherwise a scale-out right afterwards would look like a
-    failure.
+    `establishedAt` and the removed ranks must leave the status before the pods are deleted. Otherwise a scale-out
+    right afterwards would look like a failure.
     """
     live, snapshot = component.live, replica.snapshot
     if live is None or snapshot.is_dry_run:

@@ -12,6 +12,7 @@ from random import Random
 
 from grove_api import kinds
 from grove_operator.model.actions import BATCH, Cause, Event, Patch, Plan
+from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.statuses import CliqueStatus, Recovery
 from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF, parse_time, timestamp
@@ -224,7 +225,7 @@ def _reset_counts(plan: Plan, replica: Replica, group: Group, live: ScalingGroup
     """Removes the recovery counts of replicas that are gone, or that have run without a failure for long enough."""
     expired = []
     for key in live.status.recoveries:
-        index = int(key) if key.isascii() and key.isdigit() else -1
+        index = number(key)
         if (
             group.template.recovery is None
             or index < 0

@@ -1,6 +1,7 @@
 """What keeps a clique, a group or a pod from being available.
 
-A clique's status shows its first blocker. `grove why` asks for each kind of blocker, through `dryrun.explain`.
+A clique's status shows its first blocker. `grove why` asks for those that follow from the operator's rules, through
+`dryrun.explain`. It looks at pods, claims and Secrets by itself, because it can say more about them.
 """
 
 from collections.abc import Iterator, Sequence
@@ -35,7 +36,7 @@ class Blocker(NamedTuple):
     remedy: str = ""
     """What a user can do about it. Empty if the message already says so."""
     detail: str = ""
-    """The message in full, if `message` is worded for the status of the object that it is about."""
+    """A wording for `grove why` that names the object. Empty if `message` will do."""
 
 
 def blockers_of_clique(
