@@ -46,15 +46,8 @@ class Replica:
         self._memo: dict[Hashable, Any] = {}
 
     def standalones(self) -> list[Clique]:
-        """Returns the cliques that are in no group."""
-        cliques = []
-        for template in self.template.standalones:
-            clique = self._clique(names.standalone_clique(self.pcs.name, self.index, template.name), template)
-            gang = self.assignment.of_standalone(template)
-            clique.entry, clique.gang = gang.entry, self.assignment.name_of(gang)
-            clique.is_divided = not self.assignment.is_default
-            cliques.append(clique)
-        return cliques
+        """Returns the cliques that are in no group. Most steps of a plan ask for them, so the list is shared."""
+        return self.memoized("standalones", self._standalones)
 
     def members(self, group: Group, index: int) -> list[Clique]:
         """Returns the cliques of one group replica."""
@@ -100,6 +93,16 @@ class Replica:
         if key not in self._memo:
             self._memo[key] = compute()
         return cast(_T, self._memo[key])
+
+    def _standalones(self) -> list[Clique]:
+        cliques = []
+        for template in self.template.standalones:
+            clique = self._clique(names.standalone_clique(self.pcs.name, self.index, template.name), template)
+            gang = self.assignment.of_standalone(template)
+            clique.entry, clique.gang = gang.entry, self.assignment.name_of(gang)
+            clique.is_divided = not self.assignment.is_default
+            cliques.append(clique)
+        return cliques
 
     def _clique(
         self, name: str, template: CliqueTemplate, group: Group | None = None, index: int = 0
