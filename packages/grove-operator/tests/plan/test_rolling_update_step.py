@@ -3,9 +3,9 @@
 import pytest
 
 from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.layout.units import Unit
 from grove_operator.plan.layout.update_state import UpdateMode
 from grove_operator.plan.policies.rolling_update.step import next_step
-from grove_operator.plan.policies.rolling_update.units import Unit
 
 NOW = 1000.0
 SURGE = RollingUpdateConfig(max_unavailable=0, max_surge=1)

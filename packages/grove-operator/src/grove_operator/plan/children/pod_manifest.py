@@ -24,7 +24,6 @@ _LONGEST_STEM = 63 - _SUFFIX
 
 _CLIQUE_ONLY = (labels.TEMPLATE_REPLICAS, labels.GROUP_POD_INDEX_OFFSET, labels.RECREATED_BY)
 
-CREATE_POD_ERROR = "ERR_CREATE_POD"
 NO_WAITER_IMAGE = (
     "a start order needs the image of grove-initc: set GROVE_INIT_CONTAINER_IMAGE on the operator"
 )

@@ -11,12 +11,13 @@ from grove_operator.model.actions import Action, Cause, Create, Plan
 from grove_operator.model.records import Pod, PodClique
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.converge import converge
-from grove_operator.plan.children.pod_manifest import CREATE_POD_ERROR, FreeIndex, pod_manifests
+from grove_operator.plan.children.pod_manifest import FreeIndex, pod_manifests
 from grove_operator.plan.children.podgang import DesiredGang, list_pods, listed_pods
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.health import is_surge_pod
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
+from grove_operator.plan.layout.units import CREATE_POD_ERROR
 
 
 @dataclass(slots=True)

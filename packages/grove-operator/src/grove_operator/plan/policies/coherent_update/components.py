@@ -10,8 +10,8 @@ from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
 from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
-from grove_operator.plan.policies.rolling_update.units import Unit, units_of_clique, units_of_group
 
 
 class PlacedUnit(NamedTuple):

@@ -9,10 +9,10 @@ from grove_operator.plan.disruption.pdb import allowed_replicas, representative_
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.units import units_of_group
 from grove_operator.plan.layout.update_state import rolling_update_mode
 from grove_operator.plan.policies.rolling_update.step import Step, next_step
 from grove_operator.plan.policies.rolling_update.surge import record_surge_replicas
-from grove_operator.plan.policies.rolling_update.units import units_of_group
 
 
 def plan_group_update(

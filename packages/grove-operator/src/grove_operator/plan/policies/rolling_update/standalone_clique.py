@@ -7,11 +7,11 @@ from grove_operator.model.records import Pod, PodClique
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.units import cannot_create_pods, units_of_clique
 from grove_operator.plan.layout.update_state import UpdateMode, rolling_update_mode
 from grove_operator.plan.policies.pod_diff import PodDiff
 from grove_operator.plan.policies.rolling_update.step import Step, next_step
 from grove_operator.plan.policies.rolling_update.surge import add_surge_pods
-from grove_operator.plan.policies.rolling_update.units import cannot_create_pods, units_of_clique
 
 
 def plan_clique_update(

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Generic
 
 from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.layout.units import K, Unit
 from grove_operator.plan.layout.update_state import UpdateMode
 from grove_operator.plan.policies.rolling_update import surge
-from grove_operator.plan.policies.rolling_update.units import K, Unit
 
 
 @dataclass(slots=True)

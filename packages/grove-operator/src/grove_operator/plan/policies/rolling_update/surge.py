@@ -13,8 +13,8 @@ from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.indices import lowest_free
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.units import K, Unit
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
-from grove_operator.plan.policies.rolling_update.units import K, Unit
 
 
 def to_add(existing: int, blocked: int, config: RollingUpdateConfig) -> int:

@@ -8,7 +8,6 @@ from grove_api import kinds
 from grove_operator.model.capacity import NO_ROOM
 from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.template import RollingUpdateConfig
-from grove_operator.plan.children.pod_manifest import CREATE_POD_ERROR
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import (
     active_pods,
@@ -23,6 +22,7 @@ from grove_operator.plan.layout.revisions import Revision, is_old
 from grove_operator.plan.layout.scheduler import scheduling_wait
 
 K = TypeVar("K")
+CREATE_POD_ERROR = "ERR_CREATE_POD"
 
 
 class Unit(NamedTuple, Generic[K]):
