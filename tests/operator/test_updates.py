@@ -110,7 +110,7 @@ def test_a_broken_template_stalls_and_says_so_until_a_corrected_one_gets_past_it
     with user.recording() as moments:
         user.edit(*both(BROKEN, progressDeadline="1s"))
         for kind, name in ("pclq", "app-0-a"), ("pcsg", "app-0-g"), ("pcs", "app"):
-            stalled = user.condition(kind, name, UPDATING, "Unknown", "maxUnavailable (1) lets no more go")
+            stalled = user.condition(kind, name, UPDATING, "Unknown", "(maxUnavailable is 1)")
             assert stalled["reason"] == "ProgressDeadlineExceeded"
         # The deadline may pass before the group replica has been made anew.
         eventually(lambda: images(user) == [BROKEN, BROKEN, "server:1", "server:1"])

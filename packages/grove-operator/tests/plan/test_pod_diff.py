@@ -33,6 +33,8 @@ def pod(index, name=None, **fields):
         "is_surge": False,
         "is_unschedulable": False,
         "ready_since": 0.0,
+        "unready_since": 0.0,
+        "has_started": True,
         "awaits": (),
     }
     rest |= {"scheduler_group": "", "claims": (), "user_of": None}

@@ -1,8 +1,12 @@
-"""A case is a line of units: `o` is old and `n` new; upper case is ready, `+` a surge unit and `!` without room."""
+"""A case is a line of units, the oldest first.
+
+`o` is old and `n` new. Upper case is ready, `+` a surge unit, `!` without room, and `^` holding up its anchor gang.
+"""
 
 import pytest
 
 from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.disruption.update_budget import UpdateBudget
 from grove_operator.plan.layout.units import Unit
 from grove_operator.plan.layout.update_state import UpdateMode
 from grove_operator.plan.policies.rolling_update.step import next_step
@@ -11,12 +15,23 @@ NOW = 1000.0
 SURGE = RollingUpdateConfig(max_unavailable=0, max_surge=1)
 
 
-def step(line, size, config, mode=UpdateMode.RUNNING, ready_since=0.0):
+def step(line, size, config, mode=UpdateMode.RUNNING, ready_since=0.0, unready_since=NOW - 2, **budget):
     units = [
-        Unit(key, word[0] in "oO", ready_since if word[0].isupper() else None, "+" in word, "!" in word)
+        Unit(
+            key,
+            is_old=word[0] in "oO",
+            ready_since=ready_since if word[0].isupper() else None,
+            is_surge="+" in word,
+            is_unschedulable="!" in word,
+            is_scheduled="!" not in word,
+            has_started="!" not in word,
+            created=key,
+            unready_since=unready_since,
+            holds_up_anchor="^" in word,
+        )
         for key, word in enumerate(line.split())
     ]
-    return next_step(units, size, config, mode, NOW)
+    return next_step(units, UpdateBudget(config, size, **budget), mode, NOW)
 
 
 @pytest.mark.parametrize(
@@ -29,12 +44,15 @@ def step(line, size, config, mode=UpdateMode.RUNNING, ready_since=0.0):
         pytest.param("O O", 3, RollingUpdateConfig(), [], id="the replacement is not there"),
         pytest.param("O O N", 3, RollingUpdateConfig(), [0], id="the replacement is ready"),
         pytest.param(
-            "O o o",
-            3,
-            RollingUpdateConfig(),
-            [1, 2],
-            id="unready old units go at once, and use up the budget",
+            "O o o", 3, RollingUpdateConfig(), [2], id="unready old units go first, the youngest first"
         ),
+        pytest.param("O o n", 3, RollingUpdateConfig(), [], id="a failed probe beside a broken new unit"),
+        pytest.param("o o n", 3, RollingUpdateConfig(2), [1], id="what the new unit leaves of the budget"),
+        pytest.param("o o N", 3, RollingUpdateConfig(), [1], id="a corrected template goes on"),
+        pytest.param("o!^ o! o", 3, RollingUpdateConfig(), [0], id="the anchor's unit goes first"),
+        pytest.param("o n+", 1, SURGE, [], id="the only server fails a probe while its surge unit loads"),
+        pytest.param("o o+", 1, SURGE, [1], id="it fails a probe as a broken template is corrected"),
+        pytest.param("o N+", 1, SURGE, [0], id="a broken unit goes once its surge unit serves"),
         pytest.param("O", 1, SURGE, [], id="no surge unit yet"),
         pytest.param("O n+", 1, SURGE, [], id="the surge unit is not ready"),
         pytest.param("O N+", 1, SURGE, [0], id="the surge unit is ready"),
@@ -54,10 +72,10 @@ def test_what_is_replaced(line, size, config, replace):
         ("O O", 2, SURGE, 1),
         ("O O n+", 2, SURGE, 0),
         ("O N N", 3, RollingUpdateConfig(0, 3), 1),
-        ("o", 1, SURGE, 0),
+        ("o", 1, SURGE, 1),
     ],
 )
-def test_surge_units_are_added_only_for_what_serves(line, size, config, more):
+def test_surge_units_are_added_only_for_what_cannot_be_replaced_yet(line, size, config, more):
     assert step(line, size, config).add_surge == more
 
 
@@ -65,6 +83,8 @@ def test_surge_units_are_added_only_for_what_serves(line, size, config, more):
     ("line", "config", "mode", "removed"),
     [
         pytest.param("n N+", SURGE, UpdateMode.RUNNING, [], id="it still stands in"),
+        pytest.param("n n+", SURGE, UpdateMode.RUNNING, [], id="it stands in, and fails a probe"),
+        pytest.param("n n!+", SURGE, UpdateMode.RUNNING, [1], id="it has never started"),
         pytest.param("N N+", SURGE, UpdateMode.RUNNING, [1], id="last of all"),
         pytest.param("n N+", SURGE, UpdateMode.NONE, [], id="even after a change of strategy"),
         pytest.param("O N+", SURGE, UpdateMode.NONE, [1], id="the update was called off"),
@@ -103,7 +123,7 @@ def test_it_is_finished_once_all_are_new_and_ready_and_the_surge_units_gone(line
 
 def test_a_unit_that_has_just_recovered_is_neither_counted_on_nor_free_to_delete():
     units = [Unit("steady", True, 0.0), Unit("recovered", True, float("inf"))]
-    assert next_step(units, 2, RollingUpdateConfig(), UpdateMode.RUNNING, NOW).replace == []
+    assert next_step(units, UpdateBudget(RollingUpdateConfig(), 2), UpdateMode.RUNNING, NOW).replace == []
 
 
 @pytest.mark.parametrize(("cannot_create", "removed"), [(True, ["surge unit"]), (False, [])])
@@ -111,7 +131,30 @@ def test_a_surge_unit_gives_up_the_quota_that_an_ordinary_unit_needs(cannot_crea
     units = [Unit("surge unit", False, 0.0, is_surge=True)]
     assert (
         next_step(
-            units, 1, RollingUpdateConfig(1, 1), UpdateMode.RUNNING, NOW, cannot_create=cannot_create
+            units,
+            UpdateBudget(RollingUpdateConfig(1, 1), 1),
+            UpdateMode.RUNNING,
+            NOW,
+            cannot_create=cannot_create,
         ).remove_surge
         == removed
     )
+
+
+@pytest.mark.parametrize(
+    ("line", "needed", "stuck"),
+    [
+        pytest.param("o o n", 3, [1, 0], id="ranks that are all down"),
+        pytest.param("o!^ O n", 1, [0], id="a unit that keeps the anchor from being scheduled"),
+        pytest.param("o o n", 1, [], id="units that do not depend on each other"),
+        pytest.param("O o n", 3, [], id="while one still serves"),
+    ],
+)
+def test_old_units_that_new_ones_may_wait_for_go_after_a_minute(line, needed, stuck):
+    early = step(line, 3, RollingUpdateConfig(), needed=needed, unready_since=NOW - 59)
+    assert (early.replace, early.requeue_time) == ([], NOW + 1 if stuck else None)
+    assert step(line, 3, RollingUpdateConfig(), needed=needed, unready_since=NOW - 60).replace == stuck
+
+
+def test_what_has_never_run_is_replaced_at_once():
+    assert step("o! o! o!", 3, RollingUpdateConfig(), has_run=False).replace == [2, 1, 0]

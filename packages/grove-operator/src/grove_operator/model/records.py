@@ -178,6 +178,10 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     is_unschedulable: bool
     ready: bool
     ready_since: float
+    unready_since: float
+    """When it last stopped being Ready, or else when it was created. 0 while it is Ready."""
+    has_started: bool
+    """One of its containers has run, so it may have served."""
     restarts: int
     restarted_at: float
     """When a container last restarted, or 0 if that is not known."""

@@ -29,8 +29,9 @@ _GROUP_ANNOTATIONS = [backend.group_annotation for backend in BACKENDS.values() 
 def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
     pod = _parse(data)
     metadata, spec, status = pod.metadata, pod.spec, pod.status
-    readiness = next((c for c in status.conditions if c.type == "Ready" and c.status == "True"), None)
-    ready, awaits = readiness is not None, awaited_cliques(spec, status)
+    readiness = next((c for c in status.conditions if c.type == "Ready"), None)
+    ready, awaits = readiness is not None and readiness.status == "True", awaited_cliques(spec, status)
+    changed_at = seconds(readiness.last_transition_time) if readiness else 0.0
     claims = tuple(
         intern(c.resource_claim_name or c.resource_claim_template_name) for c in spec.resource_claims
     )
@@ -58,7 +59,9 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         scheduled=bool(spec.node_name),
         is_unschedulable=not spec.node_name and refusal_of(status) is not None,
         ready=ready,
-        ready_since=seconds(readiness.last_transition_time) if readiness else 0.0,
+        ready_since=changed_at if ready else 0.0,
+        unready_since=0.0 if ready else changed_at or seconds(metadata.creation_timestamp),
+        has_started=ready or any(c.started or c.restart_count for c in status.container_statuses),
         restarts=sum([container.restart_count for container in restarted]),
         restarted_at=max(map(last_end, restarted), default=0.0),
         is_evicted=any(c.reason == "EvictionByEvictionAPI" for c in status.conditions),

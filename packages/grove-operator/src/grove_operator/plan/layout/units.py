@@ -34,6 +34,12 @@ class Unit(NamedTuple, Generic[K]):
     is_surge: bool = False
     is_unschedulable: bool = False
     """No node has room for it, or the API server refuses to create its pods."""
+    is_scheduled: bool = True
+    has_started: bool = True
+    created: float = 0.0
+    unready_since: float = 0.0
+    holds_up_anchor: bool = False
+    """It is not scheduled, and an anchor gang cannot be scheduled without it."""
 
     def available_at(self, config: RollingUpdateConfig) -> float:
         """Returns the time from which the unit counts as available, which is after `minReadySeconds`."""
@@ -48,7 +54,10 @@ def units_of_clique(
     replica: Replica, clique: Clique, pods: Iterable[Pod], revision: Revision
 ) -> list[Unit[Pod]]:
     """Returns a unit for each of these pods of a standalone clique, the oldest first."""
-    current = revision.current(clique.template)
+    current, is_short = (
+        revision.current(clique.template),
+        health_of(replica, clique).scheduled < clique.needed,
+    )
     return [
         Unit(
             pod,
@@ -56,6 +65,11 @@ def units_of_clique(
             ready_since=pod.ready_since if pod.ready else None,
             is_surge=is_surge_pod(clique, pod),
             is_unschedulable=pod.is_unschedulable or (pod.has_our_gate and _waits_for_room(replica, clique)),
+            is_scheduled=pod.scheduled,
+            has_started=pod.has_started,
+            created=pod.created,
+            unready_since=pod.unready_since,
+            holds_up_anchor=is_short and not pod.scheduled,
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
     ]
@@ -63,27 +77,44 @@ def units_of_clique(
 
 def units_of_group(replica: Replica, group: Group, live: ScalingGroup, revision: Revision) -> list[Unit[int]]:
     """Returns a unit for each group replica that has a clique, by index, and then one for each surge replica."""
-    existing = sorted(
-        index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
-    )
-    units = []
-    for index in (*existing, *group.surge_indices):
-        members = replica.members(group, index)
-        units.append(
-            Unit(
-                index,
-                is_old=any(is_old(replica, member, revision) for member in members),
-                ready_since=_ready_since(replica, group, members),
-                is_surge=index >= group.size,
-                is_unschedulable=any(
-                    health_of(replica, member).is_unschedulable
-                    or cannot_create_pods(replica, member)
-                    or _waits_for_room(replica, member)
-                    for member in members
-                ),
-            )
+
+    def compute() -> list[Unit[int]]:
+        existing = sorted(
+            index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
         )
-    return units
+        return [
+            _unit_of_replica(replica, group, index, revision) for index in (*existing, *group.surge_indices)
+        ]
+
+    return replica.memoized((units_of_group, group.name), compute)
+
+
+def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revision) -> Unit[int]:
+    members = replica.members(group, index)
+    unit = Unit(
+        index,
+        is_old=any(is_old(replica, member, revision) for member in members),
+        ready_since=_ready_since(replica, group, members),
+        is_surge=index >= group.size,
+        is_unschedulable=any(
+            health_of(replica, member).is_unschedulable
+            or cannot_create_pods(replica, member)
+            or _waits_for_room(replica, member)
+            for member in members
+        ),
+    )
+    if unit.ready_since is not None:
+        return unit
+    pods = [pod for member in members for pod in active_pods(replica, member)]
+    created = max((member.live.created for member in members if member.live), default=0.0)
+    is_scheduled = all(health_of(replica, member).scheduled >= member.needed for member in members)
+    return unit._replace(
+        is_scheduled=is_scheduled,
+        has_started=any(pod.has_started for pod in pods),
+        created=created,
+        unready_since=min((pod.unready_since for pod in pods if not pod.ready), default=created),
+        holds_up_anchor=not is_scheduled and not members[0].is_scaled,
+    )
 
 
 def cannot_create_pods(replica: Replica, clique: Clique) -> bool:

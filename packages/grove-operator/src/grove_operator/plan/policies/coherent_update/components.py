@@ -1,10 +1,10 @@
 """Measures how far each standalone clique and each group of a replica has come in a Coherent update."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from grove_operator.plan.children.podgangmap import Entries, is_moving
+from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.anchor_shares import displaced, pods_by_epoch
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import active_pods, health_of
@@ -131,11 +131,8 @@ def _state(
             state.moved += 1
             if each.unit.available_at(config) > now:
                 state.in_flight.add(each.epoch)
-    times = [unit.available_at(config) for unit in (*(each.unit for each in placed), *surge)]
-    available = sum(time <= now for time in times)
-    # A new anchor needs `minAvailable` units at once, so that many may go even if `maxUnavailable` is lower.
-    state.may_delete = max(0, max(config.max_unavailable, state.minimum) + available - component.size)
-    state.requeue_time = min((time for time in times if now < time < math.inf), default=None)
+    units, budget = [*(each.unit for each in placed), *surge], update_budget(replica, component)
+    state.may_delete, state.requeue_time = budget.ready_allowance(units, now), budget.next_change(units, now)
     return state
 
 

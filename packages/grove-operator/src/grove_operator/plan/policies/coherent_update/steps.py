@@ -125,7 +125,9 @@ def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, n
         units = state.next_units(wanted)
         if len(units) < wanted and (step.is_anchor or not units):
             name = state.component.template.name
-            step.waits_for = f"The next step waits for {name}, of which maxUnavailable lets no more go"
+            step.waits_for = (
+                f"The next step waits for more of {name} to become available, because of maxUnavailable"
+            )
             if step.is_anchor:
                 step.moves = []
                 break

@@ -6,6 +6,7 @@ from grove_operator.model.actions import BATCH, Plan
 from grove_operator.model.records import ScalingGroup
 from grove_operator.plan.disruption import recreation
 from grove_operator.plan.disruption.pdb import allowed_replicas, representative_pods, within_budget
+from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
@@ -41,4 +42,4 @@ def step_of_group(
     replica: Replica, group: Group, live: ScalingGroup, revision: Revision, now: float
 ) -> Step[int]:
     units, mode = units_of_group(replica, group, live, revision), rolling_update_mode(replica, live, revision)
-    return next_step(units, group.size, group.template.rolling_update, mode, now)
+    return next_step(units, update_budget(replica, group), mode, now)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from grove_operator.model.actions import Plan
 from grove_operator.model.records import Pod, PodClique
+from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
@@ -40,7 +41,8 @@ def step_of_clique(
     # Until the PodClique has the new template, a replacement pod would be old again.
     is_patched = live.template_hash in revision.current(clique.template)
     mode = rolling_update_mode(replica, live, revision) if is_patched else UpdateMode.WAITING
-    config = clique.template.rolling_update
-    step = next_step(units, clique.size, config, mode, now, cannot_create=cannot_create_pods(replica, clique))
+    step = next_step(
+        units, update_budget(replica, clique), mode, now, cannot_create=cannot_create_pods(replica, clique)
+    )
     step.is_finished &= is_patched
     return step

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic
 
-from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.disruption.update_budget import UpdateBudget
 from grove_operator.plan.layout.units import K, Unit
 from grove_operator.plan.layout.update_state import UpdateMode
 from grove_operator.plan.policies.rolling_update import surge
@@ -23,13 +23,12 @@ class Step(Generic[K]):
     waits_for: str = ""
     """How far the update is, for the status."""
     requeue_time: float | None = None
-    """When the next unit will have been ready for `minReadySeconds`."""
+    """When the budget allows more by the passing of time alone."""
 
 
 def next_step(
     units: Sequence[Unit[K]],
-    size: int,
-    config: RollingUpdateConfig,
+    budget: UpdateBudget,
     mode: UpdateMode,
     now: float,
     *,
@@ -39,14 +38,13 @@ def next_step(
 
     Units that do not exist yet may be left out. `cannot_create` says that the API server refuses to create them.
     """
-    step: Step[K] = Step()
+    step: Step[K] = Step(requeue_time=budget.next_change(units, now))
+    config, size = budget.config, budget.size
     ordinary, extra = [unit for unit in units if not unit.is_surge], [unit for unit in units if unit.is_surge]
     old = [unit for unit in ordinary if unit.is_old]
-    times = [unit.available_at(config) for unit in (*ordinary, *extra)]
-    step.requeue_time = min((time for time in times if now < time < math.inf), default=None)
-    ordinary_available = sum(time <= now for time in times[: len(ordinary)])
-    available = sum(time <= now for time in times)
-    may_delete = max(0, config.max_unavailable + available - size)
+    available = sum(unit.available_at(config) <= now for unit in units)
+    ordinary_available = sum(unit.available_at(config) <= now for unit in ordinary)
+    may_delete = budget.ready_allowance(units, now)
 
     if mode is UpdateMode.NONE or not old:
         needs_room = any(unit.is_unschedulable for unit in ordinary) or (
@@ -56,19 +54,23 @@ def next_step(
             extra, are_needed=ordinary_available < size, must_make_room=needs_room and may_delete > 0
         )
     elif mode is UpdateMode.RUNNING:
-        serving = [unit.key for unit in old if unit.ready_since is not None]
-        # Replacing an unready unit costs no availability. That is how a corrected template gets past a broken one.
-        step.replace = [unit.key for unit in units if unit.is_old and unit.ready_since is None] + serving[
-            :may_delete
-        ]
-        step.add_surge = surge.to_add(len(extra), len(serving[may_delete:]), config)
+        # An old surge unit that serves is left to serve on.
+        allowed = budget.allows(
+            units, old + [unit for unit in extra if unit.is_old and unit.ready_since is None], now
+        )
+        step.replace = [unit.key for unit in allowed]
+        step.add_surge = surge.to_add(
+            len(extra), len(old) - sum(not unit.is_surge for unit in allowed), config
+        )
 
     step.is_finished = not old and not extra and ordinary_available >= size
     step.waits_for = f"{len(ordinary) - len(old)} of {size} are updated and {min(available, size)} available"
     if extra:
         step.waits_for += f", with {available - ordinary_available} of {len(extra)} spares"
-    if step.requeue_time:
+    if any(now < unit.available_at(config) < math.inf for unit in units):
         step.waits_for += f"; each must stay ready for minReadySeconds ({config.min_ready_seconds})"
     elif old and not may_delete:
-        step.waits_for += f"; maxUnavailable ({config.max_unavailable}) lets no more go"
+        step.waits_for += (
+            f"; waiting for more to become available (maxUnavailable is {config.max_unavailable})"
+        )
     return step

@@ -18,17 +18,18 @@ from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 
 
 def to_add(existing: int, blocked: int, config: RollingUpdateConfig) -> int:
-    """Returns how many surge units to add, when `blocked` old units still serve and cannot be replaced yet."""
+    """Returns how many surge units to add, when `blocked` old units cannot be replaced yet."""
     return max(0, min(config.max_surge, blocked) - existing)
 
 
 def to_remove(units: Sequence[Unit[K]], *, are_needed: bool, must_make_room: bool) -> list[K]:
     """Returns the surge units to remove once no ordinary unit is left to replace.
 
-    Those that are ready stay while they are needed in place of unavailable ordinary units. If one of those cannot
+    Those that have started stay while they are needed in place of unavailable ordinary units, even through a failed
+    probe. If one of those cannot
     start, a surge unit may be holding the very room or quota that it lacks, so then one goes anyway.
     """
-    unneeded = [unit.key for unit in units if not are_needed or unit.ready_since is None]
+    unneeded = [unit.key for unit in units if not are_needed or not unit.has_started]
     return unneeded or [unit.key for unit in units[:1] if must_make_room]
 
 

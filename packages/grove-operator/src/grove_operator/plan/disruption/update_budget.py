@@ -1,0 +1,90 @@
+"""`maxUnavailable`: which units an update may delete now. The rules are those of a Deployment.
+
+A ready unit goes only if enough others stay available. An old unit that is not ready may be in the middle of a short
+probe failure, so it goes only within what the unavailable new units leave of the budget. A broken template therefore
+stops after one budget's worth of units, whatever happens to the others meanwhile.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.layout.components import Component
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.sizes import is_below_minimum
+from grove_operator.plan.layout.units import K, Unit
+
+_STUCK_AFTER = 60.0
+"""An old unit that has been unready for this long, and that new units may be waiting for, goes regardless."""
+
+
+class UpdateBudget(NamedTuple):
+    config: RollingUpdateConfig
+    size: int
+    needed: int = 1
+    """How many units are scheduled together, and so may depend on each other."""
+    has_run: bool = True
+    is_coherent: bool = False
+
+    def ready_allowance(self, units: Sequence[Unit[K]], now: float) -> int:
+        """Returns how many ready units may be deleted now."""
+        # A Coherent step replaces a component's minimum at once, so that many may go even if `maxUnavailable` is lower.
+        most = max(self.config.max_unavailable, self.needed if self.is_coherent else 0)
+        return max(0, most + sum(unit.available_at(self.config) <= now for unit in units) - self.size)
+
+    def allows(self, units: Sequence[Unit[K]], wanted: Sequence[Unit[K]], now: float) -> list[Unit[K]]:
+        """Returns those of the `wanted` units that may be deleted now. `units` are all that the component has."""
+        ready = [unit for unit in wanted if unit.ready_since is not None]
+        unready = sorted((unit for unit in wanted if unit.ready_since is None), key=_likeliest_broken)
+        # A Coherent step begins only once every earlier one is available, which bounds it already.
+        allowance = len(unready) if self.is_coherent else self._unready_allowance(units, now)
+        is_down = all(unit.ready_since is None for unit in units)
+        unready = [
+            unit
+            for position, unit in enumerate(unready)
+            if position < allowance or not unit.is_old or now >= self._stuck_at(unit, is_down=is_down)
+        ]
+        return unready + ready[: self.ready_allowance(units, now)]
+
+    def next_change(self, units: Sequence[Unit[K]], now: float) -> float | None:
+        """Returns the next time at which the budget allows more without any event."""
+        is_down = all(unit.ready_since is None for unit in units)
+        times = [unit.available_at(self.config) for unit in units]
+        times += (
+            self._stuck_at(unit, is_down=is_down)
+            for unit in units
+            if unit.is_old and unit.ready_since is None
+        )
+        return min((time for time in times if now < time < math.inf), default=None)
+
+    def _unready_allowance(self, units: Sequence[Unit[K]], now: float) -> int:
+        counted = sum(unit.is_old or unit.available_at(self.config) <= now for unit in units)
+        return self.config.max_unavailable + counted - self.size
+
+    def _stuck_at(self, unit: Unit[K], *, is_down: bool) -> float:
+        """Returns the time from which an unready old unit is replaced beyond the budget.
+
+        Unlike a Deployment's pods, new units can depend on old ones: on their gang being scheduled, or as the ranks
+        of one model. A corrected template could then never become available one unit at a time.
+        """
+        if is_down and not self.has_run:
+            return -math.inf
+        may_be_awaited = unit.holds_up_anchor or (is_down and self.needed > 1)
+        return unit.unready_since + _STUCK_AFTER if may_be_awaited else math.inf
+
+
+def update_budget(replica: Replica, component: Component) -> UpdateBudget:
+    live = component.live
+    # Scaling below the minimum also clears `establishedAt`, however long the component has served.
+    has_run = live is None or replica.state.is_established(live) or is_below_minimum(component)
+    config, minimum = component.template.rolling_update, component.template.min_available
+    return UpdateBudget(config, component.size, minimum, has_run=has_run, is_coherent=replica.pcs.is_coherent)
+
+
+def _likeliest_broken(unit: Unit[K]) -> tuple[bool, bool, bool, float]:
+    """Sorts the unready units so that one of a broken template goes before one that has only failed a probe.
+
+    A unit that holds up its gang comes first, and then surge units, unscheduled ones and the youngest.
+    """
+    return not unit.holds_up_anchor, not unit.is_surge, unit.is_scheduled, -unit.created
