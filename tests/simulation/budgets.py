@@ -2,7 +2,7 @@
 
 from grove_api import kinds, labels
 from simulation.users import SET_NAME
-from simulation.world import label, name, owner, ready, uid
+from simulation.world import label, name, owner, ready, terminating, uid
 
 
 def _allowed(entry):
@@ -12,6 +12,14 @@ def _allowed(entry):
 
 def _needed(spec):
     return min(spec["replicas"], spec["minAvailable"])
+
+
+def begun_by(world, clique):
+    """Yields the owner, replica index and entry of the recreation that begins with this clique's deletion."""
+    for parent in world.all(kinds.SET) + world.all(kinds.GROUP):
+        for key, entry in parent.get("status", {}).get("recreations", {}).items():
+            if entry.get("firstClique") == f"{name(clique)}/{uid(clique)}" and not terminating(clique):
+                yield parent, int(key), entry
 
 
 class Auditor:
@@ -44,15 +52,19 @@ class Auditor:
             self._sizes.clear()
 
     def _heard(self, verb, resource, *arguments):
-        if verb == "delete" and resource is kinds.POD and arguments[0] in self.world.objects[resource]:
-            self._check_pod(self.world.get(resource, arguments[0]))
-        if verb == "patch" and arguments[0] in self.world.objects[resource]:
-            entries = arguments[1].get("status", {}).get("recreations", {})
-            begun = {int(key): entry for key, entry in entries.items() if entry and "token" in entry}
-            if begun:
-                self._check_recreations(resource, self.world.get(resource, arguments[0]), begun)
-        if verb == "delete" and resource is kinds.CLIQUE and arguments[0] in self.world.objects[resource]:
-            self._note_size(self.world.get(resource, arguments[0]))
+        target = self.world.objects[resource].get(arguments[0]) if verb in ("delete", "evict") else None
+        if target and resource is kinds.POD and not label(target, labels.GROUP):
+            self._check_pod(target)
+        elif target and verb == "evict":
+            group = self.world.objects[kinds.GROUP].get(label(target, labels.GROUP))
+            self._check_group_replica(group, int(label(target, labels.GROUP_REPLICA_INDEX)))
+        elif target and resource is kinds.CLIQUE:
+            self._note_size(target)
+            for parent, index, entry in begun_by(self.world, target):
+                if "below minAvailable" in entry["reason"]:
+                    self._check_termination(entry["reason"])
+                else:
+                    self._check_group_replica(parent, index)
 
     def _note_size(self, clique):
         """Of one that is deleted in order to come back."""
@@ -65,37 +77,35 @@ class Auditor:
     def _check_pod(self, pod):
         clique = self.world.objects[kinds.CLIQUE].get(label(pod, labels.CLIQUE))
         cached = self.sim.process.snapshot.cache.pods.get("sim", name(pod))
-        if not clique or label(pod, labels.GROUP) or not (ready(pod) and cached and cached.ready):
+        if not clique or not (ready(pod) and cached and cached.ready):
             return
         (entry,) = [
             c for c in self._set["spec"]["template"]["cliques"] if c["name"] == clique["spec"]["roleName"]
         ]
-        leaving = {call.args[1] for _, call in self.sim.process.requests if call.func.__name__ == "delete"}
+        leaving = self._being_deleted()
         staying = [p for p in self.world.children(kinds.POD, clique) if ready(p) and name(p) not in leaving]
         assert len(staying) - 1 >= clique["spec"]["replicas"] - _allowed(entry), (
             f"{name(pod)} is one too many"
         )
         self.rolled += 1
 
-    def _check_recreations(self, resource, parent, begun):
-        for entry in begun.values():
-            if "below minAvailable" in entry["reason"]:
-                self._check_termination(entry["reason"])
-                return
-        assert resource is kinds.GROUP
-        (turn,) = self._set["status"]["updateProgress"]["currentlyUpdating"]
-        assert str(turn["replicaIndex"]) == label(parent, labels.SET_REPLICA_INDEX)
-        size, status = parent["spec"]["replicas"], parent["status"]
-        if any(self._seems_available(parent, index) for index in begun):
-            indices = {*range(size), *status.get("spareReplicaIndices", ())} - begun.keys()
-            staying = [
-                i
-                for i in indices
-                if str(i) not in status.get("recreations", ()) and self._is_available(parent, i)
-            ]
-            (config,) = self._set["spec"]["template"]["podCliqueScalingGroups"]
-            assert len(staying) >= size - _allowed(config), f"{list(begun)} of {name(parent)} are too many"
-            self.rolled += 1
+    def _check_group_replica(self, group, index):
+        (selected,) = self._set["status"]["updateProgress"]["currentlyUpdating"]
+        assert str(selected["replicaIndex"]) == label(group, labels.SET_REPLICA_INDEX)
+        if not self._seems_available(group, index):
+            return
+        size, leaving = group["spec"]["replicas"], self._being_deleted()
+        others = {*range(size), *group["status"].get("spareReplicaIndices", ())} - {index}
+        staying = [
+            i for i in others if leaving.isdisjoint(self._members(group, i)) and self._is_available(group, i)
+        ]
+        (config,) = self._set["spec"]["template"]["podCliqueScalingGroups"]
+        assert len(staying) >= size - _allowed(config), f"replica {index} of {name(group)} is one too many"
+        self.rolled += 1
+
+    def _being_deleted(self):
+        calls = (call for _, call in self.sim.process.requests)
+        return {call.args[1] for call in calls if call.func.__name__ in ("delete", "evict")}
 
     def _members(self, group, index):
         return [f"{name(group)}-{index}-{key}" for key in group["spec"]["cliqueNames"]]
@@ -103,7 +113,10 @@ class Auditor:
     def _is_available(self, group, index):
         members = [self.world.objects[kinds.CLIQUE].get(key) for key in self._members(group, index)]
         return all(
-            m and sum(map(ready, self.world.children(kinds.POD, m))) >= _needed(m["spec"]) for m in members
+            m
+            and not terminating(m)
+            and sum(map(ready, self.world.children(kinds.POD, m))) >= _needed(m["spec"])
+            for m in members
         )
 
     def _seems_available(self, group, index):

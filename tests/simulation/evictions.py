@@ -3,7 +3,8 @@
 from functools import partial
 
 from grove_api import kinds
-from simulation.world import label, name, ready, stamp
+from grove_operator.runtime.errors import ApiError, Conflict
+from simulation.world import label, name, ready, stamp, uid
 
 _BOOKING_EXPIRES = 120
 
@@ -56,3 +57,12 @@ def evict(world, pod):
         world.patch(kinds.POD, name(pod), {"status": {"conditions": [*pod["status"]["conditions"], target]}})
     world.delete(kinds.POD, name(pod))
     return True
+
+
+def evict_for_operator(world, resource, key, expected_uid):
+    if uid(pod := world.get(resource, key)) != expected_uid:
+        raise Conflict(409, "Conflict", f"{key} has changed")
+    if not evict(world, pod):
+        raise ApiError(
+            429, "TooManyRequests", "Cannot evict pod as it would violate the pod's disruption budget."
+        )

@@ -13,6 +13,7 @@ from grove_operator.model.capacity import Capacity
 from grove_operator.model.decoding import decoder
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.runtime.errors import RequestError, Unreachable
+from simulation.evictions import evict_for_operator
 from simulation.world import is_watched
 
 
@@ -133,6 +134,15 @@ class Process:
 
     def delete(self, resource, namespace, name, *, uid, version=None):
         return self._write(self.world.delete, resource, name, uid, version)
+
+    def evict(self, resource, namespace, name, *, uid):
+        def evict(*arguments):
+            evict_for_operator(self.world, *arguments)
+
+        return self._write(evict, resource, name, uid)
+
+    def dry_run_create(self, resource, namespace, body):
+        return self._request(partial(self.world.admit, resource, _over_the_wire(body)))
 
     def _write(self, verb, resource, *arguments):
         self.writes.append((verb.__name__, resource.kind, *arguments))

@@ -126,7 +126,7 @@ def lose_map_or_gang(sim):
 
 EDITS = (users.edit_image, users.edit_image, users.edit_image, switch_strategy, users.recover_pods)
 LOSSES = (users.scale, users.scale, users.scale_up, users.crash_pod, users.delete_pod, users.evict_pod)
-LOSSES += (users.delete_child, lose_map_or_gang)
+LOSSES += (users.fail_probe, users.delete_child, lose_map_or_gang)
 
 
 async def churn(seed):

@@ -14,6 +14,7 @@ pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
 
 EDITS = (users.edit_image, users.edit_image, users.edit_image, users.change_strategy, users.recover_pods)
 LOSSES = (users.scale, users.scale_up, users.crash_pod, users.crash_pod, users.evict_pod, users.delete_pod)
+LOSSES += (users.fail_probe,)
 
 
 async def simulate(seed):

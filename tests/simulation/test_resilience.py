@@ -5,12 +5,13 @@ import pytest
 from grove_api import OperatorConfiguration, kinds
 from grove_operator.model.times import parse_time
 from simulation import coherence, evictions, users
+from simulation.budgets import begun_by
 from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.run import Simulation
 from simulation.seeds import outcomes, sparsely_seeded
 from simulation.test_coherent import keeps_budgets
 from simulation.users import set_images
-from simulation.world import name, uid
+from simulation.world import name, terminating, uid
 
 pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
 
@@ -31,13 +32,6 @@ def random_set(random, termination_delay="4h"):
     return manifest
 
 
-async def settle(sim):
-    """A booking that a crash has left behind lapses by the disruption controller's clock, not by a timer of ours."""
-    for _ in range(3):
-        await sim.settle()
-        sim.world.now += 121
-
-
 async def drain(seed):
     """Unlike the other audits, this one does not wait for the operator to hear of each loss."""
     sim = Simulation(seed)
@@ -55,7 +49,7 @@ async def drain(seed):
             evictions.evict(world, pod) for pod in random.sample(pods, min(len(pods), random.randint(0, 2)))
         ]
         await sim.stumble(random.choice((1, 5, 30, 100)))
-    await settle(sim)
+    await sim.settle()
     check_converged(world)
     return verdicts
 
@@ -66,11 +60,10 @@ def toggle_suspension(sim):
 
 def keeps_the_rate(world, times):
     def check(resource, old, new):
-        before = (old or {}).get("status", {}).get("recreations", {})
-        for key, entry in (new or {}).get("status", {}).get("recreations", {}).items():
-            if entry["token"] != before.get(key, {}).get("token") and "template" not in entry["reason"]:
-                booked = new["status"]["recentTerminations"][entry["token"]]
-                times.append(parse_time(booked))
+        is_deleted = resource is kinds.CLIQUE and old and (new is None or terminating(new))
+        for parent, _, entry in begun_by(world, old) if is_deleted else ():
+            if "template" not in entry["reason"]:
+                times.append(parse_time(parent["status"]["recentTerminations"][entry["token"]]))
                 assert sum(abs(then - times[-1]) < PERIOD - 1 for then in times) <= MOST, times
 
     return check
@@ -93,7 +86,7 @@ async def churn(seed):
         await sim.stumble(sim.random.choice((0, 30, 150, 300)))
     users.edit_spec(sim, lambda spec: spec.update(suspend=False))
     users.calm_down(sim)
-    await settle(sim)
+    await sim.settle()
     check_converged(world)
 
     def objects():
@@ -110,7 +103,7 @@ async def churn(seed):
     for _ in range(5):
         toggle_suspension(sim)
         await sim.stumble(sim.random.choice((0, 30, 150)))
-    await settle(sim)
+    await sim.settle()
     check_converged(world)
     assert (objects(), len(times)) == (before, terminations)
     await check_silent(sim)

@@ -145,24 +145,21 @@ async def test_scaling_a_member_in_and_straight_out_again_is_no_failure():
     assert cliques(sim) == before
 
 
-async def test_a_replica_that_is_down_leaves_the_budget_before_an_update_takes_it():
-    """Otherwise its recovery would add to the allowance, although it is doomed."""
-    sim = await running(rollingUpdate={"maxUnavailable": 2}, **BUDGET)
-    set_images(sim, ["w"], "broken")
-    await sim.settle()
-    index = next(index for index in range(4) if all(map(ready, pods(sim, index))))
+async def test_a_replica_that_is_down_leaves_the_budget_before_an_update_deletes_it():
+    """Otherwise its recovery would add to the disruptions allowed while it is being deleted."""
+    sim = await running(**BUDGET)
     selections = []
 
     def note(verb, resource, *arguments):
-        if resource is kinds.GROUP and arguments[1].get("status", {}).get("recreations", {}).get(str(index)):
+        if (verb, resource) == ("delete", kinds.CLIQUE):
             [budget] = sim.world.all(kinds.PDB)
-            selections.append([selects(budget, pod) for pod in pods(sim, index)])
+            selections.append((arguments[0], [selects(budget, pod) for pod in pods(sim, 2)]))
 
     sim.world.eavesdroppers.append(note)
-    crashed = pods(sim, index)[0]
-    sim.world.patch(kinds.POD, name(crashed), container_status(sim.world, crashed, ready=False, exit_code=1))
+    restart(sim, pods(sim, 2)[0], recovers=False)
+    set_images(sim, ["w"], "broken")
     await sim.settle()
-    assert selections == [[False] * 3]
+    assert selections == [("model-0-g-2-w", [False] * 3)]
 
 
 async def test_a_clique_and_a_group_of_one_name_have_a_budget_each():

@@ -209,3 +209,16 @@ def calm_down(sim):
 
     edit_spec(sim, mend)
     recover_pods(sim)
+
+
+def set_readiness(sim, pods, *, ready):
+    """A readiness probe fails or passes again. The containers keep running."""
+    for pod in pods:
+        if name(pod) in sim.world.objects[kinds.POD]:
+            pod = sim.world.get(kinds.POD, name(pod))
+            sim.world.patch(kinds.POD, name(pod), container_status(sim.world, pod, ready=ready))
+
+
+def fail_probe(sim):
+    """`recover_pods` ends it."""
+    set_readiness(sim, [pod for _, pod in _some(sim, kinds.POD, where=ready)], ready=False)

@@ -93,9 +93,14 @@ class World:
             raise NotFound(404, "NotFound", f"{key} not found")
         return self.objects[resource][key]
 
-    def create(self, resource, body):
+    def admit(self, resource, body):
         if resource is kinds.POD and self.refuses_pods:
             raise ApiError(403, "Forbidden", f'pods "{name(body)}" is forbidden: exceeded quota')
+        if resource is kinds.POD and any("invalid" in each["image"] for each in body["spec"]["containers"]):
+            raise ApiError(422, "Invalid", f'Pod "{name(body)}" is invalid: spec.containers[0].image')
+
+    def create(self, resource, body):
+        self.admit(resource, body)
         if name(body) in self.objects[resource]:
             raise Conflict(409, "AlreadyExists", f"{name(body)} already exists")
         identity = {

@@ -61,10 +61,10 @@ rules:
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
     verbs: {{ $manage }}
-  # An update books what it takes there, as an eviction does.
-  - apiGroups: [policy]
-    resources: [poddisruptionbudgets/status]
-    verbs: [patch]
+  # Grove spends a disruption budget as a drain does.
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]
     verbs: {{ $manage }}

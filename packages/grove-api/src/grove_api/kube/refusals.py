@@ -12,6 +12,7 @@ _REMEDIES = {
     "denied the request": "change the template to satisfy that admission webhook",
     "denied request": "change the template to satisfy that admission policy",
     "is invalid": "correct the PodCliqueSet's template",
+    "more than one PodDisruptionBudget": "delete your own PodDisruptionBudget, or the disruptionBudget field",
     "in API group": "grant that to the operator's ServiceAccount",
     "is forbidden": "change the template, or the rule that forbids it",
 }

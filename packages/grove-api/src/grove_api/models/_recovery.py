@@ -54,6 +54,11 @@ class Recreation(Model):
 
     token: str = Field(description="The new PodCliques have it in their annotation grove.io/recreated-by.")
     reason: str = Field(description="Why, for people.")
+    first_clique: str | None = Field(
+        default=None,
+        description="The name and UID, joined by a slash, of the PodClique that is deleted first. While that "
+        "exists the recreation has not begun, and this entry has no effect.",
+    )
     sizes: dict[str, RetainedSize] = Field(
         default_factory=dict, description="By name, the PodCliques that were not at the template's size."
     )

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from grove_operator.model.actions import Action, Blocked, Patch, Scope
+from grove_operator.model.actions import Action, Blocked, Patch, Scope, with_followers
 from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.runtime.backoff import Backoff
@@ -48,11 +48,15 @@ class FailureBackoff:
         failed = self._failed.get(requester)
         if not failed:
             return list(actions), []
-        due, requested = [], set()
+        due, requested = [], set[Scope]()
         for action in actions:
-            requested.add(action.scope)
-            earlier = failed.get(action.scope)
-            if earlier is None or now >= earlier.retry_at or _has_changed(earlier, action):
+            # A write waits while one that follows it is backing off, or that one would be tried again at once.
+            chain = list(with_followers([action]))
+            requested.update(each.scope for each in chain)
+            earlier = ((failed.get(each.scope), each) for each in chain)
+            if all(
+                write is None or now >= write.retry_at or _has_changed(write, each) for write, each in earlier
+            ):
                 due.append(action)
         abandoned = [failed[scope].action for scope in failed.keys() - requested]
         for action in abandoned:

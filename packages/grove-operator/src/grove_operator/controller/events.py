@@ -26,7 +26,6 @@ _MAX_PER_SET_AND_REASON = 8
 _MAX_PER_WINDOW = 100
 """With more Events than this in one window, every set gets just one for each reason."""
 _SOURCES = {kinds.TOPOLOGY_BINDING: "clustertopology-controller", kinds.GANG: "scheduler-backend"}
-_VERBS = {Create: "Created", Patch: "Updated", Delete: "Deleted"}
 _NAMES_SHOWN = 3
 _MAX_MESSAGE_LENGTH = 1024
 
@@ -86,9 +85,14 @@ class EventRecorder:
             )
         if action.cause.event_reason and not action.cause.reports_only_failure:
             reason = action.cause.event_reason + "Successful"
-            content = _Content(
-                reason, False, f"{_VERBS[type(action)]} {action.resource.kind}", is_counted=True
+            verb = (
+                "Created"
+                if isinstance(action, Create)
+                else "Deleted"
+                if isinstance(action, Delete)
+                else "Updated"
             )
+            content = _Content(reason, False, f"{verb} {action.resource.kind}", is_counted=True)
             self._record(owner, action.cause.subject, content, action.name)
 
     def failed(self, owner: Object, action: Action, description: str) -> None:

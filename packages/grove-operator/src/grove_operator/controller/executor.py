@@ -11,10 +11,13 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
+import msgspec
+
 from grove_api import kinds, labels
 from grove_api.kube.refusals import remedy_for
 from grove_api.kube.resource import APIResource
-from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch, Scope
+from grove_operator.controller import quota
+from grove_operator.model.actions import Action, Blocked, Create, Delete, DryRun, Evict, Patch, Scope
 from grove_operator.model.decoding import decoder
 from grove_operator.model.records import Object, Owned
 from grove_operator.model.snapshot import Snapshot
@@ -56,6 +59,10 @@ class Api(Protocol):
     async def delete(
         self, resource: APIResource, namespace: str, name: str, *, uid: str, version: int | None = ...
     ) -> None: ...
+
+    async def evict(self, resource: APIResource, namespace: str, name: str, *, uid: str) -> None: ...
+
+    async def dry_run_create(self, resource: APIResource, namespace: str, body: Json) -> None: ...
 
 
 class Result(Enum):
@@ -157,6 +164,8 @@ class Executor:
     async def _attempt(self, key: Hashable, action: Action) -> Outcome:
         if isinstance(action, Blocked):
             return Outcome(action, Result.FAILED, action.description)
+        if isinstance(action, DryRun):
+            return await self._dry_run(action)
         # The throttle keeps one set from delaying the repairs of others. It costs time, so a lone set is not throttled.
         if not (self._throttle and _may_be_throttled(action) and len(self._stores[kinds.SET]) > 1):
             return await self._carry_out(key, action)
@@ -189,6 +198,29 @@ class Executor:
                 self.invalidate(key, ObjectRef.of_action(action))
             return Outcome(action, Result.FAILED, _describe(action, error))
 
+    async def _dry_run(self, action: DryRun) -> Outcome:
+        """Succeeds if the API server would create the pod, or would once the pods that it replaces free their quota."""
+        namespace = action.cause.subject.namespace
+        try:
+            try:
+                await self._api.dry_run_create(action.resource, namespace, action.body)
+            except ApiError as error:
+                if not quota.is_quota_refusal(error.message):
+                    raise
+                freed = [
+                    (msgspec.json.decode(await self._api.get(kinds.POD, namespace, pod.name)), count)
+                    for pod, count in action.freed
+                ]
+                if not quota.fits_once_freed(error.message, action.count, freed):
+                    raise
+        except RequestError as error:
+            return Outcome(
+                action,
+                Result.FAILED,
+                f"nothing is deleted, because the replacement would fail: {_describe(action, error)}",
+            )
+        return Outcome(action, Result.DONE)
+
     def _is_outdated(self, action: _Request) -> bool:
         """Returns whether the action's subject has changed since the plan was made.
 
@@ -207,6 +239,9 @@ class Executor:
         store, decode = self._stores[resource], self._decoders[resource]
         if isinstance(action, Create):
             store.wrote(decode(await self._api.create(resource, namespace, action.body)))
+        elif isinstance(action, Evict):
+            await self._api.evict(resource, namespace, action.name, uid=action.record.uid)
+            self._note_deleted(action)
         elif isinstance(action, Delete):
             version = action.record.version if action.require_version else None
             await self._api.delete(resource, namespace, action.name, uid=action.record.uid, version=version)
@@ -228,7 +263,8 @@ class Executor:
 
     async def _resolve_conflict(self, action: _Request, error: ApiError) -> Outcome:
         """Handles a Conflict or a NotFound. Mostly the cache was behind, so the object is read again to find out."""
-        if isinstance(action, Delete) and not action.require_version:
+        # An eviction can also conflict on its PodDisruptionBudget, which says nothing about the pod.
+        if isinstance(action, Delete) and not isinstance(action, Evict) and not action.require_version:
             self._note_deleted(action)
             return Outcome(action, Result.OUTDATED)
         if isinstance(action, Create) and isinstance(error, NotFound):
@@ -302,7 +338,15 @@ def _describe_dropped(action: Patch) -> str:
 
 
 def _describe(action: Action, error: RequestError) -> str:
-    verb = "create" if isinstance(action, Create) else "delete" if isinstance(action, Delete) else "update"
+    verb = (
+        "update"
+        if isinstance(action, Patch)
+        else "evict"
+        if isinstance(action, Evict)
+        else "delete"
+        if isinstance(action, Delete)
+        else "create"
+    )
     # Each attempt has a new pod name. Leave it out, or the same error would look new every time.
     name = action.scope.name + ("*" if action.scope.name != action.name else "")
     message = error.message.replace(action.name, name)

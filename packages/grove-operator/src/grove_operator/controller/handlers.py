@@ -177,7 +177,10 @@ def _refers_to(pcs: PodCliqueSet, template: Template, record: Object) -> bool:
     if record.resource is kinds.TOPOLOGY_BINDING:
         return template.topology_name == record.name
     wanted = ((shared.namespace or pcs.namespace, shared.name) for shared in template.all_shared_claims)
-    return (record.namespace, record.name) in wanted
+    is_in_pod_spec = record.namespace == pcs.namespace and any(
+        record.name in clique.claim_templates for clique in template.cliques.values()
+    )
+    return is_in_pod_spec or (record.namespace, record.name) in wanted
 
 
 def _is_awaited(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, child: Object) -> bool:

@@ -27,6 +27,7 @@ from grove_operator.model.records import LiveComponent, Object, Pod, PodCliqueSe
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import ComponentStatus
 from grove_operator.plan.children.podgang import listed_pods
+from grove_operator.plan.disruption.rate_limit import terminations_in
 from grove_operator.plan.layout.owner_mapping import key_for
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
 from grove_operator.runtime.write_throttle import WriteThrottle
@@ -176,7 +177,7 @@ class Reconciler:
         due, given_up = self._backoff.due(requester, actions, now)
         for action in given_up:
             self._enqueue_reporters(action)
-        if terminations := sum(action.terminations for action in due if isinstance(action, Patch)):
+        if terminations := terminations_in(due):
             self._snapshot.state.terminations[key] = terminations
         if due:
             await self._executor.run(key, due, partial(self._handle_outcome, key, requester))

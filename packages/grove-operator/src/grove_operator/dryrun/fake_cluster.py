@@ -14,7 +14,7 @@ from grove_api.configuration import SCHEDULERS, Limits, parse_configuration
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import handlers
 from grove_operator.model import watched
-from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch, Plan
+from grove_operator.model.actions import Action, Blocked, Create, Delete, DryRun, Patch, Plan
 from grove_operator.model.capacity import Capacity
 from grove_operator.model.decoding import decoder
 from grove_operator.model.keys import Key, SetKey
@@ -205,8 +205,8 @@ class FakeCluster:
 
     def _execute(self, key: Key, action: Action) -> bool:
         wrote = self.apply(key, action)
-        for following in action.then if wrote else ():
-            self._execute(key, following)
+        for following in action.then if wrote or isinstance(action, DryRun) else ():
+            wrote |= self._execute(key, following)
         return wrote
 
     def _store(self, resource: APIResource, body: Json) -> None:

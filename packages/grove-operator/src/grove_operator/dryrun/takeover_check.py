@@ -5,7 +5,16 @@ from typing import NamedTuple
 
 from grove_api import OperatorConfiguration, kinds, labels
 from grove_operator.dryrun.fake_cluster import FakeCluster, ListObjects
-from grove_operator.model.actions import Action, Blocked, Create, Delete, Patch
+from grove_operator.model.actions import (
+    WORKLOAD_KINDS,
+    Action,
+    Blocked,
+    Create,
+    Delete,
+    DryRun,
+    Patch,
+    with_followers,
+)
 from grove_operator.model.keys import GangSchedulingKey, SetKey
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
@@ -88,19 +97,17 @@ def _notes(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
 
 
 def _describe_all(action: Action) -> Iterator[Change]:
-    yield _describe(action)
-    for following in action.then:
-        yield from _describe_all(following)
+    return (_describe(each) for each in with_followers([action]) if not isinstance(each, DryRun))
 
 
-def _describe(action: Action) -> Change:
+def _describe(action: Create | Patch | Delete | Blocked) -> Change:
     kind, resource = action.resource.kind, action.resource
     if isinstance(action, Blocked):
         return Change("note", kind, action.name, action.description)
     if isinstance(action, Create):
         return Change("create", kind, action.name)
     if isinstance(action, Delete):
-        has_pods = resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP)
+        has_pods = resource in WORKLOAD_KINDS
         return Change("delete", kind, action.name, deletes_pods=has_pods)
     fields = [
         f"{key}.{inner}" for key, value in action.body.items() if isinstance(value, dict) for inner in value

@@ -1,19 +1,23 @@
 """What a plan returns: the writes that the executor should make, and when to reconcile again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from grove_api import kinds
 from grove_api.kube.resource import APIResource
 from grove_operator.model.capacity import Waits
 from grove_operator.model.keys import Key
-from grove_operator.model.records import Object, Owned
+from grove_operator.model.records import Object, Owned, Pod
 from grove_operator.model.statuses import Status
 from grove_operator.model.tally import Tally
 from grove_operator.model.template import Json
 
 BATCH = 256
 """About how many objects of one kind a plan creates at once. The rest is left to the next plan."""
+
+WORKLOAD_KINDS = (kinds.POD, kinds.CLIQUE, kinds.GROUP)
+"""The kinds whose deletion ends pods."""
 
 
 class Scope(NamedTuple):
@@ -116,7 +120,41 @@ class Patch(_Change):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Delete(_Change):
-    pass
+    """Deletes an object that takes no pod with it. Anything else has to go through `plan.disruption.gate`."""
+
+    def __post_init__(self) -> None:
+        if self.resource in WORKLOAD_KINDS and not isinstance(self, DeleteWorkload):
+            raise TypeError(f"only the gate may delete a {self.resource.kind}")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DeleteWorkload(Delete):
+    """Deletes a pod, or an object that owns pods. A lint rule lets only the gate import this."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evict(DeleteWorkload):
+    """Deletes a pod through the Eviction API, which checks and spends its PodDisruptionBudget in the same request."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class DryRun(_Write):
+    """Asks the API server whether it would create a pod. Nothing is stored."""
+
+    body: Json
+    count: int
+    """How many such pods will be created."""
+    freed: tuple[tuple[Pod, int], ...]
+    """The pods that will be deleted first, as samples with their counts. The quota that they use counts as free."""
+
+    @property
+    def name(self) -> str:
+        name: str = self.body["metadata"]["name"]
+        return name
+
+    @property
+    def scope(self) -> Scope:
+        return self.cause.scope(self.body["metadata"]["generateName"])
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -131,7 +169,14 @@ class Blocked(_Write):
         return self.cause.scope(self.name)
 
 
-Action = Create | Patch | Delete | Blocked
+Action = Create | Patch | Delete | DryRun | Blocked
+
+
+def with_followers(actions: Iterable[Action]) -> Iterator[Action]:
+    """Yields each action, and after it those that are sent once it has succeeded."""
+    for action in actions:
+        yield action
+        yield from with_followers(action.then)
 
 
 class StatusPatch(NamedTuple):

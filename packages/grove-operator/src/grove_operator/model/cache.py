@@ -23,7 +23,7 @@ from grove_operator.model.records import (
     ScalingGroup,
     TopologyBinding,
 )
-from grove_operator.model.statuses import CliqueStatus
+from grove_operator.model.statuses import CliqueStatus, Recreation
 from grove_operator.runtime.store import Store
 
 OWNER = "owner"
@@ -225,6 +225,19 @@ class Cache:
     def object_stores(self) -> Collection[ObjectStore[Object]]:
         """Returns the stores of all kinds but sets and pods."""
         return self._objects.values()
+
+    def recreation(self, owner: PodCliqueSet | ScalingGroup, index: int) -> Recreation | None:
+        """Returns the recreation of one of the owner's replicas, if one has begun.
+
+        An entry counts only once its first clique is deleted. So a decision that was recorded and then not carried
+        out, as when the operator died in between, can never delete anything later.
+        """
+        entry = owner.status.recreations.get(str(index))
+        if entry is None:
+            return None
+        name, _, uid = entry.first_clique.partition("/")
+        first = self.cliques.get(owner.namespace, name)
+        return None if first and first.uid == uid and not first.terminating else entry
 
     def pods_of(self, clique: Object) -> Collection[Pod]:
         """Returns the pods that a PodClique controls, including terminating and finished ones."""

@@ -56,6 +56,8 @@ class Recreation(_Required, kw_only=True, frozen=True):
     token: str
     reason: str = ""
     sizes: dict[str, RetainedSize] = {}
+    first_clique: str = ""
+    """`<name>/<UID>` of the PodClique whose deletion begins the recreation."""
 
 
 class Recovery(_Required, kw_only=True, frozen=True):
@@ -212,4 +214,3 @@ class BudgetStatus(Status, kw_only=True):
     """Kubernetes' disruption controller and Eviction API write this one."""
 
     disruptions_allowed: int = 0
-    disrupted_pods: dict[str, str] = {}

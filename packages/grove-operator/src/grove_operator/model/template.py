@@ -72,6 +72,8 @@ class CliqueTemplate:
     """The names in the template of the cliques that it waits for, under any startup type."""
     pod_spec: Json
     """The pod spec as its PodCliques have it. A member's includes the group's environment variables."""
+    claim_templates: tuple[str, ...]
+    """The ResourceClaimTemplates that the pod spec itself names."""
     has_gpus: bool
     mnnvl_group: str | None
     """The NVLink group that its own annotation names, or else its scaling group's."""
@@ -267,6 +269,11 @@ def _clique(
         shared_claims=_shared_claims(entry, template),
         starts_after=starts_after,
         pod_spec=pod_spec,
+        claim_templates=tuple(
+            name
+            for claim in pod_spec.get("resourceClaims") or ()
+            if (name := claim.get("resourceClaimTemplateName"))
+        ),
         has_gpus=any(map(has_gpu, containers_of(pod_spec))),
         mnnvl_group=_mnnvl_group(entry, template),
         spec_bytes=pod_spec_bytes(spec["podSpec"]),

@@ -1,5 +1,6 @@
 """The steps for each reconcile key, in order. Start reading the plan here."""
 
+from functools import partial
 from random import Random
 
 from grove_operator.model.actions import Plan, StatusPatch, StatusPlan
@@ -33,11 +34,14 @@ from grove_operator.plan.children import (
     service,
     topology_binding,
 )
+from grove_operator.plan.children.replacement import replacement_of
 from grove_operator.plan.disruption import recreation
+from grove_operator.plan.disruption.gate import Gate
 from grove_operator.plan.gang_scheduling.queue import plan_gang_scheduling
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gangs import cliques_of
 from grove_operator.plan.layout.indices import DesiredReplicas, has_begun
+from grove_operator.plan.layout.limits import unbuildable_template
 from grove_operator.plan.layout.owner_mapping import live_binding, live_set, locate
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
@@ -63,8 +67,9 @@ def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Pla
     elif isinstance(key, ReplicaKey | ScaledGangKey) and (located := locate(snapshot, key)):
         replica, gangs = located
         revision = announced_revision(snapshot, replica.pcs, replica.template)
-        if isinstance(key, ScaledGangKey) or _plan_replica(plan, replica, gangs, revision, now, random):
-            _plan_gangs(plan, replica, gangs, revision, now, random)
+        gate = Gate(plan, replica, revision, partial(replacement_of, plan, replica), now, random)
+        if isinstance(key, ScaledGangKey) or _plan_replica(plan, gate, replica, gangs, revision, now):
+            _plan_gangs(plan, gate, replica, gangs, revision, now, random)
     elif isinstance(key, GangSchedulingKey) and snapshot.capacity:
         plan_gang_scheduling(plan, snapshot, snapshot.capacity, now, random)
     elif isinstance(key, FinalizerKey) and (
@@ -135,7 +140,7 @@ def _set_status(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: fl
 
 
 def _plan_replica(
-    plan: Plan, replica: Replica, anchors: list[Gang], revision: Revision | None, now: float, random: Random
+    plan: Plan, gate: Gate, replica: Replica, anchors: list[Gang], revision: Revision | None, now: float
 ) -> bool:
     """Plans all of a set replica but its gangs. Returns whether its anchors may be planned too."""
     pcs = replica.pcs
@@ -148,22 +153,28 @@ def _plan_replica(
     pdb_object.plan_budgets(plan, replica)
     podgang.remove_surplus_gangs(plan, replica, anchors)
     gates.enqueue_scaled_gangs(plan, replica, anchors)
+    plan.add(unbuildable_template(pcs, replica.limiter.why_unbuildable))
 
-    # Nothing is deleted for a failure or an update unless it can be created again.
-    can_recreate = recreation.can_recreate(plan, replica, anchors) and has_domains
     recreation.plan_recreations(plan, replica)
-    may_update = can_recreate and revision is not None and not pcs.is_suspended
-    may_update = may_update and not gang_termination.plan_terminations(plan, replica, now, random)
+    may_update = revision is not None and not pcs.is_suspended
+    may_update = may_update and not gang_termination.plan_terminations(plan, gate, replica, now)
     for group in replica.groups.values():
         if revision and may_update:
-            plan_group_update(plan, replica, group, revision, now, random)
-            plan_moves(plan, replica, group, revision, random)
+            plan_group_update(plan, gate, replica, group, revision, now)
+            plan_moves(gate, replica, group, revision)
+    gate.discard_stale_decisions()
     progress.requeue_at_progress_deadlines(plan, replica, now)
-    return not (revision and plan_map(plan, replica, revision, now, may_step=may_update))
+    return not (revision and plan_map(plan, gate, replica, revision, now, may_step=may_update))
 
 
 def _plan_gangs(
-    plan: Plan, replica: Replica, gangs: list[Gang], revision: Revision | None, now: float, random: Random
+    plan: Plan,
+    gate: Gate,
+    replica: Replica,
+    gangs: list[Gang],
+    revision: Revision | None,
+    now: float,
+    random: Random,
 ) -> None:
     """Plans one scaled gang, or all anchors of a replica: first the cliques, then each PodGang, then its pods."""
     backends = podgroup.enabled_backends(plan, replica, gangs)
@@ -174,6 +185,8 @@ def _plan_gangs(
     desired = podgang.desired_gangs(replica, gangs, backends)
     if podgroup.plan_pod_groups(plan, replica, desired):
         return
-    by_gang = desired_pods.plan_pods(plan, replica, gangs, cliques, desired, changing, revision, now, random)
+    by_gang = desired_pods.plan_pods(
+        plan, gate, replica, gangs, cliques, desired, changing, revision, now, random
+    )
     for each in desired:
         pods.plan_gang_and_pods(plan, replica, each, by_gang[each.gang.name], now)

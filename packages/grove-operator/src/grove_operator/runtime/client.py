@@ -134,6 +134,23 @@ class Client:
         path = _path(resource, namespace, name)
         await self._request(resource, "DELETE", path, self._read_query, options, accept=_METADATA_ONLY)
 
+    async def evict(self, resource: APIResource, namespace: str, name: str, *, uid: str) -> None:
+        """Evicts a pod. Raises an ApiError with the code 429 if its disruption budget does not allow that now."""
+        eviction = {
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"name": name, "namespace": namespace},
+            "deleteOptions": {"preconditions": {"uid": uid}},
+        }
+        path = _path(resource, namespace, name, "eviction")
+        # The caller has to decide again after a refusal, since its reason for the eviction may have passed.
+        await self._request(resource, "POST", path, self._read_query, eviction, retries_after_429=0)
+
+    async def dry_run_create(self, resource: APIResource, namespace: str, body: Mapping[str, Any]) -> None:
+        """Has the API server admit and validate an object without storing it."""
+        query = f"{self._write_query}&dryRun=All"
+        await self._request(resource, "POST", resource.path(namespace), query, body, accept=_METADATA_ONLY)
+
     async def list_page(self, resource: APIResource, parameters: Mapping[str, str | int]) -> bytes:
         """Returns one page of a list across all namespaces."""
         query = f"{self._read_query}&{urlencode(parameters)}"
@@ -176,13 +193,24 @@ class Client:
         *,
         content_type: str = _JSON,
         accept: str = _JSON,
+        retries_after_429: int = _MAX_RETRIES_AFTER_429,
     ) -> bytes:
         bucket, in_flight = self._limits[resource]
         if wait := bucket.reserve(time.monotonic()):
             await asyncio.sleep(wait)
         async with in_flight:
             return await self._read(
-                await self._open(method, path, query, self._timeout, body, content_type, accept, guarded=True)
+                await self._open(
+                    method,
+                    path,
+                    query,
+                    self._timeout,
+                    body,
+                    content_type,
+                    accept,
+                    guarded=True,
+                    retries_after_429=retries_after_429,
+                )
             )
 
     async def _open(
@@ -196,6 +224,7 @@ class Client:
         accept: str = _JSON,
         *,
         guarded: bool = False,
+        retries_after_429: int = _MAX_RETRIES_AFTER_429,
     ) -> aiohttp.ClientResponse:
         """Sends a request, and returns the successful response with its body still unread."""
         url = URL(f"{self._credentials.server}{quote(path)}?{query}", encoded=True)
@@ -212,7 +241,7 @@ class Client:
             if response.status == 401 and not refreshed:
                 refreshed = True
                 await self._credentials.refresh(identity)
-            elif response.status == 429 and throttled < _MAX_RETRIES_AFTER_429:
+            elif response.status == 429 and throttled < retries_after_429:
                 throttled += 1
                 after = response.headers.get("Retry-After", "")
                 await asyncio.sleep(min(int(after), _MAX_RETRY_AFTER_SECONDS) if after.isdecimal() else 1)

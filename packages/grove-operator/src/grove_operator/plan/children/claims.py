@@ -95,6 +95,42 @@ def missing_claim(replica: Replica, clique: Clique, pod_index: int) -> str:
     return next((name for owner, name in found if not replica.cache[kinds.CLAIM].child(owner, name)), "")
 
 
+def why_claim_is_missing(plan: Plan, replica: Replica, clique: Clique, *, is_recreated: bool) -> str | None:
+    """Names a claim or a claim template that the clique's next pods would lack. None while that is not known yet.
+
+    A PodClique that is recreated takes its own claims with it, so their templates must still be there.
+    """
+    snapshot, pcs, template = replica.snapshot, replica.pcs, clique.template
+    for owner, name in _of_pod(replica, clique, 0):
+        if owner is not clique.live and not replica.cache[kinds.CLAIM].child(owner, name):
+            return (
+                f"the ResourceClaim {name} does not exist" if is_served(plan, snapshot, kinds.CLAIM) else None
+            )
+    own = [shared for shared in template.shared_claims if shared.inline is None and is_recreated]
+    needed = [(shared.namespace or pcs.namespace, shared.name) for shared in own]
+    needed += [(pcs.namespace, name) for name in template.claim_templates]
+    if needed and not is_served(plan, snapshot, kinds.CLAIM_TEMPLATE):
+        return "" if kinds.CLAIM_TEMPLATE in replica.cache.served else None
+    return next(filter(None, (_why_unusable(snapshot, pcs, *each) for each in needed)), "")
+
+
+def _why_unusable(snapshot: Snapshot, pcs: PodCliqueSet, namespace: str, name: str) -> str:
+    if _is_off_limits(snapshot, pcs, namespace):
+        problem = (
+            f"is off limits: add {namespace} to the operator's resourceSharing.allowedTemplateNamespaces"
+        )
+    elif snapshot.cache[kinds.CLAIM_TEMPLATE].get(namespace, name) is None:
+        problem = "does not exist: create it"
+    else:
+        return ""
+    return f"ResourceClaimTemplate {namespace}/{name} {problem}"
+
+
+def _is_off_limits(snapshot: Snapshot, pcs: PodCliqueSet, namespace: str) -> bool:
+    allowed = snapshot.config.resource_sharing.allowed_template_namespaces
+    return namespace != pcs.namespace and allowed is not None and namespace not in allowed
+
+
 def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[tuple[Object, str]]:
     levels: list[tuple[Object | None, tuple[SharedClaim, ...], int]] = [
         (replica.pcs, replica.template.shared_claims, replica.index)
@@ -163,19 +199,14 @@ def _resolve(
     if shared.inline is not None:
         return shared.inline
     namespace = shared.namespace or pcs.namespace
-    allowed = snapshot.config.resource_sharing.allowed_template_namespaces
-    if namespace != pcs.namespace and allowed is not None and namespace not in allowed:
-        problem = (
-            f"is off limits: add {namespace} to the operator's resourceSharing.allowedTemplateNamespaces"
-        )
-    elif not is_served(plan, snapshot, kinds.CLAIM_TEMPLATE, cause):
+    if not _is_off_limits(snapshot, pcs, namespace) and not is_served(
+        plan, snapshot, kinds.CLAIM_TEMPLATE, cause
+    ):
         return None
-    elif found := snapshot.cache[kinds.CLAIM_TEMPLATE].get(namespace, shared.name):
-        return found.spec
-    else:
-        problem = "does not exist: create it"
-    description = f"ResourceClaimTemplate {namespace}/{shared.name} {problem}"
-    plan.add(
-        Blocked(resource=kinds.CLAIM, cause=cause, name=f"{namespace}/{shared.name}", description=description)
-    )
-    return None
+    if problem := _why_unusable(snapshot, pcs, namespace, shared.name):
+        plan.add(
+            Blocked(resource=kinds.CLAIM, cause=cause, name=f"{namespace}/{shared.name}", description=problem)
+        )
+        return None
+    found = snapshot.cache[kinds.CLAIM_TEMPLATE].get(namespace, shared.name)
+    return found.spec if found else None

@@ -11,9 +11,12 @@ from grove_operator.model.cache import OWNER, SET
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import CliqueTemplate
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.disruption import gate
+from grove_operator.plan.disruption.gate import Reason
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.nvlink import may_have_domains, mnnvl_group_of
 from grove_operator.plan.layout.replica import Replica
@@ -65,6 +68,14 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
     return all(snapshot.cache[kinds.COMPUTE_DOMAIN].child(pcs, name) for name in desired)
 
 
+def why_domain_is_missing(replica: Replica, clique: CliqueTemplate) -> str:
+    """Names the ComputeDomain that new pods of this template would need and that does not exist, if there is one."""
+    group = mnnvl_group_of(replica.pcs, clique)
+    name = names.compute_domain(replica.pcs.name, replica.index, group) if group else ""
+    is_missing = name and not replica.cache[kinds.COMPUTE_DOMAIN].child(replica.pcs, name)
+    return f"the ComputeDomain {name} does not exist" if is_missing else ""
+
+
 def plan_departed_domains(
     plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, staying: Container[int], now: float
 ) -> None:
@@ -112,7 +123,7 @@ def finalize_set(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) 
         # The version is required, because `--cascade=orphan` removes the owner references one by one.
         plan.add(
             *(
-                Delete(resource=resource, cause=cause, record=c, require_version=True)
+                gate.delete(c, Reason.NOT_DESIRED, cause, require_version=True)
                 for c in snapshot.cache[resource].children(pcs)
             )
         )

@@ -22,7 +22,7 @@ from grove_operator.plan.layout.gangs import (
     scaled_gang,
 )
 from grove_operator.plan.layout.health import health_of
-from grove_operator.plan.layout.owner_mapping import scaled_gang_key
+from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.update_state import is_of_this_update
@@ -117,11 +117,7 @@ def enqueue_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> N
         waiting = _with_gated_pods(replica.snapshot, group.live) | {
             gang.group_replica for gang in missing if gang
         }
-        plan.enqueue += [
-            scaled_gang_key(replica, group, index)
-            for index in sorted(waiting)
-            if replica.entry_of(group, index).is_scaled
-        ]
+        enqueue_group_replicas(plan, replica, group, sorted(waiting))
 
 
 def _with_gated_pods(snapshot: Snapshot, group: Object) -> set[int]:

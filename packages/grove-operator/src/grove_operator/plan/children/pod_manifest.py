@@ -20,7 +20,7 @@ from grove_operator.plan.layout.replica import Replica
 # Names are generated as the API server does it: without vowels, so that no words form, and within 63 characters.
 _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 _SUFFIX = 5
-_LONGEST_STEM = 63 - _SUFFIX
+LONGEST_STEM = 63 - _SUFFIX
 
 _CLIQUE_ONLY = (labels.TEMPLATE_REPLICAS, labels.GROUP_POD_INDEX_OFFSET, labels.RECREATED_BY)
 
@@ -39,7 +39,7 @@ class FreeIndex(NamedTuple):
 
 def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -> list[str]:
     """Returns unused names for new pods. Grove chooses them so that a PodGang can list its pods before they exist."""
-    stem = f"{clique.name}-"[:_LONGEST_STEM]
+    stem = f"{clique.name}-"[:LONGEST_STEM]
     chosen: dict[str, None] = {}
     while len(chosen) < how_many:
         name = stem + "".join(random.choices(_ALPHABET, k=_SUFFIX))

@@ -7,7 +7,7 @@ from grove_operator.model.records import PodClique
 from grove_operator.plan.children.claims import plan_claims
 from grove_operator.plan.children.converge import DesiredObject, converge, everything, nothing
 from grove_operator.plan.children.start_order import starts_after
-from grove_operator.plan.disruption.recreation import delete_marked
+from grove_operator.plan.disruption import gate
 from grove_operator.plan.layout.anchor_shares import has_new_share
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique
@@ -22,7 +22,7 @@ from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
 def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Action | None:
     """Returns the write that creates, patches or deletes one PodClique, if one is needed."""
     if clique.marked_for_deletion:
-        return delete_marked(replica, clique)
+        return gate.continue_recreation(replica, clique)
     if clique.group is None:
         cause = Cause(replica.pcs, "ERR_SYNC_PODCLIQUE", "PodCliqueCreateOrUpdate")
     elif clique.group.live:

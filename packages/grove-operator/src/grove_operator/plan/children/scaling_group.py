@@ -1,14 +1,16 @@
 """The PodCliqueScalingGroups of a set replica."""
 
 from grove_api import kinds, labels
-from grove_operator.model.actions import BATCH, Cause, Delete, Plan
+from grove_operator.model.actions import BATCH, Cause, Plan
 from grove_operator.plan.children.claims import plan_claims, plan_surplus_claims
 from grove_operator.plan.children.converge import DesiredObject, converge, everything
+from grove_operator.plan.disruption import gate
+from grove_operator.plan.disruption.gate import Reason
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.limits import not_created
-from grove_operator.plan.layout.owner_mapping import scaled_gang_key
+from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import replicas_to_write, scale_in_awaits_status, size_annotation
 
@@ -54,9 +56,7 @@ def _scale(plan: Plan, replica: Replica, group: Group) -> None:
     cause = Cause(group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
     for index in sorted(begun.difference(range(group.size), group.surge_indices), reverse=True)[:BATCH]:
         members = snapshot.cache.cliques.children(group.live, index)
-        plan.add(*(Delete(resource=kinds.CLIQUE, cause=cause, record=member) for member in members))
+        plan.add(*(gate.delete(member, Reason.NOT_DESIRED, cause) for member in members))
     new = sorted(set(range(group.size)) - begun)[: BATCH + group.needed]
     new += [index for index in group.surge_indices if index not in begun]
-    plan.enqueue += [
-        scaled_gang_key(replica, group, index) for index in new if replica.entry_of(group, index).is_scaled
-    ]
+    enqueue_group_replicas(plan, replica, group, new)

@@ -6,14 +6,15 @@ The set's key creates and deletes the Services. Once a replica has one, the repl
 from dataclasses import replace
 
 from grove_api import kinds, labels, names
-from grove_operator.model.actions import BATCH, Action, Cause, Create, Delete, Patch, Plan
+from grove_operator.model.actions import BATCH, Action, Cause, Create, Patch, Plan
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.children.claims import plan_surplus_claims
 from grove_operator.plan.children.compute_domain import plan_departed_domains
 from grove_operator.plan.children.converge import DesiredObject, converge
-from grove_operator.plan.disruption import recreation
+from grove_operator.plan.disruption import gate, recreation
+from grove_operator.plan.disruption.gate import Reason
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.indices import SERVICE_ERROR, DesiredReplicas, replica_indices
 from grove_operator.plan.layout.replica import Replica
@@ -69,7 +70,7 @@ def _converge_service(
 
 def _remove(snapshot: Snapshot, pcs: PodCliqueSet, index: int) -> list[Action]:
     deletes: list[Action] = [
-        Delete(resource=resource, record=child, cause=Cause(pcs, "ERR_DELETE_PCS_REPLICA", event))
+        gate.delete(child, Reason.NOT_DESIRED, Cause(pcs, "ERR_DELETE_PCS_REPLICA", event))
         for resource in kinds.OF_A_REPLICA
         for event in [_DELETE_EVENTS.get(resource, "")]
         for child in snapshot.cache[resource].children(pcs, index)

@@ -5,20 +5,19 @@ and allows one pod to go for each replica that the budget has left: losing one p
 No PDB selects the pods of a replica that is down. An unready pod that its replica can do without gets a label that
 keeps it out of the PDB, because otherwise its recovery would add to the disruptions allowed.
 
-The API server records each eviction in the PDB's `status.disruptedPods`, with a resourceVersion precondition. Grove
-records its own deletes in the same way, so that the two cannot spend the same allowance.
+Grove spends a budget as a drain does, through the Eviction API, so the two cannot spend the same allowance. This module
+only tells from the cache which evictions are worth sending.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
-from grove_api import kinds, labels
-from grove_operator.model.actions import Action, Cause, Patch, merge_patch
+from grove_api import labels
+from grove_operator.model.actions import Cause, merge_patch
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import DisruptionBudget, Pod, PodClique
 from grove_operator.model.template import Json
-from grove_operator.model.times import timestamp
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import active_pods, is_serving
@@ -71,59 +70,51 @@ def is_in_force(replica: Replica, component: Component) -> bool:
     return live is not None and is_observed(live) and not _differs(replica, component, live)
 
 
+def allowed_pods(replica: Replica, clique: Clique, pods: Iterable[Pod]) -> list[Pod]:
+    """Returns those of a standalone clique's pods that its budget covers now. Unready pods cost nothing."""
+    left, allowed = _disruptions_allowed(replica, clique), []
+    for pod in pods:
+        if not pod.ready or (left := left - 1) >= 0:
+            allowed.append(pod)
+    return allowed
+
+
 def allowed_replicas(replica: Replica, group: Group, indices: Iterable[int]) -> list[int]:
-    """Returns those of these group replicas that the disruptions allowed cover now."""
+    """Returns those of a group's replicas that its budget covers now. Replicas that are down cost nothing."""
     if not group.template.disruption_budget:
         return list(indices)
-    live, chosen = live_budget(replica, group), []
-    left = live.status.disruptions_allowed if live and is_in_force(replica, group) else 0
-    disrupted = live.status.disrupted_pods if live else {}
-    for index in indices:
-        cost = sum(pod.name not in disrupted for pod in representative_pods(replica, group, [index]))
-        if cost <= left:
-            chosen.append(index)
-            left -= cost
-    return chosen
-
-
-def representative_pods(replica: Replica, group: Group, indices: Collection[int]) -> list[Pod]:
-    """Returns one ready pod of each of these replicas that the PDB protects. That pod is recorded for its replica."""
-    selected = desired_budget(replica, group).selected if group.template.disruption_budget else frozenset()
-    members = (replica.members(group, index) for index in indices if index in selected)
-    found = ([pod for member in each for pod in _counted_pods(replica, member)] for each in members)
-    return [min(pods, key=lambda pod: pod.name) for pods in found if pods]
-
-
-def within_budget(
-    replica: Replica, component: Component, pods: Collection[Pod], actions: Sequence[Action], now: float
-) -> list[Action]:
-    """Returns `actions`, to be sent only after a write that records `pods` as disrupted in the PDB.
-
-    It returns nothing if the budget does not allow that now.
-    """
-    if isinstance(component, Group) and _is_about_to_deselect(replica, component):
+    if _is_about_to_deselect(replica, group):
         return []
-    ready = {pod.name for pod in pods if pod.ready}
-    if not component.template.disruption_budget or not ready or not actions:
-        return list(actions)
-    live = live_budget(replica, component)
-    if live is None or not is_in_force(replica, component):
-        return []
-    new = ready.difference(live.status.disrupted_pods)
-    if not new:  # They are being evicted, or an earlier plan recorded them and got no further.
-        return list(actions)
-    if (left := live.status.disruptions_allowed - len(new)) < 0:
-        return []
-    record = Patch(
-        resource=kinds.PDB,
-        cause=Cause(replica.pcs, PDB_ERROR),
-        record=live,
-        body={"status": {"disruptionsAllowed": left, "disruptedPods": dict.fromkeys(new, timestamp(now))}},
-        subresource="status",
-        require_version=True,
-        then=tuple(actions),
+    left, selected, allowed = (
+        _disruptions_allowed(replica, group),
+        desired_budget(replica, group).selected,
+        [],
     )
-    return [record]
+    for index in indices:
+        if index not in selected or (left := left - 1) >= 0:
+            allowed.append(index)
+    return allowed
+
+
+def representative_pods(
+    replica: Replica, group: Group, indices: Iterable[int]
+) -> dict[int, tuple[PodClique, Pod]]:
+    """Returns one ready pod, with its clique, of each of these replicas that the PDB protects.
+
+    Evicting that pod spends the budget for its whole replica.
+    """
+    selected = desired_budget(replica, group).selected if group.template.disruption_budget else frozenset()
+    found = {}
+    for index in filter(selected.__contains__, indices):
+        pods = [
+            (m.live, pod)
+            for m in replica.members(group, index)
+            if m.live
+            for pod in _counted_pods(replica, m)
+        ]
+        if pods:
+            found[index] = min(pods, key=lambda each: each[1].name)
+    return found
 
 
 def why_budget_waits(replica: Replica, component: Component) -> str:
@@ -135,6 +126,11 @@ def why_budget_waits(replica: Replica, component: Component) -> str:
     return f"; it waits for the disruption controller to take up the PodDisruptionBudget {name}"
 
 
+def _disruptions_allowed(replica: Replica, component: Component) -> int:
+    live = live_budget(replica, component)
+    return live.status.disruptions_allowed if live and is_in_force(replica, component) else 0
+
+
 def _differs(replica: Replica, component: Component, live: DisruptionBudget) -> bool:
     spec = desired_budget(replica, component).spec
     return bool(merge_patch(live.spec, spec) or merge_patch(live.labels, budget_labels(replica, component)))
@@ -143,7 +139,7 @@ def _differs(replica: Replica, component: Component, live: DisruptionBudget) -> 
 def _is_about_to_deselect(replica: Replica, group: Group) -> bool:
     """Says whether the PDB still selects a replica that is down, and is being rewritten.
 
-    Such a replica is deleted without a record in the PDB. If it were still selected then, its recovery would add to
+    Such a replica is deleted without an eviction. If it were still selected then, its recovery would add to
     the disruptions allowed. A PDB that cannot be written now must not hold up a recovery, though.
     """
     live = live_budget(replica, group) if group.template.disruption_budget else None

@@ -1,77 +1,90 @@
 """The cluster-wide brakes on recreating replicas after a failure: `brakes.halt` and `brakes.maxTerminations`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-import msgspec
-
-from grove_operator.model.actions import Blocked, Cause, Event, Patch, Plan
+from grove_operator.model.actions import Action, Blocked, Cause, Patch, Plan, with_followers
 from grove_operator.model.cache import TERMINATED
-from grove_operator.model.records import Object, PodCliqueSet, ScalingGroup
+from grove_operator.model.records import PodCliqueSet, ScalingGroup
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.statuses import Recovery, Recreation
+from grove_operator.model.statuses import Recreation
 from grove_operator.model.template import Json
 from grove_operator.model.times import parse_time, timestamp
-from grove_operator.plan.disruption import recreation
 
 HALTED, RATE_LIMITED = "ERR_BRAKES_HALTED", "ERR_TERMINATION_RATE_LIMITED"
 
 
 def allowance(
-    plan: Plan, snapshot: Snapshot, subject: Object, replicas: dict[int, str], now: float
-) -> list[int]:
-    """Returns the indices of those `replicas` that may be recreated now. The others are named in the status of
-    `subject`.
-
-    `replicas` has a description of each replica, by its index.
-    """
-    brakes, indices = snapshot.config.brakes, list(replicas)
+    plan: Plan, snapshot: Snapshot, owner: PodCliqueSet | ScalingGroup, indices: list[int], now: float
+) -> int:
+    """Returns how many of these replicas of the owner may be recreated now. Its status names the others."""
+    brakes = snapshot.config.brakes
     if brakes.halt:
         allowed, code, why = 0, HALTED, "brakes.halt is on: switch it off in the operator's configuration"
-    elif brakes.max_terminations and replicas:
+    elif brakes.max_terminations:
         stores = (snapshot.cache.sets, snapshot.cache.groups)
-        moments = (moment for store in stores for moment in store.derive(TERMINATED, True, _moments))
-        ends = [moment + brakes.period_seconds for moment in moments if moment + brakes.period_seconds > now]
-        unseen = sum(snapshot.state.terminations.values())
-        unseen += sum(action.terminations for action in plan.actions if isinstance(action, Patch))
+        counts = (each for store in stores for each in store.derive(TERMINATED, True, _recent))
+        # An entry that never began is replaced by the new one, so its count does not stand in the way.
+        replaced = {entry.token for index in indices if (entry := owner.status.recreations.get(str(index)))}
+        ends = [
+            then + brakes.period_seconds
+            for token, then in counts
+            if then + brakes.period_seconds > now and token not in replaced
+        ]
+        unseen = sum(snapshot.state.terminations.values()) + terminations_in(plan.actions)
         allowed, code = max(0, brakes.max_terminations - len(ends) - unseen), RATE_LIMITED
         why = f"brakes.maxTerminations allows {brakes.max_terminations} in {brakes.period}: wait, or raise it"
         if allowed < len(indices):
             plan.requeue_at(now + 1 if unseen or not ends else min(ends))
     else:
-        return indices
+        return len(indices)
     if waiting := indices[allowed:]:
-        more = f" and {len(waiting) - 1} more are" if waiting[1:] else " is"
-        description = f"{replicas[waiting[0]]}{more} due to be recreated, but {why}"
-        name = str(waiting[0])
-        plan.add(
-            Blocked(resource=subject.resource, cause=Cause(subject, code), name=name, description=description)
+        first = (
+            f"replica {waiting[0]} of {owner.name}"
+            if isinstance(owner, ScalingGroup)
+            else f"set replica {waiting[0]}"
         )
-    return indices[:allowed]
+        more = f" and {len(waiting) - 1} more are" if waiting[1:] else " is"
+        description = f"{first}{more} due to be recreated, but {why}"
+        plan.add(
+            Blocked(
+                resource=owner.resource,
+                cause=Cause(owner, code),
+                name=str(waiting[0]),
+                description=description,
+            )
+        )
+    return allowed
 
 
-def terminate(
+def counted(
     snapshot: Snapshot,
     owner: PodCliqueSet | ScalingGroup,
-    entries: dict[int, Recreation],
-    event: Event,
+    record: Patch,
+    entries: Mapping[int, Recreation],
     now: float,
-    recoveries: dict[str, Recovery] | None = None,
-) -> Patch | None:
-    """Begins recreations that `allowance` has let through, and counts them in the same write."""
-    write, brakes = recreation.record(owner, entries, event), snapshot.config.brakes
-    if write is None:
-        return None
+) -> Patch:
+    """Returns the patch that records these entries, extended so that the same write counts them against the limit."""
+    brakes, status = snapshot.config.brakes, record.body["status"]
     recent = owner.status.recent_terminations
-    counted: Json = {
+    counts: Json = {
         token: None for token, then in recent.items() if parse_time(then) + brakes.period_seconds <= now
     }
     if brakes.max_terminations:  # The time is rounded up, so that a period never comes out short.
-        counted |= {entry.token: timestamp(now + 1) for entry in entries.values()}
-    more = {"recoveries": msgspec.to_builtins(recoveries), "recentTerminations": counted}
-    status = write.body["status"] | {key: value for key, value in more.items() if value}
-    return replace(write, body={"status": status}, terminations=len(entries))
+        counts |= {entry.token: timestamp(now + 1) for entry in entries.values()}
+    if counts:
+        status = status | {"recentTerminations": status.get("recentTerminations", {}) | counts}
+    return replace(record, body={"status": status}, terminations=len(entries))
 
 
-def _moments(owners: Collection[PodCliqueSet | ScalingGroup]) -> list[float]:
-    return [parse_time(then) for owner in owners for then in owner.status.recent_terminations.values()]
+def terminations_in(actions: Iterable[Action]) -> int:
+    """Counts the recreations that these actions begin and that count against the limit."""
+    return sum(action.terminations for action in with_followers(actions) if isinstance(action, Patch))
+
+
+def _recent(owners: Collection[PodCliqueSet | ScalingGroup]) -> list[tuple[str, float]]:
+    return [
+        (token, parse_time(then))
+        for owner in owners
+        for token, then in owner.status.recent_terminations.items()
+    ]

@@ -1,78 +1,69 @@
 """Deletes all cliques of a set replica or a group replica, and creates them again at their live sizes.
 
-That takes many writes, so it begins with a single one: an entry in the owner's `status.recreations`, which has a
-random token. From then on each clique of that replica without the token is marked for deletion, and each new clique
-gets the token. So a restart at any point neither spares a clique nor deletes one twice.
+That takes many writes. The gate first stores an entry with a random token in the owner's `status.recreations`, and
+then deletes the entry's first clique. From then on each clique of that replica without the token is marked for
+deletion, and each new clique gets the token. So a restart at any point neither spares a clique nor deletes one twice.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from random import Random
 
 import msgspec
 
 from grove_api import kinds
-from grove_operator.model.actions import Blocked, Cause, Delete, Event, Patch, Plan, merge_patch
-from grove_operator.model.records import Object, ScalingGroup
+from grove_operator.model.actions import Cause, Event, Patch, Plan, merge_patch
+from grove_operator.model.records import Object, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.statuses import Recreation, RetainedSize
 from grove_operator.model.template import Json
-from grove_operator.plan.layout.components import Clique, Gang, Group
-from grove_operator.plan.layout.gangs import newest_anchor
-from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
+from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.owner_mapping import scaled_gang_key
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import scheduler_of
 from grove_operator.plan.layout.sizes import applied_size
 
 TERMINATING = "GangTerminationInProgress"
 """The type of the condition that a group has while its set replica is recreated."""
 
 
-def can_recreate(plan: Plan, replica: Replica, anchors: list[Gang]) -> bool:
-    """Says whether the replica's scheduler is enabled and the limits allow its template. If not, the plan says so."""
-    if why := replica.limiter.why_unbuildable:
-        cause, description = Cause(replica.pcs, LIMIT_EXCEEDED), f"no replica is recreated: {why}"
-        plan.add(Blocked(resource=kinds.SET, cause=cause, name="template", description=description))
-        return False
-    return scheduler_of(replica, newest_anchor(replica, anchors)).is_enabled
-
-
-def begin(reason: str, cliques: Iterable[Clique], random: Random) -> Recreation:
-    """Returns a new entry for these cliques. The recreation starts once `record` has stored it."""
+def new_entry(reason: str, cliques: Iterable[Clique], first: PodClique | None, random: Random) -> Recreation:
+    """Returns the entry for a recreation of these cliques, which begins when `first` is deleted."""
     sizes = {clique.name: size for clique in cliques if (size := _retained(clique))}
-    return Recreation(token=f"{random.getrandbits(48):012x}", reason=reason, sizes=sizes)
-
-
-def record(
-    owner: Object, entries: Mapping[int, Recreation | Json | None], event: Event | None = None
-) -> Patch | None:
-    """Returns the status patch that adds, amends or removes entries, by replica index.
-
-    Only the replica's own key writes its entry, so the patch needs no resourceVersion precondition.
-    """
-    if not entries:
-        return None
-    body = {
-        "status": {
-            "recreations": {str(index): msgspec.to_builtins(entry) for index, entry in entries.items()}
-        }
-    }
-    cause = Cause(owner, "ERR_RECORD_RECREATION")
-    return Patch(
-        resource=owner.resource, cause=cause, record=owner, body=body, subresource="status", event=event
+    first_clique = f"{first.name}/{first.uid}" if first else ""
+    return Recreation(
+        token=f"{random.getrandbits(48):012x}", reason=reason, sizes=sizes, first_clique=first_clique
     )
 
 
-def delete_marked(replica: Replica, clique: Clique) -> Delete | None:
-    """Returns the delete of a clique that is marked for deletion, once the entries have its present size."""
-    if not clique.marked_for_deletion or any(
-        entry.sizes.get(clique.name) != _retained(clique) for entry in clique.recreations
-    ):
+def record_new(
+    owner: PodCliqueSet | ScalingGroup, entries: Mapping[int, Recreation], event: Event | None
+) -> Patch:
+    """Returns the status patch that stores new entries, in place of any at these indices that never began."""
+    stored = msgspec.to_builtins(owner.status.recreations)
+    changes = merge_patch(
+        stored, {str(index): msgspec.to_builtins(entry) for index, entry in entries.items()}
+    )
+    return replace(_patch(owner, {"recreations": changes} | _uncounted(owner, entries)), event=event)
+
+
+def discard(owner: PodCliqueSet | ScalingGroup, indices: Collection[int]) -> Patch | None:
+    """Returns the status patch that removes entries which never began."""
+    if not indices:
         return None
-    if replica.recreation is None and clique.group and clique.group.live:
-        cause = Cause(clique.group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
-    else:
-        cause = Cause(replica.pcs, "ERR_DELETE_PCS_REPLICA", "PodCliqueSetReplicaDelete")
-    return Delete(resource=kinds.CLIQUE, cause=cause, record=clique.marked_for_deletion)
+    return _patch(owner, {"recreations": dict.fromkeys(map(str, indices))} | _uncounted(owner, indices))
+
+
+def has_size_on_record(clique: Clique) -> bool:
+    """Says whether the entries have the clique's present size, so that it can be deleted without losing that."""
+    return all(entry.sizes.get(clique.name) == _retained(clique) for entry in clique.recreations)
+
+
+def record(owner: Object, changes: Mapping[int, Json | None]) -> Patch | None:
+    """Returns the status patch that amends or removes entries, by replica index."""
+    return (
+        _patch(owner, {"recreations": {str(index): change for index, change in changes.items()}})
+        if changes
+        else None
+    )
 
 
 def plan_recreations(plan: Plan, replica: Replica) -> None:
@@ -97,6 +88,8 @@ def _follow_group(plan: Plan, replica: Replica, group: Group, live: ScalingGroup
     changes = {}
     for key, entry in live.status.recreations.items():
         index = int(key)
+        if replica.cache.recreation(live, index) is None:
+            continue
         if group.is_desired(index):
             changes[index] = _follow(plan, replica, entry, replica.members(group, index), may_end=True)
         elif not replica.cache.cliques.children(live, index):
@@ -128,3 +121,18 @@ def _retained(clique: Clique) -> RetainedSize | None:
     return RetainedSize(
         replicas=clique.unsuspended_size, template_replicas=in_template if applied is None else applied
     )
+
+
+def _patch(owner: Object, status: Json) -> Patch:
+    """Only a replica's own key writes its entry, so the patch needs no resourceVersion precondition."""
+    cause = Cause(owner, "ERR_RECORD_RECREATION")
+    return Patch(
+        resource=owner.resource, cause=cause, record=owner, body={"status": status}, subresource="status"
+    )
+
+
+def _uncounted(owner: PodCliqueSet | ScalingGroup, indices: Iterable[int]) -> Json:
+    """Returns the part of a patch that takes the stored entries at these indices off the rate limit's count."""
+    tokens = (entry.token for index in indices if (entry := owner.status.recreations.get(str(index))))
+    counted = [token for token in tokens if token in owner.status.recent_terminations]
+    return {"recentTerminations": dict.fromkeys(counted)} if counted else {}

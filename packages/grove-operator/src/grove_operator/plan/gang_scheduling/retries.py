@@ -8,6 +8,8 @@ from grove_operator.model.actions import Cause, Delete, Event, Patch, Plan
 from grove_operator.model.records import Object, Pod, PodGang
 from grove_operator.model.times import RECREATE_BACKOFF, parse_time, timestamp
 from grove_operator.plan.children import gates
+from grove_operator.plan.disruption import gate
+from grove_operator.plan.disruption.gate import Reason
 from grove_operator.plan.gang_scheduling.marks import Retry, retry_under_way, token_of
 from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, seat_of
 from grove_operator.plan.layout.health import health_of
@@ -144,10 +146,10 @@ def _retry(
 
 def _deletes(victims: _Victims, *, is_whole: bool) -> list[Delete]:
     deletes = {
-        pod.uid: Delete(
-            resource=kinds.POD,
-            cause=Cause(live, "ERR_DELETE_POD", "PodDelete"),
-            record=pod,
+        pod.uid: gate.delete(
+            pod,
+            Reason.NEVER_RAN,
+            Cause(live, "ERR_DELETE_POD", "PodDelete"),
             # A pod of a clique that has run goes only if it is still unbound.
             require_version=not (is_whole and party.is_forming) and not pod.scheduled,
         )

@@ -102,9 +102,7 @@ class GangAssignment:
         self._set_name, self._index, self._groups = pcs.name, index, template.groups
         self.base_name = names.base_gang(pcs.name, index)
         # Gang termination takes a replica back to the default names.
-        stored = (
-            None if str(index) in pcs.status.recreations else _stored_map(cache, pcs, index, self.base_name)
-        )
+        stored = None if cache.recreation(pcs, index) else _stored_map(cache, pcs, index, self.base_name)
         self.is_default = stored is None
         """No map is stored and nothing is named after an epoch, so every gang has its default name."""
         self._map = stored or _EMPTY_MAP

@@ -173,3 +173,11 @@ def _accepted(objects: Collection[LiveComponent]) -> _Accepted:
             result.objects[name] += 1
             result.replicas[name] += live.status.accepted_replicas
     return result
+
+
+def unbuildable_template(pcs: PodCliqueSet, why: str) -> Blocked | None:
+    """Reports a template that the limits do not allow to be built from, if `why` says so."""
+    if not why:
+        return None
+    cause, description = Cause(pcs, LIMIT_EXCEEDED), f"no replica is recreated: {why}"
+    return Blocked(resource=kinds.SET, cause=cause, name="template", description=description)

@@ -1,6 +1,9 @@
 """Maps an object to the reconcile key that writes it, and a key to its replica and gangs."""
 
+from collections.abc import Iterable
+
 from grove_api import kinds
+from grove_operator.model.actions import Plan
 from grove_operator.model.cache import ORPHANS
 from grove_operator.model.keys import BindingKey, Key, ReplicaKey, ScaledGangKey, SetKey
 from grove_operator.model.records import Object, PodCliqueSet, TopologyBinding
@@ -98,3 +101,12 @@ def live_binding(snapshot: Snapshot, key: BindingKey) -> TopologyBinding | None:
     """Returns the key's binding, unless it is gone or terminating."""
     binding = snapshot.cache.bindings.get(key.namespace, key.name)
     return binding if binding and not binding.terminating else None
+
+
+def enqueue_group_replicas(plan: Plan, replica: Replica, group: Group, indices: Iterable[int]) -> None:
+    """Enqueues the keys of those group replicas that are scaled gangs. The others belong to the set replica's key."""
+    plan.enqueue += [
+        scaled_gang_key(replica, group, index)
+        for index in indices
+        if replica.entry_of(group, index).is_scaled
+    ]

@@ -32,7 +32,7 @@ class Replica:
     def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, index: int) -> None:
         self.snapshot, self.cache, self.state = snapshot, snapshot.cache, snapshot.state
         self.pcs, self.template, self.index = pcs, template, index
-        self.recreation = pcs.status.recreations.get(str(index))
+        self.recreation = self.cache.recreation(pcs, index)
         """Set while gang termination recreates the whole replica."""
         self.assignment = GangAssignment(self.cache, pcs, template, index)
         self.base_name = self.assignment.base_name
@@ -114,7 +114,7 @@ class Replica:
         clique = Clique(
             name, template, live, size, size, limit_error, self.index, group=group, group_replica=index
         )
-        of_group = group.live.status.recreations.get(str(index)) if group and group.live else None
+        of_group = self.cache.recreation(group.live, index) if group and group.live else None
         if of_group or self.recreation:
             _apply_recreations(clique, tuple(filter(None, (of_group, self.recreation))))
         if self.pcs.is_suspended:

@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 from random import Random
 
 from grove_api import kinds, labels
-from grove_operator.model.actions import Cause, Delete, Patch, Plan
+from grove_operator.model.actions import Cause, Patch, Plan
 from grove_operator.model.records import Pod, PodClique
 from grove_operator.plan.children import start_order
 from grove_operator.plan.children.adoption import adopt_pods
@@ -12,7 +12,7 @@ from grove_operator.plan.children.claims import missing_claim, plan_claims, plan
 from grove_operator.plan.children.pod_manifest import FreeIndex, name_pods, why_waiter_is_missing
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.children.pods import DesiredPods
-from grove_operator.plan.disruption.pdb import within_budget
+from grove_operator.plan.disruption.gate import Gate, Reason, delete_pod
 from grove_operator.plan.layout.anchor_shares import anchor_of_pod, displaced
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gang_assignment import GangId
@@ -24,10 +24,12 @@ from grove_operator.plan.layout.sizes import scale_in_awaits_status
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 from grove_operator.plan.policies.recreate_replica import left_for_inspection
 from grove_operator.plan.policies.rolling_update.standalone_clique import plan_clique_update
+from grove_operator.plan.policies.rolling_update.step import Step
 
 
 def plan_pods(
     plan: Plan,
+    gate: Gate,
     replica: Replica,
     gangs: list[Gang],
     cliques: list[Clique],
@@ -49,7 +51,7 @@ def plan_pods(
             continue
         pods = DesiredPods(clique, clique.live, active_pods(replica, clique))
         if clique.name not in changing:
-            _plan_clique(plan, replica, by_name, pods, revision, now, random)
+            _plan_clique(plan, gate, replica, by_name, pods, revision, now, random)
         pods.lists_new_pods = not replica.state.is_failing(pods.create_cause.scope(f"{clique.name}-"))
         shares = (share for gang in gangs for share in gang.cliques if share.name == clique.name)
         for part in pods.divided(list(shares)) if clique.is_divided else [pods]:
@@ -59,6 +61,7 @@ def plan_pods(
 
 def _plan_clique(
     plan: Plan,
+    gate: Gate,
     replica: Replica,
     gangs: Mapping[str, Gang],
     desired: DesiredPods,
@@ -78,19 +81,22 @@ def _plan_clique(
     moving = displaced(replica, clique) if is_patched and clique.group is None else []
     diff = _diff(replica, clique, live, ordinary, moving, now)
 
-    # These stay in `diff.keep` until they are gone, so that the PodGang is rewritten once, with their replacements.
-    replaced = moving + _stuck_pods(replica, clique, gangs, diff.keep)
-    updated = []
+    # Pods that are replaced stay in `diff.keep` until they are gone, so that the PodGang is rewritten once, with
+    # their replacements.
+    stuck = _stuck_pods(replica, clique, gangs, diff.keep)
+    step: Step[Pod] = Step()
     if clique.group is None and (live.is_updating or surge):
-        updated = plan_clique_update(plan, replica, clique, live, revision, diff, surge, now)
-    unbudgeted = {pod.uid: pod for pod in diff.delete + replaced + [pod for pod in updated if not pod.ready]}
-    budgeted = [pod for pod in updated if pod.uid not in unbudgeted]
-    plan.add(*(_delete(live, pod) for pod in unbudgeted.values()))
-    plan.add(*within_budget(replica, clique, budgeted, [_delete(live, pod) for pod in budgeted], now))
+        step = plan_clique_update(plan, replica, clique, live, revision, diff, surge, now)
+    plan.add(*(delete_pod(live, pod, Reason.NOT_DESIRED) for pod in diff.delete))
+    plan.add(*(delete_pod(live, pod, Reason.NEVER_RAN) for pod in stuck))
+    leaving = {pod.uid for pod in diff.delete + stuck}
+    for wanted, reason in (moving + step.replace, Reason.UPDATE), (step.remove_surge, Reason.SURGE_ENDED):
+        deleted = gate.delete_pods(clique, live, [pod for pod in wanted if pod.uid not in leaving], reason)
+        leaving.update(pod.uid for pod in deleted)
     plan.add(*(_relabel(replica, clique, live, pod) for pod in diff.keep))
     plan.requeue_at(diff.requeue_time)
 
-    desired.kept = diff.keep
+    desired.kept = diff.keep + [pod for pod in moving if pod.uid not in leaving]
     free = (
         _plan_claims(plan, replica, desired, diff, now) if replica.template.all_shared_claims else diff.create
     )
@@ -115,13 +121,21 @@ def _diff(
         now=now,
         reserved={pod.index for pod in moving},
     )
-    if moving:
+    if moving or _is_about_to_be_recreated(replica, clique):
         diff.create = []
     if any(pod.finished for pod in diff.delete) and left_for_inspection(replica, clique):
         failed = {pod.index for pod in diff.delete if pod.finished and pod.index < clique.size}
         diff.delete = [pod for pod in diff.delete if not (pod.finished and pod.index in failed)]
         diff.create = [free for free in diff.create if free.pod_index not in failed]
     return diff
+
+
+def _is_about_to_be_recreated(replica: Replica, clique: Clique) -> bool:
+    """Says whether a new pod would only be deleted again, because the gate is beginning to recreate its replica."""
+    group = clique.group.live if clique.group else None
+    return (
+        group is not None and str(clique.group_replica) in group.status.recreations and not clique.recreations
+    )
 
 
 def _stuck_pods(replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pods: list[Pod]) -> list[Pod]:
@@ -137,12 +151,6 @@ def _stuck_pods(replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pod
         # Gang scheduling pinned them to a full node and has since been switched off, so it will not retry them.
         stuck += [pod for pod in pods if pod.is_steered and pod.is_unschedulable]
     return stuck
-
-
-def _delete(clique: PodClique, pod: Pod) -> Delete:
-    # A pod that is deleted because it is not ready must not have become ready since.
-    cause = Cause(clique, "ERR_DELETE_POD", "PodDelete")
-    return Delete(resource=kinds.POD, cause=cause, record=pod, require_version=pod.active and not pod.ready)
 
 
 def _gang_of(replica: Replica, clique: Clique, pod: Pod) -> str:

@@ -9,13 +9,12 @@ failure. `failingSince` starts the countdown of `terminationDelay`.
 import math
 from collections.abc import Callable
 from itertools import islice
-from random import Random
 
-from grove_operator.model.actions import BATCH, Event, Plan
+from grove_operator.model.actions import BATCH, Plan
 from grove_operator.model.records import LiveComponent, PodClique, ScalingGroup
 from grove_operator.model.statuses import CliqueStatus, ComponentStatus, GroupStatus
 from grove_operator.model.times import parse_time, timestamp
-from grove_operator.plan.disruption import rate_limit, recreation
+from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Replica
@@ -26,7 +25,7 @@ TERMINATED = "GangTerminated"
 BREACHED = "MinAvailableBreached"
 
 
-def plan_terminations(plan: Plan, replica: Replica, now: float, random: Random) -> bool:
+def plan_terminations(plan: Plan, gate: Gate, replica: Replica, now: float) -> bool:
     """Recreates what has failed in a set replica, and returns whether anything is being recreated.
 
     A failed standalone clique or group takes the whole set replica with it. Otherwise each group recreates its own
@@ -45,26 +44,25 @@ def plan_terminations(plan: Plan, replica: Replica, now: float, random: Random) 
     ]
     expired = [live for live, failing in counting if failing and _has_expired(plan, replica, live, now)]
     if expired and all(clique.live for clique in standalones):
-        if len(replica.pcs.status.recreations) >= BATCH:  # The entries must fit the set's status.
-            plan.requeue_at(now + 1)
-            return False
-        replica_name = f"set replica {replica.index}"
-        if rate_limit.allowance(plan, replica.snapshot, replica.pcs, {replica.index: replica_name}, now):
-            reason = _reason(expired[0], replica_name)
-            entries = {replica.index: recreation.begin(reason, replica.cliques(), random)}
-            plan.add(
-                rate_limit.terminate(replica.snapshot, replica.pcs, entries, Event(TERMINATED, reason), now)
-            )
+        failed = expired[0]
+        first = failed if isinstance(failed, PodClique) else _broken_member(replica, failed)
+        disruption = Disruption(replica.index, _reason(failed, f"set replica {replica.index}"), first)
+        if gate.recreate_set_replica(disruption, Reason.TERMINATION, TERMINATED):
             return True
     recovering = [
-        plan_replica_recovery(plan, replica, group, now, random)
-        or _recover_group(plan, replica, group, now, random)
+        plan_replica_recovery(plan, gate, replica, group, now)
+        or _recover_group(plan, gate, replica, group, now)
         for group in replica.groups.values()
     ]
     return any(recovering)
 
 
-def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
+def _broken_member(replica: Replica, live: ScalingGroup) -> PodClique | None:
+    members = (clique for clique in replica.cliques() if clique.group and clique.group.live is live)
+    return next((member.live for member in members if member.live and is_breached(replica, member)), None)
+
+
+def _recover_group(plan: Plan, gate: Gate, replica: Replica, group: Group, now: float) -> bool:
     """Recreates a group's failed replicas, as long as the others make up its `minAvailable`."""
     live = group.live
     if live is None or live.is_updating:
@@ -78,25 +76,13 @@ def _recover_group(plan: Plan, replica: Replica, group: Group, now: float, rando
     }
     if group.size - len(broken) < group.template.min_available:
         return False
-    reasons = {}
+    disruptions = []
     for index, failing in islice(broken.items(), BATCH):
-        expired = [
+        if expired := [
             member for member in failing if _is_counting(member) and _has_expired(plan, replica, member, now)
-        ]
-        if expired and str(index) not in live.status.recreations:
-            reasons[index] = _reason(expired[0], f"group replica {index}")
-    described = {index: f"replica {index} of {live.name}" for index in reasons}
-    entries = {
-        index: recreation.begin(reasons[index], replica.members(group, index), random)
-        for index in rate_limit.allowance(plan, replica.snapshot, live, described, now)
-    }
-    if entries:
-        plan.add(
-            rate_limit.terminate(
-                replica.snapshot, live, entries, Event(TERMINATED, reasons[max(entries)]), now
-            )
-        )
-    return bool(entries)
+        ]:
+            disruptions.append(Disruption(index, _reason(expired[0], f"group replica {index}"), expired[0]))
+    return gate.recreate_group_replicas(group, disruptions, Reason.TERMINATION, TERMINATED)
 
 
 def is_breached(replica: Replica, clique: Clique) -> bool:

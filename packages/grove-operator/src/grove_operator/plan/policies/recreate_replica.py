@@ -6,21 +6,19 @@ and the set replica's key acts on the report.
 """
 
 import math
-from dataclasses import replace
-from itertools import islice
-from random import Random
+
+import msgspec
 
 from grove_api import kinds
-from grove_operator.model.actions import BATCH, Cause, Event, Patch, Plan
+from grove_operator.model.actions import Cause, Patch, Plan
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.statuses import CliqueStatus, Recovery
 from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF, parse_time, timestamp
-from grove_operator.plan.disruption import rate_limit, recreation
-from grove_operator.plan.disruption.pdb import allowed_replicas, representative_pods, within_budget
+from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import health_of, is_serving, pods_of
-from grove_operator.plan.layout.owner_mapping import scaled_gang_key
+from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import announced_revision, is_old
 
@@ -32,62 +30,30 @@ _STALE_AFTER = 120.0
 _EVICTED = "was evicted"
 
 
-def plan_replica_recovery(plan: Plan, replica: Replica, group: Group, now: float, random: Random) -> bool:
-    """Recreates the group's replicas that report a failure, and returns whether it has begun to recreate any.
-
-    A replica waits for its back-off, for the disruption budget and for the brakes.
-    """
+def plan_replica_recovery(plan: Plan, gate: Gate, replica: Replica, group: Group, now: float) -> bool:
+    """Asks the gate to recreate the replicas that report a failure, and returns whether it has begun to for any."""
     live, policy = group.live, group.template.recovery
     if live is None or (policy is None and not live.status.recoveries):
         return False
     _reset_counts(plan, replica, group, live, now)
     reporting = {m.index for m in replica.cache.cliques.failing_children(live) if m.status.rank_failure}
-    due: dict[int, str] = {}
+    disruptions = []
     for index in sorted(reporting) if policy else ():
         failure = _failure_of_replica(replica, group, index) if group.is_desired(index) else ""
-        if not failure or str(index) in live.status.recreations or _is_mid_update(replica, group, index):
+        if not failure or _is_mid_update(replica, group, index):
             continue
+        disruption = Disruption(index, f"{failure}, so group replica {index} is recreated")
         if _has_healed(replica, group, index, now):
-            plan.enqueue += (
-                [scaled_gang_key(replica, group, index)] if replica.entry_of(group, index).is_scaled else []
-            )
-        elif failure.endswith(_EVICTED):  # An eviction is not the replica's fault, so it costs no back-off.
-            due[index] = failure
-        elif not _is_at_limit(replica, group, index):
-            if now >= (moment := _backs_off_until(replica, group, index)):
-                due[index] = failure
-            else:
-                plan.requeue_at(moment)
-    if group.template.disruption_budget == 0:
-        due = {
-            index: failure
-            for index, failure in due.items()
-            if not is_serving(replica, replica.members(group, index))
-        }
-    chosen = islice(allowed_replicas(replica, group, due), max(0, BATCH - len(live.status.recreations)))
-    described = {index: f"replica {index} of {live.name}" for index in chosen}
-    entries, records = {}, {}
-    for index in rate_limit.allowance(plan, replica.snapshot, live, described, now):
-        reason = f"{due[index]}, so group replica {index} is recreated"
-        entries[index] = recreation.begin(reason, replica.members(group, index), random)
-        if due[index].endswith(_EVICTED):
+            enqueue_group_replicas(plan, replica, group, [index])
+        elif failure.endswith(_EVICTED):  # An eviction is not the replica's fault, so it is not counted.
+            disruptions.append(disruption)
+        elif _is_at_limit(replica, group, index):
             continue
-        records[str(index)] = Recovery(
-            count=_record(replica, group, index).count + 1,
-            last_recreated_at=timestamp(now),
-            reason=due[index],
-            pod_clique_set_generation_hash=replica.pcs.status.current_generation_hash,
-        )
-    if not entries:
-        return False
-    event = Event(RECOVERED, next(iter(entries.values())).reason)
-    write = rate_limit.terminate(replica.snapshot, live, entries, event, now, recoveries=records)
-    # A replica that still serves is recreated only within the disruption budget.
-    writes = within_budget(
-        replica, group, representative_pods(replica, group, entries), [write] if write else [], now
-    )
-    plan.add(*(replace(first, terminations=len(entries)) for first in writes if isinstance(first, Patch)))
-    return bool(writes)
+        elif now >= (moment := _backs_off_until(replica, group, index)):
+            disruptions.append(disruption._replace(then=_count(replica, group, live, index, failure, now)))
+        else:
+            plan.requeue_at(moment)
+    return gate.recreate_group_replicas(group, disruptions, Reason.RECOVERY, RECOVERED)
 
 
 def track_ranks(status: CliqueStatus, replica: Replica, clique: Clique, now: float) -> None:
@@ -203,6 +169,21 @@ def _record(replica: Replica, group: Group, index: int) -> Recovery:
     found = group.live.status.recoveries.get(str(index)) if group.live else None
     is_current = found and found.pod_clique_set_generation_hash == replica.pcs.status.current_generation_hash
     return found if found and is_current else Recovery()
+
+
+def _count(replica: Replica, group: Group, live: ScalingGroup, index: int, failure: str, now: float) -> Patch:
+    """Returns the status patch that counts one more recreation of the replica."""
+    recovery = Recovery(
+        count=_record(replica, group, index).count + 1,
+        last_recreated_at=timestamp(now),
+        reason=failure,
+        pod_clique_set_generation_hash=replica.pcs.status.current_generation_hash,
+    )
+    body = {"status": {"recoveries": {str(index): msgspec.to_builtins(recovery)}}}
+    cause = Cause(live, "ERR_RECORD_RECOVERY")
+    return Patch(
+        resource=kinds.GROUP, cause=cause, record=live, body=body, subresource="status", outlives_spec=True
+    )
 
 
 def _is_at_limit(replica: Replica, group: Group, index: int) -> bool:

@@ -2,20 +2,20 @@
 
 New capacity arrives in anchors, each of which has the minimum of every changed component and so can serve by itself.
 Between two anchors the components grow in proportion. A step is one write of the map, and the cliques and pods then
-follow the map. So a step is carried out to its end even if the update is paused meanwhile.
+follow the map. So a step is carried out to its end even if the update is paused meanwhile. Each of its deletes still
+passes the gate, and waits while a budget is spent.
 """
 
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
-from random import Random
 
 from grove_api import kinds
-from grove_operator.model.actions import BATCH, Action, Blocked, Cause, Plan
+from grove_operator.model.actions import BATCH, Action, Blocked, Cause, Plan, with_followers
 from grove_operator.model.records import Pod
-from grove_operator.model.statuses import Recreation
 from grove_operator.plan.children.podgangmap import MAP_ERROR, Entries, current_entries, is_moving, write_map
-from grove_operator.plan.disruption import recreation
-from grove_operator.plan.disruption.pdb import representative_pods, within_budget
+from grove_operator.plan.disruption import pdb
+from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.gang_assignment import (
     ANCHOR,
@@ -33,6 +33,7 @@ from grove_operator.plan.policies.coherent_update.components import (
     PlacedUnit,
     component_states,
 )
+from grove_operator.plan.policies.rolling_update.scaling_group import TEMPLATE_CHANGED
 
 
 @dataclass(slots=True)
@@ -47,7 +48,9 @@ class CoherentStep:
     requeue_time: float | None = None
 
 
-def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, may_step: bool) -> bool:
+def plan_map(
+    plan: Plan, gate: Gate, replica: Replica, revision: Revision, now: float, *, may_step: bool
+) -> bool:
     """Keeps the PodGangMap up to date, with the next step if one is due. Returns whether it is about to change."""
     is_updating = first_epoch(replica) is not None
     if replica.assignment.is_default and not is_updating and not replica.recreation:
@@ -57,35 +60,27 @@ def plan_map(plan: Plan, replica: Replica, revision: Revision, now: float, *, ma
     if is_updating and may_step:
         step = next_coherent_step(replica, entries, revision, now)
         plan.requeue_at(step.requeue_time)
-        if step.moves and (
-            write := write_map(replica, _after(plan, replica, deepcopy(entries), step, revision, now))
-        ):
-            writes = [write]
-            for state, units in step.moves:
-                writes = within_budget(
-                    replica, state.component, _disrupted_pods(replica, state, units), writes, now
-                )
+        if step.moves and all(_is_within_disruption_budget(replica, *move) for move in step.moves):
+            write = write_map(replica, _after(plan, replica, deepcopy(entries), step, revision, now))
+            writes = gate.if_replaceable(replica.pcs, _leaving(replica, step), [write] if write else [])
     writes = writes or list(filter(None, [write_map(replica, entries)]))
     plan.add(*writes)
     # A map that cannot be written must not keep the anchors from being reconciled.
-    is_failing = replica.state.is_failing(Cause(replica.pcs, MAP_ERROR).scope(replica.base_name))
-    return any(write.resource is kinds.GANG_MAP for write in writes) and not is_failing
+    return bool(writes) and not any(replica.state.is_failing(write.scope) for write in with_followers(writes))
 
 
-def plan_moves(plan: Plan, replica: Replica, group: Group, revision: Revision, random: Random) -> None:
-    """Begins to recreate the group replicas that a step has moved to another gang."""
-    if group.live is None:
-        return
-    running, new = group.live.status.recreations, dict[int, Recreation]()
-    for entry in replica.assignment.entries.values():
-        for index in (
-            sorted(entry.indices.get(group.template.name, ())) if is_of_this_update(replica, entry) else ()
-        ):
-            if group.is_desired(index) and str(index) not in running and len(new) + len(running) < BATCH:
-                members = replica.members(group, index)
-                if is_moving(replica, group, members, revision):
-                    new[index] = recreation.begin("The template has changed", members, random)
-    plan.add(recreation.record(group.live, new))
+def plan_moves(gate: Gate, replica: Replica, group: Group, revision: Revision) -> None:
+    """Asks the gate to recreate the group replicas that a step has moved to another gang."""
+    entries = (entry for entry in replica.assignment.entries.values() if is_of_this_update(replica, entry))
+    listed = (index for entry in entries for index in sorted(entry.indices.get(group.template.name, ())))
+    moving = (
+        index
+        for index in listed
+        if group.is_desired(index) and is_moving(replica, group, replica.members(group, index), revision)
+    )
+    gate.recreate_group_replicas(
+        group, [Disruption(index, TEMPLATE_CHANGED) for index in moving], Reason.UPDATE
+    )
 
 
 def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, now: float) -> CoherentStep:
@@ -145,10 +140,29 @@ def anchor_count(states: list[ComponentState]) -> int:
     return max(1, min(state.total // state.minimum for state in states)) if has_group else 1
 
 
-def _disrupted_pods(replica: Replica, state: ComponentState, units: list[PlacedUnit]) -> list[Pod]:
-    if isinstance(state.component, Group):
-        return representative_pods(replica, state.component, [placed.group_replica for placed in units])
-    return [placed.unit.key for placed in units if placed.unit.key]
+def _is_within_disruption_budget(replica: Replica, state: ComponentState, units: list[PlacedUnit]) -> bool:
+    """Says whether the gate would let all these units go now. A step that it stopped halfway would help nobody."""
+    component = state.component
+    if isinstance(component, Group):
+        return len(
+            pdb.allowed_replicas(replica, component, [placed.group_replica for placed in units])
+        ) == len(units)
+    pods = [placed.unit.key for placed in units if placed.unit.key]
+    return not component.template.disruption_budget or len(pdb.allowed_pods(replica, component, pods)) == len(
+        pods
+    )
+
+
+def _leaving(replica: Replica, step: CoherentStep) -> Iterator[tuple[Clique, list[Pod] | None]]:
+    for state, units in step.moves:
+        if isinstance(state.component, Group):
+            yield from (
+                (member, None)
+                for placed in units
+                for member in replica.members(state.component, placed.group_replica)
+            )
+        else:
+            yield state.component, [placed.unit.key for placed in units if placed.unit.key]
 
 
 def _new_anchors(replica: Replica, entries: Entries) -> list[int]:

@@ -1,11 +1,10 @@
 """Updates a scaling group replica by replica. Ranks of two versions must never meet, so a replica is replaced whole."""
 
-from random import Random
+from functools import partial
 
-from grove_operator.model.actions import BATCH, Plan
+from grove_operator.model.actions import Plan
 from grove_operator.model.records import ScalingGroup
-from grove_operator.plan.disruption import recreation
-from grove_operator.plan.disruption.pdb import allowed_replicas, representative_pods, within_budget
+from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
 from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.replica import Replica
@@ -15,27 +14,24 @@ from grove_operator.plan.layout.update_state import rolling_update_mode
 from grove_operator.plan.policies.rolling_update.step import Step, next_step
 from grove_operator.plan.policies.rolling_update.surge import record_surge_replicas
 
+TEMPLATE_CHANGED = "The template has changed"
+
 
 def plan_group_update(
-    plan: Plan, replica: Replica, group: Group, revision: Revision, now: float, random: Random
+    plan: Plan, gate: Gate, replica: Replica, group: Group, revision: Revision, now: float
 ) -> None:
-    """Begins to recreate the replicas of the next step, or else adds and removes surge replicas."""
+    """Asks the gate to recreate the replicas of the next step, and adds and removes surge replicas."""
     live = group.live
     if live is None or not (live.is_updating or live.status.spare_replica_indices):
         return
     step = step_of_group(replica, group, live, revision, now)
     plan.requeue_at(step.requeue_time)
-    running = live.status.recreations
-    entries = {
-        index: recreation.begin("The template has changed", replica.members(group, index), random)
-        for index in allowed_replicas(replica, group, step.replace[: max(0, BATCH - len(running))])
-        if str(index) not in running
-    }
-    if write := recreation.record(live, entries) or record_surge_replicas(
-        group, live, step.remove_surge, step.add_surge
-    ):
-        pods = representative_pods(replica, group, entries or step.remove_surge)
-        plan.add(*within_budget(replica, group, pods, [write], now))
+    gate.recreate_group_replicas(
+        group, [Disruption(index, TEMPLATE_CHANGED) for index in step.replace], Reason.UPDATE
+    )
+    gate.remove_surge_replicas(
+        group, live, step.remove_surge, partial(record_surge_replicas, group, live, step.add_surge)
+    )
 
 
 def step_of_group(

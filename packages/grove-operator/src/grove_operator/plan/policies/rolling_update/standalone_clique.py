@@ -24,13 +24,13 @@ def plan_clique_update(
     diff: PodDiff,
     surge_pods: list[Pod],
     now: float,
-) -> list[Pod]:
-    """Returns the pods that the next step deletes, and adds the surge pods to the `diff` of the ordinary ones."""
+) -> Step[Pod]:
+    """Returns the next step, and adds the surge pods to the `diff` of the ordinary ones."""
     active = diff.keep + [pod for pod in surge_pods if pod.active]
     step = step_of_clique(replica, clique, live, active, revision, now) if revision else Step()
     plan.requeue_at(add_surge_pods(diff, replica, clique, live, surge_pods, step.add_surge, now))
     plan.requeue_at(step.requeue_time)
-    return step.replace + step.remove_surge
+    return step
 
 
 def step_of_clique(

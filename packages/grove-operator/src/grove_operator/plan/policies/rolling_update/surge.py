@@ -52,7 +52,7 @@ def add_surge_pods(
 
 
 def record_surge_replicas(
-    group: Group, live: ScalingGroup, remove: Collection[int], more: int
+    group: Group, live: ScalingGroup, more: int, remove: Collection[int]
 ) -> Patch | None:
     """Returns the status patch that removes and adds surge replicas of a group, if anything changes."""
     indices = [index for index in group.surge_indices if index not in remove]

@@ -1,0 +1,377 @@
+"""The one gate for every delete of a pod, a PodClique or a scaling group.
+
+A policy says what it wants gone and why. It cannot build the delete itself. The gate makes the checks that `CHECKS`
+lists for that reason, in the very plan that sends the delete, so a decision that was made earlier gets no free pass.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from random import Random
+from typing import NamedTuple
+
+from grove_api import kinds
+from grove_operator.model.actions import (
+    BATCH,
+    Action,
+    Blocked,
+    Cause,
+    Delete,
+    DeleteWorkload,
+    DryRun,
+    Event,
+    Evict,
+    Patch,
+    Plan,
+)
+from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup
+from grove_operator.model.template import Json
+from grove_operator.plan.disruption import pdb, rate_limit, recreation
+from grove_operator.plan.disruption.update_budget import update_budget
+from grove_operator.plan.layout.components import Clique, Group
+from grove_operator.plan.layout.health import active_pods, is_serving
+from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
+
+
+class Reason(Enum):
+    UPDATE = auto()
+    SURGE_ENDED = auto()
+    """An update does not need its surge units any more."""
+    RECOVERY = auto()
+    """`RecreateReplica`. A replica that is down needs nothing of the disruption budget."""
+    TERMINATION = auto()
+    """Gang termination."""
+    NEVER_RAN = auto()
+    """A placement is rolled back, or a pod can never start."""
+    NOT_DESIRED = auto()
+    """A scale-in, a suspension, a deleted set, or a pod that is finished or a duplicate."""
+
+
+class Checks(NamedTuple):
+    update_budget: bool = False
+    disruption_budget: bool = False
+    halt: bool = False
+    rate_limit: bool = False
+    replacement: bool = False
+    """Nothing may be known that would stop the new pods."""
+
+
+CHECKS = {
+    Reason.UPDATE: Checks(update_budget=True, disruption_budget=True, halt=True, replacement=True),
+    Reason.SURGE_ENDED: Checks(update_budget=True, disruption_budget=True),
+    Reason.RECOVERY: Checks(disruption_budget=True, halt=True, rate_limit=True, replacement=True),
+    Reason.TERMINATION: Checks(halt=True, rate_limit=True, replacement=True),
+    Reason.NEVER_RAN: Checks(),
+    Reason.NOT_DESIRED: Checks(),
+}
+NO_REPLACEMENT = "ERR_REPLACEMENT_IMPOSSIBLE"
+
+
+class Disruption(NamedTuple):
+    """A policy's wish to have one replica of a set or a group recreated."""
+
+    replica_index: int
+    message: str
+    """Why, for people."""
+    first: PodClique | None = None
+    """The clique that should be deleted first, because it is the one that has failed."""
+    then: Action | None = None
+    """A write to make once the recreation has begun."""
+
+
+class Replacement(NamedTuple):
+    """What is known about the pods that would replace those of one clique."""
+
+    obstacle: str | None
+    """Why they cannot be created or cannot start. Empty if nothing stops them, and None until that is known."""
+    pod: Json
+    """The manifest of one of them."""
+
+
+def delete(record: Pod | Object, reason: Reason, cause: Cause, *, require_version: bool = False) -> Delete:
+    """Returns the delete of a pod, a clique or a group, for a reason that needs no check."""
+    if any(CHECKS[reason]):
+        raise ValueError(f"a delete for the reason {reason.name} has to go through a Gate")
+    return _delete(record, cause, require_version=require_version)
+
+
+def delete_pod(clique: PodClique, pod: Pod, reason: Reason) -> Delete:
+    """Returns the delete of a clique's pod, for a reason that needs no check."""
+    return delete(pod, reason, _pod_cause(clique), require_version=pod.active and not pod.ready)
+
+
+def continue_recreation(replica: Replica, clique: Clique) -> Delete | None:
+    """Returns the delete of a clique that is marked for deletion, once the entries have its present size.
+
+    The checks were made when the recreation's first clique was deleted, and the replica has been down since then.
+    """
+    if not clique.marked_for_deletion or not recreation.has_size_on_record(clique):
+        return None
+    owner = (
+        clique.group.live if clique.group and clique.group.live and not replica.recreation else replica.pcs
+    )
+    return _delete(clique.marked_for_deletion, _recreation_cause(owner))
+
+
+class Gate:
+    """Turns the disruptions that the policies want in one plan into writes, as far as the checks allow."""
+
+    def __init__(
+        self,
+        plan: Plan,
+        replica: Replica,
+        revision: Revision | None,
+        replacement_of: Callable[[Clique, bool], Replacement],
+        now: float,
+        random: Random,
+    ) -> None:
+        """`replacement_of` is given a clique, and whether the PodClique is recreated along with its pods."""
+        self._plan, self._replica, self._revision, self._now, self._random = (
+            plan,
+            replica,
+            revision,
+            now,
+            random,
+        )
+        self._replacement_of = replacement_of
+        self._beginning: set[tuple[str, int]] = set()
+
+    def delete_pods(self, clique: Clique, live: PodClique, pods: Sequence[Pod], reason: Reason) -> list[Pod]:
+        """Deletes as many of a standalone clique's `pods` as the checks allow, and returns those."""
+        replica, checks = self._replica, CHECKS[reason]
+        if not pods or self._revision is None or self._is_halted(checks):
+            return []
+        if checks.update_budget:
+            units = units_of_clique(replica, clique, active_pods(replica, clique), self._revision)
+            by_uid = {unit.key.uid: unit for unit in units}
+            allowed = update_budget(replica, clique).allows(
+                units, [by_uid[pod.uid] for pod in pods], self._now
+            )
+            pods = [unit.key for unit in allowed]
+        evicts = checks.disruption_budget and bool(clique.template.disruption_budget)
+        if evicts:
+            pods = pdb.allowed_pods(replica, clique, pods)
+        deletes: list[Action] = [
+            _evict(live, pod)
+            if evicts and pod.ready
+            # A pod that is deleted because it is not ready must not have become ready since.
+            else _delete(pod, _pod_cause(live), require_version=not pod.ready)
+            for pod in pods
+        ]
+        if checks.replacement:
+            deletes = self.if_replaceable(live, [(clique, pods)], deletes)
+        self._plan.add(*deletes)
+        return list(pods) if deletes else []
+
+    def recreate_group_replicas(
+        self, group: Group, disruptions: Iterable[Disruption], reason: Reason, event: str = ""
+    ) -> bool:
+        """Begins to recreate as many of these replicas as the checks allow, and returns whether it has begun any.
+
+        `event` is the reason of an Event that tells of it.
+        """
+        replica, live = self._replica, group.live
+        if live is None:
+            return False
+        wanted = {
+            each.replica_index: each
+            for each in disruptions
+            if not self._is_recreated(live, each.replica_index)
+        }
+        cliques = {
+            index: replica.members(group, index)
+            for index in self._within_budgets(group, live, list(wanted), reason)
+        }
+        evictions = self._evictions(group, cliques, reason)
+        return self._recreate(
+            live, [(wanted[index], cliques[index], evictions.get(index)) for index in cliques], reason, event
+        )
+
+    def recreate_set_replica(self, disruption: Disruption, reason: Reason, event: str) -> bool:
+        """Begins to recreate the whole set replica if the checks allow that, and returns whether it has."""
+        return self._recreate(
+            self._replica.pcs, [(disruption, list(self._replica.cliques()), None)], reason, event
+        )
+
+    def remove_surge_replicas(
+        self,
+        group: Group,
+        live: ScalingGroup,
+        indices: Sequence[int],
+        record: Callable[[Sequence[int]], Patch | None],
+    ) -> None:
+        """Has as many of these surge replicas removed as the checks allow.
+
+        `record` returns the write that takes replicas off the group's list. They are then beyond its size, and go
+        as in a scale-in.
+        """
+        allowed = self._within_budgets(group, live, indices, Reason.SURGE_ENDED)
+        write: Action | None = record(allowed)
+        for eviction in self._evictions(group, allowed, Reason.SURGE_ENDED).values():
+            write = replace(eviction, then=(write,)) if write else None
+        self._plan.add(write)
+
+    def if_replaceable(
+        self, subject: Object, leaving: Iterable[tuple[Clique, Sequence[Pod] | None]], actions: list[Action]
+    ) -> list[Action]:
+        """Returns `actions` behind a dry run of each kind of new pod, or nothing if the new pods are impossible.
+
+        `leaving` has each clique with the pods that go, or with None if the whole PodClique goes. What is in the
+        way shows in the status of `subject`.
+        """
+        if not actions:
+            return []
+        samples: dict[str, tuple[Replacement, list[Pod], list[int]]] = {}
+        for clique, pods in leaving:
+            if clique.live and clique.size:
+                name = clique.template.name
+                if name not in samples:
+                    samples[name] = self._replacement_of(clique, pods is None), [], []
+                samples[name][1].extend(active_pods(self._replica, clique) if pods is None else pods)
+                samples[name][2].append(clique.size if pods is None else len(pods))
+        cause, freed = (
+            Cause(subject, NO_REPLACEMENT),
+            tuple((pods[0], len(pods)) for _, pods, _ in samples.values() if pods),
+        )
+        for name, (replacement, _, counts) in samples.items():
+            if replacement.obstacle:
+                description = (
+                    f"no pod of {name} is deleted, because it could not be replaced: {replacement.obstacle}"
+                )
+                self._plan.add(Blocked(resource=kinds.POD, cause=cause, name=name, description=description))
+            if replacement.obstacle != "":
+                return []
+            actions = [
+                DryRun(
+                    resource=kinds.POD,
+                    cause=cause,
+                    body=replacement.pod,
+                    count=sum(counts),
+                    freed=freed,
+                    then=tuple(actions),
+                )
+            ]
+        return actions
+
+    def discard_stale_decisions(self) -> None:
+        """Removes the recreation entries that never began, unless a policy has asked for them again in this plan."""
+        replica = self._replica
+        if self._is_stale(replica.pcs, replica.index):
+            self._plan.add(recreation.discard(replica.pcs, [replica.index]))
+        for group in replica.groups.values():
+            if live := group.live:
+                stale = [index for index in map(int, live.status.recreations) if self._is_stale(live, index)]
+                self._plan.add(recreation.discard(live, stale))
+                enqueue_group_replicas(self._plan, replica, group, stale)
+
+    def _is_halted(self, checks: Checks) -> bool:
+        """The rate limit reports a halt in the status by itself, so it is left to do that."""
+        return checks.halt and not checks.rate_limit and self._replica.snapshot.config.brakes.halt
+
+    def _is_recreated(self, owner: PodCliqueSet | ScalingGroup, index: int) -> bool:
+        return (owner.uid, index) in self._beginning or self._replica.cache.recreation(
+            owner, index
+        ) is not None
+
+    def _is_stale(self, owner: PodCliqueSet | ScalingGroup, index: int) -> bool:
+        return str(index) in owner.status.recreations and not self._is_recreated(owner, index)
+
+    def _within_budgets(
+        self, group: Group, live: ScalingGroup, indices: Sequence[int], reason: Reason
+    ) -> list[int]:
+        replica, checks = self._replica, CHECKS[reason]
+        if not indices or self._revision is None or self._is_halted(checks):
+            return []
+        if checks.update_budget:
+            units = units_of_group(replica, group, live, self._revision)
+            by_index = {unit.key: unit for unit in units}
+            wanted = [by_index.get(index) or Unit(index, is_old=False, ready_since=None) for index in indices]
+            indices = [unit.key for unit in update_budget(replica, group).allows(units, wanted, self._now)]
+        elif checks.disruption_budget and group.template.disruption_budget == 0:
+            # An update has a budget of its own. Without one, a disruption budget of 0 lets nothing go that serves.
+            indices = [index for index in indices if not is_serving(replica, replica.members(group, index))]
+        return pdb.allowed_replicas(replica, group, indices) if checks.disruption_budget else list(indices)
+
+    def _evictions(self, group: Group, indices: Collection[int], reason: Reason) -> dict[int, Delete]:
+        """Returns the eviction of one ready pod for each of these replicas that the disruption budget protects."""
+        found = (
+            pdb.representative_pods(self._replica, group, indices) if CHECKS[reason].disruption_budget else {}
+        )
+        return {index: _evict(member, pod) for index, (member, pod) in found.items()}
+
+    def _recreate(
+        self,
+        owner: PodCliqueSet | ScalingGroup,
+        replicas: list[tuple[Disruption, list[Clique], Delete | None]],
+        reason: Reason,
+        event: str,
+    ) -> bool:
+        """Plans the chain that begins these recreations: dry runs, the record, an eviction, and the first delete."""
+        plan, replica, checks = self._plan, self._replica, CHECKS[reason]
+        running = (
+            sum(replica.cache.recreation(owner, int(key)) is not None for key in owner.status.recreations)
+            if replicas
+            else 0
+        )
+        if len(replicas) > BATCH - running:  # The entries must fit into the owner's status.
+            plan.requeue_at(self._now + 1)
+            replicas = replicas[: max(0, BATCH - running)]
+        if checks.rate_limit and replicas:
+            indices = [disruption.replica_index for disruption, _, _ in replicas]
+            replicas = replicas[: rate_limit.allowance(plan, replica.snapshot, owner, indices, self._now)]
+        if not replicas:
+            return False
+
+        entries, followers = {}, list[Action]()
+        for disruption, cliques, eviction in replicas:
+            # Deleting an idle clique would not take the replica down, so one with pods goes first.
+            by_size = sorted(cliques, key=lambda clique: not clique.needed)
+            first = disruption.first or next((clique.live for clique in by_size if clique.live), None)
+            entries[disruption.replica_index] = recreation.new_entry(
+                disruption.message, cliques, first, self._random
+            )
+            writes = [eviction, _delete(first, _recreation_cause(owner)) if first else None, disruption.then]
+            followers += _in_order(writes)
+        record = recreation.record_new(
+            owner, entries, Event(event, replicas[0][0].message) if event else None
+        )
+        if checks.rate_limit:
+            record = rate_limit.counted(replica.snapshot, owner, record, entries, self._now)
+        actions: list[Action] = [replace(record, then=tuple(followers))]
+        if checks.replacement:
+            actions = self.if_replaceable(
+                owner, ((clique, None) for _, cliques, _ in replicas for clique in cliques), actions
+            )
+        plan.add(*actions)
+        self._beginning.update((owner.uid, index) for index in entries if actions)
+        return bool(actions)
+
+
+def _in_order(writes: Sequence[Action | None]) -> tuple[Action, ...]:
+    """Chains the writes so that each is sent only after the one before it has succeeded."""
+    chain: tuple[Action, ...] = ()
+    for write in filter(None, reversed(writes)):
+        chain = (replace(write, then=chain),)
+    return chain
+
+
+def _delete(record: Pod | Object, cause: Cause, *, require_version: bool = False) -> Delete:
+    resource = kinds.POD if isinstance(record, Pod) else record.resource
+    return DeleteWorkload(resource=resource, cause=cause, record=record, require_version=require_version)
+
+
+def _evict(clique: PodClique, pod: Pod) -> Delete:
+    return Evict(resource=kinds.POD, cause=_pod_cause(clique), record=pod)
+
+
+def _pod_cause(clique: PodClique) -> Cause:
+    return Cause(clique, "ERR_DELETE_POD", "PodDelete")
+
+
+def _recreation_cause(owner: PodCliqueSet | ScalingGroup) -> Cause:
+    if isinstance(owner, ScalingGroup):
+        return Cause(owner, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
+    return Cause(owner, "ERR_DELETE_PCS_REPLICA", "PodCliqueSetReplicaDelete")
