@@ -2,13 +2,13 @@
 
 import pytest
 
-from grove_api import kinds, labels
+from grove_api import OperatorConfiguration, kinds, labels
 from grove_api.defaults import default_pod_clique_set
 from simulation.evictions import evict, selects
 from simulation.kubernetes_parts import container_status
 from simulation.run import Simulation
-from simulation.users import SET_NAME, set_images
-from simulation.world import label, name, ready, uid
+from simulation.users import SET_NAME, edit_spec, set_images
+from simulation.world import label, name, ready, stamp, uid
 
 BUDGET = {"disruptionBudget": {"maxUnavailable": 1}}
 RECREATE = {"recovery": {"policy": "RecreateReplica", "limit": 2}}
@@ -165,3 +165,119 @@ async def test_a_replica_that_is_down_leaves_the_budget_before_an_update_deletes
 async def test_a_clique_and_a_group_of_one_name_have_a_budget_each():
     sim = await running(clique("g", 1) | BUDGET, **BUDGET)
     assert sorted(sim.world.objects[kinds.PDB]) == ["model-0-g", "model-0-g-pods"]
+
+
+GPU = {"resources": {"limits": {"nvidia.com/gpu": 1}}}
+
+
+def set_recovery(sim, **fields):
+    edit_spec(sim, lambda spec: spec["template"]["podCliqueScalingGroups"][0]["recovery"].update(fields))
+
+
+async def with_sidecar(main=None, annotations=None):
+    sim = await running(**RECREATE)
+
+    def add(spec):
+        [entry] = spec["template"]["cliques"]
+        entry["spec"]["podSpec"]["containers"] += [{"name": "second", "image": "v0", **(main or {})}]
+        entry["annotations"] = annotations or {}
+
+    edit_spec(sim, add)
+    await sim.settle()
+    return sim
+
+
+async def recreated_after_restart_of(sim, container):
+    """Restarts that container in one pod of every replica, and returns how many replicas are recreated."""
+    before = cliques(sim)
+    for pod in (pods(sim, index)[0] for index in range(4)):
+        statuses = {each["name"]: each for each in pod["status"]["containerStatuses"]}
+        count = statuses.get(container, {}).get("restartCount", 0) + 1
+        ended = {"terminated": {"exitCode": 0, "finishedAt": stamp(sim.world.now)}}
+        statuses[container] = {"name": container, "ready": True, "restartCount": count, "lastState": ended}
+        sim.world.patch(kinds.POD, name(pod), {"status": {"containerStatuses": list(statuses.values())}})
+    await sim.settle(horizon=60)
+    return len(cliques(sim) - before)
+
+
+@pytest.mark.parametrize(
+    ("second", "annotations", "counted", "ignored"),
+    [
+        pytest.param({}, {}, "main", "second", id="the first container"),
+        pytest.param(GPU, {}, "second", "main", id="the container with GPUs"),
+        pytest.param(
+            {}, {"kubectl.kubernetes.io/default-container": "second"}, "second", "main", id="the default"
+        ),
+    ],
+)
+async def test_only_a_restart_of_the_engine_recreates_a_replica(second, annotations, counted, ignored):
+    sim = await with_sidecar(second, annotations)
+    assert await recreated_after_restart_of(sim, ignored) == 0
+    assert await recreated_after_restart_of(sim, counted) == 4
+
+
+async def test_naming_a_container_counts_its_restarts_from_then_on():
+    sim = await with_sidecar()
+    assert await recreated_after_restart_of(sim, "second") == 0
+    before = cliques(sim)
+    set_recovery(sim, containers=["second"])
+    await sim.settle(horizon=60)
+    assert cliques(sim) == before
+    assert await recreated_after_restart_of(sim, "second") == 4
+
+
+@pytest.mark.parametrize(("container", "recreated"), [("second", 0), ("main", 4)])
+async def test_a_stored_sum_of_restarts_is_still_read(container, recreated):
+    sim = await with_sidecar()
+    await recreated_after_restart_of(sim, "second")
+    await sim.process.kill()
+    for member in sim.world.all(kinds.CLIQUE):
+        ranks = [rank.replace("second=", "") for rank in member["status"]["readyRanks"]]
+        assert ranks != member["status"]["readyRanks"]
+        sim.world.patch(kinds.CLIQUE, name(member), {"status": {"readyRanks": ranks}})
+    sim.world.now += 10
+    await sim.restart()
+    assert await recreated_after_restart_of(sim, container) == recreated
+
+
+@pytest.mark.parametrize("index", [0, 1])
+async def test_one_loss_makes_each_new_pod_once(index):
+    sim = await running(**RECREATE)
+    for _ in range(2):  # The second loss has to wait for a back-off.
+        sim.process.writes.clear()
+        sim.world.delete(kinds.POD, name(pods(sim, index)[0]))
+        await sim.until(lambda: sum(write[:2] == ("create", "Pod") for write in sim.process.writes) >= 3)
+        await sim.settle(horizon=1.5)
+        assert sum(write[:2] == ("create", "Pod") for write in sim.process.writes) == 3
+        assert sum(map(ready, pods(sim, index))) == 3
+
+
+async def test_a_lost_pod_is_replaced_while_the_rate_limit_holds_its_recreation():
+    sim = await running(**RECREATE)
+    sim.config = OperatorConfiguration.model_validate({"brakes": {"maxTerminations": 1, "period": "1h"}})
+    await sim.restart()
+    before = cliques(sim)
+    for index in (1, 2):
+        sim.world.delete(kinds.POD, name(pods(sim, index)[0]))
+    await sim.settle(horizon=60)
+    assert (len(cliques(sim) - before), available(sim)) == (1, 4)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        {"phase": "Failed", "reason": "Evicted", "conditions": []},
+        {
+            "phase": "Failed",
+            "conditions": [{"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}],
+        },
+    ],
+)
+async def test_preemption_and_node_pressure_do_not_use_up_the_limit(ending):
+    sim = await running(**RECREATE)
+    for _ in range(4):
+        before = cliques(sim)
+        sim.world.patch(kinds.POD, name(pods(sim, 1)[0]), {"status": ending})
+        await sim.settle(horizon=60)
+        assert len(cliques(sim) - before) == 1
+    assert not sim.world.get(kinds.GROUP, "model-0-g")["status"].get("recoveries")

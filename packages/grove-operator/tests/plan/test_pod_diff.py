@@ -38,8 +38,8 @@ def pod(index, name=None, **fields):
         "awaits": (),
     }
     rest |= {"scheduler_group": "", "claims": (), "user_of": None}
-    rest |= {"has_foreign_gate": False, "is_steered": False, "seat": None, "restarts": 0}
-    rest |= {"restarted_at": 0.0, "is_evicted": False, "is_uncounted": False}
+    rest |= {"has_foreign_gate": False, "is_steered": False, "seat": None, "restarts": ()}
+    rest |= {"is_evicted": False, "is_uncounted": False}
     return Pod(is_watched=True, name=name, uid=name, index=index, **place, **(healthy | rest | fields))
 
 

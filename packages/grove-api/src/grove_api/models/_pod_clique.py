@@ -138,7 +138,7 @@ class PodCliqueStatus(RecoverableStatus):
     ready_ranks: list[str] = Field(
         default_factory=list,
         description="Under recovery.policy RecreateReplica, by index: the end of each pod's name and its "
-        "restarts, as of when it was first ready in a ready replica. Empty for one that has not been.",
+        "containers' restarts, as of when it was first ready in a ready replica. Empty for one that has not been.",
     )
     rank_failure: str | None = Field(
         default=None, description="Which of those has been lost or has restarted since."

@@ -29,6 +29,11 @@ class Recovery(Model):
         description="How often in a row one replica is recreated before its failed pods are left for "
         "inspection. Absent means no limit.",
     )
+    containers: list[str] = Field(
+        default_factory=list,
+        description="The containers whose restart recreates the replica. In a pod that has none of these, they "
+        "are the containers that request GPUs, or else the pod's default container.",
+    )
 
 
 class ReplicaRecovery(Model):

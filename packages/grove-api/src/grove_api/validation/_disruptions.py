@@ -1,7 +1,7 @@
 """Disruption budgets and the recovery of groups."""
 
 from grove_api.validation._counts import at_least, out_of_range
-from grove_api.validation._findings import FORBIDDEN, Finding, Findings, warning
+from grove_api.validation._findings import FORBIDDEN, NOT_FOUND, Finding, Findings, warning
 from grove_api.validation._workload import Clique, Context, Part, Workload
 
 
@@ -18,8 +18,13 @@ def check_recovery(workload: Workload, context: Context) -> Findings:
     for group in workload.groups:
         recovery = group.node["recovery"]
         yield from at_least(recovery["limit"], 0)
-        if recovery["limit"].present and recovery["policy"].text != "RecreateReplica":
-            yield warning(recovery["limit"], "has no effect: remove this, or set policy to RecreateReplica")
+        for field in recovery["limit"], recovery["containers"]:
+            if field.present and recovery["policy"].text != "RecreateReplica":
+                yield warning(field, "has no effect: remove this, or set policy to RecreateReplica")
+        names = sorted({container["name"].text for member in group.members for container in member.containers})
+        for entry in recovery["containers"].entries:
+            if names and entry.text not in names:
+                yield Finding(entry, NOT_FOUND, f"no member of {group} has this container: use one of {', '.join(names)}")
 
 
 def _check_budget(part: Part, *, is_coherent: bool) -> Findings:

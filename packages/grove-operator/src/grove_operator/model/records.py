@@ -1,6 +1,7 @@
 """What the cache keeps of each object. The dictionaries and statuses in a record are shared, so never change them."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -152,6 +153,13 @@ class OtherPod(Record, frozen=True, kw_only=True, gc=False):
     """None unless it takes room on a node."""
 
 
+class Restart(NamedTuple):
+    container: str
+    times: int
+    last_at: float
+    """When the container last ended, or 0 if that is not known."""
+
+
 class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """A pod with our `managed-by` label."""
 
@@ -182,10 +190,10 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """When it last stopped being Ready, or else when it was created. 0 while it is Ready."""
     has_started: bool
     """One of its containers has run, so it may have served."""
-    restarts: int
-    restarted_at: float
-    """When a container last restarted, or 0 if that is not known."""
+    restarts: tuple[Restart, ...]
+    """One for each container that has restarted."""
     is_evicted: bool
+    """It is ending through no fault of its own, as by eviction, preemption, node pressure or a lost node."""
     is_uncounted: bool
     """It has the label that keeps it out of its group's PDB."""
     unhealthy: bool

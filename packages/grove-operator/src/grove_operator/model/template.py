@@ -53,6 +53,8 @@ class RecoveryPolicy(NamedTuple):
     """A `recovery` whose policy is RecreateReplica."""
 
     limit: int | None
+    containers: frozenset[str]
+    """The containers whose restarts count. Empty for the default choice."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -285,7 +287,7 @@ def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> G
     members = tuple(cliques[name] for name in entry["cliqueNames"])
     recovery = entry.get("recovery") or {}
     return GroupTemplate(
-        recovery=RecoveryPolicy(recovery.get("limit"))
+        recovery=RecoveryPolicy(recovery.get("limit"), frozenset(recovery.get("containers") or ()))
         if recovery.get("policy") == "RecreateReplica"
         else None,
         name=entry["name"],

@@ -18,7 +18,7 @@ from grove_operator.model.decoding.pod_problems import (
     refusal_of,
     start_order_problem,
 )
-from grove_operator.model.records import OLD_TOKEN_SUFFIX, OtherPod, Pod, Seat
+from grove_operator.model.records import OLD_TOKEN_SUFFIX, OtherPod, Pod, Restart, Seat
 from grove_operator.model.times import parse_time
 from grove_operator.scheduling.pod_info import decode_tenant
 
@@ -62,9 +62,9 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         ready_since=changed_at if ready else 0.0,
         unready_since=0.0 if ready else changed_at or seconds(metadata.creation_timestamp),
         has_started=ready or any(c.started or c.restart_count for c in status.container_statuses),
-        restarts=sum([container.restart_count for container in restarted]),
-        restarted_at=max(map(last_end, restarted), default=0.0),
-        is_evicted=any(c.reason == "EvictionByEvictionAPI" for c in status.conditions),
+        restarts=tuple(Restart(intern(each.name), each.restart_count, last_end(each)) for each in restarted),
+        is_evicted=status.reason == "Evicted"
+        or any(c.type == "DisruptionTarget" and c.status == "True" for c in status.conditions),
         is_uncounted=labels.UNCOUNTED in metadata.labels,
         awaits=awaits,
         unhealthy=not ready and has_failed(status),

@@ -22,7 +22,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
-from grove_operator.plan.policies.recreate_replica import left_for_inspection
+from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
 from grove_operator.plan.policies.rolling_update.standalone_clique import plan_clique_update
 from grove_operator.plan.policies.rolling_update.step import Step
 
@@ -121,21 +121,13 @@ def _diff(
         now=now,
         reserved={pod.index for pod in moving},
     )
-    if moving or _is_about_to_be_recreated(replica, clique):
+    if moving or (diff.create and is_about_to_be_recreated(replica, clique)):
         diff.create = []
     if any(pod.finished for pod in diff.delete) and left_for_inspection(replica, clique):
         failed = {pod.index for pod in diff.delete if pod.finished and pod.index < clique.size}
         diff.delete = [pod for pod in diff.delete if not (pod.finished and pod.index in failed)]
         diff.create = [free for free in diff.create if free.pod_index not in failed]
     return diff
-
-
-def _is_about_to_be_recreated(replica: Replica, clique: Clique) -> bool:
-    """Says whether a new pod would only be deleted again, because the gate is beginning to recreate its replica."""
-    group = clique.group.live if clique.group else None
-    return (
-        group is not None and str(clique.group_replica) in group.status.recreations and not clique.recreations
-    )
 
 
 def _stuck_pods(replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pods: list[Pod]) -> list[Pod]:

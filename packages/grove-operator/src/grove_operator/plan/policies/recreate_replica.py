@@ -1,8 +1,6 @@
 """`recovery.policy: RecreateReplica`: a group replica is recreated when one of its ranks is lost or restarts.
 
-Once the replica serves, each member records its pods and their restart counts in `status.readyRanks`. Any later
-difference from that record is a failure, however late it is noticed. The member reports it in `status.rankFailure`,
-and the set replica's key acts on the report.
+A member notices that with `ranks`, and reports it in `status.rankFailure`. The set replica's key acts on the report.
 """
 
 import math
@@ -12,22 +10,29 @@ import msgspec
 from grove_api import kinds
 from grove_operator.model.actions import Cause, Patch, Plan
 from grove_operator.model.decoding.metadata import number
-from grove_operator.model.records import Pod, ScalingGroup
+from grove_operator.model.records import ScalingGroup
 from grove_operator.model.statuses import CliqueStatus, Recovery
 from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF, parse_time, timestamp
 from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
 from grove_operator.plan.layout.components import Clique, Group
-from grove_operator.plan.layout.health import health_of, is_serving, pods_of
+from grove_operator.plan.layout.health import active_pods, health_of, is_serving, pods_of
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import announced_revision, is_old
+from grove_operator.plan.policies.ranks import (
+    EVICTED,
+    counted_restarts,
+    failure_of_member,
+    failure_of_replica,
+    recorded_ranks,
+    updated_ranks,
+)
 
 RECOVERED = "ReplicaRecreated"
 LIMIT_REACHED = "ERR_RECOVERY_LIMIT"
 
 _STALE_AFTER = 120.0
 """A replica that has been fully ready again for this long after a failure is left serving."""
-_EVICTED = "was evicted"
 
 
 def plan_replica_recovery(plan: Plan, gate: Gate, replica: Replica, group: Group, now: float) -> bool:
@@ -39,13 +44,13 @@ def plan_replica_recovery(plan: Plan, gate: Gate, replica: Replica, group: Group
     reporting = {m.index for m in replica.cache.cliques.failing_children(live) if m.status.rank_failure}
     disruptions = []
     for index in sorted(reporting) if policy else ():
-        failure = _failure_of_replica(replica, group, index) if group.is_desired(index) else ""
+        failure = failure_of_replica(replica, group, index) if group.is_desired(index) else ""
         if not failure or _is_mid_update(replica, group, index):
             continue
         disruption = Disruption(index, f"{failure}, so group replica {index} is recreated")
         if _has_healed(replica, group, index, now):
             enqueue_group_replicas(plan, replica, group, [index])
-        elif failure.endswith(_EVICTED):  # An eviction is not the replica's fault, so it is not counted.
+        elif failure.endswith(EVICTED):  # An eviction is not the replica's fault, so it is not counted.
             disruptions.append(disruption)
         elif _is_at_limit(replica, group, index):
             continue
@@ -53,6 +58,10 @@ def plan_replica_recovery(plan: Plan, gate: Gate, replica: Replica, group: Group
             disruptions.append(disruption._replace(then=_count(replica, group, live, index, failure, now)))
         else:
             plan.requeue_at(moment)
+    if (
+        live.uid in replica.state.failures
+    ):  # Their lost pods have been waiting for a recreation that may not come.
+        enqueue_group_replicas(plan, replica, group, (each.replica_index for each in disruptions))
     return gate.recreate_group_replicas(group, disruptions, Reason.RECOVERY, RECOVERED)
 
 
@@ -62,17 +71,31 @@ def track_ranks(status: CliqueStatus, replica: Replica, clique: Clique, now: flo
     group = clique.group
     if group is None or group.template.recovery is None or not clique.size:
         return
-    index, ranks = clique.group_replica, _recorded_ranks(clique)
+    index, ranks = clique.group_replica, recorded_ranks(clique)
     if is_serving(replica, replica.members(group, index)):
-        pods = _ranks(replica, clique)
-        if _has_healed(replica, group, index, now):
-            ranks = []
-        ranks += [""] * (clique.size - len(ranks))
-        ranks = [
-            rank or (_rank_entry(pods[i]) if i in pods and pods[i].ready else "")
-            for i, rank in enumerate(ranks)
-        ]
-    status.ready_ranks, status.rank_failure = tuple(ranks), _failure(replica, clique, ranks)
+        ranks = updated_ranks(replica, clique, [] if _has_healed(replica, group, index, now) else ranks)
+    status.ready_ranks, status.rank_failure = tuple(ranks), failure_of_member(replica, clique, ranks)
+
+
+def is_about_to_be_recreated(replica: Replica, clique: Clique) -> bool:
+    """Says whether a new pod of this clique would only be deleted again, together with its whole group replica.
+
+    A lost pod is still replaced wherever the recreation may not come: at the limit, under a brake, after a failed
+    write, or while the replica serves and so needs the disruption budget.
+    """
+    group, index = clique.group, clique.group_replica
+    if group is None or group.live is None or clique.recreations:
+        return False
+    if str(index) in group.live.status.recreations:
+        return True  # The gate is beginning it.
+    failure = failure_of_replica(replica, group, index) if group.template.recovery else ""
+    return (
+        bool(failure)
+        and (failure.endswith(EVICTED) or not _is_at_limit(replica, group, index))
+        and not (replica.snapshot.config.brakes.halt or group.live.uid in replica.state.failures)
+        and not _is_mid_update(replica, group, index)
+        and not is_serving(replica, replica.members(group, index))
+    )
 
 
 def left_for_inspection(replica: Replica, clique: Clique) -> str:
@@ -80,9 +103,9 @@ def left_for_inspection(replica: Replica, clique: Clique) -> str:
     group, index = clique.group, clique.group_replica
     if group is None or not _is_at_limit(replica, group, index):
         return ""
-    failure = _failure_of_replica(replica, group, index)
+    failure = failure_of_replica(replica, group, index)
     count = _record(replica, group, index).count
-    if not failure or failure.endswith(_EVICTED):
+    if not failure or failure.endswith(EVICTED):
         return ""
     return (
         f"{failure}, and replica {index} of {group.name} has reached recovery.limit ({count} recreations), so its "
@@ -110,7 +133,7 @@ def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
 
 def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
     """Says whether the replica is fully ready again after a failure that was not, or could not be, acted on in time."""
-    members, failure = replica.members(group, index), _failure_of_replica(replica, group, index)
+    members, failure = replica.members(group, index), failure_of_replica(replica, group, index)
     if not failure or not all(m.live and health_of(replica, m).ready >= m.size for m in members):
         return False
     if (
@@ -120,48 +143,10 @@ def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
         or _is_mid_update(replica, group, index)
     ):
         return True
-    pods = (pod for member in members for pod in pods_of(replica, member) if pod.active)
-    moments = (pod.restarted_at or now if pod.restarts else pod.created for pod in pods)
+    pods = [(member, pod) for member in members for pod in active_pods(replica, member)]
+    moments = [pod.created for _, pod in pods]
+    moments += (restart.last_at or now for each in pods for restart in counted_restarts(*each))
     return now - max(moments, default=now) > _STALE_AFTER
-
-
-def _failure_of_replica(replica: Replica, group: Group, index: int) -> str:
-    return next(
-        filter(None, (_failure(replica, m, _recorded_ranks(m)) for m in replica.members(group, index))), ""
-    )
-
-
-def _recorded_ranks(clique: Clique) -> list[str]:
-    """Returns the member's `readyRanks`. A rank that has been scaled away is left out, because it is not lost."""
-    return list((clique.live.status.ready_ranks)[: clique.size]) if clique.live else []
-
-
-def _failure(replica: Replica, clique: Clique, ranks: list[str]) -> str:
-    """Describes the first difference between the member's pods and the recorded `ranks`. Empty if there is none."""
-    pods = _ranks(replica, clique) if ranks else {}
-    for index, rank in enumerate(ranks):
-        suffix, _, restarts = rank.partition("/")
-        pod = pods.get(index)
-        if rank and (pod is None or not pod.name.endswith(suffix)):
-            evicted = f"pod {clique.name}-{index} {_EVICTED}"
-            is_known = clique.live is not None and clique.live.status.rank_failure == evicted
-            if is_known or any(p.is_evicted and p.name.endswith(suffix) for p in pods_of(replica, clique)):
-                return evicted
-            return f"pod {clique.name}-{index} was lost"
-        if pod and restarts.isdigit() and pod.restarts > int(restarts):
-            return f"a container of pod {clique.name}-{index} has restarted"
-    return ""
-
-
-def _ranks(replica: Replica, clique: Clique) -> dict[int, Pod]:
-    """Returns the member's active pods by index. Of two pods with one index it takes the ready one."""
-    active = (pod for pod in pods_of(replica, clique) if pod.active)
-    return {pod.index: pod for pod in sorted(active, key=lambda pod: pod.ready)}
-
-
-def _rank_entry(pod: Pod) -> str:
-    """Returns a pod's entry in `readyRanks`: the random end of its name, and its restart count."""
-    return f"{pod.name[-5:]}/{pod.restarts}"
 
 
 def _record(replica: Replica, group: Group, index: int) -> Recovery:
@@ -232,7 +217,7 @@ def _reset_counts(plan: Plan, replica: Replica, group: Group, live: ScalingGroup
 
 def _healthy_since(replica: Replica, group: Group, index: int) -> float:
     members = replica.members(group, index)
-    if not is_serving(replica, replica.members(group, index)) or _failure_of_replica(replica, group, index):
+    if not is_serving(replica, replica.members(group, index)) or failure_of_replica(replica, group, index):
         return math.inf
     return max(
         (pod.ready_since for m in members for pod in pods_of(replica, m) if pod.active), default=-math.inf
