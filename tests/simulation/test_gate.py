@@ -3,69 +3,24 @@
 import pytest
 
 from grove_api import OperatorConfiguration, kinds, labels
-from grove_api.defaults import default_pod_clique_set
 from simulation.evictions import evict
 from simulation.invariants import check_converged, check_silent
-from simulation.run import Simulation
-from simulation.users import SET_NAME, crash_pod, edit_spec, recover_pods, set_images, set_readiness
-from simulation.world import label, name, ready, uid
+from simulation.small_sets import (
+    BUDGET,
+    COHERENT,
+    blip,
+    die_once,
+    errors,
+    fewest_serving,
+    running,
+    serving,
+    shapes,
+    uids,
+)
+from simulation.users import crash_pod, edit_spec, recover_pods, set_images, set_readiness
+from simulation.world import label, name, uid
 
-BUDGET = {"disruptionBudget": {"maxUnavailable": 1}}
 HALT = OperatorConfiguration.model_validate({"brakes": {"halt": True}})
-COHERENT = {"updateStrategy": {"type": "Coherent"}}
-shapes = pytest.mark.parametrize("shape", ["standalone", "group"])
-
-
-async def running(shape, size=3, minimum=1, spec=None, template=None, **beside):
-    """Returns a set with `size` units of one pod each."""
-    sized = {"replicas": size, "minAvailable": minimum}
-    clique = {
-        "name": "w",
-        "spec": {"roleName": "w", "podSpec": {"containers": [{"name": "main", "image": "v0"}]}},
-    }
-    template = {"cliques": [clique], **(template or {})}
-    if shape == "group":
-        template["podCliqueScalingGroups"] = [{"name": "g", "cliqueNames": ["w"], **sized, **beside}]
-    else:
-        clique["spec"] |= sized
-        clique |= beside
-    sim, spec = Simulation(0), {"replicas": 1, "template": template, **(spec or {})}
-    sim.world.create(kinds.SET, default_pod_clique_set({"metadata": {"name": SET_NAME}, "spec": spec}))
-    await sim.settle()
-    return sim
-
-
-def serving(sim, image=None):
-    pods = filter(ready, sim.world.all(kinds.POD))
-    return [pod for pod in pods if image in (None, pod["spec"]["containers"][0]["image"])]
-
-
-def uids(pods):
-    return set(map(uid, pods))
-
-
-def errors(sim):
-    return sim.world.get(kinds.SET, SET_NAME)["status"].get("lastErrors", [])
-
-
-def fewest_serving(sim):
-    seen = [len(serving(sim))]
-    sim.world.observers.append(lambda *_: seen.append(len(serving(sim))))
-    return seen
-
-
-async def blip(sim, pods):
-    set_readiness(sim, pods, ready=False)
-    await sim.settle(horizon=2)
-    set_readiness(sim, pods, ready=True)
-    await sim.settle()
-
-
-async def die_once(sim, condition):
-    """Stops the operator right after the write that makes `condition` true. Its other requests are lost."""
-    await sim.until(condition)
-    await sim.process.kill()
-    sim.process.requests.clear()
 
 
 def has_recreations(sim):

@@ -29,6 +29,7 @@ __all__ = [
     "POD_TEMPLATE_HASH",
     "RECONCILE_TRIGGER",
     "RECREATED_BY",
+    "RECREATED_FROM",
     "RELEASE",
     "RELEASED_AT",
     "RESERVED_NODE",
@@ -84,6 +85,8 @@ MNNVL_GROUP = "grove.io/mnnvl-group"
 RECONCILE_TRIGGER = "grove.io/reconcile-trigger"
 RECREATED_BY = "grove.io/recreated-by"
 """On a clique: the tokens of the entries in `status.recreations` under which it was made."""
+RECREATED_FROM = "grove.io/recreated-from"
+"""On a standalone clique that was recreated during an update: its predecessor's `status.podTemplateHashes`, as JSON."""
 RELEASE = "grove.io/release"
 """On a pod that gang admission ungated as part of its gang's minimum: a token, and what was ungated with it."""
 RELEASED_AT = "grove.io/released-at"

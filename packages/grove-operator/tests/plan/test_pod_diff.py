@@ -47,7 +47,7 @@ def outcome(pods, size, *, are_ranks=False):
     diff = diff_pods(pods, size, are_ranks=are_ranks, template_hash="new", now=NOW)
     return (
         sorted(pod.name for pod in diff.delete),
-        [tuple(free) for free in diff.create],
+        [free[:2] for free in diff.create],
         diff.requeue_time,
     )
 

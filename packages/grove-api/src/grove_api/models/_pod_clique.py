@@ -131,6 +131,11 @@ class PodCliqueStatus(RecoverableStatus):
     current_pod_clique_set_generation_hash: str | None = Field(
         default=None, description="The revision of the set that all pods have reached."
     )
+    pod_template_hashes: dict[str, Int32] = Field(
+        default_factory=dict,
+        description="During an update of a standalone clique, how many pods each revision has. A lost pod still "
+        "counts, so that it comes back with its own revision.",
+    )
     scaled_down: Boolean | None = Field(
         default=None,
         description="True from when it is scaled below minAvailable until that many pods are scheduled again.",

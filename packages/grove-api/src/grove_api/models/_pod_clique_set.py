@@ -210,6 +210,11 @@ class PodCliqueSetUpdateProgress(Model):
     strategy: str | None = Field(
         default=None, description="OnDelete if it ended under that strategy, which may have left old pods."
     )
+    from_generation_hash: str | None = Field(
+        default=None,
+        description="The revision that the set had when the running update began. Scaling out uses it while the "
+        "update is paused or past its deadline.",
+    )
     in_scope_standalone_pod_cliques: list[str] = Field(
         default_factory=list, description="The standalone cliques that a running Coherent update replaces."
     )

@@ -91,6 +91,8 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
         named = snapshot.cache.sets.get(record.namespace, record.labels.get(labels.PART_OF, ""))
         return [named] if named else []
     pcs = snapshot.cache.sets.get(record.namespace, record.owner_name)
+    if pcs and pcs.is_updating and record.resource is kinds.REVISION:
+        return [pcs]  # Its old pods may have come from that revision.
     return [pcs] if new and pcs and pcs.template and _is_awaited(snapshot, pcs, pcs.template, new) else []
 
 

@@ -13,9 +13,9 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import GangStatus, SetStatus
 from grove_operator.plan.disruption import rate_limit
 from grove_operator.plan.layout import update_state
+from grove_operator.plan.layout.update_state import STALLED
 from grove_operator.plan.policies.gang_termination import TERMINATED
 from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, RECOVERED
-from grove_operator.plan.status.update import STALLED
 
 _BUCKETS = (1, 2.5, 5, 10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 14400)
 

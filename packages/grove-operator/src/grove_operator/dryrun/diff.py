@@ -21,6 +21,7 @@ from grove_operator.plan.layout.health import pods_of
 from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import stored_revision
+from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.update_state import is_of_this_update
 from grove_operator.plan.policies.coherent_update.components import ComponentState, component_states
 from grove_operator.plan.policies.coherent_update.steps import anchor_count
@@ -182,6 +183,10 @@ def _outdated_pods(cluster: FakeCluster, owner: PodCliqueSet, pods: dict[str, Js
         clique = template.cliques.get(template_name(own))
         if clique and own.get(labels.POD_TEMPLATE_HASH) not in revision.current(clique):
             old.add(host)
+        elif clique and labels.GROUP in own:
+            member = cluster.snapshot.cache.cliques.get(owner.namespace, own[labels.CLIQUE])
+            if member and applied_size(member) not in (None, clique.replicas):
+                old.add(host)
     if owner.is_updating:
         touched = {_group_replica(pods[host]) for host in old} - {None}
         old |= {host for host, pod in pods.items() if _group_replica(pod) in touched}

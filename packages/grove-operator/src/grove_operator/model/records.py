@@ -72,6 +72,11 @@ class Scalable(Object, frozen=True, kw_only=True, gc=False):
         return max(0, int(self.spec.get("replicas") or 0))
 
     @property
+    def name_in_template(self) -> str:
+        """For a clique or a group, what follows `<owner>-<replica index>-` in its name."""
+        return self.name[len(self.owner_name) + 1 :].partition("-")[2]
+
+    @property
     def is_updating(self) -> bool:
         """Its status records an update that has not ended."""
         progress = self.status.update_progress

@@ -56,6 +56,7 @@ class Recreation(_Required, kw_only=True, frozen=True):
     token: str
     reason: str = ""
     sizes: dict[str, RetainedSize] = {}
+    pod_template_hashes: dict[str, dict[str, int]] = {}
     first_clique: str = ""
     """`<name>/<UID>` of the PodClique whose deletion begins the recreation."""
 
@@ -110,6 +111,7 @@ class SetProgress(Progress, kw_only=True):
     currently_updating: tuple[ReplicaProgress, ...] = ()
     strategy: str = ""
     """`OnDelete` if the update was made under that strategy, and so may have left old pods."""
+    from_generation_hash: str = ""
     in_scope_standalone_pod_cliques: tuple[str, ...] = ()
     in_scope_pod_clique_scaling_groups: tuple[str, ...] = ()
     updated_pod_cliques_count: int = UNREPORTED
@@ -173,6 +175,7 @@ class CliqueStatus(ComponentStatus, kw_only=True):
     hpa_pod_selector: str = ""
     current_pod_template_hash: str = ""
     update_progress: CliqueProgress | None = None
+    pod_template_hashes: dict[str, int] = {}
     last_scheduled: str = ""
     scaled_down: bool = False
     ready_ranks: tuple[str, ...] = ()
@@ -183,6 +186,7 @@ class GroupStatus(ComponentStatus, kw_only=True):
     available_replicas: int = UNREPORTED
     selector: str = ""
     update_progress: GroupProgress | None = None
+    replica_revisions: dict[str, str] = {}
     spare_replica_indices: tuple[int, ...] = ()
     recreations: dict[str, Recreation] = {}
     recent_terminations: dict[str, str] = {}

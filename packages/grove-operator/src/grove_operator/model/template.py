@@ -1,6 +1,7 @@
 """Reads a PodCliqueSet's template into the form that the plan uses. Each version of a template is read once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -118,6 +119,8 @@ class Template:
     footprint: Footprint
     """The size of one set replica, for the limits."""
     base_gang_pods: int
+    member_replicas: dict[str, int]
+    """The size of each member clique. That is the shape of a model, so changing it is an update too."""
     hashed: Json
     """The fields whose change replaces pods, as the user wrote them."""
     digest: str
@@ -162,11 +165,43 @@ def read_template(stored: Json) -> Template:
         domains=frozenset(domain for level in levels for domain in _pack(level) or () if domain),
         shared_claims=_shared_claims(template, template),
         all_shared_claims=tuple(shared for level in levels for shared in _shared_claims(level, template)),
+        member_replicas={name: cliques[name].replicas for name in sorted(group_sizes)},
         hashed={
             "priorityClassName": priority,
             "cliques": {entry["name"]: _hashed(entry) for entry in entries},
         },
         digest=digests.digest({"cliques": sorted([name, clique.digest] for name, clique in cliques.items())}),
+    )
+
+
+def earlier_clique(current: CliqueTemplate, hashed: Json) -> CliqueTemplate:
+    """Returns a clique's template as it was in an earlier revision, which has stored the `hashed` fields."""
+    pod_spec = hashed["podSpec"]
+    return replace(
+        current,
+        labels=hashed["labels"],
+        annotations=hashed["annotations"],
+        pod_spec=pod_spec,
+        claim_templates=_claim_templates(pod_spec),
+        has_gpus=any(map(has_gpu, containers_of(pod_spec))),
+    )
+
+
+@lru_cache(maxsize=256)
+def reshaped_member(template: CliqueTemplate, replicas: int, group_pods: int) -> CliqueTemplate:
+    """Returns a member's template for a replica in which it has `replicas` of the `group_pods` pods."""
+    return replace(
+        template,
+        replicas=replicas,
+        pod_spec=pod_environment.prepend(template.pod_spec, pod_environment.of_group(group_pods)),
+    )
+
+
+def _claim_templates(pod_spec: Json) -> tuple[str, ...]:
+    return tuple(
+        name
+        for claim in pod_spec.get("resourceClaims") or ()
+        if (name := claim.get("resourceClaimTemplateName"))
     )
 
 
@@ -271,11 +306,7 @@ def _clique(
         shared_claims=_shared_claims(entry, template),
         starts_after=starts_after,
         pod_spec=pod_spec,
-        claim_templates=tuple(
-            name
-            for claim in pod_spec.get("resourceClaims") or ()
-            if (name := claim.get("resourceClaimTemplateName"))
-        ),
+        claim_templates=_claim_templates(pod_spec),
         has_gpus=any(map(has_gpu, containers_of(pod_spec))),
         mnnvl_group=_mnnvl_group(entry, template),
         spec_bytes=pod_spec_bytes(spec["podSpec"]),

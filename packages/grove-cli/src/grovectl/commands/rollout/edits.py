@@ -39,7 +39,7 @@ def undo(
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:
-    """Go back to an earlier template. Counts stay as they are."""
+    """Go back to an earlier template. Counts stay as they are, but for the sizes of a group's members."""
     cluster, query = connect_to_set(name, namespace, context, kubeconfig)
     pcs = _read_for_edit(cluster, query)
     revisions, live = read_revisions(cluster, pcs), template_of(pcs)
@@ -64,6 +64,8 @@ def undo(
     for entry in cliques:
         fields = old["cliques"][entry["name"]]
         entry["spec"]["podSpec"] = fields["podSpec"]
+        if "replicas" in fields:
+            entry["spec"]["replicas"] = fields["replicas"]
         for key in ("labels", "annotations"):
             entry.pop(key, None)
             if fields[key]:

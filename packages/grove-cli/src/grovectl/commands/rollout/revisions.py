@@ -21,6 +21,7 @@ from grovectl.workload import template_hash_of, template_hashes
 RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 _CLIQUE_FIELDS = ("labels", "annotations", "podSpec")
 _FORMAT = 1
+_MEMBER_REPLICAS = "grove.io/member-replicas"
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,10 @@ class Revision:
     number: int
     stored: Object
     template: Object | None
-    """The `priorityClassName`, and under `cliques` each clique's `_CLIQUE_FIELDS`. None if it cannot be read."""
+    """The `priorityClassName`, and under `cliques` each clique's `_CLIQUE_FIELDS`. None if it cannot be read.
+
+    A member of a group also has its `replicas`, unless the revision was stored without them.
+    """
 
     def readable(self) -> Object:
         """Return the template, or raise a CommandError that says why it cannot be read."""
@@ -147,6 +151,10 @@ def template_of(pcs: Object) -> Object:
         }
         for entry in template["cliques"]
     }
+    members = {name for group in template.get("podCliqueScalingGroups") or () for name in group["cliqueNames"]}
+    for entry in template["cliques"]:
+        if entry["name"] in members:
+            cliques[entry["name"]]["replicas"] = entry["spec"]["replicas"]
     return {"priorityClassName": template.get("priorityClassName") or "", "cliques": cliques}
 
 
@@ -176,6 +184,8 @@ def _clique_changes(old: Object, new: Object) -> list[str]:
         words += [f"image {image}" for image in dict.fromkeys(_images(after)) if image not in known]
         if not words or not equivalent(_without_images(before), _without_images(after)):
             words.append("podSpec")
+    if "replicas" in old and new.get("replicas", old["replicas"]) != old["replicas"]:
+        words.append(f"replicas {new['replicas']}")
     if old["labels"] != new["labels"]:
         words.append("labels")
     edited = {key for key, _ in old["annotations"].items() ^ new["annotations"].items()}
@@ -204,6 +214,9 @@ def _decode(stored: Object) -> Object | None:
         return None
     try:
         template: Object = json.loads(base64.b64decode(stored["data"]["template"]))
+        sizes = json.loads((stored["metadata"].get("annotations") or {}).get(_MEMBER_REPLICAS, "{}"))
+        for name, replicas in sizes.items():
+            template["cliques"][name]["replicas"] = int(replicas)
         cliques = template["cliques"].values()
         is_whole = isinstance(template["priorityClassName"], str) and all(
             isinstance(clique[key], dict) for clique in cliques for key in _CLIQUE_FIELDS

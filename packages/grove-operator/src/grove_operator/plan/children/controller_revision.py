@@ -2,90 +2,147 @@
 
 import base64
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from grove_api import kinds, labels
 from grove_operator.model import digests
 from grove_operator.model.actions import Action, Cause, Delete
-from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.cache import SET
+from grove_operator.model.records import Object, PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Template
+from grove_operator.model.template import Json, Template
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.layout.child_labels import identity
-from grove_operator.plan.layout.go_takeover import adopt_hashes
+from grove_operator.plan.layout.go_takeover import adopt_hashes, template_of
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.revisions import (
+    FORMAT,
     GENERATION_HASH,
+    MEMBER_REPLICAS,
     TEMPLATE_HASHES,
     UNVERIFIED_HASHES,
     Revision,
+    history,
     read_revision,
-    revision_name,
+    revision_digest,
+    revision_number,
     stored_revision,
 )
+from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
 
 _DEFAULT_HISTORY = 10
-
-
-_FORMAT = 1
 
 
 def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Iterator[Action]:
     """Converges the template's revision and makes it the newest. Then it deletes unused ones beyond
     `revisionHistoryLimit`.
     """
-    cause, name = Cause(pcs, "ERR_SYNC_REVISION"), revision_name(pcs, template)
-    history = sorted(snapshot.cache[kinds.REVISION].children(pcs), key=_number)
-    others = [stored for stored in history if stored.name != name]
-    own = max((_number(stored) for stored in history if stored.name == name), default=0)
+    cause, digest = Cause(pcs, "ERR_SYNC_REVISION"), revision_digest(snapshot, pcs, template)
+    name, existing = f"{pcs.name}-{digest}", history(snapshot, pcs)
+    others = [stored for stored in existing if stored.name != name]
+    own = max((revision_number(stored) for stored in existing if stored.name == name), default=0)
     stored = stored_revision(snapshot, pcs, template)
-    revision = stored or _new(snapshot, pcs, template, others)
-    desired = DesiredObject(
-        resource=kinds.REVISION,
-        name=name,
-        labels=identity(pcs.name, labels.Component.REVISION, pcs.name),
-        annotations={
-            GENERATION_HASH: revision.generation_hash,
-            TEMPLATE_HASHES: json.dumps(revision.hashes),
-        },
-        fields={"revision": max(own, 1 + (_number(others[-1]) if others else 0))},
-        strips_label=nothing,
+    revision = stored or _new(snapshot, pcs, template, digest, others)
+    number = max(own, 1 + (revision_number(others[-1]) if others else 0))
+    desired = _desired(
+        pcs,
+        name,
+        replace(revision, member_replicas=template.member_replicas),
+        number,
+        None if stored else template.hashed,
     )
-    if revision.unverified:
-        desired.annotations = {**desired.annotations, UNVERIFIED_HASHES: json.dumps(revision.unverified)}
-    if stored is None:
-        # The template is one string, because `data` is immutable and reformatting nested JSON counts as a change.
-        encoded = base64.b64encode(json.dumps(template.hashed, sort_keys=True).encode()).decode()
-        desired.initial = {"data": {"format": _FORMAT, "template": encoded}}
+    if stored and pcs.is_updating and (inherited := _from_live_members(snapshot, pcs, template, existing)):
+        yield from filter(None, [converge(snapshot, inherited, cause)])
     if action := converge(snapshot, desired, cause):
         yield action
     elif stored and (surplus := others[: max(0, len(others) - _history_limit(pcs))]):
         used = _old_hashes_in_use(DesiredReplicas(snapshot, pcs, template), stored)
+        progress = pcs.status.update_progress
+        started_from = progress.from_generation_hash if progress and pcs.is_updating else None
         for old in surplus:
-            if not any(
-                (clique, label) in used
-                for clique, found in read_revision(old).hashes.items()
-                for label in found
-            ):
+            found = read_revision(old)
+            is_used = any(
+                (clique, label) in used for clique, hashes in found.hashes.items() for label in hashes
+            )
+            if not is_used and found.generation_hash != started_from:
                 yield Delete(resource=kinds.REVISION, cause=cause, record=old)
+
+
+def _desired(
+    pcs: PodCliqueSet, name: str, revision: Revision, number: int, hashed: Json | None
+) -> DesiredObject:
+    """`hashed` is the template to store, which is needed only if the ControllerRevision has to be created."""
+    annotations = {GENERATION_HASH: revision.generation_hash, TEMPLATE_HASHES: json.dumps(revision.hashes)}
+    for key, value in (UNVERIFIED_HASHES, revision.unverified), (MEMBER_REPLICAS, revision.member_replicas):
+        if value:
+            annotations[key] = json.dumps(value)
+    desired = DesiredObject(
+        resource=kinds.REVISION,
+        name=name,
+        labels=identity(pcs.name, labels.Component.REVISION, pcs.name),
+        annotations=annotations,
+        fields={"revision": number},
+        strips_label=nothing,
+    )
+    if hashed:
+        # The template is one string, because `data` is immutable and reformatting nested JSON counts as a change.
+        encoded = base64.b64encode(json.dumps(hashed, sort_keys=True).encode()).decode()
+        desired.initial = {"data": {"format": FORMAT, "template": encoded}}
+    return desired
+
+
+def _from_live_members(
+    snapshot: Snapshot, pcs: PodCliqueSet, template: Template, existing: list[Object]
+) -> DesiredObject | None:
+    """Returns a revision with the templates of old members that no revision has, as after a takeover in mid-update.
+
+    Without it such a replica could not be recreated as it is. It has the number 0, and only those cliques.
+    """
+    known = {
+        (name, label)
+        for stored in existing
+        for name, found in read_revision(stored).hashes.items()
+        for label in found
+    }
+    samples = snapshot.cache.cliques.derive(SET, (pcs.namespace, pcs.name), _one_member_for_each_hash)
+    members = {
+        name: live
+        for (name, label), live in samples.items()
+        if (name, label) not in known
+        and name in template.member_replicas
+        and (group := snapshot.cache.groups.child(pcs, live.owner_name))
+        and group.uid == live.owner
+    }
+    if not members:
+        return None
+    hashes = {name: [live.template_hash] for name, live in members.items()}
+    digest = digests.digest({"inherited": hashes})
+    hashed = template.hashed | {"cliques": {name: template_of(live) for name, live in members.items()}}
+    return _desired(pcs, f"{pcs.name}-{digest}", Revision(digest, hashes), 0, hashed)
+
+
+def _one_member_for_each_hash(cliques: Collection[PodClique]) -> dict[tuple[str, str], PodClique]:
+    return {
+        (live.name_in_template, live.template_hash): live
+        for live in cliques
+        if live.is_member and live.template_hash and not live.terminating
+    }
 
 
 def _history_limit(pcs: PodCliqueSet) -> int:
     return max(0, int(pcs.spec.get("revisionHistoryLimit", _DEFAULT_HISTORY)))
 
 
-def _number(stored: Object) -> int:
-    return int(stored.fields.get("revision") or 0)
-
-
-def _new(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, others: list[Object]) -> Revision:
+def _new(
+    snapshot: Snapshot, pcs: PodCliqueSet, template: Template, digest: str, others: list[Object]
+) -> Revision:
     """Builds the revision of a template that has none stored. It keeps the aliases that earlier revisions have for
     unchanged cliques.
     """
     earlier = [read_revision(stored) for stored in others]
-    new = Revision(template.digest, {name: [clique.digest] for name, clique in template.cliques.items()})
+    new = Revision(digest, {name: [clique.digest] for name, clique in template.cliques.items()})
     for revision in earlier:
         for name, found in revision.hashes.items():
             if name in new.hashes and found[:1] == new.hashes[name][:1]:
@@ -117,6 +174,10 @@ def _old_hashes_in_use(replicas: DesiredReplicas, current: Revision) -> set[tupl
         for replica in replicas
         for clique in replica.cliques()
         if clique.live
-        for label in (clique.live.template_hash, *health_of(replica, clique).hashes)
+        for label in (
+            clique.live.template_hash,
+            *health_of(replica, clique).hashes,
+            *missing_pod_hashes(replica, clique),
+        )
         if label not in current.current(clique.template)
     }

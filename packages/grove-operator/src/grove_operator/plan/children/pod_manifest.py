@@ -3,18 +3,21 @@
 from random import Random
 from typing import NamedTuple
 
+from msgspec import structs
+
 from grove_api import labels, names
 from grove_operator.backends.protocol import Backend
 from grove_operator.model import pod_environment
 from grove_operator.model.containers import with_claims
-from grove_operator.model.records import Object
-from grove_operator.model.template import Json
+from grove_operator.model.records import Object, PodClique
+from grove_operator.model.template import CliqueTemplate, Json
 from grove_operator.plan.children import start_order
 from grove_operator.plan.children.claims import entries_of_pod
 from grove_operator.plan.children.converge import owner_references
 from grove_operator.plan.children.rbac import has_token
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.nvlink import pod_spec_of
 from grove_operator.plan.layout.replica import Replica
 
 # Names are generated as the API server does it: without vowels, so that no words form, and within 63 characters.
@@ -22,7 +25,12 @@ _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
 _SUFFIX = 5
 LONGEST_STEM = 63 - _SUFFIX
 
-_CLIQUE_ONLY = (labels.TEMPLATE_REPLICAS, labels.GROUP_POD_INDEX_OFFSET, labels.RECREATED_BY)
+_CLIQUE_ONLY = (
+    labels.TEMPLATE_REPLICAS,
+    labels.GROUP_POD_INDEX_OFFSET,
+    labels.RECREATED_BY,
+    labels.RECREATED_FROM,
+)
 
 NO_WAITER_IMAGE = (
     "a start order needs the image of grove-initc: set GROVE_INIT_CONTAINER_IMAGE on the operator"
@@ -35,6 +43,17 @@ class FreeIndex(NamedTuple):
     pod_index: int
     attempt: int
     """Counts the pods in a row at this index that ended early, starting at 1. The back-off grows with it."""
+    template_hash: str = ""
+    """The revision that the pod keeps. Empty for the one that its PodClique has."""
+
+
+def with_template(
+    replica: Replica, live: PodClique, template: CliqueTemplate, template_hash: str
+) -> PodClique:
+    """Returns the PodClique as it would be under another template, to build a pod of that template from."""
+    spec = live.spec | {"podSpec": pod_spec_of(replica, template)}
+    own_labels = template.labels | {labels.POD_TEMPLATE_HASH: template_hash}
+    return structs.replace(live, labels=own_labels, annotations=template.annotations, fields={"spec": spec})
 
 
 def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -> list[str]:

@@ -1,9 +1,13 @@
 """The PodCliques of a set replica, both standalone and in groups."""
 
+import json
+from itertools import groupby
+
 from grove_api import kinds, labels
 from grove_api.canonical import equivalent
 from grove_operator.model.actions import Action, Cause, Plan
 from grove_operator.model.records import PodClique
+from grove_operator.model.template import CliqueTemplate, reshaped_member
 from grove_operator.plan.children.claims import plan_claims
 from grove_operator.plan.children.converge import DesiredObject, converge, everything, nothing
 from grove_operator.plan.children.start_order import starts_after
@@ -15,12 +19,18 @@ from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.limits import not_created
 from grove_operator.plan.layout.nvlink import pod_spec_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
+from grove_operator.plan.layout.unit_revisions import ReplicaRevision, revision_for
 
 
-def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Action | None:
-    """Returns the write that creates, patches or deletes one PodClique, if one is needed."""
+def converge_clique(
+    replica: Replica, clique: Clique, revision: Revision, own: ReplicaRevision = ()
+) -> Action | None:
+    """Returns the write that creates, patches or deletes one PodClique, if one is needed.
+
+    For a member, `own` is the revision of its group replica.
+    """
     if clique.marked_for_deletion:
         return gate.continue_recreation(replica, clique)
     if clique.group is None:
@@ -32,29 +42,79 @@ def converge_clique(replica: Replica, clique: Clique, revision: Revision) -> Act
         return None
     if clique.live is None and clique.limit_error:
         return not_created(kinds.CLIQUE, clique.name, cause.subject, clique.limit_error)
+    template, template_hash = _source(replica, clique, revision, own)
     desired = DesiredObject(
         resource=kinds.CLIQUE,
         name=clique.name,
         labels=position_labels(replica, clique),
-        annotations=_own_annotations(clique) | size_annotation(clique.template),
+        annotations=_own_annotations(clique) | size_annotation(template),
         spec={"startsAfter": starts_after(replica, clique) or None},
         finalizer=labels.CLIQUE_FINALIZER,
         strips_label=nothing,
     )
     if clique.live is None or _takes_template(replica, clique, clique.live, revision):
-        _apply_template(desired, replica, clique, revision)
-    initial = clique.unsuspended_size if clique.recreations else clique.template.replicas
-    desired.spec |= replicas_to_write(clique.template, clique.live, initial)
+        _apply_template(desired, replica, clique, template, template_hash)
+    retained = clique.retained_size(template)
+    desired.spec |= replicas_to_write(
+        template, clique.live, template.replicas if retained is None else retained
+    )
     return converge(replica.snapshot, desired, cause)
+
+
+def _source(
+    replica: Replica, clique: Clique, revision: Revision, own: ReplicaRevision
+) -> tuple[CliqueTemplate, str]:
+    """Returns the template that the PodClique is built from, and its hash label.
+
+    A member keeps the sizes of its replica's revision. A missing one gets that revision's pod template too.
+    """
+    template, live, current = clique.template, clique.live, revision.current(clique.template)
+    template_hash = live.template_hash if live and live.template_hash in current else current[-1]
+    if clique.group is None:
+        return template, template_hash
+    member, group_pods = (
+        own[clique.group.template.cliques.index(template)],
+        sum(each.replicas for each in own),
+    )
+    if (
+        live is None
+        and member.template_hash not in current
+        and (earlier := template_with_hash(replica, template, member.template_hash))
+    ):
+        return reshaped_member(earlier, member.replicas, group_pods), member.template_hash
+    if (member.replicas, group_pods) != (template.replicas, clique.group.template.replica_footprint.pods):
+        template = reshaped_member(template, member.replicas, group_pods)
+    return template, template_hash
+
+
+def _replica_revisions(
+    replica: Replica, cliques: list[Clique], revision: Revision
+) -> dict[str, ReplicaRevision]:
+    """Returns, by the name of each member among `cliques`, the revision of its group replica."""
+    found: dict[str, ReplicaRevision] = {}
+    for (_, group), run in groupby(cliques, lambda clique: (clique.group_replica, clique.group)):
+        if group:
+            members = list(run)
+            found |= dict.fromkeys(
+                (member.name for member in members), revision_for(replica, group, members, revision)
+            )
+    return found
 
 
 def _own_annotations(clique: Clique) -> dict[str, str]:
     own = {labels.GROUP_POD_INDEX_OFFSET: str(clique.offset)} if clique.group else {}
     if clique.live:
-        tokens = clique.live.annotations.get(labels.RECREATED_BY)
+        kept = {key: clique.live.annotations.get(key) for key in (labels.RECREATED_BY, labels.RECREATED_FROM)}
     else:
-        tokens = ",".join(entry.token for entry in clique.recreations)
-    return own | {labels.RECREATED_BY: tokens} if tokens else own
+        hashes = next(
+            (found for entry in clique.recreations if (found := entry.pod_template_hashes.get(clique.name))),
+            None,
+        )
+        kept = {
+            labels.RECREATED_BY: ",".join(entry.token for entry in clique.recreations),
+            labels.RECREATED_FROM: json.dumps(hashes) if hashes else None,
+        }
+    return own | {key: value for key, value in kept.items() if value}
 
 
 def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision: Revision) -> bool:
@@ -73,13 +133,13 @@ def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision:
     health = health_of(replica, clique)
     if health.active:
         return health.having(current) == health.active
-    return clique.size == 0 or not live.status.last_scheduled
+    return clique.size == 0 or not (clique.group or live.status.last_scheduled)
 
 
-def _apply_template(desired: DesiredObject, replica: Replica, clique: Clique, revision: Revision) -> None:
-    template, live = clique.template, clique.live
-    current = revision.current(template)
-    template_hash = live.template_hash if live and live.template_hash in current else current[-1]
+def _apply_template(
+    desired: DesiredObject, replica: Replica, clique: Clique, template: CliqueTemplate, template_hash: str
+) -> None:
+    live = clique.live
     annotations = {key: value for key, value in template.annotations.items() if key != labels.TOPOLOGY_NAME}
     desired.labels = {**template.labels, **desired.labels, labels.POD_TEMPLATE_HASH: template_hash}
     desired.annotations = {**annotations, **desired.annotations}
@@ -97,9 +157,11 @@ def plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: 
     """Converges these cliques and their group replicas' claims. Returns the names of the cliques that are about to
     change.
     """
-    changing = set()
+    changing, revisions = set(), _replica_revisions(replica, cliques, revision) if revision else {}
     for clique in cliques:
-        if revision and (action := converge_clique(replica, clique, revision)):
+        if revision and (
+            action := converge_clique(replica, clique, revision, revisions.get(clique.name, ()))
+        ):
             plan.add(action)
             if not replica.state.is_failing(action.scope):
                 changing.add(clique.name)

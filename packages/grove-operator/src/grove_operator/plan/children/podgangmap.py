@@ -11,7 +11,8 @@ from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.gang_assignment import ANCHOR, BASE, SCALE_OUT, SCALED, TAIL, Entry, EntryId
 from grove_operator.plan.layout.health import is_serving, reported_ready_pods
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, has_old, is_old
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.unit_revisions import has_old, is_old
 from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
 
 Entries = dict[int, Entry]

@@ -4,18 +4,22 @@ Grove chooses the pods' names, so the PodGang can list them before they exist. A
 write, and that has nothing else to wait for, needs no scheduling gate and so no second write.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from grove_api import kinds
+from grove_operator.backends.protocol import Backend
 from grove_operator.model.actions import Action, Cause, Create, Plan
 from grove_operator.model.records import Pod, PodClique
+from grove_operator.model.template import Json
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.converge import converge
-from grove_operator.plan.children.pod_manifest import FreeIndex, pod_manifests
+from grove_operator.plan.children.pod_manifest import FreeIndex, pod_manifests, with_template
 from grove_operator.plan.children.podgang import DesiredGang, list_pods, listed_pods
-from grove_operator.plan.layout.components import Clique
+from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import is_surge_pod
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import template_with_hash
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.units import CREATE_POD_ERROR
 
@@ -101,7 +105,7 @@ def _start_pods(
         old_pods = gates.predecessors(replica, pods.clique, now)
         plan.requeue_at(max((pod.grace_ends_at for pod in old_pods), default=None))
         gated = bool(old_pods) or not (may_schedule and pods.lists_new_pods)
-        for body in pod_manifests(replica, gang, backend, pods.clique, pods.live, pods.new, gated=gated):
+        for body in _manifests(replica, gang, backend, pods, gated=gated):
             create = Create(resource=kinds.POD, cause=pods.create_cause, body=body)
             (after_write if pods.lists_new_pods else plan.actions).append(create)
         liftable = () if old_pods else listed.get(pods.clique.name, ())
@@ -113,3 +117,14 @@ def _start_pods(
             )
         )
     return after_write
+
+
+def _manifests(
+    replica: Replica, gang: Gang, backend: Backend, pods: DesiredPods, *, gated: bool
+) -> Iterator[Json]:
+    """Yields the manifests of the new pods, each of its own revision, or of the PodClique's if that is lost."""
+    for template_hash in dict.fromkeys(free.template_hash for free in pods.new.values()):
+        earlier = template_with_hash(replica, pods.clique.template, template_hash) if template_hash else None
+        source = with_template(replica, pods.live, earlier, template_hash) if earlier else pods.live
+        new = {name: free for name, free in pods.new.items() if free.template_hash == template_hash}
+        yield from pod_manifests(replica, gang, backend, pods.clique, source, new, gated=gated)

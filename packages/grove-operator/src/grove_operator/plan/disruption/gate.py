@@ -4,11 +4,12 @@ A policy says what it wants gone and why. It cannot build the delete itself. The
 lists for that reason, in the very plan that sends the delete, so a decision that was made earlier gets no free pass.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from grove_api import kinds
 from grove_operator.model.actions import (
@@ -23,6 +24,7 @@ from grove_operator.model.actions import (
     Evict,
     Patch,
     Plan,
+    merge_patch,
 )
 from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.template import Json
@@ -33,6 +35,12 @@ from grove_operator.plan.layout.health import active_pods, is_serving
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.unit_revisions import (
+    newest_revision,
+    pod_hashes,
+    replica_revisions,
+    revision_for,
+)
 from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
 
 
@@ -91,6 +99,11 @@ class Replacement(NamedTuple):
     """The manifest of one of them."""
 
 
+class ReplacementOf(Protocol):
+    def __call__(self, clique: Clique, *, is_recreated: bool, keeps_revision: bool) -> Replacement:
+        """`is_recreated` says that the PodClique is deleted along with its pods."""
+
+
 def delete(record: Pod | Object, reason: Reason, cause: Cause, *, require_version: bool = False) -> Delete:
     """Returns the delete of a pod, a clique or a group, for a reason that needs no check."""
     if any(CHECKS[reason]):
@@ -124,11 +137,10 @@ class Gate:
         plan: Plan,
         replica: Replica,
         revision: Revision | None,
-        replacement_of: Callable[[Clique, bool], Replacement],
+        replacement_of: ReplacementOf,
         now: float,
         random: Random,
     ) -> None:
-        """`replacement_of` is given a clique, and whether the PodClique is recreated along with its pods."""
         self._plan, self._replica, self._revision, self._now, self._random = (
             plan,
             replica,
@@ -161,6 +173,8 @@ class Gate:
             else _delete(pod, _pod_cause(live), require_version=not pod.ready)
             for pod in pods
         ]
+        if reason is Reason.UPDATE and (record := self._record_moves(clique, live, self._revision, pods)):
+            deletes = [replace(record, then=tuple(deletes))]
         if checks.replacement:
             deletes = self.if_replaceable(live, [(clique, pods)], deletes)
         self._plan.add(*deletes)
@@ -187,14 +201,12 @@ class Gate:
         }
         evictions = self._evictions(group, cliques, reason)
         return self._recreate(
-            live, [(wanted[index], cliques[index], evictions.get(index)) for index in cliques], reason, event
+            group, [(wanted[index], cliques[index], evictions.get(index)) for index in cliques], reason, event
         )
 
     def recreate_set_replica(self, disruption: Disruption, reason: Reason, event: str) -> bool:
         """Begins to recreate the whole set replica if the checks allow that, and returns whether it has."""
-        return self._recreate(
-            self._replica.pcs, [(disruption, list(self._replica.cliques()), None)], reason, event
-        )
+        return self._recreate(None, [(disruption, list(self._replica.cliques()), None)], reason, event)
 
     def remove_surge_replicas(
         self,
@@ -215,7 +227,12 @@ class Gate:
         self._plan.add(write)
 
     def if_replaceable(
-        self, subject: Object, leaving: Iterable[tuple[Clique, Sequence[Pod] | None]], actions: list[Action]
+        self,
+        subject: Object,
+        leaving: Iterable[tuple[Clique, Sequence[Pod] | None]],
+        actions: list[Action],
+        *,
+        keeps_revision: bool = False,
     ) -> list[Action]:
         """Returns `actions` behind a dry run of each kind of new pod, or nothing if the new pods are impossible.
 
@@ -229,7 +246,13 @@ class Gate:
             if clique.live and clique.size:
                 name = clique.template.name
                 if name not in samples:
-                    samples[name] = self._replacement_of(clique, pods is None), [], []
+                    samples[name] = (
+                        self._replacement_of(
+                            clique, is_recreated=pods is None, keeps_revision=keeps_revision
+                        ),
+                        [],
+                        [],
+                    )
                 samples[name][1].extend(active_pods(self._replica, clique) if pods is None else pods)
                 samples[name][2].append(clique.size if pods is None else len(pods))
         cause, freed = (
@@ -256,6 +279,15 @@ class Gate:
             ]
         return actions
 
+    def may_update_missing_pods(self, clique: Clique, live: PodClique) -> bool:
+        """Says whether lost pods may come back with the newest template. They must not if that is known to fail."""
+        obstacle, pod = self._replacement_of(clique, is_recreated=False, keeps_revision=False)
+        trial = DryRun(resource=kinds.POD, cause=Cause(live, NO_REPLACEMENT), body=pod, count=1, freed=())
+        if self._replica.state.is_failing(trial.scope):
+            self._plan.add(trial)
+            return False
+        return obstacle == ""
+
     def discard_stale_decisions(self) -> None:
         """Removes the recreation entries that never began, unless a policy has asked for them again in this plan."""
         replica = self._replica
@@ -266,6 +298,33 @@ class Gate:
                 stale = [index for index in map(int, live.status.recreations) if self._is_stale(live, index)]
                 self._plan.add(recreation.discard(live, stale))
                 enqueue_group_replicas(self._plan, replica, group, stale)
+
+    def _record_moves(
+        self, clique: Clique, live: PodClique, revision: Revision, pods: Sequence[Pod]
+    ) -> Patch | None:
+        """Returns the status patch that makes the unready ones among these pods come back with the newest template.
+
+        A ready pod needs none, because the budget that let it go still has room for it afterwards.
+        """
+        moved = Counter(pod.template_hash for pod in pods if not pod.ready and not pod.is_surge)
+        if not moved or self._replica.pcs.is_coherent:
+            return None
+        hashes = (
+            Counter(pod_hashes(self._replica, clique))
+            - moved
+            + Counter({revision.current(clique.template)[-1]: moved.total()})
+        )
+        change = merge_patch(
+            {"podTemplateHashes": live.status.pod_template_hashes}, {"podTemplateHashes": dict(hashes)}
+        )
+        cause = Cause(live, "ERR_RECORD_REVISIONS")
+        return (
+            Patch(
+                resource=kinds.CLIQUE, cause=cause, record=live, body={"status": change}, subresource="status"
+            )
+            if change
+            else None
+        )
 
     def _is_halted(self, checks: Checks) -> bool:
         """The rate limit reports a halt in the status by itself, so it is left to do that."""
@@ -302,15 +361,37 @@ class Gate:
         )
         return {index: _evict(member, pod) for index, (member, pod) in found.items()}
 
+    def _next_revisions(
+        self,
+        group: Group | None,
+        replicas: list[tuple[Disruption, list[Clique], Delete | None]],
+        reason: Reason,
+    ) -> Json:
+        """Returns the patch of a group's status that says which revision these replicas come back with."""
+        if group is None or group.live is None or self._revision is None:
+            return {}
+        known = {
+            disruption.replica_index: newest_revision(group, self._revision)
+            if reason is Reason.UPDATE
+            else revision_for(self._replica, group, members, self._revision)
+            for disruption, members, _ in replicas
+        }
+        stored = {"replicaRevisions": group.live.status.replica_revisions}
+        return merge_patch(stored, {"replicaRevisions": replica_revisions(self._replica, group, known)})
+
     def _recreate(
         self,
-        owner: PodCliqueSet | ScalingGroup,
+        group: Group | None,
         replicas: list[tuple[Disruption, list[Clique], Delete | None]],
         reason: Reason,
         event: str,
     ) -> bool:
-        """Plans the chain that begins these recreations: dry runs, the record, an eviction, and the first delete."""
+        """Plans the chain that begins these recreations: dry runs, the record, an eviction, and the first delete.
+
+        They are replicas of `group`, or else the set replica itself.
+        """
         plan, replica, checks = self._plan, self._replica, CHECKS[reason]
+        owner = group.live if group and group.live else replica.pcs
         running = (
             sum(replica.cache.recreation(owner, int(key)) is not None for key in owner.status.recreations)
             if replicas
@@ -331,19 +412,25 @@ class Gate:
             by_size = sorted(cliques, key=lambda clique: not clique.needed)
             first = disruption.first or next((clique.live for clique in by_size if clique.live), None)
             entries[disruption.replica_index] = recreation.new_entry(
-                disruption.message, cliques, first, self._random
+                replica, disruption.message, cliques, first, self._random
             )
             writes = [eviction, _delete(first, _recreation_cause(owner)) if first else None, disruption.then]
             followers += _in_order(writes)
         record = recreation.record_new(
-            owner, entries, Event(event, replicas[0][0].message) if event else None
+            owner,
+            entries,
+            Event(event, replicas[0][0].message) if event else None,
+            self._next_revisions(group, replicas, reason),
         )
         if checks.rate_limit:
             record = rate_limit.counted(replica.snapshot, owner, record, entries, self._now)
         actions: list[Action] = [replace(record, then=tuple(followers))]
         if checks.replacement:
             actions = self.if_replaceable(
-                owner, ((clique, None) for _, cliques, _ in replicas for clique in cliques), actions
+                owner,
+                ((clique, None) for _, cliques, _ in replicas for clique in cliques),
+                actions,
+                keeps_revision=reason is not Reason.UPDATE,
             )
         plan.add(*actions)
         self._beginning.update((owner.uid, index) for index in entries if actions)

@@ -20,29 +20,44 @@ from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.owner_mapping import scaled_gang_key
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import applied_size
+from grove_operator.plan.layout.unit_revisions import pod_hashes
 
 TERMINATING = "GangTerminationInProgress"
 """The type of the condition that a group has while its set replica is recreated."""
 
 
-def new_entry(reason: str, cliques: Iterable[Clique], first: PodClique | None, random: Random) -> Recreation:
+def new_entry(
+    replica: Replica, reason: str, cliques: Collection[Clique], first: PodClique | None, random: Random
+) -> Recreation:
     """Returns the entry for a recreation of these cliques, which begins when `first` is deleted."""
     sizes = {clique.name: size for clique in cliques if (size := _retained(clique))}
+    hashes = {
+        clique.name: found
+        for clique in cliques
+        if not clique.group and (found := pod_hashes(replica, clique))
+    }
     first_clique = f"{first.name}/{first.uid}" if first else ""
     return Recreation(
-        token=f"{random.getrandbits(48):012x}", reason=reason, sizes=sizes, first_clique=first_clique
+        token=f"{random.getrandbits(48):012x}",
+        reason=reason,
+        sizes=sizes,
+        pod_template_hashes=hashes,
+        first_clique=first_clique,
     )
 
 
 def record_new(
-    owner: PodCliqueSet | ScalingGroup, entries: Mapping[int, Recreation], event: Event | None
+    owner: PodCliqueSet | ScalingGroup, entries: Mapping[int, Recreation], event: Event | None, more: Json
 ) -> Patch:
-    """Returns the status patch that stores new entries, in place of any at these indices that never began."""
+    """Returns the status patch that stores new entries, in place of any at these indices that never began.
+
+    `more` is patched into the status by the same write.
+    """
     stored = msgspec.to_builtins(owner.status.recreations)
     changes = merge_patch(
         stored, {str(index): msgspec.to_builtins(entry) for index, entry in entries.items()}
     )
-    return replace(_patch(owner, {"recreations": changes} | _uncounted(owner, entries)), event=event)
+    return replace(_patch(owner, {"recreations": changes} | _uncounted(owner, entries) | more), event=event)
 
 
 def discard(owner: PodCliqueSet | ScalingGroup, indices: Collection[int]) -> Patch | None:
@@ -115,12 +130,11 @@ def _follow(
 def _retained(clique: Clique) -> RetainedSize | None:
     """Returns the size at which the clique should come back, or None if that is the template's size."""
     stored, in_template = clique.live or clique.marked_for_deletion, clique.template.replicas
-    if clique.unsuspended_size == in_template:
-        return None
     applied = applied_size(stored) if stored else None
-    return RetainedSize(
+    retained = RetainedSize(
         replicas=clique.unsuspended_size, template_replicas=in_template if applied is None else applied
     )
+    return None if retained.replicas == retained.template_replicas == in_template else retained
 
 
 def _patch(owner: Object, status: Json) -> Patch:

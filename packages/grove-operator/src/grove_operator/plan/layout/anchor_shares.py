@@ -67,9 +67,6 @@ def _shares(replica: Replica, clique: Clique) -> dict[int, int]:
     for epoch in epochs:
         staying = existing[epoch] - len(_displaceable(replica, clique, epoch, pods.get(epoch, [])))
         shares[epoch] = max(shares.get(epoch, 0), staying)
-        # A lost pod comes back with the newest template, so an anchor of an older one cannot get it back.
-        if assignment.hash_of(epoch) != assignment.hash_of(newest):
-            shares[epoch] = min(shares[epoch], existing[epoch])
 
     missing = clique.unsuspended_size - sum(shares.values())
     if missing >= 0:

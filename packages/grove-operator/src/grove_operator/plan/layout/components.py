@@ -77,6 +77,17 @@ class Clique:
         """How many pods it needs to be of use. An idle clique needs none."""
         return min(self.size, self.template.min_available)
 
+    def retained_size(self, template: CliqueTemplate) -> int | None:
+        """Returns the size that a recreation has recorded for it, unless `template` has changed its count since."""
+        # The set's entry comes last and so decides, because it is never older than the group's.
+        recorded = (entry.sizes.get(self.name) for entry in reversed(self.recreations))
+        valid = (
+            each
+            for each in recorded
+            if each and (template.autoscaling or each.template_replicas == template.replicas)
+        )
+        return next((each.replicas for each in valid), None)
+
     @property
     def is_scaled(self) -> bool:
         """It is in a scaled gang."""

@@ -113,10 +113,6 @@ class GangAssignment:
         self.scale_out = self._map.scale_out
         """The entry that new scaled gangs join."""
 
-    def hash_of(self, epoch: int) -> str:
-        """Returns the generation hash of a stored entry, or nothing if there is no such entry."""
-        return self.entries[epoch].generation_hash if epoch in self.entries else ""
-
     def listing(self, group: GroupTemplate, index: int) -> Entry | None:
         """Returns the stored entry that lists a group replica."""
         return self._map.by_group_replica.get((group.name, index))

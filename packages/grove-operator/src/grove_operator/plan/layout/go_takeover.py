@@ -10,10 +10,10 @@ from grove_api.canonical import equivalent
 from grove_operator.model import digests, pod_environment
 from grove_operator.model.records import PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Template
+from grove_operator.model.template import Json, Template
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.indices import DesiredReplicas
-from grove_operator.plan.layout.nvlink import pod_spec_of
+from grove_operator.plan.layout.nvlink import pod_spec_of, without_domain
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 
@@ -57,6 +57,16 @@ def unverified_cliques(
     """
     cliques = DesiredReplicas(snapshot, pcs, template).cliques() if revision.unverified else ()
     return [clique.name for clique in cliques if revision.is_unverified(clique)]
+
+
+def template_of(live: PodClique) -> Json:
+    """Returns the part of a set's template that a PodClique was created from, in the form that a revision stores."""
+    pod_spec = without_domain(live.spec.get("podSpec") or {})
+    return {
+        "labels": _users_own(dict(live.labels)),
+        "annotations": _users_own(dict(live.annotations)),
+        "podSpec": pod_spec,
+    }
 
 
 def _is_foreign(label: str) -> bool:

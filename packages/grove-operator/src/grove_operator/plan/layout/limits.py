@@ -169,7 +169,7 @@ def _accepted(objects: Collection[LiveComponent]) -> _Accepted:
     result = _Accepted(Counter(), Counter())
     for live in objects:
         if not live.terminating and live.status.accepted_replicas is not None:
-            name = live.name[len(live.owner_name) + 1 :].partition("-")[2]
+            name = live.name_in_template
             result.objects[name] += 1
             result.replicas[name] += live.status.accepted_replicas
     return result

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from grove_api import labels, names
-from grove_operator.model.containers import has_gpu, with_claims
+from grove_operator.model.containers import has_gpu, rewritten, with_claims
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.template import CliqueTemplate, Json
 from grove_operator.plan.layout.replica import Replica
@@ -32,6 +32,21 @@ def pod_spec_of(replica: Replica, clique: CliqueTemplate) -> Json:
         _enrolled(clique, names.compute_domain(replica.pcs.name, replica.index, group))
         if group
         else clique.pod_spec
+    )
+
+
+def without_domain(pod_spec: Json) -> Json:
+    """Undoes `pod_spec_of`, whose claim names the ComputeDomain of one set replica."""
+
+    def without(holder: Json, key: str) -> Json:
+        others = [claim for claim in holder.get(key) or () if claim.get("name") != _CLAIM]
+        return {name: value for name, value in holder.items() if name != key} | (
+            {key: others} if others else {}
+        )
+
+    return rewritten(
+        without(pod_spec, "resourceClaims"),
+        lambda each: each | {"resources": without(each.get("resources") or {}, "claims")},
     )
 
 

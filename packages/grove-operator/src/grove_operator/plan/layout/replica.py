@@ -135,15 +135,10 @@ class Replica:
 
 def _apply_recreations(clique: Clique, recreations: tuple[Recreation, ...]) -> None:
     """Marks an existing PodClique from before the recreations for deletion, and gives a missing one its old size."""
-    clique.recreations, template = recreations, clique.template
+    clique.recreations = recreations
     if clique.live:
         tokens = clique.live.annotations.get(labels.RECREATED_BY, "").split(",")
         if any(entry.token not in tokens for entry in recreations):
             clique.live, clique.marked_for_deletion = None, clique.live
-        return
-    # The set's entry comes last and so decides, because it is never older than the group's.
-    for entry in recreations:
-        retained = entry.sizes.get(clique.name)
-        if retained and (template.autoscaling or retained.template_replicas == template.replicas):
-            clique.size = clique.unsuspended_size = retained.replicas
-            clique.limit_error = ""
+    elif (size := clique.retained_size(clique.template)) is not None:
+        clique.size, clique.unsuspended_size, clique.limit_error = size, size, ""

@@ -6,6 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from grove_api import kinds
 from grove_operator.model.capacity import NO_ROOM
+from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.plan.layout.components import Clique, Group
@@ -18,8 +19,9 @@ from grove_operator.plan.layout.health import (
 )
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, is_old
+from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.scheduler import scheduling_wait
+from grove_operator.plan.layout.unit_revisions import is_old, missing_pod_hashes
 
 K = TypeVar("K")
 CREATE_POD_ERROR = "ERR_CREATE_POD"
@@ -75,6 +77,22 @@ def units_of_clique(
     ]
 
 
+def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[Unit[Pod | None]]:
+    """Returns a unit without a key for each old pod that a standalone clique has lost and not yet replaced."""
+    current, failures = revision.current(clique.template), _create_failures(replica, clique)
+    unit: Unit[Pod | None] = Unit(
+        None,
+        is_old=True,
+        ready_since=None,
+        is_scheduled=False,
+        has_started=False,
+        created=math.inf,
+        unready_since=min((failure.since for failure in failures), default=math.inf),
+        holds_up_anchor=health_of(replica, clique).scheduled < clique.needed,
+    )
+    return [unit for each in missing_pod_hashes(replica, clique) if each not in current]
+
+
 def units_of_group(replica: Replica, group: Group, live: ScalingGroup, revision: Revision) -> list[Unit[int]]:
     """Returns a unit for each group replica that has a clique, by index, and then one for each surge replica."""
 
@@ -119,8 +137,12 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
 
 def cannot_create_pods(replica: Replica, clique: Clique) -> bool:
     """Says whether the API server is refusing the clique's new pods, as it does under a full quota."""
-    failures = replica.state.failures.get(clique.live.uid, ()) if clique.live else ()
-    return any(scope.code == CREATE_POD_ERROR for scope in failures)
+    return bool(_create_failures(replica, clique))
+
+
+def _create_failures(replica: Replica, clique: Clique) -> list[Failure]:
+    failures = replica.state.failures.get(clique.live.uid, {}) if clique.live else {}
+    return [failure for scope, failure in failures.items() if scope.code == CREATE_POD_ERROR]
 
 
 def _waits_for_room(replica: Replica, clique: Clique) -> bool:

@@ -12,7 +12,7 @@ from grove_operator.plan.layout.revisions import Revision
 
 UPDATING = "UpdateInProgress"
 """The type of the condition that describes an update."""
-PAUSED, HALTED = "Paused", "Halted"
+PAUSED, HALTED, STALLED = "Paused", "Halted", "ProgressDeadlineExceeded"
 
 
 class UpdateMode(Enum):

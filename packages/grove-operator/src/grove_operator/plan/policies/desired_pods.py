@@ -13,7 +13,7 @@ from grove_operator.plan.children.pod_manifest import FreeIndex, name_pods, why_
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.children.pods import DesiredPods
 from grove_operator.plan.disruption.gate import Gate, Reason, delete_pod
-from grove_operator.plan.layout.anchor_shares import anchor_of_pod, displaced
+from grove_operator.plan.layout.anchor_shares import anchor_of_pod, displaced, has_new_share
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gang_assignment import GangId
 from grove_operator.plan.layout.health import active_pods, is_surge_pod
@@ -21,9 +21,10 @@ from grove_operator.plan.layout.indices import lowest_free
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
+from grove_operator.plan.layout.unit_revisions import scale_out_revision
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
-from grove_operator.plan.policies.rolling_update.standalone_clique import plan_clique_update
+from grove_operator.plan.policies.rolling_update.standalone_clique import kept_revisions, plan_clique_update
 from grove_operator.plan.policies.rolling_update.step import Step
 
 
@@ -50,11 +51,14 @@ def plan_pods(
         if clique.live is None or not (clique.is_divided or clique.gang in by_gang):
             continue
         pods = DesiredPods(clique, clique.live, active_pods(replica, clique))
+        kept = [] if clique.group else kept_revisions(gate, replica, clique, clique.live, revision, now)
         if clique.name not in changing:
-            _plan_clique(plan, gate, replica, by_name, pods, revision, now, random)
+            _plan_clique(plan, gate, replica, by_name, pods, kept, revision, now, random)
         pods.lists_new_pods = not replica.state.is_failing(pods.create_cause.scope(f"{clique.name}-"))
         shares = (share for gang in gangs for share in gang.cliques if share.name == clique.name)
         for part in pods.divided(list(shares)) if clique.is_divided else [pods]:
+            if part.new and not clique.group:
+                _assign_revisions(replica, part, kept)
             by_gang.get(part.clique.gang, []).append(part)
     return by_gang
 
@@ -65,6 +69,7 @@ def _plan_clique(
     replica: Replica,
     gangs: Mapping[str, Gang],
     desired: DesiredPods,
+    kept: list[str],
     revision: Revision | None,
     now: float,
     random: Random,
@@ -79,19 +84,21 @@ def _plan_clique(
     # Until the PodClique has the new template, a replacement pod would be old again.
     is_patched = revision is not None and live.template_hash in revision.current(clique.template)
     moving = displaced(replica, clique) if is_patched and clique.group is None else []
-    diff = _diff(replica, clique, live, ordinary, moving, now)
+    diff = _diff(replica, clique, live, ordinary, moving, kept, now)
 
     # Pods that are replaced stay in `diff.keep` until they are gone, so that the PodGang is rewritten once, with
     # their replacements.
     stuck = _stuck_pods(replica, clique, gangs, diff.keep)
-    step: Step[Pod] = Step()
+    step: Step[Pod | None] = Step()
     if clique.group is None and (live.is_updating or surge):
         step = plan_clique_update(plan, replica, clique, live, revision, diff, surge, now)
     plan.add(*(delete_pod(live, pod, Reason.NOT_DESIRED) for pod in diff.delete))
     plan.add(*(delete_pod(live, pod, Reason.NEVER_RAN) for pod in stuck))
     leaving = {pod.uid for pod in diff.delete + stuck}
     for wanted, reason in (moving + step.replace, Reason.UPDATE), (step.remove_surge, Reason.SURGE_ENDED):
-        deleted = gate.delete_pods(clique, live, [pod for pod in wanted if pod.uid not in leaving], reason)
+        deleted = gate.delete_pods(
+            clique, live, [pod for pod in wanted if pod and pod.uid not in leaving], reason
+        )
         leaving.update(pod.uid for pod in deleted)
     plan.add(*(_relabel(replica, clique, live, pod) for pod in diff.keep))
     plan.requeue_at(diff.requeue_time)
@@ -105,7 +112,13 @@ def _plan_clique(
 
 
 def _diff(
-    replica: Replica, clique: Clique, live: PodClique, pods: list[Pod], moving: list[Pod], now: float
+    replica: Replica,
+    clique: Clique,
+    live: PodClique,
+    pods: list[Pod],
+    moving: list[Pod],
+    kept: list[str],
+    now: float,
 ) -> PodDiff:
     """Compares the ordinary pods with the clique's size.
 
@@ -120,6 +133,7 @@ def _diff(
         template_hash=live.template_hash,
         now=now,
         reserved={pod.index for pod in moving},
+        kept_hashes=kept,
     )
     if moving or (diff.create and is_about_to_be_recreated(replica, clique)):
         diff.create = []
@@ -128,6 +142,22 @@ def _diff(
         diff.delete = [pod for pod in diff.delete if not (pod.finished and pod.index in failed)]
         diff.create = [free for free in diff.create if free.pod_index not in failed]
     return diff
+
+
+def _assign_revisions(replica: Replica, pods: DesiredPods, kept: list[str]) -> None:
+    """Gives each new standalone pod its revision: that of a lost pod from `kept`, or else the one for a scale-out."""
+    share = pods.clique
+    if has_new_share(replica, share):
+        return  # A Coherent step has created this anchor for the newest template.
+    stable = scale_out_revision(replica)
+    for name, free in pods.new.items():
+        if free.pod_index < (share.whole or share).size:
+            # The pods of one anchor have one revision, so a hash that the others there have is the right one.
+            kept.sort(
+                key=lambda each: all(pod.template_hash != each for pod in pods.kept) if share.whole else False
+            )
+            chosen = kept.pop(0) if kept else stable.current(share.template)[-1] if stable else ""
+            pods.new[name] = free._replace(template_hash="" if chosen == pods.live.template_hash else chosen)
 
 
 def _stuck_pods(replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pods: list[Pod]) -> list[Pod]:

@@ -18,7 +18,9 @@ from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import announced_revision
 from grove_operator.plan.layout.sizes import is_below_minimum
+from grove_operator.plan.layout.unit_revisions import is_old
 from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_replica_recovery
 
 TERMINATED = "GangTerminated"
@@ -65,7 +67,7 @@ def _broken_member(replica: Replica, live: ScalingGroup) -> PodClique | None:
 def _recover_group(plan: Plan, gate: Gate, replica: Replica, group: Group, now: float) -> bool:
     """Recreates a group's failed replicas, as long as the others make up its `minAvailable`."""
     live = group.live
-    if live is None or live.is_updating:
+    if live is None:
         return False
     counting = {m.index for m in replica.cache.cliques.failing_children(live) if _is_counting(m)}
     broken = {
@@ -78,11 +80,20 @@ def _recover_group(plan: Plan, gate: Gate, replica: Replica, group: Group, now: 
         return False
     disruptions = []
     for index, failing in islice(broken.items(), BATCH):
+        if live.is_updating and not _is_awaiting_update(replica, group, index):
+            continue  # A new replica that fails shows a broken template, which recreating it would not mend.
         if expired := [
             member for member in failing if _is_counting(member) and _has_expired(plan, replica, member, now)
         ]:
             disruptions.append(Disruption(index, _reason(expired[0], f"group replica {index}"), expired[0]))
     return gate.recreate_group_replicas(group, disruptions, Reason.TERMINATION, TERMINATED)
+
+
+def _is_awaiting_update(replica: Replica, group: Group, index: int) -> bool:
+    revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
+    return revision is not None and any(
+        is_old(replica, member, revision) for member in replica.members(group, index)
+    )
 
 
 def is_breached(replica: Replica, clique: Clique) -> bool:

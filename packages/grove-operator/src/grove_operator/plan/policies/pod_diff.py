@@ -31,10 +31,12 @@ def diff_pods(
     template_hash: str,
     now: float,
     reserved: Set[int] = frozenset(),
+    kept_hashes: Collection[str] = (),
 ) -> PodDiff:
     """Returns what brings `pods` to `size` active pods, each with an index of its own.
 
     `are_ranks` says that the indices must have no holes. New pods take the lowest free indices that are not `reserved`.
+    `kept_hashes` are the other revisions that lost pods come back with.
     """
     diff = PodDiff()
     by_index: dict[int, Pod] = {}
@@ -62,14 +64,15 @@ def diff_pods(
     batch = min(max(BATCH, len(by_index)), _LARGEST_BATCH)
     missing = size - len(by_index)
     free = lowest_free(by_index.keys() | reserved, min(missing, batch + len(finished))) if missing > 0 else []
-    _fill(diff, free, finished, template_hash, now)
+    _fill(diff, free, finished, {template_hash, *kept_hashes}, now)
     return diff
 
 
-def _fill(diff: PodDiff, free: list[int], finished: list[Pod], template_hash: str, now: float) -> None:
+def _fill(diff: PodDiff, free: list[int], finished: list[Pod], hashes: Set[str], now: float) -> None:
     """Creates a pod at each free index, and deletes the finished pods.
 
-    A pod that ended soon after its creation stays, and keeps its index empty, until its back-off is over.
+    A pod that ended soon after its creation stays, and keeps its index empty, until its back-off is over. It has
+    none if its replacement has another template, so `hashes` are those that new pods may have.
     """
     latest = {pod.index: pod for pod in sorted(finished, key=lambda pod: (pod.created, pod.attempt))}
     backing_off = set()
@@ -77,7 +80,7 @@ def _fill(diff: PodDiff, free: list[int], finished: list[Pod], template_hash: st
         before = latest.get(index)
         if (
             before is None
-            or before.template_hash != template_hash
+            or before.template_hash not in hashes
             or now - before.created > BACKOFF_RESET_SECONDS
         ):
             diff.create.append(FreeIndex(index, attempt=1))

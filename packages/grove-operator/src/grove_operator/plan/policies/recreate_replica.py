@@ -18,7 +18,6 @@ from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, health_of, is_serving, pods_of
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import announced_revision, is_old
 from grove_operator.plan.policies.ranks import (
     EVICTED,
     counted_restarts,
@@ -45,7 +44,7 @@ def plan_replica_recovery(plan: Plan, gate: Gate, replica: Replica, group: Group
     disruptions = []
     for index in sorted(reporting) if policy else ():
         failure = failure_of_replica(replica, group, index) if group.is_desired(index) else ""
-        if not failure or _is_mid_update(replica, group, index):
+        if not failure:
             continue
         disruption = Disruption(index, f"{failure}, so group replica {index} is recreated")
         if _has_healed(replica, group, index, now):
@@ -93,7 +92,6 @@ def is_about_to_be_recreated(replica: Replica, clique: Clique) -> bool:
         bool(failure)
         and (failure.endswith(EVICTED) or not _is_at_limit(replica, group, index))
         and not (replica.snapshot.config.brakes.halt or group.live.uid in replica.state.failures)
-        and not _is_mid_update(replica, group, index)
         and not is_serving(replica, replica.members(group, index))
     )
 
@@ -118,19 +116,6 @@ def backoff_of(replica: Replica, group: Group, index: int) -> tuple[int, float]:
     return _record(replica, group, index).count, _backs_off_until(replica, group, index)
 
 
-def _is_mid_update(replica: Replica, group: Group, index: int) -> bool:
-    """Says whether an update has yet to reach the replica.
-
-    Recreating it now would give it the new template ahead of its place in the update, even if that template is
-    broken.
-    """
-    revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
-    members = replica.members(group, index)
-    return revision is None or (
-        replica.pcs.is_updating and any(is_old(replica, m, revision) for m in members)
-    )
-
-
 def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
     """Says whether the replica is fully ready again after a failure that was not, or could not be, acted on in time."""
     members, failure = replica.members(group, index), failure_of_replica(replica, group, index)
@@ -140,7 +125,6 @@ def _has_healed(replica: Replica, group: Group, index: int, now: float) -> bool:
         replica.snapshot.config.brakes.halt
         or group.template.disruption_budget == 0
         or _is_at_limit(replica, group, index)
-        or _is_mid_update(replica, group, index)
     ):
         return True
     pods = [(member, pod) for member in members for pod in active_pods(replica, member)]

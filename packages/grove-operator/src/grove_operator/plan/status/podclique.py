@@ -15,9 +15,10 @@ from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gangs import cliques_of
 from grove_operator.plan.layout.health import Health, health_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, is_old
+from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import applied_size
+from grove_operator.plan.layout.unit_revisions import is_old, pod_hashes
 from grove_operator.plan.layout.update_state import UPDATING
 from grove_operator.plan.policies.gang_termination import BREACHED, is_breached, track_clique
 from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, left_for_inspection, track_ranks
@@ -91,6 +92,7 @@ def _status(
     if revision:
         update = _report_update(status, replica, clique, live, revision, now)
         conditions[UPDATING] = component_update_condition(replica, clique, update, why, now)
+        conditions["OldTemplateMissing"] = _old_template_missing(replica, clique, status, revision)
         is_updating = update.step is not None
     if (
         not status.last_errors
@@ -149,7 +151,9 @@ def _report_update(
     )
     if update.step or has_old:
         mark_unreached(status, revision)
+        status.pod_template_hashes = {} if clique.group else pod_hashes(replica, clique)
     else:
+        status.pod_template_hashes = {}
         status.current_pod_template_hash = live.template_hash
         status.current_pod_clique_set_generation_hash = revision.generation_hash
     if update.progress:
@@ -164,6 +168,16 @@ def _report_update(
             progress.pod_template_hash = before.pod_template_hash
             progress.updated_scheduled_replicas = before.updated_scheduled_replicas
     return update
+
+
+def _old_template_missing(
+    replica: Replica, clique: Clique, status: CliqueStatus, revision: Revision
+) -> NewCondition | None:
+    old = (each for each in status.pod_template_hashes if each not in revision.current(clique.template))
+    if all(template_with_hash(replica, clique.template, each) for each in old):
+        return None
+    message = "No revision has the template of its old pods, so one that is lost comes back with the newest template"
+    return NewCondition(True, "RevisionNotStored", message)
 
 
 def _breach(

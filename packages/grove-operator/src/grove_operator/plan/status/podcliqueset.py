@@ -15,7 +15,8 @@ from grove_operator.model.tally import Tally
 from grove_operator.plan.layout.components import Component
 from grove_operator.plan.layout.go_takeover import unverified_cliques
 from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
-from grove_operator.plan.layout.revisions import Revision, has_old
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, update_hold
 from grove_operator.plan.status.availability import is_current, is_updated, why_unavailable
 from grove_operator.plan.status.conditions import NewCondition, NewConditions

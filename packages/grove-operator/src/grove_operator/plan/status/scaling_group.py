@@ -16,8 +16,14 @@ from grove_operator.plan.disruption.recreation import TERMINATING
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, is_old
+from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.sizes import applied_size
+from grove_operator.plan.layout.unit_revisions import (
+    ReplicaRevision,
+    is_old,
+    live_revision,
+    replica_revisions,
+)
 from grove_operator.plan.layout.update_state import UPDATING
 from grove_operator.plan.policies.gang_termination import BREACHED, track_group
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, update_of
@@ -40,6 +46,7 @@ class _Summary(NamedTuple):
     updated_members: int
     current_members: int
     is_old: bool
+    revision: ReplicaRevision | None
     is_volatile: bool
 
     @property
@@ -123,6 +130,7 @@ def _summarise(replica: Replica, group: Group, revision: Revision | None, index:
         updated_members=sum(is_updated(member, revision) for member in members) if revision else 0,
         current_members=sum(is_current(member, revision) for member in members) if revision else 0,
         is_old=has_old,
+        revision=live_revision(members),
         # An old pod can go without a trace in its clique's status.
         is_volatile=has_old or bool(members[0].recreations),
     )
@@ -146,6 +154,15 @@ def _report_update(
         mark_unreached(status, revision)
     elif tally.sum(lambda each: each.current_members) == group.size * members:
         status.current_pod_clique_set_generation_hash = revision.generation_hash
+    if status.current_pod_clique_set_generation_hash == revision.generation_hash:
+        status.replica_revisions = {}
+    else:
+        known = (
+            {index: each.revision for index, each in tally.summaries.items() if each.revision}
+            if replica.pcs.is_updating
+            else {}
+        )
+        status.replica_revisions = replica_revisions(replica, group, known)
     if update.progress:
         status.update_progress = GroupProgress(
             **structs.asdict(update.progress),

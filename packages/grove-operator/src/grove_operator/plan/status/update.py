@@ -8,10 +8,12 @@ from grove_operator.plan.disruption.pdb import why_budget_waits
 from grove_operator.plan.layout.components import Component
 from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, is_old
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.unit_revisions import is_old
 from grove_operator.plan.layout.update_state import (
     HALTED,
     PAUSED,
+    STALLED,
     UPDATING,
     first_epoch,
     is_updating_to,
@@ -22,7 +24,6 @@ from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate
 from grove_operator.plan.status.availability import why_unavailable
 from grove_operator.plan.status.conditions import NewCondition
 
-STALLED = "ProgressDeadlineExceeded"
 _NO_UPDATE = NewCondition(False, "NoActiveUpdate", "No update is running")
 _HOLD_MESSAGES = {
     PAUSED: "The update is paused; `grove rollout resume` lets it go on",

@@ -10,6 +10,7 @@ from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
 from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
 from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
 
@@ -75,16 +76,17 @@ def _of_clique(
     leaving = {pod.uid for pod in displaced(replica, clique)}
     pods = [pod for pod in active_pods(replica, clique) if pod.uid not in leaving]
     units = {unit.key.uid: unit for unit in units_of_clique(replica, clique, pods, revision)}
-    is_unpatched = clique.live is not None and clique.live.template_hash not in revision.current(
-        clique.template
-    )
+    hashes = (clique.live.template_hash, *missing_pod_hashes(replica, clique)) if clique.live else ()
+    comes_back_old = any(each not in revision.current(clique.template) for each in hashes)
     by_epoch, placed = pods_by_epoch(replica, clique), []
     for epoch, entry in entries.items():
         own = [units[pod.uid] for pod in by_epoch.get(epoch, ()) if pod.uid in units]
         # This is the order in which they will be displaced.
         own.sort(key=lambda unit: (not unit.is_old, unit.key.created, unit.key.index))
         placed += [PlacedUnit(epoch, 0, unit, unit.key.scheduled) for unit in own]
-        missing = Unit(None, is_old=is_unpatched and not is_of_this_update(replica, entry), ready_since=None)
+        missing = Unit(
+            None, is_old=comes_back_old and not is_of_this_update(replica, entry), ready_since=None
+        )
         placed += [PlacedUnit(epoch, 0, missing, is_scheduled=False)] * (
             entry.pods.get(clique.template.name, 0) - len(own)
         )

@@ -11,7 +11,8 @@ from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.health import health_of, is_serving, reported_ready_pods
 from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, has_old, is_old
+from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.unit_revisions import has_old, is_old
 from grove_operator.plan.layout.update_state import has_reconciled_edit, update_hold
 from grove_operator.plan.policies.gang_termination import BREACHED
 
@@ -31,7 +32,13 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
         before.currently_updating[0] if before and pcs.is_updating and before.currently_updating else None
     )
     if _begins(pcs, replicas, revision, was_on_delete=before is not None and before.strategy == _ON_DELETE):
-        progress, may_end = SetProgress(update_started_at=timestamp(now)), False
+        started_from = (
+            before.from_generation_hash if before and pcs.is_updating else pcs.status.current_generation_hash
+        )
+        progress, may_end = (
+            SetProgress(update_started_at=timestamp(now), from_generation_hash=started_from),
+            False,
+        )
     elif before:
         progress, may_end = copy(before), has_reconciled_edit(snapshot, pcs, revision)
         progress.currently_updating = () if pcs.is_updating else before.currently_updating

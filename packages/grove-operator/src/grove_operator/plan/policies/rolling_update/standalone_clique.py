@@ -1,14 +1,18 @@
 """Updates a standalone clique pod by pod."""
 
 from collections.abc import Iterable
+from typing import cast
 
 from grove_operator.model.actions import Plan
 from grove_operator.model.records import Pod, PodClique
+from grove_operator.plan.disruption.gate import Gate
 from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Clique
+from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.units import cannot_create_pods, units_of_clique
+from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
+from grove_operator.plan.layout.units import Unit, cannot_create_pods, missing_units, units_of_clique
 from grove_operator.plan.layout.update_state import UpdateMode, rolling_update_mode
 from grove_operator.plan.policies.pod_diff import PodDiff
 from grove_operator.plan.policies.rolling_update.step import Step, next_step
@@ -24,7 +28,7 @@ def plan_clique_update(
     diff: PodDiff,
     surge_pods: list[Pod],
     now: float,
-) -> Step[Pod]:
+) -> Step[Pod | None]:
     """Returns the next step, and adds the surge pods to the `diff` of the ordinary ones."""
     active = diff.keep + [pod for pod in surge_pods if pod.active]
     step = step_of_clique(replica, clique, live, active, revision, now) if revision else Step()
@@ -33,11 +37,38 @@ def plan_clique_update(
     return step
 
 
+def kept_revisions(
+    gate: Gate, replica: Replica, clique: Clique, live: PodClique, revision: Revision | None, now: float
+) -> list[str]:
+    """Returns the template hash that each lost pod comes back with, but for those that the update moves now.
+
+    A pod that the update has deleted is lost like any other. It comes back new because the budget that let it go
+    still has room for it.
+    """
+    missing = missing_pod_hashes(replica, clique)
+    if revision is None or not missing:
+        return missing
+    current = revision.current(clique.template)
+    old = [each for each in missing if each not in current]
+    moved = (
+        step_of_clique(replica, clique, live, active_pods(replica, clique), revision, now).replace.count(None)
+        if old
+        else 0
+    )
+    if moved and not gate.may_update_missing_pods(clique, live):
+        moved = 0
+    return old[moved:] + [live.template_hash] * (len(missing) - len(old) + moved)
+
+
 def step_of_clique(
     replica: Replica, clique: Clique, live: PodClique, pods: Iterable[Pod], revision: Revision, now: float
-) -> Step[Pod]:
-    """Returns the next step for `pods`, which are the clique's active pods that no scale-in deletes."""
-    units = units_of_clique(replica, clique, pods, revision)
+) -> Step[Pod | None]:
+    """Returns the next step for `pods`, which are the clique's active pods that no scale-in deletes.
+
+    None stands for a lost pod that comes back with the newest template.
+    """
+    units = cast(list[Unit[Pod | None]], units_of_clique(replica, clique, pods, revision))
+    units += missing_units(replica, clique, revision)
     # Until the PodClique has the new template, a replacement pod would be old again.
     is_patched = live.template_hash in revision.current(clique.template)
     mode = rolling_update_mode(replica, live, revision) if is_patched else UpdateMode.WAITING

@@ -1,0 +1,263 @@
+"""A unit keeps its revision until an update moves it."""
+
+from collections import Counter
+
+import pytest
+
+from grove_api import kinds, labels
+from simulation.invariants import check_converged, check_silent
+from simulation.kubernetes_parts import container_status
+from simulation.small_sets import BUDGET, COHERENT, fewest_serving, running, serving, shapes, uids
+from simulation.users import SET_NAME, edit_spec, set_images
+from simulation.world import label, name, ready
+
+strategies = pytest.mark.parametrize("spec", [{}, COHERENT], ids=["rolling", "coherent"])
+RECREATE = {"recovery": {"policy": "RecreateReplica"}}
+MEMBER_REPLICAS = "grove.io/member-replicas"
+
+
+def images(sim):
+    return Counter(pod["spec"]["containers"][0]["image"] for pod in sim.world.live(kinds.POD))
+
+
+def pause(sim, paused=True):
+    edit_spec(sim, lambda spec: spec.setdefault("updateStrategy", {}).update(paused=paused))
+
+
+def scale(sim, shape, replicas):
+    target = (kinds.GROUP, "model-0-g") if shape == "group" else (kinds.CLIQUE, "model-0-w")
+    sim.world.patch(*target, {"spec": {"replicas": replicas}})
+
+
+def crash(sim, pod):
+    sim.world.patch(kinds.POD, name(pod), container_status(sim.world, pod, ready=False, exit_code=1))
+
+
+def resize(sim, replicas):
+    edit_spec(sim, lambda spec: spec["template"]["cliques"][0]["spec"].update(replicas=replicas))
+
+
+def world_sizes(sim):
+    """For each group replica, how many pods it has and which size those are told."""
+    found = {}
+    for pod in sim.world.live(kinds.POD):
+        [told] = (each["value"] for each in pod["spec"]["containers"][0]["env"] if "NUM_PODS" in each["name"])
+        found.setdefault(label(pod, labels.GROUP_REPLICA_INDEX), []).append(int(told))
+    return sorted(found.values())
+
+
+async def finish(sim):
+    set_images(sim, ["w"], "v2")
+    pause(sim, False)
+    await sim.settle()
+    check_converged(sim.world)
+    await check_silent(sim)
+
+
+@shapes
+@strategies
+@pytest.mark.parametrize("operator_is", ["up", "down"])
+async def test_pods_that_are_lost_during_a_stalled_update_come_back_old(shape, spec, operator_is):
+    sim = await running(shape, spec=spec)
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    for _ in range(2):
+        if operator_is == "down":
+            await sim.process.kill()
+        for pod in serving(sim):
+            sim.world.delete(kinds.POD, name(pod))
+        if operator_is == "down":
+            await sim.restart()
+        await sim.settle()
+        assert (images(sim), len(serving(sim))) == ({"v0": 2, "broken": 1}, 2)
+    await finish(sim)
+
+
+@shapes
+async def test_a_pod_that_is_lost_along_with_a_paused_edit_comes_back_old(shape):
+    sim = await running(shape)
+    await sim.process.kill()
+    pause(sim)
+    set_images(sim, ["w"], "v1")
+    sim.world.remove(kinds.POD, name(serving(sim)[0]))
+    await sim.restart()
+    await sim.settle()
+    assert images(sim) == {"v0": 3}
+    await finish(sim)
+
+
+async def test_a_lost_pod_is_remembered_while_it_cannot_be_created():
+    sim = await running("standalone", size=1, spec={"replicas": 2})
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    sim.world.refuses_pods = True
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.settle(horizon=100)
+    await sim.restart()
+    sim.world.refuses_pods = False
+    await sim.settle()
+    assert images(sim) == {"v0": 1, "broken": 1}
+
+
+async def test_a_lost_pod_does_not_take_a_template_that_the_api_server_refuses():
+    sim = await running("standalone")
+    set_images(sim, ["w"], "invalid")
+    await sim.settle(horizon=60)
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.settle(horizon=60)
+    assert len(serving(sim, "v0")) == 3
+
+
+async def test_an_old_pod_that_keeps_failing_backs_off_during_a_stalled_update():
+    sim = await running("standalone")
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    for _ in range(2):
+        newest = max(serving(sim), key=lambda pod: int(pod["metadata"]["resourceVersion"]))
+        sim.world.patch(kinds.POD, name(newest), {"status": {"phase": "Failed", "conditions": []}})
+        await sim.settle(horizon=1.5)
+    assert len(serving(sim)) == 1
+    await sim.settle()
+    assert len(serving(sim, "v0")) == 2
+
+
+@shapes
+@strategies
+async def test_a_terminated_set_replica_comes_back_with_its_revision(shape, spec):
+    sim = await running(
+        shape, size=2, minimum=2, spec={"replicas": 2} | spec, template={"terminationDelay": "5s"}
+    )
+    set_images(sim, ["w"], "broken")
+    await sim.settle(horizon=30)
+    old = [pod for pod in serving(sim) if label(pod, labels.SET_REPLICA_INDEX) == "1"]
+    crash(sim, old[0])
+    await sim.settle(horizon=30)
+    new = [pod for pod in serving(sim, "v0") if label(pod, labels.SET_REPLICA_INDEX) == "1"]
+    assert (len(new), uids(new) & uids(old)) == (2, set())
+    await finish(sim)
+
+
+@strategies
+@pytest.mark.parametrize("stop", ["paused", "stalled"])
+@pytest.mark.parametrize("how", ["RecreateReplica", "gang termination", "deleted clique"])
+async def test_a_group_replica_is_recovered_with_its_revision_while_the_update_stands_still(spec, stop, how):
+    delay = {"terminationDelay": "5s" if how == "gang termination" else "4h"}
+    sim = await running(
+        "group", size=4, spec=spec, template=delay, **(RECREATE if how == "RecreateReplica" else {})
+    )
+    pause(sim, stop == "paused")
+    set_images(sim, ["w"], "broken")
+    await sim.settle(horizon=30)
+    before, victim = images(sim), max(serving(sim), key=name)
+    if how == "deleted clique":
+        sim.world.delete(kinds.CLIQUE, label(victim, labels.CLIQUE))
+    else:
+        crash(sim, victim)
+    await sim.settle(horizon=30)
+    assert name(victim) not in sim.world.objects[kinds.POD]
+    assert (images(sim), len(serving(sim))) == (before, before["v0"])
+    await finish(sim)
+
+
+@shapes
+@pytest.mark.parametrize(
+    ("state", "expected"), [("running", "broken"), ("paused", "v0"), ("past its deadline", "v0")]
+)
+async def test_a_scale_out_takes_the_new_template_only_while_the_update_goes_on(shape, state, expected):
+    sim = await running(
+        shape, rollingUpdate={"progressDeadline": "5s" if state == "past its deadline" else "9h"}
+    )
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    pause(sim, state == "paused")
+    await sim.settle()
+    before = images(sim)
+    scale(sim, shape, 4)
+    sim.world.patch(kinds.SET, SET_NAME, {"spec": {"replicas": 2}})
+    await sim.settle()
+    assert images(sim) - before == {expected: 4}
+    await finish(sim)
+
+
+@shapes
+async def test_under_on_delete_a_lost_pod_comes_back_new(shape):
+    sim = await running(shape, spec={"updateStrategy": {"type": "OnDelete"}})
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.settle()
+    assert images(sim) == {"v0": 2, "v1": 1}
+
+
+@pytest.mark.parametrize("shape", ["group", "standalone"])
+async def test_without_the_old_revision_a_member_is_its_own_record_and_a_standalone_clique_says_so(shape):
+    sim = await running(shape, **(RECREATE if shape == "group" else {}))
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    sim.world.delete(
+        kinds.REVISION, name(min(sim.world.all(kinds.REVISION), key=lambda each: each["revision"]))
+    )
+    await sim.settle()
+    conditions = [
+        each["type"] for clique in sim.world.all(kinds.CLIQUE) for each in clique["status"]["conditions"]
+    ]
+    assert ("OldTemplateMissing" in conditions) == (shape == "standalone")
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.settle()
+    assert images(sim) == ({"v0": 2, "broken": 1} if shape == "group" else {"v0": 1, "broken": 2})
+
+
+@strategies
+async def test_resizing_a_member_is_an_update_within_the_budget(spec):
+    sim = await running("group", spec=spec, **BUDGET)
+    for replicas in (3, 2, 3):
+        seen = []
+
+        def count_serving_replicas(*_, seen=seen):
+            seen.append(
+                len(
+                    {label(pod, labels.GROUP_REPLICA_INDEX) for pod in sim.world.all(kinds.POD) if ready(pod)}
+                )
+            )
+
+        sim.world.observers[:] = [count_serving_replicas]
+        resize(sim, replicas)
+        await sim.settle()
+        assert (world_sizes(sim), min(seen)) == ([[replicas] * replicas] * 3, 2)
+    check_converged(sim.world)
+    assert len(sim.world.all(kinds.REVISION)) == 3
+
+
+async def test_a_replica_keeps_its_size_until_the_update_reaches_it():
+    sim = await running("group", **RECREATE)
+    resize(sim, 3)
+    await sim.settle()
+    pause(sim)
+    resize(sim, 1)
+    await sim.settle()
+    crash(sim, serving(sim)[0])
+    sim.world.delete(kinds.CLIQUE, label(serving(sim)[-1], labels.CLIQUE))
+    scale(sim, "group", 4)
+    await sim.settle()
+    assert world_sizes(sim) == [[3, 3, 3]] * 4
+
+
+@pytest.mark.parametrize("is_resized_meanwhile", [False, True])
+async def test_a_revision_that_was_stored_without_sizes_restarts_only_what_has_been_resized_since(
+    is_resized_meanwhile,
+):
+    sim = await running("group")
+    await sim.process.kill()
+    [stored], before = sim.world.all(kinds.REVISION), uids(serving(sim))
+    sim.world.patch(kinds.REVISION, name(stored), {"metadata": {"annotations": {MEMBER_REPLICAS: None}}})
+    if is_resized_meanwhile:
+        resize(sim, 2)
+    seen = fewest_serving(sim)
+    await sim.restart()
+    await sim.settle()
+    if is_resized_meanwhile:
+        assert (world_sizes(sim), min(seen)) == ([[2, 2]] * 3, 2)
+    else:
+        assert uids(serving(sim)) == before
+        assert sim.world.all(kinds.REVISION)[0]["metadata"]["annotations"][MEMBER_REPLICAS] == '{"w": 1}'
+        assert "updateProgress" not in sim.world.get(kinds.SET, SET_NAME)["status"]
