@@ -1,12 +1,17 @@
 """A unit keeps its revision until an update moves it."""
 
+import asyncio
 from collections import Counter
 
 import pytest
+from hypothesis import given
 
 from grove_api import kinds, labels
-from simulation.invariants import check_converged, check_silent
+from simulation import test_resilience, users
+from simulation.invariants import Watchman, check_converged, check_silent
 from simulation.kubernetes_parts import container_status
+from simulation.run import Simulation
+from simulation.seeds import seeds, sparsely_seeded
 from simulation.small_sets import BUDGET, COHERENT, fewest_serving, running, serving, shapes, uids
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import label, name, ready
@@ -261,3 +266,51 @@ async def test_a_revision_that_was_stored_without_sizes_restarts_only_what_has_b
         assert uids(serving(sim)) == before
         assert sim.world.all(kinds.REVISION)[0]["metadata"]["annotations"][MEMBER_REPLICAS] == '{"w": 1}'
         assert "updateProgress" not in sim.world.get(kinds.SET, SET_NAME)["status"]
+
+
+LOSSES = (
+    users.delete_pod,
+    users.evict_pod,
+    users.crash_pod,
+    users.fail_probe,
+    users.recover_pods,
+    users.toggle_quota,
+)
+RESIZES = (users.scale, users.scale_up, users.delete_child)
+
+
+async def suffer_while_paused(seed):
+    """No step is taken, so whatever else happens, no pod may get the new template."""
+    sim = Simulation(seed)
+    world, random = sim.world, sim.random
+    Watchman(sim)
+    world.create(kinds.SET, random.choice((users.random_set, test_resilience.random_set))(random, "8s"))
+    await sim.settle()
+
+    def check(resource, old, new):
+        if resource is kinds.POD and old is None:
+            assert new["spec"]["containers"][0]["image"] == "v0", f"{name(new)} is new"
+
+    def edit(spec):
+        spec.setdefault("updateStrategy", {})["paused"] = True
+        for clique in spec["template"]["cliques"]:
+            clique["spec"]["podSpec"]["containers"][0]["image"] = "v1"
+
+    world.observers.append(check)
+    edit_spec(sim, edit)
+    for _ in range(16):
+        random.choice(LOSSES + RESIZES)(sim)
+        await sim.stumble(random.choice((0, 30, 150)))
+    world.observers.remove(check)
+    edit_spec(sim, lambda spec: spec["updateStrategy"].setdefault("type", "RollingRecreate"))
+    users.calm_down(sim)
+    await sim.settle()
+    check_converged(world)
+
+
+@pytest.mark.slow
+@pytest.mark.no_cover
+@sparsely_seeded
+@given(seeds)
+def test_no_unit_changes_its_revision_without_a_step(seed):
+    asyncio.run(suffer_while_paused(seed))

@@ -122,8 +122,8 @@ def _diff(
 ) -> PodDiff:
     """Compares the ordinary pods with the clique's size.
 
-    The `moving` pods are deleted anyway, so a scale-in deletes no others in their place. No pod is created until they
-    are gone, because their replacements take their indices.
+    The `moving` pods are deleted anyway, so a scale-in deletes no others in their place. Their replacements take their
+    indices, and so are created only once they are gone.
     """
     left_out = {pod.uid for pod in moving}
     diff = diff_pods(
@@ -135,7 +135,9 @@ def _diff(
         reserved={pod.index for pod in moving},
         kept_hashes=kept,
     )
-    if moving or (diff.create and is_about_to_be_recreated(replica, clique)):
+    if moving:
+        diff.create = diff.create[: -len(moving)]
+    if diff.create and is_about_to_be_recreated(replica, clique):
         diff.create = []
     if any(pod.finished for pod in diff.delete) and left_for_inspection(replica, clique):
         failed = {pod.index for pod in diff.delete if pod.finished and pod.index < clique.size}
