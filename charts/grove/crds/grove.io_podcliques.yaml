@@ -4466,12 +4466,20 @@ spec:
                 description: The latest generation that the operator has fully acted on.
                 format: int64
                 type: integer
+              podTemplateHashes:
+                additionalProperties:
+                  format: int32
+                  type: integer
+                description: During an update of a standalone clique, how many pods each revision has. A lost pod
+                  still counts, so that it comes back with its own revision.
+                type: object
               rankFailure:
                 description: Which of those has been lost or has restarted since.
                 type: string
               readyRanks:
                 description: 'Under recovery.policy RecreateReplica, by index: the end of each pod''s name and its
-                  restarts, as of when it was first ready in a ready replica. Empty for one that has not been.'
+                  containers'' restarts, as of when it was first ready in a ready replica. Empty for one that has
+                  not been.'
                 items:
                   type: string
                 type: array
@@ -9010,12 +9018,20 @@ spec:
                 description: The latest generation that the operator has fully acted on.
                 format: int64
                 type: integer
+              podTemplateHashes:
+                additionalProperties:
+                  format: int32
+                  type: integer
+                description: During an update of a standalone clique, how many pods each revision has. A lost pod
+                  still counts, so that it comes back with its own revision.
+                type: object
               rankFailure:
                 description: Which of those has been lost or has restarted since.
                 type: string
               readyRanks:
                 description: 'Under recovery.policy RecreateReplica, by index: the end of each pod''s name and its
-                  restarts, as of when it was first ready in a ready replica. Empty for one that has not been.'
+                  containers'' restarts, as of when it was first ready in a ready replica. Empty for one that has
+                  not been.'
                 items:
                   type: string
                 type: array

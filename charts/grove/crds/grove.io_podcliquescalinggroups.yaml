@@ -218,6 +218,18 @@ spec:
                 additionalProperties:
                   description: The decision to delete all PodCliques of one replica and make them anew.
                   properties:
+                    firstClique:
+                      description: The name and UID, joined by a slash, of the PodClique that is deleted first.
+                        While that exists the recreation has not begun, and this entry has no effect.
+                      type: string
+                    podTemplateHashes:
+                      additionalProperties:
+                        additionalProperties:
+                          format: int32
+                          type: integer
+                        type: object
+                      description: During an update, how many pods of each revision each standalone PodClique had.
+                      type: object
                     reason:
                       description: Why, for people.
                       type: string
@@ -247,6 +259,13 @@ spec:
                   - reason
                   type: object
                 description: By index, the replicas whose PodCliques are being made anew.
+                type: object
+              replicaRevisions:
+                additionalProperties:
+                  type: string
+                description: During an update, the indices of the replicas that have each revision, as in 0-2,5.
+                  A key lists each member's template hash and size. A recreated replica comes back with its own
+                  revision.
                 type: object
               replicas:
                 description: The spec.replicas last acted on.
@@ -536,6 +555,18 @@ spec:
                 additionalProperties:
                   description: The decision to delete all PodCliques of one replica and make them anew.
                   properties:
+                    firstClique:
+                      description: The name and UID, joined by a slash, of the PodClique that is deleted first.
+                        While that exists the recreation has not begun, and this entry has no effect.
+                      type: string
+                    podTemplateHashes:
+                      additionalProperties:
+                        additionalProperties:
+                          format: int32
+                          type: integer
+                        type: object
+                      description: During an update, how many pods of each revision each standalone PodClique had.
+                      type: object
                     reason:
                       description: Why, for people.
                       type: string
@@ -565,6 +596,13 @@ spec:
                   - reason
                   type: object
                 description: By index, the replicas whose PodCliques are being made anew.
+                type: object
+              replicaRevisions:
+                additionalProperties:
+                  type: string
+                description: During an update, the indices of the replicas that have each revision, as in 0-2,5.
+                  A key lists each member's template hash and size. A recreated replica comes back with its own
+                  revision.
                 type: object
               replicas:
                 description: The spec.replicas last acted on.

@@ -4573,6 +4573,13 @@ spec:
                           description: What happens when a rank of a group replica that has been ready is lost,
                             or its container restarts.
                           properties:
+                            containers:
+                              description: The containers whose restart recreates the replica. In a pod that has
+                                none of these, they are the containers that request GPUs, or else the pod's default
+                                container.
+                              items:
+                                type: string
+                              type: array
                             limit:
                               description: How often in a row one replica is recreated before its failed pods are
                                 left for inspection. Absent means no limit.
@@ -5543,6 +5550,18 @@ spec:
                 additionalProperties:
                   description: The decision to delete all PodCliques of one replica and make them anew.
                   properties:
+                    firstClique:
+                      description: The name and UID, joined by a slash, of the PodClique that is deleted first.
+                        While that exists the recreation has not begun, and this entry has no effect.
+                      type: string
+                    podTemplateHashes:
+                      additionalProperties:
+                        additionalProperties:
+                          format: int32
+                          type: integer
+                        type: object
+                      description: During an update, how many pods of each revision each standalone PodClique had.
+                      type: object
                     reason:
                       description: Why, for people.
                       type: string
@@ -5609,6 +5628,10 @@ spec:
                       - replicaIndex
                       type: object
                     type: array
+                  fromGenerationHash:
+                    description: The revision that the set had when the running update began. Scaling out uses it
+                      while the update is paused or past its deadline.
+                    type: string
                   inScopePodCliqueScalingGroups:
                     description: The scaling groups that a running Coherent update replaces.
                     items:
@@ -10238,6 +10261,13 @@ spec:
                           description: What happens when a rank of a group replica that has been ready is lost,
                             or its container restarts.
                           properties:
+                            containers:
+                              description: The containers whose restart recreates the replica. In a pod that has
+                                none of these, they are the containers that request GPUs, or else the pod's default
+                                container.
+                              items:
+                                type: string
+                              type: array
                             limit:
                               description: How often in a row one replica is recreated before its failed pods are
                                 left for inspection. Absent means no limit.
@@ -11208,6 +11238,18 @@ spec:
                 additionalProperties:
                   description: The decision to delete all PodCliques of one replica and make them anew.
                   properties:
+                    firstClique:
+                      description: The name and UID, joined by a slash, of the PodClique that is deleted first.
+                        While that exists the recreation has not begun, and this entry has no effect.
+                      type: string
+                    podTemplateHashes:
+                      additionalProperties:
+                        additionalProperties:
+                          format: int32
+                          type: integer
+                        type: object
+                      description: During an update, how many pods of each revision each standalone PodClique had.
+                      type: object
                     reason:
                       description: Why, for people.
                       type: string
@@ -11274,6 +11316,10 @@ spec:
                       - replicaIndex
                       type: object
                     type: array
+                  fromGenerationHash:
+                    description: The revision that the set had when the running update began. Scaling out uses it
+                      while the update is paused or past its deadline.
+                    type: string
                   inScopePodCliqueScalingGroups:
                     description: The scaling groups that a running Coherent update replaces.
                     items:

@@ -65,7 +65,8 @@ class Recreation(Model):
         "exists the recreation has not begun, and this entry has no effect.",
     )
     pod_template_hashes: dict[str, dict[str, Int32]] = Field(
-        default_factory=dict, description="During an update, how many pods of each revision each standalone PodClique had."
+        default_factory=dict,
+        description="During an update, how many pods of each revision each standalone PodClique had.",
     )
     sizes: dict[str, RetainedSize] = Field(
         default_factory=dict, description="By name, the PodCliques that were not at the template's size."

@@ -21,10 +21,16 @@ def check_recovery(workload: Workload, context: Context) -> Findings:
         for field in recovery["limit"], recovery["containers"]:
             if field.present and recovery["policy"].text != "RecreateReplica":
                 yield warning(field, "has no effect: remove this, or set policy to RecreateReplica")
-        names = sorted({container["name"].text for member in group.members for container in member.containers})
+        names = sorted(
+            {container["name"].text for member in group.members for container in member.containers}
+        )
         for entry in recovery["containers"].entries:
             if names and entry.text not in names:
-                yield Finding(entry, NOT_FOUND, f"no member of {group} has this container: use one of {', '.join(names)}")
+                yield Finding(
+                    entry,
+                    NOT_FOUND,
+                    f"no member of {group} has this container: use one of {', '.join(names)}",
+                )
 
 
 def _check_budget(part: Part, *, is_coherent: bool) -> Findings:

@@ -14,7 +14,7 @@ from typing import NamedTuple, Protocol, TypeVar
 import msgspec
 
 from grove_api import kinds, labels
-from grove_api.kube.refusals import remedy_for
+from grove_api.kube.refusals import QUOTA, remedy_for
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import quota
 from grove_operator.model.actions import Action, Blocked, Create, Delete, DryRun, Evict, Patch, Scope
@@ -205,7 +205,7 @@ class Executor:
             try:
                 await self._api.dry_run_create(action.resource, namespace, action.body)
             except ApiError as error:
-                if not quota.is_quota_refusal(error.message):
+                if QUOTA not in error.message:
                     raise
                 freed = [
                     (msgspec.json.decode(await self._api.get(kinds.POD, namespace, pod.name)), count)

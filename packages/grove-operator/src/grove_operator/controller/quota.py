@@ -11,10 +11,6 @@ from grove_operator.model.template import Json
 _EXCEEDED = re.compile(r"exceeded quota: [^,]*, requested: (\S+), used: (\S+), limited: (\S+)")
 
 
-def is_quota_refusal(message: str) -> bool:
-    return "exceeded quota" in message
-
-
 def fits_once_freed(message: str, count: int, freed: Iterable[tuple[Json, int]]) -> bool:
     """Says whether `count` pods like the one that `message` refuses fit once the `freed` pods are deleted.
 

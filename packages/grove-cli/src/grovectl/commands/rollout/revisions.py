@@ -151,7 +151,9 @@ def template_of(pcs: Object) -> Object:
         }
         for entry in template["cliques"]
     }
-    members = {name for group in template.get("podCliqueScalingGroups") or () for name in group["cliqueNames"]}
+    members = {
+        name for group in template.get("podCliqueScalingGroups") or () for name in group["cliqueNames"]
+    }
     for entry in template["cliques"]:
         if entry["name"] in members:
             cliques[entry["name"]]["replicas"] = entry["spec"]["replicas"]
