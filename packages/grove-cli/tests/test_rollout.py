@@ -112,3 +112,23 @@ def test_undo_refuses_a_strangers_revision_and_an_unknown_format(run, here):
 
 def test_only_sets_roll_out(grove):
     assert grove("rollout", "status", "deployment/app").code == 2
+
+
+def test_resizing_a_member_is_an_update_that_diff_shows_and_undo_takes_back(run, here):
+    def model(workers):
+        return clique("ldr"), clique("w", workers, minAvailable=1), group("g", "ldr", "w", replicas=2)
+
+    apply(run, *model(2))
+    rolled_out(run)
+    before = here.pod_uids()
+    assert "restart 6 pods" in run("diff", "-f", "-", code=1, stdin=json.dumps(pod_clique_set(*model(1)))).out
+
+    apply(run, *model(1))
+    rolled_out(run)
+    assert len(here.pods()) == 4
+    assert not set(here.pod_uids().values()) & set(before.values())
+    assert run("rollout", "history", "app").out.splitlines()[-1].endswith("w: replicas 1")
+
+    assert "w: replicas 2" in run("rollout", "undo", "app").out
+    rolled_out(run)
+    assert here.pods().keys() == before.keys()

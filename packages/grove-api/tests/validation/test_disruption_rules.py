@@ -33,6 +33,11 @@ CASES = {
         "",
     ),
     "idle limit": ({"group.recovery.limit": 3}, "", "group.recovery.limit: Warning: no effect"),
+    "unknown container": (
+        RECREATE | {"group.recovery.containers": ["absent"]},
+        "group.recovery.containers[0]: Not found: use one of",
+        "",
+    ),
     "unknown policy": ({"group.recovery.policy": "Restart"}, "group.recovery.policy: Unsupported", ""),
 }
 
