@@ -34,12 +34,14 @@ def test_every_kind_that_the_operator_knows(render, everything):
         *(each for each in vars(kinds).values() if isinstance(each, APIResource)),
         *watched.OPTIONAL,
     ):
-        if kind.plural != "nodes":
+        # The tests below cover these, whose rights depend on the configuration or on a name.
+        if kind not in (kinds.NODE, kinds.LEASE, kinds.CRD):
             assert verbs(rendered, kind.group, kind.plural) == less.get(kind, MANAGE), kind
     for kind in watched.WITH_OUR_STATUS:
         assert verbs(rendered, kind.group, f"{kind.plural}/status") == {"patch"}
         assert verbs(rendered, kind.group, f"{kind.plural}/finalizers") == {"update"}
     assert verbs(rendered, "", "pods/status") == READ
+    assert verbs(rendered, "", "pods/eviction") == {"create"}
     assert verbs(rendered, "scheduling.volcano.sh", "queues") == {"get"}
 
 

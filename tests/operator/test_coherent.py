@@ -134,9 +134,8 @@ def test_a_pause_holds_the_next_step_and_scaling_goes_on_meanwhile(user):
     held = user.ready(*hostnames(SMALL))
     user.scale("pcsg", "app-0-decode", 3)
     user.scale("pclq", "app-0-front", 3)
-    for pod in running(user, 2):
-        user.set_ready(pod, True)
-    user.ready(*hostnames(SMALL | {"decode": 3, "front": 3}))
+    grown = user.ready(*hostnames(SMALL | {"decode": 3, "front": 3}))
+    assert tally(grown.values(), BROKEN) == ANCHOR
     let_the_operator_act(user)
     assert user.pod_uids().items() >= {hostname: uid_of(pod) for hostname, pod in held.items()}.items()
 

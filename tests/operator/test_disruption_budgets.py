@@ -47,10 +47,10 @@ def test_an_update_waits_for_what_an_eviction_took(user):
     with user.recording() as moments:
         assert evict(user, pods["app-0-g-2-w-0"]) == EVICTED
         user.edit(*pairs(4, {"image": "server:2"}, **BUDGET_OF_ONE))
-        # The replica that is down anyway is all that the update may take.
-        eventually(lambda: "app-0-g-2-ldr-0" not in user.pods())
+        # The update may only take the replica that is down anyway, and that one could not be replaced.
         user.condition("pcsg", "app-0-g", "UpdateInProgress", "True", "exceeded quota")
-        assert user.pod_uids() == {name: uid_of(pods[name]) for name in ranks(0, 1, 3)}
+        eventually(lambda: "ERR_REPLACEMENT_IMPOSSIBLE" in str(user.status("pcsg", "app-0-g")))
+        assert user.pod_uids() == {name: uid_of(pods[name]) for name in [*ranks(0, 1, 3), "app-0-g-2-ldr-0"]}
 
         user.delete("quota", "limit")
         for pod in pods.values():

@@ -1,5 +1,6 @@
 """Gang termination takes what has run and stays broken, once, and nothing else."""
 
+from harness.workloads import gates, name_of, pod_clique_set
 from datetime import datetime
 
 from harness.disruptions import ranks
@@ -109,18 +110,28 @@ def test_waking_a_member_that_was_recreated_while_idle_is_no_failure(user):
 
 
 def test_the_countdown_is_shown_survives_a_kill_and_takes_a_replica_once(user, cluster):
-    user.run(clique("a"), clique("w"), group("g", "w"), terminationDelay="3s")
-    # With no room for the replacements, the breach outlives the termination.
-    user.limit({"count/pods": "0"})
+    # Nobody lifts this gate for the replacements, so the breach outlives the termination.
+    gated = {"schedulingGates": [{"name": "example.com/hold"}]}
+    user.create(
+        "pcs",
+        pod_clique_set(
+            clique("a", pod=gated), clique("w", pod=gated), group("g", "w"), terminationDelay="3s"
+        ),
+    )
+    eventually(lambda: [gates(pod) for pod in user.pods().values()] == [["example.com/hold"]] * 2)
+    for pod in user.pods().values():
+        user.patch("pod", name_of(pod), {"spec": {"schedulingGates": None}})
+    user.settled()
+    first = set(user.pod_uids().values())
     with user.recording() as moments:
         user.crash(user.pods()["app-0-a-0"], recovers=False)
         breach = user.condition("pclq", "app-0-a", BREACHED, "True", "gang termination is due at")
         cluster.stop("operator")
         cluster.start("operator")
-        eventually(lambda: not user.pods())
+        eventually(lambda: first.isdisjoint(user.pod_uids().values()))
         user.condition("pcsg", "app-0-g", "GangTerminationInProgress", "True", "app-0-a")
-        user.condition("pclq", "app-0-a", BREACHED, "True", "exceeded quota")
-        user.condition("pclq", "app-0-g-0-w", BREACHED, "True", "exceeded quota")
+        user.condition("pclq", "app-0-a", BREACHED, "True", "example.com/hold")
+        user.condition("pclq", "app-0-g-0-w", BREACHED, "True", "example.com/hold")
 
     statuses = [
         moment.status(*key) for moment in moments for key in (("pclq", "app-0-a"), ("pcsg", "app-0-g"))

@@ -158,6 +158,9 @@ def test_a_changed_template_count_resizes_once_and_spares_autoscaled_cliques(use
     first = user.pod_uids()
     user.edit(*entries(2))
     user.settled()
+    # A member's count is the shape of the model, so its replica has been recreated.
+    assert first.pop("app-0-g-0-w-0") != user.pod_uids()["app-0-g-0-w-0"]
+    first |= user.pod_uids("app-0-g-0-w")
     assert sizes(user) == {"app-0-a": 2, "app-0-auto": 1, "app-0-g": 2, "app-0-g-0-w": 2, "app-0-g-1-w": 2}
 
     for kind, name, replicas in ("pclq", "app-0-a", 3), ("pclq", "app-0-g-0-w", 3), ("pcsg", "app-0-g", 1):

@@ -151,19 +151,17 @@ def test_a_paused_update_takes_no_pod_until_it_is_resumed(user):
     user.edit(*both("server:2"))
     for kind, name in ("pclq", "app-0-a"), ("pcsg", "app-0-g"), ("pcs", "app"):
         user.condition(kind, name, UPDATING, "True", "paused")
-    # Scaling goes on, and its pods show that the operator has acted on the edit.
+    # Scaling goes on, with the template that the update began from.
     user.scale("pclq", "app-0-a", 3)
     user.scale("pcsg", "app-0-g", 3)
     eventually(
-        lambda: [image_of(pod) for pod in user.pods().values() if is_ready(pod)].count("server:2") == 2
+        lambda: [image_of(pod) for pod in user.pods().values() if is_ready(pod)].count("server:1") == 4
     )
     assert before < uids(user)
 
-    added = uids(user) - before
     user.strategy(paused=False)
     user.settled()
     assert images(user) == ["server:2"] * 6
-    assert added < uids(user)
 
 
 def test_on_delete_ends_an_update_where_it_is_and_rolling_recreate_takes_it_up_again(user):

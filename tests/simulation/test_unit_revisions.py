@@ -165,12 +165,13 @@ async def test_a_group_replica_is_recovered_with_its_revision_while_the_update_s
 
 
 @shapes
+@strategies
 @pytest.mark.parametrize(
     ("state", "expected"), [("running", "broken"), ("paused", "v0"), ("past its deadline", "v0")]
 )
-async def test_a_scale_out_takes_the_new_template_only_while_the_update_goes_on(shape, state, expected):
+async def test_a_scale_out_takes_the_new_template_only_while_the_update_goes_on(shape, spec, state, expected):
     sim = await running(
-        shape, rollingUpdate={"progressDeadline": "5s" if state == "past its deadline" else "9h"}
+        shape, spec=spec, rollingUpdate={"progressDeadline": "5s" if state == "past its deadline" else "9h"}
     )
     set_images(sim, ["w"], "broken")
     await sim.settle()

@@ -170,9 +170,19 @@ def test_diff_foretells_deletes_that_wait_for_a_status(run, live):
     carried_out(run, live, text(2, 1), 3)
     eventually(lambda: "readyRanks" in live.status("pclq", "app-0-model-0-worker"))
     eventually(lambda: "establishedAt" in live.status("pcsg", "app-0-idle"))
-    expected = {"delete": {"app-0-model-0-worker-1", "app-0-idle-0-helper-0"}}
+    expected = {
+        "delete": {"app-0-model-0-worker-1", "app-0-idle-0-helper-0"},
+        "restart": {"app-0-model-0-worker-0"},
+    }
     assert foretold(run("diff", text(1, 0))) == expected
     assert carried_out(run, live, text(1, 0), 1) == expected
+
+    expected = {
+        "create": {"app-0-model-0-worker-1", "app-0-model-0-worker-2"},
+        "restart": {"app-0-model-0-worker-0"},
+    }
+    assert foretold(run("diff", text(3, 0))) == expected
+    assert carried_out(run, live, text(3, 0), 3) == expected
 
 
 def test_diff_adopts_another_operators_hashes(run, live, cluster):

@@ -121,7 +121,7 @@ def test_resizing_a_member_is_an_update_that_diff_shows_and_undo_takes_back(run,
     apply(run, *model(2))
     rolled_out(run)
     before = here.pod_uids()
-    assert "restart 6 pods" in run("diff", "-f", "-", code=1, stdin=json.dumps(pod_clique_set(*model(1)))).out
+    assert "restart 4 pods" in run("diff", "-f", "-", code=1, stdin=json.dumps(pod_clique_set(*model(1)))).out
 
     apply(run, *model(1))
     rolled_out(run)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from grove_api import kinds, labels
+from grove_api import kinds, labels, names
 from grove_operator.dryrun.fake_cluster import (
     FakeCluster,
     Json,
@@ -13,6 +13,7 @@ from grove_operator.dryrun.fake_cluster import (
     unlimited_configuration,
 )
 from grove_operator.dryrun.render import template_name
+from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod, PodCliqueSet
 from grove_operator.plan.children.podgangmap import current_entries
 from grove_operator.plan.layout.components import Group
@@ -92,6 +93,8 @@ def diff_set(live: Json, edited: Json, list_objects: ListObjects, now: float) ->
 
     # A suspension also ends the pods of a clique that is gone already, which the fake cluster never collects.
     after = {} if owner.is_suspended else _active_pods(cluster)
+    if owner.is_updating:
+        after = _with_resized_members(cluster, owner, after)
     staying = {host: pod for host, pod in before.items() if host in after}
     replaced = {
         host for host, pod in staying.items() if pod["metadata"]["uid"] != after[host]["metadata"]["uid"]
@@ -169,6 +172,27 @@ def _active_pods(cluster: FakeCluster) -> dict[str, Json]:
         for record in cluster.snapshot.cache.pods
         if record.active and record.owner and (pod := cluster.get(kinds.POD, record.namespace, record.name))
     }
+
+
+def _with_resized_members(
+    cluster: FakeCluster, owner: PodCliqueSet, pods: dict[str, Json]
+) -> dict[str, Json]:
+    """Returns `pods` as they will be once the update has given every member the size that the template has."""
+    result = dict(pods)
+    for host, pod in pods.items():
+        own = pod["metadata"]["labels"]
+        member = cluster.snapshot.cache.cliques.get(owner.namespace, own[labels.CLIQUE])
+        clique = owner.template.cliques.get(template_name(own)) if owner.template else None
+        if not (member and member.is_member and clique) or applied_size(member) in (None, clique.replicas):
+            continue
+        index = number(own.get(labels.POD_INDEX, ""))
+        if index >= clique.replicas:
+            del result[host]
+        for added in range(member.replicas, clique.replicas) if index == 0 else ():
+            hostname = names.hostname(member.name, added)
+            metadata = pod["metadata"] | {"name": hostname, "labels": own | {labels.POD_INDEX: str(added)}}
+            result[hostname] = {"metadata": metadata, "spec": clique.pod_spec | {"hostname": hostname}}
+    return result
 
 
 def _outdated_pods(cluster: FakeCluster, owner: PodCliqueSet, pods: dict[str, Json]) -> set[str]:

@@ -13,6 +13,7 @@ from grove_operator.plan.layout.gang_assignment import EntryId
 from grove_operator.plan.layout.health import pods_by_gang
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import announced_revision
+from grove_operator.plan.layout.unit_revisions import scale_out_revision
 from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
 
 
@@ -70,11 +71,17 @@ def _shares(replica: Replica, clique: Clique) -> dict[int, int]:
 
     missing = clique.unsuspended_size - sum(shares.values())
     if missing >= 0:
-        # A scale-out first keeps pods that would be displaced, and then adds to the newest anchor.
+        # A scale-out first keeps pods that would be displaced. Then it adds to the newest anchor, or to the newest
+        # old one while the update stands still.
         for epoch in epochs:
             kept = min(missing, max(0, existing[epoch] - shares[epoch]))
             shares[epoch], missing = shares[epoch] + kept, missing - kept
-        shares[newest] += missing
+        old = [
+            each
+            for each in epochs
+            if existing[each] and not is_of_this_update(replica, assignment.entries.get(each))
+        ]
+        shares[old[-1] if missing and old and scale_out_revision(replica) else newest] += missing
     else:
         # A scale-in cuts only what has no pod. `policies.scale_in` chooses the pods, and the shares then follow.
         for epoch in epochs:
