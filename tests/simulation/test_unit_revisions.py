@@ -277,7 +277,7 @@ LOSSES = (
     users.recover_pods,
     users.toggle_quota,
 )
-RESIZES = (users.scale, users.scale_up, users.delete_child)
+RESIZES = (users.scale, users.scale_up, users.delete_child, test_resilience.toggle_suspension)
 
 
 async def suffer_while_paused(seed):
@@ -304,6 +304,7 @@ async def suffer_while_paused(seed):
         await sim.stumble(random.choice((0, 30, 150)))
     world.observers.remove(check)
     edit_spec(sim, lambda spec: spec["updateStrategy"].setdefault("type", "RollingRecreate"))
+    edit_spec(sim, lambda spec: spec.update(suspend=False))
     users.calm_down(sim)
     await sim.settle()
     check_converged(world)

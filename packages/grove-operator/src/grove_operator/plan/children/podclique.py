@@ -21,7 +21,7 @@ from grove_operator.plan.layout.nvlink import pod_spec_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
-from grove_operator.plan.layout.unit_revisions import ReplicaRevision, revision_for
+from grove_operator.plan.layout.unit_revisions import ReplicaRevision, revision_for, updates_in_place
 
 
 def converge_clique(
@@ -133,7 +133,7 @@ def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision:
     health = health_of(replica, clique)
     if health.active:
         return health.having(current) == health.active
-    return clique.size == 0 or not (clique.group or live.status.last_scheduled)
+    return updates_in_place(replica) if clique.group else clique.size == 0 or not live.status.last_scheduled
 
 
 def _apply_template(

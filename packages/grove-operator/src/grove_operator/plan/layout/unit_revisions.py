@@ -60,6 +60,11 @@ def scale_out_revision(replica: Replica) -> Revision | None:
     return revision_named(replica.snapshot, pcs, progress.from_generation_hash)
 
 
+def updates_in_place(replica: Replica) -> bool:
+    """Says whether members without pods simply take the newest template, as those of a suspended set do."""
+    return replica.pcs.is_suspended and scale_out_revision(replica) is None
+
+
 def missing_pod_hashes(replica: Replica, clique: Clique) -> list[str]:
     """Returns the template hash of each pod that a standalone clique has lost and not yet replaced."""
     live = clique.live
@@ -102,7 +107,7 @@ def revision_for(
 ) -> ReplicaRevision:
     """Returns the revision that a group replica has, and from which its missing members are built."""
     newest, index = newest_revision(group, revision), members[0].group_replica
-    if replica.pcs.is_suspended and not any(active_pods(replica, member) for member in members):
+    if updates_in_place(replica) and not any(active_pods(replica, member) for member in members):
         return newest
     if found := live_revision(members):
         return found
