@@ -64,7 +64,7 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
         progress.currently_updating = (
             ReplicaProgress(replica_index=index, update_started_at=timestamp(now)),
         )
-    elif may_end and not waiting:
+    elif may_end and not waiting and not _is_paused_while_idle(replicas, progress, revision):
         progress.update_ended_at = timestamp(now)
     return progress
 
@@ -85,6 +85,17 @@ def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *,
     if announced != revision.generation_hash:
         return True
     return was_on_delete and not pcs.updates_on_delete and any(has_old(r, revision) for r in replicas)
+
+
+def _is_paused_while_idle(replicas: DesiredReplicas, progress: SetProgress, revision: Revision) -> bool:
+    """Says whether a paused update only looks finished because something has no pods now.
+
+    The update must not end then, or what wakes up would get the template that the pause holds back.
+    """
+    if not replicas.pcs.is_paused or progress.from_generation_hash in ("", revision.generation_hash):
+        return False
+    parts = (each for replica in replicas for each in (*replica.cliques(), *replica.groups.values()))
+    return not replicas or any(each.size == 0 for each in parts)
 
 
 def _is_done(replica: Replica, revision: Revision) -> bool:
