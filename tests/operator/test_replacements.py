@@ -14,7 +14,7 @@ def model(shape, cpu, image, **container):
 
 
 def refusal(user):
-    (error,) = eventually(lambda: user.status("pcs", "app").get("lastErrors"))
+    (error,) = eventually(lambda: user.status("pcs", "app").get("lastErrors", []))
     assert error["code"] == "ERR_REPLACEMENT_IMPOSSIBLE"
     return error["description"]
 

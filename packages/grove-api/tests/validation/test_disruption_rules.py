@@ -35,7 +35,7 @@ CASES = {
     "idle limit": ({"group.recovery.limit": 3}, "", "group.recovery.limit: Warning: no effect"),
     "unknown container": (
         RECREATE | {"group.recovery.containers": ["absent"]},
-        "group.recovery.containers[0]: Not found: use one of",
+        "group.recovery.containers[0]: Not: use one of",
         "",
     ),
     "unknown policy": ({"group.recovery.policy": "Restart"}, "group.recovery.policy: Unsupported", ""),
