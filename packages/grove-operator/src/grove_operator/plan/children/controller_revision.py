@@ -102,8 +102,8 @@ def _from_live_members(
     """
     known = {
         (name, label)
-        for stored in existing
-        for name, found in read_revision(stored).hashes.items()
+        for revision in map(read_revision, existing)
+        for name, found in (*revision.hashes.items(), *revision.unverified.items())
         for label in found
     }
     samples = snapshot.cache.cliques.derive(SET, (pcs.namespace, pcs.name), _one_member_for_each_hash)
