@@ -76,7 +76,8 @@ def _recover_group(plan: Plan, gate: Gate, replica: Replica, group: Group, now: 
         if index < group.size
         and (failing := [m.live for m in replica.members(group, index) if m.live and is_failing(replica, m)])
     }
-    if group.size - len(broken) < group.template.min_available:
+    # Below the minimum the whole set replica is terminated instead, but not while the group is being updated.
+    if group.size - len(broken) < group.template.min_available and not live.is_updating:
         return False
     disruptions = []
     for index, failing in islice(broken.items(), BATCH):
