@@ -15,7 +15,16 @@ NOW = 1000.0
 SURGE = RollingUpdateConfig(max_unavailable=0, max_surge=1)
 
 
-def step(line, size, config, mode=UpdateMode.RUNNING, ready_since=0.0, unready_since=NOW - 2, **budget):
+def step(
+    line,
+    size,
+    config,
+    mode=UpdateMode.RUNNING,
+    ready_since=0.0,
+    unready_since=NOW - 2,
+    created=NOW - 60,
+    **budget,
+):
     units = [
         Unit(
             key,
@@ -25,7 +34,7 @@ def step(line, size, config, mode=UpdateMode.RUNNING, ready_since=0.0, unready_s
             is_unschedulable="!" in word,
             is_scheduled="!" not in word,
             has_started="!" not in word,
-            created=key,
+            created=created + key,
             unready_since=unready_since,
             holds_up_anchor="^" in word,
         )
@@ -158,3 +167,8 @@ def test_old_units_that_new_ones_may_wait_for_go_after_a_minute(line, needed, st
 
 def test_what_has_never_run_is_replaced_at_once():
     assert step("o! o! o!", 3, RollingUpdateConfig(), has_run=False).replace == [2, 1, 0]
+
+
+def test_an_old_unit_stays_longer_the_longer_it_was_ready_without_the_new_ones():
+    found = step("n o o", 3, RollingUpdateConfig(), needed=3, unready_since=NOW - 60, created=NOW - 70)
+    assert (found.replace, found.requeue_time) == ([], NOW + 100)

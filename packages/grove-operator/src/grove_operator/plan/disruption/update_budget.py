@@ -6,10 +6,12 @@ stops after one budget's worth of units, whatever happens to the others meanwhil
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from grove_api import labels
 from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.disruption.recreation import TERMINATING
 from grove_operator.plan.layout.components import Component
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import is_below_minimum
@@ -17,6 +19,8 @@ from grove_operator.plan.layout.units import K, Unit
 
 _STUCK_AFTER = 60.0
 """An old unit that has been unready for this long, and that new units may be waiting for, goes regardless."""
+_STAY_PER_SECOND_READY = 10
+"""It stays this many seconds longer for each second that it was ready while the new units were not."""
 
 
 class UpdateBudget(NamedTuple):
@@ -39,45 +43,61 @@ class UpdateBudget(NamedTuple):
         unready = sorted((unit for unit in wanted if unit.ready_since is None), key=_likeliest_broken)
         # A Coherent step begins only once every earlier one is available, which bounds it already.
         allowance = len(unready) if self.is_coherent else self._unready_allowance(units, now)
-        is_down = all(unit.ready_since is None for unit in units)
+        stuck_at = self._stuck_at(units)
         unready = [
             unit
             for position, unit in enumerate(unready)
-            if position < allowance or not unit.is_old or now >= self._stuck_at(unit, is_down=is_down)
+            if position < allowance or not unit.is_old or now >= stuck_at(unit)
         ]
         return unready + ready[: self.ready_allowance(units, now)]
 
     def next_change(self, units: Sequence[Unit[K]], now: float) -> float | None:
         """Returns the next time at which the budget allows more without any event."""
-        is_down = all(unit.ready_since is None for unit in units)
+        stuck_at = self._stuck_at(units)
         times = [unit.available_at(self.config) for unit in units]
-        times += (
-            self._stuck_at(unit, is_down=is_down)
-            for unit in units
-            if unit.is_old and unit.ready_since is None
-        )
+        times += (stuck_at(unit) for unit in units if unit.is_old and unit.ready_since is None)
         return min((time for time in times if now < time < math.inf), default=None)
 
     def _unready_allowance(self, units: Sequence[Unit[K]], now: float) -> int:
         counted = sum(unit.is_old or unit.available_at(self.config) <= now for unit in units)
         return self.config.max_unavailable + counted - self.size
 
-    def _stuck_at(self, unit: Unit[K], *, is_down: bool) -> float:
-        """Returns the time from which an unready old unit is replaced beyond the budget.
+    def _stuck_at(self, units: Sequence[Unit[K]]) -> Callable[[Unit[K]], float]:
+        """Returns a function that gives the time from which an unready old unit is replaced beyond the budget.
 
         Unlike a Deployment's pods, new units can depend on old ones: on their gang being scheduled, or as the ranks
-        of one model. A corrected template could then never become available one unit at a time.
+        of one model. A corrected template could then never become available one unit at a time. But the longer
+        an old unit was ready while the new ones were not, the less likely it is their cause, and the longer it stays.
         """
-        if is_down and not self.has_run:
-            return -math.inf
-        may_be_awaited = unit.holds_up_anchor or (is_down and self.needed > 1)
-        return unit.unready_since + _STUCK_AFTER if may_be_awaited else math.inf
+        is_down = all(unit.ready_since is None for unit in units)
+        new_since = max(
+            (unit.created for unit in units if not unit.is_old and unit.ready_since is None), default=math.inf
+        )
+
+        def stuck_at(unit: Unit[K]) -> float:
+            if is_down and not self.has_run:
+                return -math.inf
+            if not (unit.holds_up_anchor or (is_down and self.needed > 1)) or unit.unready_since == math.inf:
+                return math.inf
+            return (
+                unit.unready_since
+                + _STUCK_AFTER
+                + max(0.0, unit.unready_since - new_since) * _STAY_PER_SECOND_READY
+            )
+
+        return stuck_at
 
 
 def update_budget(replica: Replica, component: Component) -> UpdateBudget:
     live = component.live
-    # Scaling below the minimum also clears `establishedAt`, however long the component has served.
-    has_run = live is None or replica.state.is_established(live) or is_below_minimum(component)
+    # Scaling below the minimum and gang termination both clear `establishedAt`, however long it has served.
+    has_run = (
+        live is None
+        or replica.state.is_established(live)
+        or is_below_minimum(component)
+        or labels.RECREATED_BY in live.annotations
+        or live.status.is_true(TERMINATING)
+    )
     config, minimum = component.template.rolling_update, component.template.min_available
     return UpdateBudget(config, component.size, minimum, has_run=has_run, is_coherent=replica.pcs.is_coherent)
 
