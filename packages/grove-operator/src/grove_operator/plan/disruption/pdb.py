@@ -20,7 +20,7 @@ from grove_operator.model.records import DisruptionBudget, Pod, PodClique
 from grove_operator.model.template import Json
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.components import Clique, Component, Group
-from grove_operator.plan.layout.health import active_pods, is_serving
+from grove_operator.plan.layout.health import active_pods, is_serving, ready_pods
 from grove_operator.plan.layout.replica import Replica
 
 PDB_ERROR = "ERR_SYNC_DISRUPTION_BUDGET"
@@ -80,7 +80,7 @@ def allowed_pods(replica: Replica, clique: Clique, pods: Iterable[Pod]) -> list[
 
 
 def allowed_replicas(replica: Replica, group: Group, indices: Iterable[int]) -> list[int]:
-    """Returns those of a group's replicas that its budget covers now. Replicas that are down cost nothing."""
+    """Returns those of a group's replicas that its budget covers now. Replicas that are down or idle cost nothing."""
     if not group.template.disruption_budget:
         return list(indices)
     if _is_about_to_deselect(replica, group):
@@ -91,7 +91,10 @@ def allowed_replicas(replica: Replica, group: Group, indices: Iterable[int]) -> 
         [],
     )
     for index in indices:
-        if index not in selected or (left := left - 1) >= 0:
+        members = replica.members(group, index)
+        is_free = not is_serving(replica, members) or not any(ready_pods(replica, each) for each in members)
+        # One that has just recovered waits until the PDB selects it again.
+        if is_free or (index in selected and (left := left - 1) >= 0):
             allowed.append(index)
     return allowed
 
