@@ -1,6 +1,5 @@
 """Gang termination takes what has run and stays broken, once, and nothing else."""
 
-from harness.workloads import gates, name_of, pod_clique_set
 from datetime import datetime
 
 from harness.disruptions import ranks

@@ -197,3 +197,27 @@ async def test_a_disruption_budget_above_0_is_spent_through_the_eviction_api(sha
     assert len(serving(sim, "v1")) == 3
     assert len({write[2] for write in sim.process.writes if write[0] == "evict"}) == evictions
     assert not any(label(pod, labels.UNCOUNTED) for pod in sim.world.all(kinds.POD))
+
+
+@pytest.mark.parametrize("spec", [{}, COHERENT], ids=["rolling", "coherent"])
+async def test_a_replica_without_pods_needs_nothing_of_the_disruption_budget(spec):
+    sim = await running("group", size=1, spec=spec, **BUDGET)
+    sim.world.patch(kinds.CLIQUE, "model-0-g-0-w", {"spec": {"replicas": 0}})
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    [member] = sim.world.all(kinds.CLIQUE)
+    assert member["spec"]["podSpec"]["containers"][0]["image"] == "v1"
+
+
+async def test_a_replica_that_recovers_between_the_plan_and_the_delete_is_spared():
+    sim = await running("group", size=2, **BUDGET)
+    down, other = serving(sim)
+    set_readiness(sim, [down], ready=False)
+    await sim.settle(horizon=2)
+    set_images(sim, ["w"], "broken")
+    await sim.until(lambda: has_recreations(sim))
+    set_readiness(sim, [down], ready=True)
+    set_readiness(sim, [other], ready=False)
+    await sim.settle(horizon=2)
+    assert uid(down) in uids(serving(sim))

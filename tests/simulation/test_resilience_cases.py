@@ -159,7 +159,7 @@ async def test_a_replica_that_is_down_leaves_the_budget_before_an_update_deletes
     restart(sim, pods(sim, 2)[0], recovers=False)
     set_images(sim, ["w"], "broken")
     await sim.settle()
-    assert selections == [("model-0-g-2-w", [False] * 3)]
+    assert selections == [("model-0-g-2-w", [False] * 2)]
 
 
 async def test_a_clique_and_a_group_of_one_name_have_a_budget_each():

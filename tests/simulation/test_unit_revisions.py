@@ -316,3 +316,106 @@ async def suffer_while_paused(seed):
 @given(seeds)
 def test_no_unit_changes_its_revision_without_a_step(seed):
     asyncio.run(suffer_while_paused(seed))
+
+
+def with_router():
+    """Returns the cliques of a set that has a standalone router beside its workers."""
+    containers = {"w": "v0", "r": "router"}
+    return [
+        {
+            "name": role,
+            "spec": {
+                "roleName": role,
+                "replicas": 1,
+                "podSpec": {"containers": [{"name": "main", "image": image}]},
+            },
+        }
+        for role, image in containers.items()
+    ]
+
+
+async def test_a_terminated_set_replica_does_not_spread_a_stalled_update():
+    sim = await running("group", template={"cliques": with_router(), "terminationDelay": "5s"})
+    set_images(sim, ["w"], "broken")
+    await sim.settle(horizon=30)
+    before = uids(sim.world.live(kinds.POD))
+    crash(sim, serving(sim, "router")[0])
+    await sim.settle(horizon=50)
+    assert not before & uids(sim.world.live(kinds.POD))
+    assert images(sim) == {"v0": 2, "broken": 1, "router": 1}
+
+
+@shapes
+async def test_units_that_served_beside_a_broken_one_outlast_a_long_probe_failure(shape):
+    sim = await running(shape, minimum=2)
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    sim.world.now += 30
+    users.set_readiness(sim, serving(sim), ready=False)
+    await sim.settle(horizon=120)
+    assert images(sim) == {"v0": 2, "broken": 1}
+
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    check_converged(sim.world)
+
+
+async def test_an_old_replica_that_fails_beside_a_broken_one_is_recreated_as_it_was():
+    sim = await running("group", size=2, template={"terminationDelay": "5s"})
+    set_images(sim, ["w"], "broken")
+    await sim.settle(horizon=30)
+    for pod in sim.world.live(kinds.POD):
+        crash(sim, pod)
+    await sim.settle(horizon=600)
+    assert len(serving(sim, "v0")) == 1
+
+
+@pytest.mark.parametrize("recovery", [{}, RECREATE])
+async def test_a_recreation_whose_pods_are_refused_does_not_hold_up_the_corrected_template(recovery):
+    sim = await running("group", template={"terminationDelay": "5s"}, **recovery)
+    admit = sim.world.admit
+
+    def refuse_v0(resource, body):
+        if resource is kinds.POD and body["spec"]["containers"][0]["image"] == "v0":
+            body = body | {"spec": body["spec"] | {"containers": [{"name": "main", "image": "invalid"}]}}
+        return admit(resource, body)
+
+    sim.world.admit = refuse_v0
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.settle(horizon=60)
+    assert images(sim) == {"v0": 2}
+    set_images(sim, ["w"], "v1")
+    await sim.settle(horizon=600)
+    assert len(serving(sim, "v1")) == 3
+
+
+async def test_a_pod_that_is_lost_during_a_restart_comes_back_old_if_the_new_template_is_refused():
+    sim = await running("standalone")
+    set_images(sim, ["w"], "invalid")
+    await sim.settle(horizon=60)
+    await sim.process.kill()
+    sim.world.remove(kinds.POD, name(serving(sim)[0]))
+    await sim.restart()
+    await sim.settle(horizon=300)
+    assert len(serving(sim, "v0")) == 3
+
+
+async def test_a_member_with_an_unverified_hash_needs_no_revision_of_its_own():
+    sim = await running(
+        "group", size=1, spec={"revisionHistoryLimit": 0}, template={"cliques": with_router()}
+    )
+    await sim.process.kill()
+    unverified = {"grove.io/unverified-hashes": '{"w": ["gohash"]}'}
+    for revision in sim.world.all(kinds.REVISION):
+        sim.world.patch(kinds.REVISION, name(revision), {"metadata": {"annotations": unverified}})
+    for kind in kinds.CLIQUE, kinds.POD:
+        for item in sim.world.all(kind):
+            if label(item, labels.GROUP):
+                sim.world.patch(
+                    kind, name(item), {"metadata": {"labels": {labels.POD_TEMPLATE_HASH: "gohash"}}}
+                )
+    await sim.restart()
+    await sim.settle()
+    set_images(sim, ["r"], "broken")
+    await sim.settle(horizon=20)
+    assert len([write for write in sim.process.writes if write[:2] == ("create", "ControllerRevision")]) == 1

@@ -38,3 +38,9 @@ LARGE_INIT = {"initContainers": [container("requests", "memory", "2Gi")], "conta
 )
 def test_a_refusal_counts_only_if_the_deleted_pods_do_not_free_that_quota(message, count, spec, freed, fits):
     assert fits_once_freed(message, count, [({"spec": spec}, freed)]) == fits
+
+
+def test_the_members_of_a_replica_share_the_quota_that_it_frees():
+    message, pod = refusal(GPUS, 8, 16, 16), {"spec": FOUR_GPUS}
+    assert fits_once_freed(message, 1, [(pod, 2)])
+    assert not fits_once_freed(message, 1, [(pod, 2)], [(pod, 1)])

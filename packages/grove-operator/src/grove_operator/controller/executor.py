@@ -211,7 +211,7 @@ class Executor:
                     (msgspec.json.decode(await self._api.get(kinds.POD, namespace, pod.name)), count)
                     for pod, count in action.freed
                 ]
-                if not quota.fits_once_freed(error.message, action.count, freed):
+                if not quota.fits_once_freed(error.message, action.count, freed, action.others):
                     raise
         except RequestError as error:
             return Outcome(

@@ -11,17 +11,20 @@ from grove_operator.model.template import Json
 _EXCEEDED = re.compile(r"exceeded quota: [^,]*, requested: (\S+), used: (\S+), limited: (\S+)")
 
 
-def fits_once_freed(message: str, count: int, freed: Iterable[tuple[Json, int]]) -> bool:
+def fits_once_freed(
+    message: str, count: int, freed: Iterable[tuple[Json, int]], others: Iterable[tuple[Json, int]] = ()
+) -> bool:
     """Says whether `count` pods like the one that `message` refuses fit once the `freed` pods are deleted.
 
-    Each freed pod is a manifest, with how many pods it stands for. A message without figures proves nothing, so the
-    answer is then yes.
+    Each freed pod is a manifest, with how many pods it stands for, and so is each of the `others` that are created
+    along with them. A message without figures proves nothing, so the answer is then yes.
     """
     match = _EXCEEDED.search(message)
     if match is None:
         return True
     requested, used, limited = map(_amounts, match.groups())
     specs = [(pod["spec"], how_many) for pod, how_many in freed]
+    specs += [(pod["spec"], -how_many) for pod, how_many in others]
     return all(
         used[key] - sum(_usage(spec, key) * how_many for spec, how_many in specs) + amount * count
         <= limited[key]
@@ -45,7 +48,11 @@ def _usage(spec: Json, key: str) -> Decimal:
     )
 
     def amount(holder: Json) -> Decimal:
-        return parse_quantity(((holder.get("resources") or {}).get(side) or {}).get(resource, 0))
+        resources = holder.get("resources") or {}
+        # A request that is left out defaults to the limit.
+        return parse_quantity(
+            ((resources.get("limits") or {}) | (resources.get(side) or {})).get(resource, 0)
+        )
 
     sidecars = peak = Decimal(0)
     for container in spec.get("initContainers") or ():

@@ -18,7 +18,7 @@ from grove_operator.controller.backoff import FailureBackoff
 from grove_operator.controller.debounce import Debouncer, Queue
 from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.executor import Api, Executor, ObjectRef, Outcome, Result
-from grove_operator.model.actions import Action, Patch, StatusPatch
+from grove_operator.model.actions import Action, DryRun, Patch, StatusPatch
 from grove_operator.model.cache import RETRYING, UNBOUND
 from grove_operator.model.capacity import Waits
 from grove_operator.model.keys import GangSchedulingKey, Key, SetKey
@@ -181,7 +181,8 @@ class Reconciler:
             self._snapshot.state.terminations[key] = terminations
         if due:
             await self._executor.run(key, due, partial(self._handle_outcome, key, requester))
-        return bool(due or given_up)
+        # A dry run by itself changes nothing, unless it begins or ceases to fail.
+        return bool(given_up) or any(action.then or not isinstance(action, DryRun) for action in due)
 
     def _handle_outcome(self, key: Key, requester: Hashable, outcome: Outcome) -> None:
         action, result, description = outcome
@@ -195,6 +196,8 @@ class Reconciler:
             _log.debug("wrote", verb=type(action).__name__.lower(), **names)
             if self._backoff.succeeded(requester, action):
                 self._enqueue_reporters(action)
+                if isinstance(action, DryRun):
+                    self._queue.add(key)
             metrics.count_write(action, self._clock())
             self._events.succeeded(owner, action)
         elif result is Result.OUTDATED:
@@ -207,7 +210,8 @@ class Reconciler:
         ):
             _log.error("cannot write, will try again", error=description, **names)
             self._enqueue_reporters(action)
-            if isinstance(key, GangSchedulingKey):  # The next plan starts a timeout from this failure.
+            # The next plan starts a timeout from this failure, or falls back on another revision.
+            if isinstance(key, GangSchedulingKey) or isinstance(action, DryRun):
                 self._queue.add(key)
             self._events.failed(owner, action, description)
 

@@ -30,6 +30,8 @@ class Scope(NamedTuple):
     """The UID of the object on whose behalf they are made."""
     code: str
     name: str
+    variant: str = ""
+    """Tells apart writes of one name that can fail independently."""
 
 
 class Cause(NamedTuple):
@@ -146,6 +148,10 @@ class DryRun(_Write):
     """How many such pods will be created."""
     freed: tuple[tuple[Pod, int], ...]
     """The pods that will be deleted first, as samples with their counts. The quota that they use counts as free."""
+    others: tuple[tuple[Json, int], ...] = ()
+    """The other kinds of pods that will be created, with their counts. They need that quota too."""
+    keeps_revision: bool = False
+    """The pod is not of the newest template, so its failure must not hold up the update to that template."""
 
     @property
     def name(self) -> str:
@@ -154,7 +160,8 @@ class DryRun(_Write):
 
     @property
     def scope(self) -> Scope:
-        return self.cause.scope(self.body["metadata"]["generateName"])
+        scope = self.cause.scope(self.body["metadata"]["generateName"])
+        return scope._replace(variant="kept") if self.keeps_revision else scope
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

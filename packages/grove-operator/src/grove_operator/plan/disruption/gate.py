@@ -35,13 +35,14 @@ from grove_operator.plan.layout.health import active_pods, is_serving
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.unit_revisions import (
     newest_revision,
     pod_hashes,
     replica_revisions,
     revision_for,
 )
-from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
+from grove_operator.plan.layout.units import Unit, cannot_create_pods, units_of_clique, units_of_group
 
 
 class Reason(Enum):
@@ -199,14 +200,14 @@ class Gate:
             index: replica.members(group, index)
             for index in self._within_budgets(group, live, list(wanted), reason)
         }
-        evictions = self._evictions(group, cliques, reason)
+        first = self._first_deletes(group, cliques, reason)
         return self._recreate(
-            group, [(wanted[index], cliques[index], evictions.get(index)) for index in cliques], reason, event
+            group, [(wanted[index], cliques[index], first.get(index, [])) for index in cliques], reason, event
         )
 
     def recreate_set_replica(self, disruption: Disruption, reason: Reason, event: str) -> bool:
         """Begins to recreate the whole set replica if the checks allow that, and returns whether it has."""
-        return self._recreate(None, [(disruption, list(self._replica.cliques()), None)], reason, event)
+        return self._recreate(None, [(disruption, list(self._replica.cliques()), [])], reason, event)
 
     def remove_surge_replicas(
         self,
@@ -222,9 +223,9 @@ class Gate:
         """
         allowed = self._within_budgets(group, live, indices, Reason.SURGE_ENDED)
         write: Action | None = record(allowed)
-        for eviction in self._evictions(group, allowed, Reason.SURGE_ENDED).values():
-            write = replace(eviction, then=(write,)) if write else None
-        self._plan.add(write)
+        first = self._first_deletes(group, allowed, Reason.SURGE_ENDED).values()
+        if write:
+            self._plan.add(*_in_order([*(each for deletes in first for each in deletes), write]))
 
     def if_replaceable(
         self,
@@ -254,11 +255,14 @@ class Gate:
                         [],
                     )
                 samples[name][1].extend(active_pods(self._replica, clique) if pods is None else pods)
-                samples[name][2].append(clique.size if pods is None else len(pods))
+                samples[name][2].append(
+                    _size_after(clique, keeps_revision=keeps_revision) if pods is None else len(pods)
+                )
         cause, freed = (
             Cause(subject, NO_REPLACEMENT),
             tuple((pods[0], len(pods)) for _, pods, _ in samples.values() if pods),
         )
+        trials = []
         for name, (replacement, _, counts) in samples.items():
             if replacement.obstacle:
                 description = (
@@ -267,26 +271,35 @@ class Gate:
                 self._plan.add(Blocked(resource=kinds.POD, cause=cause, name=name, description=description))
             if replacement.obstacle != "":
                 return []
-            actions = [
+            trials.append(
                 DryRun(
                     resource=kinds.POD,
                     cause=cause,
                     body=replacement.pod,
                     count=sum(counts),
                     freed=freed,
-                    then=tuple(actions),
+                    others=tuple(
+                        (each.pod, sum(sizes)) for key, (each, _, sizes) in samples.items() if key != name
+                    ),
+                    keeps_revision=keeps_revision,
                 )
-            ]
+            )
+        # A dry run that is failing is repeated by itself, so that nothing else waits for what is behind it.
+        if failing := [trial for trial in trials if self._replica.state.is_failing(trial.scope)]:
+            self._plan.add(*failing)
+            return []
+        for trial in trials:
+            actions = [replace(trial, then=tuple(actions))]
         return actions
 
     def may_update_missing_pods(self, clique: Clique, live: PodClique) -> bool:
         """Says whether lost pods may come back with the newest template. They must not if that is known to fail."""
         obstacle, pod = self._replacement_of(clique, is_recreated=False, keeps_revision=False)
         trial = DryRun(resource=kinds.POD, cause=Cause(live, NO_REPLACEMENT), body=pod, count=1, freed=())
-        if self._replica.state.is_failing(trial.scope):
+        is_failing = self._replica.state.is_failing(trial.scope)
+        if is_failing or cannot_create_pods(self._replica, clique):
             self._plan.add(trial)
-            return False
-        return obstacle == ""
+        return obstacle == "" and not is_failing
 
     def discard_stale_decisions(self) -> None:
         """Removes the recreation entries that never began, unless a policy has asked for them again in this plan."""
@@ -354,17 +367,28 @@ class Gate:
             indices = [index for index in indices if not is_serving(replica, replica.members(group, index))]
         return pdb.allowed_replicas(replica, group, indices) if checks.disruption_budget else list(indices)
 
-    def _evictions(self, group: Group, indices: Collection[int], reason: Reason) -> dict[int, Delete]:
-        """Returns the eviction of one ready pod for each of these replicas that the disruption budget protects."""
-        found = (
-            pdb.representative_pods(self._replica, group, indices) if CHECKS[reason].disruption_budget else {}
-        )
-        return {index: _evict(member, pod) for index, (member, pod) in found.items()}
+    def _first_deletes(
+        self, group: Group, indices: Collection[int], reason: Reason
+    ) -> dict[int, list[Delete]]:
+        """Returns the pod deletes with which the API server confirms that each of these replicas may go.
+
+        A replica that the disruption budget protects loses one ready pod by eviction. One that goes for free because
+        it is down loses the unready pods that keep it down, provided that they have not changed since.
+        """
+        replica, checks = self._replica, CHECKS[reason]
+        protected = pdb.representative_pods(replica, group, indices) if checks.disruption_budget else {}
+        deletes = {index: [_evict(member, pod)] for index, (member, pod) in protected.items()}
+        if checks.update_budget or (
+            checks.disruption_budget and group.template.disruption_budget is not None
+        ):
+            for index in indices:
+                deletes.setdefault(index, _keep_down(replica, replica.members(group, index)))
+        return deletes
 
     def _next_revisions(
         self,
         group: Group | None,
-        replicas: list[tuple[Disruption, list[Clique], Delete | None]],
+        replicas: list[tuple[Disruption, list[Clique], list[Delete]]],
         reason: Reason,
     ) -> Json:
         """Returns the patch of a group's status that says which revision these replicas come back with."""
@@ -382,11 +406,11 @@ class Gate:
     def _recreate(
         self,
         group: Group | None,
-        replicas: list[tuple[Disruption, list[Clique], Delete | None]],
+        replicas: list[tuple[Disruption, list[Clique], list[Delete]]],
         reason: Reason,
         event: str,
     ) -> bool:
-        """Plans the chain that begins these recreations: dry runs, the record, an eviction, and the first delete.
+        """Plans the chain that begins these recreations: dry runs, the record, pod deletes, and the first clique.
 
         They are replicas of `group`, or else the set replica itself.
         """
@@ -407,14 +431,18 @@ class Gate:
             return False
 
         entries, followers = {}, list[Action]()
-        for disruption, cliques, eviction in replicas:
+        for disruption, cliques, pod_deletes in replicas:
             # Deleting an idle clique would not take the replica down, so one with pods goes first.
             by_size = sorted(cliques, key=lambda clique: not clique.needed)
             first = disruption.first or next((clique.live for clique in by_size if clique.live), None)
             entries[disruption.replica_index] = recreation.new_entry(
                 replica, disruption.message, cliques, first, self._random
             )
-            writes = [eviction, _delete(first, _recreation_cause(owner)) if first else None, disruption.then]
+            writes = [
+                *pod_deletes,
+                _delete(first, _recreation_cause(owner)) if first else None,
+                disruption.then,
+            ]
             followers += _in_order(writes)
         record = recreation.record_new(
             owner,
@@ -435,6 +463,23 @@ class Gate:
         plan.add(*actions)
         self._beginning.update((owner.uid, index) for index in entries if actions)
         return bool(actions)
+
+
+def _keep_down(replica: Replica, members: Sequence[Clique]) -> list[Delete]:
+    """Returns the fewest deletes of unready pods after which a group replica that is down cannot serve any more."""
+    options = []
+    for member in members:
+        if member.live and not is_serving(replica, [member]):
+            pods = active_pods(replica, member)
+            unready = [pod for pod in pods if not pod.ready][: max(0, len(pods) - member.needed + 1)]
+            options.append([_delete(pod, _pod_cause(member.live), require_version=True) for pod in unready])
+    return min(options, key=len, default=[])
+
+
+def _size_after(clique: Clique, *, keeps_revision: bool) -> int:
+    """Returns how many pods a PodClique has once it is recreated. An update gives a member the template's size."""
+    applied = applied_size(clique.live) if clique.live and clique.group and not keeps_revision else None
+    return clique.size if applied in (None, clique.template.replicas) else clique.template.replicas
 
 
 def _in_order(writes: Sequence[Action | None]) -> tuple[Action, ...]:

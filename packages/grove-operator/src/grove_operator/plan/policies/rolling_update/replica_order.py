@@ -94,8 +94,11 @@ def _is_paused_while_idle(replicas: DesiredReplicas, progress: SetProgress, revi
     """
     if not replicas.pcs.is_paused or progress.from_generation_hash in ("", revision.generation_hash):
         return False
-    parts = (each for replica in replicas for each in (*replica.cliques(), *replica.groups.values()))
-    return not replicas or any(each.size == 0 for each in parts)
+    return not replicas or any(
+        any(not clique.size for clique in replica.cliques())
+        or any(not group.size for group in replica.groups.values())
+        for replica in replicas
+    )
 
 
 def _is_done(replica: Replica, revision: Revision) -> bool:
