@@ -11,7 +11,7 @@ from grove_operator.plan.children.pod_manifest import (
     why_waiter_is_missing,
     with_template,
 )
-from grove_operator.plan.disruption.gate import Replacement
+from grove_operator.plan.disruption.replacement_check import Replacement
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import template_with_hash

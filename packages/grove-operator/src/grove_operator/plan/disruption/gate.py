@@ -9,17 +9,15 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from random import Random
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from grove_api import kinds
 from grove_operator.model.actions import (
     BATCH,
     Action,
-    Blocked,
     Cause,
     Delete,
     DeleteWorkload,
-    DryRun,
     Event,
     Evict,
     Patch,
@@ -29,20 +27,20 @@ from grove_operator.model.actions import (
 from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.template import Json
 from grove_operator.plan.disruption import pdb, rate_limit, recreation
+from grove_operator.plan.disruption.replacement_check import ReplacementCheck, ReplacementOf
 from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, is_serving
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.unit_revisions import (
     newest_revision,
     pod_hashes,
     replica_revisions,
     revision_for,
 )
-from grove_operator.plan.layout.units import Unit, cannot_create_pods, units_of_clique, units_of_group
+from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
 
 
 class Reason(Enum):
@@ -76,7 +74,6 @@ CHECKS = {
     Reason.NEVER_RAN: Checks(),
     Reason.NOT_DESIRED: Checks(),
 }
-NO_REPLACEMENT = "ERR_REPLACEMENT_IMPOSSIBLE"
 
 
 class Disruption(NamedTuple):
@@ -89,20 +86,6 @@ class Disruption(NamedTuple):
     """The clique that should be deleted first, because it is the one that has failed."""
     then: Action | None = None
     """A write to make once the recreation has begun."""
-
-
-class Replacement(NamedTuple):
-    """What is known about the pods that would replace those of one clique."""
-
-    obstacle: str | None
-    """Why they cannot be created or cannot start. Empty if nothing stops them, and None until that is known."""
-    pod: Json
-    """The manifest of one of them."""
-
-
-class ReplacementOf(Protocol):
-    def __call__(self, clique: Clique, *, is_recreated: bool, keeps_revision: bool) -> Replacement:
-        """`is_recreated` says that the PodClique is deleted along with its pods."""
 
 
 def delete(record: Pod | Object, reason: Reason, cause: Cause, *, require_version: bool = False) -> Delete:
@@ -142,14 +125,9 @@ class Gate:
         now: float,
         random: Random,
     ) -> None:
-        self._plan, self._replica, self._revision, self._now, self._random = (
-            plan,
-            replica,
-            revision,
-            now,
-            random,
-        )
-        self._replacement_of = replacement_of
+        self._plan, self._replica, self._revision = plan, replica, revision
+        self._now, self._random = now, random
+        self.replacements = ReplacementCheck(plan, replica, replacement_of)
         self._beginning: set[tuple[str, int]] = set()
 
     def delete_pods(self, clique: Clique, live: PodClique, pods: Sequence[Pod], reason: Reason) -> list[Pod]:
@@ -177,7 +155,7 @@ class Gate:
         if reason is Reason.UPDATE and (record := self._record_moves(clique, live, self._revision, pods)):
             deletes = [replace(record, then=tuple(deletes))]
         if checks.replacement:
-            deletes = self.if_replaceable(live, [(clique, pods)], deletes)
+            deletes = self.replacements.if_replaceable(live, [(clique, pods)], deletes)
         self._plan.add(*deletes)
         return list(pods) if deletes else []
 
@@ -226,80 +204,6 @@ class Gate:
         first = self._first_deletes(group, allowed, Reason.SURGE_ENDED).values()
         if write:
             self._plan.add(*_in_order([*(each for deletes in first for each in deletes), write]))
-
-    def if_replaceable(
-        self,
-        subject: Object,
-        leaving: Iterable[tuple[Clique, Sequence[Pod] | None]],
-        actions: list[Action],
-        *,
-        keeps_revision: bool = False,
-    ) -> list[Action]:
-        """Returns `actions` behind a dry run of each kind of new pod, or nothing if the new pods are impossible.
-
-        `leaving` has each clique with the pods that go, or with None if the whole PodClique goes. What is in the
-        way shows in the status of `subject`.
-        """
-        if not actions:
-            return []
-        samples: dict[str, tuple[Replacement, list[Pod], list[int]]] = {}
-        for clique, pods in leaving:
-            if clique.live and clique.size:
-                name = clique.template.name
-                if name not in samples:
-                    samples[name] = (
-                        self._replacement_of(
-                            clique, is_recreated=pods is None, keeps_revision=keeps_revision
-                        ),
-                        [],
-                        [],
-                    )
-                samples[name][1].extend(active_pods(self._replica, clique) if pods is None else pods)
-                samples[name][2].append(
-                    _size_after(clique, keeps_revision=keeps_revision) if pods is None else len(pods)
-                )
-        cause, freed = (
-            Cause(subject, NO_REPLACEMENT),
-            tuple((pods[0], len(pods)) for _, pods, _ in samples.values() if pods),
-        )
-        trials = []
-        for name, (replacement, _, counts) in samples.items():
-            if replacement.obstacle:
-                description = (
-                    f"no pod of {name} is deleted, because it could not be replaced: {replacement.obstacle}"
-                )
-                self._plan.add(Blocked(resource=kinds.POD, cause=cause, name=name, description=description))
-            if replacement.obstacle != "":
-                return []
-            trials.append(
-                DryRun(
-                    resource=kinds.POD,
-                    cause=cause,
-                    body=replacement.pod,
-                    count=sum(counts),
-                    freed=freed,
-                    others=tuple(
-                        (each.pod, sum(sizes)) for key, (each, _, sizes) in samples.items() if key != name
-                    ),
-                    keeps_revision=keeps_revision,
-                )
-            )
-        # A dry run that is failing is repeated by itself, so that nothing else waits for what is behind it.
-        if failing := [trial for trial in trials if self._replica.state.is_failing(trial.scope)]:
-            self._plan.add(*failing)
-            return []
-        for trial in trials:
-            actions = [replace(trial, then=tuple(actions))]
-        return actions
-
-    def may_update_missing_pods(self, clique: Clique, live: PodClique) -> bool:
-        """Says whether lost pods may come back with the newest template. They must not if that is known to fail."""
-        obstacle, pod = self._replacement_of(clique, is_recreated=False, keeps_revision=False)
-        trial = DryRun(resource=kinds.POD, cause=Cause(live, NO_REPLACEMENT), body=pod, count=1, freed=())
-        is_failing = self._replica.state.is_failing(trial.scope)
-        if is_failing or cannot_create_pods(self._replica, clique):
-            self._plan.add(trial)
-        return obstacle == "" and not is_failing
 
     def discard_stale_decisions(self) -> None:
         """Removes the recreation entries that never began, unless a policy has asked for them again in this plan."""
@@ -454,7 +358,7 @@ class Gate:
             record = rate_limit.counted(replica.snapshot, owner, record, entries, self._now)
         actions: list[Action] = [replace(record, then=tuple(followers))]
         if checks.replacement:
-            actions = self.if_replaceable(
+            actions = self.replacements.if_replaceable(
                 owner,
                 ((clique, None) for _, cliques, _ in replicas for clique in cliques),
                 actions,
@@ -474,12 +378,6 @@ def _keep_down(replica: Replica, members: Sequence[Clique]) -> list[Delete]:
             unready = [pod for pod in pods if not pod.ready][: max(0, len(pods) - member.needed + 1)]
             options.append([_delete(pod, _pod_cause(member.live), require_version=True) for pod in unready])
     return min(options, key=len, default=[])
-
-
-def _size_after(clique: Clique, *, keeps_revision: bool) -> int:
-    """Returns how many pods a PodClique has once it is recreated. An update gives a member the template's size."""
-    applied = applied_size(clique.live) if clique.live and clique.group and not keeps_revision else None
-    return clique.size if applied in (None, clique.template.replicas) else clique.template.replicas
 
 
 def _in_order(writes: Sequence[Action | None]) -> tuple[Action, ...]:

@@ -62,7 +62,9 @@ def plan_map(
         plan.requeue_at(step.requeue_time)
         if step.moves and all(_is_within_disruption_budget(replica, *move) for move in step.moves):
             write = write_map(replica, _after(plan, replica, deepcopy(entries), step, revision, now))
-            writes = gate.if_replaceable(replica.pcs, _leaving(replica, step), [write] if write else [])
+            writes = gate.replacements.if_replaceable(
+                replica.pcs, _leaving(replica, step), [write] if write else []
+            )
     writes = writes or list(filter(None, [write_map(replica, entries)]))
     plan.add(*writes)
     # A map that cannot be written must not keep the anchors from being reconciled.

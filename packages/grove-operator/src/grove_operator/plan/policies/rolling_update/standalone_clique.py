@@ -55,7 +55,7 @@ def kept_revisions(
         if old
         else 0
     )
-    if moved and not gate.may_update_missing_pods(clique, live):
+    if moved and not gate.replacements.may_update_missing_pods(clique, live):
         moved = 0
     return old[moved:] + [live.template_hash] * (len(missing) - len(old) + moved)
 

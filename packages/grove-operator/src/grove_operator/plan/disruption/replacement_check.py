@@ -1,0 +1,125 @@
+"""The gate's check that pods could be replaced, which it makes before it deletes them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Protocol
+
+from grove_api import kinds
+from grove_operator.model.actions import Action, Blocked, Cause, DryRun, Plan
+from grove_operator.model.records import Object, Pod, PodClique
+from grove_operator.model.template import Json
+from grove_operator.plan.layout.components import Clique
+from grove_operator.plan.layout.health import active_pods
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.sizes import applied_size
+from grove_operator.plan.layout.units import cannot_create_pods
+
+NO_REPLACEMENT = "ERR_REPLACEMENT_IMPOSSIBLE"
+
+
+class Replacement(NamedTuple):
+    """What is known about the pods that would replace those of one clique."""
+
+    obstacle: str | None
+    """Why they cannot be created or cannot start. Empty if nothing stops them, and None until that is known."""
+    pod: Json
+    """The manifest of one of them."""
+
+
+class ReplacementOf(Protocol):
+    def __call__(self, clique: Clique, *, is_recreated: bool, keeps_revision: bool) -> Replacement:
+        """`is_recreated` says that the PodClique is deleted along with its pods."""
+
+
+@dataclass(slots=True)
+class _Change:
+    """The pods of one clique of the template that are deleted, and those that are created in their place."""
+
+    replacement: Replacement
+    deleted: list[Pod] = field(default_factory=list)
+    created: int = 0
+
+
+class ReplacementCheck:
+    def __init__(self, plan: Plan, replica: Replica, replacement_of: ReplacementOf) -> None:
+        self._plan, self._replica, self._replacement_of = plan, replica, replacement_of
+
+    def if_replaceable(
+        self,
+        subject: Object,
+        leaving: Iterable[tuple[Clique, Sequence[Pod] | None]],
+        actions: list[Action],
+        *,
+        keeps_revision: bool = False,
+    ) -> list[Action]:
+        """Returns `actions` behind a dry run of each kind of new pod, or nothing if the new pods are impossible.
+
+        `leaving` has each clique with the pods that go, or with None if the whole PodClique goes. What is in the
+        way shows in the status of `subject`.
+        """
+        if not actions:
+            return []
+        changes, cause = self._changes(leaving, keeps_revision=keeps_revision), Cause(subject, NO_REPLACEMENT)
+        freed = tuple((each.deleted[0], len(each.deleted)) for each in changes.values() if each.deleted)
+        trials = []
+        for name, change in changes.items():
+            obstacle, pod = change.replacement
+            if obstacle:
+                description = f"no pod of {name} is deleted, because it could not be replaced: {obstacle}"
+                self._plan.add(Blocked(resource=kinds.POD, cause=cause, name=name, description=description))
+            if obstacle != "":
+                return []
+            others = tuple(
+                (each.replacement.pod, each.created) for each in changes.values() if each is not change
+            )
+            trials.append(
+                DryRun(
+                    resource=kinds.POD,
+                    cause=cause,
+                    body=pod,
+                    count=change.created,
+                    freed=freed,
+                    others=others,
+                    keeps_revision=keeps_revision,
+                )
+            )
+        # A dry run that is failing is repeated by itself, so that nothing else waits for what is behind it.
+        if failing := [trial for trial in trials if self._replica.state.is_failing(trial.scope)]:
+            self._plan.add(*failing)
+            return []
+        for trial in trials:
+            actions = [replace(trial, then=tuple(actions))]
+        return actions
+
+    def may_update_missing_pods(self, clique: Clique, live: PodClique) -> bool:
+        """Says whether lost pods may come back with the newest template. They must not if that is known to fail."""
+        obstacle, pod = self._replacement_of(clique, is_recreated=False, keeps_revision=False)
+        trial = DryRun(resource=kinds.POD, cause=Cause(live, NO_REPLACEMENT), body=pod, count=1, freed=())
+        is_failing = self._replica.state.is_failing(trial.scope)
+        if is_failing or cannot_create_pods(self._replica, clique):
+            self._plan.add(trial)
+        return obstacle == "" and not is_failing
+
+    def _changes(
+        self, leaving: Iterable[tuple[Clique, Sequence[Pod] | None]], *, keeps_revision: bool
+    ) -> dict[str, _Change]:
+        changes: dict[str, _Change] = {}
+        for clique, pods in leaving:
+            if not (clique.live and clique.size):
+                continue
+            name = clique.template.name
+            if name not in changes:
+                changes[name] = _Change(
+                    self._replacement_of(clique, is_recreated=pods is None, keeps_revision=keeps_revision)
+                )
+            changes[name].deleted += active_pods(self._replica, clique) if pods is None else pods
+            changes[name].created += (
+                _size_after(clique, keeps_revision=keeps_revision) if pods is None else len(pods)
+            )
+        return changes
+
+
+def _size_after(clique: Clique, *, keeps_revision: bool) -> int:
+    """Returns how many pods a PodClique has once it is recreated. An update gives a member the template's size."""
+    applied = applied_size(clique.live) if clique.live and clique.group and not keeps_revision else None
+    return clique.size if applied in (None, clique.template.replicas) else clique.template.replicas
