@@ -44,8 +44,8 @@ def fetch() -> None:
     binaries.helm(3)
     binaries.helm(4)
     packages = {f"kubernetes-node {binaries.KUBERNETES}.*": ("kubelet",)}
-    order = binaries._Order("the kubelet", packages, "run these tests on another machine")
-    binaries._fetch(order, KUBELET, lambda done, total: None)
+    kubelet = binaries._Download("the kubelet", packages, "run these tests on another machine")
+    binaries._fetch(kubelet, KUBELET, lambda done, total: None)
     with locked(CACHE):
         if not RUNTIME.exists():
             _unpack_runtime()
