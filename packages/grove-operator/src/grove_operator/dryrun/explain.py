@@ -81,7 +81,7 @@ class Explainer:
         """Says whether a set lacks one of its groups or standalone cliques, or a group one of its cliques."""
         replica, group = self._locate_component(obj)
         if replica and isinstance(group, Group):
-            return any(not each.live for index in range(group.size) for each in replica.members(group, index))
+            return any(not each.live for index in group.indices for each in replica.members(group, index))
         if obj["kind"] != kinds.SET.kind or not (self._pcs and self._pcs.template):
             return False
         desired = DesiredReplicas(self._snapshot, self._pcs, self._pcs.template)

@@ -43,7 +43,7 @@ def current_entries(replica: Replica, revision: Revision) -> Entries:
                 gang = f"{replica.base_name}-{epoch}"
                 entry_for(EntryId(epoch, is_scaled=False), gang).pods[clique.template.name] = size
     for key, group in replica.groups.items():
-        for index in (*range(group.size), *group.surge_indices):
+        for index in (*group.indices, *group.surge_indices):
             members = replica.members(group, index)
             entry_id = (
                 replica.assignment.intended(group.template, index).entry

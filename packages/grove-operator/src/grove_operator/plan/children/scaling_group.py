@@ -23,7 +23,7 @@ def plan_groups(plan: Plan, replica: Replica, now: float) -> None:
         if group.live and group.template.shared_claims:
             snapshot, pcs = replica.snapshot, replica.pcs
             plan_claims(plan, snapshot, pcs, group.live, group.template.shared_claims, [None])
-            staying = {*range(group.size), *group.surge_indices}
+            staying = {*group.indices, *group.surge_indices}
             plan_surplus_claims(plan, snapshot, pcs.name, group.live, staying, replica.index, now)
 
 
@@ -54,9 +54,9 @@ def _scale(plan: Plan, replica: Replica, group: Group) -> None:
     snapshot = replica.snapshot
     begun = replica_indices(snapshot, group.live, kinds.CLIQUE)
     cause = Cause(group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
-    for index in sorted(begun.difference(range(group.size), group.surge_indices), reverse=True)[:BATCH]:
+    for index in sorted(begun.difference(group.indices, group.surge_indices), reverse=True)[:BATCH]:
         members = snapshot.cache.cliques.children(group.live, index)
         plan.add(*(gate.delete(member, Reason.NOT_DESIRED, cause) for member in members))
-    new = sorted(set(range(group.size)) - begun)[: BATCH + group.needed]
+    new = sorted(set(group.indices) - begun)[: BATCH + group.needed]
     new += [index for index in group.surge_indices if index not in begun]
     enqueue_group_replicas(plan, replica, group, new)

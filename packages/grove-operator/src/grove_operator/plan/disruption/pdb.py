@@ -153,7 +153,7 @@ def _is_about_to_deselect(replica: Replica, group: Group) -> bool:
 
 def _group_budget(replica: Replica, group: Group, budget: int) -> DesiredBudget:
     serving, expected, mislabelled = [], 0, []
-    for index in (*range(group.size), *group.surge_indices):
+    for index in (*group.indices, *group.surge_indices):
         members = replica.members(group, index)
         if serves := is_serving(
             replica, members, lambda replica, member: len(_counted_pods(replica, member))

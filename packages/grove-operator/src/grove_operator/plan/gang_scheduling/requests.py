@@ -96,7 +96,7 @@ def _unplaced_scaled_gangs(
 ) -> Iterator[Request]:
     for group in replica.groups.values():
         stand_ins: dict[str, Tenant] = {}
-        for index in range(group.size):
+        for index in group.indices:
             members = replica.members(group, index)
             if not members[0].is_scaled or any(nodes_of(active_pods(replica, member)) for member in members):
                 continue

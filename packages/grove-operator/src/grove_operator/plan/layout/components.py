@@ -1,5 +1,6 @@
 """The groups, cliques and gangs that a set replica should have, each beside the live object if that exists."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grove_operator.model.records import PodClique, PodGang, ScalingGroup
@@ -26,6 +27,16 @@ class Group:
         return min(self.size, self.template.min_available)
 
     @property
+    def indices(self) -> Sequence[int]:
+        """The indices of its desired replicas, in order, without those of surge replicas."""
+        return range(self.size)
+
+    @property
+    def minimum_indices(self) -> Sequence[int]:
+        """The replicas that make up its `minAvailable`."""
+        return self.indices[: self.needed]
+
+    @property
     def surge_indices(self) -> list[int]:
         """The extra replicas of an update. Scaling out over such an index makes an ordinary replica of it."""
         return (
@@ -36,7 +47,7 @@ class Group:
 
     def is_desired(self, index: int) -> bool:
         """Says whether the group should have a replica at this index, as an ordinary or a surge replica."""
-        return index < self.size or (
+        return index in self.indices or (
             self.live is not None and index in self.live.status.spare_replica_indices
         )
 

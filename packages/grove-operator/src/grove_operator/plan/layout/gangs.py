@@ -59,7 +59,7 @@ def anchor(replica: Replica, epoch: int, standalones: list[Clique]) -> Gang:
         present = (
             member.index for member in labelled if member.owner_name == group.name and member.index >= 0
         )
-        unlisted = range(group.needed) if epoch in (BASE, replica.assignment.newest_anchor.epoch) else ()
+        unlisted = group.minimum_indices if epoch in (BASE, replica.assignment.newest_anchor.epoch) else ()
         for index in filter(group.is_desired, sorted({*listed, *present, *unlisted})):
             members = replica.members(group, index)
             if members[0].entry == entry:
@@ -78,7 +78,7 @@ def scaled_gang(replica: Replica, group: Group, index: int) -> Gang:
     """Returns the gang of a group replica that is in no anchor."""
     members = replica.members(group, index)
     name = members[0].gang
-    return Gang(name, members, replica.live_gang(name), members[0].entry, is_surge=index >= group.size)
+    return Gang(name, members, replica.live_gang(name), members[0].entry, is_surge=index not in group.indices)
 
 
 def cliques_of(replica: Replica, gangs: list[Gang]) -> list[Clique]:

@@ -72,7 +72,7 @@ class Replica:
         """Yields every clique but those of surge replicas."""
         yield from self.standalones()
         for group in self.groups.values():
-            for index in range(group.size):
+            for index in group.indices:
                 yield from self.members(group, index)
 
     def entry_of(self, group: Group, index: int) -> EntryId:

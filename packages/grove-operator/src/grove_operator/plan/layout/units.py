@@ -98,7 +98,7 @@ def units_of_group(replica: Replica, group: Group, live: ScalingGroup, revision:
 
     def compute() -> list[Unit[int]]:
         existing = sorted(
-            index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index < group.size
+            index for index in replica_indices(replica.snapshot, live, kinds.CLIQUE) if index in group.indices
         )
         return [
             _unit_of_replica(replica, group, index, revision) for index in (*existing, *group.surge_indices)
@@ -113,7 +113,7 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         index,
         is_old=any(is_old(replica, member, revision) for member in members),
         ready_since=_ready_since(replica, group, members),
-        is_surge=index >= group.size,
+        is_surge=index not in group.indices,
         is_unschedulable=any(
             health_of(replica, member).is_unschedulable
             or cannot_create_pods(replica, member)

@@ -73,7 +73,7 @@ def _recover_group(plan: Plan, gate: Gate, replica: Replica, group: Group, now: 
     broken = {
         index: failing
         for index in sorted(counting)
-        if index < group.size
+        if index in group.indices
         and (failing := [m.live for m in replica.members(group, index) if m.live and is_failing(replica, m)])
     }
     # Below the minimum the whole set replica is terminated instead, but not while the group is being updated.
@@ -187,7 +187,7 @@ def _track(
 
 
 def _has_minimum(replica: Replica, group: Group, holds: Callable[[Clique], bool]) -> bool:
-    good = (index for index in range(group.size) if all(map(holds, replica.members(group, index))))
+    good = (index for index in group.indices if all(map(holds, replica.members(group, index))))
     return len(list(islice(good, group.template.min_available))) == group.template.min_available
 
 

@@ -205,6 +205,6 @@ def _last_first(replicas: DesiredReplicas) -> Iterator[Component]:
     for replica in map(replicas.at, sorted(replicas.indices, reverse=True)):
         for group in replica.groups.values():
             yield group
-            for index in reversed(range(group.size)):
+            for index in reversed(group.indices):
                 yield from replica.members(group, index)
         yield from replica.standalones()

@@ -69,7 +69,7 @@ def group_status(
     before: Tally[_Summary] = replica.state.tallies.get(live.uid) or Tally()
     basis = replica.template, revision, is_suspended, replica.recreation
     tally = plan.tallies[live.uid] = before.updated(
-        live, indices.intersection(range(group.size)), basis, summarise
+        live, indices.intersection(group.indices), basis, summarise
     )
     surge = {index: summarise(index) for index in group.surge_indices}
 
@@ -100,7 +100,7 @@ def group_status(
         conditions[UPDATING] = component_update_condition(replica, group, update, why, now)
         is_updating = update.step is not None
     is_complete = tally.sum(lambda each: each.exists) == group.size
-    if not own_errors and is_complete and not indices.difference(range(group.size), group.surge_indices):
+    if not own_errors and is_complete and not indices.difference(group.indices, group.surge_indices):
         status.observed_generation = live.generation
     track_group(status, replica, group, live, is_updating=is_updating, now=now)
 

@@ -104,7 +104,7 @@ def _of_group(
     placed = []
     for epoch, entry in entries.items():
         for index in entry.indices.get(group.template.name, ()):
-            if index < group.size:
+            if index in group.indices:
                 members = replica.members(group, index)
                 is_there = index in units and not is_moving(replica, group, members, revision)
                 unit = units[index] if is_there else Unit(index, is_old=False, ready_since=None)

@@ -125,7 +125,7 @@ def _is_done(replica: Replica, revision: Revision) -> bool:
 
 def _has_serving_minimum(replica: Replica, group: Group) -> bool:
     serving = (
-        i for i in range(group.size) if is_serving(replica, replica.members(group, i), reported_ready_pods)
+        i for i in group.indices if is_serving(replica, replica.members(group, i), reported_ready_pods)
     )
     return len(list(islice(serving, group.needed))) == group.needed
 
