@@ -39,7 +39,7 @@ def pod(index, name=None, **fields):
     }
     rest |= {"scheduler_group": "", "claims": (), "user_of": None}
     rest |= {"has_foreign_gate": False, "is_steered": False, "seat": None, "restarts": ()}
-    rest |= {"is_evicted": False, "is_uncounted": False}
+    rest |= {"is_evicted": False, "is_uncounted": False, "deletion_cost": 0}
     return Pod(is_watched=True, name=name, uid=name, index=index, **place, **(healthy | rest | fields))
 
 
@@ -58,6 +58,7 @@ def outcome(pods, size, *, are_ranks=False):
         {"scheduled": False, "phase": "Pending", "ready": False},
         {"phase": "Pending", "ready": False},
         {"ready": False},
+        {"deletion_cost": -1},
         {"template_hash": "old"},
         {"created": 5.0},
     ],

@@ -201,6 +201,8 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """It is ending through no fault of its own, as by eviction, preemption, node pressure or a lost node."""
     is_uncounted: bool
     """It has the label that keeps it out of its group's PDB."""
+    deletion_cost: int
+    """Its annotation `controller.kubernetes.io/pod-deletion-cost`. A scale-in removes a lower cost first."""
     unhealthy: bool
     """It is not Ready, and is not merely starting."""
     problem: str

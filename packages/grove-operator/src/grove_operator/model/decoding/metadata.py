@@ -1,5 +1,6 @@
 """Decodes the metadata that every object has."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from sys import intern
 
@@ -55,6 +56,12 @@ def identity_of(resource: APIResource, metadata: Metadata) -> Json:
 def number(text: str, default: int = -1) -> int:
     """Parses a small number that is not negative. Returns `default` for anything else, since labels can be edited."""
     return int(text) if len(text) < 11 and text.isascii() and text.isdigit() else default
+
+
+def deletion_cost(annotations: Mapping[str, str]) -> int:
+    """Reads the annotation with which Kubernetes orders a scale-in. As there, a missing or invalid one counts as 0."""
+    text = annotations.get("controller.kubernetes.io/pod-deletion-cost", "")
+    return -number(text[1:], 0) if text.startswith("-") else number(text, 0)
 
 
 def seconds(moment: datetime | None) -> float:

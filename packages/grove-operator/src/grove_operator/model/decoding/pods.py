@@ -8,7 +8,7 @@ from msgspec import Raw
 
 from grove_api import kinds, labels
 from grove_operator.backends import BACKENDS
-from grove_operator.model.decoding.metadata import Metadata, identity_of, number, seconds
+from grove_operator.model.decoding.metadata import Metadata, deletion_cost, identity_of, number, seconds
 from grove_operator.model.decoding.pod_fields import StoredPod
 from grove_operator.model.decoding.pod_problems import (
     awaited_cliques,
@@ -66,6 +66,7 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         is_evicted=status.reason == "Evicted"
         or any(c.type == "DisruptionTarget" and c.status == "True" for c in status.conditions),
         is_uncounted=labels.UNCOUNTED in metadata.labels,
+        deletion_cost=deletion_cost(metadata.annotations),
         awaits=awaits,
         unhealthy=not ready and has_failed(status),
         problem="" if ready else intern(problem_of(spec, status) or start_order_problem(spec, awaits)),

@@ -23,17 +23,18 @@ def surplus_pods(
     return ordered[: len(pods) - size], ordered[len(pods) - size :]
 
 
-def usefulness(template_hash: str, pod: Pod) -> tuple[bool, int, bool, bool, float, int, str]:
+def usefulness(template_hash: str, pod: Pod) -> tuple[bool, int, bool, int, bool, float, int, str]:
     """Returns a sort key that puts the pod to delete first, much as a ReplicaSet would.
 
-    Unscheduled pods go first, then pending, unready and outdated ones. Among equals the youngest goes, and then the
-    one with the highest index.
+    Unscheduled pods go first, then pending and unready ones, those with the lowest deletion cost, and outdated ones.
+    Among equals the youngest goes, and then the one with the highest index.
     """
     phase = {"Running": 2, "Unknown": 1}.get(pod.phase, 0)
     return (
         pod.scheduled,
         phase,
         pod.ready,
+        pod.deletion_cost,
         pod.template_hash == template_hash,
         -pod.created,
         -pod.index,
