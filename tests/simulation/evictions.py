@@ -3,6 +3,7 @@
 from functools import partial
 
 from grove_api import kinds
+from grove_operator.model.times import parse_time
 from grove_operator.runtime.errors import ApiError, Conflict
 from simulation.world import label, name, ready, stamp, uid
 
@@ -24,8 +25,10 @@ def chores(world):
         ended = {
             key
             for key, then in booked.items()
-            if key not in healthy or then < stamp(world.now - _BOOKING_EXPIRES)
+            if key not in healthy or then <= stamp(world.now - _BOOKING_EXPIRES)
         }
+        for key in booked.keys() - ended:
+            world.wake_at(parse_time(booked[key]) + _BOOKING_EXPIRES)
         count = len(healthy - (booked.keys() - ended))
         new = {
             "observedGeneration": budget["metadata"]["generation"],
@@ -33,7 +36,7 @@ def chores(world):
             "disruptionsAllowed": max(0, count - budget["spec"]["minAvailable"]),
         }
         if ended or not new.items() <= status.items():
-            body = {"status": new | {"disruptedPods": dict.fromkeys(ended)}}
+            body = {"status": new | {"disruptedPods": dict.fromkeys(sorted(ended))}}
             yield partial(world.patch, kinds.PDB, name(budget), body)
 
 

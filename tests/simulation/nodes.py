@@ -20,6 +20,11 @@ def add_node(world, node, rack, gpus):
     world.create(kinds.NODE, {"metadata": metadata, "spec": {}, "status": status})
 
 
+def gpus_of(pod):
+    resources = (each.get("resources", {}) for each in pod["spec"]["containers"])
+    return sum(int((each.get("limits", {}) | each.get("requests", {})).get(GPU, 0)) for each in resources)
+
+
 def free_gpus(world, node):
     pods = world.all(kinds.POD) + world.all(watched.OTHER_POD)
     used = sum(
@@ -36,7 +41,7 @@ def pin_of(pod):
 def schedule(world, pod):
     """What the scheduler would do next about an ungated pod, if anything."""
     change = partial(partial, world.patch, kinds.POD, name(pod))
-    if free_gpus(world, pin_of(pod)) > 0:
+    if free_gpus(world, pin_of(pod)) > 0 and pin_of(pod) not in world.dead_nodes:
         return change({"spec": {"nodeName": pin_of(pod)}, "status": None})
     refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no GPU"}
     return None if "status" in pod else change({"status": {"conditions": [refusal]}})

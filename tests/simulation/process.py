@@ -142,7 +142,7 @@ class Process:
         return self._write(evict, resource, name, uid)
 
     def dry_run_create(self, resource, namespace, body):
-        return self._request(partial(self.world.admit, resource, _over_the_wire(body)))
+        return self._request(partial(self.world.dry_run, resource, _over_the_wire(body)))
 
     def _write(self, verb, resource, *arguments):
         self.writes.append((verb.__name__, resource.kind, *arguments))

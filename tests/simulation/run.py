@@ -72,8 +72,8 @@ class Simulation:
             if condition():
                 return
             if not self._advance() and not self.process.running:
-                assert self.process.timers, "it came to rest first"
-                self.world.now = max(self.world.now, min(self.process.timers.values()))
+                assert self._timers(), "it came to rest first"
+                self.world.now = max(self.world.now, min(self._timers()))
         raise AssertionError("it never came to that")
 
     async def settle(self, horizon=1000):
@@ -83,11 +83,14 @@ class Simulation:
             await self.process.breathe()
             if self._advance() or self.process.running:
                 continue
-            due = min(self.process.timers.values(), default=end)
+            due = min(self._timers(), default=end)
             if due >= end:
                 return
             self.world.now = max(self.world.now, due)
         raise AssertionError(f"no rest; the last writes were {self.process.writes[-6:]}")
+
+    def _timers(self):
+        return [*self.process.timers.values(), *self.world.alarms()]
 
     def _advance(self):
         random, process = self.random, self.process

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from grove_api import kinds, labels
-from simulation import kubernetes_parts, nodes
+from simulation import kubelets, nodes
 from simulation.admission import add_set, bound, is_bound, is_placed, submit
 from simulation.kubernetes_parts import chores, container_status
 from simulation.world import label, name, uid
@@ -243,7 +243,7 @@ def test_a_retry_is_called_off_if_its_unbound_pod_is_bound_after_all(loses_a_pod
 
 
 async def test_a_gang_that_loses_a_pod_while_its_status_waits_is_still_terminated(monkeypatch):
-    monkeypatch.setattr(kubernetes_parts, "_may_start", lambda world, pod: False)
+    monkeypatch.setattr(kubelets, "_may_start", lambda world, pod: False)
     sim = submit({"only": 3}, {"worker": 3}, terminationDelay="1m")
     with monkeypatch.context() as busy:
         busy.setattr(sim.process.reconciler.debouncer, "has_backlog", lambda: True)

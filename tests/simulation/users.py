@@ -4,7 +4,7 @@ import copy
 
 from grove_api import kinds, labels
 from grove_api.defaults import default_pod_clique_set
-from simulation.kubernetes_parts import container_status
+from simulation.kubelets import container_status, has_started, is_broken, is_on_dead_node
 from simulation.world import active, name, owner, ready
 
 SET_NAME = "model"
@@ -124,23 +124,18 @@ def evict_pod(sim):
         )
 
 
-def _has_started(pod):
-    return "containerStatuses" in pod.get("status", ())
+def _is_running(world, pod):
+    return active(pod) and has_started(pod) and not is_on_dead_node(world, pod)
 
 
 def crash_pod(sim):
-    for resource, pod in _some(sim, kinds.POD, where=lambda pod: active(pod) and _has_started(pod)):
+    for resource, pod in _some(sim, kinds.POD, where=lambda pod: _is_running(sim.world, pod)):
         sim.world.patch(resource, name(pod), container_status(sim.world, pod, ready=False, exit_code=1))
 
 
 def recover_pods(sim):
     for pod in sim.world.live(kinds.POD):
-        if (
-            active(pod)
-            and not ready(pod)
-            and _has_started(pod)
-            and "broken" not in pod["spec"]["containers"][0]["image"]
-        ):
+        if _is_running(sim.world, pod) and not ready(pod) and not is_broken(pod):
             sim.world.patch(kinds.POD, name(pod), container_status(sim.world, pod, ready=True, exit_code=1))
 
 

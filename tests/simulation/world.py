@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from functools import partial
 from itertools import count
 
 import msgspec
@@ -51,8 +52,12 @@ def terminating(item):
     return "deletionTimestamp" in item["metadata"]
 
 
+def finished(pod):
+    return pod.get("status", {}).get("phase") in ("Failed", "Succeeded")
+
+
 def active(pod):
-    return not terminating(pod) and pod.get("status", {}).get("phase") != "Failed"
+    return not terminating(pod) and not finished(pod)
 
 
 def ready(pod):
@@ -74,10 +79,39 @@ class World:
         self.objects = defaultdict(dict)
         self.log = defaultdict(list)
         self.refuses_pods = False
+        self.admission_plugins = []
+        self.exit_seconds = 0
+        """How long the containers of a deleted pod take to end."""
+        self.rejects = lambda pod: False
+        """Says whether its kubelet rejects a pod that has just been bound."""
+        self.dead_nodes = {}
+        """When each of them failed."""
         self.observers = []
         self.eavesdroppers = []
         """Told of each write as the operator sends it."""
         self._uids = count(1)
+        self._alarms, self._events = set(), []
+
+    def wake_at(self, moment):
+        """Keeps a simulation that is at rest from skipping past this time."""
+        self._alarms.add(moment)
+
+    def after(self, seconds, event=None):
+        """Has `event` happen once that much time has passed."""
+        self.wake_at(self.now + seconds)
+        if event:
+            self._events.append((self.now + seconds, event))
+
+    def alarms(self):
+        self._alarms = {moment for moment in self._alarms if moment > self.now}
+        return self._alarms
+
+    def due_events(self):
+        return [partial(self._happen, entry) for entry in self._events if entry[0] <= self.now]
+
+    def _happen(self, entry):
+        self._events.remove(entry)
+        entry[1]()
 
     def all(self, resource):
         return list(self.objects[resource].values())
@@ -99,8 +133,16 @@ class World:
         if resource is kinds.POD and any("invalid" in each["image"] for each in body["spec"]["containers"]):
             raise ApiError(422, "Invalid", f'Pod "{name(body)}" is invalid: spec.containers[0].image')
 
-    def create(self, resource, body):
+    def dry_run(self, resource, body):
+        self._admit(resource, body, is_dry_run=True)
+
+    def _admit(self, resource, body, *, is_dry_run):
         self.admit(resource, body)
+        for plugin in self.admission_plugins if resource is kinds.POD else ():
+            plugin(self, body, is_dry_run=is_dry_run)
+
+    def create(self, resource, body):
+        self._admit(resource, body, is_dry_run=False)
         if name(body) in self.objects[resource]:
             raise Conflict(409, "AlreadyExists", f"{name(body)} already exists")
         identity = {
@@ -137,10 +179,13 @@ class World:
             int(old["metadata"]["resourceVersion"]),
         ):
             raise Conflict(409, "Conflict", f"{key} has changed")
-        if not old["metadata"].get("finalizers") and not old.get("spec", {}).get("nodeName"):
+        is_graceful = old.get("spec", {}).get("nodeName") and not finished(old)
+        if not old["metadata"].get("finalizers") and not is_graceful:
             self.remove(resource, key)
         elif not terminating(old):
             due = stamp(self.now + (GRACE if resource is kinds.POD else 0))
+            if resource is kinds.POD and self.admission_plugins:
+                self.after(2 * GRACE)  # A quota stops counting the pod then, even if it is stuck.
             self._store(resource, old, merged(old, {"metadata": {"deletionTimestamp": due}}))
 
     def remove(self, resource, key):
