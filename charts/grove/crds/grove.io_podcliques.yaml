@@ -4434,6 +4434,9 @@ spec:
                 description: The start of a breach that will lead to gang termination.
                 format: date-time
                 type: string
+              hasBeenReady:
+                description: True once minAvailable of its pods have been Ready.
+                type: boolean
               hpaPodSelector:
                 description: Selects the pods, for autoscalers. Absent on members of a scaling group.
                 type: string
@@ -4473,6 +4476,10 @@ spec:
                 description: During an update of a standalone clique, how many pods each revision has. A lost pod
                   still counts, so that it comes back with its own revision.
                 type: object
+              podsOnceReady:
+                description: The last five characters of the name of each pod that has been Ready, separated by
+                  spaces. They tell a pod that has stopped being Ready from one that is still loading.
+                type: string
               rankFailure:
                 description: Which of those has been lost or has restarted since.
                 type: string
@@ -4510,7 +4517,8 @@ spec:
                 format: int32
                 type: integer
               terminationDueAt:
-                description: 'When that is due: failingSince plus the set''s terminationDelay.'
+                description: 'When that is due: failingSince plus the set''s terminationDelay. It waits longer for
+                  a replacement that is loading.'
                 format: date-time
                 type: string
               updateProgress:
@@ -8986,6 +8994,9 @@ spec:
                 description: The start of a breach that will lead to gang termination.
                 format: date-time
                 type: string
+              hasBeenReady:
+                description: True once minAvailable of its pods have been Ready.
+                type: boolean
               hpaPodSelector:
                 description: Selects the pods, for autoscalers. Absent on members of a scaling group.
                 type: string
@@ -9025,6 +9036,10 @@ spec:
                 description: During an update of a standalone clique, how many pods each revision has. A lost pod
                   still counts, so that it comes back with its own revision.
                 type: object
+              podsOnceReady:
+                description: The last five characters of the name of each pod that has been Ready, separated by
+                  spaces. They tell a pod that has stopped being Ready from one that is still loading.
+                type: string
               rankFailure:
                 description: Which of those has been lost or has restarted since.
                 type: string
@@ -9062,7 +9077,8 @@ spec:
                 format: int32
                 type: integer
               terminationDueAt:
-                description: 'When that is due: failingSince plus the set''s terminationDelay.'
+                description: 'When that is due: failingSince plus the set''s terminationDelay. It waits longer for
+                  a replacement that is loading.'
                 format: date-time
                 type: string
               updateProgress:

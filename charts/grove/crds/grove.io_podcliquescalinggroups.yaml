@@ -290,7 +290,8 @@ spec:
                 format: int32
                 type: integer
               terminationDueAt:
-                description: 'When that is due: failingSince plus the set''s terminationDelay.'
+                description: 'When that is due: failingSince plus the set''s terminationDelay. It waits longer for
+                  a replacement that is loading.'
                 format: date-time
                 type: string
               updateProgress:
@@ -627,7 +628,8 @@ spec:
                 format: int32
                 type: integer
               terminationDueAt:
-                description: 'When that is due: failingSince plus the set''s terminationDelay.'
+                description: 'When that is due: failingSince plus the set''s terminationDelay. It waits longer for
+                  a replacement that is loading.'
                 format: date-time
                 type: string
               updateProgress:

@@ -140,6 +140,14 @@ class PodCliqueStatus(RecoverableStatus):
         default=None,
         description="True from when it is scaled below minAvailable until that many pods are scheduled again.",
     )
+    has_been_ready: Boolean | None = Field(
+        default=None, description="True once minAvailable of its pods have been Ready."
+    )
+    pods_once_ready: str | None = Field(
+        default=None,
+        description="The last five characters of the name of each pod that has been Ready, separated by spaces. "
+        "They tell a pod that has stopped being Ready from one that is still loading.",
+    )
     ready_ranks: list[str] = Field(
         default_factory=list,
         description="Under recovery.policy RecreateReplica, by index: the end of each pod's name and its "

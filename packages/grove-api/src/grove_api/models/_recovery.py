@@ -85,5 +85,7 @@ class RecoverableStatus(WorkloadStatus):
         default=None, description="The start of a breach that will lead to gang termination."
     )
     termination_due_at: AwareDatetime | None = Field(
-        default=None, description="When that is due: failingSince plus the set's terminationDelay."
+        default=None,
+        description="When that is due: failingSince plus the set's terminationDelay. It waits longer for a "
+        "replacement that is loading.",
     )

@@ -171,6 +171,7 @@ def _shared_inputs(pcs: PodCliqueSet) -> tuple[object, ...]:
         strategy,
         generation_hash,
         pcs.is_suspended,
+        pcs.is_updating,
     )
 
 
@@ -203,6 +204,7 @@ def _concerns_scaled_gangs(old: Object | None, record: Object, *, came_or_went: 
         return isinstance(old, ScalingGroup) and (
             old.replicas < record.replicas
             or old.owner != record.owner
+            or old.is_updating != record.is_updating
             or old.status.spare_replica_indices != record.status.spare_replica_indices
         )
     if record.resource is kinds.GANG_MAP:  # The gangs' labels and what they wait for come from their entries.

@@ -204,7 +204,9 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     deletion_cost: int
     """Its annotation `controller.kubernetes.io/pod-deletion-cost`. A scale-in removes a lower cost first."""
     unhealthy: bool
-    """It is not Ready, and is not merely starting."""
+    """It is not Ready, and one of its unready containers has ended or restarted."""
+    was_ready: bool = False
+    """It is Ready, or its Ready condition turned false only after its containers had started."""
     problem: str
     """What keeps it from being Ready, in words. Empty if it only needs time."""
     awaits: tuple[tuple[str, int], ...]

@@ -178,6 +178,8 @@ class CliqueStatus(ComponentStatus, kw_only=True):
     pod_template_hashes: dict[str, int] = {}
     last_scheduled: str = ""
     scaled_down: bool = False
+    has_been_ready: bool = False
+    pods_once_ready: str = ""
     ready_ranks: tuple[str, ...] = ()
     rank_failure: str = ""
 

@@ -51,11 +51,13 @@ class _Detail(Wire):
     reason: str = ""
     message: str = ""
     exit_code: int = 0
+    started_at: datetime | None = None
     finished_at: datetime | None = None
 
 
 class _State(Wire):
     waiting: _Detail | None = None
+    running: _Detail | None = None
     terminated: _Detail | None = None
 
 

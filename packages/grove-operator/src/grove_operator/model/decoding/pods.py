@@ -69,6 +69,7 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         deletion_cost=deletion_cost(metadata.annotations),
         awaits=awaits,
         unhealthy=not ready and has_failed(status),
+        was_ready=ready or changed_at > _running_since(pod),
         problem="" if ready else intern(problem_of(spec, status) or start_order_problem(spec, awaits)),
         scheduler_group=intern(next(filter(None, map(metadata.annotations.get, _GROUP_ANNOTATIONS)), "")),
         claims=claims,
@@ -87,6 +88,12 @@ def decode_other_pod(data: bytes | Raw) -> OtherPod:
         version=int(metadata.resource_version),
         seat=_seat(pod, data, "") if _taken_node(pod, "") else None,
     )
+
+
+def _running_since(pod: StoredPod) -> float:
+    """Returns when the first of the pod's running containers started. It is infinite if none is running."""
+    running = (each.state.running for each in pod.status.container_statuses if each.state)
+    return min((seconds(each.started_at) for each in running if each and each.started_at), default=math.inf)
 
 
 def _taken_node(pod: StoredPod, reserved: str) -> str:

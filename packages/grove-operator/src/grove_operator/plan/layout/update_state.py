@@ -58,7 +58,7 @@ def update_hold(snapshot: Snapshot, pcs: PodCliqueSet) -> str:
 def update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> UpdateMode:
     """Says whether a clique or group may take a step now.
 
-    It takes none before its own status records the running update, because that record suspends gang termination.
+    It takes none before its own status records the running update, so that gang termination knows of it.
     """
     if selected_replica(replica.pcs) != replica.index:
         return UpdateMode.NONE

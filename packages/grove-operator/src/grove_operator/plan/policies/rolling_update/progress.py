@@ -1,7 +1,7 @@
 """When the update of a standalone clique or a group begins, makes progress, stalls and ends.
 
-The result is the component's next `updateProgress`. A component takes no step until that is stored, because a
-stored, running update is what suspends gang termination.
+The result is the component's next `updateProgress`. A component takes no step until that is stored, because that
+record tells gang termination that the units which the update takes down have not failed.
 """
 
 from typing import Any, NamedTuple
