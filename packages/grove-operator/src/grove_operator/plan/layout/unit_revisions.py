@@ -9,7 +9,7 @@ Under OnDelete nothing is remembered, because there a deleted unit is meant to c
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import msgspec
@@ -19,6 +19,7 @@ from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import PodClique
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, health_of
+from grove_operator.plan.layout.index_ranges import format_ranges, parse_ranges
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, history, read_revision, revision_named
 from grove_operator.plan.layout.sizes import applied_size
@@ -144,7 +145,7 @@ def replica_revisions(replica: Replica, group: Group, known: Mapping[int, Replic
         if group.is_desired(index):
             by_revision.setdefault(found, []).append(index)
     return {
-        ",".join(f"{each.template_hash}/{each.replicas}" for each in found): _format_ranges(indices)
+        ",".join(f"{each.template_hash}/{each.replicas}" for each in found): format_ranges(indices)
         for found, indices in by_revision.items()
     }
 
@@ -206,18 +207,5 @@ def _remembered_replicas(replica: Replica, group: Group) -> dict[int, ReplicaRev
             MemberRevision(template_hash, number(replicas, 1)) for template_hash, _, replicas in parts
         )
         if len(members) == len(group.template.cliques):
-            found |= dict.fromkeys(_parse_ranges(ranges, limit), members)
+            found |= dict.fromkeys(parse_ranges(ranges, limit), members)
     return found
-
-
-def _format_ranges(indices: list[int]) -> str:
-    """Writes ascending indices as in `0-2,5`, so that a group of thousands of replicas keeps a small status."""
-    runs = (
-        [index for _, index in run] for _, run in groupby(enumerate(indices), lambda pair: pair[1] - pair[0])
-    )
-    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-
-
-def _parse_ranges(text: str, limit: int) -> Iterator[int]:
-    for first, _, last in (part.partition("-") for part in text.split(",")):
-        yield from range(number(first, limit), min(limit, number(last or first) + 1))
