@@ -32,6 +32,7 @@ __all__ = [
     "RECREATED_FROM",
     "RELEASE",
     "RELEASED_AT",
+    "REPLICA_INDICES",
     "RESERVED_NODE",
     "RETRY",
     "SCHEDULER_NAME",
@@ -90,6 +91,8 @@ RECREATED_FROM = "grove.io/recreated-from"
 RELEASE = "grove.io/release"
 """On a pod that gang admission ungated as part of its gang's minimum: a token, and what was ungated with it."""
 RELEASED_AT = "grove.io/released-at"
+REPLICA_INDICES = "grove.io/replica-indices"
+"""On a group in which a scale-in has left gaps: the indices of its replicas, as in `0-2,5`."""
 RESERVED_NODE = "grove.io/reserved-node"
 """On a pod: the node on which gang admission counts the pod until kube-scheduler has bound it."""
 RETRY = "grove.io/retry"

@@ -119,6 +119,7 @@ def concerns_gang_scheduling(old: Pod | Object | None, new: Pod | Object | None)
             record.uid,
             record.generation,
             record.terminating,
+            record.annotations.get(labels.REPLICA_INDICES),
             isinstance(status, ComponentStatus) and bool(status.established_at),
             selected_replica(record) if isinstance(record, PodCliqueSet) else None,
             status.recreations if isinstance(status, SetStatus | GroupStatus) else None,
@@ -203,6 +204,7 @@ def _concerns_scaled_gangs(old: Object | None, record: Object, *, came_or_went: 
     if isinstance(record, ScalingGroup):
         return isinstance(old, ScalingGroup) and (
             old.replicas < record.replicas
+            or old.annotations.get(labels.REPLICA_INDICES) != record.annotations.get(labels.REPLICA_INDICES)
             or old.owner != record.owner
             or old.is_updating != record.is_updating
             or old.status.spare_replica_indices != record.status.spare_replica_indices

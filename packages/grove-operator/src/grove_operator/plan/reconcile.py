@@ -39,13 +39,13 @@ from grove_operator.plan.disruption import recreation
 from grove_operator.plan.disruption.gate import Gate
 from grove_operator.plan.gang_scheduling.queue import plan_gang_scheduling
 from grove_operator.plan.layout.components import Gang
-from grove_operator.plan.layout.gangs import cliques_of
+from grove_operator.plan.layout.gangs import anchors, cliques_of
 from grove_operator.plan.layout.indices import DesiredReplicas, has_begun
 from grove_operator.plan.layout.limits import unbuildable_template
 from grove_operator.plan.layout.owner_mapping import live_binding, live_set, locate
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
-from grove_operator.plan.policies import desired_pods, gang_termination
+from grove_operator.plan.policies import desired_pods, gang_termination, scale_in
 from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
 from grove_operator.plan.policies.rolling_update import progress, replica_order
 from grove_operator.plan.policies.rolling_update.scaling_group import plan_group_update
@@ -66,6 +66,8 @@ def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Pla
         _plan_set(plan, snapshot, key, now)
     elif isinstance(key, ReplicaKey | ScaledGangKey) and (located := locate(snapshot, key)):
         replica, gangs = located
+        if isinstance(key, ReplicaKey) and scale_in.choose_group_replicas(plan, replica):
+            gangs = anchors(replica)
         revision = announced_revision(snapshot, replica.pcs, replica.template)
         gate = Gate(plan, replica, revision, partial(replacement_of, plan, replica), now, random)
         if isinstance(key, ScaledGangKey) or _plan_replica(plan, gate, replica, gangs, revision, now):
@@ -140,9 +142,9 @@ def _set_status(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: fl
 
 
 def _plan_replica(
-    plan: Plan, gate: Gate, replica: Replica, anchors: list[Gang], revision: Revision | None, now: float
+    plan: Plan, gate: Gate, replica: Replica, gangs: list[Gang], revision: Revision | None, now: float
 ) -> bool:
-    """Plans all of a set replica but its gangs. Returns whether its anchors may be planned too."""
+    """Plans all of a set replica but its gangs. Returns whether its anchors, `gangs`, may be planned too."""
     pcs = replica.pcs
     plan.add(service.repair_service(replica), *hpa.plan_autoscalers(replica))
     claims.plan_claims(plan, replica.snapshot, pcs, pcs, replica.template.shared_claims, [replica.index])
@@ -151,8 +153,8 @@ def _plan_replica(
         return False
     scaling_group.plan_groups(plan, replica, now)
     pdb_object.plan_budgets(plan, replica)
-    podgang.remove_surplus_gangs(plan, replica, anchors)
-    gates.enqueue_scaled_gangs(plan, replica, anchors)
+    podgang.remove_surplus_gangs(plan, replica, gangs)
+    gates.enqueue_scaled_gangs(plan, replica, gangs)
     plan.add(unbuildable_template(pcs, replica.limiter.why_unbuildable))
 
     recreation.plan_recreations(plan, replica)

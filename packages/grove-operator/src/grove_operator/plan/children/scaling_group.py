@@ -3,7 +3,7 @@
 from grove_api import kinds, labels
 from grove_operator.model.actions import BATCH, Cause, Plan
 from grove_operator.plan.children.claims import plan_claims, plan_surplus_claims
-from grove_operator.plan.children.converge import DesiredObject, converge, everything
+from grove_operator.plan.children.converge import DesiredObject, converge
 from grove_operator.plan.disruption import gate
 from grove_operator.plan.disruption.gate import Reason
 from grove_operator.plan.layout.child_labels import identity
@@ -32,15 +32,16 @@ def _converge(plan: Plan, replica: Replica, group: Group) -> None:
         plan.add(not_created(kinds.GROUP, group.name, replica.pcs, group.limit_error))
         return
     template = group.template
+    annotations = {key: value for key, value in template.annotations.items() if key != labels.REPLICA_INDICES}
     inherited = {key: value for key, value in replica.pcs.annotations.items() if key == labels.MNNVL_GROUP}
     desired = DesiredObject(
         resource=kinds.GROUP,
         name=group.name,
         labels=identity(replica.pcs.name, labels.Component.GROUP, group.name, replica.index),
-        annotations=inherited | template.annotations | size_annotation(template),
+        annotations=inherited | annotations | size_annotation(template),
         finalizer=labels.GROUP_FINALIZER,
         spec={"minAvailable": template.min_available, "cliqueNames": [c.name for c in template.cliques]},
-        strips_annotation=everything,
+        strips_annotation=lambda key: key != labels.REPLICA_INDICES,
     )
     desired.spec |= replicas_to_write(template, group.live, template.replicas)
     event = "PodCliqueScalingGroupCreateOrUpdate" if group.live else "PodCliqueScalingGroupCreate"

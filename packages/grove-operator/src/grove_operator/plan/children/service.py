@@ -27,13 +27,14 @@ _DELETE_EVENTS = {
 
 
 def plan_scale(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, now: float) -> None:
-    """Creates a Service for each missing replica, and deletes the surplus replicas, the highest index first."""
+    """Creates a Service for each missing replica, and deletes the surplus replicas."""
     desired = DesiredReplicas(snapshot, pcs, template).indices
     for index in sorted(desired - replica_indices(snapshot, pcs, kinds.SERVICE))[:BATCH]:
         plan.add(_converge_service(snapshot, pcs, template, index))
     surplus = replica_indices(snapshot, pcs, *kinds.OF_A_REPLICA) - desired
-    # A free index below the size is desired, even if it is not in this batch.
-    for index in sorted((index for index in surplus if index >= pcs.replicas), reverse=True)[:BATCH]:
+    # During a scale-out, a free index below the size is desired even if it is not in this batch.
+    lowest = pcs.replicas if len(desired) < pcs.replicas else 0
+    for index in sorted((index for index in surplus if index >= lowest), reverse=True)[:BATCH]:
         plan.add(*_remove(snapshot, pcs, index))
     plan_departed_domains(plan, snapshot, pcs, desired, now)
     plan_surplus_claims(plan, snapshot, pcs.name, pcs, desired, None, now)

@@ -1,12 +1,14 @@
 """The groups, cliques and gangs that a set replica should have, each beside the live object if that exists."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from grove_api import labels
 from grove_operator.model.records import PodClique, PodGang, ScalingGroup
 from grove_operator.model.statuses import Recreation
 from grove_operator.model.template import CliqueTemplate, GroupTemplate
 from grove_operator.plan.layout.gang_assignment import BASE_ENTRY, EntryId
+from grove_operator.plan.layout.index_ranges import recorded_indices
 
 
 @dataclass(slots=True)
@@ -20,6 +22,17 @@ class Group:
     size: int
     limit_error: str
     """Why `size` is less than its spec asks for, if it is."""
+    indices: Sequence[int] = field(init=False)
+    """The indices of its desired replicas, in order, without those of surge replicas."""
+
+    def __post_init__(self) -> None:
+        record = self.index_record
+        self.indices = range(self.size) if record is None else recorded_indices(record, self.size)
+
+    @property
+    def index_record(self) -> str | None:
+        """The annotation that lists its replicas. It has one only after a scale-in has left a gap."""
+        return self.live.annotations.get(labels.REPLICA_INDICES) if self.live else None
 
     @property
     def needed(self) -> int:
@@ -27,20 +40,15 @@ class Group:
         return min(self.size, self.template.min_available)
 
     @property
-    def indices(self) -> Sequence[int]:
-        """The indices of its desired replicas, in order, without those of surge replicas."""
-        return range(self.size)
-
-    @property
     def minimum_indices(self) -> Sequence[int]:
-        """The replicas that make up its `minAvailable`."""
+        """The replicas that make up its `minAvailable`. The lowest stand in for those that a scale-in has removed."""
         return self.indices[: self.needed]
 
     @property
     def surge_indices(self) -> list[int]:
         """The extra replicas of an update. Scaling out over such an index makes an ordinary replica of it."""
         return (
-            [index for index in self.live.status.spare_replica_indices if index >= self.size]
+            [index for index in self.live.status.spare_replica_indices if index not in self.indices]
             if self.live
             else []
         )

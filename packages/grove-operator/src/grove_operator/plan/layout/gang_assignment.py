@@ -6,9 +6,12 @@ By default a replica has one base gang, `<set>-<replica>`, and one scaled gang f
 
 A map directs only what is yet to be created. A clique or pod that exists is in the gang that its label names, so
 losing a map moves nothing. The entries of a running Coherent update are the exception: they are its steps.
+
+The same holds once a scale-in has removed a group replica of the base gang. The lowest survivor stands in for it, but
+stays in its scaled gang while it runs, and joins the base gang when it is next created.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -98,8 +101,17 @@ _EMPTY_MAP = _StoredMap()
 class GangAssignment:
     """The gangs of one set replica."""
 
-    def __init__(self, cache: Cache, pcs: PodCliqueSet, template: Template, index: int) -> None:
+    def __init__(
+        self,
+        cache: Cache,
+        pcs: PodCliqueSet,
+        template: Template,
+        index: int,
+        minimums: Mapping[str, Collection[int]],
+    ) -> None:
+        """`minimums` has the replicas that make up the `minAvailable` of each group in which a scale-in left gaps."""
         self._set_name, self._index, self._groups = pcs.name, index, template.groups
+        self._minimums = minimums
         self.base_name = names.base_gang(pcs.name, index)
         # Gang termination takes a replica back to the default names.
         stored = None if cache.recreation(pcs, index) else _stored_map(cache, pcs, index, self.base_name)
@@ -113,6 +125,10 @@ class GangAssignment:
         self.scale_out = self._map.scale_out
         """The entry that new scaled gangs join."""
 
+    def goes_by_index(self, group: GroupTemplate) -> bool:
+        """Says whether the index of each of the group's replicas gives its gang, so that no label has to be read."""
+        return self.is_default and group.name not in self._minimums
+
     def listing(self, group: GroupTemplate, index: int) -> Entry | None:
         """Returns the stored entry that lists a group replica."""
         return self._map.by_group_replica.get((group.name, index))
@@ -124,26 +140,28 @@ class GangAssignment:
 
     def of_group_replica(self, group: GroupTemplate, index: int, members: Iterable[PodClique]) -> GangId:
         """Returns the gang that a group replica is in: the one that its `members` name, or else the intended one."""
-        for member in () if self.is_default else members:
+        for member in () if self.goes_by_index(group) else members:
             found = self.parse(member.labels.get(labels.POD_GANG, ""))
             is_its_own = found and (
                 not found.group or (found.group, found.group_replica) == (group.name, index)
             )
-            if found and is_its_own and _can_hold(found.entry, group, index):
+            if found and is_its_own and self._can_hold(found.entry, group, index):
                 return GangId(found.entry, group.name, index)
         return self.intended(group, index)
 
     def intended(self, group: GroupTemplate, index: int) -> GangId:
         """Returns the gang that a group replica would be created in now."""
+        is_of_minimum = index < group.min_available or index in self._minimums.get(group.name, ())
+        default = GangId(BASE_ENTRY if is_of_minimum else SCALED_ENTRY, group.name, index)
         if not self.entries:
-            return default_gang(group, index)
+            return default
         listing = self.listing(group, index)
-        unlisted = self.newest_anchor if index < group.min_available else self.scale_out
+        unlisted = self.newest_anchor if is_of_minimum else self.scale_out
         for entry in (listing.id, unlisted) if listing else (unlisted,):
             gang = GangId(entry, group.name, index)
-            if len(self.name_of(gang)) <= LONGEST_GANG_NAME and _can_hold(entry, group, index):
+            if len(self.name_of(gang)) <= LONGEST_GANG_NAME and self._can_hold(entry, group, index):
                 return gang
-        return default_gang(group, index)
+        return default
 
     def name_of(self, gang: GangId) -> str:
         entry, group, index = gang
@@ -170,15 +188,16 @@ class GangAssignment:
             return GangId(EntryId(int(epoch), is_scaled=True), group, int(number))
         return None
 
+    def _can_hold(self, entry: EntryId, group: GroupTemplate, index: int) -> bool:
+        """The default scaled gangs hold no replica below `minAvailable`, and the base gang others only as stand-ins."""
+        if entry.is_scaled:
+            return entry.epoch > SCALED or index >= group.min_available
+        return entry.epoch > SCALED or index < group.min_available or group.name in self._minimums
+
 
 def default_gang(group: GroupTemplate, index: int) -> GangId:
-    """Returns the gang of a group replica where no map says otherwise."""
+    """Returns the gang of a group replica where there is neither a map nor a gap."""
     return GangId(BASE_ENTRY if index < group.min_available else SCALED_ENTRY, group.name, index)
-
-
-def _can_hold(entry: EntryId, group: GroupTemplate, index: int) -> bool:
-    """The base gang holds only replicas below `minAvailable`, and the default scaled gangs only the others."""
-    return entry.epoch > SCALED or entry.is_scaled == (index >= group.min_available)
 
 
 def _stored_map(cache: Cache, pcs: PodCliqueSet, index: int, base_name: str) -> _StoredMap | None:

@@ -4,7 +4,7 @@ An anchor is a gang that holds standalone pods and any number of group replicas.
 gang. A scaled gang holds one group replica, and is scheduled only after an anchor.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from operator import attrgetter
@@ -49,16 +49,9 @@ def anchor(replica: Replica, epoch: int, standalones: list[Clique]) -> Gang:
                 replace(clique, size=min(size, clique.size), gang=name, entry=entry, whole=clique)
             )
     stored = replica.assignment.entries.get(epoch)
-    labelled = (
-        ()
-        if replica.assignment.is_default
-        else replica.cache.cliques.find(GANG, (replica.pcs.namespace, name))
-    )
     for key, group in replica.groups.items():
         listed = stored.indices.get(key, set()) if stored else set()
-        present = (
-            member.index for member in labelled if member.owner_name == group.name and member.index >= 0
-        )
+        present = () if replica.assignment.goes_by_index(group.template) else labelled(replica, group, name)
         unlisted = group.minimum_indices if epoch in (BASE, replica.assignment.newest_anchor.epoch) else ()
         for index in filter(group.is_desired, sorted({*listed, *present, *unlisted})):
             members = replica.members(group, index)
@@ -67,6 +60,12 @@ def anchor(replica: Replica, epoch: int, standalones: list[Clique]) -> Gang:
             elif index in listed:
                 gang.awaits_members = True
     return gang
+
+
+def labelled(replica: Replica, group: Group, gang: str) -> set[int]:
+    """Returns the group's replicas that have a PodClique whose label names this gang."""
+    cliques = replica.cache.cliques.find(GANG, (replica.pcs.namespace, gang))
+    return {member.index for member in cliques if member.owner_name == group.name and member.index >= 0}
 
 
 def newest_anchor(replica: Replica, gangs: list[Gang]) -> Gang:
@@ -98,7 +97,16 @@ def default_gang_names(replica: Replica, group: Group) -> frozenset[str]:
     """Returns the names of the group's desired scaled gangs, to check thousands at once. Empty under a PodGangMap."""
     if not replica.assignment.is_default:
         return frozenset()
-    return _scaled_names(group.name, group.template.min_available, group.size)
+    minimum = group.template.min_available
+    if replica.assignment.goes_by_index(group.template):
+        return _scaled_names(group.name, minimum, group.indices[minimum:])
+    maybe_in_base = labelled(replica, group, replica.base_name).union(group.minimum_indices)
+    scaled = (
+        index
+        for index in group.indices
+        if index not in maybe_in_base or replica.entry_of(group, index).is_scaled
+    )
+    return _scaled_names(group.name, minimum, tuple(scaled))
 
 
 def _gang_labels(cliques: Collection[Object]) -> frozenset[str]:
@@ -110,5 +118,5 @@ def _names(gangs: Collection[Object]) -> frozenset[str]:
 
 
 @lru_cache(maxsize=64)
-def _scaled_names(group: str, minimum: int, size: int) -> frozenset[str]:
-    return frozenset(names.scaled_gang(group, index, minimum) for index in range(minimum, size))
+def _scaled_names(group: str, minimum: int, indices: Sequence[int]) -> frozenset[str]:
+    return frozenset(names.scaled_gang(group, index, minimum) for index in indices)

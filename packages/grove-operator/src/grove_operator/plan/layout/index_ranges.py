@@ -1,9 +1,32 @@
 """Writes replica indices as in `0-2,5`, so that a group of thousands of replicas keeps a small record of them."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from functools import lru_cache
+from itertools import count, filterfalse, groupby, islice
+from typing import cast
 
 from grove_operator.model.decoding.metadata import number
+
+_HIGHEST_INDEX = 2**31
+
+
+class SortedIndices(tuple[int, ...]):
+    """Ascending indices, in which a lookup takes no longer for thousands than in a `range`."""
+
+    __slots__ = ()
+
+    def __contains__(self, index: object) -> bool:
+        position = bisect_left(self, cast(int, index))
+        return position < len(self) and self[position] == index
+
+
+@lru_cache(maxsize=256)
+def recorded_indices(text: str, size: int) -> SortedIndices:
+    """Returns `size` indices: the lowest of those that `text` lists, and then the lowest free ones."""
+    listed = set(islice(parse_ranges(text, _HIGHEST_INDEX), size))
+    free = islice(filterfalse(listed.__contains__, count()), size - len(listed))
+    return SortedIndices(sorted((*listed, *free)))
 
 
 def format_ranges(indices: Iterable[int]) -> str:

@@ -1,7 +1,8 @@
-"""Which replicas a set has and should have. Indices may have gaps, because the Go operator leaves some."""
+"""Which replicas a set has and should have. Indices may have gaps, because a scale-in keeps the healthiest."""
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from heapq import nlargest
 from itertools import count, filterfalse, islice
 from operator import attrgetter
 
@@ -14,27 +15,28 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.limits import Limiter, Size
+from grove_operator.plan.layout.removal_order import of_set_replica
 from grove_operator.plan.layout.replica import Replica
 
 SERVICE_ERROR = "ERR_SYNC_PODCLIQUESET_SERVICE"
 
 
 class DesiredReplicas:
-    """The replicas that a set should have: its lowest existing indices, and then a batch of the lowest free ones.
+    """The replicas that a set should have: the most useful that exist, and then a batch of the lowest free ones.
 
     A replica is laid out only when it is asked for.
     """
 
     def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> None:
         self.snapshot, self.pcs, self.template = snapshot, pcs, template
-        live = replica_indices(snapshot, pcs, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
+        live = _live_indices(snapshot, pcs)
         self.size: Size = Limiter(snapshot, pcs, template).of_set(len(live))
         missing = self.size.replicas - len(live)
         self.indices = live
         if missing > 0:
             self.indices = live.union(lowest_free(live, min(BATCH, missing)))
         elif missing < 0:
-            self.indices = frozenset(sorted(live)[:missing])
+            self.indices = self._most_useful(live)
 
     def __len__(self) -> int:
         return len(self.indices)
@@ -53,11 +55,24 @@ class DesiredReplicas:
         """Returns the replica at that index, if it is a desired one."""
         return self.at(index) if index is not None and index in self.indices else None
 
+    def _most_useful(self, live: Collection[int]) -> frozenset[int]:
+        """Returns the replicas that a scale-in keeps.
+
+        The choice needs no record, because a replica that has lost its first clique is the least useful from then on.
+        """
+        return frozenset(
+            nlargest(self.size.replicas, live, lambda index: (of_set_replica(self.at(index)), -index))
+        )
+
 
 def replica_indices(snapshot: Snapshot, owner: Object, *resources: APIResource) -> frozenset[int]:
     """Returns the indices of the owner's replicas that have a child of one of these kinds."""
     stores = (snapshot.cache[resource] for resource in resources)
     return _union(*(store.derive(OWNER, owner.uid, _indices, lasting=True) for store in stores))
+
+
+def _live_indices(snapshot: Snapshot, pcs: PodCliqueSet) -> frozenset[int]:
+    return replica_indices(snapshot, pcs, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
 
 
 def lowest_free(taken: Collection[int], how_many: int) -> list[int]:
@@ -84,9 +99,11 @@ def is_wanted(replica: Replica) -> bool:
     name = names.headless_service(pcs.name, index)
     if snapshot.cache[kinds.SERVICE].child(pcs, name):
         return True
-    # A running replica is still reconciled while its Service cannot be created again.
-    stays = index < pcs.replicas or snapshot.state.is_failing(Cause(pcs, SERVICE_ERROR).scope(name))
-    return stays and has_begun(replica)
+    # A running replica is still reconciled while its Service cannot be created again, unless a scale-in may have
+    # chosen it.
+    live = _live_indices(snapshot, pcs)
+    is_failing = snapshot.state.is_failing(Cause(pcs, SERVICE_ERROR).scope(name))
+    return index in live and (len(live) <= pcs.replicas or is_failing)
 
 
 def has_begun(replica: Replica) -> bool:

@@ -34,8 +34,6 @@ class Replica:
         self.pcs, self.template, self.index = pcs, template, index
         self.recreation = self.cache.recreation(pcs, index)
         """Set while gang termination recreates the whole replica."""
-        self.assignment = GangAssignment(self.cache, pcs, template, index)
-        self.base_name = self.assignment.base_name
         self.limiter = Limiter(snapshot, pcs, template)
         self.groups: dict[str, Group] = {}
         """By their names in the template."""
@@ -43,6 +41,9 @@ class Replica:
             name = names.group(pcs.name, index, key)
             live = self.cache.groups.child(pcs, name)
             self.groups[key] = Group(name, group, live, *self.limiter.of_group(group, live))
+        minimums = {key: g.minimum_indices for key, g in self.groups.items() if g.index_record is not None}
+        self.assignment = GangAssignment(self.cache, pcs, template, index, minimums)
+        self.base_name = self.assignment.base_name
         self._memo: dict[Hashable, Any] = {}
 
     def standalones(self) -> list[Clique]:
@@ -58,7 +59,7 @@ class Replica:
             )
             clique.offset, offset = offset, offset + clique.unsuspended_size
             cliques.append(clique)
-        gang = self.assignment.of_group_replica(group.template, index, (c.live for c in cliques if c.live))
+        gang = self.assignment.of_group_replica(group.template, index, self._in_their_gangs(cliques))
         name = self.assignment.name_of(gang)
         for clique in cliques:
             clique.entry, clique.gang = gang.entry, name
@@ -80,7 +81,7 @@ class Replica:
         # With the default names no label has to be read, which matters when thousands are checked.
         return (
             default_gang(group.template, index).entry
-            if self.assignment.is_default
+            if self.assignment.goes_by_index(group.template)
             else self.members(group, index)[0].entry
         )
 
@@ -93,6 +94,16 @@ class Replica:
         if key not in self._memo:
             self._memo[key] = compute()
         return cast(_T, self._memo[key])
+
+    def _in_their_gangs(self, members: list[Clique]) -> Iterator[PodClique]:
+        """Yields the PodCliques that keep a group replica in its gang.
+
+        A suspended replica without pods has nothing to keep, so it starts again in the gang that it is intended for.
+        """
+        lives = [member.live for member in members if member.live]
+        is_stopped = self.pcs.is_suspended and self.assignment.is_default
+        if not is_stopped or any(pod.active for live in lives for pod in self.cache.pods_of(live)):
+            yield from lives
 
     def _standalones(self) -> list[Clique]:
         cliques = []
@@ -130,7 +141,8 @@ class Replica:
             if group and gang.entry.is_scaled
             else self.template.base_gang_pods
         )
-        return name if self.assignment.is_default else live.labels.get(labels.POD_GANG, name), pods
+        goes_by_index = self.assignment.goes_by_index(group.template) if group else self.assignment.is_default
+        return name if goes_by_index else live.labels.get(labels.POD_GANG, name), pods
 
 
 def _apply_recreations(clique: Clique, recreations: tuple[Recreation, ...]) -> None:

@@ -187,7 +187,7 @@ def _preferred(
         yield newest  # A Coherent step has moved it.
     if remembered := _remembered_replicas(replica, group).get(index):
         yield remembered
-    if index < group.size and (stable := scale_out_revision(replica)):
+    if index in group.indices and (stable := scale_out_revision(replica)):
         yield newest_revision(group, stable)
 
 
@@ -197,10 +197,11 @@ def _remembered_replicas(replica: Replica, group: Group) -> dict[int, ReplicaRev
     status = group.live.status
     if not status.replica_revisions:
         reached = revision_named(replica.snapshot, replica.pcs, status.current_pod_clique_set_generation_hash)
-        count = min(group.size, status.accepted_replicas or status.replicas)
-        return dict.fromkeys(range(count), newest_revision(group, reached)) if reached else {}
+        # Where there are gaps, the index does not tell a lost replica from a new one. Then old is the safer guess.
+        count = (status.accepted_replicas or status.replicas) if group.index_record is None else group.size
+        return dict.fromkeys(group.indices[:count], newest_revision(group, reached)) if reached else {}
     found: dict[int, ReplicaRevision] = {}
-    limit = max([group.size, *(index + 1 for index in group.surge_indices)])
+    limit = max([*group.indices[-1:], *group.surge_indices], default=-1) + 1
     for key, ranges in status.replica_revisions.items():
         parts = (part.rpartition("/") for part in key.split(","))
         members = tuple(

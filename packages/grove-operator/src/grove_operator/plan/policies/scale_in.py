@@ -1,12 +1,72 @@
-"""Which pods go when a clique is scaled in.
+"""Which pods go when a clique is scaled in, and which replicas when a scaling group is.
 
-A set and a scaling group need no such choice: they remove their replicas with the highest indices.
+A set makes its choice in `DesiredReplicas`.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
+from heapq import nlargest
 
-from grove_operator.model.records import Pod
+from grove_api import kinds, labels
+from grove_operator.model.actions import Cause, Patch, Plan
+from grove_operator.model.records import Pod, ScalingGroup
+from grove_operator.plan.layout.components import Group
+from grove_operator.plan.layout.gangs import labelled
+from grove_operator.plan.layout.index_ranges import SortedIndices, format_ranges
+from grove_operator.plan.layout.indices import replica_indices
+from grove_operator.plan.layout.removal_order import of_group_replica
+from grove_operator.plan.layout.replica import Replica
+
+
+def choose_group_replicas(plan: Plan, replica: Replica) -> bool:
+    """Chooses which replicas each group keeps, and records that on the group where it leaves gaps.
+
+    The other keys learn of a choice only from that record. Until it is written, the group therefore keeps all of its
+    replicas in this plan. The result says whether that is so for any group, whose gangs must then be laid out again.
+    """
+    keeps_all = False
+    for group in replica.groups.values():
+        if group.live is None:
+            continue
+        existing = replica_indices(replica.snapshot, group.live, kinds.CLIQUE)
+        others = existing.difference(group.indices, group.surge_indices) if group.size else ()
+        chosen = _most_useful(replica, group, others) if others else group.indices
+        plan.add(_record(replica, group, group.live, chosen))
+        if others and list(chosen) != list(group.indices):
+            group.indices = SortedIndices(sorted((*group.indices, *others)))
+            group.size, keeps_all = len(group.indices), True
+    return keeps_all
+
+
+def _most_useful(replica: Replica, group: Group, others: Collection[int]) -> list[int]:
+    """Among equals the recorded replicas stay. Those are the lowest, unless the others were surge replicas."""
+    kept = nlargest(
+        group.size,
+        (*group.indices, *others),
+        lambda index: (of_group_replica(replica, group, index), index in group.indices, -index),
+    )
+    return sorted(kept)
+
+
+def _record(replica: Replica, group: Group, live: ScalingGroup, indices: Sequence[int]) -> Patch | None:
+    """Returns the patch that lists a group's replicas in its annotation, or removes that once it is not needed.
+
+    It is needed while there are gaps, and until the last replica that has stood in has left the base gang.
+    """
+    is_needed = bool(indices) and indices[-1] >= len(indices)
+    if group.index_record is not None and not is_needed:
+        in_base = labelled(replica, group, replica.base_name)
+        is_needed = any(index >= group.template.min_available for index in in_base)
+    record = format_ranges(indices) if is_needed else None
+    if record == group.index_record:
+        return None
+    return Patch(
+        resource=kinds.GROUP,
+        cause=Cause(live, "ERR_RECORD_REPLICA_INDICES"),
+        record=live,
+        body={"metadata": {"annotations": {labels.REPLICA_INDICES: record}}},
+        fails_if_dropped=True,
+    )
 
 
 def surplus_pods(

@@ -58,7 +58,7 @@ def record_surge_replicas(
     indices = [index for index in group.surge_indices if index not in remove]
     if more:
         # An index below `minAvailable` would put the surge replica into the base gang.
-        taken = {*range(max(group.size, group.template.min_available)), *indices}
+        taken = {*range(group.template.min_available), *group.indices, *indices}
         indices += lowest_free(taken, min(BATCH, more))
     if tuple(indices) == live.status.spare_replica_indices:
         return None
