@@ -32,6 +32,7 @@ __all__ = [
     "RECREATED_FROM",
     "RELEASE",
     "RELEASED_AT",
+    "REPLACED_AT",
     "REPLICA_INDICES",
     "RESERVED_NODE",
     "RETRY",
@@ -39,6 +40,7 @@ __all__ = [
     "SCHEDULING_GATE",
     "SET_FINALIZER",
     "SET_REPLICA_INDEX",
+    "SET_REPLICA_LEADER",
     "SPARE",
     "TEMPLATE_REPLICAS",
     "TOPOLOGY_NAME",
@@ -53,6 +55,8 @@ PART_OF = "app.kubernetes.io/part-of"
 COMPONENT = "app.kubernetes.io/component"
 NAME = "app.kubernetes.io/name"
 SET_REPLICA_INDEX = "grove.io/podcliqueset-replica-index"
+SET_REPLICA_LEADER = "grove.io/podcliqueset-replica-leader"
+"""On the one pod of each set replica that an autoscaler of the set measures."""
 GROUP = "grove.io/podcliquescalinggroup"
 GROUP_REPLICA_INDEX = "grove.io/podcliquescalinggroup-replica-index"
 GROUP_POD_INDEX = "grove.io/podcliquescalinggroup-pod-index"
@@ -93,6 +97,8 @@ RELEASE = "grove.io/release"
 RELEASED_AT = "grove.io/released-at"
 REPLICA_INDICES = "grove.io/replica-indices"
 """On a group in which a scale-in has left gaps: the indices of its replicas, as in `0-2,5`."""
+REPLACED_AT = "grove.io/replaced-at"
+"""On a Failed pod that stays for a minute beside its replacement: when that minute began."""
 RESERVED_NODE = "grove.io/reserved-node"
 """On a pod: the node on which gang admission counts the pod until kube-scheduler has bound it."""
 RETRY = "grove.io/retry"

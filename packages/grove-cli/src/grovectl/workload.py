@@ -299,11 +299,9 @@ def awaited_cliques(pod: Object) -> list[tuple[str, int]]:
 
 def template_hash_of(pod: Object) -> tuple[str, str]:
     """Return the name that the pod's clique has in the set's template, and the hash of the pod's template."""
-    if group := label(pod, labels.GROUP):
-        prefix = f"{group}-{label(pod, labels.GROUP_REPLICA_INDEX)}-"
-    else:
-        prefix = f"{label(pod, labels.PART_OF)}-{label(pod, labels.SET_REPLICA_INDEX)}-"
-    return label(pod, labels.CLIQUE).removeprefix(prefix), label(pod, labels.POD_TEMPLATE_HASH)
+    owner = label(pod, labels.GROUP) or label(pod, labels.PART_OF)
+    _, _, clique = label(pod, labels.CLIQUE).removeprefix(f"{owner}-").partition("-")
+    return clique, label(pod, labels.POD_TEMPLATE_HASH)
 
 
 def template_hashes(revision: Object) -> set[tuple[str, str]]:

@@ -82,6 +82,8 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
         )
     record = new or old
     is_same = old and new and (old.fields, old.annotations) == (new.fields, new.annotations)
+    # Which pods a claim is reserved for matters only to the key that writes the claim.
+    is_same = is_same or (new and new.resource is kinds.CLAIM)
     if record is None or (is_same and not _came_or_went(old, new)):
         return []
     if record.resource in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE):

@@ -218,6 +218,14 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     mounts_old_token: bool
     user_of: tuple[str, int] | None
     """Its set and set replica, if it uses a claim or mounts the old token Secret."""
+    is_in_service: bool = True
+    """It has the label of its set replica, without which the headless Service does not select it."""
+    is_set_leader: bool = False
+    """It has the label by which the set's `/scale` selector finds it."""
+    never_restarts: bool = False
+    """Its `restartPolicy` is Never."""
+    replaced_at: float = 0.0
+    """For a Failed pod that stays beside its replacement, since when. Otherwise 0."""
 
     @property
     def finished(self) -> bool:

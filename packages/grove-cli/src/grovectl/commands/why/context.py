@@ -59,7 +59,7 @@ class CheckContext:
         for resource in _PARTS:
             with self.checking(f"the set's {resource.plural}"):
                 found = self.fetch(resource, self.namespace, labels.selector(self.set_name)) or ()
-                self._parts[resource] = {name_of(part): part for part in found}
+                self._parts[resource] = {name_of(part): part for part in found if not _is_replaced(part)}
         self.subject = self.named(resource_of(self.subject), name_of(self.subject)) or self.subject
 
     # Reading
@@ -172,3 +172,8 @@ class CheckContext:
     @cached_property
     def _pods_by_clique(self) -> defaultdict[str, list[Object]]:
         return by_label(self.all(kinds.POD), labels.CLIQUE)
+
+
+def _is_replaced(part: Object) -> bool:
+    """Say whether this is a Failed pod that only stays for a while beside its replacement, and so holds nothing up."""
+    return labels.REPLACED_AT in part["metadata"].get("annotations", {}) and not active(part)

@@ -10,6 +10,7 @@ from msgspec import Raw
 
 from grove_api import kinds
 from grove_api.kube.resource import APIResource
+from grove_operator.model.decoding.claim_fields import claim_fields
 from grove_operator.model.decoding.metadata import Metadata, identity_of, number, seconds
 from grove_operator.model.records import (
     DisruptionBudget,
@@ -80,7 +81,7 @@ def decode_object(resource: APIResource, data: bytes | Raw) -> Object:
         spec = _split(parts["spec"]).items()
         fields: Json = {"spec": {k: _shared(raw) if k == "podSpec" else _parse(raw) for k, raw in spec}}
     elif resource is kinds.CLAIM:
-        fields = {}
+        fields = claim_fields(parts.get("status", b"{}"))
     elif resource is kinds.SECRET:
         fields = {"hasToken": bool((_parse(parts.get("data", b"{}")) or {}).get("token"))}
     else:

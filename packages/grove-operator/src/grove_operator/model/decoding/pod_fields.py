@@ -33,6 +33,8 @@ class PodSpec(Wire):
     resource_claims: tuple[_Claim, ...] = ()
     init_containers: tuple[_InitContainer, ...] = ()
     hostname: str = ""
+    subdomain: str = ""
+    restart_policy: str = ""
     node_name: str = ""
     priority: int = 0
     scheduling_gates: tuple[_Named, ...] = ()

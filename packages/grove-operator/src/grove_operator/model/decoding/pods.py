@@ -74,7 +74,11 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         scheduler_group=intern(next(filter(None, map(metadata.annotations.get, _GROUP_ANNOTATIONS)), "")),
         claims=claims,
         mounts_old_token=mounts_old_token,
-        user_of=_place(metadata) if claims or mounts_old_token else None,
+        user_of=_place(pod) if claims or mounts_old_token else None,
+        is_in_service=labels.SET_REPLICA_INDEX in metadata.labels,
+        is_set_leader=labels.SET_REPLICA_LEADER in metadata.labels,
+        never_restarts=spec.restart_policy == "Never",
+        replaced_at=_replaced_at(metadata) if status.phase == "Failed" else 0.0,
     )
 
 
@@ -118,7 +122,14 @@ def _seat(pod: StoredPod, data: bytes | Raw, reserved: str) -> Seat:
     )
 
 
-def _place(metadata: Metadata) -> tuple[str, int]:
-    return intern(metadata.labels.get(labels.PART_OF, "")), number(
-        metadata.labels.get(labels.SET_REPLICA_INDEX, "")
-    )
+def _place(pod: StoredPod) -> tuple[str, int]:
+    """Returns the pod's set and set replica. A replaced pod has no label for the latter, so its subdomain is read."""
+    index = pod.spec.subdomain.rpartition("-")[2]
+    return intern(pod.metadata.labels.get(labels.PART_OF, "")), number(index)
+
+
+def _replaced_at(metadata: Metadata) -> float:
+    try:
+        return parse_time(metadata.annotations[labels.REPLACED_AT])
+    except (KeyError, ValueError):
+        return 0.0

@@ -109,7 +109,7 @@ def _by_gang(pods: Collection[Pod]) -> dict[str, list[Pod]]:
 def _count(pods: Collection[Pod]) -> Health:
     active = [pod for pod in pods if pod.active]
     ordinary = [pod for pod in active if not pod.is_surge]
-    with_problems = [pod for pod in pods if pod.problem and not pod.terminating]
+    with_problems = [pod for pod in pods if pod.problem and not pod.terminating and not pod.replaced_at]
     first = min(with_problems, key=lambda pod: pod.index, default=None)
     return Health(
         active=len(ordinary),

@@ -139,7 +139,8 @@ def spent_budget(replica: Replica, component: Component) -> Blocker | None:
         down = [f"replica {index}" for index in range(component.size) if index not in serving]
     else:
         short = component.size - ready_pods(replica, component)
-        unready = (pod.name for pod in pods_of(replica, component) if not (pod.active and pod.ready))
+        current = (pod for pod in pods_of(replica, component) if not pod.replaced_at)
+        unready = (pod.name for pod in current if not (pod.active and pod.ready))
         down = [*(f"pod/{name}" for name in unready), *["a missing pod"] * short]
     if short < budget:
         return None
