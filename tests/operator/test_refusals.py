@@ -91,9 +91,13 @@ def test_a_refusal_goes_from_the_status_when_the_pod_is_no_longer_wanted(user):
 def test_a_set_named_default_gets_nothing_through_the_default_account(user):
     account = user.get("sa", "default")
     user.create("pcs", pod_clique_set(clique("a"), name="default"))
-    shows(user, [("pcs", "default")], "ERR_SYNC_SERVICEACCOUNT", "ServiceAccount default", "another name")
-    user.ready("default-0-a-0")
-    assert user.all("secret") == user.all("rolebinding") == []
+    user.settled("default")
+    (secret,) = eventually(lambda: user.all("secret"))
+    (binding,) = eventually(lambda: user.all("rolebinding"))
+    (ours,) = user.names("sa")
+    assert ours != "default"
+    assert secret["metadata"]["annotations"]["kubernetes.io/service-account.name"] == ours
+    assert [subject["name"] for subject in binding["subjects"]] == [ours]
     user.delete("pcs", "default")
     eventually(lambda: not user.all("role") and not user.all("pod"))
     assert user.get("sa", "default") == account

@@ -1,4 +1,8 @@
-"""The names of the objects that the operator creates for a PodCliqueSet. All indices count from 0."""
+"""The names of the objects that the operator creates for a PodCliqueSet. All indices count from 0.
+
+If another's object has the name of the ServiceAccount, the Role, the RoleBinding or the token Secret, the
+operator adds a suffix to the name of its own.
+"""
 
 __all__ = [
     "WAITER",

@@ -27,6 +27,7 @@ from grove_operator.model.records import LiveComponent, Object, Pod, PodCliqueSe
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import ComponentStatus
 from grove_operator.plan.children.podgang import listed_pods
+from grove_operator.plan.children.rbac import has_fallback_name
 from grove_operator.plan.disruption.rate_limit import terminations_in
 from grove_operator.plan.layout.owner_mapping import key_for
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
@@ -205,6 +206,10 @@ class Reconciler:
         elif result is Result.NO_EFFECT:
             if self._backoff.changed_nothing(requester, action, self._clock()):
                 _log.info("the cluster undoes a repair, so it is left", **names)
+        elif result is Result.NAME_TAKEN and has_fallback_name(action):
+            self._backoff.failed(requester, action, Failure("", self._clock(), name_is_taken=True))
+            _log.info("the name is taken, so another is used", **names)
+            self._queue.add(key)
         elif self._backoff.failed(
             requester, action, Failure(description, self._clock(), result is Result.NAME_TAKEN)
         ):

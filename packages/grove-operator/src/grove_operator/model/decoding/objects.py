@@ -34,7 +34,7 @@ _split = msgspec.json.Decoder(dict[str, Raw]).decode
 _parse = msgspec.json.decode
 
 
-_KEPT_FIELDS = ("spec", "rules", "subjects", "automountServiceAccountToken", "revision", "data")
+_KEPT_FIELDS = ("spec", "rules", "roleRef", "subjects", "automountServiceAccountToken", "revision", "data")
 
 # These are shared, because thousands of cliques have one pod spec and each status change of a set repeats its template.
 _pod_specs: WeakValueDictionary[bytes, _SharedJson] = WeakValueDictionary()

@@ -101,7 +101,7 @@ def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan
         return pcs if key in template.groups else None
     if orphan.resource in kinds.OF_A_REPLICA:
         return None if key is None else pcs
-    is_named = orphan.name in (pcs.name, names.role(pcs.name)) or orphan.name.startswith(f"{pcs.name}-")
+    is_named = f"{orphan.name}-".startswith((f"{pcs.name}-", f"{names.role(pcs.name)}-"))
     return pcs if is_named else None
 
 
