@@ -3,6 +3,7 @@
 from functools import partial
 
 from grove_api import kinds, labels
+from grove_initc import parse_arguments
 from grove_operator.model.times import parse_time
 from simulation.world import GRACE, active, finished, label, name, ready, stamp, terminating, uid
 
@@ -125,10 +126,19 @@ def _may_start(world, pod):
     arguments = [argument for waiter in pod["spec"].get("initContainers", ()) for argument in waiter["args"]]
     if not arguments:
         return True
+    pods = list(filter(ready, world.all(kinds.POD)))
     peers = [
-        label(peer, labels.CLIQUE)
-        for peer in world.all(kinds.POD)
-        if ready(peer) and label(peer, labels.POD_GANG) == label(pod, labels.POD_GANG)
+        label(p, labels.CLIQUE) for p in pods if label(p, labels.POD_GANG) == label(pod, labels.POD_GANG)
     ]
-    awaited = (argument.removeprefix("--podcliques=").split(":") for argument in arguments)
-    return all(peers.count(key) >= int(count) for key, count in awaited)
+    return all(
+        (_ready_replicas(pods, key) if "/" in key else peers.count(key)) >= count
+        for key, count in parse_arguments(arguments).items()
+    )
+
+
+def _ready_replicas(pods, key):
+    group, _, members = key.partition("/")
+    needs = [member.split("=") for member in members.split(",")]
+    cliques = [label(pod, labels.CLIQUE) for pod in pods]
+    indices = {label(pod, labels.GROUP_REPLICA_INDEX) for pod in pods if label(pod, labels.GROUP) == group}
+    return sum(all(cliques.count(f"{group}-{i}-{each}") >= int(n) for each, n in needs) for i in indices)

@@ -286,12 +286,10 @@ def is_surge(pod: Object) -> bool:
 
 
 def awaited_cliques(pod: Object) -> list[tuple[str, int]]:
-    """Return the cliques that the pod starts after, each with the number of ready pods that it needs of them."""
+    """Return the cliques or groups that the pod starts after, each with the ready pods or replicas that it needs."""
     waiters = (each for each in pod["spec"].get("initContainers", ()) if each["name"] == WAITER)
-    pairs = (
-        arg.removeprefix("--podcliques=").partition(":") for each in waiters for arg in each.get("args", ())
-    )
-    return [(name, int(count)) for name, _, count in pairs if count.isdecimal()]
+    pairs = (arg.partition("=")[2].partition(":") for each in waiters for arg in each.get("args", ()))
+    return [(name.partition("/")[0], int(count)) for name, _, count in pairs if count.isdecimal()]
 
 
 # Revisions

@@ -96,7 +96,7 @@ def pod_manifests(
         return []
     pcs, scheduler = replica.pcs, backend.pod_metadata(gang.name, live.name)
     spec = _shared_spec(replica, backend, clique, live, gated=gated)
-    awaited = start_order.awaited(gang, clique)
+    awaited = start_order.awaited(replica, gang, clique)
     shared_labels = {
         **live.labels,
         **position_labels(replica, clique),

@@ -43,7 +43,7 @@ def _anchor_entry(replica: Replica, member: Clique) -> Entry | None:
     return replica.assignment.entries.get(epoch) if epoch != BASE else None
 
 
-def awaited(gang: Gang, clique: Clique) -> dict[str, int]:
+def awaited(replica: Replica, gang: Gang, clique: Clique) -> dict[str, int]:
     """Returns how many ready pods of each PodClique a new pod waits for. A clique that is scaled to 0 is not waited
     for.
     """
@@ -57,7 +57,7 @@ def awaited(gang: Gang, clique: Clique) -> dict[str, int]:
     }
 
 
-def waits_in_vain(gang: Gang, pod: Pod) -> bool:
+def waits_in_vain(replica: Replica, gang: Gang, clique: Clique, pod: Pod) -> bool:
     """Says whether the pod waits for more pods than a clique has since been scaled to.
 
     The waiter's arguments cannot be changed, so such a pod has to be replaced.

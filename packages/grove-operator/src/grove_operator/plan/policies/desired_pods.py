@@ -169,7 +169,7 @@ def _stuck_pods(replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pod
         for pod in pods
         if pod.awaits
         and (gang := gangs.get(_gang_of(replica, clique, pod)))
-        and start_order.waits_in_vain(gang, pod)
+        and start_order.waits_in_vain(replica, gang, clique, pod)
     ]
     if replica.snapshot.capacity is None:
         # Gang scheduling pinned them to a full node and has since been switched off, so it will not retry them.

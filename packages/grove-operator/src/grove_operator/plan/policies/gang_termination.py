@@ -145,7 +145,7 @@ def track_clique(
 
 
 def track_group(
-    status: GroupStatus, replica: Replica, group: Group, live: ScalingGroup, *, is_updating: bool, now: float
+    status: GroupStatus, replica: Replica, group: Group, live: ScalingGroup, *, now: float
 ) -> None:
     """Fills in the fields of a group's next status that gang termination acts on."""
 
@@ -161,7 +161,7 @@ def track_group(
     established = established and (
         replica.state.is_established(live) or _has_minimum(replica, group, has_run)
     )
-    failing = established and not is_updating and is_group_failing(replica, group)
+    failing = established and is_group_failing(replica, group)
     _track(status, replica, live, established=established, failing=failing, now=now)
 
 

@@ -102,7 +102,7 @@ def group_status(
     is_complete = tally.sum(lambda each: each.exists) == group.size
     if not own_errors and is_complete and not indices.difference(group.indices, group.surge_indices):
         status.observed_generation = live.generation
-    track_group(status, replica, group, live, is_updating=is_updating, now=now)
+    track_group(status, replica, group, live, now=now)
 
     breach = _breach(group, status, count(lambda each: each.is_unbreached), why, is_updating=is_updating)
     conditions[BREACHED] = breach._replace(message="Its set is suspended") if is_suspended else breach
