@@ -144,7 +144,9 @@ def _apply_template(
     desired.labels = {**template.labels, **desired.labels, labels.POD_TEMPLATE_HASH: template_hash}
     desired.annotations = {**annotations, **desired.annotations}
     desired.strips_label = desired.strips_annotation = everything
-    desired.spec |= {"roleName": template.role_name, "minAvailable": template.min_available}
+    keeps_size = live and template.replicas != clique.template.replicas
+    min_available = clique.min_available if keeps_size else template.min_available
+    desired.spec |= {"roleName": template.role_name, "minAvailable": min_available}
     for key, value in (
         ("podSpec", pod_spec_of(replica, template)),
         ("autoScalingConfig", template.autoscaling),

@@ -48,7 +48,7 @@ def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
         "priorityClassName": replica.template.priority_class_name or None,
         # An idle clique must not hold up its siblings.
         "podgroups": [
-            {"name": c.name, "minReplicas": c.needed if c.whole else c.template.min_available}
+            {"name": c.name, "minReplicas": c.needed if c.whole else c.min_available}
             for c in gang.cliques
             if c.size
         ],

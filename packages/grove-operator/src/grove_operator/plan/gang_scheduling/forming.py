@@ -66,7 +66,7 @@ def _is_new(replica: Replica, gang: Gang, clique: Clique) -> bool:
     if first_release == 0:
         return False
     # Scaling below the minimum takes that away until the minimum is bound again, however long the rest has served.
-    is_short = clique.size < clique.template.min_available
+    is_short = clique.size < clique.min_available
     was_whole = gang.live.status.last_scheduled if gang.live else None
     if not was_whole or not (is_short or status.scaled_down):
         return True

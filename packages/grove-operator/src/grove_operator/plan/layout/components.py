@@ -35,6 +35,10 @@ class Group:
         return self.live.annotations.get(labels.REPLICA_INDICES) if self.live else None
 
     @property
+    def min_available(self) -> int:
+        return self.template.min_available
+
+    @property
     def needed(self) -> int:
         """How many of its replicas are in the base gang. A scale below `minAvailable` must not block that gang."""
         return min(self.size, self.template.min_available)
@@ -92,9 +96,21 @@ class Clique:
     """If this is one anchor's share of a divided clique, then that clique."""
 
     @property
+    def min_available(self) -> int:
+        """Its `minAvailable`. A member's follows its size, so one that was built at another size keeps its own."""
+        template, live = self.template, self.live
+        if (
+            self.group
+            and live
+            and live.annotations.get(labels.TEMPLATE_REPLICAS) not in (None, str(template.replicas))
+        ):
+            return live.spec.get("minAvailable") or template.min_available
+        return template.min_available
+
+    @property
     def needed(self) -> int:
         """How many pods it needs to be of use. An idle clique needs none."""
-        return min(self.size, self.template.min_available)
+        return min(self.size, self.min_available)
 
     def retained_size(self, template: CliqueTemplate) -> int | None:
         """Returns the size that a recreation has recorded for it, unless `template` has changed its count since."""

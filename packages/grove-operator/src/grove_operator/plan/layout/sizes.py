@@ -39,7 +39,7 @@ def applied_size(live: LiveComponent) -> int | None:
 
 def is_below_minimum(component: Component) -> bool:
     """Says whether the component has been scaled below its `minAvailable`, which is taken to be on purpose."""
-    return component.size < component.template.min_available
+    return component.size < component.min_available
 
 
 def scale_in_awaits_status(replica: Replica, component: Component) -> bool:

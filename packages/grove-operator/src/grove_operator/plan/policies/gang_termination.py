@@ -100,7 +100,7 @@ def _is_awaiting_update(replica: Replica, group: Group, index: int) -> bool:
 def is_breached(replica: Replica, clique: Clique) -> bool:
     """Says whether a clique has fewer than `minAvailable` pods that are scheduled and are ready or still starting."""
     health = health_of(replica, clique)
-    return clique.size > 0 and health.scheduled - health.unhealthy < clique.template.min_available
+    return clique.size > 0 and health.scheduled - health.unhealthy < clique.min_available
 
 
 def _is_broken(replica: Replica, clique: Clique) -> bool:
@@ -137,7 +137,7 @@ def track_clique(
     now: float,
 ) -> None:
     """Fills in the fields of a clique's next status that gang termination acts on."""
-    is_scheduled = not is_forming and health_of(replica, clique).scheduled >= clique.template.min_available
+    is_scheduled = not is_forming and health_of(replica, clique).scheduled >= clique.min_available
     established = not is_below_minimum(clique) and (is_scheduled or replica.state.is_established(live))
     failing = established and not is_updating and _is_broken(replica, clique)
     status.scaled_down = not established and (is_below_minimum(clique) or live.status.scaled_down)

@@ -20,7 +20,7 @@ def is_available(component: Component) -> bool:
         return False
     status = component.live.status
     count = status.ready_replicas if isinstance(status, CliqueStatus) else status.available_replicas
-    return component.size == 0 or count >= component.template.min_available
+    return component.size == 0 or count >= component.min_available
 
 
 def is_current(component: Component, revision: Revision) -> bool:
@@ -42,7 +42,7 @@ def is_updated(clique: Clique, revision: Revision) -> bool:
         clique.live is not None
         and is_current(clique, revision)
         and is_available(clique)
-        and (clique.size == 0 or clique.live.status.updated_replicas >= clique.template.min_available)
+        and (clique.size == 0 or clique.live.status.updated_replicas >= clique.min_available)
     )
 
 

@@ -65,7 +65,7 @@ def blockers_of_clique(
 
 
 def scaled_below_minimum(component: Component) -> Blocker | None:
-    size, minimum = component.size, component.template.min_available
+    size, minimum = component.size, component.min_available
     if not 0 < size < minimum:
         return None
     detail = f"{_title(component)} is scaled to {size}, below its minAvailable of {minimum}"

@@ -63,7 +63,7 @@ def _status(
     if live is None:
         return None
     status, conditions = copy(live.status), NewConditions()
-    health, minimum = health_of(replica, clique), clique.template.min_available
+    health, minimum = health_of(replica, clique), clique.min_available
     status.last_errors = errors_of_clique(replica, clique, live, now)
     why = next(
         (
@@ -188,7 +188,7 @@ def _breach(
     if clique.size == 0:
         idle = "Its set is suspended" if replica.pcs.is_suspended else "It is scaled to 0, and idle"
         return NewCondition(False, "SufficientReadyPods", idle)
-    if health.scheduled < clique.template.min_available:
+    if health.scheduled < clique.min_available:
         return NewCondition(True, "ScheduledReplicasBelowMinAvailable", message)
     if is_breached(replica, clique):
         return NewCondition(True, "InsufficientReadyPods", message)
