@@ -33,7 +33,7 @@ def pod(name, after=None, gang="app-0"):
     labels = {"grove.io/podgang": gang, "grove.io/podclique": name}
     return {
         "metadata": {"name": name, "labels": labels},
-        "spec": with_waiter(spec, {after: 1}, "app", "grove-initc") if after else spec,
+        "spec": with_waiter(spec, {after: 1}, "app-ic-sat", "grove-initc") if after else spec,
     }
 
 

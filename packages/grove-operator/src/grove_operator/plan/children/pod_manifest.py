@@ -14,7 +14,7 @@ from grove_operator.model.template import CliqueTemplate, Json
 from grove_operator.plan.children import start_order
 from grove_operator.plan.children.claims import entries_of_pod
 from grove_operator.plan.children.converge import owner_references
-from grove_operator.plan.children.rbac import has_token
+from grove_operator.plan.children.rbac import has_token, token_secret
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.nvlink import pod_spec_of
@@ -74,7 +74,7 @@ def why_waiter_is_missing(replica: Replica, clique: Object) -> str:
     if not replica.snapshot.waiter_image:
         return NO_WAITER_IMAGE
     if not has_token(replica.snapshot, replica.pcs):
-        secret = names.token_secret(replica.pcs.name)
+        secret = token_secret(replica.snapshot, replica.pcs)
         return f"its pods wait for Kubernetes' token controller to fill the Secret {secret}"
     return ""
 
@@ -123,7 +123,8 @@ def pod_manifests(
         if claims := entries_of_pod(replica, clique, free.pod_index):
             own_spec = with_claims(own_spec, claims)
         if awaited:  # The waiter is added last, so that it gets neither variables nor devices.
-            own_spec = start_order.with_waiter(own_spec, awaited, pcs.name, replica.snapshot.waiter_image)
+            secret = token_secret(replica.snapshot, pcs)
+            own_spec = start_order.with_waiter(own_spec, awaited, secret, replica.snapshot.waiter_image)
         manifests.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec})
     return manifests
 

@@ -68,7 +68,7 @@ def waits_in_vain(replica: Replica, gang: Gang, clique: Clique, pod: Pod) -> boo
     return any(count > sizes.get(name, 0) for name, count in pod.awaits)
 
 
-def with_waiter(pod_spec: Json, cliques: dict[str, int], set_name: str, image: str) -> Json:
+def with_waiter(pod_spec: Json, cliques: dict[str, int], token_secret: str, image: str) -> Json:
     """Returns a copy of `pod_spec` with the waiter added. It passes the `restricted` Pod Security level if it did
     before.
     """
@@ -102,7 +102,7 @@ def with_waiter(pod_spec: Json, cliques: dict[str, int], set_name: str, image: s
         {"path": "podgangname", "fieldRef": {"fieldPath": f"metadata.labels['{labels.POD_GANG}']"}},
     ]
     volumes = [
-        {"name": _TOKEN_VOLUME, "secret": {"secretName": names.token_secret(set_name), "defaultMode": 0o644}},
+        {"name": _TOKEN_VOLUME, "secret": {"secretName": token_secret, "defaultMode": 0o644}},
         {"name": _INFO_VOLUME, "downwardAPI": {"items": files}},
     ]
     return pod_spec | {

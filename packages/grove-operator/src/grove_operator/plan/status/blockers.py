@@ -7,7 +7,7 @@ A clique's status shows its first blocker. `grove why` asks for those that follo
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from grove_api import kinds, names
+from grove_api import kinds
 from grove_api.durations import format_duration
 from grove_operator.model.records import Pod
 from grove_operator.model.statuses import LastError
@@ -15,6 +15,7 @@ from grove_operator.model.times import parse_time
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.claims import missing_claim
 from grove_operator.plan.children.pod_manifest import why_waiter_is_missing
+from grove_operator.plan.children.rbac import token_secret
 from grove_operator.plan.disruption import rate_limit
 from grove_operator.plan.layout.components import Clique, Component, Gang, Group
 from grove_operator.plan.layout.health import health_of, is_serving, pods_of, ready_pods
@@ -52,7 +53,9 @@ def blockers_of_clique(
         yield Blocker("PodNotReady", kinds.CLIQUE.kind, clique.name, health.problem)
     if clique.live and health.active < clique.size:
         if lack := why_waiter_is_missing(replica, clique.live):
-            yield Blocker("WaiterNotReady", kinds.SECRET.kind, names.token_secret(replica.pcs.name), lack)
+            yield Blocker(
+                "WaiterNotReady", kinds.SECRET.kind, token_secret(replica.snapshot, replica.pcs), lack
+            )
         if claim := missing_claim(replica, clique, health.active):
             message = f"its pods wait for the ResourceClaim {claim}"
             yield Blocker("MissingClaim", kinds.CLAIM.kind, claim, message)
