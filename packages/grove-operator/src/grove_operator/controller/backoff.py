@@ -58,7 +58,7 @@ class FailureBackoff:
                 write is None or now >= write.retry_at or _has_changed(write, each) for write, each in earlier
             ):
                 due.append(action)
-        abandoned = [failed[scope].action for scope in failed.keys() - requested]
+        abandoned = [write.action for scope, write in failed.items() if scope not in requested]
         for action in abandoned:
             self.succeeded(requester, action)
         return due, abandoned

@@ -53,8 +53,8 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
     if new and new.finalizing and new.finalizers and new.resource in _SUMMED_UP:
         yield FinalizerKey(new.namespace, new.name, new.resource, new.labels.get(labels.PART_OF, ""))
     if isinstance(old, PodCliqueSet) and isinstance(new, PodCliqueSet):
-        selected = {selected_replica(old), selected_replica(new)}
-        if len(selected) == 2:
+        selected = selected_replica(old), selected_replica(new)
+        if selected[0] != selected[1]:
             yield from (ReplicaKey(new.namespace, new.name, index) for index in selected if index is not None)
     came_or_went = _came_or_went(old, new)
     for record in filter(None, (new, old if came_or_went else None)):

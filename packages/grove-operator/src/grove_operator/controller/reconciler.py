@@ -124,7 +124,7 @@ class Reconciler:
             self._enqueue(plan.enqueue)
             if plan.waits is not None:
                 self._store_waits(plan.waits)
-            for resource in plan.needs:
+            for resource in sorted(plan.needs, key=lambda each: (each.api_version, each.kind)):
                 self.on_need(resource)
             requeue_time, undeferrable = (
                 plan.requeue_time,
@@ -232,7 +232,7 @@ class Reconciler:
         snapshot = self._snapshot
         if snapshot.capacity:
             before, snapshot.capacity.waits = snapshot.capacity.waits, waits
-            for name, _ in before.items() ^ waits.items():
+            for name in sorted({name for name, _ in before.items() ^ waits.items()}):
                 if gang := snapshot.cache.gangs.get(*name):
                     self._enqueue(handlers.after_object_change(snapshot, gang, gang))
 

@@ -118,7 +118,7 @@ class Store(Generic[R]):
         self._listing, self._watched, self._deleted = None, version, deleted
         listed = {(record.namespace, record.name): record for record in records}
         ahead = {key for key in written if (ours := self._records.get(key)) and ours.version > version}
-        for key in self._records.keys() - listed.keys() - ahead:
+        for key in sorted(self._records.keys() - listed.keys() - ahead):
             self._swap(key, None)
         for key, record in listed.items():
             if key not in ahead:
