@@ -5,20 +5,19 @@ from contextlib import contextmanager
 import pytest
 
 from harness.gangs import holds_nothing, workers
-from harness.workloads import name_of
 
 
 @contextmanager
 def slow_to_end(user, prefix):
-    """Have these pods outlast their deletion, as they do through a real grace period."""
-    names = list(map(name_of, user.members(prefix)))
-    for name in names:
-        user.patch("pod", name, {"metadata": {"finalizers": ["example.com/draining"]}})
+    """Once deleted, these pods keep running until the block ends."""
+    pods = user.members(prefix)
+    for pod in pods:
+        user.set_exit_delay(pod, "1h")
     try:
         yield
     finally:
-        for name in names:
-            user.patch("pod", name, {"metadata": {"finalizers": None}})
+        for pod in pods:
+            user.set_exit_delay(pod, "0s")
 
 
 def test_priority_goes_first_and_then_age(user, site, cluster):

@@ -9,6 +9,7 @@ from signal import SIGKILL
 from typing import Any
 
 from grovectl import binaries
+from grovectl.sandbox import failures
 from grovectl.sandbox.api import JSON, MERGE_PATCH, RequestFailed
 from grovectl.sandbox.cluster import Sandbox
 from harness.reaper import sandbox_folder
@@ -84,6 +85,27 @@ class Cluster:
         """Start the component unless it runs, and wait until it answers its probe."""
         self.sandbox.start(component)
 
+    def fail_node(self, name: str) -> None:
+        """Silence the node's kubelet, and wait until the node is tainted.
+
+        Its pods lose the Ready condition, are evicted after a second for each minute that they tolerate,
+        and stay Terminating.
+        """
+        failures.report_node(self._api, name, failed=True)
+
+    def recover_node(self, name: str) -> None:
+        """Bring the node's kubelet back unless it works, and wait until the taints are gone."""
+        failures.report_node(self._api, name, failed=False)
+
+    @contextmanager
+    def failed_node(self, name: str) -> Iterator[None]:
+        """Fail the node until the block ends. Other tests share the nodes, so prefer this to `fail_node`."""
+        try:
+            self.fail_node(name)
+            yield
+        finally:
+            self.recover_node(name)
+
     def operator_requests(self) -> list[dict[str, Any]]:
         """The audit event of every request that the operator's user has made so far, watches left out."""
         with self.sandbox.state.audit_log.open("rb") as log:
@@ -111,19 +133,19 @@ class Cluster:
             for api, plural in _WORKLOADS:
                 # The test may have deleted the CRD, or an authorizer may leave this to the garbage collector.
                 with suppress(Refused):
-                    self.request("DELETE", f"/{api}/namespaces/{name}/{plural}")
+                    self.request("DELETE", f"/{api}/namespaces/{name}/{plural}", {"gracePeriodSeconds": 0})
 
 
 @contextmanager
 def running(*, grove: bool, nodes: int, gang_scheduling: bool = False) -> Iterator[Cluster]:
-    """A sandbox of its own, whose pods start at once.
+    """A sandbox of its own, whose pods start at once and take 0.2 s to end.
 
     With `gang_scheduling`, gang admission and topology-aware scheduling are on, and `bindTimeout` is 3 s.
     """
     with sandbox_folder() as folder:
         sandbox = Sandbox(folder, grove=grove, for_tests=True, gang_scheduling=gang_scheduling)
         try:
-            sandbox.up(node_count=nodes, gpus_per_node=8, start_delay=0)
+            sandbox.up(node_count=nodes, gpus_per_node=8, start_delay=0, exit_delay=0.2)
             yield Cluster(sandbox)
         finally:
             sandbox.down()

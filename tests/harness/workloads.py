@@ -11,6 +11,7 @@ from http.client import HTTPException, HTTPSConnection
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from grovectl.sandbox.exits import EXIT_DELAY
 from harness.cluster import Cluster, Refused
 from harness.waiting import eventually
 
@@ -36,6 +37,7 @@ _KINDS = {
     "rolebinding": ("apis/rbac.authorization.k8s.io/v1", "rolebindings"),
     "hpa": ("apis/autoscaling/v2", "horizontalpodautoscalers"),
     "pdb": ("apis/policy/v1", "poddisruptionbudgets"),
+    "endpointslice": ("apis/discovery.k8s.io/v1", "endpointslices"),
     "revision": ("apis/apps/v1", "controllerrevisions"),
 }
 CHILD_KINDS = ("sa", "role", "rolebinding", "secret", "revision", "svc", "hpa", "pcsg", "pclq", "pg", "pod")
@@ -306,6 +308,29 @@ class Workloads:
         path = self.path("pod", f"{name_of(pod)}/status")
         self.cluster.request("PATCH", path, {"status": status}, "application/strategic-merge-patch+json")
 
+    def set_exit_delay(self, pod: Json, delay: str) -> None:
+        """Make the pod take that long to end once it is deleted, within its grace period (30 s by default).
+
+        `"0s"` ends a pod that is already Terminating.
+        """
+        self.patch("pod", name_of(pod), {"metadata": {"annotations": {EXIT_DELAY: delay}}})
+
+    def terminating(self, pod: Json) -> Json:
+        """Wait until the pod is Terminating, and return it."""
+        __tracebackhide__ = True
+
+        def check() -> Json:
+            found = self.get("pod", name_of(pod))
+            assert "deletionTimestamp" in found["metadata"], f"{name_of(pod)} has not been deleted"
+            return found
+
+        return eventually(check)
+
+    def endpoints(self, service: str) -> dict[str, Json]:
+        """The entries of a Service's EndpointSlices, by the name of their pod."""
+        slices = self.all("endpointslice", f"kubernetes.io/service-name={service}")
+        return {entry["targetRef"]["name"]: entry for each in slices for entry in each["endpoints"] or ()}
+
     def events(self, reason: str) -> list[Json]:
         return [event for event in self.all("event") if event["reason"] == reason]
 
@@ -320,7 +345,7 @@ class Workloads:
 
     @contextmanager
     def slow_shutdowns(self) -> Iterator[None]:
-        """Deleted pods stay terminating until the block ends, or their grace period."""
+        """Stop all kubelets until the block ends, so no pod starts or ends. For one pod, use `set_exit_delay`."""
         self.cluster.stop("kubelets")
         try:
             yield

@@ -167,14 +167,15 @@ def test_new_ranks_stay_gated_until_every_old_rank_is_gone_or_past_its_grace_per
             eventually(lambda: list(map(gates, user.pods().values())) == [[GATE], [GATE]])
             user.delete("pod", name_of(leader), gracePeriodSeconds=0)
             user.condition("pclq", "app-0-g-0-ldr", "PodCliqueScheduled", "False", name_of(worker))
-        # Its kubelet ends the worker's grace period, and only the finalizer keeps the object.
+        # Its kubelet reports that the worker has ended, and only the finalizer keeps the object.
         user.settled()
     user.patch("pod", name_of(worker), {"metadata": {"finalizers": None}})
 
     old = {uid_of(leader), uid_of(worker)}
     for moment in moments:
         pods = moment.all("pod")
-        if any(uid_of(pod) in old and pod["metadata"].get("deletionGracePeriodSeconds") != 0 for pod in pods):
+        running = [pod for pod in pods if uid_of(pod) in old and pod["status"]["phase"] == "Running"]
+        if any(pod["metadata"].get("deletionGracePeriodSeconds") != 0 for pod in running):
             assert all(GATE in gates(pod) for pod in pods if uid_of(pod) not in old)
     assert len(moments[-1].serving()) == 2
     assert moments[-1].get("pod", name_of(worker))

@@ -52,12 +52,31 @@ def test_a_failed_node_loses_its_pods_until_it_recovers(grove, control_plane, sc
     try:
         assert grove("sandbox", "fail", "node/node-15").code == 0
         here.condition("pod", "patient", "Ready", "False", "node has failed")
-        here.gone("pod", "evicted")
+        evicted = here.terminating(here.get("pod", "evicted"))
+        assert condition(evicted, "DisruptionTarget")["reason"] == "DeletionByTaintManager"
         # Not sooner: the scheduler watches nodes and pods apart, and could see the pod before the taint.
         create("new")
         here.condition("pod", "new", "PodScheduled", "False", "taint")
         nodes.converge(sandbox.api(), replace(settings, gpus_per_node=9))
         assert not node_is_ready()
+        # The kubelets of the other nodes end a pod that was deleted later.
+        here.create(
+            "pod", {"metadata": {"name": "other"}, "spec": {"containers": [{"name": "c", "image": "a"}]}}
+        )
+        eventually(lambda: is_ready(here.get("pod", "other")))
+        here.delete("pod", "other")
+        here.gone("pod", "other")
+        for name, is_deleted in ("evicted", True), ("patient", False):
+            pod = here.get("pod", name)
+            assert ("deletionTimestamp" in pod["metadata"]) == is_deleted
+            assert [condition(pod, kind)["status"] for kind in ("Ready", "ContainersReady")] == [
+                "False",
+                "True",
+            ]
+            assert (pod["status"]["phase"], pod["status"]["containerStatuses"][0]["ready"]) == (
+                "Running",
+                True,
+            )
     finally:
         nodes.converge(sandbox.api(), settings)
         assert grove("sandbox", "recover", "node", "node-15").out == "node/node-15 recovered\n"

@@ -5,6 +5,7 @@ import pytest
 
 from grove_api import AsyncGroveClient
 from grovectl.sandbox.kubelets import Kubelets
+from grovectl.sandbox_state import Settings
 from harness.waiting import eventually
 
 
@@ -52,7 +53,7 @@ async def test_a_deletion_that_the_api_server_left_half_done_is_finished(control
     seen["metadata"] |= {"deletionTimestamp": "2026-01-01T00:00:00Z", "deletionGracePeriodSeconds": 0}
     api = control_plane.sandbox.api()
     async with AsyncGroveClient(control_plane.kubeconfig) as client:
-        kubelets = Kubelets(client, api, control_plane.sandbox.credentials.authority, 0)
+        kubelets = Kubelets(client, api, control_plane.sandbox.credentials.authority, Settings())
         worker = asyncio.create_task(kubelets._work())
         kubelets._observe_pod(seen, False)
         await asyncio.to_thread(eventually, lambda: not control_plane.request("GET", pods)["items"])

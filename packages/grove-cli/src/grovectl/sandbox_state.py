@@ -30,6 +30,7 @@ class Settings:
     nodes: int = 16
     gpus_per_node: int = 8
     start_delay: float = 2.0
+    exit_delay: float = 1.0
     ports: dict[str, int] = field(default_factory=dict)
 
     def url(self, server: str) -> str:

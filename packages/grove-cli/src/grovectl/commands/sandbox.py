@@ -38,6 +38,10 @@ def up(
         float | None,
         typer.Option(parser=seconds, metavar="DURATION", help="How long a pod takes to start. At first: 2s."),
     ] = None,
+    exit_delay: Annotated[
+        float | None,
+        typer.Option(parser=seconds, metavar="DURATION", help="How long a pod takes to end. At first: 1s."),
+    ] = None,
 ) -> None:
     """Start whatever is not running. Settings are remembered."""
     from rich.console import Console
@@ -49,7 +53,11 @@ def up(
     began = time.monotonic()
     with Console(stderr=True).status("Starting the sandbox") as spinner:
         settings = Sandbox().up(
-            node_count=nodes, gpus_per_node=gpus_per_node, start_delay=start_delay, on_step=spinner.update
+            node_count=nodes,
+            gpus_per_node=gpus_per_node,
+            start_delay=start_delay,
+            exit_delay=exit_delay,
+            on_step=spinner.update,
         )
     output.result(f"The sandbox is up ({time.monotonic() - began:.1f}s): {_summary(settings)}.")
     output.result('To point this shell at it: eval "$(grove sandbox env)"')

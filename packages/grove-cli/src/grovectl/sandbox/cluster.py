@@ -67,6 +67,7 @@ class Sandbox:
         node_count: int | None = None,
         gpus_per_node: int | None = None,
         start_delay: float | None = None,
+        exit_delay: float | None = None,
         on_step: Callable[[str], None] = lambda step: None,
     ) -> Settings:
         """Start whatever is not running, and return once all is ready. An omitted setting stays as it was."""
@@ -82,13 +83,14 @@ class Sandbox:
                 nodes=stored.nodes if node_count is None else node_count,
                 gpus_per_node=stored.gpus_per_node if gpus_per_node is None else gpus_per_node,
                 start_delay=stored.start_delay if start_delay is None else start_delay,
+                exit_delay=stored.exit_delay if exit_delay is None else exit_delay,
             )
             cold = not self.processes.running()
             if cold:
                 settings = replace(settings, ports=_free_ports(stored.ports))
                 for component in self.components:
                     self.state.log(component).unlink(missing_ok=True)
-            elif settings.start_delay != stored.start_delay:
+            elif (settings.start_delay, settings.exit_delay) != (stored.start_delay, stored.exit_delay):
                 self.stop("kubelets")
             self.state.save(settings)
             try:

@@ -12,6 +12,7 @@ import yaml
 
 from grovectl.errors import CommandError
 from grovectl.sandbox.credentials import USERS, Credentials
+from grovectl.sandbox.nodes import HEARTBEAT_GRACE_SECONDS
 from grovectl.sandbox_state import Settings, State, write_private
 
 CONTROL_PLANE = ("etcd", "apiserver", "controller-manager", "scheduler", "kubelets")
@@ -22,15 +23,8 @@ PORTS = ("apiserver", "webhook", "health", "metrics", "kubelets")
 # directory, since a socket's path is limited to about 100 bytes, and etcd insists on the form host:port.
 _ETCD_CLIENTS = "unix://etcd-clients:0"
 _ETCD_PEERS = "unix://etcd-peers:0"
-_IDLE_CONTROLLERS = (
-    # Simulated nodes send no heartbeats, and would be declared lost.
-    "node-lifecycle-controller",
-    # There are no metrics to scale on, and no pod addresses to publish.
-    "horizontal-pod-autoscaler-controller",
-    "endpoints-controller",
-    "endpointslice-controller",
-    "endpointslice-mirroring-controller",
-)
+# These serve the deprecated Endpoints API, and would add a write for each change to a Service's pods.
+_IDLE_CONTROLLERS = ("endpoints-controller", "endpointslice-mirroring-controller")
 _QPS = 1000
 _KUBE_SCHEDULER = "default-scheduler"
 
@@ -104,7 +98,7 @@ class Components:
             f"--service-account-key-file={self.credentials.signing_key}",
             f"--service-account-signing-key-file={self.credentials.signing_key}",
             "--service-cluster-ip-range=10.96.0.0/16",
-            # This plugin taints each new node as not ready, and the controller that removes the taint is off.
+            # This plugin would taint each new node as not ready, although a simulated node is ready at once.
             "--disable-admission-plugins=TaintNodesByCondition",
         ]
         if self.for_tests:
@@ -131,6 +125,16 @@ class Components:
             f"--root-ca-file={self.credentials.authority}",
             # The default is a system folder, which the controller manager would try to create.
             f"--flex-volume-plugin-dir={self.state.run / 'volume-plugins'}",
+            f"--node-monitor-grace-period={HEARTBEAT_GRACE_SECONDS}s",
+            f"--node-startup-grace-period={HEARTBEAT_GRACE_SECONDS}s",
+            # Taint failed nodes promptly, however many have failed.
+            "--node-monitor-period=1s",
+            f"--node-eviction-rate={_QPS}",
+            "--unhealthy-zone-threshold=1",
+            # An autoscaler's first run comes a whole period after its creation.
+            "--horizontal-pod-autoscaler-sync-period=2s",
+            # Pods start in bursts, and each would otherwise cost a write of its Service's slice.
+            "--endpointslice-updates-batch-period=250ms",
             f"--kube-api-qps={_QPS}",
             f"--kube-api-burst={_QPS}",
             "--leader-elect=false",

@@ -1,5 +1,6 @@
 """`grove sandbox fail` and `recover`. A failure is recorded on its node or pod, so it outlasts a restart."""
 
+import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 from urllib.parse import quote
@@ -9,38 +10,55 @@ from grovectl.errors import CommandError
 from grovectl.sandbox import nodes, pod_status
 from grovectl.sandbox.api import STRATEGIC_PATCH, RequestFailed, Server
 from grovectl.sandbox.cluster import Sandbox
-from grovectl.sandbox.pod_status import Json
+from grovectl.sandbox.conditions import Json
 
 _ATTEMPTS = 5
+_TAINT_SECONDS = 30
 
 
 def set_node(name: str, *, failed: bool) -> None:
-    api, path, now = _api(), f"/api/v1/nodes/{quote(name, safe='')}", datetime.now(UTC)
-
-    def taint(node: Json) -> Json | None:
-        if (nodes.failed_since(node) is not None) == failed:
-            return None
-        taints = [taint for taint in node["spec"].get("taints", []) if taint["key"] != nodes.UNREACHABLE]
-        if failed:
-            added = {"key": nodes.UNREACHABLE, "timeAdded": pod_status.timestamp(now)}
-            taints += [added | {"effect": effect} for effect in ("NoSchedule", "NoExecute")]
-        return {"spec": {"taints": taints}}
-
-    def report(node: Json) -> Json | None:
-        wanted = nodes.ready_condition(now, failed=failed)
-        if any((c["type"], c["status"]) == ("Ready", wanted["status"]) for c in node["status"]["conditions"]):
-            return None
-        return {"status": {"conditions": [wanted]}}
-
-    missing = f"the sandbox has no node {name}: `kubectl get nodes` lists them"
-    if not any([_edit(api, path, taint, missing), _edit(api, f"{path}/status", report, missing)]):
+    if not report_node(_api(), name, failed=failed):
         output.result(f"node/{name} has {'already' if failed else 'not'} failed")
     elif failed:
         output.result(f"node/{name} failed")
-        output.note("It takes no new pods. Its pods turn unready now, and by default are evicted after 5s.")
+        output.note(
+            "It takes no new pods. Its pods turn unready now, by default are evicted after 5s, "
+            "and stay Terminating until it recovers."
+        )
     else:
         output.result(f"node/{name} recovered")
-        output.note("It takes pods again, and those still on it carry on.")
+        output.note("It takes pods again. Its Terminating pods end, and the others carry on.")
+
+
+def report_node(api: Server, name: str, *, failed: bool) -> bool:
+    """Fail or recover a node, and wait until its taints agree. Return whether that was a change.
+
+    This writes the Ready condition, to skip the wait for missed heartbeats. The node lifecycle controller
+    then adds or removes the taints.
+    """
+    path = f"{nodes.PATH}/{quote(name, safe='')}"
+
+    def report(node: Json) -> Json | None:
+        if nodes.has_failed(node) == failed:
+            return None
+        return {"status": {"conditions": [nodes.ready_condition(datetime.now(UTC), failed=failed)]}}
+
+    def is_tainted() -> bool:
+        taints = api.request("GET", path)["spec"].get("taints", [])
+        return any(taint["key"] == nodes.UNREACHABLE for taint in taints)
+
+    missing = f"the sandbox has no node {name}: `kubectl get nodes` lists them"
+    if not _edit(api, f"{path}/status", report, missing):
+        return False
+    deadline = time.monotonic() + _TAINT_SECONDS
+    while is_tainted() != failed:
+        if time.monotonic() > deadline:
+            raise CommandError(
+                f"the controller manager has not updated the taints of node/{name} after {_TAINT_SECONDS} s: "
+                "run `grove sandbox down`, then `up`"
+            )
+        time.sleep(0.05)
+    return True
 
 
 def set_pod(name: str, namespace: str, *, failed: bool) -> None:

@@ -1,7 +1,10 @@
 """The kubelets of all simulated nodes, as one process: `python -m grovectl.sandbox.kubelets FOLDER`.
 
-The kubelets start each bound pod after the sandbox's delay and the pod's start order, finish deletions, and
-evict the pods of a failed node. No container runs.
+The kubelets start each bound pod after the sandbox's delay and the pod's start order, and end a deleted pod
+after its exit delay. No container runs.
+
+The kubelet of a failed node does nothing. For that node's pods this process makes the writes that Kubernetes'
+controllers would make minutes later: it marks them as not ready, and evicts them.
 
 Every new watch begins with all the pods. So after a failed watch, a restart of this process or the failure of
 a node, starting a new watch is enough to catch up.
@@ -10,8 +13,7 @@ a node, starting a new watch is enough to catch up.
 import asyncio
 import logging
 import sys
-import time
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -19,34 +21,38 @@ from kubernetes.client import ApiClient, Configuration
 
 from grove_api import AsyncGroveClient, ConflictError, GroveError, NotFoundError
 from grove_initc import UsageError
-from grovectl.sandbox import log_server, nodes, pod_status
+from grovectl.sandbox import exits, heartbeats, log_server, nodes, pod_status
 from grovectl.sandbox.api import JSON, STRATEGIC_PATCH, Server
+from grovectl.sandbox.conditions import Json
 from grovectl.sandbox.credentials import Credentials
-from grovectl.sandbox.pod_status import Json
 from grovectl.sandbox.waiters import Waiters, inputs_of
-from grovectl.sandbox_state import State
+from grovectl.sandbox_state import Settings, State
 
 _WORKERS = 16
 _RETRY_SECONDS = 0.5
-_NODES = "/api/v1/nodes"
 
 _log = logging.getLogger("kubelets")
 
 
 class Kubelets:
-    def __init__(self, client: AsyncGroveClient, api: Server, ca_file: Path, start_delay: float) -> None:
+    def __init__(self, client: AsyncGroveClient, api: Server, ca_file: Path, settings: Settings) -> None:
         self._client = client
-        self._start_delay = start_delay
+        self._settings = settings
         self._waiting: dict[str, Json] = {}
         """The latest view of each pod that we have yet to act on, by UID."""
         self._due: asyncio.Queue[str] = asyncio.Queue()
         self._waiters = Waiters(api, ca_file, self._on_waiter_done)
         self._waiter_done: set[str] = set()
         """The pods whose waiter has ended, until the watch shows that they have started."""
-        self._failed_since: dict[str, float] = {}
+        self._deletion_noticed: dict[str, float] = {}
+        """When we first saw that each Terminating pod was deleted, by UID."""
+        self._nodes: set[str] = set()
+        self._failed: dict[str, float | None] = {}
+        """The failed nodes, each with the time at which it got the taint that evicts, if it has that yet."""
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(heartbeats.run(self._client))
             for _ in range(_WORKERS):
                 tasks.create_task(self._work())
             try:
@@ -61,12 +67,9 @@ class Kubelets:
 
     async def _follow(self) -> None:
         """Watch the pods until a node fails or recovers. The next watch then shows every pod again."""
-        listed = (await self._client.request("GET", _NODES))["items"]
-        self._failed_since = {
-            node["metadata"]["name"]: since
-            for node in listed
-            if (since := nodes.failed_since(node)) is not None
-        }
+        listed = (await self._client.request("GET", nodes.PATH))["items"]
+        self._nodes = {node["metadata"]["name"] for node in listed}
+        self._failed = {n["metadata"]["name"]: nodes.evicting_since(n) for n in listed if nodes.has_failed(n)}
         # The new watch would not report a pod that was deleted in between.
         self._waiters.clear()
         watches = [asyncio.create_task(self._watch_nodes(listed)), asyncio.create_task(self._watch_pods())]
@@ -78,12 +81,30 @@ class Kubelets:
             await asyncio.gather(*watches, return_exceptions=True)
 
     async def _watch_nodes(self, listed: list[Json]) -> None:
-        """Return when a node has failed or recovered since it was `listed`."""
-        async with aclosing(self._client.watch(_NODES, known=listed, on_error=_raise)) as events:
+        """Return when a node has failed or recovered since it was `listed`, or a failed node's taint changes."""
+        for node in listed:
+            await self._answer_controller(node)
+        async with aclosing(self._client.watch(nodes.PATH, known=listed, on_error=_raise)) as events:
             async for event in events:
-                since = None if event.type == "DELETED" else nodes.failed_since(event.object)
-                if since != self._failed_since.get(event.object["metadata"]["name"]):
+                node, name = event.object, event.object["metadata"]["name"]
+                failed = event.type != "DELETED" and nodes.has_failed(node)
+                if failed != (name in self._failed):
                     return
+                if failed and nodes.evicting_since(node) != self._failed[name]:
+                    return
+                if event.type == "DELETED":
+                    self._nodes.discard(name)
+                else:
+                    self._nodes.add(name)
+                    await self._answer_controller(node)
+
+    async def _answer_controller(self, node: Json) -> None:
+        """Report that a node is ready, if it was declared unreachable while this process did not run."""
+        if nodes.missed_heartbeats(node):
+            path = f"{nodes.PATH}/{node['metadata']['name']}/status"
+            patch = _status_patch(node, nodes.reported(node, datetime.now(UTC)))
+            with suppress(NotFoundError, ConflictError):
+                await self._client.request("PATCH", path, body=patch, content_type=STRATEGIC_PATCH)
 
     async def _watch_pods(self) -> None:
         async for event in self._client.watch(
@@ -102,6 +123,7 @@ class Kubelets:
             self._waiter_done.discard(uid)
         if gone or not self._needs_action(pod):
             self._waiting.pop(uid, None)
+            self._deletion_noticed.pop(uid, None)
             return
         if pod["metadata"].get("deletionGracePeriodSeconds") == 0:
             # The API server writes a grace period of 0 and then removes the pod. If it or etcd stops between
@@ -110,7 +132,7 @@ class Kubelets:
         elif self._is_leaving(pod) or not pod_status.awaits_start(pod):
             self._due.put_nowait(uid)
         elif uid not in self._waiting:
-            self._schedule(uid, self._start_delay)
+            self._schedule(uid, self._settings.start_delay)
         self._waiting[uid] = pod
 
     def _start_waiter(self, pod: Json) -> bool:
@@ -129,7 +151,7 @@ class Kubelets:
 
     def _is_leaving(self, pod: Json) -> bool:
         """Return whether the pod is being deleted, or is on a failed node."""
-        return "deletionTimestamp" in pod["metadata"] or pod["spec"]["nodeName"] in self._failed_since
+        return "deletionTimestamp" in pod["metadata"] or pod["spec"]["nodeName"] in self._failed
 
     def _needs_action(self, pod: Json) -> bool:
         metadata = pod["metadata"]
@@ -158,20 +180,47 @@ class Kubelets:
     async def _act(self, pod: Json) -> float | None:
         """Make the pod's next write. Return in how many seconds to look at the pod again, or None."""
         now = datetime.now(UTC)
-        if "deletionTimestamp" in pod["metadata"]:
+        metadata, node = pod["metadata"], pod["spec"]["nodeName"]
+        # Kubernetes' pod garbage collector would remove the pods of a deleted node, but only after a minute.
+        is_orphan = node not in self._nodes and pod_status.is_node_lost(pod)
+        if is_orphan or metadata.get("deletionGracePeriodSeconds") == 0:
             return await self._delete(pod, gracePeriodSeconds=0)
-        if (since := self._failed_since.get(pod["spec"]["nodeName"])) is None:
-            return await self._report(pod, self._next_status(pod, now)) if _has_new_status(pod) else None
+        if node in self._failed:
+            return await self._evict(pod, self._failed[node], now)
+        if "deletionTimestamp" in metadata:
+            return await self._end(pod, now)
+        return await self._report(pod, self._next_status(pod, now)) if _has_new_status(pod) else None
+
+    async def _evict(self, pod: Json, since: float | None, now: datetime) -> float | None:
+        """Take the next step for a pod on a failed node. It ends up Terminating, since no kubelet ends it."""
         if pod_status.is_ready(pod):
             return await self._report(pod, pod_status.node_lost(now))
+        if since is None or "deletionTimestamp" in pod["metadata"]:
+            return None
         if (due := nodes.eviction_time(pod, since)) is None:
             return None
-        # Wait in short steps, since the node may recover meanwhile and the pod then has to start.
-        return min(due - time.time(), _RETRY_SECONDS) if due > time.time() else await self._delete(pod)
+        if due > now.timestamp():
+            # Wait in short steps, since the node may recover meanwhile and the pod then has to start.
+            return min(due - now.timestamp(), _RETRY_SECONDS)
+        if not pod_status.is_disruption_target(pod):
+            return await self._report(pod, pod_status.evicted(now))
+        return await self._delete(pod)
+
+    async def _end(self, pod: Json, now: datetime) -> float | None:
+        """Take the next step for a deleted pod: wait for its containers, report their exit, and remove it."""
+        if not pod_status.is_running(pod):
+            return await self._delete(pod, gracePeriodSeconds=0)
+        noticed = self._deletion_noticed.setdefault(pod["metadata"]["uid"], now.timestamp())
+        ending = exits.exit_of(pod, noticed=noticed, default_delay=self._settings.exit_delay)
+        if ending.at > now.timestamp():
+            return ending.at - now.timestamp()
+        return await self._report(pod, pod_status.ended(pod, now, killed=ending.killed))
 
     def _next_status(self, pod: Json, now: datetime) -> Json:
         if pod_status.is_node_lost(pod):
             return pod_status.reconnected(pod, now)
+        if not pod_status.awaits_start(pod) and not pod_status.runs_waiter(pod):
+            return pod_status.addressed(pod)
         if pod["metadata"]["uid"] in self._waiter_done or not pod_status.waiter_of(pod):
             return pod_status.started(pod, now)
         try:
@@ -185,9 +234,7 @@ class Kubelets:
         return await self._write("DELETE", _path(pod), body)
 
     async def _report(self, pod: Json, status: Json) -> float | None:
-        # The resourceVersion keeps us from overwriting a status that someone else has just reported.
-        patch = {"metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]}, "status": status}
-        return await self._write("PATCH", f"{_path(pod)}/status", patch, STRATEGIC_PATCH)
+        return await self._write("PATCH", f"{_path(pod)}/status", _status_patch(pod, status), STRATEGIC_PATCH)
 
     async def _write(self, method: str, path: str, body: Json, content_type: str = JSON) -> float | None:
         try:
@@ -208,7 +255,17 @@ def _raise(error: GroveError) -> None:
 
 def _has_new_status(pod: Json) -> bool:
     """Return whether a working node has a new status to report for the pod."""
-    return pod_status.awaits_start(pod) or pod_status.runs_waiter(pod) or pod_status.is_node_lost(pod)
+    return (
+        pod_status.awaits_start(pod)
+        or pod_status.runs_waiter(pod)
+        or pod_status.is_node_lost(pod)
+        or pod_status.lacks_address(pod)
+    )
+
+
+def _status_patch(found: Json, status: Json) -> Json:
+    # The resourceVersion keeps us from overwriting a status that someone else has just reported.
+    return {"metadata": {"resourceVersion": found["metadata"]["resourceVersion"]}, "status": status}
 
 
 def _path(pod: Json) -> str:
@@ -222,7 +279,7 @@ async def _main(state: State) -> None:
     api_client = ApiClient(configuration, "Authorization", f"Bearer {api.token}")
     async with AsyncGroveClient(api_client=api_client) as client:
         await log_server.start(client, credentials, settings.ports["kubelets"])
-        await Kubelets(client, api, credentials.authority, settings.start_delay).run()
+        await Kubelets(client, api, credentials.authority, settings).run()
 
 
 if __name__ == "__main__":

@@ -16,8 +16,9 @@ from aiohttp import web
 
 from grove_api import AsyncGroveClient, GroveError, NotFoundError
 from grovectl.sandbox import nodes
+from grovectl.sandbox.conditions import Json
 from grovectl.sandbox.credentials import Credentials
-from grovectl.sandbox.pod_status import Json, timestamp
+from grovectl.sandbox.pod_status import timestamp
 
 _log = logging.getLogger("kubelets")
 
@@ -55,7 +56,7 @@ async def _serve(client: AsyncGroveClient, request: web.Request) -> web.StreamRe
     names, query = request.match_info, request.query
     pod = await _get(client, f"/api/v1/namespaces/{names['namespace']}/pods/{names['pod']}")
     node = await _get(client, f"/api/v1/nodes/{pod['spec']['nodeName']}")
-    if nodes.failed_since(node) is not None:
+    if nodes.has_failed(node):
         raise web.HTTPServiceUnavailable(text=f"{node['metadata']['name']} has failed, and does not answer")
     try:
         run = _run_of(pod, names["container"], previous=query.get("previous") == "true")

@@ -1,16 +1,22 @@
-"""The simulated GPU nodes, and the taint that says that one has failed."""
+"""The simulated GPU nodes, and the condition that says that one has failed."""
 
 from datetime import UTC, datetime
 
 from grovectl.binaries import KUBERNETES
 from grovectl.sandbox.api import MERGE_PATCH, Server
-from grovectl.sandbox.pod_status import Json, timestamp
+from grovectl.sandbox.conditions import Json, condition, controller_wrote_ready
+from grovectl.sandbox.pod_status import timestamp
 from grovectl.sandbox_state import Settings
 
+PATH = "/api/v1/nodes"
 UNREACHABLE = "node.kubernetes.io/unreachable"
+HEARTBEAT_GRACE_SECONDS = 3600
+"""How long a node may be silent. It is long so that heartbeats can be rare, and a stalled machine loses no pod."""
 
 # A minute lasts a second, so Kubernetes' default toleration of 5 minutes ends after 5 s.
 _SPEED = 60
+# This message marks a failed node in stored sandboxes, so it must not change.
+_FAILED = "failed by `grove sandbox fail`"
 _SIMULATED = "sandbox.grove.io/simulated"
 _GPU = "nvidia.com/gpu"
 _NODES_PER_DOMAIN = {
@@ -22,7 +28,7 @@ _NODES_PER_DOMAIN = {
 
 def converge(api: Server, settings: Settings) -> None:
     """Add, resize and remove nodes. The user's labels, taints, cordons and failures stay."""
-    listed = api.request("GET", f"/api/v1/nodes?labelSelector={_SIMULATED}")["items"]
+    listed = api.request("GET", f"{PATH}?labelSelector={_SIMULATED}")["items"]
     surplus = {node["metadata"]["name"]: node for node in listed}
     endpoint = _endpoint(settings)
     for index in range(settings.nodes):
@@ -31,14 +37,14 @@ def converge(api: Server, settings: Settings) -> None:
         name = wanted["metadata"]["name"]
         live = surplus.pop(name, None)
         if live is None:
-            api.request("POST", "/api/v1/nodes", wanted)
+            api.request("POST", PATH, wanted)
         elif live["status"]["capacity"].get(_GPU) != str(settings.gpus_per_node) or any(
             live["status"].get(key) != value for key, value in endpoint.items()
         ):
             changed = {key: wanted["status"][key] for key in ("capacity", "allocatable", *endpoint)}
-            api.request("PATCH", f"/api/v1/nodes/{name}/status", {"status": changed}, MERGE_PATCH)
+            api.request("PATCH", f"{PATH}/{name}/status", {"status": changed}, MERGE_PATCH)
     for name in surplus:
-        api.request("DELETE", f"/api/v1/nodes/{name}")
+        api.request("DELETE", f"{PATH}/{name}")
 
 
 def ready_condition(now: datetime, *, failed: bool) -> Json:
@@ -46,13 +52,36 @@ def ready_condition(now: datetime, *, failed: bool) -> Json:
         "type": "Ready",
         "status": "Unknown" if failed else "True",
         "reason": "NodeStatusUnknown" if failed else "KubeletReady",
-        "message": "failed by `grove sandbox fail`" if failed else "simulated by the Grove sandbox",
+        "message": _FAILED if failed else "simulated by the Grove sandbox",
+        "lastHeartbeatTime": timestamp(now),
         "lastTransitionTime": timestamp(now),
     }
 
 
-def failed_since(node: Json) -> float | None:
-    """Return when the node failed, as a Unix time, or None if it works."""
+def has_failed(node: Json) -> bool:
+    """Return whether `grove sandbox fail` has silenced the node's kubelet."""
+    return condition(node, "Ready").get("message") == _FAILED
+
+
+def missed_heartbeats(node: Json) -> bool:
+    """Return whether the node lifecycle controller has given up on a node that nobody failed."""
+    return condition(node, "Ready").get("status") == "Unknown" and controller_wrote_ready(node)
+
+
+def reported(node: Json, now: datetime) -> Json:
+    """Return the status patch of a kubelet that is back. It answers each condition that the controller made
+    Unknown.
+    """
+    pressures = [
+        {"type": each["type"], "status": "False", "reason": None, "message": None}
+        for each in node["status"]["conditions"]
+        if each["type"].endswith("Pressure") and each["status"] == "Unknown"
+    ]
+    return {"conditions": [ready_condition(now, failed=False), *pressures]}
+
+
+def evicting_since(node: Json) -> float | None:
+    """Return when the node got the taint that evicts its pods, as a Unix time, or None if it has none."""
     for taint in node["spec"].get("taints", []):
         if taint["key"] == UNREACHABLE and taint["effect"] == "NoExecute":
             return datetime.fromisoformat(taint["timeAdded"]).timestamp() if "timeAdded" in taint else 0.0
@@ -60,7 +89,7 @@ def failed_since(node: Json) -> float | None:
 
 
 def eviction_time(pod: Json, since: float) -> float | None:
-    """Return when to evict the pod from a node that failed at `since`.
+    """Return when to evict the pod from a node that was tainted as unreachable at `since`.
 
     Return None if the pod tolerates an unreachable node for ever, as a DaemonSet's pod does.
     """

@@ -1,9 +1,9 @@
 """The statuses that a simulated kubelet reports, each as a strategic merge patch of the pod's `status`."""
 
 from datetime import UTC, datetime
-from typing import Any
+from ipaddress import IPv4Network
 
-Json = dict[str, Any]
+from grovectl.sandbox.conditions import Json, condition, controller_wrote_ready
 
 WAITER = "grove-initc"
 _NEVER_READY = "never-ready"
@@ -11,6 +11,8 @@ _NO_SUCH_IMAGE = "no-such-image"
 _SIMULATED = "simulated://"
 _NODE_LOST = "NodeNotReady"
 _BACK_OFF = "CrashLoopBackOff"
+# No router forwards this reserved range, so a request to a pod's address cannot reach a real host.
+_POD_NETWORK = IPv4Network("240.0.0.0/5")
 # Conditions are merged, so an earlier explanation would stay unless it is removed.
 _TRUE = {"status": "True", "reason": None, "message": None}
 
@@ -41,11 +43,30 @@ def runs_waiter(pod: Json) -> bool:
 
 
 def is_ready(pod: Json) -> bool:
-    return _condition(pod, "Ready").get("status") == "True"
+    return condition(pod, "Ready").get("status") == "True"
 
 
 def is_node_lost(pod: Json) -> bool:
-    return _condition(pod, "Ready").get("reason") == _NODE_LOST
+    """Return whether the pod was marked as not ready because of its node, and not by its own kubelet."""
+    ready = condition(pod, "Ready")
+    if "reason" in ready:
+        return bool(ready["reason"] == _NODE_LOST)
+    return ready.get("status") == "False" and controller_wrote_ready(pod)
+
+
+def is_running(pod: Json) -> bool:
+    """Return whether a kubelet has started the pod, and the pod has not ended."""
+    status = pod.get("status", {})
+    return "startTime" in status and status.get("phase") not in ("Succeeded", "Failed")
+
+
+def lacks_address(pod: Json) -> bool:
+    """Return whether the pod runs without an IP address, as one stored by an earlier release does."""
+    return is_running(pod) and "podIP" not in pod["status"]
+
+
+def is_disruption_target(pod: Json) -> bool:
+    return condition(pod, "DisruptionTarget").get("status") == "True"
 
 
 def is_crashing(pod: Json) -> bool:
@@ -105,6 +126,36 @@ def node_lost(now: datetime) -> Json:
     return {"conditions": _conditions({"Ready": unready}, timestamp(now))}
 
 
+def evicted(now: datetime) -> Json:
+    """Report why the pod is about to be deleted, with the reason that the taint eviction controller gives."""
+    target = {"status": "True", "reason": "DeletionByTaintManager", "message": "the pod's node has failed"}
+    return {"conditions": _conditions({"DisruptionTarget": target}, timestamp(now))}
+
+
+def ended(pod: Json, now: datetime, *, killed: bool) -> Json:
+    """Report that a deleted pod's containers have exited, by themselves or `killed` after the grace period."""
+    at, status = timestamp(now), pod["status"]
+    init_containers, containers = (
+        [_exited(container, at, killed=killed) for container in status.get(key, [])]
+        for key in ("initContainerStatuses", "containerStatuses")
+    )
+    succeeded = all(c["state"].get("terminated", {}).get("exitCode") == 0 for c in containers)
+    unready = {"status": "False", "reason": "PodCompleted" if succeeded else "PodFailed", "message": None}
+    return {
+        "phase": "Succeeded" if succeeded else "Failed",
+        "conditions": _conditions({"ContainersReady": unready, "Ready": unready}, at),
+        "initContainerStatuses": init_containers,
+        "containerStatuses": containers,
+    }
+
+
+def addressed(pod: Json) -> Json:
+    """Report the pod's IP address. No two pods share a resourceVersion, so a new address is made from that."""
+    number = int(pod["metadata"]["resourceVersion"]) % _POD_NETWORK.num_addresses
+    address = pod["status"].get("podIP") or str(_POD_NETWORK[number])
+    return {"podIP": address, "podIPs": [{"ip": address}]}
+
+
 def reconnected(pod: Json, now: datetime) -> Json:
     return _with_containers(pod, timestamp(now), pod["status"].get("containerStatuses", []))
 
@@ -118,9 +169,10 @@ def _start(
         **_readiness([*init_containers, *containers]),
     }
     # A pod that was created with a `nodeName` has not been through the scheduler, which sets this condition.
-    if not _condition(pod, "PodScheduled"):
+    if not condition(pod, "PodScheduled"):
         conditions["PodScheduled"] = _TRUE
     return {
+        **addressed(pod),
         "phase": phase,
         "startTime": pod["status"].get("startTime", at),
         "conditions": _conditions(conditions, at),
@@ -147,10 +199,6 @@ def _readiness(containers: list[Json]) -> dict[str, Json]:
 
 def _conditions(by_type: dict[str, Json], at: str) -> list[Json]:
     return [{"type": kind, "lastTransitionTime": at, **rest} for kind, rest in by_type.items()]
-
-
-def _condition(pod: Json, kind: str) -> Json:
-    return next((c for c in pod.get("status", {}).get("conditions", []) if c["type"] == kind), {})
 
 
 def _not_begun(container: Json) -> Json:
@@ -191,6 +239,14 @@ def _passed(container: Json, uid: str, at: str) -> Json:
         return running
     ending = {"exitCode": 0, "reason": "Completed", "startedAt": at, "finishedAt": at}
     return running | {"ready": True, "started": False, "state": {"terminated": ending}}
+
+
+def _exited(status: Json, at: str, *, killed: bool) -> Json:
+    if "running" not in status["state"]:
+        return status
+    outcome = {"exitCode": 137, "reason": "Error"} if killed else {"exitCode": 0, "reason": "Completed"}
+    ending = outcome | status["state"]["running"] | {"finishedAt": at}
+    return status | {"ready": False, "started": False, "state": {"terminated": ending}}
 
 
 def _crashing(status: Json, at: str, why: str) -> Json:

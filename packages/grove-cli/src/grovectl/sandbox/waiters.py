@@ -18,7 +18,7 @@ from typing import NamedTuple
 from grove_initc import Cluster, UsageError, Waiter, parse_arguments
 from grovectl.sandbox import pod_status
 from grovectl.sandbox.api import RequestFailed, Server
-from grovectl.sandbox.pod_status import Json
+from grovectl.sandbox.conditions import Json
 
 _POD_INFO = "/var/grove/pod-info"
 _SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
