@@ -80,6 +80,10 @@ GATED = "gated"
 """The active pods that have our scheduling gate, by namespace and the name of their clique."""
 
 
+LEADER = "leader"
+"""The active pods that are labelled as a set replica's leader, by namespace and subdomain."""
+
+
 _EPOCH_GANG = re.compile(r"(.+?-\d+)-\d{19}(?:-|$)")
 
 
@@ -147,6 +151,7 @@ def _pod_store() -> Store[Pod]:
         USERS: _by_use,
         UNBOUND: _by_unbound,
         GATED: _by_gate,
+        LEADER: lambda pod: (pod.namespace, pod.leader_of) if pod.leader_of and pod.active else None,
         ORPHANS: _orphan_of_clique,
     }
     return Store(indexes | {EPOCHS: lambda pod: _by_epoch(pod.namespace, pod.gang) if pod.active else None})

@@ -220,8 +220,10 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """Its set and set replica, if it uses a claim or mounts the old token Secret."""
     is_in_service: bool = True
     """It has the label of its set replica, without which the headless Service does not select it."""
-    is_set_leader: bool = False
-    """It has the label by which the set's `/scale` selector finds it."""
+    leader_of: str = ""
+    """If it has the label by which the set's `/scale` selector finds it, its subdomain, which names its set replica."""
+    is_reported: bool = True
+    """A kubelet has reported its status."""
     never_restarts: bool = False
     """Its `restartPolicy` is Never."""
     replaced_at: float = 0.0

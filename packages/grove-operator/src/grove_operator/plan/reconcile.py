@@ -121,7 +121,7 @@ def _plan_children_of_set(
     plan.add(*controller_revision.plan_revisions(snapshot, pcs, template))
     if announced_revision(snapshot, pcs, template):
         plan.add(*rbac.plan_access(snapshot, pcs))
-        claims.plan_claims(plan, snapshot, pcs, pcs, template.shared_claims, [None])
+        claims.plan_claims(plan, snapshot, pcs, pcs, template.shared_claims, [None], now)
         service.plan_scale(plan, snapshot, pcs, template, now)
     elif stored_revision(snapshot, pcs, template) and (
         status := _set_status(StatusPlan(), snapshot, pcs, now)
@@ -147,7 +147,7 @@ def _plan_replica(
     """Plans all of a set replica but its gangs. Returns whether its anchors, `gangs`, may be planned too."""
     pcs = replica.pcs
     plan.add(service.repair_service(replica), *hpa.plan_autoscalers(replica))
-    claims.plan_claims(plan, replica.snapshot, pcs, pcs, replica.template.shared_claims, [replica.index])
+    claims.plan_claims(plan, replica.snapshot, pcs, pcs, replica.template.shared_claims, [replica.index], now)
     has_domains = compute_domain.plan_domains(plan, replica, now)
     if not has_begun(replica) and not (has_domains and hpa.autoscalers_exist(replica)):
         return False
@@ -183,7 +183,7 @@ def _plan_gangs(
     if backends is None:
         return
     cliques = cliques_of(replica, gangs)
-    changing = podclique.plan_cliques(plan, replica, cliques, revision)
+    changing = podclique.plan_cliques(plan, replica, cliques, revision, now)
     desired = podgang.desired_gangs(replica, gangs, backends)
     if podgroup.plan_pod_groups(plan, replica, desired):
         return

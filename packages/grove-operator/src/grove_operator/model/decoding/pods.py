@@ -76,7 +76,8 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         mounts_old_token=mounts_old_token,
         user_of=_place(pod) if claims or mounts_old_token else None,
         is_in_service=labels.SET_REPLICA_INDEX in metadata.labels,
-        is_set_leader=labels.SET_REPLICA_LEADER in metadata.labels,
+        leader_of=spec.subdomain if labels.SET_REPLICA_LEADER in metadata.labels else "",
+        is_reported=readiness is not None,
         never_restarts=spec.restart_policy == "Never",
         replaced_at=_replaced_at(metadata) if status.phase == "Failed" else 0.0,
     )

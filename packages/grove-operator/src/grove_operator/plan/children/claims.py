@@ -41,6 +41,7 @@ def plan_claims(
     owner: Object,
     shared_claims: Iterable[SharedClaim],
     indices: Iterable[int | None],
+    now: float,
 ) -> None:
     """Converges the owner's claims for these replica indices. The index None stands for the claims that all replicas
     share.

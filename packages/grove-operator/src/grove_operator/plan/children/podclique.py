@@ -155,7 +155,9 @@ def _apply_template(
             desired.spec[key] = value
 
 
-def plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: Revision | None) -> set[str]:
+def plan_cliques(
+    plan: Plan, replica: Replica, cliques: list[Clique], revision: Revision | None, now: float
+) -> set[str]:
     """Converges these cliques and their group replicas' claims. Returns the names of the cliques that are about to
     change.
     """
@@ -176,5 +178,6 @@ def plan_cliques(plan: Plan, replica: Replica, cliques: list[Clique], revision: 
                 group.live,
                 group.template.shared_claims,
                 [clique.group_replica],
+                now,
             )
     return changing

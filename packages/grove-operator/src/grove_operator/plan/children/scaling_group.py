@@ -22,7 +22,7 @@ def plan_groups(plan: Plan, replica: Replica, now: float) -> None:
         _scale(plan, replica, group)
         if group.live and group.template.shared_claims:
             snapshot, pcs = replica.snapshot, replica.pcs
-            plan_claims(plan, snapshot, pcs, group.live, group.template.shared_claims, [None])
+            plan_claims(plan, snapshot, pcs, group.live, group.template.shared_claims, [None], now)
             staying = {*group.indices, *group.surge_indices}
             plan_surplus_claims(plan, snapshot, pcs.name, group.live, staying, replica.index, now)
 

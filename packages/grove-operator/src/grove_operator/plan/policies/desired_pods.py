@@ -194,7 +194,7 @@ def _plan_claims(
         ordinary = {pod.index for pod in diff.keep if not is_surge_pod(clique, pod)}
         indices.update(lowest_free(ordinary, clique.unsuspended_size - len(ordinary)))
         plan_claims(
-            plan, snapshot, replica.pcs, live, clique.template.shared_claims, [None, *sorted(indices)]
+            plan, snapshot, replica.pcs, live, clique.template.shared_claims, [None, *sorted(indices)], now
         )
         plan_surplus_claims(plan, snapshot, replica.pcs.name, live, indices, replica.index, now)
     return [free for free in diff.create if not missing_claim(replica, clique, free.pod_index)]
