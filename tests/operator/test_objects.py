@@ -7,6 +7,8 @@ from harness.workloads import CHILD_KINDS, Workloads, clique, condition, group, 
 
 COMMON = {"app.kubernetes.io/managed-by": "grove-operator", "app.kubernetes.io/part-of": "app"}
 SELECTOR = "app.kubernetes.io/managed-by=grove-operator,app.kubernetes.io/part-of=app"
+LEADER = "grove.io/podcliqueset-replica-leader"
+RANK = "grove.io/podcliquescalinggroup-pod-index"
 HASH = "grove.io/pod-template-hash"
 HOSTNAMES = [
     *(f"app-{i}-front-{n}" for i in range(2) for n in range(2)),
@@ -252,11 +254,11 @@ def test_every_status_reports_a_set_that_is_up(app):
     current = app.status("pcs", "app")["currentGenerationHash"]
     counts = {"observedGeneration": 1, "currentPodCliqueSetGenerationHash": current}
     expected = {
-        ("pcs", "app"): {"observedGeneration": 1, "hpaPodSelector": SELECTOR}
+        ("pcs", "app"): {"observedGeneration": 1, "hpaPodSelector": f"{SELECTOR},{LEADER}=true"}
         | dict.fromkeys(("replicas", "availableReplicas", "updatedReplicas"), 2),
         ("pcsg", "app-1-model"): counts
         | dict.fromkeys(("replicas", "scheduledReplicas", "availableReplicas", "updatedReplicas"), 3)
-        | {"selector": f"{SELECTOR},grove.io/podcliquescalinggroup=app-1-model"},
+        | {"selector": f"{SELECTOR},grove.io/podcliquescalinggroup=app-1-model,{RANK}=0"},
         ("pclq", "app-1-front"): counts
         | dict.fromkeys(("replicas", "scheduledReplicas", "readyReplicas", "updatedReplicas"), 2)
         | {"scheduleGatedReplicas": 0, "hpaPodSelector": f"{SELECTOR},grove.io/podclique=app-1-front"},

@@ -24,6 +24,7 @@ from grove_operator.plan.children import (
     finalizers,
     gates,
     hpa,
+    leaders,
     pdb_object,
     podclique,
     podgang,
@@ -153,6 +154,7 @@ def _plan_replica(
         return False
     scaling_group.plan_groups(plan, replica, now)
     pdb_object.plan_budgets(plan, replica)
+    leaders.plan_set_leader(plan, replica)
     podgang.remove_surplus_gangs(plan, replica, gangs)
     gates.enqueue_scaled_gangs(plan, replica, gangs)
     plan.add(unbuildable_template(pcs, replica.limiter.why_unbuildable))

@@ -5,13 +5,14 @@ from copy import copy
 from functools import partial
 from typing import NamedTuple
 
-from grove_api import kinds, labels
+from grove_api import kinds
 from grove_operator.model.actions import StatusPatch, StatusPlan
 from grove_operator.model.cache import OWNER
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import LastError, SetProgress, SetStatus
 from grove_operator.model.tally import Tally
+from grove_operator.plan.children.leaders import set_selector
 from grove_operator.plan.layout.components import Component
 from grove_operator.plan.layout.go_takeover import unverified_cliques
 from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
@@ -65,7 +66,7 @@ def set_status(
     tally = plan.tallies[pcs.uid] = before.updated(pcs, replicas.indices, basis, summarise)
     status.replicas = replicas.size.replicas
     status.available_replicas = 0 if pcs.is_suspended else tally.sum(lambda each: each.is_available)
-    status.hpa_pod_selector = labels.selector(pcs.name)
+    status.hpa_pod_selector = set_selector(pcs.name)
     status.last_errors = _errors(replicas, now)
 
     topology = topology_condition(snapshot, pcs, template)

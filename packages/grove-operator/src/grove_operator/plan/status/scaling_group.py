@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from msgspec import structs
 
-from grove_api import kinds, labels
+from grove_api import kinds
 from grove_operator.model.actions import StatusPatch, StatusPlan
 from grove_operator.model.records import ScalingGroup
 from grove_operator.model.statuses import GroupProgress, GroupStatus
 from grove_operator.model.tally import Tally
+from grove_operator.plan.children.leaders import group_selector
 from grove_operator.plan.disruption.recreation import TERMINATING
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.indices import replica_indices
@@ -81,7 +82,7 @@ def group_status(
     status.replicas = status.accepted_replicas = group.size
     status.scheduled_replicas = min(most, count(lambda each: each.is_scheduled))
     status.available_replicas = min(most, count(lambda each: each.is_available))
-    status.selector = labels.selector(replica.pcs.name, {labels.GROUP: live.name})
+    status.selector = group_selector(replica.pcs.name, live.name)
     status.template_replicas = applied_size(live)
     own_errors = last_errors(snapshot, live, limit_errors(group.limit_error, now))
     failing = (
