@@ -126,11 +126,13 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
     pods = [pod for member in members for pod in active_pods(replica, member)]
     created = max((member.live.created for member in members if member.live), default=0.0)
     is_scheduled = all(health_of(replica, member).scheduled >= member.needed for member in members)
+    # Nothing says when a missing pod was lost, so the time counts from when it was first refused.
+    refused = (failure.since for member in members for failure in _create_failures(replica, member))
     return unit._replace(
         is_scheduled=is_scheduled,
         has_started=any(pod.has_started for pod in pods),
         created=created,
-        unready_since=min((pod.unready_since for pod in pods if not pod.ready), default=created),
+        unready_since=min([math.inf, *refused, *(pod.unready_since for pod in pods if not pod.ready)]),
         holds_up_anchor=not is_scheduled and not members[0].is_scaled,
     )
 
