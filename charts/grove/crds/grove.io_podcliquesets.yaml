@@ -67,8 +67,8 @@ spec:
             description: The workload, and how many copies of it to run.
             properties:
               replicas:
-                default: 0
-                description: Copies of the whole template. Without it nothing runs.
+                description: Copies of the whole template. If it is left out, a new set gets 0 and runs nothing,
+                  and an applied manifest keeps the stored count.
                 format: int32
                 type: integer
               revisionHistoryLimit:
@@ -4595,8 +4595,8 @@ spec:
                               type: string
                           type: object
                         replicas:
-                          default: 1
-                          description: The number of group replicas. 0 idles the group.
+                          description: The number of group replicas. 0 idles the group. If it is left out, a new
+                            set gets 1 and an update keeps the stored count.
                           format: int32
                           type: integer
                         resourceSharing:
@@ -5755,8 +5755,8 @@ spec:
             description: The workload, and how many copies of it to run.
             properties:
               replicas:
-                default: 0
-                description: Copies of the whole template. Without it nothing runs.
+                description: Copies of the whole template. If it is left out, a new set gets 0 and runs nothing,
+                  and an applied manifest keeps the stored count.
                 format: int32
                 type: integer
               revisionHistoryLimit:
@@ -10283,8 +10283,8 @@ spec:
                               type: string
                           type: object
                         replicas:
-                          default: 1
-                          description: The number of group replicas. 0 idles the group.
+                          description: The number of group replicas. 0 idles the group. If it is left out, a new
+                            set gets 1 and an update keeps the stored count.
                           format: int32
                           type: integer
                         resourceSharing:

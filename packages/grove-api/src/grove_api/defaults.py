@@ -1,8 +1,11 @@
 """The defaults of a PodCliqueSet, as the admission webhook applies them."""
 
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
+from grove_api._json import entries, mapping, name_of
+from grove_api._ownership import cliques_that_set, has_managers
 from grove_api._schema import QUANTITY, Schema, kubernetes_types, model_schema
 from grove_api.models import PodCliqueSet
 from grove_api.models._base import KUBERNETES_TYPE
@@ -21,7 +24,8 @@ def default_pod_clique_set(
     """Return a copy of `manifest` with every default filled in.
 
     `version` is the API version that the user wrote: it decides `minAvailable` and `minReplicas`.
-    `stored` is the object being updated. Whatever is malformed is left for validation to report.
+    `stored` is the object being updated: a `replicas` that the update leaves out keeps its stored value.
+    Whatever is malformed is left for validation to report.
     """
     result: _Json = _copy(manifest)
     if not isinstance(result, dict):
@@ -30,66 +34,107 @@ def default_pod_clique_set(
     if isinstance(metadata, dict) and _is_blank(metadata.get("namespace")):
         metadata["namespace"] = "default"
 
-    schema = model_schema(PodCliqueSet)["properties"]["spec"]
-    result["spec"] = _complete(_default(result, "spec", {}), schema)
-    template = _mapping(result, "spec", "template")
+    # This comes first, because `_complete` makes an omitted count look like a 0.
+    _default_replicas(mapping(_default(result, "spec", {})), mapping(stored, "spec"))
+    result["spec"] = _complete(result["spec"], model_schema(PodCliqueSet)["properties"]["spec"])
+    template = mapping(result, "spec", "template")
     _default(template, "terminationDelay", "4h0m0s")
     _default(template, "headlessServiceConfig", {"publishNotReadyAddresses": True})
 
-    stored_specs = {
-        clique["name"]: _mapping(clique, "spec")
-        for clique in _entries(_mapping(stored, "spec", "template"), "cliques")
-        if isinstance(clique.get("name"), str)
-    }
-    for clique in _entries(template, "cliques"):
-        stored_spec = stored_specs.get(clique["name"], {}) if isinstance(clique["name"], str) else {}
-        _default_clique(_mapping(clique, "spec"), stored_spec, version)
-    for group in _entries(template, "podCliqueScalingGroups"):
+    _default_min_available(manifest, template, stored, version)
+    for clique in entries(template, "cliques"):
+        _default_min_replicas(mapping(clique, "spec"), "autoScalingConfig", version)
+        _default_pod_spec(mapping(clique, "spec", "podSpec"))
+    for group in entries(template, "podCliqueScalingGroups"):
         _default_min_replicas(group, "scaleConfig", version)
     return result
 
 
 def default_warnings(manifest: dict[str, Any]) -> list[str]:
     """Return warnings about defaults that the user may not expect. Pass the manifest as it was submitted."""
-    cliques = _mapping(manifest, "spec", "template").get("cliques")
+    cliques = mapping(manifest, "spec", "template").get("cliques")
     return [
         f"spec.template.cliques[{index}].spec.replicas: 0 in a template means 1; "
         "to idle the clique, scale its PodClique to 0"
         for index, clique in enumerate(cliques if isinstance(cliques, list) else ())
-        if _is_zero(_mapping(clique, "spec").get("replicas"))
+        if _is_zero(mapping(clique, "spec").get("replicas"))
     ]
 
 
-def _default_clique(spec: _Json, stored_spec: _Json, version: str) -> None:
-    # Go clients cannot leave the field out: they send 0 for "unset".
-    if _is_zero(spec.get("replicas")):
-        spec["replicas"] = 1
-    # minAvailable is immutable, so keep the stored value. A new default would refuse a manifest that only
-    # changes `replicas`.
-    _default_count(spec, "minAvailable", _stored_min_available(stored_spec))
-    _default_count(spec, "minAvailable", spec.get("replicas") if version == "v1alpha1" else 1)
-    _default_min_replicas(spec, "autoScalingConfig", version)
+def _default_replicas(spec: _Json, stored_spec: _Json) -> None:
+    """Fill in each omitted `replicas`. An update keeps the stored count, since a new default would delete pods."""
+    _default_count(spec, "replicas", stored_spec.get("replicas"))
+    _default(spec, "replicas", 0)
+    template, stored_template = mapping(spec, "template"), mapping(stored_spec, "template")
+    for group, before in _paired(template, stored_template, "podCliqueScalingGroups"):
+        _default_size(group, before, "scaleConfig")
+    for clique, before in _paired(template, stored_template, "cliques"):
+        clique_spec = mapping(_default(clique, "spec", {}))
+        _default_size(clique_spec, mapping(before, "spec"), "autoScalingConfig")
+        # Go clients cannot leave the field out: they send 0 for "unset".
+        if _is_zero(clique_spec["replicas"]):
+            clique_spec["replicas"] = 1
 
-    pod_spec = _mapping(spec, "podSpec")
+
+def _default_size(scaled: _Json, before: _Json, config: str) -> None:
+    size, ceiling = _count(before, "replicas", 1), _count(mapping(scaled, config), "maxReplicas", 0)
+    # The user did not write this count, so it must not get a lower maxReplicas refused. Under an autoscaler,
+    # the template's count resizes nothing.
+    _default(scaled, "replicas", min(size, ceiling) if ceiling > 0 else size)
+
+
+def _default_min_available(manifest: _Json, template: _Json, stored: _Json | None, version: str) -> None:
+    """Fill in each clique's `minAvailable`, and adjust one that the user did not write to a new `replicas`.
+
+    A member's pods are the ranks of one model, so its default is all of them, and follows its size. Any other
+    stored value stays, and is only lowered to fit.
+    """
+    members = {
+        name
+        for group in entries(template, "podCliqueScalingGroups")
+        if isinstance(names := group.get("cliqueNames"), list)
+        for name in names
+        if isinstance(name, str)
+    }
+    written_now = cache(lambda: cliques_that_set("minAvailable", manifest))
+    written_before = cache(lambda: cliques_that_set("minAvailable", stored))
+    for clique, before in _paired(template, mapping(stored, "spec", "template"), "cliques"):
+        name, spec, stored_spec = name_of(clique), mapping(clique, "spec"), mapping(before, "spec")
+        size = spec.get("replicas")
+        if not stored_spec or type(size) is not int:
+            _default_count(spec, "minAvailable", size if name in members or version == "v1alpha1" else 1)
+            continue
+        # For a set that was stored without defaults, these are what the operator assumed.
+        old_size = _count(stored_spec, "replicas", 1) or 1
+        old_minimum = _count(stored_spec, "minAvailable", old_size)
+        if size == old_size:
+            _default(spec, "minAvailable", old_minimum)
+        # A patch or a server-side apply brings the stored value along, although the user left it out.
+        elif spec.get("minAvailable") is None or (
+            spec["minAvailable"] == old_minimum and has_managers(manifest) and name not in written_now()
+        ):
+            # An earlier release defaulted a member's minimum to 1 through v1beta1.
+            follows = name in members and old_minimum in (old_size, 1) and name not in written_before()
+            spec["minAvailable"] = size if follows else min(old_minimum, max(size, 1))
+
+
+def _default_pod_spec(pod_spec: _Json) -> None:
     if _is_blank(pod_spec.get("restartPolicy")):
         pod_spec["restartPolicy"] = "Always"
     _default(pod_spec, "terminationGracePeriodSeconds", 30)
 
 
-def _stored_min_available(stored_spec: _Json) -> Any:
-    """Return the stored minAvailable. If the set was stored without defaults, return what the operator
-    assumed.
-    """
-    if not stored_spec or stored_spec.get("minAvailable") is not None:
-        return stored_spec.get("minAvailable")
-    return stored_spec.get("replicas") or 1
+def _paired(template: _Json, stored_template: _Json, key: str) -> list[tuple[_Json, _Json]]:
+    """Return each clique or group with the stored one of the same name, which is empty if there is none."""
+    stored = {name_of(entry): entry for entry in entries(stored_template, key)}
+    return [(entry, stored.get(name_of(entry), {})) for entry in entries(template, key)]
 
 
 def _default_min_replicas(scaled: _Json, config: str, version: str) -> None:
     # An autoscaler's minReplicas cannot be 0, so a group with 0 replicas gets its minAvailable.
     from_replicas = version == "v1alpha1" and not _is_zero(scaled.get("replicas"))
     floor = scaled.get("replicas" if from_replicas else "minAvailable")
-    _default_count(_mapping(scaled, config), "minReplicas", floor)
+    _default_count(mapping(scaled, config), "minReplicas", floor)
 
 
 def _complete(value: Any, schema: Schema, *, embedded: bool = False) -> Any:
@@ -151,6 +196,11 @@ def _default_count(owner: _Json, key: str, count: Any) -> None:
         _default(owner, key, count)
 
 
+def _count(owner: _Json, key: str, otherwise: int) -> int:
+    count = owner.get(key)
+    return count if type(count) is int else otherwise
+
+
 def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
@@ -159,28 +209,17 @@ def _is_zero(value: Any) -> bool:
     return type(value) is int and value == 0
 
 
-def _mapping(value: Any, *path: str) -> _Json:
-    """Return the mapping at `path`. If there is none, return a new one, so that writing to it changes
-    nothing.
-    """
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def _entries(owner: _Json, key: str) -> list[_Json]:
-    entries = owner.get(key)
-    return [entry for entry in entries if isinstance(entry, dict)] if isinstance(entries, list) else []
-
-
 def _copy(value: Any) -> Any:
-    """Copy a JSON value. Unlike `deepcopy`, this takes any depth, and unshares what a YAML alias has shared."""
+    """Copy a JSON value. Unlike `deepcopy`, this takes any depth, and unshares what a YAML alias has shared.
+
+    `fieldsV1`, the bulk of `managedFields`, stays shared: it is half of a stored set, and no default touches it.
+    """
     holder = [value]
     pending: list[Any] = [holder]
     while pending:
         parent = pending.pop()
         for key, child in parent.items() if isinstance(parent, dict) else enumerate(parent):
-            if isinstance(child, dict | list):
+            if isinstance(child, dict | list) and key != "fieldsV1":
                 parent[key] = child.copy()
                 pending.append(parent[key])
     return holder[0]

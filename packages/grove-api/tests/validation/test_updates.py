@@ -45,7 +45,23 @@ CASES = {
         {"group.replicas": 1},
         "group.minAvailable: Invalid",
     ),
-    "below the stored minimum": ({}, {"front.spec.replicas": 1}, "front.spec.minAvailable: Invalid"),
+    "below a defaulted minimum": ({}, {"front.spec.replicas": 1}, ""),
+    "below a written minimum": (
+        {"front.spec.minAvailable": 2},
+        {"front.spec.replicas": 1},
+        "front.spec.minAvailable: Invalid",
+    ),
+    "a member needs all its pods": ({"worker.spec.minAvailable": 1}, {"worker.spec.minAvailable": 3}, ""),
+    "a member needs some more pods": (
+        {"worker.spec.minAvailable": 1},
+        {"worker.spec.minAvailable": 2},
+        "worker.spec.minAvailable: Invalid: keep 1",
+    ),
+    "a standalone clique needs all its pods": (
+        {"front.spec.minAvailable": 1},
+        {"front.spec.minAvailable": 2},
+        "front.spec.minAvailable: Invalid: keep 1",
+    ),
     "clique renamed": (
         {},
         {"front.name": "door"},

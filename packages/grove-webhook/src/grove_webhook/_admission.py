@@ -3,6 +3,7 @@
 from grove_api import validation
 from grove_api.defaults import default_pod_clique_set, default_warnings
 from grove_webhook._facts import Lookups
+from grove_webhook._omitted_replicas import settle_omitted_replicas
 from grove_webhook._patch import json_patch
 from grove_webhook._review import Request, Verdict
 
@@ -11,12 +12,10 @@ async def default_set(request: Request, _lookups: Lookups) -> Verdict:
     # Add no defaults if only the metadata changes. Otherwise a new label could start a new generation.
     if request.submitted is None or request.keeps_spec:
         return Verdict()
-    if isinstance(metadata := request.submitted.get("metadata"), dict):
-        # managedFields is half of a stored set, and defaulting would copy and compare it for nothing.
-        metadata.pop("managedFields", None)
-    defaulted = default_pod_clique_set(request.submitted, version=request.version, stored=request.stored)
+    manifest, warnings = settle_omitted_replicas(request, request.submitted)
+    defaulted = default_pod_clique_set(manifest, version=request.version, stored=request.stored)
     return Verdict(
-        patch=json_patch(request.submitted, defaulted), warnings=default_warnings(request.submitted)
+        patch=json_patch(request.submitted, defaulted), warnings=warnings + default_warnings(manifest)
     )
 
 

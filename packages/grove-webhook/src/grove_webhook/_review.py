@@ -22,6 +22,13 @@ class Kind(BaseModel):
 
 class User(BaseModel):
     username: str = ""
+    uid: str = ""
+    groups: list[str] | None = None
+    extra: dict[str, list[str] | None] | None = None
+
+
+class Options(BaseModel):
+    field_manager: str = Field("", alias="fieldManager")
 
 
 class Request(BaseModel):
@@ -33,6 +40,7 @@ class Request(BaseModel):
     operation: Literal["CREATE", "UPDATE", "DELETE", "CONNECT"]
     subresource: str = Field("", alias="subResource")
     user: User = Field(default_factory=User, alias="userInfo")
+    options: Options | None = None
     namespace: str = ""
     name: str = ""
     submitted: Manifest | None = Field(None, alias="object")

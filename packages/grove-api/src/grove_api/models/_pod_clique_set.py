@@ -79,7 +79,12 @@ class ScalingGroupTemplate(Model):
 
     name: str = Field(description="Unique in the set. It becomes part of object names and hostnames.")
     clique_names: list[str] = Field(description="The member cliques. A clique can be in one group only.")
-    replicas: Int32 = Field(default=1, description="The number of group replicas. 0 idles the group.")
+    replicas: Int32 = Field(
+        default=1,
+        json_schema_extra=no_schema_default,
+        description="The number of group replicas. 0 idles the group. If it is left out, a new set gets 1 and "
+        "an update keeps the stored count.",
+    )
     min_available: Int32 = Field(
         default=1,
         description="How many replicas are placed with the base gang, and must stay available. Each "
@@ -166,7 +171,13 @@ class UpdateStrategy(Model):
 class PodCliqueSetSpec(Model):
     """The workload, and how many copies of it to run."""
 
-    replicas: Int32 = Field(default=0, description="Copies of the whole template. Without it nothing runs.")
+    # The webhook defaults this count and a group's. A default in the schema would hide that an update left it out.
+    replicas: Int32 = Field(
+        default=0,
+        json_schema_extra=no_schema_default,
+        description="Copies of the whole template. If it is left out, a new set gets 0 and runs nothing, and "
+        "an applied manifest keeps the stored count.",
+    )
     suspend: Boolean | None = Field(
         default=None,
         description="While true, the set has no pods. All its other objects and counts are kept.",

@@ -8,7 +8,7 @@ from typing import Any
 from grove_api.quantities import parse_quantity
 from grove_api.validation._findings import FORBIDDEN, INVALID, Finding, Findings, listing
 from grove_api.validation._node import Node, quote
-from grove_api.validation._workload import Part, Workload, paired
+from grove_api.validation._workload import Clique, Part, Workload, paired
 
 _ORDERED = ("CliqueStartupTypeInOrder", "CliqueStartupTypeExplicit")
 # Go clients and the API server add or drop these values, like null, "" and [], without changing the meaning.
@@ -34,12 +34,23 @@ def check_immutable(workload: Workload, stored: Workload) -> Findings:
         if ordered and now.node.step != before.node.step:
             detail = f"{now} must stay at index {before.node.step}: the order is fixed unless it is AnyOrder"
             yield Finding(now.node, INVALID, detail)
-        yield from _frozen(now.spec, before.spec, "roleName", "minAvailable", "startsAfter")
+        yield from _frozen(now.spec, before.spec, "roleName")
+        if not _minimum_follows_size(now, before):
+            yield from _frozen(now.spec, before.spec, "minAvailable")
+        yield from _frozen(now.spec, before.spec, "startsAfter")
         yield from _frozen(now.pod_spec, before.pod_spec, "schedulerName")
         yield from _frozen(now.node, before.node, "resourceSharing")
     yield from _check_members(template["podCliqueScalingGroups"], workload.groups, stored.groups)
     for group, old in paired(workload.groups, stored.groups):
         yield from _frozen(group.node, old.node, "cliqueNames", "minAvailable", "resourceSharing")
+
+
+def _minimum_follows_size(now: Clique, before: Clique) -> bool:
+    """Return whether `minAvailable` becomes `replicas`. A member's may always, and any other only to be lowered."""
+    minimum = now.min_available.count
+    if minimum is None or minimum != now.replicas.count:
+        return False
+    return now.group is not None or minimum < (before.min_available.count or 0)
 
 
 def _check_members(at: Node, now: Sequence[Part], before: Sequence[Part]) -> Findings:

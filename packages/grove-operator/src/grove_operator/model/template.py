@@ -190,9 +190,11 @@ def earlier_clique(current: CliqueTemplate, hashed: Json) -> CliqueTemplate:
 @lru_cache(maxsize=256)
 def reshaped_member(template: CliqueTemplate, replicas: int, group_pods: int) -> CliqueTemplate:
     """Returns a member's template for a replica in which it has `replicas` of the `group_pods` pods."""
+    needs_all = template.min_available == template.replicas
     return replace(
         template,
         replicas=replicas,
+        min_available=replicas if needs_all else min(template.min_available, replicas),
         pod_spec=pod_environment.prepend(template.pod_spec, pod_environment.of_group(group_pods)),
     )
 
