@@ -42,6 +42,7 @@ def test_every_kind_that_the_operator_knows(render, everything):
         assert verbs(rendered, kind.group, f"{kind.plural}/finalizers") == {"update"}
     assert verbs(rendered, "", "pods/status") == READ
     assert verbs(rendered, "", "pods/eviction") == {"create"}
+    assert verbs(rendered, "authorization.k8s.io", "subjectaccessreviews") == {"create"}
     assert verbs(rendered, "scheduling.volcano.sh", "queues") == {"get"}
 
 

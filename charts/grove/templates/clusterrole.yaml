@@ -71,6 +71,10 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaimtemplates]
     verbs: [get, list, watch]
+  # The webhook asks whether a user may read the claim template that a set names in another namespace.
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
   # With multi-node NVLink off, existing domains must still be released.
   - apiGroups: [resource.nvidia.com]
     resources: [computedomains]

@@ -7,6 +7,7 @@ import uuid
 
 import pytest
 
+from grove_webhook._cluster import Cluster
 from harness.admission import Routes
 from harness.workloads import clique, pod_clique_set
 
@@ -100,3 +101,27 @@ async def test_a_silent_api_server_refuses_the_set_that_needs_it_and_holds_up_no
             assert await ask(routes, pod_clique_set(clique("a", minAvailable=1))) is None
             assert not waiting.done()
             assert "topologyName: Internal error" in await waiting
+
+
+def sharing():
+    entry = {"name": "nic", "namespace": "library", "scope": "AllReplicas"}
+    return pod_clique_set(clique("a", minAvailable=1), resourceSharing=[entry])
+
+
+async def test_the_access_review_is_about_the_whole_identity_of_the_user(routes, ask, monkeypatch):
+    sent, request = [], Cluster.request
+
+    async def recorded(self, method, path, body=None):
+        sent.append((answer := await request(self, method, path, body))["spec"])
+        return answer
+
+    monkeypatch.setattr(Cluster, "request", recorded)
+    identity = {"uid": "7", "groups": ["team"], "extra": {"scopes": ["read"]}}
+    assert "you may not read" in await ask(routes, sharing(), userInfo={"username": "kim", **identity})
+    (spec,) = sent
+    assert spec.items() >= {"user": "kim", **identity}.items()
+
+
+async def test_a_failed_access_review_refuses_the_set(routes, ask):
+    # The API server refuses a review that names no user.
+    assert "cannot tell whether you may read" in await ask(routes, sharing())

@@ -30,6 +30,8 @@ QUEUES = {
     "shut": {"status": {"state": "Closed"}},
     "hidden": Unreadable("timed out"),
 }
+# Whether the user may read the claim templates of a namespace. In all others the user may.
+READABLE = {"denied": False, "hidden": Unreadable("timed out")}
 
 
 class Admission:
@@ -78,6 +80,7 @@ class Admission:
             config=config,
             bindings={name: BINDINGS.get(name) for name in needs.bindings},
             queues={name: QUEUES.get(name) for name in needs.queues},
+            readable_templates={each: READABLE.get(each.namespace, True) for each in needs.templates},
             operator_namespace="grove",
             operator_service_account="operator",
         )

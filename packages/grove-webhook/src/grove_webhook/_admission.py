@@ -23,14 +23,14 @@ async def validate_set(request: Request, lookups: Lookups) -> Verdict:
     if request.submitted is None:
         return Verdict()
     needs = validation.needed_facts(request.submitted, stored=request.stored, config=lookups.config)
-    facts = await lookups.facts(needs)
+    facts = await lookups.facts(needs, request.user)
     return _reply(validation.validate_pod_clique_set(request.submitted, stored=request.stored, facts=facts))
 
 
 async def validate_binding(request: Request, lookups: Lookups) -> Verdict:
     if request.submitted is None:
         return Verdict()
-    facts = await lookups.facts()
+    facts = await lookups.facts(validation.Needs(), request.user)
     return _reply(
         validation.validate_cluster_topology_binding(request.submitted, stored=request.stored, facts=facts)
     )

@@ -13,33 +13,36 @@ if TYPE_CHECKING:
 
 # This is well inside the 10 s that the API server gives an admission request.
 _REQUEST_SECONDS = 4.0
-_MOST_READS = 8
+_MOST_REQUESTS = 8
 
 
 class Cluster:
-    """Reads objects for the event loop, and gives threads the blocking client."""
+    """Sends requests for the event loop, and gives threads the blocking client."""
 
     def __init__(self) -> None:
         self.namespace = kubeconfig.pod_namespace() or kubeconfig.context_namespace(kubeconfig.find_files())
         self._client: GroveClient | None = None
         self._connecting = threading.Lock()
-        self._reads = asyncio.Semaphore(_MOST_READS)
+        self._requests = asyncio.Semaphore(_MOST_REQUESTS)
 
     async def get(self, path: str) -> dict[str, Any] | None:
-        """Return the object at `path`, or None if there is none. Any other failure raises GroveError within 4
-        s.
-        """
+        """Return the object at `path`, or None if there is none. Any other failure raises GroveError."""
         try:
-            async with asyncio.timeout(_REQUEST_SECONDS), self._reads:
-                outcome: Future[dict[str, Any]] = Future()
-                # An executor's thread would keep the process from exiting while a credential plugin hangs.
-                threading.Thread(target=self._read_into, args=[outcome, path], daemon=True).start()
-                return await asyncio.wrap_future(outcome)
+            return await self.request("GET", path)
         except NotFoundError:
             return None
+
+    async def request(self, method: str, path: str, body: object = None) -> dict[str, Any]:
+        """Return the API server's answer. A failure raises GroveError within 4 s."""
+        try:
+            async with asyncio.timeout(_REQUEST_SECONDS), self._requests:
+                outcome: Future[dict[str, Any]] = Future()
+                # An executor's thread would keep the process from exiting while a credential plugin hangs.
+                threading.Thread(target=self._send, args=[outcome, method, path, body], daemon=True).start()
+                return await asyncio.wrap_future(outcome)
         except TimeoutError:
             raise UnreachableError(
-                f"the API server did not answer GET {path} within {_REQUEST_SECONDS:g}s; try again"
+                f"the API server did not answer {method} {path} within {_REQUEST_SECONDS:g}s; try again"
             ) from None
 
     def client(self) -> "GroveClient":
@@ -52,9 +55,9 @@ class Cluster:
                 self._client = GroveClient(timeout=_REQUEST_SECONDS)
             return self._client
 
-    def _read_into(self, outcome: Future[dict[str, Any]], path: str) -> None:
+    def _send(self, outcome: Future[dict[str, Any]], method: str, path: str, body: object) -> None:
         if outcome.set_running_or_notify_cancel():
             try:
-                outcome.set_result(self.client().request("GET", path))
+                outcome.set_result(self.client().request(method, path, body=body))
             except Exception as error:
                 outcome.set_exception(error)

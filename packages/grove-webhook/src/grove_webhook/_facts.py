@@ -10,12 +10,13 @@ from collections.abc import Iterable
 
 from grove_api.configuration import OperatorConfiguration
 from grove_api.errors import GroveError
-from grove_api.validation import Facts, Needs, Unreadable
+from grove_api.validation import Facts, Needs, TemplateName, Unreadable
 from grove_webhook._cluster import Cluster
-from grove_webhook._review import Manifest
+from grove_webhook._review import Manifest, User
 
 _BINDINGS = "/apis/grove.io/v1alpha1/clustertopologybindings"
 _QUEUES = "/apis/scheduling.volcano.sh/v1beta1/queues"
+_ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 _NAME = re.compile(r"[a-z0-9][-.a-z0-9]{0,252}")
 
 Found = Manifest | Unreadable | None
@@ -29,20 +30,22 @@ class Lookups:
         self.operator_namespace = cluster.namespace
         self.operator_user = f"system:serviceaccount:{cluster.namespace}:{self._account}"
 
-    async def facts(self, needs: Needs | None = None) -> Facts:
-        """Read the objects in `needs`. The reads are concurrent, so together they keep to one read's time
-        limit.
-        """
+    async def facts(self, needs: Needs, user: User) -> Facts:
+        """Look up `needs` for a request by `user`. The lookups are concurrent, so they share one time limit."""
         bindings: dict[str, Found] = {}
         queues: dict[str, Found] = {}
-        if needs and (needs.bindings or needs.queues):
-            bindings, queues = await asyncio.gather(
-                self._each(_BINDINGS, needs.bindings), self._each(_QUEUES, needs.queues)
+        readable: list[bool | Unreadable] = []
+        if needs.bindings or needs.queues or needs.templates:
+            bindings, queues, readable = await asyncio.gather(
+                self._each(_BINDINGS, needs.bindings),
+                self._each(_QUEUES, needs.queues),
+                asyncio.gather(*(self._may_read(user, template) for template in needs.templates)),
             )
         return Facts(
             config=self.config,
             bindings=bindings,
             queues=queues,
+            readable_templates=dict(zip(needs.templates, readable, strict=True)),
             operator_namespace=self.operator_namespace,
             operator_service_account=self._account,
         )
@@ -51,6 +54,24 @@ class Lookups:
         if not _NAME.fullmatch(namespace):
             return None
         return await self._one(f"/apis/grove.io/v1alpha1/namespaces/{namespace}/podcliquesets", name)
+
+    async def _may_read(self, user: User, template: TemplateName) -> bool | Unreadable:
+        """Ask the cluster's authorizers. The template is not read, so the answer does not reveal whether it exists."""
+        attributes = {
+            "verb": "get",
+            "group": "resource.k8s.io",
+            "version": "v1",
+            "resource": "resourceclaimtemplates",
+            "namespace": template.namespace,
+            "name": template.name,
+        }
+        identity = {"user": user.username, "uid": user.uid, "groups": user.groups, "extra": user.extra}
+        review = {"spec": identity | {"resourceAttributes": attributes}}
+        try:
+            answer = await self._cluster.request("POST", _ACCESS_REVIEWS, review)
+        except GroveError as error:
+            return Unreadable(str(error))
+        return answer.get("status", {}).get("allowed") is True
 
     async def _each(self, collection: str, names: Iterable[str]) -> dict[str, Found]:
         reads = {name: self._one(collection, name) for name in names}

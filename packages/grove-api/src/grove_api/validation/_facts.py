@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from grove_api.configuration import OperatorConfiguration
 
@@ -12,6 +12,13 @@ class Unreadable:
     """An object that could not be read, so that nobody knows whether it exists."""
 
     reason: str
+
+
+class TemplateName(NamedTuple):
+    """Names a ResourceClaimTemplate."""
+
+    namespace: str
+    name: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +33,8 @@ class Facts:
     config: OperatorConfiguration | None = None
     bindings: Mapping[str, dict[str, Any] | Unreadable | None] = field(default_factory=dict)
     queues: Mapping[str, dict[str, Any] | Unreadable | None] = field(default_factory=dict)
+    readable_templates: Mapping[TemplateName, bool | Unreadable] = field(default_factory=dict)
+    """Whether the requesting user may read each claim template. A missing key is unknown."""
     operator_namespace: str | None = None
     operator_service_account: str | None = None
 
@@ -36,6 +45,8 @@ class Needs:
 
     bindings: tuple[str, ...] = ()
     queues: tuple[str, ...] = ()
+    templates: tuple[TemplateName, ...] = ()
+    """The claim templates for `Facts.readable_templates`. These names are as the user wrote them."""
 
 
 NO_FACTS = Facts()

@@ -21,6 +21,7 @@ from grove_api.validation._own_namespace import check_own_namespace
 from grove_api.validation._pods import check_labels_and_annotations, check_pod_specs
 from grove_api.validation._shape import with_shape
 from grove_api.validation._structure import check_start_order, check_structure
+from grove_api.validation._template_access import check_template_access, needed_templates
 from grove_api.validation._topology import check_topology, check_topology_changes, needed_binding
 from grove_api.validation._verdict import Verdict
 from grove_api.validation._workload import Context, Workload
@@ -52,6 +53,7 @@ _ALWAYS = (
     check_topology,
     check_backend,
     check_own_namespace,
+    check_template_access,
 )
 _ON_UPDATE = (check_immutable, check_topology_changes, check_mnnvl_changes)
 
@@ -82,7 +84,11 @@ def needed_facts(manifest: Any, *, stored: Any = None, config: OperatorConfigura
     workload, context = Workload(manifest), Context(facts, None if stored is None else Workload(stored))
     backend, binding = backend_of(workload, context), needed_binding(workload, context)
     queue = backend.needed_queue(workload, context) if backend and backend.needed_queue else None
-    return Needs(bindings=(binding,) if binding else (), queues=(queue,) if queue else ())
+    return Needs(
+        bindings=(binding,) if binding else (),
+        queues=(queue,) if queue else (),
+        templates=needed_templates(workload, context),
+    )
 
 
 def _judge(workload: Workload, context: Context) -> Findings:
