@@ -183,7 +183,7 @@ class Limits(_Section):
     pods_per_gang: _Limit = 10_000
     """The most pods in a base gang. One PodGang can list about 13,000, whatever this says."""
     bytes_per_set: _Limit = 2**30
-    """The most storage for a set: a pod spec, plus 2 KiB, for each PodClique and each pod."""
+    """The most storage for a set's objects, with their copies of pod specs, labels, annotations and claim templates."""
 
 
 class Brakes(_Section):
@@ -205,7 +205,7 @@ class ResourceSharingPolicy(_Section):
     """Shared claims. The operator reads their templates with its own rights, not those of a set's author."""
 
     allowed_template_namespaces: list[str] | None = None
-    """Where templates may come from, besides the set's own namespace. Null allows all."""
+    """Where templates may come from, besides the set's own namespace. Null allows all that the user may read."""
 
 
 class SchedulerProfile(_Section):

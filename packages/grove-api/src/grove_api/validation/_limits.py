@@ -3,14 +3,7 @@ replicas.
 """
 
 from grove_api.configuration import Limits
-from grove_api.limits import (
-    REPLICA_FOOTPRINT,
-    Footprint,
-    clique_footprint,
-    excess,
-    gang_capacity,
-    pod_spec_bytes,
-)
+from grove_api.limits import Footprint, Sizer, excess, gang_capacity, pod_spec_bytes, with_set_metadata
 from grove_api.validation._facts import Facts
 from grove_api.validation._findings import INVALID, TOO_MANY, Finding, Findings
 from grove_api.validation._node import Node
@@ -34,7 +27,7 @@ def check_entry_counts(manifest: object, stored: object, facts: Facts) -> Findin
 
 
 def check_limits(workload: Workload, context: Context) -> Findings:
-    limits = _limits(context.facts)
+    limits, sizer = _limits(context.facts), Sizer(workload.template.value)
     each: dict[Part, Footprint] = {}
     for clique in workload.cliques:
         try:
@@ -42,7 +35,8 @@ def check_limits(workload: Workload, context: Context) -> Findings:
         except (RecursionError, TypeError, ValueError):
             spec_bytes = 0
             yield Finding(clique.pod_spec, INVALID, "must be plain JSON, nested no deeper than a pod spec is")
-        each[clique] = clique_footprint(spec_bytes, clique.most)
+        owner = clique.group.node.value if clique.group else None
+        each[clique] = sizer.clique(clique.node.value, spec_bytes, owner).at(clique.most)
 
     # What each standalone clique and group adds to a set replica, and to its base gang.
     shares = [(clique.largest, each[clique]) for clique in workload.standalones]
@@ -51,7 +45,8 @@ def check_limits(workload: Workload, context: Context) -> Findings:
         replica = sum((each[member] for member in group.members), Footprint())
         sizes = [member.largest for member in group.members]
         needed = max(group.min_available.count or 0, 1)
-        shares.append((_greatest([group.largest, *sizes]), replica * max(group.most, 1)))
+        whole = sizer.group(group.node.value, replica, needed).at(max(group.most, 1))
+        shares.append((_greatest([group.largest, *sizes]), whole))
         gang.append((_greatest([group.min_available, *sizes]), replica.pods * needed))
 
     # No scaled gang is larger than the base gang, which holds a replica of every group.
@@ -64,12 +59,18 @@ def check_limits(workload: Workload, context: Context) -> Findings:
         )
         at = max(gang, key=lambda share: share[1])[0]
         yield Finding(at, INVALID, detail, degree=(pods,), about="podsPerGang")
-    yield from _check_set(workload, shares, limits)
+    yield from _check_set(workload, sizer, shares, limits)
 
 
-def _check_set(workload: Workload, shares: list[tuple[Node, Footprint]], limits: Limits) -> Findings:
+def _check_set(
+    workload: Workload, sizer: Sizer, shares: list[tuple[Node, Footprint]], limits: Limits
+) -> Findings:
     replicas = max(workload.replicas.count or 0, 0)
-    one = sum((share for _, share in shares), REPLICA_FOOTPRINT)
+    labels, annotations = (
+        {str(field.step): field.text for field in workload.metadata[key].fields}
+        for key in ("labels", "annotations")
+    )
+    one = with_set_metadata(sum((share for _, share in shares), sizer.set_replica()), labels, annotations)
     # Count a set with 0 replicas as one. A template that could never run is better refused now than when it
     # is scaled.
     total = one * max(replicas, 1)

@@ -10,7 +10,7 @@ import grove_api
 from grove_api import labels
 from grove_api.defaults import default_pod_clique_set
 from grove_api.durations import parse_duration
-from grove_api.limits import REPLICA_FOOTPRINT, Footprint, clique_footprint, pod_spec_bytes
+from grove_api.limits import Footprint, PartSize, Sizer, pod_spec_bytes
 from grove_operator.model import digests, pod_environment
 from grove_operator.model.containers import containers_of, has_gpu
 
@@ -80,7 +80,8 @@ class CliqueTemplate:
     has_gpus: bool
     mnnvl_group: str | None
     """The NVLink group that its own annotation names, or else its scaling group's."""
-    spec_bytes: int
+    part_size: PartSize
+    """What its PodClique and each of its pods count towards the limits."""
     digest: str
 
 
@@ -96,8 +97,12 @@ class GroupTemplate:
     disruption_budget: int | None
     pack: Pack | None
     shared_claims: tuple[SharedClaim, ...]
-    replica_footprint: Footprint
+    part_size: PartSize
     recovery: RecoveryPolicy | None
+
+    @property
+    def replica_footprint(self) -> Footprint:
+        return self.part_size.per_replica
 
 
 @dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
@@ -117,7 +122,9 @@ class Template:
     all_shared_claims: tuple[SharedClaim, ...]
     termination_delay: float
     footprint: Footprint
-    """The size of one set replica, for the limits."""
+    """The size of one set replica, for the limits. The copies of the set's own metadata are not in it."""
+    pod_spec_footprint: Footprint
+    """The same, if nothing but the pod specs were copied."""
     base_gang_pods: int
     member_replicas: dict[str, int]
     """The size of each member clique. That is the shape of a model, so changing it is an update too."""
@@ -140,19 +147,29 @@ def read_template(stored: Json) -> Template:
     priority = template.get("priorityClassName") or ""
 
     group_sizes = _pods_per_group_replica(entries, group_entries)
+    sizer = Sizer(template)
+    group_of = {name: group for group in group_entries for name in group["cliqueNames"]}
+    spec_bytes = {entry["name"]: pod_spec_bytes(entry["spec"]["podSpec"]) for entry in entries}
     cliques = {
-        entry["name"]: _clique(entry, template, group_sizes.get(entry["name"]), after)
+        entry["name"]: _clique(
+            entry,
+            template,
+            group_sizes.get(entry["name"]),
+            after,
+            sizer.clique(entry, spec_bytes[entry["name"]], group_of.get(entry["name"])),
+        )
         for entry, after in zip(entries, _start_order(template), strict=True)
     }
     standalones = tuple(clique for name, clique in cliques.items() if name not in group_sizes)
-    groups = {entry["name"]: _group(entry, template, cliques) for entry in group_entries}
+    groups = {entry["name"]: _group(entry, template, cliques, sizer) for entry in group_entries}
     levels = (template, *group_entries, *entries)
     alone = _footprint(standalones)
     return Template(
         cliques=cliques,
         standalones=standalones,
         groups=groups,
-        footprint=sum((g.replica_footprint * g.replicas for g in groups.values()), REPLICA_FOOTPRINT + alone),
+        footprint=sum((g.part_size.at(g.replicas) for g in groups.values()), sizer.set_replica() + alone),
+        pod_spec_footprint=_pod_spec_footprint(cliques, group_of, spec_bytes),
         base_gang_pods=alone.pods + sum(g.replica_footprint.pods * g.min_available for g in groups.values()),
         priority_class_name=priority,
         scheduler_name=next(filter(None, (c.pod_spec.get("schedulerName") for c in cliques.values())), ""),
@@ -288,7 +305,7 @@ def _hashed(entry: Json) -> Json:
 
 
 def _clique(
-    entry: Json, template: Json, group_size: int | None, starts_after: tuple[str, ...]
+    entry: Json, template: Json, group_size: int | None, starts_after: tuple[str, ...], part_size: PartSize
 ) -> CliqueTemplate:
     spec, hashed = entry["spec"], _hashed(entry)
     pod_spec = spec["podSpec"]
@@ -311,12 +328,12 @@ def _clique(
         claim_templates=_claim_templates(pod_spec),
         has_gpus=any(map(has_gpu, containers_of(pod_spec))),
         mnnvl_group=_mnnvl_group(entry, template),
-        spec_bytes=pod_spec_bytes(spec["podSpec"]),
+        part_size=part_size,
         digest=digests.digest({**hashed, "priorityClassName": template.get("priorityClassName") or ""}),
     )
 
 
-def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> GroupTemplate:
+def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate], sizer: Sizer) -> GroupTemplate:
     members = tuple(cliques[name] for name in entry["cliqueNames"])
     recovery = entry.get("recovery") or {}
     return GroupTemplate(
@@ -326,7 +343,7 @@ def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> G
         name=entry["name"],
         annotations=entry.get("annotations") or {},
         cliques=members,
-        replica_footprint=_footprint(members),
+        part_size=sizer.group(entry, _footprint(members), entry["minAvailable"]),
         replicas=entry["replicas"],
         min_available=entry["minAvailable"],
         autoscaling=entry.get("scaleConfig"),
@@ -338,4 +355,15 @@ def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate]) -> G
 
 
 def _footprint(cliques: tuple[CliqueTemplate, ...]) -> Footprint:
-    return sum((clique_footprint(clique.spec_bytes, clique.replicas) for clique in cliques), Footprint())
+    return sum((clique.part_size.at(clique.replicas) for clique in cliques), Footprint())
+
+
+def _pod_spec_footprint(
+    cliques: dict[str, CliqueTemplate], group_of: dict[str, Json], spec_bytes: dict[str, int]
+) -> Footprint:
+    bare = Sizer({})
+    total = bare.set_replica()
+    for name, clique in cliques.items():
+        copies = group_of[name]["replicas"] if name in group_of else 1
+        total += bare.clique({}, spec_bytes[name]).at(clique.replicas) * copies
+    return total

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from grove_api import kinds, labels
 from grove_api.configuration import Limits
 from grove_api.kube.resource import APIResource
-from grove_api.limits import Footprint, clique_footprint, excess, gang_capacity
+from grove_api.limits import Footprint, excess, gang_capacity, with_set_metadata
 from grove_operator.model.actions import Blocked, Cause
 from grove_operator.model.cache import GANG, OWNER, SET
 from grove_operator.model.records import (
@@ -52,20 +52,20 @@ class Limiter:
     def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> None:
         self._snapshot, self._pcs, self._template = snapshot, pcs, template
         self._limits = snapshot.config.limits
-        self._template_excess = _template_excess(template, self._limits, pcs.namespace)
-        # A limit that was lowered after the template was admitted must not stop a running replica from getting its
-        # parts back. So the template's own sizes are refused there only if the default limits forbid them too.
-        exceeds_defaults = self._template_excess and _template_excess(
-            template, _DEFAULT_LIMITS, pcs.namespace
-        )
-        self.why_unbuildable = f"{self._template_excess}; {_REMEDY}" if exceeds_defaults else ""
+        # A running replica must get its parts back, even if a limit was lowered after its template was admitted, or
+        # an earlier release admitted it without counting labels, annotations and claims. So the template's own
+        # sizes are refused there only if its pod specs alone exceed both the limits and the default limits.
+        why = self._template_excess(template.pod_spec_footprint, self._limits)
+        exceeds_defaults = why and self._template_excess(template.pod_spec_footprint, _DEFAULT_LIMITS)
+        self.why_unbuildable = f"{why}; {_REMEDY}" if exceeds_defaults else ""
         """Why no missing clique or group can be created. Empty if they can."""
 
     def of_set(self, live_replicas: int) -> Size:
         pcs = self._pcs
         if pcs.replicas <= live_replicas:
             return Size(pcs.replicas)
-        why = self._template_excess or excess(self._footprint(pcs.replicas), self._limits)
+        one, total = self._template.footprint, self._footprint(pcs.replicas)
+        why = self._template_excess(one, self._limits) or self._excess(total)
         return _refuse(pcs, live_replicas, why)
 
     def of_group(self, template: GroupTemplate, live: ScalingGroup | None) -> Size:
@@ -91,7 +91,7 @@ class Limiter:
         gang_pods += growth + sum(map(siblings.growth, self._template.cliques.values()))
         indices = [pod.index for pod in self._snapshot.cache.pods.find(OWNER, live.uid) if pod.active]
         running = max(indices, default=-1) + 1 if live.is_member else len(indices)
-        why = self._gang_excess(gang_pods) or self._set_excess(_pod(template) * growth)
+        why = self._gang_excess(gang_pods) or self._set_excess(template.part_size.per_replica * growth)
         return _refuse(live, max(self._accepted_size(template, live), running), why)
 
     def _unchecked(self, template: CliqueTemplate | GroupTemplate, live: LiveComponent | None) -> Size:
@@ -104,14 +104,29 @@ class Limiter:
         accepted = live.status.accepted_replicas
         if accepted is None and live.generation == 1 and labels.RECREATED_BY in live.annotations:
             return live.replicas  # We made it at a size that had been accepted before.
-        return accepted if accepted is not None else 0 if self.why_unbuildable else template.replicas
+        if accepted is not None:
+            return accepted
+        # The Go operator records no accepted size. A clique's status says how many pods it has given that clique.
+        inherited = live.status.replicas if isinstance(live, PodClique) else 0
+        return max(inherited, 0 if self.why_unbuildable else template.replicas)
 
     def _gang_excess(self, pods: int) -> str:
         return _gang_excess(pods, self._limits, self._pcs.namespace)
 
     def _set_excess(self, growth: Footprint) -> str:
         replicas = max(1, len(self._snapshot.cache[kinds.SERVICE].find(OWNER, self._pcs.uid)))
-        return excess(self._footprint(replicas) + growth, self._limits)
+        return self._excess(self._footprint(replicas) + growth)
+
+    def _excess(self, footprint: Footprint) -> str:
+        return excess(with_set_metadata(footprint, self._pcs.labels, self._pcs.annotations), self._limits)
+
+    def _template_excess(self, footprint: Footprint, limits: Limits) -> str:
+        """Says how one set replica with this footprint exceeds `limits`, if it does."""
+        if len(self._template.cliques) > limits.cliques_per_template:
+            return f"limits.cliquesPerTemplate is {limits.cliques_per_template}"
+        return excess(footprint, limits) or _gang_excess(
+            self._template.base_gang_pods, limits, self._pcs.namespace
+        )
 
     def _footprint(self, replicas: int) -> Footprint:
         """Returns the size of the whole set at `replicas`, with what its groups and cliques have been scaled to."""
@@ -120,16 +135,10 @@ class Limiter:
         groups = self._snapshot.cache.groups.derive(SET, key, _accepted)
         total = template.footprint * replicas
         for clique in template.cliques.values():
-            total += _pod(clique) * cliques.growth(clique)
+            total += clique.part_size.per_replica * cliques.growth(clique)
         for group in template.groups.values():
             total += group.replica_footprint * groups.growth(group)
         return total
-
-
-def _template_excess(template: Template, limits: Limits, namespace: str) -> str:
-    if len(template.cliques) > limits.cliques_per_template:
-        return f"limits.cliquesPerTemplate is {limits.cliques_per_template}"
-    return excess(template.footprint, limits) or _gang_excess(template.base_gang_pods, limits, namespace)
 
 
 def _gang_excess(pods: int, limits: Limits, namespace: str) -> str:
@@ -153,10 +162,6 @@ def _refuse(live: Scalable, kept: int, why: str) -> Size:
         f"{live.resource.kind} {live.name} stays at {kept} replicas instead of {live.replicas}: {why}; "
         "scale it down, or raise that limit in the operator's configuration",
     )
-
-
-def _pod(template: CliqueTemplate) -> Footprint:
-    return Footprint(1, clique_footprint(template.spec_bytes, 0).bytes)
 
 
 def _counted(template: CliqueTemplate | GroupTemplate, live: LiveComponent) -> int:
