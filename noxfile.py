@@ -91,6 +91,12 @@ def test_install(session: nox.Session) -> None:
 
 
 @nox.session
+def simulate(session: nox.Session) -> None:
+    """Run the simulator with fresh random seeds, and print those that fail."""
+    session.run("python", "-m", "simulation", *session.posargs, env={"PYTHONPATH": "tests"})
+
+
+@nox.session
 def chaos(session: nox.Session) -> None:
     """Strike the operator with seeded faults on a real control plane."""
     session.run("python", "-m", "chaos", *session.posargs, env={"PYTHONPATH": "tests"})

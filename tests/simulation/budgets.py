@@ -1,17 +1,16 @@
-"""Checks each disruptive write against the true state of the world, as the operator sends it."""
+"""The invariant that no delete exceeds a budget, judged by the true state of the world as the delete arrives.
+
+No operator can allow for what its watches have yet to tell it. So a delete is not judged if somebody else had edited
+the workload, or taken a pod of the same component, and that event had not been delivered when the delete was planned.
+"""
+
+from collections import Counter
 
 from grove_api import kinds, labels
-from simulation.users import SET_NAME
-from simulation.world import label, name, owner, ready, terminating, uid
+from simulation.components import component_of, components_of, is_member, is_spare, owner_of, place_of
+from simulation.world import active, label, name, owner, ready, terminating, uid
 
-
-def _allowed(entry):
-    pace = entry.get("rollingUpdate", {})
-    return pace.get("maxUnavailable", 0 if pace.get("maxSurge") else 1)
-
-
-def _needed(spec):
-    return min(spec["replicas"], spec["minAvailable"])
+WORKLOAD = (kinds.SET, kinds.GROUP, kinds.CLIQUE)
 
 
 def begun_by(world, clique):
@@ -22,117 +21,139 @@ def begun_by(world, clique):
                 yield parent, int(key), entry
 
 
-class Auditor:
-    """It holds only if the operator is told at once of what others take away; the rest may be stale."""
+def _restarts(pod):
+    return sum(each["restartCount"] for each in pod.get("status", {}).get("containerStatuses", ()))
 
+
+class BudgetAuditor:
     def __init__(self, sim):
         self.sim, self.world = sim, sim.world
-        self.rolled = self.terminated = 0
-        self._has_run, self._sizes = set(), {}
-        self.world.eavesdroppers.append(self._heard)
+        self.counts = Counter()
+        """How many deletes of serving units were judged, not judged, and gang terminations."""
+        self._edited, self._lost, self._recovered = {}, {}, {}
+        self._has_failed, self._has_run, self._terminated = set(), set(), set()
         self.world.observers.append(self._changed)
-
-    @property
-    def _set(self):
-        return self.world.get(kinds.SET, SET_NAME)
+        self.world.delete_observers.append(self._deleting)
 
     def _changed(self, resource, old, new):
-        if resource is kinds.POD and new and "nodeName" in new["spec"]:
-            self._has_run.add(owner(new))
-        if resource is kinds.CLIQUE and new and old is None and name(new) in self._sizes:
-            assert new["spec"]["replicas"] == self._sizes.pop(name(new)), f"{name(new)} lost its size"
-        if (
-            resource in (kinds.SET, kinds.GROUP)
-            and old
-            and new
-            and old["spec"]["replicas"] > new["spec"]["replicas"]
+        position, is_ours = len(self.world.log[resource]), self.sim.process.is_writing
+        if resource in WORKLOAD and not is_ours:
+            self._edited[resource] = position
+        if resource is not kinds.POD or old is None:
+            return
+        if active(old) and not (new and active(new) and _restarts(new) == _restarts(old)):
+            self._has_failed.add(owner(old))
+        if new and "nodeName" in new["spec"] and "nodeName" not in old["spec"]:
+            self._note_placement(new)
+        if ready(old) != bool(new and ready(new)) and not is_ours:
+            component = label(old, labels.GROUP) or label(old, labels.CLIQUE)
+            if ready(old):
+                self._lost[component] = position
+            else:
+                self._recovered[component] = position
+                self._recovered[component, label(old, labels.GROUP_REPLICA_INDEX)] = position
+
+    def _note_placement(self, pod):
+        """Notes the pods of a gang that has its minimum bound. Until then its placement may be undone."""
+        gang = self.world.objects[kinds.GANG].get(label(pod, labels.POD_GANG))
+        if gang is None or not self.sim.process.snapshot.capacity:
+            self._has_run.add(uid(pod))
+            return
+        bound = [
+            each
+            for each in self.world.all(kinds.POD)
+            if active(each) and "nodeName" in each["spec"] and label(each, labels.POD_GANG) == name(gang)
+        ]
+        counts = Counter(label(each, labels.CLIQUE) for each in bound)
+        if all(counts[group["name"]] >= group["minReplicas"] for group in gang["spec"].get("podgroups", ())):
+            self._has_run.update(map(uid, bound))
+
+    def _deleting(self, resource, target):
+        if not self.sim.process.is_writing or resource not in (kinds.POD, kinds.CLIQUE, kinds.GROUP):
+            return
+        component = None if terminating(target) else component_of(self.sim, resource, target)
+        if component is None or self._is_terminated(component, resource, target):
+            return
+        before = component.serving()
+        after = {} if resource is kinds.GROUP else component.serving(without=uid(target))
+        taken = [key for key in before if key not in after and self._has_served(component, key)]
+        if not taken or self._is_not_desired(component, resource, target):
+            return
+        # A group replica that seemed to be down was not counted on.
+        news = max(self._lost.get(component.name, 0), self._recovered.get((component.name, str(taken[0])), 0))
+        if not self._has_heard_edits() or not self.sim.process.had_heard(kinds.POD, news):
+            self.counts["unheard"] += 1
+            return
+        self.counts["judged"] += 1
+        what = f"deleting {name(target)} leaves {component.name} with"
+        is_recovery = self._may_be_recovered(component, taken[0])
+        if not is_recovery:
+            ripe = self.world.now - component.pace.get("minReadySeconds", 0)
+            left, most = sum(since <= ripe for since in after.values()), component.update_budget
+            assert left >= component.size - most, (
+                f"{what} {left} of {component.size} available, and maxUnavailable is {most}"
+            )
+        # At a disruption budget of 0, an update keeps to its own budget alone.
+        if (most := component.disruption_budget) or (
+            most == 0 and is_recovery and not self._is_rolling(component)
         ):
-            self._sizes.clear()
-        if resource is kinds.SERVICE and new is None:
-            self._sizes.clear()
+            assert len(after) >= component.size - most, (
+                f"{what} {len(after)} of {component.size} serving, and its disruption budget is {most}"
+            )
 
-    def _heard(self, verb, resource, *arguments):
-        target = self.world.objects[resource].get(arguments[0]) if verb in ("delete", "evict") else None
-        if target and resource is kinds.POD and not label(target, labels.GROUP):
-            self._check_pod(target)
-        elif target and verb == "evict":
-            group = self.world.objects[kinds.GROUP].get(label(target, labels.GROUP))
-            self._check_group_replica(group, int(label(target, labels.GROUP_REPLICA_INDEX)))
-        elif target and resource is kinds.CLIQUE:
-            self._note_size(target)
-            for parent, index, entry in begun_by(self.world, target):
-                if "below minAvailable" in entry["reason"]:
-                    self._check_termination(entry["reason"])
-                else:
-                    self._check_group_replica(parent, index)
+    def _has_heard_edits(self):
+        return all(self.sim.process.had_heard(*edit) for edit in self._edited.items())
 
-    def _note_size(self, clique):
-        """Of one that is deleted in order to come back."""
-        group = self.world.objects[kinds.GROUP].get(label(clique, labels.GROUP))
-        if group and int(label(clique, labels.GROUP_REPLICA_INDEX)) >= group["spec"]["replicas"]:
-            return
-        if f"{SET_NAME}-{label(clique, labels.SET_REPLICA_INDEX)}" in self.world.objects[kinds.SERVICE]:
-            self._sizes[name(clique)] = clique["spec"]["replicas"]
+    def _has_served(self, component, key):
+        """Says whether a unit has a ready pod that is not part of a placement that may still be undone."""
+        if not component.is_group:
+            return key in self._has_run
+        pods = (pod for member in component.members()[key] for pod in component.pods(member))
+        return any(ready(pod) and uid(pod) in self._has_run for pod in pods)
 
-    def _check_pod(self, pod):
-        clique = self.world.objects[kinds.CLIQUE].get(label(pod, labels.CLIQUE))
-        cached = self.sim.process.snapshot.cache.pods.get("sim", name(pod))
-        if not clique or not (ready(pod) and cached and cached.ready):
-            return
-        (entry,) = [
-            c for c in self._set["spec"]["template"]["cliques"] if c["name"] == clique["spec"]["roleName"]
-        ]
-        leaving = self._being_deleted()
-        staying = [p for p in self.world.children(kinds.POD, clique) if ready(p) and name(p) not in leaving]
-        assert len(staying) - 1 >= clique["spec"]["replicas"] - _allowed(entry), (
-            f"{name(pod)} is one too many"
-        )
-        self.rolled += 1
-
-    def _check_group_replica(self, group, index):
-        (selected,) = self._set["status"]["updateProgress"]["currentlyUpdating"]
-        assert str(selected["replicaIndex"]) == label(group, labels.SET_REPLICA_INDEX)
-        if not self._seems_available(group, index):
-            return
-        size, leaving = group["spec"]["replicas"], self._being_deleted()
-        others = {*range(size), *group["status"].get("spareReplicaIndices", ())} - {index}
-        staying = [
-            i for i in others if leaving.isdisjoint(self._members(group, i)) and self._is_available(group, i)
-        ]
-        (config,) = self._set["spec"]["template"]["podCliqueScalingGroups"]
-        assert len(staying) >= size - _allowed(config), f"replica {index} of {name(group)} is one too many"
-        self.rolled += 1
-
-    def _being_deleted(self):
-        calls = (call for _, call in self.sim.process.requests)
-        return {call.args[1] for call in calls if call.func.__name__ in ("delete", "evict")}
-
-    def _members(self, group, index):
-        return [f"{name(group)}-{index}-{key}" for key in group["spec"]["cliqueNames"]]
-
-    def _is_available(self, group, index):
-        members = [self.world.objects[kinds.CLIQUE].get(key) for key in self._members(group, index)]
-        return all(
-            m
-            and not terminating(m)
-            and sum(map(ready, self.world.children(kinds.POD, m))) >= _needed(m["spec"])
-            for m in members
+    def _may_be_recovered(self, component, index):
+        """Says whether `RecreateReplica` has a reason to take this replica, to which no update budget applies."""
+        return component.entry.get("recovery", {}).get("policy") == "RecreateReplica" and any(
+            uid(member) in self._has_failed for member in component.members()[index]
         )
 
-    def _seems_available(self, group, index):
-        """One that the operator has not yet seen turn ready was not counted on, and may go."""
-        snapshot = self.sim.process.snapshot
-        members = [snapshot.cache.cliques.get("sim", key) for key in self._members(group, index)]
-        return all(
-            m
-            and min(m.status.ready_replicas, sum(p.active and p.ready for p in snapshot.cache.pods_of(m)))
-            >= _needed(m.spec)
-            for m in members
-        )
+    def _is_rolling(self, component):
+        return "updateEndedAt" not in component.pcs["status"].get("updateProgress", ["updateEndedAt"])
 
-    def _check_termination(self, reason):
-        kind, culprit = reason.split()[:2]
-        if kind == kinds.CLIQUE.kind and (clique := self.world.objects[kinds.CLIQUE].get(culprit)):
-            assert uid(clique) in self._has_run, f"{culprit} was never scheduled"
-            assert clique["spec"]["replicas"] >= clique["spec"]["minAvailable"], f"{culprit} was scaled down"
-        self.terminated += 1
+    def _is_terminated(self, component, resource, target):
+        """Says whether gang termination takes the whole set replica. That may begin only while it is in breach."""
+        pcs, index = component.pcs, component.set_replica
+        entry = pcs.get("status", {}).get("recreations", {}).get(str(index))
+        if entry is None or entry["token"] in self._terminated:
+            return entry is not None
+        first_name, _, first_uid = entry.get("firstClique", "").partition("/")
+        first = self.world.objects[kinds.CLIQUE].get(first_name)
+        if first and uid(first) == first_uid and not terminating(first):
+            if uid(target) != first_uid:
+                return False
+            parts = components_of(self.sim, pcs, index)
+            has_heard = self._has_heard_edits() and all(
+                self.sim.process.had_heard(kinds.POD, self._recovered.get(each.name, 0)) for each in parts
+            )
+            assert not has_heard or any(len(each.serving()) < each.minimum <= each.size for each in parts), (
+                f"deleting {name(target)} terminates a set replica that is not in breach"
+            )
+        self._terminated.add(entry["token"])
+        self.counts["terminated"] += 1
+        return True
+
+    def _is_not_desired(self, component, resource, target):
+        """Says whether a suspension or a scale-in accounts for the delete."""
+        world, pcs = self.world, component.pcs
+        if pcs["spec"].get("suspend"):
+            return True
+        if resource is kinds.POD:
+            clique = owner_of(world, target)
+            if is_member(clique):
+                return int(label(target, labels.POD_INDEX)) >= clique["spec"]["replicas"]
+            return sum(not is_spare(pod) for pod in component.pods()) > clique["spec"]["replicas"]
+        if resource is kinds.CLIQUE and is_member(target):
+            indices = {*component.members(), *map(int, component.status.get("recreations", ()))}
+            return len(indices - component.spares) > component.live["spec"]["replicas"]
+        children = world.children(kinds.CLIQUE, pcs) + world.children(kinds.GROUP, pcs)
+        return len({place_of(child)[0] for child in children}) > pcs["spec"]["replicas"]

@@ -94,8 +94,16 @@ def available(world, replica, component, entries=None, is_ready=ready):
 
     return sum(
         all(holds(f"{replica}-{key}-{index}-{member}", index) for member in component["cliqueNames"])
-        for index in range(size_of(world, replica, component))
+        for index in _indices(world, f"{replica}-{key}")
     )
+
+
+def _indices(world, group):
+    """Returns the replicas that a group has, without its spares."""
+    live = world.objects[kinds.GROUP].get(group)
+    members = world.children(kinds.CLIQUE, live) if live else ()
+    spares = live.get("status", {}).get("spareReplicaIndices", ()) if live else ()
+    return {int(label(member, labels.GROUP_REPLICA_INDEX)) for member in members}.difference(spares)
 
 
 class StepAuditor:

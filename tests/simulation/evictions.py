@@ -12,14 +12,14 @@ _BOOKING_EXPIRES = 120
 
 def selects(budget, pod):
     selector = budget["spec"]["selector"]
-    return all(label(pod, key) == value for key, value in selector["matchLabels"].items()) and all(
+    return selector["matchLabels"].items() <= pod["metadata"].get("labels", {}).items() and all(
         label(pod, term["key"]) in term.get("values", [None]) for term in selector.get("matchExpressions", ())
     )
 
 
 def chores(world):
     for budget in world.objects.get(kinds.PDB, {}).values():
-        healthy = {name(pod) for pod in world.all(kinds.POD) if ready(pod) and selects(budget, pod)}
+        healthy = {name(pod) for pod in world.all(kinds.POD) if selects(budget, pod) and ready(pod)}
         status = budget.get("status", {})
         booked = status.get("disruptedPods", {})
         ended = {
@@ -55,6 +55,9 @@ def evict(world, pod):
                 "disruptedPods": {name(pod): stamp(world.now)},
             }
             world.patch(kinds.PDB, name(budget), {"status": booking})
+            if world.fails_next_eviction:
+                world.fails_next_eviction = False
+                return False
     target = {"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}
     if "containerStatuses" in pod.get("status", ()):
         world.patch(kinds.POD, name(pod), {"status": {"conditions": [*pod["status"]["conditions"], target]}})

@@ -3,6 +3,9 @@
 from collections import Counter
 
 from grove_api import kinds, labels
+from simulation.budgets import BudgetAuditor
+from simulation.components import place_of
+from simulation.revisions import RevisionAuditor
 from simulation.users import SET_NAME
 from simulation.world import active, label, name, owner, ready, stamp, uid
 
@@ -78,6 +81,15 @@ class Watchman:
         assert not waiting, f"{name(pod)} was released before {waiting}"
 
 
+class Audits:
+    """All that is checked after every change. A seeded scenario makes this before it creates its set."""
+
+    def __init__(self, sim):
+        self.watchman = Watchman(sim)
+        self.budgets = BudgetAuditor(sim)
+        self.revisions = RevisionAuditor(sim)
+
+
 def check_converged(world):
     stored = world.objects[kinds.SET].get(SET_NAME)
     everything = {
@@ -91,13 +103,13 @@ def check_converged(world):
     replicas = [name(service) for service in everything.get(kinds.SERVICE, ())]
     assert len(replicas) == stored["spec"]["replicas"]
     gangs, groups = _expected(world, stored["spec"]["template"], replicas)
-    assert sorted(groups) == sorted(map(name, world.all(kinds.GROUP)))
-    assert sorted(gangs) == sorted(map(name, everything.get(kinds.GANG, ())))
+    _check_same(groups, world.all(kinds.GROUP))
+    _check_same(gangs, everything.get(kinds.GANG, ()))
     cliques = {clique for held in gangs.values() for clique in held}
     cliques |= {
         f"{replica}-{key}" for replica in replicas for key in _standalones(stored["spec"]["template"])
     }
-    assert sorted(cliques) == sorted(map(name, world.all(kinds.CLIQUE)))
+    _check_same(cliques, world.all(kinds.CLIQUE))
 
     members = {clique: _check_clique(world, world.get(kinds.CLIQUE, clique)) for clique in cliques}
     pods = 0
@@ -127,6 +139,11 @@ def check_converged(world):
                 leftovers = ("lastErrors", "recreations", "spareReplicaIndices", "failingSince")
                 assert not any(map(item["status"].get, leftovers)), item["status"]
                 assert "updateEndedAt" in item["status"].get("updateProgress", ["updateEndedAt"])
+
+
+def _check_same(expected, items):
+    found = sorted(map(name, items))
+    assert sorted(expected) == found, f"expected {sorted(expected)}, found {found}"
 
 
 def _check_current(world, stored):
@@ -163,15 +180,18 @@ def _expected(world, template, replicas):
             listed = [
                 (i, e) for e in entries for i in e.get("pcsgReplicaIndices", {}).get(config["name"], ())
             ]
-            size = world.get(kinds.GROUP, group)["spec"]["replicas"]
-            assert not gang_map or sorted(index for index, _ in listed) == list(range(size)), entries
-            for index in range(size):
+            live = world.get(kinds.GROUP, group)
+            labelled = {place_of(c)[0]: label(c, labels.POD_GANG) for c in world.children(kinds.CLIQUE, live)}
+            assert len(labelled) == live["spec"]["replicas"], f"{group} has the replicas {sorted(labelled)}"
+            assert not gang_map or sorted(index for index, _ in listed) == sorted(labelled), entries
+            has_gaps = labels.REPLICA_INDICES in live["metadata"]["annotations"]
+            for index in labelled:
                 predictable = (
                     {"epoch": "1", "role": "Tail"} if index >= config["minAvailable"] else BASE_ENTRY
                 )
-                held = gangs.setdefault(
-                    gang_of(replica, dict(listed).get(index, predictable), config, index), {}
-                )
+                gang = gang_of(replica, dict(listed).get(index, predictable), config, index)
+                # After a scale-in that left gaps, a replica's gang depends on when the replica was last created.
+                held = gangs.setdefault(labelled[index] if has_gaps and not gang_map else gang, {})
                 held |= dict.fromkeys(f"{group}-{index}-{clique}" for clique in config["cliqueNames"])
     return gangs, groups
 

@@ -1,6 +1,7 @@
 """One life of the operator. The simulation decides when each of its requests, replies and events arrives."""
 
 import asyncio
+from contextvars import ContextVar
 from functools import partial
 from random import Random
 
@@ -16,6 +17,9 @@ from grove_operator.runtime.errors import RequestError, Unreachable
 from simulation.evictions import evict_for_operator
 from simulation.world import is_watched
 
+_planned_at = ContextVar("planned_at")
+"""How far each watch had come when the running task made its latest plan."""
+
 
 class Process:
     def __init__(self, world, random, config=None):
@@ -29,7 +33,8 @@ class Process:
         self.marked, self.timers, self.running = {}, {}, {}
         self.requests, self.replies = [], []
         self.writes = []
-        self.is_writing = False
+        self.is_writing = self._is_woken = False
+        self._heard, self._heard_by_request = {}, {}
         for resource in self.stores:
             self.relist(resource)
         self.reconciler = Reconciler(
@@ -63,13 +68,19 @@ class Process:
         )
         self.cursors[resource] = len(self.world.log[resource])
 
+    def had_heard(self, resource, position):
+        """Says whether the plan of the write that is being served knew of so many changes of that kind."""
+        return self._heard[resource] >= position
+
     def begin(self, unit):
         del self.marked[unit]
+        self._is_woken = True
         self.running[unit] = asyncio.create_task(self.reconciler.reconcile(unit))
 
     def serve(self, request, fault=None):
         self.requests.remove(request)
         future, call = request
+        self._heard = self._heard_by_request.pop(future)
         result = Unreachable("connection lost")
         if fault != "request lost":
             self.is_writing = True
@@ -83,13 +94,16 @@ class Process:
 
     def answer(self, reply):
         self.replies.remove(reply)
+        self._is_woken = True
         future, result = reply
         (future.set_exception if isinstance(result, Exception) else future.set_result)(result)
 
     async def breathe(self):
         """Let its tasks run up to their next request, and ring the timers that are due."""
-        for _ in range(8):
-            await asyncio.sleep(0)
+        if self._is_woken or (self.running and not self.requests and not self.replies):
+            self._is_woken = False
+            for _ in range(8):
+                await asyncio.sleep(0)
         for unit, task in list(self.running.items()):
             if task.done():
                 del self.running[unit]
@@ -118,6 +132,7 @@ class Process:
         self.timers[key] = min(self.world.now + seconds, self.timers.get(key, float("inf")))
 
     def clear_dirty(self, key):
+        _planned_at.set(dict(self.cursors))
         return self.marked.pop(key, False) is None
 
     # The executor's API.
@@ -153,6 +168,7 @@ class Process:
     def _request(self, call):
         future = asyncio.get_running_loop().create_future()
         self.requests.append((future, call))
+        self._heard_by_request[future] = _planned_at.get(None)
         return future
 
 

@@ -1,10 +1,30 @@
 """A simulation: a world, an operator, and a seeded choice of what happens next."""
 
 from random import Random
+from unittest import mock
 
+import structlog
+
+from grove_api.configuration import Limits
+from grove_operator.plan.gang_scheduling import containment
+from simulation import trace
 from simulation.kubernetes_parts import chores
 from simulation.process import Process
 from simulation.world import World
+
+
+def silence_logs():
+    """The faults are on purpose, and there are thousands."""
+    structlog.configure(wrapper_class=structlog.make_filtering_bound_logger("critical"))
+
+
+def raise_planning_errors():
+    """Gang admission passes over a gang whose planning raises, and soon tries again. That would hide a bug."""
+
+    def fail(*, description, **_):
+        raise AssertionError(description)
+
+    return mock.patch.object(containment, "Blocked", fail)
 
 
 class Simulation:
@@ -14,14 +34,19 @@ class Simulation:
         self.unschedulable = set()
         self.process = Process(self.world, self.random, config)
         self._stalled = set()
+        self._chores = None, []
+        trace.follow(self)
+
+    def note(self, text):
+        trace.note(self, f"--- {text}")
+
+    @property
+    def has_lowered_limits(self):
+        return self.process.snapshot.config.limits != Limits()
 
     async def restart(self):
         """Of the requests under way, some still take effect."""
-        for request in list(self.process.requests):
-            if self.random.random() < 0.5:
-                self.process.serve(request)
-        await self.process.kill()
-        self.process = Process(self.world, self.random, self.config)
+        await self.be_down(0)
 
     async def stumble(self, steps):
         """Let time pass with lost messages, stalled watches and restarts."""
@@ -89,6 +114,27 @@ class Simulation:
             self.world.now = max(self.world.now, due)
         raise AssertionError(f"no rest; the last writes were {self.process.writes[-6:]}")
 
+    async def wait(self, seconds):
+        """Run without faults for that long."""
+        end = self.world.now + seconds
+        await self.settle(horizon=seconds)
+        self.world.now = end
+
+    async def be_down(self, seconds):
+        """The operator dies, and the cluster goes on without it for that long."""
+        for request in list(self.process.requests):
+            if self.random.random() < 0.5:
+                self.process.serve(request)
+        await self.process.kill()
+        self.note(f"the operator is down for {seconds} s")
+        end = self.world.now + seconds
+        while self.world.now < end:
+            if options := list(chores(self.world, self.unschedulable)):
+                self.random.choice(options)()
+            else:
+                self.world.now = min([end, *self.world.alarms()])
+        self.process = Process(self.world, self.random, self.config)
+
     def _timers(self):
         return [*self.process.timers.values(), *self.world.alarms()]
 
@@ -107,7 +153,11 @@ class Simulation:
             )
 
         def cluster():
-            return list(chores(self.world, self.unschedulable))
+            # Most steps change nothing in the world, and to look at all of it is the largest cost of a run.
+            state = self.world.state(), frozenset(self.unschedulable)
+            if self._chores[0] != state:
+                self._chores = state, list(chores(self.world, self.unschedulable))
+            return self._chores[1]
 
         for actor in (*random.choices((operator, watches, cluster), (6, 2, 2)), operator, watches, cluster):
             if options := actor():

@@ -1,32 +1,20 @@
-"""Set GROVE_SIMULATIONS to run more seeds than the quick default."""
+"""The seeds of the tests. They are fixed, so that a test fails only for a change; `make simulate` runs fresh ones."""
 
 import asyncio
 import os
 
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
-
-# A smaller seed is not a simpler run, so shrinking would only cost time.
-seeded = settings(
-    max_examples=int(os.environ.get("GROVE_SIMULATIONS", "15")),
-    derandomize=True,
-    deadline=None,
-    database=None,
-    phases=[Phase.generate],
-)
-sparsely_seeded = settings(seeded, max_examples=max(1, seeded.max_examples // 3))
+MANY = range(int(os.environ.get("GROVE_SIMULATIONS", "12")))
+FEW = range(max(1, len(MANY) // 3))
 """For the larger sets, whose runs take seconds each."""
-seeds = st.integers(0, 2**32)
 
 
-def outcomes(simulate, how_many):
-    """What `simulate(seed)` returns for each seed, for a test that the runs between them met the cases."""
+def outcomes(simulate, seeds):
+    """Returns what `simulate(seed)` returns for each seed, for a test that the runs between them met the cases."""
     found = []
-
-    @how_many
-    @given(seeds)
-    def run(seed):
-        found.append(asyncio.run(simulate(seed)))
-
-    run()
+    for seed in seeds:
+        try:
+            found.append(asyncio.run(simulate(seed)))
+        except Exception as error:
+            error.add_note(f"The seed was {seed}.")
+            raise
     return found

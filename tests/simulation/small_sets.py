@@ -13,8 +13,8 @@ COHERENT = {"updateStrategy": {"type": "Coherent"}}
 BUDGET = {"disruptionBudget": {"maxUnavailable": 1}}
 
 
-async def running(shape, size=3, minimum=1, spec=None, template=None, **beside):
-    """Returns a set with `size` units of one pod each."""
+async def running(shape, size=3, minimum=1, spec=None, template=None, prepare=None, **beside):
+    """Returns a set with `size` units of one pod each. `prepare` gets the simulation before the set exists."""
     sized = {"replicas": size, "minAvailable": minimum}
     clique = {
         "name": "w",
@@ -27,6 +27,8 @@ async def running(shape, size=3, minimum=1, spec=None, template=None, **beside):
         clique["spec"] |= sized
         clique |= beside
     sim, spec = Simulation(0), {"replicas": 1, "template": template, **(spec or {})}
+    if prepare:
+        prepare(sim)
     sim.world.create(kinds.SET, default_pod_clique_set({"metadata": {"name": SET_NAME}, "spec": spec}))
     await sim.settle()
     return sim

@@ -1,17 +1,15 @@
 """Gang admission on a small cluster, with thieves, scaling, rollouts, lost messages and restarts."""
 
-import asyncio
 from collections import defaultdict
 
 import pytest
-from hypothesis import given
 
 from grove_api import kinds, labels
 from simulation import nodes, users
 from simulation.admission import CONFIG, is_bound, is_placed
-from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.invariants import Audits, check_converged, check_silent
 from simulation.run import Simulation
-from simulation.seeds import outcomes, seeded, seeds
+from simulation.seeds import MANY, outcomes
 from simulation.world import label, name, owner, uid
 
 pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
@@ -64,8 +62,8 @@ def start(seed, *, packs):
             "topologyName": "site",
             "pack": {"required": "rack"},
         }
+    Audits(sim)
     sim.world.create(kinds.SET, manifest)
-    Watchman(sim)
     return sim, Usher(sim)
 
 
@@ -137,11 +135,9 @@ async def churn(seed):
 
 
 def test_a_gang_is_bound_whole_or_holds_nothing_whoever_takes_its_room():
-    retries = outcomes(steal, seeded)
+    retries = outcomes(steal, MANY)
     assert any(retries)
 
 
-@seeded
-@given(seeds)
-def test_no_room_is_given_out_twice_and_all_runs_once_it_fits(seed):
-    asyncio.run(churn(seed))
+def test_no_room_is_given_out_twice_and_all_runs_once_it_fits():
+    outcomes(churn, MANY)

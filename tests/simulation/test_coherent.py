@@ -1,17 +1,14 @@
 """Coherent updates of random sets, with stale watches, lost replies and restarts of the operator."""
 
-import asyncio
-
 import pytest
-from hypothesis import given
 
 from grove_api import kinds, labels
 from simulation import coherence, nodes, users
 from simulation.admission import CONFIG, is_placed
 from simulation.coherence import StepAuditor, available, budget_of, components, size_of, slots_of
-from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.invariants import Audits, check_converged, check_silent
 from simulation.run import Simulation
-from simulation.seeds import outcomes, seeds, sparsely_seeded
+from simulation.seeds import FEW, outcomes
 from simulation.test_admission import Usher
 from simulation.world import label, name, uid
 
@@ -54,7 +51,7 @@ def check_proportions(world, changed, since):
 async def update_twice(seed):
     sim = Simulation(seed)
     world, random = sim.world, sim.random
-    Watchman(sim)
+    Audits(sim)
     world.create(kinds.SET, coherence.random_set(random))
     await sim.settle()
     assert not world.all(kinds.GANG_MAP)
@@ -88,7 +85,7 @@ async def update_twice(seed):
 async def update_without_room(seed):
     sim = Simulation(seed, CONFIG)
     world = sim.world
-    Watchman(sim)
+    Audits(sim)
     Usher(sim)
     world.create(kinds.SET, coherence.random_set(sim.random, container={"resources": nodes.ONE_GPU}))
     await sim.settle()
@@ -131,7 +128,7 @@ LOSSES += (users.fail_probe, users.delete_child, lose_map_or_gang)
 
 async def churn(seed):
     sim = Simulation(seed)
-    Watchman(sim)
+    Audits(sim)
     auditor = StepAuditor(sim)
     sim.world.create(kinds.SET, coherence.random_set(sim.random, "8s" if seed % 3 == 0 else "4h"))
     await sim.settle()
@@ -144,18 +141,14 @@ async def churn(seed):
     return auditor
 
 
-@sparsely_seeded
-@given(seeds)
-def test_new_capacity_arrives_in_viable_anchors_within_the_budgets_and_a_broken_step_stops_the_loss(seed):
-    asyncio.run(update_twice(seed))
+def test_new_capacity_arrives_in_viable_anchors_within_the_budgets_and_a_broken_step_stops_the_loss():
+    outcomes(update_twice, FEW)
 
 
 def test_scaling_losses_and_further_edits_are_planned_for():
-    audits = outcomes(churn, sparsely_seeded)
+    audits = outcomes(churn, FEW)
     assert sum(audit.steps for audit in audits) > len(audits)
 
 
-@sparsely_seeded
-@given(seeds)
-def test_with_no_spare_gpu_an_anchor_is_placed_whole_or_not_at_all(seed):
-    asyncio.run(update_without_room(seed))
+def test_with_no_spare_gpu_an_anchor_is_placed_whole_or_not_at_all():
+    outcomes(update_without_room, FEW)

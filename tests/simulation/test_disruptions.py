@@ -4,10 +4,10 @@ import pytest
 
 from grove_api import kinds
 from simulation import users
-from simulation.budgets import Auditor
-from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.invariants import Audits, check_converged, check_silent
+from simulation.recreations import RecreationAuditor
 from simulation.run import Simulation
-from simulation.seeds import outcomes, seeded
+from simulation.seeds import MANY, outcomes
 
 # Tracing would triple the time, which is better spent on seeds.
 pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
@@ -19,8 +19,8 @@ LOSSES += (users.fail_probe,)
 
 async def simulate(seed):
     sim = Simulation(seed)
-    Watchman(sim)
-    auditor = Auditor(sim)
+    audits = Audits(sim)
+    RecreationAuditor(sim)
     sim.world.create(kinds.SET, users.random_set(sim.random, "8s" if seed % 2 else "4h"))
     await sim.settle()
     for _ in range(16):
@@ -29,10 +29,10 @@ async def simulate(seed):
     await sim.settle()
     check_converged(sim.world)
     await check_silent(sim)
-    return auditor
+    return audits.budgets
 
 
 def test_budgets_and_sizes_hold_and_every_pod_ends_up_current():
-    audits = outcomes(simulate, seeded)
-    assert sum(audit.rolled for audit in audits) > len(audits)
-    assert any(audit.terminated for audit in audits)
+    audits = outcomes(simulate, MANY)
+    assert sum(audit.counts["judged"] for audit in audits) > len(audits)
+    assert any(audit.counts["terminated"] for audit in audits)

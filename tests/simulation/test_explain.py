@@ -3,7 +3,6 @@
 import asyncio
 
 import pytest
-from hypothesis import given
 
 from grove_api import kinds
 from grove_api.defaults import default_pod_clique_set
@@ -11,7 +10,7 @@ from grove_operator.dryrun import Explainer
 from harness.workloads import clique, condition, group, pod_clique_set
 from simulation import coherence, users
 from simulation.run import Simulation
-from simulation.seeds import seeds, sparsely_seeded
+from simulation.seeds import FEW
 from simulation.world import name
 
 PARTS = (kinds.REVISION, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP, kinds.POD)
@@ -85,8 +84,7 @@ async def test_without_the_set_nothing_is_blamed(sim):
 
 
 @pytest.mark.no_cover
-@sparsely_seeded
-@given(seeds)
+@pytest.mark.parametrize("seed", FEW)
 def test_it_answers_at_any_moment_of_an_update_whatever_the_user_may_read(seed):
     async def run():
         sim = Simulation(seed)

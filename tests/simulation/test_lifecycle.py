@@ -1,13 +1,10 @@
-import asyncio
-
 import pytest
-from hypothesis import given
 
 from grove_api import kinds
 from simulation import users
-from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.invariants import Audits, check_converged, check_silent
 from simulation.run import Simulation
-from simulation.seeds import seeded, seeds
+from simulation.seeds import MANY, outcomes
 from simulation.world import name
 
 # Tracing would triple the time, which is better spent on seeds.
@@ -39,7 +36,7 @@ ANYTHING = (
 
 async def simulate(seed, deeds, termination_delay):
     sim = Simulation(seed)
-    watchman = Watchman(sim)
+    audits = Audits(sim)
     users.plant_strangers(sim)
     if sim.random.random() < 0.5:
         users.toggle_room(sim)
@@ -51,19 +48,23 @@ async def simulate(seed, deeds, termination_delay):
     await sim.settle()
     check_converged(sim.world)
     await check_silent(sim)
-    return watchman
+    return audits
 
 
-@seeded
-@given(seeds)
-def test_whatever_happens_the_set_converges_and_falls_silent(seed):
-    asyncio.run(simulate(seed, ANYTHING, "10s" if seed % 2 else "4h"))
+async def suffer_anything(seed):
+    await simulate(seed, ANYTHING, "10s" if seed % 2 else "4h")
 
 
-@seeded
-@given(seeds)
-def test_no_active_pod_is_deleted_unless_something_was_scaled_in_or_removed(seed):
-    assert asyncio.run(simulate(seed, HARMLESS, "4h")).deleted_pods == []
+async def suffer_harmless_events(seed):
+    assert (await simulate(seed, HARMLESS, "4h")).watchman.deleted_pods == []
+
+
+def test_whatever_happens_the_set_converges_and_falls_silent():
+    outcomes(suffer_anything, MANY)
+
+
+def test_no_active_pod_is_deleted_unless_something_was_scaled_in_or_removed():
+    outcomes(suffer_harmless_events, MANY)
 
 
 async def test_a_set_that_goes_while_a_status_fails_leaves_nothing_for_its_namesake_to_wait_for():

@@ -6,9 +6,9 @@ from grove_api import OperatorConfiguration, kinds
 from grove_operator.model.times import parse_time
 from simulation import coherence, evictions, users
 from simulation.budgets import begun_by
-from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.invariants import Audits, check_converged, check_silent
 from simulation.run import Simulation
-from simulation.seeds import outcomes, sparsely_seeded
+from simulation.seeds import FEW, outcomes
 from simulation.test_coherent import keeps_budgets
 from simulation.users import set_images
 from simulation.world import name, terminating, uid
@@ -36,7 +36,7 @@ async def drain(seed):
     """Unlike the other audits, this one does not wait for the operator to hear of each loss."""
     sim = Simulation(seed)
     world, random = sim.world, sim.random
-    Watchman(sim)
+    Audits(sim)
     world.create(kinds.SET, random_set(random))
     await sim.settle()
     world.observers.append(keeps_budgets(world))
@@ -77,7 +77,7 @@ async def churn(seed):
     brakes = {"maxTerminations": MOST, "period": f"{PERIOD}s"}
     sim = Simulation(seed, OperatorConfiguration.model_validate({"brakes": brakes}))
     world, times = sim.world, []
-    Watchman(sim)
+    Audits(sim)
     world.observers.append(keeps_the_rate(world, times))
     world.create(kinds.SET, random_set(sim.random, "8s"))
     await sim.settle()
@@ -111,10 +111,10 @@ async def churn(seed):
 
 
 def test_evictions_and_rollouts_share_one_budget():
-    verdicts = set().union(*outcomes(drain, sparsely_seeded))
+    verdicts = set().union(*outcomes(drain, FEW))
     assert verdicts == {True, False}
 
 
 def test_failures_are_answered_within_the_rate_and_a_suspension_loses_nothing():
-    terminations = outcomes(churn, sparsely_seeded)
+    terminations = outcomes(churn, FEW)
     assert max(terminations) > MOST

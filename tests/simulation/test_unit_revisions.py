@@ -1,17 +1,15 @@
 """A unit keeps its revision until an update moves it."""
 
-import asyncio
 from collections import Counter
 
 import pytest
-from hypothesis import given
 
 from grove_api import kinds, labels
 from simulation import test_resilience, users
-from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.invariants import Audits, check_converged, check_silent
 from simulation.kubernetes_parts import container_status
 from simulation.run import Simulation
-from simulation.seeds import seeds, sparsely_seeded
+from simulation.seeds import FEW, outcomes
 from simulation.small_sets import BUDGET, COHERENT, fewest_serving, running, serving, shapes, uids
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import label, name, ready
@@ -284,7 +282,7 @@ async def suffer_while_paused(seed):
     """No step is taken, so whatever else happens, no pod may get the new template."""
     sim = Simulation(seed)
     world, random = sim.world, sim.random
-    Watchman(sim)
+    Audits(sim)
     world.create(kinds.SET, random.choice((users.random_set, test_resilience.random_set))(random, "8s"))
     await sim.settle()
 
@@ -312,10 +310,8 @@ async def suffer_while_paused(seed):
 
 @pytest.mark.slow
 @pytest.mark.no_cover
-@sparsely_seeded
-@given(seeds)
-def test_no_unit_changes_its_revision_without_a_step(seed):
-    asyncio.run(suffer_while_paused(seed))
+def test_no_unit_changes_its_revision_without_a_step():
+    outcomes(suffer_while_paused, FEW)
 
 
 def with_router():
@@ -419,3 +415,13 @@ async def test_a_member_with_an_unverified_hash_needs_no_revision_of_its_own():
     set_images(sim, ["r"], "broken")
     await sim.settle(horizon=20)
     assert len([write for write in sim.process.writes if write[:2] == ("create", "ControllerRevision")]) == 1
+
+
+async def test_a_replica_of_the_base_gang_that_has_just_lost_a_pod_is_not_taken_for_stuck():
+    sim = await running("group", minimum=2)
+    await sim.wait(100)
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    sim.world.remove(kinds.POD, name(min(serving(sim), key=name)))
+    await sim.settle()
+    assert images(sim) == {"v0": 2, "broken": 1}

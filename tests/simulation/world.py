@@ -45,7 +45,8 @@ def label(item, key):
 
 
 def owner(item):
-    return next((reference["uid"] for reference in item["metadata"].get("ownerReferences", ())), None)
+    references = item["metadata"].get("ownerReferences")
+    return references[0]["uid"] if references else None
 
 
 def terminating(item):
@@ -84,13 +85,28 @@ class World:
         """How long the containers of a deleted pod take to end."""
         self.rejects = lambda pod: False
         """Says whether its kubelet rejects a pod that has just been bound."""
+        self.fails_next_eviction = False
+        """The next eviction is booked in its PodDisruptionBudget, and then fails to delete the pod."""
         self.dead_nodes = {}
         """When each of them failed."""
         self.observers = []
+        self.delete_observers = []
+        """Told of each delete that is accepted, just before it takes effect."""
         self.eavesdroppers = []
         """Told of each write as the operator sends it."""
         self._uids = count(1)
         self._alarms, self._events = set(), []
+
+    def state(self):
+        """Returns a value that differs whenever something else could happen next."""
+        return (
+            self.version,
+            self.now,
+            len(self._events),
+            tuple(self.dead_nodes),
+            self.exit_seconds,
+            self.rejects,
+        )
 
     def wake_at(self, moment):
         """Keeps a simulation that is at rest from skipping past this time."""
@@ -120,7 +136,8 @@ class World:
         return [item for item in self.all(resource) if not terminating(item)]
 
     def children(self, resource, parent):
-        return [item for item in self.live(resource) if owner(item) == uid(parent)]
+        wanted = uid(parent)
+        return [item for item in self.all(resource) if owner(item) == wanted and not terminating(item)]
 
     def get(self, resource, key):
         if key not in self.objects[resource]:
@@ -179,6 +196,8 @@ class World:
             int(old["metadata"]["resourceVersion"]),
         ):
             raise Conflict(409, "Conflict", f"{key} has changed")
+        for observer in self.delete_observers:
+            observer(resource, old)
         is_graceful = old.get("spec", {}).get("nodeName") and not finished(old)
         if not old["metadata"].get("finalizers") and not is_graceful:
             self.remove(resource, key)
