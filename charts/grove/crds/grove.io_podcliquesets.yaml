@@ -527,8 +527,9 @@ spec:
                               - maxReplicas
                               type: object
                             minAvailable:
-                              description: How many pods are placed together or not at all, and must stay available.
-                                Defaults to replicas through v1alpha1 and to 1 through v1beta1. Immutable.
+                              description: 'How many pods are placed together or not at all, and must stay available.
+                                Defaults to replicas, but to 1 for a standalone clique through v1beta1. It can change
+                                only to replicas: a member''s either way, a standalone clique''s downwards.'
                               format: int32
                               type: integer
                             podSpec:
@@ -6215,8 +6216,9 @@ spec:
                               - maxReplicas
                               type: object
                             minAvailable:
-                              description: How many pods are placed together or not at all, and must stay available.
-                                Defaults to replicas through v1alpha1 and to 1 through v1beta1. Immutable.
+                              description: 'How many pods are placed together or not at all, and must stay available.
+                                Defaults to replicas, but to 1 for a standalone clique through v1beta1. It can change
+                                only to replicas: a member''s either way, a standalone clique''s downwards.'
                               format: int32
                               type: integer
                             podSpec:

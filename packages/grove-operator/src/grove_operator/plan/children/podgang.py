@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from grove_api import kinds, labels
+from grove_api.mirroring import mirrored
 from grove_operator.backends.protocol import Backend
 from grove_operator.model.actions import Cause, Delete, Plan
 from grove_operator.model.records import Object
@@ -16,8 +17,6 @@ from grove_operator.plan.layout.gangs import default_gang_names, gang_names
 from grove_operator.plan.layout.health import pods_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
-
-_NEVER_MIRRORED = ("grove.io/", "kubectl.kubernetes.io/last-applied-configuration")
 
 
 class DesiredGang(NamedTuple):
@@ -53,7 +52,7 @@ def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
             if c.size
         ],
     }
-    mirrored_labels, mirrored_annotations = _mirrored(pcs.labels), _mirrored(pcs.annotations)
+    mirrored_labels, mirrored_annotations = mirrored(pcs.labels), mirrored(pcs.annotations)
     own = {
         labels.MIRRORED_LABELS: ",".join(sorted(mirrored_labels)),
         labels.MIRRORED_ANNOTATIONS: ",".join(sorted(mirrored_annotations)),
@@ -101,10 +100,6 @@ def _epoch_labels(replica: Replica, gang: Gang) -> dict[str, str]:
     return (
         own | {labels.GANG_ROLE: entry.role, labels.GENERATION_HASH: entry.generation_hash} if entry else own
     )
-
-
-def _mirrored(keys: Mapping[str, str]) -> dict[str, str]:
-    return {key: value for key, value in keys.items() if not key.startswith(_NEVER_MIRRORED)}
 
 
 def remove_surplus_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
