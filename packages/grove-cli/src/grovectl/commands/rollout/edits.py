@@ -66,6 +66,9 @@ def undo(
         entry["spec"]["podSpec"] = fields["podSpec"]
         if "replicas" in fields:
             entry["spec"]["replicas"] = fields["replicas"]
+            if entry["spec"].get("minAvailable", 0) > fields["replicas"]:
+                # The webhook lowers a minimum that is left out to fit.
+                del entry["spec"]["minAvailable"]
         for key in ("labels", "annotations"):
             entry.pop(key, None)
             if fields[key]:
