@@ -28,7 +28,7 @@ def running_sandbox(
         # As for tests, so that the API server logs the operator's requests.
         sandbox = Sandbox(Path(folder).resolve(), for_tests=True, gang_scheduling=gang_scheduling)
         try:
-            sandbox.up(node_count=nodes, gpus_per_node=gpus_per_node, start_delay=0)
+            sandbox.up(node_count=nodes, gpus_per_node=gpus_per_node, start_delay=0, exit_delay=0)
             settle(sandbox)
             yield sandbox
         finally:

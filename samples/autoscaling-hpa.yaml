@@ -1,7 +1,7 @@
 # Autoscaling by HorizontalPodAutoscalers that Grove makes: the frontend by CPU, the model by its queue. 16 GPUs.
 #
 # Needs metrics-server, and an adapter that serves the queue's length in the custom metrics API.
-# The sandbox stores the autoscalers, but they scale nothing there.
+# The sandbox has no metrics, so there the autoscalers only enforce their minimum and maximum.
 #
 # The image only idles. Put your own in its place.
 apiVersion: grove.io/v1alpha1
