@@ -28,6 +28,7 @@ def test_every_kind_that_the_operator_knows(render, everything):
         kinds.SET: READ | {"patch"},
         kinds.TOPOLOGY_BINDING: READ | {"patch"},
         kinds.CLAIM_TEMPLATE: READ,
+        kinds.QUOTA: READ,
         kinds.EVENT: {"create"},
     }
     for kind in (

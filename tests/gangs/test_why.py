@@ -49,10 +49,12 @@ def test_a_scaled_gang_that_would_fit_is_told_why_its_base_gang_does_not(user, s
 
 
 def test_a_gated_pod_is_told_of_the_quota_that_keeps_its_gang_incomplete(user, site):
-    site.nodes(2)
-    user.limit({"pods": "1"})
+    site.nodes(1)
     user.submit("app", workers(2))
-    (pod,) = eventually(lambda: user.names("pod"))
+    user.waits("app-0")
+    lost, pod = map(name_of, user.members("app"))
+    user.limit({"pods": "1"})
+    user.delete("pod", lost)
     root, _ = explains(user, pod, "QuotaExceeded", "WaitingForGang", saying="quota", remedy="raise")
     assert relations(root) == ["is released with", "has"]
 

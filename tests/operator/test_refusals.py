@@ -30,8 +30,7 @@ def test_a_full_quota_is_reported_until_it_is_raised(user):
     shows(user, STANDALONE, "ERR_CREATE_POD", "exceeded quota", "raise the ResourceQuota")
     user.condition("pcs", "app", "Available", "False", "exceeded quota")
     assert "observedGeneration" not in user.status("pcs", "app")
-    (pod,) = user.names("pod")
-    eventually(lambda: user.pod_groups("app-0") == {"app-0-a": [pod]})
+    assert (user.all("pod"), user.pod_groups("app-0")) == ([], {"app-0-a": []})
 
     user.patch("quota", "few", {"spec": {"hard": {"pods": "3"}}})
     user.ready("app-0-a-0", "app-0-a-1", "app-0-a-2")

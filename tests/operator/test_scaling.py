@@ -170,3 +170,21 @@ def test_a_changed_template_count_resizes_once_and_spares_autoscaled_cliques(use
     user.gone("pclq", "app-0-g-1-w")
     assert sizes(user) == {"app-0-a": 3, "app-0-auto": 1, "app-0-g": 1, "app-0-g-0-w": 3}
     assert user.pod_uids().items() >= first.items()
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "second"), [("pcs", "app", "app-1-g-0-a-0"), ("pcsg", "app-0-g", "app-0-g-1-a-0")]
+)
+def test_a_scale_in_removes_the_crashed_replica_and_restarts_nothing(user, kind, name, second):
+    user.run(clique("a"), group("g", "a"))
+    user.scale(kind, name, 2)
+    first = "app-0-g-0-a-0"
+    pods = user.ready(first, second)
+    user.crash(pods[first], recovers=False)
+    user.condition("pclq", "app-0-g-0-a", "MinAvailableBreached", "True")
+    user.scale(kind, name, 1)
+    assert uid_of(user.ready(second)[second]) == uid_of(pods[second])
+    user.settled()
+
+    user.scale(kind, name, 2)
+    assert uid_of(user.ready(first, second)[second]) == uid_of(pods[second])

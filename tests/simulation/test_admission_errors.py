@@ -33,6 +33,7 @@ def test_a_gang_with_an_unreadable_status_says_so_and_goes_on_once_it_is_correct
         await sim.settle()
         # The API server takes this for a date-time, and Python does not.
         sim.world.patch(kinds.GANG, "bad-0", {"status": {"lastPlacementRetry": "2020-01-01t00:00:00z"}})
+        await sim.catch_up()
         add_set(sim, "good", {"worker": 2})
         nodes.add_node(sim.world, "only", "only", 4)
         await sim.settle()

@@ -152,6 +152,7 @@ class World:
 
     def dry_run(self, resource, body):
         self._admit(resource, body, is_dry_run=True)
+        return body
 
     def _admit(self, resource, body, *, is_dry_run):
         self.admit(resource, body)

@@ -79,6 +79,10 @@ rules:
   - apiGroups: [resource.nvidia.com]
     resources: [computedomains]
     verbs: {{ $manage }}
+  # A namespace's quota goes to replacements first, and then to whole gangs.
+  - apiGroups: [""]
+    resources: [resourcequotas]
+    verbs: [get, list, watch]
   {{- if $admitsGangs }}
   # Gang admission works out the free room from these and from all pods.
   - apiGroups: [""]

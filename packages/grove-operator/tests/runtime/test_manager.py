@@ -25,11 +25,11 @@ async def known_at_first_plan(monkeypatch):
     return known
 
 
-async def test_nothing_is_reconciled_before_the_nodes_and_other_pods_are_cached(
+async def test_nothing_is_reconciled_before_the_quotas_nodes_and_other_pods_are_cached(
     known_at_first_plan, client, spawn
 ):
     spawn(manager.Manager(client, CONFIG).run())
-    assert await known_at_first_plan == {kinds.NODE, watched.OTHER_POD}
+    assert await known_at_first_plan == {kinds.QUOTA, kinds.NODE, watched.OTHER_POD}
 
 
 async def test_a_list_of_nodes_that_never_comes_does_not_stop_the_operator(

@@ -11,13 +11,11 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
-import msgspec
-
 from grove_api import kinds, labels
-from grove_api.kube.refusals import QUOTA, remedy_for
+from grove_api.kube.refusals import remedy_for
 from grove_api.kube.resource import APIResource
-from grove_operator.controller import quota
-from grove_operator.model.actions import Action, Blocked, Create, Delete, DryRun, Evict, Patch, Scope
+from grove_operator.controller import dry_runs
+from grove_operator.model.actions import Action, Blocked, Create, Delete, DryRun, Evict, Measure, Patch, Scope
 from grove_operator.model.decoding import decoder
 from grove_operator.model.records import Object, Owned
 from grove_operator.model.snapshot import Snapshot
@@ -62,7 +60,7 @@ class Api(Protocol):
 
     async def evict(self, resource: APIResource, namespace: str, name: str, *, uid: str) -> None: ...
 
-    async def dry_run_create(self, resource: APIResource, namespace: str, body: Json) -> None: ...
+    async def dry_run_create(self, resource: APIResource, namespace: str, body: Json) -> bytes: ...
 
 
 class Result(Enum):
@@ -137,7 +135,7 @@ class _Dispatcher:
 
 class Executor:
     def __init__(self, api: Api, snapshot: Snapshot, throttle: WriteThrottle | None = None) -> None:
-        self._api, self._throttle = api, throttle
+        self._api, self._snapshot, self._throttle = api, snapshot, throttle
         self._stores = snapshot.cache.stores()
         self._decoders = {
             resource: decoder(resource, with_seats=bool(snapshot.capacity)) for resource in self._stores
@@ -164,7 +162,7 @@ class Executor:
     async def _attempt(self, key: Hashable, action: Action) -> Outcome:
         if isinstance(action, Blocked):
             return Outcome(action, Result.FAILED, action.description)
-        if isinstance(action, DryRun):
+        if isinstance(action, DryRun | Measure):
             return await self._dry_run(action)
         # The throttle keeps one set from delaying the repairs of others. It costs time, so a lone set is not throttled.
         if not (self._throttle and _may_be_throttled(action) and len(self._stores[kinds.SET]) > 1):
@@ -198,27 +196,19 @@ class Executor:
                 self.invalidate(key, ObjectRef.of_action(action))
             return Outcome(action, Result.FAILED, _describe(action, error))
 
-    async def _dry_run(self, action: DryRun) -> Outcome:
-        """Succeeds if the API server would create the pod, or would once the pods that it replaces free their quota."""
-        namespace = action.cause.subject.namespace
+    async def _dry_run(self, action: DryRun | Measure) -> Outcome:
         try:
-            try:
-                await self._api.dry_run_create(action.resource, namespace, action.body)
-            except ApiError as error:
-                if QUOTA not in error.message:
-                    raise
-                freed = [
-                    (msgspec.json.decode(await self._api.get(kinds.POD, namespace, pod.name)), count)
-                    for pod, count in action.freed
-                ]
-                if not quota.fits_once_freed(error.message, action.count, freed, action.others):
-                    raise
+            if isinstance(action, Measure):
+                await dry_runs.measure(self._api, self._snapshot, action)
+            else:
+                await dry_runs.check_replacement(self._api, self._snapshot, action)
         except RequestError as error:
-            return Outcome(
-                action,
-                Result.FAILED,
-                f"nothing is deleted, because the replacement would fail: {_describe(action, error)}",
+            why = (
+                ""
+                if isinstance(action, Measure)
+                else "nothing is deleted, because the replacement would fail: "
             )
+            return Outcome(action, Result.FAILED, why + _describe(action, error))
         return Outcome(action, Result.DONE)
 
     def _is_outdated(self, action: _Request) -> bool:

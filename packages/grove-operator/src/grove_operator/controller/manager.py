@@ -92,6 +92,9 @@ class Manager:
             _log.info(
                 "caches are synced", sets=len(self._snapshot.cache.sets), pods=len(self._snapshot.cache.pods)
             )
+            # Quota goes to replacements first, so no pod is created before the quotas are known.
+            self._watch_optional(tasks, kinds.QUOTA)
+            await self._optional[kinds.QUOTA].wait()
             self._reconciler.on_need = partial(self._watch_optional, tasks)
             self._reconciler.start()
             if self._config.network.auto_mnnvl_enabled:

@@ -18,6 +18,7 @@ from grove_operator.controller.backoff import FailureBackoff
 from grove_operator.controller.debounce import Debouncer, Queue
 from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.executor import Api, Executor, ObjectRef, Outcome, Result
+from grove_operator.controller.quota import QuotaTracker, outdates_quotas
 from grove_operator.model.actions import Action, DryRun, Patch, StatusPatch
 from grove_operator.model.cache import RETRYING, UNBOUND
 from grove_operator.model.capacity import Waits
@@ -54,6 +55,7 @@ class Reconciler:
         self._clock, self._random = clock, random
         self._executor = Executor(api, snapshot, throttle)
         self._backoff = FailureBackoff(snapshot)
+        self._quotas = QuotaTracker(snapshot, queue)
         self._established_by: dict[Key, set[str]] = {}
         self.on_need: Callable[[APIResource], None] = lambda resource: None
         """Called with an optional kind that has to be watched. The caller answers through `set_served`."""
@@ -80,6 +82,9 @@ class Reconciler:
             # The other objects are enqueued through their sets. A terminating one may have outlived its set.
             for record in filter(lambda record: record.terminating, store):
                 self._object_changed(record, record)
+        snapshot.cache.quotas.on_change = self._quotas.quota_changed
+        for quota in snapshot.cache.quotas:
+            self._quotas.quota_changed(None, quota)
         for gang in snapshot.cache.gangs:
             self._invalidate_unseen_pods(gang)
 
@@ -117,11 +122,13 @@ class Reconciler:
         for _ in range(_ROUNDS):
             await self._executor.refresh_invalidated(key)
             self._snapshot.state.terminations.pop(key, None)
+            self._quotas.planning(key)
             self._queue.clear_dirty(key)
             now, began = self._clock(), thread_time()
             plan = plan_writes(self._snapshot, key, now, self._random)
             cost = thread_time() - began
             self._enqueue(plan.enqueue)
+            self._quotas.planned(key, plan.demand)
             if plan.waits is not None:
                 self._store_waits(plan.waits)
             for resource in sorted(plan.needs, key=lambda each: (each.api_version, each.kind)):
@@ -182,6 +189,10 @@ class Reconciler:
             self._snapshot.state.terminations[key] = terminations
         if due:
             await self._executor.run(key, due, partial(self._handle_outcome, key, requester))
+            # The key's next plan gives up what it was granted, so the cache has to show that as used by then.
+            quotas = self._snapshot.cache.quotas_in(key.namespace)
+            for quota in quotas if quotas and outdates_quotas(due) else ():
+                self._executor.invalidate(key, ObjectRef(kinds.QUOTA, quota.namespace, quota.name, "", quota))
         # A dry run by itself changes nothing, unless it begins or ceases to fail.
         return bool(given_up) or any(action.then or not isinstance(action, DryRun) for action in due)
 
@@ -262,7 +273,10 @@ class Reconciler:
             capacity.pod_changed(old, new)
             if handlers.concerns_gang_scheduling(old, new):
                 self._enqueue_gang_scheduling()
-        for key in handlers.after_pod_change(self._snapshot, old, new):
+        keys = list(handlers.after_pod_change(self._snapshot, old, new))
+        if old and old.active and not (new and new.active):
+            self._quotas.may_have_lost_pods(keys)
+        for key in keys:
             if old and old.active and old.is_watched and new is None and not isinstance(key, SetKey):
                 # A deleted pod is seen terminating first. This one may only have lost the label that we watch.
                 self._executor.invalidate(key, ObjectRef(kinds.POD, old.namespace, old.name, old.owner))
@@ -281,7 +295,12 @@ class Reconciler:
             self._snapshot.state.established.discard(new.uid)
         if self._snapshot.capacity and handlers.concerns_gang_scheduling(old, new):
             self._enqueue_gang_scheduling()
-        self._enqueue(handlers.after_object_change(self._snapshot, old, new))
+        keys = list(handlers.after_object_change(self._snapshot, old, new))
+        if isinstance(old, PodCliqueSet):
+            self._quotas.set_changed(old, new)
+        elif isinstance(old, LiveComponent) and (new is None or new.terminating):
+            self._quotas.may_have_lost_pods(keys)
+        self._enqueue(keys)
         for owner in handlers.affected_sets(self._snapshot, old, new):
             self._enqueue_set(owner)
 

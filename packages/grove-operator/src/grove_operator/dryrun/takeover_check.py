@@ -12,6 +12,7 @@ from grove_operator.model.actions import (
     Create,
     Delete,
     DryRun,
+    Measure,
     Patch,
     with_followers,
 )
@@ -97,7 +98,7 @@ def _notes(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
 
 
 def _describe_all(action: Action) -> Iterator[Change]:
-    return (_describe(each) for each in with_followers([action]) if not isinstance(each, DryRun))
+    return (_describe(each) for each in with_followers([action]) if not isinstance(each, DryRun | Measure))
 
 
 def _describe(action: Create | Patch | Delete | Blocked) -> Change:

@@ -8,6 +8,7 @@ from grove_api import kinds
 from grove_api.kube.resource import APIResource
 from grove_operator.model.capacity import Waits
 from grove_operator.model.keys import Key
+from grove_operator.model.quota_queue import Demand
 from grove_operator.model.records import Object, Owned, Pod
 from grove_operator.model.statuses import Status
 from grove_operator.model.tally import Tally
@@ -165,6 +166,26 @@ class DryRun(_Write):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Measure(_Write):
+    """Finds out by a dry run what a pod is charged by its namespace's ResourceQuotas."""
+
+    body: Json
+    set_name: str
+    kind: tuple[str, str]
+    """The pod's clique by its name in the template, and its template hash. All such pods are charged the same."""
+    at: float
+
+    @property
+    def name(self) -> str:
+        name: str = self.body["metadata"]["name"]
+        return name
+
+    @property
+    def scope(self) -> Scope:
+        return self.cause.scope(self.body["metadata"]["generateName"])._replace(variant="measure")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Blocked(_Write):
     """A write that is known to be impossible for now. It is never sent, and shows in the status like a failed one."""
 
@@ -176,7 +197,7 @@ class Blocked(_Write):
         return self.cause.scope(self.name)
 
 
-Action = Create | Patch | Delete | DryRun | Blocked
+Action = Create | Patch | Delete | DryRun | Measure | Blocked
 
 
 def with_followers(actions: Iterable[Action]) -> Iterator[Action]:
@@ -207,6 +228,8 @@ class Plan:
     """When to reconcile again even if nothing changes."""
     waits: Waits | None = None
     """Only from gang scheduling: the new `Capacity.waits`."""
+    demand: Demand | None = None
+    """What the key needs of its namespace's ResourceQuotas, if there are any."""
 
     def add(self, *actions: Action | None) -> None:
         self.actions.extend(filter(None, actions))

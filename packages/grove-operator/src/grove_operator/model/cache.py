@@ -20,6 +20,7 @@ from grove_operator.model.records import (
     PodClique,
     PodCliqueSet,
     PodGang,
+    ResourceQuota,
     ScalingGroup,
     TopologyBinding,
 )
@@ -76,6 +77,8 @@ RETRYING = "retrying"
 """The gangs whose placement is being retried, all under the key True."""
 
 
+NAMESPACE = "namespace"
+"""ResourceQuotas, by their namespace."""
 GATED = "gated"
 """The active pods that have our scheduling gate, by namespace and the name of their clique."""
 
@@ -172,6 +175,8 @@ def _store(resource: APIResource) -> "ObjectStore[Any]":
         indexes[EPOCHS] = lambda clique: _by_epoch(clique.namespace, clique.labels.get(labels.POD_GANG, ""))
     if resource is kinds.GROUP:
         indexes[TERMINATED] = _by_terminations
+    if resource is kinds.QUOTA:
+        indexes[NAMESPACE] = lambda quota: quota.namespace
     if resource is kinds.GANG:
         indexes[EPOCHS] = lambda gang: _by_epoch(gang.namespace, gang.name)
         indexes[RETRYING] = lambda gang: labels.RETRY in gang.annotations or None
@@ -216,6 +221,7 @@ class Cache:
         self.gangs: ObjectStore[PodGang] = self._objects[kinds.GANG]
         self.pdbs: ObjectStore[DisruptionBudget] = self._objects[kinds.PDB]
         self.bindings: ObjectStore[TopologyBinding] = self._objects[kinds.TOPOLOGY_BINDING]
+        self.quotas: ObjectStore[ResourceQuota] = self._objects[kinds.QUOTA]
         self.pods = _pod_store()
         self.served: dict[APIResource, str] = {}
         """For each optional kind that the cluster has been asked about: empty if it is cached, or else why not."""
@@ -243,6 +249,9 @@ class Cache:
         name, _, uid = entry.first_clique.partition("/")
         first = self.cliques.get(owner.namespace, name)
         return None if first and first.uid == uid and not first.terminating else entry
+
+    def quotas_in(self, namespace: str) -> Collection[ResourceQuota]:
+        return self.quotas.find(NAMESPACE, namespace)
 
     def pods_of(self, clique: Object) -> Collection[Pod]:
         """Returns the pods that a PodClique controls, including terminating and finished ones."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from grove_operator.model.actions import Scope
 from grove_operator.model.keys import SetKey
+from grove_operator.model.quota_queue import QuotaQueue
 from grove_operator.model.records import LiveComponent
 from grove_operator.model.tally import Tally
 
@@ -37,6 +38,8 @@ class ReconcilerState:
     """The UIDs of the cliques and groups whose `establishedAt` is in a status patch that has not been written yet."""
     tallies: dict[str, Tally[Any]] = field(default_factory=dict)
     """For each set and group, by UID, the tally from which its last status was summed up."""
+    quota_queues: dict[str, QuotaQueue] = field(default_factory=dict)
+    """For each namespace that has a ResourceQuota, who needs it."""
 
     def is_failing(self, scope: Scope) -> bool:
         """Says whether the last write in this scope failed."""

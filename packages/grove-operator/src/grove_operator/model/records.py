@@ -14,6 +14,7 @@ from grove_operator.model.statuses import (
     ComponentStatus,
     GangStatus,
     GroupStatus,
+    QuotaStatus,
     SetStatus,
     Status,
 )
@@ -109,6 +110,10 @@ class PodGang(Object, frozen=True, kw_only=True, gc=False):
 
 class DisruptionBudget(Object, frozen=True, kw_only=True, gc=False):
     status: BudgetStatus
+
+
+class ResourceQuota(Object, frozen=True, kw_only=True, gc=False):
+    status: QuotaStatus
 
 
 class TopologyBinding(Object, frozen=True, kw_only=True, gc=False):

@@ -220,3 +220,10 @@ class BudgetStatus(Status, kw_only=True):
     """Kubernetes' disruption controller and Eviction API write this one."""
 
     disruptions_allowed: int = 0
+
+
+class QuotaStatus(Status, kw_only=True):
+    """The API server enforces this status of a ResourceQuota, and not its spec."""
+
+    hard: dict[str, str] = {}
+    used: dict[str, str] = {}

@@ -6,11 +6,18 @@ from grove_api.kube.resource import APIResource
 OTHER_POD = APIResource("v1", "Pod", "pods")
 """The pods without our `managed-by` label. Like nodes, they are watched only for gang scheduling."""
 
-OPTIONAL = (kinds.COMPUTE_DOMAIN, kinds.CLAIM, kinds.CLAIM_TEMPLATE, *kinds.POD_GROUPS, *kinds.TOPOLOGIES)
-"""The kinds that a cluster may lack."""
+OPTIONAL = (
+    kinds.QUOTA,
+    kinds.COMPUTE_DOMAIN,
+    kinds.CLAIM,
+    kinds.CLAIM_TEMPLATE,
+    *kinds.POD_GROUPS,
+    *kinds.TOPOLOGIES,
+)
+"""The kinds that a cluster may lack, or that the operator can do without."""
 
 WITH_OUR_STATUS = (kinds.SET, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.TOPOLOGY_BINDING)
-WATCHED_WHOLE = (*WITH_OUR_STATUS, kinds.CLAIM_TEMPLATE, *kinds.TOPOLOGIES, kinds.NODE)
+WATCHED_WHOLE = (*WITH_OUR_STATUS, kinds.CLAIM_TEMPLATE, *kinds.TOPOLOGIES, kinds.NODE, kinds.QUOTA)
 """Of every other kind we watch only the objects with our `managed-by` label."""
 
 

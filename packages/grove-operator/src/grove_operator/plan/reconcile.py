@@ -46,7 +46,7 @@ from grove_operator.plan.layout.limits import unbuildable_template
 from grove_operator.plan.layout.owner_mapping import live_binding, live_set, locate
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
-from grove_operator.plan.policies import desired_pods, gang_termination, scale_in
+from grove_operator.plan.policies import desired_pods, gang_termination, quota, scale_in
 from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
 from grove_operator.plan.policies.rolling_update import progress, replica_order
 from grove_operator.plan.policies.rolling_update.scaling_group import plan_group_update
@@ -70,9 +70,10 @@ def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Pla
         if isinstance(key, ReplicaKey) and scale_in.choose_group_replicas(plan, replica):
             gangs = anchors(replica)
         revision = announced_revision(snapshot, replica.pcs, replica.template)
+        plan.demand = quota.earlier_demand(replica, key)
         gate = Gate(plan, replica, revision, partial(replacement_of, plan, replica), now, random)
         if isinstance(key, ScaledGangKey) or _plan_replica(plan, gate, replica, gangs, revision, now):
-            _plan_gangs(plan, gate, replica, gangs, revision, now, random)
+            _plan_gangs(plan, gate, replica, key, gangs, revision, now, random)
     elif isinstance(key, GangSchedulingKey) and snapshot.capacity:
         plan_gang_scheduling(plan, snapshot, snapshot.capacity, now, random)
     elif isinstance(key, FinalizerKey) and (
@@ -175,6 +176,7 @@ def _plan_gangs(
     plan: Plan,
     gate: Gate,
     replica: Replica,
+    key: Key,
     gangs: list[Gang],
     revision: Revision | None,
     now: float,
@@ -192,5 +194,6 @@ def _plan_gangs(
     by_gang = desired_pods.plan_pods(
         plan, gate, replica, gangs, cliques, desired, changing, revision, now, random
     )
+    quota.plan_quota(plan, replica, key, gangs, desired, by_gang, now)
     for each in desired:
         pods.plan_gang_and_pods(plan, replica, each, by_gang[each.gang.name], now)

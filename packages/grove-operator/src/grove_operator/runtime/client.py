@@ -146,10 +146,10 @@ class Client:
         # The caller has to decide again after a refusal, since its reason for the eviction may have passed.
         await self._request(resource, "POST", path, self._read_query, eviction, retries_after_429=0)
 
-    async def dry_run_create(self, resource: APIResource, namespace: str, body: Mapping[str, Any]) -> None:
-        """Has the API server admit and validate an object without storing it."""
+    async def dry_run_create(self, resource: APIResource, namespace: str, body: Mapping[str, Any]) -> bytes:
+        """Has the API server admit and validate an object without storing it, and returns what it would store."""
         query = f"{self._write_query}&dryRun=All"
-        await self._request(resource, "POST", resource.path(namespace), query, body, accept=_METADATA_ONLY)
+        return await self._request(resource, "POST", resource.path(namespace), query, body)
 
     async def list_page(self, resource: APIResource, parameters: Mapping[str, str | int]) -> bytes:
         """Returns one page of a list across all namespaces."""

@@ -18,6 +18,7 @@ from grove_operator.model.records import (
     PodClique,
     PodCliqueSet,
     PodGang,
+    ResourceQuota,
     ScalingGroup,
     TopologyBinding,
 )
@@ -46,6 +47,7 @@ _RECORDS: dict[APIResource, type[Object]] = {
     kinds.CLIQUE: PodClique,
     kinds.GANG: PodGang,
     kinds.PDB: DisruptionBudget,
+    kinds.QUOTA: ResourceQuota,
     kinds.TOPOLOGY_BINDING: TopologyBinding,
 }
 _STATUS_DECODERS: dict[APIResource, Callable[[bytes | Raw], Any]] = {

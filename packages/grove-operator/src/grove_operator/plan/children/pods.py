@@ -6,6 +6,7 @@ write, and that has nothing else to wait for, needs no scheduling gate and so no
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from grove_api import kinds
 from grove_operator.backends.protocol import Backend
@@ -128,3 +129,9 @@ def _manifests(
         source = with_template(replica, pods.live, earlier, template_hash) if earlier else pods.live
         new = {name: free for name, free in pods.new.items() if free.template_hash == template_hash}
         yield from pod_manifests(replica, gang, backend, pods.clique, source, new, gated=gated)
+
+
+def first_manifest(replica: Replica, desired: DesiredGang, pods: DesiredPods) -> Json:
+    """Returns the manifest of the first new pod, for a dry run."""
+    first = replace(pods, new=dict(islice(pods.new.items(), 1)))
+    return next(_manifests(replica, desired.gang, desired.backend, first, gated=True))

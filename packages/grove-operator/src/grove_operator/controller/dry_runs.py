@@ -1,0 +1,98 @@
+"""Asks the API server whether it would create a pod, and works out from the answer what the pod costs in quota.
+
+Admission adds defaults and sidecars to a pod, so its manifest alone does not tell.
+"""
+
+import re
+from collections import Counter
+from typing import NamedTuple, Protocol
+
+import msgspec
+
+from grove_api import kinds
+from grove_api.kube.refusals import QUOTA
+from grove_api.kube.resource import APIResource
+from grove_operator.model.actions import DryRun, Measure
+from grove_operator.model.quota_queue import Measurement
+from grove_operator.model.quotas import Amounts, amounts_of, describe, exceeded, left_of, times, usage_of
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import Json
+from grove_operator.runtime.errors import ApiError
+
+_EXCEEDED = re.compile(r"exceeded quota: ([^,]*), requested: (\S+), used: (\S+), limited: (\S+)")
+
+
+class DryRunApi(Protocol):
+    async def get(self, resource: APIResource, namespace: str, name: str) -> bytes: ...
+
+    async def dry_run_create(self, resource: APIResource, namespace: str, body: Json) -> bytes: ...
+
+
+class _Refusal(NamedTuple):
+    """The figures with which a quota has refused a pod. They cover only the limits that were exceeded."""
+
+    requested: Amounts
+    left: Amounts
+
+
+async def check_replacement(api: DryRunApi, snapshot: Snapshot, action: DryRun) -> None:
+    """Raises unless the API server would create all the new pods once the old ones have freed their quota."""
+    namespace = action.cause.subject.namespace
+    quotas = snapshot.cache.quotas_in(namespace)
+    left = left_of(quotas)
+    try:
+        usage = usage_of(_spec(await api.dry_run_create(action.resource, namespace, action.body)), quotas)
+    except ApiError as error:
+        if QUOTA not in error.message:
+            raise
+        # A refusal without figures, or by a quota that is not cached, proves nothing.
+        refusal = _refusal(error)
+        if refusal is None or not refusal.left.keys() <= left.keys():
+            return
+        usage, left = refusal.requested, Counter({**left, **refusal.left})
+    wanted = times(usage, action.count)
+    for pod, count in action.others:
+        wanted += times(usage_of(pod["spec"], quotas), count)
+    for deleted, count in action.freed if exceeded(wanted, left) else ():
+        left.update(times(usage_of(_spec(await api.get(kinds.POD, namespace, deleted.name)), quotas), count))
+    if excess := exceeded(wanted, left):
+        raise ApiError(403, "Forbidden", f"{describe(excess)} for all new pods")
+
+
+async def measure(api: DryRunApi, snapshot: Snapshot, action: Measure) -> None:
+    """Stores what the pod is charged in its namespace's quota queue. Raises if it is refused for another reason."""
+    subject = action.cause.subject
+    try:
+        spec = _spec(await api.dry_run_create(action.resource, subject.namespace, action.body))
+        found = Measurement(
+            usage_of(spec, snapshot.cache.quotas_in(subject.namespace)), action.at, is_complete=True
+        )
+    except ApiError as error:
+        refusal = _refusal(error)
+        if (
+            refusal is None
+            or not refusal.left.keys() <= left_of(snapshot.cache.quotas_in(subject.namespace)).keys()
+        ):
+            raise
+        found = Measurement(refusal.requested, action.at, is_complete=False)
+    if queue := snapshot.state.quota_queues.get(subject.namespace):
+        known = queue.measurements.setdefault(action.set_name, {})
+        if not found.is_complete and action.kind in known:
+            found = found._replace(amounts=Counter({**known[action.kind].amounts, **found.amounts}))
+        known[action.kind] = found
+
+
+def _spec(pod: bytes) -> Json:
+    spec: Json = msgspec.json.decode(pod)["spec"]
+    return spec
+
+
+def _refusal(error: ApiError) -> _Refusal | None:
+    match = _EXCEEDED.search(error.message)
+    if match is None:
+        return None
+    requested, used, left = (
+        amounts_of(match[1], dict(pair.split("=") for pair in text.split(","))) for text in match.groups()[1:]
+    )
+    left.subtract(used)
+    return _Refusal(requested, left)

@@ -1,0 +1,359 @@
+"""Which of a key's new pods are created now in a namespace with ResourceQuotas.
+
+Quota goes to replacements first, then to one whole gang at a time, and last to pods above a minimum. Pods that have
+never run give their quota back when that lets something more urgent start. `model.quota_queue` compares the keys.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from grove_api import kinds, labels
+from grove_api.kube.refusals import QUOTA, remedy_for
+from grove_operator.model.actions import Blocked, Measure, Plan
+from grove_operator.model.cache import CLIQUE, REPLICA
+from grove_operator.model.keys import Key
+from grove_operator.model.quota_queue import Demand, Measurement, QuotaQueue, Rank, Verdict, Wait
+from grove_operator.model.quotas import Amounts, describe, exceeded, times, usage_of
+from grove_operator.model.records import Pod, PodClique
+from grove_operator.plan.children.podgang import DesiredGang
+from grove_operator.plan.children.pods import DesiredPods, first_manifest
+from grove_operator.plan.disruption.gate import Reason, delete_pod
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.gangs import anchors
+from grove_operator.plan.layout.health import active_pods, health_of, pods_of
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.update_state import is_of_this_update
+
+_LASTING_SECONDS = 5.0
+"""A quota's status lags behind the pods, so a shortage has to last this long before any pod is deleted for it."""
+_MEASUREMENT_SECONDS = 60.0
+"""LimitRanges and admission webhooks can change, so no pod is created on the strength of an older measurement."""
+
+
+@dataclass(slots=True)
+class _Part:
+    """One clique, or one anchor's share of it."""
+
+    clique: Clique
+    pods: DesiredPods | None
+    usage: Amounts
+    """What each of its new pods is charged."""
+    is_measured: bool = False
+    """`usage` comes from a dry run, and not from the pod's spec."""
+    is_current: bool = False
+    allowed: int = 0
+    """How many pods it may create now."""
+
+
+class _Request(NamedTuple):
+    rank: Rank
+    counts: list[tuple[_Part, int]]
+
+    @property
+    def is_whole(self) -> bool:
+        """A part of it would be of no use."""
+        return self.rank in (Rank.RESTART, Rank.NEW)
+
+    @property
+    def amounts(self) -> Amounts:
+        return sum((times(part.usage, count) for part, count in self.counts), Counter())
+
+
+def earlier_demand(replica: Replica, key: Key) -> Demand | None:
+    """Returns the demand that stands if this plan does not get as far as the key's pods. It creates none then."""
+    queue = replica.state.quota_queues.get(replica.pcs.namespace)
+    demand = queue.demands.get(key) if queue else None
+    return replace(demand, granted=Counter(), held=Counter()) if demand else None
+
+
+def plan_quota(
+    plan: Plan,
+    replica: Replica,
+    key: Key,
+    gangs: list[Gang],
+    desired: list[DesiredGang],
+    by_gang: Mapping[str, list[DesiredPods]],
+    now: float,
+) -> None:
+    """Takes the new pods that have to wait out of `by_gang`, and leaves the key's demand in the plan."""
+    if queue := replica.state.quota_queues.get(replica.pcs.namespace):
+        plan.demand = _Planner(plan, replica, key, queue, now).demand_of(gangs, desired, by_gang)
+
+
+class _Planner:
+    def __init__(self, plan: Plan, replica: Replica, key: Key, queue: QuotaQueue, now: float) -> None:
+        self._plan, self._replica, self._key, self._queue, self._now = plan, replica, key, queue, now
+        self._before, self._demand = queue.demands.get(key) or Demand(), Demand()
+        self._taken: Amounts = Counter()
+        """What the key's more urgent requests of this plan need."""
+
+    def demand_of(
+        self, gangs: list[Gang], desired: list[DesiredGang], by_gang: Mapping[str, list[DesiredPods]]
+    ) -> Demand:
+        made = {
+            (pods.clique.name, each.gang.name): (each, pods)
+            for each in desired
+            for pods in by_gang[each.gang.name]
+        }
+        parts = [
+            self._part(c, *made.get((c.name, gang.name), (None, None)))
+            for gang in gangs
+            for c in gang.cliques
+        ]
+        self._demand.scheduled = {
+            (part.clique.name, part.clique.gang): self._had(part.clique) for part in parts
+        }
+        has_run = any(_has_run(self._replica, gang) for gang in gangs)
+        awaits_anchor = not has_run and any(_awaits_anchor(self._replica, gang) for gang in gangs)
+        requests = sorted(self._requests(parts, has_run=has_run), key=lambda request: request.rank)
+        for request in filter(lambda request: request.counts, requests):
+            self._decide(request, awaits_anchor=awaits_anchor)
+        for part in parts:
+            if part.pods:
+                part.pods.new = dict(islice(part.pods.new.items(), part.allowed))
+        self._hold(gangs, parts, has_run=has_run)
+        return self._demand
+
+    def _part(self, clique: Clique, gang: DesiredGang | None, pods: DesiredPods | None) -> _Part:
+        """Finds what the clique's pods are charged, and has that measured if new ones are due."""
+        replica, first = self._replica, next(iter(pods.new.values()), None) if pods else None
+        kind = (
+            clique.template.name,
+            (first and first.template_hash) or (clique.live.template_hash if clique.live else ""),
+        )
+        found = self._queue.measurements.get(replica.pcs.name, {}).get(kind)
+        is_current = found is not None and self._is_current(found)
+        if gang and pods and first and not is_current:
+            body = first_manifest(replica, gang, pods)
+            cause = pods.create_cause._replace(reports_only_failure=True)
+            self._plan.add(
+                Measure(
+                    resource=kinds.POD,
+                    cause=cause,
+                    body=body,
+                    set_name=replica.pcs.name,
+                    kind=kind,
+                    at=self._now,
+                )
+            )
+        if found:
+            return _Part(clique, pods, found.amounts, is_measured=True, is_current=is_current)
+        spec = clique.live.spec.get("podSpec") or {} if clique.live else clique.template.pod_spec
+        return _Part(clique, pods, usage_of(spec, replica.cache.quotas_in(replica.pcs.namespace)))
+
+    def _is_current(self, measurement: Measurement) -> bool:
+        if measurement.is_complete:
+            return self._now < measurement.at + _MEASUREMENT_SECONDS
+        return bool(exceeded(measurement.amounts, self._queue.left))
+
+    def _had(self, clique: Clique) -> int:
+        """Returns how many of the pods that a clique should have it has had on nodes."""
+        stored = clique.live.status.scheduled_replicas if clique.live and not clique.whole else 0
+        before = self._before.scheduled.get((clique.name, clique.gang), stored)
+        return min(clique.size, max(before, health_of(self._replica, clique).scheduled))
+
+    def _requests(self, parts: list[_Part], *, has_run: bool) -> Iterator[_Request]:
+        """Yields what is missing: of a new gang as a whole, and else of each standalone clique and group replica."""
+        replica = self._replica
+
+        def unit_of(part: _Part) -> object:
+            return has_run and (
+                (g.name, part.clique.group_replica) if (g := part.clique.group) else part.clique.name
+            )
+
+        for _, run in groupby(parts, unit_of):
+            unit = [(part, health_of(replica, part.clique).active) for part in run]
+            if not has_run or not any(self._is_replaced(part.clique) for part, _ in unit):
+                rank = Rank.NEW
+            else:
+                rank = Rank.REPAIR if any(active for _, active in unit) else Rank.RESTART
+            yield _Request(
+                rank, [(part, n) for part, active in unit if (n := part.clique.needed - active) > 0]
+            )
+            for part, active in unit:
+                start = max(active, part.clique.needed)
+                lost = max(0, self._had(part.clique) - start)
+                extra = (len(part.pods.new) if part.pods else 0) - (start - active) - lost
+                yield _Request(Rank.REPLACEMENT, [(part, lost)] if lost else [])
+                yield _Request(Rank.EXTRA, [(part, extra)] if extra > 0 else [])
+
+    def _is_replaced(self, clique: Clique) -> bool:
+        """Says whether the clique's missing pods take the place of pods that have run, and are no scale-out."""
+        replica, live = self._replica, clique.live
+        if self._had(clique) or clique.recreations:
+            return True
+        if is_of_this_update(replica, replica.assignment.entries.get(clique.entry.epoch)):
+            return True
+        if live is None or live.status.scaled_down:
+            return False
+        return replica.state.is_established(live) or labels.RECREATED_BY in live.annotations
+
+    def _decide(self, request: _Request, *, awaits_anchor: bool) -> None:
+        """Allows the request or as much of it as fits, or else notes that it waits."""
+        rank, counts = request
+        is_due = all(
+            part.pods and len(part.pods.new) > part.allowed and part.is_measured for part, _ in counts
+        )
+        if rank is Rank.REPAIR:
+            # The API server is the judge of these, so that no miscount can keep a model down.
+            for part, count in counts:
+                part.allowed += count
+            self._fits(request, is_blocked=False)
+        elif not is_due or (not request.is_whole and self._waits_for_minimum(counts[0][0])):
+            pass
+        elif request.is_whole:
+            if self._fits(request, is_blocked=awaits_anchor):
+                self._grant(request)
+                return
+        else:
+            [(part, count)] = counts
+            one = _Request(rank, [(part, 1)])
+            while count and self._fits(one, is_blocked=awaits_anchor):
+                self._grant(one)
+                count -= 1
+            request = _Request(rank, [(part, count)])
+        if rank < Rank.NEW and (amounts := request.amounts):
+            self._demand.reserved[rank] = self._demand.reserved.get(rank, Counter()) + amounts
+            self._taken += amounts
+
+    def _waits_for_minimum(self, part: _Part) -> bool:
+        return health_of(self._replica, part.clique).active + part.allowed < part.clique.needed
+
+    def _grant(self, request: _Request) -> None:
+        self._taken += request.amounts
+        for part, count in request.counts:
+            part.allowed += count
+            # Pods that the API server refuses for another reason must not keep the quota from others.
+            if part.pods and part.pods.lists_new_pods:
+                self._demand.granted += times(part.usage, count)
+
+    def _fits(self, request: _Request, *, is_blocked: bool) -> bool:
+        """Says whether the request fits now. If not, it notes the wait, and reports an exceeded quota."""
+        rank, own = request.rank, request.amounts
+        amounts: Amounts = Counter({key: amount + self._taken[key] for key, amount in own.items()})
+        verdict = self._queue.verdict(self._key, rank, amounts)
+        if verdict is Verdict.FITS and not is_blocked:
+            return all(part.is_current for part, _ in request.counts)
+        if verdict is not Verdict.EXCEEDS:
+            self._demand.waits.append(Wait(rank, amounts, Verdict.UNKNOWN, is_lasting=False))
+            return False
+        is_lasting = not is_blocked and rank is not Rank.EXTRA and self._is_lasting(request)
+        self._demand.waits.append(Wait(rank, amounts, verdict, is_lasting))
+        if rank is not Rank.REPAIR:
+            excess = exceeded(amounts, self._queue.room(self._key, rank))
+            self._report(request, Counter({key: own[key] for key in excess}))
+        return False
+
+    def _report(self, request: _Request, excess: Amounts) -> None:
+        whole = " for all that must start together" if request.is_whole else ""
+        for part, _ in request.counts:
+            if part.pods:
+                name = part.clique.name
+                description = f"cannot create Pod {name}-* ({remedy_for(QUOTA)}): {describe(excess)}{whole}"
+                cause = part.pods.create_cause
+                self._plan.add(Blocked(resource=kinds.POD, cause=cause, name=name, description=description))
+
+    def _is_lasting(self, request: _Request) -> bool:
+        """Says whether the request has not fitted for a while, and none of its earlier pods is still ending."""
+        namespace, pods = self._replica.pcs.namespace, self._replica.cache.pods
+        ends = (
+            pod.grace_ends_at
+            for part, _ in request.counts
+            for pod in pods.find(CLIQUE, (namespace, part.clique.name))
+            if pod.terminating and not pod.finished and self._now < pod.grace_ends_at
+        )
+        if end := max(ends, default=None):
+            self._plan.requeue_at(end)
+            return False
+        since = self._demand.exceeds_since = self._before.exceeds_since or self._now
+        if self._now < since + _LASTING_SECONDS:
+            self._plan.requeue_at(since + _LASTING_SECONDS)
+        return self._now >= since + _LASTING_SECONDS
+
+    def _hold(self, gangs: list[Gang], parts: list[_Part], *, has_run: bool) -> None:
+        """Notes the quota that the key could give back, and deletes those pods if the queue has chosen them."""
+        replica, demand = self._replica, self._demand
+        is_short = any(self._waits_for_minimum(part) for part in parts)
+        demand.yields_to = Rank.RESTART if has_run else Rank.NEW if is_short else Rank.REPLACEMENT
+        must_give_back = (
+            self._key in self._queue.must_give_back and demand.yields_to == self._before.yields_to
+        )
+        # A gang of which a pod is Ready may have run without a record of that, unless it has never had all of its pods.
+        is_unrecorded = (
+            not has_run
+            and not _was_never_whole(replica, gangs)
+            and any(health_of(replica, part.clique).ready for part in parts)
+        )
+        is_holding = is_ending = False
+        for part in () if is_unrecorded else parts:
+            if live := part.clique.live:
+                pods = (
+                    _spare_pods(replica, part.clique)
+                    if has_run
+                    else _unfinished(pods_of(replica, part.clique))
+                )
+                demand.held += times(part.usage, len(pods))
+                is_ending = is_ending or any(pod.terminating for pod in pods)
+                is_holding = is_holding or any(pod.active for pod in pods)
+                if must_give_back:
+                    self._give_back(part, live, pods)
+        if must_give_back and (is_holding or is_ending):
+            demand.held, demand.gives_back_until = demand.held | self._before.held, math.inf
+        elif not is_holding and self._now < (until := self._before.gives_back_until):
+            # Until the quotas show what it has given back, no other key has to give the same again.
+            demand.held = self._before.held
+            demand.gives_back_until = until if is_ending else min(until, self._now + _LASTING_SECONDS)
+            self._plan.requeue_at(None if is_ending else demand.gives_back_until)
+
+    def _give_back(self, part: _Part, live: PodClique, pods: list[Pod]) -> None:
+        self._plan.add(*(delete_pod(live, pod, Reason.NEVER_RAN) for pod in pods if pod.active))
+        if part.pods and part.pods.new and self._demand.yields_to is not Rank.RESTART:
+            part.pods.new = {}
+
+
+def _unfinished(pods: Collection[Pod]) -> list[Pod]:
+    return [pod for pod in pods if not pod.finished]
+
+
+def _spare_pods(replica: Replica, clique: Clique) -> list[Pod]:
+    """Returns the pods without a node that a clique has above its minimum."""
+    pods = active_pods(replica, clique)
+    unbound = sorted((pod for pod in pods if not pod.scheduled), key=lambda pod: -pod.index)
+    return unbound[: max(0, len(pods) - clique.needed)]
+
+
+def _has_run(replica: Replica, gang: Gang) -> bool:
+    """Says whether the gang has had its minimum scheduled, or takes the place of units that have."""
+    if gang.live and gang.live.status.last_scheduled:
+        return True
+    if is_of_this_update(replica, replica.assignment.entries.get(gang.entry.epoch)):
+        return True
+    return all(
+        not clique.needed
+        or health_of(replica, clique).scheduled >= clique.needed
+        or (clique.live and (replica.state.is_established(clique.live) or clique.live.status.last_scheduled))
+        for clique in gang.cliques
+    )
+
+
+def _was_never_whole(replica: Replica, gangs: list[Gang]) -> bool:
+    """Says whether the statuses prove that these gangs have always lacked pods, and no other relies on them."""
+    if not all(gang.live and gang.live.status.condition("Initialized").status == "False" for gang in gangs):
+        return False
+    others = replica.cache.gangs.find(REPLICA, (replica.pcs.uid, replica.index))
+    return gangs[0].is_scaled or not any(other.status.last_scheduled for other in others)
+
+
+def _awaits_anchor(replica: Replica, gang: Gang) -> bool:
+    """Says whether this is a scaled gang whose anchors still lack their pods. It could not be scheduled before them."""
+    if not gang.is_scaled or gang.is_surge:
+        return False
+    lacking = [
+        any(health_of(replica, clique).active < clique.needed for clique in anchor.cliques)
+        for anchor in anchors(replica)
+    ]
+    return bool(lacking) and all(lacking)
