@@ -6,7 +6,6 @@ import pytest
 
 from grovectl.sandbox import failures
 from harness.gangs import IN_ONE_RACK, RACK, workers
-from harness.waiting import eventually
 from harness.why import explains, heals, relations
 from harness.workloads import group, name_of
 

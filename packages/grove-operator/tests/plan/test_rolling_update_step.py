@@ -1,6 +1,7 @@
 """A case is a line of units, the oldest first.
 
-`o` is old and `n` new. Upper case is ready, `+` a surge unit, `!` without room, and `^` holding up its anchor gang.
+`o` is old and `n` new. Upper case is ready, `+` a surge unit, `!` without room, `^` holding up its anchor gang,
+`~` waiting for its gang, and `x` crashed.
 """
 
 import pytest
@@ -37,6 +38,8 @@ def step(
             created=created + key,
             unready_since=unready_since,
             holds_up_anchor="^" in word,
+            waits_for_gang="~" in word,
+            has_failed="x" in word,
         )
         for key, word in enumerate(line.split())
     ]
@@ -154,7 +157,9 @@ def test_a_surge_unit_gives_up_the_quota_that_an_ordinary_unit_needs(cannot_crea
     ("line", "needed", "stuck"),
     [
         pytest.param("o o n", 3, [1, 0], id="ranks that are all down"),
-        pytest.param("o!^ O n", 1, [0], id="a unit that keeps the anchor from being scheduled"),
+        pytest.param("o n n N+", 3, [0], id="ranks that are all down beside a surge unit"),
+        pytest.param("o!^ O n~", 1, [0], id="a unit that keeps the anchor from being scheduled"),
+        pytest.param("o!^ O n", 1, [], id="a new unit that does not wait for the anchor"),
         pytest.param("o o n", 1, [], id="units that do not depend on each other"),
         pytest.param("O o n", 3, [], id="while one still serves"),
     ],
@@ -172,3 +177,16 @@ def test_what_has_never_run_is_replaced_at_once():
 def test_an_old_unit_stays_longer_the_longer_it_was_ready_without_the_new_ones():
     found = step("n o o", 3, RollingUpdateConfig(), needed=3, unready_since=NOW - 60, created=NOW - 70)
     assert (found.replace, found.requeue_time) == ([], NOW + 100)
+
+
+def test_no_old_unit_is_stuck_once_the_old_ones_have_served_without_the_new():
+    config = RollingUpdateConfig()
+    assert not step("O O n", 3, config, needed=2, created=NOW - 61).old_units_have_served
+    assert not step("O O n", 3, config, needed=3, created=NOW - 62).old_units_have_served
+    assert step("O O n", 3, config, needed=2, created=NOW - 62).old_units_have_served
+    assert step("o o n", 3, config, needed=2, unready_since=0.0, old_units_have_served=True).replace == []
+
+
+def test_recreating_a_crashing_old_unit_does_not_start_its_wait_again():
+    found = step("n ox o", 3, RollingUpdateConfig(), needed=2, created=NOW - 5, progressed_at=NOW - 60)
+    assert found.replace == [1]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from grove_api import labels
 from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.model.times import parse_time
 from grove_operator.plan.disruption.recreation import TERMINATING
 from grove_operator.plan.layout.components import Component
 from grove_operator.plan.layout.replica import Replica
@@ -30,6 +31,10 @@ class UpdateBudget(NamedTuple):
     """How many units are scheduled together, and so may depend on each other."""
     has_run: bool = True
     is_coherent: bool = False
+    old_units_have_served: bool = False
+    """In this update the old units have made up the minimum beside a new one that was not ready."""
+    progressed_at: float = math.inf
+    """When the update last advanced."""
 
     def ready_allowance(self, units: Sequence[Unit[K]], now: float) -> int:
         """Returns how many ready units may be deleted now."""
@@ -52,9 +57,9 @@ class UpdateBudget(NamedTuple):
         return unready + ready[: self.ready_allowance(units, now)]
 
     def next_change(self, units: Sequence[Unit[K]], now: float) -> float | None:
-        """Returns the next time at which the budget allows more without any event."""
+        """Returns the next time at which the budget changes without any event."""
         stuck_at = self._stuck_at(units)
-        times = [unit.available_at(self.config) for unit in units]
+        times = [self.old_units_serve_alone_at(units), *(unit.available_at(self.config) for unit in units)]
         times += (stuck_at(unit) for unit in units if unit.is_old and unit.ready_since is None)
         return min((time for time in times if now < time < math.inf), default=None)
 
@@ -62,30 +67,45 @@ class UpdateBudget(NamedTuple):
         counted = sum(unit.is_old or unit.available_at(self.config) <= now for unit in units)
         return self.config.max_unavailable + counted - self.size
 
+    def old_units_serve_alone_at(self, units: Sequence[Unit[K]]) -> float:
+        """Returns when the old units will have made up the minimum for a minute beside a new unit that is not ready."""
+        serving = sum(unit.is_old and unit.ready_since is not None for unit in units)
+        is_open = self.needed > 1 and not self.old_units_have_served
+        return _newest_unready(units) + _STUCK_AFTER if is_open and serving >= self.needed else math.inf
+
     def _stuck_at(self, units: Sequence[Unit[K]]) -> Callable[[Unit[K]], float]:
         """Returns a function that gives the time from which an unready old unit is replaced beyond the budget.
 
         Unlike a Deployment's pods, new units can depend on old ones: on their gang being scheduled, or as the ranks
-        of one model. A corrected template could then never become available one unit at a time. But the longer
-        an old unit was ready while the new ones were not, the less likely it is their cause, and the longer it stays.
+        of one model. A corrected template could then never become available one unit at a time. This holds only while
+        nothing speaks against such a dependence, because a broken template would spread in the same way.
         """
-        is_down = all(unit.ready_since is None for unit in units)
-        new_since = max(
-            (unit.created for unit in units if not unit.is_old and unit.ready_since is None), default=math.inf
-        )
+        is_down = all(unit.ready_since is None for unit in units if not unit.is_surge)
+        may_be_ranks = is_down and self.needed > 1 and not self.old_units_have_served
+        new = [unit for unit in units if not unit.is_old and unit.ready_since is None]
+        may_await_anchor, new_since = all(unit.waits_for_gang for unit in new), _newest_unready(units)
 
         def stuck_at(unit: Unit[K]) -> float:
             if is_down and not self.has_run:
                 return -math.inf
-            if not (unit.holds_up_anchor or (is_down and self.needed > 1)) or unit.unready_since == math.inf:
+            if (
+                not (may_be_ranks or (unit.holds_up_anchor and may_await_anchor))
+                or unit.unready_since == math.inf
+            ):
                 return math.inf
-            return (
-                unit.unready_since
-                + _STUCK_AFTER
-                + max(0.0, unit.unready_since - new_since) * _STAY_PER_SECOND_READY
-            )
+            if may_be_ranks and unit.has_failed and unit.created > self.progressed_at:
+                return self.progressed_at + _STUCK_AFTER  # Recovery must not start the wait again and again.
+            ready_beside = max(0.0, unit.unready_since - new_since)
+            return unit.unready_since + _STUCK_AFTER + ready_beside * _STAY_PER_SECOND_READY
 
         return stuck_at
+
+
+def _newest_unready(units: Sequence[Unit[K]]) -> float:
+    """Returns when the youngest of the new units that are not ready was created."""
+    return max(
+        (unit.created for unit in units if not unit.is_old and unit.ready_since is None), default=math.inf
+    )
 
 
 def update_budget(replica: Replica, component: Component) -> UpdateBudget:
@@ -99,7 +119,17 @@ def update_budget(replica: Replica, component: Component) -> UpdateBudget:
         or live.status.is_true(TERMINATING)
     )
     config, minimum = component.template.rolling_update, component.template.min_available
-    return UpdateBudget(config, component.size, minimum, has_run=has_run, is_coherent=replica.pcs.is_coherent)
+    budget = UpdateBudget(
+        config, component.size, minimum, has_run=has_run, is_coherent=replica.pcs.is_coherent
+    )
+    progress = live.status.update_progress if live and live.is_updating else None
+    if (
+        progress is None
+        or progress.pod_clique_set_generation_hash != replica.pcs.status.current_generation_hash
+    ):
+        return budget
+    progressed_at = parse_time(progress.last_progressed_at) if progress.last_progressed_at else math.inf
+    return budget._replace(old_units_have_served=progress.old_replicas_served, progressed_at=progressed_at)
 
 
 def _likeliest_broken(unit: Unit[K]) -> tuple[bool, bool, bool, float]:

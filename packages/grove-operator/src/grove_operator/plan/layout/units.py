@@ -42,6 +42,10 @@ class Unit(NamedTuple, Generic[K]):
     unready_since: float = 0.0
     holds_up_anchor: bool = False
     """It is not scheduled, and an anchor gang cannot be scheduled without it."""
+    waits_for_gang: bool = False
+    """It is not scheduled, and will be only together with the rest of its gang."""
+    has_failed: bool = False
+    """A container of an unready pod has ended or restarted."""
 
     def available_at(self, config: RollingUpdateConfig) -> float:
         """Returns the time from which the unit counts as available, which is after `minReadySeconds`."""
@@ -72,6 +76,8 @@ def units_of_clique(
             created=pod.created,
             unready_since=pod.unready_since,
             holds_up_anchor=is_short and not pod.scheduled,
+            waits_for_gang=_waits_for_gang(pod),
+            has_failed=pod.unhealthy,
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
     ]
@@ -134,7 +140,13 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         created=created,
         unready_since=min([math.inf, *refused, *(pod.unready_since for pod in pods if not pod.ready)]),
         holds_up_anchor=not is_scheduled and not members[0].is_scaled,
+        waits_for_gang=not pods or any(map(_waits_for_gang, pods)),
+        has_failed=any(pod.unhealthy for pod in pods),
     )
+
+
+def _waits_for_gang(pod: Pod) -> bool:
+    return not pod.scheduled and (pod.has_our_gate or bool(pod.scheduler_group))
 
 
 def cannot_create_pods(replica: Replica, clique: Clique) -> bool:
