@@ -24,6 +24,7 @@ from grove_operator.plan.layout.sizes import scale_in_awaits_status
 from grove_operator.plan.layout.unit_revisions import scale_out_revision
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
+from grove_operator.plan.policies.replaced_pods import delete_or_keep, plan_kept_pods, plan_terminating_pods
 from grove_operator.plan.policies.rolling_update.standalone_clique import kept_revisions, plan_clique_update
 from grove_operator.plan.policies.rolling_update.step import Step
 
@@ -78,7 +79,9 @@ def _plan_clique(
     clique, live = desired.clique, desired.live
     if adopt_pods(plan, replica.snapshot, live) or scale_in_awaits_status(replica, clique):
         return
-    pods = replica.cache.pods_of(live)
+    plan_terminating_pods(plan, replica, live, now)
+    plan_kept_pods(plan, replica, desired, now)
+    pods = [pod for pod in replica.cache.pods_of(live) if not pod.replaced_at]
     ordinary = [pod for pod in pods if not is_surge_pod(clique, pod)]
     surge = [pod for pod in pods if is_surge_pod(clique, pod)] if len(ordinary) < len(pods) else []
     # Until the PodClique has the new template, a replacement pod would be old again.
@@ -92,7 +95,7 @@ def _plan_clique(
     step: Step[Pod | None] = Step()
     if clique.group is None and (live.is_updating or surge):
         step = plan_clique_update(plan, replica, clique, live, revision, diff, surge, now)
-    plan.add(*(delete_pod(live, pod, Reason.NOT_DESIRED) for pod in diff.delete))
+    plan.add(*(delete_or_keep(replica, desired, pod, now) for pod in diff.delete))
     plan.add(*(delete_pod(live, pod, Reason.NEVER_RAN) for pod in stuck))
     leaving = {pod.uid for pod in diff.delete + stuck}
     for wanted, reason in (moving + step.replace, Reason.UPDATE), (step.remove_surge, Reason.SURGE_ENDED):
