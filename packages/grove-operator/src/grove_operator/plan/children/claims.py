@@ -1,17 +1,20 @@
 """The ResourceClaims that pods share. A set, a group or a clique owns one in all, or one for each of its replicas.
 
 A claim is created before its pods and deleted after them. A missing claim holds back only the pods that name it.
+One that is stuck on a dead node is replaced: see `fresh_claims`.
 """
 
+import math
 from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from grove_api import kinds, labels, names
 from grove_operator.model import digests
 from grove_operator.model.actions import BATCH, Blocked, Cause, Delete, Plan
-from grove_operator.model.records import Object, PodCliqueSet
+from grove_operator.model.records import Object, Pod, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json, SharedClaim
+from grove_operator.plan.children import fresh_claims
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.optional_kinds import is_served
@@ -25,6 +28,15 @@ class _Level(NamedTuple):
     code: str
     owner_label: str
     index_label: str
+
+
+class _PodClaim(NamedTuple):
+    """A shared claim that a new pod would name."""
+
+    owner: Object
+    usual_name: str
+    name: str
+    exists: bool
 
 
 _LEVELS = {
@@ -53,7 +65,7 @@ def plan_claims(
     for index in indices:
         for shared in shared_claims:
             if shared.per_replica == (index is not None):
-                _converge(plan, snapshot, pcs, shared, index, cause)
+                _plan_claim(plan, snapshot, pcs, shared, index, cause, now)
         if len(plan.actions) - before >= BATCH:
             return
 
@@ -85,15 +97,23 @@ def plan_surplus_claims(
 def entries_of_pod(replica: Replica, clique: Clique, pod_index: int) -> list[Json]:
     """Returns the entries for a new pod's `resourceClaims`."""
     return [
-        {"name": _entry_name(name), "resourceClaimName": name}
-        for _, name in _of_pod(replica, clique, pod_index)
+        {"name": _entry_name(claim.usual_name), "resourceClaimName": claim.name}
+        for claim in _of_pod(replica, clique, pod_index)
     ]
+
+
+def has_outdated_claim(replica: Replica, clique: Clique, pod: Pod) -> bool:
+    """Says whether the pod names a shared claim whose place another one has taken."""
+    named = {fresh_claims.usual_name(name): name for name in pod.claims}
+    return any(
+        claim.exists and named.get(claim.usual_name, claim.name) != claim.name
+        for claim in _of_pod(replica, clique, pod.index)
+    )
 
 
 def missing_claim(replica: Replica, clique: Clique, pod_index: int) -> str:
     """Returns the first claim that a pod at this index would name and that does not exist. Empty if all exist."""
-    found = _of_pod(replica, clique, pod_index)
-    return next((name for owner, name in found if not replica.cache[kinds.CLAIM].child(owner, name)), "")
+    return next((claim.name for claim in _of_pod(replica, clique, pod_index) if not claim.exists), "")
 
 
 def why_claim_is_missing(plan: Plan, replica: Replica, clique: Clique, *, is_recreated: bool) -> str | None:
@@ -102,8 +122,8 @@ def why_claim_is_missing(plan: Plan, replica: Replica, clique: Clique, *, is_rec
     A PodClique that is recreated takes its own claims with it, so their templates must still be there.
     """
     snapshot, pcs, template = replica.snapshot, replica.pcs, clique.template
-    for owner, name in _of_pod(replica, clique, 0):
-        if owner is not clique.live and not replica.cache[kinds.CLAIM].child(owner, name):
+    for owner, _, name, exists in _of_pod(replica, clique, 0):
+        if owner is not clique.live and not exists:
             return (
                 f"the ResourceClaim {name} does not exist" if is_served(plan, snapshot, kinds.CLAIM) else None
             )
@@ -132,7 +152,7 @@ def _is_off_limits(snapshot: Snapshot, pcs: PodCliqueSet, namespace: str) -> boo
     return namespace != pcs.namespace and allowed is not None and namespace not in allowed
 
 
-def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[tuple[Object, str]]:
+def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[_PodClaim]:
     levels: list[tuple[Object | None, tuple[SharedClaim, ...], int]] = [
         (replica.pcs, replica.template.shared_claims, replica.index)
     ]
@@ -146,7 +166,10 @@ def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[tuple[
             if owner and (
                 is_for_all or clique.template.name in shared.cliques or group_name in shared.groups
             ):
-                yield owner, names.claim(owner.name, index if shared.per_replica else None, shared.name)
+                usual = names.claim(owner.name, index if shared.per_replica else None, shared.name)
+                claims = fresh_claims.claims_for(replica.snapshot, replica.pcs.name, owner, usual)
+                name = claims[-1].name if claims else usual
+                yield _PodClaim(owner, usual, name, bool(replica.cache[kinds.CLAIM].child(owner, name)))
 
 
 def _entry_name(claim: str) -> str:
@@ -158,11 +181,46 @@ def _entry_name(claim: str) -> str:
     )
 
 
+def _plan_claim(
+    plan: Plan,
+    snapshot: Snapshot,
+    pcs: PodCliqueSet,
+    shared: SharedClaim,
+    index: int | None,
+    cause: Cause,
+    now: float,
+) -> None:
+    """Converges the claim that new pods name, or creates a fresh one if that is stuck, and deletes those before it."""
+    owner = cause.subject
+    name = names.claim(owner.name, index, shared.name)
+    if claims := fresh_claims.claims_for(snapshot, pcs.name, owner, name):
+        *earlier, current = claims
+        stuck_at = fresh_claims.stuck_at(snapshot, current)
+        name = fresh_claims.next_name(snapshot, name, claims) if now >= stuck_at else current.name
+        plan.requeue_at(stuck_at if now < stuck_at < math.inf else None)
+        # Kubernetes holds a deleted claim until its pods are gone, and schedules no other pod with it meanwhile.
+        plan.add(
+            *(
+                Delete(resource=kinds.CLAIM, cause=cause, record=claim, require_version=True)
+                for claim in earlier
+                if claim.owner == owner.uid
+                and not claim.terminating
+                and not fresh_claims.has_active_pod(snapshot, claim)
+            )
+        )
+    _converge(plan, snapshot, pcs, shared, name, index, cause)
+
+
 def _converge(
-    plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, shared: SharedClaim, index: int | None, cause: Cause
+    plan: Plan,
+    snapshot: Snapshot,
+    pcs: PodCliqueSet,
+    shared: SharedClaim,
+    name: str,
+    index: int | None,
+    cause: Cause,
 ) -> None:
     owner, level = cause.subject, _LEVELS[cause.subject.resource]
-    name = names.claim(owner.name, index, shared.name)
     own = labels.common(pcs.name) | {
         labels.COMPONENT: labels.Component.CLAIM.value,
         level.owner_label: owner.name,

@@ -8,7 +8,13 @@ from grove_operator.model.actions import Cause, Patch, Plan
 from grove_operator.model.records import Pod, PodClique
 from grove_operator.plan.children import start_order
 from grove_operator.plan.children.adoption import adopt_pods
-from grove_operator.plan.children.claims import missing_claim, plan_claims, plan_surplus_claims
+from grove_operator.plan.children.claims import (
+    has_outdated_claim,
+    missing_claim,
+    plan_claims,
+    plan_surplus_claims,
+)
+from grove_operator.plan.children.leaders import set_leader_index
 from grove_operator.plan.children.pod_manifest import FreeIndex, name_pods, why_waiter_is_missing
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.children.pods import DesiredPods
@@ -174,10 +180,13 @@ def _stuck_pods(replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pod
         and (gang := gangs.get(_gang_of(replica, clique, pod)))
         and start_order.waits_in_vain(replica, gang, clique, pod)
     ]
+    stuck += [
+        pod for pod in pods if pod.claims and not pod.is_reported and has_outdated_claim(replica, clique, pod)
+    ]
     if replica.snapshot.capacity is None:
         # Gang scheduling pinned them to a full node and has since been switched off, so it will not retry them.
         stuck += [pod for pod in pods if pod.is_steered and pod.is_unschedulable]
-    return stuck
+    return list({pod.uid: pod for pod in stuck}.values())
 
 
 def _gang_of(replica: Replica, clique: Clique, pod: Pod) -> str:
