@@ -60,7 +60,7 @@ spec:
           minReplicas: 1
           maxReplicas: 4
           metrics:
-            # Averaged over the group's pods, workers included, so each pod must report it.
+            # Averaged over the leaders: the first pod, in `cliqueNames` order, of each replica.
             - type: Pods
               pods:
                 metric: {name: requests_waiting}

@@ -45,6 +45,7 @@ class FreeIndex(NamedTuple):
     """Counts the pods in a row at this index that ended early, starting at 1. The back-off grows with it."""
     template_hash: str = ""
     """The revision that the pod keeps. Empty for the one that its PodClique has."""
+    is_set_leader: bool = False
 
 
 def with_template(
@@ -112,6 +113,8 @@ def pod_manifests(
             own_labels[labels.GROUP_POD_INDEX] = str(clique.offset + free.pod_index)
         elif free.pod_index >= (clique.whole or clique).size:
             own_labels[labels.SPARE] = "true"
+        if free.is_set_leader:
+            own_labels[labels.SET_REPLICA_LEADER] = "true"
         metadata = {
             "name": name,
             "generateName": f"{live.name}-",

@@ -113,6 +113,8 @@ def _plan_clique(
     plan.requeue_at(diff.requeue_time)
 
     desired.kept = diff.keep + [pod for pod in moving if pod.uid not in leaving]
+    leader = set_leader_index(replica, clique, desired.kept)
+    diff.create = [free._replace(is_set_leader=free.pod_index == leader) for free in diff.create]
     free = (
         _plan_claims(plan, replica, desired, diff, now) if replica.template.all_shared_claims else diff.create
     )
