@@ -93,12 +93,12 @@ class FailureBackoff:
         retry_at = failure.since + _RETRY.delay(count)
         return self._record(requester, _FailedWrite(action, count, retry_at), failure)
 
-    def changed_nothing(self, requester: Hashable, action: Action, now: float) -> bool:
+    def changed_nothing(self, requester: Hashable, action: Action, failure: Failure) -> bool:
         """Records that the cluster's admission policies undid a patch, and returns whether that is new.
 
         The same patch is not sent again, because that would only make a loop.
         """
-        return self._record(requester, _FailedWrite(action, 1, math.inf), Failure("", now))
+        return self._record(requester, _FailedWrite(action, 1, math.inf), failure)
 
     def _record(self, requester: Hashable, write: _FailedWrite, failure: Failure) -> bool:
         scope = write.action.scope

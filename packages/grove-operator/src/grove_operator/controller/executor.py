@@ -7,6 +7,7 @@ a conflict or a lost reply, the object is read again instead of being guessed at
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
+from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
@@ -15,8 +16,11 @@ from grove_api import kinds, labels
 from grove_api.kube.refusals import remedy_for
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import dry_runs
+from grove_operator.model import watched
 from grove_operator.model.actions import Action, Blocked, Create, Delete, DryRun, Evict, Measure, Patch, Scope
 from grove_operator.model.decoding import decoder
+from grove_operator.model.decoding.metadata import labels_and_annotations
+from grove_operator.model.overrides import leaves, overrides_in, patchable
 from grove_operator.model.records import Object, Owned
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
@@ -68,7 +72,9 @@ class Result(Enum):
     OUTDATED = auto()
     """The plan was made from a cache that was behind, or that has changed since. The key needs a new plan."""
     NO_EFFECT = auto()
-    """The API server accepted a patch, but the object is as before."""
+    """The API server accepted a patch, but stored none of its values. The outcome's action has the object as it is
+    now.
+    """
     FAILED = auto()
     NAME_TAKEN = auto()
     """A create failed because an object that is not controlled by us has the name."""
@@ -136,7 +142,7 @@ class _Dispatcher:
 class Executor:
     def __init__(self, api: Api, snapshot: Snapshot, throttle: WriteThrottle | None = None) -> None:
         self._api, self._snapshot, self._throttle = api, snapshot, throttle
-        self._stores = snapshot.cache.stores()
+        self._stores, self._overrides = snapshot.cache.stores(), snapshot.cache.overrides
         self._decoders = {
             resource: decoder(resource, with_seats=bool(snapshot.capacity)) for resource in self._stores
         }
@@ -185,10 +191,7 @@ class Executor:
             if self._is_outdated(action):
                 return Outcome(action, Result.OUTDATED)
             try:
-                result = await self._send(action)
-                if result is Result.NO_EFFECT and isinstance(action, Patch) and action.fails_if_dropped:
-                    return Outcome(action, Result.FAILED, _describe_dropped(action))
-                return Outcome(action, result)
+                return await self._send(action)
             except (Conflict, NotFound) as error:
                 return await self._resolve_conflict(action, error)
         except RequestError as error:
@@ -224,11 +227,12 @@ class Executor:
             isinstance(action, Patch) and action.outlives_spec
         )
 
-    async def _send(self, action: _Request) -> Result:
+    async def _send(self, action: _Request) -> Outcome:
         resource, namespace = action.resource, action.cause.subject.namespace
         store, decode = self._stores[resource], self._decoders[resource]
         if isinstance(action, Create):
-            store.wrote(decode(await self._api.create(resource, namespace, action.body)))
+            record = decode(await self._api.create(resource, namespace, action.body))
+            (store.wrote if record.is_watched else store.read)(record)
         elif isinstance(action, Evict):
             await self._api.evict(resource, namespace, action.name, uid=action.record.uid)
             self._note_deleted(action)
@@ -243,9 +247,37 @@ class Executor:
             )
             record = decode(reply)
             store.wrote(record)
-            if record == action.record:
-                return Result.NO_EFFECT
-        return Result.DONE
+            return self._judge_patch(action, record, reply)
+        return Outcome(action, Result.DONE)
+
+    def _judge_patch(self, action: Patch, record: Owned, reply: bytes) -> Outcome:
+        """Compares a patch with its reply, and remembers the values that the cluster has overridden."""
+        if action.subresource or action.strategic:
+            return Outcome(action, Result.NO_EFFECT if record == action.record else Result.DONE)
+        if not record.is_watched and not action.record.is_watched:
+            return Outcome(action, Result.FAILED, _describe_unwatched(action))
+        before, paths = action.record, {path for path, _ in leaves(action.body)}
+        if isinstance(record, Object) and isinstance(before, Object):
+            found = overrides_in(patchable(record), action.body)
+            is_same = (record.fields, record.owner) == (before.fields, before.owner)
+        else:
+            found = overrides_in({"metadata": labels_and_annotations(reply)}, action.body)
+            is_same = action.body.keys() == {"metadata"} and record.owner == before.owner
+        has_effect = record != before and not (is_same and found.keys() == paths)
+        if action.fails_if_dropped:
+            if not has_effect and "spec" in action.body:
+                return Outcome(action, Result.FAILED, _describe_dropped(action))
+            found = {path: each for path, each in found.items() if path[0] == "metadata"}
+        cached = self._stores[action.resource].get(record.namespace, record.name)
+        if isinstance(cached, Object) and cached.uid == record.uid:
+            earlier = self._overrides.pop(record.uid, {})
+            if known := {path: earlier[path] for path in earlier.keys() - paths} | found:
+                self._overrides[record.uid] = known
+        if has_effect:
+            return Outcome(action, Result.DONE)
+        is_unselected = action.resource is kinds.POD and ("metadata", "labels", labels.MANAGED_BY) in found
+        description = _describe_unselected(action) if is_unselected else ""
+        return Outcome(replace(action, record=record), Result.NO_EFFECT, description)
 
     def _note_deleted(self, action: Delete) -> None:
         store = self._stores[action.resource]
@@ -322,9 +354,25 @@ def _with_precondition(action: Patch) -> Json:
 
 
 def _describe_dropped(action: Patch) -> str:
-    fields = ", ".join(f"spec.{key}" for key in action.body.get("spec", ())) or "metadata"
+    fields = ", ".join(f"spec.{key}" for key in action.body["spec"])
     kind = f"{action.resource.kind} ({action.resource.group})"
     return f"{kind} {action.name} does not keep {fields}: its CRD is too old, so upgrade what it belongs to"
+
+
+def _describe_unwatched(action: Patch) -> str:
+    return (
+        f"the operator cannot watch {action.resource.kind} {action.name}, because an admission policy changes its "
+        f"label {watched.label_of(action.resource)}: exempt Grove's objects from that policy"
+    )
+
+
+def _describe_unselected(action: Patch) -> str:
+    clique = action.cause.subject.name
+    return (
+        f"an admission policy overwrites the label {labels.MANAGED_BY} on the pods of {clique}, so they have no DNS "
+        "names, and no disruption budget or autoscaler counts them: exempt them from that policy, then run "
+        f"`kubectl label pods -l {labels.CLIQUE}={clique} {labels.MANAGED_BY}={labels.OPERATOR} --overwrite`"
+    )
 
 
 def _describe(action: Action, error: RequestError) -> str:

@@ -215,8 +215,10 @@ class Reconciler:
         elif result is Result.OUTDATED:
             self._queue.add(key)
         elif result is Result.NO_EFFECT:
-            if self._backoff.changed_nothing(requester, action, self._clock()):
+            if self._backoff.changed_nothing(requester, action, Failure(description, self._clock())):
                 _log.info("the cluster undoes a repair, so it is left", **names)
+                if description:
+                    self._enqueue_reporters(action)
         elif result is Result.NAME_TAKEN and has_fallback_name(action):
             self._backoff.failed(requester, action, Failure("", self._clock(), name_is_taken=True))
             _log.info("the name is taken, so another is used", **names)
@@ -289,6 +291,7 @@ class Reconciler:
             ):
                 tally.changed.add(record.index)
         if old and (new is None or new.uid != old.uid):
+            self._snapshot.cache.overrides.pop(old.uid, None)
             self._snapshot.state.tallies.pop(old.uid, None)
             self._snapshot.state.established.discard(old.uid)
         if isinstance(new, LiveComponent) and new.status.established_at:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
+from grove_operator.model.overrides import Overrides
 from grove_operator.model.records import (
     DisruptionBudget,
     LiveComponent,
@@ -138,7 +139,7 @@ def _by_terminations(record: PodCliqueSet | ScalingGroup) -> Hashable | None:
 
 
 def _orphan_of_set(record: Object) -> Hashable | None:
-    if record.owner or record.terminating or record.labels.get(labels.MANAGED_BY) != labels.OPERATOR:
+    if record.owner or record.terminating or record.labels.get(labels.COMPONENT) not in watched.COMPONENTS:
         return None
     return record.namespace, record.labels.get(labels.PART_OF)
 
@@ -223,6 +224,8 @@ class Cache:
         self.bindings: ObjectStore[TopologyBinding] = self._objects[kinds.TOPOLOGY_BINDING]
         self.quotas: ObjectStore[ResourceQuota] = self._objects[kinds.QUOTA]
         self.pods = _pod_store()
+        self.overrides: dict[str, Overrides] = {}
+        """By an object's UID, what the API server stored in place of the values in our last patch of it."""
         self.served: dict[APIResource, str] = {}
         """For each optional kind that the cluster has been asked about: empty if it is cached, or else why not."""
 

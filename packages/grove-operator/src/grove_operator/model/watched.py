@@ -1,10 +1,16 @@
-"""Which kinds the operator watches, and with which label selectors."""
+"""Which kinds the operator watches, and with which label selectors.
+
+No selector uses `app.kubernetes.io/managed-by`, because admission policies often overwrite that label. An object
+would then be invisible to the operator, which would neither count it nor notice its deletion.
+"""
+
+from collections.abc import Mapping
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 
 OTHER_POD = APIResource("v1", "Pod", "pods")
-"""The pods without our `managed-by` label. Like nodes, they are watched only for gang scheduling."""
+"""The pods that do not name a PodClique. Like nodes, they are watched only for gang scheduling."""
 
 OPTIONAL = (
     kinds.QUOTA,
@@ -18,10 +24,28 @@ OPTIONAL = (
 
 WITH_OUR_STATUS = (kinds.SET, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.TOPOLOGY_BINDING)
 WATCHED_WHOLE = (*WITH_OUR_STATUS, kinds.CLAIM_TEMPLATE, *kinds.TOPOLOGIES, kinds.NODE, kinds.QUOTA)
-"""Of every other kind we watch only the objects with our `managed-by` label."""
+"""Of the pods we watch those that name a PodClique, and of every other kind the objects with one of `COMPONENTS`."""
+
+COMPONENTS = frozenset(component.value for component in labels.Component)
+"""The values that our objects have in their `component` label."""
+
+
+def label_of(resource: APIResource) -> str:
+    """Returns the key of the label by which a kind is watched, unless it is watched whole."""
+    return labels.CLIQUE if resource in (kinds.POD, OTHER_POD) else labels.COMPONENT
 
 
 def selector(resource: APIResource) -> str:
     """Returns the label selector by which a kind is watched."""
-    relation = "!=" if resource is OTHER_POD else "="
-    return "" if resource in WATCHED_WHOLE else f"{labels.MANAGED_BY}{relation}{labels.OPERATOR}"
+    if resource in WATCHED_WHOLE:
+        return ""
+    if resource in (kinds.POD, OTHER_POD):
+        return labels.CLIQUE if resource is kinds.POD else f"!{labels.CLIQUE}"
+    return f"{labels.COMPONENT} in ({','.join(sorted(COMPONENTS))})"
+
+
+def selects(resource: APIResource, object_labels: Mapping[str, str]) -> bool:
+    """Says whether the kind's selector matches an object with these labels."""
+    if resource is kinds.POD or resource is OTHER_POD:
+        return (labels.CLIQUE in object_labels) == (resource is kinds.POD)
+    return resource in WATCHED_WHOLE or object_labels.get(labels.COMPONENT) in COMPONENTS

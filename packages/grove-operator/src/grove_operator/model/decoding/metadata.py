@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from sys import intern
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from grove_api import labels
 from grove_api.kube.resource import APIResource
@@ -37,6 +37,16 @@ class Metadata(Wire):
     owner_references: tuple[_Owner, ...] = ()
 
 
+class _WithMetadata(Wire):
+    metadata: Metadata
+
+
+def labels_and_annotations(data: bytes) -> Json:
+    """Returns those two parts of any object's metadata. A pod's record does not keep them."""
+    metadata = json.decode(data, type=_WithMetadata).metadata
+    return {"labels": metadata.labels, "annotations": metadata.annotations}
+
+
 def identity_of(resource: APIResource, metadata: Metadata) -> Json:
     """Returns the fields of `Owned` that follow from the metadata."""
     owner = next((owner for owner in metadata.owner_references if owner.controller), None)
@@ -46,8 +56,7 @@ def identity_of(resource: APIResource, metadata: Metadata) -> Json:
         "uid": metadata.uid,
         "version": int(metadata.resource_version),
         "terminating": metadata.deletion_timestamp is not None,
-        "is_watched": resource in watched.WATCHED_WHOLE
-        or metadata.labels.get(labels.MANAGED_BY) == labels.OPERATOR,
+        "is_watched": watched.selects(resource, metadata.labels),
         "owner": intern(owner.uid) if owner else "",
         "owner_name": intern(owner.name) if owner else "",
     }

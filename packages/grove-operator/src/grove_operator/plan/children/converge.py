@@ -7,6 +7,7 @@ from typing import Any
 from grove_api import labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model.actions import Cause, Create, Patch, merge_patch
+from grove_operator.model.overrides import is_futile
 from grove_operator.model.records import Object
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
@@ -63,7 +64,8 @@ def converge(snapshot: Snapshot, desired: DesiredObject, cause: Cause) -> Create
     if live is None or live.owner != owner.uid:
         # If an object that we do not control has the name, the failed create reports that in the owner's status.
         return Create(resource=desired.resource, cause=cause, body=_manifest(desired, owner))
-    return _repair(desired, live, cause)
+    patch, overrides = _repair(desired, live, cause), snapshot.cache.overrides.get(live.uid)
+    return None if patch and overrides and is_futile(patch.body, live, overrides) else patch
 
 
 def belongs_to_earlier_owner(child: Object, owner: Object) -> bool:
@@ -77,7 +79,7 @@ def owner_references(owner: Object) -> list[Json]:
 
 
 def _is_of_the_set(live: Object, desired: DesiredObject) -> bool:
-    return all(live.labels.get(key) == desired.labels[key] for key in (labels.MANAGED_BY, labels.PART_OF))
+    return all(live.labels.get(key) == desired.labels[key] for key in (labels.COMPONENT, labels.PART_OF))
 
 
 def _present(fields: Mapping[str, Any]) -> Json:

@@ -10,6 +10,7 @@ from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
 from grove_operator.plan.status.conditions import LONGEST_TEXT
 
 _MOST_ERRORS = 5
+_LABEL_ERROR = "ERR_LABEL_POD"
 
 
 def error(code: str, description: str, since: float) -> LastError:
@@ -29,6 +30,11 @@ def failed_writes(snapshot: Snapshot, record: Object) -> list[LastError]:
         for scope, failure in failures
         if failure.description
     ]
+
+
+def is_held_back(errors: Iterable[LastError]) -> bool:
+    """Says whether these errors mean that the spec has not been carried out. A pod with a wrong label still runs."""
+    return any(each.code != _LABEL_ERROR for each in errors)
 
 
 def errors_of(children: Iterable[Object]) -> list[LastError]:
