@@ -7,7 +7,7 @@ from itertools import count
 
 import msgspec
 
-from grove_api import kinds, labels
+from grove_api import kinds
 from grove_operator.model import watched
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound
 
@@ -67,10 +67,7 @@ def ready(pod):
 
 
 def is_watched(resource, item):
-    return (
-        resource in (*watched.WATCHED_WHOLE, watched.OTHER_POD)
-        or label(item, labels.MANAGED_BY) == labels.OPERATOR
-    )
+    return watched.selects(resource, item["metadata"].get("labels", {}))
 
 
 class World:

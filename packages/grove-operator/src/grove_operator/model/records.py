@@ -34,6 +34,8 @@ class Owned(Record, frozen=True, kw_only=True, gc=False):
     owner_name: str
     is_watched: bool
     """False if it lacks the label by which its kind is watched."""
+    has_managed_by: bool = True
+    """False if its `managed-by` label is not ours. Services and disruption budgets select pods by that label."""
     index: int
     """The set replica, group replica or pod index that its name or host name gives, or -1."""
 
@@ -171,7 +173,7 @@ class Restart(NamedTuple):
 
 
 class Pod(Owned, frozen=True, kw_only=True, gc=False):
-    """A pod with our `managed-by` label."""
+    """A pod whose labels name a PodClique."""
 
     created: float
     grace_ends_at: float

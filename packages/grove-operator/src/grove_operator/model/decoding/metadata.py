@@ -57,6 +57,7 @@ def identity_of(resource: APIResource, metadata: Metadata) -> Json:
         "version": int(metadata.resource_version),
         "terminating": metadata.deletion_timestamp is not None,
         "is_watched": watched.selects(resource, metadata.labels),
+        "has_managed_by": metadata.labels.get(labels.MANAGED_BY) == labels.OPERATOR,
         "owner": intern(owner.uid) if owner else "",
         "owner_name": intern(owner.name) if owner else "",
     }

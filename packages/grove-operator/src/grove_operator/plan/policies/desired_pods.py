@@ -216,7 +216,9 @@ def _plan_claims(
 
 def _relabel(replica: Replica, clique: Clique, live: PodClique, pod: Pod) -> Patch | None:
     """Returns the patch that corrects those labels of a running pod which can go out of date."""
-    wrong: dict[str, str | None] = {} if pod.is_watched else {labels.MANAGED_BY: labels.OPERATOR}
+    wrong: dict[str, str | None] = {} if pod.has_managed_by else {labels.MANAGED_BY: labels.OPERATOR}
+    if not pod.is_watched:
+        wrong[labels.CLIQUE] = live.name
     if clique.group and pod.group_index != clique.offset + pod.index:
         wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)
     if not replica.assignment.is_default and pod.gang != (gang := _gang_of(replica, clique, pod)):

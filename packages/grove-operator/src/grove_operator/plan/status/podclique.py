@@ -25,7 +25,7 @@ from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, left_fo
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, update_of
 from grove_operator.plan.status.blockers import blockers_of_clique
 from grove_operator.plan.status.conditions import NewCondition, NewConditions, last_became_true
-from grove_operator.plan.status.errors import error, last_errors, limit_errors
+from grove_operator.plan.status.errors import error, is_held_back, last_errors, limit_errors
 from grove_operator.plan.status.patch import all_lost_event, status_patch
 from grove_operator.plan.status.update import component_update_condition
 
@@ -95,7 +95,7 @@ def _status(
         conditions["OldTemplateMissing"] = _old_template_missing(replica, clique, status, revision)
         is_updating = update.step is not None
     if (
-        not status.last_errors
+        not is_held_back(status.last_errors)
         and not health.with_our_gate
         and health.active == clique.size
         and not is_updating

@@ -21,7 +21,14 @@ from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, update_hold
 from grove_operator.plan.status.availability import is_current, is_updated, why_unavailable
 from grove_operator.plan.status.conditions import NewCondition, NewConditions
-from grove_operator.plan.status.errors import error, errors_of, failed_writes, last_errors, limit_errors
+from grove_operator.plan.status.errors import (
+    error,
+    errors_of,
+    failed_writes,
+    is_held_back,
+    last_errors,
+    limit_errors,
+)
 from grove_operator.plan.status.patch import status_patch
 from grove_operator.plan.status.topology import UNAVAILABLE, topology_condition, topology_event
 from grove_operator.plan.status.update import coherent_scope, coherent_step, set_update_condition
@@ -80,7 +87,7 @@ def set_status(
         conditions["TemplateUnverified"] = _unverified(unverified_cliques(snapshot, pcs, template, revision))
         is_due = (
             status.observed_generation != pcs.generation
-            and not status.last_errors
+            and not is_held_back(status.last_errors)
             and updating.status is False
         )
         if is_due and has_reconciled_edit(snapshot, pcs, revision) and _has_desired_sizes(replicas):
