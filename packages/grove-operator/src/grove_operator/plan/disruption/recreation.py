@@ -86,7 +86,8 @@ def plan_recreations(plan: Plan, replica: Replica) -> None:
     if replica.recreation:
         # The entry stays until each group has shown the termination in its own status.
         noted = all(group.live and _has_noted(group.live) for group in replica.groups.values())
-        may_end = noted and not replica.cache[kinds.GANG_MAP].child(replica.pcs, replica.base_name)
+        has_map = replica.cache[kinds.GANG_MAP].child(replica.pcs, replica.base_name)
+        may_end = noted and not (has_map and replica.assignment.is_reset)
         change = _follow(plan, replica, replica.recreation, list(replica.cliques()), may_end=may_end)
         if change != {}:
             plan.add(record(replica.pcs, {replica.index: change}))

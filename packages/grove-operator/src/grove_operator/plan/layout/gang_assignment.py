@@ -113,8 +113,14 @@ class GangAssignment:
         self._set_name, self._index, self._groups = pcs.name, index, template.groups
         self._minimums = minimums
         self.base_name = names.base_gang(pcs.name, index)
-        # Gang termination takes a replica back to the default names.
-        stored = None if cache.recreation(pcs, index) else _stored_map(cache, pcs, index, self.base_name)
+        progress = pcs.status.update_progress
+        has_turn = pcs.is_coherent and pcs.is_updating and progress and progress.replica_index == index
+        self.is_reset = cache.recreation(pcs, index) is not None and not has_turn
+        """Gang termination takes the replica back to the default names.
+
+        It does not during the replica's Coherent update, which would forget its steps and take the old units too.
+        """
+        stored = None if self.is_reset else _stored_map(cache, pcs, index, self.base_name)
         self.is_default = stored is None
         """No map is stored and nothing is named after an epoch, so every gang has its default name."""
         self._map = stored or _EMPTY_MAP

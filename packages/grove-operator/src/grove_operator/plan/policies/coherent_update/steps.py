@@ -55,7 +55,7 @@ def plan_map(
     is_updating = first_epoch(replica) is not None
     if replica.assignment.is_default and not is_updating and not replica.recreation:
         return False
-    entries = {} if replica.recreation else current_entries(replica, revision)
+    entries = {} if replica.assignment.is_reset else current_entries(replica, revision)
     writes: list[Action] = []
     if is_updating and may_step:
         step = next_coherent_step(replica, entries, revision, now)
