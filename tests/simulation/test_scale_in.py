@@ -181,3 +181,9 @@ async def test_an_update_keeps_the_gaps(more):
     await sim.settle()
     assert (indices(sim), len(serving(sim, "v1"))) == ([1, 2], 2)
     assert min(fewest) == (1 if "spec" in more else 2)
+
+
+async def test_a_scale_beyond_the_limits_fills_no_gap():
+    sim = await without_replica_0()
+    await scale(sim, "group", 10_000_000)
+    assert (indices(sim), [error["code"] for error in errors(sim)]) == ([1, 2], ["ERR_LIMIT_EXCEEDED"])

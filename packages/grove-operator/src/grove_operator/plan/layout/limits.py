@@ -72,8 +72,9 @@ class Limiter:
         if live is None or live.replicas <= self._accepted_size(template, live):
             return self._unchecked(template, live)
         growth = template.replica_footprint * (live.replicas - _counted(template, live))
-        members = self._snapshot.cache.cliques.children(live)
-        kept = max([self._accepted_size(template, live), *(member.index + 1 for member in members)])
+        indices = {member.index for member in self._snapshot.cache.cliques.children(live)}
+        running = len(indices) if labels.REPLICA_INDICES in live.annotations else max(indices, default=-1) + 1
+        kept = max(self._accepted_size(template, live), running)
         why = self._set_excess(growth) or self._gang_excess(template.replica_footprint.pods)
         return _refuse(live, kept, why)
 

@@ -136,10 +136,10 @@ def spent_budget(replica: Replica, component: Component) -> Blocker | None:
         return None
     # A surge pod or replica that serves stands in for one that is down.
     if isinstance(component, Group):
-        indices = (*range(component.size), *component.surge_indices)
+        indices = (*component.indices, *component.surge_indices)
         serving = {index for index in indices if is_serving(replica, replica.members(component, index))}
         short = component.size - len(serving)
-        down = [f"replica {index}" for index in range(component.size) if index not in serving]
+        down = [f"replica {index}" for index in component.indices if index not in serving]
     else:
         short = component.size - ready_pods(replica, component)
         current = (pod for pod in pods_of(replica, component) if not pod.replaced_at)
