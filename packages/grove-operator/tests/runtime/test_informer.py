@@ -173,8 +173,10 @@ async def test_an_unreadable_object_hurts_nothing_else(notes, proxy):
     with capture_logs() as logs:
         await notes.follow()
     assert [(line["name"], line["error"]) for line in logs] == [("bad", "no such text")]
+    assert [(each.name, each.reason) for each in notes.store.unreadable.values()] == [("bad", "no such text")]
     notes.edit("bad", "mended")
     await notes.become(a="good", bad="mended")
+    assert not notes.store.unreadable
     assert proxy.count("list") == 1
 
 
@@ -188,12 +190,14 @@ async def test_an_object_that_turns_unreadable_stays_as_it_was_until_it_is_delet
     proxy.drop_watches()
     notes.create("c")
     await notes.become(a="good", b="", c="")
+    assert [each.name for each in notes.store.unreadable.values()] == ["a"]
     notes.delete("a")
     await notes.become(b="", c="")
+    assert not notes.store.unreadable
     assert proxy.count("list") == 2
 
 
-async def test_a_listener_that_raises_does_not_end_the_informer(notes):
+async def test_a_listener_that_raises_does_not_end_the_informer(notes, proxy):
     def listener(old, new):
         if new.name == "a":
             raise ValueError
@@ -203,6 +207,7 @@ async def test_a_listener_that_raises_does_not_end_the_informer(notes):
     notes.create("a")
     notes.create("b")
     assert await notes.become(a="", b="")
+    assert proxy.count("list") == 1
 
 
 async def test_a_kind_that_is_not_served_is_reported_once(notes, proxy, until):

@@ -8,17 +8,20 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from grove_api import kinds, labels
+from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
 from grove_operator.model.keys import BindingKey, FinalizerKey, Key, ReplicaKey, ScaledGangKey, SetKey
 from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import ComponentStatus, GroupStatus, SetStatus
 from grove_operator.model.template import Template
+from grove_operator.model.unreadable import is_part_of
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.owner_mapping import key_for, replica_of, scaled_gang_key
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import announced_revision
 from grove_operator.plan.layout.update_state import selected_replica
+from grove_operator.runtime.store import Record, Unreadable
 
 _SUMMED_UP = (kinds.CLIQUE, kinds.GROUP)
 _ADOPTED = (kinds.COMPUTE_DOMAIN, kinds.CLAIM, *kinds.POD_GROUPS)
@@ -87,7 +90,7 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
     if record is None or (is_same and not _came_or_went(old, new)):
         return []
     if record.resource in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE):
-        return [pcs for pcs in snapshot.cache.sets if pcs.template and _refers_to(pcs, pcs.template, record)]
+        return _sets_referring_to(snapshot, record.resource, record)
     if new is None and record.terminating and not record.owner and record.resource in _ADOPTED:
         # An orphan has no owner that leads to the key which waits for its name.
         named = snapshot.cache.sets.get(record.namespace, record.labels.get(labels.PART_OF, ""))
@@ -96,6 +99,13 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
     if pcs and pcs.is_updating and record.resource is kinds.REVISION:
         return [pcs]  # Its old pods may have come from that revision.
     return [pcs] if new and pcs and pcs.template and _is_awaited(snapshot, pcs, pcs.template, new) else []
+
+
+def sets_using(snapshot: Snapshot, resource: APIResource, record: Unreadable) -> list[PodCliqueSet]:
+    """Returns the sets that control an unreadable object or refer to it."""
+    if resource in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE):
+        return _sets_referring_to(snapshot, resource, record)
+    return [pcs for pcs in snapshot.cache.sets if is_part_of(snapshot.cache, record, pcs)]
 
 
 def concerns_gang_scheduling(old: Pod | Object | None, new: Pod | Object | None) -> bool:
@@ -178,9 +188,14 @@ def _shared_inputs(pcs: PodCliqueSet) -> tuple[object, ...]:
     )
 
 
-def _refers_to(pcs: PodCliqueSet, template: Template, record: Object) -> bool:
+def _sets_referring_to(snapshot: Snapshot, resource: APIResource, record: Record) -> list[PodCliqueSet]:
+    sets = snapshot.cache.sets
+    return [pcs for pcs in sets if pcs.template and _refers_to(pcs, pcs.template, resource, record)]
+
+
+def _refers_to(pcs: PodCliqueSet, template: Template, resource: APIResource, record: Record) -> bool:
     """Says whether the template refers to this binding or claim template."""
-    if record.resource is kinds.TOPOLOGY_BINDING:
+    if resource is kinds.TOPOLOGY_BINDING:
         return template.topology_name == record.name
     wanted = ((shared.namespace or pcs.namespace, shared.name) for shared in template.all_shared_claims)
     is_in_pod_spec = record.namespace == pcs.namespace and any(

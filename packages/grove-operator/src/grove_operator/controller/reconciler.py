@@ -19,6 +19,7 @@ from grove_operator.controller.debounce import Debouncer, Queue
 from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.executor import Api, Executor, ObjectRef, Outcome, Result
 from grove_operator.controller.quota import QuotaTracker, outdates_quotas
+from grove_operator.controller.unreadable import safe_statuses, safe_writes
 from grove_operator.model.actions import Action, DryRun, Patch, StatusPatch
 from grove_operator.model.cache import RETRYING, UNBOUND
 from grove_operator.model.capacity import Waits
@@ -32,6 +33,7 @@ from grove_operator.plan.children.rbac import has_fallback_name
 from grove_operator.plan.disruption.rate_limit import terminations_in
 from grove_operator.plan.layout.owner_mapping import key_for
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
+from grove_operator.runtime.store import Unreadable
 from grove_operator.runtime.write_throttle import WriteThrottle
 
 _log = structlog.get_logger()
@@ -75,16 +77,18 @@ class Reconciler:
         snapshot.cache.pods.on_change = self._pod_changed
         snapshot.cache.sets.on_change = self._object_changed
         for pcs in snapshot.cache.sets:
-            self._object_changed(None, pcs)
+            snapshot.cache.sets.notify(None, pcs)
         self._enqueue(handlers.bindings(snapshot))
         for store in snapshot.cache.object_stores():
             store.on_change = self._object_changed
             # The other objects are enqueued through their sets. A terminating one may have outlived its set.
             for record in filter(lambda record: record.terminating, store):
-                self._object_changed(record, record)
+                store.notify(record, record)
         snapshot.cache.quotas.on_change = self._quotas.quota_changed
         for quota in snapshot.cache.quotas:
             self._quotas.quota_changed(None, quota)
+        for resource, each in snapshot.cache.stores().items():
+            each.on_unreadable = partial(self._unreadable_changed, resource)
         for gang in snapshot.cache.gangs:
             self._invalidate_unseen_pods(gang)
 
@@ -126,6 +130,7 @@ class Reconciler:
             self._queue.clear_dirty(key)
             now, began = self._clock(), thread_time()
             plan = plan_writes(self._snapshot, key, now, self._random)
+            plan.actions = safe_writes(self._snapshot.cache, key, plan.actions)
             cost = thread_time() - began
             self._enqueue(plan.enqueue)
             self._quotas.planned(key, plan.demand)
@@ -153,7 +158,7 @@ class Reconciler:
             changes = [change for change in changes if change.is_urgent]
         elif not is_deferred:
             self.debouncer.forget(key)
-        patches: list[Action] = [change.patch for change in changes]
+        patches = safe_statuses(self._snapshot.cache, [change.patch for change in changes])
         if await self._execute(key, (key, StatusPatch), patches, self._clock()):
             # A status write enqueues its key again through the watch, but not once the owners are gone.
             if key in self._snapshot.state.unreconciled.get(SetKey(key.namespace, key.name), ()):
@@ -306,6 +311,11 @@ class Reconciler:
         self._enqueue(keys)
         for owner in handlers.affected_sets(self._snapshot, old, new):
             self._enqueue_set(owner)
+
+    def _unreadable_changed(self, resource: APIResource, record: Unreadable) -> None:
+        for pcs in handlers.sets_using(self._snapshot, resource, record):
+            self._enqueue_set(pcs)
+            self._enqueue_gang_scheduling()
 
     def _enqueue_set(self, pcs: PodCliqueSet) -> None:
         """Enqueues every key of a set, and notes that they have yet to be reconciled."""

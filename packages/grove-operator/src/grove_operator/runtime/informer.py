@@ -18,7 +18,8 @@ from grove_api.kube.resource import APIResource
 from grove_operator.runtime.backoff import Backoff
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.errors import ApiError, Gone, RequestError, Unreachable, api_error
-from grove_operator.runtime.store import R, Store
+from grove_operator.runtime.lenient_json import lenient
+from grove_operator.runtime.store import R, Record, Store, Unreadable
 
 _YIELD_INTERVAL_SECONDS = 0.01
 _RETRY = Backoff(first=0.1, longest=10)
@@ -29,11 +30,19 @@ _REMEDIES = {
 }
 
 
+class _Owner(msgspec.Struct):
+    name: str = ""
+    uid: str = ""
+    controller: bool = False
+
+
 class _Metadata(msgspec.Struct, rename="camel"):
     namespace: str = ""
     name: str = ""
     uid: str = ""
     resource_version: str = "0"
+    deletion_timestamp: str | None = None
+    owner_references: tuple[_Owner, ...] = ()
     next_page: str = msgspec.field(default="", name="continue")
 
 
@@ -51,16 +60,17 @@ class _Event(msgspec.Struct, gc=False):
     object: msgspec.Raw
 
 
-_decode_object = msgspec.json.Decoder(_Object).decode
-_decode_page = msgspec.json.Decoder(_Page).decode
-_decode_event = msgspec.json.Decoder(_Event).decode
+_decode_object = lenient(msgspec.json.Decoder(_Object).decode)
+_decode_page = lenient(msgspec.json.Decoder(_Page).decode)
+_decode_event = lenient(msgspec.json.Decoder(_Event).decode)
 
 
 class Informer(Generic[R]):
     """Lists and watches one kind into `store`. `synced` is set after the first complete list, and stays set.
 
     `decode` gets a view into a whole page, so it must copy any Raw that it keeps. If `decode` raises, the store
-    keeps the last version that could be read, because an unreadable object must not look like a deleted one.
+    lists the object as unreadable and keeps its last readable version, because it must not look like a deleted one.
+    No single object ends a list or a watch.
 
     The server is asked to end each watch after about `watch_seconds`, so that a stalled watch can be told from
     a quiet one.
@@ -83,6 +93,7 @@ class Informer(Generic[R]):
         self._client = client
         self._resource = resource
         self._store = store
+        store.on_change_error = self._log_change_error
         self._decode = decode
         self._selector = {"labelSelector": label_selector} if label_selector else {}
         self._page_size = page_size
@@ -111,18 +122,21 @@ class Informer(Generic[R]):
     async def _list(self) -> None:
         self._store.begin_list()
         records: list[R] = []
+        unreadable: list[Unreadable] = []
         parameters: dict[str, str | int] = {**self._selector, "limit": self._page_size}
         while True:
             page = _decode_page(await self._client.list_page(self._resource, parameters))
             for item in page.items or ():
-                if record := self._read(item) or self._last_readable(item):
+                if isinstance(record := self._read(item), Unreadable):
+                    unreadable.append(record)
+                else:
                     records.append(record)
                 await self._yield_to_loop()
             if not page.metadata.next_page:
                 break
             parameters["continue"] = page.metadata.next_page
         self._version = int(page.metadata.resource_version)
-        self._store.end_list(records, self._version)
+        self._store.end_list(records, self._version, unreadable)
         self.synced.set()
         self.on_served(None)
 
@@ -177,32 +191,46 @@ class Informer(Generic[R]):
     def _apply(self, event: _Event) -> None:
         if event.type == "ERROR":
             raise api_error(bytes(event.object))
-        if event.type != "BOOKMARK" and (record := self._read(event.object)):
-            self._version = record.version
-            (self._store.removed if event.type == "DELETED" else self._store.changed)(record)
+        if event.type == "BOOKMARK":
+            self._version = int(_decode_object(event.object).metadata.resource_version)
+            self._store.bookmark(self._version)
             return
-        self._version = int(_decode_object(event.object).metadata.resource_version)
-        if event.type == "DELETED" and (cached := self._last_readable(event.object)):
-            self._store.removed(cached)
-        self._store.bookmark(self._version)
+        record = self._read(event.object)
+        self._version = record.version
+        if event.type == "DELETED":
+            self._store.removed(record)
+        elif isinstance(record, Unreadable):
+            self._store.changed_unreadably(record)
+        else:
+            self._store.changed(record)
 
-    def _read(self, item: msgspec.Raw) -> R | None:
+    def _read(self, item: msgspec.Raw) -> R | Unreadable:
         try:
             return self._decode(item)
         except Exception as error:
-            metadata = _decode_object(item).metadata
-            self._log.error(
-                "skipping an object that cannot be read: correct or delete it",
-                namespace=metadata.namespace,
-                name=metadata.name,
-                error=str(error),
-            )
-            return None
+            metadata, reason = _decode_object(item).metadata, str(error) or type(error).__name__
+        self._log.error(
+            "skipping an object that cannot be read: correct or delete it",
+            namespace=metadata.namespace,
+            name=metadata.name,
+            error=reason,
+        )
+        owner = next((each for each in metadata.owner_references if each.controller), _Owner())
+        return Unreadable(
+            namespace=metadata.namespace,
+            name=metadata.name,
+            uid=metadata.uid,
+            version=int(metadata.resource_version),
+            terminating=metadata.deletion_timestamp is not None,
+            reason=reason,
+            owner=owner.uid,
+            owner_name=owner.name,
+        )
 
-    def _last_readable(self, item: msgspec.Raw) -> R | None:
-        metadata = _decode_object(item).metadata
-        cached = self._store.get(metadata.namespace, metadata.name)
-        return cached if cached and cached.uid == metadata.uid else None
+    def _log_change_error(self, record: Record, error: Exception) -> None:
+        self._log.error(
+            "cannot handle a change", namespace=record.namespace, name=record.name, exc_info=error
+        )
 
     async def _yield_to_loop(self) -> None:
         """Lets other tasks run now and then.

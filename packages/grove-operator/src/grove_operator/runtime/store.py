@@ -23,6 +23,15 @@ class Record(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     terminating: bool = False
 
 
+class Unreadable(Record, frozen=True, kw_only=True, gc=False):
+    """An object that exists, but that cannot be decoded."""
+
+    reason: str
+    owner: str
+    """The UID of its controller, or empty."""
+    owner_name: str
+
+
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
 _Key = tuple[str, str]
@@ -52,6 +61,12 @@ class Store(Generic[R]):
 
     def __init__(self, indexes: Mapping[str, Callable[[R], Hashable | None]] | None = None) -> None:
         self.on_change: Callable[[R | None, R | None], None] = lambda old, new: None
+        self.on_change_error: Callable[[Record, Exception], None] = _raise
+        """Called if `on_change` raises. The change is stored all the same."""
+        self.unreadable: dict[_Key, Unreadable] = {}
+        """The objects whose latest version cannot be decoded. `get` returns their last readable version, if any."""
+        self.on_unreadable: Callable[[Unreadable], None] = lambda unreadable: None
+        """Called when an object enters or leaves `unreadable`, or its reason changes."""
         self._records: dict[_Key, R] = {}
         self._keys_of = dict(indexes or {})
         self._buckets: dict[str, dict[Hashable, _Bucket[R]]] = {name: {} for name in self._keys_of}
@@ -109,7 +124,7 @@ class Store(Generic[R]):
         """Starts to track our own writes, which the list that is about to be requested may not include."""
         self._listing = (set(), set())
 
-    def end_list(self, records: Iterable[R], version: int) -> None:
+    def end_list(self, records: Iterable[R], version: int, unreadable: Iterable[Unreadable] = ()) -> None:
         """Replaces the contents with a complete list, but keeps what we wrote after the list was taken.
 
         A listed record wins even if its version is lower, since versions go backwards after a restore of etcd.
@@ -117,21 +132,35 @@ class Store(Generic[R]):
         written, deleted = self._listing or (set(), set())
         self._listing, self._watched, self._deleted = None, version, deleted
         listed = {(record.namespace, record.name): record for record in records}
+        failed = {(each.namespace, each.name): each for each in unreadable}
+        listed |= {
+            key: last for key, each in failed.items() if (last := self.get(*key)) and last.uid == each.uid
+        }
         ahead = {key for key in written if (ours := self._records.get(key)) and ours.version > version}
         for key in sorted(self._records.keys() - listed.keys() - ahead):
             self._swap(key, None)
         for key, record in listed.items():
             if key not in ahead:
                 self._swap(key, record)
+        for key in self.unreadable.keys() | failed.keys():
+            self._swap_unreadable(key, None if key in ahead else failed.get(key))
 
     def changed(self, record: R) -> None:
         """Applies an ADDED or MODIFIED event."""
         self._watched = record.version
         self._keep_newer(record)
 
-    def removed(self, record: R) -> None:
+    def changed_unreadably(self, unreadable: Unreadable) -> None:
+        """Applies an ADDED or MODIFIED event whose object cannot be decoded."""
+        self._watched = unreadable.version
+        cached = self.get(unreadable.namespace, unreadable.name)
+        if cached is None or cached.version < unreadable.version:
+            self._swap_unreadable((unreadable.namespace, unreadable.name), unreadable)
+
+    def removed(self, record: R | Unreadable) -> None:
         """Applies a DELETED event."""
         self._watched = record.version
+        self._supersede_unreadable(record)
         cached = self.get(record.namespace, record.name)
         if cached and cached.version <= record.version:
             self._swap((record.namespace, record.name), None)
@@ -177,7 +206,31 @@ class Store(Generic[R]):
         if self.get(record.namespace, record.name) is record:
             self._swap((record.namespace, record.name), None)
 
+    def notify(self, old: R | None, new: R | None) -> None:
+        """Calls `on_change`, and passes what it raises to `on_change_error`."""
+        try:
+            self.on_change(old, new)
+        except Exception as error:
+            self.on_change_error(cast(R, new or old), error)
+
+    def _supersede_unreadable(self, record: Record) -> None:
+        key = (record.namespace, record.name)
+        if (earlier := self.unreadable.get(key)) and earlier.version <= record.version:
+            self._swap_unreadable(key, None)
+
+    def _swap_unreadable(self, key: _Key, new: Unreadable | None) -> None:
+        old = self.unreadable.pop(key, None)
+        if new:
+            self.unreadable[key] = new
+            if new.terminating and (cached := self.get(*key)) and cached.uid == new.uid:
+                self.deleted(cached)
+        if old and new and msgspec.structs.replace(old, version=new.version) == new:
+            return
+        for each in filter(None, (old, new)):
+            self.on_unreadable(each)
+
     def _keep_newer(self, record: R) -> bool:
+        self._supersede_unreadable(record)
         cached = self.get(record.namespace, record.name)
         if cached and cached.version >= record.version:
             return False
@@ -211,4 +264,8 @@ class Store(Generic[R]):
                 bucket = buckets.get(after) or buckets.setdefault(after, _Bucket())
                 bucket.records[key] = new
                 bucket.invalidate(came_or_went=before != after or not stays)
-        self.on_change(old, new)
+        self.notify(old, new)
+
+
+def _raise(_record: Record, error: Exception) -> None:
+    raise error

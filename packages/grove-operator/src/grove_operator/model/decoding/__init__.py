@@ -11,6 +11,7 @@ from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
 from grove_operator.model.decoding.objects import decode_object, decode_set
 from grove_operator.model.decoding.pods import decode_other_pod, decode_pod
+from grove_operator.runtime.lenient_json import lenient
 from grove_operator.scheduling.nodes import decode_node
 
 Decoder = Callable[[bytes | Raw], Any]
@@ -24,4 +25,4 @@ def decoder(resource: APIResource, *, with_seats: bool = False) -> Decoder:
         kinds.NODE: decode_node,
         kinds.SET: decode_set,
     }
-    return own.get(resource) or partial(decode_object, resource)
+    return lenient(own.get(resource) or partial(decode_object, resource))

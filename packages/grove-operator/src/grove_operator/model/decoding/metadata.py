@@ -10,6 +10,7 @@ from grove_api import labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
 from grove_operator.model.template import Json
+from grove_operator.runtime.lenient_json import lenient
 
 
 class Wire(Struct, rename="camel", gc=False):
@@ -41,9 +42,12 @@ class _WithMetadata(Wire):
     metadata: Metadata
 
 
+_decode_with_metadata = lenient(json.Decoder(_WithMetadata).decode)
+
+
 def labels_and_annotations(data: bytes) -> Json:
     """Returns those two parts of any object's metadata. A pod's record does not keep them."""
-    metadata = json.decode(data, type=_WithMetadata).metadata
+    metadata = _decode_with_metadata(data).metadata
     return {"labels": metadata.labels, "annotations": metadata.annotations}
 
 

@@ -24,6 +24,7 @@ from grove_operator.model.records import (
 )
 from grove_operator.model.statuses import Status
 from grove_operator.model.template import Json, Template, TemplateError, read_template
+from grove_operator.runtime.lenient_json import check_depth
 
 
 class _SharedJson(dict[str, Any]):
@@ -78,7 +79,17 @@ def _common(resource: APIResource, parts: dict[str, Raw]) -> Json:
 
 
 def decode_object(resource: APIResource, data: bytes | Raw) -> Object:
-    parts = _split(data)
+    parts, record = _split(data), _RECORDS.get(resource, Object)
+    try:
+        return record(**_common(resource, parts), fields=_fields(resource, parts))
+    except (ValueError, KeyError, msgspec.ValidationError):
+        common = _common(resource, {"metadata": parts["metadata"]})
+        if not common["terminating"] or resource not in kinds.FINALIZERS:
+            raise
+        return record(**common, fields={})  # The metadata is enough to remove our finalizer.
+
+
+def _fields(resource: APIResource, parts: dict[str, Raw]) -> Json:
     if resource is kinds.CLIQUE:
         spec = _split(parts["spec"]).items()
         fields: Json = {"spec": {k: _shared(raw) if k == "podSpec" else _parse(raw) for k, raw in spec}}
@@ -87,8 +98,8 @@ def decode_object(resource: APIResource, data: bytes | Raw) -> Object:
     elif resource is kinds.SECRET:
         fields = {"hasToken": bool((_parse(parts.get("data", b"{}")) or {}).get("token"))}
     else:
-        fields = {key: _parse(parts[key]) for key in _KEPT_FIELDS if key in parts}
-    return _RECORDS.get(resource, Object)(**_common(resource, parts), fields=fields)
+        fields = {key: _parse_field(bytes(parts[key]), key) for key in _KEPT_FIELDS if key in parts}
+    return fields
 
 
 def _status(resource: APIResource, parts: dict[str, Raw]) -> Status:
@@ -100,19 +111,41 @@ def _shared(raw: Raw) -> Json:
     key = bytes(raw)
     value = _pod_specs.get(key)
     if value is None:
-        value = _pod_specs[key] = _SharedJson(_parse(key))
+        value = _pod_specs[key] = _SharedJson(_parse_field(key, "spec.podSpec"))
     return value
 
 
 def decode_set(data: bytes | Raw) -> PodCliqueSet:
+    """Decodes a set. One that cannot be read has no template and a `problem`, so that its status can say so."""
     parts = _split(data)
     spec = _split(parts.get("spec", b"{}"))
     key = bytes(spec.pop("template", b"{}"))
     template, problem = _templates.get(key), ""
     if template is None:
         try:
-            template = _templates[key] = read_template(_parse(key))
-        except TemplateError as error:
+            template = _templates[key] = read_template(_parse_field(key, "spec.template"))
+        except (TemplateError, ValueError) as error:
             problem = str(error)
+        except (LookupError, TypeError, AttributeError) as error:  # It was stored without being validated.
+            problem = f"spec.template cannot be read: {error!r}"
+    try:
+        common = _common(kinds.SET, parts)
+    except msgspec.ValidationError as error:
+        status = {name: raw for name, raw in _split(parts["status"]).items() if _is_set_status({name: raw})}
+        common = _common(kinds.SET, parts | {"status": Raw(msgspec.json.encode(status))})
+        template, problem = None, f"its status cannot be read, so correct that instead: {error}"
     fields = {"spec": {name: _parse(raw) for name, raw in spec.items()}}
-    return PodCliqueSet(**_common(kinds.SET, parts), fields=fields, template=template, problem=problem)
+    return PodCliqueSet(**common, fields=fields, template=template, problem=problem)
+
+
+def _is_set_status(fields: dict[str, Raw]) -> bool:
+    try:
+        _STATUS_DECODERS[kinds.SET](msgspec.json.encode(fields))
+    except msgspec.ValidationError:
+        return False
+    return True
+
+
+def _parse_field(data: bytes, field: str) -> Any:
+    check_depth(data, field)
+    return _parse(data)

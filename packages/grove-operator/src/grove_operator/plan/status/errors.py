@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
-from grove_operator.model.records import Object
+from grove_api import kinds
+from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import LastError
 from grove_operator.model.times import timestamp
+from grove_operator.model.unreadable import describe, unreadable_parts
 from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
 from grove_operator.plan.status.conditions import LONGEST_TEXT
 
@@ -30,6 +32,22 @@ def failed_writes(snapshot: Snapshot, record: Object) -> list[LastError]:
         for scope, failure in failures
         if failure.description
     ]
+
+
+def unreadable_errors(snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> list[LastError]:
+    """Returns an error for each unreadable object of the set, and for its topology binding if that is unreadable."""
+    found = [
+        f"{describe(part.resource, part.record)}; until then "
+        + (
+            f"replica {part.replica} is left as it is"
+            if part.replica >= 0
+            else "nothing of the set is deleted"
+        )
+        for part in unreadable_parts(snapshot.cache, pcs)
+    ]
+    if pcs.template and (binding := snapshot.cache.bindings.unreadable.get(("", pcs.template.topology_name))):
+        found.append(describe(kinds.TOPOLOGY_BINDING, binding))
+    return [error("ERR_UNREADABLE_OBJECT", description, now) for description in found]
 
 
 def is_held_back(errors: Iterable[LastError]) -> bool:
