@@ -11,6 +11,9 @@ from simulation import trace
 from simulation.run import raise_planning_errors, silence_logs
 from simulation.scenarios import SCENARIOS
 
+_LONGEST_RUN = 15
+"""A run takes about a second. One that takes this long does not come to rest."""
+
 
 def main():
     parser = argparse.ArgumentParser(prog="make simulate", description=__doc__)
@@ -27,20 +30,24 @@ def main():
     with raise_planning_errors():
         for scenario in SCENARIOS if options.scenario == "all" else [options.scenario]:
             seeds = options.seed or [secrets.randbelow(2**32) for _ in range(options.count)]
-            began = time.process_time()
-            failed = sum(not _passes(scenario, seed, is_verbose=options.trace) for seed in seeds)
-            seconds = time.process_time() - began
-            print(
-                f"{scenario}: {failed} of {len(seeds)} seeds failed, in {seconds:.0f} s of CPU",
-                file=sys.stderr,
-            )
-            failures += failed
+            failures += _run(scenario, seeds, is_verbose=options.trace)
     return 1 if failures else 0
+
+
+def _run(scenario, seeds, *, is_verbose):
+    """Returns how many of the seeds fail, and reports the progress on the way."""
+    began, failed = time.process_time(), 0
+    for done, seed in enumerate(seeds, start=1):
+        failed += not _passes(scenario, seed, is_verbose=is_verbose)
+        if done % 25 == 0 or done == len(seeds):
+            seconds = time.process_time() - began
+            print(f"{scenario}: {failed} of {done} seeds failed, in {seconds:.0f} s of CPU", file=sys.stderr)
+    return failed
 
 
 def _passes(scenario, seed, *, is_verbose):
     try:
-        asyncio.run(SCENARIOS[scenario](seed))
+        asyncio.run(asyncio.wait_for(SCENARIOS[scenario](seed), _LONGEST_RUN))
     except Exception as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         why = f"{type(error).__name__} in {frame.name}: {str(error)[:300] or frame.line}"

@@ -12,7 +12,7 @@ from simulation.quotas import set_quota
 from simulation.run import Simulation
 from simulation.world import active, label, name, ready
 
-TURNS = 14
+TURNS, NODES = 14, 8
 
 
 def random_set(random):
@@ -187,7 +187,7 @@ async def simulate(seed):
     sim = Simulation(seed, config)
     world, random = sim.world, sim.random
     audits = Audits(sim)
-    for index in range(8 if config is CONFIG else 0):
+    for index in range(NODES if config is CONFIG else 0):
         nodes.add_node(world, f"node-{index}", f"rack-{index // 2}", gpus=random.randint(3, 6))
     world.exit_seconds = random.choice((0, 5, 25))
     world.create(kinds.SET, random_set(random))
@@ -212,9 +212,19 @@ async def _end_faults(sim, config):
     set_quota(world)
     for node in world.all(kinds.NODE):
         world.patch(kinds.NODE, name(node), {"status": {"allocatable": {nodes.GPU: "200"}}})
-    revive_nodes(sim)
     users.calm_down(sim)
     if sim.has_lowered_limits:
         sim.config = config
         await sim.restart()
+    # A dead node may never return. Only pods that tolerate everything then have to wait, for gang termination.
+    if 0 < len(world.dead_nodes) < NODES and not any(
+        "tolerations" in pod["spec"] for pod in world.all(kinds.POD)
+    ):
+        await sim.settle(horizon=3000)
+        for clique in world.all(kinds.CLIQUE):
+            serving = sum(map(ready, world.children(kinds.POD, clique)))
+            assert serving == clique["spec"]["replicas"], f"{name(clique)} waits for a dead node"
+    sim.note("the dead nodes return")
+    revive_nodes(sim)
+    users.recover_pods(sim)
     await sim.settle(horizon=3000)

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from grove_api import kinds, labels
+from grove_api.defaults import default_pod_clique_set
 from simulation import test_resilience, users
 from simulation.invariants import Audits, check_converged, check_silent
 from simulation.kubernetes_parts import container_status
@@ -425,3 +426,40 @@ async def test_a_replica_of_the_base_gang_that_has_just_lost_a_pod_is_not_taken_
     sim.world.remove(kinds.POD, name(min(serving(sim), key=name)))
     await sim.settle()
     assert images(sim) == {"v0": 2, "broken": 1}
+
+
+@shapes
+async def test_a_terminated_set_replica_keeps_the_steps_of_its_stalled_coherent_update(shape):
+    template = {"cliques": with_router(), "terminationDelay": "5s"}
+    if shape == "standalone":
+        template["cliques"][0]["spec"] |= {"replicas": 3, "minAvailable": 1}
+    sim = await running(shape, spec=COHERENT, template=template)
+    set_images(sim, ["w"], "broken")
+    await sim.settle(horizon=30)
+    before = uids(sim.world.live(kinds.POD))
+    crash(sim, serving(sim, "router")[0])
+    await sim.settle(horizon=50)
+    assert not before & uids(sim.world.live(kinds.POD))
+    assert (images(sim), len(serving(sim))) == ({"v0": 2, "broken": 1, "router": 1}, 3)
+    await finish(sim)
+
+
+@pytest.mark.parametrize("pace", [{}, {"maxSurge": 1}], ids=["in place", "surge"])
+@pytest.mark.parametrize("delay", ["4h", "10s"])
+async def test_a_corrected_template_gets_past_broken_replicas_that_the_new_ones_wait_for(pace, delay):
+    template = {
+        "cliques": with_router()[::-1],
+        "cliqueStartupType": "CliqueStartupTypeInOrder",
+        "terminationDelay": delay,
+        "podCliqueScalingGroups": [
+            {"name": "g", "cliqueNames": ["r", "w"], "replicas": 2, "minAvailable": 2, "rollingUpdate": pace}
+        ],
+    }
+    template["cliques"][0]["spec"]["podSpec"]["containers"][0]["image"] = "broken"
+    manifest = {"metadata": {"name": SET_NAME}, "spec": {"replicas": 1, "template": template}}
+    sim = Simulation(0)
+    sim.world.create(kinds.SET, default_pod_clique_set(manifest))
+    await sim.wait(5)
+    set_images(sim, ["r"], "v1")
+    await sim.wait(300)
+    assert (images(sim), len(serving(sim))) == ({"v1": 2, "v0": 2}, 4)
