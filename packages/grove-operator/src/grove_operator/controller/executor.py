@@ -252,7 +252,8 @@ class Executor:
 
     def _judge_patch(self, action: Patch, record: Owned, reply: bytes) -> Outcome:
         """Compares a patch with its reply, and remembers the values that the cluster has overridden."""
-        if action.subresource or action.strategic:
+        # The reply to the removal of an object's last finalizer may still show that finalizer.
+        if action.subresource or action.strategic or record.terminating:
             return Outcome(action, Result.NO_EFFECT if record == action.record else Result.DONE)
         if not record.is_watched and not action.record.is_watched:
             return Outcome(action, Result.FAILED, _describe_unwatched(action))
