@@ -221,7 +221,7 @@ def _check_clique(world, clique):
 
 async def check_silent(sim):
     """At rest nothing is due, and a new operator finds nothing to write."""
-    assert not sim.process.snapshot.state.failures
+    assert not sim.process.snapshot.state.failures, sim.process.snapshot.state.failures
     assert not sim.process.snapshot.state.unreconciled
     assert not sim.process.snapshot.state.established
     await sim.restart()

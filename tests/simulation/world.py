@@ -184,7 +184,8 @@ class World:
         if new.get("spec") != old.get("spec"):
             new = merged(new, {"metadata": {"generation": old["metadata"]["generation"] + 1}})
         if terminating(new) and not new["metadata"].get("finalizers") and resource is not kinds.POD:
-            return self.remove(resource, key)
+            self.remove(resource, key)
+            return new  # The API server answers with the patched object, although it never stores that.
         return self._store(resource, old, new)
 
     def delete(self, resource, key, expected_uid=None, version=None):
