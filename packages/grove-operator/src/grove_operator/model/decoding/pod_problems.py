@@ -7,7 +7,7 @@ from grove_operator.model.decoding.pod_fields import Condition, Container, PodSp
 
 
 def awaited_cliques(spec: PodSpec, status: PodStatus) -> tuple[tuple[str, int], ...]:
-    """Returns the PodCliques, each with a count of ready pods, that the pod's start-order waiter still waits for."""
+    """Returns what the pod's start-order waiter still waits for, as `start_order.awaited` gave it."""
     if (
         status.phase not in ("", "Pending")
         or not spec.init_containers
@@ -16,12 +16,12 @@ def awaited_cliques(spec: PodSpec, status: PodStatus) -> tuple[tuple[str, int], 
         return ()
     if any(c.name == WAITER and c.ready for c in status.init_container_statuses):
         return ()
-    pairs = (arg.removeprefix("--podcliques=").rpartition(":") for arg in spec.init_containers[-1].args)
+    pairs = (arg.partition("=")[2].rpartition(":") for arg in spec.init_containers[-1].args)
     return tuple((name, number(count, 0)) for name, _, count in pairs)
 
 
 def start_order_problem(spec: PodSpec, awaits: tuple[tuple[str, int], ...]) -> str:
-    names = [name for name, _ in awaits[:3]]
+    names = [key.partition("/")[0] for key, _ in awaits[:3]]
     return f"starts only after {', '.join(names)}" if names and spec.node_name else ""
 
 
@@ -32,14 +32,6 @@ def refusal_of(status: PodStatus) -> Condition | None:
     )
 
 
-def _last_exit(container: Container) -> int:
-    return (
-        container.last_state.terminated.exit_code
-        if container.last_state and container.last_state.terminated
-        else 0
-    )
-
-
 def last_end(container: Container) -> float:
     """Returns when the container last ended, or 0 if that is not known."""
     ending = container.last_state and container.last_state.terminated
@@ -47,11 +39,24 @@ def last_end(container: Container) -> float:
 
 
 def has_failed(status: PodStatus) -> bool:
-    """Says whether a container has crashed, or has started and is not ready."""
-    crashed = any(map(_last_exit, status.init_container_statuses + status.container_statuses))
-    return crashed or any(
-        container.started and not container.ready for container in status.container_statuses
+    """Says whether a container that is not ready has ended or restarted, with whatever exit code.
+
+    An init container that has done its work has not failed, however many attempts that took.
+    """
+    unfinished = [each for each in status.init_container_statuses if not _has_completed(each)]
+    return any(
+        not each.ready and (each.restart_count or _has_ended(each))
+        for each in (*unfinished, *status.container_statuses)
     )
+
+
+def _has_completed(container: Container) -> bool:
+    ending = container.state.terminated if container.state else None
+    return ending is not None and ending.exit_code == 0
+
+
+def _has_ended(container: Container) -> bool:
+    return any(state and state.terminated for state in (container.state, container.last_state))
 
 
 def problem_of(spec: PodSpec, status: PodStatus) -> str:
@@ -75,7 +80,8 @@ def _container_problem(container: Container) -> str:
         return ""
     if waiting and "Image" in waiting.reason:
         return f"cannot pull {container.image}; check the image name and the pull secrets"
-    if code := _last_exit(container):
+    if container.last_state and container.last_state.terminated:
+        code = container.last_state.terminated.exit_code
         return f"has a container, {container.name}, that exited with code {code}; see its logs"
     if waiting and waiting.reason.endswith("Error"):
         return f"cannot start its container {container.name} ({waiting.message[:500]})"

@@ -22,7 +22,9 @@ class Health(NamedTuple):
     surge: int
     scheduled: int
     ready: int
-    unhealthy: int
+    ready_suffixes: list[str]
+    """The `suffix_of` each ready pod."""
+    unready: list[Pod]
     gated: int
     with_our_gate: int
     is_unschedulable: bool
@@ -31,6 +33,11 @@ class Health(NamedTuple):
     """How many pods have each template hash."""
     problem: str
     """What is wrong with the first pod that needs more than time to become ready."""
+
+    @property
+    def unhealthy(self) -> int:
+        """How many pods show by their own status that they have crashed or have stopped being Ready."""
+        return sum(pod.unhealthy or pod.was_ready for pod in self.unready)
 
     def having(self, hashes: Collection[str]) -> int:
         """Counts the pods that have one of these template hashes."""
@@ -71,6 +78,11 @@ def is_surge_pod(clique: Clique, pod: Pod) -> bool:
     return pod.is_surge and pod.index >= (clique.whole or clique).size
 
 
+def suffix_of(pod: Pod) -> str:
+    """Returns the random end of a pod's name, which stands for the pod in its clique's status."""
+    return pod.name[-5:]
+
+
 def pods_of(replica: Replica, clique: Clique) -> Collection[Pod]:
     """Returns the clique's pods, including terminating and finished ones. A share has only those in its gang."""
     if clique.live is None:
@@ -109,14 +121,16 @@ def _by_gang(pods: Collection[Pod]) -> dict[str, list[Pod]]:
 def _count(pods: Collection[Pod]) -> Health:
     active = [pod for pod in pods if pod.active]
     ordinary = [pod for pod in active if not pod.is_surge]
+    ready = [suffix_of(pod) for pod in active if pod.ready]
     with_problems = [pod for pod in pods if pod.problem and not pod.terminating and not pod.replaced_at]
     first = min(with_problems, key=lambda pod: pod.index, default=None)
     return Health(
         active=len(ordinary),
         surge=len(active) - len(ordinary),
         scheduled=sum([pod.scheduled for pod in active]),
-        ready=sum([pod.ready for pod in active]),
-        unhealthy=sum([pod.unhealthy and pod.scheduled for pod in active]),
+        ready=len(ready),
+        ready_suffixes=ready,
+        unready=[pod for pod in active if not pod.ready],
         gated=sum([pod.gated for pod in active]),
         with_our_gate=sum([pod.has_our_gate for pod in active]),
         is_unschedulable=any(pod.is_unschedulable for pod in with_problems),

@@ -3,28 +3,37 @@ nothing.
 
 The state is in the status of each clique and group. `establishedAt` says that it has had its minimum scheduled since
 it was created, or since it was last scaled below that minimum. Only then does a breach of `minAvailable` count as a
-failure. `failingSince` starts the countdown of `terminationDelay`.
+failure. `failingSince` starts the countdown of `terminationDelay`, which ends once the minimum is Ready again.
 """
 
 import math
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Iterable
+from heapq import nlargest
+from itertools import chain, islice
 
 from grove_operator.model.actions import BATCH, Plan
 from grove_operator.model.records import LiveComponent, PodClique, ScalingGroup
 from grove_operator.model.statuses import CliqueStatus, ComponentStatus, GroupStatus
 from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
+from grove_operator.plan.layout.breach import (
+    has_been_ready,
+    is_untried_under_on_delete,
+    loading_since,
+    pods_once_ready,
+    shortage_of,
+)
 from grove_operator.plan.layout.components import Clique, Component, Group
-from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.health import health_of, is_serving
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import announced_revision
 from grove_operator.plan.layout.sizes import is_below_minimum
-from grove_operator.plan.layout.unit_revisions import is_old
 from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_replica_recovery
 
 TERMINATED = "GangTerminated"
 BREACHED = "MinAvailableBreached"
+
+_SHORTEST_LOAD_ALLOWANCE = 3600.0
+"""A replacement may load for `terminationDelay`, and at least for this long, before it counts as stuck."""
 
 
 def plan_terminations(plan: Plan, gate: Gate, replica: Replica, now: float) -> bool:
@@ -36,15 +45,11 @@ def plan_terminations(plan: Plan, gate: Gate, replica: Replica, now: float) -> b
     if replica.recreation:
         return True
     standalones = replica.standalones()
-    counting: list[tuple[LiveComponent, bool]] = [
-        *((c.live, is_failing(replica, c)) for c in standalones if c.live and _is_counting(c.live)),
-        *(
-            (g.live, is_group_failing(replica, g))
-            for g in replica.groups.values()
-            if g.live and _is_counting(g.live)
-        ),
+    expired = [
+        component.live
+        for component in replica.components()
+        if component.live and _has_expired(plan, replica, component, now)
     ]
-    expired = [live for live, failing in counting if failing and _has_expired(plan, replica, live, now)]
     if expired and all(clique.live for clique in standalones):
         failed = expired[0]
         first = failed if isinstance(failed, PodClique) else _broken_member(replica, failed)
@@ -59,71 +64,104 @@ def plan_terminations(plan: Plan, gate: Gate, replica: Replica, now: float) -> b
     return any(recovering)
 
 
+def termination_time(replica: Replica, component: Component) -> float | None:
+    """Returns when a clique or group is due for gang termination as things stand. None if no countdown is running.
+
+    That is later than the end of the countdown while a replacement is loading and may yet bring the recovery.
+    """
+    live = component.live
+    if live is None or not live.status.failing_since or not _is_failing(replica, component):
+        return None
+    due = _due(replica, live.status.failing_since)
+    # A load that begins after the countdown has ended gets no more time, or a series of them could put it off for ever.
+    began = min(_loading_since(replica, component), due)
+    return max(due, began + max(replica.template.termination_delay, _SHORTEST_LOAD_ALLOWANCE))
+
+
+def _loading_since(replica: Replica, component: Component) -> float:
+    """Returns when the last of the loads began that the component needs to recover, or else minus infinity."""
+    if isinstance(component, Group):
+        times = (
+            math.inf
+            if _is_sound(replica, component, index)
+            else loading_since(replica, replica.members(component, index))
+            for index in (*component.indices, *_serving_surge(replica, component))
+        )
+        return nlargest(component.template.min_available, times)[-1]
+    if component.group:
+        peers = replica.members(component.group, component.group_replica)
+    else:
+        peers = [each for each in replica.standalones() if each.live and each.live.status.failing_since]
+    return max(loading_since(replica, [component]), loading_since(replica, peers))
+
+
 def _broken_member(replica: Replica, live: ScalingGroup) -> PodClique | None:
     members = (clique for clique in replica.cliques() if clique.group and clique.group.live is live)
-    return next((member.live for member in members if member.live and is_breached(replica, member)), None)
+    return next((member.live for member in members if member.live and _is_broken(replica, member)), None)
 
 
 def _recover_group(plan: Plan, gate: Gate, replica: Replica, group: Group, now: float) -> bool:
     """Recreates a group's failed replicas, as long as the others make up its `minAvailable`."""
-    live = group.live
-    if live is None:
+    if group.live is None:
         return False
-    counting = {m.index for m in replica.cache.cliques.failing_children(live) if _is_counting(m)}
-    broken = {
-        index: failing
+    counting = {m.index for m in replica.cache.cliques.failing_children(group.live) if m.status.failing_since}
+    broken = [
+        index
         for index in sorted(counting)
-        if index in group.indices
-        and (failing := [m.live for m in replica.members(group, index) if m.live and is_failing(replica, m)])
-    }
-    # Below the minimum the whole set replica is terminated instead, but not while the group is being updated.
-    if group.size - len(broken) < group.template.min_available and not live.is_updating:
+        if index in group.indices and any(_is_failing(replica, m) for m in replica.members(group, index))
+    ]
+    if not broken:
         return False
+    if group.size + len(_serving_surge(replica, group)) - len(broken) < group.template.min_available:
+        return False  # The whole set replica is terminated instead.
     disruptions = []
-    for index, failing in islice(broken.items(), BATCH):
-        if live.is_updating and not _is_awaiting_update(replica, group, index):
-            continue  # A new replica that fails shows a broken template, which recreating it would not mend.
-        if expired := [
-            member for member in failing if _is_counting(member) and _has_expired(plan, replica, member, now)
-        ]:
+    for index in broken:
+        members = replica.members(group, index)
+        if expired := [m.live for m in members if m.live and _has_expired(plan, replica, m, now)]:
             disruptions.append(Disruption(index, _reason(expired[0], f"group replica {index}"), expired[0]))
-    return gate.recreate_group_replicas(group, disruptions, Reason.TERMINATION, TERMINATED)
+    return gate.recreate_group_replicas(group, disruptions[:BATCH], Reason.TERMINATION, TERMINATED)
 
 
-def _is_awaiting_update(replica: Replica, group: Group, index: int) -> bool:
-    revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
-    return revision is not None and any(
-        is_old(replica, member, revision) for member in replica.members(group, index)
-    )
-
-
-def is_breached(replica: Replica, clique: Clique) -> bool:
-    """Says whether a clique has fewer than `minAvailable` pods that are scheduled and are ready or still starting."""
-    health = health_of(replica, clique)
-    return clique.size > 0 and health.scheduled - health.unhealthy < clique.min_available
+def _is_failing(replica: Replica, component: Component) -> bool:
+    """Says whether a clique or group that has run is below its minimum, and no update or scale-in explains that."""
+    live = component.live
+    if live is None or not live.status.established_at or is_below_minimum(component):
+        return False
+    if isinstance(component, Clique):
+        return _is_broken(replica, component)
+    sound = (index for index in component.indices if _is_sound(replica, component, index))
+    return not _has_minimum(component, chain(sound, _serving_surge(replica, component)))
 
 
 def _is_broken(replica: Replica, clique: Clique) -> bool:
-    return is_breached(replica, clique) and not left_for_inspection(replica, clique)
+    """Says whether too many of the clique's pods have failed. It stays so until their replacements are Ready."""
+    shortage, live = shortage_of(replica, clique), clique.live
+    if not shortage.lacking or left_for_inspection(replica, clique):
+        return False
+    if shortage.is_failure or live is None or not live.status.failing_since:
+        return shortage.is_failure
+    # A countdown does not go on over a clique's very first pods. It may have begun under an earlier release, which
+    # took a failing readiness probe for a failure.
+    established_at = parse_time(live.status.established_at or live.status.failing_since)
+    return live.status.has_been_ready or any(
+        pod.attempt > 1 or pod.created > established_at for pod in shortage.loading
+    )
 
 
-def is_failing(replica: Replica, clique: Clique) -> bool:
-    """Says whether a clique that has run is breached, and no update or scale-in explains that."""
-    live = clique.live
-    return live is not None and _may_fail(live, clique) and _is_broken(replica, clique)
+def _is_sound(replica: Replica, group: Group, index: int) -> bool:
+    """Says whether a group replica counts towards its group's minimum."""
+
+    def counts(member: Clique) -> bool:
+        if member.live is None:
+            return bool(member.size) and not shortage_of(replica, member).lacking
+        return is_below_minimum(member) or member.live.status.scaled_down or not _is_broken(replica, member)
+
+    members = replica.members(group, index)
+    return all(map(counts, members)) or is_untried_under_on_delete(replica, group, index)
 
 
-def is_group_failing(replica: Replica, group: Group) -> bool:
-    """Says whether a group that has run has fewer than `minAvailable` replicas without a broken member."""
-
-    def is_sound(member: Clique) -> bool:
-        live = member.live
-        if live is None:
-            return False
-        return is_below_minimum(member) or live.status.scaled_down or not _is_broken(replica, member)
-
-    live = group.live
-    return live is not None and _may_fail(live, group) and not _has_minimum(replica, group, is_sound)
+def _serving_surge(replica: Replica, group: Group) -> list[int]:
+    return [index for index in group.surge_indices if is_serving(replica, replica.members(group, index))]
 
 
 def track_clique(
@@ -132,14 +170,15 @@ def track_clique(
     clique: Clique,
     live: PodClique,
     *,
-    is_updating: bool,
     is_forming: bool,
     now: float,
 ) -> None:
     """Fills in the fields of a clique's next status that gang termination acts on."""
     is_scheduled = not is_forming and health_of(replica, clique).scheduled >= clique.min_available
     established = not is_below_minimum(clique) and (is_scheduled or replica.state.is_established(live))
-    failing = established and not is_updating and _is_broken(replica, clique)
+    failing = established and _is_broken(replica, clique)
+    status.has_been_ready = has_been_ready(replica, clique)
+    status.pods_once_ready = " ".join(sorted(pods_once_ready(replica, clique)))
     status.scaled_down = not established and (is_below_minimum(clique) or live.status.scaled_down)
     _track(status, replica, live, established=established, failing=failing, now=now)
 
@@ -158,10 +197,9 @@ def track_group(
         )
 
     established = not is_below_minimum(group) and not replica.recreation
-    established = established and (
-        replica.state.is_established(live) or _has_minimum(replica, group, has_run)
-    )
-    failing = established and is_group_failing(replica, group)
+    have_run = (index for index in group.indices if all(map(has_run, replica.members(group, index))))
+    established = established and (replica.state.is_established(live) or _has_minimum(group, have_run))
+    failing = established and _is_failing(replica, group)
     _track(status, replica, live, established=established, failing=failing, now=now)
 
 
@@ -186,29 +224,20 @@ def _track(
     status.termination_due_at = timestamp(_due(replica, since)) if failing else ""
 
 
-def _has_minimum(replica: Replica, group: Group, holds: Callable[[Clique], bool]) -> bool:
-    good = (index for index in group.indices if all(map(holds, replica.members(group, index))))
-    return len(list(islice(good, group.template.min_available))) == group.template.min_available
-
-
-def _may_fail(live: LiveComponent, component: Component) -> bool:
-    return bool(live.status.established_at) and not is_below_minimum(component) and not live.is_updating
-
-
-def _is_counting(live: LiveComponent) -> bool:
-    return bool(live.status.failing_since)
+def _has_minimum(group: Group, indices: Iterable[int]) -> bool:
+    return len(list(islice(indices, group.template.min_available))) == group.template.min_available
 
 
 def _due(replica: Replica, since: str) -> float:
     return math.ceil(parse_time(since) + replica.template.termination_delay)
 
 
-def _has_expired(plan: Plan, replica: Replica, live: LiveComponent, now: float) -> bool:
-    """Says whether the countdown has ended. If not, it asks for a reconcile when it will."""
-    due = _due(replica, live.status.failing_since)
-    if now < due:
+def _has_expired(plan: Plan, replica: Replica, component: Component, now: float) -> bool:
+    """Says whether the component is due for gang termination. If it will be, this asks for a reconcile then."""
+    due = termination_time(replica, component)
+    if due is not None and now < due:
         plan.requeue_at(due)
-    return now >= due
+    return due is not None and now >= due
 
 
 def _reason(failed: LiveComponent, replica_name: str) -> str:

@@ -13,7 +13,7 @@ from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod, Restart
 from grove_operator.model.template import Json
 from grove_operator.plan.layout.components import Clique, Group
-from grove_operator.plan.layout.health import active_pods, pods_of
+from grove_operator.plan.layout.health import active_pods, pods_of, suffix_of
 from grove_operator.plan.layout.replica import Replica
 
 EVICTED = "was evicted"
@@ -101,7 +101,7 @@ def _default_container(annotations: Mapping[str, str], spec: Json) -> str:
 
 
 def _entry(pod: Pod) -> str:
-    return f"{pod.name[-5:]}/{','.join(f'{each.container}={each.times}' for each in pod.restarts) or 0}"
+    return f"{suffix_of(pod)}/{','.join(f'{each.container}={each.times}' for each in pod.restarts) or 0}"
 
 
 def _is_same(pod: Pod, rank: str) -> bool:

@@ -11,16 +11,17 @@ from grove_operator.model.records import PodClique
 from grove_operator.model.statuses import CliqueProgress, CliqueStatus, ComponentStatus, LastError
 from grove_operator.plan.children.pod_manifest import NO_WAITER_IMAGE, why_waiter_is_missing
 from grove_operator.plan.gang_scheduling.forming import forming_cliques
+from grove_operator.plan.layout.breach import is_breached
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gangs import cliques_of
-from grove_operator.plan.layout.health import Health, health_of
+from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.unit_revisions import is_old, pod_hashes
 from grove_operator.plan.layout.update_state import UPDATING
-from grove_operator.plan.policies.gang_termination import BREACHED, is_breached, track_clique
+from grove_operator.plan.policies.gang_termination import BREACHED, track_clique
 from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, left_for_inspection, track_ranks
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, update_of
 from grove_operator.plan.status.blockers import blockers_of_clique
@@ -102,14 +103,14 @@ def _status(
     ):
         status.observed_generation = live.generation
     track_ranks(status, replica, clique, now)
-    track_clique(status, replica, clique, live, is_updating=is_updating, is_forming=is_forming, now=now)
+    track_clique(status, replica, clique, live, is_forming=is_forming, now=now)
 
     reason = "SufficientScheduledPods" if is_scheduled else "InsufficientScheduledPods"
     message = f"{status.scheduled_replicas} of {clique.size} pods are scheduled, and {minimum} are needed"
     conditions[SCHEDULED] = NewCondition(is_scheduled, reason, message + ("" if is_scheduled else why))
     message = f"{status.ready_replicas} of {clique.size} pods are ready, and {minimum} are needed"
     message += why + countdown(status)
-    conditions[BREACHED] = _breach(replica, clique, health, message, is_updating=is_updating)
+    conditions[BREACHED] = _breach(replica, clique, status, message, is_updating=is_updating)
     is_settled = status.ready_replicas == health.active == clique.size
     return status_patch(
         live, status, conditions, now, is_settled=is_settled, event=all_lost_event(replica, live, status)
@@ -181,15 +182,15 @@ def _old_template_missing(
 
 
 def _breach(
-    replica: Replica, clique: Clique, health: Health, message: str, *, is_updating: bool
+    replica: Replica, clique: Clique, status: CliqueStatus, message: str, *, is_updating: bool
 ) -> NewCondition:
     if is_updating:
         return NewCondition(None, UPDATING, message)
     if clique.size == 0:
         idle = "Its set is suspended" if replica.pcs.is_suspended else "It is scaled to 0, and idle"
         return NewCondition(False, "SufficientReadyPods", idle)
-    if health.scheduled < clique.min_available:
+    if health_of(replica, clique).scheduled < clique.min_available:
         return NewCondition(True, "ScheduledReplicasBelowMinAvailable", message)
-    if is_breached(replica, clique):
+    if status.failing_since or is_breached(replica, clique):
         return NewCondition(True, "InsufficientReadyPods", message)
     return NewCondition(False, "SufficientReadyPods", message)
