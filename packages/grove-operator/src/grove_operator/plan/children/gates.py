@@ -1,7 +1,7 @@
 """When the scheduling gate of a pod may be lifted.
 
-A pod may be scheduled once its PodGang lists it, the gang's anchor is scheduled, and the pods that it replaces are
-gone. Readiness plays no part, because ranks may need each other in order to start.
+A pod may be scheduled once its PodGang lists it, the pods that it replaces are gone and, at its gang's first
+placement, the anchor is scheduled. Readiness plays no part, because ranks may need each other in order to start.
 """
 
 from heapq import nsmallest
@@ -32,13 +32,11 @@ _WITHOUT_OUR_GATE = {"spec": {"schedulingGates": [{"$patch": "delete", "name": l
 
 def awaited_anchor(replica: Replica, gang: Gang) -> str:
     """Returns the name of the gang that has to be scheduled before this one, if there is one."""
-    # A surge replica never waits. It stands in for whatever is down, and that may be in the anchor.
-    if not gang.is_scaled or gang.is_surge:
+    if not follows_anchor(replica, gang):
         return ""
     entry, standalones = replica.assignment.entries.get(gang.entry.epoch), replica.standalones()
-    is_new = gang.live is None or not gang.live.status.last_scheduled
     # A new gang must not take the room that a Coherent step has freed for its own gangs.
-    if is_new and not is_of_this_update(replica, entry) and (step := _unscheduled_step(replica, standalones)):
+    if not is_of_this_update(replica, entry) and (step := _unscheduled_step(replica, standalones)):
         return step
     needs_any = entry is not None and entry.role == SCALE_OUT
     epochs = (
@@ -55,6 +53,33 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
         elif other.cliques and needs_any:
             return ""
     return awaited
+
+
+def follows_anchor(replica: Replica, gang: Gang) -> bool:
+    """Says whether this is a scaled gang that has yet to be placed for the first time.
+
+    Resuming a set and terminating a set replica start all gangs afresh, so the base gang again gets its room first.
+    """
+    # A surge replica never waits. It stands in for whatever is down, and that may be in the anchor.
+    if not gang.is_scaled or gang.is_surge:
+        return False
+    members = [clique.live for clique in gang.cliques if clique.live]
+    if any(map(replica.state.is_established, members)):
+        return False
+    if gang.live is None or not gang.live.status.last_scheduled:
+        return True
+    if members and all(member.status.scaled_down for member in members):
+        return True
+    tokens = {token for member in members for token in _recreation_tokens(member)}
+    return bool(tokens) and any(
+        clique.live is None or not tokens.isdisjoint(_recreation_tokens(clique.live))
+        for clique in anchor(replica, BASE, replica.standalones()).cliques
+        if clique.live or replica.recreation
+    )
+
+
+def _recreation_tokens(clique: Object) -> list[str]:
+    return [token for token in clique.annotations.get(labels.RECREATED_BY, "").split(",") if token]
 
 
 def _unscheduled_step(replica: Replica, standalones: list[Clique]) -> str:

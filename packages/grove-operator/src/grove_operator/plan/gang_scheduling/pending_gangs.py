@@ -86,8 +86,8 @@ def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
             if not uses_gang_scheduling(replica, gang):
                 continue
             is_open = True
-            if gang.is_scaled and not gang.is_surge:
-                key = replica.pcs.uid, replica.index, gang.entry.epoch, bool(gang.live.status.last_scheduled)
+            if gates.follows_anchor(replica, gang):
+                key = replica.pcs.uid, replica.index, gang.entry.epoch
                 if key not in base_is_placed:
                     base_is_placed[key] = not gates.awaited_anchor(replica, gang)
                 is_open = base_is_placed[key]
