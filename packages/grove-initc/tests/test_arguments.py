@@ -34,3 +34,13 @@ def test_a_count_is_a_positive_integer(count):
 def test_other_mistakes_raise_rather_than_end_the_process(arguments):
     with pytest.raises(UsageError, match=arguments[0]):
         parse_arguments(arguments)
+
+
+def test_any_replicas_of_a_group():
+    assert parse_arguments(["--any-replicas=g/a=1,b=3:2", "-p", "c:1"]) == {"g/a=1,b=3": 2, "c": 1}
+
+
+@pytest.mark.parametrize("value", ["", "g:1", "g/a:1", "g/a=0:1", "g/a=1", "g/a=1:0", "/a=1:1", "g/a=1,:1"])
+def test_a_malformed_group_is_refused(value):
+    with pytest.raises(UsageError, match="expected GROUP/MEMBER=PODS"):
+        parse_arguments([f"--any-replicas={value}"])

@@ -43,3 +43,18 @@ def test_cliques_must_be_ready_at_the_same_moment():
 
     tally.observe(pod("a-y"))
     assert tally.lacking() == {}
+
+
+def test_a_group_counts_the_replicas_in_which_every_member_is_ready():
+    def member(index, role, rank=0):
+        found = pod(f"{index}-{role}-{rank}", clique=f"g-{index}-{role}")
+        found["metadata"]["labels"]["grove.io/podcliquescalinggroup-replica-index"] = str(index)
+        return found
+
+    tally = Tally({"g/a=1,b=2": 2})
+    for each in member(0, "a"), member(0, "b"), member(1, "b"), member(1, "b", 1):
+        tally.observe(each)
+    assert tally.lacking() == {"g/a=1,b=2": {"ready": 0, "needed": 2}}
+    for each in member(1, "a"), member(7, "a"), member(7, "b"), member(7, "b", 1):
+        tally.observe(each)
+    assert tally.lacking() == {}

@@ -203,3 +203,22 @@ def test_expired_history_leads_to_a_new_list(control_plane, gang, start, monkeyp
     assert running.next_message() == "waiting for leader (0 of 1 ready)"
     assert running.next_message() == "the watch has expired; listing pods again"
     assert running.result() is True
+
+
+def test_it_takes_a_replica_of_a_group_from_any_gang_and_then_waits_for_cliques(gang, start):
+    def add_replica(index, *, ready):
+        labels = {
+            "grove.io/podgang": f"scaled-{index}",
+            "grove.io/podclique": f"g-{index}-a",
+            "grove.io/podcliquescalinggroup": "g",
+            "grove.io/podcliquescalinggroup-replica-index": str(index),
+        }
+        gang.add(f"g-{index}", f"g-{index}-a", ready=ready, labels=labels)
+
+    add_replica(0, ready=False)
+    running = start(gang, {"store": 1, "g/a=1": 1})
+    assert running.next_message() == "waiting for g/a=1 (0 of 1 ready)"
+    add_replica(2, ready=True)
+    assert running.next_message() == "waiting for store (0 of 1 ready)"
+    gang.add("store-x", "store")
+    assert running.result()

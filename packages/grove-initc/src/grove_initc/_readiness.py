@@ -4,16 +4,22 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from grove_initc._arguments import is_group, members_of
+
 CLIQUE_LABEL = "grove.io/podclique"
+GROUP_LABEL = "grove.io/podcliquescalinggroup"
+_REPLICA_LABEL = "grove.io/podcliquescalinggroup-replica-index"
 
 
 class Tally:
-    """Counts the ready pods of each needed clique. It keeps only the name of each ready pod."""
+    """Counts the ready pods of each clique. It keeps only the name of each ready pod."""
 
     def __init__(self, needs: Mapping[str, int]) -> None:
         self._needs = needs
         self._clique_of: dict[str, str] = {}
         self._ready: Counter[str] = Counter()
+        self._replicas: set[str] = set()
+        """The group replica indices that have been seen."""
 
     def observe(self, pod: Mapping[str, Any], *, gone: bool = False) -> None:
         """Update the counts with the latest state of a pod."""
@@ -21,18 +27,26 @@ class Tally:
         if (counted := self._clique_of.pop(metadata["name"], None)) is not None:
             self._ready[counted] -= 1
         # Go by the label, because one clique's name can be a prefix of another's.
-        clique = metadata.get("labels", {}).get(CLIQUE_LABEL)
-        if clique in self._needs and not gone and _is_ready(pod):
+        labels = metadata.get("labels", {})
+        if (clique := labels.get(CLIQUE_LABEL)) and not gone and _is_ready(pod):
             self._clique_of[metadata["name"]] = clique
             self._ready[clique] += 1
+            self._replicas.add(labels.get(_REPLICA_LABEL, ""))
 
     def lacking(self) -> dict[str, dict[str, int]]:
-        """Return the `ready` and `needed` counts of each clique that has too few ready pods."""
+        """Return the `ready` and `needed` counts of each clique that lacks pods and each group that lacks replicas."""
         return {
-            clique: {"ready": self._ready[clique], "needed": needed}
-            for clique, needed in self._needs.items()
-            if self._ready[clique] < needed
+            key: {"ready": ready, "needed": needed}
+            for key, needed in self._needs.items()
+            if (ready := self._ready_replicas(key) if is_group(key) else self._ready[key]) < needed
         }
+
+    def _ready_replicas(self, key: str) -> int:
+        group, members = members_of(key)
+        return sum(
+            all(self._ready[f"{group}-{index}-{member}"] >= pods for member, pods in members.items())
+            for index in self._replicas
+        )
 
 
 def _is_ready(pod: Mapping[str, Any]) -> bool:

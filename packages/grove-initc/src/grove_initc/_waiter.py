@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Mapping
 
 from grove_initc import _logs
+from grove_initc._arguments import is_group, members_of
 from grove_initc._pods import Cluster, Expired, Pods, ReadError
-from grove_initc._readiness import CLIQUE_LABEL, Tally
+from grove_initc._readiness import CLIQUE_LABEL, GROUP_LABEL, Tally
 
 _GANG_LABEL = "grove.io/podgang"
 _FIRST_RETRY_SECONDS = 0.25
@@ -16,6 +17,9 @@ _LAST_RETRY_SECONDS = 15.0
 
 class Waiter:
     """Waits until each PodClique in `needs` has that many Ready pods in `gang`, all at the same moment.
+
+    Before that it waits in the same way for the scaling groups in `needs`, whose replicas may be in any gang.
+    One label selector cannot match both.
 
     `log` gets each log record; by default they go to standard error as JSON lines. Each watch is renewed
     after one to two times `watch_seconds`, and one that has stalled is noticed within three times that.
@@ -32,47 +36,55 @@ class Waiter:
         watch_seconds: int = 30,
     ) -> None:
         self._needs = dict(needs)
-        # With the cliques in the selector, a waiter gets no events about the other waiting pods.
-        selector = f"{_GANG_LABEL}={gang},{CLIQUE_LABEL} in ({','.join(needs)})"
-        self._pods = Pods(cluster, namespace=namespace, selector=selector)
+        groups = {key: count for key, count in needs.items() if is_group(key)}
+        cliques = {key: count for key, count in needs.items() if not is_group(key)}
+        stages = (
+            (groups, f"{GROUP_LABEL} in ({','.join(members_of(key)[0] for key in groups)})"),
+            # With the cliques in the selector, a waiter gets no events about the other waiting pods.
+            (cliques, f"{_GANG_LABEL}={gang},{CLIQUE_LABEL} in ({','.join(cliques)})"),
+        )
+        self._stages = [
+            (part, Pods(cluster, namespace=namespace, selector=selector)) for part, selector in stages if part
+        ]
         self._context = {"namespace": namespace, "podGang": gang}
         self._sink = log
         self._watch_seconds = watch_seconds
         self._cancelled = threading.Event()
         self._retry_seconds = _FIRST_RETRY_SECONDS
-        # This is None until the pods have been listed. Once it is empty, nothing more is read, so success is
-        # final.
-        self._lacking: dict[str, dict[str, int]] | None = None if needs else {}
+        self._lacking: dict[str, dict[str, int]] = {}
 
     def run(self) -> bool:
         """Block until the cliques are ready (True) or `cancel` is called (False). Errors are retried."""
-        while self._lacking != {}:
-            if self._cancelled.is_set():
-                return False
-            try:
-                self._follow()
-            except ReadError as error:
-                self._back_off(error)
+        for needs, pods in self._stages:
+            while True:
+                if self._cancelled.is_set():
+                    return False
+                try:
+                    self._follow(needs, pods)
+                    break
+                except ReadError as error:
+                    self._back_off(error)
         self._log("info", "all cliques are ready", needs=self._needs)
         return True
 
     def cancel(self) -> None:
         """Make `run` return, from any thread: at once, or when a connection attempt under way has ended."""
         self._cancelled.set()
-        self._pods.close()
+        for _, pods in self._stages:
+            pods.close()
 
-    def _follow(self) -> None:
+    def _follow(self, needs: Mapping[str, int], pods: Pods) -> None:
         """List and watch until no clique lacks pods. Each call lists afresh, since a missed event may be a
         pod's loss.
         """
-        tally = Tally(self._needs)
-        version = self._pods.list(tally.observe)
+        tally = Tally(needs)
+        version = pods.list(tally.observe)
         if self._settled(tally):
             return
         while True:
             started = time.monotonic()
             seconds = random.randint(self._watch_seconds, 2 * self._watch_seconds)
-            for event, pod in self._pods.watch(version, seconds=seconds):
+            for event, pod in pods.watch(version, seconds=seconds):
                 version = pod["metadata"]["resourceVersion"]
                 if event != "BOOKMARK":
                     tally.observe(pod, gone=event == "DELETED")

@@ -76,7 +76,7 @@ def _queued(gang: Object, pod: Object) -> Findings:
 
 
 def check_start_order(ctx: CheckContext, pod: Object) -> Findings:
-    """Name the cliques that a pod's waiter is waiting for."""
+    """Name the cliques and groups that a pod's waiter is waiting for."""
     statuses = status_of(pod).get("initContainerStatuses", ())
     if not active(pod) or not any(c["name"] == WAITER and "running" in c.get("state", {}) for c in statuses):
         return
@@ -85,8 +85,10 @@ def check_start_order(ctx: CheckContext, pod: Object) -> Findings:
         yield _cause(blocker)
         if share := shares.get(blocker.name):
             yield from (Link(part, "starts after") for part in ctx.parts_of_share(share))
-        elif clique := ctx.named(kinds.CLIQUE, blocker.name):
-            yield Link(clique, "starts after")
+        elif other := ctx.named(
+            kinds.GROUP if blocker.kind == kinds.GROUP.kind else kinds.CLIQUE, blocker.name
+        ):
+            yield Link(other, "starts after")
 
 
 def check_recreation(ctx: CheckContext, obj: Object) -> Findings:

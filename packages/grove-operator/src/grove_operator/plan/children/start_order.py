@@ -1,11 +1,21 @@
-"""The start order: which cliques a clique waits for, and the init container that does the waiting."""
+"""The start order: which cliques a clique waits for, and the init container that does the waiting.
+
+At a gang's first start, a pod waits for named PodCliques of that gang. Afterwards it takes any replicas of another
+group. Its waiter then gets a key such as `llm-0-model/leader=1,worker=3`, with the number of such replicas to wait for.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
 
 from grove_api import labels, names
 from grove_api.names import WAITER
+from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod
 from grove_operator.model.template import Json
-from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.breach import is_breached
+from grove_operator.plan.layout.components import Clique, Gang, Group
 from grove_operator.plan.layout.gang_assignment import BASE, Entry
+from grove_operator.plan.layout.health import ready_pods
 from grove_operator.plan.layout.replica import Replica
 
 _TOKEN_VOLUME = "sa-token-secret-vol"
@@ -17,20 +27,16 @@ _RESOURCES = {"cpu": "100m", "memory": "64Mi"}
 
 
 def starts_after(replica: Replica, clique: Clique) -> list[str]:
-    """Returns the PodCliques that this one waits for. A pod waits only for cliques in its own gang, or it might wait
-    for ever.
-    """
+    """Returns the PodCliques that this one waits for at its first start. A scaled gang waits only within itself."""
     found = []
     for key in clique.template.starts_after:
-        group = next(
-            (g for g in replica.groups.values() if any(c.name == key for c in g.template.cliques)), None
-        )
+        group = _group_of(replica, key)
         if clique.is_scaled:
             indices = [clique.group_replica] if group is clique.group else []
         elif group and clique.group and (entry := _anchor_entry(replica, clique)):
-            indices = sorted(entry.indices.get(group.template.name, ()))
+            indices = sorted(filter(group.is_desired, entry.indices.get(group.template.name, ())))
         elif group:
-            indices = list(range(group.template.min_available))
+            indices = list(group.minimum_indices)
         else:
             found.append(names.standalone_clique(replica.pcs.name, replica.index, key))
             continue
@@ -43,32 +49,114 @@ def _anchor_entry(replica: Replica, member: Clique) -> Entry | None:
     return replica.assignment.entries.get(epoch) if epoch != BASE else None
 
 
+def _group_of(replica: Replica, key: str) -> Group | None:
+    return next((g for g in replica.groups.values() if any(c.name == key for c in g.template.cliques)), None)
+
+
 def awaited(replica: Replica, gang: Gang, clique: Clique) -> dict[str, int]:
-    """Returns how many ready pods of each PodClique a new pod waits for. A clique that is scaled to 0 is not waited
-    for.
+    """Returns what a new pod waits for: ready pods of PodCliques, and replicas of groups.
+
+    A clique that is scaled to 0 is not waited for.
     """
     if clique.live is None or not clique.live.spec.get("startsAfter"):
         return {}
-    return {
-        other.name: other.needed
-        for key in clique.template.starts_after
-        for other in gang.cliques
-        if other.template.name == key and other.needed
-    }
+    # A standalone clique that is divided starts anew with each anchor.
+    has_started = _has_been_ready(gang) or (
+        replica.state.is_established(clique.live) and not clique.is_divided
+    )
+    found: dict[str, int] = {}
+    for key in clique.template.starts_after:
+        group = _group_of(replica, key)
+        in_gang = [other for other in gang.cliques if other.template.name == key]
+        if group is not None and group is clique.group:
+            in_gang = [o for o in in_gang if not has_started or o.group_replica == clique.group_replica]
+        elif group is not None and not gang.is_scaled:
+            # After a scale-in, replicas in scaled gangs may stand in for those that the base gang has lost.
+            has_stand_ins = len(in_gang) < group.needed and (
+                gang.entry.epoch == BASE and _has_one_anchor(replica)
+            )
+            if has_stand_ins or (has_started and in_gang):
+                found |= _any_replicas(replica, gang, group, clique)
+                continue
+        found |= {other.name: other.needed for other in in_gang if other.needed}
+    return found
+
+
+def _has_been_ready(gang: Gang) -> bool:
+    return bool(gang.live and gang.live.status.last_ready)
+
+
+def _has_one_anchor(replica: Replica) -> bool:
+    return replica.assignment.is_default or len(replica.assignment.anchors) <= 1
+
+
+def _any_replicas(replica: Replica, gang: Gang, group: Group, clique: Clique) -> dict[str, int]:
+    """Returns the wait for a group's minimum of replicas, each with those members ready that `clique` starts after."""
+    # Replicas differ in size while an update resizes a member, and the smallest must do too.
+    pods: dict[str, int] = {}
+    for index in group.indices:
+        for member in replica.members(group, index):
+            if member.needed and (name := member.template.name) in clique.template.starts_after:
+                pods[name] = min(member.needed, pods.get(name, member.needed))
+    key = f"{group.name}/{','.join(f'{name}={count}' for name, count in pods.items())}"
+    replicas = count_present(replica, gang, key, group.needed, _size) if pods else 0
+    return {key: replicas} if replicas else {}
+
+
+def awaited_group(replica: Replica, key: str) -> Group | None:
+    """Returns the group that a key of `awaited` names, if it names one."""
+    name, is_group, _ = key.partition("/")
+    return next((group for group in replica.groups.values() if is_group and group.name == name), None)
+
+
+def count_present(
+    replica: Replica, gang: Gang, key: str, most: int, pods: Callable[[Replica, Clique], int] = ready_pods
+) -> int:
+    """Counts the pods or replicas that a waiter would find for one key. Replicas are counted only up to `most`."""
+    group = awaited_group(replica, key)
+    if group is None:
+        return sum(pods(replica, clique) for clique in gang.cliques if clique.name == key)
+    pairs = (member.partition("=") for member in key.partition("/")[2].split(","))
+    needs = {name: number(count, 0) for name, _, count in pairs}
+    found = (
+        index
+        for index in (*group.indices, *group.surge_indices)
+        if all(pods(replica, m) >= needs.get(m.template.name, 0) for m in replica.members(group, index))
+    )
+    return len(list(islice(found, most)))
 
 
 def waits_in_vain(replica: Replica, gang: Gang, clique: Clique, pod: Pod) -> bool:
-    """Says whether the pod waits for more pods than a clique has since been scaled to.
+    """Says whether a pod has to be replaced in order to start, because its waiter's arguments cannot be changed.
 
-    The waiter's arguments cannot be changed, so such a pod has to be replaced.
+    Either it waits for more than has since been scaled to, or it waits for named replicas that are down while a new
+    pod would start at once.
     """
-    if not pod.awaits:
-        return False
-    sizes = {clique.name: clique.size for clique in gang.cliques}
-    return any(count > sizes.get(name, 0) for name, count in pod.awaits)
+
+    def is_met(needs: Iterable[tuple[str, int]], pods: Callable[[Replica, Clique], int]) -> bool:
+        return all(count_present(replica, gang, key, count, pods) >= count for key, count in needs)
+
+    def decide() -> bool:
+        if not is_met(pod.awaits, _size):
+            return True
+        if not pod.scheduled or is_met(pod.awaits, ready_pods):
+            return False
+        # At the first start, the named replicas are given all the time that they need to load.
+        named = (other for other in gang.cliques if other.name in dict(pod.awaits))
+        return (_has_been_ready(gang) or any(is_breached(replica, other) for other in named)) and is_met(
+            awaited(replica, gang, clique).items(), ready_pods
+        )
+
+    return bool(pod.awaits) and replica.memoized(
+        (waits_in_vain, clique.name, gang.name, pod.awaits, pod.scheduled), decide
+    )
 
 
-def with_waiter(pod_spec: Json, cliques: dict[str, int], token_secret: str, image: str) -> Json:
+def _size(_: Replica, clique: Clique) -> int:
+    return clique.size
+
+
+def with_waiter(pod_spec: Json, needs: dict[str, int], token_secret: str, image: str) -> Json:
     """Returns a copy of `pod_spec` with the waiter added. It passes the `restricted` Pod Security level if it did
     before.
     """
@@ -85,7 +173,10 @@ def with_waiter(pod_spec: Json, cliques: dict[str, int], token_secret: str, imag
     container = {
         "name": WAITER,
         "image": image,
-        "args": [f"--podcliques={name}:{count}" for name, count in cliques.items()],
+        "args": [
+            f"--{'any-replicas' if '/' in key else 'podcliques'}={key}:{count}"
+            for key, count in needs.items()
+        ],
         "resources": {"requests": _RESOURCES, "limits": _RESOURCES},
         "securityContext": security,
         "volumeMounts": [

@@ -16,13 +16,14 @@ from grove_operator.plan.children import gates
 from grove_operator.plan.children.claims import missing_claim
 from grove_operator.plan.children.pod_manifest import why_waiter_is_missing
 from grove_operator.plan.children.rbac import token_secret
+from grove_operator.plan.children.start_order import awaited_group, count_present
 from grove_operator.plan.disruption import rate_limit
 from grove_operator.plan.layout.components import Clique, Component, Gang, Group
 from grove_operator.plan.layout.health import health_of, is_serving, pods_of, ready_pods
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import scheduling_wait
 from grove_operator.plan.policies import recreate_replica
-from grove_operator.plan.policies.gang_termination import BREACHED
+from grove_operator.plan.policies.gang_termination import BREACHED, termination_time
 
 SCALED_BELOW_MINIMUM = "it was scaled below minAvailable: scale it up, or to 0"
 
@@ -107,13 +108,18 @@ def anchor_gang(replica: Replica, gang: Gang) -> Blocker | None:
 
 
 def start_order(replica: Replica, gang: Gang, pod: Pod) -> Iterator[Blocker]:
-    """Yields the cliques that a pod's waiter waits for. The waiter counts only the pods of its own gang."""
-    for name, needed in pod.awaits:
-        ready = sum(ready_pods(replica, clique) for clique in gang.cliques if clique.name == name)
-        if ready < needed:
-            message = f"waiting for the clique {name} to start: {ready} of {needed} pods are ready"
+    """Yields the cliques and groups that a pod's waiter waits for."""
+    for key, needed in pod.awaits:
+        ready = count_present(replica, gang, key, needed)
+        if ready >= needed:
+            continue
+        if group := awaited_group(replica, key):
+            message = f"waiting for the group {group.name} to start: {ready} of {needed} replicas are ready"
+            yield _about(group, "WaitingForClique", message, "none of its own: it starts after that group")
+        else:
+            message = f"waiting for the clique {key} to start: {ready} of {needed} pods are ready"
             remedy = "none of its own: it starts after that clique"
-            yield Blocker("WaitingForClique", kinds.CLIQUE.kind, name, message, remedy)
+            yield Blocker("WaitingForClique", kinds.CLIQUE.kind, key, message, remedy)
 
 
 def recreation(replica: Replica, component: Component, now: float) -> Iterator[Blocker]:
@@ -184,7 +190,7 @@ def _termination_due(replica: Replica, component: Component) -> float | None:
         return None
     status = component.live.status
     if status.termination_due_at:
-        return parse_time(status.termination_due_at)
+        return max(parse_time(status.termination_due_at), termination_time(replica, component) or 0)
     # The Go operator writes neither that deadline nor `acceptedReplicas`. It counts from the start of the breach.
     breach = status.condition(BREACHED)
     if status.accepted_replicas is not None or breach.status != "True":
