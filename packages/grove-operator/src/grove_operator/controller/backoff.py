@@ -50,6 +50,9 @@ class FailureBackoff:
             return list(actions), []
         due, requested = [], set[Scope]()
         for action in actions:
+            # A scope has one failure, so two descriptions in one plan would replace each other without end.
+            if isinstance(action, Blocked) and action.scope in requested:
+                continue
             # A write waits while one that follows it is backing off, or that one would be tried again at once.
             chain = list(with_followers([action]))
             requested.update(each.scope for each in chain)
