@@ -45,7 +45,7 @@ def capacity_reads(requests):
         or (
             resource == "pods"
             and event["verb"] in ("list", "watch")
-            and "managed-by=grove-operator" not in unquote(event["requestURI"])
+            and "labelSelector=grove.io/podclique&" not in unquote(event["requestURI"])
         )
     }
 

@@ -117,6 +117,7 @@ def test_orphaning_a_set_deletes_no_pod_and_its_domain_can_be_deleted_later(user
 
 def test_a_replica_starts_once_an_orphan_has_freed_the_name_of_its_domain(user):
     labels = {"app.kubernetes.io/managed-by": "grove-operator", "app.kubernetes.io/part-of": "app"}
+    labels["app.kubernetes.io/component"] = "pcs-computedomain"
     metadata = {"labels": labels, "finalizers": ["example.com/driver"]}
     user.add("domain", "app-0-x", metadata, spec={"numNodes": 0, "channel": {}})
     user.delete("domain", "app-0-x")
