@@ -14,6 +14,7 @@ from grove_operator.model.actions import BATCH, Blocked, Cause, Delete, Plan
 from grove_operator.model.records import Object, Pod, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json, SharedClaim
+from grove_operator.model.unreadable import describe
 from grove_operator.plan.children import fresh_claims
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
@@ -129,7 +130,9 @@ def why_claim_is_missing(plan: Plan, replica: Replica, clique: Clique, *, is_rec
             )
     own = [shared for shared in template.shared_claims if shared.inline is None and is_recreated]
     needed = [(shared.namespace or pcs.namespace, shared.name) for shared in own]
-    needed += [(pcs.namespace, name) for name in template.claim_templates]
+    # Kubernetes reads the templates that a pod spec names, so it is enough that they exist.
+    unreadable = snapshot.cache[kinds.CLAIM_TEMPLATE].unreadable
+    needed += [key for name in template.claim_templates if (key := (pcs.namespace, name)) not in unreadable]
     if needed and not is_served(plan, snapshot, kinds.CLAIM_TEMPLATE):
         return "" if kinds.CLAIM_TEMPLATE in replica.cache.served else None
     return next(filter(None, (_why_unusable(snapshot, pcs, *each) for each in needed)), "")
@@ -140,6 +143,8 @@ def _why_unusable(snapshot: Snapshot, pcs: PodCliqueSet, namespace: str, name: s
         problem = (
             f"is off limits: add {namespace} to the operator's resourceSharing.allowedTemplateNamespaces"
         )
+    elif unreadable := snapshot.cache[kinds.CLAIM_TEMPLATE].unreadable.get((namespace, name)):
+        return describe(kinds.CLAIM_TEMPLATE, unreadable)
     elif snapshot.cache[kinds.CLAIM_TEMPLATE].get(namespace, name) is None:
         problem = "does not exist: create it"
     else:

@@ -28,6 +28,7 @@ from grove_operator.plan.status.errors import (
     is_held_back,
     last_errors,
     limit_errors,
+    unreadable_errors,
 )
 from grove_operator.plan.status.patch import status_patch
 from grove_operator.plan.status.topology import UNAVAILABLE, topology_condition, topology_event
@@ -119,7 +120,7 @@ def _errors(replicas: DesiredReplicas, now: float) -> tuple[LastError, ...]:
     """Returns the set's own errors and its children's. A PodGang has no `lastErrors`, so its errors show here."""
     snapshot, pcs = replicas.snapshot, replicas.pcs
     cache, failures = snapshot.cache, snapshot.state.failures
-    errors = limit_errors(replicas.size.limit_error, now)
+    errors = limit_errors(replicas.size.limit_error, now) + unreadable_errors(snapshot, pcs, now)
     errors += errors_of([*cache.cliques.failing_children(pcs), *cache.groups.failing_children(pcs)])
     for gang in cache.gangs.find(OWNER, pcs.uid) if failures else ():
         if gang.uid in failures and not gang.terminating:
