@@ -93,7 +93,8 @@ class UpdateBudget(NamedTuple):
                 or unit.unready_since == math.inf
             ):
                 return math.inf
-            if may_be_ranks and unit.has_failed and unit.created > self.progressed_at:
+            has_failed_at_once = unit.has_failed and unit.unready_since < unit.created + _STUCK_AFTER
+            if may_be_ranks and has_failed_at_once and unit.created > self.progressed_at:
                 return self.progressed_at + _STUCK_AFTER  # Recovery must not start the wait again and again.
             ready_beside = max(0.0, unit.unready_since - new_since)
             return unit.unready_since + _STUCK_AFTER + ready_beside * _STAY_PER_SECOND_READY

@@ -45,7 +45,7 @@ class Unit(NamedTuple, Generic[K]):
     waits_for_gang: bool = False
     """It is not scheduled, and will be only together with the rest of its gang."""
     has_failed: bool = False
-    """A container of an unready pod has ended or restarted."""
+    """An unready pod has failed without having been Ready since its containers started."""
 
     def available_at(self, config: RollingUpdateConfig) -> float:
         """Returns the time from which the unit counts as available, which is after `minReadySeconds`."""
@@ -77,7 +77,7 @@ def units_of_clique(
             unready_since=pod.unready_since,
             holds_up_anchor=is_short and not pod.scheduled,
             waits_for_gang=_waits_for_gang(pod),
-            has_failed=pod.unhealthy,
+            has_failed=pod.unhealthy and not pod.was_ready,
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
     ]
@@ -141,7 +141,7 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         unready_since=min([math.inf, *refused, *(pod.unready_since for pod in pods if not pod.ready)]),
         holds_up_anchor=not is_scheduled and not members[0].is_scaled,
         waits_for_gang=not pods or any(map(_waits_for_gang, pods)),
-        has_failed=any(pod.unhealthy for pod in pods),
+        has_failed=any(pod.unhealthy and not pod.was_ready for pod in pods),
     )
 
 
