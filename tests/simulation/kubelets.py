@@ -18,6 +18,8 @@ def container_status(world, pod, *, ready, exit_code=None):
     (before,) = pod.get("status", {}).get("containerStatuses", [{"restartCount": 0}])
     container = before | {"name": pod["spec"]["containers"][0]["name"], "ready": ready, "started": True}
     container["restartCount"] += has_exited and not ready
+    if has_exited or "state" not in container:
+        container["state"] = {"running": {"startedAt": stamp(world.now)}}
     if has_exited:
         container["lastState"] = {"terminated": {"exitCode": exit_code, "finishedAt": stamp(world.now)}}
     conditions = _with_readiness(world, pod, ready=ready)

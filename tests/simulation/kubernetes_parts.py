@@ -4,10 +4,7 @@ from functools import partial
 
 from grove_api import kinds
 from simulation import evictions, kubelets, nodes, quotas
-from simulation.kubelets import container_status
 from simulation.world import name, owner, terminating, uid
-
-__all__ = ["chores", "container_status"]
 
 
 def chores(world, unschedulable):

@@ -7,7 +7,8 @@ import pytest
 from grove_api import kinds, labels
 from simulation import kubelets, nodes
 from simulation.admission import add_set, bound, is_bound, is_placed, submit
-from simulation.kubernetes_parts import chores, container_status
+from simulation.kubelets import container_status
+from simulation.kubernetes_parts import chores
 from simulation.world import label, name, uid
 
 pytestmark = pytest.mark.no_cover

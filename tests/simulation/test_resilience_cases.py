@@ -5,7 +5,7 @@ import pytest
 from grove_api import OperatorConfiguration, kinds, labels
 from grove_api.defaults import default_pod_clique_set
 from simulation.evictions import evict, selects
-from simulation.kubernetes_parts import container_status
+from simulation.kubelets import container_status
 from simulation.run import Simulation
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import label, name, ready, stamp, uid

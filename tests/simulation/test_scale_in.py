@@ -3,7 +3,7 @@
 import pytest
 
 from grove_api import kinds, labels
-from simulation.kubernetes_parts import container_status
+from simulation.kubelets import container_status
 from simulation.small_sets import COHERENT, die_once, errors, fewest_serving, running, serving, uids
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import name

@@ -8,10 +8,10 @@ from grove_api import kinds, labels
 from grove_api.defaults import default_pod_clique_set
 from simulation import test_resilience, users
 from simulation.invariants import Audits, check_converged, check_silent
-from simulation.kubernetes_parts import container_status
+from simulation.kubelets import container_status
 from simulation.run import Simulation
 from simulation.seeds import FEW, outcomes
-from simulation.small_sets import BUDGET, COHERENT, fewest_serving, running, serving, shapes, uids
+from simulation.small_sets import BUDGET, COHERENT, blip, fewest_serving, running, serving, shapes, uids
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import label, name, ready
 
@@ -463,3 +463,14 @@ async def test_a_corrected_template_gets_past_broken_replicas_that_the_new_ones_
     set_images(sim, ["r"], "v1")
     await sim.wait(300)
     assert (images(sim), len(serving(sim))) == ({"v1": 2, "v0": 2}, 4)
+
+
+@shapes
+async def test_an_old_unit_that_was_replaced_and_served_during_a_stalled_update_outlasts_a_blip(shape):
+    sim = await running(shape, minimum=3, **(RECREATE if shape == "group" else {}))
+    set_images(sim, ["w"], "broken")
+    await sim.wait(100)
+    sim.world.remove(kinds.POD, name(serving(sim)[0]))
+    await sim.wait(100)
+    await blip(sim, serving(sim))
+    assert images(sim) == {"v0": 2, "broken": 1}

@@ -5,7 +5,7 @@ import pytest
 from grove_api import kinds
 from grove_operator.runtime.errors import ApiError
 from simulation import kubelets, nodes
-from simulation.quotas import GPUS, QUOTA, set_quota
+from simulation.quotas import GPUS, set_quota
 from simulation.run import Simulation
 from simulation.small_sets import running, serving, uids
 from simulation.world import finished, name, ready, terminating, uid
@@ -17,7 +17,7 @@ def foreign_pod(key, **spec):
 
 
 def used(sim):
-    return sim.world.all(QUOTA)[0]["status"]["used"]
+    return sim.world.all(kinds.QUOTA)[0]["status"]["used"]
 
 
 async def test_a_quota_counts_gated_and_terminating_pods_and_refuses_dry_runs_too():
