@@ -297,3 +297,14 @@ def test_render_says_what_is_malformed_in_a_claim_template(grove, fields, proble
         assert f"error: stdin:2: {problem}" in outcome.err
     else:
         assert "name: given" in outcome.out
+
+
+def test_diff_and_apply_keep_the_counts_that_a_manifest_drops(run, live):
+    manifest = pod_clique_set(clique("a", 2), clique("w"), group("g", "w", replicas=2))
+    run("apply", json.dumps(manifest))
+    spec = live.settled()["spec"]
+    del manifest["spec"]["replicas"], manifest["spec"]["template"]["cliques"][0]["spec"]["replicas"]
+    del manifest["spec"]["template"]["podCliqueScalingGroups"][0]["replicas"]
+    for command in ("diff", "apply"):
+        assert run(command, json.dumps(manifest)).code == 0
+    assert live.get("pcs", "app")["spec"] == spec
