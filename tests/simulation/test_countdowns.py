@@ -22,11 +22,9 @@ async def started(shape, size=2, minimum=2, **more):
     return sim
 
 
-def crash(sim, pods, exit_code=1):
+def crash(sim, pods):
     for pod in pods:
-        sim.world.patch(
-            kinds.POD, name(pod), container_status(sim.world, pod, ready=False, exit_code=exit_code)
-        )
+        sim.world.patch(kinds.POD, name(pod), container_status(sim.world, pod, ready=False, exit_code=1))
 
 
 def cliques(sim):
@@ -69,7 +67,9 @@ async def test_a_pod_that_stops_being_ready_is_a_failure(shape, failure):
     if failure == "hang":
         set_readiness(sim, [pod], ready=False)
     elif failure == "exit code 0":
-        crash(sim, [pod], exit_code=0)
+        status = container_status(sim.world, pod, ready=False, exit_code=0)
+        status["status"]["containerStatuses"][0]["started"] = False
+        sim.world.patch(kinds.POD, name(pod), status)
     else:
         sim.world.patch(kinds.POD, name(pod), {"spec": {"nodeName": "lost", **TOLERATES_EVERYTHING}})
         fail_node(sim.world, "lost")

@@ -35,8 +35,9 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
     if not follows_anchor(replica, gang):
         return ""
     entry, standalones = replica.assignment.entries.get(gang.entry.epoch), replica.standalones()
+    is_new = gang.live is None or not gang.live.status.last_scheduled
     # A new gang must not take the room that a Coherent step has freed for its own gangs.
-    if not is_of_this_update(replica, entry) and (step := _unscheduled_step(replica, standalones)):
+    if is_new and not is_of_this_update(replica, entry) and (step := _unscheduled_step(replica, standalones)):
         return step
     needs_any = entry is not None and entry.role == SCALE_OUT
     epochs = (

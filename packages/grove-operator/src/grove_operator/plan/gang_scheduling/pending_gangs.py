@@ -87,7 +87,7 @@ def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
                 continue
             is_open = True
             if gates.follows_anchor(replica, gang):
-                key = replica.pcs.uid, replica.index, gang.entry.epoch
+                key = replica.pcs.uid, replica.index, gang.entry.epoch, bool(gang.live.status.last_scheduled)
                 if key not in base_is_placed:
                     base_is_placed[key] = not gates.awaited_anchor(replica, gang)
                 is_open = base_is_placed[key]
