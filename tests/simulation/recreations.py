@@ -10,6 +10,7 @@ class RecreationAuditor:
 
     def __init__(self, sim):
         self.world = sim.world
+        self.terminated = 0
         self._has_run, self._sizes = set(), {}
         self.world.eavesdroppers.append(self._heard)
         self.world.observers.append(self._changed)
@@ -52,6 +53,7 @@ class RecreationAuditor:
         return f"{name(pcs)}-{label(clique, labels.SET_REPLICA_INDEX)}" in services
 
     def _check_termination(self, reason):
+        self.terminated += 1
         kind, culprit = reason.split()[:2]
         if kind == kinds.CLIQUE.kind and (clique := self.world.objects[kinds.CLIQUE].get(culprit)):
             assert uid(clique) in self._has_run, f"{culprit} was never scheduled"

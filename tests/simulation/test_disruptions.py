@@ -20,7 +20,7 @@ LOSSES += (users.fail_probe,)
 async def simulate(seed):
     sim = Simulation(seed)
     audits = Audits(sim)
-    RecreationAuditor(sim)
+    recreations = RecreationAuditor(sim)
     sim.world.create(kinds.SET, users.random_set(sim.random, "8s" if seed % 2 else "4h"))
     await sim.settle()
     for _ in range(16):
@@ -29,10 +29,10 @@ async def simulate(seed):
     await sim.settle()
     check_converged(sim.world)
     await check_silent(sim)
-    return audits.budgets
+    return audits.budgets.counts["judged"], recreations.terminated
 
 
 def test_budgets_and_sizes_hold_and_every_pod_ends_up_current():
-    audits = outcomes(simulate, MANY)
-    assert sum(audit.counts["judged"] for audit in audits) > len(audits)
-    assert any(audit.counts["terminated"] for audit in audits)
+    judged, terminated = zip(*outcomes(simulate, MANY), strict=True)
+    assert sum(judged) > len(judged)
+    assert any(terminated)
