@@ -81,7 +81,7 @@ class UpdateBudget(NamedTuple):
         nothing speaks against such a dependence, because a broken template would spread in the same way.
         """
         is_down = all(unit.ready_since is None for unit in units if not unit.is_surge)
-        may_be_ranks = is_down and self.needed > 1 and not self.old_units_have_served
+        may_need_each_other = is_down and self.needed > 1 and not self.old_units_have_served
         new = [unit for unit in units if not unit.is_old and unit.ready_since is None]
         may_await_anchor, new_since = all(unit.waits_for_gang for unit in new), _newest_unready(units)
 
@@ -89,12 +89,12 @@ class UpdateBudget(NamedTuple):
             if is_down and not self.has_run:
                 return -math.inf
             if (
-                not (may_be_ranks or (unit.holds_up_anchor and may_await_anchor))
+                not (may_need_each_other or (unit.holds_up_anchor and may_await_anchor))
                 or unit.unready_since == math.inf
             ):
                 return math.inf
             has_failed_at_once = unit.has_failed and unit.unready_since < unit.created + _STUCK_AFTER
-            if may_be_ranks and has_failed_at_once and unit.created > self.progressed_at:
+            if may_need_each_other and has_failed_at_once and unit.created > self.progressed_at:
                 return self.progressed_at + _STUCK_AFTER  # Recovery must not start the wait again and again.
             ready_beside = max(0.0, unit.unready_since - new_since)
             return unit.unready_since + _STUCK_AFTER + ready_beside * _STAY_PER_SECOND_READY

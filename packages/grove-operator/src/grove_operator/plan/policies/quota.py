@@ -16,7 +16,7 @@ from grove_api.kube.refusals import QUOTA, remedy_for
 from grove_operator.model.actions import Blocked, Measure, Plan
 from grove_operator.model.cache import CLIQUE, REPLICA
 from grove_operator.model.keys import Key
-from grove_operator.model.quota_queue import Demand, Measurement, QuotaQueue, Rank, Verdict, Wait
+from grove_operator.model.quota_queue import Demand, Measurement, QuotaQueue, Urgency, Verdict, Wait
 from grove_operator.model.quotas import Amounts, describe, exceeded, times, usage_of
 from grove_operator.model.records import Pod, PodClique
 from grove_operator.plan.children.podgang import DesiredGang
@@ -28,14 +28,14 @@ from grove_operator.plan.layout.health import active_pods, health_of, pods_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.update_state import is_of_this_update
 
-_LASTING_SECONDS = 5.0
+_PREEMPT_AFTER_SECONDS = 5.0
 """A quota's status lags behind the pods, so a shortage has to last this long before any pod is deleted for it."""
 _MEASUREMENT_SECONDS = 60.0
 """LimitRanges and admission webhooks can change, so no pod is created on the strength of an older measurement."""
 
 
 @dataclass(slots=True)
-class _Part:
+class _CliqueNeed:
     """One clique, or one anchor's share of it."""
 
     clique: Clique
@@ -50,13 +50,13 @@ class _Part:
 
 
 class _Request(NamedTuple):
-    rank: Rank
-    counts: list[tuple[_Part, int]]
+    urgency: Urgency
+    counts: list[tuple[_CliqueNeed, int]]
 
     @property
     def is_whole(self) -> bool:
         """A part of it would be of no use."""
-        return self.rank in (Rank.RESTART, Rank.NEW)
+        return self.urgency in (Urgency.RESTART, Urgency.NEW)
 
     @property
     def amounts(self) -> Amounts:
@@ -67,7 +67,7 @@ def earlier_demand(replica: Replica, key: Key) -> Demand | None:
     """Returns the demand that stands if this plan does not get as far as the key's pods. It creates none then."""
     queue = replica.state.quota_queues.get(replica.pcs.namespace)
     demand = queue.demands.get(key) if queue else None
-    return replace(demand, granted=Counter(), held=Counter()) if demand else None
+    return replace(demand, granted=Counter(), preemptible=Counter()) if demand else None
 
 
 def plan_quota(
@@ -105,20 +105,20 @@ class _Planner:
             for c in gang.cliques
         ]
         self._demand.scheduled = {
-            (part.clique.name, part.clique.gang): self._had(part.clique) for part in parts
+            (part.clique.name, part.clique.gang): self._most_scheduled(part.clique) for part in parts
         }
         has_run = any(_has_run(self._replica, gang) for gang in gangs)
         awaits_anchor = not has_run and any(_awaits_anchor(self._replica, gang) for gang in gangs)
-        requests = sorted(self._requests(parts, has_run=has_run), key=lambda request: request.rank)
+        requests = sorted(self._requests(parts, has_run=has_run), key=lambda request: request.urgency)
         for request in filter(lambda request: request.counts, requests):
             self._decide(request, awaits_anchor=awaits_anchor)
         for part in parts:
             if part.pods:
                 part.pods.new = dict(islice(part.pods.new.items(), part.allowed))
-        self._hold(gangs, parts, has_run=has_run)
+        self._offer_unused(gangs, parts, has_run=has_run)
         return self._demand
 
-    def _part(self, clique: Clique, gang: DesiredGang | None, pods: DesiredPods | None) -> _Part:
+    def _part(self, clique: Clique, gang: DesiredGang | None, pods: DesiredPods | None) -> _CliqueNeed:
         """Finds what the clique's pods are charged, and has that measured if new ones are due."""
         replica, first = self._replica, next(iter(pods.new.values()), None) if pods else None
         kind = (
@@ -141,26 +141,26 @@ class _Planner:
                 )
             )
         if found:
-            return _Part(clique, pods, found.amounts, is_measured=True, is_current=is_current)
+            return _CliqueNeed(clique, pods, found.amounts, is_measured=True, is_current=is_current)
         spec = clique.live.spec.get("podSpec") or {} if clique.live else clique.template.pod_spec
-        return _Part(clique, pods, usage_of(spec, replica.cache.quotas_in(replica.pcs.namespace)))
+        return _CliqueNeed(clique, pods, usage_of(spec, replica.cache.quotas_in(replica.pcs.namespace)))
 
     def _is_current(self, measurement: Measurement) -> bool:
         if measurement.is_complete:
             return self._now < measurement.at + _MEASUREMENT_SECONDS
         return bool(exceeded(measurement.amounts, self._queue.left))
 
-    def _had(self, clique: Clique) -> int:
+    def _most_scheduled(self, clique: Clique) -> int:
         """Returns how many of the pods that a clique should have it has had on nodes."""
         stored = clique.live.status.scheduled_replicas if clique.live and not clique.whole else 0
         before = self._before.scheduled.get((clique.name, clique.gang), stored)
         return min(clique.size, max(before, health_of(self._replica, clique).scheduled))
 
-    def _requests(self, parts: list[_Part], *, has_run: bool) -> Iterator[_Request]:
+    def _requests(self, parts: list[_CliqueNeed], *, has_run: bool) -> Iterator[_Request]:
         """Yields what is missing: of a new gang as a whole, and else of each standalone clique and group replica."""
         replica = self._replica
 
-        def unit_of(part: _Part) -> object:
+        def unit_of(part: _CliqueNeed) -> object:
             return has_run and (
                 (g.name, part.clique.group_replica) if (g := part.clique.group) else part.clique.name
             )
@@ -168,23 +168,23 @@ class _Planner:
         for _, run in groupby(parts, unit_of):
             unit = [(part, health_of(replica, part.clique).active) for part in run]
             if not has_run or not any(self._is_replaced(part.clique) for part, _ in unit):
-                rank = Rank.NEW
+                urgency = Urgency.NEW
             else:
-                rank = Rank.REPAIR if any(active for _, active in unit) else Rank.RESTART
+                urgency = Urgency.REPAIR if any(active for _, active in unit) else Urgency.RESTART
             yield _Request(
-                rank, [(part, n) for part, active in unit if (n := part.clique.needed - active) > 0]
+                urgency, [(part, n) for part, active in unit if (n := part.clique.needed - active) > 0]
             )
             for part, active in unit:
                 start = max(active, part.clique.needed)
-                lost = max(0, self._had(part.clique) - start)
+                lost = max(0, self._most_scheduled(part.clique) - start)
                 extra = (len(part.pods.new) if part.pods else 0) - (start - active) - lost
-                yield _Request(Rank.REPLACEMENT, [(part, lost)] if lost else [])
-                yield _Request(Rank.EXTRA, [(part, extra)] if extra > 0 else [])
+                yield _Request(Urgency.REPLACEMENT, [(part, lost)] if lost else [])
+                yield _Request(Urgency.EXTRA, [(part, extra)] if extra > 0 else [])
 
     def _is_replaced(self, clique: Clique) -> bool:
         """Says whether the clique's missing pods take the place of pods that have run, and are no scale-out."""
         replica, live = self._replica, clique.live
-        if self._had(clique) or clique.recreations:
+        if self._most_scheduled(clique) or clique.recreations:
             return True
         if is_of_this_update(replica, replica.assignment.entries.get(clique.entry.epoch)):
             return True
@@ -194,11 +194,11 @@ class _Planner:
 
     def _decide(self, request: _Request, *, awaits_anchor: bool) -> None:
         """Allows the request or as much of it as fits, or else notes that it waits."""
-        rank, counts = request
+        urgency, counts = request
         is_due = all(
             part.pods and len(part.pods.new) > part.allowed and part.is_measured for part, _ in counts
         )
-        if rank is Rank.REPAIR:
+        if urgency is Urgency.REPAIR:
             # The API server is the judge of these, so that no miscount can keep a model down.
             for part, count in counts:
                 part.allowed += count
@@ -211,16 +211,16 @@ class _Planner:
                 return
         else:
             [(part, count)] = counts
-            one = _Request(rank, [(part, 1)])
+            one = _Request(urgency, [(part, 1)])
             while count and self._fits(one, is_blocked=awaits_anchor):
                 self._grant(one)
                 count -= 1
-            request = _Request(rank, [(part, count)])
-        if rank < Rank.NEW and (amounts := request.amounts):
-            self._demand.reserved[rank] = self._demand.reserved.get(rank, Counter()) + amounts
+            request = _Request(urgency, [(part, count)])
+        if urgency < Urgency.NEW and (amounts := request.amounts):
+            self._demand.reserved[urgency] = self._demand.reserved.get(urgency, Counter()) + amounts
             self._taken += amounts
 
-    def _waits_for_minimum(self, part: _Part) -> bool:
+    def _waits_for_minimum(self, part: _CliqueNeed) -> bool:
         return health_of(self._replica, part.clique).active + part.allowed < part.clique.needed
 
     def _grant(self, request: _Request) -> None:
@@ -233,18 +233,18 @@ class _Planner:
 
     def _fits(self, request: _Request, *, is_blocked: bool) -> bool:
         """Says whether the request fits now. If not, it notes the wait, and reports an exceeded quota."""
-        rank, own = request.rank, request.amounts
+        urgency, own = request.urgency, request.amounts
         amounts: Amounts = Counter({key: amount + self._taken[key] for key, amount in own.items()})
-        verdict = self._queue.verdict(self._key, rank, amounts)
+        verdict = self._queue.verdict(self._key, urgency, amounts)
         if verdict is Verdict.FITS and not is_blocked:
             return all(part.is_current for part, _ in request.counts)
         if verdict is not Verdict.EXCEEDS:
-            self._demand.waits.append(Wait(rank, amounts, Verdict.UNKNOWN, is_lasting=False))
+            self._demand.waits.append(Wait(urgency, amounts, Verdict.UNKNOWN, may_preempt=False))
             return False
-        is_lasting = not is_blocked and rank is not Rank.EXTRA and self._is_lasting(request)
-        self._demand.waits.append(Wait(rank, amounts, verdict, is_lasting))
-        if rank is not Rank.REPAIR:
-            excess = exceeded(amounts, self._queue.room(self._key, rank))
+        may_preempt = not is_blocked and urgency is not Urgency.EXTRA and self._may_preempt(request)
+        self._demand.waits.append(Wait(urgency, amounts, verdict, may_preempt))
+        if urgency is not Urgency.REPAIR:
+            excess = exceeded(amounts, self._queue.room(self._key, urgency))
             self._report(request, Counter({key: own[key] for key in excess}))
         return False
 
@@ -257,7 +257,7 @@ class _Planner:
                 cause = part.pods.create_cause
                 self._plan.add(Blocked(resource=kinds.POD, cause=cause, name=name, description=description))
 
-    def _is_lasting(self, request: _Request) -> bool:
+    def _may_preempt(self, request: _Request) -> bool:
         """Says whether the request has not fitted for a while, and none of its earlier pods is still ending."""
         namespace, pods = self._replica.pcs.namespace, self._replica.cache.pods
         ends = (
@@ -270,17 +270,19 @@ class _Planner:
             self._plan.requeue_at(end)
             return False
         since = self._demand.exceeds_since = self._before.exceeds_since or self._now
-        if self._now < since + _LASTING_SECONDS:
-            self._plan.requeue_at(since + _LASTING_SECONDS)
-        return self._now >= since + _LASTING_SECONDS
+        if self._now < since + _PREEMPT_AFTER_SECONDS:
+            self._plan.requeue_at(since + _PREEMPT_AFTER_SECONDS)
+        return self._now >= since + _PREEMPT_AFTER_SECONDS
 
-    def _hold(self, gangs: list[Gang], parts: list[_Part], *, has_run: bool) -> None:
+    def _offer_unused(self, gangs: list[Gang], parts: list[_CliqueNeed], *, has_run: bool) -> None:
         """Notes the quota that the key could give back, and deletes those pods if the queue has chosen them."""
         replica, demand = self._replica, self._demand
         is_short = any(self._waits_for_minimum(part) for part in parts)
-        demand.yields_to = Rank.RESTART if has_run else Rank.NEW if is_short else Rank.REPLACEMENT
-        must_give_back = (
-            self._key in self._queue.must_give_back and demand.yields_to == self._before.yields_to
+        demand.preemptible_for = (
+            Urgency.RESTART if has_run else Urgency.NEW if is_short else Urgency.REPLACEMENT
+        )
+        is_victim = (
+            self._key in self._queue.victims and demand.preemptible_for == self._before.preemptible_for
         )
         # A gang of which a pod is Ready may have run without a record of that, unless it has never had all of its pods.
         is_unrecorded = (
@@ -288,30 +290,33 @@ class _Planner:
             and not _was_never_whole(replica, gangs)
             and any(health_of(replica, part.clique).ready for part in parts)
         )
-        is_holding = is_ending = False
+        is_active = is_ending = False
         for part in () if is_unrecorded else parts:
             if live := part.clique.live:
                 pods = (
-                    _spare_pods(replica, part.clique)
+                    _unbound_extras(replica, part.clique)
                     if has_run
                     else _unfinished(pods_of(replica, part.clique))
                 )
-                demand.held += times(part.usage, len(pods))
+                demand.preemptible += times(part.usage, len(pods))
                 is_ending = is_ending or any(pod.terminating for pod in pods)
-                is_holding = is_holding or any(pod.active for pod in pods)
-                if must_give_back:
-                    self._give_back(part, live, pods)
-        if must_give_back and (is_holding or is_ending):
-            demand.held, demand.gives_back_until = demand.held | self._before.held, math.inf
-        elif not is_holding and self._now < (until := self._before.gives_back_until):
+                is_active = is_active or any(pod.active for pod in pods)
+                if is_victim:
+                    self._preempt(part, live, pods)
+        if is_victim and (is_active or is_ending):
+            demand.preemptible, demand.preempted_until = (
+                demand.preemptible | self._before.preemptible,
+                math.inf,
+            )
+        elif not is_active and self._now < (until := self._before.preempted_until):
             # Until the quotas show what it has given back, no other key has to give the same again.
-            demand.held = self._before.held
-            demand.gives_back_until = until if is_ending else min(until, self._now + _LASTING_SECONDS)
-            self._plan.requeue_at(None if is_ending else demand.gives_back_until)
+            demand.preemptible = self._before.preemptible
+            demand.preempted_until = until if is_ending else min(until, self._now + _PREEMPT_AFTER_SECONDS)
+            self._plan.requeue_at(None if is_ending else demand.preempted_until)
 
-    def _give_back(self, part: _Part, live: PodClique, pods: list[Pod]) -> None:
+    def _preempt(self, part: _CliqueNeed, live: PodClique, pods: list[Pod]) -> None:
         self._plan.add(*(delete_pod(live, pod, Reason.NEVER_RAN) for pod in pods if pod.active))
-        if part.pods and part.pods.new and self._demand.yields_to is not Rank.RESTART:
+        if part.pods and part.pods.new and self._demand.preemptible_for is not Urgency.RESTART:
             part.pods.new = {}
 
 
@@ -319,7 +324,7 @@ def _unfinished(pods: Collection[Pod]) -> list[Pod]:
     return [pod for pod in pods if not pod.finished]
 
 
-def _spare_pods(replica: Replica, clique: Clique) -> list[Pod]:
+def _unbound_extras(replica: Replica, clique: Clique) -> list[Pod]:
     """Returns the pods without a node that a clique has above its minimum."""
     pods = active_pods(replica, clique)
     unbound = sorted((pod for pod in pods if not pod.scheduled), key=lambda pod: -pod.index)
