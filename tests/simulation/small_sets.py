@@ -4,6 +4,7 @@ import pytest
 
 from grove_api import kinds
 from grove_api.defaults import default_pod_clique_set
+from simulation import nodes
 from simulation.run import Simulation
 from simulation.users import SET_NAME, set_readiness
 from simulation.world import ready, uid
@@ -65,3 +66,28 @@ async def die_once(sim, condition):
     await sim.until(condition)
     await sim.process.kill()
     sim.process.requests.clear()
+
+
+def role(key, size=1, *, minimum=None, gpu=True):
+    """Returns a clique of the template, by default with a GPU in each pod."""
+    container = {"name": "main", "image": "v0"} | ({"resources": nodes.ONE_GPU} if gpu else {})
+    spec = {
+        "roleName": key,
+        "replicas": size,
+        "minAvailable": minimum or size,
+        "podSpec": {"containers": [container]},
+    }
+    return {"name": key, "spec": spec}
+
+
+def create(sim, cliques, *, group=None, set_name=SET_NAME, spec=None, **template):
+    """Creates a set. `group` makes the clique `w` the member of a scaling group with those fields."""
+    template["cliques"] = cliques
+    if group:
+        template["podCliqueScalingGroups"] = [{"name": "g", "cliqueNames": ["w"], **group}]
+    spec = {"replicas": 1, "template": template, **(spec or {})}
+    sim.world.create(kinds.SET, default_pod_clique_set({"metadata": {"name": set_name}, "spec": spec}))
+
+
+def images(sim):
+    return sorted(pod["spec"]["containers"][0]["image"] for pod in sim.world.live(kinds.POD))

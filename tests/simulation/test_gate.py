@@ -72,9 +72,8 @@ async def test_a_surge_unit_that_stands_in_outlasts_a_failed_probe(shape):
     assert uids(serving(sim)) == {uid(surge)}
 
 
-@shapes
-async def test_a_corrected_template_gets_past_a_gang_that_cannot_be_scheduled_or_become_ready(shape):
-    sim = await running(shape, minimum=3)
+async def test_a_corrected_template_gets_past_ranks_that_cannot_become_ready_one_at_a_time():
+    sim = await running("standalone", minimum=3)
     set_images(sim, ["w"], "broken")
     await sim.settle()
     set_readiness(sim, serving(sim), ready=False)

@@ -1,7 +1,11 @@
 """A broken template stays within its budget, and a corrected one gets past it."""
 
+import pytest
+
 from grove_api import kinds
-from simulation.small_sets import running, serving, shapes
+from simulation import nodes
+from simulation.admission import site
+from simulation.small_sets import create, images, role, running, serving, shapes, uids
 from simulation.users import set_images, set_readiness
 from simulation.world import name
 
@@ -37,3 +41,53 @@ async def test_an_old_unit_that_finds_no_node_is_not_given_the_broken_template(s
     sim.unschedulable.clear()
     await sim.settle()
     assert (len(broken(sim)), len(serving(sim, "v0"))) == (1, 2)
+
+
+@shapes
+async def test_a_second_broken_template_replaces_the_broken_unit_and_not_a_loading_one(shape):
+    sim = await running(shape)
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    await sim.wait(100)
+    before = uids(serving(sim))
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.settle()
+    young = [p for p in serving(sim) if not uids([p]) <= before]
+    set_readiness(sim, young, ready=False)
+    set_images(sim, ["w"], "also-broken")
+    await sim.settle(horizon=2)
+    set_readiness(sim, young, ready=True)
+    await sim.settle()
+    assert images(sim) == ["also-broken", "v0", "v0"]
+
+
+@shapes
+@pytest.mark.parametrize("fix", ["v1", "v0"])
+async def test_a_corrected_template_replaces_the_broken_unit_beside_one_without_a_node(shape, fix):
+    sim = site({"a": 1, "b": 1, "c": 1})
+    if shape == "group":
+        create(sim, [role("w")], group={"replicas": 3})
+    else:
+        create(sim, [role("w", 3, minimum=1)])
+    await sim.settle()
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    lost = serving(sim)[-1]
+    sim.world.remove(kinds.POD, name(lost))
+    nodes.steal_gpus(sim, lost["spec"]["nodeName"])
+    await sim.settle()
+    set_images(sim, ["w"], fix)
+    await sim.settle(horizon=3 * 3600)
+    assert "broken" not in images(sim), (images(sim), len(serving(sim)))
+
+
+async def test_a_short_outage_does_not_spread_a_broken_template_over_a_group():
+    sim = await running("group", size=4, minimum=4)
+    set_images(sim, ["w"], "broken")
+    await sim.wait(2)
+    old = serving(sim)
+    set_readiness(sim, old, ready=False)
+    await sim.wait(120)
+    set_readiness(sim, old, ready=True)
+    await sim.settle()
+    assert images(sim).count("broken") == 1, images(sim)

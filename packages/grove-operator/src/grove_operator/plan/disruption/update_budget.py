@@ -33,6 +33,8 @@ class UpdateBudget(NamedTuple):
     is_coherent: bool = False
     old_units_have_served: bool = False
     """In this update the old units have made up the minimum beside a new one that was not ready."""
+    is_undo: bool = False
+    """The update leads back to the revision that it began from."""
     progressed_at: float = math.inf
     """When the update last advanced."""
 
@@ -77,16 +79,18 @@ class UpdateBudget(NamedTuple):
         """Returns a function that gives the time from which an unready old unit is replaced beyond the budget.
 
         Unlike a Deployment's pods, new units can depend on old ones: on their gang being scheduled, or as the ranks
-        of one model. A corrected template could then never become available one unit at a time. This holds only while
-        nothing speaks against such a dependence, because a broken template would spread in the same way.
+        of one model. A corrected template could then never become available one unit at a time. A broken template looks
+        the same, so the exception ends as soon as the old units have shown that they serve without the new ones.
         """
         is_down = all(unit.ready_since is None for unit in units if not unit.is_surge)
-        may_need_each_other = is_down and self.needed > 1 and not self.old_units_have_served
         new = [unit for unit in units if not unit.is_old and unit.ready_since is None]
+        may_need_each_other = is_down and self.needed > 1 and not self.old_units_have_served
+        may_need_each_other = may_need_each_other and any(unit.waits_for_others for unit in new)
         may_await_anchor, new_since = all(unit.waits_for_gang for unit in new), _newest_unready(units)
 
         def stuck_at(unit: Unit[K]) -> float:
-            if is_down and not self.has_run:
+            # An undo spreads nothing new, and must not wait for a unit of its own revision that has no node.
+            if (is_down and not self.has_run) or (self.is_undo and not unit.was_ready):
                 return -math.inf
             if (
                 not (may_need_each_other or (unit.holds_up_anchor and may_await_anchor))
@@ -130,12 +134,18 @@ def update_budget(replica: Replica, component: Component) -> UpdateBudget:
     ):
         return budget
     progressed_at = parse_time(progress.last_progressed_at) if progress.last_progressed_at else math.inf
-    return budget._replace(old_units_have_served=progress.old_replicas_served, progressed_at=progressed_at)
+    of_set = replica.pcs.status.update_progress
+    return budget._replace(
+        old_units_have_served=progress.old_replicas_served,
+        is_undo=of_set is not None and of_set.from_generation_hash == progress.pod_clique_set_generation_hash,
+        progressed_at=progressed_at,
+    )
 
 
-def _likeliest_broken(unit: Unit[K]) -> tuple[bool, bool, bool, float]:
+def _likeliest_broken(unit: Unit[K]) -> tuple[int, bool, bool, bool, float]:
     """Sorts the unready units so that one of a broken template goes before one that has only failed a probe.
 
-    A unit that holds up its gang comes first, and then surge units, unscheduled ones and the youngest.
+    The latest revision comes first, since that is the one which an edit corrects. Then come a unit that holds up its
+    gang, surge units, unscheduled ones and the youngest.
     """
-    return not unit.holds_up_anchor, not unit.is_surge, unit.is_scheduled, -unit.created
+    return unit.revision_age, not unit.holds_up_anchor, not unit.is_surge, unit.is_scheduled, -unit.created

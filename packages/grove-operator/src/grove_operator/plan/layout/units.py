@@ -19,7 +19,7 @@ from grove_operator.plan.layout.health import (
 )
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.scheduler import scheduling_wait
 from grove_operator.plan.layout.unit_revisions import is_old, missing_pod_hashes
 
@@ -44,6 +44,12 @@ class Unit(NamedTuple, Generic[K]):
     """It is not scheduled, and an anchor gang cannot be scheduled without it."""
     waits_for_gang: bool = False
     """It is not scheduled, and will be only together with the rest of its gang."""
+    waits_for_others: bool = True
+    """It may need other units in order to start. A group replica does only while a start order says so."""
+    revision_age: int = 0
+    """For an unready unit, how many of the set's revisions are newer than its own."""
+    was_ready: bool = False
+    """It is not ready, but its running containers have been."""
     has_failed: bool = False
     """An unready pod has failed without having been Ready since its containers started."""
 
@@ -77,6 +83,8 @@ def units_of_clique(
             unready_since=pod.unready_since,
             holds_up_anchor=is_short and not pod.scheduled,
             waits_for_gang=_waits_for_gang(pod),
+            revision_age=0 if pod.ready else _revision_age(replica, clique, pod.template_hash),
+            was_ready=pod.was_ready,
             has_failed=pod.unhealthy and not pod.was_ready,
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
@@ -96,7 +104,11 @@ def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[
         unready_since=min((failure.since for failure in failures), default=math.inf),
         holds_up_anchor=health_of(replica, clique).scheduled < clique.needed,
     )
-    return [unit for each in missing_pod_hashes(replica, clique) if each not in current]
+    return [
+        unit._replace(revision_age=_revision_age(replica, clique, each))
+        for each in missing_pod_hashes(replica, clique)
+        if each not in current
+    ]
 
 
 def units_of_group(replica: Replica, group: Group, live: ScalingGroup, revision: Revision) -> list[Unit[int]]:
@@ -141,8 +153,32 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         unready_since=min([math.inf, *refused, *(pod.unready_since for pod in pods if not pod.ready)]),
         holds_up_anchor=not is_scheduled and not members[0].is_scaled,
         waits_for_gang=not pods or any(map(_waits_for_gang, pods)),
+        waits_for_others=any(_is_in_group(group, key, members) for pod in pods for key, _ in pod.awaits),
+        revision_age=max(
+            (_revision_age(replica, each, each.live.template_hash) for each in members if each.live),
+            default=0,
+        ),
+        was_ready=bool(pods) and all(pod.was_ready for pod in pods),
         has_failed=any(pod.unhealthy and not pod.was_ready for pod in pods),
     )
+
+
+def _is_in_group(group: Group, clique_name: str, members: list[Clique]) -> bool:
+    """Says whether the PodClique is a member of the group, and not of this replica."""
+    return clique_name.startswith(f"{group.name}-") and all(member.name != clique_name for member in members)
+
+
+def _revision_age(replica: Replica, clique: Clique, template_hash: str) -> int:
+    def newest_first() -> list[Revision]:
+        return [read_revision(stored) for stored in reversed(history(replica.snapshot, replica.pcs))]
+
+    revisions = replica.memoized(_revision_age, newest_first)
+    ages = (
+        age
+        for age, each in enumerate(revisions)
+        if template_hash in each.hashes.get(clique.template.name, ())
+    )
+    return next(ages, len(revisions))
 
 
 def _waits_for_gang(pod: Pod) -> bool:
