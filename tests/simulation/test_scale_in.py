@@ -3,8 +3,20 @@
 import pytest
 
 from grove_api import kinds, labels
+from simulation import nodes
+from simulation.admission import site
 from simulation.kubelets import container_status
-from simulation.small_sets import COHERENT, die_once, errors, fewest_serving, running, serving, uids
+from simulation.small_sets import (
+    COHERENT,
+    create,
+    die_once,
+    errors,
+    fewest_serving,
+    role,
+    running,
+    serving,
+    uids,
+)
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import name
 
@@ -187,3 +199,18 @@ async def test_a_scale_beyond_the_limits_fills_no_gap():
     sim = await without_replica_0()
     await scale(sim, "group", 10_000_000)
     assert (indices(sim), [error["code"] for error in errors(sim)]) == ([1, 2], ["ERR_LIMIT_EXCEEDED"])
+
+
+async def test_a_scale_out_into_a_gap_does_not_take_the_room_of_a_lost_router():
+    sim = site({"a": 4})
+    create(sim, [role("r"), role("w")], group={"replicas": 3})
+    await sim.settle()
+    crash(sim, [p for p in serving(sim) if name(p).startswith(f"{GROUP}-0-")])
+    await scale(sim, "group", 2)
+    nodes.steal_gpus(sim, "a")
+    await scale(sim, "group", 3)
+    before = uids(serving(sim))
+    assert len(before) == 3
+    sim.world.delete(kinds.POD, next(name(p) for p in serving(sim) if "-r-" in name(p)))
+    await sim.settle()
+    assert any("-r-" in name(p) for p in serving(sim)), [name(p) for p in serving(sim)]

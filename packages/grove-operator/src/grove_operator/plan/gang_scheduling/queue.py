@@ -114,6 +114,10 @@ class _Line:
             return Wait(
                 BACKING_OFF, f"was not bound where it was steered; the next try is at {timestamp(due)}"
             )
+        # What the gang needs in order to go on serving comes before the cliques that join it.
+        for party in applicant.parties if _lacks_minimum(applicant) else ():
+            if party.waiting and party.missing and not party.is_forming:
+                self._release_what_fits(applicant, party)
         wait = self._release_minimum(applicant)
         is_held = _lacks_minimum(applicant)
         if is_held and retries.retry_incomplete(plan, applicant, now):
