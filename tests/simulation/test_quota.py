@@ -5,12 +5,13 @@ from collections import Counter
 import pytest
 
 from grove_api import kinds, labels
-from grove_api.defaults import default_pod_clique_set
+from grove_operator.controller import reconciler
 from grove_operator.model import watched
 from simulation import nodes
 from simulation.quotas import set_quota
 from simulation.run import Simulation
-from simulation.small_sets import errors, serving, uids
+from simulation.small_sets import COHERENT, create, errors, images, role, serving, uids
+from simulation.test_scale_in import crash, scale
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import name
 
@@ -18,15 +19,10 @@ seeds = pytest.mark.parametrize("seed", range(4))
 GROUP = f"{SET_NAME}-0-g"
 
 
-def submit(sim, ranks, *, set_name=SET_NAME, role="w", replicas=1, group=None, minimum=None):
-    """Creates a set of one role with a GPU in each pod. `group` is how many replicas its scaling group has."""
-    pod = {"containers": [{"name": "main", "image": "v0", "resources": nodes.ONE_GPU}]}
-    spec = {"roleName": role, "replicas": ranks, "minAvailable": minimum or ranks, "podSpec": pod}
-    template = {"cliques": [{"name": role, "spec": spec}]}
-    if group:
-        template["podCliqueScalingGroups"] = [{"name": "g", "cliqueNames": [role], "replicas": group}]
-    manifest = {"metadata": {"name": set_name}, "spec": {"replicas": replicas, "template": template}}
-    sim.world.create(kinds.SET, default_pod_clique_set(manifest))
+def submit(sim, ranks, *, set_name=SET_NAME, key="w", replicas=1, group=None, minimum=None):
+    """Creates a set of one role. `group` is how many replicas its scaling group has."""
+    cliques = [role(key, ranks, minimum=minimum)]
+    create(sim, cliques, group=group and {"replicas": group}, set_name=set_name, spec={"replicas": replicas})
 
 
 def sizes(sim):
@@ -165,7 +161,7 @@ async def test_no_pod_is_deleted_if_that_would_complete_no_gang():
 async def test_a_replacement_takes_quota_only_from_pods_that_have_never_run(holder):
     sim = await limited(0, gpus=4)
     submit(sim, 2)
-    submit(sim, 2 if "gang" in holder else 1, set_name="other", role="v")
+    submit(sim, 2 if "gang" in holder else 1, set_name="other", key="v")
     sim.unschedulable = {"v"} if holder == "pending gang" else set()
     await sim.settle()
     sim.unschedulable = {"v"}
@@ -185,7 +181,7 @@ async def test_a_replacement_that_only_waits_for_its_predecessor_takes_nothing()
     sim = await limited(0, gpus=4)
     sim.world.exit_seconds, sim.unschedulable = 25, {"v"}
     submit(sim, 2)
-    submit(sim, 2, set_name="other", role="v")
+    submit(sim, 2, set_name="other", key="v")
     await sim.settle()
     sim.world.delete(kinds.POD, name(serving(sim)[0]))
     await sim.settle()
@@ -209,3 +205,107 @@ async def test_an_update_deletes_nothing_unless_all_new_ranks_fit(gpus, is_updat
     assert len(serving(sim)) == 3
     assert (uids(serving(sim)) != before) == is_updated
     assert [error["code"] for error in errors(sim)] == ([] if is_updated else ["ERR_REPLACEMENT_IMPOSSIBLE"])
+
+
+async def suspend(sim, value, *names):
+    for each in names or (SET_NAME,):
+        sim.world.patch(kinds.SET, each, {"spec": {"suspend": value}})
+    await sim.settle()
+
+
+@seeds
+async def test_the_base_gang_gets_quota_first_when_a_set_replica_resumes(seed):
+    sim = await limited(seed, gpus=9)
+    create(sim, [role("r"), role("w", 2)], group={"replicas": 4}, terminationDelay="30s")
+    await sim.settle()
+    assert len(serving(sim)) == 9
+    await suspend(sim, True)
+    create(sim, [role("v", 5)], set_name="other")
+    await sim.settle()
+    await suspend(sim, False)
+    assert len(serving(sim)) == 5 + 3, sizes(sim)
+
+
+@seeds
+async def test_a_resumed_gang_gets_all_of_its_quota_or_none(seed):
+    sim = await limited(seed, gpus=6)
+    for each in (SET_NAME, "other"):
+        create(sim, [role("r"), role("w", 2)], set_name=each)
+    await sim.settle()
+    await suspend(sim, True, SET_NAME, "other")
+    set_quota(sim.world, gpus=2)
+    await suspend(sim, False, SET_NAME, "other")
+    set_quota(sim.world, gpus=3)
+    await sim.settle()
+    assert sorted(sizes(sim).values()) == [1, 2], sizes(sim)
+
+
+async def test_a_replacement_that_can_never_fit_holds_up_nobody():
+    sim = await limited(0, gpus=4)
+    submit(sim, 4)
+    await sim.settle()
+    set_quota(sim.world, gpus=3)
+    for p in serving(sim):
+        sim.world.delete(kinds.POD, name(p))
+    await sim.settle()
+    submit(sim, 1, set_name="small")
+    await sim.settle(horizon=20000)
+    assert sizes(sim) == {"small-0-w": 1}
+
+
+@pytest.mark.parametrize("exit_seconds", [0, 10])
+async def test_an_update_under_a_full_quota_deletes_each_pod_once(exit_seconds):
+    sim = await limited(0, gpus=3)
+    sim.world.exit_seconds = exit_seconds
+    create(sim, [role("w", 3, minimum=1)])
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await sim.settle(horizon=200)
+    assert (len(pod_deletes(sim)), images(sim)) == (3, ["v1"] * 3)
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+async def test_scaled_gangs_that_no_quota_charges_follow_their_base_gang(seed):
+    sim = await limited(seed, gpus=8)
+    create(sim, [role("r", gpu=False), role("w", gpu=False)], group={"replicas": 4})
+    sim.world.refuses_pods = True
+    await sim.settle(horizon=30)
+    sim.world.refuses_pods = False
+    await sim.settle(horizon=20000)
+    assert len(serving(sim)) == 5
+
+
+async def test_an_updated_coherent_group_scales_to_0_and_back_under_a_quota():
+    sim = await limited(0, gpus=9)
+    create(sim, [role("w")], group={"replicas": 2}, spec=COHERENT)
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    await scale(sim, "group", 0)
+    assert not sim.world.all(kinds.POD)
+    await scale(sim, "group", 2)
+    assert len(serving(sim)) == 2
+
+
+async def test_gang_termination_recovers_the_base_gang_under_a_lowered_quota():
+    sim = await limited(0, gpus=9)
+    create(sim, [role("r"), role("w", 2)], group={"replicas": 4}, terminationDelay="30s")
+    await sim.settle()
+    set_quota(sim.world, gpus=4)
+    crash(sim, serving(sim))
+    await sim.settle()
+    assert len(serving(sim)) == 3, errors(sim)
+
+
+async def test_one_free_gpu_wakes_one_of_many_waiting_gangs(monkeypatch):
+    sim = await limited(0, gpus=1)
+    submit(sim, 1, group=30)
+    await sim.settle()
+    planned, plan_writes = set(), reconciler.plan_writes
+    monkeypatch.setattr(
+        reconciler, "plan_writes", lambda *given: planned.add(given[1]) or plan_writes(*given)
+    )
+    set_quota(sim.world, gpus=2)
+    await sim.settle()
+    assert len(serving(sim)) == 2
+    assert len(planned) < 8

@@ -8,7 +8,7 @@ from grove_operator.controller.debounce import Queue
 from grove_operator.model.actions import Action, Create, Measure, with_followers
 from grove_operator.model.keys import Key, ReplicaKey, ScaledGangKey
 from grove_operator.model.quota_queue import Demand, QuotaQueue
-from grove_operator.model.quotas import left_of
+from grove_operator.model.quotas import hard_of, left_of
 from grove_operator.model.records import Object, PodCliqueSet, ResourceQuota
 from grove_operator.model.snapshot import Snapshot
 
@@ -31,7 +31,7 @@ class QuotaTracker:
             queue = self._queues[namespace] = queue or QuotaQueue()
             queue.measurements.clear()
             self.may_have_lost_pods(keys + list(queue.demands))
-        queue.left = left_of(quotas)
+        queue.hard, queue.left = hard_of(quotas), left_of(quotas)
         self._review(queue)
         if not quotas:
             del self._queues[namespace]

@@ -46,6 +46,8 @@ class Wait(NamedTuple):
     verdict: Verdict
     may_preempt: bool
     """No pod of its own is about to free this quota, so it is taken from pods that have never run."""
+    awaits_anchor: bool = False
+    """It waits for its base gang too, and so may not use the quota even if that fits."""
 
 
 @dataclass(slots=True)
@@ -57,6 +59,8 @@ class Demand:
     granted: Amounts = field(default_factory=Counter)
     """What it is creating now, and the quotas' statuses may not show yet."""
     waits: list[Wait] = field(default_factory=list)
+    lacks_minimum: bool = False
+    """It has fewer pods than its minimum. Scaled gangs wait while that is true of their anchors."""
     exceeds_since: float | None = None
     preemptible: Amounts = field(default_factory=Counter)
     """What its pods that have never run use."""
@@ -69,12 +73,13 @@ class Demand:
 
     @property
     def effect(self) -> object:
-        """What changes the room of other keys."""
-        return self.reserved, self.granted, self.preemptible, self.preemptible and self.preemptible_for
+        """What other keys can be waiting for."""
+        offer = (self.preemptible, self.preemptible_for) if self.preemptible else None
+        return self.reserved, self.granted, offer, self.lacks_minimum
 
     @property
     def matters_to_others(self) -> bool:
-        return bool(self.reserved or self.granted or self.waits or self.preemptible)
+        return bool(self.reserved or self.granted or self.waits or self.preemptible or self.lacks_minimum)
 
 
 class Measurement(NamedTuple):
@@ -90,6 +95,7 @@ class Measurement(NamedTuple):
 class QuotaQueue:
     """The demands on the quotas of one namespace. Only the controller changes this, and plans read it."""
 
+    hard: Amounts = field(default_factory=Counter)
     left: Amounts = field(default_factory=Counter)
     demands: dict[Key, Demand] = field(default_factory=dict)
     unplanned: set[Key] = field(default_factory=set)
@@ -97,6 +103,8 @@ class QuotaQueue:
     victims: set[Key] = field(default_factory=set)
     measurements: dict[str, dict[tuple[str, str], Measurement]] = field(default_factory=dict)
     """By the name of a set, and then by a clique's name in the template and a template hash."""
+    _chosen: set[Key] = field(default_factory=set)
+    """The waiting keys that were last enqueued because they fit. The others wait for what these decide."""
     _active: dict[Key, Demand] = field(default_factory=dict)
     _reserved: dict[Urgency, Amounts] = field(
         default_factory=lambda: {urgency: Counter() for urgency in Urgency}
@@ -122,42 +130,54 @@ class QuotaQueue:
 
     def store(self, key: Key, demand: Demand | None) -> bool:
         """Replaces a key's demand, and returns whether that can matter to other keys."""
-        before = self._active.pop(key, None)
+        before, after = self._active.pop(key, None) or Demand(), demand or Demand()
         self.demands.pop(key, None)
-        if before:
-            self._granted -= before.granted
-            for urgency, amounts in before.reserved.items():
-                self._reserved[urgency] -= amounts
         if demand:
             self.demands[key] = demand
-        if demand is None or not demand.matters_to_others:
-            return before is not None
-        self._active[key] = demand
-        self._granted += demand.granted
-        for urgency, amounts in demand.reserved.items():
-            self._reserved[urgency] += amounts
-        before = before or Demand()
-        if before.effect != demand.effect:
+        if after.matters_to_others:
+            self._active[key] = after
+        self._granted -= before.granted
+        self._granted += after.granted
+        for urgency, total in self._reserved.items():
+            total.subtract(before.reserved.get(urgency))
+            total.update(after.reserved.get(urgency))
+        was_chosen = key in self._chosen
+        self._chosen.discard(key)
+        if was_chosen or before.effect != after.effect:
             return True
-        return before.waits != demand.waits and any(each.preemptible for each in self._active.values())
+        return before.waits != after.waits and any(each.preemptible for each in self._active.values())
 
     def review(self) -> list[Key]:
-        """Decides who must give quota back, and returns the keys whose next plan would differ from their last."""
+        """Chooses the victims, and returns the keys that have something new to do or to report.
+
+        Of the keys that fit, it returns only as many as fit together, so that one free GPU does not wake thousands.
+        """
         waits = [(key, wait) for key, demand in self._active.items() for wait in demand.waits]
-        verdicts = [self.verdict(key, wait.urgency, wait.amounts) for key, wait in waits]
-        due = [key for (key, wait), now in zip(waits, verdicts, strict=True) if wait.verdict is not now]
-        preemptors = (
-            each
-            for each, now in zip(waits, verdicts, strict=True)
-            if each[1].may_preempt and now is Verdict.EXCEEDS
-        )
+        due, preemptors, taken = [], [], Amounts()
+        self._chosen.clear()
+        for key, wait in sorted(waits, key=lambda each: each[1].urgency):
+            verdict = self.verdict(key, wait.urgency, wait.amounts)
+            if verdict is Verdict.EXCEEDS:
+                due += [] if wait.verdict is verdict else [key]
+                preemptors += [(key, wait)] if wait.may_preempt else []
+            elif verdict is Verdict.FITS and wait.awaits_anchor:
+                due.append(key)
+            elif verdict is Verdict.FITS:
+                together = Counter({each: amount + taken[each] for each, amount in wait.amounts.items()})
+                if self.verdict(key, wait.urgency, together) is Verdict.FITS:
+                    due.append(key)
+                    self._chosen.add(key)
+                    taken += wait.amounts
         victims = next(filter(None, self._victims_by_wait(preemptors)), [])
         due += (key for key in victims if key not in self.victims)
         self.victims = set(victims)
         return due
 
     def _victims_by_wait(self, waits: Iterable[tuple[Key, Wait]]) -> Iterator[list[Key]]:
-        """Yields for each wait, the most urgent first, the keys whose pods must go to end it. Nothing goes in vain."""
+        """Yields for each wait, the most urgent first, the keys whose pods must go to end it.
+
+        It yields none for a wait that would go on even then.
+        """
         candidates = [(key, demand) for key, demand in self._active.items() if demand.preemptible]
         candidates.sort(
             key=lambda each: (each[1].preempted_until, each[1].preemptible_for, repr(each[0])), reverse=True

@@ -22,6 +22,10 @@ def times(amounts: Amounts, count: int) -> Amounts:
     return Counter({key: amount * count for key, amount in amounts.items()} if count > 0 else {})
 
 
+def hard_of(quotas: Iterable[ResourceQuota]) -> Amounts:
+    return sum((amounts_of(quota.name, quota.status.hard) for quota in quotas), Counter())
+
+
 def left_of(quotas: Iterable[ResourceQuota]) -> Amounts:
     """Returns what is left of each limit. That is negative for a quota which was lowered below its use."""
     left: Amounts = Counter()

@@ -9,7 +9,7 @@ from grove_operator.model.actions import Action, Blocked, Cause, DryRun, Plan
 from grove_operator.model.records import Object, Pod, PodClique
 from grove_operator.model.template import Json
 from grove_operator.plan.layout.components import Clique
-from grove_operator.plan.layout.health import active_pods
+from grove_operator.plan.layout.health import active_pods, is_serving
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.units import cannot_create_pods
@@ -59,7 +59,9 @@ class ReplacementCheck:
         """
         if not actions:
             return []
-        changes, cause = self._changes(leaving, keeps_revision=keeps_revision), Cause(subject, NO_REPLACEMENT)
+        is_termination = keeps_revision and subject.resource is kinds.SET
+        changes = self._changes(leaving, keeps_revision=keeps_revision, is_termination=is_termination)
+        cause = Cause(subject, NO_REPLACEMENT)
         freed = tuple((each.deleted[0], len(each.deleted)) for each in changes.values() if each.deleted)
         trials = []
         for name, change in changes.items():
@@ -96,12 +98,19 @@ class ReplacementCheck:
         obstacle, pod = self._replacement_of(clique, is_recreated=False, keeps_revision=False)
         trial = DryRun(resource=kinds.POD, cause=Cause(live, NO_REPLACEMENT), body=pod, count=1, freed=())
         is_failing = self._replica.state.is_failing(trial.scope)
-        if is_failing or cannot_create_pods(self._replica, clique):
+        if is_failing:
             self._plan.add(trial)
+        elif cannot_create_pods(self._replica, clique):
+            # A full quota proves nothing here, because it may still count the pod that the update has deleted.
+            self._plan.add(replace(trial, count=0))
         return obstacle == "" and not is_failing
 
     def _changes(
-        self, leaving: Iterable[tuple[Clique, Sequence[Pod] | None]], *, keeps_revision: bool
+        self,
+        leaving: Iterable[tuple[Clique, Sequence[Pod] | None]],
+        *,
+        keeps_revision: bool,
+        is_termination: bool,
     ) -> dict[str, _Change]:
         changes: dict[str, _Change] = {}
         for clique, pods in leaving:
@@ -113,10 +122,19 @@ class ReplacementCheck:
                     self._replacement_of(clique, is_recreated=pods is None, keeps_revision=keeps_revision)
                 )
             changes[name].deleted += active_pods(self._replica, clique) if pods is None else pods
+            # A scaled gang that is down loses nothing if it has to wait for quota, and must not hold up the base gang.
+            if is_termination and clique.is_scaled and not self._is_serving(clique):
+                continue
             changes[name].created += (
                 _size_after(clique, keeps_revision=keeps_revision) if pods is None else len(pods)
             )
         return changes
+
+    def _is_serving(self, member: Clique) -> bool:
+        replica = self._replica
+        return member.group is not None and is_serving(
+            replica, replica.members(member.group, member.group_replica)
+        )
 
 
 def _size_after(clique: Clique, *, keeps_revision: bool) -> int:

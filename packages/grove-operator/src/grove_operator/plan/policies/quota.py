@@ -19,6 +19,7 @@ from grove_operator.model.keys import Key
 from grove_operator.model.quota_queue import Demand, Measurement, QuotaQueue, Urgency, Verdict, Wait
 from grove_operator.model.quotas import Amounts, describe, exceeded, times, usage_of
 from grove_operator.model.records import Pod, PodClique
+from grove_operator.plan.children.gates import follows_anchor
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.children.pods import DesiredPods, first_manifest
 from grove_operator.plan.disruption.gate import Reason, delete_pod
@@ -55,7 +56,7 @@ class _Request(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        """A part of it would be of no use."""
+        """Says whether its pods are created all together or not at all, because fewer could not serve."""
         return self.urgency in (Urgency.RESTART, Urgency.NEW)
 
     @property
@@ -81,7 +82,8 @@ def plan_quota(
 ) -> None:
     """Takes the new pods that have to wait out of `by_gang`, and leaves the key's demand in the plan."""
     if queue := replica.state.quota_queues.get(replica.pcs.namespace):
-        plan.demand = _Planner(plan, replica, key, queue, now).demand_of(gangs, desired, by_gang)
+        planner = _Planner(plan, replica, key, queue, now)
+        plan.demand = planner.demand_of(gangs, desired, by_gang) if gangs else None
 
 
 class _Planner:
@@ -108,13 +110,16 @@ class _Planner:
             (part.clique.name, part.clique.gang): self._most_scheduled(part.clique) for part in parts
         }
         has_run = any(_has_run(self._replica, gang) for gang in gangs)
-        awaits_anchor = not has_run and any(_awaits_anchor(self._replica, gang) for gang in gangs)
+        awaits_anchor = any(_awaits_anchor(self._replica, gang) for gang in gangs)
         requests = sorted(self._requests(parts, has_run=has_run), key=lambda request: request.urgency)
         for request in filter(lambda request: request.counts, requests):
             self._decide(request, awaits_anchor=awaits_anchor)
         for part in parts:
             if part.pods:
                 part.pods.new = dict(islice(part.pods.new.items(), part.allowed))
+        self._demand.lacks_minimum = not gangs[0].is_scaled and any(
+            health_of(self._replica, part.clique).active < part.clique.needed for part in parts
+        )
         self._offer_unused(gangs, parts, has_run=has_run)
         return self._demand
 
@@ -202,21 +207,22 @@ class _Planner:
             # The API server is the judge of these, so that no miscount can keep a model down.
             for part, count in counts:
                 part.allowed += count
-            self._fits(request, is_blocked=False)
+            self._fits(request, awaits_anchor=False)
         elif not is_due or (not request.is_whole and self._waits_for_minimum(counts[0][0])):
             pass
         elif request.is_whole:
-            if self._fits(request, is_blocked=awaits_anchor):
+            if self._fits(request, awaits_anchor=awaits_anchor):
                 self._grant(request)
                 return
         else:
             [(part, count)] = counts
             one = _Request(urgency, [(part, 1)])
-            while count and self._fits(one, is_blocked=awaits_anchor):
+            while count and self._fits(one, awaits_anchor=awaits_anchor):
                 self._grant(one)
                 count -= 1
             request = _Request(urgency, [(part, count)])
-        if urgency < Urgency.NEW and (amounts := request.amounts):
+        # What exceeds a limit by itself would keep the quota idle for ever.
+        if urgency < Urgency.NEW and (amounts := request.amounts) and not exceeded(amounts, self._queue.hard):
             self._demand.reserved[urgency] = self._demand.reserved.get(urgency, Counter()) + amounts
             self._taken += amounts
 
@@ -231,18 +237,20 @@ class _Planner:
             if part.pods and part.pods.lists_new_pods:
                 self._demand.granted += times(part.usage, count)
 
-    def _fits(self, request: _Request, *, is_blocked: bool) -> bool:
+    def _fits(self, request: _Request, *, awaits_anchor: bool) -> bool:
         """Says whether the request fits now. If not, it notes the wait, and reports an exceeded quota."""
         urgency, own = request.urgency, request.amounts
         amounts: Amounts = Counter({key: amount + self._taken[key] for key, amount in own.items()})
         verdict = self._queue.verdict(self._key, urgency, amounts)
-        if verdict is Verdict.FITS and not is_blocked:
+        if verdict is Verdict.FITS and not awaits_anchor:
             return all(part.is_current for part, _ in request.counts)
         if verdict is not Verdict.EXCEEDS:
-            self._demand.waits.append(Wait(urgency, amounts, Verdict.UNKNOWN, may_preempt=False))
+            self._demand.waits.append(
+                Wait(urgency, amounts, Verdict.UNKNOWN, may_preempt=False, awaits_anchor=awaits_anchor)
+            )
             return False
-        may_preempt = not is_blocked and urgency is not Urgency.EXTRA and self._may_preempt(request)
-        self._demand.waits.append(Wait(urgency, amounts, verdict, may_preempt))
+        may_preempt = not awaits_anchor and urgency is not Urgency.EXTRA and self._may_preempt(request)
+        self._demand.waits.append(Wait(urgency, amounts, verdict, may_preempt, awaits_anchor=awaits_anchor))
         if urgency is not Urgency.REPAIR:
             excess = exceeded(amounts, self._queue.room(self._key, urgency))
             self._report(request, Counter({key: own[key] for key in excess}))
@@ -333,6 +341,8 @@ def _unbound_extras(replica: Replica, clique: Clique) -> list[Pod]:
 
 def _has_run(replica: Replica, gang: Gang) -> bool:
     """Says whether the gang has had its minimum scheduled, or takes the place of units that have."""
+    if _is_resuming(replica, gang):
+        return False
     if gang.live and gang.live.status.last_scheduled:
         return True
     if is_of_this_update(replica, replica.assignment.entries.get(gang.entry.epoch)):
@@ -342,6 +352,17 @@ def _has_run(replica: Replica, gang: Gang) -> bool:
         or health_of(replica, clique).scheduled >= clique.needed
         or (clique.live and (replica.state.is_established(clique.live) or clique.live.status.last_scheduled))
         for clique in gang.cliques
+    )
+
+
+def _is_resuming(replica: Replica, gang: Gang) -> bool:
+    """Says whether the whole gang starts again after a suspension or a scale to 0. It is then like a new one."""
+    cliques = [clique for clique in gang.cliques if clique.needed]
+    return bool(cliques) and all(
+        clique.live
+        and clique.live.status.scaled_down
+        and not any(pod.scheduled for pod in active_pods(replica, clique))
+        for clique in cliques
     )
 
 
@@ -355,7 +376,7 @@ def _was_never_whole(replica: Replica, gangs: list[Gang]) -> bool:
 
 def _awaits_anchor(replica: Replica, gang: Gang) -> bool:
     """Says whether this is a scaled gang whose anchors still lack their pods. It could not be scheduled before them."""
-    if not gang.is_scaled or gang.is_surge:
+    if not follows_anchor(replica, gang):
         return False
     lacking = [
         any(health_of(replica, clique).active < clique.needed for clique in anchor.cliques)
