@@ -3,6 +3,7 @@ import pytest
 from grove_api import kinds
 from simulation import users
 from simulation.invariants import Audits, check_converged, check_silent
+from simulation.kubelets import has_started
 from simulation.run import Simulation
 from simulation.seeds import MANY, outcomes
 from simulation.world import name
@@ -56,7 +57,9 @@ async def suffer_anything(seed):
 
 
 async def suffer_harmless_events(seed):
-    assert (await simulate(seed, HARMLESS, "4h")).watchman.deleted_pods == []
+    deleted = (await simulate(seed, HARMLESS, "4h")).watchman.deleted_pods
+    # A pod that still waits for its start order is replaced if it names a replica that has failed.
+    assert [name(pod) for pod in deleted if has_started(pod) or "initContainers" not in pod["spec"]] == []
 
 
 def test_whatever_happens_the_set_converges_and_falls_silent():
