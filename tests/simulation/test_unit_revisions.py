@@ -11,7 +11,17 @@ from simulation.invariants import Audits, check_converged, check_silent
 from simulation.kubelets import container_status
 from simulation.run import Simulation
 from simulation.seeds import FEW, outcomes
-from simulation.small_sets import BUDGET, COHERENT, blip, fewest_serving, running, serving, shapes, uids
+from simulation.small_sets import (
+    BUDGET,
+    COHERENT,
+    blip,
+    die_once,
+    fewest_serving,
+    running,
+    serving,
+    shapes,
+    uids,
+)
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import label, name, ready
 
@@ -474,3 +484,13 @@ async def test_an_old_unit_that_was_replaced_and_served_during_a_stalled_update_
     await sim.wait(100)
     await blip(sim, serving(sim))
     assert images(sim) == {"v0": 2, "broken": 1}
+
+
+async def test_a_scale_out_between_a_coherent_step_and_its_deletes_does_not_stop_the_update():
+    sim = await running("group", spec=COHERENT)
+    set_images(sim, ["w"], "v1")
+    await die_once(sim, lambda: sim.world.all(kinds.GANG_MAP))
+    scale(sim, "group", 5)
+    await sim.restart()
+    await sim.settle()
+    assert len(serving(sim, "v1")) == 5
