@@ -9,6 +9,7 @@ from simulation import kubelets, nodes
 from simulation.admission import add_set, bound, is_bound, is_placed, submit
 from simulation.kubelets import container_status
 from simulation.kubernetes_parts import chores
+from simulation.users import set_readiness
 from simulation.world import label, name, uid
 
 pytestmark = pytest.mark.no_cover
@@ -171,6 +172,8 @@ def test_a_half_bound_gang_is_taken_back_wherever_the_operator_dies(sizes, taken
     async def run():
         sim = await half_bound(sizes)
         sim.world.refuses_pods = not has_quota
+        if taken == 1:  # Here Ready pods would be kept, as the last test shows.
+            set_readiness(sim, list(filter(is_bound, sim.world.all(kinds.POD))), ready=False)
         await die_once(sim, lambda: sum(map(is_placed, sim.world.all(kinds.POD))) == 3 - taken)
         await sim.settle(horizon=200)
         assert not any(map(is_placed, sim.world.all(kinds.POD)))
@@ -257,3 +260,16 @@ async def test_a_gang_that_loses_a_pod_while_its_status_waits_is_still_terminate
         await sim.settle(horizon=1)
     await sim.settle()
     assert not bound(sim)
+
+
+async def test_a_gang_that_was_bound_after_all_keeps_its_pods_if_it_loses_the_one_that_a_retry_names():
+    sim = await half_bound({"worker": 3})
+    await die_once(sim, lambda: "grove.io/retry" in gang(sim)["metadata"].get("annotations", {}))
+    resize(sim, 3)
+    without_operator(sim)
+    sim.world.remove(kinds.POD, gang(sim)["metadata"]["annotations"]["grove.io/retry"].partition("/")[2])
+    serving = bound(sim)
+    await sim.restart()
+    await sim.settle()
+    assert len(serving) == 2
+    assert serving.items() < bound(sim).items()

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from grove_api import labels
 from grove_operator.model.records import Pod
+from grove_operator.model.times import parse_time
 from grove_operator.plan.layout.components import Clique, Gang
-from grove_operator.plan.layout.health import summarise_pods
+from grove_operator.plan.layout.health import active_pods, summarise_pods
 from grove_operator.plan.layout.replica import Replica
 
 _MARK = re.compile(r"([^/]*)/([0-9]{1,9})/([0-9]{1,9})/([0-9]{1,11})")
@@ -59,12 +60,32 @@ def token_of(pod: Pod) -> str:
 
 
 def retry_under_way(replica: Replica, gang: Gang) -> Retry | None:
-    """Until its witness is deleted it is a mere intention, which a binding would have cancelled."""
+    """Returns the retry that has deleted its first pod and has yet to delete the others.
+
+    Until then the annotation is a mere intention, which a binding would have cancelled. If that pod is gone and the
+    status has not counted the retry, the gang may have been bound and lost the pod later. Ready pods are kept then.
+    """
     token, _, name = gang.live.annotations.get(labels.RETRY, "").partition("/") if gang.live else ("",) * 3
     if not token or not name:
         return None
     witness = replica.cache.pods.get(replica.pcs.namespace, name)
-    return None if witness and (witness.active or witness.scheduled) else Retry(token, name)
+    if witness and (witness.active or witness.scheduled):
+        return None
+    counted = gang.live.status.last_placement_retry if gang.live else ""
+    # A delete whose reply was lost is this process's own, so the pod cannot have served since.
+    failures = (replica.state.failures.get(clique.live.uid, ()) for clique in gang.cliques if clique.live)
+    was_sent = any(scope.name == name for scopes in failures for scope in scopes)
+    is_in_doubt = (
+        witness is None
+        and not was_sent
+        and any(
+            pod.ready and pod.seat and not (counted and parse_time(counted) > pod.seat.released_at)
+            for clique in gang.cliques
+            for pod in active_pods(replica, clique)
+            if token_of(pod) == token
+        )
+    )
+    return None if is_in_doubt else Retry(token, name)
 
 
 def _read(pods: Collection[Pod]) -> Traces:
