@@ -277,7 +277,7 @@ spec:
                 format: int32
                 type: integer
               selector:
-                description: Selects the pods, for autoscalers.
+                description: Selects one pod of each replica, for autoscalers.
                 type: string
               spareReplicaIndices:
                 description: The temporary replicas that rollingUpdate.maxSurge has added.
@@ -619,7 +619,7 @@ spec:
                 format: int32
                 type: integer
               selector:
-                description: Selects the pods, for autoscalers.
+                description: Selects one pod of each replica, for autoscalers.
                 type: string
               spareReplicaIndices:
                 description: The temporary replicas that rollingUpdate.maxSurge has added.

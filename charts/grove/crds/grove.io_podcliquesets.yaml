@@ -5448,7 +5448,7 @@ spec:
                 description: The newest revision of the template. A change starts an update.
                 type: string
               hpaPodSelector:
-                description: Selects the pods, for autoscalers.
+                description: Selects one pod of each replica, for autoscalers.
                 type: string
               lastErrors:
                 description: What holds the object back. Cleared once nothing does.
@@ -11137,7 +11137,7 @@ spec:
                 description: The newest revision of the template. A change starts an update.
                 type: string
               hpaPodSelector:
-                description: Selects the pods, for autoscalers.
+                description: Selects one pod of each replica, for autoscalers.
                 type: string
               lastErrors:
                 description: What holds the object back. Cleared once nothing does.

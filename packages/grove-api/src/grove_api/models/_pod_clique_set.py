@@ -254,7 +254,9 @@ class PodCliqueSetStatus(WorkloadStatus):
         default=0, description="Replicas in which every standalone clique and group has its minAvailable."
     )
     updated_replicas: Int32 = Field(default=0, description="Available replicas of the newest revision.")
-    hpa_pod_selector: str | None = Field(default=None, description="Selects the pods, for autoscalers.")
+    hpa_pod_selector: str | None = Field(
+        default=None, description="Selects one pod of each replica, for autoscalers."
+    )
     current_generation_hash: str | None = Field(
         default=None, description="The newest revision of the template. A change starts an update."
     )

@@ -75,7 +75,9 @@ class PodCliqueScalingGroupStatus(RecoverableStatus):
     accepted_replicas: Int32 | None = Field(
         default=None, description="The size that is kept up: `spec.replicas`, unless that exceeds a limit."
     )
-    selector: str | None = Field(default=None, description="Selects the pods, for autoscalers.")
+    selector: str | None = Field(
+        default=None, description="Selects one pod of each replica, for autoscalers."
+    )
     current_pod_clique_set_generation_hash: str | None = Field(
         default=None, description="The revision of the set that all members have reached."
     )
