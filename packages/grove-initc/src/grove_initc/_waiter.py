@@ -55,15 +55,15 @@ class Waiter:
 
     def run(self) -> bool:
         """Block until the cliques are ready (True) or `cancel` is called (False). Errors are retried."""
-        for needs, pods in self._stages:
-            while True:
-                if self._cancelled.is_set():
-                    return False
-                try:
-                    self._follow(needs, pods)
-                    break
-                except ReadError as error:
-                    self._back_off(error)
+        while self._stages:
+            if self._cancelled.is_set():
+                return False
+            try:
+                self._follow(*self._stages[0])
+            except ReadError as error:
+                self._back_off(error)
+            else:
+                self._stages = self._stages[1:]  # Nothing more is read for it, so success is final.
         self._log("info", "all cliques are ready", needs=self._needs)
         return True
 
