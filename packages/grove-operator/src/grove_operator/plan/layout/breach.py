@@ -4,7 +4,6 @@ A pod that is not Ready is one of three things. It is *loading* while it is sche
 restarted. It is *untried* if an update has brought it and it has never been Ready. Otherwise it has *failed*.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -68,22 +67,9 @@ def shortage_of(replica: Replica, clique: Clique) -> Shortage:
     return _shortage(clique, needed - health.ready, unready)
 
 
-def loading_since(replica: Replica, peers: Iterable[Clique]) -> float:
-    """Returns when the latest load began, if these cliques will recover once their loading pods are Ready.
-
-    Otherwise it returns minus infinity. Ranks stop being Ready while a peer is missing, so a pod that has been Ready
-    is expected to recover with a younger pod that is loading.
-    """
-    shortages = [shortage_of(replica, clique) for clique in peers]
-    loading = [pod for shortage in shortages for pod in shortage.loading]
-    # A pod that waits for the start order may be waiting for the very pod that has failed.
-    youngest = max((pod.created for pod in loading if not pod.awaits), default=-math.inf)
-    if any(
-        each.lacking > len(each.loading) + sum(pod.created < youngest for pod in each.once_ready)
-        for each in shortages
-    ):
-        return -math.inf
-    return max((pod.unready_since for pod in loading), default=-math.inf)
+def loading_pods(replica: Replica, clique: Clique) -> list[Pod]:
+    """Returns the clique's pods that are loading, including those that an update has brought."""
+    return [pod for pod in health_of(replica, clique).unready if _is_loading(clique, pod)]
 
 
 def pods_once_ready(replica: Replica, clique: Clique) -> list[str]:
@@ -120,9 +106,13 @@ def _shortage(clique: Clique, lacking: int, unready: Iterable[Pod]) -> Shortage:
     for pod in unready:
         if _was_ready(clique, pod):
             once_ready.append(pod)
-        elif pod.scheduled and not pod.unhealthy:
+        elif _is_loading(clique, pod):
             loading.append(pod)
     return Shortage(lacking, loading, once_ready)
+
+
+def _is_loading(clique: Clique, pod: Pod) -> bool:
+    return pod.scheduled and not pod.unhealthy and not _was_ready(clique, pod)
 
 
 def _was_ready(clique: Clique, pod: Pod) -> bool:

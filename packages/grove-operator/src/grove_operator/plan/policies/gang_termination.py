@@ -1,5 +1,4 @@
-"""Gang termination: a replica that has run and then stays broken is recreated, so that it stops holding GPUs for
-nothing.
+"""Gang termination: a replica that has run and then stays broken is recreated, so that it frees its GPUs.
 
 The state is in the status of each clique and group. `establishedAt` says that it has had its minimum scheduled since
 it was created, or since it was last scaled below that minimum. Only then does a breach of `minAvailable` count as a
@@ -19,12 +18,12 @@ from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
 from grove_operator.plan.layout.breach import (
     has_been_ready,
     is_untried_under_on_delete,
-    loading_since,
     pods_once_ready,
     shortage_of,
 )
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import health_of, is_serving
+from grove_operator.plan.layout.loads import Load, latest, load_among, load_of_others
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import is_below_minimum
 from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_replica_recovery
@@ -34,6 +33,9 @@ BREACHED = "MinAvailableBreached"
 
 _SHORTEST_LOAD_ALLOWANCE = 3600.0
 """A replacement may load for `terminationDelay`, and at least for this long, before it counts as stuck."""
+
+_LONGEST_PROBE_ALLOWANCE = 120.0
+"""Pods that waited for a load have `terminationDelay`, and at most this long, to become Ready after it."""
 
 
 def plan_terminations(plan: Plan, gate: Gate, replica: Replica, now: float) -> bool:
@@ -67,32 +69,38 @@ def plan_terminations(plan: Plan, gate: Gate, replica: Replica, now: float) -> b
 def termination_time(replica: Replica, component: Component) -> float | None:
     """Returns when a clique or group is due for gang termination as things stand. None if no countdown is running.
 
-    That is later than the end of the countdown while a replacement is loading and may yet bring the recovery.
+    That is later than the end of the countdown while a load may yet bring the recovery.
     """
     live = component.live
     if live is None or not live.status.failing_since or not _is_failing(replica, component):
         return None
-    due = _due(replica, live.status.failing_since)
-    # A load that begins after the countdown has ended gets no more time, or a series of them could put it off for ever.
-    began = min(_loading_since(replica, component), due)
-    return max(due, began + max(replica.template.termination_delay, _SHORTEST_LOAD_ALLOWANCE))
+    due, delay = _due(replica, live.status.failing_since), replica.template.termination_delay
+    allowance = max(delay, _SHORTEST_LOAD_ALLOWANCE)
 
+    def allowed_until(load: Load) -> float:
+        return max(load.began + allowance, load.ended + min(delay, _LONGEST_PROBE_ALLOWANCE))
 
-def _loading_since(replica: Replica, component: Component) -> float:
-    """Returns when the last of the loads began that the component needs to recover, or else minus infinity."""
     if isinstance(component, Group):
         times = (
             math.inf
             if _is_sound(replica, component, index)
-            else loading_since(replica, replica.members(component, index))
+            else allowed_until(load_among(replica, replica.members(component, index)))
             for index in (*component.indices, *_serving_surge(replica, component))
         )
-        return nlargest(component.template.min_available, times)[-1]
-    if component.group:
-        peers = replica.members(component.group, component.group_replica)
+        until = nlargest(component.template.min_available, times)[-1]
     else:
-        peers = [each for each in replica.standalones() if each.live and each.live.status.failing_since]
-    return max(loading_since(replica, [component]), loading_since(replica, peers))
+        until = allowed_until(_awaited_load(replica, component))
+    # Without an upper bound, a series of loads could put the termination off for ever.
+    return max(due, min(until, due + allowance))
+
+
+def _awaited_load(replica: Replica, clique: Clique) -> Load:
+    """Returns the latest of the loads by which the clique may recover."""
+    own = load_among(replica, [clique])
+    if clique.group:
+        return latest([own, load_among(replica, replica.members(clique.group, clique.group_replica))])
+    failing = [each for each in replica.standalones() if each.live and each.live.status.failing_since]
+    return latest([own, load_among(replica, failing), load_of_others(replica, clique)])
 
 
 def _broken_member(replica: Replica, live: ScalingGroup) -> PodClique | None:
