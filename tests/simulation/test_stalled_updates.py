@@ -1,8 +1,10 @@
 """A broken template stays within its budget, and a corrected one gets past it."""
 
 import pytest
+from msgspec.structs import replace
 
 from grove_api import kinds
+from grove_operator.plan.status.patch import status_patch
 from simulation import nodes
 from simulation.admission import site
 from simulation.small_sets import create, images, role, running, serving, shapes, uids
@@ -91,3 +93,11 @@ async def test_a_short_outage_does_not_spread_a_broken_template_over_a_group():
     set_readiness(sim, old, ready=True)
     await sim.settle()
     assert images(sim).count("broken") == 1, images(sim)
+
+
+async def test_a_change_of_the_recorded_revisions_is_written_at_once():
+    """Otherwise a pod that is lost in the meantime would come back with the revision of its predecessor."""
+    sim = await running("standalone")
+    (live,) = sim.process.snapshot.cache.cliques
+    status = replace(live.status, pod_template_hashes={"old": 2, "new": 1})
+    assert status_patch(live, status, {}, sim.world.now, is_settled=False).is_urgent

@@ -80,7 +80,7 @@ def _decisive(status: Status) -> list[object]:
     """Returns the fields on whose change a decision or a user is waiting."""
     fields: list[object] = [status.last_errors]
     if isinstance(status, CliqueStatus):
-        fields += status.scaled_down, status.ready_ranks, status.rank_failure
+        fields += status.scaled_down, status.ready_ranks, status.rank_failure, status.pod_template_hashes
     if isinstance(status, ComponentStatus):
         fields += (
             status.failing_since,
