@@ -23,21 +23,20 @@ from typing import Annotated
 import typer
 
 from grove_api import CredentialsError, ForbiddenError, GroveError, kinds, labels
-from grove_api.names import member_clique
+from grove_api.names import headless_service, member_clique
 from grovectl import names, output
 from grovectl.cluster import MANAGED_BY_GROVE, Cluster, Query, connect, path_of
 from grovectl.errors import CommandError
 from grovectl.objects import Object, label, name_of, namespace_of, terminating, uid_of
 from grovectl.options import Context, Kubeconfig, Namespace, seconds
 
-# The label by which a pod names its owner of each kind, and the label that says in which of its replicas it is.
+# The label by which a pod names its owner of each kind.
 _OWNER_LABELS = {
     kinds.SET: labels.PART_OF,
     kinds.GROUP: labels.GROUP,
     kinds.CLIQUE: labels.CLIQUE,
     kinds.GANG: labels.POD_GANG,
 }
-_REPLICA_LABELS = {kinds.SET: labels.SET_REPLICA_INDEX, kinds.GROUP: labels.GROUP_REPLICA_INDEX}
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _LOGS_READ_AHEAD = 8
@@ -132,11 +131,13 @@ class _Selection:
     query: Query
     hostname: str = ""
     """If a single pod was named, this is its hostname, which its replacement has too."""
+    subdomain: str = ""
+    """If a set replica was named, this is its Service. A pod that has been replaced lacks the replica's label."""
     pods: list[Object] = field(default_factory=list)
     """The pods that existed when the command started."""
 
     def matches(self, pod: Object) -> bool:
-        return not self.hostname or _hostname(pod) == self.hostname
+        return self.hostname in ("", _hostname(pod)) and self.subdomain in ("", pod["spec"].get("subdomain"))
 
 
 def _select_pods(
@@ -146,11 +147,14 @@ def _select_pods(
     resource = names.resource_of(obj) if obj else None
     named = names.short_title(obj) if obj else ""
     title = " with ".join(filter(None, (named, selector and f"the selector {selector}")))
-    terms, hostname = [selector] if selector else [], ""
+    terms, hostname, subdomain = [selector] if selector else [], "", ""
     if replica is not None:
-        if resource not in _REPLICA_LABELS:
+        if obj and resource is kinds.SET:
+            subdomain = headless_service(name_of(obj), replica)
+        elif resource is kinds.GROUP:
+            terms.append(f"{labels.GROUP_REPLICA_INDEX}={replica}")
+        else:
             raise CommandError(f"--replica is for a set or a group, not for {title}: drop it")
-        terms.append(f"{_REPLICA_LABELS[resource]}={replica}")
         title = f"replica {replica} of {title}"
     if obj and resource in _OWNER_LABELS:
         terms += [MANAGED_BY_GROVE, f"{_OWNER_LABELS[resource]}={name_of(obj)}"]
@@ -159,7 +163,7 @@ def _select_pods(
         terms += [f"{labels.CLIQUE}={clique}"] if (clique := label(obj, labels.CLIQUE)) else []
     elif obj:
         raise CommandError(f"{named} has no pods: name a set, gang, group, clique or pod")
-    selection = _Selection(title, Query(kinds.POD, namespace, selector=",".join(terms)), hostname)
+    selection = _Selection(title, Query(kinds.POD, namespace, selector=",".join(terms)), hostname, subdomain)
     if obj and hostname and not selector:
         selection.pods = [obj]
     else:
