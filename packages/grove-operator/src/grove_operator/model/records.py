@@ -218,6 +218,10 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """What keeps it from being Ready, in words. Empty if it only needs time."""
     awaits: tuple[tuple[str, int], ...]
     """The PodCliques that it still waits for before it starts, each with a count of ready pods."""
+    is_before_waiter: bool = False
+    """It is still running the init containers that come before its start-order waiter."""
+    has_failed_waiter: bool = False
+    """Its start-order waiter has exited with an error, and is not running."""
     scheduler_group: str
     """The PodGroup of another scheduler that it names."""
     claims: tuple[str, ...]

@@ -20,6 +20,24 @@ def awaited_cliques(spec: PodSpec, status: PodStatus) -> tuple[tuple[str, int], 
     return tuple((name, number(count, 0)) for name, _, count in pairs)
 
 
+def is_before_waiter(spec: PodSpec, status: PodStatus) -> bool:
+    """Says whether the kubelet has yet to start the waiter, which comes after the pod's own init containers."""
+    return len(spec.init_containers) > 1 and any(
+        each.name == WAITER and each.state and each.state.waiting and not _has_ended(each)
+        for each in status.init_container_statuses
+    )
+
+
+def has_failed_waiter(status: PodStatus) -> bool:
+    """Says whether the waiter has exited with an error, and is not running."""
+    return any(
+        each.name == WAITER
+        and _has_ended(each)
+        and not (_has_completed(each) or (each.state and each.state.running))
+        for each in status.init_container_statuses
+    )
+
+
 def start_order_problem(spec: PodSpec, awaits: tuple[tuple[str, int], ...]) -> str:
     names = [key.partition("/")[0] for key, _ in awaits[:3]]
     return f"starts only after {', '.join(names)}" if names and spec.node_name else ""

@@ -13,6 +13,8 @@ from grove_operator.model.decoding.pod_fields import StoredPod
 from grove_operator.model.decoding.pod_problems import (
     awaited_cliques,
     has_failed,
+    has_failed_waiter,
+    is_before_waiter,
     last_end,
     problem_of,
     refusal_of,
@@ -68,6 +70,8 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         is_uncounted=labels.UNCOUNTED in metadata.labels,
         deletion_cost=deletion_cost(metadata.annotations),
         awaits=awaits,
+        is_before_waiter=bool(awaits) and is_before_waiter(spec, status),
+        has_failed_waiter=not ready and has_failed_waiter(status),
         unhealthy=not ready and has_failed(status),
         was_ready=ready or changed_at > _running_since(pod),
         problem="" if ready else intern(problem_of(spec, status) or start_order_problem(spec, awaits)),
