@@ -15,7 +15,7 @@ from grove_operator.model.template import Json
 from grove_operator.plan.layout.breach import is_breached
 from grove_operator.plan.layout.components import Clique, Gang, Group
 from grove_operator.plan.layout.gang_assignment import BASE, Entry
-from grove_operator.plan.layout.health import ready_pods
+from grove_operator.plan.layout.health import pods_of, ready_pods
 from grove_operator.plan.layout.replica import Replica
 
 _TOKEN_VOLUME = "sa-token-secret-vol"
@@ -100,6 +100,10 @@ def _any_replicas(replica: Replica, gang: Gang, group: Group, clique: Clique) ->
                 pods[name] = min(member.needed, pods.get(name, member.needed))
     key = f"{group.name}/{','.join(f'{name}={count}' for name, count in pods.items())}"
     replicas = count_present(replica, gang, key, group.needed, _size) if pods else 0
+    # An older waiter image exits at this kind of wait. So a wait that is over is left out once a waiter has failed.
+    has_failed = any(pod.has_failed_waiter for pod in pods_of(replica, clique.whole or clique))
+    if has_failed and count_present(replica, gang, key, replicas) >= replicas:
+        return {}
     return {key: replicas} if replicas else {}
 
 
@@ -129,9 +133,12 @@ def count_present(
 def waits_in_vain(replica: Replica, gang: Gang, clique: Clique, pod: Pod) -> bool:
     """Says whether a pod has to be replaced in order to start, because its waiter's arguments cannot be changed.
 
-    Either it waits for more than has since been scaled to, or it waits for named replicas that are down while a new
-    pod would start at once.
+    It waits for more than has since been scaled to, or for named replicas that are down while a new pod would start
+    at once, or for replicas that are there while its waiter fails. In the last two cases the pod's own init containers
+    finish first: they may be fetching a model, and the wait may be over by then.
     """
+
+    is_waiting = pod.scheduled and not pod.is_before_waiter
 
     def is_met(needs: Iterable[tuple[str, int]], pods: Callable[[Replica, Clique], int]) -> bool:
         return all(count_present(replica, gang, key, count, pods) >= count for key, count in needs)
@@ -139,7 +146,12 @@ def waits_in_vain(replica: Replica, gang: Gang, clique: Clique, pod: Pod) -> boo
     def decide() -> bool:
         if not is_met(pod.awaits, _size):
             return True
-        if not pod.scheduled or is_met(pod.awaits, ready_pods):
+        if not is_waiting:
+            return False
+        groups = [(key, count) for key, count in pod.awaits if awaited_group(replica, key)]
+        if pod.has_failed_waiter and groups and is_met(groups, ready_pods):
+            return True
+        if is_met(pod.awaits, ready_pods):
             return False
         # At the first start, the named replicas are given all the time that they need to load.
         named = (other for other in gang.cliques if other.name in dict(pod.awaits))
@@ -148,7 +160,7 @@ def waits_in_vain(replica: Replica, gang: Gang, clique: Clique, pod: Pod) -> boo
         )
 
     return bool(pod.awaits) and replica.memoized(
-        (waits_in_vain, clique.name, gang.name, pod.awaits, pod.scheduled), decide
+        (waits_in_vain, clique.name, gang.name, pod.awaits, is_waiting, pod.has_failed_waiter), decide
     )
 
 
