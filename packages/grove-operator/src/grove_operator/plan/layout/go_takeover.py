@@ -5,6 +5,8 @@ scheme of ours. So each live PodClique is compared with the template. Where they
 in the revision as an alias of our digest, and counts as current from then on.
 """
 
+from collections.abc import Mapping
+
 from grove_api import labels
 from grove_api.canonical import equivalent
 from grove_operator.model import digests, pod_environment
@@ -24,12 +26,15 @@ def adopt_hashes(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revi
     It returns whether the template is the one that those cliques were created from.
     """
     differing = []
-    for clique in DesiredReplicas(snapshot, pcs, template).cliques():
+    cliques = list(DesiredReplicas(snapshot, pcs, template).cliques())
+    is_settled = pcs.status.observed_generation == pcs.generation and not pcs.is_updating
+    stamps = _stamps([clique.live for clique in cliques if clique.live], is_settled=is_settled)
+    for clique in cliques:
         known, live = revision.hashes[clique.template.name], clique.live
         if live is None or live.template_hash in known:
             continue
         if _is_foreign(live.template_hash) and _matches(
-            Replica(snapshot, pcs, template, clique.replica), clique, live
+            Replica(snapshot, pcs, template, clique.replica), clique, live, stamps
         ):
             known.append(live.template_hash)
         else:
@@ -73,7 +78,17 @@ def _is_foreign(label: str) -> bool:
     return bool(label) and not digests.is_ours(label)
 
 
-def _matches(replica: Replica, clique: Clique, live: PodClique) -> bool:
+def _stamps(cliques: list[PodClique], *, is_settled: bool) -> set[str]:
+    """Returns the keys of the labels and annotations that an admission policy may have added to these PodCliques.
+
+    A key that the template lacks is such a stamp, unless an unfinished update is removing it. So while the set is not
+    settled, only a key that every PodClique has is taken for a stamp.
+    """
+    keys = [{*live.labels, *live.annotations} for live in cliques] or [set()]
+    return set.union(*keys) if is_settled else set.intersection(*keys)
+
+
+def _matches(replica: Replica, clique: Clique, live: PodClique, stamps: set[str]) -> bool:
     """Says whether a PodClique was created from what the template says now."""
     template = clique.template
     theirs, ours = live.spec.get("podSpec") or {}, pod_spec_of(replica, template)
@@ -81,9 +96,14 @@ def _matches(replica: Replica, clique: Clique, live: PodClique) -> bool:
         theirs, ours = pod_environment.blind_to_group_size(theirs), pod_environment.blind_to_group_size(ours)
     return (
         equivalent(theirs, ours)
-        and _users_own(dict(live.labels)) == _users_own(template.labels)
-        and _users_own(dict(live.annotations)) == _users_own(template.annotations)
+        and _same_keys(live.labels, template.labels, stamps)
+        and _same_keys(live.annotations, template.annotations, stamps)
     )
+
+
+def _same_keys(live: Mapping[str, str], desired: dict[str, str], stamps: set[str]) -> bool:
+    unstamped = {key: value for key, value in live.items() if key in desired or key not in stamps}
+    return _users_own(unstamped) == _users_own(desired)
 
 
 def _users_own(keys: dict[str, str]) -> dict[str, str]:
