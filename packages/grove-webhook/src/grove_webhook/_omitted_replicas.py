@@ -12,7 +12,7 @@ from grove_webhook._review import Manifest, Request
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _HELM_RELEASE = "meta.helm.sh/release-name"
 # The field managers of these tools send what a person wrote, so they send a 0 when they mean one.
-_TOOLS = ("kubectl", "helm", "argocd", "grove")
+_TOOLS = ("kubectl", "helm", "argocd", "flux", "kustomize", "terraform", "pulumi", "ansible", "grove")
 
 
 def settle_omitted_replicas(request: Request, submitted: Manifest) -> tuple[Manifest, list[str]]:
@@ -34,6 +34,9 @@ def _is_from_manifest(request: Request) -> bool:
     # Only a client-side apply writes this annotation.
     if _annotation(submitted, _LAST_APPLIED) not in (None, _annotation(stored, _LAST_APPLIED)):
         return True
+    # The set is replaced by a file. A Go type always has a status, and a patch keeps the stored one.
+    if _field(submitted, "status") is None and _field(submitted, "metadata", "uid") is None:
+        return True
     manager = request.options.field_manager if request.options else ""
     if not manager:
         return False
@@ -43,8 +46,6 @@ def _is_from_manifest(request: Request) -> bool:
         or _applies_server_side(manager, stored)
         # A program that embeds Helm is the field manager under its own name.
         or _annotation(stored, _HELM_RELEASE) is not None
-        # The set is replaced by a file. A Go type always has a status, and a patch keeps the stored one.
-        or (_field(submitted, "status") is None and _field(submitted, "metadata", "uid") is None)
     )
 
 
