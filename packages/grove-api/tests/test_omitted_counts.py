@@ -73,3 +73,9 @@ def test_a_kept_count_is_lowered_to_a_new_autoscalers_maximum():
     updated = default_pod_clique_set(after, stored=stored)
     assert updated["spec"]["template"]["podCliqueScalingGroups"][0]["replicas"] == 3
     assert validate_pod_clique_set(updated, stored=stored).errors == []
+
+
+def test_a_resize_that_changed_a_written_minimum_can_be_reverted():
+    large, small = (default_pod_clique_set(sized(*counts, **WRITTEN)) for counts in ((4, 3), (2, 2)))
+    assert validate_pod_clique_set(small, stored=large).errors == []
+    assert validate_pod_clique_set(large, stored=small).errors == []

@@ -132,3 +132,13 @@ def test_resizing_a_member_is_an_update_that_diff_shows_and_undo_takes_back(run,
     assert "w: replicas 2" in run("rollout", "undo", "app").out
     rolled_out(run)
     assert here.pods().keys() == before.keys()
+
+
+def test_undo_lowers_the_minimum_of_a_member_that_it_shrinks(run, here):
+    for workers in 1, 2:
+        apply(run, clique("w", workers, minAvailable=workers), group("g", "w"))
+        rolled_out(run)
+    run("rollout", "undo", "app")
+    rolled_out(run)
+    for spec in template(here)["cliques"][0]["spec"], here.get("pclq", "app-0-g-0-w")["spec"]:
+        assert (spec["replicas"], spec["minAvailable"]) == (1, 1)

@@ -46,7 +46,13 @@ def check_immutable(workload: Workload, stored: Workload) -> Findings:
 
 
 def _minimum_follows_size(now: Clique, before: Clique) -> bool:
-    """Return whether `minAvailable` becomes `replicas`. A member's may always, and any other only to be lowered."""
+    """Return whether `minAvailable` may change, because it goes with the clique's size.
+
+    A member's may become `replicas` at any time. It may take any value along with a new size, so that a resize can
+    be reverted. A standalone clique's may only be lowered to `replicas`.
+    """
+    if now.group is not None and now.replicas.count != before.replicas.count:
+        return True
     minimum = now.min_available.count
     if minimum is None or minimum != now.replicas.count:
         return False
