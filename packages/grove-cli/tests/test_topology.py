@@ -28,7 +28,7 @@ def asking(gpus):
 
 
 def pod(on="", gpus=2, gang="", metadata=None, status=None, **spec):
-    labels = {"app.kubernetes.io/managed-by": "grove-operator", "grove.io/podgang": gang} if gang else {}
+    labels = {"grove.io/podclique": f"{gang}-a", "grove.io/podgang": gang} if gang else {}
     identity = {"namespace": "ns", "name": f"{gang}-{on}", "uid": f"{gang}-{on}", "resourceVersion": "1"}
     return {
         "metadata": {**identity, "labels": labels, **(metadata or {})},

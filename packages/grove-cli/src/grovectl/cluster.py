@@ -21,8 +21,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
-from grove_api import ApiError, ForbiddenError, GroveError, NotFoundError, UnreachableError, kinds, labels
+from grove_api import ApiError, ForbiddenError, GroveError, NotFoundError, UnreachableError, kinds
 from grove_api.kube.resource import APIResource
+from grove_api.parts import parts_selector
 from grovectl import names, output
 from grovectl.errors import CommandError
 from grovectl.objects import Object, name_of, namespace_of, title, uid_of
@@ -31,8 +32,8 @@ from grovectl.sandbox_state import State
 if TYPE_CHECKING:
     from grove_api import GroveClient
 
-MANAGED_BY_GROVE = f"{labels.MANAGED_BY}={labels.OPERATOR}"
-"""The label selector for everything that the operator creates."""
+MANAGED_BY_GROVE = parts_selector(kinds.POD)
+"""The label selector for the pods that the operator creates."""
 
 _PAGE_SIZE = 500
 _TICK_SECONDS = 1.0
@@ -220,7 +221,7 @@ class Cluster:
         queries = []
         for resource, name in references:
             # Other people's pods are not ours to list, still less to delete.
-            only_ours = MANAGED_BY_GROVE if resource is kinds.POD and not name else ""
+            only_ours = parts_selector(resource) if resource is kinds.POD and not name else ""
             queries.append(Query(resource, namespace, name, ",".join(filter(None, (selector, only_ours)))))
         return queries
 

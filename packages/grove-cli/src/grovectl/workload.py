@@ -13,7 +13,8 @@ from typing import Any, NamedTuple, TypedDict, cast
 
 from grove_api import ForbiddenError, kinds, labels
 from grove_api.names import WAITER
-from grovectl.cluster import MANAGED_BY_GROVE, Cluster, Informer, Query, path
+from grove_api.parts import is_part, parts_selector
+from grovectl.cluster import Cluster, Informer, Query, path
 from grovectl.errors import CommandError
 from grovectl.names import resource_of
 from grovectl.objects import (
@@ -61,12 +62,14 @@ class WorkloadReader:
         self.part: Object | None = None
         if query.resource is not kinds.SET:
             (self.part,) = cluster.read(query)
-            if label(self.part, labels.MANAGED_BY) != labels.OPERATOR or not query.resource.namespaced:
+            if not is_part(query.resource, self.part["metadata"].get("labels") or {}):
                 remedy = "grove topology" if query.resource is kinds.TOPOLOGY_BINDING else "grove describe"
                 raise CommandError(f"{title(self.part)} is no part of a set: try `{remedy}`")
             self.sets = Query(kinds.SET, query.namespace, label(self.part, labels.PART_OF))
-        self._selector = labels.selector(self.sets.name) if self.sets.name else MANAGED_BY_GROVE
-        self._parts = [Query(resource, query.namespace, selector=self._selector) for resource in _PARTS]
+        self._revisions, *self._parts = (
+            Query(resource, query.namespace, selector=parts_selector(resource, self.sets.name))
+            for resource in (kinds.REVISION, *_PARTS)
+        )
 
     def read(self) -> list[Workload]:
         """Read the workloads once. Their pods have only the fields of `_SlimPod`."""
@@ -76,12 +79,14 @@ class WorkloadReader:
             parts = [*pool.map(self._list, self._parts)]
         revisions = None
         if any("updateProgress" in pcs.get("status", {}) for pcs in sets):
-            revisions = self._cluster.list_if_allowed(kinds.REVISION, self.sets.namespace, self._selector)
+            revisions = self._cluster.list_if_allowed(
+                kinds.REVISION, self.sets.namespace, self._revisions.selector
+            )
         return self._assemble(sets, parts, revisions or [])
 
     def watch(self, timeout: float | None) -> Iterator[list[Workload]]:
         """Yield the workloads as they are now, then after each change, and at least about once a second."""
-        revisions = [Query(kinds.REVISION, self.sets.namespace, selector=self._selector)]
+        revisions = [self._revisions]
         try:
             self._cluster.client.request(
                 "GET", path(kinds.REVISION, self.sets.namespace), params={"limit": 1}

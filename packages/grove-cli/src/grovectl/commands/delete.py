@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 
 from grove_api import ApiError, ConflictError, NotFoundError, kinds, labels
+from grove_api.parts import is_part, parts_selector
 from grovectl import names, output
-from grovectl.cluster import MANAGED_BY_GROVE, Cluster, connect, nothing_found, path_of
+from grovectl.cluster import Cluster, connect, nothing_found, path_of
 from grovectl.errors import CommandError
 from grovectl.objects import (
     Object,
@@ -89,7 +90,9 @@ def delete(
         output.note(nothing_found(queries))
         return
     for obj in objects:
-        if names.resource_of(obj) is kinds.POD and label(obj, labels.MANAGED_BY) != labels.OPERATOR:
+        if names.resource_of(obj) is kinds.POD and not is_part(
+            kinds.POD, obj["metadata"].get("labels") or {}
+        ):
             raise CommandError(f"{title(obj)} is not one of Grove's, so nothing was deleted: use kubectl")
     _announce(cluster, objects)
     if not (by_name or yes or dry_run):
@@ -105,7 +108,7 @@ def _announce(cluster: Cluster, objects: Sequence[Object]) -> None:
         resource, name, namespace = names.resource_of(obj), name_of(obj), namespace_of(obj)
         line = f"- {title(obj)}{f' in namespace {namespace}' if namespace else ''}"
         if key := _POD_LABELS.get(resource):
-            pods = list_once(kinds.POD, namespace, MANAGED_BY_GROVE)
+            pods = list_once(kinds.POD, namespace, parts_selector(kinds.POD))
             own = sum(label(pod, key) == name and active(pod) for pod in pods or ())
             line += f", with {'its pods' if pods is None else output.count(own, 'pod')}"
         if owner := controller_of(obj):

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from grove_api import kinds, labels
+from grove_api import kinds
+from grove_api.parts import parts_selector
 from grovectl import output
 from grovectl.cluster import Cluster, Informer, Query, path_of, query_for
 from grovectl.commands.wait import wait_for
@@ -41,7 +42,9 @@ def suspend(
     if is_suspended(pcs):
         output.result(f"{title(pcs)} is already suspended")
     else:
-        pods = cluster.list_if_allowed(kinds.POD, query.namespace, labels.selector(query.name), cached=True)
+        pods = cluster.list_if_allowed(
+            kinds.POD, query.namespace, parts_selector(kinds.POD, query.name), cached=True
+        )
         _write_suspend(cluster, pcs, True, dry_run=dry_run)
         effect = "its pods" if pods is None else output.count(sum(map(active, pods)), "pod")
         output.result(f"{title(pcs)} suspended, which removes {effect}{' (dry run)' if dry_run else ''}")
@@ -63,7 +66,7 @@ def resume(
     pcs = _read_set(cluster, query, "Resuming")
     if is_suspended(pcs):
         cliques = cluster.list_if_allowed(
-            kinds.CLIQUE, query.namespace, labels.selector(query.name), cached=True
+            kinds.CLIQUE, query.namespace, parts_selector(kinds.CLIQUE, query.name), cached=True
         )
         # The field is removed, so that we own nothing which a manifest could conflict with.
         _write_suspend(cluster, pcs, None, dry_run=dry_run)
@@ -100,7 +103,7 @@ def _write_suspend(cluster: Cluster, pcs: Object, value: bool | None, *, dry_run
 
 def _wait_until_no_pods(cluster: Cluster, pcs: Object, timeout: float) -> None:
     sets = query_for(pcs)
-    pods = Query(kinds.POD, sets.namespace, selector=labels.selector(sets.name))
+    pods = Query(kinds.POD, sets.namespace, selector=parts_selector(kinds.POD, sets.name))
     informer, why = Informer(cluster, [sets, pods]), ""
     for _ in informer.changes(timeout):
         if not informer[sets]:

@@ -152,7 +152,7 @@ def measure(
     members: dict[str, list[Object]] = {name: [] for name in gang_objects}
     gang_of: dict[tuple[str, str], str] = {}
     for pod in pods:
-        if label(pod, labels.MANAGED_BY) == labels.OPERATOR and label(pod, labels.POD_GANG):
+        if label(pod, labels.POD_GANG):
             name = f"{namespace_of(pod)}/{label(pod, labels.POD_GANG)}"
             gang_of[namespace_of(pod), name_of(pod)] = name
             members.setdefault(name, []).append(pod)

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from grove_api import ApiError, ForbiddenError, OperatorConfiguration, crds, kinds
 from grove_api.kube.resource import APIResource
+from grove_api.parts import parts_selector
 from grove_operator.dryrun import BACKENDS
 from grove_scheduler_api.crds import all_crds
 from grovectl import output
-from grovectl.cluster import MANAGED_BY_GROVE
 from grovectl.commands.doctor.context import CheckContext, Finding
 from grovectl.objects import Object, namespaced_name
 from grovectl.output import some
@@ -106,7 +106,7 @@ def _unseen_pods(ctx: CheckContext) -> Iterator[Finding]:
     unseen: dict[str, list[str]] = defaultdict(list)
     for pod in (
         ctx.cluster.list_if_served(
-            kinds.POD, "", MANAGED_BY_GROVE, fields="spec.nodeName=,status.phase=Pending"
+            kinds.POD, "", parts_selector(kinds.POD), fields="spec.nodeName=,status.phase=Pending"
         )
         or ()
     ):

@@ -9,8 +9,9 @@ from typing import Annotated
 import typer
 import yaml
 
-from grove_api import kinds, labels
+from grove_api import kinds
 from grove_api.canonical import equivalent
+from grove_api.parts import parts_selector
 from grovectl import output
 from grovectl.cluster import Cluster, Query
 from grovectl.errors import CommandError
@@ -85,7 +86,7 @@ def _print_table(cluster: Cluster, pcs: Object, revisions: list[Revision]) -> No
         )
     if not revisions:
         return
-    pods = cluster.list(kinds.POD, namespace_of(pcs), labels.selector(name_of(pcs)), cached=True)
+    pods = cluster.list(kinds.POD, namespace_of(pcs), parts_selector(kinds.POD, name_of(pcs)), cached=True)
     counts = _pods_by_revision(pods, preferred=sorted(revisions, key=lambda r: (r is not current, -r.number)))
     output.result(f"{'REVISION':14}{'AGE':8}{'PODS':7}CHANGE")
     for before, revision in zip([None, *revisions], revisions, strict=False):
@@ -124,7 +125,7 @@ def read_set(cluster: Cluster, query: Query) -> Object:
 
 def read_revisions(cluster: Cluster, pcs: Object) -> list[Revision]:
     """Return a set's revisions, oldest first. The list is never cached, because an undo must know of the latest."""
-    listed = cluster.list(kinds.REVISION, namespace_of(pcs), labels.selector(name_of(pcs)))
+    listed = cluster.list(kinds.REVISION, namespace_of(pcs), parts_selector(kinds.REVISION, name_of(pcs)))
     revisions = (Revision(stored["revision"], stored, _decode(stored)) for stored in owned_by(pcs, listed))
     return sorted(revisions, key=lambda revision: revision.number)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from grove_api import ForbiddenError, kinds, labels
 from grove_api.kube.resource import APIResource
+from grove_api.parts import is_part, parts_selector
 from grove_operator.dryrun import Explainer
 from grovectl import workload
 from grovectl.cluster import Cluster, Query
@@ -47,7 +48,7 @@ class CheckContext:
         self._parts: dict[APIResource, dict[str, Object]] = {}
 
         is_set = resource_of(subject) is kinds.SET
-        is_ours = label(subject, labels.MANAGED_BY) == labels.OPERATOR
+        is_ours = is_part(resource_of(subject), subject["metadata"].get("labels") or {})
         self.set_name = name_of(subject) if is_set else label(subject, labels.PART_OF) if is_ours else ""
         self.pcs = subject if is_set else None
         if self.set_name:
@@ -58,9 +59,12 @@ class CheckContext:
             self.pcs = self.pcs or self.get(kinds.SET, self.set_name, self.namespace)
         for resource in _PARTS:
             with self.checking(f"the set's {resource.plural}"):
-                found = self.fetch(resource, self.namespace, labels.selector(self.set_name)) or ()
+                found = self._fetch_parts(resource)
                 self._parts[resource] = {name_of(part): part for part in found if not _is_replaced(part)}
         self.subject = self.named(resource_of(self.subject), name_of(self.subject)) or self.subject
+
+    def _fetch_parts(self, resource: APIResource) -> list[Object]:
+        return self.fetch(resource, self.namespace, parts_selector(resource, self.set_name)) or []
 
     # Reading
 
@@ -100,13 +104,12 @@ class CheckContext:
     def explainer(self) -> Explainer:
         """The operator's plan, on as much of the set as the user may read."""
         parts = {resource: self.all(resource) for resource in self._parts}
-        selector = labels.selector(self.set_name)
         # Only a set that has had a Coherent update needs these, and older roles may not read them.
         if any(workload.epoch_of(label(pod, labels.POD_GANG)) for pod in self.all(kinds.POD)):
             with self.checking("which gangs wait for which"):
-                parts[kinds.GANG_MAP] = self.fetch(kinds.GANG_MAP, self.namespace, selector) or []
+                parts[kinds.GANG_MAP] = self._fetch_parts(kinds.GANG_MAP)
             with suppress(ForbiddenError):
-                parts[kinds.REVISION] = self.fetch(kinds.REVISION, self.namespace, selector) or []
+                parts[kinds.REVISION] = self._fetch_parts(kinds.REVISION)
         return Explainer(self.pcs, parts, time.time())
 
     # The set's parts
