@@ -26,3 +26,4 @@ def test_the_commands_find_the_parts_of_a_set_and_no_other_pod(run, here):
         assert "deleted (dry run)" in run("delete", f"pod/{pod}", "--dry-run").out
         assert "server:1" in run("rollout", "history", "app").out
         assert labels.MANAGED_BY in run("why", "pg/app-0").out
+        assert "restart 1 pod" in run("diff", "-f", "-", stdin=model("server:2"), code=1).out

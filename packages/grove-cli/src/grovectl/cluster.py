@@ -32,9 +32,6 @@ from grovectl.sandbox_state import State
 if TYPE_CHECKING:
     from grove_api import GroveClient
 
-MANAGED_BY_GROVE = parts_selector(kinds.POD)
-"""The label selector for the pods that the operator creates."""
-
 _PAGE_SIZE = 500
 _TICK_SECONDS = 1.0
 _POLL_SECONDS = 0.5
