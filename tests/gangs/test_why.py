@@ -80,7 +80,9 @@ def test_a_lost_node(user, site, monkeypatch):
     user.run(workers(1, pod={"tolerations": [{"operator": "Exists"}]}))
     failures.set_node(node, failed=True)
     try:
-        explains(user, "app", "NodeLost", saying=f"{node} is not ready", remedy="repair")
+        explains(
+            user, "app", "NodeLost", "TerminationCountdown", saying=f"{node} is not ready", remedy="repair"
+        )
     finally:
         failures.set_node(node, failed=False)
 
