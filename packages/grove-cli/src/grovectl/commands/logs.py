@@ -24,8 +24,9 @@ import typer
 
 from grove_api import CredentialsError, ForbiddenError, GroveError, kinds, labels
 from grove_api.names import headless_service, member_clique
+from grove_api.parts import parts_selector
 from grovectl import names, output
-from grovectl.cluster import MANAGED_BY_GROVE, Cluster, Query, connect, path_of
+from grovectl.cluster import Cluster, Query, connect, path_of
 from grovectl.errors import CommandError
 from grovectl.objects import Object, label, name_of, namespace_of, terminating, uid_of
 from grovectl.options import Context, Kubeconfig, Namespace, seconds
@@ -157,7 +158,7 @@ def _select_pods(
             raise CommandError(f"--replica is for a set or a group, not for {title}: drop it")
         title = f"replica {replica} of {title}"
     if obj and resource in _OWNER_LABELS:
-        terms += [MANAGED_BY_GROVE, f"{_OWNER_LABELS[resource]}={name_of(obj)}"]
+        terms += [parts_selector(kinds.POD), f"{_OWNER_LABELS[resource]}={name_of(obj)}"]
     elif obj and resource is kinds.POD:
         hostname = _hostname(obj)
         terms += [f"{labels.CLIQUE}={clique}"] if (clique := label(obj, labels.CLIQUE)) else []

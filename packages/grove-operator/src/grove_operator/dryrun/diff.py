@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from grove_api import kinds, labels, names
+from grove_api.parts import parts_selector
 from grove_operator.dryrun.fake_cluster import (
     FakeCluster,
     Json,
@@ -79,7 +80,7 @@ def diff_set(live: Json, edited: Json, list_objects: ListObjects, now: float) ->
     namespace, name = live["metadata"]["namespace"], live["metadata"]["name"]
     cluster = FakeCluster(unlimited_configuration(), now)
     for resource in _LOADED:
-        parts = list_objects(resource, namespace, labels.selector(name)) or ()
+        parts = list_objects(resource, namespace, parts_selector(resource, name)) or ()
         cluster.load(resource, map(at_accepted_size, parts))
     before = _active_pods(cluster)
     status = live.get("status") or {}

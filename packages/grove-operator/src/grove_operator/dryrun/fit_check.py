@@ -4,6 +4,7 @@ from typing import cast
 
 from grove_api import kinds, labels
 from grove_api.configuration import DEFAULT_SCHEDULER, parse_configuration
+from grove_api.parts import parts_selector
 from grove_operator.dryrun.fake_cluster import FakeCluster, ListObjects
 from grove_operator.model import watched
 from grove_operator.model.actions import Plan
@@ -41,7 +42,7 @@ def check_fit(list_objects: ListObjects, namespace: str, set_name: str) -> dict[
     """Returns, by name, the set's gangs for whose missing minimum, or else for whose next pod, there is no place."""
     cluster = FakeCluster(parse_configuration(_GANG_SCHEDULING), now=0)
     for resource in _OF_THE_SET:
-        cluster.load(resource, list_objects(resource, namespace, labels.selector(set_name)))
+        cluster.load(resource, list_objects(resource, namespace, parts_selector(resource, set_name)))
     cluster.load(kinds.SET, list_objects(kinds.SET, namespace, ""))
     for resource in _OF_THE_CLUSTER:
         cluster.load(resource, list_objects(resource, "", watched.selector(resource)))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.json import encode
 
-from grove_api import kinds, labels
+from grove_api import kinds
 from grove_operator.dryrun.fake_cluster import Json
 from grove_operator.model import watched
 from grove_operator.model.decoding import decoder
@@ -31,7 +31,7 @@ def measure_nodes(
     on_node: dict[str, dict[tuple[str, str], Mapping[str, int]]] = {name: {} for name in room.nodes}
     decode_ours, decode_other = (decoder(kind, with_seats=True) for kind in (kinds.POD, watched.OTHER_POD))
     for body in pods:
-        is_ours = body["metadata"].get("labels", {}).get(labels.MANAGED_BY) == labels.OPERATOR
+        is_ours = watched.selects(kinds.POD, body["metadata"].get("labels", {}))
         pod = (decode_ours if is_ours else decode_other)(encode(body))
         if pod.seat and pod.seat.node in on_node:
             room.occupy((pod.namespace, pod.name), pod.seat.node, pod.seat.tenant)
