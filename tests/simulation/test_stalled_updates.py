@@ -3,13 +3,13 @@
 import pytest
 from msgspec.structs import replace
 
-from grove_api import kinds
+from grove_api import kinds, labels
 from grove_operator.plan.status.patch import status_patch
 from simulation import nodes
 from simulation.admission import site
 from simulation.small_sets import create, images, role, running, serving, shapes, uids
 from simulation.users import set_images, set_readiness
-from simulation.world import name
+from simulation.world import label, name
 
 
 def broken(sim):
@@ -101,3 +101,17 @@ async def test_a_change_of_the_recorded_revisions_is_written_at_once():
     (live,) = sim.process.snapshot.cache.cliques
     status = replace(live.status, pod_template_hashes={"old": 2, "new": 1})
     assert status_patch(live, status, {}, sim.world.now, is_settled=False).is_urgent
+
+
+async def test_the_status_counts_a_moved_pod_before_that_is_created():
+    sim, counted = await running("standalone"), []
+
+    def note(resource, old, new):
+        if resource is kinds.POD and old is None:
+            (clique,) = sim.world.all(kinds.CLIQUE)
+            counted.append(clique["status"]["podTemplateHashes"].get(label(new, labels.POD_TEMPLATE_HASH)))
+
+    sim.world.observers.append(note)
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    assert counted == [1, 2, 3]

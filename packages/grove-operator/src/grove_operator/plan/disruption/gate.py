@@ -152,12 +152,23 @@ class Gate:
             else _delete(pod, _pod_cause(live), require_version=not pod.ready)
             for pod in pods
         ]
-        if reason is Reason.UPDATE and (record := self._record_moves(clique, live, self._revision, pods)):
+        # A ready pod is recorded once it is gone, because the budget that let it go still has room for it then.
+        unready = (pod.template_hash for pod in pods if not pod.ready and not pod.is_surge)
+        if reason is Reason.UPDATE and (record := self._record_moves(clique, live, unready)):
             deletes = [replace(record, then=tuple(deletes))]
         if checks.replacement:
             deletes = self.replacements.if_replaceable(live, [(clique, pods)], deletes)
         self._plan.add(*deletes)
         return list(pods) if deletes else []
+
+    def move_lost_pods(self, clique: Clique, live: PodClique, old_hashes: Sequence[str]) -> bool:
+        """Records that these lost pods come back with the newest template, unless that is known to fail.
+
+        Returns whether the clique's new pods must wait for that. If one were created first and then lost, its
+        successor would get the old revision that the status still counts.
+        """
+        record = self._record_moves(clique, live, old_hashes)
+        return record is not None and self.replacements.record_if_creatable(clique, live, record)
 
     def recreate_group_replicas(
         self, group: Group, disruptions: Iterable[Disruption], reason: Reason, event: str = ""
@@ -216,31 +227,21 @@ class Gate:
                 self._plan.add(recreation.discard(live, stale))
                 enqueue_group_replicas(self._plan, replica, group, stale)
 
-    def _record_moves(
-        self, clique: Clique, live: PodClique, revision: Revision, pods: Sequence[Pod]
-    ) -> Patch | None:
-        """Returns the status patch that makes the unready ones among these pods come back with the newest template.
-
-        A ready pod needs none, because the budget that let it go still has room for it afterwards.
-        """
-        moved = Counter(pod.template_hash for pod in pods if not pod.ready and not pod.is_surge)
-        if not moved or self._replica.pcs.is_coherent:
+    def _record_moves(self, clique: Clique, live: PodClique, old_hashes: Iterable[str]) -> Patch | None:
+        """Returns the status patch that makes pods of these template hashes come back with the newest template."""
+        moved = Counter(old_hashes)
+        if not moved or self._revision is None or self._replica.pcs.is_coherent:
             return None
-        hashes = (
-            Counter(pod_hashes(self._replica, clique))
-            - moved
-            + Counter({revision.current(clique.template)[-1]: moved.total()})
-        )
+        hashes = Counter(pod_hashes(self._replica, clique)) - moved
+        hashes[self._revision.current(clique.template)[-1]] += moved.total()
         change = merge_patch(
             {"podTemplateHashes": live.status.pod_template_hashes}, {"podTemplateHashes": dict(hashes)}
         )
+        if not change:
+            return None
         cause = Cause(live, "ERR_RECORD_REVISIONS")
-        return (
-            Patch(
-                resource=kinds.CLIQUE, cause=cause, record=live, body={"status": change}, subresource="status"
-            )
-            if change
-            else None
+        return Patch(
+            resource=kinds.CLIQUE, cause=cause, record=live, body={"status": change}, subresource="status"
         )
 
     def _is_halted(self, checks: Checks) -> bool:

@@ -5,14 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from grove_api import kinds
-from grove_operator.model.actions import Action, Blocked, Cause, DryRun, Plan
+from grove_operator.model.actions import Action, Blocked, Cause, DryRun, Patch, Plan
 from grove_operator.model.records import Object, Pod, PodClique
 from grove_operator.model.template import Json
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.health import active_pods, is_serving
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import applied_size
-from grove_operator.plan.layout.units import cannot_create_pods
 
 NO_REPLACEMENT = "ERR_REPLACEMENT_IMPOSSIBLE"
 
@@ -93,17 +92,17 @@ class ReplacementCheck:
             actions = [replace(trial, then=tuple(actions))]
         return actions
 
-    def may_update_missing_pods(self, clique: Clique, live: PodClique) -> bool:
-        """Says whether lost pods may come back with the newest template. They must not if that is known to fail."""
+    def record_if_creatable(self, clique: Clique, live: PodClique, record: Patch) -> bool:
+        """Plans `record` behind a dry run of the clique's newest pod. Returns False if such a pod is known to fail."""
         obstacle, pod = self._replacement_of(clique, is_recreated=False, keeps_revision=False)
         trial = DryRun(resource=kinds.POD, cause=Cause(live, NO_REPLACEMENT), body=pod, count=1, freed=())
-        is_failing = self._replica.state.is_failing(trial.scope)
-        if is_failing:
+        if self._replica.state.is_failing(trial.scope):
             self._plan.add(trial)
-        elif cannot_create_pods(self._replica, clique):
+            return False
+        if obstacle == "":
             # A full quota proves nothing here, because it may still count the pod that the update has deleted.
-            self._plan.add(replace(trial, count=0))
-        return obstacle == "" and not is_failing
+            self._plan.add(replace(trial, count=0, then=(record,)))
+        return not obstacle
 
     def _changes(
         self,

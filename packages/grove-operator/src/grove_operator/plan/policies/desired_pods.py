@@ -27,11 +27,11 @@ from grove_operator.plan.layout.indices import lowest_free
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
-from grove_operator.plan.layout.unit_revisions import scale_out_revision
+from grove_operator.plan.layout.unit_revisions import missing_pod_hashes, scale_out_revision
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
 from grove_operator.plan.policies.replaced_pods import delete_or_keep, plan_kept_pods, plan_terminating_pods
-from grove_operator.plan.policies.rolling_update.standalone_clique import kept_revisions, plan_clique_update
+from grove_operator.plan.policies.rolling_update.standalone_clique import move_lost_pods, plan_clique_update
 from grove_operator.plan.policies.rolling_update.step import Step
 
 
@@ -58,9 +58,11 @@ def plan_pods(
         if clique.live is None or not (clique.is_divided or clique.gang in by_gang):
             continue
         pods = DesiredPods(clique, clique.live, active_pods(replica, clique))
-        kept = [] if clique.group else kept_revisions(gate, replica, clique, clique.live, revision, now)
+        kept = [] if clique.group else missing_pod_hashes(replica, clique)
         if clique.name not in changing:
             _plan_clique(plan, gate, replica, by_name, pods, kept, revision, now, random)
+        if kept and move_lost_pods(gate, replica, clique, clique.live, revision, now):
+            pods.new = {}
         pods.lists_new_pods = not replica.state.is_failing(pods.create_cause.scope(f"{clique.name}-"))
         shares = (share for gang in gangs for share in gang.cliques if share.name == clique.name)
         for part in pods.divided(list(shares)) if clique.is_divided else [pods]:

@@ -37,27 +37,21 @@ def plan_clique_update(
     return step
 
 
-def kept_revisions(
+def move_lost_pods(
     gate: Gate, replica: Replica, clique: Clique, live: PodClique, revision: Revision | None, now: float
-) -> list[str]:
-    """Returns the template hash that each lost pod comes back with, but for those that the update moves now.
+) -> bool:
+    """Moves as many lost pods to the newest template as the update may, and returns whether new pods must wait for it.
 
     A pod that the update has deleted is lost like any other. It comes back new because the budget that let it go
     still has room for it.
     """
     missing = missing_pod_hashes(replica, clique)
-    if revision is None or not missing:
-        return missing
-    current = revision.current(clique.template)
-    old = [each for each in missing if each not in current]
-    moved = (
-        step_of_clique(replica, clique, live, active_pods(replica, clique), revision, now).replace.count(None)
-        if old
-        else 0
-    )
-    if moved and not gate.replacements.may_update_missing_pods(clique, live):
-        moved = 0
-    return old[moved:] + [live.template_hash] * (len(missing) - len(old) + moved)
+    if revision is None or not (
+        old := [each for each in missing if each not in revision.current(clique.template)]
+    ):
+        return False
+    step = step_of_clique(replica, clique, live, active_pods(replica, clique), revision, now)
+    return gate.move_lost_pods(clique, live, old[: step.replace.count(None)])
 
 
 def step_of_clique(
