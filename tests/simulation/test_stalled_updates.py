@@ -7,8 +7,8 @@ from grove_api import kinds, labels
 from grove_operator.plan.status.patch import status_patch
 from simulation import nodes
 from simulation.admission import site
-from simulation.small_sets import create, images, role, running, serving, shapes, uids
-from simulation.users import set_images, set_readiness
+from simulation.small_sets import COHERENT, blip, create, images, role, running, serving, shapes, uids
+from simulation.users import edit_spec, set_images, set_readiness
 from simulation.world import label, name
 
 
@@ -115,3 +115,17 @@ async def test_the_status_counts_a_moved_pod_before_that_is_created():
     set_images(sim, ["w"], "v1")
     await sim.settle()
     assert counted == [1, 2, 3]
+
+
+@shapes
+async def test_a_stalled_update_does_not_spread_when_it_turns_coherent(shape):
+    sim = await running(shape)
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec.update(COHERENT))
+    await sim.settle()
+    await blip(sim, serving(sim))
+    assert images(sim) == ["broken", "v0", "v0"]
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    assert len(serving(sim, "v1")) == 3

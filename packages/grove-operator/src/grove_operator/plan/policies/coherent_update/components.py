@@ -39,6 +39,8 @@ class ComponentState:
     """The epochs of this update in which some of its units are not available yet."""
     may_delete: int = 0
     """How many ready units may be deleted now."""
+    has_unready_new_units: bool = False
+    """New units that no step has made, as after a change of strategy, have started and are not available yet."""
     requeue_time: float | None = None
     """When the next unit will have been ready for `minReadySeconds`."""
 
@@ -52,9 +54,12 @@ class ComponentState:
 
     def next_units(self, count: int) -> list[PlacedUnit]:
         """Returns up to `count` old units to replace next, with no more ready ones than may be deleted."""
+        # Old units that fail a probe must not get a template that may be broken. Those that never served may.
+        is_stalled = self.has_unready_new_units and not self.may_delete
+        old = [placed for placed in self.old if placed.in_abandoned_anchor or not is_stalled]
         chosen: list[PlacedUnit] = []
         may_delete = self.may_delete
-        for placed in sorted(self.old, key=_replacement_order):
+        for placed in sorted(old, key=_replacement_order):
             if len(chosen) < count and (may_delete or not placed.is_ready):
                 chosen.append(placed)
                 may_delete -= placed.is_ready
@@ -133,6 +138,8 @@ def _state(
             state.moved += 1
             if each.unit.available_at(config) > now:
                 state.in_flight.add(each.epoch)
+        elif each.is_scheduled and not each.is_ready:
+            state.has_unready_new_units = True
     units, budget = [*(each.unit for each in placed), *surge], update_budget(replica, component)
     state.may_delete, state.requeue_time = budget.ready_allowance(units, now), budget.next_change(units, now)
     return state
