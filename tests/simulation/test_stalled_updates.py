@@ -103,8 +103,9 @@ async def test_a_change_of_the_recorded_revisions_is_written_at_once():
     assert status_patch(live, status, {}, sim.world.now, is_settled=False).is_urgent
 
 
-async def test_the_status_counts_a_moved_pod_before_that_is_created():
-    sim, counted = await running("standalone"), []
+@pytest.mark.parametrize("spec", [{}, COHERENT])
+async def test_the_status_counts_a_moved_pod_before_that_is_created(spec):
+    sim, counted = await running("standalone", spec=spec), []
 
     def note(resource, old, new):
         if resource is kinds.POD and old is None:

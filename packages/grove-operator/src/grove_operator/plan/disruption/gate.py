@@ -37,6 +37,7 @@ from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.unit_revisions import (
     newest_revision,
     pod_hashes,
+    record_pod_hashes,
     replica_revisions,
     revision_for,
 )
@@ -234,15 +235,7 @@ class Gate:
             return None
         hashes = Counter(pod_hashes(self._replica, clique)) - moved
         hashes[self._revision.current(clique.template)[-1]] += moved.total()
-        change = merge_patch(
-            {"podTemplateHashes": live.status.pod_template_hashes}, {"podTemplateHashes": dict(hashes)}
-        )
-        if not change:
-            return None
-        cause = Cause(live, "ERR_RECORD_REVISIONS")
-        return Patch(
-            resource=kinds.CLIQUE, cause=cause, record=live, body={"status": change}, subresource="status"
-        )
+        return record_pod_hashes(live, hashes)
 
     def _is_halted(self, checks: Checks) -> bool:
         """The rate limit reports a halt in the status by itself, so it is left to do that."""

@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from grove_api import labels
+from grove_api import kinds, labels
+from grove_operator.model.actions import Cause, Patch, merge_patch
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import PodClique
 from grove_operator.plan.layout.components import Clique, Group
@@ -86,6 +87,19 @@ def pod_hashes(replica: Replica, clique: Clique) -> dict[str, int]:
     if not _remembers(replica):
         return {}
     return dict(health_of(replica, clique).hashes + Counter(missing_pod_hashes(replica, clique)))
+
+
+def record_pod_hashes(live: PodClique, hashes: Mapping[str, int]) -> Patch | None:
+    """Returns the patch of a standalone clique's `status.podTemplateHashes`, unless that has these counts already."""
+    change = merge_patch(
+        {"podTemplateHashes": live.status.pod_template_hashes}, {"podTemplateHashes": dict(hashes)}
+    )
+    if not change:
+        return None
+    cause = Cause(live, "ERR_RECORD_REVISIONS")
+    return Patch(
+        resource=kinds.CLIQUE, cause=cause, record=live, body={"status": change}, subresource="status"
+    )
 
 
 def newest_revision(group: Group, revision: Revision) -> ReplicaRevision:

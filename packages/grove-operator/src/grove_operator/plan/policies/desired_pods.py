@@ -1,5 +1,6 @@
 """Decides which pods each clique will have, by putting scaling, replacement and updates together."""
 
+from collections import Counter
 from collections.abc import Container, Mapping
 from random import Random
 
@@ -22,12 +23,16 @@ from grove_operator.plan.disruption.gate import Gate, Reason, delete_pod
 from grove_operator.plan.layout.anchor_shares import anchor_of_pod, displaced, has_new_share
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gang_assignment import GangId
-from grove_operator.plan.layout.health import active_pods, is_surge_pod
+from grove_operator.plan.layout.health import active_pods, health_of, is_surge_pod
 from grove_operator.plan.layout.indices import lowest_free
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
-from grove_operator.plan.layout.unit_revisions import missing_pod_hashes, scale_out_revision
+from grove_operator.plan.layout.unit_revisions import (
+    missing_pod_hashes,
+    record_pod_hashes,
+    scale_out_revision,
+)
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
 from grove_operator.plan.policies.replaced_pods import delete_or_keep, plan_kept_pods, plan_terminating_pods
@@ -65,10 +70,15 @@ def plan_pods(
             pods.new = {}
         pods.lists_new_pods = not replica.state.is_failing(pods.create_cause.scope(f"{clique.name}-"))
         shares = (share for gang in gangs for share in gang.cliques if share.name == clique.name)
-        for part in pods.divided(list(shares)) if clique.is_divided else [pods]:
+        parts = pods.divided(list(shares)) if clique.is_divided else [pods]
+        for part in parts:
             if part.new and not clique.group:
                 _assign_revisions(replica, part, kept)
             by_gang.get(part.clique.gang, []).append(part)
+        if clique.is_divided and (record := _record_step(replica, pods, parts, kept)):
+            plan.add(record)
+            for part in parts:
+                part.new = {}
     return by_gang
 
 
@@ -173,6 +183,27 @@ def _assign_revisions(replica: Replica, pods: DesiredPods, kept: list[str]) -> N
             )
             chosen = kept.pop(0) if kept else stable.current(share.template)[-1] if stable else ""
             pods.new[name] = free._replace(template_hash="" if chosen == pods.live.template_hash else chosen)
+
+
+def _record_step(
+    replica: Replica, pods: DesiredPods, parts: list[DesiredPods], kept: list[str]
+) -> Patch | None:
+    """Returns the status patch that counts the pods of a Coherent step as new, which has to come before they do.
+
+    `kept` has the hashes of the lost pods that none of `parts` creates again now.
+    """
+    clique, live = pods.clique, pods.live
+    new = Counter(
+        free.template_hash or live.template_hash
+        for part in parts
+        for free in part.new.values()
+        if free.pod_index < clique.size
+    )
+    if not kept or not new - Counter(missing_pod_hashes(replica, clique)):
+        return None
+    health = health_of(replica, clique)
+    still_lost = kept[: max(0, clique.size - health.active - new.total())]
+    return record_pod_hashes(live, health.hashes + new + Counter(still_lost))
 
 
 def _stuck_pods(replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pods: list[Pod]) -> list[Pod]:
