@@ -208,3 +208,20 @@ async def test_a_broken_template_does_not_spread_under_on_delete(shape):
     crash(sim, unready(sim))
     await wait(sim, 10_000)
     assert uids(serving(sim)) == {uid(kept)}
+
+
+async def test_a_replacement_that_is_bound_to_a_dead_node_is_replaced_in_turn():
+    sim = await running("standalone", size=1)
+    sim.unschedulable.add("w")
+    sim.world.remove(kinds.POD, name(serving(sim)[0]))
+    await sim.settle(horizon=5)
+    (pod,) = sim.world.all(kinds.POD)
+    fail_node(sim.world, "dead")
+    bound = {"type": "PodScheduled", "status": "True", "lastTransitionTime": stamp(sim.world.now)}
+    spec = {"nodeName": "dead", **TOLERATES_EVERYTHING}
+    sim.world.patch(kinds.POD, name(pod), {"spec": spec, "status": {"conditions": [bound]}})
+    sim.unschedulable.clear()
+    await sim.wait(590)
+    assert uids(sim.world.live(kinds.POD)) == uids([pod])
+    await sim.wait(20)
+    assert len(serving(sim)) == 1

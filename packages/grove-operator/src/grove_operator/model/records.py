@@ -1,5 +1,6 @@
 """What the cache keeps of each object. The dictionaries and statuses in a record are shared, so never change them."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -235,6 +236,8 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """If it has the label by which the set's `/scale` selector finds it, its subdomain, which names its set replica."""
     is_reported: bool = True
     """A kubelet has reported its status."""
+    unreported_since: float = math.inf
+    """When it was bound, if no kubelet has reported its status since."""
     never_restarts: bool = False
     """Its `restartPolicy` is Never."""
     replaced_at: float = 0.0

@@ -82,6 +82,7 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         is_in_service=labels.SET_REPLICA_INDEX in metadata.labels,
         leader_of=spec.subdomain if labels.SET_REPLICA_LEADER in metadata.labels else "",
         is_reported=readiness is not None,
+        unreported_since=math.inf if readiness or not spec.node_name else _bound_at(pod),
         never_restarts=spec.restart_policy == "Never",
         replaced_at=_replaced_at(metadata) if status.phase == "Failed" else 0.0,
     )
@@ -97,6 +98,16 @@ def decode_other_pod(data: bytes | Raw) -> OtherPod:
         version=int(metadata.resource_version),
         seat=_seat(pod, data, "") if _taken_node(pod, "") else None,
     )
+
+
+def _bound_at(pod: StoredPod) -> float:
+    """Returns when the pod was bound. It is infinite if no condition says so."""
+    times = (
+        c.last_transition_time
+        for c in pod.status.conditions
+        if (c.type, c.status) == ("PodScheduled", "True")
+    )
+    return seconds(next(times, None)) or math.inf
 
 
 def _running_since(pod: StoredPod) -> float:

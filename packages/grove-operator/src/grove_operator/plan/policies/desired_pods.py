@@ -1,5 +1,6 @@
 """Decides which pods each clique will have, by putting scaling, replacement and updates together."""
 
+import math
 from collections import Counter
 from collections.abc import Container, Mapping
 from random import Random
@@ -38,6 +39,9 @@ from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreat
 from grove_operator.plan.policies.replaced_pods import delete_or_keep, plan_kept_pods, plan_terminating_pods
 from grove_operator.plan.policies.rolling_update.standalone_clique import move_lost_pods, plan_clique_update
 from grove_operator.plan.policies.rolling_update.step import Step
+
+_REPORT_TIMEOUT_SECONDS = 600.0
+"""A pod that tolerates everything can be bound to a dead node. It stays there, and looks as if it loaded."""
 
 
 def plan_pods(
@@ -109,7 +113,9 @@ def _plan_clique(
 
     # Pods that are replaced stay in `diff.keep` until they are gone, so that the PodGang is rewritten once, with
     # their replacements.
-    stuck = _stuck_pods(replica, clique, gangs, diff.keep)
+    stuck = _stuck_pods(replica, clique, gangs, diff.keep, now)
+    reports_due = (pod.unreported_since + _REPORT_TIMEOUT_SECONDS for pod in diff.keep)
+    plan.requeue_at(min((due for due in reports_due if now < due < math.inf), default=None))
     step: Step[Pod | None] = Step()
     if clique.group is None and (live.is_updating or surge):
         step = plan_clique_update(plan, replica, clique, live, revision, diff, surge, now)
@@ -206,8 +212,10 @@ def _record_step(
     return record_pod_hashes(live, health.hashes + new + Counter(still_lost))
 
 
-def _stuck_pods(replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pods: list[Pod]) -> list[Pod]:
-    """Returns the pods that can never start because of an immutable part of their spec."""
+def _stuck_pods(
+    replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pods: list[Pod], now: float
+) -> list[Pod]:
+    """Returns the pods that can never start because of an immutable part of their spec, such as their node."""
     stuck = [
         pod
         for pod in pods
@@ -218,6 +226,7 @@ def _stuck_pods(replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pod
     stuck += [
         pod for pod in pods if pod.claims and not pod.is_reported and has_outdated_claim(replica, clique, pod)
     ]
+    stuck += [pod for pod in pods if now >= pod.unreported_since + _REPORT_TIMEOUT_SECONDS]
     if replica.snapshot.capacity is None:
         # Gang scheduling pinned them to a full node and has since been switched off, so it will not retry them.
         stuck += [pod for pod in pods if pod.is_steered and pod.is_unschedulable]
