@@ -130,7 +130,7 @@ INVALID_UPDATES = [
     {"spec.replicas": -1},
     {f"{FRONT}.name": "back"},
     {f"{FRONT}.spec.roleName": "other"},
-    {f"{FRONT}.spec.replicas": 1, f"{FRONT}.spec.minAvailable": 2},
+    {f"{FRONT}.spec.replicas": 1, f"{FRONT}.spec.minAvailable": 3},
     {f"{FRONT}.spec.minAvailable": 1},
     {f"{GROUP}.cliqueNames": ["leader"]},
     {f"{TEMPLATE}.podCliqueScalingGroups": ABSENT},
