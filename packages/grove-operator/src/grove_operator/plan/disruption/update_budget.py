@@ -89,9 +89,11 @@ class UpdateBudget(NamedTuple):
         may_await_anchor, new_since = all(unit.waits_for_gang for unit in new), _newest_unready(units)
 
         def stuck_at(unit: Unit[K]) -> float:
-            # An undo spreads nothing new, and must not wait for a unit of its own revision that has no node.
-            if (is_down and not self.has_run) or (self.is_undo and not unit.was_ready):
+            if is_down and not self.has_run:
                 return -math.inf
+            # An undo spreads nothing new, and must not wait for a unit of its own revision that has no node.
+            if self.is_undo and not unit.was_ready:
+                return unit.unready_since + _STUCK_AFTER
             if (
                 not (may_need_each_other or (unit.holds_up_anchor and may_await_anchor))
                 or unit.unready_since == math.inf
