@@ -7,6 +7,7 @@ from grove_api import kinds, labels
 from grove_operator.plan.status.patch import status_patch
 from simulation import nodes
 from simulation.admission import site
+from simulation.run import Simulation
 from simulation.small_sets import COHERENT, blip, create, images, role, running, serving, shapes, uids
 from simulation.users import edit_spec, set_images, set_readiness
 from simulation.world import label, name
@@ -130,3 +131,25 @@ async def test_a_stalled_update_does_not_spread_when_it_turns_coherent(shape):
     set_images(sim, ["w"], "v1")
     await sim.settle()
     assert len(serving(sim, "v1")) == 3
+
+
+async def test_an_updated_clique_replaces_a_pod_with_the_new_template_while_its_set_is_paused():
+    sim = Simulation(0)
+    create(sim, [role("r", 2, minimum=1), role("w")])
+    await sim.settle()
+    set_images(sim, ["r"], "v1")
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec.update(updateStrategy={"paused": True}))
+    await sim.settle()
+    sim.world.refuses_pods = True
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.wait(30)
+    sim.world.refuses_pods = False
+    await sim.settle()
+    assert images(sim) == ["broken", "v1", "v1"]
+
+    set_images(sim, ["w"], "v1")
+    edit_spec(sim, lambda spec: spec.update(updateStrategy={"paused": False}))
+    await sim.settle()
+    assert not any("podTemplateHashes" in clique["status"] for clique in sim.world.all(kinds.CLIQUE))

@@ -154,7 +154,10 @@ def _report_update(
         mark_unreached(status, revision)
         status.pod_template_hashes = {} if clique.group else pod_hashes(replica, clique)
     else:
-        status.pod_template_hashes = {}
+        # A clique that has been updated goes on counting its pods until its set is, or a lost one would pass for a
+        # scale-out and get the old template during a pause.
+        has_counted = live.status.pod_template_hashes or labels.RECREATED_FROM in live.annotations
+        status.pod_template_hashes = pod_hashes(replica, clique) if has_counted else {}
         status.current_pod_template_hash = live.template_hash
         status.current_pod_clique_set_generation_hash = revision.generation_hash
     if update.progress:
