@@ -8,7 +8,18 @@ from grove_operator.plan.status.patch import status_patch
 from simulation import nodes
 from simulation.admission import site
 from simulation.run import Simulation
-from simulation.small_sets import COHERENT, blip, create, images, role, running, serving, shapes, uids
+from simulation.small_sets import (
+    COHERENT,
+    blip,
+    create,
+    die_once,
+    images,
+    role,
+    running,
+    serving,
+    shapes,
+    uids,
+)
 from simulation.users import edit_spec, set_images, set_readiness
 from simulation.world import label, name
 
@@ -153,3 +164,23 @@ async def test_an_updated_clique_replaces_a_pod_with_the_new_template_while_its_
     edit_spec(sim, lambda spec: spec.update(updateStrategy={"paused": False}))
     await sim.settle()
     assert not any("podTemplateHashes" in clique["status"] for clique in sim.world.all(kinds.CLIQUE))
+
+
+@pytest.mark.parametrize("seed", range(6))
+async def test_a_terminated_clique_keeps_its_revision_if_an_update_begins_before_it_has_pods(seed):
+    sim = await running("standalone", template={"terminationDelay": "10s"})
+    set_readiness(sim, serving(sim), ready=False)
+    await die_once(
+        sim,
+        lambda: any(
+            labels.RECREATED_BY in each["metadata"]["annotations"] for each in sim.world.all(kinds.CLIQUE)
+        ),
+    )
+    set_images(sim, ["w"], "broken")
+    sim.random.seed(seed)
+    sim.world.refuses_pods = True
+    await sim.restart()
+    await sim.wait(5)
+    sim.world.refuses_pods = False
+    await sim.settle()
+    assert images(sim) == ["broken", "v0", "v0"]

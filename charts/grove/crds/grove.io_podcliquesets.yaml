@@ -5561,7 +5561,7 @@ spec:
                           format: int32
                           type: integer
                         type: object
-                      description: During an update, how many pods of each revision each standalone PodClique had.
+                      description: How many pods of each revision each standalone PodClique had.
                       type: object
                     reason:
                       description: Why, for people.
@@ -11250,7 +11250,7 @@ spec:
                           format: int32
                           type: integer
                         type: object
-                      description: During an update, how many pods of each revision each standalone PodClique had.
+                      description: How many pods of each revision each standalone PodClique had.
                       type: object
                     reason:
                       description: Why, for people.

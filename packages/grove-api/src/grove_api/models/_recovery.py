@@ -66,7 +66,7 @@ class Recreation(Model):
     )
     pod_template_hashes: dict[str, dict[str, Int32]] = Field(
         default_factory=dict,
-        description="During an update, how many pods of each revision each standalone PodClique had.",
+        description="How many pods of each revision each standalone PodClique had.",
     )
     sizes: dict[str, RetainedSize] = Field(
         default_factory=dict, description="By name, the PodCliques that were not at the template's size."

@@ -31,10 +31,11 @@ def new_entry(
 ) -> Recreation:
     """Returns the entry for a recreation of these cliques, which begins when `first` is deleted."""
     sizes = {clique.name: size for clique in cliques if (size := _retained(clique))}
+    # The hashes are recorded outside an update too, since one may begin before the new pods exist.
     hashes = {
-        clique.name: found
+        clique.name: pod_hashes(replica, clique) or {clique.live.template_hash: clique.size}
         for clique in cliques
-        if not clique.group and (found := pod_hashes(replica, clique))
+        if not clique.group and clique.live and clique.size
     }
     first_clique = f"{first.name}/{first.uid}" if first else ""
     return Recreation(

@@ -210,7 +210,11 @@ def _remembered_replicas(replica: Replica, group: Group) -> dict[int, ReplicaRev
         return {}
     status = group.live.status
     if not status.replica_revisions:
-        reached = revision_named(replica.snapshot, replica.pcs, status.current_pod_clique_set_generation_hash)
+        name, progress = status.current_pod_clique_set_generation_hash, status.update_progress
+        announced = replica.pcs.status.current_generation_hash
+        if progress and progress.update_ended_at and progress.pod_clique_set_generation_hash == announced:
+            name = announced  # Under OnDelete its PodCliques took this revision, although old pods are left.
+        reached = revision_named(replica.snapshot, replica.pcs, name)
         # Where there are gaps, the index does not tell a lost replica from a new one. Then old is the safer guess.
         count = (status.accepted_replicas or status.replicas) if group.index_record is None else group.size
         return dict.fromkeys(group.indices[:count], newest_revision(group, reached)) if reached else {}
