@@ -70,7 +70,9 @@ class _Write:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Create(_Write):
+class _WithManifest(_Write):
+    """A write that sends a whole new object."""
+
     body: Json
 
     @property
@@ -81,6 +83,11 @@ class Create(_Write):
     @property
     def scope(self) -> Scope:
         return self.cause.scope(self.body["metadata"].get("generateName") or self.name)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Create(_WithManifest):
+    """Creates an object."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -141,10 +148,9 @@ class Evict(DeleteWorkload):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class DryRun(_Write):
+class DryRun(_WithManifest):
     """Asks the API server whether it would create a pod. Nothing is stored."""
 
-    body: Json
     count: int
     """How many such pods will be created."""
     freed: tuple[tuple[Pod, int], ...]
@@ -155,30 +161,19 @@ class DryRun(_Write):
     """The pod is not of the newest template, so its failure must not hold up the update to that template."""
 
     @property
-    def name(self) -> str:
-        name: str = self.body["metadata"]["name"]
-        return name
-
-    @property
     def scope(self) -> Scope:
         scope = self.cause.scope(self.body["metadata"]["generateName"])
         return scope._replace(variant="kept") if self.keeps_revision else scope
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Measure(_Write):
+class Measure(_WithManifest):
     """Finds out by a dry run what a pod is charged by its namespace's ResourceQuotas."""
 
-    body: Json
     set_name: str
     kind: tuple[str, str]
     """The pod's clique by its name in the template, and its template hash. All such pods are charged the same."""
     at: float
-
-    @property
-    def name(self) -> str:
-        name: str = self.body["metadata"]["name"]
-        return name
 
     @property
     def scope(self) -> Scope:
