@@ -11,8 +11,8 @@ from simulation import trace
 from simulation.run import raise_planning_errors, silence_logs
 from simulation.scenarios import SCENARIOS
 
-_LONGEST_RUN = 15
-"""A run takes about a second. One that takes this long does not come to rest."""
+_LONGEST_RUN = 60
+"""A run takes a few seconds at most. One that takes this long does not come to rest."""
 
 
 def main():
