@@ -170,7 +170,7 @@ async def test_a_broken_template_terminates_nothing(shape, spec):
 @pytest.mark.parametrize("paused", [False, True])
 @pytest.mark.parametrize("minimum", [1, 2])
 async def test_recovery_goes_on_during_a_stalled_update(shape, paused, minimum):
-    sim = await started(shape, 2, minimum)
+    sim = await started(shape, 2, minimum, rollingUpdate={"progressDeadline": "5s"})
     set_images(sim, ["w"], "broken")
     await wait(sim, 10)
     edit_spec(sim, lambda spec: spec.setdefault("updateStrategy", {}).update(paused=paused))

@@ -100,3 +100,22 @@ async def test_a_load_beside_workers_that_serve_does_not_excuse_a_router(shape):
     set_readiness(sim, of_role(serving(sim), "router"), ready=False)
     await wait(sim, 65)
     assert not cliques(sim) & before
+
+
+@pytest.mark.parametrize("failure", ["probes", "crash"])
+@pytest.mark.parametrize("outcome", ["loads", "is stuck"])
+async def test_an_old_rank_may_be_unready_while_its_updated_peer_loads(failure, outcome):
+    sim = await started([role("w", 2)])
+    before = cliques(sim)
+    load_slowly(sim)
+    set_images(sim, ["w"], "v1")
+    await wait(sim, 10)
+    [old], [new] = serving(sim), unready(sim)
+    set_readiness(sim, [old], ready=False)
+    crash(sim, [old] if failure == "crash" else [])
+    await wait(sim, 3000)
+    assert (cliques(sim), len(unready(sim))) == (before, 2)
+
+    set_readiness(sim, [new, old] if outcome == "loads" else [], ready=True)
+    await wait(sim, 700)
+    assert (cliques(sim) == before) is (outcome == "loads")

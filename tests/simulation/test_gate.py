@@ -5,13 +5,17 @@ import pytest
 from grove_api import OperatorConfiguration, kinds, labels
 from simulation.evictions import evict
 from simulation.invariants import check_converged, check_silent
+from simulation.run import Simulation
 from simulation.small_sets import (
     BUDGET,
     COHERENT,
     blip,
+    create,
     die_once,
     errors,
     fewest_serving,
+    images,
+    role,
     running,
     serving,
     shapes,
@@ -72,14 +76,28 @@ async def test_a_surge_unit_that_stands_in_outlasts_a_failed_probe(shape):
     assert uids(serving(sim)) == {uid(surge)}
 
 
-async def test_a_corrected_template_gets_past_ranks_that_cannot_become_ready_one_at_a_time():
+async def test_ranks_that_have_served_are_replaced_together_only_if_the_budget_allows_it():
     sim = await running("standalone", minimum=3)
     set_images(sim, ["w"], "broken")
     await sim.settle()
     set_readiness(sim, serving(sim), ready=False)
     set_images(sim, ["w"], "also-broken")
     await sim.settle()
-    assert {pod["spec"]["containers"][0]["image"] for pod in sim.world.live(kinds.POD)} == {"also-broken"}
+    assert images(sim) == ["also-broken", "v0", "v0"]
+    assert "raise maxUnavailable from 1 to 3" in str(sim.world.all(kinds.CLIQUE)[0]["status"]["conditions"])
+    edit_spec(sim, lambda spec: spec["template"]["cliques"][0].update(rollingUpdate={"maxUnavailable": 3}))
+    await sim.settle()
+    assert images(sim) == ["also-broken"] * 3
+
+
+async def test_a_corrected_template_gets_past_ranks_that_have_never_been_ready():
+    sim, ranks = Simulation(0), role("w", 3)
+    ranks["spec"]["podSpec"]["containers"][0]["image"] = "broken"
+    create(sim, [ranks])
+    await sim.settle()
+    set_images(sim, ["w"], "also-broken")  # Like a corrected rank, this one is not Ready without the others.
+    await sim.settle()
+    assert images(sim) == ["also-broken"] * 3
 
 
 @pytest.mark.parametrize("meanwhile", ["drain", "crash", "halt"])

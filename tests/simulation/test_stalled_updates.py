@@ -29,10 +29,11 @@ def broken(sim):
 
 
 @shapes
-async def test_old_units_that_have_served_beside_a_broken_one_outlast_any_outage(shape):
-    sim = await running(shape, minimum=2)
+@pytest.mark.parametrize("minimum", [2, 3])
+async def test_old_units_that_have_served_outlast_any_outage(shape, minimum):
+    sim = await running(shape, minimum=minimum)
     set_images(sim, ["w"], "broken")
-    await sim.settle()
+    await sim.wait(5)
     old = serving(sim)
     set_readiness(sim, old, ready=False)
     await sim.restart()
@@ -184,3 +185,20 @@ async def test_a_terminated_clique_keeps_its_revision_if_an_update_begins_before
     sim.world.refuses_pods = False
     await sim.settle()
     assert images(sim) == ["broken", "v0", "v0"]
+
+
+async def test_a_replica_that_is_lost_as_on_delete_ends_does_not_go_back_to_an_earlier_revision():
+    sim = await running("group", spec={"updateStrategy": {"type": "OnDelete"}})
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    first = serving(sim)[0]
+    sim.world.delete(kinds.POD, name(first))
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec.update(updateStrategy={"type": "RollingRecreate", "paused": True}))
+    await sim.until(lambda: "updateEndedAt" not in sim.world.all(kinds.SET)[0]["status"]["updateProgress"])
+    await sim.process.kill()
+    sim.process.requests.clear()
+    sim.world.delete(kinds.CLIQUE, label(first, labels.CLIQUE))
+    await sim.restart()
+    await sim.settle()
+    assert images(sim) == ["v0", "v0", "v1"]

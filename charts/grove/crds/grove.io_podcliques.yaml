@@ -4529,10 +4529,6 @@ spec:
                     description: When it last advanced; progressDeadline runs from here.
                     format: date-time
                     type: string
-                  oldReplicasServed:
-                    description: True once old replicas have made up minAvailable for a minute beside a new one
-                      that was not ready. None of them is then replaced beyond maxUnavailable for being unready.
-                    type: boolean
                   podCliqueSetGenerationHash:
                     description: The revision of the set that it moves to.
                     type: string
@@ -9094,10 +9090,6 @@ spec:
                     description: When it last advanced; progressDeadline runs from here.
                     format: date-time
                     type: string
-                  oldReplicasServed:
-                    description: True once old replicas have made up minAvailable for a minute beside a new one
-                      that was not ready. None of them is then replaced beyond maxUnavailable for being unready.
-                    type: boolean
                   podCliqueSetGenerationHash:
                     description: The revision of the set that it moves to.
                     type: string

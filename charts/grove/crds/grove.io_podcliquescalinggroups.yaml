@@ -301,10 +301,6 @@ spec:
                     description: When it last advanced; progressDeadline runs from here.
                     format: date-time
                     type: string
-                  oldReplicasServed:
-                    description: True once old replicas have made up minAvailable for a minute beside a new one
-                      that was not ready. None of them is then replaced beyond maxUnavailable for being unready.
-                    type: boolean
                   podCliqueSetGenerationHash:
                     description: The revision of the set that it moves to.
                     type: string
@@ -643,10 +639,6 @@ spec:
                     description: When it last advanced; progressDeadline runs from here.
                     format: date-time
                     type: string
-                  oldReplicasServed:
-                    description: True once old replicas have made up minAvailable for a minute beside a new one
-                      that was not ready. None of them is then replaced beyond maxUnavailable for being unready.
-                    type: boolean
                   podCliqueSetGenerationHash:
                     description: The revision of the set that it moves to.
                     type: string

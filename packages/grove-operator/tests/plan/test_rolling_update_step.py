@@ -1,7 +1,7 @@
 """A case is a line of units, the oldest first.
 
 `o` is old and `n` new. Upper case is ready, `+` a surge unit, `!` without room, `^` holding up its anchor gang,
-`~` waiting for its gang, and `x` crashed.
+`~` waiting for its gang, `x` crashed, and `w` once ready.
 """
 
 import pytest
@@ -40,6 +40,7 @@ def step(
             holds_up_anchor="^" in word,
             waits_for_gang="~" in word,
             has_failed="x" in word,
+            was_ready="w" in word,
         )
         for key, word in enumerate(line.split())
     ]
@@ -156,8 +157,11 @@ def test_a_surge_unit_gives_up_the_quota_that_an_ordinary_unit_needs(cannot_crea
 @pytest.mark.parametrize(
     ("line", "needed", "stuck"),
     [
-        pytest.param("o o n", 3, [1, 0], id="ranks that are all down"),
-        pytest.param("o n n N+", 3, [0], id="ranks that are all down beside a surge unit"),
+        pytest.param("o o n", 3, [1, 0], id="ranks at their first start"),
+        pytest.param("ow ow n", 3, [], id="ranks that have served"),
+        pytest.param("ow o n", 3, [], id="ranks of which one has served"),
+        pytest.param("ow!^ O n~", 1, [], id="a unit that has served, and has lost a node"),
+        pytest.param("o n n N+", 3, [0], id="ranks at their first start beside a surge unit"),
         pytest.param("o!^ O n~", 1, [0], id="a unit that keeps the anchor from being scheduled"),
         pytest.param("o!^ O n", 1, [], id="a new unit that does not wait for the anchor"),
         pytest.param("o o n", 1, [], id="units that do not depend on each other"),
@@ -165,28 +169,23 @@ def test_a_surge_unit_gives_up_the_quota_that_an_ordinary_unit_needs(cannot_crea
     ],
 )
 def test_old_units_that_new_ones_may_wait_for_go_after_a_minute(line, needed, stuck):
-    early = step(line, 3, RollingUpdateConfig(), needed=needed, unready_since=NOW - 59)
+    budget = {"needed": needed, "has_served": False}
+    early = step(line, 3, RollingUpdateConfig(), unready_since=NOW - 59, **budget)
     assert (early.replace, early.requeue_time) == ([], NOW + 1 if stuck else None)
-    assert step(line, 3, RollingUpdateConfig(), needed=needed, unready_since=NOW - 60).replace == stuck
+    assert step(line, 3, RollingUpdateConfig(), unready_since=NOW - 60, **budget).replace == stuck
 
 
 def test_what_has_never_run_is_replaced_at_once():
     assert step("o! o! o!", 3, RollingUpdateConfig(), has_run=False).replace == [2, 1, 0]
 
 
-def test_an_old_unit_stays_longer_the_longer_it_was_ready_without_the_new_ones():
-    found = step("n o o", 3, RollingUpdateConfig(), needed=3, unready_since=NOW - 60, created=NOW - 70)
-    assert (found.replace, found.requeue_time) == ([], NOW + 100)
+def test_the_replacements_of_pods_that_have_served_wait_for_the_budget():
+    found = step("n ox o", 3, RollingUpdateConfig(), needed=3, unready_since=0.0)
+    assert found.replace == []
+    assert "raise maxUnavailable from 1 to 3" in found.waits_for
 
 
-def test_no_old_unit_is_stuck_once_the_old_ones_have_served_without_the_new():
-    config = RollingUpdateConfig()
-    assert not step("O O n", 3, config, needed=2, created=NOW - 61).old_units_have_served
-    assert not step("O O n", 3, config, needed=3, created=NOW - 62).old_units_have_served
-    assert step("O O n", 3, config, needed=2, created=NOW - 62).old_units_have_served
-    assert step("o o n", 3, config, needed=2, unready_since=0.0, old_units_have_served=True).replace == []
-
-
-def test_recreating_a_crashing_old_unit_does_not_start_its_wait_again():
-    found = step("n ox o", 3, RollingUpdateConfig(), needed=2, created=NOW - 5, progressed_at=NOW - 60)
-    assert found.replace == [1]
+def test_after_gang_termination_only_a_crashing_unit_goes_and_its_wait_does_not_start_again():
+    budget = {"needed": 2, "has_served": False, "is_recreated": True, "progressed_at": NOW - 60}
+    assert step("n ox o", 3, RollingUpdateConfig(), created=NOW - 5, **budget).replace == [1]
+    assert step("n o o", 3, RollingUpdateConfig(), unready_since=0.0, **budget).replace == []

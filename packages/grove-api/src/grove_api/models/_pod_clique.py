@@ -101,11 +101,6 @@ class PodCliqueUpdateProgress(Model):
     last_progressed_at: AwareDatetime | None = Field(
         default=None, description="When it last advanced; progressDeadline runs from here."
     )
-    old_replicas_served: Boolean | None = Field(
-        default=None,
-        description="True once old replicas have made up minAvailable for a minute beside a new one that was not "
-        "ready. None of them is then replaced beyond maxUnavailable for being unready.",
-    )
     updated_scheduled_replicas: Int32 | None = Field(
         default=None, description="Pods of the new revision that have a node."
     )

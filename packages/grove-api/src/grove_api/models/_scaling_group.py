@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import AwareDatetime, Field
 
-from grove_api.models._base import Boolean, Int32, Model, no_schema_default
+from grove_api.models._base import Int32, Model, no_schema_default
 from grove_api.models._meta import (
     BREACH_COLUMN,
     UPDATE_COLUMN,
@@ -43,11 +43,6 @@ class PodCliqueScalingGroupUpdateProgress(Model):
     )
     last_progressed_at: AwareDatetime | None = Field(
         default=None, description="When it last advanced; progressDeadline runs from here."
-    )
-    old_replicas_served: Boolean | None = Field(
-        default=None,
-        description="True once old replicas have made up minAvailable for a minute beside a new one that was not "
-        "ready. None of them is then replaced beyond maxUnavailable for being unready.",
     )
     updated_pod_cliques_count: Int32 = Field(default=0, description="Member PodCliques that are up to date.")
     total_pod_cliques_count: Int32 = Field(default=0, description="Member PodCliques in all.")

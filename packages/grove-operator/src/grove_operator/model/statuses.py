@@ -83,7 +83,6 @@ class ComponentProgress(Progress, kw_only=True):
     pod_clique_set_generation_hash: str = ""
     """The revision that the update leads to."""
     last_progressed_at: str = ""
-    old_replicas_served: bool = False
 
 
 class CliqueProgress(ComponentProgress, kw_only=True):

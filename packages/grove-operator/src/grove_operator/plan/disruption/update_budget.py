@@ -13,15 +13,14 @@ from grove_api import labels
 from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.model.times import parse_time
 from grove_operator.plan.disruption.recreation import TERMINATING
-from grove_operator.plan.layout.components import Component
+from grove_operator.plan.layout.breach import has_been_ready
+from grove_operator.plan.layout.components import Clique, Component
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import is_below_minimum
 from grove_operator.plan.layout.units import K, Unit
 
 _STUCK_AFTER = 60.0
-"""An old unit that has been unready for this long, and that new units may be waiting for, goes regardless."""
-_STAY_PER_SECOND_READY = 10
-"""It stays this many seconds longer for each second that it was ready while the new units were not."""
+"""How long an old unit that has never been Ready may keep the new units from starting."""
 
 
 class UpdateBudget(NamedTuple):
@@ -31,8 +30,10 @@ class UpdateBudget(NamedTuple):
     """How many units are scheduled together, and so may depend on each other."""
     has_run: bool = True
     is_coherent: bool = False
-    old_units_have_served: bool = False
-    """In this update the old units have made up the minimum beside a new one that was not ready."""
+    has_served: bool = True
+    """A standalone clique has had its minimum Ready since it was created. A group's units say this for themselves."""
+    is_recreated: bool = False
+    """The old units may only be loading again, after gang termination."""
     is_undo: bool = False
     """The update leads back to the revision that it began from."""
     progressed_at: float = math.inf
@@ -61,7 +62,7 @@ class UpdateBudget(NamedTuple):
     def next_change(self, units: Sequence[Unit[K]], now: float) -> float | None:
         """Returns the next time at which the budget changes without any event."""
         stuck_at = self._stuck_at(units)
-        times = [self.old_units_serve_alone_at(units), *(unit.available_at(self.config) for unit in units)]
+        times = [unit.available_at(self.config) for unit in units]
         times += (stuck_at(unit) for unit in units if unit.is_old and unit.ready_since is None)
         return min((time for time in times if now < time < math.inf), default=None)
 
@@ -69,65 +70,51 @@ class UpdateBudget(NamedTuple):
         counted = sum(unit.is_old or unit.available_at(self.config) <= now for unit in units)
         return self.config.max_unavailable + counted - self.size
 
-    def old_units_serve_alone_at(self, units: Sequence[Unit[K]]) -> float:
-        """Returns when the old units will have made up the minimum for a minute beside a new unit that is not ready."""
-        serving = sum(unit.is_old and unit.ready_since is not None for unit in units)
-        is_open = self.needed > 1 and not self.old_units_have_served
-        return _newest_unready(units) + _STUCK_AFTER if is_open and serving >= self.needed else math.inf
-
     def _stuck_at(self, units: Sequence[Unit[K]]) -> Callable[[Unit[K]], float]:
-        """Returns a function that gives the time from which an unready old unit is replaced beyond the budget.
+        """Returns a function that gives the time from which the budget stops counting an unready old unit.
 
-        Unlike a Deployment's pods, new units can depend on old ones: on their gang being scheduled, or as the ranks
-        of one model. A corrected template could then never become available one unit at a time. A broken template looks
-        the same, so the exception ends as soon as the old units have shown that they serve without the new ones.
+        That never comes for a unit that has been Ready. One that has not adds nothing to the availability, and unlike
+        a Deployment's pod it can keep the new units from starting: they may wait for its gang to be scheduled, or for
+        it as a rank of one model. A corrected template could then never become available one unit at a time.
         """
         is_down = all(unit.ready_since is None for unit in units if not unit.is_surge)
         new = [unit for unit in units if not unit.is_old and unit.ready_since is None]
-        may_need_each_other = is_down and self.needed > 1 and not self.old_units_have_served
-        may_need_each_other = may_need_each_other and any(unit.waits_for_others for unit in new)
-        may_await_anchor, new_since = all(unit.waits_for_gang for unit in new), _newest_unready(units)
+        is_first_start = is_down and self.needed > 1 and not any(unit.was_ready for unit in units)
+        await_others = is_first_start and not self.has_served and any(unit.waits_for_others for unit in new)
+        await_anchor = all(unit.waits_for_gang for unit in new)
 
         def stuck_at(unit: Unit[K]) -> float:
+            if unit.was_ready:
+                return math.inf
             if is_down and not self.has_run:
                 return -math.inf
+            if await_others and unit.has_failed:  # Gang termination must not start the wait again and again.
+                return min(unit.unready_since, self.progressed_at) + _STUCK_AFTER
             # An undo spreads nothing new, and must not wait for a unit of its own revision that has no node.
-            if self.is_undo and not unit.was_ready:
+            is_in_the_way = self.is_undo or (unit.holds_up_anchor and await_anchor)
+            if is_in_the_way or (await_others and not self.is_recreated):
                 return unit.unready_since + _STUCK_AFTER
-            if (
-                not (may_need_each_other or (unit.holds_up_anchor and may_await_anchor))
-                or unit.unready_since == math.inf
-            ):
-                return math.inf
-            has_failed_at_once = unit.has_failed and unit.unready_since < unit.created + _STUCK_AFTER
-            if may_need_each_other and has_failed_at_once and unit.created > self.progressed_at:
-                return self.progressed_at + _STUCK_AFTER  # Recovery must not start the wait again and again.
-            ready_beside = max(0.0, unit.unready_since - new_since)
-            return unit.unready_since + _STUCK_AFTER + ready_beside * _STAY_PER_SECOND_READY
+            return math.inf
 
         return stuck_at
-
-
-def _newest_unready(units: Sequence[Unit[K]]) -> float:
-    """Returns when the youngest of the new units that are not ready was created."""
-    return max(
-        (unit.created for unit in units if not unit.is_old and unit.ready_since is None), default=math.inf
-    )
 
 
 def update_budget(replica: Replica, component: Component) -> UpdateBudget:
     live = component.live
     # Scaling below the minimum and gang termination both clear `establishedAt`, however long it has served.
+    is_recreated = live is None or labels.RECREATED_BY in live.annotations or live.status.is_true(TERMINATING)
     has_run = (
-        live is None
-        or replica.state.is_established(live)
-        or is_below_minimum(component)
-        or labels.RECREATED_BY in live.annotations
-        or live.status.is_true(TERMINATING)
+        live is None or is_recreated or replica.state.is_established(live) or is_below_minimum(component)
     )
     config, minimum = component.template.rolling_update, component.template.min_available
     budget = UpdateBudget(
-        config, component.size, minimum, has_run=has_run, is_coherent=replica.pcs.is_coherent
+        config,
+        component.size,
+        minimum,
+        has_run=has_run,
+        is_coherent=replica.pcs.is_coherent,
+        has_served=isinstance(component, Clique) and has_been_ready(replica, component),
+        is_recreated=is_recreated,
     )
     progress = live.status.update_progress if live and live.is_updating else None
     if (
@@ -138,7 +125,6 @@ def update_budget(replica: Replica, component: Component) -> UpdateBudget:
     progressed_at = parse_time(progress.last_progressed_at) if progress.last_progressed_at else math.inf
     of_set = replica.pcs.status.update_progress
     return budget._replace(
-        old_units_have_served=progress.old_replicas_served,
         is_undo=of_set is not None and of_set.from_generation_hash == progress.pod_clique_set_generation_hash,
         progressed_at=progressed_at,
     )

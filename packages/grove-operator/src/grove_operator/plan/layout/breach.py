@@ -30,6 +30,8 @@ class Shortage(NamedTuple):
     loading: Sequence[Pod] = ()
     once_ready: Sequence[Pod] = ()
     """The failed pods that have been Ready."""
+    untried: Sequence[Pod] = ()
+    """The pods of an update that are loading. `lacking` leaves them out, but their peers may be waiting for them."""
 
     @property
     def is_failure(self) -> bool:
@@ -53,18 +55,17 @@ def shortage_of(replica: Replica, clique: Clique) -> Shortage:
     if clique.group:
         if _is_untried_replica(replica, clique.group, clique.group_replica):
             return Shortage()
-    else:
-        count = len(unready)
-        unready = [
-            pod
-            for pod in unready
-            if _was_ready(clique, pod) or not _is_new_hash(replica, clique, pod.template_hash)
-        ]
-        untried = count - len(unready)
-        untried += _taken_down(replica, clique, untried)
-        # Untried pods must not hide that every other pod has failed.
-        needed = max(needed - untried, int(untried < clique.size))
-    return _shortage(clique, needed - health.ready, unready)
+        return _shortage(clique, needed - health.ready, unready)
+    new = {
+        pod.uid: pod
+        for pod in unready
+        if not was_ready(clique, pod) and _is_new_hash(replica, clique, pod.template_hash)
+    }
+    untried = len(new) + _taken_down(replica, clique, len(new))
+    # Untried pods must not hide that every other pod has failed.
+    needed = max(needed - untried, int(untried < clique.size))
+    shortage = _shortage(clique, needed - health.ready, (pod for pod in unready if pod.uid not in new))
+    return shortage._replace(untried=[pod for pod in new.values() if _is_loading(clique, pod)])
 
 
 def loading_pods(replica: Replica, clique: Clique) -> list[Pod]:
@@ -75,7 +76,7 @@ def loading_pods(replica: Replica, clique: Clique) -> list[Pod]:
 def pods_once_ready(replica: Replica, clique: Clique) -> list[str]:
     """Returns the name suffixes of the clique's active pods that are Ready or have been."""
     health = health_of(replica, clique)
-    return [*health.ready_suffixes, *(suffix_of(pod) for pod in health.unready if _was_ready(clique, pod))]
+    return [*health.ready_suffixes, *(suffix_of(pod) for pod in health.unready if was_ready(clique, pod))]
 
 
 def has_been_ready(replica: Replica, clique: Clique) -> bool:
@@ -93,7 +94,7 @@ def is_untried_under_on_delete(replica: Replica, group: Group, index: int) -> bo
     if not replica.pcs.updates_on_delete or (revision := _revision(replica)) is None:
         return False
     return _has_old(replica, revision) and all(
-        pod.template_hash in revision.current(member.template) and not _was_ready(member, pod)
+        pod.template_hash in revision.current(member.template) and not was_ready(member, pod)
         for member in replica.members(group, index)
         for pod in health_of(replica, member).unready
     )
@@ -104,7 +105,7 @@ def _shortage(clique: Clique, lacking: int, unready: Iterable[Pod]) -> Shortage:
         return Shortage()
     loading, once_ready = [], []
     for pod in unready:
-        if _was_ready(clique, pod):
+        if was_ready(clique, pod):
             once_ready.append(pod)
         elif _is_loading(clique, pod):
             loading.append(pod)
@@ -112,11 +113,14 @@ def _shortage(clique: Clique, lacking: int, unready: Iterable[Pod]) -> Shortage:
 
 
 def _is_loading(clique: Clique, pod: Pod) -> bool:
-    return pod.scheduled and not pod.unhealthy and not _was_ready(clique, pod)
+    return pod.scheduled and not pod.unhealthy and not was_ready(clique, pod)
 
 
-def _was_ready(clique: Clique, pod: Pod) -> bool:
-    """A pod's own status shows this until its containers restart. The clique's status remembers it beyond that."""
+def was_ready(clique: Clique, pod: Pod) -> bool:
+    """Says whether a pod is Ready or has been.
+
+    Its own status shows that until its containers restart, and the clique's status remembers it beyond that.
+    """
     return pod.was_ready or (
         clique.live is not None and suffix_of(pod) in _suffixes(clique.live.status.pods_once_ready)
     )

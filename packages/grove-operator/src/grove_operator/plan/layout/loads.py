@@ -52,6 +52,24 @@ def load_among(replica: Replica, peers: Sequence[Clique]) -> Load:
     return Load(ended=last.ready_since) if last and recover_with(last.created) else Load()
 
 
+def load_of_update(replica: Replica, clique: Clique) -> Load:
+    """Returns the load of the pods that an update has brought, if the clique's other pods may be waiting for them.
+
+    Pods that are needed together may be ranks. The update explains no failure that came before it, and its pods are
+    expected to have loaded by its `progressDeadline`.
+    """
+    status, shortage = clique.live.status if clique.live else None, shortage_of(replica, clique)
+    progress = status.update_progress if status else None
+    if not (status and progress and shortage.untried) or clique.needed < 2:
+        return Load()
+    if status.failing_since < progress.update_started_at or not shortage.once_ready:
+        return Load()
+    deadline = clique.template.rolling_update.progress_deadline
+    if deadline is not None and progress.last_progressed_at:
+        return Load(ended=parse_time(progress.last_progressed_at) + deadline)
+    return Load(began=max(pod.unready_since for pod in shortage.untried))
+
+
 def load_of_others(replica: Replica, clique: Clique) -> Load:
     """Returns the load of the other components that a standalone clique may need in order to pass its probes.
 

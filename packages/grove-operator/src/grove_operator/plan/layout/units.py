@@ -9,6 +9,7 @@ from grove_operator.model.capacity import NO_ROOM
 from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.template import RollingUpdateConfig
+from grove_operator.plan.layout.breach import has_been_ready, was_ready
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import (
     active_pods,
@@ -49,7 +50,7 @@ class Unit(NamedTuple, Generic[K]):
     revision_age: int = 0
     """For an unready unit, how many of the set's revisions are newer than its own."""
     was_ready: bool = False
-    """It is not ready, but its running containers have been."""
+    """It is not ready, but has been."""
     has_failed: bool = False
     """An unready pod has failed without having been Ready since its containers started."""
 
@@ -84,7 +85,7 @@ def units_of_clique(
             holds_up_anchor=is_short and not pod.scheduled,
             waits_for_gang=_waits_for_gang(pod),
             revision_age=0 if pod.ready else _revision_age(replica, clique, pod.template_hash),
-            was_ready=pod.was_ready,
+            was_ready=was_ready(clique, pod),
             has_failed=pod.unhealthy and not pod.was_ready,
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
@@ -158,7 +159,7 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
             (_revision_age(replica, each, each.live.template_hash) for each in members if each.live),
             default=0,
         ),
-        was_ready=bool(pods) and all(pod.was_ready for pod in pods),
+        was_ready=all(has_been_ready(replica, member) for member in members if member.needed),
         has_failed=any(pod.unhealthy and not pod.was_ready for pod in pods),
     )
 

@@ -23,7 +23,7 @@ from grove_operator.plan.layout.breach import (
 )
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import health_of, is_serving
-from grove_operator.plan.layout.loads import Load, latest, load_among, load_of_others
+from grove_operator.plan.layout.loads import Load, latest, load_among, load_of_others, load_of_update
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import is_below_minimum
 from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_replica_recovery
@@ -100,7 +100,9 @@ def _awaited_load(replica: Replica, clique: Clique) -> Load:
     if clique.group:
         return latest([own, load_among(replica, replica.members(clique.group, clique.group_replica))])
     failing = [each for each in replica.standalones() if each.live and each.live.status.failing_since]
-    return latest([own, load_among(replica, failing), load_of_others(replica, clique)])
+    return latest(
+        [own, load_among(replica, failing), load_of_update(replica, clique), load_of_others(replica, clique)]
+    )
 
 
 def _broken_member(replica: Replica, live: ScalingGroup) -> PodClique | None:

@@ -49,9 +49,7 @@ def update_of(
     if is_selected and (live.is_updating or (has_old and not update_hold(replica.snapshot, replica.pcs))):
         step = _step(replica, component, revision, now)
         if step and not step.is_finished:
-            progress = _running(replica, live, revision, updated, now)
-            progress.old_replicas_served = step.old_units_have_served
-            return ComponentUpdate(progress, step)
+            return ComponentUpdate(_running(replica, live, revision, updated, now), step)
     return ComponentUpdate(_ended(replica, live, revision, now))
 
 

@@ -22,8 +22,6 @@ class Step(Generic[K]):
     is_finished: bool = False
     waits_for: str = ""
     """How far the update is, for the status."""
-    old_units_have_served: bool = False
-    """See `UpdateBudget`. The component's status keeps this for the rest of the update."""
     requeue_time: float | None = None
     """When the budget allows more by the passing of time alone."""
 
@@ -41,7 +39,6 @@ def next_step(
     Units that do not exist yet may be left out. `cannot_create` says that the API server refuses to create them.
     """
     step: Step[K] = Step(requeue_time=budget.next_change(units, now))
-    step.old_units_have_served = budget.old_units_have_served or now >= budget.old_units_serve_alone_at(units)
     config, size = budget.config, budget.size
     ordinary, extra = [unit for unit in units if not unit.is_surge], [unit for unit in units if unit.is_surge]
     old = [unit for unit in ordinary if unit.is_old]
@@ -72,6 +69,11 @@ def next_step(
         step.waits_for += f", with {available - ordinary_available} of {len(extra)} spares"
     if any(now < unit.available_at(config) < math.inf for unit in units):
         step.waits_for += f"; each must stay ready for minReadySeconds ({config.min_ready_seconds})"
+    elif old and not available and budget.needed > 1 and not step.replace:
+        step.waits_for += (
+            f"; none is ready, so if they can start only together, raise maxUnavailable "
+            f"from {config.max_unavailable} to {size}"
+        )
     elif old and not may_delete:
         step.waits_for += (
             f"; waiting for more to become available (maxUnavailable is {config.max_unavailable})"
