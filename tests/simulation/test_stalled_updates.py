@@ -202,3 +202,15 @@ async def test_a_replica_that_is_lost_as_on_delete_ends_does_not_go_back_to_an_e
     await sim.restart()
     await sim.settle()
     assert images(sim) == ["v0", "v0", "v1"]
+
+
+@shapes
+async def test_a_coherent_update_takes_old_units_that_fail_a_probe_within_its_budget(shape):
+    sim = await running(shape, size=5, spec=COHERENT)
+    old = uids(serving(sim))
+    await sim.wait(10)
+    set_readiness(sim, serving(sim), ready=False)
+    set_images(sim, ["w"], "v1")
+    while left := old & uids(sim.world.live(kinds.POD)):
+        await sim.until(lambda: not left <= uids(sim.world.live(kinds.POD)))
+        assert len(old & uids(sim.world.live(kinds.POD))) + len(serving(sim, "v1")) >= 4

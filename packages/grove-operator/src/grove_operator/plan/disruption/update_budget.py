@@ -39,19 +39,25 @@ class UpdateBudget(NamedTuple):
     progressed_at: float = math.inf
     """When the update last advanced."""
 
+    @property
+    def _most(self) -> int:
+        """A Coherent step replaces a component's minimum at once, so that many may go even if the budget is lower."""
+        return max(self.config.max_unavailable, self.needed if self.is_coherent else 0)
+
     def ready_allowance(self, units: Sequence[Unit[K]], now: float) -> int:
         """Returns how many ready units may be deleted now."""
-        # A Coherent step replaces a component's minimum at once, so that many may go even if `maxUnavailable` is lower.
-        most = max(self.config.max_unavailable, self.needed if self.is_coherent else 0)
-        return max(0, most + sum(unit.available_at(self.config) <= now for unit in units) - self.size)
+        return max(0, self._most + sum(unit.available_at(self.config) <= now for unit in units) - self.size)
+
+    def unready_allowance(self, units: Sequence[Unit[K]], now: float) -> int:
+        """Returns how many old units that are not ready may be deleted now."""
+        counted = sum(unit.is_old or unit.available_at(self.config) <= now for unit in units)
+        return max(0, self._most + counted - self.size)
 
     def allows(self, units: Sequence[Unit[K]], wanted: Sequence[Unit[K]], now: float) -> list[Unit[K]]:
         """Returns those of the `wanted` units that may be deleted now. `units` are all that the component has."""
         ready = [unit for unit in wanted if unit.ready_since is not None]
         unready = sorted((unit for unit in wanted if unit.ready_since is None), key=_likeliest_broken)
-        # A Coherent step begins only once every earlier one is available, which bounds it already.
-        allowance = len(unready) if self.is_coherent else self._unready_allowance(units, now)
-        stuck_at = self._stuck_at(units)
+        allowance, stuck_at = self.unready_allowance(units, now), self._stuck_at(units)
         unready = [
             unit
             for position, unit in enumerate(unready)
@@ -65,10 +71,6 @@ class UpdateBudget(NamedTuple):
         times = [unit.available_at(self.config) for unit in units]
         times += (stuck_at(unit) for unit in units if unit.is_old and unit.ready_since is None)
         return min((time for time in times if now < time < math.inf), default=None)
-
-    def _unready_allowance(self, units: Sequence[Unit[K]], now: float) -> int:
-        counted = sum(unit.is_old or unit.available_at(self.config) <= now for unit in units)
-        return self.config.max_unavailable + counted - self.size
 
     def _stuck_at(self, units: Sequence[Unit[K]]) -> Callable[[Unit[K]], float]:
         """Returns a function that gives the time from which the budget stops counting an unready old unit.
@@ -86,7 +88,8 @@ class UpdateBudget(NamedTuple):
         def stuck_at(unit: Unit[K]) -> float:
             if unit.was_ready:
                 return math.inf
-            if is_down and not self.has_run:
+            # A Coherent step begins only once every earlier one is available, and its anchor needs all that it takes.
+            if self.is_coherent or (is_down and not self.has_run):
                 return -math.inf
             if await_others and unit.has_failed:  # Gang termination must not start the wait again and again.
                 return min(unit.unready_since, self.progressed_at) + _STUCK_AFTER

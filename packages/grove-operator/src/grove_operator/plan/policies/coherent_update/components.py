@@ -39,6 +39,8 @@ class ComponentState:
     """The epochs of this update in which some of its units are not available yet."""
     may_delete: int = 0
     """How many ready units may be deleted now."""
+    may_delete_unready: int = 0
+    """How many units that have been ready, and are not now, may be deleted."""
     has_unready_new_units: bool = False
     """New units that no step has made, as after a change of strategy, have started and are not available yet."""
     requeue_time: float | None = None
@@ -53,16 +55,20 @@ class ComponentState:
         return len(self.old) + self.moved
 
     def next_units(self, count: int) -> list[PlacedUnit]:
-        """Returns up to `count` old units to replace next, with no more ready ones than may be deleted."""
+        """Returns up to `count` old units to replace next, with no more than the budget lets go."""
         # Old units that fail a probe must not get a template that may be broken. Those that never served may.
         is_stalled = self.has_unready_new_units and not self.may_delete
         old = [placed for placed in self.old if placed.in_abandoned_anchor or not is_stalled]
         chosen: list[PlacedUnit] = []
-        may_delete = self.may_delete
+        may_delete, may_delete_unready = self.may_delete, self.may_delete_unready
         for placed in sorted(old, key=_replacement_order):
-            if len(chosen) < count and (may_delete or not placed.is_ready):
+            is_counted = placed.unit.was_ready and not placed.is_ready and not placed.in_abandoned_anchor
+            if len(chosen) < count and (
+                may_delete if placed.is_ready else may_delete_unready or not is_counted
+            ):
                 chosen.append(placed)
                 may_delete -= placed.is_ready
+                may_delete_unready -= is_counted
         return chosen
 
 
@@ -142,6 +148,7 @@ def _state(
             state.has_unready_new_units = True
     units, budget = [*(each.unit for each in placed), *surge], update_budget(replica, component)
     state.may_delete, state.requeue_time = budget.ready_allowance(units, now), budget.next_change(units, now)
+    state.may_delete_unready = budget.unready_allowance(units, now)
     return state
 
 
