@@ -9,11 +9,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from grove_operator.scheduling.cluster_snapshot import Room
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.fit import Placement, place
-from grove_operator.scheduling.fit_errors import Shortfall
+from grove_operator.scheduling.fit_errors import FitError
 from grove_operator.scheduling.nodes import Node
-from grove_operator.scheduling.pod_info import Tenant, tenant_of
+from grove_operator.scheduling.pod_info import PodInfo, pod_info_of
 from grove_operator.scheduling.requests import Level, Request
 
 GPU = "nvidia.com/gpu"
@@ -23,24 +23,24 @@ HOST = tuple(Level(name, name) for name in NODES_PER_DOMAIN)
 ZONE, BLOCK, RACK = HOST[:1], HOST[:2], HOST[:3]
 
 
-def pods(count: int, gpus: int, cpu: int = 8) -> tuple[Tenant, ...]:
+def pods(count: int, gpus: int, cpu: int = 8) -> tuple[PodInfo, ...]:
     spec = {"containers": [{"resources": {"limits": {GPU: gpus, "cpu": cpu, "memory": f"{cpu * 8}Gi"}}}]}
-    first = tenant_of("default", "", {}, spec)
+    first = pod_info_of("default", "", {}, spec)
     return tuple(replace(first, name=f"pod-{index}", labels={"index": str(index)}) for index in range(count))
 
 
-def cluster() -> Room:
+def partly_used() -> ClusterSnapshot:
     """A third of the nodes are idle, and each of the others has 1 to 8 of its 8 GPUs in use."""
-    room, chance = Room(), random.Random(0)
+    cluster, chance = ClusterSnapshot(), random.Random(0)
     has = {GPU: 8, "cpu": 128_000, "memory": 2**41, "pods": 110}
     occupants = [pods(1, 1, cpu)[0] for cpu in range(1, 13)]
     for index in range(NODES):
         name = f"node-{index}"
         labels = {level: f"{level}-{index // size}" for level, size in NODES_PER_DOMAIN.items()}
-        room.set_node(Node(namespace="", name=name, uid=name, version=1, labels=labels, allocatable=has))
+        cluster.set_node(Node(namespace="", name=name, uid=name, version=1, labels=labels, allocatable=has))
         for slot in range(max(0, chance.randint(-3, 8))):
-            room.occupy((name, slot), name, chance.choice(occupants))
-    return room
+            cluster.add_pod((name, slot), name, chance.choice(occupants))
+    return cluster
 
 
 def instances(workers: int) -> tuple[Request, ...]:
@@ -58,9 +58,9 @@ CASES = {
         Request(parts=tuple(Request(pods(2, 2), required=HOST) for _ in range(128))),
         Placement,
     ),
-    "No fit: too few GPUs in any block": (Request(pods(256, 8), required=BLOCK), Shortfall),
-    "No fit: too scattered in every block": (Request(pods(256, 5), required=BLOCK), Shortfall),
-    "No fit: one part fits no rack": (Request(parts=instances(8), required=ZONE), Shortfall),
+    "No fit: too few GPUs in any block": (Request(pods(256, 8), required=BLOCK), FitError),
+    "No fit: too scattered in every block": (Request(pods(256, 5), required=BLOCK), FitError),
+    "No fit: one part fits no rack": (Request(parts=instances(8), required=ZONE), FitError),
 }
 
 
@@ -71,28 +71,28 @@ def timed(work: Callable[[], object]) -> float:
 
 
 def one_round(request: Request, expected: type) -> tuple[float, float, float]:
-    room = cluster()
+    cluster = partly_used()
     gc.collect()
 
     def fit() -> None:
-        if not isinstance(result := place(room, request), expected):
+        if not isinstance(result := place(cluster, request), expected):
             raise SystemExit(f"expected a {expected.__name__}, got {result}")
 
     first, again = timed(fit), timed(fit)
-    node = room.nodes["node-7"]
-    room.set_node(replace(node, labels={**node.labels, "rack": "rack-new"}))
+    node = cluster.nodes["node-7"]
+    cluster.set_node(replace(node, labels={**node.labels, "rack": "rack-new"}))
     return first, again, timed(fit)
 
 
 def small_gangs() -> float:
-    room, gangs = cluster(), [Request((pod,), required=RACK) for pod in pods(1000, 1)]
+    cluster, gangs = partly_used(), [Request((pod,), required=RACK) for pod in pods(1000, 1)]
     gc.collect()
 
     def admit() -> None:
         for gang in gangs:
-            if isinstance(result := place(room, gang), Shortfall):
+            if isinstance(result := place(cluster, gang), FitError):
                 raise SystemExit(result.message)
-            room.occupy(result.spots[0].tenant.name, result.spots[0].node, result.spots[0].tenant)
+            cluster.add_pod(result.pods[0].info.name, result.pods[0].node, result.pods[0].info)
 
     return timed(admit)
 

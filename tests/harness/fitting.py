@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from grove_operator.scheduling.cluster_snapshot import Room
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.nodes import Node
-from grove_operator.scheduling.pod_info import Tenant, tenant_of
+from grove_operator.scheduling.pod_info import PodInfo, pod_info_of
 from grove_operator.scheduling.requests import Level
 
 GPU = "nvidia.com/gpu"
@@ -24,11 +24,11 @@ def node(name: str, gpus: int = 8, cpu: int = 64, **fields: Any) -> Node:
     return Node(namespace="", name=name, uid=name, version=1, labels=labels, allocatable=has, **fields)
 
 
-def room_of(*nodes: Node, gpus: dict[str, int] | None = None) -> Room:
-    room = Room()
+def cluster_of(*nodes: Node, gpus: dict[str, int] | None = None) -> ClusterSnapshot:
+    cluster = ClusterSnapshot()
     for each in (*nodes, *(node(name, count) for name, count in (gpus or {}).items())):
-        room.set_node(each)
-    return room
+        cluster.set_node(each)
+    return cluster
 
 
 def pods(
@@ -40,16 +40,16 @@ def pods(
     app: str = "",
     port: int = 0,
     **spec: Any,
-) -> tuple[Tenant, ...]:
+) -> tuple[PodInfo, ...]:
     container = {
         "resources": {"limits": {GPU: gpus, "cpu": cpu, "memory": memory}},
         "ports": [{"hostPort": port}],
     }
     spec = {"containers": [container], **spec}
-    return tuple(tenant_of("ns", f"pod-{index}", {"app": app}, spec) for index in range(count))
+    return tuple(pod_info_of("ns", f"pod-{index}", {"app": app}, spec) for index in range(count))
 
 
-def shunning(app: str, **term: Any) -> dict[str, Any]:
+def anti_affinity(app: str, **term: Any) -> dict[str, Any]:
     """An affinity that keeps its pod off the hosts of that app."""
     term = {"topologyKey": HOSTNAME, "labelSelector": {"matchLabels": {"app": app}}, **term}
     return {"podAntiAffinity": {REQUIRED: [term]}}

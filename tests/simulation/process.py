@@ -28,7 +28,7 @@ class Process:
         capacity = Capacity() if config.scheduler.gang_scheduling else None
         self.snapshot = Snapshot(config, "waiter", capacity=capacity)
         self.stores = self.snapshot.cache.stores() | (capacity.stores() if capacity else {})
-        self.decoder = partial(decoder, with_seats=bool(capacity))
+        self.decoder = partial(decoder, for_gangs=bool(capacity))
         self.cursors = {}
         self.marked, self.timers, self.running = {}, {}, {}
         self.requests, self.replies = [], []

@@ -56,7 +56,7 @@ def test_a_gang_with_an_unreadable_status_says_so_and_goes_on_once_it_is_correct
         (pending_gangs, "locate", lambda snapshot, key: key.name == "bad"),
         (pending_gangs, "listed_pods", lambda gang: gang.owner_name == "bad"),
         (queue, "request_for", lambda applicant, *_: applicant.replica.pcs.name == "bad"),
-        (queue, "steering", lambda spot: spot.tenant.name.startswith("bad-0-g-0-worker")),
+        (queue, "steering", lambda assumed: assumed.info.name.startswith("bad-0-g-0-worker")),
         (reservations, "rest_of_replica", lambda replica, _: replica.pcs.name == "bad"),
     ],
     ids=["finding it", "reading it", "placing it", "releasing it", "keeping its room"],

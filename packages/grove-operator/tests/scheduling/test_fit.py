@@ -1,16 +1,16 @@
 import pytest
 
 from grove_operator.scheduling.fit import Placement, place
-from grove_operator.scheduling.fit_errors import ShortfallKind
+from grove_operator.scheduling.fit_errors import FitErrorKind
 from grove_operator.scheduling.nodes import Taint
 from grove_operator.scheduling.requests import Level, Request, shape
-from harness.fitting import BLOCK, HOST, RACK, node, pods, room_of, shunning
+from harness.fitting import BLOCK, HOST, RACK, anti_affinity, cluster_of, node, pods
 
 
-def nodes_for(room, request, **options):
-    result = place(room, request, **options)
+def nodes_for(cluster, request, **options):
+    result = place(cluster, request, **options)
     assert isinstance(result, Placement), result
-    return [spot.node for spot in result.spots]
+    return [assumed.node for assumed in result.pods]
 
 
 RACKS = {"b1/r1/a": 8, "b1/r1/b": 8, "b1/r2/c": 4, "b2/r1/d": 6, "b2/r2/e": 2}
@@ -51,7 +51,7 @@ CHOICES = {
 
 @pytest.mark.parametrize(("wanted", "expected"), CHOICES.values(), ids=CHOICES)
 def test_choice_of_nodes(wanted, expected):
-    assert nodes_for(room_of(gpus=RACKS), wanted) == expected
+    assert nodes_for(cluster_of(gpus=RACKS), wanted) == expected
 
 
 @pytest.mark.parametrize(
@@ -64,35 +64,35 @@ def test_choice_of_nodes(wanted, expected):
     ],
 )
 def test_avoided_nodes_and_their_domains_come_last(wanted, avoid, expected):
-    assert nodes_for(room_of(gpus=RACKS), wanted, avoid=avoid) == expected
+    assert nodes_for(cluster_of(gpus=RACKS), wanted, avoid=avoid) == expected
 
 
 def test_a_fit_that_no_greedy_order_finds():
     wanted = Request((*pods(2, 3), *pods(4, 2)))
-    assert sorted(nodes_for(room_of(gpus={"a": 7, "b": 7}), wanted)) == ["a"] * 3 + ["b"] * 3
+    assert sorted(nodes_for(cluster_of(gpus={"a": 7, "b": 7}), wanted)) == ["a"] * 3 + ["b"] * 3
 
 
 def test_choosy_pods_go_first_when_too_many_to_try_every_way():
-    room = room_of(gpus={f"b{1 + n // 20}/n{n}": 8 for n in range(40)})
-    assert len(nodes_for(room, Request((*pods(20, 8), *pods(40, 4, nodeSelector={"block": "b1"}))))) == 60
+    cluster = cluster_of(gpus={f"b{1 + n // 20}/n{n}": 8 for n in range(40)})
+    assert len(nodes_for(cluster, Request((*pods(20, 8), *pods(40, 4, nodeSelector={"block": "b1"}))))) == 60
 
 
 def test_a_preference_of_a_part_never_costs_the_fit():
-    room = room_of(gpus={f"b1/r1/n{n}": 8 for n in range(2)} | {f"b1/r{n}/m": 1 for n in range(2, 42)})
+    cluster = cluster_of(gpus={f"b1/r1/n{n}": 8 for n in range(2)} | {f"b1/r{n}/m": 1 for n in range(2, 42)})
     parts = (Request(pods(10, 1), preferred=RACK), Request((*pods(2, 8), *pods(30, 1))))
-    assert len(nodes_for(room, Request(parts=parts))) == 42
+    assert len(nodes_for(cluster, Request(parts=parts))) == 42
 
 
 def test_pods_without_gpus_leave_what_gpu_pods_need():
-    room = room_of(node("idle", cpu=16), node("plain", gpus=0, cpu=8), node("half", cpu=32))
-    room.occupy("gpu pod", "half", pods(1, 4, cpu=4)[0])
-    assert nodes_for(room, Request(pods(3, cpu=6))) == ["plain", "half", "half"]
+    cluster = cluster_of(node("idle", cpu=16), node("plain", gpus=0, cpu=8), node("half", cpu=32))
+    cluster.add_pod("gpu pod", "half", pods(1, 4, cpu=4)[0])
+    assert nodes_for(cluster, Request(pods(3, cpu=6))) == ["plain", "half", "half"]
 
 
 def test_spots_name_the_domains_of_their_branch():
     parts = (Request(pods(1, 8), required=RACK), Request(pods(1, 4), preferred=RACK))
-    spots = place(room_of(gpus=RACKS), Request(parts=parts, required=BLOCK)).spots
-    assert [(spot.required, spot.preferred) for spot in spots] == [
+    found = place(cluster_of(gpus=RACKS), Request(parts=parts, required=BLOCK)).pods
+    assert [(assumed.required, assumed.preferred) for assumed in found] == [
         ({"block": "b1", "rack": "r1"}, {}),
         ({"block": "b1"}, {"block": "b1", "rack": "r2"}),
     ]
@@ -100,10 +100,10 @@ def test_spots_name_the_domains_of_their_branch():
 
 def test_paths_of_two_bindings_are_refused():
     with pytest.raises(ValueError, match="one binding"):
-        place(room_of(gpus=RACKS), Request(pods(1), required=RACK, preferred=(Level("row", "row"),)))
+        place(cluster_of(gpus=RACKS), Request(pods(1), required=RACK, preferred=(Level("row", "row"),)))
 
 
-ROOM, NO_DOMAIN, NO_NODE = ShortfallKind
+ROOM, NO_DOMAIN, NO_NODE = FitErrorKind
 SHORTFALLS = [
     (Request(pods(4, 8)), ROOM, "needs 32 nvidia.com/gpu; the cluster has 28 free"),
     (
@@ -150,7 +150,7 @@ SHORTFALLS = [
     (Request(pods(51)), ROOM, "needs 51 pod slots; the cluster has 50 free"),
     (Request(pods(6, port=80)), ROOM, "needs 6 nodes, one for each pod; the cluster has 5 with room"),
     (
-        Request(pods(3, app="x", affinity=shunning("x")), required=RACK),
+        Request(pods(3, app="x", affinity=anti_affinity("x")), required=RACK),
         ROOM,
         "needs 3 nodes in one rack, one for each pod; the best, b1/r1, has 2 with room",
     ),
@@ -169,42 +169,46 @@ SHORTFALLS = [
 
 @pytest.mark.parametrize(("wanted", "kind", "message"), SHORTFALLS)
 def test_shortfall_in_numbers(wanted, kind, message):
-    result = place(room_of(gpus=RACKS), wanted)
+    result = place(cluster_of(gpus=RACKS), wanted)
     assert (result.kind, result.message) == (kind, message)
 
 
 def test_no_nodes():
-    result = place(room_of(), Request(pods(1)))
+    result = place(cluster_of(), Request(pods(1)))
     assert (result.kind, result.message, result.remedy) == (NO_NODE, "the cluster has no nodes", "add nodes")
 
 
 def test_barred_nodes_are_counted_and_only_occupants_make_it_a_matter_of_room():
-    room = room_of(node("a", ready=False), node("b", cordoned=True), node("c", taints=(Taint("gpu"),)))
+    cluster = cluster_of(node("a", ready=False), node("b", cordoned=True), node("c", taints=(Taint("gpu"),)))
     wanted = Request(pods(1, port=80, app="x"))
     lasting = (
         "needs a node that accepts its pods; the cluster has 1 node not ready, 1 node cordoned, "
         "1 node with an untolerated taint"
     )
-    result = place(room, wanted)
+    result = place(cluster, wanted)
     assert (result.kind, result.message, result.remedy) == (
         NO_NODE,
         lasting,
         "add a toleration, or remove the taint",
     )
 
-    for name, (occupant,) in {"d": pods(1, port=80), "e": pods(1, affinity=shunning("x"))}.items():
-        room.set_node(node(name))
-        room.occupy(name, name, occupant)
-    result = place(room, wanted)
+    for name, (occupant,) in {"d": pods(1, port=80), "e": pods(1, affinity=anti_affinity("x"))}.items():
+        cluster.set_node(node(name))
+        cluster.add_pod(name, name, occupant)
+    result = place(cluster, wanted)
     assert result.kind == ROOM
     assert result.message == f"{lasting}, 1 node with a host port in use, 1 node barred by pod anti-affinity"
 
 
 def test_labels_change_the_shape_only_when_anti_affinity_selects_them():
-    room, one, other = room_of(node("a")), Request(pods(2, 1, app="x")), Request(pods(3, 1, app="y")[1:])
-    assert len({shape(one, room), shape(other, room)}) == 1
-    room.occupy("guard", "a", pods(1, affinity=shunning("x"))[0])
-    assert shape(one, room) != shape(other, room)
+    cluster, one, other = (
+        cluster_of(node("a")),
+        Request(pods(2, 1, app="x")),
+        Request(pods(3, 1, app="y")[1:]),
+    )
+    assert len({shape(one, cluster), shape(other, cluster)}) == 1
+    cluster.add_pod("guard", "a", pods(1, affinity=anti_affinity("x"))[0])
+    assert shape(one, cluster) != shape(other, cluster)
 
 
 def test_all_that_can_change_the_answer_changes_the_shape():
@@ -214,4 +218,4 @@ def test_all_that_can_change_the_answer_changes_the_shape():
         *(Request(one, required=RACK), Request(one, preferred=RACK), Request(one, placed=(A,))),
         *(Request(one, parts=(IN_A_RACK_LATER,) * times) for times in (1, 2)),
     ]
-    assert len({shape(each, room_of()) for each in requests}) == len(requests)
+    assert len({shape(each, cluster_of()) for each in requests}) == len(requests)

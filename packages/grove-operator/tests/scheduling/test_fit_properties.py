@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grove_operator.scheduling.fit import Placement, place
 from grove_operator.scheduling.requests import Request
-from harness.fitting import HOST, node, pods, room_of, shunning
+from harness.fitting import HOST, anti_affinity, cluster_of, node, pods
 
 QUICK = settings(derandomize=True, deadline=None, database=None, max_examples=250)
 NAMES = ["b1/r1/a", "b1/r1/b", "b1/r2/c", "b2/r1/d", "b2/r1/e", "b2/r2/f", "b2/g", "h"]
@@ -29,8 +29,8 @@ class Pod(NamedTuple):
     port: int
     block: str
 
-    def tenant(self):
-        spec = {"affinity": shunning(self.shuns) if self.shuns else None}
+    def info(self):
+        spec = {"affinity": anti_affinity(self.shuns) if self.shuns else None}
         spec["nodeSelector"] = {"block": self.block} if self.block else None
         return pods(1, self.gpus, cpu=self.cpu, app=self.app, port=self.port, **spec)[0]
 
@@ -67,14 +67,16 @@ class Case:
         required, preferred = chance.choice([0, 0, 0, 1, 2, 3]), chance.choice([0, 0, 2, 3])
         placed = (*chance.sample(NAMES, chance.choice([0, 0, 0, 1])), *(n for p in parts for n in p.placed))
         self.constraints.append((first, len(self.pods), required, placed))
-        now, later = (tuple(pod.tenant() for pod in each) for each in (own, later))
+        now, later = (tuple(pod.info() for pod in each) for each in (own, later))
         return Request(now, later, parts, HOST[:required], HOST[:preferred], placed)
 
-    def room(self):
-        room = room_of(*(node(name, m.gpus, m.cpu, cordoned=m.cordoned) for name, m in self.machines.items()))
+    def cluster(self):
+        cluster = cluster_of(
+            *(node(name, m.gpus, m.cpu, cordoned=m.cordoned) for name, m in self.machines.items())
+        )
         for index, (name, pod) in enumerate(self.occupants):
-            room.occupy(index, name, pod.tenant())
-        return room
+            cluster.add_pod(index, name, pod.info())
+        return cluster
 
     def allows(self, names):
         return all(self._node_allows(name, names) for name in set(names)) and all(
@@ -109,9 +111,9 @@ class Case:
 @given(st.randoms(use_true_random=True))
 def test_a_small_case_fits_exactly_when_brute_force_finds_a_way(chance):
     case = Case(chance, nodes=4, most_pods=5)
-    result = place(case.room(), case.request, avoid=case.avoid)
+    result = place(case.cluster(), case.request, avoid=case.avoid)
     if isinstance(result, Placement):
-        assert case.allows([spot.node for spot in result.spots])
+        assert case.allows([assumed.node for assumed in result.pods])
     else:
         assert not any(map(case.allows, product(case.machines, repeat=len(case.pods)))), result
 
@@ -120,35 +122,40 @@ def test_a_small_case_fits_exactly_when_brute_force_finds_a_way(chance):
 @given(st.randoms(use_true_random=True))
 def test_a_placement_breaks_no_rule_and_leaves_the_room_as_it_was(chance):
     case = Case(chance, nodes=8, most_pods=12)
-    room = case.room()
-    result = place(room, case.request, avoid=case.avoid)
-    assert [room.used(name) for name in NAMES] == list(map(case.room().used, NAMES))
+    cluster = case.cluster()
+    result = place(cluster, case.request, avoid=case.avoid)
+    assert [cluster.used(name) for name in NAMES] == list(map(case.cluster().used, NAMES))
     if isinstance(result, Placement):
-        assert [spot.tenant for spot in result.spots] == [pod.tenant() for pod in case.pods]
-        assert case.allows([spot.node for spot in result.spots])
-        for spot in result.spots:
-            assert (spot.required | spot.preferred).items() <= room.nodes[spot.node].labels.items()
+        assert [assumed.info for assumed in result.pods] == [pod.info() for pod in case.pods]
+        assert case.allows([assumed.node for assumed in result.pods])
+        for assumed in result.pods:
+            assert (assumed.required | assumed.preferred).items() <= cluster.nodes[
+                assumed.node
+            ].labels.items()
 
 
 @settings(QUICK, max_examples=60)
 @given(st.randoms(use_true_random=True))
 def test_the_answer_depends_on_the_state_and_not_on_how_it_came_about(chance):
     case = Case(chance, nodes=6, most_pods=6)
-    room, occupants = case.room(), {i: (name, pod.tenant()) for i, (name, pod) in enumerate(case.occupants)}
+    cluster, occupants = (
+        case.cluster(),
+        {i: (name, pod.info()) for i, (name, pod) in enumerate(case.occupants)},
+    )
     for _ in range(8):
         name, key = chance.choice(NAMES), chance.randrange(4)
         match chance.randrange(4):
             case 0:
-                room.set_node(replace(node(chance.choice(NAMES), chance.randint(0, 9)), name=name))
+                cluster.set_node(replace(node(chance.choice(NAMES), chance.randint(0, 9)), name=name))
             case 1:
-                room.remove_node(name)
+                cluster.remove_node(name)
             case 2:
-                occupants[key] = name, some_pod(chance).tenant()
-                room.occupy(key, *occupants[key])
+                occupants[key] = name, some_pod(chance).info()
+                cluster.add_pod(key, *occupants[key])
             case 3:
                 occupants.pop(key, None)
-                room.vacate(key)
-        fresh = room_of(*reversed(room.nodes.values()))
+                cluster.remove_pod(key)
+        fresh = cluster_of(*reversed(cluster.nodes.values()))
         for key, held in occupants.items():
-            fresh.occupy(key, *held)
-        assert place(room, case.request) == place(fresh, case.request)
+            fresh.add_pod(key, *held)
+        assert place(cluster, case.request) == place(fresh, case.request)

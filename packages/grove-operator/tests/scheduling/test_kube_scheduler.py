@@ -5,13 +5,13 @@ from contextlib import ExitStack
 
 import pytest
 
-from grove_operator.scheduling.fit import Placement, Spot, place
+from grove_operator.scheduling.fit import AssumedPod, Placement, place
 from grove_operator.scheduling.nodes import decode_node
-from grove_operator.scheduling.pod_info import decode_tenant, tenant_of
+from grove_operator.scheduling.pod_info import decode_pod_info, pod_info_of
 from grove_operator.scheduling.requests import Request
 from grove_operator.scheduling.steering import steering
 from grovectl.sandbox.api import STRATEGIC_PATCH
-from harness.fitting import GPU, HOSTNAME, PREFERRED, node_affinity, room_of, shunning, term
+from harness.fitting import GPU, HOSTNAME, PREFERRED, anti_affinity, cluster_of, node_affinity, term
 from harness.waiting import eventually
 
 RACK = "topology.grove.io/rack"
@@ -86,11 +86,11 @@ CASES = {
     "host-network": case(False, {"hostNetwork": True, **listening(hostPort=0)}, beside=listening()),
     "sidecar-port": case(False, {"initContainers": [sidecar(ports=port())]}, beside=listening()),
     "init-port": case(True, {"initContainers": [box(ports=port())]}, beside=listening()),
-    "shuns": case(False, {"affinity": shunning("x")}, beside={}),
-    "is-shunned": case(False, beside={"affinity": shunning("x")}),
-    "other-namespace": case(True, {"affinity": shunning("x")}, beside={}, abroad=True),
-    "all-namespaces": case(False, beside={"affinity": shunning("x", namespaceSelector={})}, abroad=True),
-    "label-keys": case(True, {"affinity": shunning("x", matchLabelKeys=["role"])}, beside={}),
+    "shuns": case(False, {"affinity": anti_affinity("x")}, beside={}),
+    "is-shunned": case(False, beside={"affinity": anti_affinity("x")}),
+    "other-namespace": case(True, {"affinity": anti_affinity("x")}, beside={}, abroad=True),
+    "all-namespaces": case(False, beside={"affinity": anti_affinity("x", namespaceSelector={})}, abroad=True),
+    "label-keys": case(True, {"affinity": anti_affinity("x", matchLabelKeys=["role"])}, beside={}),
 }
 
 
@@ -108,8 +108,8 @@ def create(plane, namespace, name, spec, labels=None):
     return plane.request("POST", f"/api/v1/namespaces/{namespace}/pods", body)
 
 
-def tenant(pod):
-    return decode_tenant(json.dumps(pod).encode())
+def info(pod):
+    return decode_pod_info(json.dumps(pod).encode())
 
 
 def add_node(plane, cleanup, name, taint, cordoned):
@@ -138,26 +138,26 @@ def test_the_fit_gives_kube_schedulers_verdict(control_plane):
         plane.request("POST", classes, runtime)
         cleanup.callback(plane.request, "DELETE", f"{classes}/fit-test")
         for name, (_, spec, beside, abroad, taint, cordoned) in CASES.items():
-            room = room_of(add_node(plane, cleanup, name, taint, cordoned))
+            cluster = cluster_of(add_node(plane, cleanup, name, taint, cordoned))
             if beside is not None:
                 bound = complete({**beside, "nodeName": name})
                 occupant = create(
                     plane, away if abroad else home, f"by-{name}", bound, {"app": "x", "role": "old"}
                 )
-                room.occupy("occupant", name, tenant(occupant))
+                cluster.add_pod("occupant", name, info(occupant))
             spec = complete(spec)
             spec["nodeSelector"] = {HOSTNAME: name, **spec.get("nodeSelector", {})}
             spec["tolerations"] = [OURS, *spec.get("tolerations", [])]
-            waiting.append((name, spec, room))
+            waiting.append((name, spec, cluster))
         # After all the occupants, so that kube-scheduler has seen them when these arrive on the same watch.
-        for name, spec, room in waiting:
+        for name, spec, cluster in waiting:
             labels = {"app": "x", "role": "new"}
             pod, template = (
-                tenant(create(plane, home, name, spec, labels)),
-                tenant_of(home, name, labels, spec),
+                info(create(plane, home, name, spec, labels)),
+                pod_info_of(home, name, labels, spec),
             )
-            from_pods[name] = isinstance(place(room, Request((pod,))), Placement)
-            from_templates[name] = isinstance(place(room, Request((template,))), Placement)
+            from_pods[name] = isinstance(place(cluster, Request((pod,))), Placement)
+            from_templates[name] = isinstance(place(cluster, Request((template,))), Placement)
 
         def scheduler_agrees():
             listed = plane.request("GET", f"/api/v1/namespaces/{home}/pods")["items"]
@@ -183,7 +183,9 @@ OWN_WISH = {"weight": 1, "preference": term(RACK, "In", "rack-0")}
 OWN_TERMS = node_affinity(
     {}, term(RACK, "Exists"), term("metadata.name", "NotIn", "node-0", on="matchFields")
 )
-OWN = {"affinity": {"nodeAffinity": {**OWN_TERMS["nodeAffinity"], PREFERRED: [OWN_WISH]}, **shunning("x")}}
+OWN = {
+    "affinity": {"nodeAffinity": {**OWN_TERMS["nodeAffinity"], PREFERRED: [OWN_WISH]}, **anti_affinity("x")}
+}
 
 
 @pytest.mark.parametrize(
@@ -192,21 +194,21 @@ OWN = {"affinity": {"nodeAffinity": {**OWN_TERMS["nodeAffinity"], PREFERRED: [OW
     ids=["pinned", "pinned-with-own-affinity", "to-its-domain", "to-its-domain-with-own-affinity"],
 )
 def test_a_gated_pod_is_steered_in_the_patch_that_lifts_its_gate(control_plane, spec, lands_on, wishes):
-    def spot(pod):
-        return Spot(tenant(pod), "node-5", {RACK: "rack-1"}, {RACK: "rack-1", HOSTNAME: "node-6"})
+    def assumed(pod):
+        return AssumedPod(info(pod), "node-5", {RACK: "rack-1"}, {RACK: "rack-1", HOSTNAME: "node-6"})
 
     with control_plane.namespace() as namespace:
         path = f"/api/v1/namespaces/{namespace}/pods/p"
         gated = create(control_plane, namespace, "p", complete({**spec, "schedulingGates": [{"name": "g"}]}))
-        patch = {"spec": {"affinity": steering(spot(gated)), "schedulingGates": None}}
+        patch = {"spec": {"affinity": steering(assumed(gated)), "schedulingGates": None}}
         steered = control_plane.request("PATCH", path, patch, STRATEGIC_PATCH)
         assert eventually(lambda: control_plane.request("GET", path)["spec"].get("nodeName", "")) == lands_on
     assert len(steered["spec"]["affinity"]["nodeAffinity"].get(PREFERRED, [])) == wishes
-    assert tenant(steered).needs.aversions == tenant(gated).needs.aversions
-    assert steering(spot(steered)) == {}
+    assert info(steered).constraints.anti_affinity == info(gated).constraints.anti_affinity
+    assert steering(assumed(steered)) == {}
 
 
 def test_an_unmodelled_pod_is_held_to_its_required_domain_and_to_nothing_else():
-    pod = tenant_of("ns", "p", {}, SPREAD)
-    assert steering(Spot(pod, "node-5")) == {}
-    assert steering(Spot(pod, "node-5", {RACK: "rack-1"})) == node_affinity(term(RACK, "In", "rack-1"))
+    pod = pod_info_of("ns", "p", {}, SPREAD)
+    assert steering(AssumedPod(pod, "node-5")) == {}
+    assert steering(AssumedPod(pod, "node-5", {RACK: "rack-1"})) == node_affinity(term(RACK, "In", "rack-1"))

@@ -144,7 +144,7 @@ class Executor:
         self._api, self._snapshot, self._throttle = api, snapshot, throttle
         self._stores, self._overrides = snapshot.cache.stores(), snapshot.cache.overrides
         self._decoders = {
-            resource: decoder(resource, with_seats=bool(snapshot.capacity)) for resource in self._stores
+            resource: decoder(resource, for_gangs=bool(snapshot.capacity)) for resource in self._stores
         }
         self._invalidated: dict[Hashable, deque[ObjectRef]] = {}
 

@@ -117,7 +117,7 @@ class Manager:
             self._client,
             resource,
             stores[resource],
-            decoder(resource, with_seats=bool(capacity)),
+            decoder(resource, for_gangs=bool(capacity)),
             label_selector=watched.selector(resource),
         )
 

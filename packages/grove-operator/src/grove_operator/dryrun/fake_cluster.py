@@ -217,7 +217,7 @@ class FakeCluster:
             self._dependants[owner["uid"]].add(place)
 
     def _cache(self, resource: APIResource, body: Json) -> None:
-        decode = decoder(resource, with_seats=self.snapshot.capacity is not None)
+        decode = decoder(resource, for_gangs=self.snapshot.capacity is not None)
         self._stores[resource].read(decode(msgspec.json.encode(body)))
 
     def _remove(self, place: _ObjectKey) -> None:

@@ -11,10 +11,10 @@ from grove_operator.model.actions import Plan
 from grove_operator.model.capacity import Capacity
 from grove_operator.model.records import PodGang
 from grove_operator.plan.gang_scheduling.pending_gangs import (
-    Applicant,
-    Party,
+    PendingGang,
+    PodGroup,
     nodes_of,
-    seat_of,
+    scheduling_of,
     unsettled_gangs,
 )
 from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, request_for
@@ -23,7 +23,7 @@ from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.status.blockers import Blocker
 from grove_operator.scheduling.fit import place
-from grove_operator.scheduling.fit_errors import Shortfall, ShortfallKind
+from grove_operator.scheduling.fit_errors import FitError, FitErrorKind
 from grove_operator.scheduling.requests import Request, shape
 
 _GANG_SCHEDULING = {
@@ -32,9 +32,9 @@ _GANG_SCHEDULING = {
 _OF_THE_SET = (kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP)
 _OF_THE_CLUSTER = (kinds.TOPOLOGY_BINDING, kinds.NODE, kinds.POD, watched.OTHER_POD)
 _REASONS = {
-    ShortfallKind.ROOM: "NoRoom",
-    ShortfallKind.NO_DOMAIN: "NoSuchDomain",
-    ShortfallKind.NO_NODE: "NoSuitableNode",
+    FitErrorKind.ROOM: "NoRoom",
+    FitErrorKind.NO_DOMAIN: "NoSuchDomain",
+    FitErrorKind.NO_NODE: "NoSuitableNode",
 }
 
 
@@ -52,10 +52,10 @@ def check_fit(list_objects: ListObjects, namespace: str, set_name: str) -> dict[
     found, verdicts = {}, {}
     for replica, gang in unsettled_gangs(Plan(), snapshot):
         if gang.live and (request := _request(replica, gang, gang.live)):
-            key = shape(request, capacity.room)
+            key = shape(request, capacity.cluster)
             if key not in verdicts:
-                verdicts[key] = place(capacity.room, request)
-            if isinstance(verdict := verdicts[key], Shortfall):
+                verdicts[key] = place(capacity.cluster, request)
+            if isinstance(verdict := verdicts[key], FitError):
                 reason, detail = _REASONS[verdict.kind], f"gang {gang.name} does not fit: {verdict.message}"
                 found[gang.name] = Blocker(
                     reason, kinds.GANG.kind, gang.name, verdict.message, verdict.remedy, detail
@@ -65,9 +65,9 @@ def check_fit(list_objects: ListObjects, namespace: str, set_name: str) -> dict[
 
 def _request(replica: Replica, gang: Gang, live: PodGang) -> Request | None:
     """Returns what the gang asks for next, or None if all its pods have a node."""
-    parties = [_party(replica, clique) for clique in gang.cliques]
-    chosen = {p.clique.name: p.waiting[: p.missing] for p in parties if p.missing and p.waiting}
-    chosen = chosen or next(({p.clique.name: p.waiting[:1]} for p in parties if p.waiting), {})
+    pod_groups = [_pod_group(replica, clique) for clique in gang.cliques]
+    chosen = {p.clique.name: p.waiting[: p.missing] for p in pod_groups if p.missing and p.waiting}
+    chosen = chosen or next(({p.clique.name: p.waiting[:1]} for p in pod_groups if p.waiting), {})
     if not chosen:
         return None
     is_default_scheduler = live.labels.get(labels.SCHEDULER_NAME, DEFAULT_SCHEDULER) == DEFAULT_SCHEDULER
@@ -77,10 +77,10 @@ def _request(replica: Replica, gang: Gang, live: PodGang) -> Request | None:
         is_packing and labels.TOPOLOGY_NAME in live.annotations
     )
     anchors = anchors_of(replica) if is_default_scheduler and is_packed(replica) else []
-    return request_for(Applicant(replica, gang, live, parties), chosen, anchors)
+    return request_for(PendingGang(replica, gang, live, pod_groups), chosen, anchors)
 
 
-def _party(replica: Replica, clique: Clique) -> Party:
+def _pod_group(replica: Replica, clique: Clique) -> PodGroup:
     pods = active_pods(replica, clique)
-    placed = [pod for pod in pods if seat_of(pod).node]
-    return Party(clique, placed, [pod for pod in pods if not seat_of(pod).node], nodes_of(placed))
+    placed = [pod for pod in pods if scheduling_of(pod).node]
+    return PodGroup(clique, placed, [pod for pod in pods if not scheduling_of(pod).node], nodes_of(placed))

@@ -9,7 +9,7 @@ from grove_api import kinds
 from grove_operator.dryrun.fake_cluster import Json
 from grove_operator.model import watched
 from grove_operator.model.decoding import decoder
-from grove_operator.scheduling.cluster_snapshot import Room
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.nodes import Node, decode_node
 
 
@@ -25,19 +25,19 @@ class NodeUsage(NamedTuple):
 def measure_nodes(
     nodes: Iterable[Json], pods: Iterable[Json], topology_labels: tuple[str, ...]
 ) -> list[NodeUsage]:
-    room = Room()
+    cluster = ClusterSnapshot()
     for node in nodes:
-        room.set_node(decode_node(encode(node)))
-    on_node: dict[str, dict[tuple[str, str], Mapping[str, int]]] = {name: {} for name in room.nodes}
-    decode_ours, decode_other = (decoder(kind, with_seats=True) for kind in (kinds.POD, watched.OTHER_POD))
+        cluster.set_node(decode_node(encode(node)))
+    on_node: dict[str, dict[tuple[str, str], Mapping[str, int]]] = {name: {} for name in cluster.nodes}
+    decode_ours, decode_other = (decoder(kind, for_gangs=True) for kind in (kinds.POD, watched.OTHER_POD))
     for body in pods:
         is_ours = watched.selects(kinds.POD, body["metadata"].get("labels", {}))
         pod = (decode_ours if is_ours else decode_other)(encode(body))
-        if pod.seat and pod.seat.node in on_node:
-            room.occupy((pod.namespace, pod.name), pod.seat.node, pod.seat.tenant)
-            on_node[pod.seat.node][pod.namespace, pod.name] = pod.seat.tenant.needs.requests
-    domains = room.topology(topology_labels).around
+        if pod.scheduling and pod.scheduling.node in on_node:
+            cluster.add_pod((pod.namespace, pod.name), pod.scheduling.node, pod.scheduling.info)
+            on_node[pod.scheduling.node][pod.namespace, pod.name] = pod.scheduling.info.constraints.requests
+    domains = cluster.topology(topology_labels).around
     return [
-        NodeUsage(node, domains[name][-1], room.used(name), on_node[name])
-        for name, node in room.nodes.items()
+        NodeUsage(node, domains[name][-1], cluster.used(name), on_node[name])
+        for name, node in cluster.nodes.items()
     ]

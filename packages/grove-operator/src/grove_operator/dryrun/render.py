@@ -17,7 +17,7 @@ from grove_operator.model.template import (
     read_template,
 )
 from grove_operator.scheduling.amounts import is_device
-from grove_operator.scheduling.pod_info import tenant_of
+from grove_operator.scheduling.pod_info import pod_info_of
 
 _SERVER_FIELDS = dict.fromkeys(("uid", "generation", "creationTimestamp", "resourceVersion"))
 """A merge patch of `metadata` that removes what an API server assigns."""
@@ -61,7 +61,7 @@ class Summary:
 
 def devices_of(pod: Json) -> dict[str, int]:
     """Returns a pod's GPUs and other extended resources, as kube-scheduler counts them."""
-    requests = tenant_of("", "", {}, pod["spec"]).needs.requests
+    requests = pod_info_of("", "", {}, pod["spec"]).constraints.requests
     return {resource: number for resource, number in requests.items() if is_device(resource)}
 
 

@@ -108,7 +108,7 @@ def _by_use(pod: Pod) -> Hashable | None:
 
 
 def _by_unbound(pod: Pod) -> Hashable | None:
-    return (pod.namespace, pod.owner_name) if pod.seat and pod.active and not pod.scheduled else None
+    return (pod.namespace, pod.owner_name) if pod.scheduling and pod.active and not pod.scheduled else None
 
 
 def _by_gate(pod: Pod) -> Hashable | None:

@@ -12,7 +12,7 @@ from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
 from grove_operator.model.records import OtherPod, Pod
 from grove_operator.runtime.store import Store
-from grove_operator.scheduling.cluster_snapshot import Room
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.nodes import Node
 
 NO_ROOM = "InsufficientRoom"
@@ -37,7 +37,7 @@ class Capacity:
     """Keeps the fit's view of the cluster in step with the watches of nodes and pods."""
 
     def __init__(self) -> None:
-        self.room = Room()
+        self.cluster = ClusterSnapshot()
         self.waits: Waits = {}
         """Why each gang waits, for the keys that write statuses."""
         self.on_change: Callable[[], None] = lambda: None
@@ -49,22 +49,22 @@ class Capacity:
         return {kinds.NODE: self._nodes, watched.OTHER_POD: self._others}
 
     def pod_changed(self, old: Pod | OtherPod | None, new: Pod | OtherPod | None) -> None:
-        if old and new and old.uid == new.uid and old.seat == new.seat:
+        if old and new and old.uid == new.uid and old.scheduling == new.scheduling:
             return
-        if old and old.seat:
-            self.room.vacate(key_of(old))
-        if new and new.seat and new.seat.node:
-            self.room.occupy(key_of(new), new.seat.node, new.seat.tenant)
-        if (old and old.seat) or (new and new.seat):
+        if old and old.scheduling:
+            self.cluster.remove_pod(key_of(old))
+        if new and new.scheduling and new.scheduling.node:
+            self.cluster.add_pod(key_of(new), new.scheduling.node, new.scheduling.info)
+        if (old and old.scheduling) or (new and new.scheduling):
             self.on_change()
 
     def _node_changed(self, old: Node | None, new: Node | None) -> None:
         if old and new and replace(old, version=new.version) == new:
             return  # Only a heartbeat has changed.
         if new:
-            self.room.set_node(new)
+            self.cluster.set_node(new)
         elif old:
-            self.room.remove_node(old.name)
+            self.cluster.remove_node(old.name)
         self.on_change()
 
 

@@ -21,7 +21,7 @@ from grove_operator.model.statuses import (
 )
 from grove_operator.model.template import Json, Template
 from grove_operator.runtime.store import Record
-from grove_operator.scheduling.pod_info import Tenant
+from grove_operator.scheduling.pod_info import PodInfo
 
 OLD_TOKEN_SUFFIX = "-initc-sa-token-secret"
 """The suffix of the name that older Go operators gave the token Secret."""
@@ -146,10 +146,10 @@ class PodCliqueSet(Scalable, frozen=True, kw_only=True, gc=False):
         return bool((self.spec.get("updateStrategy") or {}).get("paused"))
 
 
-class Seat(Struct, frozen=True, kw_only=True, gc=False):
+class SchedulingInfo(Struct, frozen=True, kw_only=True, gc=False):
     """What gang scheduling reads of a pod."""
 
-    tenant: Tenant
+    info: PodInfo
     node: str
     """The node on which the pod takes room: it is bound to that node, reserved on it or nominated for it."""
     priority: int
@@ -162,7 +162,7 @@ class Seat(Struct, frozen=True, kw_only=True, gc=False):
 class OtherPod(Record, frozen=True, kw_only=True, gc=False):
     """A pod of another workload."""
 
-    seat: Seat | None
+    scheduling: SchedulingInfo | None
     """None unless it takes room on a node."""
 
 
@@ -194,7 +194,7 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     scheduled: bool
     is_steered: bool
     """Gang scheduling has chosen its node and lifted its gate, and it is not bound yet."""
-    seat: Seat | None
+    scheduling: SchedulingInfo | None
     """None while gang scheduling is off."""
     is_unschedulable: bool
     ready: bool

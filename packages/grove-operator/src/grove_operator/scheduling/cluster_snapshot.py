@@ -8,9 +8,9 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from grove_operator.scheduling.filters import Aversion, HostPort
+from grove_operator.scheduling.filters import AffinityTerm, HostPort
 from grove_operator.scheduling.nodes import Node
-from grove_operator.scheduling.pod_info import Tenant
+from grove_operator.scheduling.pod_info import PodInfo
 from grove_operator.scheduling.topology import Topology
 
 T = TypeVar("T")
@@ -20,33 +20,33 @@ _KEPT_TOPOLOGIES = 16
 _KEPT_DEPARTURES = 1024
 
 
-class Load:
+class NodeInfo:
     """What one node's occupants hold between them."""
 
-    __slots__ = ("aversions", "ports", "tenants", "used")
+    __slots__ = ("anti_affinity", "pods", "ports", "used")
 
     def __init__(self) -> None:
-        self.tenants: dict[Hashable, Tenant] = {}
+        self.pods: dict[Hashable, PodInfo] = {}
         self.used: dict[str, int] = {}
         self.ports: dict[HostPort, int] = {}
-        self.aversions: dict[Aversion, int] = {}
+        self.anti_affinity: dict[AffinityTerm, int] = {}
 
 
-_NO_LOAD = Load()
+_EMPTY = NodeInfo()
 
 
-class Room:
+class ClusterSnapshot:
     def __init__(self) -> None:
         self._nodes: dict[str, Node] = {}
         self.nodes: Mapping[str, Node] = self._nodes
-        self._aversions: dict[Aversion, int] = {}
-        self.aversions: Mapping[Aversion, int] = self._aversions
+        self._anti_affinity: dict[AffinityTerm, int] = {}
+        self.anti_affinity: Mapping[AffinityTerm, int] = self._anti_affinity
         """Those of all occupants."""
         self.revision = 0
         """Grows with each change, undone ones included."""
-        self._loads: dict[str, Load] = {}
-        self._held: dict[Hashable, tuple[str, Tenant]] = {}
-        self._journal: list[tuple[Hashable, tuple[str, Tenant] | None]] = []
+        self._node_infos: dict[str, NodeInfo] = {}
+        self._held: dict[Hashable, tuple[str, PodInfo]] = {}
+        self._journal: list[tuple[Hashable, tuple[str, PodInfo] | None]] = []
         self._trials = 0
         self._changed: dict[str, int] = {}
         self._topologies: dict[tuple[str, ...], Topology] = {}
@@ -72,27 +72,27 @@ class Room:
             self._changed.clear()
             self._views.clear()
 
-    def occupy(self, key: Hashable, node_name: str, tenant: Tenant) -> None:
+    def add_pod(self, key: Hashable, node_name: str, info: PodInfo) -> None:
         """Replaces what `key` held. The node may be full already, or not known yet."""
         if self._trials:
             self._journal.append((key, self._held.get(key)))
-        self._hold(key, (node_name, tenant))
+        self._hold(key, (node_name, info))
 
-    def vacate(self, key: Hashable) -> None:
+    def remove_pod(self, key: Hashable) -> None:
         if self._trials:
             self._journal.append((key, self._held.get(key)))
         self._hold(key, None)
 
     def used(self, node_name: str) -> Mapping[str, int]:
         """A live view, without the resources of which nothing is used."""
-        return self._loads.get(node_name, _NO_LOAD).used
+        return self._node_infos.get(node_name, _EMPTY).used
 
-    def load(self, node_name: str) -> Load:
-        return self._loads.get(node_name, _NO_LOAD)
+    def node_info(self, node_name: str) -> NodeInfo:
+        return self._node_infos.get(node_name, _EMPTY)
 
     @contextmanager
     def trial(self) -> Iterator[None]:
-        """Undoes every `occupy` and `vacate` made inside it. Trials nest."""
+        """Undoes every `add_pod` and `remove_pod` made inside it. Trials nest."""
         start = len(self._journal)
         self._trials += 1
         try:
@@ -131,7 +131,7 @@ class Room:
         self._changed.pop(name, None)
         self._changed[name] = self.revision
 
-    def _hold(self, key: Hashable, new: tuple[str, Tenant] | None) -> None:
+    def _hold(self, key: Hashable, new: tuple[str, PodInfo] | None) -> None:
         old = self._held.get(key)
         if old == new:
             return
@@ -142,22 +142,22 @@ class Room:
             self._held[key] = new
             self._count(key, *new, 1)
 
-    def _count(self, key: Hashable, name: str, tenant: Tenant, sign: int) -> None:
-        if (load := self._loads.get(name)) is None:
-            load = self._loads[name] = Load()
-        for resource, wanted in tenant.needs.requests.items():
-            _add(load.used, resource, sign * wanted)
-        for port in tenant.needs.ports:
-            _add(load.ports, port, sign)
-        for aversion in tenant.needs.aversions:
-            _add(load.aversions, aversion, sign)
-            _add(self._aversions, aversion, sign)
+    def _count(self, key: Hashable, name: str, info: PodInfo, sign: int) -> None:
+        if (node_info := self._node_infos.get(name)) is None:
+            node_info = self._node_infos[name] = NodeInfo()
+        for resource, wanted in info.constraints.requests.items():
+            _add(node_info.used, resource, sign * wanted)
+        for port in info.constraints.ports:
+            _add(node_info.ports, port, sign)
+        for term in info.constraints.anti_affinity:
+            _add(node_info.anti_affinity, term, sign)
+            _add(self._anti_affinity, term, sign)
         if sign > 0:
-            load.tenants[key] = tenant
+            node_info.pods[key] = info
         else:
-            del load.tenants[key]
-            if not load.tenants:
-                del self._loads[name]
+            del node_info.pods[key]
+            if not node_info.pods:
+                del self._node_infos[name]
         if name in self._nodes:
             self._touch(name)
 

@@ -85,7 +85,7 @@ class HostPort(NamedTuple):
         )
 
 
-class Aversion(Struct, frozen=True, cache_hash=True, gc=False):
+class AffinityTerm(Struct, frozen=True, cache_hash=True, gc=False):
     """A required anti-affinity term: the pods with which its owner will not share a node."""
 
     selector: tuple[Requirement, ...]
@@ -93,7 +93,7 @@ class Aversion(Struct, frozen=True, cache_hash=True, gc=False):
     namespace_selector: tuple[Requirement, ...] | None = None
     """Selects further namespaces, by their name alone."""
 
-    def repels(self, namespace: str, labels: Mapping[str, str]) -> bool:
+    def selects(self, namespace: str, labels: Mapping[str, str]) -> bool:
         if not all(each.holds(labels) for each in self.selector):
             return False
         return namespace in self.namespaces or (

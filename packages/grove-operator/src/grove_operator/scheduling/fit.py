@@ -9,26 +9,26 @@ A placement is always valid. The converse is bin packing, so a fit may be missed
 That leaves a miss possible where unlike pods, or parts with domains of their own, compete for nearly all that
 is free, the case is larger than the above, and neither greedy order works: largest first, or choosiest first.
 
-What `Needs.unmodelled` names is not looked at, nor is an occupant's anti-affinity that reaches beyond its host
+What `Constraints.unmodelled` names is not looked at, nor is an occupant's anti-affinity that reaches beyond its host
 or selects namespaces by label. Each node counts as a host of its own.
 """
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from grove_operator.scheduling.cluster_snapshot import Room
-from grove_operator.scheduling.fit_errors import Shortfall, ShortfallKind, explain
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
+from grove_operator.scheduling.fit_errors import FitError, FitErrorKind, explain
 from grove_operator.scheduling.groups import Group, Problem, Run
-from grove_operator.scheduling.pod_info import Tenant
+from grove_operator.scheduling.pod_info import PodInfo
 from grove_operator.scheduling.requests import Request
 from grove_operator.scheduling.search import Search
 
-__all__ = ["Placement", "Shortfall", "ShortfallKind", "Spot", "place"]
+__all__ = ["AssumedPod", "FitError", "FitErrorKind", "Placement", "place"]
 
 
 @dataclass(frozen=True)
-class Spot:
-    tenant: Tenant
+class AssumedPod:
+    info: PodInfo
     node: str
     required: Mapping[str, str] = field(default_factory=dict)
     """The labels of the domains that the pod must stay in."""
@@ -38,30 +38,30 @@ class Spot:
 
 @dataclass(frozen=True)
 class Placement:
-    spots: list[Spot]
+    pods: list[AssumedPod]
     """In the order of the tree: a branch's own pods, then those of its parts."""
 
 
-def place(room: Room, request: Request, *, avoid: Collection[str] = ()) -> Placement | Shortfall:
-    """Leaves `room` as it was. The nodes in `avoid`, and the domains around them, are tried last."""
-    problem = Problem(room, request)
+def place(cluster: ClusterSnapshot, request: Request, *, avoid: Collection[str] = ()) -> Placement | FitError:
+    """Leaves `cluster` as it was. The nodes in `avoid`, and the domains around them, are tried last."""
+    problem = Problem(cluster, request)
     if not problem.root.demand(False):
         return Placement([])
     for strictly in (True, False) if avoid else (False,):
         search = Search(problem, avoid, strictly=strictly)
-        with room.trial():
+        with cluster.trial():
             fits = search.settle(problem.root, top=True)
         if fits:
             nodes: dict[Run, list[str]] = {}
             for run, name in search.taken:
                 nodes.setdefault(run, []).append(name)
-            return Placement(list(_spots(problem, problem.root, nodes, 0, 0)))
+            return Placement(list(_assumed(problem, problem.root, nodes, 0, 0)))
     return explain(problem)
 
 
-def _spots(
+def _assumed(
     problem: Problem, group: Group, nodes: Mapping[Run, list[str]], required: int, preferred: int
-) -> Iterator[Spot]:
+) -> Iterator[AssumedPod]:
     around, keys = problem.topology.around, problem.topology.keys
     required = max(required, group.required)
     if group.preferred > preferred:
@@ -74,7 +74,7 @@ def _spots(
         name = next(names[problem.kinds.of(pod)])
         must = dict(zip(keys, around[name][required], strict=False))
         should = dict(zip(keys, around[name][preferred], strict=False)) if preferred > required else {}
-        yield Spot(pod, name, must, should)
+        yield AssumedPod(pod, name, must, should)
     for part in group.parts:
         if part.demand(False):
-            yield from _spots(problem, part, nodes, required, preferred)
+            yield from _assumed(problem, part, nodes, required, preferred)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from grove_operator.scheduling.amounts import precedence, spell
+from grove_operator.scheduling.feasible import Bar
 from grove_operator.scheduling.groups import Demand, Group, Problem, resources
 from grove_operator.scheduling.requests import Kind
 from grove_operator.scheduling.search import Search
-from grove_operator.scheduling.survey import Bar
 from grove_operator.scheduling.topology import Domain
 
 
-class ShortfallKind(StrEnum):
+class FitErrorKind(StrEnum):
     ROOM = "Room"
     """Nodes would take the pods, but too few are free or large enough."""
     NO_DOMAIN = "NoDomain"
@@ -23,8 +23,8 @@ class ShortfallKind(StrEnum):
 
 
 @dataclass(frozen=True)
-class Shortfall:
-    kind: ShortfallKind
+class FitError:
+    kind: FitErrorKind
     message: str
     remedy: str
 
@@ -35,60 +35,62 @@ _REMEDIES = {
     Bar.CORDON: "uncordon nodes",
     Bar.TAINT: "add a toleration, or remove the taint",
     Bar.PORT: "add nodes, or use another host port",
-    Bar.AVERSION: "add nodes, or relax the pod anti-affinity",
+    Bar.ANTI_AFFINITY: "add nodes, or relax the pod anti-affinity",
 }
 
 
-def explain(problem: Problem) -> Shortfall:
+def explain(problem: Problem) -> FitError:
     """For a problem that the search has failed on."""
-    if not problem.room.nodes:
-        return Shortfall(ShortfallKind.NO_NODE, "the cluster has no nodes", "add nodes")
+    if not problem.cluster.nodes:
+        return FitError(FitErrorKind.NO_NODE, "the cluster has no nodes", "add nodes")
     return (
-        _no_node(problem) or _no_domain(problem) or _Obstacle(problem, _culprit(problem, problem.root)).tell()
+        _no_node(problem)
+        or _no_domain(problem)
+        or _Obstacle(problem, _unfit_part(problem, problem.root)).tell()
     )
 
 
-def _no_node(problem: Problem) -> Shortfall | None:
+def _no_node(problem: Problem) -> FitError | None:
     for kind in problem.root.demand(False):
-        bars = problem.survey(kind).barred.values()
-        if len(bars) == len(problem.room.nodes):
+        bars = problem.feasible(kind).barred.values()
+        if len(bars) == len(problem.cluster.nodes):
             counts = Counter(bars)
-            passing = Bar.PORT in counts or Bar.AVERSION in counts
+            passing = Bar.PORT in counts or Bar.ANTI_AFFINITY in counts
             # Of several bars, the last keeps out the nodes that come closest.
-            return Shortfall(
-                ShortfallKind.ROOM if passing else ShortfallKind.NO_NODE,
+            return FitError(
+                FitErrorKind.ROOM if passing else FitErrorKind.NO_NODE,
                 f"needs a node that accepts its pods; the cluster has {_tally(bars)}",
                 _REMEDIES[next(bar for bar in reversed(Bar) if bar in counts)],
             )
     return None
 
 
-def _no_domain(problem: Problem) -> Shortfall | None:
+def _no_domain(problem: Problem) -> FitError | None:
     depth = max(group.required for group in (problem.root, *problem.root.below()))
     if problem.topology.within((), depth):
         return None
     reached = max(map(len, problem.topology.around.values())) - 1
     missing = problem.levels[reached].key
     beside = ""
-    if any(missing in node.labels for node in problem.room.nodes.values()):
+    if any(missing in node.labels for node in problem.cluster.nodes.values()):
         beside = f" together with {', '.join(level.key for level in problem.levels[:reached])}"
-    return Shortfall(
-        ShortfallKind.NO_DOMAIN,
+    return FitError(
+        FitErrorKind.NO_DOMAIN,
         f"needs one {problem.levels[depth - 1].domain}; no node has the label {missing}{beside}",
         "label the nodes, or correct the topology binding",
     )
 
 
-def _culprit(problem: Problem, group: Group) -> Group:
+def _unfit_part(problem: Problem, group: Group) -> Group:
     """The innermost branch with a required level that does not fit even alone."""
     search, tried = Search(problem), set()
     for part in group.below():
         if part.required and (outline := _outline(part)) not in tried:
             tried.add(outline)
-            with problem.room.trial():
+            with problem.cluster.trial():
                 fits = search.settle(part, plain=True, top=True)
             if not fits:
-                return _culprit(problem, part)
+                return _unfit_part(problem, part)
     return group
 
 
@@ -110,13 +112,13 @@ class _Obstacle:
         self._where = f" in one {self._level}" if self._level else ""
         self._domains = self._anchors or sorted(problem.topology.within((), group.required))
 
-    def tell(self) -> Shortfall:
+    def tell(self) -> FitError:
         best = self._best()
         return self._too_little(best) or self._too_scattered(best) or self._not_together(best)
 
     def _best(self) -> Domain:
         """The domain that has most of what it lacks most, and of those with enough, the most room for pods."""
-        surveys = [(self._problem.survey(kind).slots, count) for kind, count in self._demand.items()]
+        counts_by_kind = [(self._problem.feasible(kind).slots, count) for kind, count in self._demand.items()]
         best, record = self._domains[0], (-1.0, 0.0, 0.0)
         for domain in self._domains:
             least, shares = 1.0, []
@@ -125,41 +127,41 @@ class _Obstacle:
                 if (least := min(least, shares[-1])) < record[0]:
                     break
             else:
-                score = least, min(slots.get(domain, 0) / count for slots, count in surveys), shares[0]
+                score = least, min(slots.get(domain, 0) / count for slots, count in counts_by_kind), shares[0]
                 if score > record:
                     best, record = domain, score
         return best
 
-    def _too_little(self, best: Domain) -> Shortfall | None:
+    def _too_little(self, best: Domain) -> FitError | None:
         for resource, wanted in self._wanted.items():
             if (free := self._free(best, resource)) < wanted:
                 unit = ("pod slot" if wanted == 1 else "pod slots") if resource == "pods" else resource
-                return self._room(
+                return self._lack(
                     f"{spell(resource, wanted, round_up=True)} {unit}{self._where}",
                     f"{self._subject(best)} has {spell(resource, free)} free",
                     f"free or add {spell(resource, wanted - free, round_up=True)} {unit}{_inside(best)}",
-                    [kind for kind in self._demand if resource in kind.needs.requests],
+                    [kind for kind in self._demand if resource in kind.constraints.requests],
                 )
         return None
 
-    def _too_scattered(self, best: Domain) -> Shortfall | None:
+    def _too_scattered(self, best: Domain) -> FitError | None:
         for kind, count in self._demand.items():
-            survey = self._problem.survey(kind)
-            if (slots := survey.slots.get(best, 0)) >= count:
+            feasible = self._problem.feasible(kind)
+            if (slots := feasible.slots.get(best, 0)) >= count:
                 continue
-            names = self._problem.topology.members[best] - survey.barred.keys()
-            if survey.solitary and len(names) < count:
-                return self._room(
+            names = self._problem.topology.members[best] - feasible.barred.keys()
+            if feasible.solitary and len(names) < count:
+                return self._lack(
                     f"{_many(count, 'node')}{self._where}, one for each pod",
                     f"{self._subject(best)} has {slots} with room",
-                    _REMEDIES[Bar.PORT if kind.needs.ports else Bar.AVERSION],
+                    _REMEDIES[Bar.PORT if kind.constraints.ports else Bar.ANTI_AFFINITY],
                     [kind],
                 )
             resource = self._tightest(kind, names)
-            each = f"{spell(resource, kind.needs.requests[resource], round_up=True)} {resource}"
+            each = f"{spell(resource, kind.constraints.requests[resource], round_up=True)} {resource}"
             free = spell(resource, self._free(best, resource))
             pods = f"{_many(count, 'pod')} of {each}" if resource != "pods" else _many(count, "pod slot")
-            return self._room(
+            return self._lack(
                 f"{pods}{self._where}",
                 f"{self._subject(best)} has {free} free, but its nodes have room for {_many(slots, 'such pod')}",
                 f"make room for {_many(count - slots, 'more such pod')}{_inside(best)}, or use smaller pods",
@@ -169,22 +171,25 @@ class _Obstacle:
 
     def _tightest(self, kind: Kind, names: Collection[str]) -> str:
         """The resource that alone leaves room for the fewest such pods."""
-        room, requests = self._problem.room, kind.needs.requests
+        cluster, requests = self._problem.cluster, kind.constraints.requests
 
         def slots(resource: str) -> int:
-            left = (room.nodes[n].allocatable.get(resource, 0) - room.used(n).get(resource, 0) for n in names)
+            left = (
+                cluster.nodes[n].allocatable.get(resource, 0) - cluster.used(n).get(resource, 0)
+                for n in names
+            )
             return sum(each // requests[resource] for each in left if each > 0)
 
         return min(sorted(requests, key=precedence), key=slots)
 
-    def _not_together(self, best: Domain) -> Shortfall:
+    def _not_together(self, best: Domain) -> FitError:
         """Each kind of pod has room, and each part, but not all at once."""
         alike: dict[object, list[Group]] = {}
         for part in self._group.below():
             if part.required > self._group.required:
                 alike.setdefault(_outline(part), []).append(part)
         for parts in alike.values():
-            with self._problem.room.trial():
+            with self._problem.cluster.trial():
                 search = Search(self._problem)
                 fitting = next(
                     (n for n, p in enumerate(parts) if not search.settle(p, best, plain=True)), None
@@ -192,14 +197,14 @@ class _Obstacle:
             if fitting is not None:
                 level = self._problem.levels[parts[0].required - 1].domain
                 each = f"{_total(parts[0].demand(False))} in one {level}"
-                return self._room(
+                return self._lack(
                     f"{_many(len(parts), 'time')} {each}{f', all{self._where}' if self._where else ''}",
                     f"{self._subject(best)} has room for {fitting}",
                     f"free or add {each}{_inside(best)}",
                     parts[0].demand(False),
                 )
         resource = next(iter(self._wanted))
-        return self._room(
+        return self._lack(
             f"{_total(self._demand)} for {_many(sum(self._demand.values()), 'pod')}{self._where}",
             f"{self._subject(best)} has {spell(resource, self._free(best, resource))} free, "
             "but no way was found to fit them all at once",
@@ -219,15 +224,15 @@ class _Obstacle:
             else f"the best, {'/'.join(best)},"
         )
 
-    def _room(self, need: str, have: str, remedy: str, kinds: Iterable[Kind]) -> Shortfall:
-        first, *others = (self._problem.survey(kind).barred for kind in kinds)
+    def _lack(self, need: str, have: str, remedy: str, kinds: Iterable[Kind]) -> FitError:
+        first, *others = (self._problem.feasible(kind).barred for kind in kinds)
         names = set(first).intersection(*others)
         if self._anchors:
             names &= set().union(*(self._problem.topology.members[domain] for domain in self._anchors))
         aside = f" (not counting {_tally(first[name] for name in names)})" if names else ""
         if self._level and not self._anchors:
             remedy += f", or require a wider domain than {self._level}"
-        return Shortfall(ShortfallKind.ROOM, f"needs {need}; {have}{aside}", remedy)
+        return FitError(FitErrorKind.ROOM, f"needs {need}; {have}{aside}", remedy)
 
 
 def _total(demand: Demand) -> str:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from grove_operator.scheduling.amounts import is_device, precedence
-from grove_operator.scheduling.cluster_snapshot import Room
-from grove_operator.scheduling.pod_info import Tenant
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
+from grove_operator.scheduling.feasible import FeasibleNodes
+from grove_operator.scheduling.pod_info import PodInfo
 from grove_operator.scheduling.requests import Kind, Kinds, Path, Request, branches
-from grove_operator.scheduling.survey import Survey
 from grove_operator.scheduling.topology import Domain
 
 Demand = dict[Kind, int]
@@ -21,7 +21,7 @@ class Run:
     """Pods of one kind in one branch."""
 
     kind: Kind
-    pods: list[Tenant]
+    pods: list[PodInfo]
     later: bool
 
     def demand(self, whole: bool) -> Demand:
@@ -61,7 +61,7 @@ class Group:
                 yield from part.below()
 
     @cached_property
-    def has_wishes(self) -> bool:
+    def has_preferences(self) -> bool:
         """Whether a branch under it asks for more than it must have."""
         return any(part.preferred or (part.required and part.later) for part in self.below())
 
@@ -79,7 +79,7 @@ class Group:
 def size(demand: Demand) -> tuple[int, ...]:
     """A sort key: the largest pods first, and then the most."""
     kind, count = next(iter(demand.items()))
-    requests = kind.needs.requests
+    requests = kind.constraints.requests
     lead = min(requests, key=precedence)
     devices = requests[lead] if is_device(lead) else 0
     return -devices, -requests.get("cpu", 0), -requests.get("memory", 0), -count
@@ -88,19 +88,19 @@ def size(demand: Demand) -> tuple[int, ...]:
 class Problem:
     """One request against one room."""
 
-    def __init__(self, room: Room, request: Request) -> None:
-        self.room = room
+    def __init__(self, cluster: ClusterSnapshot, request: Request) -> None:
+        self.cluster = cluster
         self.levels = _longest_path(request)
-        self.topology = room.topology(tuple(level.key for level in self.levels))
-        self.kinds = Kinds(request, room)
-        self._surveys: dict[Kind, Survey] = {}
+        self.topology = cluster.topology(tuple(level.key for level in self.levels))
+        self.kinds = Kinds(request, cluster)
+        self._feasible: dict[Kind, FeasibleNodes] = {}
         self.root = self._group(request)
 
-    def survey(self, kind: Kind) -> Survey:
-        if (survey := self._surveys.get(kind)) is None:
-            build = partial(Survey, self.room, self.topology, kind)
-            survey = self._surveys[kind] = self.room.view((kind, self.topology.keys), build)
-        return survey.refresh()
+    def feasible(self, kind: Kind) -> FeasibleNodes:
+        if (feasible := self._feasible.get(kind)) is None:
+            build = partial(FeasibleNodes, self.cluster, self.topology, kind)
+            feasible = self._feasible[kind] = self.cluster.view((kind, self.topology.keys), build)
+        return feasible.refresh()
 
     def anchors(self, group: Group, depth: int) -> list[Domain]:
         """The domains of that depth in which the group has pods already, the one with most first."""
@@ -112,11 +112,11 @@ class Problem:
 
     def free(self, demand: Demand, domain: Domain, resource: str) -> int:
         """How much is free on the domain's nodes that are open to a pod which asks for the resource."""
-        bars = [self.survey(kind).barred for kind in demand if resource in kind.needs.requests]
+        bars = [self.feasible(kind).barred for kind in demand if resource in kind.constraints.requests]
         names = self.topology.members[domain]
         if all(bars):
             names = names - names.intersection(*(bar.keys() & names for bar in bars))
-        nodes, used = self.room.nodes, self.room.used
+        nodes, used = self.cluster.nodes, self.cluster.used
         left = (nodes[name].allocatable.get(resource, 0) - used(name).get(resource, 0) for name in names)
         return sum(each for each in left if each > 0)
 
@@ -143,7 +143,7 @@ def resources(demand: Demand) -> dict[str, int]:
     """The sum of the pods' requests, the scarcest resource first."""
     total: dict[str, int] = {}
     for kind, count in demand.items():
-        for resource, wanted in kind.needs.requests.items():
+        for resource, wanted in kind.constraints.requests.items():
             total[resource] = total.get(resource, 0) + wanted * count
     return {resource: total[resource] for resource in sorted(total, key=precedence)}
 

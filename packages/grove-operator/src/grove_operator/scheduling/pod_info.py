@@ -15,7 +15,7 @@ from grove_operator.scheduling.filters import (
     EVERY_ADDRESS,
     HOSTNAME,
     NAMESPACE_NAME,
-    Aversion,
+    AffinityTerm,
     HostPort,
     NodePreference,
     NodeTerm,
@@ -28,7 +28,7 @@ T = TypeVar("T")
 _Exact = dict[str, Decimal]
 
 
-class Needs(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
+class Constraints(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     requests: Mapping[str, int] = Amounts(pods=1)
     """Effective requests, without zeros, and with one of `pods`."""
     node_selector: tuple[tuple[str, str], ...] = ()
@@ -38,16 +38,16 @@ class Needs(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     """Kept only because steering has to write them back."""
     tolerations: tuple[Toleration, ...] = ()
     ports: tuple[HostPort, ...] = ()
-    aversions: tuple[Aversion, ...] = ()
+    anti_affinity: tuple[AffinityTerm, ...] = ()
     unmodelled: tuple[str, ...] = ()
     """What else kube-scheduler will check, in words for a user."""
 
 
-class Tenant(Struct, frozen=True, gc=False):
+class PodInfo(Struct, frozen=True, gc=False):
     namespace: str
     name: str
     labels: Mapping[str, str]
-    needs: Needs
+    constraints: Constraints
 
     def __hash__(self) -> int:
         return hash((self.namespace, self.name))
@@ -58,21 +58,21 @@ _decode_spec = msgspec.json.Decoder(PodSpec).decode
 _encode = msgspec.json.Encoder().encode
 
 
-def decode_tenant(data: bytes | Raw) -> Tenant:
+def decode_pod_info(data: bytes | Raw) -> PodInfo:
     """From a whole pod, as an API server has stored it."""
     pod = _decode_pod(data)
     namespace = intern(pod.metadata.namespace)
     labels = {intern(key): intern(value) for key, value in pod.metadata.labels.items()}
-    return Tenant(namespace, pod.metadata.name, labels, _needs(namespace, _encode(_resized(pod))))
+    return PodInfo(namespace, pod.metadata.name, labels, _constraints(namespace, _encode(_resized(pod))))
 
 
-def tenant_of(namespace: str, name: str, labels: Mapping[str, str], pod_spec: Mapping[str, Any]) -> Tenant:
+def pod_info_of(namespace: str, name: str, labels: Mapping[str, str], pod_spec: Mapping[str, Any]) -> PodInfo:
     """From a template, which no API server has defaulted or validated."""
     try:
         spec = msgspec.convert(_without_nulls(pod_spec), PodSpec)
     except msgspec.ValidationError:
-        return Tenant(namespace, name, labels, Needs(unmodelled=("an invalid pod spec",)))
-    return Tenant(namespace, name, labels, _needs(namespace, _encode(_with_label_keys(spec, labels))))
+        return PodInfo(namespace, name, labels, Constraints(unmodelled=("an invalid pod spec",)))
+    return PodInfo(namespace, name, labels, _constraints(namespace, _encode(_with_label_keys(spec, labels))))
 
 
 def _without_nulls(value: object) -> object:
@@ -127,20 +127,22 @@ def _resized(pod: Pod) -> PodSpec:
 
 
 @lru_cache(maxsize=1024)
-def _needs(namespace: str, encoded: bytes) -> Needs:
+def _constraints(namespace: str, encoded: bytes) -> Constraints:
     """Takes the spec encoded again, without all that is not read, because alike pods then have one key."""
     spec = _decode_spec(encoded)
     nodes = spec.affinity.node_affinity
     avoided = spec.affinity.pod_anti_affinity.required_during_scheduling_ignored_during_execution
     return _shared(
-        Needs(
+        Constraints(
             requests=_requests(_encode(_sizes(spec))),
             node_selector=_shared(tuple(sorted(spec.node_selector.items()))),
             node_terms=nodes.required_during_scheduling_ignored_during_execution.node_selector_terms,
             node_preferences=_shared(nodes.preferred_during_scheduling_ignored_during_execution),
             tolerations=_shared(spec.tolerations),
             ports=tuple(sorted(set(_ports(spec)))),
-            aversions=_shared(tuple(filter(None, (_aversion(term, namespace) for term in avoided)))),
+            anti_affinity=_shared(
+                tuple(filter(None, (_anti_affinity_term(term, namespace) for term in avoided)))
+            ),
             unmodelled=tuple(_unmodelled(spec)),
         )
     )
@@ -201,14 +203,14 @@ def _ports(spec: PodSpec) -> Iterator[HostPort]:
                 yield HostPort(number, port.protocol or "TCP", port.host_ip or EVERY_ADDRESS)
 
 
-def _aversion(term: PodTerm, namespace: str) -> Aversion | None:
+def _anti_affinity_term(term: PodTerm, namespace: str) -> AffinityTerm | None:
     if term.topology_key != HOSTNAME or term.label_selector is None:
         return None
     selector, others = term.label_selector.requirements(), term.namespace_selector
     if others is None:
-        return Aversion(selector, frozenset(term.namespaces or (namespace,)))
+        return AffinityTerm(selector, frozenset(term.namespaces or (namespace,)))
     by_name = None if _reads_namespace_labels(term) else others.requirements()
-    return Aversion(selector, frozenset(term.namespaces), by_name)
+    return AffinityTerm(selector, frozenset(term.namespaces), by_name)
 
 
 def _reads_namespace_labels(term: PodTerm) -> bool:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from grove_operator.scheduling.cluster_snapshot import Room
-from grove_operator.scheduling.filters import Aversion
-from grove_operator.scheduling.pod_info import Needs, Tenant
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
+from grove_operator.scheduling.filters import AffinityTerm
+from grove_operator.scheduling.pod_info import Constraints, PodInfo
 
 
 class Level(NamedTuple):
@@ -22,9 +22,9 @@ Path = tuple[Level, ...]
 
 @dataclass(frozen=True)
 class Request:
-    pods: tuple[Tenant, ...] = ()
+    pods: tuple[PodInfo, ...] = ()
     """To place now: all of the tree's, or none."""
-    later: tuple[Tenant, ...] = ()
+    later: tuple[PodInfo, ...] = ()
     """Pods that will follow. They are not placed, but domains are chosen to leave room for them."""
     parts: tuple["Request", ...] = ()
     required: Path = ()
@@ -36,26 +36,28 @@ class Request:
 class Kind(NamedTuple):
     """Pods of one kind can stand in for each other on any node."""
 
-    needs: Needs
-    repelled_by: frozenset[Aversion]
+    constraints: Constraints
+    repelled_by: frozenset[AffinityTerm]
 
 
 class Kinds:
     """Tells the kinds of a request's pods. Names and labels matter only as far as anti-affinity selects them."""
 
-    def __init__(self, request: Request, room: Room) -> None:
+    def __init__(self, request: Request, cluster: ClusterSnapshot) -> None:
         pods = (pod for branch in branches(request) for pod in (*branch.pods, *branch.later))
-        self._aversions = {each for pod in pods for each in pod.needs.aversions}.union(room.aversions)
-        self._keys = tuple({each.key for aversion in self._aversions for each in aversion.selector})
+        self._anti_affinity = {each for pod in pods for each in pod.constraints.anti_affinity}.union(
+            cluster.anti_affinity
+        )
+        self._keys = tuple({each.key for term in self._anti_affinity for each in term.selector})
         self._known: dict[Hashable, Kind] = {}
 
-    def of(self, pod: Tenant) -> Kind:
-        key = (pod.needs, pod.namespace, *map(pod.labels.get, self._keys))
+    def of(self, pod: PodInfo) -> Kind:
+        key = (pod.constraints, pod.namespace, *map(pod.labels.get, self._keys))
         if (kind := self._known.get(key)) is None:
             repelled_by = frozenset(
-                each for each in self._aversions if each.repels(pod.namespace, pod.labels)
+                each for each in self._anti_affinity if each.selects(pod.namespace, pod.labels)
             )
-            kind = self._known[key] = Kind(pod.needs, repelled_by)
+            kind = self._known[key] = Kind(pod.constraints, repelled_by)
         return kind
 
 
@@ -66,11 +68,11 @@ def branches(request: Request) -> Iterator[Request]:
         yield from branches(part)
 
 
-def shape(request: Request, room: Room) -> Hashable:
+def shape(request: Request, cluster: ClusterSnapshot) -> Hashable:
     """Equal for requests that differ only in what cannot matter. It holds until the room's occupants change."""
-    kinds = Kinds(request, room)
+    kinds = Kinds(request, cluster)
 
-    def count(pods: tuple[Tenant, ...]) -> Hashable:
+    def count(pods: tuple[PodInfo, ...]) -> Hashable:
         return tuple(Counter(map(kinds.of, pods)).items())
 
     def outline(branch: Request) -> Hashable:

@@ -9,9 +9,9 @@ EXACT_PODS = 32
 """The most pods for which every way is tried."""
 EXACT_STEPS = 3000
 """How many choices that may try to decide whether the request fits at all."""
-WISH_STEPS = 500
+PREFERENCE_STEPS = 500
 """And how many for all else: preferences, later pods, and single parts."""
-REHEARSED_PODS = 512
+TRIED_LATER_PODS = 512
 """With more later pods than this, a domain is judged by its totals alone."""
 
 _Todo = list[tuple[Run | Group, Domain]]
@@ -21,10 +21,10 @@ class Search:
     """Occupies the room as it goes, so use it inside a trial. A method that returns False leaves no trace."""
 
     def __init__(self, problem: Problem, avoid: Collection[str] = (), *, strictly: bool = False) -> None:
-        self._problem, self._room = problem, problem.room
+        self._problem, self._cluster = problem, problem.cluster
         self._avoid, self._strictly = frozenset(avoid), strictly
         self._suspect = {domain for name in avoid for domain in problem.topology.around.get(name, ())}
-        self._steps = {True: EXACT_STEPS, False: WISH_STEPS}
+        self._steps = {True: EXACT_STEPS, False: PREFERENCE_STEPS}
         self.taken: list[tuple[Run, str]] = []
 
     def settle(
@@ -61,8 +61,8 @@ class Search:
             return
         for depth in depths:
             if depth > len(area):
-                rehearse = group.later <= REHEARSED_PODS
-                yield from ((domain, rehearse) for domain in self._fitting(group, True, area, depth))
+                tries_later = group.later <= TRIED_LATER_PODS
+                yield from ((domain, tries_later) for domain in self._fitting(group, True, area, depth))
         for outer in self._fitting(group, False, area, floor, roomiest=True):
             for depth in depths:
                 yield from ((d, False) for d in self._fitting(group, False, outer, depth, roomiest=True))
@@ -87,10 +87,10 @@ class Search:
         domains: Iterable[Domain] = [scope]
         if depth > len(scope):
             kind, count = next(iter(demand.items()))
-            ranked = self._problem.survey(kind).domains(scope, depth, count)
+            ranked = self._problem.feasible(kind).domains(scope, depth, count)
             if roomiest:
                 # Room for what is still to come is what counts, and that may be pods of another kind.
-                slots = self._problem.survey(next(iter(group.demand(True)))).slots
+                slots = self._problem.feasible(next(iter(group.demand(True)))).slots
                 ranked.sort(key=lambda pair: (-slots.get(pair[1], 0), -pair[0]))
             domains = self._suspects_last(domain for _, domain in ranked)
         return (domain for domain in domains if self._could_hold(demand, domain))
@@ -99,11 +99,11 @@ class Search:
         return sorted(domains, key=self._suspect.__contains__) if self._suspect else domains
 
     def _could_hold(self, demand: Demand, domain: Domain) -> bool:
-        slots = [self._problem.survey(kind).slots.get(domain, 0) for kind in demand]
-        if any(count > room for count, room in zip(demand.values(), slots, strict=True)):
+        slots = [self._problem.feasible(kind).slots.get(domain, 0) for kind in demand]
+        if any(count > most for count, most in zip(demand.values(), slots, strict=True)):
             return False
         # Kinds compete for the same nodes. Adding up what is free costs a scan, so only when it is close.
-        if sum(count / room for count, room in zip(demand.values(), slots, strict=True)) <= 1:
+        if sum(count / most for count, most in zip(demand.values(), slots, strict=True)) <= 1:
             return True
         return all(
             self._problem.free(demand, domain, name) >= sum_ for name, sum_ in resources(demand).items()
@@ -113,8 +113,8 @@ class Search:
 
     def _greedily(self, group: Group, domain: Domain, whole: bool, plain: bool) -> bool:
         def choice(item: Run | Group) -> int:
-            survey = self._problem.survey
-            return min(len(survey(kind).nodes(domain)) for kind in item.demand(whole))
+            feasible = self._problem.feasible
+            return min(len(feasible(kind).nodes(domain)) for kind in item.demand(whole))
 
         largest_first = _in_order(group, whole)
         if self._one_by_one(largest_first, domain, whole, plain):
@@ -122,7 +122,7 @@ class Search:
         choosiest_first = sorted(largest_first, key=choice)
         if choosiest_first != largest_first and self._one_by_one(choosiest_first, domain, whole, plain):
             return True
-        return not plain and group.has_wishes and self._greedily(group, domain, whole, True)
+        return not plain and group.has_preferences and self._greedily(group, domain, whole, True)
 
     def _one_by_one(self, items: list[Run | Group], domain: Domain, whole: bool, plain: bool) -> bool:
         start = len(self.taken)
@@ -144,19 +144,19 @@ class Search:
         return True
 
     def _nodes(self, run: Run, domain: Domain) -> Iterator[str]:
-        ranks = self._problem.survey(run.kind).nodes(domain)
+        ranks = self._problem.feasible(run.kind).nodes(domain)
         yield from (rank[-1] for rank in ranks if rank[-1] not in self._avoid)
         if self._avoid and not self._strictly:
             yield from (rank[-1] for rank in ranks if rank[-1] in self._avoid)
 
     def _take(self, run: Run, index: int, name: str) -> None:
-        self._room.occupy((self, len(self.taken)), name, run.pods[index])
+        self._cluster.add_pod((self, len(self.taken)), name, run.pods[index])
         self.taken.append((run, name))
 
     def _undo(self, length: int) -> None:
         while len(self.taken) > length:
             self.taken.pop()
-            self._room.vacate((self, len(self.taken)))
+            self._cluster.remove_pod((self, len(self.taken)))
 
     # Every way.
 
@@ -172,9 +172,9 @@ class Search:
     def _explore(self, todo: _Todo, whole: bool, decisive: bool) -> bool:
         if not todo:
             return True
-        survey = self._problem.survey
+        feasible = self._problem.feasible
         for item, scope in todo:
-            if any(survey(kind).slots.get(scope, 0) < count for kind, count in item.demand(whole).items()):
+            if any(feasible(kind).slots.get(scope, 0) < count for kind, count in item.demand(whole).items()):
                 return False
         (item, scope), rest = todo[0], todo[1:]
         if isinstance(item, Run):
@@ -192,7 +192,7 @@ class Search:
         if index == len(run.pods):
             return self._explore(rest, whole, decisive)
         for position, name in enumerate(names):
-            if not self._problem.survey(run.kind).has_room(name):
+            if not self._problem.feasible(run.kind).has_room(name):
                 continue
             if not self._step(decisive):
                 break

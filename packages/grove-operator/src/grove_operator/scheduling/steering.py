@@ -11,27 +11,30 @@ from typing import Any
 import msgspec
 
 from grove_operator.scheduling.filters import NODE_NAME, NodePreference, NodeTerm, Requirement
-from grove_operator.scheduling.fit import Spot
+from grove_operator.scheduling.fit import AssumedPod
 
 _STRONGEST = 100
 
 
-def steering(spot: Spot) -> dict[str, Any]:
+def steering(assumed: AssumedPod) -> dict[str, Any]:
     """The `spec.affinity` of a strategic merge patch, or `{}` if there is nothing to add.
 
     A pod with needs that the fit does not model is held to its domains only, and kube-scheduler picks its node.
     """
-    needs = spot.tenant.needs
+    constraints = assumed.info.constraints
     affinity: dict[str, object] = {}
-    if needs.unmodelled:
-        narrowing = _within(spot.required)
-        wish = NodePreference(_STRONGEST, _within(spot.preferred))
-        if spot.preferred and wish not in needs.node_preferences:
-            affinity["preferredDuringSchedulingIgnoredDuringExecution"] = (*needs.node_preferences, wish)
+    if constraints.unmodelled:
+        narrowing = _within(assumed.required)
+        wish = NodePreference(_STRONGEST, _within(assumed.preferred))
+        if assumed.preferred and wish not in constraints.node_preferences:
+            affinity["preferredDuringSchedulingIgnoredDuringExecution"] = (
+                *constraints.node_preferences,
+                wish,
+            )
     else:
-        narrowing = NodeTerm(match_fields=(Requirement(NODE_NAME, "In", (spot.node,)),))
-    terms = tuple(_narrowed(term, narrowing) for term in needs.node_terms or ()) or (narrowing,)
-    if not narrowing.empty and terms != needs.node_terms:
+        narrowing = NodeTerm(match_fields=(Requirement(NODE_NAME, "In", (assumed.node,)),))
+    terms = tuple(_narrowed(term, narrowing) for term in constraints.node_terms or ()) or (narrowing,)
+    if not narrowing.empty and terms != constraints.node_terms:
         affinity["requiredDuringSchedulingIgnoredDuringExecution"] = {"nodeSelectorTerms": terms}
     # By way of JSON, so that the patch has lists where we have tuples.
     return {"nodeAffinity": msgspec.json.decode(msgspec.json.encode(affinity))} if affinity else {}

@@ -17,10 +17,10 @@ from grove_operator.scheduling.nodes import decode_node
 Decoder = Callable[[bytes | Raw], Any]
 
 
-def decoder(resource: APIResource, *, with_seats: bool = False) -> Decoder:
-    """Returns the function that decodes one object of a kind. `with_seats` adds what gang scheduling reads of a pod."""
+def decoder(resource: APIResource, *, for_gangs: bool = False) -> Decoder:
+    """Returns the function that decodes one object of a kind. `for_gangs` adds what gang scheduling reads of a pod."""
     own: dict[APIResource, Decoder] = {
-        kinds.POD: partial(decode_pod, with_seats),
+        kinds.POD: partial(decode_pod, for_gangs),
         watched.OTHER_POD: decode_other_pod,
         kinds.NODE: decode_node,
         kinds.SET: decode_set,

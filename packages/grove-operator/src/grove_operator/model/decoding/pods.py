@@ -20,15 +20,15 @@ from grove_operator.model.decoding.pod_problems import (
     refusal_of,
     start_order_problem,
 )
-from grove_operator.model.records import OLD_TOKEN_SUFFIX, OtherPod, Pod, Restart, Seat
+from grove_operator.model.records import OLD_TOKEN_SUFFIX, OtherPod, Pod, Restart, SchedulingInfo
 from grove_operator.model.times import parse_time
-from grove_operator.scheduling.pod_info import decode_tenant
+from grove_operator.scheduling.pod_info import decode_pod_info
 
 _parse = msgspec.json.Decoder(StoredPod).decode
 _GROUP_ANNOTATIONS = [backend.group_annotation for backend in BACKENDS.values() if backend.group_annotation]
 
 
-def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
+def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
     pod = _parse(data)
     metadata, spec, status = pod.metadata, pod.spec, pod.status
     readiness = next((c for c in status.conditions if c.type == "Ready"), None)
@@ -56,7 +56,7 @@ def decode_pod(with_seat: bool, data: bytes | Raw) -> Pod:
         has_our_gate=has_our_gate,
         has_foreign_gate=len(spec.scheduling_gates) > has_our_gate,
         is_steered=bool(reserved) and not spec.node_name,
-        seat=_seat(pod, data, reserved) if with_seat else None,
+        scheduling=_scheduling_info(pod, data, reserved) if for_gangs else None,
         gated=bool(spec.scheduling_gates),
         scheduled=bool(spec.node_name),
         is_unschedulable=not spec.node_name and refusal_of(status) is not None,
@@ -96,7 +96,7 @@ def decode_other_pod(data: bytes | Raw) -> OtherPod:
         name=metadata.name,
         uid=metadata.uid,
         version=int(metadata.resource_version),
-        seat=_seat(pod, data, "") if _taken_node(pod, "") else None,
+        scheduling=_scheduling_info(pod, data, "") if _taken_node(pod, "") else None,
     )
 
 
@@ -122,14 +122,14 @@ def _taken_node(pod: StoredPod, reserved: str) -> str:
     return intern(pod.spec.node_name or pod.status.nominated_node_name or reserved)
 
 
-def _seat(pod: StoredPod, data: bytes | Raw, reserved: str) -> Seat:
+def _scheduling_info(pod: StoredPod, data: bytes | Raw, reserved: str) -> SchedulingInfo:
     marks = pod.metadata.annotations if reserved else {}
     try:
         released_at = parse_time(marks[labels.RELEASED_AT]) if reserved else 0.0
     except (KeyError, ValueError):
         released_at = seconds(pod.metadata.creation_timestamp)
-    return Seat(
-        tenant=decode_tenant(data),
+    return SchedulingInfo(
+        info=decode_pod_info(data),
         node=_taken_node(pod, reserved),
         priority=pod.spec.priority,
         is_nominated=bool(pod.status.nominated_node_name),

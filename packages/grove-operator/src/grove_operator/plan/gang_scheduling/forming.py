@@ -88,5 +88,7 @@ def _is_new_share(replica: Replica, gang: Gang, share: Clique) -> bool:
 
 def _first_release(pods: Collection[Pod]) -> float:
     """Of those that are bound. One without a mark counts as earliest: it shows that its clique was whole."""
-    seats = (pod.seat for pod in pods if pod.seat and pod.active and pod.scheduled)
-    return min((seat.released_at if seat.release else 0.0 for seat in seats), default=math.inf)
+    seats = (pod.scheduling for pod in pods if pod.scheduling and pod.active and pod.scheduled)
+    return min(
+        (scheduling.released_at if scheduling.release else 0.0 for scheduling in seats), default=math.inf
+    )

@@ -56,7 +56,7 @@ def traces_of(replica: Replica, clique: Clique) -> Traces:
 
 
 def token_of(pod: Pod) -> str:
-    return pod.seat.release.partition("/")[0] if pod.seat else ""
+    return pod.scheduling.release.partition("/")[0] if pod.scheduling else ""
 
 
 def retry_under_way(replica: Replica, gang: Gang) -> Retry | None:
@@ -79,7 +79,9 @@ def retry_under_way(replica: Replica, gang: Gang) -> Retry | None:
         witness is None
         and not was_sent
         and any(
-            pod.ready and pod.seat and not (counted and parse_time(counted) > pod.seat.released_at)
+            pod.ready
+            and pod.scheduling
+            and not (counted and parse_time(counted) > pod.scheduling.released_at)
             for clique in gang.cliques
             for pod in active_pods(replica, clique)
             if token_of(pod) == token
@@ -90,7 +92,7 @@ def retry_under_way(replica: Replica, gang: Gang) -> Retry | None:
 
 def _read(pods: Collection[Pod]) -> Traces:
     active = [pod for pod in pods if pod.active]
-    matches = filter(None, map(_MARK.fullmatch, {pod.seat.release for pod in active if pod.seat}))
+    matches = filter(None, map(_MARK.fullmatch, {pod.scheduling.release for pod in active if pod.scheduling}))
     marks = (Mark(match[1], *map(int, match.groups()[1:])) for match in matches)
     return Traces(
         {mark.token: mark for mark in sorted(marks, key=lambda mark: (mark.newest, mark))},

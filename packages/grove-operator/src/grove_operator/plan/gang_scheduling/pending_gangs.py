@@ -8,7 +8,7 @@ from typing import cast
 from grove_operator.model.actions import Plan
 from grove_operator.model.cache import RETRYING, UNBOUND
 from grove_operator.model.keys import ReplicaKey, ScaledGangKey
-from grove_operator.model.records import Pod, PodGang, Seat
+from grove_operator.model.records import Pod, PodGang, SchedulingInfo
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.podgang import listed_pods
@@ -22,7 +22,7 @@ from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 
 
 @dataclass(slots=True)
-class Party:
+class PodGroup:
     """The active pods of one clique."""
 
     clique: Clique
@@ -39,30 +39,32 @@ class Party:
 
 
 @dataclass(slots=True)
-class Applicant:
+class PendingGang:
     replica: Replica
     gang: Gang
     live: PodGang
-    parties: list[Party]
+    pod_groups: list[PodGroup]
     is_retried: bool = False
     """In this pass."""
 
     @property
-    def forming(self) -> list[Party]:
-        return [party for party in self.parties if party.is_forming]
+    def forming(self) -> list[PodGroup]:
+        return [pod_group for pod_group in self.pod_groups if pod_group.is_forming]
 
     @property
     def priority(self) -> int:
-        pods = (pod for party in self.parties for pod in party.waiting or party.placed)
-        return max((seat_of(pod).priority for pod in pods), default=0)
+        pods = (pod for pod_group in self.pod_groups for pod in pod_group.waiting or pod_group.placed)
+        return max((scheduling_of(pod).priority for pod in pods), default=0)
 
     @property
     def waiting_since(self) -> float:
-        return min((pod.created for party in self.parties for pod in party.waiting), default=math.inf)
+        return min(
+            (pod.created for pod_group in self.pod_groups for pod in pod_group.waiting), default=math.inf
+        )
 
     @property
     def is_partly_released(self) -> bool:
-        return any(seat_of(pod).release for party in self.forming for pod in party.placed)
+        return any(scheduling_of(pod).release for pod_group in self.forming for pod in pod_group.placed)
 
     @property
     def has_served(self) -> bool:
@@ -70,14 +72,14 @@ class Applicant:
         return bool(self.live.status.last_scheduled) or self.replica.pcs.is_updating
 
 
-def seat_of(pod: Pod) -> Seat:
+def scheduling_of(pod: Pod) -> SchedulingInfo:
     """Every pod has one while gang admission is on."""
-    return cast(Seat, pod.seat)
+    return cast(SchedulingInfo, pod.scheduling)
 
 
-def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
+def pending_gangs(plan: Plan, snapshot: Snapshot, now: float) -> list[PendingGang]:
     """In the order in which they are served."""
-    found: list[Applicant] = []
+    found: list[PendingGang] = []
     base_is_placed: dict[Hashable, bool] = {}
     for replica, gang in unsettled_gangs(plan, snapshot):
         if gang.live is None:
@@ -92,10 +94,10 @@ def applicants(plan: Plan, snapshot: Snapshot, now: float) -> list[Applicant]:
                     base_is_placed[key] = not gates.awaited_anchor(replica, gang)
                 is_open = base_is_placed[key]
             listed, forming = listed_pods(gang.live) if is_open else {}, forming_cliques(replica, gang)
-            parties = [_party(plan, replica, c, listed.get(c.name, set()), now) for c in gang.cliques]
-            for party in parties:
-                party.is_forming = party.clique.name in forming
-            found.append(Applicant(replica, gang, gang.live, parties))
+            pod_groups = [_pod_group(plan, replica, c, listed.get(c.name, set()), now) for c in gang.cliques]
+            for pod_group in pod_groups:
+                pod_group.is_forming = pod_group.clique.name in forming
+            found.append(PendingGang(replica, gang, gang.live, pod_groups))
     return sorted(found, key=_rank)
 
 
@@ -116,10 +118,10 @@ def unsettled_gangs(plan: Plan, snapshot: Snapshot) -> list[tuple[Replica, Gang]
 
 
 def nodes_of(pods: list[Pod]) -> list[str]:
-    return [node for pod in pods if (node := seat_of(pod).node)]
+    return [node for pod in pods if (node := scheduling_of(pod).node)]
 
 
-def _party(plan: Plan, replica: Replica, clique: Clique, listed: set[str], now: float) -> Party:
+def _pod_group(plan: Plan, replica: Replica, clique: Clique, listed: set[str], now: float) -> PodGroup:
     pods = sorted(active_pods(replica, clique), key=lambda pod: pod.index)
     placed = [pod for pod in pods if not pod.has_our_gate]
     # We go last: behind another gate a pod would hold its reservation for as long as that stays.
@@ -127,16 +129,16 @@ def _party(plan: Plan, replica: Replica, clique: Clique, listed: set[str], now: 
     if waiting and (dying := gates.predecessors(replica, clique, now)):
         plan.requeue_at(max(pod.grace_ends_at for pod in dying))
         waiting = []
-    return Party(clique, placed, waiting, nodes_of(placed))
+    return PodGroup(clique, placed, waiting, nodes_of(placed))
 
 
-def _rank(applicant: Applicant) -> tuple[bool, int, float, int, str]:
+def _rank(pending: PendingGang) -> tuple[bool, int, float, int, str]:
     # Creation times have whole seconds. Within one, the order in which the pods were stored decides.
-    first = min((pod.version for party in applicant.parties for pod in party.waiting), default=0)
+    first = min((pod.version for pod_group in pending.pod_groups for pod in pod_group.waiting), default=0)
     return (
-        not applicant.is_partly_released,
-        -applicant.priority,
-        applicant.live.created,
+        not pending.is_partly_released,
+        -pending.priority,
+        pending.live.created,
         first,
-        applicant.live.name,
+        pending.live.name,
     )

@@ -6,43 +6,47 @@ from dataclasses import replace
 from grove_api import labels
 from grove_operator.model.records import Pod
 from grove_operator.model.template import Pack
-from grove_operator.plan.gang_scheduling.pending_gangs import Applicant, Party, nodes_of, seat_of
+from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, nodes_of, scheduling_of
 from grove_operator.plan.layout import gangs as anchor_gangs
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.scheduling.pod_info import Tenant, tenant_of
+from grove_operator.scheduling.pod_info import PodInfo, pod_info_of
 from grove_operator.scheduling.requests import Level, Request
 
 
-def request_for(applicant: Applicant, chosen: Mapping[str, Sequence[Pod]], anchors: Sequence[str]) -> Request:
+def request_for(pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], anchors: Sequence[str]) -> Request:
     """`chosen` are the pods to place, by clique. `anchors` are nodes of the set replica's other gangs."""
-    replica, levels = applicant.replica, _levels(applicant.replica)
+    replica, levels = pending.replica, _levels(pending.replica)
 
-    def is_asked(party: Party) -> bool:
+    def is_asked(pod_group: PodGroup) -> bool:
         # A clique that has no place yet must be able to follow into the domain that this choice settles.
-        return party.clique.name in chosen or bool(levels and party.clique.size and not party.placed)
+        return pod_group.clique.name in chosen or bool(
+            levels and pod_group.clique.size and not pod_group.placed
+        )
 
-    def of_party(party: Party) -> Request:
-        return _of_party(replica, party, chosen.get(party.clique.name, ()), levels)
+    def of_party(pod_group: PodGroup) -> Request:
+        return _of_party(replica, pod_group, chosen.get(pod_group.clique.name, ()), levels)
 
     parts: list[Request] = []
-    by_group_replica: dict[tuple[str, int], tuple[Group, list[Party]]] = {}
-    for party in applicant.parties:
-        if group := party.clique.group:
-            key = group.name, party.clique.group_replica
-            by_group_replica.setdefault(key, (group, []))[1].append(party)
-        elif is_asked(party):
-            parts.append(of_party(party))
+    by_group_replica: dict[tuple[str, int], tuple[Group, list[PodGroup]]] = {}
+    for pod_group in pending.pod_groups:
+        if group := pod_group.clique.group:
+            key = group.name, pod_group.clique.group_replica
+            by_group_replica.setdefault(key, (group, []))[1].append(pod_group)
+        elif is_asked(pod_group):
+            parts.append(of_party(pod_group))
     for group, members in by_group_replica.values():
         if asked := tuple(map(of_party, filter(is_asked, members))):
             nodes = (node for member in members for node in member.nodes)
             parts.append(_packed(Request(parts=asked), group.template.pack, levels, nodes))
-    nodes = (node for each in (anchors, *(party.nodes for party in applicant.parties)) for node in each)
+    nodes = (
+        node for each in (anchors, *(pod_group.nodes for pod_group in pending.pod_groups)) for node in each
+    )
     whole = _packed(Request(parts=tuple(parts)), replica.template.pack, levels, nodes)
-    if (whole.required or whole.preferred) and not whole.placed and not applicant.gang.is_scaled:
+    if (whole.required or whole.preferred) and not whole.placed and not pending.gang.is_scaled:
         return replace(whole, parts=(*parts, *_unplaced_scaled_gangs(replica, levels, is_later=True)))
     return whole
 
@@ -82,20 +86,24 @@ def _packed(request: Request, pack: Pack | None, levels: tuple[Level, ...], node
     return replace(request, required=required, preferred=preferred, placed=tuple(nodes))
 
 
-def _of_party(replica: Replica, party: Party, chosen: Sequence[Pod], levels: tuple[Level, ...]) -> Request:
-    now = {pod.uid: seat_of(pod).tenant for pod in chosen}
-    later = tuple(seat_of(pod).tenant for pod in party.waiting if pod.uid not in now) if levels else ()
-    if levels and not party.placed and (unmade := party.clique.size - len(now) - len(later)) > 0:
-        later += (_stand_in(replica, party.clique),) * unmade
+def _of_party(
+    replica: Replica, pod_group: PodGroup, chosen: Sequence[Pod], levels: tuple[Level, ...]
+) -> Request:
+    now = {pod.uid: scheduling_of(pod).info for pod in chosen}
+    later = (
+        tuple(scheduling_of(pod).info for pod in pod_group.waiting if pod.uid not in now) if levels else ()
+    )
+    if levels and not pod_group.placed and (unmade := pod_group.clique.size - len(now) - len(later)) > 0:
+        later += (_stand_in(replica, pod_group.clique),) * unmade
     request = Request(pods=tuple(now.values()), later=later)
-    return _packed(request, party.clique.template.pack, levels, party.nodes)
+    return _packed(request, pod_group.clique.template.pack, levels, pod_group.nodes)
 
 
 def _unplaced_scaled_gangs(
     replica: Replica, levels: tuple[Level, ...], *, is_later: bool
 ) -> Iterator[Request]:
     for group in replica.groups.values():
-        stand_ins: dict[str, Tenant] = {}
+        stand_ins: dict[str, PodInfo] = {}
         for index in group.indices:
             members = replica.members(group, index)
             if not members[0].is_scaled or any(nodes_of(active_pods(replica, member)) for member in members):
@@ -110,9 +118,9 @@ def _unplaced_scaled_gangs(
             yield _packed(Request(parts=tuple(parts)), group.template.pack, levels, ())
 
 
-def _stand_in(replica: Replica, clique: Clique) -> Tenant:
+def _stand_in(replica: Replica, clique: Clique) -> PodInfo:
     own = clique.template.labels | position_labels(replica, clique) | {labels.CLIQUE: clique.name}
-    return tenant_of(replica.pcs.namespace, clique.name, own, clique.template.pod_spec)
+    return pod_info_of(replica.pcs.namespace, clique.name, own, clique.template.pod_spec)
 
 
 def _by_index(replica: Replica, clique: Clique) -> list[Pod]:

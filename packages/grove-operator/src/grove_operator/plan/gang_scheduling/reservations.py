@@ -6,77 +6,77 @@ from grove_operator.model.actions import Plan
 from grove_operator.model.capacity import key_of
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.containment import contained
-from grove_operator.plan.gang_scheduling.pending_gangs import Applicant
+from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang
 from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, rest_of_replica
 from grove_operator.plan.layout.owner_mapping import replica_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.scheduling.cluster_snapshot import Room
-from grove_operator.scheduling.fit import Placement, Spot, place
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
+from grove_operator.scheduling.fit import AssumedPod, Placement, place
 from grove_operator.scheduling.requests import Request
 
 
-def hold(room: Room, spots: Iterable[Spot]) -> None:
+def hold(cluster: ClusterSnapshot, pods: Iterable[AssumedPod]) -> None:
     """Until the trial ends."""
-    for spot in spots:
-        room.occupy(object(), spot.node, spot.tenant)
+    for assumed in pods:
+        cluster.add_pod(object(), assumed.node, assumed.info)
 
 
-class Seniority:
+class Holds:
     """Keeps small gangs from starving a large one.
 
     Room is kept for a gang only if nothing but gangs that came after it are in its way. So one that can never
     fit, or that waits for an older gang to end, leaves no GPU idle; and those that overtake it are finite.
     """
 
-    def __init__(self, plan: Plan, snapshot: Snapshot, room: Room) -> None:
-        self._plan, self._snapshot, self._room = plan, snapshot, room
-        self._passed: list[tuple[Applicant, Request]] = []
-        self._kept: list[tuple[Applicant, list[Spot]]] = []
+    def __init__(self, plan: Plan, snapshot: Snapshot, cluster: ClusterSnapshot) -> None:
+        self._plan, self._snapshot, self._cluster = plan, snapshot, cluster
+        self._passed: list[tuple[PendingGang, Request]] = []
+        self._kept: list[tuple[PendingGang, list[AssumedPod]]] = []
 
-    def note_passed(self, applicant: Applicant, request: Request) -> None:
-        self._passed.append((applicant, request))
+    def note_passed(self, pending: PendingGang, request: Request) -> None:
+        self._passed.append((pending, request))
 
-    def kept(self) -> list[tuple[Applicant, list[Spot]]]:
+    def kept(self) -> list[tuple[PendingGang, list[AssumedPod]]]:
         """Worked out only when a later gang fits, so a full cluster costs nothing here."""
-        for applicant, request in self._passed:
-            with contained(self._plan, applicant.live), self._room.trial():
-                hold(self._room, (spot for _, spots in self._kept for spot in spots))
-                if self._vacate_overtakers(applicant):
-                    verdict = place(self._room, request)
+        for pending, request in self._passed:
+            with contained(self._plan, pending.live), self._cluster.trial():
+                hold(self._cluster, (assumed for _, pods in self._kept for assumed in pods))
+                if self._vacate_overtakers(pending):
+                    verdict = place(self._cluster, request)
                     if isinstance(verdict, Placement):
-                        self._kept.append((applicant, verdict.spots))
+                        self._kept.append((pending, verdict.pods))
         self._passed.clear()
         return self._kept
 
-    def _vacate_overtakers(self, applicant: Applicant) -> bool:
-        since, priority = applicant.waiting_since, applicant.priority
+    def _vacate_overtakers(self, pending: PendingGang) -> bool:
+        since, priority = pending.waiting_since, pending.priority
         born = {(gang.namespace, gang.name): gang.created for gang in self._snapshot.cache.gangs}
-        born[applicant.live.namespace, applicant.live.name] = since
+        born[pending.live.namespace, pending.live.name] = since
         keys = [
             key_of(pod)
             for pod in self._snapshot.cache.pods
-            if pod.seat
-            and pod.seat.node
+            if pod.scheduling
+            and pod.scheduling.node
             # A deleted gang's pods outlast it, and the room must stay kept while they end.
             and born.get((pod.namespace, pod.gang), pod.created) > since
-            and pod.seat.priority <= priority
+            and pod.scheduling.priority <= priority
         ]
         for key in keys:
-            self._room.vacate(key)
+            self._cluster.remove_pod(key)
         return bool(keys)
 
 
-class Promises:
+class ReplicaDomains:
     """A set replica's domain was chosen for all its gangs, and the scaled ones follow only once the base is bound.
 
     Meanwhile other gangs go elsewhere if they can.
     """
 
-    def __init__(self, plan: Plan, snapshot: Snapshot, room: Room) -> None:
-        self._plan, self._snapshot, self._room = plan, snapshot, room
+    def __init__(self, plan: Plan, snapshot: Snapshot, cluster: ClusterSnapshot) -> None:
+        self._plan, self._snapshot, self._cluster = plan, snapshot, cluster
         self._anchors: dict[Hashable, list[str]] = {}
         self._due: dict[Hashable, Replica] | None = None
-        self._spots: dict[Hashable, list[Spot]] = {}
+        self._assumed: dict[Hashable, list[AssumedPod]] = {}
 
     def anchors(self, replica: Replica) -> list[str]:
         """Empty unless a constraint spans its gangs."""
@@ -85,25 +85,25 @@ class Promises:
             self._anchors[key] = anchors_of(replica) if is_packed(replica) else []
         return self._anchors[key]
 
-    def note_released(self, applicant: Applicant, nodes: list[str]) -> None:
-        replica = applicant.replica
+    def note_released(self, pending: PendingGang, nodes: list[str]) -> None:
+        replica = pending.replica
         if is_packed(replica) and not self.anchors(replica):
             self._anchors[_key(replica)] = nodes
             self._unsettled()[_key(replica)] = replica
 
-    def spots(self) -> list[Spot]:
+    def pods(self) -> list[AssumedPod]:
         due = self._unsettled()
         if due:
-            with self._room.trial():
-                hold(self._room, (spot for spots in self._spots.values() for spot in spots))
+            with self._cluster.trial():
+                hold(self._cluster, (assumed for pods in self._assumed.values() for assumed in pods))
                 for key, replica in due.items():
                     with contained(self._plan, replica.pcs):
                         if anchors := self.anchors(replica):
-                            verdict = place(self._room, rest_of_replica(replica, anchors))
-                            self._spots[key] = verdict.spots if isinstance(verdict, Placement) else []
-                            hold(self._room, self._spots[key])
+                            verdict = place(self._cluster, rest_of_replica(replica, anchors))
+                            self._assumed[key] = verdict.pods if isinstance(verdict, Placement) else []
+                            hold(self._cluster, self._assumed[key])
             due.clear()
-        return [spot for spots in self._spots.values() for spot in spots]
+        return [assumed for pods in self._assumed.values() for assumed in pods]
 
     def _unsettled(self) -> dict[Hashable, Replica]:
         if self._due is None:

@@ -6,48 +6,48 @@ from msgspec.structs import replace
 from grove_operator.scheduling.fit import place
 from grove_operator.scheduling.nodes import Taint, decode_node
 from grove_operator.scheduling.requests import Request
-from harness.fitting import GPU, node, pods, room_of
+from harness.fitting import GPU, cluster_of, node, pods
 
 (SMALL,), (LARGE,) = pods(1, 1), pods(1, 9)
 
 
 def test_a_key_holds_one_place_and_may_overfill_or_precede_its_node():
-    room = room_of(node("a"))
-    room.occupy("key", "a", SMALL)
-    room.occupy("key", "b", LARGE)
-    room.vacate("unknown")
-    room.set_node(node("b"))
-    assert (room.used("a"), room.used("b")) == ({}, {GPU: 9, "pods": 1})
-    assert place(room, Request((LARGE,))).message == f"needs 9 {GPU}; the cluster has 8 free"
+    cluster = cluster_of(node("a"))
+    cluster.add_pod("key", "a", SMALL)
+    cluster.add_pod("key", "b", LARGE)
+    cluster.remove_pod("unknown")
+    cluster.set_node(node("b"))
+    assert (cluster.used("a"), cluster.used("b")) == ({}, {GPU: 9, "pods": 1})
+    assert place(cluster, Request((LARGE,))).message == f"needs 9 {GPU}; the cluster has 8 free"
 
 
 def test_trials_nest_and_undo_even_on_an_error():
-    room = room_of(node("a"))
-    room.occupy("kept", "a", SMALL)
+    cluster = cluster_of(node("a"))
+    cluster.add_pod("kept", "a", SMALL)
 
     def fail_in_a_trial():
-        with room.trial():
-            room.occupy("new", "a", SMALL)
-            room.vacate("new")
+        with cluster.trial():
+            cluster.add_pod("new", "a", SMALL)
+            cluster.remove_pod("new")
             raise KeyError
 
-    with room.trial():
-        room.vacate("kept")
-        room.occupy("new", "a", LARGE)
+    with cluster.trial():
+        cluster.remove_pod("kept")
+        cluster.add_pod("new", "a", LARGE)
         with pytest.raises(KeyError):
             fail_in_a_trial()
-        assert room.used("a")[GPU] == 9
-    assert room.used("a") == {GPU: 1, "pods": 1}
+        assert cluster.used("a")[GPU] == 9
+    assert cluster.used("a") == {GPU: 1, "pods": 1}
 
 
 def test_a_node_that_left_is_not_offered_after_thousands_more_have():
-    room = room_of(node("a"), node("b"))
-    assert place(room, Request((SMALL,))).spots[0].node == "a"
-    room.remove_node("a")
+    cluster = cluster_of(node("a"), node("b"))
+    assert place(cluster, Request((SMALL,))).pods[0].node == "a"
+    cluster.remove_node("a")
     for index in range(3000):
-        room.set_node(node(f"passing-{index}"))
-        room.remove_node(f"passing-{index}")
-    assert place(room, Request((SMALL,))).spots[0].node == "b"
+        cluster.set_node(node(f"passing-{index}"))
+        cluster.remove_node(f"passing-{index}")
+    assert place(cluster, Request((SMALL,))).pods[0].node == "b"
 
 
 def test_a_heartbeat_changes_only_a_nodes_version():

@@ -9,7 +9,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from grove_operator.scheduling.amounts import is_device, precedence
-from grove_operator.scheduling.cluster_snapshot import Load, Room
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot, NodeInfo
 from grove_operator.scheduling.nodes import Node, Taint
 from grove_operator.scheduling.requests import Kind
 from grove_operator.scheduling.topology import Domain, Topology
@@ -28,39 +28,41 @@ class Bar(StrEnum):
     CORDON = "cordoned"
     TAINT = "with an untolerated taint"
     PORT = "with a host port in use"
-    AVERSION = "barred by pod anti-affinity"
+    ANTI_AFFINITY = "barred by pod anti-affinity"
 
 
-class Survey:
+class FeasibleNodes:
     """Call `refresh` after the room has changed. The lists that it hands out change with it."""
 
-    def __init__(self, room: Room, topology: Topology, kind: Kind) -> None:
-        self._room, self._topology, self._kind = room, topology, kind
-        needs = kind.needs
-        self._requests = tuple(needs.requests.items())
-        self._lead = min(needs.requests, key=precedence)
+    def __init__(self, cluster: ClusterSnapshot, topology: Topology, kind: Kind) -> None:
+        self._cluster, self._topology, self._kind = cluster, topology, kind
+        constraints = kind.constraints
+        self._requests = tuple(constraints.requests.items())
+        self._lead = min(constraints.requests, key=precedence)
         self._wants_device = is_device(self._lead)
-        self._choosy = bool(needs.node_selector or needs.node_terms is not None or needs.aversions)
-        self.solitary = bool(needs.ports) or not kind.repelled_by.isdisjoint(needs.aversions)
+        self._choosy = bool(
+            constraints.node_selector or constraints.node_terms is not None or constraints.anti_affinity
+        )
+        self.solitary = bool(constraints.ports) or not kind.repelled_by.isdisjoint(constraints.anti_affinity)
         """Whether two such pods cannot share a node."""
         self.barred: dict[str, Bar] = {}
         self.slots: dict[Domain, int] = {}
         self._open: dict[str, tuple[int, Rank, tuple[Domain, ...]]] = {}
         self._nodes: dict[Domain, list[Rank]] = {}
         self._domains: dict[tuple[Domain, int], list[tuple[int, Domain]]] = {}
-        self._revision = room.revision
+        self._revision = cluster.revision
         slots = self.slots
-        for name in room.nodes:
+        for name in cluster.nodes:
             if entry := self._assess(name):
                 self._open[name] = entry
                 for domain in entry[2]:
                     slots[domain] = slots.get(domain, 0) + entry[0]
 
-    def refresh(self) -> "Survey":
-        if self._revision != self._room.revision:
-            for name in self._room.changed_since(self._revision):
+    def refresh(self) -> "FeasibleNodes":
+        if self._revision != self._cluster.revision:
+            for name in self._cluster.changed_since(self._revision):
                 self._update(name)
-            self._revision = self._room.revision
+            self._revision = self._cluster.revision
         return self
 
     def has_room(self, name: str) -> bool:
@@ -116,14 +118,16 @@ class Survey:
                     insort(ranked, (after, domain))
 
     def _assess(self, name: str) -> tuple[int, Rank, tuple[Domain, ...]] | None:
-        if (node := self._room.nodes.get(name)) is None:
+        if (node := self._cluster.nodes.get(name)) is None:
             return None
-        load = self._room.load(name)
-        ordinary = node.ready and not (node.cordoned or node.taints or load.ports or load.aversions)
-        if (self._choosy or not ordinary) and (bar := self._bar(node) or self._clash(load)):
+        node_info = self._cluster.node_info(name)
+        ordinary = node.ready and not (
+            node.cordoned or node.taints or node_info.ports or node_info.anti_affinity
+        )
+        if (self._choosy or not ordinary) and (bar := self._bar(node) or self._clash(node_info)):
             self.barred[name] = bar
             return None
-        has, used = node.allocatable, load.used
+        has, used = node.allocatable, node_info.used
         slots = 1 if self.solitary else has.get("pods", 0)
         for resource, wanted in self._requests:
             if (fitting := (has.get(resource, 0) - used.get(resource, 0)) // wanted) < slots:
@@ -152,11 +156,13 @@ class Survey:
         return 2, -left / idle, free, node.name
 
     def _bar(self, node: Node) -> Bar | None:
-        needs = self._kind.needs
-        for key, value in needs.node_selector:
+        constraints = self._kind.constraints
+        for key, value in constraints.node_selector:
             if node.labels.get(key) != value:
                 return Bar.SELECTOR
-        if needs.node_terms is not None and not any(term.selects(node) for term in needs.node_terms):
+        if constraints.node_terms is not None and not any(
+            term.selects(node) for term in constraints.node_terms
+        ):
             return Bar.SELECTOR
         if not node.ready:
             return Bar.NOT_READY
@@ -167,17 +173,19 @@ class Survey:
         return None
 
     def _tolerates(self, taint: Taint) -> bool:
-        return any(each.tolerates(taint) for each in self._kind.needs.tolerations)
+        return any(each.tolerates(taint) for each in self._kind.constraints.tolerations)
 
-    def _clash(self, load: Load) -> Bar | None:
-        needs, repelled_by = self._kind
-        if load.ports and any(mine.clashes(theirs) for mine in needs.ports for theirs in load.ports):
+    def _clash(self, node_info: NodeInfo) -> Bar | None:
+        constraints, repelled_by = self._kind
+        if node_info.ports and any(
+            mine.clashes(theirs) for mine in constraints.ports for theirs in node_info.ports
+        ):
             return Bar.PORT
-        if load.aversions and not repelled_by.isdisjoint(load.aversions):
-            return Bar.AVERSION
-        for aversion in needs.aversions:
-            if any(aversion.repels(other.namespace, other.labels) for other in load.tenants.values()):
-                return Bar.AVERSION
+        if node_info.anti_affinity and not repelled_by.isdisjoint(node_info.anti_affinity):
+            return Bar.ANTI_AFFINITY
+        for term in constraints.anti_affinity:
+            if any(term.selects(other.namespace, other.labels) for other in node_info.pods.values()):
+                return Bar.ANTI_AFFINITY
         return None
 
 
