@@ -49,12 +49,12 @@ def exercise_set(api: Server, name: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
-    parser.add_argument("--gang-admission", action="store_true")
+    parser.add_argument("--gang-scheduling", action="store_true")
     options = parser.parse_args()
     if not options.minutes > 0:
         parser.error("--minutes must be above 0")
     print("| Minute | Sets so far | Requests so far | Operator | Webhook |\n|---|---|---|---|---|")
-    with running_sandbox(8, gang_scheduling=options.gang_admission) as sandbox:
+    with running_sandbox(8, gang_scheduling=options.gang_scheduling) as sandbox:
         api, began, alive, made = sandbox.api(), time.monotonic(), deque[str](), 0
         for period in range(1, PERIODS + 1):
             while time.monotonic() < began + 60 * options.minutes * period / PERIODS:

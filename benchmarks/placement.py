@@ -2,18 +2,28 @@
 
 import argparse
 import gc
+import json
 import random
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
+from grove_api import OperatorConfiguration
+from grove_operator.model import watched
+from grove_operator.model.capacity import Capacity, key_of
+from grove_operator.model.decoding import decoder
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.plan.gang_scheduling.victims import Victims
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
-from grove_operator.scheduling.fit import Placement, place
+from grove_operator.scheduling.fit import Placement, find, place
 from grove_operator.scheduling.fit_errors import FitError
 from grove_operator.scheduling.nodes import Node
 from grove_operator.scheduling.pod_info import PodInfo, pod_info_of
+from grove_operator.scheduling.preemption import preempt, useful_nodes
 from grove_operator.scheduling.requests import Level, Request
 
 GPU = "nvidia.com/gpu"
@@ -23,9 +33,9 @@ HOST = tuple(Level(name, name) for name in NODES_PER_DOMAIN)
 ZONE, BLOCK, RACK = HOST[:1], HOST[:2], HOST[:3]
 
 
-def pods(count: int, gpus: int, cpu: int = 8) -> tuple[PodInfo, ...]:
+def pods(count: int, gpus: int, cpu: int = 8, **more: Any) -> tuple[PodInfo, ...]:
     spec = {"containers": [{"resources": {"limits": {GPU: gpus, "cpu": cpu, "memory": f"{cpu * 8}Gi"}}}]}
-    first = pod_info_of("default", "", {}, spec)
+    first = pod_info_of("default", "", {}, spec | more)
     return tuple(replace(first, name=f"pod-{index}", labels={"index": str(index)}) for index in range(count))
 
 
@@ -33,7 +43,7 @@ def partly_used() -> ClusterSnapshot:
     """A third of the nodes are idle, and each of the others has 1 to 8 of its 8 GPUs in use."""
     cluster, chance = ClusterSnapshot(), random.Random(0)
     has = {GPU: 8, "cpu": 128_000, "memory": 2**41, "pods": 110}
-    occupants = [pods(1, 1, cpu)[0] for cpu in range(1, 13)]
+    occupants = [replace(pods(1, 1, cpu)[0], namespace="batch") for cpu in range(1, 13)]
     for index in range(NODES):
         name = f"node-{index}"
         labels = {level: f"{level}-{index // size}" for level, size in NODES_PER_DOMAIN.items()}
@@ -51,6 +61,20 @@ def instances(workers: int) -> tuple[Request, ...]:
     )
 
 
+OWN = {
+    "labelSelector": {"matchExpressions": [{"key": "index", "operator": "Exists"}]},
+    "namespaces": ["default"],
+}
+APART: dict[str, Any] = {
+    "topologySpreadConstraints": [{"topologyKey": "zone", "whenUnsatisfiable": "DoNotSchedule", **OWN}],
+    "affinity": {
+        "podAntiAffinity": {
+            "preferredDuringSchedulingIgnoredDuringExecution": [
+                {"weight": 1, "podAffinityTerm": {"topologyKey": "host", **OWN}}
+            ]
+        }
+    },
+}
 CASES = {
     "Unconstrained": (Request(pods(256, 2)), Placement),
     "Packed at three levels": (Request(parts=instances(2), required=ZONE), Placement),
@@ -58,6 +82,7 @@ CASES = {
         Request(parts=tuple(Request(pods(2, 2), required=HOST) for _ in range(128))),
         Placement,
     ),
+    "Spread over zones, and preferring hosts of their own": (Request(pods(256, 2, **APART)), Placement),
     "No fit: too few GPUs in any block": (Request(pods(256, 8), required=BLOCK), FitError),
     "No fit: too scattered in every block": (Request(pods(256, 5), required=BLOCK), FitError),
     "No fit: one part fits no rack": (Request(parts=instances(8), required=ZONE), FitError),
@@ -97,6 +122,42 @@ def small_gangs() -> float:
     return timed(admit)
 
 
+def preempting(request: Request, *, fits: bool) -> float:
+    """Times the choice of victims on a cluster whose GPUs are all in use, by four plain pods on each node."""
+    capacity = Capacity()
+    snapshot, cluster = Snapshot(OperatorConfiguration(), capacity=capacity), capacity.cluster
+    decode = decoder(watched.OTHER_POD)
+    for node in partly_used().nodes.values():
+        cluster.set_node(node)
+        for slot in range(4):
+            name, limits = f"{node.name}-{slot}", {GPU: "2", "cpu": str(slot + 1)}
+            spec: dict[str, Any] = {"nodeName": node.name, "containers": [{"resources": {"limits": limits}}]}
+            # Where nothing is to fit, every node keeps one pod that is too important.
+            spec["priority"] = 0 if fits or slot else 1000
+            metadata = {"namespace": "batch", "name": name, "uid": name, "resourceVersion": "1"}
+            capacity.pod_changed(None, decode(json.dumps({"metadata": metadata, "spec": spec}).encode()))
+    gc.collect()
+    gc.freeze()
+
+    def choose() -> None:
+        search = partial(find, cluster, request)
+        candidates = Victims(snapshot, capacity).candidates("", 100, useful_nodes(cluster, request))
+        found = search() or preempt(
+            cluster, search, candidates, lambda victim: list(map(key_of, victim.pods))
+        )
+        if (found is not None) != fits:
+            raise SystemExit(f"expected a fit: {fits}, got {found}")
+
+    return timed(choose)
+
+
+PREEMPTING = {
+    "Unconstrained": (Request(pods(256, 8)), True),
+    "Packed at three levels": (Request(parts=instances(8), required=ZONE), True),
+    "No fit, whoever is preempted": (Request(pods(256, 8)), False),
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
@@ -107,6 +168,9 @@ def main() -> None:
     for title, case in CASES.items():
         columns = zip(*(one_round(*case) for _ in rounds), strict=True)
         print(f"| {title} |", *(f"{statistics.median(column):.0f} ms |" for column in columns))
+    print("\n| 256 pods that have to preempt | First call |\n|---|---|")
+    for title, (request, fits) in PREEMPTING.items():
+        print(f"| {title} | {statistics.median(preempting(request, fits=fits) for _ in rounds):.0f} ms |")
     print(f"\n1,000 one-pod gangs in turn: {statistics.median(small_gangs() for _ in rounds):.0f} ms")
 
 

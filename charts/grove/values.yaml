@@ -117,9 +117,9 @@ config:
   scheduler:
     # Also `volcano` and `lpx-scheduler`. The operator gets rights only for those that are listed.
     profiles:
-      # With `config: {gangScheduling: true}`, a gang's pods wait until all of them fit, and topology constraints are
-      # honoured. The operator then watches every node and pod. `bindTimeout` (30s) is how long kube-scheduler has to
-      # bind a released pod. Helm replaces a list whole, so repeat the other profiles.
+      # A gang's pods wait until all of them fit, for which the operator watches every node and pod.
+      # `config: {gangScheduling: false}` turns that off. `bindTimeout` (30s) is how long kube-scheduler has to bind an
+      # ungated pod. Helm replaces a list whole, so repeat the other profiles.
       - name: default-scheduler
       - name: kai-scheduler
   topologyAwareScheduling:

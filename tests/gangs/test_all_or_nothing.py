@@ -16,12 +16,9 @@ def test_four_gpus_on_three_bind_nothing_until_a_fourth_appears(user, site):
         site.resize(last, 1)
         pods = user.runs("app", 4)
     for pod in pods:
-        node, annotations = pod["spec"]["nodeName"], pod["metadata"]["annotations"]
-        assert annotations[RESERVED_NODE] == node
-        assert "grove.io/released-at" in annotations
-        required = pod["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
-        [term] = required["nodeSelectorTerms"]
-        assert term["matchFields"] == [{"key": "metadata.name", "operator": "In", "values": [node]}]
+        assert pod["metadata"]["annotations"][RESERVED_NODE] == pod["spec"]["nodeName"]
+        assert "affinity" not in pod["spec"]
+    eventually(lambda: user.status("pg", "app-0")["placement"]["phase"] == "Bound")
     user.condition("pg", "app-0", "Scheduled", "True")
 
 

@@ -49,6 +49,6 @@ def test_on_a_full_cluster_each_anchor_is_released_whole_or_not_at_all(user, sit
         others = [pod for pod in released(moment.pods()) if gang_of(pod) != gang]
         assert len(others) == 1 + 16 - 3
         pods = [pod for pod in moments[-1].serving() if gang_of(pod) == gang]
-        assert len({pod["metadata"]["annotations"]["grove.io/release"] for pod in pods}) == 1
+        eventually(lambda gang=gang: user.status("pg", gang)["placement"]["phase"] == "Bound")
         assert set(map(image_of, pods)) == {NEW}
     assert not user.events("PlacementRetried")

@@ -47,7 +47,8 @@ def test_a_stream_of_small_gangs_does_not_starve_a_large_one(user, site):
             user.delete("pcs", "second")
             user.gone("pg", "second-0")
             user.submit("fourth", workers(2))
-            user.waits("fourth-0", "WaitingInLine", saying="large-0")
+            user.waits("large-0", "RoomReserved")
+            user.waits("fourth-0")
         user.runs("large", 4)
         user.waits("third-0")
 

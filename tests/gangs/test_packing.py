@@ -92,19 +92,19 @@ def spread_over_hosts():
     return {"topologySpreadConstraints": [spread]}
 
 
-@pytest.mark.parametrize("unmodelled", ["volume", "spread"])
-def test_what_is_not_modelled_is_left_to_kube_scheduler_within_the_domain(user, site, cluster, unmodelled):
+@pytest.mark.parametrize("rule", ["volume", "spread"])
+def test_volumes_and_spread_are_honoured_within_the_domain(user, site, cluster, rule):
     site.rack("block-0/rack-0", 1)
-    # Left to itself, Grove would put both pods on the tighter node.
+    # Without the rule, Grove would put both pods on the tighter node.
     tight, roomy = site.rack("block-0/rack-1", 2, 4)
     pod, expected = (
         (with_a_volume_on(user, roomy), {roomy})
-        if unmodelled == "volume"
+        if rule == "volume"
         else (spread_over_hosts(), {tight, roomy})
     )
     cluster.stop("scheduler")
     user.submit("app", workers(2, pod=pod), topologyConstraint=IN_ONE_RACK)
-    user.waits("app-0", "Released", saying=unmodelled)
+    user.waits("app-0", "Released")
     eventually(lambda: len(released(user.members("app"))) == 2)
     for each in user.members("app"):
         required = each["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]

@@ -86,7 +86,7 @@ def test_a_stolen_node_ends_in_a_retry_and_not_in_half_a_gang(user, site, cluste
         assert not uids(user.runs("app", 2)) & first
 
 
-def test_a_gang_that_was_wholly_bound_loses_only_its_unbound_replacement(user, site, cluster):
+def test_a_replacement_whose_node_is_stolen_is_bound_to_the_next_and_nothing_is_deleted(user, site, cluster):
     *_, spare = site.nodes(1, 1, 0)
     user.run(workers(2))
     survivor, victim = user.runs("app", 2)
@@ -99,11 +99,10 @@ def test_a_gang_that_was_wholly_bound_loses_only_its_unbound_replacement(user, s
         user.intrude(node_of(robbed))
         cluster.start("scheduler")
 
-        retried(user)
-        user.gone("pod", name_of(robbed))
+        user.condition("pod", name_of(robbed), "PodScheduled", "False", "Insufficient")
         site.resize(spare, 1)
-        assert user.replacement(robbed)["spec"]["nodeName"] == spare
-    assert uid_of(survivor) in uids(user.runs("app", 2))
+        assert uids(user.runs("app", 2)) == uids([survivor, robbed])
+    assert user.get("pod", name_of(robbed))["spec"]["nodeName"] == spare
 
 
 def test_a_release_cut_short_by_the_operators_death_is_finished_first(user, site, cluster):

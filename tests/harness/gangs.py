@@ -37,7 +37,11 @@ def workers(replicas: int, name: str = "w", **options: Any) -> Json:
 
 def node_of(pod: Json) -> str | None:
     """Where the pod is bound, or else has room reserved."""
-    return pod["spec"].get("nodeName") or pod["metadata"].get("annotations", {}).get(RESERVED_NODE)
+    if "nodeName" in pod["spec"]:
+        return str(pod["spec"]["nodeName"])
+    is_refused = condition(pod, "PodScheduled").get("reason") == "Unschedulable"
+    expected = None if is_refused else pod["metadata"].get("annotations", {}).get(RESERVED_NODE)
+    return pod["status"].get("nominatedNodeName") or expected
 
 
 def of(prefix: str, pods: Iterable[Json]) -> list[Json]:
@@ -163,6 +167,17 @@ class Gangs(Workloads):
         """Wait until whatever is created next counts as younger than every pod: stored times have whole seconds."""
         newest = max(pod["metadata"]["creationTimestamp"] for pod in self.all("pod"))
         eventually(lambda: time.time() >= datetime.fromisoformat(newest).timestamp() + 1)
+
+    def queue(self, name: str, **spec: Any) -> None:
+        """Create a plain pod that asks kube-scheduler for a GPU."""
+        container = {"name": "main", "image": "other:1", "resources": {"limits": {GPU: "1"}}}
+        self.create("pod", {"metadata": {"name": name}, "spec": {"containers": [container], **spec}})
+
+    def priority_class(self, value: int) -> str:
+        name = f"{self.namespace}-{value}"
+        body = {"metadata": {"name": name}, "value": value}
+        self.cluster.request("POST", "/apis/scheduling.k8s.io/v1/priorityclasses", body)
+        return name
 
     def intrude(self, node: str) -> None:
         """Take a GPU with the pod `outsider`, which asks no scheduler."""

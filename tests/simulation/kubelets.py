@@ -79,7 +79,11 @@ def tend(world, pod):
         has_exited = not has_started(pod) or finished(pod) or world.now >= deleted_at + world.exit_seconds
         if not has_exited:
             world.wake_at(deleted_at + world.exit_seconds)
-        return partial(world.remove, kinds.POD, name(pod)) if has_exited else None
+        return (
+            partial(world.remove, kinds.POD, name(pod))
+            if has_exited and not pod["metadata"].get("finalizers")
+            else None
+        )
     if "status" in pod:
         return None
     if world.rejects(pod):

@@ -21,6 +21,7 @@ def chores(world, unschedulable):
     yield from evictions.chores(world)
     yield from quotas.chores(world)
     yield from world.due_events()
+    yield from nodes.tend_other_pods(world)
     for pod in world.all(kinds.POD):
         if owner(pod) != "stranger" and (chore := _tend(world, pod, unschedulable)):
             yield chore
@@ -30,12 +31,12 @@ def _tend(world, pod, unschedulable):
     if "nodeName" in pod["spec"]:
         return kubelets.tend(world, pod)
     if terminating(pod):
-        return partial(world.remove, kinds.POD, name(pod))
+        return None if pod["metadata"].get("finalizers") else partial(world.remove, kinds.POD, name(pod))
     clique = pod["spec"]["hostname"].split("-")[-2]
     if pod["spec"].get("schedulingGates") or clique in unschedulable:
         return None
     if world.objects.get(kinds.NODE):
-        return nodes.schedule(world, pod)
+        return nodes.schedule(world, kinds.POD, pod)
     # A world without Node objects has room for everything, and gives each pod a node of its own.
     binding = {"spec": {"nodeName": f"node-{uid(pod)}"}}
     return None if "status" in pod else partial(world.patch, kinds.POD, name(pod), binding)

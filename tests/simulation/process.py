@@ -7,7 +7,7 @@ from random import Random
 
 import msgspec
 
-from grove_api import OperatorConfiguration
+from grove_api import OperatorConfiguration, kinds
 from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.reconciler import Reconciler
 from grove_operator.model.capacity import Capacity
@@ -15,7 +15,12 @@ from grove_operator.model.decoding import decoder
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.runtime.errors import RequestError, Unreachable
 from simulation.evictions import evict_for_operator
-from simulation.world import is_watched
+from simulation.world import OPERATOR_NAMESPACE, PLACEHOLDER, is_watched
+
+WITHOUT_GANGS = OperatorConfiguration.model_validate(
+    {"scheduler": {"profiles": [{"name": "default-scheduler", "config": {"gangScheduling": False}}]}}
+)
+"""The default here, because most simulated worlds have no nodes."""
 
 _planned_at = ContextVar("planned_at")
 """How far each watch had come when the running task made its latest plan."""
@@ -24,9 +29,9 @@ _planned_at = ContextVar("planned_at")
 class Process:
     def __init__(self, world, random, config=None):
         self.world = world
-        config = config or OperatorConfiguration()
-        capacity = Capacity() if config.scheduler.gang_scheduling else None
-        self.snapshot = Snapshot(config, "waiter", capacity=capacity)
+        config = config or WITHOUT_GANGS
+        capacity = Capacity(OPERATOR_NAMESPACE) if config.scheduler.gang_scheduling else None
+        self.snapshot = Snapshot(config, "waiter", capacity=capacity, own_namespace=OPERATOR_NAMESPACE)
         self.stores = self.snapshot.cache.stores() | (capacity.stores() if capacity else {})
         self.decoder = partial(decoder, for_gangs=bool(capacity))
         self.cursors = {}
@@ -62,6 +67,7 @@ class Process:
 
     def relist(self, resource):
         items = [item for item in self.world.all(resource) if is_watched(resource, item)]
+        items += self.world.all(PLACEHOLDER) if resource is kinds.POD else ()
         self.stores[resource].begin_list()
         self.stores[resource].end_list(
             map(self.decoder(resource), map(msgspec.json.encode, items)), self.world.version
@@ -138,17 +144,21 @@ class Process:
     # The executor's API.
 
     def get(self, resource, namespace, name):
-        return self._request(partial(self.world.get, resource, name))
+        return self._request(partial(self.world.get, _stored_as(resource, namespace), name))
 
     def create(self, resource, namespace, body, *, metadata_only=False):
-        return self._write(self.world.create, resource, _over_the_wire(body))
+        return self._write(self.world.create, _stored_as(resource, namespace), _over_the_wire(body))
 
     def patch(self, resource, namespace, name, body, *, subresource="", strategic=False):
         assert ("status" in body) == (subresource == "status")
-        return self._write(self.world.patch, resource, name, _over_the_wire(body))
+
+        def patch(*arguments):
+            return (self.world.patch_strategically if strategic else self.world.patch)(*arguments)
+
+        return self._write(patch, _stored_as(resource, namespace), name, _over_the_wire(body))
 
     def delete(self, resource, namespace, name, *, uid, version=None):
-        return self._write(self.world.delete, resource, name, uid, version)
+        return self._write(self.world.delete, _stored_as(resource, namespace), name, uid, version)
 
     def evict(self, resource, namespace, name, *, uid):
         def evict(*arguments):
@@ -170,6 +180,10 @@ class Process:
         self.requests.append((future, call))
         self._heard_by_request[future] = _planned_at.get(None)
         return future
+
+
+def _stored_as(resource, namespace):
+    return PLACEHOLDER if namespace == OPERATOR_NAMESPACE else resource
 
 
 def _over_the_wire(body):

@@ -2,12 +2,13 @@
 
 from contextlib import suppress
 
-from grove_api import OperatorConfiguration, kinds, labels
+from grove_api import kinds, labels
 from grove_api.configuration import Limits
 from grove_operator.runtime.errors import NotFound
 from simulation import coherence, evictions, kubelets, nodes, users
-from simulation.admission import CONFIG
+from simulation.gang_sets import CONFIG
 from simulation.invariants import Audits, check_converged, check_silent
+from simulation.process import WITHOUT_GANGS
 from simulation.quotas import set_quota
 from simulation.run import Simulation
 from simulation.world import active, label, name, ready
@@ -183,7 +184,7 @@ EVENTS = (
 
 
 async def simulate(seed):
-    config = CONFIG if seed % 4 == 0 else OperatorConfiguration()
+    config = CONFIG if seed % 4 == 0 else WITHOUT_GANGS
     sim = Simulation(seed, config)
     world, random = sim.world, sim.random
     audits = Audits(sim)

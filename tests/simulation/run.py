@@ -19,7 +19,7 @@ def silence_logs():
 
 
 def raise_planning_errors():
-    """Gang admission passes over a gang whose planning raises, and soon tries again. That would hide a bug."""
+    """Gang scheduling passes over a gang whose planning raises, and soon tries again. That would hide a bug."""
 
     def fail(*, description, **_):
         raise AssertionError(description)

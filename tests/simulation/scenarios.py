@@ -2,11 +2,12 @@
 
 from simulation import (
     rough,
-    test_admission,
     test_coherent,
     test_disruptions,
+    test_gang_scheduling,
     test_lifecycle,
     test_resilience,
+    test_shared_cluster,
     test_unit_revisions,
 )
 
@@ -21,6 +22,7 @@ SCENARIOS = {
     "coherent": test_coherent.churn,
     "coherent-steps": test_coherent.update_twice,
     "coherent-full": test_coherent.update_without_room,
-    "gangs": test_admission.churn,
-    "gangs-thieves": test_admission.steal,
+    "gangs": test_gang_scheduling.churn,
+    "shared": test_shared_cluster.simulate,
+    "gangs-thieves": test_gang_scheduling.steal,
 }

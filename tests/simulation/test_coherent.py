@@ -4,12 +4,12 @@ import pytest
 
 from grove_api import kinds, labels
 from simulation import coherence, nodes, users
-from simulation.admission import CONFIG, is_placed
 from simulation.coherence import StepAuditor, available, budget_of, components, size_of, slots_of
+from simulation.gang_sets import CONFIG, is_placed
 from simulation.invariants import Audits, check_converged, check_silent
 from simulation.run import Simulation
 from simulation.seeds import FEW, outcomes
-from simulation.test_admission import Usher
+from simulation.test_gang_scheduling import PlacementAuditor
 from simulation.world import label, name, uid
 
 pytestmark = [pytest.mark.no_cover, pytest.mark.slow]
@@ -86,7 +86,7 @@ async def update_without_room(seed):
     sim = Simulation(seed, CONFIG)
     world = sim.world
     Audits(sim)
-    Usher(sim)
+    PlacementAuditor(sim)
     world.create(kinds.SET, coherence.random_set(sim.random, container={"resources": nodes.ONE_GPU}))
     await sim.settle()
     nodes.add_node(world, "node", "rack", len(world.all(kinds.POD)))

@@ -5,7 +5,7 @@ import pytest
 from grove_api import kinds
 from grove_api.defaults import default_pod_clique_set
 from simulation import nodes
-from simulation.admission import CONFIG
+from simulation.gang_sets import CONFIG
 from simulation.run import Simulation
 from simulation.users import SET_NAME, set_images
 from simulation.world import name, ready, uid

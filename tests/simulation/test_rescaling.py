@@ -4,7 +4,7 @@ import pytest
 
 from grove_api import kinds
 from simulation import nodes
-from simulation.admission import bound, submit
+from simulation.gang_sets import bound, submit
 from simulation.invariants import check_silent
 from simulation.world import name, uid
 

@@ -4,7 +4,7 @@ import pytest
 
 from grove_api import kinds, labels
 from simulation import nodes
-from simulation.admission import site
+from simulation.gang_sets import site
 from simulation.kubelets import container_status
 from simulation.small_sets import (
     COHERENT,

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from grove_api import kinds, labels
 from grove_operator.plan.status.patch import status_patch
 from simulation import nodes
-from simulation.admission import site
+from simulation.gang_sets import site
 from simulation.run import Simulation
 from simulation.small_sets import (
     COHERENT,

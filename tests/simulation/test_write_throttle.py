@@ -8,7 +8,7 @@ import pytest
 from grove_api import kinds
 from grove_operator.runtime.write_throttle import WriteThrottle
 from simulation import process
-from simulation.admission import add_set, submit
+from simulation.gang_sets import add_set, submit
 from simulation.users import set_images
 from simulation.world import name
 

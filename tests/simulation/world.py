@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 from itertools import count
 
@@ -13,6 +14,9 @@ from grove_operator.runtime.errors import ApiError, Conflict, NotFound
 
 NAMESPACE = "sim"
 GRACE = 30
+OPERATOR_NAMESPACE = "operator"
+PLACEHOLDER = replace(kinds.POD)
+"""The pods in the operator's namespace. They are stored apart, and come through the same watch."""
 
 
 def stamp(moment):
@@ -67,7 +71,7 @@ def ready(pod):
 
 
 def is_watched(resource, item):
-    return watched.selects(resource, item["metadata"].get("labels", {}))
+    return resource is PLACEHOLDER or watched.selects(resource, item["metadata"].get("labels", {}))
 
 
 class World:
@@ -76,7 +80,8 @@ class World:
         self.version = 0
         self.objects = defaultdict(dict)
         self.log = defaultdict(list)
-        self.refuses_pods = False
+        self.log[PLACEHOLDER] = self.log[kinds.POD]
+        self.refuses_pods = self.refuses_placeholders = False
         self.admission_plugins = []
         self.exit_seconds = 0
         """How long the containers of a deleted pod take to end."""
@@ -142,7 +147,9 @@ class World:
         return self.objects[resource][key]
 
     def admit(self, resource, body):
-        if resource is kinds.POD and self.refuses_pods:
+        if (resource is kinds.POD and self.refuses_pods) or (
+            resource is PLACEHOLDER and self.refuses_placeholders
+        ):
             raise ApiError(403, "Forbidden", f'pods "{name(body)}" is forbidden: exceeded quota')
         if resource is kinds.POD and any("invalid" in each["image"] for each in body["spec"]["containers"]):
             raise ApiError(422, "Invalid", f'Pod "{name(body)}" is invalid: spec.containers[0].image')
@@ -160,8 +167,10 @@ class World:
         self._admit(resource, body, is_dry_run=False)
         if name(body) in self.objects[resource]:
             raise Conflict(409, "AlreadyExists", f"{name(body)} already exists")
+        if class_name := resource in (kinds.POD, PLACEHOLDER) and body["spec"].get("priorityClassName"):
+            body = merged(body, {"spec": {"priority": self.get(watched.PRIORITY_CLASS, class_name)["value"]}})
         identity = {
-            "namespace": NAMESPACE if resource.namespaced else "",
+            "namespace": OPERATOR_NAMESPACE if resource is PLACEHOLDER else NAMESPACE * resource.namespaced,
             "uid": f"uid-{next(self._uids)}",
             "generation": 1,
         }
@@ -188,6 +197,20 @@ class World:
             return new  # The API server answers with the patched object, although it never stores that.
         return self._store(resource, old, new)
 
+    def patch_strategically(self, resource, key, body):
+        """Merges conditions by their type and finalizers by their name, which is all that the operator asks for."""
+        old, metadata = self.get(resource, key), dict(body.get("metadata", {}))
+        removed = metadata.pop("$deleteFromPrimitiveList/finalizers", ())
+        if removed or "finalizers" in metadata:
+            names = dict.fromkeys([*old["metadata"].get("finalizers", ()), *metadata.get("finalizers", ())])
+            metadata["finalizers"] = [each for each in names if each not in removed] or None
+        body = body | {"metadata": metadata}
+        if new := body.get("status", {}).get("conditions"):
+            by_type = {each["type"]: each for each in old.get("status", {}).get("conditions", ())}
+            by_type |= {each["type"]: merged(by_type.get(each["type"]), each) for each in new}
+            body["status"] = body["status"] | {"conditions": list(by_type.values())}
+        return self.patch(resource, key, body)
+
     def delete(self, resource, key, expected_uid=None, version=None):
         old = self.get(resource, key)
         if expected_uid not in (None, uid(old)) or version not in (
@@ -199,9 +222,11 @@ class World:
             observer(resource, old)
         is_graceful = old.get("spec", {}).get("nodeName") and not finished(old)
         if not old["metadata"].get("finalizers") and not is_graceful:
+            if resource is kinds.POD and "nodeName" not in old["spec"] and not terminating(old):
+                self._store(resource, old, merged(old, {"metadata": {"deletionTimestamp": stamp(self.now)}}))
             self.remove(resource, key)
         elif not terminating(old):
-            due = stamp(self.now + (GRACE if resource is kinds.POD else 0))
+            due = stamp(self.now + (GRACE if is_graceful else 0))
             if resource is kinds.POD and self.admission_plugins:
                 self.after(2 * GRACE)  # A quota stops counting the pod then, even if it is stuck.
             self._store(resource, old, merged(old, {"metadata": {"deletionTimestamp": due}}))

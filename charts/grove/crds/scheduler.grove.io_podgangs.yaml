@@ -219,8 +219,43 @@ spec:
               phase:
                 description: Pending until it is placed, Starting until it is ready, then Running.
                 type: string
+              placement:
+                description: An attempt of Grove's gang scheduling to have pods bound together. It is written before
+                  any gate is lifted.
+                properties:
+                  attempt:
+                    description: Counts the attempts in a row, from 1.
+                    format: int32
+                    type: integer
+                  phase:
+                    description: Reserved until every pod is bound. RollingBack while the pods are deleted because
+                      one was not.
+                    enum:
+                    - Reserved
+                    - Bound
+                    - RollingBack
+                    type: string
+                  podCliques:
+                    description: The PodCliques concerned. Empty once Bound.
+                    items:
+                      type: string
+                    type: array
+                  pods:
+                    description: The names of the pods. Empty once Bound.
+                    items:
+                      type: string
+                    type: array
+                  reservedAt:
+                    description: When the attempt began.
+                    format: date-time
+                    type: string
+                required:
+                - attempt
+                - phase
+                - reservedAt
+                type: object
               placementRetries:
-                description: How often gang admission has taken a placement back. Cleared once all pods are bound.
+                description: How often gang scheduling has rolled a placement back. Cleared once all pods are bound.
                 type: integer
               placementScore:
                 description: A scheduler's rating of the placement, where 1.0 is best.

@@ -1,9 +1,9 @@
 {{- $manage := "[get, list, watch, create, patch, delete]" -}}
 {{- $profiles := list -}}
-{{- $admitsGangs := false -}}
+{{- $schedulesGangs := true -}}
 {{- range .Values.config.scheduler.profiles -}}
 {{- $profiles = append $profiles .name -}}
-{{- if and (eq .name "default-scheduler") (kindIs "map" .config) }}{{ $admitsGangs = .config.gangScheduling }}{{ end -}}
+{{- if and (eq .name "default-scheduler") (kindIs "map" .config) }}{{ $schedulesGangs = ne (toString .config.gangScheduling) "false" }}{{ end -}}
 {{- end -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -83,11 +83,24 @@ rules:
   - apiGroups: [""]
     resources: [resourcequotas]
     verbs: [get, list, watch]
-  {{- if $admitsGangs }}
-  # Gang admission works out the free room from these and from all pods.
+  {{- if $schedulesGangs }}
+  # Gang scheduling works out the free room from these and from all pods.
   - apiGroups: [""]
-    resources: [nodes]
+    resources: [nodes, persistentvolumeclaims, persistentvolumes]
     verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceslices]
+    verbs: [list, watch]
+  # It nominates pods for nodes, marks them for node autoscalers, and tells them that they are preempted.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
   {{- end }}
   {{- if has "kai-scheduler" $profiles }}
   - apiGroups: [scheduling.run.ai]

@@ -24,6 +24,7 @@ __all__ = [
     "NAME",
     "OPERATOR",
     "PART_OF",
+    "PLACEMENT_FINALIZER",
     "POD_GANG",
     "POD_INDEX",
     "POD_TEMPLATE_HASH",
@@ -34,6 +35,7 @@ __all__ = [
     "RELEASED_AT",
     "REPLACED_AT",
     "REPLICA_INDICES",
+    "RESERVED_FOR",
     "RESERVED_NODE",
     "RETRY",
     "SCHEDULER_NAME",
@@ -43,6 +45,7 @@ __all__ = [
     "SET_REPLICA_LEADER",
     "SPARE",
     "TEMPLATE_REPLICAS",
+    "TOPOLOGY_LEVELS",
     "TOPOLOGY_NAME",
     "UNCOUNTED",
     "Component",
@@ -93,24 +96,31 @@ RECREATED_BY = "grove.io/recreated-by"
 RECREATED_FROM = "grove.io/recreated-from"
 """On a standalone clique that was recreated: how many pods of each revision its predecessor had, as JSON."""
 RELEASE = "grove.io/release"
-"""On a pod that gang admission ungated as part of its gang's minimum: a token, and what was ungated with it."""
+"""On pods that version 0.1.0 has ungated. It has no effect."""
 RELEASED_AT = "grove.io/released-at"
+"""On a pod: when gang scheduling lifted its gate."""
 REPLICA_INDICES = "grove.io/replica-indices"
 """On a group in which a scale-in has left gaps: the indices of its replicas, as in `0-2,5`."""
 REPLACED_AT = "grove.io/replaced-at"
 """On a Failed pod that stays for a minute beside its replacement: when that minute began."""
+RESERVED_FOR = "grove.io/reserved-for"
+"""On a placeholder pod: the pod whose room it keeps, as `<namespace>/<set>/<clique>/<index>/<name>/<UID>`."""
 RESERVED_NODE = "grove.io/reserved-node"
-"""On a pod: the node on which gang admission counts the pod until kube-scheduler has bound it."""
+"""On a pod: the node on which gang scheduling counts the pod until kube-scheduler has bound it, there or elsewhere."""
 RETRY = "grove.io/retry"
-"""On a PodGang, while gang admission rolls a placement back: `<its token>/<the pod that is deleted first>`."""
+"""On PodGangs whose placement version 0.1.0 was retrying. It has no effect."""
 TEMPLATE_REPLICAS = "grove.io/template-replicas"
 """On a clique or group: the template's `replicas` when it was last applied."""
+TOPOLOGY_LEVELS = "grove.io/topology-levels"
+"""On a PodGang with a required domain: the levels that its binding last had, as `<domain>=<label key>,...`."""
 TOPOLOGY_NAME = "grove.io/topology-name"
 
 SET_FINALIZER = "grove.io/podcliqueset.grove.io"
 GROUP_FINALIZER = "grove.io/podcliquescalinggroup.grove.io"
 CLIQUE_FINALIZER = "grove.io/podclique.grove.io"
 DOMAIN_FINALIZER = "grove.io/computedomain-finalizer"
+PLACEMENT_FINALIZER = "grove.io/placement"
+"""On the unbound pod for which a placement is rolled back, until the PodGang has recorded that."""
 
 SCHEDULING_GATE = "grove.io/podgang-pending-creation"
 

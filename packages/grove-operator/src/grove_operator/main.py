@@ -109,7 +109,7 @@ async def _serve(config: OperatorConfiguration, credentials: Credentials) -> Non
         nonlocal manager
         if stopping.is_set():
             return
-        manager = Manager(client, config)
+        manager = Manager(client, config, credentials.namespace)
         try:
             await manager.run()
         finally:

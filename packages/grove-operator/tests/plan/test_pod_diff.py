@@ -38,7 +38,7 @@ def pod(index, name=None, **fields):
         "awaits": (),
     }
     rest |= {"scheduler_group": "", "claims": (), "user_of": None}
-    rest |= {"has_foreign_gate": False, "is_steered": False, "scheduling": None, "restarts": ()}
+    rest |= {"has_foreign_gate": False, "expected_node": False, "scheduling": None, "restarts": ()}
     rest |= {"is_evicted": False, "is_uncounted": False, "deletion_cost": 0}
     return Pod(is_watched=True, name=name, uid=name, index=index, **place, **(healthy | rest | fields))
 

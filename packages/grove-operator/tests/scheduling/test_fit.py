@@ -89,12 +89,23 @@ def test_pods_without_gpus_leave_what_gpu_pods_need():
     assert nodes_for(cluster, Request(pods(3, cpu=6))) == ["plain", "half", "half"]
 
 
-def test_spots_name_the_domains_of_their_branch():
+def test_pods_without_gpus_are_not_packed():
+    assert nodes_for(cluster_of(node("a", gpus=0), node("b", gpus=0)), Request(pods(2, cpu=1))) == ["a", "b"]
+
+
+def test_each_pod_names_the_domains_that_its_branch_requires():
     parts = (Request(pods(1, 8), required=RACK), Request(pods(1, 4), preferred=RACK))
     found = place(cluster_of(gpus=RACKS), Request(parts=parts, required=BLOCK)).pods
-    assert [(assumed.required, assumed.preferred) for assumed in found] == [
-        ({"block": "b1", "rack": "r1"}, {}),
-        ({"block": "b1"}, {"block": "b1", "rack": "r2"}),
+    assert [each.required for each in found] == [{"block": "b1", "rack": "r1"}, {"block": "b1"}]
+
+
+def test_a_preferred_node_and_its_domain_come_first_and_no_other_pod_takes_it():
+    cluster = cluster_of(gpus={"b1/r1/a": 1, "b1/r1/b": 1, "b1/r2/c": 1, "b1/r2/d": 1, "b1/r2/e": 1})
+    request = Request(pods(2, 1), required=RACK)
+    assert nodes_for(cluster, request, prefer={"pod-1": "b1/r2/c"}) == ["b1/r2/d", "b1/r2/c"]
+    assert nodes_for(cluster, request, prefer={"pod-1": "b1/r2/c"}, avoid=["b1/r2/c"]) == [
+        "b1/r1/a",
+        "b1/r1/b",
     ]
 
 

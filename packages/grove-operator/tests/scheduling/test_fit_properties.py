@@ -129,9 +129,7 @@ def test_a_placement_breaks_no_rule_and_leaves_the_room_as_it_was(chance):
         assert [assumed.info for assumed in result.pods] == [pod.info() for pod in case.pods]
         assert case.allows([assumed.node for assumed in result.pods])
         for assumed in result.pods:
-            assert (assumed.required | assumed.preferred).items() <= cluster.nodes[
-                assumed.node
-            ].labels.items()
+            assert assumed.required.items() <= cluster.nodes[assumed.node].labels.items()
 
 
 @settings(QUICK, max_examples=60)

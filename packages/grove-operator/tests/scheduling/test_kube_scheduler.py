@@ -9,7 +9,7 @@ from grove_operator.scheduling.fit import AssumedPod, Placement, place
 from grove_operator.scheduling.nodes import decode_node
 from grove_operator.scheduling.pod_info import decode_pod_info, pod_info_of
 from grove_operator.scheduling.requests import Request
-from grove_operator.scheduling.steering import steering
+from grove_operator.scheduling.steering import narrowed_affinity
 from grovectl.sandbox.api import STRATEGIC_PATCH
 from harness.fitting import GPU, HOSTNAME, PREFERRED, anti_affinity, cluster_of, node_affinity, term
 from harness.waiting import eventually
@@ -174,41 +174,35 @@ def test_the_fit_gives_kube_schedulers_verdict(control_plane):
     assert from_templates == expected
 
 
-SPREAD = {
-    "topologySpreadConstraints": [
-        {"maxSkew": 9, "topologyKey": HOSTNAME, "whenUnsatisfiable": "DoNotSchedule"}
-    ]
-}
-OWN_WISH = {"weight": 1, "preference": term(RACK, "In", "rack-0")}
 OWN_TERMS = node_affinity(
     {}, term(RACK, "Exists"), term("metadata.name", "NotIn", "node-0", on="matchFields")
 )
+OWN_PREFERENCE = {"weight": 1, "preference": term(RACK, "In", "rack-0")}
 OWN = {
-    "affinity": {"nodeAffinity": {**OWN_TERMS["nodeAffinity"], PREFERRED: [OWN_WISH]}, **anti_affinity("x")}
+    "affinity": {
+        "nodeAffinity": {**OWN_TERMS["nodeAffinity"], PREFERRED: [OWN_PREFERENCE]},
+        **anti_affinity("x"),
+    }
 }
 
 
-@pytest.mark.parametrize(
-    ("spec", "lands_on", "wishes"),
-    [({}, "node-5", 0), (OWN, "node-5", 1), (SPREAD, "node-6", 1), (SPREAD | OWN, "node-6", 2)],
-    ids=["pinned", "pinned-with-own-affinity", "to-its-domain", "to-its-domain-with-own-affinity"],
-)
-def test_a_gated_pod_is_steered_in_the_patch_that_lifts_its_gate(control_plane, spec, lands_on, wishes):
-    def assumed(pod):
-        return AssumedPod(info(pod), "node-5", {RACK: "rack-1"}, {RACK: "rack-1", HOSTNAME: "node-6"})
+@pytest.mark.parametrize("spec", [{}, OWN], ids=["plain", "with its own affinity"])
+def test_a_gated_pod_is_held_to_its_required_domain_in_the_patch_that_lifts_its_gate(control_plane, spec):
+    def affinity(pod):
+        return narrowed_affinity(AssumedPod(info(pod), "node-5", {RACK: "rack-1"}))
 
     with control_plane.namespace() as namespace:
         path = f"/api/v1/namespaces/{namespace}/pods/p"
         gated = create(control_plane, namespace, "p", complete({**spec, "schedulingGates": [{"name": "g"}]}))
-        patch = {"spec": {"affinity": steering(assumed(gated)), "schedulingGates": None}}
-        steered = control_plane.request("PATCH", path, patch, STRATEGIC_PATCH)
-        assert eventually(lambda: control_plane.request("GET", path)["spec"].get("nodeName", "")) == lands_on
-    assert len(steered["spec"]["affinity"]["nodeAffinity"].get(PREFERRED, [])) == wishes
-    assert info(steered).constraints.anti_affinity == info(gated).constraints.anti_affinity
-    assert steering(assumed(steered)) == {}
+        patch = {"spec": {"affinity": affinity(gated), "schedulingGates": None}}
+        narrowed = control_plane.request("PATCH", path, patch, STRATEGIC_PATCH)
+        node = eventually(lambda: control_plane.request("GET", path)["spec"].get("nodeName", ""))
+    assert control_plane.request("GET", f"/api/v1/nodes/{node}")["metadata"]["labels"][RACK] == "rack-1"
+    assert "node-5" not in json.dumps(narrowed["spec"])
+    for field in ("anti_affinity", "node_preferences"):
+        assert getattr(info(narrowed).constraints, field) == getattr(info(gated).constraints, field)
+    assert affinity(narrowed) == {}
 
 
-def test_an_unmodelled_pod_is_held_to_its_required_domain_and_to_nothing_else():
-    pod = pod_info_of("ns", "p", {}, SPREAD)
-    assert steering(AssumedPod(pod, "node-5")) == {}
-    assert steering(AssumedPod(pod, "node-5", {RACK: "rack-1"})) == node_affinity(term(RACK, "In", "rack-1"))
+def test_a_pod_without_a_required_domain_keeps_its_affinity():
+    assert narrowed_affinity(AssumedPod(pod_info_of("ns", "p", {}, OWN), "node-5")) == {}

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from grove_operator.scheduling.pod_info import decode_pod_info, pod_info_of
-from harness.fitting import PREFERRED, REQUIRED, anti_affinity
 
 
 def stored(spec, name="pod", **status):
@@ -32,26 +31,15 @@ def test_what_a_pod_holds_while_it_is_resized(asked, given, reason, held):
     assert pod.constraints.requests["cpu"] == held
 
 
-@pytest.mark.parametrize(
-    ("spec", "words"),
-    [
-        ({"volumes": [{"emptyDir": {}}, {"csi": {"driver": "d"}}], "affinity": anti_affinity("x")}, []),
-        ({"volumes": [{"persistentVolumeClaim": {"claimName": "c"}}]}, ["volumes"]),
-        ({"volumes": [{"ephemeral": {}}], "resourceClaims": [{"name": "c"}]}, ["volumes", "device claims"]),
-        ({"affinity": {"podAffinity": {REQUIRED: [{"topologyKey": "zone"}]}}}, ["pod affinity"]),
-        ({"affinity": {"podAffinity": {PREFERRED: [{"weight": 1}]}}}, []),
-        ({"affinity": anti_affinity("x", topologyKey="zone")}, ["pod anti-affinity beyond one host"]),
-        (
-            {"affinity": anti_affinity("x", namespaceSelector={"matchLabels": {"team": "a"}})},
-            ["pod anti-affinity by namespace labels"],
-        ),
-        ({"topologySpreadConstraints": [{"whenUnsatisfiable": "DoNotSchedule"}]}, ["topology spread"]),
-        ({"topologySpreadConstraints": [{"whenUnsatisfiable": "ScheduleAnyway"}]}, []),
-        ({"containers": "main"}, ["an invalid pod spec"]),
-    ],
-)
-def test_what_the_fit_cannot_model(spec, words):
-    assert list(pod_info_of("ns", "pod", {}, spec).constraints.unmodelled) == words
+def test_a_pod_names_its_claims_without_differing_from_pods_with_other_claims():
+    volumes = [
+        {"name": "a", "persistentVolumeClaim": {"claimName": "weights"}},
+        {"name": "b", "ephemeral": {"volumeClaimTemplate": {}}},
+        {"name": "c", "emptyDir": {}},
+    ]
+    pod = stored({"volumes": volumes})
+    assert pod.volume_claims == ("weights", "pod-b")
+    assert pod.constraints is stored({}).constraints
 
 
 def test_a_template_may_hold_nulls_numbers_and_nonsense():

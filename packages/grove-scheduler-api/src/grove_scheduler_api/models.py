@@ -9,6 +9,7 @@ from grove_api.models import Column, Int32, Model, Resource, ResourceType, Statu
 __all__ = [
     "NamespacedName",
     "PackConstraint",
+    "Placement",
     "PodGang",
     "PodGangSpec",
     "PodGangStatus",
@@ -73,6 +74,20 @@ class PodGangSpec(Model):
     )
 
 
+class Placement(Model):
+    """An attempt of Grove's gang scheduling to have pods bound together. It is written before any gate is lifted."""
+
+    attempt: Int32 = Field(description="Counts the attempts in a row, from 1.")
+    phase: Literal["Reserved", "Bound", "RollingBack"] = Field(
+        description="Reserved until every pod is bound. RollingBack while the pods are deleted because one was not."
+    )
+    reserved_at: AwareDatetime = Field(description="When the attempt began.")
+    pod_cliques: list[str] = Field(
+        default_factory=list, description="The PodCliques concerned. Empty once Bound."
+    )
+    pods: list[str] = Field(default_factory=list, description="The names of the pods. Empty once Bound.")
+
+
 class PodGangStatus(Status):
     """How far the gang has come."""
 
@@ -89,9 +104,10 @@ class PodGangStatus(Status):
     last_ready: AwareDatetime | None = Field(
         default=None, description="When the condition Ready last turned True."
     )
+    placement: Placement | None = None
     placement_retries: int | None = Field(
         default=None,
-        description="How often gang admission has taken a placement back. Cleared once all pods are bound.",
+        description="How often gang scheduling has rolled a placement back. Cleared once all pods are bound.",
     )
     last_placement_retry: AwareDatetime | None = Field(
         default=None, description="When it last did. The back-off runs from here."

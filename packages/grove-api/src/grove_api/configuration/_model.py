@@ -221,9 +221,9 @@ class Scheduler(_Section):
     profiles: list[SchedulerProfile] = Field(default_factory=list)
     """Each has a `name`, used once: `default-scheduler`, which is added if missing, `kai-scheduler`, `volcano`
     or `lpx-scheduler`. Only two keys of a `config` have an effect, both on `default-scheduler`.
-    `gangScheduling` (default `false`) keeps a gang's pods gated until all of them fit, and honours topology
-    constraints. `bindTimeout` (default `30s`, above 0) is how long kube-scheduler has to bind a released pod
-    before the placement is retried."""
+    `gangScheduling` (default `true`) keeps a gang's pods gated until all of them fit, keeps the room of pods that are
+    replaced, preempts for whole gangs, and honours topology constraints. `bindTimeout` (default `30s`, above 0) is how
+    long kube-scheduler has to bind an ungated pod before the placement is rolled back."""
     default_profile_name: _Text = DEFAULT_SCHEDULER
     """The back end of sets that name none. One of the profiles."""
 
@@ -236,11 +236,11 @@ class Scheduler(_Section):
     @property
     def gang_scheduling(self) -> bool:
         """Whether the operator holds a gang's pods back from kube-scheduler until all of them fit."""
-        return self._default_scheduler_setting("gangScheduling") is True
+        return self._default_scheduler_setting("gangScheduling") is not False
 
     @property
     def bind_timeout(self) -> float:
-        """The seconds that kube-scheduler has to bind a released pod before its placement is retried."""
+        """The seconds that kube-scheduler has to bind an ungated pod before its placement is rolled back."""
         return _parse_duration_once(self._default_scheduler_setting("bindTimeout") or "30s")
 
     def _default_scheduler_setting(self, key: str) -> Any:

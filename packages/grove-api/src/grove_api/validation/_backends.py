@@ -15,10 +15,10 @@ _Rule = Callable[[Workload, Context], Iterable[Finding]]
 
 def _ignore_constraints(workload: Workload, context: Context) -> Findings:
     config = context.facts.config
-    if context.stored is None and not (config and config.scheduler.gang_scheduling):
+    if context.stored is None and config and not config.scheduler.gang_scheduling:
         for placed in constraints(workload)[:1]:
             detail = (
-                f"{DEFAULT_SCHEDULER} ignores topology constraints without gang admission: set "
+                f"{DEFAULT_SCHEDULER} ignores topology constraints without gang scheduling: set "
                 "gangScheduling: true in its profile's config, or use a topology-aware scheduler"
             )
             yield warning(placed.constraint.node, detail)

@@ -194,7 +194,9 @@ class Components:
         }
         wanted = copy.deepcopy(config) | {"server": server}
         if gang_scheduling:
-            _default_to_gang_scheduling(wanted, {"bindTimeout": "3s"} if self.for_tests else {})
+            _setting(_setting(wanted, "topologyAwareScheduling", {}), "enabled", True)
+        tuning = {"bindTimeout": "3s"} if gang_scheduling and self.for_tests else {}
+        _configure_kube_scheduler(wanted, {"gangScheduling": gang_scheduling, **tuning})
         if wanted == config:
             return False
         write_private(file, yaml.safe_dump(wanted, sort_keys=False))
@@ -205,21 +207,19 @@ class Components:
         return self.state.run / name
 
 
-def _default_to_gang_scheduling(config: dict[str, Any], tuning: dict[str, str]) -> None:
-    """Turn on gang scheduling and topology-aware scheduling where `config` does not mention them.
+def _configure_kube_scheduler(config: dict[str, Any], defaults: dict[str, object]) -> None:
+    """Add these settings to the default scheduler's profile where `config` does not mention them.
 
-    A `false` is the user's choice. A malformed section is left alone, and is reported when the file is
+    What is there is the user's choice. A malformed section is left alone, and is reported when the file is
     loaded.
     """
-    topology = _setting(config, "topologyAwareScheduling", {})
-    _setting(topology, "enabled", True)
     profiles = _setting(_setting(config, "scheduler", {}), "profiles", [])
     if not isinstance(profiles, list):
         return
     profile = next((p for p in profiles if isinstance(p, dict) and p.get("name") == _KUBE_SCHEDULER), None)
     if profile is None:
         profiles.append(profile := {"name": _KUBE_SCHEDULER})
-    for key, value in {"gangScheduling": True, **tuning}.items():
+    for key, value in defaults.items():
         _setting(_setting(profile, "config", {}), key, value)
 
 

@@ -25,7 +25,11 @@ _MAX_PER_SET_AND_REASON = 8
 """If a set has more Events of one reason in one window, they are aggregated into one Event on the set."""
 _MAX_PER_WINDOW = 100
 """With more Events than this in one window, every set gets just one for each reason."""
-_SOURCES = {kinds.TOPOLOGY_BINDING: "clustertopology-controller", kinds.GANG: "scheduler-backend"}
+_SOURCES = {
+    kinds.TOPOLOGY_BINDING: "clustertopology-controller",
+    kinds.GANG: "scheduler-backend",
+    kinds.POD: "gang-scheduling",
+}
 _NAMES_SHOWN = 3
 _MAX_MESSAGE_LENGTH = 1024
 

@@ -7,17 +7,31 @@ a conflict or a lost reply, the object is read again instead of being guessed at
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
+
+import structlog
 
 from grove_api import kinds, labels
 from grove_api.kube.refusals import remedy_for
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import dry_runs
 from grove_operator.model import watched
-from grove_operator.model.actions import Action, Blocked, Create, Delete, DryRun, Evict, Measure, Patch, Scope
+from grove_operator.model.actions import (
+    Action,
+    Blocked,
+    Create,
+    Delete,
+    DryRun,
+    Evict,
+    Measure,
+    Patch,
+    Reserve,
+    Scope,
+)
 from grove_operator.model.decoding import decoder
 from grove_operator.model.decoding.metadata import labels_and_annotations
 from grove_operator.model.overrides import leaves, overrides_in, patchable
@@ -27,6 +41,8 @@ from grove_operator.model.template import Json
 from grove_operator.plan.children.converge import belongs_to_earlier_owner
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound, RequestError
 from grove_operator.runtime.write_throttle import WriteThrottle
+
+_log = structlog.get_logger()
 
 _T = TypeVar("_T")
 _Request = Create | Patch | Delete
@@ -111,13 +127,14 @@ class _Dispatcher:
         self._attempt, self._on_outcome = attempt, on_outcome
         self._slots = asyncio.Semaphore(_MAX_IN_FLIGHT_PER_PLAN)
 
-    async def send_all(self, actions: Iterable[Action]) -> None:
+    async def send_all(self, actions: Iterable[Action]) -> bool:
+        """Returns whether all of the actions have succeeded."""
         scopes: dict[Scope, list[Action]] = {}
         for action in actions:
             scopes.setdefault(action.scope, []).append(action)
-        await _gather([self._slow_start(same) for same in scopes.values()])
+        return all(await _gather([self._slow_start(same) for same in scopes.values()]))
 
-    async def _slow_start(self, actions: list[Action]) -> None:
+    async def _slow_start(self, actions: list[Action]) -> bool:
         """Sends one action, then two, then four, and stops after a batch in which any did not succeed.
 
         Whatever refuses one pod of a clique, such as a quota, is likely to refuse them all. The ReplicaSet
@@ -127,10 +144,13 @@ class _Dispatcher:
         while done < len(actions):
             batch = actions[done : 2 * done + 1]
             if not all(await _gather([self._send_one(action) for action in batch])):
-                return
+                return False
             done += len(batch)
+        return True
 
     async def _send_one(self, action: Action) -> bool:
+        if action.after and not await self.send_all(action.after):
+            return False
         async with self._slots:
             outcome = await self._attempt(action)
         self._on_outcome(outcome)
@@ -142,7 +162,8 @@ class _Dispatcher:
 class Executor:
     def __init__(self, api: Api, snapshot: Snapshot, throttle: WriteThrottle | None = None) -> None:
         self._api, self._snapshot, self._throttle = api, snapshot, throttle
-        self._stores, self._overrides = snapshot.cache.stores(), snapshot.cache.overrides
+        self._stores = snapshot.cache.stores() | (snapshot.capacity.stores() if snapshot.capacity else {})
+        self._overrides = snapshot.cache.overrides
         self._decoders = {
             resource: decoder(resource, for_gangs=bool(snapshot.capacity)) for resource in self._stores
         }
@@ -170,6 +191,8 @@ class Executor:
             return Outcome(action, Result.FAILED, action.description)
         if isinstance(action, DryRun | Measure):
             return await self._dry_run(action)
+        if isinstance(action, Reserve):
+            return await self._reserve(action)
         # The throttle keeps one set from delaying the repairs of others. It costs time, so a lone set is not throttled.
         if not (self._throttle and _may_be_throttled(action) and len(self._stores[kinds.SET]) > 1):
             return await self._carry_out(key, action)
@@ -214,12 +237,32 @@ class Executor:
             return Outcome(action, Result.FAILED, why + _describe(action, error))
         return Outcome(action, Result.DONE)
 
+    async def _reserve(self, action: Reserve) -> Outcome:
+        namespace, decode = self._snapshot.own_namespace, self._decoders[kinds.POD]
+        try:
+            with suppress(Conflict):
+                await self._api.create(kinds.POD, namespace, action.body, metadata_only=True)
+            reply = await self._api.patch(
+                kinds.POD, namespace, action.name, action.nomination, subresource="status", strategic=True
+            )
+        except RequestError as error:
+            description = (
+                "cannot keep the room of a pod that is replaced (let the operator create placeholder pods in its own "
+                f"namespace): the API server answers {getattr(error, 'reason', 'nothing')}"
+            )
+            _log.warning("cannot create a placeholder pod", name=action.name, error=error.message)
+            return Outcome(action, Result.DONE if action.is_optional else Result.FAILED, description)
+        self._stores[kinds.POD].wrote(decode(reply))
+        return Outcome(action, Result.DONE)
+
     def _is_outdated(self, action: _Request) -> bool:
         """Returns whether the action's subject has changed since the plan was made.
 
         A write can wait long before it is sent, and by then the user may have undone a scale-in.
         """
         subject = action.cause.subject
+        if subject.resource is kinds.POD:
+            return False  # The write is to that very pod, and has its UID as a precondition.
         now = self._stores[subject.resource].get(subject.namespace, subject.name)
         if now is None or (now.uid, now.terminating) != (subject.uid, subject.terminating):
             return True
@@ -332,7 +375,8 @@ def _may_be_throttled(action: _Request) -> bool:
     recreation. A plain status patch differs from that entry in having a resourceVersion precondition.
     """
     if isinstance(action, Patch):
-        return action.subresource == "status" and action.require_version and not action.then
+        is_plain = action.require_version and not action.then and not action.strategic
+        return action.subresource == "status" and is_plain
     return isinstance(action, Create) and action.resource is not kinds.GANG_MAP
 
 

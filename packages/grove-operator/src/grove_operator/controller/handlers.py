@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
+from grove_operator.model.cache import FINALIZED, PLACEHOLDERS, ROLLING_BACK, UNBOUND
 from grove_operator.model.keys import BindingKey, FinalizerKey, Key, ReplicaKey, ScaledGangKey, SetKey
 from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.snapshot import Snapshot
@@ -123,6 +124,8 @@ def concerns_gang_scheduling(old: Pod | Object | None, new: Pod | Object | None)
                 record.has_foreign_gate,
                 record.scheduled,
                 record.is_unschedulable,
+                record.has_placement_finalizer,
+                record.scheduling and (record.scheduling.is_nominated, record.scheduling.mark),
             )
         if record is None or record.resource not in (*watched.WITH_OUR_STATUS, kinds.SERVICE, kinds.GANG_MAP):
             return None
@@ -132,6 +135,8 @@ def concerns_gang_scheduling(old: Pod | Object | None, new: Pod | Object | None)
             record.generation,
             record.terminating,
             record.annotations.get(labels.REPLICA_INDICES),
+            record.annotations.get(labels.TOPOLOGY_LEVELS),
+            isinstance(status, SetStatus) and status.available_replicas > 0,
             isinstance(status, ComponentStatus) and bool(status.established_at),
             selected_replica(record) if isinstance(record, PodCliqueSet) else None,
             status.recreations if isinstance(status, SetStatus | GroupStatus) else None,
@@ -139,6 +144,22 @@ def concerns_gang_scheduling(old: Pod | Object | None, new: Pod | Object | None)
         )
 
     return facts(old) != facts(new)
+
+
+def gang_scheduling_has_work(snapshot: Snapshot) -> bool:
+    """Says whether a pass could do anything. While gang scheduling is off, it only removes what it has left."""
+    capacity, pods = snapshot.capacity, snapshot.cache.pods
+    if pods.keys(FINALIZED) or pods.find(PLACEHOLDERS, snapshot.own_namespace):
+        return True
+    return capacity is not None and any(
+        (
+            pods.keys(UNBOUND),
+            capacity.waits,
+            capacity.reservations,
+            capacity.deleted_unbound,
+            snapshot.cache.gangs.keys(ROLLING_BACK),
+        )
+    )
 
 
 def keys_of_set(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Key]:

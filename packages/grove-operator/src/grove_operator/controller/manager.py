@@ -59,10 +59,13 @@ _CAPACITY_SYNC_TIMEOUT_SECONDS = 30.0
 
 
 class Manager:
-    def __init__(self, client: Client, config: OperatorConfiguration) -> None:
+    def __init__(self, client: Client, config: OperatorConfiguration, namespace: str) -> None:
         self._client, self._config = client, config
         self._snapshot = Snapshot(
-            config, _waiter_image(), capacity=Capacity() if config.scheduler.gang_scheduling else None
+            config,
+            _waiter_image(),
+            capacity=Capacity(namespace) if config.scheduler.gang_scheduling else None,
+            own_namespace=namespace,
         )
         self._queue: WorkQueue[Key] = WorkQueue(
             queue_group,
@@ -71,6 +74,7 @@ class Manager:
         )
         self._optional: dict[APIResource, asyncio.Event] = {}
         """The optional kinds that have an informer. Each event is set once a list has succeeded or been refused."""
+        self._optional_tasks: dict[APIResource, asyncio.Task[None]] = {}
         self._events = EventRecorder(client)
         self._reconciler = Reconciler(
             client, self._snapshot, self._queue, self._events, time.time, Random(), WriteThrottle()
@@ -100,8 +104,8 @@ class Manager:
             if self._config.network.auto_mnnvl_enabled:
                 # Our finalizer may be keeping a ComputeDomain whose set is gone, and no plan would ask for that.
                 self._watch_optional(tasks, kinds.COMPUTE_DOMAIN)
-            if capacity := self._snapshot.capacity:
-                await self._wait_for_capacity(tasks, capacity)
+            if self._snapshot.capacity:
+                await self._wait_for_capacity(tasks)
             tasks.create_task(self._events.run(self._reconciler.debouncer.has_backlog))
             with metrics.reporting(self._snapshot):
                 await self._queue.run(self._reconcile, self._workers(), reserve=1)
@@ -127,23 +131,25 @@ class Manager:
             self._optional[resource] = asyncio.Event()
             informer = self._informer(resource)
             informer.on_served = partial(self._served, resource)
-            tasks.create_task(informer.run())
+            self._optional_tasks[resource] = tasks.create_task(informer.run())
 
     def _served(self, resource: APIResource, error: ApiError | None) -> None:
         self._reconciler.set_served(resource, _problem(resource, error))
         self._optional[resource].set()
+        if isinstance(error, NotFound) and resource in watched.FOR_DEVICES:
+            self._optional_tasks[resource].cancel()  # Only an upgrade of Kubernetes brings these.
 
-    async def _wait_for_capacity(self, tasks: asyncio.TaskGroup, capacity: Capacity) -> None:
+    async def _wait_for_capacity(self, tasks: asyncio.TaskGroup) -> None:
         """Waits, for a limited time, until the nodes and the other tenants' pods are cached.
 
         Gang scheduling cannot run without them. A reconcile before then would remove the reason from the status of
         every pending gang, only to write it back a moment later.
         """
-        for resource in capacity.stores():
+        for resource in watched.FOR_GANG_SCHEDULING:
             self._watch_optional(tasks, resource)
         with suppress(TimeoutError):
             async with asyncio.timeout(_CAPACITY_SYNC_TIMEOUT_SECONDS):
-                for resource in capacity.stores():
+                for resource in watched.FOR_GANG_SCHEDULING:
                     await self._optional[resource].wait()
 
     async def _reconcile(self, key: Key) -> None:

@@ -21,8 +21,7 @@ from grove_operator.controller.executor import Api, Executor, ObjectRef, Outcome
 from grove_operator.controller.quota import QuotaTracker, outdates_quotas
 from grove_operator.controller.unreadable import safe_statuses, safe_writes
 from grove_operator.model.actions import Action, DryRun, Patch, StatusPatch
-from grove_operator.model.cache import RETRYING, UNBOUND
-from grove_operator.model.capacity import Waits
+from grove_operator.model.capacity import PassResult
 from grove_operator.model.keys import GangSchedulingKey, Key, SetKey
 from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.records import LiveComponent, Object, Pod, PodCliqueSet
@@ -33,7 +32,7 @@ from grove_operator.plan.children.rbac import has_fallback_name
 from grove_operator.plan.disruption.rate_limit import terminations_in
 from grove_operator.plan.layout.owner_mapping import key_for
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
-from grove_operator.runtime.store import Unreadable
+from grove_operator.runtime.store import Record, Unreadable
 from grove_operator.runtime.write_throttle import WriteThrottle
 
 _log = structlog.get_logger()
@@ -70,10 +69,11 @@ class Reconciler:
         """
         snapshot = self._snapshot
         if capacity := snapshot.capacity:
+            capacity.clock = self._clock
             for pod in snapshot.cache.pods:
                 capacity.pod_changed(None, pod)
             capacity.on_change = self._enqueue_gang_scheduling
-            self._queue.add(GangSchedulingKey())
+            capacity.priority_classes.on_change = self._priority_class_changed
         snapshot.cache.pods.on_change = self._pod_changed
         snapshot.cache.sets.on_change = self._object_changed
         for pcs in snapshot.cache.sets:
@@ -91,6 +91,7 @@ class Reconciler:
             each.on_unreadable = partial(self._unreadable_changed, resource)
         for gang in snapshot.cache.gangs:
             self._invalidate_unseen_pods(gang)
+        self._enqueue_gang_scheduling()
 
     def _invalidate_unseen_pods(self, gang: Object) -> None:
         """Invalidates the pods that a gang lists but the cache lacks, so that they are fetched before the next plan.
@@ -134,8 +135,8 @@ class Reconciler:
             cost = thread_time() - began
             self._enqueue(plan.enqueue)
             self._quotas.planned(key, plan.demand)
-            if plan.waits is not None:
-                self._store_waits(plan.waits)
+            if plan.gang_scheduling:
+                self._remember(plan.gang_scheduling)
             for resource in sorted(plan.needs, key=lambda each: (each.api_version, each.kind)):
                 self.on_need(resource)
             requeue_time, undeferrable = (
@@ -217,6 +218,8 @@ class Reconciler:
                     self._queue.add(key)
             metrics.count_write(action, self._clock())
             self._events.succeeded(owner, action)
+            if description:
+                self._events.failed(owner, action, description)
         elif result is Result.OUTDATED:
             self._queue.add(key)
         elif result is Result.NO_EFFECT:
@@ -245,23 +248,26 @@ class Reconciler:
         if subject.resource is kinds.GANG:
             self._queue.add(SetKey(subject.namespace, subject.owner_name))
 
-    def _store_waits(self, waits: Waits) -> None:
-        """Keeps the reasons that gang scheduling has given, and enqueues the gangs whose reason has changed."""
+    def _remember(self, outcome: PassResult) -> None:
+        """Keeps what a pass of gang scheduling leaves, and enqueues the gangs whose reason for waiting has changed."""
         snapshot = self._snapshot
-        if snapshot.capacity:
-            before, snapshot.capacity.waits = snapshot.capacity.waits, waits
-            for name in sorted({name for name, _ in before.items() ^ waits.items()}):
+        if capacity := snapshot.capacity:
+            before = capacity.waits
+            capacity.waits, capacity.reservations, capacity.deleted_unbound = outcome
+            for name in sorted({name for name, _ in before.items() ^ outcome.waits.items()}):
                 if gang := snapshot.cache.gangs.get(*name):
                     self._enqueue(handlers.after_object_change(snapshot, gang, gang))
 
     def _enqueue_gang_scheduling(self) -> None:
-        capacity, pods, gangs = (
-            self._snapshot.capacity,
-            self._snapshot.cache.pods,
-            self._snapshot.cache.gangs,
-        )
-        if capacity and (capacity.waits or pods.keys(UNBOUND) or gangs.keys(RETRYING)):
+        if handlers.gang_scheduling_has_work(self._snapshot):
             self._queue.add(GangSchedulingKey())
+
+    def _priority_class_changed(self, old: Record | None, new: Record | None) -> None:
+        names = {each.name for each in (old, new) if each}
+        self._enqueue_gang_scheduling()
+        for pcs in self._snapshot.cache.sets:
+            if pcs.template and pcs.template.priority_class_name in names:
+                self._queue.add(SetKey(pcs.namespace, pcs.name))
 
     def _note_reconciled(self, key: Key) -> None:
         """Notes that a key has acted on its set's latest edit. After the last such key the set is enqueued, to report

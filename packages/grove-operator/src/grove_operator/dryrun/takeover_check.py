@@ -14,6 +14,7 @@ from grove_operator.model.actions import (
     DryRun,
     Measure,
     Patch,
+    Reserve,
     with_followers,
 )
 from grove_operator.model.keys import GangSchedulingKey, SetKey
@@ -98,7 +99,11 @@ def _notes(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
 
 
 def _describe_all(action: Action) -> Iterator[Change]:
-    return (_describe(each) for each in with_followers([action]) if not isinstance(each, DryRun | Measure))
+    return (
+        _describe(each)
+        for each in with_followers([action])
+        if not isinstance(each, DryRun | Measure | Reserve)
+    )
 
 
 def _describe(action: Create | Patch | Delete | Blocked) -> Change:

@@ -1,12 +1,13 @@
 """What a plan returns: the writes that the executor should make, and when to reconcile again."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from grove_api import kinds
 from grove_api.kube.resource import APIResource
-from grove_operator.model.capacity import Waits
+from grove_operator.model import watched
+from grove_operator.model.capacity import PassResult
 from grove_operator.model.keys import Key
 from grove_operator.model.quota_queue import Demand
 from grove_operator.model.records import Object, Owned, Pod
@@ -17,7 +18,7 @@ from grove_operator.model.template import Json
 BATCH = 256
 """About how many objects of one kind a plan creates at once. The rest is left to the next plan."""
 
-WORKLOAD_KINDS = (kinds.POD, kinds.CLIQUE, kinds.GROUP)
+WORKLOAD_KINDS = (kinds.POD, watched.OTHER_POD, kinds.CLIQUE, kinds.GROUP)
 """The kinds whose deletion ends pods."""
 
 
@@ -65,6 +66,8 @@ class _Write:
     cause: Cause
     then: tuple["Action", ...] = ()
     """Further writes, which are sent only after this one has succeeded."""
+    after: tuple["Action", ...] = ()
+    """Writes that are sent first, side by side. This one is sent only if all of them succeed."""
     can_wait: bool = False
     """The write is of no use yet and may be cheaper later, so it is put off while the operator has a backlog."""
 
@@ -181,6 +184,16 @@ class Measure(_WithManifest):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Reserve(_WithManifest):
+    """Creates a placeholder pod in the operator's namespace, unless it exists, and nominates it for a node."""
+
+    nomination: Json
+    """The patch of its status."""
+    is_optional: bool = False
+    """A failure is reported by an Event, and holds up no other write."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Blocked(_Write):
     """A write that is known to be impossible for now. It is never sent, and shows in the status like a failed one."""
 
@@ -192,14 +205,25 @@ class Blocked(_Write):
         return self.cause.scope(self.name)
 
 
-Action = Create | Patch | Delete | DryRun | Measure | Blocked
+Action = Create | Patch | Delete | DryRun | Measure | Reserve | Blocked
 
 
 def with_followers(actions: Iterable[Action]) -> Iterator[Action]:
-    """Yields each action, and after it those that are sent once it has succeeded."""
+    """Yields each action with those that are chained to it, in the order in which they are sent."""
     for action in actions:
+        yield from with_followers(action.after)
         yield action
         yield from with_followers(action.then)
+
+
+def in_stages(*stages: Sequence[Action]) -> list[Action]:
+    """Chains the stages, so that the writes of each are sent side by side once all of the earlier have succeeded."""
+    chained: list[Action] = []
+    for stage in reversed([stage for stage in stages if stage]):
+        chained = (
+            [replace(stage[-1], after=tuple(stage[:-1]), then=tuple(chained))] if chained else list(stage)
+        )
+    return chained
 
 
 class StatusPatch(NamedTuple):
@@ -221,8 +245,8 @@ class Plan:
     """The optional kinds that have to be watched before the plan can go on."""
     requeue_time: float | None = None
     """When to reconcile again even if nothing changes."""
-    waits: Waits | None = None
-    """Only from gang scheduling: the new `Capacity.waits`."""
+    gang_scheduling: PassResult | None = None
+    """Only from gang scheduling: what `Capacity` is to remember."""
     demand: Demand | None = None
     """What the key needs of its namespace's ResourceQuotas, if there are any."""
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
-from grove_operator.model import watched
+from grove_operator.model import statuses, watched
 from grove_operator.model.overrides import Overrides
 from grove_operator.model.records import (
     DisruptionBudget,
@@ -74,10 +74,12 @@ controller.
 """
 
 
-RETRYING = "retrying"
-"""The gangs whose placement is being retried, all under the key True."""
-
-
+ROLLING_BACK = "rolling back"
+"""The gangs whose placement is being rolled back, all under the key True."""
+PLACEHOLDERS = "placeholders"
+"""The placeholder pods of gang scheduling, by their namespace."""
+FINALIZED = "finalized"
+"""The pods that have the finalizer of gang scheduling, all under the key True."""
 NAMESPACE = "namespace"
 """ResourceQuotas, by their namespace."""
 GATED = "gated"
@@ -108,7 +110,15 @@ def _by_use(pod: Pod) -> Hashable | None:
 
 
 def _by_unbound(pod: Pod) -> Hashable | None:
-    return (pod.namespace, pod.owner_name) if pod.scheduling and pod.active and not pod.scheduled else None
+    return (
+        (pod.namespace, pod.owner_name)
+        if pod.scheduling and pod.active and not pod.scheduled and pod.owner
+        else None
+    )
+
+
+def _by_rollback(gang: PodGang) -> Hashable | None:
+    return True if gang.status.placement and gang.status.placement.phase == statuses.ROLLING_BACK else None
 
 
 def _by_gate(pod: Pod) -> Hashable | None:
@@ -155,6 +165,8 @@ def _pod_store() -> Store[Pod]:
         USERS: _by_use,
         UNBOUND: _by_unbound,
         GATED: _by_gate,
+        PLACEHOLDERS: lambda pod: pod.namespace if pod.reserved_for and not pod.terminating else None,
+        FINALIZED: lambda pod: pod.has_placement_finalizer or None,
         LEADER: lambda pod: (pod.namespace, pod.leader_of) if pod.leader_of and pod.active else None,
         ORPHANS: _orphan_of_clique,
     }
@@ -180,7 +192,7 @@ def _store(resource: APIResource) -> "ObjectStore[Any]":
         indexes[NAMESPACE] = lambda quota: quota.namespace
     if resource is kinds.GANG:
         indexes[EPOCHS] = lambda gang: _by_epoch(gang.namespace, gang.name)
-        indexes[RETRYING] = lambda gang: labels.RETRY in gang.annotations or None
+        indexes[ROLLING_BACK] = _by_rollback
     return ObjectStore(indexes)
 
 

@@ -1,25 +1,46 @@
-"""What gang scheduling knows of the cluster's nodes and free room. It all follows from nodes and pods, so a restart
-loses nothing.
+"""What gang scheduling knows of the cluster: its nodes, the pods on them, and the room that has lately come free.
+
+All but the recent past follows from the watches. A restart forgets which nodes have rejected or freed something, and
+the room of a lost pod for which no placeholder was created.
 """
 
+import math
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from grove_api import kinds
+from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
-from grove_operator.model.records import OtherPod, Pod
-from grove_operator.runtime.store import Store
+from grove_operator.model.cluster_objects import (
+    AnyBudget,
+    DeviceClass,
+    PriorityClass,
+    ResourceSlice,
+    StorageClass,
+    Volume,
+    VolumeClaim,
+    extended_resources,
+)
+from grove_operator.model.records import OtherPod, Pod, ReservedFor, SchedulingInfo
+from grove_operator.runtime.store import Record, Store
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.nodes import Node
 
 NO_ROOM = "InsufficientRoom"
 IN_LINE = "WaitingInLine"
+ROOM_RESERVED = "RoomReserved"
+PREEMPTING = "Preempting"
+NO_VOLUME = "WaitingForVolume"
+NO_TOPOLOGY = "WaitingForTopology"
 BACKING_OFF = "RetryBackOff"
 RELEASED = "Released"
 NOT_READY = "PodGangNotReady"
+
+BY_NAMESPACE, BY_NODE = "namespace", "node"
+PodKey = tuple[bool, str]
 
 
 class Wait(NamedTuple):
@@ -33,45 +54,246 @@ Waits = dict[tuple[str, str], Wait]
 """By namespace and gang name. The entry that has been shown for longest comes first."""
 
 
-class Capacity:
-    """Keeps the fit's view of the cluster in step with the watches of nodes and pods."""
+class Reservation(NamedTuple):
+    """The room of a pod that is being replaced."""
 
-    def __init__(self) -> None:
+    pod: ReservedFor
+    scheduling: SchedulingInfo
+    """That of the pod as it was, or else of its placeholder."""
+    since: float
+    """When the pod was last seen."""
+    prefers_node: bool = True
+    """False if the pod has failed or never started there, so that its successor is as well off elsewhere."""
+
+
+class PassResult(NamedTuple):
+    """What a pass of gang scheduling leaves for the controller to remember."""
+
+    waits: Waits
+    reservations: dict[str, Reservation]
+    deleted_unbound: dict[tuple[str, str], str]
+
+
+class RecentNodes:
+    """When something last happened to each node, for as long as that matters."""
+
+    def __init__(self, seconds: float) -> None:
+        self._seconds, self._times = seconds, dict[str, float]()
+
+    def note(self, node: str, moment: float) -> None:
+        oldest = next(iter(self._times), None)
+        if oldest is not None and self._times[oldest] + self._seconds < moment:
+            del self._times[oldest]
+        self._times.pop(node, None)
+        self._times[node] = moment
+
+    def at(self, now: float, after: float = -math.inf) -> dict[str, float]:
+        """Returns the nodes to which it has happened since `after`, each with the time until which that matters."""
+        return {
+            name: then + self._seconds
+            for name, then in self._times.items()
+            if after < then > now - self._seconds
+        }
+
+
+class Capacity:
+    """Keeps the fit's view of the cluster in step with the watches."""
+
+    def __init__(self, own_namespace: str = "") -> None:
+        self.own_namespace = own_namespace
+        """The operator's namespace, which has the placeholders. Without one, none are created."""
         self.cluster = ClusterSnapshot()
+        self.pods: dict[PodKey, Pod | OtherPod] = {}
+        """Those that take room, by their key in `cluster`."""
+        self.terminating: set[PodKey] = set()
+        self.priorities = Counter[int]()
+        """How many of `pods` have each priority."""
+        self.pending_others: set[PodKey] = set()
+        """The ungated pods that no scheduler has found a node for, and that would take any room which comes free."""
+
         self.waits: Waits = {}
         """Why each gang waits, for the keys that write statuses."""
+        self.reservations: dict[str, Reservation] = {}
+        """By the UID of the pod that is being replaced."""
+        self.deleted_unbound: dict[tuple[str, str], str] = {}
+        """The gang of each pod that was seen deleted before it was bound, by the pod's namespace and name."""
+        self.rejecting = RecentNodes(600)
+        """The nodes whose kubelet has rejected one of our pods."""
+        self.arrived, self.freed = RecentNodes(45), RecentNodes(45)
+        """The nodes that have joined the cluster or gained capacity, and those on which a pod has ended."""
+
+        self.clock: Callable[[], float] = lambda: 0.0
         self.on_change: Callable[[], None] = lambda: None
+        self.priority_classes: Store[PriorityClass] = Store()
+        self.budgets: Store[AnyBudget] = Store({BY_NAMESPACE: lambda budget: budget.namespace})
+        self.volume_claims: Store[VolumeClaim] = Store()
+        self.volumes: Store[Volume] = Store()
+        self.storage_classes: Store[StorageClass] = Store()
+        self.device_classes: Store[DeviceClass] = Store()
+        self._slices: Store[ResourceSlice] = Store({BY_NODE: lambda each: each.node})
         self._nodes: Store[Node] = Store()
         self._others: Store[OtherPod] = Store()
         self._nodes.on_change, self._others.on_change = self._node_changed, self.pod_changed
+        self.device_classes.on_change, self._slices.on_change = (
+            self._device_class_changed,
+            self._slice_changed,
+        )
+        self.volume_claims.on_change = self.volumes.on_change = self.storage_classes.on_change = (
+            self._other_changed
+        )
 
     def stores(self) -> dict[APIResource, Store[Any]]:
-        return {kinds.NODE: self._nodes, watched.OTHER_POD: self._others}
+        return {
+            kinds.NODE: self._nodes,
+            watched.OTHER_POD: self._others,
+            watched.PRIORITY_CLASS: self.priority_classes,
+            watched.ANY_PDB: self.budgets,
+            watched.VOLUME_CLAIM: self.volume_claims,
+            watched.VOLUME: self.volumes,
+            watched.STORAGE_CLASS: self.storage_classes,
+            watched.DEVICE_CLASS: self.device_classes,
+            watched.RESOURCE_SLICE: self._slices,
+        }
+
+    def priority_of(self, class_name: str) -> float:
+        """Returns the value of a PriorityClass, or minus infinity if there is none of that name."""
+        found = self.priority_classes.get("", class_name) if class_name else None
+        return found.value if found else -math.inf
 
     def pod_changed(self, old: Pod | OtherPod | None, new: Pod | OtherPod | None) -> None:
-        if old and new and old.uid == new.uid and old.scheduling == new.scheduling:
-            return
-        if old and old.scheduling:
-            self.cluster.remove_pod(key_of(old))
-        if new and new.scheduling and new.scheduling.node:
-            self.cluster.add_pod(key_of(new), new.scheduling.node, new.scheduling.info)
-        if (old and old.scheduling) or (new and new.scheduling):
+        if old and new and old.uid != new.uid:
+            self.pod_changed(old, None)
+            old = None
+        if old:
+            self._forget(old)
+        if new:
+            self._note(new)
+        before, after = _room_taken(old), _room_taken(new)
+        if (pod := new or old) and before != after:
+            if new and new.scheduling and (node := node_of(new)):
+                self.cluster.add_pod(key_of(pod), node, new.scheduling.info)
+            else:
+                self.cluster.remove_pod(key_of(pod))
+            if old and old.scheduled and node_of(old) and not (new and node_of(new)):
+                self.freed.note(node_of(old), self.clock())
+        if isinstance(pod, Pod):
+            self._note_loss(old if isinstance(old, Pod) else None, pod, is_gone=new is None)
+        if before != after:
             self.on_change()
+
+    def _note(self, pod: Pod | OtherPod) -> None:
+        if pod.scheduling and node_of(pod):
+            self.pods[key_of(pod)] = pod
+            self.priorities[pod.scheduling.priority] += 1
+            if pod.terminating:
+                self.terminating.add(key_of(pod))
+        elif (
+            pod.scheduling
+            and not pod.terminating
+            and (isinstance(pod, OtherPod) or (pod.active and not pod.gated))
+        ):
+            self.pending_others.add(key_of(pod))
+
+    def _forget(self, pod: Pod | OtherPod) -> None:
+        self.pending_others.discard(key_of(pod))
+        self.terminating.discard(key_of(pod))
+        if (known := self.pods.pop(key_of(pod), None)) and known.scheduling:
+            self.priorities[known.scheduling.priority] -= 1
+
+    def _note_loss(self, old: Pod | None, pod: Pod, *, is_gone: bool) -> None:
+        """Notes the room that one of our pods leaves, and what its end says about its node or its placement."""
+        if pod.scheduling is None:
+            return
+        if pod.reserved_for:
+            if pod.namespace == self.own_namespace and node_of(pod) and not is_gone:
+                self.reservations.setdefault(
+                    pod.reserved_for.uid, Reservation(pod.reserved_for, pod.scheduling, self.clock())
+                )
+            return
+        # The watch reports the deletion time. Our own note that a pod is deleted may be about a pod that was bound.
+        if not pod.scheduled and pod.grace_ends_at < math.inf and not is_gone:
+            self.deleted_unbound[pod.namespace, pod.name] = pod.gang
+        was = old or pod
+        if pod.scheduling.is_rejected and node_of(was):
+            self.rejecting.note(node_of(was), self.clock())
+        has_left = (is_gone or not pod.active) and (old is None or old.active or pod.uid in self.reservations)
+        if has_left and was.scheduling and node_of(was) and pod.owner and not pod.is_surge:
+            if pod.scheduling.is_preempted:
+                return
+            known = self.reservations.get(pod.uid)
+            prefers_node = (was.is_reported or was.gated) and not pod.finished
+            if known and not was.active:
+                prefers_node = known.prefers_node  # A kubelet ends every deleted pod as Failed or Succeeded.
+            self.reservations[pod.uid] = Reservation(
+                reserved_for(pod), was.scheduling, self.clock(), prefers_node
+            )
 
     def _node_changed(self, old: Node | None, new: Node | None) -> None:
         if old and new and replace(old, version=new.version) == new:
             return  # Only a heartbeat has changed.
         if new:
-            self.cluster.set_node(new)
+            if old is None or _offers_more(old, new):
+                # This is compared with the creation of pods, which is rounded down too.
+                self.arrived.note(new.name, math.floor(self.clock()) if old else new.created)
+            self._set_node(new)
         elif old:
             self.cluster.remove_node(old.name)
         self.on_change()
 
+    def _set_node(self, node: Node) -> None:
+        if slices := list(self._slices.find(BY_NODE, node.name)):
+            served = extended_resources(list(self.device_classes), slices)
+            node = replace(
+                node, allocatable=served | {key: has for key, has in node.allocatable.items() if has}
+            )
+        self.cluster.set_node(node)
 
-def key_of(pod: Pod | OtherPod) -> tuple[bool, str]:
-    """Returns the key under which a pod occupies its node.
+    def _slice_changed(self, old: ResourceSlice | None, new: ResourceSlice | None) -> None:
+        for each in filter(None, (old, new)):
+            if node := self._nodes.get("", each.node):
+                self._set_node(node)
+        self._other_changed(old, new)
+
+    def _device_class_changed(self, old: DeviceClass | None, new: DeviceClass | None) -> None:
+        for node in self._nodes if self._slices else ():
+            self._set_node(node)
+        self._other_changed(old, new)
+
+    def _other_changed(self, old: Record | None, new: Record | None) -> None:
+        if not (old and new and replace(old, version=new.version) == new):
+            self.on_change()
+
+
+def key_of(pod: Pod | OtherPod) -> PodKey:
+    """Returns the key under which a pod is in the cluster snapshot.
 
     A pod whose label is edited is in both pod caches for a moment. It has a key for each, so that leaving one does
     not free its room.
     """
     return isinstance(pod, Pod), pod.uid
+
+
+def node_of(pod: Pod | OtherPod) -> str:
+    """Returns the node on which a pod takes room, if it does."""
+    return pod.scheduling.node if pod.scheduling and (pod.scheduled or not pod.terminating) else ""
+
+
+def reserved_for(pod: Pod) -> ReservedFor:
+    set_name = pod.scheduling.info.labels.get(labels.PART_OF, "") if pod.scheduling else ""
+    return ReservedFor(pod.namespace, set_name, pod.owner_name, pod.index, pod.name, pod.uid)
+
+
+def _room_taken(pod: Pod | OtherPod | None) -> object:
+    """Returns all that can change a pass of gang scheduling, as far as any pod has it."""
+    if pod is None or pod.scheduling is None:
+        return None
+    return node_of(pod), pod.scheduling.info, pod.scheduled, pod.terminating
+
+
+def _offers_more(old: Node, new: Node) -> bool:
+    return (
+        (new.ready and not old.ready)
+        or (old.cordoned and not new.cordoned)
+        or len(new.taints) < len(old.taints)
+        or any(has > old.allocatable.get(resource, 0) for resource, has in new.allocatable.items())
+    )

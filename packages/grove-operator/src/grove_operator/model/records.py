@@ -27,6 +27,10 @@ OLD_TOKEN_SUFFIX = "-initc-sa-token-secret"
 """The suffix of the name that older Go operators gave the token Secret."""
 
 
+PREEMPTED = "PreemptionByScheduler"
+"""The reason of a victim's DisruptionTarget condition, which Job failure policies and other controllers go by."""
+
+
 class Owned(Record, frozen=True, kw_only=True, gc=False):
     """An object that may have a controller."""
 
@@ -151,19 +155,42 @@ class SchedulingInfo(Struct, frozen=True, kw_only=True, gc=False):
 
     info: PodInfo
     node: str
-    """The node on which the pod takes room: it is bound to that node, reserved on it or nominated for it."""
+    """The node on which the pod takes room: it is bound to that node, nominated for it, or expected on it."""
     priority: int
+    priority_class: str
+    may_preempt: bool
+    is_preemptible: bool
+    """False for the pod of a DaemonSet and for a static pod, which would come back at once."""
+    is_preempted: bool
+    is_rejected: bool
+    """Its kubelet has refused to run it."""
     is_nominated: bool
-    released_at: float
+    nominated_at: float
+    """When gang scheduling last wrote its nomination."""
+    mark: str
+    """The message with which gang scheduling has marked the gated pod as Unschedulable, if it has."""
+    ungated_at: float
     """When gang scheduling lifted its gate, or 0."""
-    release: str
 
 
-class OtherPod(Record, frozen=True, kw_only=True, gc=False):
+class OtherPod(Owned, frozen=True, kw_only=True, gc=False):
     """A pod of another workload."""
 
     scheduling: SchedulingInfo | None
-    """None unless it takes room on a node."""
+    """None unless it takes room on a node, or is waiting for a scheduler."""
+    scheduled: bool
+    grace_ends_at: float
+
+
+class ReservedFor(NamedTuple):
+    """Names a pod whose room is kept for its successor."""
+
+    namespace: str
+    set_name: str
+    clique: str
+    pod_index: int
+    name: str
+    uid: str
 
 
 class Restart(NamedTuple):
@@ -192,11 +219,12 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """It has a scheduling gate, ours or another."""
     has_foreign_gate: bool
     scheduled: bool
-    is_steered: bool
-    """Gang scheduling has chosen its node and lifted its gate, and it is not bound yet."""
+    expected_node: str
+    """If gang scheduling has lifted its gate and it is not bound yet, the node that was chosen for it."""
     scheduling: SchedulingInfo | None
     """None while gang scheduling is off."""
     is_unschedulable: bool
+    """A scheduler has found no node for it."""
     ready: bool
     ready_since: float
     unready_since: float
@@ -242,6 +270,9 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """Its `restartPolicy` is Never."""
     replaced_at: float = 0.0
     """For a Failed pod that stays beside its replacement, since when. Otherwise 0."""
+    has_placement_finalizer: bool = False
+    reserved_for: ReservedFor | None = None
+    """Set if it is a placeholder, which never runs and only keeps the room of another pod."""
 
     @property
     def finished(self) -> bool:
@@ -251,3 +282,20 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     def active(self) -> bool:
         """It is neither terminating nor finished, so it keeps its index and counts as a replica."""
         return not self.terminating and not self.finished
+
+
+def as_subject(pod: Pod | OtherPod) -> Object:
+    """Returns a pod in the form in which it can be the subject of a write or an Event."""
+    return Object(
+        resource=kinds.POD,
+        **{name: getattr(pod, name) for name in Owned.__struct_fields__},
+        generation=0,
+        created=0.0,
+        labels={},
+        annotations={},
+        finalizers=(),
+        owner_kind="",
+        finalizing=False,
+        fields={},
+        status=Status(),
+    )

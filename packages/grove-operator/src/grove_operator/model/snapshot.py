@@ -23,5 +23,7 @@ class Snapshot:
     state: ReconcilerState = field(default_factory=ReconcilerState)
     capacity: Capacity | None = None
     """The nodes and what runs on them. None while gang scheduling is off."""
+    own_namespace: str = ""
+    """The operator's namespace, which has the placeholder pods of gang scheduling."""
     is_dry_run: bool = False
     """In a dry run no clique or group reports a status, so what would wait for one is planned at once."""

@@ -195,10 +195,25 @@ class GroupStatus(ComponentStatus, kw_only=True):
     recoveries: dict[str, Recovery] = {}
 
 
+class PlacementRecord(_Optional, kw_only=True):
+    """An attempt of gang scheduling to have pods bound together."""
+
+    attempt: int
+    phase: str
+    reserved_at: str
+    pod_cliques: tuple[str, ...] = ()
+    pods: tuple[str, ...] = ()
+
+
+RESERVED, BOUND, ROLLING_BACK = "Reserved", "Bound", "RollingBack"
+"""The phases of a placement."""
+
+
 class GangStatus(Status, kw_only=True):
     phase: str = ""
     last_scheduled: str = ""
     last_ready: str = ""
+    placement: PlacementRecord | None = None
     placement_retries: int = 0
     last_placement_retry: str = ""
     refused_nodes: tuple[str, ...] = ()

@@ -12,6 +12,22 @@ from grove_api.kube.resource import APIResource
 OTHER_POD = APIResource("v1", "Pod", "pods")
 """The pods that do not name a PodClique. Like nodes, they are watched only for gang scheduling."""
 
+PRIORITY_CLASS = APIResource("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
+ANY_PDB = APIResource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
+"""All PodDisruptionBudgets, whoever owns them."""
+VOLUME_CLAIM = APIResource("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+VOLUME = APIResource("v1", "PersistentVolume", "persistentvolumes", namespaced=False)
+STORAGE_CLASS = APIResource("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
+DEVICE_CLASS = APIResource("resource.k8s.io/v1", "DeviceClass", "deviceclasses", namespaced=False)
+RESOURCE_SLICE = APIResource("resource.k8s.io/v1", "ResourceSlice", "resourceslices", namespaced=False)
+
+FOR_GANG_SCHEDULING = (kinds.NODE, OTHER_POD, PRIORITY_CLASS, ANY_PDB)
+"""The kinds that gang scheduling watches from the start."""
+FOR_VOLUMES = (VOLUME_CLAIM, VOLUME, STORAGE_CLASS)
+"""The kinds that it watches once a pod with a PersistentVolumeClaim waits."""
+FOR_DEVICES = (DEVICE_CLASS, RESOURCE_SLICE)
+"""The kinds that it watches once a gang lacks an extended resource, which a DRA driver may serve."""
+
 OPTIONAL = (
     kinds.QUOTA,
     kinds.COMPUTE_DOMAIN,
@@ -23,7 +39,17 @@ OPTIONAL = (
 """The kinds that a cluster may lack, or that the operator can do without."""
 
 WITH_OUR_STATUS = (kinds.SET, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.TOPOLOGY_BINDING)
-WATCHED_WHOLE = (*WITH_OUR_STATUS, kinds.CLAIM_TEMPLATE, *kinds.TOPOLOGIES, kinds.NODE, kinds.QUOTA)
+WATCHED_WHOLE = (
+    *WITH_OUR_STATUS,
+    kinds.CLAIM_TEMPLATE,
+    *kinds.TOPOLOGIES,
+    kinds.NODE,
+    kinds.QUOTA,
+    PRIORITY_CLASS,
+    ANY_PDB,
+    *FOR_VOLUMES,
+    *FOR_DEVICES,
+)
 """Of the pods we watch those that name a PodClique, and of every other kind the objects with one of `COMPONENTS`."""
 
 COMPONENTS = frozenset(component.value for component in labels.Component)

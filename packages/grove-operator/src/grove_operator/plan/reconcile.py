@@ -74,8 +74,8 @@ def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Pla
         gate = Gate(plan, replica, revision, partial(replacement_of, plan, replica), now, random)
         if isinstance(key, ScaledGangKey) or _plan_replica(plan, gate, replica, gangs, revision, now):
             _plan_gangs(plan, gate, replica, key, gangs, revision, now, random)
-    elif isinstance(key, GangSchedulingKey) and snapshot.capacity:
-        plan_gang_scheduling(plan, snapshot, snapshot.capacity, now, random)
+    elif isinstance(key, GangSchedulingKey):
+        plan_gang_scheduling(plan, snapshot, now)
     elif isinstance(key, FinalizerKey) and (
         record := snapshot.cache[key.resource].get(key.namespace, key.name)
     ):

@@ -1,4 +1,4 @@
-"""The ledger of nodes and of what occupies them.
+"""The cluster as the fit sees it: the nodes, and the pods that take room on each.
 
 It also remembers which nodes changed last, so that what was worked out for all nodes is brought up to date by
 looking at those alone.
@@ -21,7 +21,7 @@ _KEPT_DEPARTURES = 1024
 
 
 class NodeInfo:
-    """What one node's occupants hold between them."""
+    """The pods of one node, and what they hold between them."""
 
     __slots__ = ("anti_affinity", "pods", "ports", "used")
 
@@ -41,7 +41,9 @@ class ClusterSnapshot:
         self.nodes: Mapping[str, Node] = self._nodes
         self._anti_affinity: dict[AffinityTerm, int] = {}
         self.anti_affinity: Mapping[AffinityTerm, int] = self._anti_affinity
-        """Those of all occupants."""
+        """The required anti-affinity terms of all pods."""
+        self.soft_tainted: set[str] = set()
+        """The nodes that have a PreferNoSchedule taint."""
         self.revision = 0
         """Grows with each change, undone ones included."""
         self._node_infos: dict[str, NodeInfo] = {}
@@ -55,6 +57,7 @@ class ClusterSnapshot:
     def set_node(self, node: Node) -> None:
         old = self._nodes.get(node.name)
         self._nodes[node.name] = node
+        (self.soft_tainted.add if node.soft_taints else self.soft_tainted.discard)(node.name)
         if old is None or old.labels != node.labels:
             for topology in self._topologies.values():
                 topology.remove(node.name)
@@ -62,9 +65,10 @@ class ClusterSnapshot:
         self._touch(node.name)
 
     def remove_node(self, name: str) -> None:
-        """Its occupants stay until they are vacated, and count again if the node returns."""
+        """Removes a node. Its pods stay until they are removed too, and count again if the node returns."""
         if self._nodes.pop(name, None) is None:
             return
+        self.soft_tainted.discard(name)
         for topology in self._topologies.values():
             topology.remove(name)
         self._touch(name)
@@ -82,6 +86,10 @@ class ClusterSnapshot:
         if self._trials:
             self._journal.append((key, self._held.get(key)))
         self._hold(key, None)
+
+    def pod(self, key: Hashable) -> tuple[str, PodInfo] | None:
+        """Returns the node and the pod that were added under `key`."""
+        return self._held.get(key)
 
     def used(self, node_name: str) -> Mapping[str, int]:
         """A live view, without the resources of which nothing is used."""
@@ -113,7 +121,7 @@ class ClusterSnapshot:
         return topology
 
     def view(self, key: Hashable, build: Callable[[], T]) -> T:
-        """Keeps the views that were used last. Each follows the room through `changed_since`."""
+        """Keeps the views that were used last. Each follows the snapshot through `changed_since`."""
         view: T = self._views.pop(key, None) or build()
         self._views[key] = view
         if len(self._views) > _KEPT_VIEWS:

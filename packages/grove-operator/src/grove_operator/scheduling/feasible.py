@@ -1,38 +1,26 @@
-"""How many pods of one kind each node and each domain has room for, kept in step with the room.
+"""How many pods of one kind each node and each domain has room for, kept in step with the cluster snapshot.
 
 This is the only scan of all nodes that a successful fit needs, and it is made once for a kind of pod.
 """
 
 from bisect import bisect_left, insort
 from collections.abc import Mapping
-from enum import StrEnum
 from functools import lru_cache
 
 from grove_operator.scheduling.amounts import is_device, precedence
-from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot, NodeInfo
-from grove_operator.scheduling.nodes import Node, Taint
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
+from grove_operator.scheduling.filters import HOSTNAME
+from grove_operator.scheduling.node_filters import Bar, bar_of
+from grove_operator.scheduling.nodes import Node
 from grove_operator.scheduling.requests import Kind
 from grove_operator.scheduling.topology import Domain, Topology
 
 Rank = tuple[int, float, int, str]
 """Sorts the nodes that a pod should take first to the front. It ends in the node's name."""
 
-_CORDON = Taint("node.kubernetes.io/unschedulable")
-
-
-class Bar(StrEnum):
-    """Why a node is out, whatever it has free. The first that applies counts."""
-
-    SELECTOR = "outside the node selector or affinity"
-    NOT_READY = "not ready"
-    CORDON = "cordoned"
-    TAINT = "with an untolerated taint"
-    PORT = "with a host port in use"
-    ANTI_AFFINITY = "barred by pod anti-affinity"
-
 
 class FeasibleNodes:
-    """Call `refresh` after the room has changed. The lists that it hands out change with it."""
+    """Call `refresh` after the snapshot has changed. The lists that it hands out change with it."""
 
     def __init__(self, cluster: ClusterSnapshot, topology: Topology, kind: Kind) -> None:
         self._cluster, self._topology, self._kind = cluster, topology, kind
@@ -41,9 +29,14 @@ class FeasibleNodes:
         self._lead = min(constraints.requests, key=precedence)
         self._wants_device = is_device(self._lead)
         self._choosy = bool(
-            constraints.node_selector or constraints.node_terms is not None or constraints.anti_affinity
+            constraints.node_selector
+            or constraints.node_terms is not None
+            or constraints.volume_terms
+            or constraints.anti_affinity
         )
-        self.solitary = bool(constraints.ports) or not kind.repelled_by.isdisjoint(constraints.anti_affinity)
+        self.solitary = bool(constraints.ports) or any(
+            term.topology_key == HOSTNAME and term in kind.selected_by for term in constraints.anti_affinity
+        )
         """Whether two such pods cannot share a node."""
         self.barred: dict[str, Bar] = {}
         self.slots: dict[Domain, int] = {}
@@ -55,8 +48,11 @@ class FeasibleNodes:
         for name in cluster.nodes:
             if entry := self._assess(name):
                 self._open[name] = entry
-                for domain in entry[2]:
-                    slots[domain] = slots.get(domain, 0) + entry[0]
+                slots[entry[2][-1]] = slots.get(entry[2][-1], 0) + entry[0]
+        # Each domain is added to its parent once, the innermost first, and not each node to all of its domains.
+        for depth in range(len(topology.keys), 0, -1):
+            for domain in [domain for domain in slots if len(domain) == depth]:
+                slots[domain[:-1]] = slots.get(domain[:-1], 0) + slots[domain]
 
     def refresh(self) -> "FeasibleNodes":
         if self._revision != self._cluster.revision:
@@ -124,7 +120,7 @@ class FeasibleNodes:
         ordinary = node.ready and not (
             node.cordoned or node.taints or node_info.ports or node_info.anti_affinity
         )
-        if (self._choosy or not ordinary) and (bar := self._bar(node) or self._clash(node_info)):
+        if (self._choosy or not ordinary) and (bar := bar_of(self._kind, node, node_info)):
             self.barred[name] = bar
             return None
         has, used = node.allocatable, node_info.used
@@ -139,54 +135,24 @@ class FeasibleNodes:
         return slots, rank, self._topology.around[name]
 
     def _rank_without_device(self, node: Node, used: Mapping[str, int], free: int) -> Rank:
-        """Nodes without idle devices, then those that keep their idle devices' share of everything, then the rest."""
+        """Nodes without idle devices, then those that keep their idle devices' share of everything, then the rest.
+
+        Among equals the emptiest comes first. Such pods need not be packed, and so do not all fail with one node.
+        """
         has, idle = node.allocatable, 0.0
         for resource in _devices(*has):
             if (total := has[resource]) and (share := 1 - used.get(resource, 0) / total) > idle:
                 idle = share
         if not idle:
-            return 0, 0, free, node.name
+            return 0, 0, -free, node.name
         left = 1.0
         for resource, wanted in self._requests:
             if (share := 1 - (used.get(resource, 0) + wanted) / has[resource]) < left:
                 left = share
         if left >= idle:
-            return 1, idle, free, node.name
+            return 1, idle, -free, node.name
         # Each pod goes where most is left for each idle device, so that no one node is drained.
         return 2, -left / idle, free, node.name
-
-    def _bar(self, node: Node) -> Bar | None:
-        constraints = self._kind.constraints
-        for key, value in constraints.node_selector:
-            if node.labels.get(key) != value:
-                return Bar.SELECTOR
-        if constraints.node_terms is not None and not any(
-            term.selects(node) for term in constraints.node_terms
-        ):
-            return Bar.SELECTOR
-        if not node.ready:
-            return Bar.NOT_READY
-        if node.cordoned and not self._tolerates(_CORDON):
-            return Bar.CORDON
-        if node.taints and not all(map(self._tolerates, node.taints)):
-            return Bar.TAINT
-        return None
-
-    def _tolerates(self, taint: Taint) -> bool:
-        return any(each.tolerates(taint) for each in self._kind.constraints.tolerations)
-
-    def _clash(self, node_info: NodeInfo) -> Bar | None:
-        constraints, repelled_by = self._kind
-        if node_info.ports and any(
-            mine.clashes(theirs) for mine in constraints.ports for theirs in node_info.ports
-        ):
-            return Bar.PORT
-        if node_info.anti_affinity and not repelled_by.isdisjoint(node_info.anti_affinity):
-            return Bar.ANTI_AFFINITY
-        for term in constraints.anti_affinity:
-            if any(term.selects(other.namespace, other.labels) for other in node_info.pods.values()):
-                return Bar.ANTI_AFFINITY
-        return None
 
 
 @lru_cache(maxsize=256)

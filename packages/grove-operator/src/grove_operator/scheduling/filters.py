@@ -86,12 +86,13 @@ class HostPort(NamedTuple):
 
 
 class AffinityTerm(Struct, frozen=True, cache_hash=True, gc=False):
-    """A required anti-affinity term: the pods with which its owner will not share a node."""
+    """The pods that an affinity, an anti-affinity or a spread constraint is about, and the label of its domains."""
 
     selector: tuple[Requirement, ...]
     namespaces: frozenset[str]
     namespace_selector: tuple[Requirement, ...] | None = None
     """Selects further namespaces, by their name alone."""
+    topology_key: str = HOSTNAME
 
     def selects(self, namespace: str, labels: Mapping[str, str]) -> bool:
         if not all(each.holds(labels) for each in self.selector):
@@ -100,6 +101,16 @@ class AffinityTerm(Struct, frozen=True, cache_hash=True, gc=False):
             self.namespace_selector is not None
             and all(each.holds({NAMESPACE_NAME: namespace}) for each in self.namespace_selector)
         )
+
+
+class SpreadConstraint(NamedTuple):
+    term: AffinityTerm
+    max_skew: int
+    is_required: bool
+    min_domains: int
+    honours_affinity: bool
+    """Only the nodes that the pod's selector and node affinity allow make up the domains."""
+    honours_taints: bool
 
 
 def _compare(value: str, operator: str, limit: str) -> bool:

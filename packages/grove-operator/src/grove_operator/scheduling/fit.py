@@ -9,21 +9,23 @@ A placement is always valid. The converse is bin packing, so a fit may be missed
 That leaves a miss possible where unlike pods, or parts with domains of their own, compete for nearly all that
 is free, the case is larger than the above, and neither greedy order works: largest first, or choosiest first.
 
-What `Constraints.unmodelled` names is not looked at, nor is an occupant's anti-affinity that reaches beyond its host
-or selects namespaces by label. Each node counts as a host of its own.
+Spread constraints and anti-affinity beyond one host count as unlike pods. Device claims are not looked at, nor are
+terms that select namespaces by label. Each node counts as a host of its own.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.fit_errors import FitError, FitErrorKind, explain
 from grove_operator.scheduling.groups import Group, Problem, Run
+from grove_operator.scheduling.inter_pod import InterPodRules
+from grove_operator.scheduling.node_filters import bar_of, has_room
 from grove_operator.scheduling.pod_info import PodInfo
-from grove_operator.scheduling.requests import Request
+from grove_operator.scheduling.requests import Kinds, Request
 from grove_operator.scheduling.search import Search
 
-__all__ = ["AssumedPod", "FitError", "FitErrorKind", "Placement", "place"]
+__all__ = ["AssumedPod", "FitError", "FitErrorKind", "Placement", "find", "fits_at", "place"]
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,6 @@ class AssumedPod:
     node: str
     required: Mapping[str, str] = field(default_factory=dict)
     """The labels of the domains that the pod must stay in."""
-    preferred: Mapping[str, str] = field(default_factory=dict)
-    """The labels of a narrower domain that it should stay in, as far as its preference was met."""
 
 
 @dataclass(frozen=True)
@@ -42,39 +42,79 @@ class Placement:
     """In the order of the tree: a branch's own pods, then those of its parts."""
 
 
-def place(cluster: ClusterSnapshot, request: Request, *, avoid: Collection[str] = ()) -> Placement | FitError:
-    """Leaves `cluster` as it was. The nodes in `avoid`, and the domains around them, are tried last."""
+def place(
+    cluster: ClusterSnapshot,
+    request: Request,
+    *,
+    avoid: Collection[str] = (),
+    prefer: Mapping[str, str] | None = None,
+) -> Placement | FitError:
+    """Is like `find`, and says why there is no placement. That costs more than the search."""
+    return find(cluster, request, avoid=avoid, prefer=prefer) or explain(Problem(cluster, request))
+
+
+def find(
+    cluster: ClusterSnapshot,
+    request: Request,
+    *,
+    avoid: Collection[str] = (),
+    prefer: Mapping[str, str] | None = None,
+) -> Placement | None:
+    """Returns a node for every pod of the request, and leaves `cluster` as it was.
+
+    The nodes in `avoid`, and the domains around them, are tried last. `prefer` has, by a pod's name, the node that is
+    tried first for it.
+    """
     problem = Problem(cluster, request)
     if not problem.root.demand(False):
         return Placement([])
-    for strictly in (True, False) if avoid else (False,):
-        search = Search(problem, avoid, strictly=strictly)
+    attempts = [(True, prefer)] * bool(avoid) + [(False, prefer)] + [(False, None)] * bool(prefer)
+    for strictly, preferred in attempts:
+        search = Search(problem, avoid, preferred, strictly=strictly)
         with cluster.trial():
             fits = search.settle(problem.root, top=True)
         if fits:
             nodes: dict[Run, list[str]] = {}
             for run, name in search.taken:
                 nodes.setdefault(run, []).append(name)
-            return Placement(list(_assumed(problem, problem.root, nodes, 0, 0)))
-    return explain(problem)
+            return Placement(list(_assumed(problem, problem.root, nodes, 0)))
+    return None
+
+
+def fits_at(cluster: ClusterSnapshot, pods: Sequence[AssumedPod]) -> bool:
+    """Says whether these pods fit on these very nodes. Spread is left out, since it depends on their order."""
+    kinds = Kinds(Request(tuple(each.info for each in pods)), cluster)
+    all_kinds = {kinds.of(each.info) for each in pods}
+    rules = {kind: InterPodRules(cluster, kind, all_kinds) for kind in all_kinds}
+    with cluster.trial():
+        for each in pods:
+            kind, node, node_info = (
+                kinds.of(each.info),
+                cluster.nodes.get(each.node),
+                cluster.node_info(each.node),
+            )
+            if (
+                node is None
+                or not has_room(kind.constraints, node, node_info)
+                or bar_of(kind, node, node_info)
+            ):
+                return False
+            if rules[kind].has_filters and not rules[kind].filter(with_spread=False)(node):
+                return False
+            if each is not pods[-1]:
+                cluster.add_pod(object(), each.node, each.info)
+    return True
 
 
 def _assumed(
-    problem: Problem, group: Group, nodes: Mapping[Run, list[str]], required: int, preferred: int
+    problem: Problem, group: Group, nodes: Mapping[Run, list[str]], required: int
 ) -> Iterator[AssumedPod]:
     around, keys = problem.topology.around, problem.topology.keys
     required = max(required, group.required)
-    if group.preferred > preferred:
-        runs = (run for each in (group, *group.below()) for run in each.runs if not run.later)
-        by_depth = zip(*{around[name] for run in runs for name in nodes[run]}, strict=False)
-        shared = sum(len(set(domains)) == 1 for domains in by_depth) - 1
-        preferred = max(preferred, min(group.preferred, shared))
     names = {run.kind: iter(nodes[run]) for run in group.runs if not run.later}
     for pod in group.request.pods:
         name = next(names[problem.kinds.of(pod)])
-        must = dict(zip(keys, around[name][required], strict=False))
-        should = dict(zip(keys, around[name][preferred], strict=False)) if preferred > required else {}
-        yield AssumedPod(pod, name, must, should)
+        yield AssumedPod(pod, name, dict(zip(keys, around[name][required], strict=False)))
     for part in group.parts:
         if part.demand(False):
-            yield from _assumed(problem, part, nodes, required, preferred)
+            yield from _assumed(problem, part, nodes, required)

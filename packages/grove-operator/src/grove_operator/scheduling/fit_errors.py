@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from grove_operator.scheduling.amounts import precedence, spell
-from grove_operator.scheduling.feasible import Bar
 from grove_operator.scheduling.groups import Demand, Group, Problem, resources
+from grove_operator.scheduling.node_filters import Bar
 from grove_operator.scheduling.requests import Kind
 from grove_operator.scheduling.search import Search
 from grove_operator.scheduling.topology import Domain
@@ -31,6 +31,7 @@ class FitError:
 
 _REMEDIES = {
     Bar.SELECTOR: "label nodes to match, or correct the node selector or affinity",
+    Bar.VOLUME: "add nodes where its volumes are",
     Bar.NOT_READY: "repair the nodes that are not ready",
     Bar.CORDON: "uncordon nodes",
     Bar.TAINT: "add a toleration, or remove the taint",
@@ -114,7 +115,12 @@ class _Obstacle:
 
     def tell(self) -> FitError:
         best = self._best()
-        return self._too_little(best) or self._too_scattered(best) or self._not_together(best)
+        return (
+            self._too_little(best)
+            or self._too_scattered(best)
+            or self._other_pods(best)
+            or self._not_together(best)
+        )
 
     def _best(self) -> Domain:
         """The domain that has most of what it lacks most, and of those with enough, the most room for pods."""
@@ -181,6 +187,17 @@ class _Obstacle:
             return sum(each // requests[resource] for each in left if each > 0)
 
         return min(sorted(requests, key=precedence), key=slots)
+
+    def _other_pods(self, best: Domain) -> FitError | None:
+        """Blames the rules between pods, if there are any. The nodes have room, so they are the likeliest cause."""
+        if not any(self._problem.rules(kind).has_filters for kind in self._demand):
+            return None
+        return self._lack(
+            f"nodes{self._where} that meet its spread constraints and the affinity and anti-affinity between pods",
+            f"{self._subject(best)} has too few with room",
+            "free or add nodes in other domains, or relax those rules",
+            self._demand,
+        )
 
     def _not_together(self, best: Domain) -> FitError:
         """Each kind of pod has room, and each part, but not all at once."""

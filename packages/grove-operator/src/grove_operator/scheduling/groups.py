@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from grove_operator.scheduling.amounts import is_device, precedence
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.feasible import FeasibleNodes
+from grove_operator.scheduling.inter_pod import InterPodRules
 from grove_operator.scheduling.pod_info import PodInfo
 from grove_operator.scheduling.requests import Kind, Kinds, Path, Request, branches
 from grove_operator.scheduling.topology import Domain
@@ -86,7 +87,7 @@ def size(demand: Demand) -> tuple[int, ...]:
 
 
 class Problem:
-    """One request against one room."""
+    """One request against one cluster snapshot."""
 
     def __init__(self, cluster: ClusterSnapshot, request: Request) -> None:
         self.cluster = cluster
@@ -94,6 +95,7 @@ class Problem:
         self.topology = cluster.topology(tuple(level.key for level in self.levels))
         self.kinds = Kinds(request, cluster)
         self._feasible: dict[Kind, FeasibleNodes] = {}
+        self._rules: dict[Kind, InterPodRules] = {}
         self.root = self._group(request)
 
     def feasible(self, kind: Kind) -> FeasibleNodes:
@@ -101,6 +103,11 @@ class Problem:
             build = partial(FeasibleNodes, self.cluster, self.topology, kind)
             feasible = self._feasible[kind] = self.cluster.view((kind, self.topology.keys), build)
         return feasible.refresh()
+
+    def rules(self, kind: Kind) -> InterPodRules:
+        if (rules := self._rules.get(kind)) is None:
+            rules = self._rules[kind] = InterPodRules(self.cluster, kind, self.root.demand(True))
+        return rules
 
     def anchors(self, group: Group, depth: int) -> list[Domain]:
         """The domains of that depth in which the group has pods already, the one with most first."""

@@ -1,6 +1,7 @@
 """A node as the fit reads it. Nothing here changes with a heartbeat."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from sys import intern
 from typing import NamedTuple
 
@@ -22,6 +23,9 @@ class Node(Record, frozen=True, kw_only=True, gc=False):
     allocatable: Mapping[str, int] = {}
     taints: tuple[Taint, ...] = ()
     """Only those that keep pods off."""
+    soft_taints: tuple[Taint, ...] = ()
+    """Those with the effect PreferNoSchedule."""
+    created: float = 0.0
     cordoned: bool = False
     ready: bool = True
 
@@ -34,6 +38,7 @@ class _Metadata(_Wire, frozen=True):
     name: str
     uid: str = ""
     resource_version: str = ""
+    creation_timestamp: datetime | None = None
     deletion_timestamp: str | None = None
     labels: dict[str, str] = {}
 
@@ -80,6 +85,10 @@ def decode_node(data: bytes | Raw) -> Node:
         labels={intern(key): intern(value) for key, value in metadata.labels.items()},
         allocatable={intern(name): amount(name, exact(value)) for name, value in status.allocatable.items()},
         taints=tuple(Taint(t.key, t.value, t.effect) for t in spec.taints if t.effect != "PreferNoSchedule"),
+        soft_taints=tuple(
+            Taint(t.key, t.value, t.effect) for t in spec.taints if t.effect == "PreferNoSchedule"
+        ),
+        created=metadata.creation_timestamp.timestamp() if metadata.creation_timestamp else 0.0,
         cordoned=spec.unschedulable,
         ready=any(c.type == "Ready" and c.status == "True" for c in status.conditions),
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from sys import intern
 from typing import Any, TypeVar
 
@@ -13,16 +13,16 @@ from msgspec.structs import replace
 from grove_operator.scheduling.amounts import Amounts, Quantity, amount, exact
 from grove_operator.scheduling.filters import (
     EVERY_ADDRESS,
-    HOSTNAME,
     NAMESPACE_NAME,
     AffinityTerm,
     HostPort,
     NodePreference,
     NodeTerm,
     Requirement,
+    SpreadConstraint,
     Toleration,
 )
-from grove_operator.scheduling.pod_spec import Container, Pod, PodSpec, PodTerm, Resources, Volume
+from grove_operator.scheduling.pod_spec import Container, Pod, PodSpec, PodTerm, Resources
 
 T = TypeVar("T")
 _Exact = dict[str, Decimal]
@@ -35,12 +35,21 @@ class Constraints(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     node_terms: tuple[NodeTerm, ...] | None = None
     """Required node affinity: a node must match one."""
     node_preferences: tuple[NodePreference, ...] = ()
-    """Kept only because steering has to write them back."""
+    volume_terms: tuple[tuple[NodeTerm, ...], ...] = ()
+    """The node affinity of each of its volumes that has one. The caller fills this in."""
     tolerations: tuple[Toleration, ...] = ()
     ports: tuple[HostPort, ...] = ()
     anti_affinity: tuple[AffinityTerm, ...] = ()
-    unmodelled: tuple[str, ...] = ()
-    """What else kube-scheduler will check, in words for a user."""
+    affinity: tuple[AffinityTerm, ...] = ()
+    pod_preferences: tuple[tuple[int, AffinityTerm], ...] = ()
+    """Preferred pod affinity with its weight, which is negative for anti-affinity."""
+    spread: tuple[SpreadConstraint, ...] = ()
+
+    def terms(self) -> Iterator[AffinityTerm]:
+        """Yields every term that selects other pods."""
+        yield from (*self.anti_affinity, *self.affinity)
+        yield from (term for _, term in self.pod_preferences)
+        yield from (each.term for each in self.spread)
 
 
 class PodInfo(Struct, frozen=True, gc=False):
@@ -48,6 +57,9 @@ class PodInfo(Struct, frozen=True, gc=False):
     name: str
     labels: Mapping[str, str]
     constraints: Constraints
+    volume_claims: tuple[str, ...] = ()
+    """The names of its PersistentVolumeClaims, including those of ephemeral volumes."""
+    terminating: bool = False
 
     def __hash__(self) -> int:
         return hash((self.namespace, self.name))
@@ -59,20 +71,26 @@ _encode = msgspec.json.Encoder().encode
 
 
 def decode_pod_info(data: bytes | Raw) -> PodInfo:
-    """From a whole pod, as an API server has stored it."""
+    """Decodes a whole pod, as an API server has stored it."""
     pod = _decode_pod(data)
     namespace = intern(pod.metadata.namespace)
     labels = {intern(key): intern(value) for key, value in pod.metadata.labels.items()}
-    return PodInfo(namespace, pod.metadata.name, labels, _constraints(namespace, _encode(_resized(pod))))
+    name, volumes = pod.metadata.name, pod.spec.volumes
+    claims = [each.persistent_volume_claim.claim_name for each in volumes if each.persistent_volume_claim]
+    claims += [f"{name}-{each.name}" for each in volumes if each.ephemeral]
+    constraints = _constraints_of(namespace, labels, _resized(pod))
+    return PodInfo(
+        namespace, name, labels, constraints, tuple(claims), pod.metadata.deletion_timestamp is not None
+    )
 
 
 def pod_info_of(namespace: str, name: str, labels: Mapping[str, str], pod_spec: Mapping[str, Any]) -> PodInfo:
-    """From a template, which no API server has defaulted or validated."""
+    """Reads a pod template, which no API server has defaulted or validated."""
     try:
         spec = msgspec.convert(_without_nulls(pod_spec), PodSpec)
     except msgspec.ValidationError:
-        return PodInfo(namespace, name, labels, Constraints(unmodelled=("an invalid pod spec",)))
-    return PodInfo(namespace, name, labels, _constraints(namespace, _encode(_with_label_keys(spec, labels))))
+        return PodInfo(namespace, name, labels, Constraints())
+    return PodInfo(namespace, name, labels, _constraints_of(namespace, labels, spec))
 
 
 def _without_nulls(value: object) -> object:
@@ -83,21 +101,18 @@ def _without_nulls(value: object) -> object:
     return value
 
 
-def _with_label_keys(spec: PodSpec, labels: Mapping[str, str]) -> PodSpec:
-    """Fold `matchLabelKeys` and `mismatchLabelKeys` into the selectors, as the API server does on creation."""
+def _constraints_of(namespace: str, labels: Mapping[str, str], spec: PodSpec) -> Constraints:
+    """Returns the constraints from a cache. Its key leaves out the volumes and most labels, so alike pods share it."""
+    keys = (key for term in _pod_terms(spec) for key in (*term.match_label_keys, *term.mismatch_label_keys))
+    own = tuple((key, labels[key]) for key in keys if key in labels)
+    return _constraints(namespace, _encode(replace(spec, volumes=())), own)
 
-    def fold(term: PodTerm) -> PodTerm:
-        if (selector := term.label_selector) is None:
-            return term
-        sides = (("In", term.match_label_keys), ("NotIn", term.mismatch_label_keys))
-        more = (Requirement(key, op, (labels[key],)) for op, keys in sides for key in keys if key in labels)
-        selector = replace(selector, match_expressions=(*selector.match_expressions, *more))
-        return replace(term, label_selector=selector)
 
-    anti = spec.affinity.pod_anti_affinity
-    terms = tuple(map(fold, anti.required_during_scheduling_ignored_during_execution))
-    anti = replace(anti, required_during_scheduling_ignored_during_execution=terms)
-    return replace(spec, affinity=replace(spec.affinity, pod_anti_affinity=anti))
+def _pod_terms(spec: PodSpec) -> Iterator[PodTerm]:
+    yield from spec.topology_spread_constraints
+    for side in (spec.affinity.pod_affinity, spec.affinity.pod_anti_affinity):
+        yield from side.required
+        yield from (each.pod_affinity_term for each in side.preferred)
 
 
 def _resized(pod: Pod) -> PodSpec:
@@ -127,11 +142,27 @@ def _resized(pod: Pod) -> PodSpec:
 
 
 @lru_cache(maxsize=1024)
-def _constraints(namespace: str, encoded: bytes) -> Constraints:
-    """Takes the spec encoded again, without all that is not read, because alike pods then have one key."""
+def _constraints(namespace: str, encoded: bytes, labels: tuple[tuple[str, str], ...]) -> Constraints:
     spec = _decode_spec(encoded)
-    nodes = spec.affinity.node_affinity
-    avoided = spec.affinity.pod_anti_affinity.required_during_scheduling_ignored_during_execution
+    nodes, near, apart = (
+        spec.affinity.node_affinity,
+        spec.affinity.pod_affinity,
+        spec.affinity.pod_anti_affinity,
+    )
+    term_of = partial(_affinity_term, namespace, dict(labels))
+    preferences = [(each.weight, term_of(each.pod_affinity_term)) for each in near.preferred]
+    preferences += [(-each.weight, term_of(each.pod_affinity_term)) for each in apart.preferred]
+    spread = (
+        SpreadConstraint(
+            term_of(each),
+            each.max_skew,
+            is_required=each.when_unsatisfiable != "ScheduleAnyway",
+            min_domains=each.min_domains,
+            honours_affinity=each.node_affinity_policy != "Ignore",
+            honours_taints=each.node_taints_policy == "Honor",
+        )
+        for each in spec.topology_spread_constraints
+    )
     return _shared(
         Constraints(
             requests=_requests(_encode(_sizes(spec))),
@@ -140,10 +171,11 @@ def _constraints(namespace: str, encoded: bytes) -> Constraints:
             node_preferences=_shared(nodes.preferred_during_scheduling_ignored_during_execution),
             tolerations=_shared(spec.tolerations),
             ports=tuple(sorted(set(_ports(spec)))),
-            anti_affinity=_shared(
-                tuple(filter(None, (_anti_affinity_term(term, namespace) for term in avoided)))
-            ),
-            unmodelled=tuple(_unmodelled(spec)),
+            anti_affinity=_shared(tuple(map(term_of, apart.required))),
+            # Namespaces are not watched. Rather than rule out too much, kube-scheduler is left to judge such a term.
+            affinity=tuple(term_of(each) for each in near.required if not _reads_namespace_labels(each)),
+            pod_preferences=tuple(preferences),
+            spread=tuple(spread),
         )
     )
 
@@ -154,7 +186,7 @@ def _first_seen(value: Any) -> Any:
 
 
 def _shared(value: T) -> T:
-    """One object for equal values, so that even pods pinned to different nodes share most of their needs."""
+    """One object for equal values, so that even pods whose constraints differ share most of them."""
     first: T = _first_seen(value)
     return first
 
@@ -203,32 +235,21 @@ def _ports(spec: PodSpec) -> Iterator[HostPort]:
                 yield HostPort(number, port.protocol or "TCP", port.host_ip or EVERY_ADDRESS)
 
 
-def _anti_affinity_term(term: PodTerm, namespace: str) -> AffinityTerm | None:
-    if term.topology_key != HOSTNAME or term.label_selector is None:
-        return None
-    selector, others = term.label_selector.requirements(), term.namespace_selector
-    if others is None:
-        return AffinityTerm(selector, frozenset(term.namespaces or (namespace,)))
+def _affinity_term(namespace: str, labels: Mapping[str, str], term: PodTerm) -> AffinityTerm:
+    """Converts a term of a pod with these labels. One without a selector selects no pod."""
+    if term.label_selector is None:
+        return AffinityTerm((), frozenset(), None, term.topology_key)
+    sides = (("In", term.match_label_keys), ("NotIn", term.mismatch_label_keys))
+    by_own_labels = (
+        Requirement(key, op, (labels[key],)) for op, keys in sides for key in keys if key in labels
+    )
+    selector = tuple(dict.fromkeys((*term.label_selector.requirements(), *by_own_labels)))
+    if (others := term.namespace_selector) is None:
+        return AffinityTerm(selector, frozenset(term.namespaces or (namespace,)), None, term.topology_key)
     by_name = None if _reads_namespace_labels(term) else others.requirements()
-    return AffinityTerm(selector, frozenset(term.namespaces), by_name)
+    return AffinityTerm(selector, frozenset(term.namespaces), by_name, term.topology_key)
 
 
 def _reads_namespace_labels(term: PodTerm) -> bool:
     selector = term.namespace_selector
     return selector is not None and any(each.key != NAMESPACE_NAME for each in selector.requirements())
-
-
-def _unmodelled(spec: PodSpec) -> Iterator[str]:
-    avoided = spec.affinity.pod_anti_affinity.required_during_scheduling_ignored_during_execution
-    if any(volume != Volume() for volume in spec.volumes):
-        yield "volumes"
-    if spec.resource_claims:
-        yield "device claims"
-    if spec.affinity.pod_affinity.required_during_scheduling_ignored_during_execution:
-        yield "pod affinity"
-    if any(term.topology_key != HOSTNAME for term in avoided):
-        yield "pod anti-affinity beyond one host"
-    if any(map(_reads_namespace_labels, avoided)):
-        yield "pod anti-affinity by namespace labels"
-    if any(each.when_unsatisfiable != "ScheduleAnyway" for each in spec.topology_spread_constraints):
-        yield "topology spread"

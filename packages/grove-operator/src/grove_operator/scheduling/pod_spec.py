@@ -10,10 +10,6 @@ class _Wire(Struct, rename="camel", frozen=True, omit_defaults=True, gc=False):
     pass
 
 
-class Present(_Wire, frozen=True):
-    """An object whose content does not matter."""
-
-
 class Resources(_Wire, frozen=True):
     requests: dict[str, Quantity] = {}
     limits: dict[str, Quantity] = {}
@@ -51,8 +47,16 @@ class PodTerm(_Wire, frozen=True):
     mismatch_label_keys: tuple[str, ...] = ()
 
 
+class WeightedPodTerm(_Wire, frozen=True):
+    weight: int = 0
+    pod_affinity_term: PodTerm = PodTerm()
+
+
 class PodAffinity(_Wire, frozen=True):
-    required_during_scheduling_ignored_during_execution: tuple[PodTerm, ...] = ()
+    required: tuple[PodTerm, ...] = field(default=(), name="requiredDuringSchedulingIgnoredDuringExecution")
+    preferred: tuple[WeightedPodTerm, ...] = field(
+        default=(), name="preferredDuringSchedulingIgnoredDuringExecution"
+    )
 
 
 class NodeSelector(_Wire, frozen=True):
@@ -70,24 +74,24 @@ class Affinity(_Wire, frozen=True):
     pod_anti_affinity: PodAffinity = PodAffinity()
 
 
-class Spread(_Wire, frozen=True):
+class Spread(PodTerm, frozen=True):
     when_unsatisfiable: str = ""
+    max_skew: int = 1
+    min_domains: int = 1
+    node_affinity_policy: str = "Honor"
+    node_taints_policy: str = "Ignore"
+
+
+class ClaimSource(_Wire, frozen=True):
+    claim_name: str = ""
 
 
 class Volume(_Wire, frozen=True):
-    """The sources that kube-scheduler looks at. In-line CSI volumes are not among them."""
+    """The sources that are backed by a PersistentVolumeClaim."""
 
-    persistent_volume_claim: Present | None = None
-    ephemeral: Present | None = None
-    aws_elastic_block_store: Present | None = None
-    azure_disk: Present | None = None
-    azure_file: Present | None = None
-    cinder: Present | None = None
-    gce_persistent_disk: Present | None = None
-    iscsi: Present | None = None
-    portworx_volume: Present | None = None
-    rbd: Present | None = None
-    vsphere_volume: Present | None = None
+    name: str = ""
+    persistent_volume_claim: ClaimSource | None = None
+    ephemeral: ClaimSource | None = None
 
 
 class PodSpec(_Wire, frozen=True):
@@ -101,7 +105,6 @@ class PodSpec(_Wire, frozen=True):
     tolerations: tuple[Toleration, ...] = ()
     topology_spread_constraints: tuple[Spread, ...] = ()
     volumes: tuple[Volume, ...] = ()
-    resource_claims: tuple[Present, ...] = ()
 
 
 class ContainerStatus(_Wire, frozen=True):
@@ -124,6 +127,7 @@ class Metadata(_Wire, frozen=True):
     namespace: str = ""
     name: str = ""
     labels: dict[str, str] = {}
+    deletion_timestamp: str | None = None
 
 
 class Pod(_Wire, frozen=True):

@@ -37,27 +37,26 @@ class Kind(NamedTuple):
     """Pods of one kind can stand in for each other on any node."""
 
     constraints: Constraints
-    repelled_by: frozenset[AffinityTerm]
+    selected_by: frozenset[AffinityTerm]
+    """The terms that select such a pod, among those of its request and the anti-affinity of the cluster's pods."""
 
 
 class Kinds:
-    """Tells the kinds of a request's pods. Names and labels matter only as far as anti-affinity selects them."""
+    """Tells the kinds of a request's pods. Their labels matter only as far as a term selects them."""
 
     def __init__(self, request: Request, cluster: ClusterSnapshot) -> None:
-        pods = (pod for branch in branches(request) for pod in (*branch.pods, *branch.later))
-        self._anti_affinity = {each for pod in pods for each in pod.constraints.anti_affinity}.union(
+        own = {pod.constraints for branch in branches(request) for pod in (*branch.pods, *branch.later)}
+        self._terms = {term for constraints in own for term in constraints.terms()}.union(
             cluster.anti_affinity
         )
-        self._keys = tuple({each.key for term in self._anti_affinity for each in term.selector})
+        self._keys = tuple({each.key for term in self._terms for each in term.selector})
         self._known: dict[Hashable, Kind] = {}
 
     def of(self, pod: PodInfo) -> Kind:
         key = (pod.constraints, pod.namespace, *map(pod.labels.get, self._keys))
         if (kind := self._known.get(key)) is None:
-            repelled_by = frozenset(
-                each for each in self._anti_affinity if each.selects(pod.namespace, pod.labels)
-            )
-            kind = self._known[key] = Kind(pod.constraints, repelled_by)
+            selected_by = frozenset(each for each in self._terms if each.selects(pod.namespace, pod.labels))
+            kind = self._known[key] = Kind(pod.constraints, selected_by)
         return kind
 
 
@@ -69,7 +68,7 @@ def branches(request: Request) -> Iterator[Request]:
 
 
 def shape(request: Request, cluster: ClusterSnapshot) -> Hashable:
-    """Equal for requests that differ only in what cannot matter. It holds until the room's occupants change."""
+    """Returns a key that is equal for requests which fit alike. It holds until the cluster's pods change."""
     kinds = Kinds(request, cluster)
 
     def count(pods: tuple[PodInfo, ...]) -> Hashable:

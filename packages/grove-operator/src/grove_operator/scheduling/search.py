@@ -1,8 +1,11 @@
 """Finding nodes for a group: greedily, and where that fails, by a bounded search of every way."""
 
-from collections.abc import Collection, Iterable, Iterator
+import math
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from grove_operator.scheduling.groups import Demand, Group, Problem, Run, resources, size
+from grove_operator.scheduling.nodes import Node
 from grove_operator.scheduling.topology import Domain
 
 EXACT_PODS = 32
@@ -18,11 +21,20 @@ _Todo = list[tuple[Run | Group, Domain]]
 
 
 class Search:
-    """Occupies the room as it goes, so use it inside a trial. A method that returns False leaves no trace."""
+    """Adds pods to the snapshot as it goes, so use it inside a trial. A method that returns False leaves no trace."""
 
-    def __init__(self, problem: Problem, avoid: Collection[str] = (), *, strictly: bool = False) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        avoid: Collection[str] = (),
+        prefer: Mapping[str, str] | None = None,
+        *,
+        strictly: bool = False,
+    ) -> None:
         self._problem, self._cluster = problem, problem.cluster
         self._avoid, self._strictly = frozenset(avoid), strictly
+        self._prefer = {pod: node for pod, node in (prefer or {}).items() if node not in self._avoid}
+        self._preferred_nodes = frozenset(self._prefer.values())
         self._suspect = {domain for name in avoid for domain in problem.topology.around.get(name, ())}
         self._steps = {True: EXACT_STEPS, False: PREFERENCE_STEPS}
         self.taken: list[tuple[Run, str]] = []
@@ -30,7 +42,7 @@ class Search:
     def settle(
         self, group: Group, scope: Domain = (), *, whole: bool = False, plain: bool = False, top: bool = False
     ) -> bool:
-        """Choose the group's domain inside `scope`, and place it there. `plain` drops all that is only wished."""
+        """Choose the group's domain inside `scope`, and place it there. `plain` drops all that is only preferred."""
         choices = self._bare_choices(group, scope, whole) if plain else self._choices(group, scope, whole)
         for domain, with_later in choices:
             decisive = top and not with_later and len(domain) == max(group.required, len(scope))
@@ -92,8 +104,26 @@ class Search:
                 # Room for what is still to come is what counts, and that may be pods of another kind.
                 slots = self._problem.feasible(next(iter(group.demand(True)))).slots
                 ranked.sort(key=lambda pair: (-slots.get(pair[1], 0), -pair[0]))
-            domains = self._suspects_last(domain for _, domain in ranked)
+            domains = self._suspects_last(self._best_first(group, (domain for _, domain in ranked), depth))
         return (domain for domain in domains if self._could_hold(demand, domain))
+
+    def _best_first(self, group: Group, domains: Iterable[Domain], depth: int) -> Iterable[Domain]:
+        """Puts first the domains with most of the pods' preferred nodes, and then those that score best."""
+        problem = self._problem
+        for kind in group.demand(False):
+            if (rules := problem.rules(kind)).has_scores:
+                penalty, feasible, nodes = rules.penalty(), problem.feasible(kind), self._cluster.nodes
+                best = {
+                    domain: _lowest((nodes[rank[-1]] for rank in feasible.nodes(domain)), penalty)[0]
+                    for domain in domains
+                }
+                domains = sorted(best, key=best.__getitem__)
+        if self._prefer:
+            pods = (pod for each in (group, *group.below()) for pod in each.request.pods)
+            arounds = (problem.topology.around.get(self._prefer.get(pod.name, ""), ()) for pod in pods)
+            counts = Counter(around[depth] for around in arounds if len(around) > depth)
+            domains = sorted(domains, key=lambda domain: -counts[domain])
+        return domains
 
     def _suspects_last(self, domains: Iterable[Domain]) -> Iterable[Domain]:
         return sorted(domains, key=self._suspect.__contains__) if self._suspect else domains
@@ -137,17 +167,38 @@ class Search:
         return True
 
     def _pour(self, run: Run, domain: Domain) -> bool:
-        for index in range(len(run.pods)):
-            if (name := next(self._nodes(run, domain), None)) is None:
+        for index, pod in enumerate(run.pods):
+            if (name := self._best_node(run, domain, self._prefer.get(pod.name, ""))) is None:
                 return False
             self._take(run, index, name)
         return True
 
-    def _nodes(self, run: Run, domain: Domain) -> Iterator[str]:
+    def _best_node(self, run: Run, domain: Domain, preferred: str) -> str | None:
+        """Returns the pod's preferred node if that takes it, and else the first of the nodes that score best."""
+        problem, nodes = self._problem, self._cluster.nodes
+        rules = problem.rules(run.kind)
+        allows = rules.filter() if rules.has_filters else None
+        if (
+            preferred in problem.topology.members.get(domain, ())
+            and problem.feasible(run.kind).has_room(preferred)
+            and (allows is None or allows(nodes[preferred]))
+        ):
+            return preferred
+        for names in self._tiers(run, domain):
+            allowed = filter(allows, map(nodes.__getitem__, names))
+            if node := _lowest(allowed, rules.penalty())[1] if rules.has_scores else next(allowed, None):
+                return node.name
+        return None
+
+    def _tiers(self, run: Run, domain: Domain) -> Iterator[Iterator[str]]:
+        """Yields the nodes with room: the ordinary ones, those that other pods prefer, and those to avoid."""
         ranks = self._problem.feasible(run.kind).nodes(domain)
-        yield from (rank[-1] for rank in ranks if rank[-1] not in self._avoid)
-        if self._avoid and not self._strictly:
-            yield from (rank[-1] for rank in ranks if rank[-1] in self._avoid)
+        avoid, preferred = self._avoid, self._preferred_nodes
+        yield (rank[-1] for rank in ranks if rank[-1] not in avoid and rank[-1] not in preferred)
+        if preferred:
+            yield (rank[-1] for rank in ranks if rank[-1] in preferred)
+        if avoid and not self._strictly:
+            yield (rank[-1] for rank in ranks if rank[-1] in avoid)
 
     def _take(self, run: Run, index: int, name: str) -> None:
         self._cluster.add_pod((self, len(self.taken)), name, run.pods[index])
@@ -165,7 +216,11 @@ class Search:
             return False
         items = _in_order(group, whole)
         # The greedy way has tried all that there is to try for one run.
-        if len(items) == 1 and isinstance(items[0], Run):
+        if (
+            len(items) == 1
+            and isinstance(items[0], Run)
+            and not self._problem.rules(items[0].kind).has_filters
+        ):
             return False
         return self._explore([(item, domain) for item in items], whole, decisive)
 
@@ -178,7 +233,8 @@ class Search:
                 return False
         (item, scope), rest = todo[0], todo[1:]
         if isinstance(item, Run):
-            return self._deal(item, 0, list(self._nodes(item, scope)), rest, whole, decisive)
+            names = [name for tier in self._tiers(item, scope) for name in tier]
+            return self._deal(item, 0, names, rest, whole, decisive)
         inside = _in_order(item, whole)
         for domain, _ in self._bare_choices(item, scope, whole):
             if not self._step(decisive):
@@ -188,16 +244,29 @@ class Search:
         return False
 
     def _deal(self, run: Run, index: int, names: list[str], rest: _Todo, whole: bool, decisive: bool) -> bool:
-        """Alike pods take nodes in the order of `names` only, as any other order gives the same result."""
+        """Tries every node for the next pod.
+
+        Alike pods take nodes in the order of `names` only, unless a spread constraint makes their order matter.
+        """
         if index == len(run.pods):
             return self._explore(rest, whole, decisive)
+        rules = self._problem.rules(run.kind)
         for position, name in enumerate(names):
-            if not self._problem.feasible(run.kind).has_room(name):
+            if not self._problem.feasible(run.kind).has_room(name) or (
+                rules.has_filters and not rules.filter()(self._cluster.nodes[name])
+            ):
                 continue
             if not self._step(decisive):
                 break
             self._take(run, index, name)
-            if self._deal(run, index + 1, names[position:], rest, whole, decisive):
+            if self._deal(
+                run,
+                index + 1,
+                names if run.kind.constraints.spread else names[position:],
+                rest,
+                whole,
+                decisive,
+            ):
                 return True
             self._undo(len(self.taken) - 1)
         return False
@@ -205,6 +274,17 @@ class Search:
     def _step(self, decisive: bool) -> bool:
         self._steps[decisive] -= 1
         return self._steps[decisive] >= 0
+
+
+def _lowest(nodes: Iterable[Node], penalty: Callable[[Node], int]) -> tuple[float, Node | None]:
+    """Returns the lowest penalty, with the first node that has it."""
+    best: tuple[float, Node | None] = math.inf, None
+    for node in nodes:
+        if (each := penalty(node)) < best[0]:
+            best = each, node
+            if not each:
+                break
+    return best
 
 
 def _in_order(group: Group, whole: bool) -> list[Run | Group]:

@@ -21,8 +21,14 @@ _SCHEDULED_REASONS = {
         Reason.BACK_OFF,
         "wait; if it repeats, read the gang's events for what refuses its pods",
     ),
+    "Preempting": (Reason.PREEMPTING, "wait for the end of the victims' grace period"),
+    "RoomReserved": (Reason.ROOM_RESERVED, "wait for the end of their grace period"),
+    "WaitingForVolume": (Reason.VOLUME, "create that claim, or check its StorageClass and provisioner"),
+    "WaitingForTopology": (Reason.NO_TOPOLOGY, "`grove topology` shows the bindings and their levels"),
     "Released": (Reason.PENDING, "wait; if it lasts, check that kube-scheduler runs"),
 }
+_BEFORE_ROOM = ("Preempting", "RoomReserved", "WaitingForVolume", "WaitingForTopology")
+"""With one of these reasons, the room that is free now is beside the point."""
 _RECREATION_RELATIONS = {
     Reason.RANK_FAILURE: "shares its replica with",
     Reason.COUNTDOWN: "would be terminated with",
@@ -49,10 +55,27 @@ def check_scheduling(ctx: CheckContext, pod: Object) -> Findings:
     gang = ctx.gang_of(pod)
     if gang and {"name": labels.SCHEDULING_GATE} in pod["spec"].get("schedulingGates", ()):
         yield Link(gang, "is released with")
-    if misfit := _gangs_that_do_not_fit(ctx).get(label(pod, labels.POD_GANG)):
-        yield _cause(misfit, group_by=misfit.message)
+    is_about_room = not gang or condition(gang, "Scheduled").get("reason") not in _BEFORE_ROOM
+    if is_about_room and (misfit := _gangs_that_do_not_fit(ctx).get(label(pod, labels.POD_GANG))):
+        cause = _cause(misfit, group_by=misfit.message)
+        yield cause._replace(remedy=cause.remedy + _ways_to_room(pod))
     elif gang:
         yield from _queued(gang, pod)
+
+
+def _ways_to_room(pod: Object) -> str:
+    """Say what gang scheduling has done about a pod that lacks room, if it has marked the pod."""
+    spec = pod["spec"]
+    if not spec.get("schedulingGates") or condition(pod, "PodScheduled").get("reason") != "Unschedulable":
+        return ""
+    preemption = (
+        "Its preemptionPolicy is Never"
+        if spec.get("preemptionPolicy") == "Never"
+        else f"At its priority of {spec.get('priority', 0)} it cannot preempt enough"
+    )
+    return (
+        f". {preemption}, so it waits for new nodes: its pods are marked Unschedulable for a node autoscaler"
+    )
 
 
 @cache
@@ -71,6 +94,7 @@ def _queued(gang: Object, pod: Object) -> Findings:
     # Once kube-scheduler has refused an ungated pod, its words say more.
     if reason is not Reason.PENDING or condition(pod, "PodScheduled").get("reason") != "Unschedulable":
         words = scheduled.get("message", "")
+        remedy += _ways_to_room(pod) if reason is Reason.NO_ROOM else ""
         group_by = re.sub(r"\d+", "", words) if reason is Reason.BACK_OFF else words
         yield Cause(reason, f"gang {name_of(gang)} is not placed yet: {words}", remedy, group_by)
 

@@ -8,7 +8,7 @@ from msgspec import Raw
 
 from grove_api import kinds
 from grove_api.kube.resource import APIResource
-from grove_operator.model import watched
+from grove_operator.model import cluster_objects, watched
 from grove_operator.model.decoding.objects import decode_object, decode_set
 from grove_operator.model.decoding.pods import decode_other_pod, decode_pod
 from grove_operator.runtime.lenient_json import lenient
@@ -25,4 +25,6 @@ def decoder(resource: APIResource, *, for_gangs: bool = False) -> Decoder:
         kinds.NODE: decode_node,
         kinds.SET: decode_set,
     }
+    if resource in cluster_objects.KINDS:
+        return lenient(partial(cluster_objects.decode_cluster_object, resource))
     return lenient(own.get(resource) or partial(decode_object, resource))

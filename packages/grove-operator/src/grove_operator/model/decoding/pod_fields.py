@@ -37,6 +37,8 @@ class PodSpec(Wire):
     restart_policy: str = ""
     node_name: str = ""
     priority: int = 0
+    priority_class_name: str = ""
+    preemption_policy: str = ""
     scheduling_gates: tuple[_Named, ...] = ()
     volumes: tuple[_Volume, ...] = ()
 
@@ -45,6 +47,7 @@ class Condition(Wire):
     type: str
     status: str
     last_transition_time: datetime | None = None
+    last_probe_time: datetime | None = None
     reason: str = ""
     message: str = ""
 

@@ -86,7 +86,7 @@ def problem_of(spec: PodSpec, status: PodStatus) -> str:
         return f"ended ({status.reason or status.phase}) and is replaced after a back-off; see its logs"
     if foreign := [gate.name for gate in spec.scheduling_gates if gate.name != labels.SCHEDULING_GATE]:
         return f"waits for the controller of the scheduling gate {foreign[0]} to lift it"
-    if refusal := refusal_of(status):
+    if not spec.scheduling_gates and (refusal := refusal_of(status)):
         return f"fits no node ({refusal.message[:500].rstrip('.')}); add room or relax its requirements"
     containers = status.init_container_statuses + status.container_statuses
     return next(filter(None, map(_container_problem, containers)), "")

@@ -20,11 +20,20 @@ from grove_operator.model.decoding.pod_problems import (
     refusal_of,
     start_order_problem,
 )
-from grove_operator.model.records import OLD_TOKEN_SUFFIX, OtherPod, Pod, Restart, SchedulingInfo
+from grove_operator.model.records import (
+    OLD_TOKEN_SUFFIX,
+    PREEMPTED,
+    OtherPod,
+    Pod,
+    ReservedFor,
+    Restart,
+    SchedulingInfo,
+)
 from grove_operator.model.times import parse_time
 from grove_operator.scheduling.pod_info import decode_pod_info
 
 _parse = msgspec.json.Decoder(StoredPod).decode
+_NOT_REJECTED = ("", "DeadlineExceeded", "Terminated")
 _GROUP_ANNOTATIONS = [backend.group_annotation for backend in BACKENDS.values() if backend.group_annotation]
 
 
@@ -55,11 +64,11 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         phase=intern(status.phase),
         has_our_gate=has_our_gate,
         has_foreign_gate=len(spec.scheduling_gates) > has_our_gate,
-        is_steered=bool(reserved) and not spec.node_name,
+        expected_node="" if spec.node_name else reserved,
         scheduling=_scheduling_info(pod, data, reserved) if for_gangs else None,
         gated=bool(spec.scheduling_gates),
         scheduled=bool(spec.node_name),
-        is_unschedulable=not spec.node_name and refusal_of(status) is not None,
+        is_unschedulable=not spec.node_name and not spec.scheduling_gates and refusal_of(status) is not None,
         ready=ready,
         ready_since=changed_at if ready else 0.0,
         unready_since=0.0 if ready else changed_at or seconds(metadata.creation_timestamp),
@@ -85,19 +94,41 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         unreported_since=math.inf if readiness or not spec.node_name else _bound_at(pod),
         never_restarts=spec.restart_policy == "Never",
         replaced_at=_replaced_at(metadata) if status.phase == "Failed" else 0.0,
+        has_placement_finalizer=labels.PLACEMENT_FINALIZER in metadata.finalizers,
+        reserved_for=_reserved_for(pod),
     )
 
 
 def decode_other_pod(data: bytes | Raw) -> OtherPod:
     pod = _parse(data)
-    metadata = pod.metadata
+    metadata, spec = pod.metadata, pod.spec
+    is_pending = not spec.node_name and not spec.scheduling_gates and pod.status.phase in ("", "Pending")
     return OtherPod(
         namespace=intern(metadata.namespace),
         name=metadata.name,
         uid=metadata.uid,
         version=int(metadata.resource_version),
-        scheduling=_scheduling_info(pod, data, "") if _taken_node(pod, "") else None,
+        terminating=metadata.deletion_timestamp is not None,
+        owner="",
+        owner_name="",
+        is_watched=True,
+        index=-1,
+        scheduling=_scheduling_info(pod, data, "") if is_pending or _taken_node(pod, "") else None,
+        scheduled=bool(spec.node_name),
+        grace_ends_at=seconds(metadata.deletion_timestamp) or math.inf,
     )
+
+
+def _reserved_for(pod: StoredPod) -> ReservedFor | None:
+    parts = pod.metadata.annotations.get(labels.RESERVED_FOR, "").split("/")
+    if (
+        len(parts) != len(ReservedFor._fields)
+        or pod.metadata.owner_references
+        or not pod.spec.scheduling_gates
+    ):
+        return None
+    namespace, set_name, clique, index, name, uid = parts
+    return ReservedFor(namespace, set_name, clique, number(index), name, uid)
 
 
 def _bound_at(pod: StoredPod) -> float:
@@ -119,23 +150,45 @@ def _running_since(pod: StoredPod) -> float:
 def _taken_node(pod: StoredPod, reserved: str) -> str:
     if pod.status.phase in ("Failed", "Succeeded"):
         return ""
-    return intern(pod.spec.node_name or pod.status.nominated_node_name or reserved)
+    # Once kube-scheduler has refused the pod, the node that we had in mind says nothing any more.
+    return intern(
+        pod.spec.node_name or pod.status.nominated_node_name or ("" if refusal_of(pod.status) else reserved)
+    )
 
 
 def _scheduling_info(pod: StoredPod, data: bytes | Raw, reserved: str) -> SchedulingInfo:
-    marks = pod.metadata.annotations if reserved else {}
+    metadata, spec, status = pod.metadata, pod.spec, pod.status
     try:
-        released_at = parse_time(marks[labels.RELEASED_AT]) if reserved else 0.0
+        ungated_at = parse_time(metadata.annotations[labels.RELEASED_AT]) if reserved else 0.0
     except (KeyError, ValueError):
-        released_at = seconds(pod.metadata.creation_timestamp)
+        ungated_at = seconds(metadata.creation_timestamp)
+    own = (
+        next((c for c in status.conditions if c.type == "PodScheduled"), None)
+        if spec.scheduling_gates
+        else None
+    )
     return SchedulingInfo(
         info=decode_pod_info(data),
-        node=_taken_node(pod, reserved),
-        priority=pod.spec.priority,
-        is_nominated=bool(pod.status.nominated_node_name),
-        released_at=released_at,
-        release=intern(marks.get(labels.RELEASE, "")),
+        node=_taken_node(pod, "" if spec.scheduling_gates else reserved),
+        priority=spec.priority,
+        priority_class=intern(spec.priority_class_name),
+        may_preempt=spec.preemption_policy != "Never",
+        is_preemptible=not any(owner.kind in ("DaemonSet", "Node") for owner in metadata.owner_references),
+        is_preempted=any(
+            (c.type, c.status, c.reason) == ("DisruptionTarget", "True", PREEMPTED) for c in status.conditions
+        ),
+        # A kubelet gives a reason to the pod as a whole only if it rejects it, or stops it after it has started.
+        is_rejected=status.phase == "Failed" and status.reason not in _NOT_REJECTED and not _has_run(pod),
+        is_nominated=bool(status.nominated_node_name) and not spec.node_name,
+        nominated_at=seconds(own.last_probe_time) if own else 0.0,
+        mark=intern(own.message) if own and own.reason == "Unschedulable" else "",
+        ungated_at=ungated_at,
     )
+
+
+def _has_run(pod: StoredPod) -> bool:
+    states = (each.state for each in pod.status.container_statuses if each.state)
+    return any(state.running or (state.terminated and state.terminated.started_at) for state in states)
 
 
 def _place(pod: StoredPod) -> tuple[str, int]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from grove_api import labels, names
+from grove_api.configuration import DEFAULT_SCHEDULER
 from grove_operator.backends.protocol import Backend
 from grove_operator.model import pod_environment
 from grove_operator.model.containers import with_claims
@@ -19,6 +20,7 @@ from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.nvlink import pod_spec_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.scheduler import priority_class_of
 
 # Names are generated as the API server does it: without vowels, so that no words form, and within 63 characters.
 _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"
@@ -150,6 +152,9 @@ def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Objec
         gates.append({"name": labels.SCHEDULING_GATE})
     if gates:
         spec["schedulingGates"] = gates
+    has_own_priority = spec.get("priorityClassName") or spec.get("priority") is not None
+    if backend.name == DEFAULT_SCHEDULER and not has_own_priority and (name := priority_class_of(replica)):
+        spec["priorityClassName"] = name
     return spec | {
         "subdomain": names.headless_service(pcs.name, clique.replica),
         "schedulerName": backend.name,

@@ -60,6 +60,8 @@ def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
         if topology.constrain(replica, gang, spec)
         else "",
     }
+    levels = topology.levels_of(replica, gang) if topology.required_domains(replica, gang) else {}
+    own[labels.TOPOLOGY_LEVELS] = ",".join(map("=".join, levels.items()))
     stored = gang.live.annotations if gang.live else {}
     identity = {labels.COMPONENT: labels.Component.POD_GANG.value, labels.SCHEDULER_NAME: backend.name}
     return DesiredObject(

@@ -21,7 +21,7 @@ from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import is_surge_pod
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import template_with_hash
-from grove_operator.plan.layout.scheduler import uses_gang_scheduling
+from grove_operator.plan.layout.scheduler import awaited_level, uses_gang_scheduling
 from grove_operator.plan.layout.units import CREATE_POD_ERROR
 
 
@@ -99,6 +99,7 @@ def _start_pods(
     if not starting:
         return []
     may_schedule = not uses_gang_scheduling(replica, gang) and not gates.awaited_anchor(replica, gang)
+    may_schedule = may_schedule and not awaited_level(replica, gang)
     has_gates = any(pod.has_our_gate for pods in starting for pod in pods.kept)
     listed = listed_pods(gang.live) if may_schedule and has_gates else {}
     after_write: list[Action] = []

@@ -15,7 +15,7 @@ from grove_operator.plan.disruption.replacement_check import Replacement
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import template_with_hash
-from grove_operator.plan.layout.scheduler import scheduler_of
+from grove_operator.plan.layout.scheduler import awaited_level, scheduler_of
 from grove_operator.plan.layout.unit_revisions import pod_hashes
 
 
@@ -42,6 +42,7 @@ def replacement_of(
             else f"its scheduler {backend.name} is not enabled: add it to the operator's scheduler.profiles"
         )
         or (replica.limiter.why_unbuildable if is_recreated else "")
+        or _why_gang_would_wait(replica, gang, keeps_revision=keeps_revision)
         or why_waiter_is_missing(replica, live)
         or compute_domain.why_domain_is_missing(replica, template)
         or claims.why_claim_is_missing(
@@ -52,3 +53,10 @@ def replacement_of(
     new = {f"{live.name}-"[:LONGEST_STEM] + "trial": FreeIndex(0, attempt=1)}
     [pod] = pod_manifests(replica, gang, backend, clique, future, new, gated=True)
     return Replacement(obstacle, pod)
+
+
+def _why_gang_would_wait(replica: Replica, gang: Gang, *, keeps_revision: bool) -> str:
+    """A Coherent step makes new gangs, which have never had the topology level that their binding lacks."""
+    is_new = replica.pcs.is_coherent and not keeps_revision
+    why = awaited_level(replica, replace(gang, live=None) if is_new else gang)
+    return f"its gang {why}" if why else ""

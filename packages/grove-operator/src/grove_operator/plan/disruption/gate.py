@@ -12,6 +12,7 @@ from random import Random
 from typing import NamedTuple
 
 from grove_api import kinds
+from grove_operator.model import watched
 from grove_operator.model.actions import (
     BATCH,
     Action,
@@ -22,11 +23,24 @@ from grove_operator.model.actions import (
     Evict,
     Patch,
     Plan,
+    in_stages,
     merge_patch,
 )
-from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup
+from grove_operator.model.records import (
+    PREEMPTED,
+    Object,
+    OtherPod,
+    Pod,
+    PodClique,
+    PodCliqueSet,
+    ScalingGroup,
+    as_subject,
+)
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
+from grove_operator.model.times import timestamp
 from grove_operator.plan.disruption import pdb, rate_limit, recreation
+from grove_operator.plan.disruption.placeholders import keep_room
 from grove_operator.plan.disruption.replacement_check import ReplacementCheck, ReplacementOf
 from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Clique, Group
@@ -54,6 +68,8 @@ class Reason(Enum):
     """Gang termination."""
     NEVER_RAN = auto()
     """A placement is rolled back, or a pod can never start."""
+    PREEMPTION = auto()
+    """A more important gang needs the room. Its choice of victims has spared disruption budgets where it could."""
     NOT_DESIRED = auto()
     """A scale-in, a suspension, a deleted set, or a pod that is finished or a duplicate."""
 
@@ -72,6 +88,7 @@ CHECKS = {
     Reason.SURGE_ENDED: Checks(update_budget=True, disruption_budget=True),
     Reason.RECOVERY: Checks(disruption_budget=True, halt=True, rate_limit=True, replacement=True),
     Reason.TERMINATION: Checks(halt=True, rate_limit=True, replacement=True),
+    Reason.PREEMPTION: Checks(halt=True),
     Reason.NEVER_RAN: Checks(),
     Reason.NOT_DESIRED: Checks(),
 }
@@ -99,6 +116,33 @@ def delete(record: Pod | Object, reason: Reason, cause: Cause, *, require_versio
 def delete_pod(clique: PodClique, pod: Pod, reason: Reason) -> Delete:
     """Returns the delete of a clique's pod, for a reason that needs no check."""
     return delete(pod, reason, _pod_cause(clique), require_version=pod.active and not pod.ready)
+
+
+def preempt(snapshot: Snapshot, victims: Sequence[tuple[Pod | OtherPod, str]], now: float) -> list[Action]:
+    """Returns the writes that tell all these pods why they are preempted, and then delete them.
+
+    So if the operator dies between two deletes, its successor can tell what is left of a victim.
+    """
+    if CHECKS[Reason.PREEMPTION].halt and snapshot.config.brakes.halt:
+        return []
+    marks, deletes = list[Action](), list[Action]()
+    for pod, message in victims:
+        resource, subject = kinds.POD if isinstance(pod, Pod) else watched.OTHER_POD, as_subject(pod)
+        deletes.append(DeleteWorkload(resource=resource, cause=Cause(subject, "ERR_PREEMPT_POD"), record=pod))
+        condition = {"type": "DisruptionTarget", "status": "True", "reason": PREEMPTED, "message": message}
+        if not (pod.scheduling and pod.scheduling.is_preempted):
+            marks.append(
+                Patch(
+                    resource=resource,
+                    cause=Cause(subject, "ERR_MARK_PREEMPTED"),
+                    record=pod,
+                    body={"status": {"conditions": [condition | {"lastTransitionTime": timestamp(now)}]}},
+                    subresource="status",
+                    strategic=True,
+                    event=Event("Preempted", message),
+                )
+            )
+    return in_stages(marks, deletes)
 
 
 def continue_recreation(replica: Replica, clique: Clique) -> Delete | None:
@@ -153,6 +197,11 @@ class Gate:
             else _delete(pod, _pod_cause(live), require_version=not pod.ready)
             for pod in pods
         ]
+        if checks.replacement and (kept := keep_room(replica, pods, self._now)):
+            deletes = [
+                replace(each, after=(kept[pod.uid],) if pod.uid in kept else ())
+                for pod, each in zip(pods, deletes, strict=True)
+            ]
         # A ready pod is recorded once it is gone, because the budget that let it go still has room for it then.
         unready = (pod.template_hash for pod in pods if not pod.ready and not pod.is_surge)
         if reason is Reason.UPDATE and (record := self._record_moves(clique, live, unready)):
@@ -341,7 +390,9 @@ class Gate:
                 _delete(first, _recreation_cause(owner)) if first else None,
                 disruption.then,
             ]
-            followers += _in_order(writes)
+            pods = [pod for clique in cliques for pod in active_pods(replica, clique)]
+            kept = tuple(keep_room(replica, pods, self._now).values())
+            followers += (replace(each, after=kept) for each in _in_order(writes))
         record = recreation.record_new(
             owner,
             entries,

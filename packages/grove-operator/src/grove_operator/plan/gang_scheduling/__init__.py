@@ -1,6 +1,5 @@
-"""All-or-nothing placement and topology packing on the stock kube-scheduler.
+"""All-or-nothing placement, topology packing and preemption on the stock kube-scheduler.
 
-Pods keep their gate until there is room for their gang. The patch that lifts a gate also steers the pod to its node
-and records the reservation. So the only state is on the pods, and in what a retry notes on the PodGang. Start reading
-at `queue`.
+Pods keep their gate until there is room for their gang. Room is reserved by nominating a gated pod for a node, and the
+PodGang's status records which pods are to be bound together. Start reading at `queue`.
 """

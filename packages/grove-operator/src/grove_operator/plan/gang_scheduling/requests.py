@@ -6,11 +6,12 @@ from dataclasses import replace
 from grove_api import labels
 from grove_operator.model.records import Pod
 from grove_operator.model.template import Pack
-from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, nodes_of, scheduling_of
+from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, nodes_of
 from grove_operator.plan.layout import gangs as anchor_gangs
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.child_labels import position_labels
-from grove_operator.plan.layout.components import Clique, Group
+from grove_operator.plan.layout.components import Clique, Gang, Group
+from grove_operator.plan.layout.gang_assignment import BASE_ENTRY
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.scheduling.pod_info import PodInfo, pod_info_of
@@ -19,7 +20,7 @@ from grove_operator.scheduling.requests import Level, Request
 
 def request_for(pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], anchors: Sequence[str]) -> Request:
     """`chosen` are the pods to place, by clique. `anchors` are nodes of the set replica's other gangs."""
-    replica, levels = pending.replica, _levels(pending.replica)
+    replica, levels = pending.replica, _levels(pending.replica, pending.gang)
 
     def is_asked(pod_group: PodGroup) -> bool:
         # A clique that has no place yet must be able to follow into the domain that this choice settles.
@@ -27,8 +28,8 @@ def request_for(pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], ancho
             levels and pod_group.clique.size and not pod_group.placed
         )
 
-    def of_party(pod_group: PodGroup) -> Request:
-        return _of_party(replica, pod_group, chosen.get(pod_group.clique.name, ()), levels)
+    def of_pod_group(pod_group: PodGroup) -> Request:
+        return _of_pod_group(pending, pod_group, chosen.get(pod_group.clique.name, ()), levels)
 
     parts: list[Request] = []
     by_group_replica: dict[tuple[str, int], tuple[Group, list[PodGroup]]] = {}
@@ -37,9 +38,9 @@ def request_for(pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], ancho
             key = group.name, pod_group.clique.group_replica
             by_group_replica.setdefault(key, (group, []))[1].append(pod_group)
         elif is_asked(pod_group):
-            parts.append(of_party(pod_group))
+            parts.append(of_pod_group(pod_group))
     for group, members in by_group_replica.values():
-        if asked := tuple(map(of_party, filter(is_asked, members))):
+        if asked := tuple(map(of_pod_group, filter(is_asked, members))):
             nodes = (node for member in members for node in member.nodes)
             parts.append(_packed(Request(parts=asked), group.template.pack, levels, nodes))
     nodes = (
@@ -52,14 +53,14 @@ def request_for(pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], ancho
 
 
 def rest_of_replica(replica: Replica, anchors: Sequence[str]) -> Request:
-    """Its scaled gangs that are yet to be placed. Their pods may not exist, so the template stands in."""
+    """Returns the request of the scaled gangs that are yet to be placed. Their pods may not exist yet."""
     levels = _levels(replica)
     parts = tuple(_unplaced_scaled_gangs(replica, levels, is_later=False))
     return _packed(Request(parts=parts), replica.template.pack, levels, anchors)
 
 
 def is_packed(replica: Replica) -> bool:
-    """Whether a constraint spans its gangs."""
+    """Says whether a constraint spans the set replica's gangs."""
     return replica.template.pack is not None and any(
         domain in replica.template.pack for domain, _ in _levels(replica)
     )
@@ -72,13 +73,16 @@ def anchors_of(replica: Replica) -> list[str]:
     return nodes or next(filter(None, (nodes_of(_by_index(replica, c)) for c in replica.cliques())), [])
 
 
-def _levels(replica: Replica) -> tuple[Level, ...]:
-    binding = topology.binding_of(replica.snapshot, replica.template)
-    return tuple(Level(domain, key) for domain, key in topology.levels(binding).items())
+def _levels(replica: Replica, gang: Gang | None = None) -> tuple[Level, ...]:
+    """Returns the levels of a gang. Those of the base gang stand for the set replica as a whole."""
+    if not replica.template.domains:
+        return ()
+    gang = gang or Gang(replica.base_name, [], replica.live_gang(replica.base_name), BASE_ENTRY)
+    return tuple(Level(domain, key) for domain, key in topology.levels_of(replica, gang).items())
 
 
 def _packed(request: Request, pack: Pack | None, levels: tuple[Level, ...], nodes: Iterable[str]) -> Request:
-    """A domain that the binding lacks is dropped, as it is from the PodGang."""
+    """Adds a constraint to a request. A gang that lacks the level of a required domain is never asked for."""
     depths = {level.domain: depth for depth, level in enumerate(levels, 1)}
     required, preferred = (levels[: depths.get(domain, 0)] for domain in pack or Pack("", ""))
     if not required and not preferred:
@@ -86,15 +90,13 @@ def _packed(request: Request, pack: Pack | None, levels: tuple[Level, ...], node
     return replace(request, required=required, preferred=preferred, placed=tuple(nodes))
 
 
-def _of_party(
-    replica: Replica, pod_group: PodGroup, chosen: Sequence[Pod], levels: tuple[Level, ...]
+def _of_pod_group(
+    pending: PendingGang, pod_group: PodGroup, chosen: Sequence[Pod], levels: tuple[Level, ...]
 ) -> Request:
-    now = {pod.uid: scheduling_of(pod).info for pod in chosen}
-    later = (
-        tuple(scheduling_of(pod).info for pod in pod_group.waiting if pod.uid not in now) if levels else ()
-    )
+    now = {pod.uid: pending.info_of(pod) for pod in chosen}
+    later = tuple(pending.info_of(pod) for pod in pod_group.waiting if pod.uid not in now) if levels else ()
     if levels and not pod_group.placed and (unmade := pod_group.clique.size - len(now) - len(later)) > 0:
-        later += (_stand_in(replica, pod_group.clique),) * unmade
+        later += (_from_template(pending.replica, pod_group.clique),) * unmade
     request = Request(pods=tuple(now.values()), later=later)
     return _packed(request, pod_group.clique.template.pack, levels, pod_group.nodes)
 
@@ -103,22 +105,22 @@ def _unplaced_scaled_gangs(
     replica: Replica, levels: tuple[Level, ...], *, is_later: bool
 ) -> Iterator[Request]:
     for group in replica.groups.values():
-        stand_ins: dict[str, PodInfo] = {}
+        by_template: dict[str, PodInfo] = {}
         for index in group.indices:
             members = replica.members(group, index)
             if not members[0].is_scaled or any(nodes_of(active_pods(replica, member)) for member in members):
                 continue
             parts = []
             for member in members:
-                if member.template.name not in stand_ins:
-                    stand_ins[member.template.name] = _stand_in(replica, member)
-                pods = (stand_ins[member.template.name],) * member.size
+                if member.template.name not in by_template:
+                    by_template[member.template.name] = _from_template(replica, member)
+                pods = (by_template[member.template.name],) * member.size
                 request = Request(later=pods) if is_later else Request(pods=pods)
                 parts.append(_packed(request, member.template.pack, levels, ()))
             yield _packed(Request(parts=tuple(parts)), group.template.pack, levels, ())
 
 
-def _stand_in(replica: Replica, clique: Clique) -> PodInfo:
+def _from_template(replica: Replica, clique: Clique) -> PodInfo:
     own = clique.template.labels | position_labels(replica, clique) | {labels.CLIQUE: clique.name}
     return pod_info_of(replica.pcs.namespace, clique.name, own, clique.template.pod_spec)
 

@@ -1,121 +1,239 @@
-"""Room that is free now, and meant for a gang that cannot take it yet."""
+"""Keeps the room of pods that are being replaced for their successors.
 
-from collections.abc import Hashable, Iterable
+Against other gangs a reservation needs no write. Against the pods that kube-scheduler places by itself it needs a
+placeholder, until the successor is nominated.
+"""
 
-from grove_operator.model.actions import Plan
-from grove_operator.model.capacity import key_of
+import math
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+
+from grove_operator.model.actions import Cause, Plan
+from grove_operator.model.cache import PLACEHOLDERS
+from grove_operator.model.capacity import NO_ROOM, Capacity, PodKey, Reservation, key_of, node_of
+from grove_operator.model.decoding.metadata import number
+from grove_operator.model.records import OtherPod, Pod, ReservedFor, as_subject
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.statuses import ROLLING_BACK
+from grove_operator.plan.disruption import gate, placeholders
 from grove_operator.plan.gang_scheduling.containment import contained
-from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang
-from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, rest_of_replica
+from grove_operator.plan.gang_scheduling.pending_gangs import scheduling_of
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import active_pods, is_surge_pod
+from grove_operator.plan.layout.indices import is_wanted
 from grove_operator.plan.layout.owner_mapping import replica_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
-from grove_operator.scheduling.fit import AssumedPod, Placement, place
-from grove_operator.scheduling.requests import Request
+from grove_operator.plan.layout.scheduler import uses_gang_scheduling
+from grove_operator.scheduling.node_filters import has_room
+
+_UNUSED_SECONDS = 30.0
+"""How long a placeholder stays if the delete that it was made for does not follow."""
+_LONGEST_SECONDS = 300.0
+"""How long room is kept after its pod has gone, while the successor waits for something else, such as quota."""
+_OVERDUE_SECONDS = 60.0
+"""A pod that is still there this long after its grace period is not expected to free its room."""
 
 
-def hold(cluster: ClusterSnapshot, pods: Iterable[AssumedPod]) -> None:
-    """Until the trial ends."""
-    for assumed in pods:
-        cluster.add_pod(object(), assumed.node, assumed.info)
+def freed_by(pod: Pod | OtherPod) -> float:
+    """Returns the time after which a terminating pod counts as stuck."""
+    return pod.grace_ends_at + _OVERDUE_SECONDS
 
 
-class Holds:
-    """Keeps small gangs from starving a large one.
+def delete_placeholders(plan: Plan, pods: Iterable[Pod]) -> None:
+    """Deletes placeholders, unless they have been renewed since."""
+    for pod in pods:
+        cause = Cause(as_subject(pod), "ERR_DELETE_POD")
+        plan.add(gate.delete(pod, gate.Reason.NEVER_RAN, cause, require_version=True))
 
-    Room is kept for a gang only if nothing but gangs that came after it are in its way. So one that can never
-    fit, or that waits for an older gang to end, leaves no GPU idle; and those that overtake it are finite.
+
+class Reservations:
+    """The reservations of one pass. Create it inside a trial of the cluster snapshot.
+
+    There each reservation is counted once: as its pod while that is there, and as a copy afterwards. The placeholders
+    are taken out.
     """
 
-    def __init__(self, plan: Plan, snapshot: Snapshot, cluster: ClusterSnapshot) -> None:
-        self._plan, self._snapshot, self._cluster = plan, snapshot, cluster
-        self._passed: list[tuple[PendingGang, Request]] = []
-        self._kept: list[tuple[PendingGang, list[AssumedPod]]] = []
+    def __init__(
+        self, plan: Plan, snapshot: Snapshot, capacity: Capacity, now: float, renewal: float
+    ) -> None:
+        self._plan, self._snapshot, self._capacity, self._now = plan, snapshot, capacity, now
+        self._renewal = renewal
+        self._placeholders = {
+            pod.reserved_for.uid: pod
+            for pod in snapshot.cache.pods.find(PLACEHOLDERS, snapshot.own_namespace)
+            if pod.reserved_for
+        }
+        self._replicas: dict[tuple[str, str, int], Replica | None] = {}
+        self._by_clique: dict[tuple[str, str], list[Reservation]] = {}
+        self._keys: dict[str, Hashable] = {}
+        """By the UID of the replaced pod, the one key in the snapshot that stands for its reservation."""
+        self.remembered: dict[str, Reservation] = {}
+        """Those that the next pass should know of."""
+        for placeholder in self._placeholders.values():
+            capacity.cluster.remove_pod(key_of(placeholder))
+        self._keep_needed()
+        self._remove_unused_placeholders()
 
-    def note_passed(self, pending: PendingGang, request: Request) -> None:
-        self._passed.append((pending, request))
+    def of(self, namespace: str, cliques: Iterable[str]) -> list[Reservation]:
+        return [each for clique in cliques for each in self._by_clique.get((namespace, clique), ())]
 
-    def kept(self) -> list[tuple[PendingGang, list[AssumedPod]]]:
-        """Worked out only when a later gang fits, so a full cluster costs nothing here."""
-        for pending, request in self._passed:
-            with contained(self._plan, pending.live), self._cluster.trial():
-                hold(self._cluster, (assumed for _, pods in self._kept for assumed in pods))
-                if self._vacate_overtakers(pending):
-                    verdict = place(self._cluster, request)
-                    if isinstance(verdict, Placement):
-                        self._kept.append((pending, verdict.pods))
-        self._passed.clear()
-        return self._kept
+    def all(self) -> Iterator[Reservation]:
+        return (each for same in self._by_clique.values() for each in same)
 
-    def _vacate_overtakers(self, pending: PendingGang) -> bool:
-        since, priority = pending.waiting_since, pending.priority
-        born = {(gang.namespace, gang.name): gang.created for gang in self._snapshot.cache.gangs}
-        born[pending.live.namespace, pending.live.name] = since
-        keys = [
-            key_of(pod)
-            for pod in self._snapshot.cache.pods
-            if pod.scheduling
-            and pod.scheduling.node
-            # A deleted gang's pods outlast it, and the room must stay kept while they end.
-            and born.get((pod.namespace, pod.gang), pod.created) > since
-            and pod.scheduling.priority <= priority
-        ]
-        for key in keys:
-            self._cluster.remove_pod(key)
-        return bool(keys)
+    def key(self, reservation: Reservation) -> Hashable:
+        return self._keys[reservation.pod.uid]
 
+    def keys(self) -> set[Hashable]:
+        """Returns the keys of the reservations. A terminating pod among them frees its room for its successor only."""
+        return set(self._keys.values())
 
-class ReplicaDomains:
-    """A set replica's domain was chosen for all its gangs, and the scaled ones follow only once the base is bound.
+    def succeeded_by(self, pods: Sequence[Pod]) -> dict[str, Reservation]:
+        """Returns, by a pod's name, the reservation that it succeeds: that of its own index if there is one."""
+        found: dict[str, Reservation] = {}
+        for clique in dict.fromkeys((pod.namespace, pod.owner_name) for pod in pods):
+            free = {each.pod.pod_index: each for each in self._by_clique.get(clique, ())}
+            own = [pod for pod in pods if pod.owner_name == clique[1] and not scheduling_of(pod).is_nominated]
+            for pod in sorted(own, key=lambda pod: pod.index not in free) if free else ():
+                if free:
+                    found[pod.name] = free.pop(pod.index if pod.index in free else min(free))
+        return found
 
-    Meanwhile other gangs go elsewhere if they can.
-    """
+    def hand_over(self, taken: Iterable[Reservation]) -> None:
+        """Stops counting these reservations for the rest of the pass, since their successors are counted."""
+        for each in taken:
+            self._by_clique[each.pod.namespace, each.pod.clique].remove(each)
+            if (key := self._keys.pop(each.pod.uid)) == each.pod:
+                self._capacity.cluster.remove_pod(key)
 
-    def __init__(self, plan: Plan, snapshot: Snapshot, cluster: ClusterSnapshot) -> None:
-        self._plan, self._snapshot, self._cluster = plan, snapshot, cluster
-        self._anchors: dict[Hashable, list[str]] = {}
-        self._due: dict[Hashable, Replica] | None = None
-        self._assumed: dict[Hashable, list[AssumedPod]] = {}
+    def show_as_kube_scheduler_sees(self, nodes: Container[str]) -> None:
+        """Until the trial ends, counts the placeholders on these nodes, and no reservation that lacks one."""
+        for each in self.all():
+            if each.scheduling.node in nodes:
+                self._capacity.cluster.remove_pod(each.pod)
+        for pod in self._placeholders.values():
+            if node_of(pod) in nodes:
+                self._capacity.cluster.add_pod(key_of(pod), node_of(pod), scheduling_of(pod).info)
 
-    def anchors(self, replica: Replica) -> list[str]:
-        """Empty unless a constraint spans its gangs."""
-        key = _key(replica)
-        if key not in self._anchors:
-            self._anchors[key] = anchors_of(replica) if is_packed(replica) else []
-        return self._anchors[key]
+    def keep_from_other_pods(self) -> None:
+        """Creates and renews the placeholders of the reservations that no successor has taken in this pass."""
+        snapshot, now = self._snapshot, self._now
+        for each in self.all() if snapshot.own_namespace else ():
+            placeholder = self._placeholders.get(each.pod.uid)
+            pcs = snapshot.cache.sets.get(each.pod.namespace, each.pod.set_name)
+            due = scheduling_of(placeholder).nominated_at + self._renewal if placeholder else -math.inf
+            if pcs and (placeholder or self._capacity.pending_others):
+                if now >= due:
+                    self._plan.add(placeholders.reserve(snapshot, pcs, each.pod, each.scheduling, now))
+                else:
+                    self._plan.requeue_at(due)
 
-    def note_released(self, pending: PendingGang, nodes: list[str]) -> None:
-        replica = pending.replica
-        if is_packed(replica) and not self.anchors(replica):
-            self._anchors[_key(replica)] = nodes
-            self._unsettled()[_key(replica)] = replica
+    def _keep_needed(self) -> None:
+        """Keeps the reservations whose clique still lacks a node for a pod, and whose room is still there."""
+        wanted: list[tuple[Reservation, int]] = []
+        by_clique: dict[tuple[str, str], list[Reservation]] = {}
+        for each in self._capacity.reservations.values():
+            if self._is_leaving(each.pod):
+                by_clique.setdefault((each.pod.namespace, each.pod.clique), []).append(each)
+            elif each.pod.uid in self._placeholders:
+                self.remembered[each.pod.uid] = each
+        for same in by_clique.values():
+            if pcs := self._snapshot.cache.sets.get(same[0].pod.namespace, same[0].pod.set_name):
+                with contained(self._plan, pcs):
+                    wanted += self._wanted(same)
+        cluster, kept = self._capacity.cluster, list[Reservation]()
+        with cluster.trial():
+            nodes = {each.scheduling.node for each, _ in wanted}
+            for key in self._leaving_keys(nodes, (each for each, _ in wanted)):
+                cluster.remove_pod(key)
+            counts: dict[tuple[str, str], int] = {}
+            for each, most in sorted(wanted, key=lambda pair: -pair[0].scheduling.priority):
+                node, clique = cluster.nodes.get(each.scheduling.node), (each.pod.namespace, each.pod.clique)
+                info = each.scheduling.info
+                if node is None or not node.ready or node.cordoned or counts.get(clique, 0) >= most:
+                    continue
+                if has_room(info.constraints, node, cluster.node_info(node.name)):
+                    cluster.add_pod(each.pod, node.name, info)
+                    counts[clique] = counts.get(clique, 0) + 1
+                    kept.append(each)
+        for each in kept:
+            self._add(each)
 
-    def pods(self) -> list[AssumedPod]:
-        due = self._unsettled()
-        if due:
-            with self._cluster.trial():
-                hold(self._cluster, (assumed for pods in self._assumed.values() for assumed in pods))
-                for key, replica in due.items():
-                    with contained(self._plan, replica.pcs):
-                        if anchors := self.anchors(replica):
-                            verdict = place(self._cluster, rest_of_replica(replica, anchors))
-                            self._assumed[key] = verdict.pods if isinstance(verdict, Placement) else []
-                            hold(self._cluster, self._assumed[key])
-            due.clear()
-        return [assumed for pods in self._assumed.values() for assumed in pods]
+    def _wanted(self, same: list[Reservation]) -> list[tuple[Reservation, int]]:
+        """Returns a clique's reservations that have not expired, each with how many of them the clique may keep."""
+        located = self._locate(same[0].pod)
+        if located is None:
+            return []
+        replica, clique = located
+        placed = [pod for pod in active_pods(replica, clique) if node_of(pod) or not pod.has_our_gate]
+        placed = [pod for pod in placed if not is_surge_pod(clique, pod)]
+        if len(placed) >= clique.size:
+            return []
+        # Until it has a pod with a node, it may need all the room: fewer ranks can be larger ones.
+        most = clique.size - len(placed) if placed else len(same)
+        taken = {(pod.index, node_of(pod)) for pod in placed}
+        gang = replica.live_gang(clique.gang)
+        record = gang.status.placement if gang else None
+        never_ran = record.pods if record and record.phase == ROLLING_BACK else ()
+        # Room that is not enough for the successors soon goes to others.
+        wait = self._capacity.waits.get((replica.pcs.namespace, clique.gang))
+        is_short = wait is not None and wait.reason == NO_ROOM
+        seconds = self._snapshot.config.scheduler.bind_timeout if is_short else _LONGEST_SECONDS
+        found = []
+        for each in sorted(same, key=lambda each: (each.pod.pod_index, each.scheduling.node) in taken):
+            old = self._capacity.pods.get((True, each.pod.uid))
+            ends_at = freed_by(old) if old else each.since + seconds
+            if self._now < ends_at and each.pod.name not in never_ran:
+                self._plan.requeue_at(ends_at if ends_at < math.inf else None)
+                found.append((each, most))
+        return found
 
-    def _unsettled(self) -> dict[Hashable, Replica]:
-        if self._due is None:
-            self._due = {}
-            for group in self._snapshot.cache.groups:
-                if group.status.scheduled_replicas < group.replicas:
-                    with contained(self._plan, group):
-                        replica = replica_of(self._snapshot, group.namespace, group.owner_name, group.index)
-                        if replica and is_packed(replica):
-                            self._due[_key(replica)] = replica
-        return self._due
+    def _leaving_keys(self, nodes: set[str], wanted: Iterable[Reservation]) -> list[PodKey]:
+        capacity = self._capacity
+        ending = [capacity.pods[key] for key in capacity.terminating]
+        keys = [key_of(pod) for pod in ending if self._now < freed_by(pod)]
+        keys += ((True, each.pod.uid) for each in wanted)
+        return [key for key in keys if key in capacity.pods and node_of(capacity.pods[key]) in nodes]
 
+    def _add(self, reservation: Reservation) -> None:
+        pod, cluster = reservation.pod, self._capacity.cluster
+        self._keys[pod.uid] = key = (True, pod.uid) if cluster.pod((True, pod.uid)) else pod
+        if key == pod:
+            cluster.add_pod(key, reservation.scheduling.node, reservation.scheduling.info)
+        self._by_clique.setdefault((pod.namespace, pod.clique), []).append(reservation)
+        self.remembered[pod.uid] = reservation
 
-def _key(replica: Replica) -> Hashable:
-    return replica.pcs.uid, replica.index
+    def _remove_unused_placeholders(self) -> None:
+        for uid, placeholder in self._placeholders.items():
+            if uid in self._keys or placeholder.reserved_for is None:
+                continue
+            # The gate creates a placeholder, then nominates it, and only then deletes the pod.
+            due = max(placeholder.created, scheduling_of(placeholder).nominated_at) + 1 + _UNUSED_SECONDS
+            if self._now >= due or self._is_leaving(placeholder.reserved_for):
+                delete_placeholders(self._plan, [placeholder])
+            else:
+                self._plan.requeue_at(due)
+
+    def _is_leaving(self, pod: ReservedFor) -> bool:
+        """Says whether the pod has been deleted, or is about to be because its PodClique has."""
+        cache = self._snapshot.cache
+        live, clique = cache.pods.get(pod.namespace, pod.name), cache.cliques.get(pod.namespace, pod.clique)
+        return not (live and live.active and clique and clique.uid == live.owner and not clique.terminating)
+
+    def _locate(self, pod: ReservedFor) -> tuple[Replica, Clique] | None:
+        """Returns the desired clique that the pod was in, if it is still desired."""
+        index = pod.clique.removeprefix(f"{pod.set_name}-").partition("-")[0]
+        key = pod.namespace, pod.set_name, number(index)
+        if key not in self._replicas:
+            found = replica_of(self._snapshot, *key)
+            self._replicas[key] = found if found and not found.pcs.terminating and is_wanted(found) else None
+        if (replica := self._replicas[key]) is None:
+            return None
+        cliques = list(replica.standalones())
+        for group in replica.groups.values():
+            member = number(pod.clique.removeprefix(f"{group.name}-").partition("-")[0])
+            cliques += replica.members(group, member) if member in group.indices else ()
+        clique = next((each for each in cliques if each.name == pod.clique), None)
+        if clique is None or not uses_gang_scheduling(
+            replica, Gang(clique.gang, [], replica.live_gang(clique.gang), clique.entry)
+        ):
+            return None
+        return replica, clique

@@ -6,11 +6,15 @@ from grove_api import labels
 from grove_api.configuration import DEFAULT_SCHEDULER
 from grove_operator.backends import BACKENDS
 from grove_operator.backends.protocol import Backend, Metadata
+from grove_operator.model import watched
 from grove_operator.model.cache import REPLICA
 from grove_operator.model.capacity import Wait
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.model.template import Template
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.health import pods_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.topology import why_level_is_missing
 
 
 class Scheduler(NamedTuple):
@@ -52,6 +56,37 @@ def uses_gang_scheduling(replica: Replica, gang: Gang) -> bool:
     return replica.snapshot.capacity is not None and (
         scheduler_of(replica, gang).backend.name == DEFAULT_SCHEDULER
     )
+
+
+def awaited_level(replica: Replica, gang: Gang) -> str:
+    """Says which topology level the gang's pods wait for, if they do. Plain kube-scheduler heeds no constraint."""
+    why = why_level_is_missing(replica, gang)
+    return (
+        why
+        if why and (uses_gang_scheduling(replica, gang) or scheduler_of(replica, gang).backend.topologies)
+        else ""
+    )
+
+
+def priority_class_of(replica: Replica) -> str:
+    """Returns the PriorityClass of the set's pods that name none, under gang scheduling. A missing one is left out."""
+    capacity, name = replica.snapshot.capacity, replica.template.priority_class_name
+    return (
+        name if capacity and (replica.snapshot.is_dry_run or capacity.priority_classes.get("", name)) else ""
+    )
+
+
+def missing_priority_class(snapshot: Snapshot, template: Template) -> str:
+    """Says that the template names a PriorityClass which gang scheduling cannot give to pods, if it does."""
+    capacity, name = snapshot.capacity, template.priority_class_name
+    scheduler = template.scheduler_name or snapshot.config.scheduler.default_profile_name
+    if not (capacity and name) or scheduler != DEFAULT_SCHEDULER or snapshot.is_dry_run:
+        return ""
+    problem = snapshot.cache.served.get(watched.PRIORITY_CLASS)
+    if problem is None or capacity.priority_classes.get("", name):
+        return ""
+    remedy = problem or "there is no such PriorityClass: create it, or name another"
+    return f"spec.template.priorityClassName {name} is not given to new pods, because {remedy}"
 
 
 def scheduling_wait(replica: Replica, gang: str) -> Wait | None:

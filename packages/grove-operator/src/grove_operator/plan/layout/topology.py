@@ -1,5 +1,6 @@
 """Translates a set's topology constraints into node label keys, through its ClusterTopologyBinding."""
 
+from grove_api import labels
 from grove_operator.backends import BACKENDS
 from grove_operator.backends.protocol import Topologies
 from grove_operator.model.records import Object, TopologyBinding
@@ -20,6 +21,43 @@ def levels(binding: Object | None) -> dict[str, str]:
     return {level["domain"]: level["key"] for level in binding.spec.get("levels") or ()} if binding else {}
 
 
+def levels_of(replica: Replica, gang: Gang) -> dict[str, str]:
+    """Returns the levels by which a gang is packed.
+
+    They are its binding's. While that lacks a domain which the gang requires, they are those that the gang last had.
+    """
+    current = levels(binding_of(replica.snapshot, replica.template))
+    if gang.live is None or all(domain in current for domain in required_domains(replica, gang)):
+        return current
+    pairs = (each.partition("=") for each in gang.live.annotations.get(labels.TOPOLOGY_LEVELS, "").split(","))
+    return {domain: current.get(domain, key) for domain, _, key in pairs if key} or current
+
+
+def required_domains(replica: Replica, gang: Gang) -> list[str]:
+    """Returns the domains that the gang's pods must be packed into, the outermost first."""
+    template = replica.template
+    if not (
+        template.topology_name
+        and template.domains
+        and replica.snapshot.config.topology_aware_scheduling.enabled
+    ):
+        return []
+    groups = (clique.group.template.pack for clique in gang.cliques if clique.group)
+    packs = (template.pack, *groups, *(clique.template.pack for clique in gang.cliques))
+    return list(dict.fromkeys(pack.required for pack in packs if pack and pack.required))
+
+
+def why_level_is_missing(replica: Replica, gang: Gang) -> str:
+    """Says which required domain the gang has never had a node label for. Its pods must not be placed without it."""
+    required = required_domains(replica, gang)
+    known = levels_of(replica, gang) if required else {}
+    missing = next((domain for domain in required if domain not in known), None)
+    if missing is None:
+        return ""
+    name = replica.template.topology_name
+    return f"requires one {missing}: create the ClusterTopologyBinding {name} with that level, or add the level to it"
+
+
 def references(binding: Object) -> dict[str, str]:
     """Returns, by scheduler, the names of the topology objects that an administrator manages."""
     entries = binding.spec.get("schedulerTopologyBindings") or ()
@@ -29,7 +67,10 @@ def references(binding: Object) -> dict[str, str]:
 def name_for(replica: Replica, scheduler: str) -> str:
     """Returns the name under which that scheduler knows the replica's topology."""
     binding = binding_of(replica.snapshot, replica.template)
-    return references(binding).get(scheduler, binding.name) if binding else ""
+    if binding is None:
+        is_enabled = replica.snapshot.config.topology_aware_scheduling.enabled
+        return replica.template.topology_name if is_enabled else ""
+    return references(binding).get(scheduler, binding.name)
 
 
 def constrain(replica: Replica, gang: Gang, spec: Json) -> bool:
@@ -38,7 +79,7 @@ def constrain(replica: Replica, gang: Gang, spec: Json) -> bool:
     template = replica.template
     if not template.domains or not replica.snapshot.config.topology_aware_scheduling.enabled:
         return False
-    keys = levels(binding_of(replica.snapshot, template))
+    keys = levels_of(replica, gang)
     cliques = {clique.name: clique for clique in gang.cliques}
     configs: dict[str, Json] = {}
     for pod_group in spec["podgroups"]:
@@ -63,7 +104,7 @@ def _of_gang(template: Template, gang: Gang) -> Pack | None:
 
 
 def _translated(pack: Pack | None, keys: dict[str, str]) -> Json:
-    """A domain that the binding lacks is dropped, and the set's status says so."""
+    """Leaves out a domain without a key. If that is required, the gang's pods stay gated."""
     sides = {side: keys[domain] for side, domain in pack._asdict().items() if domain in keys} if pack else {}
     return {"topologyConstraint": {"packConstraint": sides}} if sides else {}
 

@@ -228,8 +228,8 @@ def _stuck_pods(
     ]
     stuck += [pod for pod in pods if now >= pod.unreported_since + _REPORT_TIMEOUT_SECONDS]
     if replica.snapshot.capacity is None:
-        # Gang scheduling pinned them to a full node and has since been switched off, so it will not retry them.
-        stuck += [pod for pod in pods if pod.is_steered and pod.is_unschedulable]
+        # Gang scheduling may have narrowed their affinity, and has since been switched off.
+        stuck += [pod for pod in pods if pod.expected_node and pod.is_unschedulable]
     return list({pod.uid: pod for pod in stuck}.values())
 
 

@@ -180,11 +180,12 @@ def track_clique(
     clique: Clique,
     live: PodClique,
     *,
-    is_forming: bool,
+    is_placed: bool | None,
     now: float,
 ) -> None:
     """Fills in the fields of a clique's next status that gang termination acts on."""
-    is_scheduled = not is_forming and health_of(replica, clique).scheduled >= clique.min_available
+    has_minimum = health_of(replica, clique).scheduled >= clique.min_available
+    is_scheduled = has_minimum if is_placed is None else is_placed
     established = not is_below_minimum(clique) and (is_scheduled or replica.state.is_established(live))
     failing = established and _is_broken(replica, clique)
     status.has_been_ready = has_been_ready(replica, clique)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from grove_api import kinds
 from grove_api.durations import format_duration
+from grove_operator.model.capacity import NO_TOPOLOGY
 from grove_operator.model.records import Pod
 from grove_operator.model.statuses import LastError
 from grove_operator.model.times import parse_time
@@ -21,7 +22,7 @@ from grove_operator.plan.disruption import rate_limit
 from grove_operator.plan.layout.components import Clique, Component, Gang, Group
 from grove_operator.plan.layout.health import health_of, is_serving, pods_of, ready_pods
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import scheduling_wait
+from grove_operator.plan.layout.scheduler import awaited_level, scheduling_wait
 from grove_operator.plan.policies import recreate_replica
 from grove_operator.plan.policies.gang_termination import BREACHED, termination_time
 
@@ -64,6 +65,8 @@ def blockers_of_clique(
         yield blocker
     if health.scheduled < health.active + health.surge and (wait := scheduling_wait(replica, clique.gang)):
         yield Blocker(wait.reason, kinds.GANG.kind, clique.gang, f"its gang {wait.message}")
+    if health.with_our_gate and gang and (why := awaited_level(replica, gang)):
+        yield Blocker(NO_TOPOLOGY, kinds.GANG.kind, gang.name, f"its gang {why}")
     if health.with_our_gate and gang and (blocker := anchor_gang(replica, gang)):
         yield blocker
 

@@ -12,7 +12,8 @@ from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
 from grove_operator.plan.status.conditions import LONGEST_TEXT
 
 _MOST_ERRORS = 5
-_LABEL_ERROR = "ERR_LABEL_POD"
+NO_PRIORITY_CLASS = "ERR_PRIORITY_CLASS_NOT_FOUND"
+_HARMLESS = ("ERR_LABEL_POD", NO_PRIORITY_CLASS)
 
 
 def error(code: str, description: str, since: float) -> LastError:
@@ -51,8 +52,8 @@ def unreadable_errors(snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> list
 
 
 def is_held_back(errors: Iterable[LastError]) -> bool:
-    """Says whether these errors mean that the spec has not been carried out. A pod with a wrong label still runs."""
-    return any(each.code != _LABEL_ERROR for each in errors)
+    """Says whether these errors mean that the spec has not been carried out. A pod runs without a label or class."""
+    return any(each.code not in _HARMLESS for each in errors)
 
 
 def errors_of(children: Iterable[Object]) -> list[LastError]:

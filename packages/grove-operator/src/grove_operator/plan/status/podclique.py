@@ -10,7 +10,7 @@ from grove_operator.model.actions import StatusPatch
 from grove_operator.model.records import PodClique
 from grove_operator.model.statuses import CliqueProgress, CliqueStatus, ComponentStatus, LastError
 from grove_operator.plan.children.pod_manifest import NO_WAITER_IMAGE, why_waiter_is_missing
-from grove_operator.plan.gang_scheduling.forming import forming_cliques
+from grove_operator.plan.gang_scheduling.placement import placed_cliques
 from grove_operator.plan.layout.breach import is_breached
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gangs import cliques_of
@@ -37,16 +37,11 @@ def clique_statuses(
     replica: Replica, gangs: list[Gang], revision: Revision | None, now: float
 ) -> Iterator[StatusPatch | None]:
     """Yields the status changes of the cliques in one scaled gang, or in all anchors of a replica."""
-    forming = {
-        name
-        for gang in gangs
-        if uses_gang_scheduling(replica, gang)
-        for name in forming_cliques(replica, gang)
-    }
+    placed = {name: is_placed for gang in gangs for name, is_placed in placed_cliques(replica, gang).items()}
     by_name = {gang.name: gang for gang in gangs}
     for clique in cliques_of(replica, gangs):
         yield _status(
-            replica, by_name.get(clique.gang), clique, revision, now, is_forming=clique.name in forming
+            replica, by_name.get(clique.gang), clique, revision, now, is_placed=placed.get(clique.name)
         )
 
 
@@ -57,9 +52,9 @@ def _status(
     revision: Revision | None,
     now: float,
     *,
-    is_forming: bool,
+    is_placed: bool | None,
 ) -> StatusPatch | None:
-    """Returns the change to a clique's status. `is_forming` says that gang scheduling may still undo its placement."""
+    """Returns the change to a clique's status. `is_placed` is what its gang's placement says, if anything."""
     live = clique.live
     if live is None:
         return None
@@ -97,13 +92,14 @@ def _status(
         is_updating = update.step is not None
     if (
         not is_held_back(status.last_errors)
-        and not health.with_our_gate
+        # Pods that wait for room are all that was asked for, and clients tell a shortage from the counts.
+        and (not health.with_our_gate or (gang is not None and uses_gang_scheduling(replica, gang)))
         and health.active == clique.size
         and not is_updating
     ):
         status.observed_generation = live.generation
     track_ranks(status, replica, clique, now)
-    track_clique(status, replica, clique, live, is_forming=is_forming, now=now)
+    track_clique(status, replica, clique, live, is_placed=is_placed, now=now)
 
     reason = "SufficientScheduledPods" if is_scheduled else "InsufficientScheduledPods"
     message = f"{status.scheduled_replicas} of {clique.size} pods are scheduled, and {minimum} are needed"

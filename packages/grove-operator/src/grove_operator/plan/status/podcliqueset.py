@@ -17,11 +17,13 @@ from grove_operator.plan.layout.components import Component
 from grove_operator.plan.layout.go_takeover import unverified_cliques
 from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.scheduler import missing_priority_class
 from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, update_hold
 from grove_operator.plan.status.availability import is_current, is_updated, why_unavailable
 from grove_operator.plan.status.conditions import NewCondition, NewConditions
 from grove_operator.plan.status.errors import (
+    NO_PRIORITY_CLASS,
     error,
     errors_of,
     failed_writes,
@@ -125,6 +127,8 @@ def _errors(replicas: DesiredReplicas, now: float) -> tuple[LastError, ...]:
     for gang in cache.gangs.find(OWNER, pcs.uid) if failures else ():
         if gang.uid in failures and not gang.terminating:
             errors += failed_writes(snapshot, gang)
+    if why := missing_priority_class(snapshot, replicas.template):
+        errors.append(error(NO_PRIORITY_CLASS, why, now))
     return last_errors(snapshot, pcs, errors)
 
 

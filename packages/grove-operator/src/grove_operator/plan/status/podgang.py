@@ -5,6 +5,7 @@ from copy import copy
 from grove_operator.model.actions import StatusPatch
 from grove_operator.model.capacity import NO_ROOM, NOT_READY, Wait
 from grove_operator.model.statuses import GangStatus
+from grove_operator.plan.gang_scheduling.placement import settled_record
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import health_of, is_serving
 from grove_operator.plan.layout.replica import Replica
@@ -19,6 +20,7 @@ def gang_status(replica: Replica, gang: Gang, now: float) -> StatusPatch | None:
     if live is None:
         return None
     status = copy(live.status)
+    status.placement = settled_record(replica, gang)
     if replica.pcs.is_suspended:
         status.phase = "Pending"
         _forget_retries(status)

@@ -8,6 +8,7 @@ from grove_operator.plan.layout import topology
 from grove_operator.plan.status.conditions import NewCondition
 
 UNAVAILABLE = "TopologyLevelsUnavailable"
+_MEANWHILE = "A gang keeps the required level that it last had, and waits if it never had it"
 
 
 def topology_condition(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> NewCondition | None:
@@ -16,7 +17,7 @@ def topology_condition(snapshot: Snapshot, pcs: PodCliqueSet, template: Template
 
 
 def topology_event(pcs: PodCliqueSet, condition: NewCondition | None) -> Event | None:
-    """Returns a warning when constraints stop being in force, because new pods may then be placed anywhere."""
+    """Returns a warning when constraints cannot be translated, because new gangs then wait or go anywhere."""
     if (
         condition is None
         or condition.status is False
@@ -38,12 +39,10 @@ def _judge(snapshot: Snapshot, template: Template) -> NewCondition | None:
         )
         return NewCondition(None, "TopologyNameMissing", message)
     if template.domains and binding is None:
-        message = f"Its topology constraints are ignored until the ClusterTopologyBinding {name} exists"
+        message = f"The ClusterTopologyBinding {name} does not exist. {_MEANWHILE}"
         return NewCondition(None, "ClusterTopologyNotFound", message)
     if missing := sorted(template.domains - topology.levels(binding).keys()):
-        message = (
-            f"Its constraints on {', '.join(missing)} are ignored: ClusterTopologyBinding {name} lacks them"
-        )
+        message = f"The ClusterTopologyBinding {name} lacks {', '.join(missing)}. {_MEANWHILE}"
         return NewCondition(True, "ClusterTopologyLevelsUnavailable", message)
     return NewCondition(
         False, "AllClusterTopologyLevelsAvailable", "Every topology level that it uses is available"

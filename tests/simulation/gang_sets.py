@@ -1,10 +1,11 @@
-"""Small clusters and sets for the cases of gang admission."""
+"""Small clusters and sets for the cases of gang scheduling."""
 
-from grove_api import OperatorConfiguration, kinds
+from grove_api import OperatorConfiguration, kinds, labels
 from grove_api.defaults import default_pod_clique_set
+from grove_operator.model import watched
 from simulation import nodes
 from simulation.run import Simulation
-from simulation.world import active, uid
+from simulation.world import active, label, uid
 
 CONFIG = OperatorConfiguration.model_validate(
     {
@@ -37,9 +38,9 @@ def site(racks):
     return sim
 
 
-def add_set(sim, name, sizes, **template):
+def add_set(sim, name, sizes, *, pod=None, **template):
     """A size is a clique's `replicas`, or that and its `minAvailable`."""
-    pod = {"containers": [{"name": "main", "image": "v0", "resources": nodes.ONE_GPU}]}
+    pod = {"containers": [{"name": "main", "image": "v0", "resources": nodes.ONE_GPU}], **(pod or {})}
     template["cliques"] = []
     for key, size in sizes.items():
         replicas, minimum = size if isinstance(size, tuple) else (size, size)
@@ -53,3 +54,17 @@ def submit(racks, sizes, **template):
     sim = site(racks)
     add_set(sim, "model", sizes, **template)
     return sim
+
+
+def of_set(sim, set_name):
+    return [pod for pod in sim.world.live(kinds.POD) if label(pod, labels.PART_OF) == set_name]
+
+
+def wait_of(sim, gang):
+    """Returns the reason of the gang's Scheduled condition."""
+    conditions = sim.world.get(kinds.GANG, gang)["status"]["conditions"]
+    return next(each["reason"] for each in conditions if each["type"] == "Scheduled")
+
+
+def add_priority_class(sim, name, value):
+    sim.world.create(watched.PRIORITY_CLASS, {"metadata": {"name": name}, "value": value})

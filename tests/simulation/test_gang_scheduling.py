@@ -1,4 +1,4 @@
-"""Gang admission on a small cluster, with thieves, scaling, rollouts, lost messages and restarts."""
+"""Gang scheduling on a small cluster, with thieves, scaling, rollouts, lost messages and restarts."""
 
 from collections import defaultdict
 
@@ -6,7 +6,7 @@ import pytest
 
 from grove_api import kinds, labels
 from simulation import nodes, users
-from simulation.admission import CONFIG, is_bound, is_placed
+from simulation.gang_sets import CONFIG, is_bound, is_placed
 from simulation.invariants import Audits, check_converged, check_silent
 from simulation.run import Simulation
 from simulation.seeds import MANY, outcomes
@@ -26,7 +26,7 @@ def cliques_of(world, gang):
     return [clique for clique in world.live(kinds.CLIQUE) if label(clique, labels.POD_GANG) == gang]
 
 
-class Usher:
+class PlacementAuditor:
     """Judges each release and each retry by the true state."""
 
     def __init__(self, sim):
@@ -41,10 +41,8 @@ class Usher:
             )
         if resource is kinds.POD and new and is_placed(new) and not (old and is_placed(old)):
             assert old, f"{name(new)} was created without a gate"
-            node = nodes.pin_of(new)
-            ours = [pod for pod in self.world.all(kinds.POD) if is_placed(pod) and nodes.pin_of(pod) == node]
-            gpus = int(self.world.get(kinds.NODE, node)["status"]["allocatable"][nodes.GPU])
-            assert len(ours) <= gpus, f"{node} is given out twice"
+            node = new["metadata"]["annotations"][labels.RESERVED_NODE]
+            assert "matchFields" not in str(new["spec"]), f"{name(new)} is pinned to {node}"
 
 
 def start(seed, *, packs):
@@ -53,7 +51,6 @@ def start(seed, *, packs):
         nodes.add_node(sim.world, f"node-{index}", f"rack-{index // 2}", sim.random.randint(1, 5))
     levels = [{"domain": "rack", "key": nodes.RACK}]
     sim.world.create(kinds.TOPOLOGY_BINDING, {"metadata": {"name": "site"}, "spec": {"levels": levels}})
-    sim.process.relist(kinds.TOPOLOGY_BINDING)  # Until it is seen, its constraints are dropped.
     manifest = users.random_set(sim.random)
     for clique in manifest["spec"]["template"]["cliques"]:
         clique["spec"]["podSpec"]["containers"][0]["resources"] = nodes.ONE_GPU
@@ -64,7 +61,7 @@ def start(seed, *, packs):
         }
     Audits(sim)
     sim.world.create(kinds.SET, manifest)
-    return sim, Usher(sim)
+    return sim, PlacementAuditor(sim)
 
 
 async def finish(sim):
@@ -79,7 +76,7 @@ async def finish(sim):
 
 
 async def steal(seed):
-    sim, usher = start(seed, packs=seed % 2)
+    sim, auditor = start(seed, packs=seed % 2)
     world, whole, has_losses = sim.world, set(), seed % 4 < 2
 
     def spares_what_ran(resource, old, new):
@@ -109,12 +106,12 @@ async def steal(seed):
         assert is_bound(pod)
         assert owner(pod) in whole, f"{name(pod)} holds a GPU for half a gang"
         racks[label(pod, labels.SET_REPLICA_INDEX)].add(
-            label(world.get(kinds.NODE, nodes.pin_of(pod)), nodes.RACK)
+            label(world.get(kinds.NODE, pod["spec"]["nodeName"]), nodes.RACK)
         )
     assert not seed % 2 or all(len(used) == 1 for used in racks.values())
     has_losses = False
     await finish(sim)
-    return usher.retries
+    return auditor.retries
 
 
 async def churn(seed):

@@ -1,4 +1,4 @@
-"""Gang admission for gangs that have run: what they may lose, and where they come back."""
+"""Gang scheduling for gangs that have run: what they may lose, and where they come back."""
 
 import asyncio
 
@@ -7,7 +7,7 @@ import pytest
 from grove_api import kinds
 from grove_operator.model import watched
 from simulation import nodes
-from simulation.admission import IN_A_RACK, bound, is_placed, submit
+from simulation.gang_sets import IN_A_RACK, bound, is_placed, submit
 from simulation.world import name, uid
 
 pytestmark = pytest.mark.no_cover

@@ -1,0 +1,159 @@
+"""Free room that is held for a gang which cannot take it yet. A hold lasts for one pass and needs no write."""
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from grove_operator.model.actions import Plan
+from grove_operator.model.capacity import Capacity, key_of, node_of
+from grove_operator.model.records import Pod
+from grove_operator.model.snapshot import Snapshot
+from grove_operator.plan.gang_scheduling.containment import contained
+from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang
+from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, rest_of_replica
+from grove_operator.plan.gang_scheduling.reservations import freed_by
+from grove_operator.plan.layout.owner_mapping import replica_of
+from grove_operator.plan.layout.replica import Replica
+from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
+from grove_operator.scheduling.fit import AssumedPod, Placement, find, place
+from grove_operator.scheduling.node_filters import bar_when_empty, has_room
+from grove_operator.scheduling.requests import Request, branches
+
+
+def assume(cluster: ClusterSnapshot, pods: Iterable[AssumedPod]) -> None:
+    """Counts the pods on their nodes until the trial ends."""
+    for each in pods:
+        cluster.add_pod(object(), each.node, each.info)
+
+
+class Hold(NamedTuple):
+    gang: PendingGang
+    pods: list[AssumedPod]
+    is_on_new_nodes: bool
+
+
+class Holds:
+    """Keeps smaller gangs, and pods beyond a minimum, from starving a gang whose minimum does not fit.
+
+    It gets the nodes that have just arrived. If only gangs that came after it are in its way, it also gets the room
+    between those. Either hold ends once nothing has come free for a while, so no GPU stays idle for long.
+    """
+
+    def __init__(self, plan: Plan, snapshot: Snapshot, capacity: Capacity, now: float) -> None:
+        self._plan, self._snapshot, self._capacity, self._now = plan, snapshot, capacity, now
+        self._cluster = capacity.cluster
+        self._passed: dict[tuple[str, str], tuple[PendingGang, Request]] = {}
+        self._holds: list[Hold] = []
+
+    def note_passed(self, pending: PendingGang, request: Request) -> None:
+        self._passed[pending.key] = pending, request
+
+    def current(self) -> list[Hold]:
+        """Returns the holds of the gangs that have been passed so far. On a full cluster nobody asks for them."""
+        capacity, now = self._capacity, self._now
+        freeing = capacity.freed.at(now) if self._passed else {}
+        for pod in (capacity.pods[key] for key in capacity.terminating if self._passed):
+            if now < freed_by(pod):
+                freeing[node_of(pod)] = max(freed_by(pod), freeing.get(node_of(pod), now))
+        for pending, request in self._passed.values():
+            arrived = capacity.arrived.at(now, after=pending.waiting_since)
+            if not arrived and not freeing:
+                continue
+            with contained(self._plan, pending.live), self._cluster.trial():
+                assume(self._cluster, (each for hold in self._holds for each in hold.pods))
+                if pods := self._on_new_nodes(request, arrived):
+                    self._add(Hold(pending, pods, is_on_new_nodes=True), arrived)
+                elif freeing and (placement := self._without_overtakers(pending, request)):
+                    self._add(Hold(pending, placement.pods, is_on_new_nodes=False), freeing)
+        self._passed.clear()
+        return self._holds
+
+    def _add(self, hold: Hold, until: dict[str, float]) -> None:
+        if ends := [until[each.node] for each in hold.pods if each.node in until]:
+            self._holds.append(hold)
+            self._plan.requeue_at(min(ends) if min(ends) < math.inf else None)
+
+    def _on_new_nodes(self, request: Request, names: Iterable[str]) -> list[AssumedPod]:
+        cluster, found = self._cluster, []
+        nodes = [cluster.nodes[name] for name in sorted(names) if name in cluster.nodes]
+        for branch in branches(request) if nodes else ():
+            for info in branch.pods:
+                own = info.constraints
+                fitting = (
+                    n
+                    for n in nodes
+                    if has_room(own, n, cluster.node_info(n.name)) and not bar_when_empty(own, n)
+                )
+                if (node := next(fitting, None)) is None:
+                    break
+                found.append(AssumedPod(info, node.name))
+                assume(cluster, found[-1:])
+        return found
+
+    def _without_overtakers(self, pending: PendingGang, request: Request) -> Placement | None:
+        since, gangs = pending.waiting_since, self._snapshot.cache.gangs
+        has_any = False
+        for pod in self._capacity.pods.values():
+            if isinstance(pod, Pod) and pod.scheduling and pod.scheduling.priority <= pending.priority:
+                # A deleted gang's pods outlast it, and the room must stay held while they end.
+                gang = gangs.get(pod.namespace, pod.gang)
+                if gang is not pending.live and (gang or pod).created > since:
+                    self._cluster.remove_pod(key_of(pod))
+                    has_any = True
+        return find(self._cluster, request) if has_any else None
+
+
+class ReplicaDomains:
+    """The room that scaled gangs will need in their set replica's domain.
+
+    That domain was chosen for all gangs of the replica, but the scaled ones follow only once the base gang is bound.
+    Meanwhile other gangs go elsewhere if they can.
+    """
+
+    def __init__(self, plan: Plan, snapshot: Snapshot, cluster: ClusterSnapshot) -> None:
+        self._plan, self._snapshot, self._cluster = plan, snapshot, cluster
+        self._anchors: dict[Hashable, list[str]] = {}
+        self._due: dict[Hashable, Replica] | None = None
+        self._assumed: dict[Hashable, list[AssumedPod]] = {}
+
+    def anchors(self, replica: Replica) -> list[str]:
+        """Returns nodes that show the replica's domain. It has none unless a constraint spans its gangs."""
+        key = _key(replica)
+        if key not in self._anchors:
+            self._anchors[key] = anchors_of(replica) if is_packed(replica) else []
+        return self._anchors[key]
+
+    def note_placed(self, pending: PendingGang, nodes: list[str]) -> None:
+        replica = pending.replica
+        if is_packed(replica) and not self.anchors(replica):
+            self._anchors[_key(replica)] = nodes
+            self._unsettled()[_key(replica)] = replica
+
+    def pods(self) -> list[AssumedPod]:
+        due = self._unsettled()
+        if due:
+            with self._cluster.trial():
+                assume(self._cluster, (assumed for pods in self._assumed.values() for assumed in pods))
+                for key, replica in due.items():
+                    with contained(self._plan, replica.pcs):
+                        if anchors := self.anchors(replica):
+                            verdict = place(self._cluster, rest_of_replica(replica, anchors))
+                            self._assumed[key] = verdict.pods if isinstance(verdict, Placement) else []
+                            assume(self._cluster, self._assumed[key])
+            due.clear()
+        return [assumed for pods in self._assumed.values() for assumed in pods]
+
+    def _unsettled(self) -> dict[Hashable, Replica]:
+        if self._due is None:
+            self._due = {}
+            for group in self._snapshot.cache.groups:
+                if group.status.scheduled_replicas < group.replicas:
+                    with contained(self._plan, group):
+                        replica = replica_of(self._snapshot, group.namespace, group.owner_name, group.index)
+                        if replica and is_packed(replica):
+                            self._due[_key(replica)] = replica
+        return self._due
+
+
+def _key(replica: Replica) -> Hashable:
+    return replica.pcs.uid, replica.index

@@ -1,0 +1,99 @@
+"""The placement record in a PodGang's status, which says which pods are to be bound together.
+
+It is written before any of their gates is lifted. No other pod of their cliques is ungated while it is open, so one of
+them that is unbound proves that they have never run together. Without that proof the placement counts as bound.
+"""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from grove_api import kinds
+from grove_operator.model.actions import Cause, Patch
+from grove_operator.model.records import Pod, PodGang
+from grove_operator.model.statuses import BOUND, RESERVED, ROLLING_BACK, PlacementRecord
+from grove_operator.model.template import Json
+from grove_operator.model.times import parse_time, timestamp
+from grove_operator.plan.layout.components import Gang
+from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.replica import Replica
+
+
+def open_record(replica: Replica, gang: Gang) -> PlacementRecord | None:
+    """Returns the gang's placement if that is being rolled back, or still can be."""
+    record = gang.live.status.placement if gang.live and replica.snapshot.capacity else None
+    if record is None or record.phase != RESERVED:
+        return record if record and record.phase == ROLLING_BACK else None
+    # A scale-in can make the minimum of the pods that are bound.
+    cliques = (clique for clique in gang.cliques if clique.name in record.pod_cliques)
+    is_short = any(health_of(replica, clique).scheduled < clique.needed for clique in cliques)
+    return record if is_short and unbound_pods(replica, record) else None
+
+
+def unbound_pods(replica: Replica, record: PlacementRecord) -> list[str]:
+    """Returns the names of the placement's pods that are unbound, or that were seen deleted while they were."""
+    namespace, capacity = replica.pcs.namespace, replica.snapshot.capacity
+    deleted = capacity.deleted_unbound if capacity else {}
+    return [
+        name
+        for name in record.pods
+        if (
+            not pod.scheduled
+            if (pod := replica.cache.pods.get(namespace, name))
+            else (namespace, name) in deleted
+        )
+    ]
+
+
+def placed_cliques(replica: Replica, gang: Gang) -> dict[str, bool]:
+    """Says of the cliques in the gang's placement whether they have been placed, whatever their own pods show.
+
+    A rollback can still take those of an open placement. Those of one that counts as bound have been placed even if a
+    pod is missing, so that gang termination ends the wait for it.
+    """
+    record = settled_record(replica, gang)
+    if gang.live is None or gang.live.status.placement is None or record is None:
+        return {}
+    if record.phase != BOUND:
+        return dict.fromkeys(record.pod_cliques, False)
+    stored, is_first = gang.live.status.placement, not gang.live.status.last_scheduled
+    return {
+        clique.name: True
+        for clique in gang.cliques
+        if clique.live
+        and clique.live.created <= parse_time(record.reserved_at)
+        and (clique.name in stored.pod_cliques or (is_first and not clique.live.status.scaled_down))
+    }
+
+
+def settled_record(replica: Replica, gang: Gang) -> PlacementRecord | None:
+    """Returns the record that the gang's status should have, given what has become of its pods."""
+    record = gang.live.status.placement if gang.live else None
+    if record is None or record.phase == BOUND or open_record(replica, gang):
+        return record
+    if record.phase == ROLLING_BACK or not any(health_of(replica, each).scheduled for each in gang.cliques):
+        return None
+    return PlacementRecord(attempt=record.attempt, phase=BOUND, reserved_at=record.reserved_at)
+
+
+def new_record(gang: PodGang, pods: Sequence[Pod], now: float) -> PlacementRecord:
+    return PlacementRecord(
+        attempt=gang.status.placement_retries + 1,
+        phase=RESERVED,
+        reserved_at=timestamp(now),
+        pod_cliques=tuple(dict.fromkeys(pod.owner_name for pod in pods)),
+        pods=tuple(pod.name for pod in pods),
+    )
+
+
+def write_record(gang: PodGang, record: PlacementRecord | None, more: Json | None = None) -> Patch:
+    """Returns the patch that stores a record, or removes the one that is there. `more` are other status fields."""
+    stored = record and {"podCliques": None, "pods": None} | msgspec.to_builtins(record)
+    return Patch(
+        resource=kinds.GANG,
+        cause=Cause(gang, "ERR_RECORD_PLACEMENT"),
+        record=gang,
+        body={"status": {"placement": stored, **(more or {})}},
+        subresource="status",
+        outlives_spec=True,  # The spec changes with every pod that is replaced.
+    )

@@ -1,0 +1,203 @@
+"""A replica that is replaced keeps its room, on a cluster that is exactly full and has others waiting."""
+
+import pytest
+
+from grove_api import kinds, labels
+from grove_operator.model import watched
+from simulation import nodes
+from simulation.gang_sets import add_set, bound, is_bound, of_set, site, wait_of
+from simulation.kubelets import container_status, fail_node
+from simulation.process import WITHOUT_GANGS
+from simulation.quotas import set_quota
+from simulation.small_sets import COHERENT, create, die_once, images, role, serving
+from simulation.users import edit_spec, set_images, set_readiness
+from simulation.world import PLACEHOLDER, label, name
+
+pytestmark = pytest.mark.no_cover
+
+RECREATES = {"replicas": 2, "recovery": {"policy": "RecreateReplica"}}
+
+
+async def full(*, group=None, exit_seconds=20, rivals=("pod", "gang"), **options):
+    """Four pods run on four nodes. A plain pod and a younger gang of the same priority wait for one GPU each."""
+    sim = site(dict.fromkeys("abcd", 1))
+    sim.world.exit_seconds = exit_seconds
+    create(sim, [role("w", 2) if group else role("w", 4, minimum=2)], group=group, **options)
+    await sim.wait(10)
+    if "pod" in rivals:
+        nodes.add_other_pod(sim.world)
+    if "gang" in rivals:
+        add_set(sim, "rival", {"x": 1})
+    await sim.wait(100)
+    return sim
+
+
+def homes(sim):
+    return {pod["spec"]["hostname"]: pod["spec"]["nodeName"] for pod in serving(sim)}
+
+
+def has_its_room(sim):
+    return len([pod for pod in of_set(sim, "model") if is_bound(pod)]) == 4 and not sim.world.all(PLACEHOLDER)
+
+
+@pytest.mark.parametrize("exit_seconds", [0, 20])
+@pytest.mark.parametrize("spec", [None, COHERENT], ids=["rolling", "coherent"])
+@pytest.mark.parametrize("group", [None, {"replicas": 2}], ids=["standalone", "group"])
+@pytest.mark.parametrize("rival", ["pod", "gang"])
+async def test_an_update_gets_its_room_back(rival, group, spec, exit_seconds):
+    sim = await full(group=group, exit_seconds=exit_seconds, rivals=[rival], spec=spec)
+    before = homes(sim)
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    assert (len(serving(sim, "v1")), has_its_room(sim)) == (4, True)
+    assert spec or homes(sim) == before
+
+
+@pytest.mark.parametrize("seed", range(8))
+async def test_an_update_gets_its_room_back_through_restarts_and_lost_messages(seed):
+    sim = await full(group={"replicas": 2}, exit_seconds=0)
+    sim.random.seed(seed)
+    set_images(sim, ["w"], "v1")
+    for _ in range(12):
+        await sim.stumble(25)
+        await sim.restart()
+    await sim.settle()
+    assert (len(serving(sim, "v1")), has_its_room(sim)) == (4, True)
+
+
+@pytest.mark.parametrize("group", [None, {"replicas": 2}], ids=["standalone", "group"])
+async def test_an_update_under_a_full_quota_gets_its_room_back(group):
+    sim = await full(group=group, rivals=["pod"])
+    set_quota(sim.world, gpus=5)  # The rival is in this namespace too.
+    await sim.wait(5)
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    assert (len(serving(sim, "v1")), has_its_room(sim)) == (4, True)
+
+
+@pytest.mark.parametrize("event", ["crash", "deleted pod", "termination"])
+async def test_a_recovery_gets_its_room_back(event):
+    sim = await full(group=RECREATES, terminationDelay="30s")
+    before, pod = bound(sim), serving(sim)[-1]
+    if event == "crash":
+        sim.world.patch(kinds.POD, name(pod), container_status(sim.world, pod, ready=False, exit_code=1))
+    elif event == "deleted pod":
+        sim.world.delete(kinds.POD, name(pod))
+    else:
+        set_readiness(sim, serving(sim), ready=False)
+    await sim.settle()
+    assert has_its_room(sim)
+    assert len(before.keys() - bound(sim).keys()) == (4 if event == "termination" else 2)
+
+
+async def test_a_pod_that_vanishes_keeps_its_room_from_other_gangs_while_it_cannot_be_created():
+    sim = await full(rivals=["gang"])
+    sim.world.refuses_pods = True
+    sim.world.remove(kinds.POD, name(serving(sim)[0]))
+    await sim.wait(60)
+    sim.world.refuses_pods = False
+    await sim.settle()
+    assert has_its_room(sim)
+
+
+async def test_a_second_edit_keeps_the_room_of_successors_that_never_ran():
+    sim = await full(group={"replicas": 2})
+    set_images(sim, ["w"], "v1")
+    await sim.wait(5)
+    assert wait_of(sim, "model-0") == "RoomReserved"
+    set_images(sim, ["w"], "v2")
+    await sim.settle()
+    assert (len(serving(sim, "v2")), has_its_room(sim)) == (4, True)
+
+
+async def test_successors_prefer_their_old_nodes_to_free_ones():
+    sim = site(dict.fromkeys("wxyz", 1))
+    sim.world.exit_seconds = 20
+    create(sim, [role("w", 4, minimum=1)])
+    await sim.settle()
+    before = homes(sim)
+    for node in "abcdefgh":
+        nodes.add_node(sim.world, node, node, 1)
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    assert (images(sim), homes(sim)) == (["v1"] * 4, before)
+
+
+async def test_a_gang_of_higher_priority_takes_reserved_room():
+    sim = await full(rivals=[])
+    add_set(sim, "urgent", {"x": 1}, pod={"priority": 5, "preemptionPolicy": "Never"})
+    await sim.wait(5)
+    sim.world.delete(kinds.POD, name(serving(sim)[-1]))
+    await sim.settle()
+    assert all(map(is_bound, of_set(sim, "urgent")))
+
+
+@pytest.mark.parametrize("change", ["scale-in", "suspension", "deletion"])
+async def test_room_that_is_not_wanted_back_goes_to_others_at_once(change):
+    sim = await full(group={"replicas": 2}, exit_seconds=0)
+    if change == "scale-in":
+        sim.world.patch(kinds.GROUP, "model-0-g", {"spec": {"replicas": 1}})
+    elif change == "suspension":
+        edit_spec(sim, lambda spec: spec.update(suspend=True))
+    else:
+        sim.world.delete(kinds.SET, "model")
+    await sim.wait(3)
+    assert all(map(is_bound, (*of_set(sim, "rival"), *sim.world.all(watched.OTHER_POD))))
+
+
+async def test_room_that_is_too_little_for_the_successors_soon_goes_to_others():
+    sim = await full(group=RECREATES, exit_seconds=0, rivals=["pod"])
+    lost = max(serving(sim), key=lambda pod: label(pod, labels.GROUP_REPLICA_INDEX))
+    fail_node(sim.world, lost["spec"]["nodeName"])
+    sim.world.remove(kinds.POD, name(lost))
+    await sim.wait(20)
+    assert not any(map(is_bound, sim.world.all(watched.OTHER_POD)))
+    await sim.wait(20)
+    assert all(map(is_bound, sim.world.all(watched.OTHER_POD)))
+    assert not sim.world.all(PLACEHOLDER)
+
+
+async def test_nominations_are_renewed_while_they_wait_and_never_afterwards():
+    sim = await full(group={"replicas": 2}, exit_seconds=28)
+    set_images(sim, ["w"], "v1")
+    await sim.wait(2)
+    nominated = [pod for pod in sim.world.all(kinds.POD) if nodes.nominated_node(pod)]
+    assert len(nominated) == 2
+    await sim.wait(6)
+    assert all(sim.world.get(kinds.POD, name(pod)) != pod for pod in nominated)
+    await sim.settle()
+    assert not sim.process.timers
+
+
+@pytest.mark.parametrize("then", ["the update is paused", "gang scheduling is switched off"])
+async def test_a_placeholder_whose_delete_never_follows_is_removed(then):
+    sim = await full()
+    set_images(sim, ["w"], "v1")
+    await die_once(sim, lambda: any(map(nodes.nominated_node, sim.world.all(PLACEHOLDER))))
+    edit_spec(sim, lambda spec: spec.update(updateStrategy={"paused": True}))
+    sim.config = sim.config if then == "the update is paused" else WITHOUT_GANGS
+    await sim.restart()
+    await sim.wait(35)
+    assert (len(serving(sim, "v0")), has_its_room(sim)) == (4, True)
+
+
+async def test_an_update_goes_on_if_placeholders_are_refused():
+    sim = await full(rivals=["gang"])
+    sim.world.refuses_placeholders = True
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    assert (len(serving(sim, "v1")), has_its_room(sim)) == (4, True)
+
+
+async def test_a_node_whose_kubelet_rejects_pods_is_avoided_for_a_while():
+    sim = site({"bad": 2, "good": 5})
+    await sim.settle()
+    sim.world.rejects = lambda pod: pod["spec"]["nodeName"] == "bad"
+    create(sim, [role("w")])
+    await sim.wait(5)
+    assert list(homes(sim).values()) == ["good"]
+    sim.world.rejects = lambda pod: False
+    await sim.wait(700)
+    add_set(sim, "later", {"x": 1})
+    await sim.settle()
+    assert [pod["spec"]["nodeName"] for pod in of_set(sim, "later")] == ["bad"]
