@@ -49,7 +49,7 @@ def exercise_set(api: Server, name: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
-    parser.add_argument("--gang-scheduling", action="store_true")
+    parser.add_argument("--gang-scheduling", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     if not options.minutes > 0:
         parser.error("--minutes must be above 0")

@@ -1,6 +1,6 @@
 # Constraints at three levels: the set in a zone, each model instance in a block, its workers in a rack. 48 GPUs.
 #
-# Needs topologyAwareScheduling.enabled and gang admission in the operator's configuration, as the sandbox has them.
+# Needs topologyAwareScheduling.enabled and gang scheduling in the operator's configuration, as the sandbox has them.
 # For KAI instead, give each podSpec `schedulerName: kai-scheduler` and the set the label `kai.scheduler/queue`.
 # The keys are the sandbox's node labels; put yours there.
 apiVersion: grove.io/v1alpha1

@@ -41,7 +41,7 @@ def test_every_kind_that_the_operator_knows(render, everything):
     for kind in watched.WITH_OUR_STATUS:
         assert verbs(rendered, kind.group, f"{kind.plural}/status") == {"patch"}
         assert verbs(rendered, kind.group, f"{kind.plural}/finalizers") == {"update"}
-    assert verbs(rendered, "", "pods/status") == READ
+    assert verbs(rendered, "", "pods/status") == READ | {"patch"}
     assert verbs(rendered, "", "pods/eviction") == {"create"}
     assert verbs(rendered, "authorization.k8s.io", "subjectaccessreviews") == {"create"}
     assert verbs(rendered, "scheduling.volcano.sh", "queues") == {"get"}
@@ -52,19 +52,21 @@ def test_every_kind_that_the_operator_knows(render, everything):
     [
         ({"name": "default-scheduler", "config": {"gangScheduling": True, "bindTimeout": "1m"}}, True),
         ({"name": "default-scheduler", "config": {"gangScheduling": False}}, False),
-        ({"name": "default-scheduler", "config": ["anything"]}, False),
-        ({"name": "volcano", "config": {"gangScheduling": True}}, False),
+        ({"name": "default-scheduler", "config": ["anything"]}, True),
+        ({"name": "volcano", "config": {"gangScheduling": False}}, True),
     ],
 )
-def test_nodes_are_readable_only_for_gang_admission(render, profile, is_on):
+def test_gang_scheduling_has_its_rights_only_while_it_is_on(render, profile, is_on):
     rendered = render({"config": {"scheduler": {"profiles": [profile, {"name": "kai-scheduler"}]}}})
     assert parse_configuration(rendered.config).scheduler.gang_scheduling is is_on
-    assert verbs(rendered, "", "nodes") == ({"list", "watch"} if is_on else set())
+    for kind in (kinds.NODE, watched.PRIORITY_CLASS, *watched.FOR_VOLUMES, *watched.FOR_DEVICES):
+        assert verbs(rendered, kind.group, kind.plural) == ({"list", "watch"} if is_on else set())
+    assert ("patch" in verbs(rendered, "", "pods/status")) is is_on
 
 
-def test_gang_admission_is_off_by_default(defaults):
-    assert not parse_configuration(defaults.config).scheduler.gang_scheduling
-    assert not verbs(defaults, "", "nodes")
+def test_gang_scheduling_is_on_by_default(defaults):
+    assert parse_configuration(defaults.config).scheduler.gang_scheduling
+    assert verbs(defaults, "", "nodes")
 
 
 def test_rights_go_with_their_features(render, defaults):

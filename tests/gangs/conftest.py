@@ -8,7 +8,7 @@ from harness.waiting import eventually
 
 @pytest.fixture(scope="session")
 def cluster():
-    """In this folder, a sandbox with gang admission and the sample's ClusterTopologyBinding."""
+    """In this folder, a sandbox with gang scheduling and the sample's ClusterTopologyBinding."""
     with running(grove=True, nodes=NODES, gang_scheduling=True) as whole:
         binding, _ = yaml.safe_load_all(SAMPLE.read_text())
         whole.request("POST", "/apis/grove.io/v1alpha1/clustertopologybindings", binding)

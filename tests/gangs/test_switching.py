@@ -1,4 +1,4 @@
-"""Turning gang admission off and on under running gangs."""
+"""Turning gang scheduling off and on under running gangs."""
 
 import json
 from urllib.parse import unquote
@@ -12,7 +12,7 @@ from harness.waiting import eventually
 
 @pytest.fixture
 def switch(cluster):
-    """Restarts the operator with admission on or off, and returns a reader of its requests since then."""
+    """Restarts the operator with gang scheduling on or off, and returns a reader of its requests since then."""
     original = cluster.config.read_text()
     log = cluster.sandbox.state.audit_log
 

@@ -140,7 +140,7 @@ class Cluster:
 def running(*, grove: bool, nodes: int, gang_scheduling: bool = False) -> Iterator[Cluster]:
     """A sandbox of its own, whose pods start at once and take 0.2 s to end.
 
-    With `gang_scheduling`, gang admission and topology-aware scheduling are on, and `bindTimeout` is 3 s.
+    With `gang_scheduling`, gang scheduling and topology-aware scheduling are on, and `bindTimeout` is 3 s.
     """
     with sandbox_folder() as folder:
         sandbox = Sandbox(folder, grove=grove, for_tests=True, gang_scheduling=gang_scheduling)

@@ -17,10 +17,14 @@ from grove_operator.runtime.errors import RequestError, Unreachable
 from simulation.evictions import evict_for_operator
 from simulation.world import OPERATOR_NAMESPACE, PLACEHOLDER, is_watched
 
-WITHOUT_GANGS = OperatorConfiguration.model_validate(
-    {"scheduler": {"profiles": [{"name": "default-scheduler", "config": {"gangScheduling": False}}]}}
-)
-"""The default here, because most simulated worlds have no nodes."""
+
+def configuration(settings):
+    """Returns a configuration without gang scheduling, because most simulated worlds have no nodes."""
+    profiles = [{"name": "default-scheduler", "config": {"gangScheduling": False}}]
+    return OperatorConfiguration.model_validate({"scheduler": {"profiles": profiles}} | settings)
+
+
+WITHOUT_GANGS = configuration({})
 
 _planned_at = ContextVar("planned_at")
 """How far each watch had come when the running task made its latest plan."""

@@ -29,7 +29,7 @@ def forget_revisions(monkeypatch):
 
 
 def take_every_unready_unit(monkeypatch):
-    monkeypatch.setattr(UpdateBudget, "_unready_allowance", lambda *_: 99)
+    monkeypatch.setattr(UpdateBudget, "unready_allowance", lambda *_: 99)
 
 
 async def update(shape, image="v1", **beside):

@@ -3,11 +3,11 @@
 import pytest
 
 from grove_api import kinds
-from grove_api.configuration import parse_configuration
 from grove_operator.plan.layout import limits
 from harness.workloads import clique, group, pod_clique_set
 from simulation import users
 from simulation.invariants import Watchman, check_converged
+from simulation.process import configuration
 from simulation.run import Simulation
 from simulation.world import name
 
@@ -16,7 +16,7 @@ LARGE = {"annotations": {"config": "x" * 50_000}}
 
 
 async def running(most_bytes, *, on_set=None, on_group=None, on_cliques=None):
-    sim = Simulation(1, parse_configuration({"limits": {"bytesPerSet": most_bytes}}))
+    sim = Simulation(1, configuration({"limits": {"bytesPerSet": most_bytes}}))
     cliques = (clique(each, 2, **(on_cliques or {})) for each in ("router", "worker"))
     entries = *cliques, group("decode", "worker", replicas=2, **(on_group or {}))
     sim.world.create(
@@ -50,7 +50,7 @@ async def over_the_limit(monkeypatch, *, routers=2):
     sim = await running(10**9, on_cliques=LARGE)
     sim.world.patch(*ROUTER, {"spec": {"replicas": routers}})
     await sim.settle()
-    sim.config = parse_configuration({"limits": {"bytesPerSet": 100_000}})
+    sim.config = configuration({"limits": {"bytesPerSet": 100_000}})
     monkeypatch.setattr(limits, "_DEFAULT_LIMITS", sim.config.limits)
     return sim
 

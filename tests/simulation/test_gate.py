@@ -2,9 +2,10 @@
 
 import pytest
 
-from grove_api import OperatorConfiguration, kinds, labels
+from grove_api import kinds, labels
 from simulation.evictions import evict
 from simulation.invariants import check_converged, check_silent
+from simulation.process import configuration
 from simulation.run import Simulation
 from simulation.small_sets import (
     BUDGET,
@@ -24,7 +25,7 @@ from simulation.small_sets import (
 from simulation.users import crash_pod, edit_spec, recover_pods, set_images, set_readiness
 from simulation.world import label, name, uid
 
-HALT = OperatorConfiguration.model_validate({"brakes": {"halt": True}})
+HALT = configuration({"brakes": {"halt": True}})
 
 
 def has_recreations(sim):

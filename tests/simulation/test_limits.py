@@ -1,14 +1,14 @@
-"""Sizes that reach the operator without admission."""
+"""Sizes that reach the operator without gang_sets."""
 
 from collections import Counter
 
 import pytest
 
 from grove_api import kinds
-from grove_api.configuration import parse_configuration
 from harness.workloads import clique, group, pod_clique_set
 from simulation import users
 from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.process import configuration
 from simulation.run import Simulation
 from simulation.world import label, name, ready
 
@@ -18,7 +18,7 @@ ROUTER, WORKER = (kinds.CLIQUE, "model-0-router"), (kinds.CLIQUE, "model-0-decod
 
 async def running(router=2, **limits):
     """Six pods: two routers and two workers in the base gang, and two workers in a scaled one."""
-    sim = Simulation(1, parse_configuration({"limits": limits}))
+    sim = Simulation(1, configuration({"limits": limits}))
     entries = clique("router", router), clique("worker", 2), group("decode", "worker", replicas=2)
     sim.world.create(kinds.SET, users.default_pod_clique_set(pod_clique_set(*entries, name="model")))
     await sim.settle()
@@ -88,7 +88,7 @@ async def test_a_template_beyond_the_limits_makes_nothing():
 async def test_lowering_a_limit_takes_nothing_away():
     sim = await running()
     pods = sim.world.all(kinds.POD)
-    sim.config = parse_configuration({"limits": {"podsPerSet": 1, "podsPerGang": 1}})
+    sim.config = configuration({"limits": {"podsPerSet": 1, "podsPerGang": 1}})
     await check_silent(sim)
     assert sim.world.all(kinds.POD) == pods
 
@@ -99,7 +99,7 @@ async def lowered(**changes):
     entries = clique("router", 2), clique("worker", 2), group("decode", "worker", replicas=2, **changes)
     sim.world.create(kinds.SET, users.default_pod_clique_set(pod_clique_set(*entries, name="model")))
     await sim.settle()
-    sim.config = parse_configuration({"limits": {"podsPerGang": 1}})
+    sim.config = configuration({"limits": {"podsPerGang": 1}})
     await sim.restart()
     await sim.settle()
     return sim

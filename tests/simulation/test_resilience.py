@@ -2,11 +2,12 @@
 
 import pytest
 
-from grove_api import OperatorConfiguration, kinds
+from grove_api import kinds
 from grove_operator.model.times import parse_time
 from simulation import coherence, evictions, users
 from simulation.budgets import begun_by
 from simulation.invariants import Audits, check_converged, check_silent
+from simulation.process import configuration
 from simulation.run import Simulation
 from simulation.seeds import FEW, outcomes
 from simulation.test_coherent import keeps_budgets
@@ -75,7 +76,7 @@ EVENTS += (users.crash_pod, users.crash_pod, users.crash_pod, users.delete_pod, 
 
 async def churn(seed):
     brakes = {"maxTerminations": MOST, "period": f"{PERIOD}s"}
-    sim = Simulation(seed, OperatorConfiguration.model_validate({"brakes": brakes}))
+    sim = Simulation(seed, configuration({"brakes": brakes}))
     world, times = sim.world, []
     Audits(sim)
     world.observers.append(keeps_the_rate(world, times))

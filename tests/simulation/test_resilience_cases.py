@@ -2,10 +2,11 @@
 
 import pytest
 
-from grove_api import OperatorConfiguration, kinds, labels
+from grove_api import kinds, labels
 from grove_api.defaults import default_pod_clique_set
 from simulation.evictions import evict, selects
 from simulation.kubelets import container_status
+from simulation.process import configuration
 from simulation.run import Simulation
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import label, name, ready, stamp, uid
@@ -254,7 +255,7 @@ async def test_one_loss_makes_each_new_pod_once(index):
 
 async def test_a_lost_pod_is_replaced_while_the_rate_limit_holds_its_recreation():
     sim = await running(**RECREATE)
-    sim.config = OperatorConfiguration.model_validate({"brakes": {"maxTerminations": 1, "period": "1h"}})
+    sim.config = configuration({"brakes": {"maxTerminations": 1, "period": "1h"}})
     await sim.restart()
     before = cliques(sim)
     for index in (1, 2):

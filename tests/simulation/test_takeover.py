@@ -2,12 +2,13 @@
 
 import pytest
 
-from grove_api import OperatorConfiguration, kinds, labels
+from grove_api import kinds, labels
 from grove_operator.dryrun import check_takeover
 from grove_operator.model import watched
 from harness.workloads import clique, condition, group, pod_clique_set
-from simulation import admission, nodes, users
+from simulation import gang_sets, nodes, users
 from simulation.invariants import Watchman, check_converged, check_silent
+from simulation.process import configuration
 from simulation.run import Simulation
 from simulation.world import name, uid
 
@@ -50,7 +51,7 @@ def foresee(sim, config=None):
     def fetch(resource, namespace, selector):
         return None if resource in watched.OPTIONAL else sim.world.all(resource)
 
-    return check_takeover(config or OperatorConfiguration(), fetch, sim.world.now)["sim", users.SET_NAME]
+    return check_takeover(config or configuration({}), fetch, sim.world.now)["sim", users.SET_NAME]
 
 
 async def test_a_clique_that_cannot_be_matched_is_left_and_named_until_it_is_edited(sim):
@@ -117,12 +118,12 @@ async def test_the_takeover_check_warns_of_what_takes_pods(sim):
 
 
 async def test_the_takeover_check_lifts_only_the_gates_that_gang_scheduling_would():
-    sim = admission.submit({"small": 1}, {"worker": 2})
+    sim = gang_sets.submit({"small": 1}, {"worker": 2})
     await sim.settle()
-    assert foresee(sim, admission.CONFIG) == []
+    assert foresee(sim, gang_sets.CONFIG) == []
 
     nodes.add_node(sim.world, "large", "large", 2)
-    changes = foresee(sim, admission.CONFIG)
+    changes = foresee(sim, gang_sets.CONFIG)
     assert {change[:3] for change in changes} == {
         ("update", "Pod", name(p)) for p in sim.world.all(kinds.POD)
     }

@@ -111,14 +111,18 @@ def test_a_file_of_the_wrong_form_is_refused(load, text, complaint):
 @pytest.mark.parametrize(
     ("profile", "enabled", "timeout"),
     [
-        ("{name: default-scheduler}", False, 30),
-        ("{name: default-scheduler, config: {gangScheduling: true, bindTimeout: 1m30s, other: 1}}", True, 90),
-        ("{name: default-scheduler, config: {gangScheduling: null, bindTimeout: null}}", False, 30),
-        ("{name: default-scheduler, config: [anything]}", False, 30),
-        ("{name: volcano, config: {gangScheduling: true, bindTimeout: soon}}", False, 30),
+        ("{name: default-scheduler}", True, 30),
+        (
+            "{name: default-scheduler, config: {gangScheduling: false, bindTimeout: 1m30s, other: 1}}",
+            False,
+            90,
+        ),
+        ("{name: default-scheduler, config: {gangScheduling: null, bindTimeout: null}}", True, 30),
+        ("{name: default-scheduler, config: [anything]}", True, 30),
+        ("{name: volcano, config: {gangScheduling: false, bindTimeout: soon}}", True, 30),
     ],
 )
-def test_gang_admission_is_set_in_the_default_schedulers_profile(load, profile, enabled, timeout):
+def test_gang_scheduling_is_set_in_the_default_schedulers_profile(load, profile, enabled, timeout):
     scheduler = load(f"scheduler: {{profiles: [{profile}]}}").scheduler
     assert (scheduler.gang_scheduling, scheduler.bind_timeout) == (enabled, timeout)
 
@@ -134,7 +138,7 @@ def test_gang_admission_is_set_in_the_default_schedulers_profile(load, profile, 
         ("bindTimeout: -1s", "bindTimeout: must be above 0"),
     ],
 )
-def test_a_malformed_setting_of_gang_admission_is_named(load, setting, complaint):
+def test_a_malformed_setting_of_gang_scheduling_is_named(load, setting, complaint):
     with pytest.raises(ConfigurationError, match=re.escape(f"scheduler.profiles[1].config.{complaint}")):
         load(
             f"scheduler: {{profiles: [{{name: volcano}}, {{name: default-scheduler, config: {{{setting}}}}}]}}"

@@ -282,8 +282,7 @@ WARNINGS = {
     ),
     "topology": (
         {"T.topologyConstraint": {"topologyName": "site", "pack": {"required": "rack", "preferred": "zone"}}},
-        """T.topologyConstraint.pack.preferred: Warning: spec.template.topologyConstraint.pack.required
-        T.topologyConstraint: Warning: default-scheduler ignores""",
+        "T.topologyConstraint.pack.preferred: Warning: spec.template.topologyConstraint.pack.required",
     ),
 }
 
@@ -295,13 +294,12 @@ def test_warnings(admission, variation, warnings):
     admission.expect(verdict.warnings, warnings)
 
 
-def test_gang_admission_is_the_remedy_for_ignored_constraints(admission):
+def test_gang_scheduling_is_the_remedy_for_ignored_constraints(admission):
     packed = {"T.topologyConstraint": {"topologyName": "site", "pack": {"required": "rack"}}}
-    admission.expect(admission.create(packed).warnings, "T.topologyConstraint: Warning: gangScheduling: true")
-    profile = {"name": "default-scheduler", "config": {"gangScheduling": True}}
+    profile = {"name": "default-scheduler", "config": {"gangScheduling": False}}
     verdict = admission.create(packed, scheduler={"profiles": [profile]})
-    assert verdict.allowed
-    assert not verdict.warnings
+    admission.expect(verdict.warnings, "T.topologyConstraint: Warning: gangScheduling: true")
+    assert not admission.create(packed).warnings
 
 
 def test_only_opting_out_is_possible_while_nvlink_is_off(admission):

@@ -8,7 +8,7 @@ from grove_api import kinds
 from grove_operator.controller import manager
 from grove_operator.controller.reconciler import Reconciler
 from grove_operator.model import watched
-from simulation.admission import CONFIG
+from simulation.gang_sets import CONFIG
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ async def known_at_first_plan(monkeypatch):
 async def test_nothing_is_reconciled_before_the_quotas_nodes_and_other_pods_are_cached(
     known_at_first_plan, client, spawn
 ):
-    spawn(manager.Manager(client, CONFIG).run())
+    spawn(manager.Manager(client, CONFIG, "default").run())
     assert await known_at_first_plan == {kinds.QUOTA, kinds.NODE, watched.OTHER_POD}
 
 
@@ -44,5 +44,5 @@ async def test_a_list_of_nodes_that_never_comes_does_not_stop_the_operator(
 
     monkeypatch.setattr(client, "list_page", stall_on_nodes)
     monkeypatch.setattr(manager, "_CAPACITY_SYNC_TIMEOUT_SECONDS", 0.01)
-    spawn(manager.Manager(client, CONFIG).run())
+    spawn(manager.Manager(client, CONFIG, "default").run())
     assert kinds.NODE not in await known_at_first_plan
