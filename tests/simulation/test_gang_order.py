@@ -6,6 +6,7 @@ from grove_api import kinds
 from grove_operator.model import watched
 from simulation import nodes
 from simulation.gang_sets import IN_A_RACK, add_set, is_bound, is_placed, of_set, site, wait_of
+from simulation.quotas import set_quota
 from simulation.world import name
 
 pytestmark = pytest.mark.no_cover
@@ -160,3 +161,54 @@ async def test_pods_are_nominated_only_where_the_fit_is_tight(racks, nominated):
     await sim.wait(5)
     assert count(sim, "model", is_placed) == 2
     assert count(sim, "model", lambda pod: bool(nodes.nominated_node(pod))) == nominated
+
+
+async def with_a_second_replica(gpus, prepare=lambda sim: None):
+    """Returns the simulation, and the second replica's pods as they were created, each with its gang's placement."""
+    sim, created = site({f"node-{index}": 1 for index in range(gpus)}), []
+    add_set(sim, "model", {"leader": 1, "w": 1})
+    await sim.settle()
+    prepare(sim)
+    await sim.settle()
+
+    def note(resource, old, new):
+        if resource is kinds.POD and old is None:
+            created.append((new, sim.world.get(kinds.GANG, "model-1").get("status", {}).get("placement")))
+
+    sim.world.observers.append(note)
+    sim.world.patch(kinds.SET, "model", {"spec": {"replicas": 2}})
+    await sim.wait(5)
+    return sim, created
+
+
+async def test_a_further_replica_needs_no_gates_where_there_is_plenty_of_room():
+    sim, created = await with_a_second_replica(200)
+    assert [(is_placed(pod), name(pod) in placement["pods"]) for pod, placement in created] == [
+        (True, True)
+    ] * 2
+    assert (count(sim, "model"), sim.world.get(kinds.GANG, "model-1")["status"]["placement"]["phase"]) == (
+        4,
+        "Bound",
+    )
+
+
+@pytest.mark.parametrize(
+    ("gpus", "prepare"),
+    [
+        (20, lambda sim: None),
+        (200, lambda sim: add_set(sim, "waiting", {"w": 201})),
+        (200, lambda sim: set_quota(sim.world, pods=100)),
+    ],
+    ids=["little room", "a gang waits", "a quota"],
+)
+async def test_otherwise_it_goes_through_the_queue(gpus, prepare):
+    sim, created = await with_a_second_replica(gpus, prepare)
+    assert ([is_placed(pod) for pod, _ in created], count(sim, "model")) == ([False, False], 4)
+
+
+async def test_a_replica_without_gates_is_rolled_back_like_any_other():
+    sim, created = await with_a_second_replica(200, lambda sim: sim.unschedulable.add("w"))
+    assert count(sim, "model") == 3
+    await sim.wait(305)
+    assert not {name(pod) for pod, _ in created[:2]} & set(map(name, of_set(sim, "model")))
+    assert not any(is_placed(pod) for pod, _ in created[2:])

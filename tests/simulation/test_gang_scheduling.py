@@ -40,7 +40,10 @@ class PlacementAuditor:
                 "placementRetries", 0
             )
         if resource is kinds.POD and new and is_placed(new) and not (old and is_placed(old)):
-            assert old, f"{name(new)} was created without a gate"
+            gang = self.world.get(kinds.GANG, label(new, labels.POD_GANG))
+            assert old or name(new) in gang["status"]["placement"]["pods"], (
+                f"{name(new)} has no gate and no record"
+            )
             node = new["metadata"]["annotations"][labels.RESERVED_NODE]
             assert "matchFields" not in str(new["spec"]), f"{name(new)} is pinned to {node}"
 

@@ -147,6 +147,12 @@ class Controllers(_Section):
     pod_clique_scaling_group: _LightController = Field(default_factory=_LightController)
     pod_gang: _LightController = Field(default_factory=_LightController)
 
+    @property
+    def workers(self) -> int:
+        """The sum of `concurrentSyncs`, because the four controllers share one queue."""
+        controllers = (self.pod_clique_set, self.pod_clique, self.pod_clique_scaling_group, self.pod_gang)
+        return sum(controller.concurrent_syncs for controller in controllers)
+
 
 class Authorizer(_Section):
     """The webhook that keeps others from changing what the operator manages."""

@@ -108,7 +108,7 @@ class Manager:
                 await self._wait_for_capacity(tasks)
             tasks.create_task(self._events.run(self._reconciler.debouncer.has_backlog))
             with metrics.reporting(self._snapshot):
-                await self._queue.run(self._reconcile, self._workers(), reserve=1)
+                await self._queue.run(self._reconcile, self._config.controllers.workers, reserve=1)
 
     async def drain(self, seconds: float) -> None:
         """Starts no more reconciles, and waits at most `seconds` for those that are running."""
@@ -156,12 +156,6 @@ class Manager:
         plan_seconds = await self._reconciler.reconcile(key)
         if plan_seconds > _MIN_PLAN_SECONDS_FOR_COOLDOWN:
             self._queue.cool_down(key, min(_MAX_COOLDOWN_SECONDS, plan_seconds * _COOLDOWN_FACTOR))
-
-    def _workers(self) -> int:
-        """Returns the sum of `concurrentSyncs`, because the configuration's four controllers share one queue."""
-        each = self._config.controllers
-        controllers = (each.pod_clique_set, each.pod_clique, each.pod_clique_scaling_group, each.pod_gang)
-        return sum(controller.concurrent_syncs for controller in controllers)
 
 
 def _problem(resource: APIResource, error: ApiError | None) -> str:

@@ -39,6 +39,7 @@ from grove_operator.plan.children.replacement import replacement_of
 from grove_operator.plan.disruption import recreation
 from grove_operator.plan.disruption.gate import Gate
 from grove_operator.plan.gang_scheduling.queue import plan_gang_scheduling
+from grove_operator.plan.gang_scheduling.without_gates import early_placement
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gangs import anchors, cliques_of
 from grove_operator.plan.layout.indices import DesiredReplicas, has_begun
@@ -196,4 +197,7 @@ def _plan_gangs(
     )
     quota.plan_quota(plan, replica, key, gangs, desired, by_gang, now)
     for each in desired:
-        pods.plan_gang_and_pods(plan, replica, each, by_gang[each.gang.name], now)
+        its_pods = by_gang[each.gang.name]
+        pods.plan_gang_and_pods(
+            plan, replica, each, its_pods, now, early_placement(replica, each.gang, its_pods, now)
+        )

@@ -7,7 +7,9 @@ from grove_operator.scheduling.groups import Problem
 from grove_operator.scheduling.requests import Request, branches
 
 
-def depends_on_nodes(cluster: ClusterSnapshot, request: Request, placement: Placement) -> bool:
+def depends_on_nodes(
+    cluster: ClusterSnapshot, request: Request, placement: Placement, share: float = 0.5
+) -> bool:
     """Says whether other nodes would be worse, or might leave one of the pods without room.
 
     kube-scheduler knows nothing of preferred domains, and it spreads pods. That would leave no node with all of its
@@ -21,16 +23,16 @@ def depends_on_nodes(cluster: ClusterSnapshot, request: Request, placement: Plac
             is_device(key) and wanted < has[key] for key, wanted in each.info.constraints.requests.items()
         ):
             return True
-    return is_tight(cluster, request)
+    return is_tight(cluster, request, share)
 
 
-def is_tight(cluster: ClusterSnapshot, request: Request) -> bool:
-    """Says whether the pods need over half of the room that is open to them, or could crowd each other out of it."""
+def is_tight(cluster: ClusterSnapshot, request: Request, share: float = 0.5) -> bool:
+    """Says whether the pods need over this share of the room that is open to them, or could crowd each other out."""
     problem = Problem(cluster, request)
-    demand, share = problem.root.demand(False), 0.0
+    demand, needed = problem.root.demand(False), 0.0
     for kind, count in demand.items():
         slots = problem.feasible(kind).slots.get((), 0)
         if slots < sum(demand.values()) or problem.rules(kind).has_filters:
             return True
-        share += count / slots
-    return share > 0.5
+        needed += count / slots
+    return needed > share

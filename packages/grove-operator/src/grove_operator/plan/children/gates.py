@@ -144,8 +144,7 @@ def lift_gate(clique: Object, pod: Pod) -> Patch:
 
 def enqueue_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> None:
     """Enqueues the scaled gangs that were waiting. No object of theirs changes when their anchor is scheduled."""
-    if uses_gang_scheduling(replica, newest_anchor(replica, anchors)):
-        return  # Gang scheduling lifts the gates itself.
+    lifts_gates = not uses_gang_scheduling(replica, newest_anchor(replica, anchors))
     if replica.assignment.is_default and not _is_scheduled(replica, anchors[0]):
         return
     for group in replica.groups.values():
@@ -156,9 +155,8 @@ def enqueue_scaled_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> N
             replica.assignment.parse,
             nsmallest(BATCH, default_gang_names(replica, group) - gang_names(replica)),
         )
-        waiting = _with_gated_pods(replica.snapshot, group.live) | {
-            gang.group_replica for gang in missing if gang
-        }
+        waiting = {gang.group_replica for gang in missing if gang}
+        waiting |= _with_gated_pods(replica.snapshot, group.live) if lifts_gates else set()
         enqueue_group_replicas(plan, replica, group, sorted(waiting))
 
 

@@ -4,15 +4,17 @@ Grove chooses the pods' names, so the PodGang can list them before they exist. A
 write, and that has nothing else to wait for, needs no scheduling gate and so no second write.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import NamedTuple
 
-from grove_api import kinds
+from grove_api import kinds, labels
 from grove_operator.backends.protocol import Backend
 from grove_operator.model.actions import Action, Cause, Create, Plan
 from grove_operator.model.records import Pod, PodClique
 from grove_operator.model.template import Json
+from grove_operator.model.times import timestamp
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.converge import converge
 from grove_operator.plan.children.pod_manifest import FreeIndex, pod_manifests, with_template
@@ -68,8 +70,22 @@ class DesiredPods:
         return parts
 
 
+class EarlyPlacement(NamedTuple):
+    """The placement of a gang whose pods are created without a gate, although gang scheduling is on."""
+
+    status: Json
+    """The PodGang's first status, which records it."""
+    nodes: Mapping[str, str]
+    """By each new pod's name, the node on which it is counted until it is bound."""
+
+
 def plan_gang_and_pods(
-    plan: Plan, replica: Replica, desired: DesiredGang, cliques: list[DesiredPods], now: float
+    plan: Plan,
+    replica: Replica,
+    desired: DesiredGang,
+    cliques: list[DesiredPods],
+    now: float,
+    early: EarlyPlacement | None = None,
 ) -> None:
     """Converges a PodGang so that it lists the pods of `cliques`, then creates the new pods and lifts gates."""
     gang, _, pod_gang = desired
@@ -79,19 +95,27 @@ def plan_gang_and_pods(
     for pods in () if is_writable else cliques:
         pods.lists_new_pods = False
     list_pods(pod_gang, replica.pcs.namespace, {pods.clique.name: pods.listed for pods in cliques})
-    after_write = _start_pods(plan, replica, desired, cliques, now)
+    early = early if all(pods.lists_new_pods for pods in cliques) else None
+    after_write = _start_pods(plan, replica, desired, cliques, now, early.nodes if early else {})
     if write := converge(replica.snapshot, pod_gang, cause):
         # A new scaled gang may wait for its base gang to be scheduled. Its pods then need no gate.
         is_new = is_writable and gang.live is None and not any(pods.kept for pods in cliques)
-        can_wait = is_new and replica.assignment.is_default and not uses_gang_scheduling(replica, gang)
+        can_wait = is_new and replica.assignment.is_default
         can_wait = can_wait and bool(gates.awaited_anchor(replica, gang))
         # Only the creation of a gang is worth an event, because its list of pods changes with every pod.
         cause = cause._replace(reports_only_failure=bool(gang.live))
+        if early and isinstance(write, Create):
+            write = replace(write, status=early.status)
         plan.add(replace(write, then=tuple(after_write), cause=cause, can_wait=can_wait))
 
 
 def _start_pods(
-    plan: Plan, replica: Replica, desired: DesiredGang, cliques: list[DesiredPods], now: float
+    plan: Plan,
+    replica: Replica,
+    desired: DesiredGang,
+    cliques: list[DesiredPods],
+    now: float,
+    nodes: Mapping[str, str],
 ) -> list[Action]:
     """Creates pods and lifts gates. Returns the creates that must wait until the PodGang is written."""
     gang, backend, _ = desired
@@ -106,8 +130,13 @@ def _start_pods(
     for pods in starting:
         old_pods = gates.predecessors(replica, pods.clique, now)
         plan.requeue_at(max((pod.grace_ends_at for pod in old_pods), default=None))
-        gated = bool(old_pods) or not (may_schedule and pods.lists_new_pods)
+        gated = not nodes and (bool(old_pods) or not (may_schedule and pods.lists_new_pods))
         for body in _manifests(replica, gang, backend, pods, gated=gated):
+            if node := nodes.get(body["metadata"]["name"]):
+                body["metadata"]["annotations"] |= {
+                    labels.RESERVED_NODE: node,
+                    labels.RELEASED_AT: timestamp(now),
+                }
             create = Create(resource=kinds.POD, cause=pods.create_cause, body=body)
             (after_write if pods.lists_new_pods else plan.actions).append(create)
         liftable = () if old_pods else listed.get(pods.clique.name, ())
