@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from grove_api import OperatorConfiguration
 from grove_operator.model import watched
-from grove_operator.model.capacity import Capacity, key_of
+from grove_operator.model.capacity import Capacity
 from grove_operator.model.decoding import decoder
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.victims import Victims
@@ -23,7 +23,7 @@ from grove_operator.scheduling.fit import Placement, find, place
 from grove_operator.scheduling.fit_errors import FitError
 from grove_operator.scheduling.nodes import Node
 from grove_operator.scheduling.pod_info import PodInfo, pod_info_of
-from grove_operator.scheduling.preemption import preempt, useful_nodes
+from grove_operator.scheduling.preemption import useful_nodes
 from grove_operator.scheduling.requests import Level, Request
 
 GPU = "nvidia.com/gpu"
@@ -141,9 +141,8 @@ def preempting(request: Request, *, fits: bool) -> float:
 
     def choose() -> None:
         search = partial(find, cluster, request)
-        candidates = Victims(snapshot, capacity).candidates("", 100, useful_nodes(cluster, request))
-        found = search() or preempt(
-            cluster, search, candidates, lambda victim: list(map(key_of, victim.pods))
+        found = search() or Victims(snapshot, capacity).choose(
+            "", 100, useful_nodes(cluster, request), search
         )
         if (found is not None) != fits:
             raise SystemExit(f"expected a fit: {fits}, got {found}")

@@ -8,6 +8,7 @@ from grove_api import kinds, labels
 from simulation import nodes, users
 from simulation.gang_sets import CONFIG, is_bound, is_placed
 from simulation.invariants import Audits, check_converged, check_silent
+from simulation.kubelets import has_started
 from simulation.run import Simulation
 from simulation.seeds import MANY, outcomes
 from simulation.world import label, name, owner, uid
@@ -87,7 +88,9 @@ async def steal(seed):
             return
         cliques = cliques_of(world, label(old or new, labels.POD_GANG))
         if old and is_bound(old) and not (new and is_bound(new)):
-            is_taken = sim.process.is_writing and owner(old) in whole
+            # A pod whose start order can no longer be met is replaced, and has never started.
+            is_waiting = "initContainers" in old["spec"] and not has_started(old)
+            is_taken = sim.process.is_writing and owner(old) in whole and not is_waiting
             assert not is_taken, f"{name(old)} was taken from a gang that was wholly bound"
         elif all(has_minimum(world, clique) for clique in cliques):
             is_news = not whole.issuperset(map(uid, cliques))
@@ -106,8 +109,9 @@ async def steal(seed):
     await sim.settle(horizon=3000)
     racks = defaultdict(set)
     for pod in filter(is_placed, world.all(kinds.POD)):
-        assert is_bound(pod)
         assert owner(pod) in whole, f"{name(pod)} holds a GPU for half a gang"
+        if not is_bound(pod):
+            continue  # A replacement whose node was stolen waits for kube-scheduler.
         racks[label(pod, labels.SET_REPLICA_INDEX)].add(
             label(world.get(kinds.NODE, pod["spec"]["nodeName"]), nodes.RACK)
         )

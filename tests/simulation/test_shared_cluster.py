@@ -174,12 +174,18 @@ async def simulate(seed):
     assert not sim.process.timers or min(sim.process.timers.values()) > world.now + 3000
     check_no_half_gang(world, auditor)
 
+    # These outrank every gang, and so could take the room that one has preempted for.
+    for pod in world.all(watched.OTHER_POD):
+        if "nodeName" not in pod["spec"] and nodes.priority_of(pod) > max(PRIORITIES.values()):
+            world.remove(watched.OTHER_POD, name(pod))
     auditor.is_calm = True
     for _ in range(2):
         auditor.victims.clear()
         new_set(sim)
         await sim.wait(1000)
-        for gang in auditor.victims:
+        # Another gang may have preempted, and then lost its room to a gang of this set.
+        newest = name(world.all(kinds.SET)[-1])
+        for gang in (gang for gang in auditor.victims if gang.startswith(f"{newest}-")):
             pods = [pod for pod in world.live(kinds.POD) if label(pod, labels.POD_GANG) == gang]
             assert any(map(is_bound, pods)), f"{gang} has preempted, and does not run"
         check_no_half_gang(world, auditor)

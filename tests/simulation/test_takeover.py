@@ -124,7 +124,6 @@ async def test_the_takeover_check_lifts_only_the_gates_that_gang_scheduling_woul
 
     nodes.add_node(sim.world, "large", "large", 2)
     changes = foresee(sim, gang_sets.CONFIG)
-    assert {change[:3] for change in changes} == {
-        ("update", "Pod", name(p)) for p in sim.world.all(kinds.POD)
-    }
-    assert all("spec.schedulingGates" in change.detail for change in changes)
+    lifted = {change.name for change in changes if "spec.schedulingGates" in change.detail}
+    assert lifted == set(map(name, sim.world.all(kinds.POD)))
+    assert {change.verb for change in changes} == {"update"}

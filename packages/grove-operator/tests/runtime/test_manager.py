@@ -29,7 +29,7 @@ async def test_nothing_is_reconciled_before_the_quotas_nodes_and_other_pods_are_
     known_at_first_plan, client, spawn
 ):
     spawn(manager.Manager(client, CONFIG, "default").run())
-    assert await known_at_first_plan == {kinds.QUOTA, kinds.NODE, watched.OTHER_POD}
+    assert await known_at_first_plan == {kinds.QUOTA, *watched.FOR_GANG_SCHEDULING}
 
 
 async def test_a_list_of_nodes_that_never_comes_does_not_stop_the_operator(

@@ -100,6 +100,8 @@ class Outcome(NamedTuple):
     action: Action
     result: Result
     description: str = ""
+    is_refused: bool = False
+    """The API server has answered that the write has not taken effect."""
 
 
 class ObjectRef(NamedTuple):
@@ -220,7 +222,7 @@ class Executor:
         except RequestError as error:
             if error.ambiguous:
                 self.invalidate(key, ObjectRef.of_action(action))
-            return Outcome(action, Result.FAILED, _describe(action, error))
+            return Outcome(action, Result.FAILED, _describe(action, error), is_refused=not error.ambiguous)
 
     async def _dry_run(self, action: DryRun | Measure) -> Outcome:
         try:

@@ -11,7 +11,7 @@ from time import thread_time
 
 import structlog
 
-from grove_api import kinds
+from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import handlers, metrics
 from grove_operator.controller.backoff import FailureBackoff
@@ -20,7 +20,7 @@ from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.executor import Api, Executor, ObjectRef, Outcome, Result
 from grove_operator.controller.quota import QuotaTracker, outdates_quotas
 from grove_operator.controller.unreadable import safe_statuses, safe_writes
-from grove_operator.model.actions import Action, DryRun, Patch, StatusPatch
+from grove_operator.model.actions import Action, Create, DryRun, Patch, StatusPatch
 from grove_operator.model.capacity import PassResult
 from grove_operator.model.keys import GangSchedulingKey, Key, SetKey
 from grove_operator.model.reconciler_state import Failure
@@ -91,7 +91,8 @@ class Reconciler:
             each.on_unreadable = partial(self._unreadable_changed, resource)
         for gang in snapshot.cache.gangs:
             self._invalidate_unseen_pods(gang)
-        self._enqueue_gang_scheduling()
+        if snapshot.capacity or handlers.gang_scheduling_has_work(snapshot):
+            self._queue.add(GangSchedulingKey())
 
     def _invalidate_unseen_pods(self, gang: Object) -> None:
         """Invalidates the pods that a gang lists but the cache lacks, so that they are fetched before the next plan.
@@ -194,7 +195,17 @@ class Reconciler:
         if terminations := terminations_in(due):
             self._snapshot.state.terminations[key] = terminations
         if due:
-            await self._executor.run(key, due, partial(self._handle_outcome, key, requester))
+            refused: list[Action] = []
+
+            def handle(outcome: Outcome) -> None:
+                self._handle_outcome(key, requester, outcome)
+                refused.extend([outcome.action] * outcome.is_refused)
+
+            await self._executor.run(key, due, handle)
+            # Not earlier, or a rollback would miss the pods that are still being created.
+            for action in refused:
+                if isinstance(action, Create) and action.resource is kinds.POD:
+                    self._note_refused_pod(action)
             # The key's next plan gives up what it was granted, so the cache has to show that as used by then.
             quotas = self._snapshot.cache.quotas_in(key.namespace)
             for quota in quotas if quotas and outdates_quotas(due) else ():
@@ -203,7 +214,7 @@ class Reconciler:
         return bool(given_up) or any(action.then or not isinstance(action, DryRun) for action in due)
 
     def _handle_outcome(self, key: Key, requester: Hashable, outcome: Outcome) -> None:
-        action, result, description = outcome
+        action, result, description, _ = outcome
         owner = self._snapshot.cache.sets.get(key.namespace, key.name) or action.cause.subject
         names = {
             "kind": action.resource.kind,
@@ -241,6 +252,15 @@ class Reconciler:
                 self._queue.add(key)
             self._events.failed(owner, action, description)
 
+    def _note_refused_pod(self, create: Create) -> None:
+        """Tells gang scheduling of a pod that was placed before its creation, and now can never be bound."""
+        metadata = create.body["metadata"]
+        if (capacity := self._snapshot.capacity) and labels.RESERVED_NODE in metadata["annotations"]:
+            capacity.deleted_unbound[create.cause.subject.namespace, create.name] = metadata["labels"][
+                labels.POD_GANG
+            ]
+            self._enqueue_gang_scheduling()
+
     def _enqueue_reporters(self, action: Action) -> None:
         """Enqueues the keys whose statuses show this write's failure, or the end of it."""
         subject = action.cause.subject
@@ -267,7 +287,7 @@ class Reconciler:
         self._enqueue_gang_scheduling()
         for pcs in self._snapshot.cache.sets:
             if pcs.template and pcs.template.priority_class_name in names:
-                self._queue.add(SetKey(pcs.namespace, pcs.name))
+                self._enqueue_set(pcs)
 
     def _note_reconciled(self, key: Key) -> None:
         """Notes that a key has acted on its set's latest edit. After the last such key the set is enqueued, to report

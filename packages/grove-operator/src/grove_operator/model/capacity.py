@@ -6,7 +6,7 @@ the room of a lost pod for which no placeholder was created.
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -26,8 +26,10 @@ from grove_operator.model.cluster_objects import (
 )
 from grove_operator.model.records import OtherPod, Pod, ReservedFor, SchedulingInfo
 from grove_operator.runtime.store import Record, Store
+from grove_operator.scheduling.amounts import precedence
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.nodes import Node
+from grove_operator.scheduling.pod_info import PodInfo
 
 NO_ROOM = "InsufficientRoom"
 IN_LINE = "WaitingInLine"
@@ -75,24 +77,24 @@ class PassResult(NamedTuple):
 
 
 class RecentNodes:
-    """When something last happened to each node, for as long as that matters."""
+    """When something last happened to each node, for as long as that matters. `of` says what it happened to there."""
 
     def __init__(self, seconds: float) -> None:
-        self._seconds, self._times = seconds, dict[str, float]()
+        self._seconds, self._times = seconds, dict[tuple[str, Hashable], float]()
 
-    def note(self, node: str, moment: float) -> None:
+    def note(self, node: str, moment: float, of: Hashable = None) -> None:
         oldest = next(iter(self._times), None)
         if oldest is not None and self._times[oldest] + self._seconds < moment:
             del self._times[oldest]
-        self._times.pop(node, None)
-        self._times[node] = moment
+        self._times.pop((node, of), None)
+        self._times[node, of] = moment
 
-    def at(self, now: float, after: float = -math.inf) -> dict[str, float]:
+    def at(self, now: float, after: float = -math.inf, of: Hashable = None) -> dict[str, float]:
         """Returns the nodes to which it has happened since `after`, each with the time until which that matters."""
         return {
             name: then + self._seconds
-            for name, then in self._times.items()
-            if after < then > now - self._seconds
+            for (name, what), then in self._times.items()
+            if of in (None, what) and after < then > now - self._seconds
         }
 
 
@@ -116,11 +118,11 @@ class Capacity:
         self.reservations: dict[str, Reservation] = {}
         """By the UID of the pod that is being replaced."""
         self.deleted_unbound: dict[tuple[str, str], str] = {}
-        """The gang of each pod that was seen deleted before it was bound, by the pod's namespace and name."""
+        """By namespace and name, the gang of each pod that was refused, or seen deleted before it was bound."""
         self.rejecting = RecentNodes(600)
-        """The nodes whose kubelet has rejected one of our pods."""
+        """The nodes whose kubelet has rejected a pod of a set."""
         self.arrived, self.freed = RecentNodes(45), RecentNodes(45)
-        """The nodes that have joined the cluster or gained capacity, and those on which a pod has ended."""
+        """The nodes that have joined the cluster or gained capacity, and those on which a pod has freed a resource."""
 
         self.clock: Callable[[], float] = lambda: 0.0
         self.on_change: Callable[[], None] = lambda: None
@@ -174,8 +176,8 @@ class Capacity:
                 self.cluster.add_pod(key_of(pod), node, new.scheduling.info)
             else:
                 self.cluster.remove_pod(key_of(pod))
-            if old and old.scheduled and node_of(old) and not (new and node_of(new)):
-                self.freed.note(node_of(old), self.clock())
+            if old and old.scheduling and old.scheduled and node_of(old) and not (new and node_of(new)):
+                self.freed.note(node_of(old), self.clock(), scarcest_of(old.scheduling.info))
         if isinstance(pod, Pod):
             self._note_loss(old if isinstance(old, Pod) else None, pod, is_gone=new is None)
         if before != after:
@@ -215,7 +217,7 @@ class Capacity:
             self.deleted_unbound[pod.namespace, pod.name] = pod.gang
         was = old or pod
         if pod.scheduling.is_rejected and node_of(was):
-            self.rejecting.note(node_of(was), self.clock())
+            self.rejecting.note(node_of(was), self.clock(), (pod.namespace, reserved_for(pod).set_name))
         has_left = (is_gone or not pod.active) and (old is None or old.active or pod.uid in self.reservations)
         if has_left and was.scheduling and node_of(was) and pod.owner and not pod.is_surge:
             if pod.scheduling.is_preempted:
@@ -276,6 +278,11 @@ def key_of(pod: Pod | OtherPod) -> PodKey:
 def node_of(pod: Pod | OtherPod) -> str:
     """Returns the node on which a pod takes room, if it does."""
     return pod.scheduling.node if pod.scheduling and (pod.scheduled or not pod.terminating) else ""
+
+
+def scarcest_of(pod: PodInfo) -> str:
+    """Returns the resource by which a pod is mainly counted: its GPUs, or else its other devices, or else its CPU."""
+    return min(pod.constraints.requests, key=precedence)
 
 
 def reserved_for(pod: Pod) -> ReservedFor:

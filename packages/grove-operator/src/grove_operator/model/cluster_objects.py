@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ _OF_A_CLASS = "deviceclass.resource.kubernetes.io/"
 
 class PriorityClass(Record, frozen=True, kw_only=True, gc=False):
     value: int
+    created: float
 
 
 class AnyBudget(Record, frozen=True, kw_only=True, gc=False):
@@ -74,6 +76,7 @@ class _Metadata(_Wire, frozen=True):
     uid: str
     resource_version: str
     namespace: str = ""
+    creation_timestamp: datetime | None = None
     annotations: dict[str, str] = {}
     owner_references: tuple[_Owner, ...] = ()
 
@@ -135,7 +138,11 @@ def _storage_class(stored: _Object, identity: dict[str, Any]) -> StorageClass:
 
 
 _BUILDERS: dict[APIResource, Callable[[_Object, dict[str, Any]], Record]] = {
-    watched.PRIORITY_CLASS: lambda stored, identity: PriorityClass(**identity, value=stored.value),
+    watched.PRIORITY_CLASS: lambda stored, identity: PriorityClass(
+        **identity,
+        value=stored.value,
+        created=(time.timestamp() if (time := stored.metadata.creation_timestamp) else 0),
+    ),
     watched.ANY_PDB: lambda stored, identity: AnyBudget(
         **identity,
         selector=stored.spec.selector.requirements() if stored.spec.selector else None,

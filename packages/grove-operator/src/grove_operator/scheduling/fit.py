@@ -25,7 +25,16 @@ from grove_operator.scheduling.pod_info import PodInfo
 from grove_operator.scheduling.requests import Kinds, Request
 from grove_operator.scheduling.search import Search
 
-__all__ = ["AssumedPod", "FitError", "FitErrorKind", "Placement", "find", "fits_at", "place"]
+__all__ = [
+    "AssumedPod",
+    "FitError",
+    "FitErrorKind",
+    "Placement",
+    "find",
+    "fits_at",
+    "meets_own_affinity",
+    "place",
+]
 
 
 @dataclass(frozen=True)
@@ -103,6 +112,19 @@ def fits_at(cluster: ClusterSnapshot, pods: Sequence[AssumedPod]) -> bool:
                 return False
             if each is not pods[-1]:
                 cluster.add_pod(object(), each.node, each.info)
+    return True
+
+
+def meets_own_affinity(cluster: ClusterSnapshot, pods: Sequence[AssumedPod]) -> bool:
+    """Says whether pods that require affinity to each other share a domain. The search only prefers that."""
+    for term in {term for each in pods for term in each.info.constraints.affinity}:
+        selected = [each for each in pods if term.selects(each.info.namespace, each.info.labels)]
+        concerned = (*selected, *(each for each in pods if term in each.info.constraints.affinity))
+        if (
+            selected
+            and len({cluster.nodes[each.node].labels.get(term.topology_key) for each in concerned}) > 1
+        ):
+            return False
     return True
 
 

@@ -134,6 +134,10 @@ def pod_manifests(
     return manifests
 
 
+def names_own_priority(pod_spec: Json) -> bool:
+    return bool(pod_spec.get("priorityClassName")) or pod_spec.get("priority") is not None
+
+
 def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Object, *, gated: bool) -> Json:
     pcs = replica.pcs
     variables = pod_environment.of_pod(
@@ -152,8 +156,11 @@ def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Objec
         gates.append({"name": labels.SCHEDULING_GATE})
     if gates:
         spec["schedulingGates"] = gates
-    has_own_priority = spec.get("priorityClassName") or spec.get("priority") is not None
-    if backend.name == DEFAULT_SCHEDULER and not has_own_priority and (name := priority_class_of(replica)):
+    if (
+        backend.name == DEFAULT_SCHEDULER
+        and not names_own_priority(spec)
+        and (name := priority_class_of(replica))
+    ):
         spec["priorityClassName"] = name
     return spec | {
         "subdomain": names.headless_service(pcs.name, clique.replica),

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from grove_operator.model.actions import Plan
-from grove_operator.model.capacity import Capacity, key_of, node_of
+from grove_operator.model.capacity import Capacity, key_of, node_of, scarcest_of
 from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.containment import contained
@@ -14,6 +14,7 @@ from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, 
 from grove_operator.plan.gang_scheduling.reservations import freed_by
 from grove_operator.plan.layout.owner_mapping import replica_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.scheduling.amounts import precedence
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.fit import AssumedPod, Placement, find, place
 from grove_operator.scheduling.node_filters import bar_when_empty, has_room
@@ -51,12 +52,14 @@ class Holds:
     def current(self) -> list[Hold]:
         """Returns the holds of the gangs that have been passed so far. On a full cluster nobody asks for them."""
         capacity, now = self._capacity, self._now
-        freeing = capacity.freed.at(now) if self._passed else {}
-        for pod in (capacity.pods[key] for key in capacity.terminating if self._passed):
-            if now < freed_by(pod):
-                freeing[node_of(pod)] = max(freed_by(pod), freeing.get(node_of(pod), now))
+        by_resource: dict[str, dict[str, float]] = {}
         for pending, request in self._passed.values():
-            arrived = capacity.arrived.at(now, after=pending.waiting_since)
+            resource = min(
+                (scarcest_of(pod) for branch in branches(request) for pod in branch.pods), key=precedence
+            )
+            if resource not in by_resource:
+                by_resource[resource] = self._freeing(resource)
+            arrived, freeing = capacity.arrived.at(now, after=pending.waiting_since), by_resource[resource]
             if not arrived and not freeing:
                 continue
             with contained(self._plan, pending.live), self._cluster.trial():
@@ -67,6 +70,15 @@ class Holds:
                     self._add(Hold(pending, placement.pods, is_on_new_nodes=False), freeing)
         self._passed.clear()
         return self._holds
+
+    def _freeing(self, resource: str) -> dict[str, float]:
+        """Returns the nodes on which that resource is coming free or just has, each with the end of a hold there."""
+        capacity, now = self._capacity, self._now
+        found = capacity.freed.at(now, of=resource)
+        for pod in (capacity.pods[key] for key in capacity.terminating):
+            if pod.scheduling and scarcest_of(pod.scheduling.info) == resource and now < freed_by(pod):
+                found[node_of(pod)] = max(freed_by(pod), found.get(node_of(pod), now))
+        return found
 
     def _add(self, hold: Hold, until: dict[str, float]) -> None:
         if ends := [until[each.node] for each in hold.pods if each.node in until]:

@@ -17,19 +17,23 @@ from grove_operator.plan.gang_scheduling.holds import Hold, Holds, ReplicaDomain
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.requests import request_for
 from grove_operator.plan.gang_scheduling.reservations import Reservations, freed_by
-from grove_operator.plan.gang_scheduling.rollback import refused_nodes
+from grove_operator.plan.gang_scheduling.rollback import refused_nodes, refused_until
 from grove_operator.plan.gang_scheduling.victims import Victim, Victims
 from grove_operator.plan.layout.gangs import scaled_gang
 from grove_operator.scheduling.amounts import is_device
-from grove_operator.scheduling.fit import AssumedPod, Placement, find
+from grove_operator.scheduling.fit import AssumedPod, Placement, find, meets_own_affinity
 from grove_operator.scheduling.fit_errors import explain
 from grove_operator.scheduling.groups import Problem
-from grove_operator.scheduling.preemption import preempt, useful_nodes
+from grove_operator.scheduling.node_filters import has_room
+from grove_operator.scheduling.preemption import useful_nodes
 from grove_operator.scheduling.requests import Request, shape
 from grove_operator.scheduling.tightness import depends_on_nodes
 
 _WORTH_WAITING_SECONDS = 35.0
 """A successor waits this long for its old node, with the image and the weights, although another node is free."""
+
+_LONGEST_DRAIN_SECONDS = 60.0
+"""A new gang reserves the room of a terminating pod only this long before its grace period ends."""
 
 Chosen = Sequence[tuple[PodGroup, Pod]]
 """Pods that get their nodes together or not at all."""
@@ -83,7 +87,7 @@ class NodeChooser:
         ]
         old = (pod for pending in gangs for group in pending.pod_groups for pod in group.old_pods)
         ending = (*(capacity.pods[key] for key in sorted(capacity.terminating)), *old)
-        self._ending = {key_of(pod): node_of(pod) for pod in ending if now < freed_by(pod)}
+        self._ending = {key_of(pod): node_of(pod) for pod in ending if node_of(pod) and now < freed_by(pod)}
         """The node of each pod that is terminating, or that is about to because its PodClique is gone."""
         self._refusals: dict[Hashable, Wait] = {}
         """Room only shrinks during a pass, so what has failed once fails again."""
@@ -138,7 +142,14 @@ class NodeChooser:
         # A set never takes from itself, so sets differ wherever something can be taken.
         can_take = may_preempt or self._nominated or any(self._reservations.all())
         who = (pending.replica.pcs.uid, pending.replica.index, pending.gang.is_scaled) if can_take else None
-        return shape(attempt.request, self._cluster), attempt.priority, may_preempt, who
+        return (
+            shape(attempt.request, self._cluster),
+            attempt.priority,
+            may_preempt,
+            pending.is_restoring,
+            _is_mispredicted(pending),
+            who,
+        )
 
     # What counts as free.
 
@@ -165,8 +176,12 @@ class NodeChooser:
         reserved = (self._reservations.key(each) for each in self._reservations.of(namespace, groups))
         return keys + [key for key in reserved if key not in old]
 
-    def _more_keys(self, attempt: _Attempt) -> Iterator[list[Hashable]]:
-        """Yields further room that the pods may wait for, in the order in which they fall back on it."""
+    def _more_keys(self, attempt: _Attempt, *, is_patient: bool) -> Iterator[list[Hashable]]:
+        """Yields further room that the pods may wait for, in the order in which they fall back on it.
+
+        Unless they are patient they do not count on a long grace period, through which their nominations would keep
+        room from sets that serve.
+        """
         capacity, pending = self._capacity, attempt.pending
         pcs, cliques = pending.replica.pcs, {group.clique.name for group, _ in attempt.chosen}
         reservations = self._reservations
@@ -174,6 +189,12 @@ class NodeChooser:
             reservations.key(each) for each in reservations.of(pcs.namespace, cliques)
         }
         ending_nodes = {key: node for key, node in self._ending.items() if key not in kept}
+        for key in [] if is_patient else list(ending_nodes):
+            pod = capacity.pods[key]
+            is_victim = pod.scheduling is not None and pod.scheduling.is_preempted
+            if self._now < (due := pod.grace_ends_at - _LONGEST_DRAIN_SECONDS) < math.inf and not is_victim:
+                self._plan.requeue_at(due)
+                del ending_nodes[key]
         nominated = {node_of(pod) for _, pod in attempt.chosen}
         yield [key for key, node in ending_nodes.items() if node in nominated]
         yield [*(key for key, node in ending_nodes.items() if node not in nominated), *self.victims.taken]
@@ -200,7 +221,7 @@ class NodeChooser:
         with self._cluster.trial():
             if found := attempt.search():
                 return found
-            for keys in self._more_keys(attempt):
+            for keys in self._more_keys(attempt, is_patient=attempt.pending.is_restoring):
                 for key in keys:
                     self._cluster.remove_pod(key)
                 if keys and (found := attempt.search()):
@@ -243,28 +264,39 @@ class NodeChooser:
             and self.victims.may_exist(attempt.priority)
             and not self._snapshot.config.brakes.halt
             and self._snapshot.cache.served.get(watched.ANY_PDB) is not None
+            and not _is_mispredicted(attempt.pending)
         )
 
     def _preempting(
         self, attempt: _Attempt, yields_to: Callable[[], list[Hold] | None]
     ) -> tuple[Placement | None, list[Victim]]:
-        cluster, pending = self._cluster, attempt.pending
+        cluster, pending, pcs = self._cluster, attempt.pending, attempt.pending.replica.pcs
+        # Nobody is preempted for a node that has not taken this set's pods, and others' bad nodes come last.
+        rejected = self._capacity.rejecting.at(self._now, of=(pcs.namespace, pcs.name))
+        barred = {*refused_nodes(pending.live, self._now), *rejected}
+        self._plan.requeue_at(min(rejected.values(), default=None))
+        self._plan.requeue_at(refused_until(pending.live) if barred - rejected.keys() else None)
         with cluster.trial():
-            for key in (key for keys in self._more_keys(attempt) for key in keys):
+            for key in (key for keys in self._more_keys(attempt, is_patient=True) for key in keys):
                 cluster.remove_pod(key)
             assume(cluster, (each for hold in yields_to() or () for each in hold.pods))
-            # Nobody is preempted for a node that is unlikely to take the pods.
-            avoid = {*refused_nodes(pending.live, self._now), *self._rejecting}
-            ranks = {
-                name: rank
-                for name, rank in useful_nodes(cluster, attempt.request).items()
-                if name not in avoid
-            }
-            candidates = self.victims.candidates(pending.replica.pcs.uid, attempt.priority, ranks)
-            found = preempt(
-                cluster, attempt.search, candidates, lambda victim: list(map(key_of, victim.pods))
+            names = sorted(useful_nodes(cluster, attempt.request), key=self._rejecting.__contains__)
+            ranks = {name: rank for rank, name in enumerate(names) if name not in barred}
+            found = self.victims.choose(pcs.uid, attempt.priority, ranks, attempt.search)
+        if found is None or not meets_own_affinity(cluster, found.placement.pods):
+            return None, []
+        return found.placement, found.victims
+
+    def still_has_room(self, pod: Pod) -> bool:
+        """Says whether a nominated pod's node will have room for it once the pods that are ending there are gone."""
+        cluster, name = self._cluster, node_of(pod)
+        with cluster.trial():
+            for key in (key_of(pod), *(key for key, node in self._ending.items() if node == name)):
+                cluster.remove_pod(key)
+            node = cluster.nodes.get(name)
+            return node is not None and has_room(
+                scheduling_of(pod).info.constraints, node, cluster.node_info(name)
             )
-        return (found.placement, found.victims) if found else (None, [])
 
     def _no_room(self, attempt: _Attempt, *, may_preempt: bool) -> Wait:
         error = explain(Problem(self._cluster, attempt.request))
@@ -276,7 +308,17 @@ class NodeChooser:
             if served & requests:
                 is_served(plan, snapshot, watched.RESOURCE_SLICE)
         aside = ", and preempting pods of lower priority would not be enough" if may_preempt else ""
+        if _is_mispredicted(attempt.pending):
+            aside = ", and it preempts nobody until its template changes, since kube-scheduler has refused it twice"
         return Wait(NO_ROOM, f"{error.message}{aside}; {error.remedy}")
+
+
+def _is_mispredicted(pending: PendingGang) -> bool:
+    """Says whether the gang has been rolled back twice with its present template, so the fit lacks what it needs."""
+    status, update = pending.live.status, pending.replica.pcs.status.update_progress
+    return status.placement_retries > 1 and not (
+        update and update.update_started_at > status.last_placement_retry
+    )
 
 
 def _is_preempted(pod: Pod) -> bool:

@@ -44,6 +44,12 @@ class PodGroup:
     """Those of an earlier PodClique. Until they are gone its pods may be nominated, but not ungated."""
 
     @property
+    def unit(self) -> Hashable:
+        """Names its group replica, or itself if it is a standalone clique."""
+        clique = self.clique
+        return (clique.group.name, clique.group_replica) if clique.group else clique.name
+
+    @property
     def missing(self) -> int:
         return max(0, self.clique.needed - len(self.placed))
 
@@ -86,9 +92,7 @@ class PendingGang:
         idle = [each for each in idle if each.clique.name not in placing]
         by_unit: dict[Hashable, list[PodGroup]] = {}
         for each in idle:
-            clique = each.clique
-            unit = (clique.group.name, clique.group_replica) if clique.group else clique.name
-            by_unit.setdefault(unit if self._has_run(clique) else None, []).append(each)
+            by_unit.setdefault(each.unit if self._has_run(each.clique) else None, []).append(each)
         return list(by_unit.values()) if len(by_unit) < 2 or self._goes_on_serving() else [idle]
 
     def _has_run(self, clique: Clique) -> bool:

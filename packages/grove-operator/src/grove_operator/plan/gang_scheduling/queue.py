@@ -94,8 +94,9 @@ class _Pass:
                 continue
             self._passed_over.add(key)
             wait = self._capacity.waits.get(key)
-            # A gang that has been preempted in this pass is not what the snapshot says it is.
-            if self._writes < _MOST_WRITES and key not in self._chooser.victims.gangs:
+            # A set replica that has been preempted in this pass is not what the snapshot says it is.
+            live = gang.pending.live
+            if self._writes < _MOST_WRITES and (live.owner, live.index) not in self._chooser.victims.replicas:
                 wait = Wait(NOT_READY, "cannot be scheduled: see its set's status.lastErrors")
                 with contained(self._plan, gang.pending.live):
                     step(gang)

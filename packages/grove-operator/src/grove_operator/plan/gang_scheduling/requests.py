@@ -126,4 +126,7 @@ def _from_template(replica: Replica, clique: Clique) -> PodInfo:
 
 
 def _by_index(replica: Replica, clique: Clique) -> list[Pod]:
-    return sorted(active_pods(replica, clique), key=lambda pod: pod.index)
+    """Returns the clique's ungated pods. A nomination must not tie its own gang to a domain."""
+    return sorted(
+        (pod for pod in active_pods(replica, clique) if not pod.has_our_gate), key=lambda pod: pod.index
+    )

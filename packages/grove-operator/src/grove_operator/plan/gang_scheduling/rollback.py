@@ -45,8 +45,12 @@ def backs_off_until(gang: PodGang) -> float:
 
 def refused_nodes(gang: PodGang, now: float) -> Collection[str]:
     """Returns the nodes that have lately not taken the gang's pods."""
+    return gang.status.refused_nodes if now < refused_until(gang) else ()
+
+
+def refused_until(gang: PodGang) -> float:
     last = gang.status.last_placement_retry
-    return gang.status.refused_nodes if last and now < parse_time(last) + _REFUSED_SECONDS else ()
+    return parse_time(last) + _REFUSED_SECONDS if last else -math.inf
 
 
 def plan_rollback(
@@ -71,7 +75,7 @@ def plan_rollback(
     names = unbound_pods(replica, record)
     if gone := [name for name in names if _has_gone_unbound(capacity, live, name, pods[name])]:
         # If every pod has gone, as in an update, then nothing has failed and nothing is left to delete.
-        why = f"pod {gone[0]} was deleted before it was bound"
+        why = f"pod {gone[0]} was deleted or refused before it was bound"
         is_ours = any((pod := pods[name]) and pod.has_placement_finalizer for name in gone)
         plan.add(_begin(live, record, why, [], now) if active or is_ours else write_record(live, None))
         return True

@@ -1,7 +1,7 @@
 """Acts on one gang at a time: chooses nodes for its pods, then nominates them, preempts for them or ungates them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 from grove_operator.model.actions import BATCH, Action, Patch, Plan, in_stages, with_followers
 from grove_operator.model.capacity import (
@@ -89,14 +89,15 @@ class GangScheduler:
             and (deletes := gate.preempt(snapshot, left, self._now))
         ):
             self._plan.add(*deletes)
-            self._chooser.victims.gangs.add(self.pending.key)
+            self._chooser.victims.replicas.add((self.pending.live.owner, self.pending.live.index))
 
     def place_minimum(self) -> None:
         """Replaces the pods that running cliques have lost, and then places the cliques that have none."""
         pending = self.pending
+        by_unit: dict[Hashable, list[PodGroup]] = {}
         for group in pending.pod_groups:
-            if group.is_running and group.missing:
-                self._place_what_fits(group, group.waiting[: group.missing], is_minimum=True)
+            by_unit.setdefault(group.unit, []).append(group)
+        still_short = {unit for unit, groups in by_unit.items() if not self._replace_lost_pods(groups)}
         due = rollback.backs_off_until(pending.live)
         for groups in pending.minimums():
             chosen = [(group, pod) for group in groups for pod in group.waiting[: group.missing]]
@@ -109,7 +110,8 @@ class GangScheduler:
                 self._waits.append(Wait(BACKING_OFF, f"{_ROLLED_BACK}; the next try is at {timestamp(due)}"))
                 self._mark((pod for _, pod in chosen), _ROLLED_BACK)
             else:
-                self._place(chosen, is_minimum=True, is_together=True)
+                may_preempt = still_short.isdisjoint(group.unit for group in groups)
+                self._place(chosen, is_minimum=True, is_together=True, may_preempt=may_preempt)
 
     def place_extras(self) -> None:
         """Places the pods beyond the minimum of each running clique, as far as they fit."""
@@ -124,6 +126,8 @@ class GangScheduler:
             for pod in group.gated:
                 own, mark, live = scheduling_of(pod), self._marks.get(pod.uid, ""), group.clique.live
                 if live and pod.uid not in self._settled and (own.is_nominated or own.mark != mark):
+                    if mark and own.is_nominated and self._keeps_nomination(pod):
+                        continue
                     self._capacity.cluster.remove_pod(key_of(pod))
                     self._plan.add(
                         pod_writes.mark_unschedulable(live, pod, mark)
@@ -137,6 +141,36 @@ class GangScheduler:
             return Wait(RELEASED, "is released, and kube-scheduler has yet to bind it")
         return None
 
+    def _keeps_nomination(self, pod: Pod) -> bool:
+        """Says whether a successor keeps its room although its gang does not fit, as while a node is silent."""
+        timeout = self.pending.replica.snapshot.config.scheduler.bind_timeout
+        until = scheduling_of(pod).nominated_at + self._renewal + timeout
+        is_kept = self.pending.is_restoring and self._now < until and self._chooser.still_has_room(pod)
+        self._plan.requeue_at(until if is_kept else None)
+        return is_kept
+
+    def _replace_lost_pods(self, unit: list[PodGroup]) -> bool:
+        """Places what the running cliques of one unit lack, and returns whether all of that has a node.
+
+        Those pods take free room one by one, and preempt only if that makes the whole unit complete.
+        """
+        running, waits = [group for group in unit if group.is_running and group.missing], len(self._waits)
+        for group in running:
+            self._place_what_fits(group, group.waiting[: group.missing], is_minimum=True)
+        if not any(group.missing for group in running):
+            return True
+        rest = [(group, pod) for group in unit for pod in group.waiting[: group.missing]]
+        refusals = len(self._waits)
+        is_complete = len(rest) == sum(group.missing for group in unit) and not self._has_record
+        nodes = self._capacity.cluster.nodes
+        for group in unit:  # A pod on a node that is down is about to be lost too.
+            is_up = [(node := nodes.get(name)) is not None and node.ready for name in group.nodes]
+            is_complete = is_complete and (all(is_up) or sum(is_up) >= group.clique.needed)
+        if not (is_complete and self._place(rest, is_minimum=True, is_last_try=False)):
+            return False
+        del self._waits[waits:refusals]
+        return True
+
     def _place_what_fits(self, group: PodGroup, candidates: list[Pod], *, is_minimum: bool) -> None:
         """Places as many of these pods as fit. Alike pods are tried together, and then by halves."""
         alike: dict[tuple[bool, Constraints], list[Pod]] = {}
@@ -147,7 +181,12 @@ class GangScheduler:
             size = min(len(pods), _LARGEST_BATCH) if is_nominated else 1
             while pods:
                 chosen = [(group, pod) for pod in pods[:size]]
-                if self._place(chosen, is_minimum=is_minimum, is_last_try=size == 1, may_preempt=size == 1):
+                if self._place(
+                    chosen,
+                    is_minimum=is_minimum,
+                    is_last_try=size == 1,
+                    may_preempt=size == 1 and not is_minimum,
+                ):
                     del pods[:size]
                     size = min(len(pods), size if size > 1 else _LARGEST_BATCH)
                 elif size > 1:
@@ -257,6 +296,12 @@ class GangScheduler:
         ending = [pod for key in capacity.terminating if node_of(pod := capacity.pods[key]) in nodes]
         deadlines = (freed_by(pod) for pod in ending)
         self._plan.requeue_at(min((each for each in deadlines if self._now < each < math.inf), default=None))
+        failures = self.pending.replica.state.failures
+        if any(pod.uid in failures for victim in choice.victims for pod in victim.pods):
+            return Wait(
+                PREEMPTING,
+                "has room reserved, but a pod that it preempts cannot be deleted: see the operator's log",
+            )
         if choice.victims or any(pod.scheduling and pod.scheduling.is_preempted for pod in ending):
             return Wait(
                 PREEMPTING,

@@ -5,18 +5,21 @@ each the lowest priority goes first. A victim that would break a disruption budg
 """
 
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from enum import IntEnum
+from operator import attrgetter
 from typing import NamedTuple
 
 from grove_api import labels
 from grove_operator.model.cache import CLIQUE
-from grove_operator.model.capacity import BY_NAMESPACE, Capacity, key_of
+from grove_operator.model.capacity import BY_NAMESPACE, Capacity, PodKey, key_of, node_of
 from grove_operator.model.records import OtherPod, Pod, PodGang
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.pending_gangs import scheduling_of
 from grove_operator.plan.layout.owner_mapping import replica_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.scheduling.fit import Placement
+from grove_operator.scheduling.preemption import Preemption, preempt
 
 
 class Cost(IntEnum):
@@ -47,37 +50,61 @@ class Victims:
         self._spent = Counter[Hashable]()
         self.taken: dict[Hashable, None] = {}
         """The keys of the pods that this pass has preempted."""
-        self.gangs: set[tuple[str, str]] = set()
-        """The gangs that have lost pods in this pass."""
+        self.replicas: set[tuple[str, int]] = set()
+        """The set replicas that have lost pods in this pass, each by its set's UID and its index."""
 
     def may_exist(self, priority: int) -> bool:
         """Says whether any pod of the cluster has a lower priority than this."""
         return any(count and value < priority for value, count in self._capacity.priorities.items())
 
-    def candidates(self, set_uid: str, priority: int, ranks: Mapping[str, int]) -> Iterator[Victim]:
-        """Yields the victims that a set's pods of this priority may have on the nodes in `ranks`."""
+    def choose(
+        self, set_uid: str, priority: int, ranks: Mapping[str, int], search: Callable[[], Placement | None]
+    ) -> Preemption[Victim] | None:
+        """Returns the cheapest victims on the nodes in `ranks` with which `search` places a set's pods.
+
+        Budgets and minimums are left out at first, or pods that turn out to be of no use would spend them. If the
+        result breaks one, they are spent on the nodes of that result first.
+        """
+        failures = self._snapshot.state.failures
+        candidates = sorted(self._all(set_uid, priority, ranks), key=attrgetter("order"))
+        if failures:  # One that the API server refuses to delete is the last resort.
+            candidates.sort(key=lambda victim: any(pod.uid in failures for pod in victim.pods))
+        found = preempt(self._capacity.cluster, search, candidates, _keys)
+        if found is None:
+            return None
+        if self._affords(self._spent, tuple(key for each in found.victims for key in self._costs(each))):
+            return found
+        nodes = {each.node for each in found.placement.pods}
+        candidates.sort(key=lambda victim: (victim.order[:2], nodes.isdisjoint(map(node_of, victim.pods))))
+        return preempt(self._capacity.cluster, search, self._within_budgets(candidates), _keys)
+
+    def _within_budgets(self, candidates: list[Victim]) -> Iterator[Victim]:
+        """Leaves out the pods that their minimum needs, and puts last the victims that would break a budget."""
         spent, beyond_budget = self._spent.copy(), []
-        for victim in sorted(self._all(set_uid, priority, ranks), key=lambda each: each.order):
-            if victim.surplus and not self._affords(spent, victim.surplus):
+        for victim in candidates:
+            if not self._affords(spent, victim.surplus):
                 continue
             spent.update(victim.surplus)
-            if not (budgets := self._budgets(victim)):
-                yield victim
-            elif self._affords(spent, budgets):
+            if self._affords(spent, budgets := self._budgets(victim)):
                 spent.update(budgets)
                 yield victim
             else:
                 beyond_budget.append(victim)
         yield from beyond_budget
 
+    def _costs(self, victim: Victim) -> tuple[Hashable, ...]:
+        return *victim.surplus, *self._budgets(victim)
+
     def take(self, victim: Victim) -> None:
-        self._spent.update((*victim.surplus, *self._budgets(victim)))
+        self._spent.update(self._costs(victim))
         self.taken |= dict.fromkeys(map(key_of, victim.pods))
         if victim.gang:
-            self.gangs.add((victim.gang.namespace, victim.gang.name))
+            self.replicas.add((victim.gang.owner, victim.gang.index))
 
     def _affords(self, spent: Counter[Hashable], costs: tuple[Hashable, ...]) -> bool:
-        return all(spent[key] + count <= self._allowed[key] for key, count in Counter(costs).items())
+        return not costs or all(
+            spent[key] + count <= self._allowed[key] for key, count in Counter(costs).items()
+        )
 
     def _all(self, set_uid: str, priority: int, ranks: Mapping[str, int]) -> Iterator[Victim]:
         capacity, cache = self._capacity, self._snapshot.cache
@@ -150,6 +177,10 @@ class Victims:
                     unit = own.get(labels.GROUP_REPLICA_INDEX, "") if budget.counts_replicas else pod.uid
                     disruptions[budget.uid, unit] = None
         return tuple(uid for uid, _ in disruptions)
+
+
+def _keys(victim: Victim) -> list[PodKey]:
+    return list(map(key_of, victim.pods))
 
 
 def _can_go_alone(replica: Replica, pod: Pod, minimum: int) -> bool:

@@ -17,7 +17,12 @@ from grove_operator.plan.children.claims import (
     plan_surplus_claims,
 )
 from grove_operator.plan.children.leaders import set_leader_index
-from grove_operator.plan.children.pod_manifest import FreeIndex, name_pods, why_waiter_is_missing
+from grove_operator.plan.children.pod_manifest import (
+    FreeIndex,
+    name_pods,
+    names_own_priority,
+    why_waiter_is_missing,
+)
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.children.pods import DesiredPods
 from grove_operator.plan.disruption.gate import Gate, Reason, delete_pod
@@ -28,6 +33,7 @@ from grove_operator.plan.layout.health import active_pods, health_of, is_surge_p
 from grove_operator.plan.layout.indices import lowest_free
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
 from grove_operator.plan.layout.unit_revisions import (
     missing_pod_hashes,
@@ -227,10 +233,24 @@ def _stuck_pods(
         pod for pod in pods if pod.claims and not pod.is_reported and has_outdated_claim(replica, clique, pod)
     ]
     stuck += [pod for pod in pods if now >= pod.unreported_since + _REPORT_TIMEOUT_SECONDS]
+    stuck += _without_priority(replica, clique, pods)
     if replica.snapshot.capacity is None:
         # Gang scheduling may have narrowed their affinity, and has since been switched off.
         stuck += [pod for pod in pods if pod.expected_node and pod.is_unschedulable]
     return list({pod.uid: pod for pod in stuck}.values())
+
+
+def _without_priority(replica: Replica, clique: Clique, pods: list[Pod]) -> list[Pod]:
+    """Returns the gated pods that were created before their template's PriorityClass, and so cannot preempt."""
+    capacity, name = replica.snapshot.capacity, replica.template.priority_class_name
+    found = capacity.priority_classes.get("", name) if capacity and name else None
+    if found is None or clique.live is None or names_own_priority(clique.live.spec["podSpec"]):
+        return []
+    older = [pod for pod in pods if pod.has_our_gate and pod.created <= found.created + 1]
+    gang = Gang(clique.gang, [clique], replica.live_gang(clique.gang), clique.entry)
+    if not older or not uses_gang_scheduling(replica, gang):
+        return []
+    return [pod for pod in older if pod.scheduling and pod.scheduling.priority_class != name]
 
 
 def _gang_of(replica: Replica, clique: Clique, pod: Pod) -> str:
