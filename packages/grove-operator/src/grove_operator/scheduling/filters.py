@@ -95,12 +95,12 @@ class AffinityTerm(Struct, frozen=True, cache_hash=True, gc=False):
     topology_key: str = HOSTNAME
 
     def selects(self, namespace: str, labels: Mapping[str, str]) -> bool:
-        if not all(each.holds(labels) for each in self.selector):
-            return False
-        return namespace in self.namespaces or (
+        # The namespace is checked first, since it rules out most of a cluster's pods at the least cost.
+        in_namespace = namespace in self.namespaces or (
             self.namespace_selector is not None
             and all(each.holds({NAMESPACE_NAME: namespace}) for each in self.namespace_selector)
         )
+        return in_namespace and all(each.holds(labels) for each in self.selector)
 
 
 class SpreadConstraint(NamedTuple):
