@@ -1,6 +1,6 @@
 """The operator on four shapes of workload, each beside a StatefulSet of as many pods: `make bench`.
 
-Each measurement has a sandbox of its own, with gang scheduling off as in the chart.
+Each measurement has a sandbox of its own, with gang scheduling off, as a StatefulSet has none.
 """
 
 import argparse
