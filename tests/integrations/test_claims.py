@@ -4,7 +4,7 @@ import pytest
 
 from harness.third_party import UNCHECKED, Tenant
 from harness.waiting import eventually
-from harness.workloads import clique, group, name_of, uid_of
+from harness.workloads import clique, gates, group, name_of, uid_of
 
 pytestmark = pytest.mark.slow
 
@@ -23,6 +23,13 @@ BOTH = {"resourceSharing": [*EACH["resourceSharing"], {"name": "one", "scope": "
 
 def claims_of(pod):
     return [entry["resourceClaimName"] for entry in pod["spec"].get("resourceClaims", ())]
+
+
+def gated_pods(user):
+    """A pod that has its claims is created, and then waits for the rest of its gang."""
+    pods = user.pods()
+    assert all(map(gates, pods.values()))
+    return set(pods)
 
 
 def test_claims_of_three_levels_reach_their_pods_and_outlive_them(user):
@@ -67,7 +74,7 @@ def test_a_pod_above_a_gap_keeps_its_claim(user):
 def test_a_missing_template_holds_back_only_the_pods_that_need_a_new_claim(user):
     user.submit(clique("a") | EACH, clique("b"))
     user.reports(f"ResourceClaimTemplate {user.namespace}/each does not exist")
-    user.place("app-0-b-0")
+    eventually(lambda: gated_pods(user) == {"app-0-b-0"})
 
     labels = {"team": "a", "app.kubernetes.io/part-of": "other"}
     user.add("template", "each", spec=template("nic", labels=labels, annotations={"note": "hello"}))
@@ -114,7 +121,7 @@ def test_templates_come_only_from_the_allowed_namespaces(user):
     # As if it had been admitted before the restriction.
     user.submit(clique("a") | allowed, clique("b") | barred, metadata={"labels": UNCHECKED})
     user.reports("add kube-public to the operator's resourceSharing.allowedTemplateNamespaces")
-    user.place("app-0-a-0")
+    eventually(lambda: gated_pods(user) == {"app-0-a-0"})
     assert user.names("claim") == {f"app-0-a-all-{name}"}
 
 

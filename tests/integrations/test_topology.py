@@ -114,7 +114,7 @@ def test_an_external_topology_is_only_compared_and_pod_groups_use_its_name(user)
     eventually(lambda: user.get("kai", "app-0")["spec"]["topologyConstraint"]["topology"] == name)
 
 
-def test_constraints_of_three_levels_reach_the_gangs_and_follow_the_binding(user):
+def test_constraints_of_three_levels_reach_the_gangs_and_outlast_the_binding(user):
     name = user.namespace
     user.add("ct", name, spec=levels("zone", "rack", "host"))
     user.submit(
@@ -143,15 +143,20 @@ def test_constraints_of_three_levels_reach_the_gangs_and_follow_the_binding(user
     ]
     user.condition("pcs", "app", UNAVAILABLE, "False")
 
+    def assert_zone_is_still_required():
+        user.let_the_operator_act()
+        assert pack_of(user.get("pg", "app-0-g-0")["spec"]) == {"required": ZONE, "preferred": RACK}
+        constraint = user.get("kai", "app-0")["spec"]["topologyConstraint"]
+        assert constraint == {"topology": name, "requiredTopologyLevel": ZONE}
+
     user.patch("ct", name, {"spec": levels("rack", "host")})
     user.condition("pcs", "app", UNAVAILABLE, "True", "zone")
-    eventually(lambda: pack_of(user.get("pg", "app-0-g-0")["spec"]) == {"preferred": RACK})
-    eventually(lambda: user.get("kai", "app-0")["spec"]["topologyConstraint"] == {})
+    assert_zone_is_still_required()
     assert eventually(lambda: user.events("ClusterTopologyLevelsUnavailable"))[0]["type"] == "Warning"
 
     user.delete("ct", name)
     assert user.condition("pcs", "app", UNAVAILABLE, "Unknown")["reason"] == "ClusterTopologyNotFound"
-    eventually(lambda: "grove.io/topology-name" not in user.get("pg", "app-0")["metadata"]["annotations"])
+    assert_zone_is_still_required()
     assert user.pod_uids() == {hostname: uid_of(pod) for hostname, pod in pods.items()}
 
 
