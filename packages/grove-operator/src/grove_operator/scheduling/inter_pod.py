@@ -90,7 +90,7 @@ class InterPodRules:
         ranges += [(term.topology_key, self._selected(term), 1, math.inf, False) for term in self._near]
         for each in self._hard if with_spread else ():
             counts = self._spread(each)
-            least = min(counts.values()) if len(counts) >= max(1, each.min_domains) else 0
+            least = _fewest(counts) if len(counts) >= max(1, each.min_domains) else 0
             most = least + each.max_skew - (each.term in self._kind.selected_by)
             ranges.append((each.term.topology_key, counts, 0, most, False))
 
@@ -109,7 +109,7 @@ class InterPodRules:
         by_domain = [(weight, term.topology_key, self._selected(term)) for weight, term in self._preferences]
         by_domain += [(-_STRONGEST, each.term.topology_key, self._spread(each)) for each in self._soft]
         scales = [
-            (weight, key, counts, (max if weight > 0 else min)(counts.values(), default=0))
+            (weight, key, counts, max(counts.values(), default=0) if weight > 0 else _fewest(counts))
             for weight, key, counts in by_domain
         ]
 
@@ -139,11 +139,11 @@ class InterPodRules:
     def _spread(self, spread: SpreadConstraint) -> dict[str, int]:
         """Counts as kube-scheduler does: only on eligible nodes, and without terminating pods."""
         own, term = self._kind.constraints, spread.term
-        keys = [each.term.topology_key for each in (self._hard if spread.is_required else self._soft)]
+        keys = {each.term.topology_key for each in (self._hard if spread.is_required else self._soft)}
 
         def count(node: Node, node_info: NodeInfo) -> int | None:
             if (
-                not all(key in node.labels for key in keys)
+                not keys <= node.labels.keys()
                 or (spread.honours_affinity and not selects(own, node))
                 or (spread.honours_taints and not all(tolerates(own, taint) for taint in node.taints))
             ):
@@ -161,3 +161,8 @@ class InterPodRules:
             build = partial(_DomainCounts, self._cluster, term.topology_key, count)
             self._counts[key] = self._cluster.view(key, build)
         return self._counts[key].current()
+
+
+def _fewest(counts: dict[str, int]) -> int:
+    """Returns the lowest count. Among thousands of hosts one is soon found with none, which ends the search."""
+    return 0 if 0 in counts.values() else min(counts.values(), default=0)
