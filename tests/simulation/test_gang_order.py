@@ -1,8 +1,10 @@
 """Who gets room first, what is held for a gang that waits, and what node autoscalers are shown meanwhile."""
 
+import json
+
 import pytest
 
-from grove_api import kinds
+from grove_api import kinds, labels
 from grove_operator.model import watched
 from simulation import nodes
 from simulation.gang_sets import IN_A_RACK, add_set, is_bound, is_placed, of_set, site, wait_of
@@ -173,7 +175,8 @@ async def with_a_second_replica(gpus, prepare=lambda sim: None):
 
     def note(resource, old, new):
         if resource is kinds.POD and old is None:
-            created.append((new, sim.world.get(kinds.GANG, "model-1").get("status", {}).get("placement")))
+            annotations = sim.world.get(kinds.GANG, "model-1")["metadata"].get("annotations", {})
+            created.append((new, json.loads(annotations.get(labels.FIRST_PLACEMENT, "{}"))))
 
     sim.world.observers.append(note)
     sim.world.patch(kinds.SET, "model", {"spec": {"replicas": 2}})
@@ -212,3 +215,17 @@ async def test_a_replica_without_gates_is_rolled_back_like_any_other():
     await sim.wait(305)
     assert not {name(pod) for pod, _ in created[:2]} & set(map(name, of_set(sim, "model")))
     assert not any(is_placed(pod) for pod, _ in created[2:])
+
+
+@pytest.mark.parametrize(("image", "is_gated"), [("v0", False), ("v1", True)])
+async def test_another_set_needs_no_gates_only_if_its_very_pods_run_already(image, is_gated):
+    sim, gated = site({f"node-{index}": 1 for index in range(200)}), []
+    add_set(sim, "first", {"w": 2})
+    await sim.settle()
+    sim.world.observers.append(
+        lambda resource, old, new: resource is kinds.POD and not old and gated.append(not is_placed(new))
+    )
+    container = {"name": "main", "image": image, "resources": nodes.ONE_GPU}
+    add_set(sim, "second", {"w": 2}, pod={"containers": [container]})
+    await sim.settle()
+    assert (gated, count(sim, "second")) == ([is_gated] * 2, 2)

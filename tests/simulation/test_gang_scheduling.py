@@ -42,7 +42,7 @@ class PlacementAuditor:
             )
         if resource is kinds.POD and new and is_placed(new) and not (old and is_placed(old)):
             gang = self.world.get(kinds.GANG, label(new, labels.POD_GANG))
-            assert old or name(new) in gang["status"]["placement"]["pods"], (
+            assert old or name(new) in gang["metadata"]["annotations"][labels.FIRST_PLACEMENT], (
                 f"{name(new)} has no gate and no record"
             )
             node = new["metadata"]["annotations"][labels.RESERVED_NODE]

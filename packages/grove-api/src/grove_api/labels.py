@@ -10,6 +10,7 @@ __all__ = [
     "COMPONENT",
     "DOMAIN_FINALIZER",
     "EPOCH",
+    "FIRST_PLACEMENT",
     "GANG_ROLE",
     "GENERATION_HASH",
     "GROUP",
@@ -84,6 +85,8 @@ OPERATOR = "grove-operator"
 # Annotations.
 ATTEMPT = "grove.io/attempt"
 """On a pod: 1, or one more than on the pod that it replaces, if that pod was short-lived."""
+FIRST_PLACEMENT = "grove.io/first-placement"
+"""On a PodGang whose pods were created without a gate: its `status.placement` as JSON, until it has a status."""
 GROUP_POD_INDEX_OFFSET = "grove.io/podcliquescalinggroup-pod-index-offset"
 MIRRORED_LABELS = "grove.io/mirrored-labels"
 """On a PodGang: the labels that were copied from its set, which are the only ones that Grove removes again."""

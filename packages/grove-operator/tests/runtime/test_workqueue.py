@@ -72,6 +72,15 @@ async def test_groups_take_turns_and_each_keeps_its_order(queue, handler, advanc
     assert handler.runs == ["a1", "b1", "c1", "a2", "b2", "a3", "a4"]
 
 
+async def test_the_first_group_does_not_wait_for_its_turn(handler, advance, spawn):
+    queue = WorkQueue(group_of=lambda key: key[0], name="first", first="c")
+    for key in ("a1", "b1", "c1", "a2"):
+        queue.add(key)
+    spawn(queue.run(handler, workers=1))
+    await advance()
+    assert handler.runs == ["c1", "a1", "b1", "a2"]
+
+
 async def test_a_group_of_slow_keys_leaves_the_reserve_to_the_others(handler, advance, spawn):
     queue = WorkQueue(group_of=lambda key: key[0], name="reserved")
     spawn(queue.run(handler, workers=3, reserve=1))

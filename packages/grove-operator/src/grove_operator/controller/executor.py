@@ -278,13 +278,6 @@ class Executor:
         if isinstance(action, Create):
             record = decode(await self._api.create(resource, namespace, action.body))
             (store.wrote if record.is_watched else store.read)(record)
-            if action.status:
-                body = {"metadata": {"uid": record.uid}, "status": action.status}
-                store.wrote(
-                    decode(
-                        await self._api.patch(resource, namespace, record.name, body, subresource="status")
-                    )
-                )
         elif isinstance(action, Evict):
             await self._api.evict(resource, namespace, action.name, uid=action.record.uid)
             self._note_deleted(action)

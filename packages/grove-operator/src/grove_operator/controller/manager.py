@@ -54,6 +54,8 @@ _CONTROLLERS = {
 _COOLDOWN_FACTOR = 8
 _MIN_PLAN_SECONDS_FOR_COOLDOWN = 0.002
 _MAX_COOLDOWN_SECONDS = 2.0
+_PAUSE_BETWEEN_PASSES_SECONDS = 0.25
+"""Gang scheduling serves every set, so it goes ahead of a backlog. Without a pause it would run for each pod event."""
 
 _CAPACITY_SYNC_TIMEOUT_SECONDS = 30.0
 
@@ -71,6 +73,7 @@ class Manager:
             queue_group,
             name="grove",
             controller_of=lambda key: _CONTROLLERS.get(type(key), "finalizers"),
+            first=queue_group(GangSchedulingKey()),
         )
         self._optional: dict[APIResource, asyncio.Event] = {}
         """The optional kinds that have an informer. Each event is set once a list has succeeded or been refused."""
@@ -154,8 +157,11 @@ class Manager:
 
     async def _reconcile(self, key: Key) -> None:
         plan_seconds = await self._reconciler.reconcile(key)
-        if plan_seconds > _MIN_PLAN_SECONDS_FOR_COOLDOWN:
-            self._queue.cool_down(key, min(_MAX_COOLDOWN_SECONDS, plan_seconds * _COOLDOWN_FACTOR))
+        seconds = plan_seconds * _COOLDOWN_FACTOR if plan_seconds > _MIN_PLAN_SECONDS_FOR_COOLDOWN else 0.0
+        if isinstance(key, GangSchedulingKey) and self._reconciler.debouncer.has_backlog():
+            seconds = max(seconds, _PAUSE_BETWEEN_PASSES_SECONDS)
+        if seconds:
+            self._queue.cool_down(key, min(_MAX_COOLDOWN_SECONDS, seconds))
 
 
 def _problem(resource: APIResource, error: ApiError | None) -> str:

@@ -92,9 +92,6 @@ class _WithManifest(_Write):
 class Create(_WithManifest):
     """Creates an object."""
 
-    status: Json | None = None
-    """Its first status. That takes a second request, and the write succeeds only with both."""
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Change(_Write):

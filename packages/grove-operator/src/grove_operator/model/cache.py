@@ -56,6 +56,8 @@ UNBOUND = "unbound"
 """While gang scheduling is on, the active pods without a node, by namespace and the name of their clique."""
 
 
+BOUND = "bound"
+"""While gang scheduling is on, the active pods with a node, by namespace and template hash."""
 EPOCHS = "epochs"
 """The gangs that are named after an epoch, and their cliques and pods, by namespace and base gang name."""
 
@@ -117,6 +119,10 @@ def _by_unbound(pod: Pod) -> Hashable | None:
     )
 
 
+def _by_bound(pod: Pod) -> Hashable | None:
+    return (pod.namespace, pod.template_hash) if pod.scheduling and pod.active and pod.scheduled else None
+
+
 def _by_rollback(gang: PodGang) -> Hashable | None:
     return True if gang.status.placement and gang.status.placement.phase == statuses.ROLLING_BACK else None
 
@@ -164,6 +170,7 @@ def _pod_store() -> Store[Pod]:
         CLIQUE: _by_clique,
         USERS: _by_use,
         UNBOUND: _by_unbound,
+        BOUND: _by_bound,
         GATED: _by_gate,
         PLACEHOLDERS: lambda pod: pod.namespace if pod.reserved_for and not pod.terminating else None,
         FINALIZED: lambda pod: pod.has_placement_finalizer or None,

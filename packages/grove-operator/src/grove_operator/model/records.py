@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 
 from grove_api import kinds, labels
@@ -15,6 +16,7 @@ from grove_operator.model.statuses import (
     ComponentStatus,
     GangStatus,
     GroupStatus,
+    PlacementRecord,
     QuotaStatus,
     SetStatus,
     Status,
@@ -113,6 +115,16 @@ LiveComponent = PodClique | ScalingGroup
 
 class PodGang(Object, frozen=True, kw_only=True, gc=False):
     status: GangStatus
+
+    @property
+    def placement(self) -> PlacementRecord | None:
+        """Its placement record. A create cannot set a status, so an annotation has the record until there is one."""
+        if self.status.phase or self.status.placement or labels.FIRST_PLACEMENT not in self.annotations:
+            return self.status.placement
+        try:
+            return msgspec.json.decode(self.annotations[labels.FIRST_PLACEMENT], type=PlacementRecord)
+        except msgspec.DecodeError:
+            return None
 
 
 class DisruptionBudget(Object, frozen=True, kw_only=True, gc=False):

@@ -33,8 +33,8 @@ class WorkQueue(Generic[K]):
 
     So a group with thousands of keys does not starve the others, which `make bench-fairness` measures.
 
-    `name` labels the queue's metrics, and `controller_of` gives the label for the metrics of a key's runs. Delays
-    follow the event loop's clock.
+    `name` labels the queue's metrics, and `controller_of` gives the label for the metrics of a key's runs. The
+    group `first` does not wait for its turn. Delays follow the event loop's clock.
     """
 
     def __init__(
@@ -43,8 +43,9 @@ class WorkQueue(Generic[K]):
         *,
         name: str = "default",
         controller_of: Callable[[K], str] | None = None,
+        first: Hashable = (),
     ) -> None:
-        self._group_of = group_of
+        self._group_of, self._first = group_of, first
         self._name = name
         self._controller_of = controller_of or (lambda key: name)
         self._groups: dict[Hashable, deque[K]] = {}
@@ -153,6 +154,7 @@ class WorkQueue(Generic[K]):
         """Puts a group that has queued keys at the end of the round-robin, unless the group is in it already."""
         if group in self._groups and group not in self._round_robin:
             self._round_robin[group] = None
+            self._round_robin.move_to_end(group, last=group != self._first)
             self._available.release()
 
     def _take(self) -> K | None:

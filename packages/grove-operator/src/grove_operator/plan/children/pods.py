@@ -73,8 +73,8 @@ class DesiredPods:
 class EarlyPlacement(NamedTuple):
     """The placement of a gang whose pods are created without a gate, although gang scheduling is on."""
 
-    status: Json
-    """The PodGang's first status, which records it."""
+    record: str
+    """The placement record, for the annotation of the new PodGang."""
     nodes: Mapping[str, str]
     """By each new pod's name, the node on which it is counted until it is bound."""
 
@@ -96,6 +96,8 @@ def plan_gang_and_pods(
         pods.lists_new_pods = False
     list_pods(pod_gang, replica.pcs.namespace, {pods.clique.name: pods.listed for pods in cliques})
     early = early if all(pods.lists_new_pods for pods in cliques) else None
+    if early:
+        pod_gang.annotations = {**pod_gang.annotations, labels.FIRST_PLACEMENT: early.record}
     after_write = _start_pods(plan, replica, desired, cliques, now, early.nodes if early else {})
     if write := converge(replica.snapshot, pod_gang, cause):
         # A new scaled gang may wait for its base gang to be scheduled. Its pods then need no gate.
@@ -104,8 +106,6 @@ def plan_gang_and_pods(
         can_wait = can_wait and bool(gates.awaited_anchor(replica, gang))
         # Only the creation of a gang is worth an event, because its list of pods changes with every pod.
         cause = cause._replace(reports_only_failure=bool(gang.live))
-        if early and isinstance(write, Create):
-            write = replace(write, status=early.status)
         plan.add(replace(write, then=tuple(after_write), cause=cause, can_wait=can_wait))
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from grove_api import kinds
+from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch
 from grove_operator.model.records import Pod, PodGang
 from grove_operator.model.statuses import BOUND, RESERVED, ROLLING_BACK, PlacementRecord
@@ -21,7 +21,7 @@ from grove_operator.plan.layout.replica import Replica
 
 def open_record(replica: Replica, gang: Gang) -> PlacementRecord | None:
     """Returns the gang's placement if that is being rolled back, or still can be."""
-    record = gang.live.status.placement if gang.live and replica.snapshot.capacity else None
+    record = gang.live.placement if gang.live and replica.snapshot.capacity else None
     if record is None or record.phase != RESERVED:
         return record if record and record.phase == ROLLING_BACK else None
     # A scale-in can make the minimum of the pods that are bound.
@@ -52,11 +52,11 @@ def placed_cliques(replica: Replica, gang: Gang) -> dict[str, bool]:
     pod is missing, so that gang termination ends the wait for it.
     """
     record = settled_record(replica, gang)
-    if gang.live is None or gang.live.status.placement is None or record is None:
+    if gang.live is None or gang.live.placement is None or record is None:
         return {}
     if record.phase != BOUND:
         return dict.fromkeys(record.pod_cliques, False)
-    stored, is_first = gang.live.status.placement, not gang.live.status.last_scheduled
+    stored, is_first = gang.live.placement, not gang.live.status.last_scheduled
     return {
         clique.name: True
         for clique in gang.cliques
@@ -68,7 +68,7 @@ def placed_cliques(replica: Replica, gang: Gang) -> dict[str, bool]:
 
 def settled_record(replica: Replica, gang: Gang) -> PlacementRecord | None:
     """Returns the record that the gang's status should have, given what has become of its pods."""
-    record = gang.live.status.placement if gang.live else None
+    record = gang.live.placement if gang.live else None
     if record is None or record.phase == BOUND or open_record(replica, gang):
         return record
     if record.phase == ROLLING_BACK or not any(health_of(replica, each).scheduled for each in gang.cliques):
@@ -89,11 +89,13 @@ def new_record(gang: PodGang, pods: Sequence[Pod], now: float) -> PlacementRecor
 def write_record(gang: PodGang, record: PlacementRecord | None, more: Json | None = None) -> Patch:
     """Returns the patch that stores a record, or removes the one that is there. `more` are other status fields."""
     stored = record and {"podCliques": None, "pods": None} | msgspec.to_builtins(record)
+    is_superseded = labels.FIRST_PLACEMENT in gang.annotations and not gang.status.phase
+    first_status = {"phase": "Pending"} if is_superseded else {}
     return Patch(
         resource=kinds.GANG,
         cause=Cause(gang, "ERR_RECORD_PLACEMENT"),
         record=gang,
-        body={"status": {"placement": stored, **(more or {})}},
+        body={"status": {"placement": stored, **first_status, **(more or {})}},
         subresource="status",
         outlives_spec=True,  # The spec changes with every pod that is replaced.
     )

@@ -121,7 +121,7 @@ class _Pass:
         needed = {}
         for (namespace, name), gang_name in self._capacity.deleted_unbound.items():
             gang = self._snapshot.cache.gangs.get(namespace, gang_name)
-            record = gang.status.placement if gang else None
+            record = gang.placement if gang else None
             if record and record.phase == RESERVED and name in record.pods:
                 needed[namespace, name] = gang_name
         return needed

@@ -171,7 +171,7 @@ class Reservations:
         most = clique.size - len(placed) if placed else len(same)
         taken = {(pod.index, node_of(pod)) for pod in placed}
         gang = replica.live_gang(clique.gang)
-        record = gang.status.placement if gang else None
+        record = gang.placement if gang else None
         never_ran = record.pods if record and record.phase == ROLLING_BACK else ()
         # Room that is not enough for the successors soon goes to others.
         wait = self._capacity.waits.get((replica.pcs.namespace, clique.gang))

@@ -62,7 +62,7 @@ def plan_rollback(
     """
     replica, live, record = pending.replica, pending.live, pending.record
     if record is None:
-        stored = live.status.placement
+        stored = live.placement
         # A placement that a scale-in has completed must not come to look unbound again.
         if stored and stored.phase == RESERVED and unbound_pods(replica, stored):
             plan.add(write_record(live, settled_record(replica, pending.gang)))
@@ -102,7 +102,7 @@ def remove_finalizers(plan: Plan, snapshot: Snapshot, rolling_back: Collection[t
     """Removes the finalizer from every pod that is not needed as proof. `rolling_back` are the gangs of this pass."""
     for pod in snapshot.cache.pods.find(FINALIZED, True):
         gang = snapshot.cache.gangs.get(pod.namespace, pod.gang)
-        record = gang.status.placement if gang and (pod.namespace, pod.gang) in rolling_back else None
+        record = gang.placement if gang and (pod.namespace, pod.gang) in rolling_back else None
         if pod.scheduled or not (record and record.phase == RESERVED and pod.name in record.pods):
             plan.add(_finalizer(pod, {"$deleteFromPrimitiveList/finalizers": [labels.PLACEMENT_FINALIZER]}))
 

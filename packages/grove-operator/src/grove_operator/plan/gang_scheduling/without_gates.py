@@ -1,7 +1,7 @@
 """Places a new gang before its pods exist, where it is certain to fit. The pods then need no gate.
 
-Lifting a gate is a write for every pod. It is not worth that for a further replica of a running set in a cluster with
-plenty of room, where nobody waits. The placement is recorded all the same, and rolled back like any other.
+Lifting a gate is a write for every pod. It is not worth that for more pods of a kind that already runs, in a cluster
+with plenty of room where nobody waits. The placement is recorded all the same, and rolled back like any other.
 """
 
 from collections.abc import Sequence
@@ -9,8 +9,9 @@ from collections.abc import Sequence
 import msgspec
 from msgspec.structs import replace
 
-from grove_api import names
+from grove_api import labels
 from grove_operator.model import watched
+from grove_operator.model.cache import BOUND
 from grove_operator.model.capacity import RELEASED, Capacity
 from grove_operator.model.records import Pod
 from grove_operator.model.statuses import RESERVED, PlacementRecord
@@ -18,6 +19,7 @@ from grove_operator.model.times import timestamp
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.pods import DesiredPods, EarlyPlacement
 from grove_operator.plan.gang_scheduling.pending_gangs import scheduling_of
+from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
@@ -46,7 +48,9 @@ def early_placement(
         is_minimum = not pods.kept and len(pods.new) == clique.size == clique.needed
         if sibling is None or not is_minimum or gates.predecessors(replica, clique, now):
             return None
-        infos += (replace(scheduling_of(sibling).info, name=name) for name in pods.new)
+        info = scheduling_of(sibling).info
+        own = {**info.labels, **position_labels(replica, clique), labels.CLIQUE: clique.name}
+        infos += (replace(info, name=name, labels=own) for name in pods.new)
     request = Request(tuple(infos))
     found = find(capacity.cluster, request) if infos else None
     # Every worker may be creating a gang that the snapshot lacks. All of them together must stay far from tight.
@@ -61,7 +65,7 @@ def early_placement(
         pod_cliques=tuple(each.clique.name for each in cliques if each.new),
         pods=tuple(nodes),
     )
-    return EarlyPlacement({"placement": msgspec.to_builtins(record)}, nodes)
+    return EarlyPlacement(msgspec.json.encode(record).decode(), nodes)
 
 
 def _is_quiet(replica: Replica, capacity: Capacity, now: float) -> bool:
@@ -75,20 +79,13 @@ def _is_quiet(replica: Replica, capacity: Capacity, now: float) -> bool:
 
 
 def _bound_sibling(replica: Replica, pods: DesiredPods) -> Pod | None:
-    """Returns a bound pod of the same template in the first replica, if the fit knows all that it needs.
+    """Returns a bound pod of the same template in the same namespace, if the fit knows all that it needs.
 
     It shows what admission makes of the template, and that the API server and kube-scheduler accept such pods.
     """
-    clique, pcs, key = pods.clique, replica.pcs, pods.clique.template.name
-    if clique.group is None:
-        name = names.standalone_clique(pcs.name, 0, key)
-    else:
-        group = names.group(pcs.name, replica.index if clique.is_scaled else 0, clique.group.template.name)
-        name = names.member_clique(group, 0, key)
-    live = replica.cache.cliques.get(pcs.namespace, name)
-    pod = next(iter(replica.cache.pods_of(live)), None) if live else None
-    if pod is None or not (pod.active and pod.scheduled) or pod.template_hash != pods.live.template_hash:
+    pod = next(iter(replica.cache.pods.find(BOUND, (replica.pcs.namespace, pods.live.template_hash))), None)
+    if pod is None or any(free.template_hash for free in pods.new.values()):
         return None
-    info, has_own_revision = scheduling_of(pod).info, any(free.template_hash for free in pods.new.values())
-    is_special = pod.claims or info.volume_claims or any(info.constraints.terms())
-    return None if is_special or has_own_revision or pods.live.spec["podSpec"].get("schedulingGates") else pod
+    info, spec = scheduling_of(pod).info, pods.live.spec["podSpec"]
+    has_claims = replica.template.all_shared_claims or spec.get("resourceClaims") or info.volume_claims
+    return None if has_claims or any(info.constraints.terms()) or spec.get("schedulingGates") else pod
