@@ -18,6 +18,7 @@ from grove_operator.model.capacity import Capacity
 from grove_operator.model.decoding import decoder
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.victims import Victims
+from grove_operator.runtime.tuning import tune_process
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.fit import Placement, find, place
 from grove_operator.scheduling.fit_errors import FitError
@@ -163,6 +164,7 @@ def main() -> None:
     rounds = range(parser.parse_args().rounds)
     if not rounds:
         parser.error("--rounds must be at least 1")
+    tune_process()  # As in the operator.
     print("| 256 pods | First call | Again | After a node change |\n|---|---|---|---|")
     for title, case in CASES.items():
         columns = zip(*(one_round(*case) for _ in rounds), strict=True)
