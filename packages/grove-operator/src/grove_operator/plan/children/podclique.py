@@ -19,9 +19,10 @@ from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.limits import not_created
 from grove_operator.plan.layout.nvlink import pod_spec_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.replica_revisions import ReplicaRevision, updates_in_place
 from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
-from grove_operator.plan.layout.unit_revisions import ReplicaRevision, revision_for, updates_in_place
+from grove_operator.plan.layout.unit_revisions import revision_for
 
 
 def converge_clique(

@@ -47,14 +47,9 @@ from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, is_serving
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.replica_revisions import newest_revision, replica_revisions
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.unit_revisions import (
-    newest_revision,
-    pod_hashes,
-    record_pod_hashes,
-    replica_revisions,
-    revision_for,
-)
+from grove_operator.plan.layout.unit_revisions import pod_hashes, record_pod_hashes, revision_for
 from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
 
 

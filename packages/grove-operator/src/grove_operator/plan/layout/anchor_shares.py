@@ -12,8 +12,8 @@ from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.gang_assignment import EntryId
 from grove_operator.plan.layout.health import pods_by_gang
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.replica_revisions import scale_out_revision
 from grove_operator.plan.layout.revisions import announced_revision
-from grove_operator.plan.layout.unit_revisions import scale_out_revision
 from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
 
 

@@ -8,32 +8,27 @@ Under OnDelete nothing is remembered, because there a deleted unit is meant to c
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
 
 import msgspec
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch, merge_patch
-from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import PodClique
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, health_of
-from grove_operator.plan.layout.index_ranges import format_ranges, parse_ranges
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, history, read_revision, revision_named
+from grove_operator.plan.layout.replica_revisions import (
+    MemberRevision,
+    ReplicaRevision,
+    likely_revisions,
+    newest_revision,
+    remembers_revisions,
+    updates_in_place,
+)
+from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.sizes import applied_size
-from grove_operator.plan.layout.update_state import STALLED, UPDATING, is_of_this_update
-
-
-class MemberRevision(NamedTuple):
-    template_hash: str
-    replicas: int
-
-
-ReplicaRevision = tuple[MemberRevision, ...]
-"""What a group replica is built from: one entry for each member, in the template's order."""
 
 
 def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
@@ -53,26 +48,12 @@ def has_old(replica: Replica, revision: Revision) -> bool:
     return any(is_old(replica, clique, revision) for clique in replica.cliques())
 
 
-def scale_out_revision(replica: Replica) -> Revision | None:
-    """Returns the revision that new units get while the update is paused or past its deadline. Otherwise None."""
-    pcs, progress = replica.pcs, replica.pcs.status.update_progress
-    is_stopped = pcs.is_paused or pcs.status.condition(UPDATING).reason == STALLED
-    if progress is None or not is_stopped or not _remembers(replica):
-        return None
-    return revision_named(replica.snapshot, pcs, progress.from_generation_hash)
-
-
-def updates_in_place(replica: Replica) -> bool:
-    """Says whether members without pods simply take the newest template, as those of a suspended set do."""
-    return replica.pcs.is_suspended and scale_out_revision(replica) is None
-
-
 def missing_pod_hashes(replica: Replica, clique: Clique) -> list[str]:
     """Returns the template hash of each pod that a standalone clique has lost and not yet replaced."""
     live = clique.live
     if (
         live is None
-        or not _remembers(replica)
+        or not remembers_revisions(replica)
         or (room := clique.size - (health := health_of(replica, clique)).active) <= 0
     ):
         return []
@@ -84,7 +65,7 @@ def missing_pod_hashes(replica: Replica, clique: Clique) -> list[str]:
 
 def pod_hashes(replica: Replica, clique: Clique) -> dict[str, int]:
     """Returns how many pods of each revision a standalone clique has, with the lost ones. Empty outside an update."""
-    if not _remembers(replica):
+    if not remembers_revisions(replica):
         return {}
     return dict(health_of(replica, clique).hashes + Counter(missing_pod_hashes(replica, clique)))
 
@@ -99,15 +80,6 @@ def record_pod_hashes(live: PodClique, hashes: Mapping[str, int]) -> Patch | Non
     cause = Cause(live, "ERR_RECORD_REVISIONS")
     return Patch(
         resource=kinds.CLIQUE, cause=cause, record=live, body={"status": change}, subresource="status"
-    )
-
-
-def newest_revision(group: Group, revision: Revision) -> ReplicaRevision:
-    """Returns what a replica of the group is built from under that revision."""
-    sizes = revision.member_replicas or {}
-    return tuple(
-        MemberRevision(revision.current(each)[-1], sizes.get(each.name, each.replicas))
-        for each in group.template.cliques
     )
 
 
@@ -135,7 +107,7 @@ def revision_for(
             ours.replicas == theirs.replicas if is_on_delete else ours == theirs for ours, theirs in pairs
         )
 
-    first, *_ = preferred = [*_preferred(replica, group, index, newest), newest]
+    first, *_ = preferred = [*likely_revisions(replica, group, index, newest), newest]
     earlier = (
         (
             newest_revision(group, read_revision(each))
@@ -148,24 +120,6 @@ def revision_for(
     if is_on_delete:
         chosen = tuple(new._replace(replicas=old.replicas) for old, new in zip(chosen, newest, strict=True))
     return tuple(ours or theirs for ours, theirs in zip(existing, chosen, strict=True))
-
-
-def replica_revisions(replica: Replica, group: Group, known: Mapping[int, ReplicaRevision]) -> dict[str, str]:
-    """Returns a group's `status.replicaRevisions` with the `known` replicas brought up to date."""
-    if not _remembers(replica):
-        return {}
-    by_revision: dict[ReplicaRevision, list[int]] = {}
-    for index, found in sorted({**_remembered_replicas(replica, group), **known}.items()):
-        if group.is_desired(index):
-            by_revision.setdefault(found, []).append(index)
-    return {
-        ",".join(f"{each.template_hash}/{each.replicas}" for each in found): format_ranges(indices)
-        for found, indices in by_revision.items()
-    }
-
-
-def _remembers(replica: Replica) -> bool:
-    return replica.pcs.is_updating and not replica.pcs.updates_on_delete
 
 
 def _remembered_pods(live: PodClique) -> dict[str, int]:
@@ -189,42 +143,3 @@ def _of_member(member: Clique) -> MemberRevision | None:
         return None
     applied = applied_size(member.live)
     return MemberRevision(member.live.template_hash, member.template.replicas if applied is None else applied)
-
-
-def _preferred(
-    replica: Replica, group: Group, index: int, newest: ReplicaRevision
-) -> Iterator[ReplicaRevision]:
-    """Yields the revisions that a group replica with missing members may have, the likeliest first."""
-    if not _remembers(replica):
-        return
-    if is_of_this_update(replica, replica.assignment.listing(group.template, index)):
-        yield newest  # A Coherent step has moved it.
-    if remembered := _remembered_replicas(replica, group).get(index):
-        yield remembered
-    if index in group.indices and (stable := scale_out_revision(replica)):
-        yield newest_revision(group, stable)
-
-
-def _remembered_replicas(replica: Replica, group: Group) -> dict[int, ReplicaRevision]:
-    if group.live is None:
-        return {}
-    status = group.live.status
-    if not status.replica_revisions:
-        name, progress = status.current_pod_clique_set_generation_hash, status.update_progress
-        announced = replica.pcs.status.current_generation_hash
-        if progress and progress.update_ended_at and progress.pod_clique_set_generation_hash == announced:
-            name = announced  # Under OnDelete its PodCliques took this revision, although old pods are left.
-        reached = revision_named(replica.snapshot, replica.pcs, name)
-        # Where there are gaps, the index does not tell a lost replica from a new one. Then old is the safer guess.
-        count = (status.accepted_replicas or status.replicas) if group.index_record is None else group.size
-        return dict.fromkeys(group.indices[:count], newest_revision(group, reached)) if reached else {}
-    found: dict[int, ReplicaRevision] = {}
-    limit = max([*group.indices[-1:], *group.surge_indices], default=-1) + 1
-    for key, ranges in status.replica_revisions.items():
-        parts = (part.rpartition("/") for part in key.split(","))
-        members = tuple(
-            MemberRevision(template_hash, number(replicas, 1)) for template_hash, _, replicas in parts
-        )
-        if len(members) == len(group.template.cliques):
-            found |= dict.fromkeys(parse_ranges(ranges, limit), members)
-    return found

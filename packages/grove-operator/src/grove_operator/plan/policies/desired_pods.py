@@ -32,14 +32,11 @@ from grove_operator.plan.layout.gang_assignment import GangId
 from grove_operator.plan.layout.health import active_pods, health_of, is_surge_pod
 from grove_operator.plan.layout.indices import lowest_free
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.replica_revisions import scale_out_revision
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
-from grove_operator.plan.layout.unit_revisions import (
-    missing_pod_hashes,
-    record_pod_hashes,
-    scale_out_revision,
-)
+from grove_operator.plan.layout.unit_revisions import missing_pod_hashes, record_pod_hashes
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
 from grove_operator.plan.policies.replaced_pods import delete_or_keep, plan_kept_pods, plan_terminating_pods

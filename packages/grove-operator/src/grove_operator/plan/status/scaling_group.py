@@ -17,14 +17,10 @@ from grove_operator.plan.disruption.recreation import TERMINATING
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.replica_revisions import ReplicaRevision, replica_revisions
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.sizes import applied_size
-from grove_operator.plan.layout.unit_revisions import (
-    ReplicaRevision,
-    is_old,
-    live_revision,
-    replica_revisions,
-)
+from grove_operator.plan.layout.unit_revisions import is_old, live_revision
 from grove_operator.plan.layout.update_state import UPDATING
 from grove_operator.plan.policies.gang_termination import BREACHED, track_group
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, update_of
