@@ -29,6 +29,7 @@ def test_every_kind_that_the_operator_knows(render, everything):
         kinds.TOPOLOGY_BINDING: READ | {"patch"},
         kinds.CLAIM_TEMPLATE: READ,
         kinds.QUOTA: READ,
+        watched.NODE_LABELS: {"list", "watch"},
         kinds.EVENT: {"create"},
     }
     for kind in (
@@ -59,9 +60,22 @@ def test_every_kind_that_the_operator_knows(render, everything):
 def test_gang_scheduling_has_its_rights_only_while_it_is_on(render, profile, is_on):
     rendered = render({"config": {"scheduler": {"profiles": [profile, {"name": "kai-scheduler"}]}}})
     assert parse_configuration(rendered.config).scheduler.gang_scheduling is is_on
-    for kind in (kinds.NODE, watched.PRIORITY_CLASS, *watched.FOR_VOLUMES, *watched.FOR_DEVICES):
+    for kind in (
+        kinds.NODE,
+        watched.PRIORITY_CLASS,
+        watched.VOLUME,
+        watched.STORAGE_CLASS,
+        *watched.FOR_DEVICES,
+    ):
         assert verbs(rendered, kind.group, kind.plural) == ({"list", "watch"} if is_on else set())
-    assert ("patch" in verbs(rendered, "", "pods/status")) is is_on
+
+
+def test_topology_aware_scheduling_may_read_the_nodes_without_gang_scheduling(render):
+    profiles = [{"name": "default-scheduler", "config": {"gangScheduling": False}}]
+    rendered = render(
+        {"config": {"scheduler": {"profiles": profiles}, "topologyAwareScheduling": {"enabled": True}}}
+    )
+    assert verbs(rendered, "", "nodes") == {"list", "watch"}
 
 
 def test_gang_scheduling_is_on_by_default(defaults):

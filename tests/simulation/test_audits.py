@@ -5,7 +5,7 @@ import pytest
 from grove_api import kinds
 from grove_operator.plan.disruption import gate
 from grove_operator.plan.disruption.update_budget import UpdateBudget
-from grove_operator.plan.layout import unit_revisions
+from grove_operator.plan.layout import replica_revisions, unit_revisions
 from simulation import kubelets
 from simulation.invariants import Audits
 from simulation.small_sets import BUDGET, running, serving, shapes
@@ -25,7 +25,8 @@ def ignore_disruption_budgets(monkeypatch):
 
 
 def forget_revisions(monkeypatch):
-    monkeypatch.setattr(unit_revisions, "_remembers", lambda _: False)
+    for module in unit_revisions, replica_revisions:
+        monkeypatch.setattr(module, "remembers_revisions", lambda _: False)
 
 
 def take_every_unready_unit(monkeypatch):

@@ -6,6 +6,7 @@ import pytest
 
 from grove_api import kinds, labels
 from grove_api.defaults import default_pod_clique_set
+from grove_api.revisions import LAYOUT
 from simulation import test_resilience, users
 from simulation.invariants import Audits, check_converged, check_silent
 from simulation.kubelets import container_status
@@ -27,7 +28,6 @@ from simulation.world import label, name, ready
 
 strategies = pytest.mark.parametrize("spec", [{}, COHERENT], ids=["rolling", "coherent"])
 RECREATE = {"recovery": {"policy": "RecreateReplica"}}
-MEMBER_REPLICAS = "grove.io/member-replicas"
 
 
 def images(sim):
@@ -264,7 +264,7 @@ async def test_a_revision_that_was_stored_without_sizes_restarts_only_what_has_b
     sim = await running("group")
     await sim.process.kill()
     [stored], before = sim.world.all(kinds.REVISION), uids(serving(sim))
-    sim.world.patch(kinds.REVISION, name(stored), {"metadata": {"annotations": {MEMBER_REPLICAS: None}}})
+    sim.world.patch(kinds.REVISION, name(stored), {"metadata": {"annotations": {LAYOUT: None}}})
     if is_resized_meanwhile:
         resize(sim, 2)
     seen = fewest_serving(sim)
@@ -274,7 +274,9 @@ async def test_a_revision_that_was_stored_without_sizes_restarts_only_what_has_b
         assert (world_sizes(sim), min(seen)) == ([[2, 2]] * 3, 2)
     else:
         assert uids(serving(sim)) == before
-        assert sim.world.all(kinds.REVISION)[0]["metadata"]["annotations"][MEMBER_REPLICAS] == '{"w": 1}'
+        assert (
+            sim.world.all(kinds.REVISION)[0]["metadata"]["annotations"] == stored["metadata"]["annotations"]
+        )
         assert "updateProgress" not in sim.world.get(kinds.SET, SET_NAME)["status"]
 
 

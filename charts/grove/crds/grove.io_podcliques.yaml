@@ -422,9 +422,9 @@ spec:
                 - maxReplicas
                 type: object
               minAvailable:
-                description: 'How many pods are placed together or not at all, and must stay available. Defaults
-                  to replicas, but to 1 for a standalone clique through v1beta1. It can change only to replicas:
-                  a member''s either way, a standalone clique''s downwards.'
+                description: How many pods are placed together or not at all, and must stay available. Defaults
+                  to replicas, but to 1 for a standalone clique through v1beta1. Left out, a member's follows replicas,
+                  and a standalone clique's is only lowered to fit.
                 format: int32
                 type: integer
               podSpec:
@@ -4983,9 +4983,9 @@ spec:
                 - maxReplicas
                 type: object
               minAvailable:
-                description: 'How many pods are placed together or not at all, and must stay available. Defaults
-                  to replicas, but to 1 for a standalone clique through v1beta1. It can change only to replicas:
-                  a member''s either way, a standalone clique''s downwards.'
+                description: How many pods are placed together or not at all, and must stay available. Defaults
+                  to replicas, but to 1 for a standalone clique through v1beta1. Left out, a member's follows replicas,
+                  and a standalone clique's is only lowered to fit.
                 format: int32
                 type: integer
               podSpec:

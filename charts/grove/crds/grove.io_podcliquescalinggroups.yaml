@@ -264,8 +264,8 @@ spec:
                 additionalProperties:
                   type: string
                 description: During an update, the indices of the replicas that have each revision, as in 0-2,5.
-                  A key lists each member's template hash and size. A recreated replica comes back with its own
-                  revision.
+                  A key lists each member's name, template hash and size. A recreated replica comes back with its
+                  own revision.
                 type: object
               replicas:
                 description: The spec.replicas last acted on.
@@ -602,8 +602,8 @@ spec:
                 additionalProperties:
                   type: string
                 description: During an update, the indices of the replicas that have each revision, as in 0-2,5.
-                  A key lists each member's template hash and size. A recreated replica comes back with its own
-                  revision.
+                  A key lists each member's name, template hash and size. A recreated replica comes back with its
+                  own revision.
                 type: object
               replicas:
                 description: The spec.replicas last acted on.

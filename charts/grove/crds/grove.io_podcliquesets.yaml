@@ -85,14 +85,15 @@ spec:
                   cliqueStartupType:
                     default: CliqueStartupTypeAnyOrder
                     description: AnyOrder starts all cliques at once, InOrder each after the one listed before it,
-                      Explicit each after those in its startsAfter. Immutable.
+                      Explicit each after those in its startsAfter.
                     enum:
                     - CliqueStartupTypeAnyOrder
                     - CliqueStartupTypeInOrder
                     - CliqueStartupTypeExplicit
                     type: string
                   cliques:
-                    description: The roles of the workload. None can be added or removed later.
+                    description: The roles of the workload. One that is removed runs until those added with it are
+                      available.
                     items:
                       description: One role of the workload.
                       properties:
@@ -121,6 +122,22 @@ spec:
                         name:
                           description: Unique in the set. It becomes part of object names and hostnames.
                           type: string
+                        persistentVolumeClaimRetentionPolicy:
+                          description: What becomes of the claims that Grove has made from volumeClaimTemplates.
+                          properties:
+                            whenDeleted:
+                              description: When the set is deleted, or the clique is removed. Absent means Retain.
+                              enum:
+                              - Retain
+                              - Delete
+                              type: string
+                            whenScaled:
+                              description: When a scale-in at any level removes the pod. Absent means Retain.
+                              enum:
+                              - Retain
+                              - Delete
+                              type: string
+                          type: object
                         resourceSharing:
                           description: Claims for each PodClique. A replica here is a pod.
                           items:
@@ -149,22 +166,34 @@ spec:
                           description: The pace of updates. For a member of a scaling group, set it on the group.
                           properties:
                             maxSurge:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0. Under Coherent it must be 0.
-                              format: int32
-                              type: integer
+                                surge. Absent means 0. Under Coherent it must be 0. A percentage is rounded up.
+                              x-kubernetes-int-or-string: true
                             maxUnavailable:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               description: How many pods of the clique, or replicas of the group, may be unavailable
                                 at once. Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable,
-                                and absent means that.
-                              format: int32
-                              type: integer
+                                and absent means that. A percentage is rounded down.
+                              x-kubernetes-int-or-string: true
                             minReadySeconds:
                               description: How long a new pod or replica must stay ready before the update goes
                                 on. Absent means 0.
                               format: int32
                               type: integer
+                            partition:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: How many pods of the clique, or replicas of the group, an update leaves
+                                on the old revision in each set replica. Absent means 0. A percentage is rounded
+                                up.
+                              x-kubernetes-int-or-string: true
                             progressDeadline:
                               description: How long an update may go without progress, such as 30m, before the condition
                                 UpdateInProgress reports it. Absent means no deadline.
@@ -527,9 +556,9 @@ spec:
                               - maxReplicas
                               type: object
                             minAvailable:
-                              description: 'How many pods are placed together or not at all, and must stay available.
-                                Defaults to replicas, but to 1 for a standalone clique through v1beta1. It can change
-                                only to replicas: a member''s either way, a standalone clique''s downwards.'
+                              description: How many pods are placed together or not at all, and must stay available.
+                                Defaults to replicas, but to 1 for a standalone clique through v1beta1. Left out,
+                                a member's follows replicas, and a standalone clique's is only lowered to fit.
                               format: int32
                               type: integer
                             podSpec:
@@ -4518,6 +4547,137 @@ spec:
                           - fieldPath: .pack.required
                             message: 'pack.required replaces packDomain: remove packDomain'
                             rule: '!has(self.packDomain) || !has(self.pack) || !has(self.pack.required)'
+                        volumeClaimTemplates:
+                          description: Volumes that each pod index keeps through replacements and updates. Adding
+                            or removing one is an update.
+                          items:
+                            description: A PersistentVolumeClaim for each pod index, named `<name>-<hostname>`,
+                              as in a StatefulSet.
+                            properties:
+                              apiVersion:
+                                description: May be left out.
+                                enum:
+                                - v1
+                                type: string
+                              kind:
+                                description: May be left out.
+                                enum:
+                                - PersistentVolumeClaim
+                                type: string
+                              metadata:
+                                description: The name of a claim template, and what its claims are labelled with.
+                                properties:
+                                  annotations:
+                                    additionalProperties:
+                                      type: string
+                                    description: Copied to each new claim.
+                                    type: object
+                                  labels:
+                                    additionalProperties:
+                                      type: string
+                                    description: Copied to each new claim.
+                                    type: object
+                                  name:
+                                    description: The name by which containers mount the volume.
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              spec:
+                                description: The spec of each new claim; see `kubectl explain pvc.spec`. A claim
+                                  that exists keeps its own.
+                                properties:
+                                  accessModes:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  dataSource:
+                                    properties:
+                                      apiGroup:
+                                        type: string
+                                      kind:
+                                        type: string
+                                      name:
+                                        type: string
+                                    required:
+                                    - kind
+                                    - name
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  dataSourceRef:
+                                    properties:
+                                      apiGroup:
+                                        type: string
+                                      kind:
+                                        type: string
+                                      name:
+                                        type: string
+                                      namespace:
+                                        type: string
+                                    required:
+                                    - kind
+                                    - name
+                                    type: object
+                                  resources:
+                                    properties:
+                                      limits:
+                                        additionalProperties:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                        type: object
+                                      requests:
+                                        additionalProperties:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                        type: object
+                                    type: object
+                                  selector:
+                                    properties:
+                                      matchExpressions:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  storageClassName:
+                                    type: string
+                                  volumeAttributesClassName:
+                                    type: string
+                                  volumeMode:
+                                    type: string
+                                  volumeName:
+                                    type: string
+                                type: object
+                            required:
+                            - metadata
+                            - spec
+                            type: object
+                          type: array
                       required:
                       - name
                       - spec
@@ -4545,7 +4705,8 @@ spec:
                           description: Copied to the PodCliqueScalingGroup, but not to its pods.
                           type: object
                         cliqueNames:
-                          description: The member cliques. A clique can be in one group only.
+                          description: The member cliques. A clique can be in one group only. Changing them is an
+                            update.
                           items:
                             type: string
                           type: array
@@ -4564,7 +4725,7 @@ spec:
                         minAvailable:
                           default: 1
                           description: How many replicas are placed with the base gang, and must stay available.
-                            Each further replica is a gang of its own. Immutable.
+                            Each further replica is a gang of its own.
                           format: int32
                           type: integer
                         name:
@@ -4637,22 +4798,34 @@ spec:
                           description: The pace of updates, in group replicas.
                           properties:
                             maxSurge:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0. Under Coherent it must be 0.
-                              format: int32
-                              type: integer
+                                surge. Absent means 0. Under Coherent it must be 0. A percentage is rounded up.
+                              x-kubernetes-int-or-string: true
                             maxUnavailable:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               description: How many pods of the clique, or replicas of the group, may be unavailable
                                 at once. Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable,
-                                and absent means that.
-                              format: int32
-                              type: integer
+                                and absent means that. A percentage is rounded down.
+                              x-kubernetes-int-or-string: true
                             minReadySeconds:
                               description: How long a new pod or replica must stay ready before the update goes
                                 on. Absent means 0.
                               format: int32
                               type: integer
+                            partition:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: How many pods of the clique, or replicas of the group, an update leaves
+                                on the old revision in each set replica. Absent means 0. A percentage is rounded
+                                up.
+                              x-kubernetes-int-or-string: true
                             progressDeadline:
                               description: How long an update may go without progress, such as 30m, before the condition
                                 UpdateInProgress reports it. Absent means no deadline.
@@ -5375,6 +5548,13 @@ spec:
               updateStrategy:
                 description: How a change of the template reaches running pods.
                 properties:
+                  partition:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: How many set replicas an update leaves on the old revision. Absent means 0. A percentage
+                      is rounded up.
+                    x-kubernetes-int-or-string: true
                   paused:
                     description: While true, an update takes no pod. Scaling and replacement go on.
                     type: boolean
@@ -5387,6 +5567,13 @@ spec:
                     - RollingRecreate
                     - OnDelete
                     - Coherent
+                    type: string
+                  updateScope:
+                    description: Under Coherent, AllComponents has an update replace the unchanged cliques and groups
+                      too, so that each version has every role. Absent means ChangedComponents.
+                    enum:
+                    - ChangedComponents
+                    - AllComponents
                     type: string
                 type: object
             required:
@@ -5633,6 +5820,9 @@ spec:
                     description: The revision that the set had when the running update began. Scaling out uses it
                       while the update is paused or past its deadline.
                     type: string
+                  heldReplicas:
+                    description: The set replicas that a partition or a pause keeps on that revision, as in 0-2,5.
+                    type: string
                   inScopePodCliqueScalingGroups:
                     description: The scaling groups that a running Coherent update replaces.
                     items:
@@ -5646,6 +5836,13 @@ spec:
                   strategy:
                     description: OnDelete if it ended under that strategy, which may have left old pods.
                     type: string
+                  targetDomains:
+                    additionalProperties:
+                      type: string
+                    description: 'Under a new required topology constraint, the domain that pods are moved into:
+                      by the name of the set replica or of a standalone PodClique, its node label values joined
+                      by slashes.'
+                    type: object
                   totalPodCliqueScalingGroupsCount:
                     default: 0
                     description: Scaling groups in all.
@@ -5774,14 +5971,15 @@ spec:
                   cliqueStartupType:
                     default: CliqueStartupTypeAnyOrder
                     description: AnyOrder starts all cliques at once, InOrder each after the one listed before it,
-                      Explicit each after those in its startsAfter. Immutable.
+                      Explicit each after those in its startsAfter.
                     enum:
                     - CliqueStartupTypeAnyOrder
                     - CliqueStartupTypeInOrder
                     - CliqueStartupTypeExplicit
                     type: string
                   cliques:
-                    description: The roles of the workload. None can be added or removed later.
+                    description: The roles of the workload. One that is removed runs until those added with it are
+                      available.
                     items:
                       description: One role of the workload.
                       properties:
@@ -5810,6 +6008,22 @@ spec:
                         name:
                           description: Unique in the set. It becomes part of object names and hostnames.
                           type: string
+                        persistentVolumeClaimRetentionPolicy:
+                          description: What becomes of the claims that Grove has made from volumeClaimTemplates.
+                          properties:
+                            whenDeleted:
+                              description: When the set is deleted, or the clique is removed. Absent means Retain.
+                              enum:
+                              - Retain
+                              - Delete
+                              type: string
+                            whenScaled:
+                              description: When a scale-in at any level removes the pod. Absent means Retain.
+                              enum:
+                              - Retain
+                              - Delete
+                              type: string
+                          type: object
                         resourceSharing:
                           description: Claims for each PodClique. A replica here is a pod.
                           items:
@@ -5838,22 +6052,34 @@ spec:
                           description: The pace of updates. For a member of a scaling group, set it on the group.
                           properties:
                             maxSurge:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0. Under Coherent it must be 0.
-                              format: int32
-                              type: integer
+                                surge. Absent means 0. Under Coherent it must be 0. A percentage is rounded up.
+                              x-kubernetes-int-or-string: true
                             maxUnavailable:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               description: How many pods of the clique, or replicas of the group, may be unavailable
                                 at once. Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable,
-                                and absent means that.
-                              format: int32
-                              type: integer
+                                and absent means that. A percentage is rounded down.
+                              x-kubernetes-int-or-string: true
                             minReadySeconds:
                               description: How long a new pod or replica must stay ready before the update goes
                                 on. Absent means 0.
                               format: int32
                               type: integer
+                            partition:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: How many pods of the clique, or replicas of the group, an update leaves
+                                on the old revision in each set replica. Absent means 0. A percentage is rounded
+                                up.
+                              x-kubernetes-int-or-string: true
                             progressDeadline:
                               description: How long an update may go without progress, such as 30m, before the condition
                                 UpdateInProgress reports it. Absent means no deadline.
@@ -6216,9 +6442,9 @@ spec:
                               - maxReplicas
                               type: object
                             minAvailable:
-                              description: 'How many pods are placed together or not at all, and must stay available.
-                                Defaults to replicas, but to 1 for a standalone clique through v1beta1. It can change
-                                only to replicas: a member''s either way, a standalone clique''s downwards.'
+                              description: How many pods are placed together or not at all, and must stay available.
+                                Defaults to replicas, but to 1 for a standalone clique through v1beta1. Left out,
+                                a member's follows replicas, and a standalone clique's is only lowered to fit.
                               format: int32
                               type: integer
                             podSpec:
@@ -10207,6 +10433,137 @@ spec:
                           - fieldPath: .pack.required
                             message: 'pack.required replaces packDomain: remove packDomain'
                             rule: '!has(self.packDomain) || !has(self.pack) || !has(self.pack.required)'
+                        volumeClaimTemplates:
+                          description: Volumes that each pod index keeps through replacements and updates. Adding
+                            or removing one is an update.
+                          items:
+                            description: A PersistentVolumeClaim for each pod index, named `<name>-<hostname>`,
+                              as in a StatefulSet.
+                            properties:
+                              apiVersion:
+                                description: May be left out.
+                                enum:
+                                - v1
+                                type: string
+                              kind:
+                                description: May be left out.
+                                enum:
+                                - PersistentVolumeClaim
+                                type: string
+                              metadata:
+                                description: The name of a claim template, and what its claims are labelled with.
+                                properties:
+                                  annotations:
+                                    additionalProperties:
+                                      type: string
+                                    description: Copied to each new claim.
+                                    type: object
+                                  labels:
+                                    additionalProperties:
+                                      type: string
+                                    description: Copied to each new claim.
+                                    type: object
+                                  name:
+                                    description: The name by which containers mount the volume.
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              spec:
+                                description: The spec of each new claim; see `kubectl explain pvc.spec`. A claim
+                                  that exists keeps its own.
+                                properties:
+                                  accessModes:
+                                    items:
+                                      type: string
+                                    type: array
+                                    x-kubernetes-list-type: atomic
+                                  dataSource:
+                                    properties:
+                                      apiGroup:
+                                        type: string
+                                      kind:
+                                        type: string
+                                      name:
+                                        type: string
+                                    required:
+                                    - kind
+                                    - name
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  dataSourceRef:
+                                    properties:
+                                      apiGroup:
+                                        type: string
+                                      kind:
+                                        type: string
+                                      name:
+                                        type: string
+                                      namespace:
+                                        type: string
+                                    required:
+                                    - kind
+                                    - name
+                                    type: object
+                                  resources:
+                                    properties:
+                                      limits:
+                                        additionalProperties:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                        type: object
+                                      requests:
+                                        additionalProperties:
+                                          anyOf:
+                                          - type: integer
+                                          - type: string
+                                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                          x-kubernetes-int-or-string: true
+                                        type: object
+                                    type: object
+                                  selector:
+                                    properties:
+                                      matchExpressions:
+                                        items:
+                                          properties:
+                                            key:
+                                              type: string
+                                            operator:
+                                              type: string
+                                            values:
+                                              items:
+                                                type: string
+                                              type: array
+                                              x-kubernetes-list-type: atomic
+                                          required:
+                                          - key
+                                          - operator
+                                          type: object
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                      matchLabels:
+                                        additionalProperties:
+                                          type: string
+                                        type: object
+                                    type: object
+                                    x-kubernetes-map-type: atomic
+                                  storageClassName:
+                                    type: string
+                                  volumeAttributesClassName:
+                                    type: string
+                                  volumeMode:
+                                    type: string
+                                  volumeName:
+                                    type: string
+                                type: object
+                            required:
+                            - metadata
+                            - spec
+                            type: object
+                          type: array
                       required:
                       - name
                       - spec
@@ -10234,7 +10591,8 @@ spec:
                           description: Copied to the PodCliqueScalingGroup, but not to its pods.
                           type: object
                         cliqueNames:
-                          description: The member cliques. A clique can be in one group only.
+                          description: The member cliques. A clique can be in one group only. Changing them is an
+                            update.
                           items:
                             type: string
                           type: array
@@ -10253,7 +10611,7 @@ spec:
                         minAvailable:
                           default: 1
                           description: How many replicas are placed with the base gang, and must stay available.
-                            Each further replica is a gang of its own. Immutable.
+                            Each further replica is a gang of its own.
                           format: int32
                           type: integer
                         name:
@@ -10326,22 +10684,34 @@ spec:
                           description: The pace of updates, in group replicas.
                           properties:
                             maxSurge:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               description: How many spare pods or replicas serve while the real ones are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
-                                surge. Absent means 0. Under Coherent it must be 0.
-                              format: int32
-                              type: integer
+                                surge. Absent means 0. Under Coherent it must be 0. A percentage is rounded up.
+                              x-kubernetes-int-or-string: true
                             maxUnavailable:
+                              anyOf:
+                              - type: integer
+                              - type: string
                               description: How many pods of the clique, or replicas of the group, may be unavailable
                                 at once. Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable,
-                                and absent means that.
-                              format: int32
-                              type: integer
+                                and absent means that. A percentage is rounded down.
+                              x-kubernetes-int-or-string: true
                             minReadySeconds:
                               description: How long a new pod or replica must stay ready before the update goes
                                 on. Absent means 0.
                               format: int32
                               type: integer
+                            partition:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: How many pods of the clique, or replicas of the group, an update leaves
+                                on the old revision in each set replica. Absent means 0. A percentage is rounded
+                                up.
+                              x-kubernetes-int-or-string: true
                             progressDeadline:
                               description: How long an update may go without progress, such as 30m, before the condition
                                 UpdateInProgress reports it. Absent means no deadline.
@@ -11064,6 +11434,13 @@ spec:
               updateStrategy:
                 description: How a change of the template reaches running pods.
                 properties:
+                  partition:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: How many set replicas an update leaves on the old revision. Absent means 0. A percentage
+                      is rounded up.
+                    x-kubernetes-int-or-string: true
                   paused:
                     description: While true, an update takes no pod. Scaling and replacement go on.
                     type: boolean
@@ -11076,6 +11453,13 @@ spec:
                     - RollingRecreate
                     - OnDelete
                     - Coherent
+                    type: string
+                  updateScope:
+                    description: Under Coherent, AllComponents has an update replace the unchanged cliques and groups
+                      too, so that each version has every role. Absent means ChangedComponents.
+                    enum:
+                    - ChangedComponents
+                    - AllComponents
                     type: string
                 type: object
             required:
@@ -11322,6 +11706,9 @@ spec:
                     description: The revision that the set had when the running update began. Scaling out uses it
                       while the update is paused or past its deadline.
                     type: string
+                  heldReplicas:
+                    description: The set replicas that a partition or a pause keeps on that revision, as in 0-2,5.
+                    type: string
                   inScopePodCliqueScalingGroups:
                     description: The scaling groups that a running Coherent update replaces.
                     items:
@@ -11335,6 +11722,13 @@ spec:
                   strategy:
                     description: OnDelete if it ended under that strategy, which may have left old pods.
                     type: string
+                  targetDomains:
+                    additionalProperties:
+                      type: string
+                    description: 'Under a new required topology constraint, the domain that pods are moved into:
+                      by the name of the set replica or of a standalone PodClique, its node label values joined
+                      by slashes.'
+                    type: object
                   totalPodCliqueScalingGroupsCount:
                     default: 0
                     description: Scaling groups in all.

@@ -42,10 +42,15 @@ rules:
   - apiGroups: [""]
     resources: [pods, services, serviceaccounts, secrets]
     verbs: {{ $manage }}
-  # Each set's Role grants this, and nobody may grant what they lack.
+  # These are made from volumeClaimTemplates, and deleted only under a retention policy.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: {{ $manage }}
+  # Each set's Role grants the reading, and nobody may grant what they lack. The operator sets the condition of its
+  # readiness gate. Gang scheduling nominates pods for nodes, marks them for node autoscalers, and preempts them.
   - apiGroups: [""]
     resources: [pods/status]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, patch]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
@@ -86,7 +91,7 @@ rules:
   {{- if $schedulesGangs }}
   # Gang scheduling works out the free room from these and from all pods.
   - apiGroups: [""]
-    resources: [nodes, persistentvolumeclaims, persistentvolumes]
+    resources: [nodes, persistentvolumes]
     verbs: [list, watch]
   - apiGroups: [storage.k8s.io]
     resources: [storageclasses]
@@ -97,10 +102,11 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, resourceslices]
     verbs: [list, watch]
-  # It nominates pods for nodes, marks them for node autoscalers, and tells them that they are preempted.
+  {{- else if .Values.config.topologyAwareScheduling.enabled }}
+  # A new required topology constraint moves the pods whose nodes break it.
   - apiGroups: [""]
-    resources: [pods/status]
-    verbs: [patch]
+    resources: [nodes]
+    verbs: [list, watch]
   {{- end }}
   {{- if has "kai-scheduler" $profiles }}
   - apiGroups: [scheduling.run.ai]

@@ -89,16 +89,11 @@ def _default_min_available(manifest: _Json, template: _Json, stored: _Json | Non
     A member's pods are the ranks of one model, so its default is all of them, and follows its size. Any other
     stored value stays, and is only lowered to fit.
     """
-    members = {
-        name
-        for group in entries(template, "podCliqueScalingGroups")
-        if isinstance(names := group.get("cliqueNames"), list)
-        for name in names
-        if isinstance(name, str)
-    }
+    stored_template = mapping(stored, "spec", "template")
+    members, stored_members = _members(template), _members(stored_template)
     written_now = cache(lambda: cliques_that_set("minAvailable", manifest))
     written_before = cache(lambda: cliques_that_set("minAvailable", stored))
-    for clique, before in _paired(template, mapping(stored, "spec", "template"), "cliques"):
+    for clique, before in _paired(template, stored_template, "cliques"):
         name, spec, stored_spec = name_of(clique), mapping(clique, "spec"), mapping(before, "spec")
         size = spec.get("replicas")
         if not stored_spec or type(size) is not int:
@@ -107,15 +102,26 @@ def _default_min_available(manifest: _Json, template: _Json, stored: _Json | Non
         # For a set that was stored without defaults, these are what the operator assumed.
         old_size = _count(stored_spec, "replicas", 1) or 1
         old_minimum = _count(stored_spec, "minAvailable", old_size)
-        if size == old_size:
+        if size == old_size and (name in stored_members or name not in members):
             _default(spec, "minAvailable", old_minimum)
         # A patch or a server-side apply brings the stored value along, although the user left it out.
         elif spec.get("minAvailable") is None or (
             spec["minAvailable"] == old_minimum and has_managers(manifest) and name not in written_now()
         ):
             # An earlier release defaulted a member's minimum to 1 through v1beta1.
-            follows = name in members and old_minimum in (old_size, 1) and name not in written_before()
+            was_default = old_minimum in (old_size, 1) or name not in stored_members
+            follows = name in members and was_default and name not in written_before()
             spec["minAvailable"] = size if follows else min(old_minimum, max(size, 1))
+
+
+def _members(template: _Json) -> set[str]:
+    return {
+        name
+        for group in entries(template, "podCliqueScalingGroups")
+        if isinstance(names := group.get("cliqueNames"), list)
+        for name in names
+        if isinstance(name, str)
+    }
 
 
 def _default_pod_spec(pod_spec: _Json) -> None:

@@ -18,7 +18,9 @@ __all__ = [
     "GROUP_POD_INDEX",
     "GROUP_POD_INDEX_OFFSET",
     "GROUP_REPLICA_INDEX",
+    "JOINED_AT",
     "MANAGED_BY",
+    "MEMBERS",
     "MIRRORED_ANNOTATIONS",
     "MIRRORED_LABELS",
     "MNNVL_GROUP",
@@ -29,6 +31,7 @@ __all__ = [
     "POD_GANG",
     "POD_INDEX",
     "POD_TEMPLATE_HASH",
+    "RAISED_FROM",
     "RECONCILE_TRIGGER",
     "RECREATED_BY",
     "RECREATED_FROM",
@@ -36,9 +39,14 @@ __all__ = [
     "RELEASED_AT",
     "REPLACED_AT",
     "REPLICA_INDICES",
+    "REPLICA_READY",
     "RESERVED_FOR",
     "RESERVED_NODE",
+    "RESTART_REPLICAS",
+    "RETENTION",
     "RETRY",
+    "ROUTING_REVISION",
+    "SCALED_GANG_OFFSET",
     "SCHEDULER_NAME",
     "SCHEDULING_GATE",
     "SET_FINALIZER",
@@ -49,6 +57,7 @@ __all__ = [
     "TOPOLOGY_LEVELS",
     "TOPOLOGY_NAME",
     "UNCOUNTED",
+    "VOLUME_CLAIMS",
     "Component",
     "common",
     "selector",
@@ -73,6 +82,8 @@ EPOCH = "grove.io/epoch"
 GANG_ROLE = "grove.io/podgang-role"
 GENERATION_HASH = "grove.io/podcliqueset-generation-hash"
 POD_TEMPLATE_HASH = "grove.io/pod-template-hash"
+ROUTING_REVISION = "grove.io/routing-revision"
+"""On a pod: the generation hash of the set's revision from which it was created. It never changes."""
 SCHEDULER_NAME = "grove.io/scheduler-name"
 SPARE = "grove.io/spare"
 """On a standalone clique's pod: the pod is a surge pod of a rolling update."""
@@ -88,11 +99,17 @@ ATTEMPT = "grove.io/attempt"
 FIRST_PLACEMENT = "grove.io/first-placement"
 """On a PodGang whose pods were created without a gate: its `status.placement` as JSON, until it has a status."""
 GROUP_POD_INDEX_OFFSET = "grove.io/podcliquescalinggroup-pod-index-offset"
+JOINED_AT = "grove.io/joined-at"
+"""On a clique that an edit has added to a running gang: `<gang>-j<the set's generation at that time>`."""
+MEMBERS = "grove.io/members"
+"""On a member clique: the names in the template of all the members that its group replica was built with."""
 MIRRORED_LABELS = "grove.io/mirrored-labels"
 """On a PodGang: the labels that were copied from its set, which are the only ones that Grove removes again."""
 MIRRORED_ANNOTATIONS = "grove.io/mirrored-annotations"
 MNNVL_GROUP = "grove.io/mnnvl-group"
 """On a set, group or clique: its multi-node NVLink group, or `none`. Also a label of ComputeDomains."""
+RAISED_FROM = "grove.io/raised-from"
+"""On a clique or group whose `minAvailable` was raised: the earlier one, until the new one has been scheduled."""
 RECONCILE_TRIGGER = "grove.io/reconcile-trigger"
 RECREATED_BY = "grove.io/recreated-by"
 """On a clique: the tokens of the entries in `status.recreations` under which it was made."""
@@ -110,13 +127,21 @@ RESERVED_FOR = "grove.io/reserved-for"
 """On a placeholder pod: the pod whose room it keeps, as `<namespace>/<set>/<clique>/<index>/<name>/<UID>`."""
 RESERVED_NODE = "grove.io/reserved-node"
 """On a pod: the node on which gang scheduling counts the pod until kube-scheduler has bound it, there or elsewhere."""
+RESTART_REPLICAS = "grove.io/restart-replicas"
+"""On a set: the group replicas to restart, each as `<name>/<UID>` of one of its PodCliques, separated by commas."""
+RETENTION = "grove.io/retention"
+"""On a PersistentVolumeClaim that Grove has made: when it is deleted, as `whenDeleted`, `whenScaled` or both."""
 RETRY = "grove.io/retry"
 """On PodGangs whose placement version 0.1.0 was retrying. It has no effect."""
+SCALED_GANG_OFFSET = "grove.io/scaled-gang-offset"
+"""On a group whose `minAvailable` was changed while it ran: the earlier one, by which its scaled gangs are named."""
 TEMPLATE_REPLICAS = "grove.io/template-replicas"
 """On a clique or group: the template's `replicas` when it was last applied."""
 TOPOLOGY_LEVELS = "grove.io/topology-levels"
 """On a PodGang with a required domain: the levels that its binding last had, as `<domain>=<label key>,...`."""
 TOPOLOGY_NAME = "grove.io/topology-name"
+VOLUME_CLAIMS = "grove.io/volume-claims"
+"""On a clique: the names of its `volumeClaimTemplates`, separated by commas."""
 
 SET_FINALIZER = "grove.io/podcliqueset.grove.io"
 GROUP_FINALIZER = "grove.io/podcliquescalinggroup.grove.io"
@@ -125,6 +150,8 @@ DOMAIN_FINALIZER = "grove.io/computedomain-finalizer"
 PLACEMENT_FINALIZER = "grove.io/placement"
 """On the unbound pod for which a placement is rolled back, until the PodGang has recorded that."""
 
+REPLICA_READY = "grove.io/replica-ready"
+"""The readiness gate that keeps a pod from being Ready until the other members of its group replica are up."""
 SCHEDULING_GATE = "grove.io/podgang-pending-creation"
 
 
@@ -146,6 +173,7 @@ class Component(StrEnum):
     REVISION = "pcs-revision"
     DOMAIN = "pcs-computedomain"
     CLAIM = "resource-claim"
+    VOLUME_CLAIM = "volume-claim"
 
 
 def common(set_name: str) -> dict[str, str]:

@@ -83,6 +83,9 @@ class Sizer:
         named = self._claims_of_set + sum(
             len(entries(mapping(each), "resourceSharing")) for each in (group, entry)
         )
+        per_pod += sum(
+            _BYTES_BESIDE_THE_SPEC + _json_bytes(claim) for claim in entries(entry, "volumeClaimTemplates")
+        )
         return PartSize(
             Footprint(bytes=in_both + own + shared),
             Footprint(pods=1, bytes=in_both + per_pod + named * _BYTES_OF_A_CLAIM_ENTRY),

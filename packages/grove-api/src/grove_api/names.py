@@ -19,6 +19,7 @@ __all__ = [
     "service_address",
     "standalone_clique",
     "token_secret",
+    "volume_claim",
 ]
 
 WAITER = "grove-initc"
@@ -63,8 +64,13 @@ def base_gang(set_name: str, replica: int) -> str:
 
 
 def scaled_gang(group_object: str, group_replica: int, min_available: int) -> str:
-    """Name the PodGang of a group replica beyond `minAvailable`. The first such gang ends in `-0`."""
-    return f"{group_object}-{group_replica - min_available}"
+    """Name the PodGang of a group replica beyond `minAvailable`. The first such gang ends in `-0`.
+
+    For a group with the annotation `grove.io/scaled-gang-offset`, pass that as `min_available`. A replica below it
+    has a gang that ends in `-r<index>`.
+    """
+    number = group_replica - min_available
+    return f"{group_object}-{number}" if number >= 0 else f"{group_object}-r{group_replica}"
 
 
 def service_account(set_name: str) -> str:
@@ -93,3 +99,8 @@ def claim(owner_object: str, replica: int | None, template: str) -> str:
     The claim is for one of the owner's replicas or pods, or for all of them if `replica` is None.
     """
     return f"{owner_object}-{'all' if replica is None else replica}-{template}"
+
+
+def volume_claim(template: str, clique_object: str, pod_index: int) -> str:
+    """Name the PersistentVolumeClaim that a pod has for one of its clique's `volumeClaimTemplates`."""
+    return f"{template}-{hostname(clique_object, pod_index)}"

@@ -7,6 +7,7 @@ MNNVL = "annotations[grove.io/mnnvl-group]"
 QUEUE = "annotations[scheduling.grove.io/volcano-queue]"
 SHARED = [{"name": "gpus", "scope": "AllReplicas"}]
 RACK = {"topologyName": "site", "pack": {"required": "rack"}}
+EXPLICIT = {"T.cliqueStartupType": "CliqueStartupTypeExplicit"}
 NAMELESS = {"T.topologyConstraint.packDomain": "zone", "group.topologyConstraint.packDomain": "rack"}
 NAMED = {"T.topologyConstraint.topologyName": "site", "group.topologyConstraint.topologyName": "site"}
 MIGRATED = {"group.topologyConstraint": RACK}
@@ -21,7 +22,8 @@ def claim(memory, config=None, **more):
     request = {"name": "d", "exactly": {"capacity": {"requests": {"memory": memory}}}}
     devices = {"requests": [request], "config": [{"opaque": {"parameters": config}}]}
     return {
-        "T.resourceClaimTemplates": [{"name": "t", "templateSpec": {"spec": {"devices": devices}, **more}}]
+        "T.resourceClaimTemplates": [{"name": "t", "templateSpec": {"spec": {"devices": devices}, **more}}],
+        "front.resourceSharing": [{"name": "t", "scope": "AllReplicas"}],
     }
 
 
@@ -52,50 +54,45 @@ CASES = {
         "front.spec.minAvailable: Invalid",
     ),
     "a member needs all its pods": ({"worker.spec.minAvailable": 1}, {"worker.spec.minAvailable": 3}, ""),
-    "a member needs some more pods": (
-        {"worker.spec.minAvailable": 1},
-        {"worker.spec.minAvailable": 2},
-        "worker.spec.minAvailable: Invalid: keep 1",
-    ),
-    "a standalone clique needs all its pods": (
+    "a minimum is raised": (
         {"front.spec.minAvailable": 1},
-        {"front.spec.minAvailable": 2},
-        "front.spec.minAvailable: Invalid: keep 1",
+        {"front.spec.minAvailable": 2, "group.minAvailable": 2},
+        "",
     ),
-    "clique renamed": (
-        {},
+    "but not above the size": ({}, {"front.spec.minAvailable": 3}, "front.spec.minAvailable: Invalid"),
+    "clique renamed": ({}, {"front.name": "door"}, ""),
+    "to a name that is taken": ({}, {"front.name": "head"}, "head.name: Duplicate"),
+    "member renamed without its group": ({}, {"head.name": "lead"}, "group.cliqueNames[0]: Invalid"),
+    "group removed": ({}, {"T.podCliqueScalingGroups": []}, ""),
+    "members changed": ({}, {"group.cliqueNames": ["worker", "front"]}, ""),
+    "role name changed": ({}, {"front.spec.roleName": "x"}, ""),
+    "to another clique's": ({}, {"front.spec.roleName": "head"}, "head.spec.roleName: Duplicate"),
+    "start order added": ({}, EXPLICIT | {"front.spec.startsAfter": ["head"]}, ""),
+    "a cycle in it": (
+        EXPLICIT | {"front.spec.startsAfter": ["head"]},
+        {"head.spec.startsAfter": ["front"]},
+        "front.spec.startsAfter: Invalid",
+    ),
+    "an awaited clique renamed": (
+        EXPLICIT | {"head.spec.startsAfter": ["front"]},
         {"front.name": "door"},
-        'front.name: Forbidden\nT.cliques: Forbidden: keep "front"',
+        "head.spec.startsAfter[0]: Invalid",
     ),
-    "group removed": ({}, {"T.podCliqueScalingGroups": []}, "T.podCliqueScalingGroups: Forbidden"),
-    "frozen fields of the set": (
-        {},
-        {"T.cliqueStartupType": "CliqueStartupTypeInOrder", "T.resourceSharing": SHARED},
-        "T.cliqueStartupType: Invalid\nT.resourceSharing: Invalid",
-    ),
+    "frozen fields of the set": ({}, {"T.resourceSharing": SHARED}, "T.resourceSharing: Invalid"),
     "frozen fields of a clique": (
         {},
-        {
-            "front.spec.roleName": "x",
-            "front.spec.minAvailable": 1,
-            "front.spec.startsAfter": ["head"],
-            "pod.schedulerName": "default-scheduler",
-            "front.resourceSharing": SHARED,
-        },
-        """front.spec.roleName: Invalid: keep "front"
-        front.spec.minAvailable: Invalid: keep 2
-        front.spec.startsAfter: Invalid
-        pod.schedulerName: Invalid
-        front.resourceSharing: Invalid""",
+        {"pod.schedulerName": "default-scheduler", "front.resourceSharing": SHARED},
+        "pod.schedulerName: Invalid\nfront.resourceSharing: Invalid",
     ),
     "frozen fields of a group": (
         {"group.resourceSharing": SHARED},
-        {
-            "group.cliqueNames": ["worker", "head"],
-            "group.minAvailable": 2,
-            "group.resourceSharing[0].filter": {},
-        },
-        "group.cliqueNames: Invalid\ngroup.minAvailable: Invalid\ngroup.resourceSharing: Invalid",
+        {"group.resourceSharing[0].filter": {"childCliqueNames": ["head"]}},
+        "group.resourceSharing: Invalid",
+    ),
+    "a filter follows a renamed clique": (
+        {"T.resourceSharing": SHARED, "T.resourceSharing[0].filter": {"childCliqueNames": ["front"]}},
+        {"front.name": "door", "T.resourceSharing[0].filter": {"childCliqueNames": ["door"]}},
+        "",
     ),
     "empty is absent": (
         {},
@@ -116,36 +113,31 @@ CASES = {
         group.annotations.grove.io/mnnvl-group: Forbidden: removed
         front.annotations.grove.io/mnnvl-group: Invalid""",
     ),
-    "constraint added": ({}, {"T.topologyConstraint": RACK}, "T.topologyConstraint.topologyName: Forbidden"),
-    "constraint removed": (
-        MIGRATED,
-        {"group.topologyConstraint": None},
-        "group.topologyConstraint: Forbidden",
+    "constraint added": ({}, {"T.topologyConstraint": RACK}, ""),
+    "with an unknown domain": (
+        {},
+        {"T.topologyConstraint": RACK | {"pack": {"required": "hall"}}},
+        "T.topologyConstraint.pack.required: Invalid",
     ),
+    "wider than its parent's": (
+        {"T.topologyConstraint": RACK},
+        {"group.topologyConstraint": RACK | {"pack": {"required": "zone"}}},
+        "T.topologyConstraint: Invalid",
+    ),
+    "constraint removed": (MIGRATED, {"group.topologyConstraint": None}, ""),
     "binding deleted": ({"T.topologyConstraint": RACK | {"topologyName": "gone"}}, {"spec.replicas": 2}, ""),
     "nameless constraints stay editable": (NAMELESS, {"spec.replicas": 2}, ""),
     "they gain a name": (NAMELESS, NAMED, ""),
     "then move to the new spelling": (NAMELESS | NAMED, MIGRATED, ""),
-    "but not in one step": (NAMELESS, MIGRATED, "group.topologyConstraint: Forbidden: update of its own"),
-    "nor back": (
+    "but not back": (
         MIGRATED,
         {"group.topologyConstraint": {"topologyName": "site", "packDomain": "rack"}},
-        "group.topologyConstraint: Forbidden",
+        "group.topologyConstraint.packDomain: Forbidden",
     ),
     "the gained name must exist": (
         NAMELESS,
         {"T.topologyConstraint.topologyName": "gone"},
         "T.topologyConstraint.topologyName: Invalid",
-    ),
-    "nothing else comes with the name": (
-        NAMELESS,
-        NAMED | {"group.topologyConstraint.pack.preferred": "host"},
-        "group.topologyConstraint: Forbidden",
-    ),
-    "an inherited name is not spelt out": (
-        NAMELESS | {"T.topologyConstraint.topologyName": "site"},
-        NAMED,
-        "group.topologyConstraint: Forbidden",
     ),
     "a closed queue is kept": (
         {"scheduler": "volcano", f"metadata.{QUEUE}": "shut"},
@@ -224,9 +216,8 @@ def test_faults_are_forgiven_wherever_their_clique_moves(admission):
     assert reversed_cliques(admission, faults).errors == []
 
 
-def test_an_order_that_matters_is_frozen(admission):
-    verdict = reversed_cliques(admission, {"T.cliqueStartupType": "CliqueStartupTypeInOrder"})
-    admission.expect(verdict.errors, "T.cliques[0]: Invalid: index 2\nT.cliques[2]: Invalid: index 0")
+def test_an_order_that_matters_may_change(admission):
+    assert reversed_cliques(admission, {"T.cliqueStartupType": "CliqueStartupTypeInOrder"}).errors == []
 
 
 @pytest.mark.parametrize("version", ["v1alpha1", "v1beta1"])

@@ -60,6 +60,7 @@ from grove_api.models._topology import (
     TopologyLevel,
     TopologyPack,
 )
+from grove_api.models._volumes import VolumeClaimMetadata, VolumeClaimRetentionPolicy, VolumeClaimTemplate
 
 __all__ = [
     "AutoScalingConfig",
@@ -120,4 +121,7 @@ __all__ = [
     "TopologyLevel",
     "TopologyPack",
     "UpdateStrategy",
+    "VolumeClaimMetadata",
+    "VolumeClaimRetentionPolicy",
+    "VolumeClaimTemplate",
 ]

@@ -4,11 +4,21 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Strict, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    Strict,
+    WithJsonSchema,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from grove_api._official import plain
 from grove_api.durations import parse_duration
+from grove_api.percentages import percent_of
 
 # This key marks the place in a model's schema where one of Kubernetes' own types belongs.
 KUBERNETES_TYPE = "x-grove-kubernetes-type"
@@ -87,6 +97,15 @@ def _check_duration(text: str) -> str:
     return text
 
 
+def _check_count_or_percentage(value: Any) -> Any:
+    if not (type(value) is int and -(2**31) <= value < 2**31) and percent_of(value) is None:
+        raise ValueError("must be a whole number without quotes, or a percentage such as 25%")
+    return value
+
+
+CountOrPercentage = Annotated[
+    int | str, BeforeValidator(_check_count_or_percentage), kubernetes_type("util.intstr.IntOrString")
+]
 Boolean = Annotated[bool, Strict()]
 Duration = Annotated[str, AfterValidator(_check_duration)]
 Int32 = Annotated[

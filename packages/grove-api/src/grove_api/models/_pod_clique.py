@@ -61,8 +61,8 @@ class PodCliqueSpec(Model):
     min_available: Int32 | None = Field(
         default=None,
         description="How many pods are placed together or not at all, and must stay available. Defaults "
-        "to replicas, but to 1 for a standalone clique through v1beta1. It can change only to replicas: a "
-        "member's either way, a standalone clique's downwards.",
+        "to replicas, but to 1 for a standalone clique through v1beta1. Left out, a member's follows "
+        "replicas, and a standalone clique's is only lowered to fit.",
     )
     starts_after: list[str] = Field(
         default_factory=list,

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import AwareDatetime, ConfigDict, Field
 
-from grove_api.models._base import Boolean, Duration, Int32, Model, no_schema_default
+from grove_api.models._base import Boolean, CountOrPercentage, Duration, Int32, Model, no_schema_default
 from grove_api.models._claims import (
     ResourceClaimTemplate,
     ResourceSharing,
@@ -24,21 +24,28 @@ from grove_api.models._meta import (
 from grove_api.models._pod_clique import AutoScalingConfig, PodCliqueSpec
 from grove_api.models._recovery import DisruptionBudget, Recovery, Recreation
 from grove_api.models._topology import TopologyConstraint
+from grove_api.models._volumes import VolumeClaimRetentionPolicy, VolumeClaimTemplate
 
 
 class RollingUpdate(Model):
     """The pace of a RollingRecreate or Coherent update."""
 
-    max_unavailable: Int32 | None = Field(
+    max_unavailable: CountOrPercentage | None = Field(
         default=None,
         description="How many pods of the clique, or replicas of the group, may be unavailable at once. "
-        "Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable, and absent means that.",
+        "Absent means 1, or 0 with maxSurge. Under Coherent it is at least minAvailable, and absent means that. "
+        "A percentage is rounded down.",
     )
-    max_surge: Int32 | None = Field(
+    max_surge: CountOrPercentage | None = Field(
         default=None,
         description="How many spare pods or replicas serve while the real ones are replaced. They take the "
         "indices from replicas up, so pods that are ranks of one model cannot surge. Absent means 0. "
-        "Under Coherent it must be 0.",
+        "Under Coherent it must be 0. A percentage is rounded up.",
+    )
+    partition: CountOrPercentage | None = Field(
+        default=None,
+        description="How many pods of the clique, or replicas of the group, an update leaves on the old revision "
+        "in each set replica. Absent means 0. A percentage is rounded up.",
     )
     min_ready_seconds: Int32 | None = Field(
         default=None,
@@ -71,6 +78,12 @@ class CliqueTemplate(Model):
     disruption_budget: DisruptionBudget | None = Field(
         default=None, description="In pods. For a member of a scaling group, set it on the group."
     )
+    volume_claim_templates: list[VolumeClaimTemplate] = Field(
+        default_factory=list,
+        description="Volumes that each pod index keeps through replacements and updates. Adding or removing one "
+        "is an update.",
+    )
+    persistent_volume_claim_retention_policy: VolumeClaimRetentionPolicy | None = None
     spec: PodCliqueSpec
 
 
@@ -78,7 +91,9 @@ class ScalingGroupTemplate(Model):
     """Cliques that replicate as a unit."""
 
     name: str = Field(description="Unique in the set. It becomes part of object names and hostnames.")
-    clique_names: list[str] = Field(description="The member cliques. A clique can be in one group only.")
+    clique_names: list[str] = Field(
+        description="The member cliques. A clique can be in one group only. Changing them is an update."
+    )
     replicas: Int32 = Field(
         default=1,
         json_schema_extra=no_schema_default,
@@ -88,7 +103,7 @@ class ScalingGroupTemplate(Model):
     min_available: Int32 = Field(
         default=1,
         description="How many replicas are placed with the base gang, and must stay available. Each "
-        "further replica is a gang of its own. Immutable.",
+        "further replica is a gang of its own.",
     )
     scale_config: AutoScalingConfig | None = Field(
         default=None, description="Autoscales the number of group replicas."
@@ -122,7 +137,7 @@ class PodCliqueSetTemplate(Model):
 
     cliques: list[CliqueTemplate] = Field(
         json_schema_extra={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"]},
-        description="The roles of the workload. None can be added or removed later.",
+        description="The roles of the workload. One that is removed runs until those added with it are available.",
     )
     pod_clique_scaling_groups: list[ScalingGroupTemplate] = Field(
         default_factory=list, description="Cliques that replicate as a unit. The others are standalone."
@@ -132,7 +147,7 @@ class PodCliqueSetTemplate(Model):
     ] = Field(
         default="CliqueStartupTypeAnyOrder",
         description="AnyOrder starts all cliques at once, InOrder each after the one listed before it, "
-        "Explicit each after those in its startsAfter. Immutable.",
+        "Explicit each after those in its startsAfter.",
     )
     priority_class_name: str | None = Field(
         default=None, description="The priority of the gangs. That of the pods is set in their podSpec."
@@ -165,6 +180,16 @@ class UpdateStrategy(Model):
     )
     paused: Boolean | None = Field(
         default=None, description="While true, an update takes no pod. Scaling and replacement go on."
+    )
+    partition: CountOrPercentage | None = Field(
+        default=None,
+        description="How many set replicas an update leaves on the old revision. Absent means 0. A percentage is "
+        "rounded up.",
+    )
+    update_scope: Literal["ChangedComponents", "AllComponents"] | None = Field(
+        default=None,
+        description="Under Coherent, AllComponents has an update replace the unchanged cliques and groups too, so "
+        "that each version has every role. Absent means ChangedComponents.",
     )
 
 
@@ -225,6 +250,15 @@ class PodCliqueSetUpdateProgress(Model):
         default=None,
         description="The revision that the set had when the running update began. Scaling out uses it while the "
         "update is paused or past its deadline.",
+    )
+    held_replicas: str | None = Field(
+        default=None,
+        description="The set replicas that a partition or a pause keeps on that revision, as in 0-2,5.",
+    )
+    target_domains: dict[str, str] = Field(
+        default_factory=dict,
+        description="Under a new required topology constraint, the domain that pods are moved into: by the name of "
+        "the set replica or of a standalone PodClique, its node label values joined by slashes.",
     )
     in_scope_standalone_pod_cliques: list[str] = Field(
         default_factory=list, description="The standalone cliques that a running Coherent update replaces."

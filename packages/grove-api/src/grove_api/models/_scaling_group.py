@@ -79,7 +79,7 @@ class PodCliqueScalingGroupStatus(RecoverableStatus):
     replica_revisions: dict[str, str] = Field(
         default_factory=dict,
         description="During an update, the indices of the replicas that have each revision, as in 0-2,5. A key "
-        "lists each member's template hash and size. A recreated replica comes back with its own revision.",
+        "lists each member's name, template hash and size. A recreated replica comes back with its own revision.",
     )
     spare_replica_indices: list[Int32] = Field(
         default_factory=list, description="The temporary replicas that rollingUpdate.maxSurge has added."

@@ -15,7 +15,11 @@ _Rule = Callable[[Workload, Context], Iterable[Finding]]
 
 def _ignore_constraints(workload: Workload, context: Context) -> Findings:
     config = context.facts.config
-    if context.stored is None and config and not config.scheduler.gang_scheduling:
+    if (
+        not (context.stored and constraints(context.stored))
+        and config
+        and not config.scheduler.gang_scheduling
+    ):
         for placed in constraints(workload)[:1]:
             detail = (
                 f"{DEFAULT_SCHEDULER} ignores topology constraints without gang scheduling: set "

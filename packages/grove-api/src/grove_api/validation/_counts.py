@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from grove_api.durations import parse_duration
+from grove_api.percentages import is_positive, percent_of
 from grove_api.validation._findings import FORBIDDEN, INVALID, REQUIRED, Finding, Findings, warning
 from grove_api.validation._node import Node
 from grove_api.validation._workload import Clique, Context, Group, Part, Workload
@@ -31,6 +32,12 @@ def check_rolling_updates(workload: Workload, context: Context) -> Findings:
     if on_delete and strategy["paused"].value is True:
         detail = "has no effect, as type OnDelete replaces no pods: remove this, or use RollingRecreate"
         yield warning(strategy["paused"], detail)
+    if on_delete and is_positive(strategy["partition"].value):
+        detail = "type OnDelete replaces no pods: remove this, or use RollingRecreate"
+        yield Finding(strategy["partition"], FORBIDDEN, detail)
+    if strategy["updateScope"].text == "AllComponents" and not workload.is_coherent:
+        yield Finding(strategy["updateScope"], FORBIDDEN, "needs type Coherent: set that, or remove this")
+    yield from _check_share(strategy["partition"])
     yield from at_least(workload.spec["revisionHistoryLimit"], 0)
     for part in workload.parts:
         rolling_update = part.node["rollingUpdate"]
@@ -49,6 +56,8 @@ def check_rolling_updates(workload: Workload, context: Context) -> Findings:
             else _check_budget(rolling_update)
         )
         yield from at_least(rolling_update["maxSurge"], 0)
+        yield from _check_share(rolling_update["partition"])
+        yield from _at_most_all(rolling_update["maxUnavailable"])
         yield from at_least(rolling_update["minReadySeconds"], 0)
         yield from _positive_duration(rolling_update["progressDeadline"])
 
@@ -61,18 +70,28 @@ def _check_coherent_budget(rolling_update: Node, part: Part) -> Findings:
             "raise or remove it"
         )
         yield out_of_range(unavailable, "minAvailable", least - unavailable.count, detail)
-    if (rolling_update["maxSurge"].count or 0) > 0:
+    if is_positive(rolling_update["maxSurge"].value):
         detail = "updateStrategy.type Coherent makes no spares: remove this, or use RollingRecreate"
         yield Finding(rolling_update["maxSurge"], FORBIDDEN, detail)
 
 
 def _check_budget(rolling_update: Node) -> Findings:
     unavailable = rolling_update["maxUnavailable"]
-    if (rolling_update["maxSurge"].count or 0) > 0:
+    if is_positive(rolling_update["maxSurge"].value):
         yield from at_least(unavailable, 0)
-    elif unavailable.count is not None and unavailable.count < 1:
+    elif unavailable.present and not is_positive(unavailable.value):
         detail = "must be at least 1, or nothing could be replaced; 0 needs a maxSurge above 0"
-        yield out_of_range(unavailable, 1, 1 - unavailable.count, detail)
+        yield out_of_range(unavailable, 1, 1 - (unavailable.count or 0), detail)
+
+
+def _check_share(share: Node) -> Findings:
+    yield from at_least(share, 0)
+    yield from _at_most_all(share)
+
+
+def _at_most_all(share: Node) -> Findings:
+    if (percent := percent_of(share.value) or 0) > 100:
+        yield out_of_range(share, "100%", percent - 100, "must be at most 100%")
 
 
 def _check_size(part: Part) -> Findings:

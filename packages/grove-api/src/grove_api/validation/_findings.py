@@ -67,14 +67,16 @@ def unchecked(what: str) -> Finding:
     return Finding(Node(None), _UNCHECKED, what)
 
 
-def repeats(values: Iterable[Node], detail: str) -> Findings:
-    """Yield a finding for each string that repeats an earlier one."""
+def repeats(values: Iterable[Node], detail: str, *, anywhere: bool = False) -> Findings:
+    """Yield a finding for each string that repeats an earlier one. With `anywhere`, it is one fault wherever it is."""
     seen: dict[str, int] = {}
     for node in values:
         if isinstance(node.value, str):
             times = seen[node.value] = seen.get(node.value, 0) + 1
             if times > 1:
-                yield Finding(node, DUPLICATE, detail, degree=(times,))
+                yield Finding(
+                    node, DUPLICATE, detail, degree=(times,), about=(detail, node.value) if anywhere else None
+                )
 
 
 def listing(names: Collection[str], most: int = 8) -> str:

@@ -1,16 +1,13 @@
 """What an update may not change."""
 
-from collections import Counter
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from grove_api.quantities import parse_quantity
-from grove_api.validation._findings import FORBIDDEN, INVALID, Finding, Findings, listing
+from grove_api.validation._findings import INVALID, Finding, Findings, listing
 from grove_api.validation._node import Node, quote
-from grove_api.validation._workload import Clique, Part, Workload, paired
+from grove_api.validation._workload import Clique, Workload, paired
 
-_ORDERED = ("CliqueStartupTypeInOrder", "CliqueStartupTypeExplicit")
 # Go clients and the API server add or drop these values, like null, "" and [], without changing the meaning.
 _UNSET: dict[str, tuple[Any, ...]] = {
     "annotations": ({},),
@@ -23,52 +20,62 @@ _UNSET: dict[str, tuple[Any, ...]] = {
 
 
 def check_immutable(workload: Workload, stored: Workload) -> Findings:
-    template = workload.template
-    yield from _frozen(
-        template, stored.template, "cliqueStartupType", "resourceClaimTemplates", "resourceSharing"
-    )
-    renamed = list(_check_members(template["cliques"], workload.cliques, stored.cliques))
-    yield from renamed
-    ordered = not renamed and stored.template["cliqueStartupType"].text in _ORDERED
-    for now, before in paired(workload.cliques, stored.cliques):
-        if ordered and now.node.step != before.node.step:
-            detail = f"{now} must stay at index {before.node.step}: the order is fixed unless it is AnyOrder"
-            yield Finding(now.node, INVALID, detail)
-        yield from _frozen(now.spec, before.spec, "roleName")
-        if not _minimum_follows_size(now, before):
-            yield from _frozen(now.spec, before.spec, "minAvailable")
-        yield from _frozen(now.spec, before.spec, "startsAfter")
+    """Refuse another scheduler, and any change of the shared claims of a role that stays."""
+    cliques = list(paired(workload.cliques, stored.cliques))
+    for now, before in cliques or zip(workload.cliques[:1], stored.cliques[:1], strict=False):
         yield from _frozen(now.pod_spec, before.pod_spec, "schedulerName")
+    for now, before in cliques:
         yield from _frozen(now.node, before.node, "resourceSharing")
-    yield from _check_members(template["podCliqueScalingGroups"], workload.groups, stored.groups)
-    for group, old in paired(workload.groups, stored.groups):
-        yield from _frozen(group.node, old.node, "cliqueNames", "minAvailable", "resourceSharing")
+    groups = list(paired(workload.groups, stored.groups))
+    # A clique that changes its group gets new pods, and so may get other claims.
+    staying = [now for now, before in cliques if _group_name(now) == _group_name(before)]
+    yield from _check_sharing(workload.template, stored.template, staying)
+    for group, old in groups:
+        yield from _check_sharing(group.node, old.node, [each for each in staying if each.group is group])
+    yield from _check_claim_templates(workload, stored)
 
 
-def _minimum_follows_size(now: Clique, before: Clique) -> bool:
-    """Return whether `minAvailable` may change, because it goes with the clique's size.
-
-    A member's may become `replicas` at any time. It may take any value along with a new size, so that a resize can
-    be reverted. A standalone clique's may only be lowered to `replicas`.
-    """
-    if now.group is not None and now.replicas.count != before.replicas.count:
-        return True
-    minimum = now.min_available.count
-    if minimum is None or minimum != now.replicas.count:
-        return False
-    return now.group is not None or minimum < (before.min_available.count or 0)
+def _group_name(clique: Clique) -> str:
+    return clique.group.name if clique.group else ""
 
 
-def _check_members(at: Node, now: Sequence[Part], before: Sequence[Part]) -> Findings:
-    left = Counter(part.name for part in before)
-    for part in now:
-        left[part.name] -= 1
-        if left[part.name] < 0:
-            detail = f"{part} is new, and none can be added or renamed later: create a new set"
-            yield Finding(part.node["name"], FORBIDDEN, detail)
-    if removed := +left:
-        detail = f"no {before[0].noun} can be removed or renamed later: keep {listing(removed)}"
-        yield Finding(at, FORBIDDEN, f"{detail}, or create a new set")
+def _check_sharing(now: Node, before: Node, staying: list[Clique]) -> Findings:
+    """A filter may follow the roles that come and go, as long as each of the `staying` cliques keeps its claims."""
+
+    def meaning(owner: Node) -> list[Any]:
+        return [
+            [*(entry[key].value for key in ("name", "namespace", "scope")), _users(entry["filter"], staying)]
+            for entry in owner["resourceSharing"].entries
+        ]
+
+    if not _equivalent(meaning(now), meaning(before)):
+        yield from _frozen(now, before, "resourceSharing")
+
+
+def _users(only: Node, cliques: list[Clique]) -> list[str]:
+    named, groups = (
+        {entry.text for entry in only[key].entries} for key in ("childCliqueNames", "childScalingGroupNames")
+    )
+    is_for_all = not named and not groups
+    return [each.name for each in cliques if is_for_all or each.name in named or _group_name(each) in groups]
+
+
+def _check_claim_templates(workload: Workload, stored: Workload) -> Findings:
+    """Templates may come and go with the roles that use them. One that is in use before and after is immutable."""
+    used, was_used = (
+        {
+            entry["name"].text
+            for owner in (each.template, *(part.node for part in each.parts))
+            for entry in owner["resourceSharing"].entries
+        }
+        for each in (workload, stored)
+    )
+    now, before = (
+        {entry["name"].text: entry.value for entry in each.template["resourceClaimTemplates"].entries}
+        for each in (workload, stored)
+    )
+    if not all(_equivalent(now.get(name), before.get(name)) for name in used & was_used):
+        yield from _frozen(workload.template, stored.template, "resourceClaimTemplates")
 
 
 def _frozen(now: Node, before: Node, *keys: str) -> Findings:

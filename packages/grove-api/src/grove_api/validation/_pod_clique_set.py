@@ -22,22 +22,19 @@ from grove_api.validation._pods import check_labels_and_annotations, check_pod_s
 from grove_api.validation._shape import with_shape
 from grove_api.validation._structure import check_start_order, check_structure
 from grove_api.validation._template_access import check_template_access, needed_templates
-from grove_api.validation._topology import check_topology, check_topology_changes, needed_binding
+from grove_api.validation._topology import check_topology, needed_binding
 from grove_api.validation._verdict import Verdict
+from grove_api.validation._volumes import check_volume_claims
 from grove_api.validation._workload import Context, Workload
 
-# These rules read only immutable fields. An update either keeps a fault in those, or is refused for the
-# change.
-_ON_CREATE = (
+# On an update, these rules also run on the stored object, and a fault that it already has is allowed.
+_RULES = (
     check_names,
     check_structure,
     check_start_order,
     check_claims,
     check_mnnvl_groups,
     check_scheduler,
-)
-# On an update, these rules also run on the stored object, and a fault that it already has is allowed.
-_ALWAYS = (
     check_counts,
     check_rolling_updates,
     check_disruption_budgets,
@@ -49,13 +46,14 @@ _ALWAYS = (
     check_compute_domains,
     check_labels_and_annotations,
     check_pod_specs,
+    check_volume_claims,
     check_integers,
     check_topology,
     check_backend,
     check_own_namespace,
     check_template_access,
 )
-_ON_UPDATE = (check_immutable, check_topology_changes, check_mnnvl_changes)
+_ON_UPDATE = (check_immutable, check_mnnvl_changes)
 
 
 def validate_pod_clique_set(manifest: Any, *, stored: Any = None, facts: Facts = NO_FACTS) -> Verdict:
@@ -92,8 +90,7 @@ def needed_facts(manifest: Any, *, stored: Any = None, config: OperatorConfigura
 
 
 def _judge(workload: Workload, context: Context) -> Findings:
-    rules = _ALWAYS if context.stored else _ON_CREATE + _ALWAYS
-    found = chain.from_iterable(rule(workload, context) for rule in rules)
+    found = chain.from_iterable(rule(workload, context) for rule in _RULES)
     return with_shape(workload.root, PodCliqueSet, found)
 
 

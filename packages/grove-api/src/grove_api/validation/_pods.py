@@ -2,6 +2,7 @@
 
 import re
 
+from grove_api.labels import ROUTING_REVISION
 from grove_api.validation._findings import FORBIDDEN, INVALID, REQUIRED, Finding, Findings, repeats, warning
 from grove_api.validation._metadata import (
     LABEL_SYNTAX,
@@ -27,6 +28,9 @@ def check_labels_and_annotations(workload: Workload, context: Context) -> Findin
         yield from check_labels(owner["labels"])
     for owner in (workload.metadata, *(part.node for part in workload.parts)):
         yield from check_annotations(owner["annotations"])
+    for clique in workload.cliques:
+        if (label := clique.node["labels"][ROUTING_REVISION]).present:
+            yield warning(label, "has no effect, as Grove sets this label on every pod: remove it")
 
 
 def check_pod_specs(workload: Workload, context: Context) -> Findings:
@@ -56,7 +60,10 @@ def _check_containers_and_volumes(clique: Clique, *, waits: bool) -> Findings:
     if ephemeral.entries:
         yield Finding(ephemeral, FORBIDDEN, "no pod can be created with these: use kubectl debug instead")
     yield from _check_names("container", clique.containers, _WAITER_CONTAINERS if waits else ())
-    yield from _check_names("volume", clique.pod_spec["volumes"].entries, _WAITER_VOLUMES if waits else ())
+    # As in a StatefulSet, a claim template takes the place of a volume of its name.
+    claims = [each["metadata"] for each in clique.node["volumeClaimTemplates"].entries]
+    for volumes in clique.pod_spec["volumes"].entries, claims:
+        yield from _check_names("volume", volumes, _WAITER_VOLUMES if waits else ())
 
 
 def _check_names(noun: str, entries: list[Node], taken: tuple[str, ...]) -> Findings:

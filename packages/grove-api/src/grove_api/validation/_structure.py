@@ -1,4 +1,4 @@
-"""The cliques, their roles, their groups and their start order. None of it can change later."""
+"""The cliques, their roles, their groups and their start order."""
 
 from graphlib import CycleError, TopologicalSorter
 
@@ -14,7 +14,9 @@ def check_structure(workload: Workload, context: Context) -> Findings:
     if not cliques:
         yield Finding(workload.template["cliques"], REQUIRED, "add at least one clique")
     yield from repeats((clique.node["name"] for clique in cliques), "give each clique a name of its own")
-    yield from repeats((clique.spec["roleName"] for clique in cliques), "give each clique its own roleName")
+    yield from repeats(
+        (clique.spec["roleName"] for clique in cliques), "give each clique its own roleName", anywhere=True
+    )
     yield from repeats((group.node["name"] for group in groups), "give each group a name of its own")
 
     members = []

@@ -1,4 +1,4 @@
-"""Topology constraints: their form, the binding that they name, their domains, and how they may change."""
+"""Topology constraints: their form, the binding that they name, and their domains."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,9 @@ from grove_api.validation._findings import (
 )
 from grove_api.validation._metadata import SUBDOMAIN_SYNTAX, is_subdomain
 from grove_api.validation._node import Node, quote, shorten
-from grove_api.validation._workload import Clique, Context, Workload, paired
+from grove_api.validation._workload import Clique, Context, Workload
+
+_THE_SET = "the set"
 
 
 class Constraint:
@@ -52,17 +54,15 @@ def constraints(workload: Workload) -> list[Placed]:
         if owner["topologyConstraint"].present:
             around = (part.group, None) if isinstance(part, Clique) and part.group else (None,)
             parents = tuple(found[parent] for parent in around if parent in found)
-            found[part] = Placed(Constraint(owner), str(part or "the set"), parents)
+            found[part] = Placed(Constraint(owner), str(part or _THE_SET), parents)
     return list(found.values())
 
 
 def needed_binding(workload: Workload, context: Context) -> str | None:
     """Return the name of the binding whose levels the constraints must be compared with, if there is one."""
     config = context.facts.config
-    if context.stored is None:
-        if config and not config.topology_aware_scheduling.enabled:
-            return None
-    elif not _is_repair(workload, context.stored):
+    is_off = config is not None and not config.topology_aware_scheduling.enabled
+    if not _asks_for_more(workload, context) or (is_off and not _is_repair(workload, context)):
         return None
     names = {placed.binding for placed in constraints(workload)} - {""}
     return names.pop() if len(names) == 1 and is_subdomain(min(names)) else None
@@ -72,16 +72,18 @@ def check_topology(workload: Workload, context: Context) -> Findings:
     everywhere, config = constraints(workload), context.facts.config
     if not everywhere:
         return
+    stored = constraints(context.stored) if context.stored else []
+    legacy = {(placed.owner, placed.constraint.legacy.text) for placed in stored}
     for placed in everywhere:
-        yield from _check_form(placed.constraint, creating=context.stored is None)
-    if context.stored is not None:
+        is_new = (placed.owner, placed.constraint.legacy.text) not in legacy
+        yield from _check_form(placed.constraint, is_new=is_new)
+    if not _asks_for_more(workload, context):
         # A set stays editable after its binding is deleted or the feature is switched off.
-        if not _is_repair(workload, context.stored):
-            yield from _missing_names(everywhere)
-            return
-    elif config is None:
+        yield from _missing_names(everywhere)
+        return
+    if config is None:
         yield unchecked("whether topology-aware scheduling is enabled: needs the operator's configuration")
-    elif not config.topology_aware_scheduling.enabled:
+    elif not config.topology_aware_scheduling.enabled and not _is_repair(workload, context):
         detail = (
             "topology-aware scheduling is off: remove this, or set the operator's "
             "topologyAwareScheduling.enabled"
@@ -94,51 +96,32 @@ def check_topology(workload: Workload, context: Context) -> Findings:
         yield from _check_binding(name, everywhere, context)
 
 
-def check_topology_changes(workload: Workload, stored: Workload) -> Findings:
-    for now, before in _paired_constraints(workload, stored):
-        renamed = now.name.text != before.name.text
-        if renamed and _gains_name(now, before) and _lacks_names(stored):
-            continue
-        same_domains = (now.required.text, now.preferred.text) == (
-            before.required.text,
-            before.preferred.text,
+def _asks_for_more(workload: Workload, context: Context) -> bool:
+    """Say whether the set is new, or has a constraint that is new, has changed or lies within another one now."""
+    return context.stored is None or not _meanings(workload).items() <= _meanings(context.stored).items()
+
+
+def _is_repair(workload: Workload, context: Context) -> bool:
+    """Say whether the update only adds `topologyName` to a set that an early Go operator stored without one."""
+    before = _meanings(context.stored) if context.stored else {}
+    return bool(before) and all(
+        before.get(owner) in (meaning, ("", *meaning[1:])) for owner, meaning in _meanings(workload).items()
+    )
+
+
+def _meanings(workload: Workload) -> dict[str, tuple[str, ...]]:
+    return {
+        placed.owner: (
+            placed.binding,
+            placed.constraint.required.text,
+            placed.constraint.preferred.text,
+            *(parent.owner for parent in placed.parents if parent.owner != _THE_SET),
         )
-        # `packDomain` may become `pack.required`, but not the reverse.
-        same_form = now.node.present == before.node.present and (before.legacy.text or not now.legacy.text)
-        if renamed or not same_domains or not same_form:
-            change = "added" if not before.node.present else "changed" if now.node.present else "removed"
-            detail = f"a topology constraint cannot be {change} later: undo that, or recreate the set"
-            if before.legacy.text and not before.name.text and now.name.text and _lacks_names(stored):
-                detail = "add topologyName in an update of its own, keeping packDomain as it is"
-            of_set = now.node.parent is workload.template
-            yield Finding(now.name if renamed and of_set else now.node, FORBIDDEN, detail)
+        for placed in constraints(workload)
+    }
 
 
-def _paired_constraints(workload: Workload, stored: Workload) -> list[tuple[Constraint, Constraint]]:
-    parts = (*paired(workload.groups, stored.groups), *paired(workload.cliques, stored.cliques))
-    owners = ((workload.template, stored.template), *((new.node, old.node) for new, old in parts))
-    return [
-        (Constraint(new), Constraint(old))
-        for new, old in owners
-        if new["topologyConstraint"].present or old["topologyConstraint"].present
-    ]
-
-
-def _lacks_names(stored: Workload) -> bool:
-    return any(not placed.binding for placed in constraints(stored))
-
-
-def _gains_name(now: Constraint, before: Constraint) -> bool:
-    kept = (now.legacy.text, now.preferred.text) == (before.legacy.text, before.preferred.text)
-    return bool(kept and before.legacy.text and now.name.text and not before.name.text)
-
-
-def _is_repair(workload: Workload, stored: Workload) -> bool:
-    """Return whether the update adds `topologyName` to a set that an early Go operator stored without one."""
-    return _lacks_names(stored) and any(_gains_name(*pair) for pair in _paired_constraints(workload, stored))
-
-
-def _check_form(constraint: Constraint, *, creating: bool) -> Findings:
+def _check_form(constraint: Constraint, *, is_new: bool) -> Findings:
     """Check the constraint's fields. The CRD has the same checks as CEL rules, which only an API server can
     run.
     """
@@ -151,8 +134,10 @@ def _check_form(constraint: Constraint, *, creating: bool) -> Findings:
         return
     if pack["required"].present:
         yield Finding(pack["required"], INVALID, "pack.required replaces packDomain: remove packDomain")
-    if creating:
-        yield Finding(legacy, FORBIDDEN, "packDomain is refused in new sets: use pack.required")
+    if is_new:
+        yield Finding(
+            legacy, FORBIDDEN, "packDomain is refused in new sets and constraints: use pack.required"
+        )
     else:
         yield warning(legacy, "deprecated: move its value to pack.required")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from grove_api.percentages import count_of
 from grove_api.validation._facts import Facts
 from grove_api.validation._metadata import object_name
 from grove_api.validation._node import Node, quote
@@ -24,7 +25,8 @@ class Part:
         self.largest = max(self.replicas, self.scaling["maxReplicas"], key=lambda size: size.count or 0)
         declared = max(self.largest.count or 0, 0)
         # A surge takes the indices above the declared size, and at most doubles that size.
-        self.most = declared + min(max(node["rollingUpdate"]["maxSurge"].count or 0, 0), declared)
+        surge = count_of(node["rollingUpdate"]["maxSurge"].value, declared, round_up=True)
+        self.most = declared + min(surge, declared)
 
     def __str__(self) -> str:
         return f"{self.noun} {quote(self.name)}"

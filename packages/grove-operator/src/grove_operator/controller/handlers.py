@@ -11,6 +11,7 @@ from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
 from grove_operator.model.cache import FINALIZED, PLACEHOLDERS, ROLLING_BACK, UNBOUND
+from grove_operator.model.decoding.metadata import number
 from grove_operator.model.keys import BindingKey, FinalizerKey, Key, ReplicaKey, ScaledGangKey, SetKey
 from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.snapshot import Snapshot
@@ -65,11 +66,12 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
         if record.resource in kinds.TOPOLOGIES:
             yield from bindings(snapshot)
         # The set's key removes a domain's finalizer even if the set is gone, and it adopts orphans.
-        if record.resource is kinds.COMPUTE_DOMAIN or (
-            not record.owner and labels.COMPONENT in record.labels
-        ):
+        is_orphan = not record.owner and record.labels.get(labels.COMPONENT) in watched.COMPONENTS
+        if record.resource is kinds.COMPUTE_DOMAIN or is_orphan:
             yield SetKey(record.namespace, record.labels.get(labels.PART_OF, ""))
-        if key := key_for(snapshot, record):
+        if record.resource is kinds.VOLUME_CLAIM:
+            yield from _users_of_volume(snapshot, record)
+        elif key := key_for(snapshot, record):
             yield key
             yield from _parent_keys(snapshot, key, record, came_or_went=came_or_went)
             if _concerns_scaled_gangs(old, record, came_or_went=came_or_went) and isinstance(key, ReplicaKey):
@@ -136,6 +138,7 @@ def concerns_gang_scheduling(old: Pod | Object | None, new: Pod | Object | None)
             record.terminating,
             record.annotations.get(labels.REPLICA_INDICES),
             record.annotations.get(labels.TOPOLOGY_LEVELS),
+            record.annotations.get(labels.SCALED_GANG_OFFSET),
             isinstance(status, SetStatus) and status.available_replicas > 0,
             isinstance(status, ComponentStatus) and bool(status.established_at),
             selected_replica(record) if isinstance(record, PodCliqueSet) else None,
@@ -174,6 +177,20 @@ def bindings(snapshot: Snapshot) -> list[Key]:
     return [BindingKey("", binding.name) for binding in snapshot.cache.bindings]
 
 
+def _users_of_volume(snapshot: Snapshot, claim: Object) -> Iterator[Key]:
+    """Yields the keys that create and delete a PersistentVolumeClaim of ours."""
+    if claim.labels.get(labels.COMPONENT) != labels.Component.VOLUME_CLAIM:
+        return
+    set_name, index = (
+        claim.labels.get(labels.PART_OF, ""),
+        number(claim.labels.get(labels.SET_REPLICA_INDEX, "")),
+    )
+    yield SetKey(claim.namespace, set_name)
+    yield from [ReplicaKey(claim.namespace, set_name, index)] if index >= 0 else ()
+    clique = snapshot.cache.cliques.get(claim.namespace, claim.labels.get(labels.CLIQUE, ""))
+    yield from filter(None, [clique and key_for(snapshot, clique)])
+
+
 def _came_or_went(old: Object | None, new: Object | None) -> bool:
     return old is None or new is None or (old.owner, old.terminating) != (new.owner, new.terminating)
 
@@ -197,6 +214,7 @@ def _parent_keys(snapshot: Snapshot, key: Key, record: Object, *, came_or_went: 
 def _shared_inputs(pcs: PodCliqueSet) -> tuple[object, ...]:
     """Returns what all keys of a set depend on."""
     strategy, generation_hash = pcs.spec.get("updateStrategy"), pcs.status.current_generation_hash
+    progress = pcs.status.update_progress
     return (
         pcs.uid,
         pcs.template,
@@ -206,6 +224,8 @@ def _shared_inputs(pcs: PodCliqueSet) -> tuple[object, ...]:
         generation_hash,
         pcs.is_suspended,
         pcs.is_updating,
+        pcs.held_replicas,
+        progress.target_domains if progress else {},
     )
 
 
@@ -243,6 +263,9 @@ def _concerns_scaled_gangs(old: Object | None, record: Object, *, came_or_went: 
         return isinstance(old, ScalingGroup) and (
             old.replicas < record.replicas
             or old.annotations.get(labels.REPLICA_INDICES) != record.annotations.get(labels.REPLICA_INDICES)
+            or old.annotations.get(labels.SCALED_GANG_OFFSET)
+            != record.annotations.get(labels.SCALED_GANG_OFFSET)
+            or old.spec.get("minAvailable") != record.spec.get("minAvailable")
             or old.owner != record.owner
             or old.is_updating != record.is_updating
             or old.status.spare_replica_indices != record.status.spare_replica_indices

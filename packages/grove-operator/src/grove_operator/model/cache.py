@@ -92,6 +92,9 @@ LEADER = "leader"
 """The active pods that are labelled as a set replica's leader, by namespace and subdomain."""
 
 
+VOLUMES = "volumes"
+"""The PersistentVolumeClaims that we have made, by namespace, set and set replica. They may have no owner."""
+
 _EPOCH_GANG = re.compile(r"(.+?-\d+)-\d{19}(?:-|$)")
 
 
@@ -164,6 +167,12 @@ def _orphan_of_clique(pod: Pod) -> Hashable | None:
     return None if pod.owner or pod.terminating else (pod.namespace, pod.clique)
 
 
+def _volume_of_replica(claim: Object) -> Hashable | None:
+    if claim.terminating or claim.labels.get(labels.COMPONENT) != labels.Component.VOLUME_CLAIM:
+        return None
+    return claim.namespace, claim.labels.get(labels.PART_OF), claim.labels.get(labels.SET_REPLICA_INDEX)
+
+
 def _pod_store() -> Store[Pod]:
     indexes = {
         OWNER: _by_owner,
@@ -195,6 +204,11 @@ def _store(resource: APIResource) -> "ObjectStore[Any]":
         indexes[EPOCHS] = lambda clique: _by_epoch(clique.namespace, clique.labels.get(labels.POD_GANG, ""))
     if resource is kinds.GROUP:
         indexes[TERMINATED] = _by_terminations
+    if resource is kinds.VOLUME_CLAIM:
+        indexes[VOLUMES] = _volume_of_replica
+        indexes[SET] = lambda claim: (
+            _volume_of_replica(claim) and (claim.namespace, claim.labels.get(labels.PART_OF))
+        )
     if resource is kinds.QUOTA:
         indexes[NAMESPACE] = lambda quota: quota.namespace
     if resource is kinds.GANG:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
+from grove_api.percentages import count_of
 from grove_operator.model.statuses import (
     BindingStatus,
     BudgetStatus,
@@ -161,6 +162,22 @@ class PodCliqueSet(Scalable, frozen=True, kw_only=True, gc=False):
     def is_paused(self) -> bool:
         return bool((self.spec.get("updateStrategy") or {}).get("paused"))
 
+    @property
+    def updates_all_components(self) -> bool:
+        return self.is_coherent and self.spec["updateStrategy"].get("updateScope") == "AllComponents"
+
+    @property
+    def partition(self) -> int:
+        """How many replicas an update leaves on the old revision. A percentage of no replicas counts as of one."""
+        given = (self.spec.get("updateStrategy") or {}).get("partition")
+        return count_of(given, max(1, self.replicas), round_up=True)
+
+    @property
+    def held_replicas(self) -> str:
+        """The indices of the replicas that its running update keeps on the old revision, as in `0-2,5`."""
+        progress = self.status.update_progress
+        return progress.held_replicas if progress and self.is_updating else ""
+
 
 class SchedulingInfo(Struct, frozen=True, kw_only=True, gc=False):
     """What gang scheduling reads of a pod."""
@@ -270,6 +287,13 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     mounts_old_token: bool
     user_of: tuple[str, int] | None
     """Its set and set replica, if it uses a claim or mounts the old token Secret."""
+    node: str = ""
+    """The node that it is bound to."""
+    has_routing_revision: bool = True
+    replica_gate: str | None = None
+    """The status of its condition `grove.io/replica-ready`, or empty. None unless it lists that readiness gate."""
+    awaits_readiness_gate: bool = False
+    """Its containers are ready, and only readiness gates keep it from being Ready."""
     is_in_service: bool = True
     """It has the label of its set replica, without which the headless Service does not select it."""
     leader_of: str = ""

@@ -112,6 +112,8 @@ class SetProgress(Progress, kw_only=True):
     strategy: str = ""
     """`OnDelete` if the update was made under that strategy, and so may have left old pods."""
     from_generation_hash: str = ""
+    held_replicas: str = ""
+    target_domains: dict[str, str] = {}
     in_scope_standalone_pod_cliques: tuple[str, ...] = ()
     in_scope_pod_clique_scaling_groups: tuple[str, ...] = ()
     updated_pod_cliques_count: int = UNREPORTED

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 import grove_api
-from grove_api import labels
+from grove_api import labels, revisions
 from grove_api.defaults import default_pod_clique_set
 from grove_api.durations import parse_duration
 from grove_api.limits import Footprint, PartSize, Sizer, pod_spec_bytes
+from grove_api.percentages import count_of, is_positive
 from grove_operator.model import digests, pod_environment
 from grove_operator.model.containers import containers_of, has_gpu
+from grove_operator.model.shape import Role, Shape, shape_of, topology_name_of
 
 Json = dict[str, Any]
 
@@ -42,12 +44,40 @@ class SharedClaim(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class RollingUpdateConfig:
-    """A `rollingUpdate`, with defaults for the fields that it leaves out."""
+    """A `rollingUpdate` for one size of its clique or group, with defaults for the fields that it leaves out."""
 
     max_unavailable: int = 1
     max_surge: int = 0
     min_ready_seconds: int = 0
     progress_deadline: float | None = None
+    partition: int = 0
+
+
+class RollingUpdateSpec(NamedTuple):
+    """A `rollingUpdate` as it is written, with counts that may be percentages."""
+
+    max_unavailable: int | str | None
+    max_surge: int | str | None
+    partition: int | str | None
+    min_ready_seconds: int
+    progress_deadline: float | None
+    disruption_budget: int | None
+
+    @property
+    def has_partition(self) -> bool:
+        return is_positive(self.partition)
+
+    def at(self, size: int) -> RollingUpdateConfig:
+        """Rounds as a Deployment does: `maxUnavailable` down, but to no less than 1 without surge, and the rest up."""
+        surge = count_of(self.max_surge, size, round_up=True)
+        unavailable = max(count_of(self.max_unavailable, size, round_up=False), 0 if surge else 1)
+        return RollingUpdateConfig(
+            max_unavailable=min(unavailable, self.disruption_budget or unavailable),
+            max_surge=surge,
+            min_ready_seconds=self.min_ready_seconds,
+            progress_deadline=self.progress_deadline,
+            partition=count_of(self.partition, size, round_up=True),
+        )
 
 
 class RecoveryPolicy(NamedTuple):
@@ -67,10 +97,18 @@ class CliqueTemplate:
     replicas: int
     min_available: int
     autoscaling: Json | None
-    rolling_update: RollingUpdateConfig
+    rolling_update: RollingUpdateSpec
     disruption_budget: int | None
     pack: Pack | None
     shared_claims: tuple[SharedClaim, ...]
+    claims_of_set: tuple[SharedClaim, ...]
+    claims_of_group: tuple[SharedClaim, ...]
+    """With `claims_of_set`, the shared claims above it whose filters let its pods use them."""
+    volume_claims: tuple[str, ...]
+    """The names of the `volumeClaimTemplates` that its pods mount."""
+    volume_claim_templates: dict[str, Json]
+    retention: str
+    """When its PersistentVolumeClaims are deleted, as their annotation `grove.io/retention` says it."""
     starts_after: tuple[str, ...]
     """The names in the template of the cliques that it waits for, under any startup type."""
     pod_spec: Json
@@ -83,6 +121,12 @@ class CliqueTemplate:
     part_size: PartSize
     """What its PodClique and each of its pods count towards the limits."""
     digest: str
+    is_removed: bool = False
+    """It is of an earlier revision, and the set's template does not have it in this place any more."""
+
+    @property
+    def role(self) -> Role:
+        return Role(self.name, is_group=False)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -93,12 +137,18 @@ class GroupTemplate:
     replicas: int
     min_available: int
     autoscaling: Json | None
-    rolling_update: RollingUpdateConfig
+    rolling_update: RollingUpdateSpec
     disruption_budget: int | None
     pack: Pack | None
     shared_claims: tuple[SharedClaim, ...]
     part_size: PartSize
     recovery: RecoveryPolicy | None
+    member_names: tuple[str, ...]
+    is_removed: bool = False
+
+    @property
+    def role(self) -> Role:
+        return Role(self.name, is_group=True)
 
     @property
     def replica_footprint(self) -> Footprint:
@@ -126,8 +176,9 @@ class Template:
     pod_spec_footprint: Footprint
     """The same, if nothing but the pod specs were copied."""
     base_gang_pods: int
-    member_replicas: dict[str, int]
-    """The size of each member clique. That is the shape of a model, so changing it is an update too."""
+    shape: Shape
+    layout: str
+    """All that is not `hashed`, as a revision stores it."""
     hashed: Json
     """The fields whose change replaces pods, as the user wrote them."""
     digest: str
@@ -147,13 +198,19 @@ def read_template(stored: Json) -> Template:
     priority = template.get("priorityClassName") or ""
 
     group_sizes = _pods_per_group_replica(entries, group_entries)
-    sizer = Sizer(template)
+    sizer, hashed, layout = (
+        Sizer(template),
+        revisions.pod_templates_of(template),
+        revisions.layout_of(template),
+    )
     group_of = {name: group for group in group_entries for name in group["cliqueNames"]}
     spec_bytes = {entry["name"]: pod_spec_bytes(entry["spec"]["podSpec"]) for entry in entries}
     cliques = {
         entry["name"]: _clique(
             entry,
             template,
+            hashed["cliques"][entry["name"]],
+            group_of.get(entry["name"]) or {},
             group_sizes.get(entry["name"]),
             after,
             sizer.clique(entry, spec_bytes[entry["name"]], group_of.get(entry["name"])),
@@ -176,17 +233,13 @@ def read_template(stored: Json) -> Template:
         termination_delay=parse_duration(template["terminationDelay"]),
         publish_not_ready_addresses=template["headlessServiceConfig"]["publishNotReadyAddresses"],
         pack=_pack(template),
-        topology_name=next(
-            filter(None, ((x.get("topologyConstraint") or {}).get("topologyName") for x in levels)), ""
-        ),
+        topology_name=topology_name_of(template),
         domains=frozenset(domain for level in levels for domain in _pack(level) or () if domain),
         shared_claims=_shared_claims(template, template),
         all_shared_claims=tuple(shared for level in levels for shared in _shared_claims(level, template)),
-        member_replicas={name: cliques[name].replicas for name in sorted(group_sizes)},
-        hashed={
-            "priorityClassName": priority,
-            "cliques": {entry["name"]: _hashed(entry) for entry in entries},
-        },
+        shape=shape_of(layout),
+        layout=revisions.encode_layout(layout),
+        hashed=hashed,
         digest=digests.digest({"cliques": sorted([name, clique.digest] for name, clique in cliques.items())}),
     )
 
@@ -199,8 +252,23 @@ def earlier_clique(current: CliqueTemplate, hashed: Json) -> CliqueTemplate:
         labels=hashed["labels"],
         annotations=hashed["annotations"],
         pod_spec=pod_spec,
+        volume_claims=tuple(hashed.get("volumeClaims", ())),
         claim_templates=_claim_templates(pod_spec),
         has_gpus=any(map(has_gpu, containers_of(pod_spec))),
+    )
+
+
+def as_removed(template: Template) -> Template:
+    """Returns an earlier template with its cliques and groups marked as removed."""
+    cliques = {name: replace(clique, is_removed=True) for name, clique in template.cliques.items()}
+    return replace(
+        template,
+        cliques=cliques,
+        standalones=tuple(cliques[clique.name] for clique in template.standalones),
+        groups={
+            name: replace(group, cliques=tuple(map(cliques.__getitem__, group.member_names)), is_removed=True)
+            for name, group in template.groups.items()
+        },
     )
 
 
@@ -247,11 +315,7 @@ def _start_order(template: Json) -> list[tuple[str, ...]]:
 
 
 def _pack(level: Json) -> Pack | None:
-    constraint = level.get("topologyConstraint")
-    if not constraint:
-        return None
-    pack = constraint.get("pack") or {}
-    return Pack(pack.get("required") or constraint.get("packDomain") or "", pack.get("preferred") or "")
+    return Pack(*revisions.pack_of(level)) if level.get("topologyConstraint") else None
 
 
 def _shared_claims(level: Json, template: Json) -> tuple[SharedClaim, ...]:
@@ -269,25 +333,32 @@ def _shared_claims(level: Json, template: Json) -> tuple[SharedClaim, ...]:
     )
 
 
-def _mnnvl_group(clique: Json, template: Json) -> str | None:
-    groups = (
-        group
-        for group in template.get("podCliqueScalingGroups") or ()
-        if clique["name"] in group["cliqueNames"]
+def _claims_for(clique: Json, group: Json, level: Json, template: Json) -> tuple[SharedClaim, ...]:
+    """Returns those of the shared claims of a set or a group that the pods of a clique use."""
+    return tuple(
+        shared
+        for shared in _shared_claims(level, template)
+        if not (shared.cliques or shared.groups)
+        or clique["name"] in shared.cliques
+        or group.get("name") in shared.groups
     )
-    named = ((level.get("annotations") or {}).get(labels.MNNVL_GROUP) for level in (clique, *groups))
+
+
+def _mnnvl_group(clique: Json, group: Json) -> str | None:
+    named = ((level.get("annotations") or {}).get(labels.MNNVL_GROUP) for level in (clique, group))
     return next((name for name in named if name is not None), None)
 
 
-def _rolling_update(entry: Json) -> RollingUpdateConfig:
+def _rolling_update(entry: Json) -> RollingUpdateSpec:
     given = entry.get("rollingUpdate") or {}
-    surge, deadline = max(0, given.get("maxSurge") or 0), given.get("progressDeadline")
-    unavailable = max(given.get("maxUnavailable") or 0, 0 if surge else 1)
-    return RollingUpdateConfig(
-        max_unavailable=min(unavailable, _budget(entry) or unavailable),
-        max_surge=surge,
+    deadline = given.get("progressDeadline")
+    return RollingUpdateSpec(
+        max_unavailable=given.get("maxUnavailable"),
+        max_surge=given.get("maxSurge"),
+        partition=given.get("partition"),
         min_ready_seconds=max(0, given.get("minReadySeconds") or 0),
         progress_deadline=parse_duration(deadline) if deadline else None,
+        disruption_budget=_budget(entry),
     )
 
 
@@ -296,18 +367,17 @@ def _budget(entry: Json) -> int | None:
     return max(0, given["maxUnavailable"]) if given else None
 
 
-def _hashed(entry: Json) -> Json:
-    return {
-        "labels": entry.get("labels") or {},
-        "annotations": entry.get("annotations") or {},
-        "podSpec": entry["spec"]["podSpec"],
-    }
-
-
 def _clique(
-    entry: Json, template: Json, group_size: int | None, starts_after: tuple[str, ...], part_size: PartSize
+    entry: Json,
+    template: Json,
+    hashed: Json,
+    group: Json,
+    group_size: int | None,
+    starts_after: tuple[str, ...],
+    part_size: PartSize,
 ) -> CliqueTemplate:
-    spec, hashed = entry["spec"], _hashed(entry)
+    """`group` is empty for a standalone clique."""
+    spec, policy = entry["spec"], entry.get("persistentVolumeClaimRetentionPolicy") or {}
     pod_spec = spec["podSpec"]
     if group_size is not None:
         pod_spec = pod_environment.prepend(pod_spec, pod_environment.of_group(group_size))
@@ -323,11 +393,18 @@ def _clique(
         disruption_budget=_budget(entry),
         pack=_pack(entry),
         shared_claims=_shared_claims(entry, template),
+        claims_of_set=_claims_for(entry, group, template, template),
+        claims_of_group=_claims_for(entry, group, group, template),
+        volume_claims=tuple(hashed.get("volumeClaims", ())),
+        volume_claim_templates={
+            each["metadata"]["name"]: each for each in entry.get("volumeClaimTemplates") or ()
+        },
+        retention=",".join(key for key in ("whenDeleted", "whenScaled") if policy.get(key) == "Delete"),
         starts_after=starts_after,
         pod_spec=pod_spec,
         claim_templates=_claim_templates(pod_spec),
         has_gpus=any(map(has_gpu, containers_of(pod_spec))),
-        mnnvl_group=_mnnvl_group(entry, template),
+        mnnvl_group=_mnnvl_group(entry, group),
         part_size=part_size,
         digest=digests.digest({**hashed, "priorityClassName": template.get("priorityClassName") or ""}),
     )
@@ -343,6 +420,7 @@ def _group(entry: Json, template: Json, cliques: dict[str, CliqueTemplate], size
         name=entry["name"],
         annotations=entry.get("annotations") or {},
         cliques=members,
+        member_names=tuple(entry["cliqueNames"]),
         part_size=sizer.group(entry, _footprint(members), entry["minAvailable"]),
         replicas=entry["replicas"],
         min_available=entry["minAvailable"],

@@ -16,6 +16,9 @@ PRIORITY_CLASS = APIResource("scheduling.k8s.io/v1", "PriorityClass", "priorityc
 ANY_PDB = APIResource("policy/v1", "PodDisruptionBudget", "poddisruptionbudgets")
 """All PodDisruptionBudgets, whoever owns them."""
 VOLUME_CLAIM = APIResource("v1", "PersistentVolumeClaim", "persistentvolumeclaims")
+"""The same kind as `kinds.VOLUME_CLAIM`, with the fields that gang scheduling reads."""
+NODE_LABELS = APIResource("v1", "Node", "nodes", namespaced=False)
+"""The nodes while gang scheduling is off. They are watched once an update has to know the domains of pods."""
 VOLUME = APIResource("v1", "PersistentVolume", "persistentvolumes", namespaced=False)
 STORAGE_CLASS = APIResource("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
 DEVICE_CLASS = APIResource("resource.k8s.io/v1", "DeviceClass", "deviceclasses", namespaced=False)
@@ -30,6 +33,8 @@ FOR_DEVICES = (DEVICE_CLASS, RESOURCE_SLICE)
 
 OPTIONAL = (
     kinds.QUOTA,
+    kinds.VOLUME_CLAIM,
+    NODE_LABELS,
     kinds.COMPUTE_DOMAIN,
     kinds.CLAIM,
     kinds.CLAIM_TEMPLATE,
@@ -44,7 +49,9 @@ WATCHED_WHOLE = (
     kinds.CLAIM_TEMPLATE,
     *kinds.TOPOLOGIES,
     kinds.NODE,
+    NODE_LABELS,
     kinds.QUOTA,
+    kinds.VOLUME_CLAIM,
     PRIORITY_CLASS,
     ANY_PDB,
     *FOR_VOLUMES,

@@ -3,7 +3,8 @@
 from functools import partial
 from random import Random
 
-from grove_operator.model.actions import Plan, StatusPatch, StatusPlan
+from grove_operator.model import watched
+from grove_operator.model.actions import Cause, Patch, Plan, StatusPatch, StatusPlan
 from grove_operator.model.keys import (
     BindingKey,
     FinalizerKey,
@@ -34,7 +35,10 @@ from grove_operator.plan.children import (
     scaling_group,
     service,
     topology_binding,
+    volume_claims,
 )
+from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.children.readiness_gate import plan_readiness_gates
 from grove_operator.plan.children.replacement import replacement_of
 from grove_operator.plan.disruption import recreation
 from grove_operator.plan.disruption.gate import Gate
@@ -42,13 +46,17 @@ from grove_operator.plan.gang_scheduling.queue import plan_gang_scheduling
 from grove_operator.plan.gang_scheduling.without_gates import early_placement
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gangs import anchors, cliques_of
-from grove_operator.plan.layout.indices import DesiredReplicas, has_begun
+from grove_operator.plan.layout.indices import DesiredReplicas, has_begun, live_indices
 from grove_operator.plan.layout.limits import unbuildable_template
+from grove_operator.plan.layout.misplaced import is_split, new_constraints, scattered_scopes
 from grove_operator.plan.layout.owner_mapping import live_binding, live_set, locate
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
+from grove_operator.plan.layout.update_state import selected_replica
 from grove_operator.plan.policies import desired_pods, gang_termination, quota, scale_in
 from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
+from grove_operator.plan.policies.removed_roles import plan_removed_roles
+from grove_operator.plan.policies.restart import plan_restarts
 from grove_operator.plan.policies.rolling_update import progress, replica_order
 from grove_operator.plan.policies.rolling_update.scaling_group import plan_group_update
 from grove_operator.plan.status.podclique import clique_statuses
@@ -56,6 +64,8 @@ from grove_operator.plan.status.podcliqueset import invalid_set_status, set_stat
 from grove_operator.plan.status.podgang import gang_status
 from grove_operator.plan.status.scaling_group import group_status
 from grove_operator.plan.status.topology_binding import binding_status
+
+_ROOM_CHECK_SECONDS = 15.0
 
 
 def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Plan:
@@ -125,11 +135,42 @@ def _plan_children_of_set(
     if announced_revision(snapshot, pcs, template):
         plan.add(*rbac.plan_access(snapshot, pcs))
         claims.plan_claims(plan, snapshot, pcs, pcs, template.shared_claims, [None], now)
-        service.plan_scale(plan, snapshot, pcs, template, now)
+        if record := _held_replicas_record(snapshot, pcs, template, now):
+            plan.add(record)
+        else:
+            service.plan_scale(plan, snapshot, pcs, template, now)
+        if (index := selected_replica(pcs)) is not None and template.shape.required:
+            _wait_for_room_to_move(plan, Replica(snapshot, pcs, template, index), now)
     elif stored_revision(snapshot, pcs, template) and (
         status := _set_status(StatusPlan(), snapshot, pcs, now)
     ):
         plan.add(status.patch)
+
+
+def _held_replicas_record(
+    snapshot: Snapshot, pcs: PodCliqueSet, template: Template, now: float
+) -> Patch | None:
+    """Returns the status patch that has to come before a scale-out, because it holds some of the new replicas."""
+    if (
+        not pcs.is_updating
+        or not (pcs.is_paused or pcs.partition)
+        or len(live_indices(snapshot, pcs)) >= pcs.replicas
+    ):
+        return None
+    status = _set_status(StatusPlan(), snapshot, pcs, now)
+    return (
+        status.patch
+        if status and "heldReplicas" in (status.patch.body["status"].get("updateProgress") or ())
+        else None
+    )
+
+
+def _wait_for_room_to_move(plan: Plan, replica: Replica, now: float) -> None:
+    """Asks for another look while pods have to move into a domain. No event of the set tells that there is room."""
+    if selected_replica(replica.pcs) != replica.index or not new_constraints(replica):
+        return
+    if scattered_scopes(replica) or any(is_split(replica, clique) for clique in replica.cliques()):
+        plan.requeue_at(now + _ROOM_CHECK_SECONDS)
 
 
 def _set_status(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch | None:
@@ -162,10 +203,16 @@ def _plan_replica(
     plan.add(unbuildable_template(pcs, replica.limiter.why_unbuildable))
 
     recreation.plan_recreations(plan, replica)
+    if revision:
+        plan_removed_roles(plan, replica, revision, now)
+        volume_claims.plan_retention(plan, replica)
+    if new_constraints(replica) and replica.snapshot.capacity is None:
+        is_served(plan, replica.snapshot, watched.NODE_LABELS, Cause(pcs, "ERR_LIST_NODES"))
+    _wait_for_room_to_move(plan, replica, now)
     may_update = revision is not None and not pcs.is_suspended
     may_update = may_update and not gang_termination.plan_terminations(plan, gate, replica, now)
     for group in replica.groups.values():
-        if revision and may_update:
+        if revision and may_update and not plan_restarts(plan, gate, replica, group, revision, now):
             plan_group_update(plan, gate, replica, group, revision, now)
             plan_moves(gate, replica, group, revision)
     gate.discard_stale_decisions()
@@ -184,10 +231,11 @@ def _plan_gangs(
     random: Random,
 ) -> None:
     """Plans one scaled gang, or all anchors of a replica: first the cliques, then each PodGang, then its pods."""
+    cliques = cliques_of(replica, gangs)
+    plan_readiness_gates(plan, replica, cliques, now)
     backends = podgroup.enabled_backends(plan, replica, gangs)
     if backends is None:
         return
-    cliques = cliques_of(replica, gangs)
     changing = podclique.plan_cliques(plan, replica, cliques, revision, now)
     desired = podgang.desired_gangs(replica, gangs, backends)
     if podgroup.plan_pod_groups(plan, replica, desired):

@@ -10,6 +10,7 @@ from msgspec import Raw
 
 from grove_api import kinds
 from grove_api.kube.resource import APIResource
+from grove_operator.model import watched
 from grove_operator.model.decoding.claim_fields import claim_fields
 from grove_operator.model.decoding.metadata import Metadata, identity_of, number, seconds
 from grove_operator.model.records import (
@@ -95,6 +96,8 @@ def _fields(resource: APIResource, parts: dict[str, Raw]) -> Json:
         fields: Json = {"spec": {k: _shared(raw) if k == "podSpec" else _parse(raw) for k, raw in spec}}
     elif resource is kinds.CLAIM:
         fields = claim_fields(parts.get("status", b"{}"))
+    elif resource in (kinds.VOLUME_CLAIM, watched.NODE_LABELS):
+        fields = {}
     elif resource is kinds.SECRET:
         fields = {"hasToken": bool((_parse(parts.get("data", b"{}")) or {}).get("token"))}
     else:

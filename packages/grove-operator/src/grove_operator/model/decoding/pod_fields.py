@@ -29,7 +29,12 @@ class _Claim(Wire):
     resource_claim_template_name: str = ""
 
 
+class _ReadinessGate(Wire):
+    condition_type: str
+
+
 class PodSpec(Wire):
+    readiness_gates: tuple[_ReadinessGate, ...] = ()
     resource_claims: tuple[_Claim, ...] = ()
     init_containers: tuple[_InitContainer, ...] = ()
     hostname: str = ""

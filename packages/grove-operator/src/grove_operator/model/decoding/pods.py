@@ -50,6 +50,10 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
     has_our_gate = any(gate.name == labels.SCHEDULING_GATE for gate in spec.scheduling_gates)
     reserved = "" if has_our_gate else metadata.annotations.get(labels.RESERVED_NODE, "")
     restarted = [c for c in status.container_statuses + status.init_container_statuses if c.restart_count]
+    gates = {
+        gate.condition_type: next((c.status for c in status.conditions if c.type == gate.condition_type), "")
+        for gate in spec.readiness_gates
+    }
     return Pod(
         **identity_of(kinds.POD, metadata),
         index=number(spec.hostname.rpartition("-")[2]),
@@ -88,6 +92,10 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         claims=claims,
         mounts_old_token=mounts_old_token,
         user_of=_place(pod) if claims or mounts_old_token else None,
+        node=intern(spec.node_name),
+        has_routing_revision=labels.ROUTING_REVISION in metadata.labels,
+        replica_gate=gates.get(labels.REPLICA_READY),
+        awaits_readiness_gate=bool(gates) and not ready and _awaits_gates(pod, gates),
         is_in_service=labels.SET_REPLICA_INDEX in metadata.labels,
         leader_of=spec.subdomain if labels.SET_REPLICA_LEADER in metadata.labels else "",
         is_reported=readiness is not None,
@@ -117,6 +125,16 @@ def decode_other_pod(data: bytes | Raw) -> OtherPod:
         scheduled=bool(spec.node_name),
         grace_ends_at=seconds(metadata.deletion_timestamp) or math.inf,
     )
+
+
+def _awaits_gates(pod: StoredPod, gates: dict[str, str]) -> bool:
+    """A pod on a dead node is not Ready either while its containers seem to be, but then no gate is the reason."""
+    conditions = {each.type: each for each in pod.status.conditions}
+    containers, readiness = conditions.get("ContainersReady"), conditions.get("Ready")
+    if containers is None or containers.status != "True":
+        return False
+    reason = readiness.reason if readiness else ""
+    return reason == "ReadinessGatesNotReady" or (not reason and set(gates.values()) != {"True"})
 
 
 def _reserved_for(pod: StoredPod) -> ReservedFor | None:

@@ -6,6 +6,7 @@ of this set.
 """
 
 from collections.abc import Iterator
+from itertools import chain
 
 from grove_api import kinds, labels, names
 from grove_api.kube.resource import APIResource
@@ -14,9 +15,11 @@ from grove_operator.model.actions import Cause, Delete, Patch, Plan
 from grove_operator.model.cache import ORPHANS
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, Owned, PodCliqueSet
+from grove_operator.model.shape import Role
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.children.converge import owner_references
+from grove_operator.plan.layout.revisions import history, read_revision
 
 _ERROR = "ERR_ADOPT"
 _COMPONENTS = {
@@ -87,18 +90,23 @@ def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan
     component = orphan.labels.get(labels.COMPONENT)
     if orphan.resource is kinds.CLIQUE and component == Component.MEMBER_CLIQUE:
         group = snapshot.cache.groups.child(pcs, orphan.labels.get(labels.GROUP, ""))
-        entry = template.groups.get(_in_template(pcs.name, group.name) or "") if group else None
-        is_member = (
-            group and entry and _in_template(group.name, orphan.name) in [c.name for c in entry.cliques]
+        name = _in_template(group.name, orphan.name) if group else None
+        listed = (
+            [*group.spec.get("cliqueNames", ()), *orphan.annotations.get(labels.MEMBERS, "").split(",")]
+            if group
+            else []
         )
-        return group if is_member else None
+        return group if name and name in listed else None
     if component != _COMPONENTS[orphan.resource]:
         return None
     key = _in_template(pcs.name, orphan.name)
-    if orphan.resource is kinds.CLIQUE:
-        return pcs if key in [clique.name for clique in template.standalones] else None
-    if orphan.resource is kinds.GROUP:
-        return pcs if key in template.groups else None
+    if orphan.resource in (kinds.CLIQUE, kinds.GROUP):
+        # A role that an edit has removed may still be serving until its successor does.
+        shapes = (read_revision(stored).shape for stored in history(snapshot, pcs))
+        role = Role(key or "", is_group=orphan.resource is kinds.GROUP)
+        return (
+            pcs if any(shape and role in shape.roles for shape in chain([template.shape], shapes)) else None
+        )
     if orphan.resource in kinds.OF_A_REPLICA:
         return None if key is None else pcs
     is_named = f"{orphan.name}-".startswith((f"{pcs.name}-", f"{names.role(pcs.name)}-"))

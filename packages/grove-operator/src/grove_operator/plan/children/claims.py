@@ -159,18 +159,14 @@ def _is_off_limits(snapshot: Snapshot, pcs: PodCliqueSet, namespace: str) -> boo
 
 def _of_pod(replica: Replica, clique: Clique, pod_index: int) -> Iterator[_PodClaim]:
     levels: list[tuple[Object | None, tuple[SharedClaim, ...], int]] = [
-        (replica.pcs, replica.template.shared_claims, replica.index)
+        (replica.pcs, clique.template.claims_of_set, replica.index)
     ]
     if clique.group:
-        levels.append((clique.group.live, clique.group.template.shared_claims, clique.group_replica))
+        levels.append((clique.group.live, clique.template.claims_of_group, clique.group_replica))
     levels.append((clique.live, clique.template.shared_claims, pod_index))
-    group_name = clique.group.template.name if clique.group else ""
     for owner, shared_claims, index in levels:
         for shared in sorted(shared_claims, key=lambda shared: shared.per_replica):
-            is_for_all = not shared.cliques and not shared.groups
-            if owner and (
-                is_for_all or clique.template.name in shared.cliques or group_name in shared.groups
-            ):
+            if owner:
                 usual = names.claim(owner.name, index if shared.per_replica else None, shared.name)
                 claims = fresh_claims.claims_for(replica.snapshot, replica.pcs.name, owner, usual)
                 name = claims[-1].name if claims else usual

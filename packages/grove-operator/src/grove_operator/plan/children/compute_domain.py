@@ -27,9 +27,10 @@ _SYNC_ERROR = "ERR_SYNC_COMPUTEDOMAIN"
 def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
     """Converges the replica's ComputeDomains, and returns whether all of them exist."""
     snapshot, pcs = replica.snapshot, replica.pcs
-    if not may_have_domains(pcs):
+    if not may_have_domains(snapshot, pcs):
         return True
-    groups = filter(None, (mnnvl_group_of(pcs, clique) for clique in replica.template.cliques.values()))
+    members = (clique for group in replica.roles.groups.values() for clique in group.cliques)
+    groups = filter(None, (mnnvl_group_of(pcs, clique) for clique in (*replica.roles.standalones, *members)))
     desired = {names.compute_domain(pcs.name, replica.index, group): group for group in groups}
     cause = Cause(pcs, _SYNC_ERROR, "ComputeDomainCreate")
     is_on = snapshot.config.network.auto_mnnvl_enabled
@@ -81,7 +82,7 @@ def plan_departed_domains(
 ) -> None:
     """Deletes the unused domains of the replicas that are not among `staying`."""
     # With the feature off and no replica left, nothing else asks for domains to be watched.
-    if may_have_domains(pcs) and not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
+    if may_have_domains(snapshot, pcs) and not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
         return
     for live in snapshot.cache[kinds.COMPUTE_DOMAIN].children(pcs):
         if live.index not in staying and not has_cliques(snapshot, pcs, live.index):
@@ -110,7 +111,7 @@ def remove_domain_finalizers(
 
 def finalize_set(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> bool:
     """Deletes the pods of a terminating set and then its domains. Returns whether the set may go too."""
-    if not may_have_domains(pcs) or "orphan" in pcs.finalizers:
+    if not may_have_domains(snapshot, pcs) or "orphan" in pcs.finalizers:
         return True
     if not is_served(plan, snapshot, kinds.COMPUTE_DOMAIN):
         return kinds.COMPUTE_DOMAIN in snapshot.cache.served

@@ -1,11 +1,18 @@
 """Stores one ControllerRevision for each version of a set's template, and prunes the old ones."""
 
-import base64
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from grove_api import kinds, labels
+from grove_api.revisions import (
+    GENERATION_HASH,
+    LAYOUT,
+    RENEWED_DIGESTS,
+    TEMPLATE_HASHES,
+    UNVERIFIED_HASHES,
+    encode_pod_templates,
+)
 from grove_operator.model import digests
 from grove_operator.model.actions import Action, Cause, Delete
 from grove_operator.model.cache import SET
@@ -14,19 +21,16 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json, Template
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.layout.child_labels import identity
-from grove_operator.plan.layout.go_takeover import adopt_hashes, template_of
+from grove_operator.plan.layout.go_takeover import adopt_hashes
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.indices import DesiredReplicas
+from grove_operator.plan.layout.live_template import template_of
 from grove_operator.plan.layout.revisions import (
-    FORMAT,
-    GENERATION_HASH,
-    MEMBER_REPLICAS,
-    TEMPLATE_HASHES,
-    UNVERIFIED_HASHES,
     Revision,
     history,
     read_revision,
     revision_digest,
+    revision_named,
     revision_number,
     stored_revision,
 )
@@ -44,15 +48,9 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
     others = [stored for stored in existing if stored.name != name]
     own = max((revision_number(stored) for stored in existing if stored.name == name), default=0)
     stored = stored_revision(snapshot, pcs, template)
-    revision = stored or _new(snapshot, pcs, template, digest, others)
+    revision = _revisited(snapshot, pcs, stored) if stored else _new(snapshot, pcs, template, digest, others)
     number = max(own, 1 + (revision_number(others[-1]) if others else 0))
-    desired = _desired(
-        pcs,
-        name,
-        replace(revision, member_replicas=template.member_replicas),
-        number,
-        None if stored else template.hashed,
-    )
+    desired = _desired(pcs, name, revision, number, None if stored else template.hashed, template.layout)
     if stored and pcs.is_updating and (inherited := _from_live_members(snapshot, pcs, template, existing)):
         yield from filter(None, [converge(snapshot, inherited, cause)])
     if action := converge(snapshot, desired, cause):
@@ -61,23 +59,27 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
         used = _old_hashes_in_use(DesiredReplicas(snapshot, pcs, template), stored)
         progress = pcs.status.update_progress
         started_from = progress.from_generation_hash if progress and pcs.is_updating else None
+        # Of the revisions with that generation hash, the latest stands for all.
+        stable = [each for each in others if read_revision(each).generation_hash == started_from][-1:]
         for old in surplus:
             found = read_revision(old)
             is_used = any(
                 (clique, label) in used for clique, hashes in found.hashes.items() for label in hashes
             )
-            if not is_used and found.generation_hash != started_from:
+            if not is_used and old not in stable:
                 yield Delete(resource=kinds.REVISION, cause=cause, record=old)
 
 
 def _desired(
-    pcs: PodCliqueSet, name: str, revision: Revision, number: int, hashed: Json | None
+    pcs: PodCliqueSet, name: str, revision: Revision, number: int, hashed: Json | None, layout: str = ""
 ) -> DesiredObject:
-    """`hashed` is the template to store, which is needed only if the ControllerRevision has to be created."""
+    """`hashed` are the pod templates, which are needed only if the ControllerRevision has to be created."""
     annotations = {GENERATION_HASH: revision.generation_hash, TEMPLATE_HASHES: json.dumps(revision.hashes)}
-    for key, value in (UNVERIFIED_HASHES, revision.unverified), (MEMBER_REPLICAS, revision.member_replicas):
+    for key, value in (UNVERIFIED_HASHES, revision.unverified), (RENEWED_DIGESTS, revision.renewed):
         if value:
             annotations[key] = json.dumps(value)
+    if layout:
+        annotations[LAYOUT] = layout
     desired = DesiredObject(
         resource=kinds.REVISION,
         name=name,
@@ -87,9 +89,7 @@ def _desired(
         strips_label=nothing,
     )
     if hashed:
-        # The template is one string, because `data` is immutable and reformatting nested JSON counts as a change.
-        encoded = base64.b64encode(json.dumps(hashed, sort_keys=True).encode()).decode()
-        desired.initial = {"data": {"format": FORMAT, "template": encoded}}
+        desired.initial = {"data": encode_pod_templates(hashed)}
     return desired
 
 
@@ -111,7 +111,7 @@ def _from_live_members(
         name: live
         for (name, label), live in samples.items()
         if (name, label) not in known
-        and name in template.member_replicas
+        and any(name in group.member_names for group in template.groups.values())
         and (group := snapshot.cache.groups.child(pcs, live.owner_name))
         and group.uid == live.owner
     }
@@ -142,13 +142,21 @@ def _new(
     unchanged cliques.
     """
     earlier = [read_revision(stored) for stored in others]
-    new = Revision(digest, {name: [clique.digest] for name, clique in template.cliques.items()})
+    for revision in reversed(earlier):
+        structure = revision.shape.structure if revision.shape else None
+        if structure == template.shape.structure and revision.has_pod_templates_of(template):
+            return _revisited(snapshot, pcs, revision)
+    while any(revision.generation_hash == digest for revision in earlier):
+        digest = digests.digest({"after": digest})  # It has outlived the revision that was named after it.
+    own = {name: clique.digest for name, clique in template.cliques.items()}
+    if _renews_all(snapshot, pcs, template):
+        hashes = {
+            name: [digests.digest({"clique": each, "generation": digest})] for name, each in own.items()
+        }
+        return Revision(digest, hashes, renewed=own)
+    new = Revision(digest, {name: [each] for name, each in own.items()})
     for revision in earlier:
-        for name, found in revision.hashes.items():
-            if name in new.hashes and found[:1] == new.hashes[name][:1]:
-                new.hashes[name] = list(dict.fromkeys(new.hashes[name] + found))
-                if name in revision.unverified:
-                    new.unverified[name] = revision.unverified[name]
+        new = _with_labels_of(new, revision)
     announced = pcs.status.current_generation_hash
     if any(
         announced == r.generation_hash for r in earlier if all(map(_is_of_this_scheme, r.hashes.values()))
@@ -158,6 +166,35 @@ def _new(
     is_unchanged = adopt_hashes(snapshot, pcs, template, new)
     inherits = is_unchanged and announced and not digests.is_ours(announced)
     return replace(new, generation_hash=announced) if inherits else new
+
+
+def _renews_all(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> bool:
+    """Says whether the edit replaces some pods, and `updateScope` therefore has it replace all."""
+    announced = revision_named(snapshot, pcs, pcs.status.current_generation_hash)
+    if announced is None or not pcs.updates_all_components:
+        return False
+    members = announced.shape.members if announced.shape else template.shape.members
+    return not announced.has_pod_templates_of(template) or members != template.shape.members
+
+
+def _revisited(snapshot: Snapshot, pcs: PodCliqueSet, stored: Revision) -> Revision:
+    """Returns a stored revision that the template leads back to. Cliques that were merely renewed since may stay."""
+    announced = revision_named(snapshot, pcs, pcs.status.current_generation_hash)
+    if announced is None or announced.generation_hash == stored.generation_hash or pcs.updates_all_components:
+        return stored
+    return _with_labels_of(stored, announced)
+
+
+def _with_labels_of(revision: Revision, other: Revision) -> Revision:
+    """Returns `revision` with the hash labels added that `other` has for the same pod templates."""
+    same = [name for name in revision.hashes if other.digest_of(name) == revision.digest_of(name)]
+    return replace(
+        revision,
+        hashes=revision.hashes
+        | {name: [*dict.fromkeys(revision.hashes[name] + other.hashes[name])] for name in same},
+        unverified=revision.unverified
+        | {name: other.unverified[name] for name in same if name in other.unverified},
+    )
 
 
 def _is_of_this_scheme(hashes: list[str]) -> bool:
@@ -179,5 +216,5 @@ def _old_hashes_in_use(replicas: DesiredReplicas, current: Revision) -> set[tupl
             *health_of(replica, clique).hashes,
             *missing_pod_hashes(replica, clique),
         )
-        if label not in current.current(clique.template)
+        if clique.is_removed or clique.has_old_members or label not in current.current(clique.template)
     }

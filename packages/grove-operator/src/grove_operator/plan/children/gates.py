@@ -7,7 +7,7 @@ placement, the anchor is scheduled. Readiness plays no part, because ranks may n
 from heapq import nsmallest
 from typing import cast
 
-from grove_api import kinds, labels
+from grove_api import kinds, labels, names
 from grove_operator.model.actions import BATCH, Cause, Patch, Plan
 from grove_operator.model.cache import CLIQUE, GATED, OWNER
 from grove_operator.model.records import Object, Pod
@@ -22,8 +22,10 @@ from grove_operator.plan.layout.gangs import (
     scaled_gang,
 )
 from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.joining import needed_by
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.roles import former_member_names
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.update_state import is_of_this_update
 
@@ -50,7 +52,7 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
     )
     awaited = ""
     for other in (anchor(replica, epoch, standalones) for epoch in epochs):
-        if other.cliques and not _is_scheduled(replica, other):
+        if other.cliques and not _is_scheduled(replica, other, gang):
             awaited = awaited or other.name
         elif other.cliques and needs_any:
             return ""
@@ -125,14 +127,21 @@ def predecessors(replica: Replica, clique: Clique, now: float) -> list[Pod]:
     A member that has never been scheduled also waits for the old pods of the other members.
     """
     is_new = clique.live is not None and not clique.live.status.last_scheduled
-    peers = replica.members(clique.group, clique.group_replica) if clique.group and is_new else [clique]
+    group, index = clique.group, clique.group_replica
+    peers = {
+        each.name: each.live for each in (replica.members(group, index) if group and is_new else [clique])
+    }
+    if group and is_new and replica.pcs.is_updating:
+        former = (
+            names.member_clique(group.name, index, name)
+            for name in sorted(former_member_names(replica, group))
+        )
+        peers = dict.fromkeys(former) | peers
     return [
         pod
-        for peer in peers
-        for pod in replica.cache.pods.find(CLIQUE, (replica.pcs.namespace, peer.name))
-        if pod.owner != (peer.live.uid if peer.live else None)
-        and not pod.finished
-        and now < pod.grace_ends_at
+        for name, live in peers.items()
+        for pod in replica.cache.pods.find(CLIQUE, (replica.pcs.namespace, name))
+        if pod.owner != (live.uid if live else None) and not pod.finished and now < pod.grace_ends_at
     ]
 
 
@@ -180,7 +189,8 @@ def _with_gated_pods(snapshot: Snapshot, group: Object) -> set[int]:
     }
 
 
-def _is_scheduled(replica: Replica, anchor: Gang) -> bool:
+def _is_scheduled(replica: Replica, anchor: Gang, waiting: Gang | None = None) -> bool:
     return anchor.live is not None and all(
-        health_of(replica, clique).scheduled >= clique.needed for clique in anchor.cliques
+        health_of(replica, clique).scheduled >= clique.needed
+        for clique in needed_by(replica, anchor, waiting)
     )

@@ -43,13 +43,12 @@ def autoscalers_exist(replica: Replica) -> bool:
 
 
 def _targets(replica: Replica) -> dict[str, tuple[APIResource, Json]]:
-    cliques = {
-        c.name: (kinds.CLIQUE, config) for c in replica.standalones() if (config := c.template.autoscaling)
+    """A role that takes the name of a removed one of the other kind takes its autoscaler too."""
+    return {
+        each.name: (kinds.GROUP if each.role.is_group else kinds.CLIQUE, config)
+        for each in sorted(replica.components(), key=lambda each: not each.is_removed)
+        if (config := each.template.autoscaling)
     }
-    groups = {
-        g.name: (kinds.GROUP, config) for g in replica.groups.values() if (config := g.template.autoscaling)
-    }
-    return cliques | groups
 
 
 def _autoscaler(

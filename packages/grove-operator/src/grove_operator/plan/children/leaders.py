@@ -73,7 +73,9 @@ def _leading_clique(replica: Replica) -> Clique | None:
 
     def rank(component: Component) -> tuple[bool, int]:
         members = component.template.cliques if isinstance(component, Group) else (component.template,)
-        return bool(component.template.autoscaling), min(order[member.name] for member in members)
+        return bool(component.template.autoscaling), min(
+            order.get(member.name, len(order)) for member in members
+        )
 
     cliques = (
         clique for each in sorted(replica.components(), key=rank) for clique in _cliques(replica, each)

@@ -12,14 +12,16 @@ from grove_operator.model import pod_environment
 from grove_operator.model.containers import with_claims
 from grove_operator.model.records import Object, PodClique
 from grove_operator.model.template import CliqueTemplate, Json
-from grove_operator.plan.children import start_order
+from grove_operator.plan.children import start_order, volume_claims
 from grove_operator.plan.children.claims import entries_of_pod
 from grove_operator.plan.children.converge import owner_references
 from grove_operator.plan.children.rbac import has_token, token_secret
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.joining import pod_group_of
 from grove_operator.plan.layout.nvlink import pod_spec_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.routing import routing_revision
 from grove_operator.plan.layout.scheduler import priority_class_of
 
 # Names are generated as the API server does it: without vowels, so that no words form, and within 63 characters.
@@ -32,7 +34,12 @@ _CLIQUE_ONLY = (
     labels.GROUP_POD_INDEX_OFFSET,
     labels.RECREATED_BY,
     labels.RECREATED_FROM,
+    labels.JOINED_AT,
+    labels.MEMBERS,
+    labels.RAISED_FROM,
+    labels.VOLUME_CLAIMS,
 )
+_RESERVED = frozenset((*_CLIQUE_ONLY, labels.TOPOLOGY_NAME))
 
 NO_WAITER_IMAGE = (
     "a start order needs the image of grove-initc: set GROVE_INIT_CONTAINER_IMAGE on the operator"
@@ -50,13 +57,21 @@ class FreeIndex(NamedTuple):
     is_set_leader: bool = False
 
 
+def annotations_of(template: CliqueTemplate) -> dict[str, str]:
+    """Returns the annotations that a PodClique gets from its template, which cannot set the operator's own."""
+    own = {key: value for key, value in template.annotations.items() if key not in _RESERVED}
+    return own | ({labels.VOLUME_CLAIMS: ",".join(template.volume_claims)} if template.volume_claims else {})
+
+
 def with_template(
     replica: Replica, live: PodClique, template: CliqueTemplate, template_hash: str
 ) -> PodClique:
     """Returns the PodClique as it would be under another template, to build a pod of that template from."""
     spec = live.spec | {"podSpec": pod_spec_of(replica, template)}
     own_labels = template.labels | {labels.POD_TEMPLATE_HASH: template_hash}
-    return structs.replace(live, labels=own_labels, annotations=template.annotations, fields={"spec": spec})
+    return structs.replace(
+        live, labels=own_labels, annotations=annotations_of(template), fields={"spec": spec}
+    )
 
 
 def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -> list[str]:
@@ -87,7 +102,7 @@ def pod_manifests(
     gang: Gang,
     backend: Backend,
     clique: Clique,
-    live: Object,
+    live: PodClique,
     new: dict[str, FreeIndex],
     *,
     gated: bool,
@@ -97,13 +112,14 @@ def pod_manifests(
     """
     if not new:
         return []
-    pcs, scheduler = replica.pcs, backend.pod_metadata(gang.name, live.name)
+    pcs, scheduler = replica.pcs, backend.pod_metadata(pod_group_of(replica, clique), live.name)
     spec = _shared_spec(replica, backend, clique, live, gated=gated)
-    awaited = start_order.awaited(replica, gang, clique)
+    awaited = start_order.awaited(replica, gang, clique, live.template_hash)
     shared_labels = {
         **live.labels,
         **position_labels(replica, clique),
         labels.CLIQUE: live.name,
+        labels.ROUTING_REVISION: routing_revision(replica, clique, live.template_hash),
         **scheduler.labels,
     }
     annotations = {key: value for key, value in live.annotations.items() if key not in _CLIQUE_ONLY}
@@ -125,6 +141,7 @@ def pod_manifests(
             "ownerReferences": owner_references(live),
         }
         own_spec = spec | {"hostname": names.hostname(live.name, free.pod_index)}
+        own_spec = volume_claims.with_volumes(own_spec, live, free.pod_index)
         if claims := entries_of_pod(replica, clique, free.pod_index):
             own_spec = with_claims(own_spec, claims)
         if awaited:  # The waiter is added last, so that it gets neither variables nor devices.

@@ -9,18 +9,21 @@ from grove_operator.model.actions import Action, Cause, Plan
 from grove_operator.model.records import PodClique
 from grove_operator.model.template import CliqueTemplate, reshaped_member
 from grove_operator.plan.children.claims import plan_claims
-from grove_operator.plan.children.converge import DesiredObject, converge, everything, nothing
+from grove_operator.plan.children.converge import DesiredObject, converge, everything
+from grove_operator.plan.children.pod_manifest import annotations_of
 from grove_operator.plan.children.start_order import starts_after
 from grove_operator.plan.disruption import gate
 from grove_operator.plan.layout.anchor_shares import has_new_share
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.joining import joined_at
 from grove_operator.plan.layout.limits import not_created
 from grove_operator.plan.layout.nvlink import pod_spec_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import ReplicaRevision, updates_in_place
 from grove_operator.plan.layout.revisions import Revision, template_with_hash
+from grove_operator.plan.layout.roles import dropped_members, lists_old_members
 from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
 from grove_operator.plan.layout.unit_revisions import revision_for
 
@@ -44,14 +47,20 @@ def converge_clique(
     if clique.live is None and clique.limit_error:
         return not_created(kinds.CLIQUE, clique.name, cause.subject, clique.limit_error)
     template, template_hash = _source(replica, clique, revision, own)
+    keeps_size = clique.live and template.replicas != clique.template.replicas
     desired = DesiredObject(
         resource=kinds.CLIQUE,
         name=clique.name,
         labels=position_labels(replica, clique),
-        annotations=_own_annotations(clique) | size_annotation(template),
-        spec={"startsAfter": starts_after(replica, clique) or None},
+        annotations=_own_annotations(replica, clique, own) | size_annotation(template),
+        spec={
+            "startsAfter": starts_after(replica, clique) or None,
+            "roleName": template.role_name,
+            "minAvailable": clique.min_available if keeps_size else template.min_available,
+        },
         finalizer=labels.CLIQUE_FINALIZER,
-        strips_label=nothing,
+        strips_label=labels.BASE_POD_GANG.__eq__,
+        strips_annotation=labels.RAISED_FROM.__eq__,
     )
     if clique.live is None or _takes_template(replica, clique, clique.live, revision):
         _apply_template(desired, replica, clique, template, template_hash)
@@ -73,17 +82,16 @@ def _source(
     template_hash = live.template_hash if live and live.template_hash in current else current[-1]
     if clique.group is None:
         return template, template_hash
-    member, group_pods = (
-        own[clique.group.template.cliques.index(template)],
-        sum(each.replicas for each in own),
-    )
+    member = next(each for each in own if each.name == template.name)
+    group_pods = sum(each.replicas for each in own)
     if (
         live is None
         and member.template_hash not in current
         and (earlier := template_with_hash(replica, template, member.template_hash))
     ):
         return reshaped_member(earlier, member.replicas, group_pods), member.template_hash
-    if (member.replicas, group_pods) != (template.replicas, clique.group.template.replica_footprint.pods):
+    sizes = template.replicas, clique.group.template.replica_footprint.pods
+    if template.is_removed or (member.replicas, group_pods) != sizes:
         template = reshaped_member(template, member.replicas, group_pods)
     return template, template_hash
 
@@ -102,8 +110,15 @@ def _replica_revisions(
     return found
 
 
-def _own_annotations(clique: Clique) -> dict[str, str]:
-    own = {labels.GROUP_POD_INDEX_OFFSET: str(clique.offset)} if clique.group else {}
+def _own_annotations(replica: Replica, clique: Clique, members: ReplicaRevision) -> dict[str, str]:
+    own = {labels.JOINED_AT: joined_at(replica, clique)}
+    if clique.established_minimum < clique.min_available > health_of(replica, clique).scheduled:
+        own[labels.RAISED_FROM] = str(clique.established_minimum)
+    if group := clique.group:
+        own[labels.GROUP_POD_INDEX_OFFSET] = str(clique.offset)
+        # An inherited member needs no record for as long as its group lists the members that it was built with.
+        if clique.live is None or labels.MEMBERS in clique.live.annotations or lists_old_members(group):
+            own[labels.MEMBERS] = ",".join(each.name for each in members)
     if clique.live:
         kept = {key: clique.live.annotations.get(key) for key in (labels.RECREATED_BY, labels.RECREATED_FROM)}
     else:
@@ -115,7 +130,7 @@ def _own_annotations(clique: Clique) -> dict[str, str]:
             labels.RECREATED_BY: ",".join(entry.token for entry in clique.recreations),
             labels.RECREATED_FROM: json.dumps(hashes) if hashes else None,
         }
-    return own | {key: value for key, value in kept.items() if value}
+    return {key: value for key, value in (own | kept).items() if value}
 
 
 def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision: Revision) -> bool:
@@ -125,7 +140,7 @@ def _takes_template(replica: Replica, clique: Clique, live: PodClique, revision:
     a standalone clique does too, until the update has an anchor for its new pods.
     """
     current, pcs = revision.current(clique.template), replica.pcs
-    if revision.is_unverified(clique):
+    if revision.is_unverified(clique) or clique.template.is_removed:
         return False
     if pcs.updates_on_delete or live.template_hash in current:
         return True
@@ -141,13 +156,9 @@ def _apply_template(
     desired: DesiredObject, replica: Replica, clique: Clique, template: CliqueTemplate, template_hash: str
 ) -> None:
     live = clique.live
-    annotations = {key: value for key, value in template.annotations.items() if key != labels.TOPOLOGY_NAME}
     desired.labels = {**template.labels, **desired.labels, labels.POD_TEMPLATE_HASH: template_hash}
-    desired.annotations = {**annotations, **desired.annotations}
+    desired.annotations = {**annotations_of(template), **desired.annotations}
     desired.strips_label = desired.strips_annotation = everything
-    keeps_size = live and template.replicas != clique.template.replicas
-    min_available = clique.min_available if keeps_size else template.min_available
-    desired.spec |= {"roleName": template.role_name, "minAvailable": min_available}
     for key, value in (
         ("podSpec", pod_spec_of(replica, template)),
         ("autoScalingConfig", template.autoscaling),
@@ -163,6 +174,7 @@ def plan_cliques(
     change.
     """
     changing, revisions = set(), _replica_revisions(replica, cliques, revision) if revision else {}
+    seen = set()
     for clique in cliques:
         if revision and (
             action := converge_clique(replica, clique, revision, revisions.get(clique.name, ()))
@@ -171,7 +183,12 @@ def plan_cliques(
             if not replica.state.is_failing(action.scope):
                 changing.add(clique.name)
         group = clique.group
-        if group and group.live and clique.template is group.template.cliques[0]:
+        if group and group.live and (group.name, clique.group_replica) not in seen:
+            seen.add((group.name, clique.group_replica))
+            if revision and (clique.recreations or replica.pcs.is_suspended):
+                dropped = dropped_members(replica, group, replica.members(group, clique.group_replica))
+                cause = Cause(group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
+                plan.add(*(gate.delete(live, gate.Reason.NOT_DESIRED, cause) for live in dropped))
             plan_claims(
                 plan,
                 replica.snapshot,

@@ -7,6 +7,7 @@ from grove_api import kinds, labels
 from grove_api.mirroring import mirrored
 from grove_operator.backends.protocol import Backend
 from grove_operator.model.actions import Cause, Delete, Plan
+from grove_operator.model.cache import GANG
 from grove_operator.model.records import Object
 from grove_operator.model.template import Json
 from grove_operator.plan.children.converge import DesiredObject
@@ -113,6 +114,9 @@ def remove_surplus_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> N
     for name in sorted(candidates):
         gang, found = replica.live_gang(name), replica.assignment.parse(name)
         if gang is None or found is None:
+            # It may be of a group that has been removed.
+            if gang and not _has_members(replica, name):
+                plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))
             continue
         group, index = replica.groups.get(found.group), found.group_replica
         # Only a live group's size proves that a gang is surplus.
@@ -122,3 +126,13 @@ def remove_surplus_gangs(plan: Plan, replica: Replica, anchors: list[Gang]) -> N
             continue
         if not (group and scale_in_awaits_status(replica, group)):
             plan.add(Delete(resource=kinds.GANG, cause=cause, record=gang))
+
+
+def _has_members(replica: Replica, gang: str) -> bool:
+    """Says whether the label of a PodClique that stays names this gang."""
+    pcs, cache = replica.pcs, replica.cache
+    cliques = cache.cliques.find(GANG, (pcs.namespace, gang))
+    return any(
+        not each.terminating and (not each.is_member or cache.groups.child(pcs, each.owner_name))
+        for each in cliques
+    )

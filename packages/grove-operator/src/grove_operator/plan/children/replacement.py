@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from grove_operator.model.actions import Plan
-from grove_operator.plan.children import claims, compute_domain
+from grove_operator.plan.children import claims, compute_domain, volume_claims
 from grove_operator.plan.children.pod_manifest import (
     LONGEST_STEM,
     FreeIndex,
@@ -13,6 +13,8 @@ from grove_operator.plan.children.pod_manifest import (
 )
 from grove_operator.plan.disruption.replacement_check import Replacement
 from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import active_pods
+from grove_operator.plan.layout.repacking import why_cannot_move
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import template_with_hash
 from grove_operator.plan.layout.scheduler import awaited_level, scheduler_of
@@ -49,6 +51,11 @@ def replacement_of(
             plan, replica, replace(clique, template=template), is_recreated=is_recreated
         )
     )
+    if obstacle == "" and not keeps_revision:
+        obstacle = why_cannot_move(replica, clique)
+        indices = sorted(pod.index for pod in active_pods(replica, clique))
+        if volume_claims.plan_missing(plan, replica, clique, template.volume_claims, indices):
+            obstacle = None
     future = with_template(replica, live, template, live.template_hash)
     new = {f"{live.name}-"[:LONGEST_STEM] + "trial": FreeIndex(0, attempt=1)}
     [pod] = pod_manifests(replica, gang, backend, clique, future, new, gated=True)

@@ -1,7 +1,10 @@
 """The PodCliqueScalingGroups of a set replica."""
 
+from itertools import islice
+
 from grove_api import kinds, labels
 from grove_operator.model.actions import BATCH, Cause, Plan
+from grove_operator.model.cache import OWNER
 from grove_operator.plan.children.claims import plan_claims, plan_surplus_claims
 from grove_operator.plan.children.converge import DesiredObject, converge
 from grove_operator.plan.disruption import gate
@@ -12,13 +15,17 @@ from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.limits import not_created
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.roles import lists_old_members
 from grove_operator.plan.layout.sizes import replicas_to_write, scale_in_awaits_status, size_annotation
+
+_OWN_ANNOTATIONS = (labels.REPLICA_INDICES, labels.RAISED_FROM, labels.SCALED_GANG_OFFSET)
 
 
 def plan_groups(plan: Plan, replica: Replica, now: float) -> None:
     """Converges each group and its claims, and scales it."""
     for group in replica.groups.values():
-        _converge(plan, replica, group)
+        if not (group.live and group.is_removed):
+            _converge(plan, replica, group)
         _scale(plan, replica, group)
         if group.live and group.template.shared_claims:
             snapshot, pcs = replica.snapshot, replica.pcs
@@ -32,20 +39,45 @@ def _converge(plan: Plan, replica: Replica, group: Group) -> None:
         plan.add(not_created(kinds.GROUP, group.name, replica.pcs, group.limit_error))
         return
     template = group.template
-    annotations = {key: value for key, value in template.annotations.items() if key != labels.REPLICA_INDICES}
+    annotations = {key: value for key, value in template.annotations.items() if key not in _OWN_ANNOTATIONS}
     inherited = {key: value for key, value in replica.pcs.annotations.items() if key == labels.MNNVL_GROUP}
     desired = DesiredObject(
         resource=kinds.GROUP,
         name=group.name,
         labels=identity(replica.pcs.name, labels.Component.GROUP, group.name, replica.index),
-        annotations=inherited | annotations | size_annotation(template),
+        annotations=inherited | annotations | size_annotation(template) | _earlier_minimums(replica, group),
         finalizer=labels.GROUP_FINALIZER,
-        spec={"minAvailable": template.min_available, "cliqueNames": [c.name for c in template.cliques]},
+        spec={
+            "minAvailable": template.min_available,
+        },
         strips_annotation=lambda key: key != labels.REPLICA_INDICES,
     )
+    # A member without a record of its replica's members goes by this list, so it changes only once each has one.
+    members = replica.cache.cliques.children(group.live) if group.live and lists_old_members(group) else ()
+    if all(labels.MEMBERS in member.annotations for member in members):
+        desired.spec["cliqueNames"] = list(template.member_names)
     desired.spec |= replicas_to_write(template, group.live, template.replicas)
     event = "PodCliqueScalingGroupCreateOrUpdate" if group.live else "PodCliqueScalingGroupCreate"
     plan.add(converge(replica.snapshot, desired, Cause(replica.pcs, "ERR_SYNC_PODCLIQUESCALINGGROUP", event)))
+
+
+def _earlier_minimums(replica: Replica, group: Group) -> dict[str, str]:
+    """Returns the annotations that keep what depends on an earlier `minAvailable`, for as long as anything does."""
+    found, assignment = {}, replica.assignment
+    if group.established_minimum < group.min_available:
+        have_run = (
+            index
+            for index in group.indices
+            if all(each.live and each.live.status.established_at for each in replica.members(group, index))
+        )
+        if len(list(islice(have_run, group.min_available))) < group.min_available:
+            found[labels.RAISED_FROM] = str(group.established_minimum)
+    if group.live and (offset := assignment.offsets.get(group.template.name)) is not None:
+        members = replica.cache.cliques.find(OWNER, group.live.uid)
+        pods = (pod for member in members for pod in replica.cache.pods_of(member))
+        if not assignment.is_default or any(pod.active and pod.scheduled for pod in pods):
+            found[labels.SCALED_GANG_OFFSET] = str(offset)
+    return found
 
 
 def _scale(plan: Plan, replica: Replica, group: Group) -> None:

@@ -13,6 +13,7 @@ from grove_operator.model.template import Template
 from grove_operator.plan.children.claims import plan_surplus_claims
 from grove_operator.plan.children.compute_domain import plan_departed_domains
 from grove_operator.plan.children.converge import DesiredObject, converge
+from grove_operator.plan.children.volume_claims import plan_departed_claims
 from grove_operator.plan.disruption import gate, recreation
 from grove_operator.plan.disruption.gate import Reason
 from grove_operator.plan.layout.child_labels import identity
@@ -38,6 +39,8 @@ def plan_scale(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Temp
         plan.add(*_remove(snapshot, pcs, index))
     plan_departed_domains(plan, snapshot, pcs, desired, now)
     plan_surplus_claims(plan, snapshot, pcs.name, pcs, desired, None, now)
+    if len(desired) == pcs.replicas:
+        plan_departed_claims(plan, snapshot, pcs, template, desired)
     gone = {int(key) for key in pcs.status.recreations} - desired - surplus
     plan.add(recreation.record(pcs, dict.fromkeys(gone)))
 

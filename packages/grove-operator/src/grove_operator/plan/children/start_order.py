@@ -11,12 +11,14 @@ from grove_api import labels, names
 from grove_api.names import WAITER
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod
+from grove_operator.model.shape import Role
 from grove_operator.model.template import Json
 from grove_operator.plan.layout.breach import is_breached
 from grove_operator.plan.layout.components import Clique, Gang, Group
 from grove_operator.plan.layout.gang_assignment import BASE, Entry
-from grove_operator.plan.layout.health import pods_of, ready_pods
+from grove_operator.plan.layout.health import pods_of, started_pods
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import stable_revision
 
 _TOKEN_VOLUME = "sa-token-secret-vol"
 _INFO_VOLUME = "pod-info-vol"
@@ -30,7 +32,7 @@ def starts_after(replica: Replica, clique: Clique) -> list[str]:
     """Returns the PodCliques that this one waits for at its first start. A scaled gang waits only within itself."""
     found = []
     for key in clique.template.starts_after:
-        group = _group_of(replica, key)
+        group = _group_of(replica, clique, key)
         if clique.is_scaled:
             indices = [clique.group_replica] if group is clique.group else []
         elif group and clique.group and (entry := _anchor_entry(replica, clique)):
@@ -49,14 +51,23 @@ def _anchor_entry(replica: Replica, member: Clique) -> Entry | None:
     return replica.assignment.entries.get(epoch) if epoch != BASE else None
 
 
-def _group_of(replica: Replica, key: str) -> Group | None:
-    return next((g for g in replica.groups.values() if any(c.name == key for c in g.template.cliques)), None)
+def _group_of(replica: Replica, clique: Clique, key: str) -> Group | None:
+    """Returns the group of the clique that `clique` knows by this name. A removed role may have a namesake."""
+    if not clique.is_removed and any(each.name == key for each in replica.template.standalones):
+        return None
+    groups = (each for each in replica.groups.values() if key in each.template.member_names)
+    return min(
+        groups,
+        key=lambda each: (each is not clique.group, each.is_removed != clique.is_removed),
+        default=None,
+    )
 
 
-def awaited(replica: Replica, gang: Gang, clique: Clique) -> dict[str, int]:
+def awaited(replica: Replica, gang: Gang, clique: Clique, template_hash: str) -> dict[str, int]:
     """Returns what a new pod waits for: ready pods of PodCliques, and replicas of groups.
 
-    A clique that is scaled to 0 is not waited for.
+    A clique that is scaled to 0 is not waited for. Neither does a pod of the stable revision, which has run without it,
+    wait for a role that the update has added.
     """
     if clique.live is None or not clique.live.spec.get("startsAfter"):
         return {}
@@ -64,10 +75,18 @@ def awaited(replica: Replica, gang: Gang, clique: Clique) -> dict[str, int]:
     has_started = _has_been_ready(gang) or (
         replica.state.is_established(clique.live) and not clique.is_divided
     )
+    stable = stable_revision(replica.snapshot, replica.pcs) if replica.roles.added else None
+    is_stable = (
+        clique.role not in replica.roles.added
+        and stable
+        and template_hash in stable.labels_of(clique.template.name)
+    )
     found: dict[str, int] = {}
     for key in clique.template.starts_after:
-        group = _group_of(replica, key)
-        in_gang = [other for other in gang.cliques if other.template.name == key]
+        group = _group_of(replica, clique, key)
+        if is_stable and (group.role if group else Role(key, is_group=False)) in replica.roles.added:
+            continue
+        in_gang = [other for other in gang.cliques if other.template.name == key and other.group is group]
         if group is not None and group is clique.group:
             in_gang = [o for o in in_gang if not has_started or o.group_replica == clique.group_replica]
         elif group is not None and not gang.is_scaled:
@@ -114,7 +133,7 @@ def awaited_group(replica: Replica, key: str) -> Group | None:
 
 
 def count_present(
-    replica: Replica, gang: Gang, key: str, most: int, pods: Callable[[Replica, Clique], int] = ready_pods
+    replica: Replica, gang: Gang, key: str, most: int, pods: Callable[[Replica, Clique], int] = started_pods
 ) -> int:
     """Counts the pods or replicas that a waiter would find for one key. Replicas are counted only up to `most`."""
     group = awaited_group(replica, key)
@@ -149,19 +168,42 @@ def waits_in_vain(replica: Replica, gang: Gang, clique: Clique, pod: Pod) -> boo
         if not is_waiting:
             return False
         groups = [(key, count) for key, count in pod.awaits if awaited_group(replica, key)]
-        if pod.has_failed_waiter and groups and is_met(groups, ready_pods):
+        if pod.has_failed_waiter and groups and is_met(groups, started_pods):
             return True
-        if is_met(pod.awaits, ready_pods):
+        if is_met(pod.awaits, started_pods):
             return False
+        if _is_of_earlier_order(gang, clique, pod):
+            return True
         # At the first start, the named replicas are given all the time that they need to load.
         named = (other for other in gang.cliques if other.name in dict(pod.awaits))
         return (_has_been_ready(gang) or any(is_breached(replica, other) for other in named)) and is_met(
-            awaited(replica, gang, clique).items(), ready_pods
+            awaited(replica, gang, clique, pod.template_hash).items(), started_pods
         )
 
     return bool(pod.awaits) and replica.memoized(
-        (waits_in_vain, clique.name, gang.name, pod.awaits, is_waiting, pod.has_failed_waiter), decide
+        (
+            waits_in_vain,
+            clique.name,
+            gang.name,
+            pod.template_hash,
+            pod.awaits,
+            is_waiting,
+            pod.has_failed_waiter,
+        ),
+        decide,
     )
+
+
+def _is_of_earlier_order(gang: Gang, clique: Clique, pod: Pod) -> bool:
+    """Says whether an edit has since dropped or lowered one of the pod's waits. The new order may be the reverse."""
+    by_name, order = {other.name: other for other in gang.cliques}, clique.template.starts_after
+    for key, count in pod.awaits:
+        other, members = by_name.get(key), filter(None, key.partition("/")[2].split(","))
+        if other and (other.template.name not in order or count > other.min_available):
+            return True
+        if any(member.partition("=")[0] not in order for member in members):
+            return True
+    return False
 
 
 def _size(_: Replica, clique: Clique) -> int:

@@ -55,6 +55,8 @@ from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_gro
 
 class Reason(Enum):
     UPDATE = auto()
+    RESTART = auto()
+    """A user has asked for one group replica to be recreated as it is."""
     SURGE_ENDED = auto()
     """An update does not need its surge units any more."""
     RECOVERY = auto()
@@ -66,7 +68,7 @@ class Reason(Enum):
     PREEMPTION = auto()
     """A more important gang needs the room. Its choice of victims has spared disruption budgets where it could."""
     NOT_DESIRED = auto()
-    """A scale-in, a suspension, a deleted set, or a pod that is finished or a duplicate."""
+    """A scale-in, a removed role, a suspension, a deleted set, or a pod that is finished or a duplicate."""
 
 
 class Checks(NamedTuple):
@@ -80,6 +82,7 @@ class Checks(NamedTuple):
 
 CHECKS = {
     Reason.UPDATE: Checks(update_budget=True, disruption_budget=True, halt=True, replacement=True),
+    Reason.RESTART: Checks(update_budget=True, disruption_budget=True, halt=True, replacement=True),
     Reason.SURGE_ENDED: Checks(update_budget=True, disruption_budget=True),
     Reason.RECOVERY: Checks(disruption_budget=True, halt=True, rate_limit=True, replacement=True),
     Reason.TERMINATION: Checks(halt=True, rate_limit=True, replacement=True),

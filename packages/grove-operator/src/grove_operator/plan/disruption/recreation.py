@@ -19,6 +19,7 @@ from grove_operator.model.template import Json
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.owner_mapping import scaled_gang_key
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.roles import dropped_members
 from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.unit_revisions import pod_hashes
 
@@ -118,7 +119,7 @@ def _follow(
     plan: Plan, replica: Replica, entry: Recreation, cliques: list[Clique], *, may_end: bool
 ) -> Json | None:
     """Returns the merge patch for one entry. None removes the entry, and an empty patch leaves it as it is."""
-    pending = [clique for clique in cliques if clique.live is None]
+    pending = [clique for clique in cliques if clique.live is None or _has_dropped_members(replica, clique)]
     plan.enqueue += [
         scaled_gang_key(replica, c.group, c.group_replica) for c in pending if c.group and c.is_scaled
     ]
@@ -127,6 +128,13 @@ def _follow(
     retained = {clique.name: _retained(clique) for clique in pending if clique.marked_for_deletion}
     sizes = merge_patch(msgspec.to_builtins(entry.sizes), msgspec.to_builtins(retained))
     return {"sizes": sizes} if sizes else {}
+
+
+def _has_dropped_members(replica: Replica, clique: Clique) -> bool:
+    group = clique.group
+    return group is not None and bool(
+        dropped_members(replica, group, replica.members(group, clique.group_replica))
+    )
 
 
 def _retained(clique: Clique) -> RetainedSize | None:

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
-from grove_api import kinds
+from msgspec import structs
+
+from grove_api import kinds, names
 from grove_operator.model.actions import Action, Blocked, Cause, DryRun, Patch, Plan
 from grove_operator.model.records import Object, Pod, PodClique
 from grove_operator.model.template import Json
-from grove_operator.plan.layout.components import Clique
+from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, is_serving
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import applied_size
@@ -23,6 +25,10 @@ class Replacement(NamedTuple):
     """Why they cannot be created or cannot start. Empty if nothing stops them, and None until that is known."""
     pod: Json
     """The manifest of one of them."""
+
+
+_NONE = Replacement("", {})
+"""A member that its group has dropped is not replaced."""
 
 
 class ReplacementOf(Protocol):
@@ -62,7 +68,10 @@ class ReplacementCheck:
         changes = self._changes(leaving, keeps_revision=keeps_revision, is_termination=is_termination)
         cause = Cause(subject, NO_REPLACEMENT)
         freed = tuple((each.deleted[0], len(each.deleted)) for each in changes.values() if each.deleted)
-        trials = []
+        changes, trials = (
+            {name: change for name, change in changes.items() if change.replacement != _NONE},
+            [],
+        )
         for name, change in changes.items():
             obstacle, pod = change.replacement
             if obstacle:
@@ -116,6 +125,9 @@ class ReplacementCheck:
             if not (clique.live and clique.size):
                 continue
             name = clique.template.name
+            if clique.group and clique.has_old_members and not keeps_revision:
+                self._change_members(changes, clique, clique.live, clique.group)
+                continue
             if name not in changes:
                 changes[name] = _Change(
                     self._replacement_of(clique, is_recreated=pods is None, keeps_revision=keeps_revision)
@@ -128,6 +140,25 @@ class ReplacementCheck:
                 _size_after(clique, keeps_revision=keeps_revision) if pods is None else len(pods)
             )
         return changes
+
+    def _change_members(
+        self, changes: dict[str, _Change], member: Clique, live: PodClique, group: Group
+    ) -> None:
+        """Notes one member of a replica that comes back with other members. The first stands in for all of those."""
+        replica, index = self._replica, member.group_replica
+        is_first = member.name == next(
+            each.name for each in replica.members(group, index) if each.live and each.size
+        )
+        for template in group.template.cliques if is_first else ():
+            if template.name not in changes:
+                name = names.member_clique(group.name, index, template.name)
+                new = replace(member, name=name, template=template, live=structs.replace(live, name=name))
+                changes[template.name] = _Change(
+                    self._replacement_of(new, is_recreated=True, keeps_revision=False)
+                )
+            changes[template.name].created += template.replicas
+        key = member.template.name
+        changes.setdefault(key, _Change(_NONE)).deleted += active_pods(replica, member)
 
     def _is_serving(self, member: Clique) -> bool:
         replica = self._replica

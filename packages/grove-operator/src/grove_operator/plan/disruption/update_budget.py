@@ -109,7 +109,7 @@ def update_budget(replica: Replica, component: Component) -> UpdateBudget:
     has_run = (
         live is None or is_recreated or replica.state.is_established(live) or is_below_minimum(component)
     )
-    config, minimum = component.template.rolling_update, component.template.min_available
+    config, minimum = component.rolling_update, component.template.min_available
     budget = UpdateBudget(
         config,
         component.size,

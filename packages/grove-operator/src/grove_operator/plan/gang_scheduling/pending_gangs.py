@@ -20,6 +20,7 @@ from grove_operator.plan.gang_scheduling.placement import open_record
 from grove_operator.plan.gang_scheduling.volumes import with_volumes
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods, health_of
+from grove_operator.plan.layout.joining import is_joining
 from grove_operator.plan.layout.owner_mapping import key_for, locate
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import awaited_level, uses_gang_scheduling
@@ -85,15 +86,19 @@ class PendingGang:
         """Returns the cliques without running pods, in the lists whose minimums are placed together or not at all.
 
         That is the whole gang, unless the set replica goes on serving. Then each standalone clique and each group
-        replica that has run comes back by itself, so that none waits for the room of another.
+        replica that has run comes back by itself, so that none waits for the room of another. What an edit has added is
+        always placed apart, and last.
         """
         placing = self.record.pod_cliques if self.record else ()
         idle = [each for each in self.pod_groups if each.missing and not each.is_running]
         idle = [each for each in idle if each.clique.name not in placing]
+        joining = [each for each in idle if is_joining(self.replica, each.clique)]
+        idle = [each for each in idle if not is_joining(self.replica, each.clique)] if joining else idle
         by_unit: dict[Hashable, list[PodGroup]] = {}
         for each in idle:
             by_unit.setdefault(each.unit if self._has_run(each.clique) else None, []).append(each)
-        return list(by_unit.values()) if len(by_unit) < 2 or self._goes_on_serving() else [idle]
+        found = list(by_unit.values()) if len(by_unit) < 2 or self._goes_on_serving() else [idle]
+        return [*found, joining] if joining else found
 
     def _has_run(self, clique: Clique) -> bool:
         live = clique.live
@@ -129,7 +134,8 @@ def pending_gangs(plan: Plan, snapshot: Snapshot, capacity: Capacity, now: float
             pending = PendingGang(replica, gang, gang.live, [], open_record(replica, gang))
             is_open = True
             if gates.follows_anchor(replica, gang):
-                key = replica.pcs.uid, replica.index, gang.entry.epoch, bool(gang.live.status.last_scheduled)
+                has_run = bool(gang.live.status.last_scheduled)
+                key = replica.pcs.uid, replica.index, gang.entry.epoch, gang.cliques[0].role, has_run
                 if key not in anchor_is_scheduled:
                     anchor_is_scheduled[key] = not gates.awaited_anchor(replica, gang)
                 is_open = anchor_is_scheduled[key]

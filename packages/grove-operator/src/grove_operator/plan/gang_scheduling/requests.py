@@ -1,11 +1,10 @@
 """A gang's pods and its set's topology constraints, as a request to the fit."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from grove_api import labels
 from grove_operator.model.records import Pod
-from grove_operator.model.template import Pack
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, nodes_of
 from grove_operator.plan.layout import gangs as anchor_gangs
 from grove_operator.plan.layout import topology
@@ -13,6 +12,7 @@ from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang, Group
 from grove_operator.plan.layout.gang_assignment import BASE_ENTRY
 from grove_operator.plan.layout.health import active_pods
+from grove_operator.plan.layout.repacking import target_node
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.scheduling.pod_info import PodInfo, pod_info_of
 from grove_operator.scheduling.requests import Level, Request
@@ -42,11 +42,14 @@ def request_for(pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], ancho
     for group, members in by_group_replica.values():
         if asked := tuple(map(of_pod_group, filter(is_asked, members))):
             nodes = (node for member in members for node in member.nodes)
-            parts.append(_packed(Request(parts=asked), group.template.pack, levels, nodes))
+            parts.append(topology.packed(Request(parts=asked), group.template.pack, levels, nodes))
     nodes = (
         node for each in (anchors, *(pod_group.nodes for pod_group in pending.pod_groups)) for node in each
     )
-    whole = _packed(Request(parts=tuple(parts)), replica.template.pack, levels, nodes)
+    target = target_node(replica, replica.base_name, None)
+    whole = topology.packed(
+        Request(parts=tuple(parts)), replica.template.pack, levels, [target] if target else nodes
+    )
     if (whole.required or whole.preferred) and not whole.placed and not pending.gang.is_scaled:
         return replace(whole, parts=(*parts, *_unplaced_scaled_gangs(replica, levels, is_later=True)))
     return whole
@@ -56,7 +59,7 @@ def rest_of_replica(replica: Replica, anchors: Sequence[str]) -> Request:
     """Returns the request of the scaled gangs that are yet to be placed. Their pods may not exist yet."""
     levels = _levels(replica)
     parts = tuple(_unplaced_scaled_gangs(replica, levels, is_later=False))
-    return _packed(Request(parts=parts), replica.template.pack, levels, anchors)
+    return topology.packed(Request(parts=parts), replica.template.pack, levels, anchors)
 
 
 def is_packed(replica: Replica) -> bool:
@@ -81,15 +84,6 @@ def _levels(replica: Replica, gang: Gang | None = None) -> tuple[Level, ...]:
     return tuple(Level(domain, key) for domain, key in topology.levels_of(replica, gang).items())
 
 
-def _packed(request: Request, pack: Pack | None, levels: tuple[Level, ...], nodes: Iterable[str]) -> Request:
-    """Adds a constraint to a request. A gang that lacks the level of a required domain is never asked for."""
-    depths = {level.domain: depth for depth, level in enumerate(levels, 1)}
-    required, preferred = (levels[: depths.get(domain, 0)] for domain in pack or Pack("", ""))
-    if not required and not preferred:
-        return request
-    return replace(request, required=required, preferred=preferred, placed=tuple(nodes))
-
-
 def _of_pod_group(
     pending: PendingGang, pod_group: PodGroup, chosen: Sequence[Pod], levels: tuple[Level, ...]
 ) -> Request:
@@ -98,7 +92,9 @@ def _of_pod_group(
     if levels and not pod_group.placed and (unmade := pod_group.clique.size - len(now) - len(later)) > 0:
         later += (_from_template(pending.replica, pod_group.clique),) * unmade
     request = Request(pods=tuple(now.values()), later=later)
-    return _packed(request, pod_group.clique.template.pack, levels, pod_group.nodes)
+    clique = pod_group.clique
+    target = target_node(pending.replica, clique.name, clique.template.role)
+    return topology.packed(request, clique.template.pack, levels, [target] if target else pod_group.nodes)
 
 
 def _unplaced_scaled_gangs(
@@ -116,8 +112,8 @@ def _unplaced_scaled_gangs(
                     by_template[member.template.name] = _from_template(replica, member)
                 pods = (by_template[member.template.name],) * member.size
                 request = Request(later=pods) if is_later else Request(pods=pods)
-                parts.append(_packed(request, member.template.pack, levels, ()))
-            yield _packed(Request(parts=tuple(parts)), group.template.pack, levels, ())
+                parts.append(topology.packed(request, member.template.pack, levels, ()))
+            yield topology.packed(Request(parts=tuple(parts)), group.template.pack, levels, ())
 
 
 def _from_template(replica: Replica, clique: Clique) -> PodInfo:

@@ -22,6 +22,7 @@ from grove_operator.plan.layout.health import active_pods, is_surge_pod
 from grove_operator.plan.layout.indices import is_wanted
 from grove_operator.plan.layout.owner_mapping import replica_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.roles import former_member_names
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.scheduling.node_filters import has_room
 
@@ -132,6 +133,7 @@ class Reservations:
         by_clique: dict[tuple[str, str], list[Reservation]] = {}
         for each in self._capacity.reservations.values():
             if self._is_leaving(each.pod):
+                each = each._replace(pod=self._for_successor(each.pod))
                 by_clique.setdefault((each.pod.namespace, each.pod.clique), []).append(each)
             elif each.pod.uid in self._placeholders:
                 self.remembered[each.pod.uid] = each
@@ -218,14 +220,36 @@ class Reservations:
         live, clique = cache.pods.get(pod.namespace, pod.name), cache.cliques.get(pod.namespace, pod.clique)
         return not (live and live.active and clique and clique.uid == live.owner and not clique.terminating)
 
-    def _locate(self, pod: ReservedFor) -> tuple[Replica, Clique] | None:
-        """Returns the desired clique that the pod was in, if it is still desired."""
+    def _for_successor(self, pod: ReservedFor) -> ReservedFor:
+        """Gives the room of a member that its group has dropped to a member that the group has gained."""
+        pcs = self._snapshot.cache.sets.get(pod.namespace, pod.set_name)
+        replica = self._replica_of(pod) if pcs and pcs.is_updating else None
+        for group in replica.groups.values() if replica else ():
+            index, _, name = pod.clique.removeprefix(f"{group.name}-").partition("-")
+            if (
+                replica
+                and number(index) in group.indices
+                and name in (former := former_member_names(replica, group))
+            ):
+                members = replica.members(group, int(index))
+                if all(member.template.name not in former for member in members):
+                    unplaced = (m for m in members if not any(map(node_of, active_pods(replica, m))))
+                    own = {each.pod.clique for each in self._capacity.reservations.values()}
+                    successor = min(unplaced, key=lambda member: member.name in own, default=None)
+                    return pod._replace(clique=successor.name) if successor else pod
+        return pod
+
+    def _replica_of(self, pod: ReservedFor) -> Replica | None:
         index = pod.clique.removeprefix(f"{pod.set_name}-").partition("-")[0]
         key = pod.namespace, pod.set_name, number(index)
         if key not in self._replicas:
             found = replica_of(self._snapshot, *key)
             self._replicas[key] = found if found and not found.pcs.terminating and is_wanted(found) else None
-        if (replica := self._replicas[key]) is None:
+        return self._replicas[key]
+
+    def _locate(self, pod: ReservedFor) -> tuple[Replica, Clique] | None:
+        """Returns the desired clique that the pod was in, if it is still desired."""
+        if (replica := self._replica_of(pod)) is None:
             return None
         cliques = list(replica.standalones())
         for group in replica.groups.values():

@@ -24,6 +24,7 @@ from grove_operator.plan.gang_scheduling.node_choice import Choice, Chosen, Node
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.placement import new_record, write_record
 from grove_operator.plan.gang_scheduling.reservations import Reservations, freed_by
+from grove_operator.plan.layout.joining import is_joining
 from grove_operator.scheduling.fit import fits_at
 from grove_operator.scheduling.pod_info import Constraints
 
@@ -98,14 +99,15 @@ class GangScheduler:
         for group in pending.pod_groups:
             by_unit.setdefault(group.unit, []).append(group)
         still_short = {unit for unit, groups in by_unit.items() if not self._replace_lost_pods(groups)}
-        due = rollback.backs_off_until(pending.live)
-        for groups in pending.minimums():
+        due, minimums = rollback.backs_off_until(pending.live), pending.minimums()
+        joining = [groups for groups in minimums if is_joining(pending.replica, groups[0].clique)]
+        for groups in minimums:
             chosen = [(group, pod) for group in groups for pod in group.waiting[: group.missing]]
             if len(chosen) < sum(group.missing for group in groups):
                 # While one of its pods is being replaced, the others keep their room.
                 if self._reservations.of(pending.live.namespace, (group.clique.name for group in groups)):
                     self._settled.update(pod.uid for _, pod in chosen if scheduling_of(pod).is_nominated)
-            elif self._now < due:
+            elif self._now < due and (not joining or groups is joining[0]):
                 self._plan.requeue_at(due)
                 self._waits.append(Wait(BACKING_OFF, f"{_ROLLED_BACK}; the next try is at {timestamp(due)}"))
                 self._mark((pod for _, pod in chosen), _ROLLED_BACK)

@@ -11,9 +11,11 @@ from grove_operator.model.records import Pod
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.gang_assignment import EntryId
 from grove_operator.plan.layout.health import pods_by_gang
+from grove_operator.plan.layout.partition import partition_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import scale_out_revision
 from grove_operator.plan.layout.revisions import announced_revision
+from grove_operator.plan.layout.unit_revisions import is_old_pod
 from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
 
 
@@ -81,7 +83,13 @@ def _shares(replica: Replica, clique: Clique) -> dict[int, int]:
             for each in epochs
             if existing[each] and not is_of_this_update(replica, assignment.entries.get(each))
         ]
-        shares[old[-1] if missing and old and scale_out_revision(replica) else newest] += missing
+        stable = missing if missing and scale_out_revision(replica) else 0
+        if missing and old and (partition := partition_of(replica, clique)):
+            stable = max(
+                stable, min(missing, partition - sum(shares[each] for each in old if each != newest))
+            )
+        shares[old[0 if partition_of(replica, clique) else -1] if old else newest] += stable
+        shares[newest] += missing - stable
     else:
         # A scale-in cuts only what has no pod. `policies.scale_in` chooses the pods, and the shares then follow.
         for epoch in epochs:
@@ -97,7 +105,7 @@ def _displaceable(replica: Replica, clique: Clique, epoch: int, pods: list[Pod])
     revision = announced_revision(replica.snapshot, replica.pcs, replica.template)
     if revision is None:
         return []
-    current = revision.current(clique.template)
+    old = {pod.uid for pod in pods if is_old_pod(replica, clique, pod, revision)}
     is_abandoned = is_abandoned_anchor(replica, clique.entry._replace(epoch=epoch))
-    found = (pod for pod in pods if is_abandoned or pod.template_hash not in current or not pod.ready)
-    return sorted(found, key=lambda pod: (pod.ready, pod.template_hash in current, pod.created, pod.index))
+    found = (pod for pod in pods if is_abandoned or pod.uid in old or not pod.ready)
+    return sorted(found, key=lambda pod: (pod.ready, pod.uid not in old, pod.created, pod.index))

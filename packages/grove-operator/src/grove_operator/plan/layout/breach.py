@@ -12,7 +12,8 @@ from grove_operator.model.records import Pod
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import health_of, suffix_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, announced_revision, revision_named
+from grove_operator.plan.layout.replica_revisions import is_of_revision
+from grove_operator.plan.layout.revisions import Revision, announced_revision, stable_revision
 from grove_operator.plan.layout.unit_revisions import (
     has_old,
     is_old,
@@ -20,7 +21,7 @@ from grove_operator.plan.layout.unit_revisions import (
     missing_pod_hashes,
     revision_for,
 )
-from grove_operator.plan.layout.update_state import update_hold
+from grove_operator.plan.layout.update_state import remembers_revisions, update_hold
 
 
 class Shortage(NamedTuple):
@@ -51,6 +52,7 @@ def shortage_of(replica: Replica, clique: Clique) -> Shortage:
     health, needed = health_of(replica, clique), clique.min_available
     if not clique.size or health.ready >= needed:
         return Shortage()
+    needed = clique.established_minimum
     unready = [pod for pod in health.unready if not pod.is_surge]
     if clique.group:
         if _is_untried_replica(replica, clique.group, clique.group_replica):
@@ -134,10 +136,12 @@ def _suffixes(text: str) -> frozenset[str]:
 def _is_new_hash(replica: Replica, clique: Clique, template_hash: str) -> bool:
     """Says whether an unfinished update is why a standalone clique has pods of this template hash."""
     live, revision = clique.live, _revision(replica)
-    if live is None:
+    if live is None or clique.is_removed:
         return False
     is_newest = template_hash == live.template_hash
     if replica.pcs.updates_on_delete:
+        if clique.role in replica.roles.added and not live.status.has_been_ready:
+            return True
         return is_newest and revision is not None and _has_old(replica, revision)
     if not replica.pcs.is_updating:
         return False
@@ -147,10 +151,13 @@ def _is_new_hash(replica: Replica, clique: Clique, template_hash: str) -> bool:
     )
     if has_finished and live.status.has_been_ready:
         return False
-    if (origin := _origin(replica)) is None:
+    if (origin := stable_revision(replica.snapshot, replica.pcs)) is None:
         return is_newest
     # An update that is undone brings back the template from which it started.
-    return template_hash not in origin.current(clique.template) or (is_newest and live.is_updating)
+    is_added = clique.role in replica.roles.added
+    return (
+        is_added or template_hash not in origin.current(clique.template) or (is_newest and live.is_updating)
+    )
 
 
 def _taken_down(replica: Replica, clique: Clique, untried: int) -> int:
@@ -160,35 +167,31 @@ def _taken_down(replica: Replica, clique: Clique, untried: int) -> int:
     if not (clique.live and clique.live.is_updating) or update_hold(replica.snapshot, replica.pcs):
         return new
     # A pod that the update has deleted is missing like any other. The update's budget says how many those can be.
-    budget = max(
-        clique.template.rolling_update.max_unavailable, clique.needed if replica.pcs.is_coherent else 0
-    )
+    budget = max(clique.rolling_update.max_unavailable, clique.needed if replica.pcs.is_coherent else 0)
     return max(new, min(len(missing), budget - untried))
 
 
 def _is_untried_replica(replica: Replica, group: Group, index: int) -> bool:
     """Says whether an unfinished update has brought this group replica, and it has never been Ready."""
-    if not replica.pcs.is_updating or replica.pcs.updates_on_delete:
+    if group.is_removed or not (remembers_revisions(replica) or group.role in replica.roles.added):
         return False
-    members, revision, origin = replica.members(group, index), _revision(replica), _origin(replica)
+    members, revision, origin = (
+        replica.members(group, index),
+        _revision(replica),
+        stable_revision(replica.snapshot, replica.pcs),
+    )
     if all(has_been_ready(replica, member) for member in members if member.needed):
         return False
     own = revision_for(replica, group, members, revision) if revision else live_revision(members)
     if own is None:
         return True
 
-    def is_of(candidate: Revision) -> bool:
-        sizes = candidate.member_replicas or {}
-        return all(
-            each.template_hash in candidate.current(template)
-            and each.replicas == sizes.get(template.name, each.replicas)
-            for each, template in zip(own, group.template.cliques, strict=True)
-        )
-
-    is_newest = revision is None or is_of(revision)
+    is_newest = revision is None or is_of_revision(group, own, revision)
     if origin is None:
         return is_newest
-    return not is_of(origin) or (is_newest and group.live is not None and group.live.is_updating)
+    return not is_of_revision(group, own, origin) or (
+        is_newest and group.live is not None and group.live.is_updating
+    )
 
 
 def _has_old(replica: Replica, revision: Revision) -> bool:
@@ -199,10 +202,3 @@ def _revision(replica: Replica) -> Revision | None:
     return replica.memoized(
         announced_revision, lambda: announced_revision(replica.snapshot, replica.pcs, replica.template)
     )
-
-
-def _origin(replica: Replica) -> Revision | None:
-    """Returns the revision from which the running update started, if that is still stored."""
-    progress = replica.pcs.status.update_progress
-    name = progress.from_generation_hash if progress else ""
-    return replica.memoized(_origin, lambda: revision_named(replica.snapshot, replica.pcs, name))

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from grove_api import labels
-from grove_operator.model.records import PodClique, PodGang, ScalingGroup
+from grove_operator.model.decoding.metadata import number
+from grove_operator.model.records import LiveComponent, PodClique, PodGang, ScalingGroup
+from grove_operator.model.shape import Role
 from grove_operator.model.statuses import Recreation
-from grove_operator.model.template import CliqueTemplate, GroupTemplate
+from grove_operator.model.template import CliqueTemplate, GroupTemplate, RollingUpdateConfig
 from grove_operator.plan.layout.gang_assignment import BASE_ENTRY, EntryId
 from grove_operator.plan.layout.index_ranges import recorded_indices
 
@@ -37,6 +39,24 @@ class Group:
     @property
     def min_available(self) -> int:
         return self.template.min_available
+
+    @property
+    def established_minimum(self) -> int:
+        """Is like `Clique.established_minimum`."""
+        return _established_minimum(self.live, self.min_available)
+
+    @property
+    def rolling_update(self) -> RollingUpdateConfig:
+        return self.template.rolling_update.at(self.size)
+
+    @property
+    def role(self) -> Role:
+        return self.template.role
+
+    @property
+    def is_removed(self) -> bool:
+        """The set's template has dropped it. It runs as it is until `policies.removed_roles` deletes it."""
+        return self.template.is_removed
 
     @property
     def needed(self) -> int:
@@ -90,6 +110,8 @@ class Clique:
     """The running recreations, of its group replica and of its set replica."""
     marked_for_deletion: PodClique | None = None
     """The existing PodClique, if one of the `recreations` is to delete it."""
+    has_old_members: bool = False
+    """Its group replica was built with other members than its group has now."""
     is_divided: bool = False
     """It is a standalone clique whose pods may be in several anchors. Each anchor then has a share of it."""
     whole: "Clique | None" = None
@@ -106,6 +128,25 @@ class Clique:
         ):
             return live.spec.get("minAvailable") or template.min_available
         return template.min_available
+
+    @property
+    def established_minimum(self) -> int:
+        """The minimum below which it has failed. A raised `minAvailable` is that only once it has been scheduled."""
+        return _established_minimum(self.live, self.min_available)
+
+    @property
+    def rolling_update(self) -> RollingUpdateConfig:
+        return self.template.rolling_update.at((self.whole or self).unsuspended_size)
+
+    @property
+    def role(self) -> Role:
+        """Names its group, or itself if it is standalone."""
+        return (self.group or self).template.role
+
+    @property
+    def is_removed(self) -> bool:
+        """The set's template has dropped its `role`."""
+        return (self.group or self).template.is_removed
 
     @property
     def needed(self) -> int:
@@ -127,6 +168,15 @@ class Clique:
     def is_scaled(self) -> bool:
         """It is in a scaled gang."""
         return self.entry.is_scaled
+
+
+def _established_minimum(live: LiveComponent | None, minimum: int) -> int:
+    if live is None:
+        return minimum
+    stored = live.spec.get("minAvailable") or minimum
+    if labels.RAISED_FROM in live.annotations:
+        stored = min(stored, number(live.annotations[labels.RAISED_FROM], 0) or stored)
+    return min(stored, minimum)
 
 
 Component = Clique | Group

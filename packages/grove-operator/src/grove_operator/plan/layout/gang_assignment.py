@@ -8,17 +8,21 @@ A map directs only what is yet to be created. A clique or pod that exists is in 
 losing a map moves nothing. The entries of a running Coherent update are the exception: they are its steps.
 
 The same holds once a scale-in has removed a group replica of the base gang. The lowest survivor stands in for it, but
-stays in its scaled gang while it runs, and joins the base gang when it is next created.
+stays in its scaled gang while it runs, and joins the base gang when it is next created. A new `minAvailable` moves
+no running replica either, and the scaled gangs go on being numbered from the earlier one.
 """
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from grove_api import kinds, labels, names
 from grove_operator.model.cache import EPOCHS, REPLICA, Cache
 from grove_operator.model.records import Object, PodClique, PodCliqueSet
-from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json, Template
+from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json
+
+if TYPE_CHECKING:
+    from grove_operator.plan.layout.components import Group
 
 ANCHOR, TAIL, SCALE_OUT = "Anchor", "Tail", "ScaleOut"
 """The roles of a map's entries."""
@@ -101,17 +105,20 @@ _EMPTY_MAP = _StoredMap()
 class GangAssignment:
     """The gangs of one set replica."""
 
-    def __init__(
-        self,
-        cache: Cache,
-        pcs: PodCliqueSet,
-        template: Template,
-        index: int,
-        minimums: Mapping[str, Collection[int]],
-    ) -> None:
-        """`minimums` has the replicas that make up the `minAvailable` of each group in which a scale-in left gaps."""
-        self._set_name, self._index, self._groups = pcs.name, index, template.groups
-        self._minimums = minimums
+    def __init__(self, cache: Cache, pcs: PodCliqueSet, groups: Mapping[str, "Group"], index: int) -> None:
+        self._set_name, self._index, self._groups = pcs.name, index, groups
+        self.offsets = {
+            key: offset
+            for key, group in groups.items()
+            if (offset := _earlier_minimum(cache, group)) is not None
+        }
+        """For each group whose `minAvailable` has changed, the one from which its scaled gangs are numbered."""
+        self._minimums = {
+            key: group.minimum_indices
+            for key, group in groups.items()
+            if group.index_record is not None or key in self.offsets
+        }
+        """The replicas that make up `minAvailable`, for the groups in which the index alone does not tell the gang."""
         self.base_name = names.base_gang(pcs.name, index)
         progress = pcs.status.update_progress
         has_turn = pcs.is_coherent and pcs.is_updating and progress and progress.replica_index == index
@@ -134,6 +141,10 @@ class GangAssignment:
     def goes_by_index(self, group: GroupTemplate) -> bool:
         """Says whether the index of each of the group's replicas gives its gang, so that no label has to be read."""
         return self.is_default and group.name not in self._minimums
+
+    def offset_of(self, group: str) -> int:
+        """Returns the index of the group replica whose scaled gang has the number 0."""
+        return self.offsets.get(group, self._groups[group].min_available)
 
     def listing(self, group: GroupTemplate, index: int) -> Entry | None:
         """Returns the stored entry that lists a group replica."""
@@ -175,7 +186,7 @@ class GangAssignment:
             return f"{self.base_name}-{entry.epoch}" if entry.epoch else self.base_name
         if entry == SCALED_ENTRY:
             group_name = names.group(self._set_name, self._index, group)
-            return names.scaled_gang(group_name, index, self._groups[group].min_available)
+            return names.scaled_gang(group_name, index, self.offset_of(group))
         return f"{self.base_name}-{entry.epoch}-{group}-{index}"
 
     def parse(self, name: str) -> GangId | None:
@@ -183,12 +194,16 @@ class GangAssignment:
         if not name.startswith(f"{self.base_name}-"):
             return GangId(BASE_ENTRY) if name == self.base_name else None
         stem, _, number = name[len(self.base_name) + 1 :].rpartition("-")
+        if stem in self.offsets and number.startswith("r") and _is_number(number[1:]):
+            return (
+                GangId(SCALED_ENTRY, stem, int(number[1:])) if int(number[1:]) < self.offsets[stem] else None
+            )
         if not _is_number(number):
             return None
         if not stem:
             return GangId(EntryId(int(number), is_scaled=False)) if int(number) > SCALED else None
         if stem in self._groups:
-            return GangId(SCALED_ENTRY, stem, self._groups[stem].min_available + int(number))
+            return GangId(SCALED_ENTRY, stem, self.offset_of(stem) + int(number))
         epoch, _, group = stem.partition("-")
         if group in self._groups and _is_number(epoch) and int(epoch) > SCALED:
             return GangId(EntryId(int(epoch), is_scaled=True), group, int(number))
@@ -197,13 +212,28 @@ class GangAssignment:
     def _can_hold(self, entry: EntryId, group: GroupTemplate, index: int) -> bool:
         """The default scaled gangs hold no replica below `minAvailable`, and the base gang others only as stand-ins."""
         if entry.is_scaled:
-            return entry.epoch > SCALED or index >= group.min_available
+            return entry.epoch > SCALED or index >= group.min_available or group.name in self.offsets
         return entry.epoch > SCALED or index < group.min_available or group.name in self._minimums
 
 
 def default_gang(group: GroupTemplate, index: int) -> GangId:
     """Returns the gang of a group replica where there is neither a map nor a gap."""
     return GangId(BASE_ENTRY if index < group.min_available else SCALED_ENTRY, group.name, index)
+
+
+def _earlier_minimum(cache: Cache, group: "Group") -> int | None:
+    """Returns the group's offset. Until its PodCliqueScalingGroup has recorded that, a member's label shows it."""
+    if (live := group.live) is None:
+        return None
+    if (recorded := live.annotations.get(labels.SCALED_GANG_OFFSET, "")) and _is_number(recorded):
+        return int(recorded)
+    if live.spec.get("minAvailable", 1) == group.min_available:
+        return None
+    for member in cache.cliques.children(live):
+        stem, _, number = member.labels.get(labels.POD_GANG, "").rpartition("-")
+        if stem == live.name and _is_number(number) and member.index >= int(number):
+            return member.index - int(number)
+    return group.min_available
 
 
 def _stored_map(cache: Cache, pcs: PodCliqueSet, index: int, base_name: str) -> _StoredMap | None:

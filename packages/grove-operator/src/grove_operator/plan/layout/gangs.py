@@ -97,7 +97,7 @@ def default_gang_names(replica: Replica, group: Group) -> frozenset[str]:
     """Returns the names of the group's desired scaled gangs, to check thousands at once. Empty under a PodGangMap."""
     if not replica.assignment.is_default:
         return frozenset()
-    minimum = group.template.min_available
+    minimum = replica.assignment.offset_of(group.template.name)
     if replica.assignment.goes_by_index(group.template):
         return _scaled_names(group.name, minimum, group.indices[minimum:])
     maybe_in_base = labelled(replica, group, replica.base_name).union(group.minimum_indices)

@@ -7,15 +7,15 @@ in the revision as an alias of our digest, and counts as current from then on.
 
 from collections.abc import Mapping
 
-from grove_api import labels
 from grove_api.canonical import equivalent
 from grove_operator.model import digests, pod_environment
 from grove_operator.model.records import PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json, Template
+from grove_operator.model.template import Template
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.indices import DesiredReplicas
-from grove_operator.plan.layout.nvlink import pod_spec_of, without_domain
+from grove_operator.plan.layout.live_template import users_own
+from grove_operator.plan.layout.nvlink import pod_spec_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 
@@ -26,14 +26,17 @@ def adopt_hashes(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revi
     It returns whether the template is the one that those cliques were created from.
     """
     differing = []
-    cliques = list(DesiredReplicas(snapshot, pcs, template).cliques())
+    cliques = [
+        each for each in DesiredReplicas(snapshot, pcs, template).cliques() if not each.template.is_removed
+    ]
     is_settled = pcs.status.observed_generation == pcs.generation and not pcs.is_updating
     stamps = _stamps([clique.live for clique in cliques if clique.live], is_settled=is_settled)
     for clique in cliques:
         known, live = revision.hashes[clique.template.name], clique.live
         if live is None or live.template_hash in known:
             continue
-        if _is_foreign(live.template_hash) and _matches(
+        # A label of ours that matches nothing is of a lost revision, which had renewed it.
+        if (_is_foreign(live.template_hash) or (is_settled and not pcs.updates_on_delete)) and _matches(
             Replica(snapshot, pcs, template, clique.replica), clique, live, stamps
         ):
             known.append(live.template_hash)
@@ -62,16 +65,6 @@ def unverified_cliques(
     """
     cliques = DesiredReplicas(snapshot, pcs, template).cliques() if revision.unverified else ()
     return [clique.name for clique in cliques if revision.is_unverified(clique)]
-
-
-def template_of(live: PodClique) -> Json:
-    """Returns the part of a set's template that a PodClique was created from, in the form that a revision stores."""
-    pod_spec = without_domain(live.spec.get("podSpec") or {})
-    return {
-        "labels": _users_own(dict(live.labels)),
-        "annotations": _users_own(dict(live.annotations)),
-        "podSpec": pod_spec,
-    }
 
 
 def _is_foreign(label: str) -> bool:
@@ -103,12 +96,4 @@ def _matches(replica: Replica, clique: Clique, live: PodClique, stamps: set[str]
 
 def _same_keys(live: Mapping[str, str], desired: dict[str, str], stamps: set[str]) -> bool:
     unstamped = {key: value for key, value in live.items() if key in desired or key not in stamps}
-    return _users_own(unstamped) == _users_own(desired)
-
-
-def _users_own(keys: dict[str, str]) -> dict[str, str]:
-    """Drops the labels or annotations that an operator sets."""
-    overridden = (labels.MANAGED_BY, labels.PART_OF, labels.COMPONENT, labels.NAME)
-    return {
-        key: value for key, value in keys.items() if not key.startswith("grove.io/") and key not in overridden
-    }
+    return users_own(unstamped) == users_own(desired)

@@ -27,6 +27,8 @@ class Health(NamedTuple):
     unready: list[Pod]
     gated: int
     with_our_gate: int
+    with_replica_gate: list[Pod]
+    """The scheduled pods that list the readiness gate `grove.io/replica-ready`."""
     is_unschedulable: bool
     """The scheduler has found no node for at least one pod."""
     hashes: Counter[str]
@@ -52,6 +54,12 @@ def health_of(replica: Replica, clique: Clique) -> Health:
 def ready_pods(replica: Replica, clique: Clique) -> int:
     """Counts the pods that the watch shows as ready."""
     return health_of(replica, clique).ready
+
+
+def started_pods(replica: Replica, clique: Clique) -> int:
+    """Counts the pods whose containers are ready, even if a readiness gate keeps them from being Ready."""
+    health = health_of(replica, clique)
+    return health.ready + sum(pod.awaits_readiness_gate for pod in health.unready)
 
 
 def reported_ready_pods(replica: Replica, clique: Clique) -> int:
@@ -133,6 +141,7 @@ def _count(pods: Collection[Pod]) -> Health:
         unready=[pod for pod in active if not pod.ready],
         gated=sum([pod.gated for pod in active]),
         with_our_gate=sum([pod.has_our_gate for pod in active]),
+        with_replica_gate=[pod for pod in active if pod.replica_gate is not None and pod.scheduled],
         is_unschedulable=any(pod.is_unschedulable for pod in with_problems),
         hashes=Counter([pod.template_hash for pod in ordinary]),
         problem=f"pod {first.owner_name}-{first.index} {first.problem}" if first else "",

@@ -9,6 +9,7 @@ from typing import cast
 from grove_operator.model.decoding.metadata import number
 
 _HIGHEST_INDEX = 2**31
+_MOST_SET_REPLICAS = 2**20
 
 
 class SortedIndices(tuple[int, ...]):
@@ -27,6 +28,12 @@ def recorded_indices(text: str, size: int) -> SortedIndices:
     listed = set(islice(parse_ranges(text, _HIGHEST_INDEX), size))
     free = islice(filterfalse(listed.__contains__, count()), size - len(listed))
     return SortedIndices(sorted((*listed, *free)))
+
+
+@lru_cache(maxsize=256)
+def index_set(text: str) -> frozenset[int]:
+    """Returns the replicas of a set that `text` lists."""
+    return frozenset(parse_ranges(text, _MOST_SET_REPLICAS))
 
 
 def format_ranges(indices: Iterable[int]) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from heapq import nlargest
 from itertools import count, filterfalse, islice
 from operator import attrgetter
 
@@ -15,8 +14,9 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.limits import Limiter, Size
-from grove_operator.plan.layout.removal_order import of_set_replica
+from grove_operator.plan.layout.removal_order import most_useful, of_set_replica
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.update_state import is_held
 
 SERVICE_ERROR = "ERR_SYNC_PODCLIQUESET_SERVICE"
 
@@ -29,7 +29,7 @@ class DesiredReplicas:
 
     def __init__(self, snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> None:
         self.snapshot, self.pcs, self.template = snapshot, pcs, template
-        live = _live_indices(snapshot, pcs)
+        live = live_indices(snapshot, pcs)
         self.size: Size = Limiter(snapshot, pcs, template).of_set(len(live))
         missing = self.size.replicas - len(live)
         self.indices = live
@@ -60,9 +60,9 @@ class DesiredReplicas:
 
         The choice needs no record, because a replica that has lost its first clique is the least useful from then on.
         """
-        return frozenset(
-            nlargest(self.size.replicas, live, lambda index: (of_set_replica(self.at(index)), -index))
-        )
+        ranks = {index: of_set_replica(self.at(index)) for index in sorted(live)}
+        held = (index for index in ranks if is_held(self.pcs, index))
+        return frozenset(most_useful(self.size.replicas, ranks, held, self.pcs.partition))
 
 
 def replica_indices(snapshot: Snapshot, owner: Object, *resources: APIResource) -> frozenset[int]:
@@ -71,7 +71,7 @@ def replica_indices(snapshot: Snapshot, owner: Object, *resources: APIResource) 
     return _union(*(store.derive(OWNER, owner.uid, _indices, lasting=True) for store in stores))
 
 
-def _live_indices(snapshot: Snapshot, pcs: PodCliqueSet) -> frozenset[int]:
+def live_indices(snapshot: Snapshot, pcs: PodCliqueSet) -> frozenset[int]:
     return replica_indices(snapshot, pcs, kinds.SERVICE, kinds.CLIQUE, kinds.GROUP)
 
 
@@ -101,7 +101,7 @@ def is_wanted(replica: Replica) -> bool:
         return True
     # A running replica is still reconciled while its Service cannot be created again, unless a scale-in may have
     # chosen it.
-    live = _live_indices(snapshot, pcs)
+    live = live_indices(snapshot, pcs)
     is_failing = snapshot.state.is_failing(Cause(pcs, SERVICE_ERROR).scope(name))
     return index in live and (len(live) <= pcs.replicas or is_failing)
 

@@ -88,7 +88,7 @@ def load_of_others(replica: Replica, clique: Clique) -> Load:
             if isinstance(other, Clique)
             else [replica.members(other, index) for index in (*other.indices, *other.surge_indices)]
         )
-        times = [_serving_since(replica, unit) for unit in units]
+        times = [serving_since(replica, unit) for unit in units]
         since = _nth_earliest(times, 1 if isinstance(other, Clique) else other.needed)
         if since < math.inf:
             return Load(ended=since)
@@ -100,7 +100,7 @@ def load_of_others(replica: Replica, clique: Clique) -> Load:
     return latest(load_of(other) for other in replica.components() if other.name != clique.name)
 
 
-def _serving_since(replica: Replica, cliques: Sequence[Clique]) -> float:
+def serving_since(replica: Replica, cliques: Sequence[Clique]) -> float:
     """Returns since when all these cliques have had the ready pods that they need. It is infinite if they do not."""
     return max(
         _nth_earliest([pod.ready_since for pod in active_pods(replica, each) if pod.ready], each.needed)

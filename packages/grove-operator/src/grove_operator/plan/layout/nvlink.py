@@ -1,12 +1,20 @@
 """Which cliques use multi-node NVLink, and what that adds to their pod specs."""
 
-from functools import lru_cache
+from __future__ import annotations
 
-from grove_api import labels, names
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from grove_api import kinds, labels, names
+from grove_operator.model.cache import OWNER
 from grove_operator.model.containers import has_gpu, rewritten, with_claims
 from grove_operator.model.records import PodCliqueSet
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import CliqueTemplate, Json
-from grove_operator.plan.layout.replica import Replica
+
+if TYPE_CHECKING:
+    from grove_operator.plan.layout.replica import Replica
+
 
 _CLAIM = "mnnvl-claim"
 
@@ -14,10 +22,10 @@ _CLAIM = "mnnvl-claim"
 _OPT_OUT = "none"
 
 
-def may_have_domains(pcs: PodCliqueSet) -> bool:
-    """Says whether an annotation asks for NVLink. They are immutable, so this holds even after the last GPU leaves
-    the template.
-    """
+def may_have_domains(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
+    """Says whether an annotation asks for NVLink, or a role that has been removed has left a ComputeDomain."""
+    if snapshot.cache[kinds.COMPUTE_DOMAIN].find(OWNER, pcs.uid):
+        return True
     cliques = pcs.template.cliques.values() if pcs.template else ()
     named = (pcs.annotations.get(labels.MNNVL_GROUP), *(clique.mnnvl_group for clique in cliques))
     return any(name not in (None, _OPT_OUT) for name in named)

@@ -1,7 +1,8 @@
 """Which replicas of a set or a group a scale-in removes first: the least healthy, then the cheapest to delete."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum, auto
+from heapq import nlargest
 from typing import NamedTuple
 
 from grove_operator.plan.layout.components import Clique, Group
@@ -25,6 +26,8 @@ class Usefulness(NamedTuple):
     """A sort key that puts the replica to remove first."""
 
     state: _State
+    is_held: bool
+    """A partition keeps it on the old revision."""
     lowest_cost: int
     highest_cost: int
     """A replica costs as much as its cheapest pod. This breaks a tie, so that a cost on the leader alone counts."""
@@ -43,7 +46,7 @@ def of_set_replica(replica: Replica) -> Usefulness:
 
 def _usefulness(replica: Replica, cliques: Sequence[Clique], states: Iterable[_State]) -> Usefulness:
     costs = [pod.deletion_cost for clique in cliques for pod in active_pods(replica, clique)]
-    return Usefulness(_worst(states), min(costs, default=0), max(costs, default=0))
+    return Usefulness(_worst(states), False, min(costs, default=0), max(costs, default=0))
 
 
 def _worst(states: Iterable[_State]) -> _State:
@@ -71,3 +74,9 @@ def _state_of_group(replica: Replica, group: Group) -> _State:
     state = _worst(states[: group.needed])
     has_failures = _State.FAILING in states or _State.DEGRADED in states
     return _State.DEGRADED if state is _State.SERVING and has_failures else state
+
+
+def most_useful(size: int, ranks: Mapping[int, Usefulness], old: Iterable[int], partition: int) -> list[int]:
+    """Returns the replicas that a scale-in keeps. Among equals it keeps those that come first in `ranks`."""
+    held = set(nlargest(partition, old, ranks.__getitem__))
+    return nlargest(size, ranks, lambda index: ranks[index]._replace(is_held=index in held))

@@ -18,6 +18,7 @@ from grove_operator.plan.layout.gang_assignment import (
     default_gang,
 )
 from grove_operator.plan.layout.limits import Limiter
+from grove_operator.plan.layout.roles import is_of_recreations, members_of, roles_of
 
 _T = TypeVar("_T")
 
@@ -35,16 +36,16 @@ class Replica:
         self.recreation = self.cache.recreation(pcs, index)
         """Set while gang termination recreates the whole replica."""
         self.limiter = Limiter(snapshot, pcs, template)
+        self._memo: dict[Hashable, Any] = {}
+        self.roles = roles_of(snapshot, pcs, template, index)
         self.groups: dict[str, Group] = {}
         """By their names in the template."""
-        for key, group in template.groups.items():
+        for key, group in self.roles.groups.items():
             name = names.group(pcs.name, index, key)
             live = self.cache.groups.child(pcs, name)
             self.groups[key] = Group(name, group, live, *self.limiter.of_group(group, live))
-        minimums = {key: g.minimum_indices for key, g in self.groups.items() if g.index_record is not None}
-        self.assignment = GangAssignment(self.cache, pcs, template, index, minimums)
+        self.assignment = GangAssignment(self.cache, pcs, self.groups, index)
         self.base_name = self.assignment.base_name
-        self._memo: dict[Hashable, Any] = {}
 
     def standalones(self) -> list[Clique]:
         """Returns the cliques that are in no group. Most steps of a plan ask for them, so the list is shared."""
@@ -52,14 +53,15 @@ class Replica:
 
     def members(self, group: Group, index: int) -> list[Clique]:
         """Returns the cliques of one group replica."""
-        cliques, offset = [], 0
-        for template in group.template.cliques:
+        cliques, offset, templates = [], 0, members_of(self, group, index)
+        for template in templates:
             clique = self._clique(
                 names.member_clique(group.name, index, template.name), template, group, index
             )
             clique.offset, offset = offset, offset + clique.unsuspended_size
+            clique.has_old_members = templates is not group.template.cliques
             cliques.append(clique)
-        gang = self.assignment.of_group_replica(group.template, index, self._in_their_gangs(cliques))
+        gang = self.assignment.of_group_replica(group.template, index, self._in_their_gangs(group, cliques))
         name = self.assignment.name_of(gang)
         for clique in cliques:
             clique.entry, clique.gang = gang.entry, name
@@ -95,19 +97,24 @@ class Replica:
             self._memo[key] = compute()
         return cast(_T, self._memo[key])
 
-    def _in_their_gangs(self, members: list[Clique]) -> Iterator[PodClique]:
+    def _in_their_gangs(self, group: Group, members: list[Clique]) -> Iterator[PodClique]:
         """Yields the PodCliques that keep a group replica in its gang.
 
         A suspended replica without pods has nothing to keep, so it starts again in the gang that it is intended for.
+        So does one without a scheduled pod, once the group's `minAvailable` has changed.
         """
         lives = [member.live for member in members if member.live]
-        is_stopped = self.pcs.is_suspended and self.assignment.is_default
-        if not is_stopped or any(pod.active for live in lives for pod in self.cache.pods_of(live)):
+        pods = (pod for live in lives for pod in self.cache.pods_of(live) if pod.active)
+        if not self.assignment.is_default:
+            yield from lives
+        elif group.template.name in self.assignment.offsets:
+            yield from lives if any(pod.scheduled for pod in pods) else ()
+        elif not self.pcs.is_suspended or any(pods):
             yield from lives
 
     def _standalones(self) -> list[Clique]:
         cliques = []
-        for template in self.template.standalones:
+        for template in self.roles.standalones:
             clique = self._clique(names.standalone_clique(self.pcs.name, self.index, template.name), template)
             gang = self.assignment.of_standalone(template)
             clique.entry, clique.gang = gang.entry, self.assignment.name_of(gang)
@@ -149,8 +156,7 @@ def _apply_recreations(clique: Clique, recreations: tuple[Recreation, ...]) -> N
     """Marks an existing PodClique from before the recreations for deletion, and gives a missing one its old size."""
     clique.recreations = recreations
     if clique.live:
-        tokens = clique.live.annotations.get(labels.RECREATED_BY, "").split(",")
-        if any(entry.token not in tokens for entry in recreations):
+        if not is_of_recreations(clique.live, recreations):
             clique.live, clique.marked_for_deletion = None, clique.live
     elif (size := clique.retained_size(clique.template)) is not None:
         clique.size, clique.unsuspended_size, clique.limit_error = size, size, ""

@@ -4,58 +4,90 @@ A revision is stored as a ControllerRevision. Besides our own digest of each cli
 which come from `go_takeover`.
 """
 
-import base64
+from __future__ import annotations
+
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from grove_api import kinds
+from grove_api.revisions import (
+    FORMAT,
+    GENERATION_HASH,
+    LAYOUT,
+    RENEWED_DIGESTS,
+    TEMPLATE_HASHES,
+    UNVERIFIED_HASHES,
+    decode_pod_templates,
+    template_from,
+)
 from grove_operator.model import digests
-from grove_operator.model.cache import SET
-from grove_operator.model.records import Object, PodClique, PodCliqueSet
+from grove_operator.model.cache import OWNER, SET
+from grove_operator.model.records import Object, PodClique, PodCliqueSet, ScalingGroup
+from grove_operator.model.shape import Role, Shape, shape_of
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import CliqueTemplate, Template, earlier_clique
+from grove_operator.model.template import (
+    CliqueTemplate,
+    Template,
+    TemplateError,
+    as_removed,
+    earlier_clique,
+    read_template,
+)
 from grove_operator.plan.layout.components import Clique
-from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import applied_size
 
-GENERATION_HASH = "grove.io/generation-hash"
-"""The set's `status.currentGenerationHash` for this revision: the template's digest, or an inherited hash."""
-TEMPLATE_HASHES = "grove.io/pod-template-hashes"
-"""As JSON, for each clique its digest and then the aliases of that digest."""
-UNVERIFIED_HASHES = "grove.io/unverified-hashes"
-"""As JSON, for each clique the labels that an earlier operator took for current although the specs differ."""
-MEMBER_REPLICAS = "grove.io/member-replicas"
-"""As JSON, the size of each member clique. It is an annotation so that it can be added to an immutable revision."""
-FORMAT = 1
+if TYPE_CHECKING:
+    from grove_operator.plan.layout.replica import Replica
+
+
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError)
+"""What reading an edited revision can raise."""
 
 
 @dataclass(frozen=True, slots=True)
 class Revision:
     generation_hash: str
+    """Revisions that differ only in what restarts nothing, such as a `minAvailable`, have the same one."""
     hashes: dict[str, list[str]]
     unverified: dict[str, list[str]] = field(default_factory=dict)
-    member_replicas: dict[str, int] | None = None
-    """None for a revision that was stored without them."""
+    renewed: dict[str, str] = field(default_factory=dict)
+    """The digests of the cliques that have another hash label in this revision, so that they are replaced."""
+    shape: Shape | None = None
+    """None for a revision that was stored without its layout."""
 
     def current(self, clique: CliqueTemplate) -> list[str]:
         """Returns the hash labels that a current clique or pod may have. A new clique gets the last one."""
-        return [*self.unverified.get(clique.name, ()), *(self.hashes.get(clique.name) or [clique.digest])]
+        return (not clique.is_removed and self.labels_of(clique.name)) or [clique.digest]
+
+    def labels_of(self, name: str) -> list[str]:
+        return [*self.unverified.get(name, ()), *self.hashes.get(name, ())]
+
+    def digest_of(self, name: str) -> str:
+        return self.renewed.get(name) or next(iter(self.hashes.get(name, ())), "")
 
     def is_unverified(self, clique: Clique) -> bool:
         return clique.live is not None and clique.live.template_hash in self.unverified.get(
             clique.template.name, ()
         )
 
+    def has_pod_templates_of(self, template: Template) -> bool:
+        return self.hashes.keys() == template.cliques.keys() and all(
+            self.digest_of(name) == clique.digest for name, clique in template.cliques.items()
+        )
+
 
 def stored_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Revision | None:
-    """Returns the template's revision, once that is stored in the cluster."""
+    """Returns the template's revision, once that is stored. One whose annotations were edited counts as lost."""
     stored = snapshot.cache[kinds.REVISION].child(
         pcs, f"{pcs.name}-{revision_digest(snapshot, pcs, template)}"
     )
     revision = read_revision(stored) if stored else None
-    return revision if revision and _describes(revision, template) else None
+    is_whole = revision and revision.generation_hash and revision.has_pod_templates_of(template)
+    return revision if is_whole else None
 
 
 def announced_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Revision | None:
@@ -71,28 +103,22 @@ def announced_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template
 def revision_digest(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> str:
     """Returns the digest after which the template's revision is named.
 
-    That is the digest of the pod templates, unless it already stands for other sizes of the members. Then the sizes
-    are hashed too. So a set keeps its revision's name and its generation hash until a member is resized.
+    That is the digest of the pod templates, unless it already stands for another shape. Then the shape is hashed
+    too. So a set that version 0.1.0 has stored keeps its revision's name and its generation hash.
     """
-    if not template.member_replicas:
-        return template.digest
-    revisions, resized = snapshot.cache[kinds.REVISION], _digest_with_sizes(template)
-    if revisions.child(pcs, f"{pcs.name}-{resized}"):
-        return resized
+    revisions, shaped = snapshot.cache[kinds.REVISION], _digest_with_shape(template)
+    if revisions.child(pcs, f"{pcs.name}-{shaped}"):
+        return shaped
     plain = revisions.child(pcs, f"{pcs.name}-{template.digest}")
-    if plain and (sizes := read_revision(plain).member_replicas) is not None:
-        return template.digest if sizes == template.member_replicas else resized
-    applied = snapshot.cache.cliques.derive(SET, (pcs.namespace, pcs.name), _applied_member_sizes)
-    return (
-        resized
-        if any(template.member_replicas.get(name, size) != size for name, size in applied)
-        else template.digest
-    )
+    if plain and (shape := read_revision(plain).shape):
+        return template.digest if shape.digest == template.shape.digest else shaped
+    return template.digest if _has_live_shape(snapshot, pcs, template.shape) else shaped
 
 
 def history(snapshot: Snapshot, pcs: PodCliqueSet) -> list[Object]:
     """Returns the set's ControllerRevisions, the oldest first."""
-    return sorted(snapshot.cache[kinds.REVISION].children(pcs), key=revision_number)
+    stored = snapshot.cache[kinds.REVISION].derive(OWNER, pcs.uid, _in_order)
+    return [each for each in stored if each.namespace == pcs.namespace]
 
 
 def revision_number(stored: Object) -> int:
@@ -100,68 +126,124 @@ def revision_number(stored: Object) -> int:
 
 
 def revision_named(snapshot: Snapshot, pcs: PodCliqueSet, generation_hash: str) -> Revision | None:
-    """Returns the stored revision that has this generation hash, if there still is one."""
-    revisions = map(read_revision, history(snapshot, pcs)) if generation_hash else ()
-    return next((revision for revision in revisions if revision.generation_hash == generation_hash), None)
+    """Returns the latest stored revision that has this generation hash, if there still is one."""
+    by_hash = snapshot.cache[kinds.REVISION].derive(OWNER, pcs.uid, _by_generation_hash)
+    return by_hash.get((pcs.namespace, generation_hash)) if generation_hash else None
+
+
+def stable_revision(snapshot: Snapshot, pcs: PodCliqueSet) -> Revision | None:
+    """Returns the revision from which the running update began. Under OnDelete it runs while it has old pods."""
+    progress = pcs.status.update_progress
+    is_running = pcs.is_updating or (progress and progress.strategy)
+    return revision_named(snapshot, pcs, progress.from_generation_hash) if progress and is_running else None
 
 
 def template_with_hash(replica: Replica, clique: CliqueTemplate, template_hash: str) -> CliqueTemplate | None:
     """Returns the clique's template as it was under that hash label, if a stored revision still has it."""
     for stored in reversed(history(replica.snapshot, replica.pcs)):
-        data = stored.fields.get("data") or {}
-        if (
-            template_hash in read_revision(stored).hashes.get(clique.name, ())
-            and data.get("format") == FORMAT
-            and (found := _decode(clique, data.get("template", "")))
+        if template_hash in read_revision(stored).hashes.get(clique.name, ()) and (
+            found := _earlier_clique(clique, _pod_templates(stored))
         ):
             return found
     return None
 
 
+def earlier_templates(
+    snapshot: Snapshot, pcs: PodCliqueSet, has: Callable[[Shape], bool]
+) -> Iterator[Template]:
+    """Yields the whole templates of the revisions whose shape `has` something, the latest first, marked as removed."""
+    for stored in reversed(history(snapshot, pcs)):
+        shape = read_revision(stored).shape
+        if shape and has(shape) and (found := _template(_pod_templates(stored), stored.annotations[LAYOUT])):
+            yield found
+
+
 def read_revision(stored: Object) -> Revision:
-    keys = (GENERATION_HASH, MEMBER_REPLICAS, TEMPLATE_HASHES, UNVERIFIED_HASHES)
+    keys = (GENERATION_HASH, LAYOUT, RENEWED_DIGESTS, TEMPLATE_HASHES, UNVERIFIED_HASHES)
     return _parse(*(stored.annotations.get(key, "") for key in keys))
 
 
-@lru_cache(maxsize=1024)
-def _parse(generation_hash: str, member_replicas: str, *texts: str) -> Revision:
+def _in_order(revisions: Collection[Object]) -> list[Object]:
+    return sorted((each for each in revisions if not each.terminating), key=revision_number)
+
+
+def _by_generation_hash(revisions: Collection[Object]) -> dict[tuple[str, str], Revision]:
+    found = ((each.namespace, read_revision(each)) for each in _in_order(revisions))
+    return {(namespace, revision.generation_hash): revision for namespace, revision in found}
+
+
+def _pod_templates(stored: Object) -> str:
+    data = stored.fields.get("data") or {}
+    return str(data.get("template", "")) if data.get("format") == FORMAT else ""
+
+
+@lru_cache(maxsize=4096)
+def _parse(generation_hash: str, layout: str, renewed: str, *texts: str) -> Revision:
     try:
         hashes, unverified = (
             {name: [*map(str, found)] for name, found in json.loads(text or "{}").items()} for text in texts
         )
-        sizes = (
-            {name: int(size) for name, size in json.loads(member_replicas).items()}
-            if member_replicas
-            else None
-        )
-    except (ValueError, AttributeError, TypeError):
+        digests_by_name = {name: str(digest) for name, digest in json.loads(renewed or "{}").items()}
+    except _DAMAGE:
         return Revision("", {})
-    return Revision(generation_hash, hashes, unverified, sizes)
+    shape = None
+    with suppress(*_DAMAGE):
+        found = json.loads(layout)
+        shape = shape_of(found) if all(hashes[entry["name"]] for entry in found["cliques"]) else None
+    return Revision(generation_hash, hashes, unverified, digests_by_name, shape)
 
 
 @lru_cache(maxsize=256)
-def _decode(clique: CliqueTemplate, encoded: str) -> CliqueTemplate | None:
+def _earlier_clique(clique: CliqueTemplate, pod_templates: str) -> CliqueTemplate | None:
     """Returns None for a damaged revision, which then counts as lost."""
-    try:
-        return earlier_clique(clique, json.loads(base64.b64decode(encoded))["cliques"][clique.name])
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return None
+    with suppress(*_DAMAGE):
+        return earlier_clique(clique, decode_pod_templates(pod_templates)["cliques"][clique.name])
+    return None
+
+
+@lru_cache(maxsize=256)
+def _template(pod_templates: str, layout: str) -> Template | None:
+    with suppress(TemplateError, *_DAMAGE):
+        return as_removed(
+            read_template(template_from(decode_pod_templates(pod_templates), json.loads(layout)))
+        )
+    return None
 
 
 @lru_cache(maxsize=1024)
-def _digest_with_sizes(template: Template) -> str:
-    return digests.digest(
-        {"template": template.digest, "memberReplicas": sorted(map(list, template.member_replicas.items()))}
+def _digest_with_shape(template: Template) -> str:
+    return digests.digest({"template": template.digest, "shape": template.shape.digest})
+
+
+def _has_live_shape(snapshot: Snapshot, pcs: PodCliqueSet, shape: Shape) -> bool:
+    """Says whether the set's cliques and groups were built in this shape, as far as they show that."""
+    key = pcs.namespace, pcs.name
+    sizes = {name: size for members in shape.members.values() for name, size in members.items()}
+    groups = snapshot.cache.groups.derive(SET, key, _live_groups)
+    return all(
+        tuple(shape.members.get(name, ())) == members for owner, name, members in groups if owner == pcs.uid
+    ) and all(
+        sizes.get(name, size) == size
+        if size
+        else owner != pcs.uid or Role(name, is_group=False) in shape.roles
+        for owner, name, size in snapshot.cache.cliques.derive(SET, key, _live_cliques)
     )
 
 
-def _applied_member_sizes(cliques: Collection[PodClique]) -> set[tuple[str, int]]:
-    members = (live for live in cliques if live.is_member and not live.terminating)
-    return {(live.name_in_template, size) for live in members if (size := applied_size(live)) is not None}
+def _live_groups(groups: Collection[ScalingGroup]) -> set[tuple[str, str, tuple[str, ...]]]:
+    return {
+        (live.owner, live.name_in_template, tuple(live.spec.get("cliqueNames") or ()))
+        for live in groups
+        if not live.terminating
+    }
 
 
-def _describes(revision: Revision, template: Template) -> bool:
-    """Says whether the revision fits the template. One whose annotations were edited is rebuilt like a lost one."""
-    return bool(revision.generation_hash) and all(
-        revision.hashes.get(name, [])[:1] == [clique.digest] for name, clique in template.cliques.items()
-    )
+def _live_cliques(cliques: Collection[PodClique]) -> set[tuple[str, str, int | None]]:
+    """Returns the name and the applied size of each member, and the owner and the name of each standalone clique."""
+    return {
+        ("", live.name_in_template, applied_size(live))
+        if live.is_member
+        else (live.owner, live.name_in_template, None)
+        for live in cliques
+        if not live.terminating
+    }

@@ -39,7 +39,9 @@ def scheduler_of(replica: Replica, gang: Gang) -> Scheduler:
         return Scheduler(Backend(name), is_enabled=False)
     if backend.pod_groups:
         pods = (pod for clique in gang.cliques for pod in pods_of(replica, clique))
-        has_ungrouped_pods = any(pod.active and pod.scheduler_group != gang.name for pod in pods)
+        has_ungrouped_pods = any(
+            pod.active and not pod.scheduler_group.startswith(replica.base_name) for pod in pods
+        )
         if backend.skips_pod_group(*users_metadata(replica), has_ungrouped_pods=has_ungrouped_pods):
             backend = Backend(name)
     return Scheduler(backend, is_enabled=True)

@@ -3,12 +3,18 @@
 The operator overwrites it once when the template's count changes.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from grove_api import labels
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import LiveComponent, PodClique
 from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json
 from grove_operator.plan.layout.components import Component
-from grove_operator.plan.layout.replica import Replica
+
+if TYPE_CHECKING:
+    from grove_operator.plan.layout.replica import Replica
 
 
 def replicas_to_write(

@@ -1,5 +1,8 @@
 """Translates a set's topology constraints into node label keys, through its ClusterTopologyBinding."""
 
+from collections.abc import Iterable
+from dataclasses import replace
+
 from grove_api import labels
 from grove_operator.backends import BACKENDS
 from grove_operator.backends.protocol import Topologies
@@ -8,6 +11,7 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json, Pack, Template
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.scheduling.requests import Level, Request
 
 
 def binding_of(snapshot: Snapshot, template: Template) -> TopologyBinding | None:
@@ -92,6 +96,15 @@ def constrain(replica: Replica, gang: Gang, spec: Json) -> bool:
     spec["topologyConstraintGroupConfigs"] = list(configs.values()) or None
     spec |= _translated(_of_gang(template, gang), keys)
     return any(holder.get("topologyConstraint") for holder in (spec, *spec["podgroups"], *configs.values()))
+
+
+def packed(request: Request, pack: Pack | None, levels: tuple[Level, ...], nodes: Iterable[str]) -> Request:
+    """Adds a constraint to a request. A gang that lacks the level of a required domain is never asked for."""
+    depths = {level.domain: depth for depth, level in enumerate(levels, 1)}
+    required, preferred = (levels[: depths.get(domain, 0)] for domain in pack or Pack("", ""))
+    if not required and not preferred:
+        return request
+    return replace(request, required=required, preferred=preferred, placed=tuple(nodes))
 
 
 def _of_gang(template: Template, gang: Gang) -> Pack | None:

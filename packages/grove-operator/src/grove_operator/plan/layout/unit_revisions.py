@@ -15,37 +15,54 @@ import msgspec
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch, merge_patch
-from grove_operator.model.records import PodClique
+from grove_operator.model.records import Pod, PodClique
+from grove_operator.model.template import CliqueTemplate
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, health_of
+from grove_operator.plan.layout.misplaced import misplaced_pods, scattered_scopes
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import (
     MemberRevision,
     ReplicaRevision,
     likely_revisions,
     newest_revision,
-    remembers_revisions,
     updates_in_place,
 )
 from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.sizes import applied_size
+from grove_operator.plan.layout.update_state import remembers_revisions
 
 
 def is_old(replica: Replica, clique: Clique, revision: Revision) -> bool:
-    """Says whether a clique has a pod of another template, or would create one. A member of another size is old too."""
-    if clique.live is None:
+    """Says whether a clique has a pod that an update has to replace, or would create one.
+
+    A member of another size is old too, and so is one whose group has other members now.
+    """
+    if clique.live is None or clique.is_removed:
         return False
     current, health = revision.current(clique.template), health_of(replica, clique)
     if clique.live.template_hash not in current or health.having(current) < health.active:
         return True
+    if misplaced_pods(replica, clique):
+        return True
     if clique.group:
-        return applied_size(clique.live) not in (None, clique.template.replicas)
+        return clique.has_old_members or applied_size(clique.live) not in (None, clique.template.replicas)
     return any(each not in current for each in missing_pod_hashes(replica, clique))
 
 
+def is_old_pod(replica: Replica, clique: Clique, pod: Pod, revision: Revision) -> bool:
+    """Says whether an update has to replace this pod of a standalone clique."""
+    return not clique.is_removed and (
+        pod.template_hash not in revision.current(clique.template)
+        or pod.uid in misplaced_pods(replica, clique)
+    )
+
+
 def has_old(replica: Replica, revision: Revision) -> bool:
-    """Says whether any clique of the replica is old."""
-    return any(is_old(replica, clique, revision) for clique in replica.cliques())
+    """Says whether an update has anything to replace in the replica, whatever the partitions say."""
+    return bool(scattered_scopes(replica)) or any(
+        is_old(replica, each, revision) for each in replica.cliques()
+    )
 
 
 def missing_pod_hashes(replica: Replica, clique: Clique) -> list[str]:
@@ -102,24 +119,23 @@ def revision_for(
     is_on_delete = replica.pcs.updates_on_delete
 
     def agrees(candidate: ReplicaRevision) -> bool:
-        pairs = ((ours, theirs) for ours, theirs in zip(existing, candidate, strict=True) if ours)
-        return all(
-            ours.replicas == theirs.replicas if is_on_delete else ours == theirs for ours, theirs in pairs
+        return [each.name for each in candidate] == [each.template.name for each in members] and all(
+            ours.replicas == theirs.replicas if is_on_delete else ours == theirs
+            for ours, theirs in zip(existing, candidate, strict=True)
+            if ours
         )
 
-    first, *_ = preferred = [*likely_revisions(replica, group, index, newest), newest]
-    earlier = (
-        (
-            newest_revision(group, read_revision(each))
-            for each in reversed(history(replica.snapshot, replica.pcs))
-        )
-        if any(existing)
-        else ()
-    )
-    chosen = next(filter(agrees, chain(preferred, earlier)), first)
-    if is_on_delete:
-        chosen = tuple(new._replace(replicas=old.replicas) for old, new in zip(chosen, newest, strict=True))
-    return tuple(ours or theirs for ours, theirs in zip(existing, chosen, strict=True))
+    first, *_ = likely = [each or newest for each in (*likely_revisions(replica, group, index), None)]
+    stored = reversed(history(replica.snapshot, replica.pcs)) if any(existing) else ()
+    earlier = (newest_revision(group, read_revision(each)) for each in stored)
+    chosen = {each.name: each for each in next(filter(agrees, chain(likely, earlier)), first)}
+
+    def of_missing(template: CliqueTemplate) -> MemberRevision:
+        new = MemberRevision(template.name, revision.current(template)[-1], template.replicas)
+        found = chosen.get(template.name, new)
+        return new._replace(replicas=found.replicas) if is_on_delete else found
+
+    return tuple(ours or of_missing(member.template) for ours, member in zip(existing, members, strict=True))
 
 
 def _remembered_pods(live: PodClique) -> dict[str, int]:
@@ -141,5 +157,7 @@ def _remembered_pods(live: PodClique) -> dict[str, int]:
 def _of_member(member: Clique) -> MemberRevision | None:
     if member.live is None:
         return None
-    applied = applied_size(member.live)
-    return MemberRevision(member.live.template_hash, member.template.replicas if applied is None else applied)
+    template, applied = member.template, applied_size(member.live)
+    return MemberRevision(
+        template.name, member.live.template_hash, template.replicas if applied is None else applied
+    )

@@ -1,8 +1,8 @@
 """What an update replaces in one step: a pod of a standalone clique, or a whole replica of a group."""
 
 import math
-from collections.abc import Iterable
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from grove_api import kinds
 from grove_operator.model.capacity import NO_ROOM
@@ -10,7 +10,7 @@ from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.plan.layout.breach import has_been_ready, was_ready
-from grove_operator.plan.layout.components import Clique, Group
+from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import (
     active_pods,
     health_of,
@@ -19,10 +19,12 @@ from grove_operator.plan.layout.health import (
     reported_ready_pods,
 )
 from grove_operator.plan.layout.indices import replica_indices
+from grove_operator.plan.layout.partition import partition_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, history, read_revision
+from grove_operator.plan.layout.replica_revisions import is_of_revision
+from grove_operator.plan.layout.revisions import Revision, history, read_revision, stable_revision
 from grove_operator.plan.layout.scheduler import scheduling_wait
-from grove_operator.plan.layout.unit_revisions import is_old, missing_pod_hashes
+from grove_operator.plan.layout.unit_revisions import is_old, is_old_pod, missing_pod_hashes, revision_for
 
 K = TypeVar("K")
 CREATE_POD_ERROR = "ERR_CREATE_POD"
@@ -54,6 +56,11 @@ class Unit(NamedTuple, Generic[K]):
     has_failed: bool = False
     """An unready pod has failed without having been Ready since its containers started."""
 
+    is_stable: bool = False
+    """It is old, and has the revision from which the update began."""
+    is_held: bool = False
+    """A partition keeps it as it is. It then counts as not old."""
+
     def available_at(self, config: RollingUpdateConfig) -> float:
         """Returns the time from which the unit counts as available, which is after `minReadySeconds`."""
         if self.ready_since is None or self.ready_since == math.inf:
@@ -67,14 +74,12 @@ def units_of_clique(
     replica: Replica, clique: Clique, pods: Iterable[Pod], revision: Revision
 ) -> list[Unit[Pod]]:
     """Returns a unit for each of these pods of a standalone clique, the oldest first."""
-    current, is_short = (
-        revision.current(clique.template),
-        health_of(replica, clique).scheduled < clique.needed,
-    )
+    stable, is_short = _stable_labels(replica, clique), health_of(replica, clique).scheduled < clique.needed
     return [
         Unit(
             pod,
-            is_old=pod.template_hash not in current,
+            is_old=is_old_pod(replica, clique, pod, revision),
+            is_stable=pod.template_hash in stable,
             ready_since=pod.ready_since if pod.ready else None,
             is_surge=is_surge_pod(clique, pod),
             is_unschedulable=pod.is_unschedulable or (pod.has_our_gate and _waits_for_room(replica, clique)),
@@ -95,6 +100,7 @@ def units_of_clique(
 def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[Unit[Pod | None]]:
     """Returns a unit without a key for each old pod that a standalone clique has lost and not yet replaced."""
     current, failures = revision.current(clique.template), _create_failures(replica, clique)
+    stable = _stable_labels(replica, clique)
     unit: Unit[Pod | None] = Unit(
         None,
         is_old=True,
@@ -106,10 +112,50 @@ def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[
         holds_up_anchor=health_of(replica, clique).scheduled < clique.needed,
     )
     return [
-        unit._replace(revision_age=_revision_age(replica, clique, each))
+        unit._replace(revision_age=_revision_age(replica, clique, each), is_stable=each in stable)
         for each in missing_pod_hashes(replica, clique)
-        if each not in current
+        if each not in current and not clique.is_removed
     ]
+
+
+def with_partition(replica: Replica, component: Component, units: Sequence[Unit[K]]) -> list[Unit[K]]:
+    """Returns the units with as many old ones held as the partition says.
+
+    Those of the stable revision are held first, so that a second edit replaces the canary. Among equals a group
+    keeps its lowest replicas, which are in the base gang, and a clique its youngest pods.
+    """
+    held: Collection[int] = ()
+    if partition := partition_of(replica, component):
+        old = [place for place, unit in enumerate(units) if unit.is_old and not unit.is_surge]
+        old = old if isinstance(component, Group) else old[::-1]
+        old.sort(key=lambda place: (not units[place].is_stable, units[place].ready_since is None))
+        held = set(old[:partition])
+    return [
+        unit._replace(is_old=False, is_held=True) if place in held else unit
+        for place, unit in enumerate(units)
+    ]
+
+
+def units_of(replica: Replica, component: Component, revision: Revision) -> list[Unit[Any]]:
+    """Returns all units of a standalone clique or a group, with those held that its partition keeps."""
+    units: list[Unit[Any]] = []
+    if isinstance(component, Clique):
+        units += missing_units(replica, component, revision)
+        units += units_of_clique(replica, component, active_pods(replica, component), revision)
+    elif component.live:
+        units += units_of_group(replica, component, component.live, revision)
+    return with_partition(replica, component, units)
+
+
+def is_at_partition(replica: Replica, component: Component, revision: Revision) -> bool:
+    """Says whether the component has old units, and its partition keeps them all."""
+    units = units_of(replica, component, revision) if partition_of(replica, component) else ()
+    return any(unit.is_held for unit in units) and not any(unit.is_old for unit in units)
+
+
+def _stable_labels(replica: Replica, clique: Clique) -> list[str]:
+    stable = stable_revision(replica.snapshot, replica.pcs)
+    return stable.labels_of(clique.template.name) if stable else []
 
 
 def units_of_group(replica: Replica, group: Group, live: ScalingGroup, revision: Revision) -> list[Unit[int]]:
@@ -133,6 +179,7 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         is_old=any(is_old(replica, member, revision) for member in members),
         ready_since=_ready_since(replica, group, members),
         is_surge=index not in group.indices,
+        is_stable=group.template.rolling_update.has_partition and is_stable(replica, group, members),
         is_unschedulable=any(
             health_of(replica, member).is_unschedulable
             or cannot_create_pods(replica, member)
@@ -162,6 +209,12 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         was_ready=all(has_been_ready(replica, member) for member in members if member.needed),
         has_failed=any(pod.unhealthy and not pod.was_ready for pod in pods),
     )
+
+
+def is_stable(replica: Replica, group: Group, members: list[Clique]) -> bool:
+    """Says whether a group replica has the revision from which the update began."""
+    stable = stable_revision(replica.snapshot, replica.pcs)
+    return stable is not None and is_of_revision(group, revision_for(replica, group, members, stable), stable)
 
 
 def _is_in_group(group: Group, clique_name: str, members: list[Clique]) -> bool:

@@ -1,14 +1,21 @@
 """Reads from the statuses which replica is being updated, and whether its update may go on."""
 
+from __future__ import annotations
+
 from enum import Enum, auto
+from typing import TYPE_CHECKING
 
 from grove_operator.model.keys import SetKey
 from grove_operator.model.records import LiveComponent, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.times import parse_time
 from grove_operator.plan.layout.gang_assignment import BASE, SCALE_OUT, Entry, EntryId, GangId
-from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.index_ranges import index_set
 from grove_operator.plan.layout.revisions import Revision
+
+if TYPE_CHECKING:
+    from grove_operator.plan.layout.replica import Replica
+
 
 UPDATING = "UpdateInProgress"
 """The type of the condition that describes an update."""
@@ -29,6 +36,16 @@ def selected_replica(pcs: PodCliqueSet) -> int | None:
     """Returns the index of the set replica that is being updated, if one is."""
     progress = pcs.status.update_progress
     return progress.replica_index if progress and pcs.is_updating and not pcs.updates_on_delete else None
+
+
+def is_held(pcs: PodCliqueSet, index: int) -> bool:
+    """Says whether the set's partition, or a pause, keeps this whole replica on the old revision."""
+    return bool(pcs.held_replicas) and index in index_set(pcs.held_replicas)
+
+
+def remembers_revisions(replica: Replica) -> bool:
+    """Says whether a unit that is lost now comes back with the revision that it had."""
+    return replica.pcs.is_updating and not replica.pcs.updates_on_delete
 
 
 def is_updating_to(live: LiveComponent, revision: Revision) -> bool:

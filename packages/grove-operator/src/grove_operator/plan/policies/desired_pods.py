@@ -8,7 +8,7 @@ from random import Random
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch, Plan
 from grove_operator.model.records import Pod, PodClique
-from grove_operator.plan.children import start_order
+from grove_operator.plan.children import start_order, volume_claims
 from grove_operator.plan.children.adoption import adopt_pods
 from grove_operator.plan.children.claims import (
     has_outdated_claim,
@@ -31,12 +31,14 @@ from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gang_assignment import GangId
 from grove_operator.plan.layout.health import active_pods, health_of, is_surge_pod
 from grove_operator.plan.layout.indices import lowest_free
+from grove_operator.plan.layout.partition import partition_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import scale_out_revision
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.revisions import Revision, revision_named, stable_revision, template_with_hash
+from grove_operator.plan.layout.routing import routing_revision
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
-from grove_operator.plan.layout.unit_revisions import missing_pod_hashes, record_pod_hashes
+from grove_operator.plan.layout.unit_revisions import missing_pod_hashes, pod_hashes, record_pod_hashes
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
 from grove_operator.plan.policies.replaced_pods import delete_or_keep, plan_kept_pods, plan_terminating_pods
@@ -81,6 +83,7 @@ def plan_pods(
         for part in parts:
             if part.new and not clique.group:
                 _assign_revisions(replica, part, kept)
+            _plan_volumes(plan, replica, part)
             by_gang.get(part.clique.gang, []).append(part)
         if clique.is_divided and (record := _record_step(replica, pods, parts, kept)):
             plan.add(record)
@@ -136,9 +139,8 @@ def _plan_clique(
     desired.kept = diff.keep + [pod for pod in moving if pod.uid not in leaving]
     leader = set_leader_index(replica, clique, desired.kept)
     diff.create = [free._replace(is_set_leader=free.pod_index == leader) for free in diff.create]
-    free = (
-        _plan_claims(plan, replica, desired, diff, now) if replica.template.all_shared_claims else diff.create
-    )
+    has_claims = replica.template.all_shared_claims or clique.template.is_removed
+    free = _plan_claims(plan, replica, desired, diff, now) if has_claims else diff.create
     if free and not why_waiter_is_missing(replica, live):
         desired.new = dict(zip(name_pods(replica, live, len(free), random), free, strict=True))
 
@@ -166,6 +168,8 @@ def _diff(
         now=now,
         reserved={pod.index for pod in moving},
         kept_hashes=kept,
+        partition=0 if clique.group else partition_of(replica, clique),
+        preferred=_claimed_indices(replica, clique, pods),
     )
     if moving:
         diff.create = diff.create[: -len(moving)]
@@ -178,19 +182,57 @@ def _diff(
     return diff
 
 
+def _claimed_indices(replica: Replica, clique: Clique, pods: list[Pod]) -> set[int]:
+    """Returns the indices at which a new pod finds volumes. Claims that a scale-in has left say nothing of that."""
+    claimed = volume_claims.claimed_indices(replica, clique)
+    if not claimed or "whenScaled" in clique.template.retention:
+        return claimed
+    return claimed.intersection(pod.index for pod in pods if not pod.active)
+
+
+def _plan_volumes(plan: Plan, replica: Replica, pods: DesiredPods) -> None:
+    """Creates the PersistentVolumeClaims of the new and the unscheduled pods, and holds back the new that lack one."""
+    clique, by_hash = pods.clique, dict[str, list[int]]()
+    for free in pods.new.values():
+        by_hash.setdefault(free.template_hash or pods.live.template_hash, []).append(free.pod_index)
+    for pod in (pod for pod in pods.kept if not pod.scheduled) if clique.template.volume_claims else ():
+        by_hash.setdefault(pod.template_hash, []).append(pod.index)
+    lacking = set()
+    for template_hash, indices in by_hash.items():
+        is_earlier = template_hash != pods.live.template_hash
+        earlier = template_with_hash(replica, clique.template, template_hash) if is_earlier else None
+        mounted = earlier.volume_claims if earlier else volume_claims.mounted_by(pods.live)
+        lacking |= volume_claims.plan_missing(plan, replica, clique, mounted, indices)
+    if lacking:
+        pods.new = {name: free for name, free in pods.new.items() if free.pod_index not in lacking}
+
+
 def _assign_revisions(replica: Replica, pods: DesiredPods, kept: list[str]) -> None:
     """Gives each new standalone pod its revision: that of a lost pod from `kept`, or else the one for a scale-out."""
     share = pods.clique
     if has_new_share(replica, share):
         return  # A Coherent step has created this anchor for the newest template.
-    stable = scale_out_revision(replica)
+    stable, short = scale_out_revision(replica), math.inf
+    if stable is None and (partition := partition_of(replica, share)):
+        # A scale-out first makes up the old pods that the partition asks for.
+        target = revision_named(replica.snapshot, replica.pcs, replica.pcs.status.current_generation_hash)
+        current, hashes = (
+            target.current(share.template) if target else (),
+            pod_hashes(replica, share.whole or share),
+        )
+        short = partition - sum(count for each, count in hashes.items() if each not in current)
+        stable = stable_revision(replica.snapshot, replica.pcs)
+    if share.role in replica.roles.added:
+        stable = None
     for name, free in pods.new.items():
         if free.pod_index < (share.whole or share).size:
             # The pods of one anchor have one revision, so a hash that the others there have is the right one.
             kept.sort(
                 key=lambda each: all(pod.template_hash != each for pod in pods.kept) if share.whole else False
             )
-            chosen = kept.pop(0) if kept else stable.current(share.template)[-1] if stable else ""
+            chosen = kept.pop(0) if kept else ""
+            if not chosen and stable and short > 0:
+                chosen, short = stable.current(share.template)[-1], short - 1
             pods.new[name] = free._replace(template_hash="" if chosen == pods.live.template_hash else chosen)
 
 
@@ -230,6 +272,9 @@ def _stuck_pods(
         pod for pod in pods if pod.claims and not pod.is_reported and has_outdated_claim(replica, clique, pod)
     ]
     stuck += [pod for pod in pods if now >= pod.unreported_since + _REPORT_TIMEOUT_SECONDS]
+    if clique.group and replica.assignment.is_default:
+        # Its replica has moved to another gang. A pod names its gang to its waiter and to other schedulers too.
+        stuck += [pod for pod in pods if not pod.scheduled and pod.gang not in ("", clique.gang)]
     stuck += _without_priority(replica, clique, pods)
     if replica.snapshot.capacity is None:
         # Gang scheduling may have narrowed their affinity, and has since been switched off.
@@ -280,8 +325,11 @@ def _relabel(replica: Replica, clique: Clique, live: PodClique, pod: Pod) -> Pat
         wrong[labels.CLIQUE] = live.name
     if clique.group and pod.group_index != clique.offset + pod.index:
         wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)
-    if not replica.assignment.is_default and pod.gang != (gang := _gang_of(replica, clique, pod)):
+    may_move = not replica.assignment.is_default or (clique.group and pod.scheduled)
+    if may_move and pod.gang != (gang := _gang_of(replica, clique, pod)):
         wrong[labels.POD_GANG] = gang
+    if not pod.has_routing_revision and (routing := routing_revision(replica, clique, pod.template_hash)):
+        wrong[labels.ROUTING_REVISION] = routing
     if pod.is_surge and not is_surge_pod(clique, pod):
         wrong[labels.SPARE] = None
     if not wrong:

@@ -87,7 +87,7 @@ def termination_time(replica: Replica, component: Component) -> float | None:
             else allowed_until(load_among(replica, replica.members(component, index)))
             for index in (*component.indices, *_serving_surge(replica, component))
         )
-        until = nlargest(component.template.min_available, times)[-1]
+        until = nlargest(component.established_minimum, times)[-1]
     else:
         until = allowed_until(_awaited_load(replica, component))
     # Without an upper bound, a series of loads could put the termination off for ever.
@@ -122,7 +122,7 @@ def _recover_group(plan: Plan, gate: Gate, replica: Replica, group: Group, now: 
     ]
     if not broken:
         return False
-    if group.size + len(_serving_surge(replica, group)) - len(broken) < group.template.min_available:
+    if group.size + len(_serving_surge(replica, group)) - len(broken) < group.established_minimum:
         return False  # The whole set replica is terminated instead.
     disruptions = []
     for index in broken:
@@ -236,7 +236,7 @@ def _track(
 
 
 def _has_minimum(group: Group, indices: Iterable[int]) -> bool:
-    return len(list(islice(indices, group.template.min_available))) == group.template.min_available
+    return len(list(islice(indices, group.established_minimum))) == group.established_minimum
 
 
 def _due(replica: Replica, since: str) -> float:

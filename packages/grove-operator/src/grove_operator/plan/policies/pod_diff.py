@@ -32,11 +32,14 @@ def diff_pods(
     now: float,
     reserved: Set[int] = frozenset(),
     kept_hashes: Collection[str] = (),
+    partition: int = 0,
+    preferred: Set[int] = frozenset(),
 ) -> PodDiff:
     """Returns what brings `pods` to `size` active pods, each with an index of its own.
 
     `are_ranks` says that the indices must have no holes. New pods take the lowest free indices that are not `reserved`.
-    `kept_hashes` are the other revisions that lost pods come back with.
+    Those that are `preferred` come first. `kept_hashes` are the other revisions that lost pods come back with, and
+    `partition` is how many old pods a scale-in spares.
     """
     diff = PodDiff()
     by_index: dict[int, Pod] = {}
@@ -57,13 +60,17 @@ def diff_pods(
             by_index[pod.index] = pod
 
     surplus, diff.keep = surplus_pods(
-        by_index.values(), size, are_ranks=are_ranks, template_hash=template_hash
+        by_index.values(), size, are_ranks=are_ranks, template_hash=template_hash, partition=partition
     )
     diff.delete += surplus
     # Each batch rewrites the PodGang's whole list of pods, so batches grow with the clique.
     batch = min(max(BATCH, len(by_index)), _LARGEST_BATCH)
     missing = size - len(by_index)
-    free = lowest_free(by_index.keys() | reserved, min(missing, batch + len(finished))) if missing > 0 else []
+    free = []
+    if missing > 0:
+        taken, wanted = by_index.keys() | reserved, min(missing, batch + len(finished))
+        free = sorted(preferred - taken)[:wanted]
+        free += lowest_free(taken.union(free), wanted - len(free))
     _fill(diff, free, finished, {template_hash, *kept_hashes}, now)
     return diff
 

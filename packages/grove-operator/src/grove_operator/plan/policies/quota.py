@@ -26,6 +26,7 @@ from grove_operator.plan.disruption.gate import Reason, delete_pod
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gangs import anchors
 from grove_operator.plan.layout.health import active_pods, health_of, pods_of
+from grove_operator.plan.layout.joining import is_joining, needed_by
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.update_state import is_of_this_update
 
@@ -118,7 +119,9 @@ class _Planner:
             if part.pods:
                 part.pods.new = dict(islice(part.pods.new.items(), part.allowed))
         self._demand.lacks_minimum = not gangs[0].is_scaled and any(
-            health_of(self._replica, part.clique).active < part.clique.needed for part in parts
+            health_of(self._replica, part.clique).active < part.clique.needed
+            and not is_joining(self._replica, part.clique)
+            for part in parts
         )
         self._offer_unused(gangs, parts, has_run=has_run)
         return self._demand
@@ -379,7 +382,7 @@ def _awaits_anchor(replica: Replica, gang: Gang) -> bool:
     if not follows_anchor(replica, gang):
         return False
     lacking = [
-        any(health_of(replica, clique).active < clique.needed for clique in anchor.cliques)
+        any(health_of(replica, clique).active < clique.needed for clique in needed_by(replica, anchor, gang))
         for anchor in anchors(replica)
     ]
     return bool(lacking) and all(lacking)

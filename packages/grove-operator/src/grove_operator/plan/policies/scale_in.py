@@ -3,7 +3,7 @@
 A set makes its choice in `DesiredReplicas`.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Container, Sequence
 from functools import partial
 from heapq import nlargest
 
@@ -14,8 +14,11 @@ from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.gangs import labelled
 from grove_operator.plan.layout.index_ranges import SortedIndices, format_ranges
 from grove_operator.plan.layout.indices import replica_indices
-from grove_operator.plan.layout.removal_order import of_group_replica
+from grove_operator.plan.layout.partition import partition_of
+from grove_operator.plan.layout.removal_order import most_useful, of_group_replica
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import announced_revision
+from grove_operator.plan.layout.unit_revisions import is_old
 
 
 def choose_group_replicas(plan: Plan, replica: Replica) -> bool:
@@ -40,12 +43,13 @@ def choose_group_replicas(plan: Plan, replica: Replica) -> bool:
 
 def _most_useful(replica: Replica, group: Group, others: Collection[int]) -> list[int]:
     """Among equals the recorded replicas stay. Those are the lowest, unless the others were surge replicas."""
-    kept = nlargest(
-        group.size,
-        (*group.indices, *others),
-        lambda index: (of_group_replica(replica, group, index), index in group.indices, -index),
-    )
-    return sorted(kept)
+    ranks = {index: of_group_replica(replica, group, index) for index in (*group.indices, *sorted(others))}
+    partition, old = partition_of(replica, group), []
+    if partition and (revision := announced_revision(replica.snapshot, replica.pcs, replica.template)):
+        old = [
+            i for i in ranks if any(is_old(replica, member, revision) for member in replica.members(group, i))
+        ]
+    return sorted(most_useful(group.size, ranks, old, partition))
 
 
 def _record(replica: Replica, group: Group, live: ScalingGroup, indices: Sequence[int]) -> Patch | None:
@@ -70,20 +74,26 @@ def _record(replica: Replica, group: Group, live: ScalingGroup, indices: Sequenc
 
 
 def surplus_pods(
-    pods: Collection[Pod], size: int, *, are_ranks: bool, template_hash: str
+    pods: Collection[Pod], size: int, *, are_ranks: bool, template_hash: str, partition: int = 0
 ) -> tuple[list[Pod], list[Pod]]:
     """Splits a clique's active pods into those to delete and those to keep, so that at most `size` are kept.
 
     The pods of a group's member are the ranks of one model. Their indices must have no holes, so the highest go.
-    A standalone clique loses its least useful pods.
+    A standalone clique loses its least useful pods, and among equally healthy ones keeps `partition` that are old.
     """
     if len(pods) <= size:
         return [], list(pods)
-    ordered = sorted(pods, key=(lambda pod: -pod.index) if are_ranks else partial(usefulness, template_hash))
+    old = (pod for pod in pods if pod.template_hash != template_hash)
+    held = {pod.uid for pod in nlargest(partition, old, partial(usefulness, template_hash))}
+    ordered = sorted(
+        pods, key=(lambda pod: -pod.index) if are_ranks else partial(usefulness, template_hash, held=held)
+    )
     return ordered[: len(pods) - size], ordered[len(pods) - size :]
 
 
-def usefulness(template_hash: str, pod: Pod) -> tuple[bool, int, bool, int, bool, float, int, str]:
+def usefulness(
+    template_hash: str, pod: Pod, held: Container[str] = ()
+) -> tuple[bool, int, bool, bool, int, bool, float, int, str]:
     """Returns a sort key that puts the pod to delete first, much as a ReplicaSet would.
 
     Unscheduled pods go first, then pending and unready ones, those with the lowest deletion cost, and outdated ones.
@@ -94,6 +104,7 @@ def usefulness(template_hash: str, pod: Pod) -> tuple[bool, int, bool, int, bool
         pod.scheduled,
         phase,
         pod.ready,
+        pod.uid in held,
         pod.deletion_cost,
         pod.template_hash == template_hash,
         -pod.created,

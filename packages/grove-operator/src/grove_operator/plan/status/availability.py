@@ -60,5 +60,13 @@ def first_unavailable(components: Iterable[Component]) -> str:
 
 
 def why_unavailable(replica: Replica) -> str:
-    """Explains why a set replica is not available. Empty if it is."""
-    return first_unavailable(replica.components())
+    """Explains why a set replica is not available. Empty if it is, if only through roles that are being removed."""
+    components = replica.components()
+    why = first_unavailable(each for each in components if not each.is_removed)
+    if why and any(each.is_removed for each in components):
+        return (
+            why
+            if first_unavailable(each for each in components if each.role not in replica.roles.added)
+            else ""
+        )
+    return why

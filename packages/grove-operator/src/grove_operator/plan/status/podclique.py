@@ -15,6 +15,8 @@ from grove_operator.plan.layout.breach import is_breached
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gangs import cliques_of
 from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.misplaced import misplaced_pods
+from grove_operator.plan.layout.partition import partition_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
@@ -87,7 +89,7 @@ def _status(
     is_updating = live.is_updating
     if revision:
         update = _report_update(status, replica, clique, live, revision, now)
-        conditions[UPDATING] = component_update_condition(replica, clique, update, why, now)
+        conditions[UPDATING] = component_update_condition(replica, clique, revision, update, why, now)
         conditions["OldTemplateMissing"] = _old_template_missing(replica, clique, status, revision)
         is_updating = update.step is not None
     if (
@@ -142,11 +144,13 @@ def _report_update(
     status: CliqueStatus, replica: Replica, clique: Clique, live: PodClique, revision: Revision, now: float
 ) -> ComponentUpdate:
     current, has_old = revision.current(clique.template), is_old(replica, clique, revision)
-    status.updated_replicas = health_of(replica, clique).having(current)
+    status.updated_replicas = max(
+        0, health_of(replica, clique).having(current) - len(misplaced_pods(replica, clique))
+    )
     update = update_of(
         replica, clique, live, revision, has_old=has_old, updated=status.updated_replicas, now=now
     )
-    if update.step or has_old:
+    if update.step or has_old or (not clique.size and partition_of(replica, clique)):
         mark_unreached(status, revision)
         status.pod_template_hashes = {} if clique.group else pod_hashes(replica, clique)
     else:
@@ -174,7 +178,7 @@ def _old_template_missing(
     replica: Replica, clique: Clique, status: CliqueStatus, revision: Revision
 ) -> NewCondition | None:
     old = (each for each in status.pod_template_hashes if each not in revision.current(clique.template))
-    if all(template_with_hash(replica, clique.template, each) for each in old):
+    if clique.is_removed or all(template_with_hash(replica, clique.template, each) for each in old):
         return None
     message = "No revision has the template of its old pods, so one that is lost comes back with the newest template"
     return NewCondition(True, "RevisionNotStored", message)

@@ -72,7 +72,8 @@ def set_status(
     snapshot, pcs, template = replicas.snapshot, replicas.pcs, replicas.template
     status = copy(pcs.status)
     before: Tally[_Summary] = snapshot.state.tallies.get(pcs.uid) or Tally()
-    basis, summarise = (template, revision, pcs.is_suspended), partial(_summarise, replicas, revision)
+    inputs = pcs.is_suspended, pcs.is_updating, pcs.held_replicas
+    basis, summarise = (template, revision, inputs), partial(_summarise, replicas, revision)
     tally = plan.tallies[pcs.uid] = before.updated(pcs, replicas.indices, basis, summarise)
     status.replicas = replicas.size.replicas
     status.available_replicas = 0 if pcs.is_suspended else tally.sum(lambda each: each.is_available)
@@ -110,9 +111,11 @@ def set_status(
 def _summarise(replicas: DesiredReplicas, revision: Revision | None, index: int) -> _Summary:
     replica, cliques, groups = replicas.at(index), 0, 0
     if revision:
-        cliques = sum(is_updated(clique, revision) for clique in replica.standalones())
-        groups = sum(is_current(group, revision) for group in replica.groups.values())
-    is_all = cliques + groups == len(replica.template.standalones) + len(replica.template.groups)
+        cliques = sum(
+            is_updated(clique, revision) for clique in replica.standalones() if not clique.is_removed
+        )
+        groups = sum(is_current(group, revision) for group in replica.groups.values() if not group.is_removed)
+    is_all = cliques + groups == len(replica.template.shape.roles) == len(replica.components())
     return _Summary(
         not why_unavailable(replica), cliques, groups, is_all, is_volatile=bool(replica.recreation)
     )
@@ -151,7 +154,7 @@ def _report_update(
     """Adds counts and messages to the progress that was `decided`, and returns the condition `UpdateInProgress`."""
     snapshot, pcs, template = replicas.snapshot, replicas.pcs, replicas.template
     replica = replicas.get(decided.replica_index) if decided else None
-    condition = set_update_condition(snapshot, pcs, replica, revision, decided)._replace(
+    condition = set_update_condition(replicas, replica, revision, decided, now)._replace(
         generation=pcs.generation
     )
     if decided is None:
@@ -177,8 +180,11 @@ def _report_update(
     return condition
 
 
-def _selected(status: SetStatus) -> int | None:
-    return status.update_progress.replica_index if status.update_progress else None
+def _selected(status: SetStatus) -> object:
+    """Returns what the replicas act on: which of them has the turn and where its pods go, and which are held."""
+    if (progress := status.update_progress) is None:
+        return None
+    return progress.replica_index, progress.target_domains, progress.held_replicas
 
 
 def _unverified(cliques: list[str]) -> NewCondition | None:

@@ -15,7 +15,10 @@ from grove_operator.model.tally import Tally
 from grove_operator.plan.children.leaders import group_selector
 from grove_operator.plan.disruption.recreation import TERMINATING
 from grove_operator.plan.layout.components import Group
+from grove_operator.plan.layout.health import is_serving, started_pods
 from grove_operator.plan.layout.indices import replica_indices
+from grove_operator.plan.layout.misplaced import knows_nodes, new_constraints, target_domains
+from grove_operator.plan.layout.partition import partition_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import ReplicaRevision, replica_revisions
 from grove_operator.plan.layout.revisions import Revision
@@ -64,7 +67,7 @@ def group_status(
         partial(_summarise, replica, group, revision),
     )
     before: Tally[_Summary] = replica.state.tallies.get(live.uid) or Tally()
-    basis = replica.template, revision, is_suspended, replica.recreation
+    basis = group.template, revision, is_suspended, replica.recreation, _misplacement(replica)
     tally = plan.tallies[live.uid] = before.updated(
         live, indices.intersection(group.indices), basis, summarise
     )
@@ -89,12 +92,14 @@ def group_status(
     unready = tally.where(lambda each: not each.is_ready) | {
         i for i, each in surge.items() if not each.is_ready
     }
-    why = first_unavailable(replica.members(group, min(unready))) if unready else ""
+    members = replica.members(group, min(unready)) if unready else []
+    # A member that only waits for the others to open its readiness gate is not the cause.
+    why = first_unavailable(sorted(members, key=lambda each: is_serving(replica, [each], started_pods)))
     why = why and f"; {why}"
     is_updating = live.is_updating
     if revision:
         update = _report_update(status, replica, group, live, revision, tally, now)
-        conditions[UPDATING] = component_update_condition(replica, group, update, why, now)
+        conditions[UPDATING] = component_update_condition(replica, group, revision, update, why, now)
         is_updating = update.step is not None
     is_complete = tally.sum(lambda each: each.exists) == group.size
     if not own_errors and is_complete and not indices.difference(group.indices, group.surge_indices):
@@ -110,6 +115,15 @@ def group_status(
     is_settled = status.available_replicas == group.size or bool(replica.recreation) or is_suspended
     return status_patch(
         live, status, conditions, now, is_settled=is_settled, event=all_lost_event(replica, live, status)
+    )
+
+
+def _misplacement(replica: Replica) -> object:
+    """Returns what decides, besides its own pods, whether a group replica has to move."""
+    return (
+        (constraints, knows_nodes(replica), target_domains(replica))
+        if (constraints := new_constraints(replica))
+        else None
     )
 
 
@@ -147,7 +161,7 @@ def _report_update(
     update = update_of(
         replica, group, live, revision, has_old=has_old, updated=status.updated_replicas, now=now
     )
-    if update.step or has_old:
+    if update.step or has_old or (not group.size and partition_of(replica, group)):
         mark_unreached(status, revision)
     elif tally.sum(lambda each: each.current_members) == group.size * members:
         status.current_pod_clique_set_generation_hash = revision.generation_hash

@@ -1,12 +1,11 @@
 """Describes an update in a status: the condition `UpdateInProgress`, and what a Coherent update covers."""
 
-from grove_operator.model.records import PodCliqueSet
-from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import SetProgress
 from grove_operator.plan.children.podgangmap import current_entries
 from grove_operator.plan.disruption.pdb import why_budget_waits
 from grove_operator.plan.layout.components import Component
 from grove_operator.plan.layout.indices import DesiredReplicas
+from grove_operator.plan.layout.misplaced import scattered_scopes
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.unit_revisions import is_old
@@ -16,10 +15,17 @@ from grove_operator.plan.layout.update_state import (
     STALLED,
     UPDATING,
     first_epoch,
+    has_reconciled_edit,
     is_updating_to,
+    selected_replica,
     update_hold,
 )
 from grove_operator.plan.policies.coherent_update.steps import CoherentStep, next_coherent_step
+from grove_operator.plan.policies.rolling_update.canary import (
+    why_component_is_held,
+    why_held,
+    why_roles_change,
+)
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, progress_deadline
 from grove_operator.plan.status.availability import why_unavailable
 from grove_operator.plan.status.conditions import NewCondition
@@ -32,15 +38,16 @@ _HOLD_MESSAGES = {
 
 
 def component_update_condition(
-    replica: Replica, component: Component, update: ComponentUpdate, why: str, now: float
+    replica: Replica, component: Component, revision: Revision, update: ComponentUpdate, why: str, now: float
 ) -> NewCondition:
     """Returns the condition of a clique or group. `why` is what keeps its pods from being ready."""
     if update.step is None or update.progress is None:
-        return _NO_UPDATE
+        held = why_component_is_held(replica, component, revision)
+        return _held(held) if held else _NO_UPDATE
     if hold := update_hold(replica.snapshot, replica.pcs):
         return NewCondition(True, hold, _HOLD_MESSAGES[hold])
     message = update.step.waits_for + why + why_budget_waits(replica, component)
-    deadline = progress_deadline(update.progress, component.template.rolling_update)
+    deadline = progress_deadline(update.progress, component.rolling_update)
     if deadline is not None and now >= deadline:
         message = f"No progress since {update.progress.last_progressed_at}: {message}"
         return NewCondition(None, STALLED, f"{message}; correct the template, or `grove rollout undo`")
@@ -48,19 +55,42 @@ def component_update_condition(
 
 
 def set_update_condition(
-    snapshot: Snapshot,
-    pcs: PodCliqueSet,
+    replicas: DesiredReplicas,
     replica: Replica | None,
     revision: Revision,
     progress: SetProgress | None,
+    now: float,
 ) -> NewCondition:
     """Returns the condition of a set. `replica` is the one that `progress` selects."""
     if progress is None or progress.update_ended_at:
         return _NO_UPDATE
-    if hold := update_hold(snapshot, pcs):
+    if hold := update_hold(replicas.snapshot, replicas.pcs):
         return NewCondition(True, hold, _HOLD_MESSAGES[hold])
     if replica is None:
+        is_announced = replicas.pcs.status.current_generation_hash == revision.generation_hash
+        if is_announced and (why := why_roles_change(replicas, revision, now)):
+            errors = (why_unavailable(each) for each in replicas if each.roles.added)
+            return NewCondition(
+                True, "Progressing", "; ".join(filter(None, (why, next(filter(None, errors), ""))))
+            )
+        if has_reconciled_edit(replicas.snapshot, replicas.pcs, revision) and (
+            why := why_held(replicas, revision, progress)
+        ):
+            return _held(why)
         return NewCondition(True, "Progressing", "The update is starting")
+    targets, has_turn = (
+        progress.target_domains,
+        selected_replica(replicas.pcs) == replica.index,
+    )
+    if has_turn and (
+        scope := next((each for each in scattered_scopes(replica) if each.name not in targets), None)
+    ):
+        message = (
+            f"No {scope.domain} has room for all pods of {scope.name}: add room, or relax the constraint"
+        )
+        return NewCondition(
+            True, "Progressing", message if scope.keys else "The update waits for the list of nodes"
+        )
     children = (*(c.live for c in replica.standalones()), *(g.live for g in replica.groups.values()))
     # A child that has not seen the latest edit may still report the stall that this edit ends, so it is left out.
     updating = [live for live in children if live and is_updating_to(live, revision)]
@@ -72,6 +102,13 @@ def set_update_condition(
     live = (stalled or updating)[0]
     message = f"{live.resource.kind} {live.name}: {live.status.condition(UPDATING).message or 'it is being updated'}"
     return NewCondition(None, STALLED, message) if stalled else NewCondition(True, "Progressing", message)
+
+
+def _held(why: str) -> NewCondition:
+    """The reason is that of a pause, which is what health checks know."""
+    return NewCondition(
+        True, PAUSED, f"The update is held, because {why}; `grove rollout promote` lets it go on"
+    )
 
 
 def coherent_scope(

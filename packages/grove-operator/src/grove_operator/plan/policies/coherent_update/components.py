@@ -3,15 +3,17 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from grove_operator.model.records import Pod
 from grove_operator.plan.children.podgangmap import Entries, is_moving
 from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.anchor_shares import displaced, pods_by_epoch
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import active_pods, health_of
+from grove_operator.plan.layout.joining import awaits_room
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
-from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
+from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group, with_partition
 from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
 
 
@@ -78,7 +80,10 @@ def component_states(
     """Returns the state of each component that the update has changed or has yet to change."""
     found = [_of_clique(replica, clique, entries, revision, now) for clique in replica.standalones()]
     found += [_of_group(replica, group, entries, revision, now) for group in replica.groups.values()]
-    return [state for state in found if state.total]
+    # An added role may be in an anchor of this update without any step having put it there.
+    return [
+        state for state in found if state.total and (state.old or not awaits_room(replica, state.component))
+    ]
 
 
 def _of_clique(
@@ -88,7 +93,9 @@ def _of_clique(
     pods = [pod for pod in active_pods(replica, clique) if pod.uid not in leaving]
     units = {unit.key.uid: unit for unit in units_of_clique(replica, clique, pods, revision)}
     hashes = (clique.live.template_hash, *missing_pod_hashes(replica, clique)) if clique.live else ()
-    comes_back_old = any(each not in revision.current(clique.template) for each in hashes)
+    comes_back_old = not clique.is_removed and any(
+        each not in revision.current(clique.template) for each in hashes
+    )
     by_epoch, placed = pods_by_epoch(replica, clique), []
     for epoch, entry in entries.items():
         own = [units[pod.uid] for pod in by_epoch.get(epoch, ()) if pod.uid in units]
@@ -132,12 +139,15 @@ def _state(
     surge: list[Unit[Any]],
     now: float,
 ) -> ComponentState:
-    state, config = ComponentState(component), component.template.rolling_update
+    state, config = ComponentState(component), component.rolling_update
+    placed = _with_partition(replica, component, placed)
     has_old = any(each.unit.is_old for each in placed)
     for each in placed:
         entry = entries[each.epoch]
         if has_old and is_abandoned_anchor(replica, entry.id):
             state.old.append(each._replace(in_abandoned_anchor=True))
+        elif each.unit.is_held:
+            continue
         elif each.unit.is_old:
             state.old.append(each)
         elif is_of_this_update(replica, entry):
@@ -150,6 +160,20 @@ def _state(
     state.may_delete, state.requeue_time = budget.ready_allowance(units, now), budget.next_change(units, now)
     state.may_delete_unready = budget.unready_allowance(units, now)
     return state
+
+
+def _with_partition(replica: Replica, component: Component, placed: list[PlacedUnit]) -> list[PlacedUnit]:
+    """Holds the units that a rolling update would hold, whichever entries they are in."""
+
+    def position(place: int) -> tuple[int, float, int]:
+        key = placed[place].unit.key
+        return (0, key.created, key.index) if isinstance(key, Pod) else (placed[place].group_replica, 0, 0)
+
+    order = sorted(range(len(placed)), key=position)
+    units = dict(
+        zip(order, with_partition(replica, component, [placed[place].unit for place in order]), strict=True)
+    )
+    return [each._replace(unit=units[place]) for place, each in enumerate(placed)]
 
 
 def _replacement_order(placed: PlacedUnit) -> tuple[bool, bool, bool, int, int]:

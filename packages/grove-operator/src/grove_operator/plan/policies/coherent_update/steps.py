@@ -6,6 +6,7 @@ follow the map. So a step is carried out to its end even if the update is paused
 passes the gate, and waits while a budget is spent.
 """
 
+import math
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ from grove_operator.plan.layout.gang_assignment import (
 )
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.successors import awaited_by_members
 from grove_operator.plan.layout.update_state import UpdateMode, first_epoch, is_of_this_update, update_mode
 from grove_operator.plan.policies.coherent_update.components import (
     ComponentState,
@@ -103,6 +105,13 @@ def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, n
     lives = (state.component.live for state in unfinished)
     if not all(live and update_mode(replica, live, revision) is UpdateMode.RUNNING for live in lives):
         return step
+    for group in (state.component for state in unfinished if isinstance(state.component, Group)):
+        if awaited := awaited_by_members(replica, group, revision, now):
+            step.waits_for = (
+                f"The next step drops a member, and waits for {awaited.role.name} to be available"
+            )
+            step.requeue_time = awaited.until if awaited.until < math.inf else step.requeue_time
+            return step
 
     # Each anchor is followed by its part of every component. After that comes the next anchor, or all that is left.
     due = [len(created) * (state.total // planned) - state.moved for state in unfinished]

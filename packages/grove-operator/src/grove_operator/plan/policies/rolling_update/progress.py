@@ -45,7 +45,7 @@ def update_of(
     now: float,
 ) -> ComponentUpdate:
     """Returns the state of a component's update. `updated` is its next `updatedReplicas`."""
-    is_selected = selected_replica(replica.pcs) == replica.index
+    is_selected = selected_replica(replica.pcs) == replica.index and not component.is_removed
     if is_selected and (live.is_updating or (has_old and not update_hold(replica.snapshot, replica.pcs))):
         step = _step(replica, component, revision, now)
         if step and not step.is_finished:
@@ -67,9 +67,7 @@ def requeue_at_progress_deadlines(plan: Plan, replica: Replica, now: float) -> N
     components: list[Component] = replica.components()
     for component in components:
         if component.live and component.live.is_updating:
-            deadline = progress_deadline(
-                component.live.status.update_progress, component.template.rolling_update
-            )
+            deadline = progress_deadline(component.live.status.update_progress, component.rolling_update)
             plan.requeue_at(deadline if deadline is not None and deadline > now else None)
 
 

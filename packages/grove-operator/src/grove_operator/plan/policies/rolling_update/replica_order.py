@@ -4,17 +4,28 @@ from copy import copy
 from itertools import islice
 
 from grove_operator.model import digests
-from grove_operator.model.records import LiveComponent, PodCliqueSet
+from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.statuses import ReplicaProgress, SetProgress
 from grove_operator.model.times import timestamp
-from grove_operator.plan.layout.components import Group
+from grove_operator.plan.layout.components import Component, Group
 from grove_operator.plan.layout.health import health_of, is_serving, reported_ready_pods
+from grove_operator.plan.layout.index_ranges import format_ranges
 from grove_operator.plan.layout.indices import DesiredReplicas
+from grove_operator.plan.layout.joining import awaits_room
+from grove_operator.plan.layout.misplaced import scattered_scopes
+from grove_operator.plan.layout.repacking import choose_domains
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.unit_revisions import has_old, is_old
+from grove_operator.plan.layout.units import is_at_partition
 from grove_operator.plan.layout.update_state import has_reconciled_edit, update_hold
 from grove_operator.plan.policies.gang_termination import BREACHED
+from grove_operator.plan.policies.rolling_update.canary import (
+    has_partitions,
+    replicas_to_hold,
+    why_held,
+    why_roles_change,
+)
 
 _ON_DELETE = "OnDelete"
 
@@ -36,7 +47,11 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
             before.from_generation_hash if before and pcs.is_updating else pcs.status.current_generation_hash
         )
         progress, may_end = (
-            SetProgress(update_started_at=timestamp(now), from_generation_hash=started_from),
+            SetProgress(
+                update_started_at=timestamp(now),
+                from_generation_hash=started_from,
+                held_replicas=pcs.held_replicas,
+            ),
             False,
         )
     elif before:
@@ -49,23 +64,41 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
     if pcs.updates_on_delete:
         progress.update_ended_at = progress.update_ended_at or timestamp(now)
     if progress.update_ended_at:
+        progress.held_replicas, progress.target_domains = "", {}
         return progress
 
-    if selected and (replica := replicas.get(selected.replica_index)) and not _is_done(replica, revision):
+    replica = replicas.get(selected.replica_index) if selected else None
+    if selected and replica and not _is_done(replica, revision):
+        # The domains of an earlier edit may be of another level.
+        if pcs.status.current_generation_hash == revision.generation_hash:
+            progress.target_domains = choose_domains(replica)
         progress.currently_updating = (
             ReplicaProgress(replica_index=replica.index, update_started_at=selected.update_started_at),
         )
+        progress.held_replicas = format_ranges(replicas_to_hold(replicas, revision, progress))
         return progress
-    waiting = [replica for replica in replicas if not _is_done(replica, revision)]
+    # A partition may leave pods outside their domain. Without its record they would look as if none was chosen yet.
+    if not has_partitions(replicas.template):
+        progress.target_domains = {}
+    held = replicas_to_hold(replicas, revision, progress)
+    progress.held_replicas = format_ranges(held)
+    waiting = [each for each in replicas if each.index not in held and not _is_done(each, revision)]
     # Right after an edit every replica is behind, if only in its status. Those with old pods are known at once.
-    candidates = waiting if may_end else [replica for replica in waiting if has_old(replica, revision)]
+    candidates = waiting if may_end else [replica for replica in waiting if _has_work(replica, revision)]
     if candidates and not update_hold(snapshot, pcs):
         index = min(candidates, key=_update_order).index
         progress.currently_updating = (
             ReplicaProgress(replica_index=index, update_started_at=timestamp(now)),
         )
     elif may_end and not waiting and not _is_paused_while_idle(replicas, progress, revision):
-        progress.update_ended_at = timestamp(now)
+        # A replica that was held until now has yet to be given its new roles.
+        is_open = (
+            held
+            or pcs.held_replicas
+            or why_held(replicas, revision, progress)
+            or why_roles_change(replicas, revision, now)
+        )
+        progress.update_ended_at = "" if is_open else timestamp(now)
     return progress
 
 
@@ -102,24 +135,34 @@ def _is_paused_while_idle(replicas: DesiredReplicas, progress: SetProgress, revi
 
 
 def _is_done(replica: Replica, revision: Revision) -> bool:
-    """Says whether a replica is updated and serves. If it did not have to serve, a broken template would spread to
-    the next.
+    """Says whether a replica is updated as far as its partitions let it be, and serves.
+
+    If it did not have to serve, a broken template would spread to the next.
     """
 
-    def has_finished(live: LiveComponent | None) -> bool:
-        reached = live.status.current_pod_clique_set_generation_hash if live else None
-        return live is not None and not live.is_updating and reached == revision.generation_hash
+    def has_finished(component: Component) -> bool:
+        live = component.live
+        if component.is_removed or awaits_room(replica, component):
+            return True
+        if live is None or live.is_updating:
+            return False
+        if (
+            live.status.current_pod_clique_set_generation_hash != revision.generation_hash
+            and not is_at_partition(replica, component, revision)
+        ):
+            return False
+        if isinstance(component, Group):
+            return _has_serving_minimum(replica, component)
+        return is_serving(replica, [component], reported_ready_pods)
 
-    return (
-        all(
-            has_finished(clique.live) and is_serving(replica, [clique], reported_ready_pods)
-            for clique in replica.standalones()
-        )
-        and all(
-            has_finished(group.live) and _has_serving_minimum(replica, group)
-            for group in replica.groups.values()
-        )
-        and not has_old(replica, revision)
+    return all(map(has_finished, replica.components())) and not _has_work(replica, revision)
+
+
+def _has_work(replica: Replica, revision: Revision) -> bool:
+    """Says whether the replica has old units that no partition of its own keeps."""
+    held = {each.role for each in replica.components() if is_at_partition(replica, each, revision)}
+    return bool(scattered_scopes(replica)) or any(
+        is_old(replica, clique, revision) for clique in replica.cliques() if clique.role not in held
     )
 
 

@@ -1,5 +1,6 @@
 """Updates a scaling group replica by replica. Ranks of two versions must never meet, so a replica is replaced whole."""
 
+import math
 from functools import partial
 
 from grove_operator.model.actions import Plan
@@ -9,8 +10,9 @@ from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.units import units_of_group
-from grove_operator.plan.layout.update_state import rolling_update_mode
+from grove_operator.plan.layout.successors import awaited_by_members
+from grove_operator.plan.layout.units import units_of
+from grove_operator.plan.layout.update_state import UpdateMode, rolling_update_mode
 from grove_operator.plan.policies.rolling_update.step import Step, next_step
 from grove_operator.plan.policies.rolling_update.surge import record_surge_replicas
 
@@ -37,5 +39,13 @@ def plan_group_update(
 def step_of_group(
     replica: Replica, group: Group, live: ScalingGroup, revision: Revision, now: float
 ) -> Step[int]:
-    units, mode = units_of_group(replica, group, live, revision), rolling_update_mode(replica, live, revision)
-    return next_step(units, update_budget(replica, group), mode, now)
+    mode, awaited = (
+        rolling_update_mode(replica, live, revision),
+        awaited_by_members(replica, group, revision, now),
+    )
+    mode = UpdateMode.WAITING if awaited and mode is UpdateMode.RUNNING else mode
+    step: Step[int] = next_step(units_of(replica, group, revision), update_budget(replica, group), mode, now)
+    if awaited and not step.is_finished:
+        step.waits_for += f"; it drops a member, and so waits until the new {awaited.role.name} is available"
+        step.requeue_time = awaited.until if awaited.until < math.inf else step.requeue_time
+    return step

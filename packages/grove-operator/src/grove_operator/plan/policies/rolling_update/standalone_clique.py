@@ -12,7 +12,13 @@ from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
-from grove_operator.plan.layout.units import Unit, cannot_create_pods, missing_units, units_of_clique
+from grove_operator.plan.layout.units import (
+    Unit,
+    cannot_create_pods,
+    missing_units,
+    units_of_clique,
+    with_partition,
+)
 from grove_operator.plan.layout.update_state import UpdateMode, rolling_update_mode
 from grove_operator.plan.policies.pod_diff import PodDiff
 from grove_operator.plan.policies.rolling_update.step import Step, next_step
@@ -62,12 +68,12 @@ def step_of_clique(
     None stands for a lost pod that comes back with the newest template.
     """
     units = cast(list[Unit[Pod | None]], units_of_clique(replica, clique, pods, revision))
-    units += missing_units(replica, clique, revision)
+    units = with_partition(replica, clique, missing_units(replica, clique, revision) + units)
     # Until the PodClique has the new template, a replacement pod would be old again.
     is_patched = live.template_hash in revision.current(clique.template)
     mode = rolling_update_mode(replica, live, revision) if is_patched else UpdateMode.WAITING
     step = next_step(
         units, update_budget(replica, clique), mode, now, cannot_create=cannot_create_pods(replica, clique)
     )
-    step.is_finished &= is_patched
+    step.is_finished &= is_patched or any(unit.is_held for unit in units)
     return step

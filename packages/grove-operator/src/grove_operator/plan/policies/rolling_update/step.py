@@ -64,7 +64,12 @@ def next_step(
         )
 
     step.is_finished = not old and not extra and ordinary_available >= size
-    step.waits_for = f"{len(ordinary) - len(old)} of {size} are updated and {min(available, size)} available"
+    held = sum(unit.is_held for unit in ordinary)
+    step.waits_for = (
+        f"{len(ordinary) - len(old) - held} of {size} are updated and {min(available, size)} available"
+    )
+    if held:
+        step.waits_for += f", with {held} held by the partition"
     if extra:
         step.waits_for += f", with {available - ordinary_available} of {len(extra)} spares"
     if any(now < unit.available_at(config) < math.inf for unit in units):
