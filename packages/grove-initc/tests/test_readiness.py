@@ -58,3 +58,22 @@ def test_a_group_counts_the_replicas_in_which_every_member_is_ready():
     for each in member(1, "a"), member(7, "a"), member(7, "b"), member(7, "b", 1):
         tally.observe(each)
     assert tally.lacking() == {}
+
+
+@pytest.mark.parametrize(
+    ("gates", "containers", "reason", "counts"),
+    [
+        (["grove.io/replica-ready"], "True", "ReadinessGatesNotReady", True),
+        (["grove.io/replica-ready"], "False", "ContainersNotReady", False),
+        (["grove.io/replica-ready"], "True", "NodeNotReady", False),
+        (["grove.io/replica-ready", "example.com/balancer"], "True", "ReadinessGatesNotReady", False),
+        ([], "True", "", False),
+    ],
+)
+def test_a_pod_counts_if_it_waits_only_for_the_rest_of_its_replica(gates, containers, reason, counts):
+    waiting = pod(ready="False") | {"spec": {"readinessGates": [{"conditionType": gate} for gate in gates]}}
+    waiting["status"]["conditions"][1]["reason"] = reason
+    waiting["status"]["conditions"].append({"type": "ContainersReady", "status": containers})
+    tally = Tally({"a": 1})
+    tally.observe(waiting)
+    assert (not tally.lacking()) is counts

@@ -130,7 +130,9 @@ def _decode(document: bytes) -> Any:
 
 def _without_bulk(value: dict[str, Any]) -> dict[str, Any]:
     """Free the large parts of each pod as it is parsed, so that a page of them never adds up."""
-    for key in ("spec", "managedFields", "annotations", "containerStatuses", "initContainerStatuses"):
+    if isinstance(spec := value.get("spec"), dict):
+        value["spec"] = {"readinessGates": spec.get("readinessGates", ())}
+    for key in ("managedFields", "annotations", "containerStatuses", "initContainerStatuses"):
         value.pop(key, None)
     return value
 

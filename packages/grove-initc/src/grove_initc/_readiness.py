@@ -8,6 +8,7 @@ from grove_initc._arguments import is_group, members_of
 
 CLIQUE_LABEL = "grove.io/podclique"
 GROUP_LABEL = "grove.io/podcliquescalinggroup"
+_REPLICA_READY = "grove.io/replica-ready"
 _REPLICA_LABEL = "grove.io/podcliquescalinggroup-replica-index"
 
 
@@ -54,4 +55,9 @@ def _is_ready(pod: Mapping[str, Any]) -> bool:
     # The Ready condition can stay True while a pod terminates, or after its node is lost.
     if pod["metadata"].get("deletionTimestamp") or status.get("phase") in ("Failed", "Succeeded"):
         return False
-    return any(c["type"] == "Ready" and c["status"] == "True" for c in status.get("conditions", ()))
+    conditions = {each["type"]: each for each in status.get("conditions", ())}
+    true = {kind for kind, each in conditions.items() if each["status"] == "True"}
+    gates = {each["conditionType"] for each in pod.get("spec", {}).get("readinessGates", ())}
+    # Grove's own readiness gate waits for the rest of the pod's replica, which may be waiting here for this pod.
+    awaits_replica = gates - true == {_REPLICA_READY} and "ContainersReady" in true
+    return "Ready" in true or (awaits_replica and conditions.get("Ready", {}).get("reason") != "NodeNotReady")

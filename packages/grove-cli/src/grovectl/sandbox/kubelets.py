@@ -219,6 +219,8 @@ class Kubelets:
     def _next_status(self, pod: Json, now: datetime) -> Json:
         if pod_status.is_node_lost(pod):
             return pod_status.reconnected(pod, now)
+        if pod_status.has_changed_gates(pod):
+            return pod_status.gated(pod, now)
         if not pod_status.awaits_start(pod) and not pod_status.runs_waiter(pod):
             return pod_status.addressed(pod)
         if pod["metadata"]["uid"] in self._waiter_done or not pod_status.waiter_of(pod):
@@ -260,6 +262,7 @@ def _has_new_status(pod: Json) -> bool:
         or pod_status.runs_waiter(pod)
         or pod_status.is_node_lost(pod)
         or pod_status.lacks_address(pod)
+        or pod_status.has_changed_gates(pod)
     )
 
 

@@ -10,6 +10,7 @@ _NEVER_READY = "never-ready"
 _NO_SUCH_IMAGE = "no-such-image"
 _SIMULATED = "simulated://"
 _NODE_LOST = "NodeNotReady"
+_GATES_UNMET = "ReadinessGatesNotReady"
 _BACK_OFF = "CrashLoopBackOff"
 # No router forwards this reserved range, so a request to a pod's address cannot reach a real host.
 _POD_NETWORK = IPv4Network("240.0.0.0/5")
@@ -63,6 +64,13 @@ def is_running(pod: Json) -> bool:
 def lacks_address(pod: Json) -> bool:
     """Return whether the pod runs without an IP address, as one stored by an earlier release does."""
     return is_running(pod) and "podIP" not in pod["status"]
+
+
+def has_changed_gates(pod: Json) -> bool:
+    """Return whether a readiness gate has opened or shut since the pod's Ready condition was reported."""
+    if is_ready(pod):
+        return bool(_unmet_gates(pod))
+    return condition(pod, "Ready").get("reason") == _GATES_UNMET and not _unmet_gates(pod)
 
 
 def is_disruption_target(pod: Json) -> bool:
@@ -120,6 +128,11 @@ def restarted(pod: Json, now: datetime) -> Json:
     return _with_containers(pod, at, containers)
 
 
+def gated(pod: Json, now: datetime) -> Json:
+    """Report whether a pod with ready containers is Ready, by its readiness gates."""
+    return {"conditions": _conditions({"Ready": _by_gates(pod)}, timestamp(now))}
+
+
 def node_lost(now: datetime) -> Json:
     """Report that the pod's node has failed. Only Ready changes, since nobody can see that node's containers."""
     unready = {"status": "False", "reason": _NODE_LOST, "message": "the pod's node has failed"}
@@ -166,7 +179,7 @@ def _start(
     conditions = {
         "PodReadyToStartContainers": _TRUE,
         "Initialized": initialised,
-        **_readiness([*init_containers, *containers]),
+        **_readiness(pod, [*init_containers, *containers]),
     }
     # A pod that was created with a `nodeName` has not been through the scheduler, which sets this condition.
     if not condition(pod, "PodScheduled"):
@@ -182,11 +195,11 @@ def _start(
 
 
 def _with_containers(pod: Json, at: str, containers: list[Json]) -> Json:
-    readiness = _readiness([*pod["status"].get("initContainerStatuses", []), *containers])
+    readiness = _readiness(pod, [*pod["status"].get("initContainerStatuses", []), *containers])
     return {"conditions": _conditions(readiness, at), "containerStatuses": containers}
 
 
-def _readiness(containers: list[Json]) -> dict[str, Json]:
+def _readiness(pod: Json, containers: list[Json]) -> dict[str, Json]:
     readiness: Json = _TRUE
     if unready := [status["name"] for status in containers if not status["ready"]]:
         readiness = {
@@ -194,7 +207,22 @@ def _readiness(containers: list[Json]) -> dict[str, Json]:
             "reason": "ContainersNotReady",
             "message": f"containers with unready status: [{' '.join(unready)}]",
         }
-    return {"ContainersReady": readiness, "Ready": readiness}
+    return {"ContainersReady": readiness, "Ready": readiness if unready else _by_gates(pod)}
+
+
+def _unmet_gates(pod: Json) -> list[str]:
+    gates = (gate["conditionType"] for gate in pod["spec"].get("readinessGates", ()))
+    return [gate for gate in gates if condition(pod, gate).get("status") != "True"]
+
+
+def _by_gates(pod: Json) -> Json:
+    if unmet := _unmet_gates(pod):
+        return {
+            "status": "False",
+            "reason": _GATES_UNMET,
+            "message": f"unmet readiness gates: [{' '.join(unmet)}]",
+        }
+    return _TRUE
 
 
 def _conditions(by_type: dict[str, Json], at: str) -> list[Json]:
