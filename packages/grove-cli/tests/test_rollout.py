@@ -5,7 +5,7 @@ import json
 import yaml
 
 from harness.waiting import eventually
-from harness.workloads import clique, group, pod_clique_set, uid_of
+from harness.workloads import clique, group, image_of, pod_clique_set, uid_of
 
 
 def apply(run, *entries, strategy=None, **template):
@@ -142,3 +142,69 @@ def test_undo_lowers_the_minimum_of_a_member_that_it_shrinks(run, here):
     rolled_out(run)
     for spec in template(here)["cliques"][0]["spec"], here.get("pclq", "app-0-g-0-w")["spec"]:
         assert (spec["replicas"], spec["minAvailable"]) == (1, 1)
+
+
+def test_undo_brings_back_roles_members_minimums_and_the_start_order(run, here):
+    apply(run, clique("old"), clique("ldr"), clique("w", 2), group("g", "ldr", "w", replicas=2))
+    rolled_out(run)
+    original, hostnames = template(here), here.pods().keys()
+    second = clique("new"), clique("w"), group("g", "w", replicas=2, minAvailable=2)
+    apply(run, *second, cliqueStartupType="CliqueStartupTypeInOrder")
+    rolled_out(run)
+    edited = template(here)
+    change = run("rollout", "history", "app").out.splitlines()[-1]
+    assert all(
+        each in change for each in ("new: added", "old: removed", "group g: cliqueNames, minAvailable 2")
+    )
+    run("rollout", "undo", "app")
+    rolled_out(run)
+    assert (template(here), here.pods().keys()) == (original, hostnames)
+    # The member's minimum still follows its size, and nothing conflicts.
+    apply(run, *second, cliqueStartupType="CliqueStartupTypeInOrder")
+    assert template(here) == edited
+
+
+def test_a_canary_is_shown_as_held_and_is_aborted_or_promoted(run, here):
+    def canary(image):
+        apply(
+            run,
+            clique("w", container={"image": image}),
+            group("g", "w", replicas=2, rollingUpdate={"partition": 1}),
+        )
+        return run("rollout", "status", "app", "--timeout=30s").out
+
+    def images():
+        return [image_of(pod) for _, pod in sorted(here.pods().items())]
+
+    canary("v1")
+    assert "no update that a partition holds" in run("rollout", "promote", "app").out
+    for image in "v2", "v3":
+        assert "as far as its partition" in canary(image)
+        assert images() == ["v1", image]
+    assert "grove rollout promote" in run("why", "app").out
+    assert "revision 1" in run("rollout", "undo", "app").out
+    rolled_out(run)
+    assert images() == ["v1", "v1"]
+    canary("v2")
+    run("rollout", "promote", "app")
+    rolled_out(run)
+    assert "successfully" in canary("v2")
+    assert images() == ["v2", "v2"]
+
+
+def test_one_group_replica_is_restarted_once(run, here):
+    apply(run, clique("ldr"), clique("w"), group("g", "ldr", "w", replicas=2), replicas=2)
+    rolled_out(run)
+    restart, before = ("rollout", "restart", "app", "--group=g"), here.pod_uids()
+    assert "name the set replica too" in run(*restart, "--replica=1", code=1).err
+    assert "has no replica 2" in run(*restart, "--replica=2", "--set-replica=1", code=1).err
+    assert "name its group" in run("rollout", "restart", "app", "--replica=1", code=1).err
+    run(*restart, "--replica=0", "--set-replica=1")
+    eventually(lambda: here.pod_uids() != before)
+    rolled_out(run)
+    here.ready(*before)
+    assert {host for host, _ in before.items() - here.pod_uids().items()} == {
+        "app-1-g-0-ldr-0",
+        "app-1-g-0-w-0",
+    }
+    assert len(here.all("revision")) == 1

@@ -17,14 +17,15 @@ from grove_api.errors import (
     GroveError,
     InvalidError,
     NotFoundError,
+    RolloutStalledError,
     UnreachableError,
     UnreadableError,
     WaitTimeoutError,
 )
 
 if TYPE_CHECKING:
-    from grove_api.async_client import AsyncGroveClient, AsyncResourceClient
-    from grove_api.client import GroveClient, ResourceClient, WatchEvent
+    from grove_api.async_client import AsyncGroveClient, AsyncPodCliqueSetClient, AsyncResourceClient
+    from grove_api.client import GroveClient, PodCliqueSetClient, ResourceClient, WatchEvent
     from grove_api.configuration import OperatorConfiguration
     from grove_api.models import (
         AutoScalingConfig,
@@ -79,6 +80,9 @@ if TYPE_CHECKING:
         TopologyLevel,
         TopologyPack,
         UpdateStrategy,
+        VolumeClaimMetadata,
+        VolumeClaimRetentionPolicy,
+        VolumeClaimTemplate,
     )
 else:
     # Hidden from type checkers, which would otherwise accept any misspelt name.
@@ -94,8 +98,10 @@ else:
 
 _HOMES = {
     "AsyncGroveClient": "async_client",
+    "AsyncPodCliqueSetClient": "async_client",
     "AsyncResourceClient": "async_client",
     "GroveClient": "client",
+    "PodCliqueSetClient": "client",
     "ResourceClient": "client",
     "WatchEvent": "client",
     "OperatorConfiguration": "configuration",
@@ -104,6 +110,7 @@ _HOMES = {
 __all__ = [
     "ApiError",
     "AsyncGroveClient",
+    "AsyncPodCliqueSetClient",
     "AsyncResourceClient",
     "AutoScalingConfig",
     "CliqueTemplate",
@@ -133,6 +140,7 @@ __all__ = [
     "PodCliqueScalingGroupStatus",
     "PodCliqueScalingGroupUpdateProgress",
     "PodCliqueSet",
+    "PodCliqueSetClient",
     "PodCliqueSetSpec",
     "PodCliqueSetStatus",
     "PodCliqueSetTemplate",
@@ -157,6 +165,7 @@ __all__ = [
     "ResourceType",
     "RetainedSize",
     "RollingUpdate",
+    "RolloutStalledError",
     "ScalingGroupResourceSharing",
     "ScalingGroupSharingFilter",
     "ScalingGroupTemplate",
@@ -170,6 +179,9 @@ __all__ = [
     "UnreachableError",
     "UnreadableError",
     "UpdateStrategy",
+    "VolumeClaimMetadata",
+    "VolumeClaimRetentionPolicy",
+    "VolumeClaimTemplate",
     "WaitTimeoutError",
     "WatchEvent",
 ]

@@ -1,11 +1,11 @@
-"""Decides whether an object is available, and says what is missing until it is."""
+"""Decides whether an object is available or a set is rolled out, and says what is missing until it is."""
 
 from collections.abc import Callable
 from typing import Any
 
 from grove_api._protocol import bad_request
 from grove_api._watch import Watch, WatchEvent
-from grove_api.errors import WaitTimeoutError
+from grove_api.errors import RolloutStalledError, WaitTimeoutError
 
 _Json = dict[str, Any]
 
@@ -13,12 +13,22 @@ _Json = dict[str, Any]
 class Wait:
     """Judges one object by the events of its `watch`."""
 
-    def __init__(self, kind: str, collection: str, namespace: str, name: str, timeout: float | None) -> None:
+    def __init__(
+        self,
+        kind: str,
+        collection: str,
+        namespace: str,
+        name: str,
+        timeout: float | None,
+        *,
+        for_rollout: bool,
+    ) -> None:
         if kind not in _SHORTFALLS:
             raise bad_request(f"a {kind} has no availability to wait for: use watch")
         escaped = name.replace("\\", "\\\\").replace(",", "\\,").replace("=", "\\=")
         self.watch = Watch(collection, None, f"metadata.name={escaped}", timeout)
-        self._shortfall = _SHORTFALLS[kind]
+        self._shortfall = _of_rollout if for_rollout else _SHORTFALLS[kind]
+        self._goal = "rolled out" if for_rollout else "available"
         self._subject = f"{kind} {namespace}/{name}"
         self._timeout = timeout or 0
         self._missing = "it does not exist"
@@ -40,7 +50,7 @@ class Wait:
         if self.watch.trouble:
             missing = f"{self.watch.trouble}; when last seen, {missing}"
         return WaitTimeoutError(
-            f"{self._subject} is not available after {self._timeout:g}s: {missing}", missing
+            f"{self._subject} is not {self._goal} after {self._timeout:g}s: {missing}", missing
         )
 
 
@@ -55,6 +65,20 @@ def _of_set(obj: _Json) -> str | None:
     if available["status"] != "True":
         return str(available.get("message") or available["reason"])
     return _too_few(obj, "availableReplicas", "replicas are available")
+
+
+def _of_rollout(obj: _Json) -> str | None:
+    metadata, updating = obj["metadata"], _condition(obj, "UpdateInProgress")
+    is_current = updating.get("observedGeneration") == metadata["generation"]
+    if not is_current or updating["status"] == "False":
+        return _of_set(obj) or _counted(obj, "updatedReplicas", "replicas are updated")
+    if updating["reason"] == "ProgressDeadlineExceeded":
+        raise RolloutStalledError(
+            f"the update of PodCliqueSet {metadata['namespace']}/{metadata['name']} has stalled: "
+            f"{updating['message']}; correct the template, or undo it"
+        )
+    is_held = updating["reason"] == "Paused" and not obj["spec"].get("updateStrategy", {}).get("paused")
+    return _of_set(obj) if is_held else str(updating["message"])
 
 
 def _of_gang(obj: _Json) -> str | None:

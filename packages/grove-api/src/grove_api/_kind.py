@@ -58,10 +58,14 @@ class Kind(Generic[_R]):
     def delete(self, name: str, namespace: str | None) -> Request:
         return Request("DELETE", self._object_path(name, namespace), {"propagationPolicy": "Background"})
 
-    def wait(self, name: str, namespace: str | None, timeout: float | None) -> Wait:
+    def wait(
+        self, name: str, namespace: str | None, timeout: float | None, *, for_rollout: bool = False
+    ) -> Wait:
         _segment(f"{self._type.kind} name", name)
         namespace = namespace or self._default_namespace()
-        return Wait(self._type.kind, self.collection(namespace), namespace, name, timeout)
+        return Wait(
+            self._type.kind, self.collection(namespace), namespace, name, timeout, for_rollout=for_rollout
+        )
 
     def read_event(self, event: WatchEvent[dict[str, Any]]) -> WatchEvent[_R]:
         return WatchEvent(event.type, self.read(event.object))

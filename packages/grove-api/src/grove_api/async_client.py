@@ -2,7 +2,7 @@
 
 import asyncio
 import builtins
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Collection, Iterable, Mapping
 from contextlib import aclosing
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -10,6 +10,7 @@ from typing import Any, Generic, Self, TypeVar
 from kubernetes.client import ApiClient
 
 from grove_api._async_transport import AsyncTransport
+from grove_api._availability import Wait
 from grove_api._credentials import connect
 from grove_api._kind import FIELD_MANAGER, Kind
 from grove_api._protocol import Endpoint, Request
@@ -23,8 +24,9 @@ from grove_api.models import (
     PodGangMap,
     Resource,
 )
+from grove_api.rollout import edits
 
-__all__ = ["AsyncGroveClient", "AsyncResourceClient"]
+__all__ = ["AsyncGroveClient", "AsyncPodCliqueSetClient", "AsyncResourceClient"]
 
 _R = TypeVar("_R", bound=Resource)
 
@@ -49,7 +51,7 @@ class AsyncGroveClient:
         self._transport = AsyncTransport(endpoint)
         self.namespace: str = namespace
         self.server: str = endpoint.server
-        self.pod_clique_sets = self.resource(PodCliqueSet)
+        self.pod_clique_sets = AsyncPodCliqueSetClient(self, PodCliqueSet)
         self.pod_cliques = self.resource(PodClique)
         self.pod_clique_scaling_groups = self.resource(PodCliqueScalingGroup)
         self.pod_gang_maps = self.resource(PodGangMap)
@@ -166,12 +168,7 @@ class AsyncResourceClient(Generic[_R]):
         self, name: str, *, namespace: str | None = None, timeout: float | None = 600
     ) -> _R:
         """Wait until the object exists and all its replicas are available, and return it."""
-        wait = self._kind.wait(name, namespace, timeout)
-        async with aclosing(self._client._follow(wait.watch)) as events:
-            async for event in events:
-                if wait.ends_with(event):
-                    return self._kind.read(event.object)
-        raise wait.timed_out()
+        return await self._wait(self._kind.wait(name, namespace, timeout))
 
     async def create(self, obj: _R | Mapping[str, Any], *, namespace: str | None = None) -> _R:
         """Create the object and return it as stored. Raises ConflictError if it exists."""
@@ -199,3 +196,60 @@ class AsyncResourceClient(Generic[_R]):
     async def delete(self, name: str, *, namespace: str | None = None) -> None:
         """Start deleting the object and all that it owns. Raises NotFoundError if there is none."""
         await self._send(self._kind.delete(name, namespace))
+
+    async def _wait(self, wait: Wait) -> _R:
+        async with aclosing(self._client._follow(wait.watch)) as events:
+            async for event in events:
+                if wait.ends_with(event):
+                    return self._kind.read(event.object)
+        raise wait.timed_out()
+
+
+class AsyncPodCliqueSetClient(AsyncResourceClient[PodCliqueSet]):
+    """`PodCliqueSetClient` for asyncio."""
+
+    async def wait_rollout(
+        self, name: str, *, namespace: str | None = None, timeout: float | None = 600
+    ) -> PodCliqueSet:
+        """Wait until the set is available and its update has ended or is held by a partition, and return it."""
+        return await self._wait(self._kind.wait(name, namespace, timeout, for_rollout=True))
+
+    async def pause(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:
+        """Take no more pods for updates. Scaling and recovery go on."""
+        return await self._edit(name, namespace, edits.pause)
+
+    async def resume(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:
+        """Let a paused set's updates go on."""
+        return await self._edit(name, namespace, edits.resume)
+
+    async def promote(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:
+        """Let an update go past its canary, by removing every partition."""
+        return await self._edit(name, namespace, edits.promote)
+
+    async def undo(
+        self, name: str, *, to_revision: int | None = None, namespace: str | None = None
+    ) -> PodCliqueSet:
+        """Go back to an earlier template: by default the previous one, or the one from which a canary began."""
+        return await self._edit(name, namespace, lambda pcs: edits.undo(pcs, to_revision))
+
+    async def restart(
+        self,
+        name: str,
+        *,
+        cliques: Collection[str] = (),
+        group: str | None = None,
+        replica: int | None = None,
+        set_replica: int | None = None,
+        namespace: str | None = None,
+    ) -> PodCliqueSet:
+        """Replace pods as an update would: all, those of some `cliques` or a `group`, or one `replica` of it."""
+        named = [cliques] if isinstance(cliques, str) else cliques
+        return await self._edit(
+            name, namespace, lambda pcs: edits.restart(pcs, named, group, replica, set_replica)
+        )
+
+    async def _edit(
+        self, name: str, namespace: str | None, edit: Callable[[dict[str, Any]], edits.Steps[edits.Edited]]
+    ) -> PodCliqueSet:
+        pcs = await self._send(self._kind.get(name, namespace))
+        return self._kind.read((await edits.run_async(edit(pcs), self._client.request)).pcs)

@@ -2,13 +2,14 @@
 
 import builtins
 import time
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 from kubernetes.client import ApiClient
 
+from grove_api._availability import Wait
 from grove_api._credentials import connect
 from grove_api._kind import FIELD_MANAGER, Kind
 from grove_api._protocol import Endpoint, Request
@@ -23,8 +24,9 @@ from grove_api.models import (
     PodGangMap,
     Resource,
 )
+from grove_api.rollout import edits
 
-__all__ = ["GroveClient", "ResourceClient", "WatchEvent"]
+__all__ = ["GroveClient", "PodCliqueSetClient", "ResourceClient", "WatchEvent"]
 
 _R = TypeVar("_R", bound=Resource)
 
@@ -52,7 +54,7 @@ class GroveClient:
         self._transport = Transport(endpoint)
         self.namespace: str = namespace
         self.server: str = endpoint.server
-        self.pod_clique_sets = self.resource(PodCliqueSet)
+        self.pod_clique_sets = PodCliqueSetClient(self, PodCliqueSet)
         self.pod_cliques = self.resource(PodClique)
         self.pod_clique_scaling_groups = self.resource(PodCliqueScalingGroup)
         self.pod_gang_maps = self.resource(PodGangMap)
@@ -184,12 +186,7 @@ class ResourceClient(Generic[_R]):
         A clique's replicas are its pods, and a gang must be Ready. A status about an earlier generation
         does not count. Raises WaitTimeoutError, which says what was missing.
         """
-        wait = self._kind.wait(name, namespace, timeout)
-        with closing(self._client._follow(wait.watch)) as events:
-            for event in events:
-                if wait.ends_with(event):
-                    return self._kind.read(event.object)
-        raise wait.timed_out()
+        return self._wait(self._kind.wait(name, namespace, timeout))
 
     def create(self, obj: _R | Mapping[str, Any], *, namespace: str | None = None) -> _R:
         """Create the object and return it as stored. Raises ConflictError if it exists."""
@@ -221,3 +218,64 @@ class ResourceClient(Generic[_R]):
     def delete(self, name: str, *, namespace: str | None = None) -> None:
         """Start deleting the object and all that it owns. Raises NotFoundError if there is none."""
         self._send(self._kind.delete(name, namespace))
+
+    def _wait(self, wait: Wait) -> _R:
+        with closing(self._client._follow(wait.watch)) as events:
+            for event in events:
+                if wait.ends_with(event):
+                    return self._kind.read(event.object)
+        raise wait.timed_out()
+
+
+class PodCliqueSetClient(ResourceClient[PodCliqueSet]):
+    """The sets, with what `grove rollout` can do. Each edit returns the set as stored.
+
+    An edit raises ConflictError if the set's spec changes between its reading and its writing.
+    """
+
+    def wait_rollout(
+        self, name: str, *, namespace: str | None = None, timeout: float | None = 600
+    ) -> PodCliqueSet:
+        """Wait until the set is available and its update has ended or is held by a partition, and return it.
+
+        Raises RolloutStalledError once the update is past its `progressDeadline`, and else WaitTimeoutError.
+        """
+        return self._wait(self._kind.wait(name, namespace, timeout, for_rollout=True))
+
+    def pause(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:
+        """Take no more pods for updates. Scaling and recovery go on."""
+        return self._edit(name, namespace, edits.pause)
+
+    def resume(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:
+        """Let a paused set's updates go on."""
+        return self._edit(name, namespace, edits.resume)
+
+    def promote(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:
+        """Let an update go past its canary, by removing every partition."""
+        return self._edit(name, namespace, edits.promote)
+
+    def undo(
+        self, name: str, *, to_revision: int | None = None, namespace: str | None = None
+    ) -> PodCliqueSet:
+        """Go back to an earlier template: by default the previous one, or the one from which a canary began."""
+        return self._edit(name, namespace, lambda pcs: edits.undo(pcs, to_revision))
+
+    def restart(
+        self,
+        name: str,
+        *,
+        cliques: Collection[str] = (),
+        group: str | None = None,
+        replica: int | None = None,
+        set_replica: int | None = None,
+        namespace: str | None = None,
+    ) -> PodCliqueSet:
+        """Replace pods as an update would: all, those of some `cliques` or a `group`, or one `replica` of it."""
+        named = [cliques] if isinstance(cliques, str) else cliques
+        return self._edit(name, namespace, lambda pcs: edits.restart(pcs, named, group, replica, set_replica))
+
+    def _edit(
+        self, name: str, namespace: str | None, edit: Callable[[dict[str, Any]], edits.Steps[edits.Edited]]
+    ) -> PodCliqueSet:
+        pcs = self._send(self._kind.get(name, namespace))
+        return self._kind.read((edits.run(edit(pcs), self._client.request)).pcs)

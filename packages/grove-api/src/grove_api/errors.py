@@ -4,6 +4,7 @@ GroveError
     ConfigurationError
     CredentialsError
     DiscoveryError
+    RolloutStalledError
     UnreachableError
     UnreadableError
     WaitTimeoutError
@@ -24,6 +25,7 @@ __all__ = [
     "GroveError",
     "InvalidError",
     "NotFoundError",
+    "RolloutStalledError",
     "UnreachableError",
     "UnreadableError",
     "WaitTimeoutError",
@@ -46,6 +48,10 @@ class DiscoveryError(GroveError):
     """The process is not in a Grove pod, or the pod's variables do not answer the question."""
 
 
+class RolloutStalledError(GroveError):
+    """A set's update has made no progress within its `progressDeadline`."""
+
+
 class UnreachableError(GroveError):
     """The API server did not answer, or not in time. A write may still have been made."""
 
@@ -55,7 +61,7 @@ class UnreadableError(GroveError):
 
 
 class WaitTimeoutError(GroveError):
-    """The object did not become available in time. `missing` says what it lacked."""
+    """The object did not become available, or was not rolled out, in time. `missing` says what it lacked."""
 
     def __init__(self, message: str, missing: str) -> None:
         super().__init__(message, missing)

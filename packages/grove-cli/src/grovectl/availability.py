@@ -6,7 +6,7 @@ Each function returns the reason as a phrase, or None if nothing is missing.
 from collections import Counter
 
 from grove_api import labels
-from grovectl.objects import Object, condition, errors, label, name_of, namespace_of, terminating
+from grovectl.objects import Object, by_label, condition, errors, name_of, namespace_of, terminating
 from grovectl.workload import Workload, count_ready, is_suspended, shares
 
 
@@ -41,9 +41,10 @@ def why_unready(workload: Workload) -> str | None:
 
 def why_pods_are_missing(workload: Workload) -> str | None:
     """Check that every group has all its cliques, and every clique all its ready pods."""
-    members = Counter(label(clique, labels.GROUP) for clique in workload.cliques)
+    members = by_label(workload.cliques, labels.GROUP)
     for group in workload.groups:
-        if members[name_of(group)] < group["spec"]["replicas"] * len(group["spec"]["cliqueNames"]):
+        replicas = by_label(members[name_of(group)], labels.GROUP_REPLICA_INDEX).values()
+        if sum(len(each) >= _member_count(group, each[0]) for each in replicas) < group["spec"]["replicas"]:
             return f"group {name_of(group)} lacks some of its cliques"
     have, want = Counter[str](), {name_of(clique): clique["spec"]["replicas"] for clique in workload.cliques}
     for share in shares(workload.cliques, workload.gangs, workload.pods):
@@ -60,3 +61,9 @@ def why_pods_are_missing(workload: Workload) -> str | None:
 def with_errors(why: str, obj: Object) -> str:
     """Append to a reason those of the object's `lastErrors` that it does not already mention."""
     return "; ".join([why, *(error for error in dict.fromkeys(errors(obj)) if error not in why)])
+
+
+def _member_count(group: Object, member: Object) -> int:
+    """Count the members that a group replica was built with. A canary may have left it with earlier ones."""
+    recorded = member["metadata"].get("annotations", {}).get(labels.MEMBERS)
+    return len(recorded.split(",") if recorded else group["spec"]["cliqueNames"])

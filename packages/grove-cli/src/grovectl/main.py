@@ -38,7 +38,7 @@ COMMANDS = {
     "uninstall": ("install", "Remove Grove's Helm release."),
     "doctor": ("doctor", "Check an installation, changing nothing."),
     "completion": ("completion", "Print a shell's completion script: source <(grove completion bash)."),
-    "rollout": ("rollout", "Follow, undo, restart and pause the updates of a PodCliqueSet."),
+    "rollout": ("rollout", "Follow, promote, undo, restart and pause the updates of a PodCliqueSet."),
     "sandbox": ("sandbox", "A local cluster with simulated GPU nodes."),
     "migrate": ("migrate", "Convert what older releases left."),
 }

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypedDict, cast
 from grove_api import ForbiddenError, kinds, labels
 from grove_api.names import WAITER
 from grove_api.parts import is_part, parts_selector
+from grove_api.revisions import GENERATION_HASH, TEMPLATE_HASHES
 from grovectl.cluster import Cluster, Informer, Query, path
 from grovectl.errors import CommandError
 from grovectl.names import resource_of
@@ -32,9 +33,6 @@ from grovectl.objects import (
 
 _PARTS = (kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.POD)
 _WATCH_PAUSE_SECONDS = 0.25
-# Two annotations of a ControllerRevision.
-_GENERATION_HASH = "grove.io/generation-hash"
-_TEMPLATE_HASHES = "grove.io/pod-template-hashes"
 _EPOCH_IN_NAME = re.compile(r"-\d+-(\d{19})(?:-|$)")
 
 
@@ -213,6 +211,11 @@ def is_paused(pcs: Object) -> bool:
     return bool(pcs["spec"].get("updateStrategy", {}).get("paused"))
 
 
+def is_held(pcs: Object) -> bool:
+    """Say whether the set's update has gone as far as its partitions let it."""
+    return condition(pcs, "UpdateInProgress").get("reason") == "Paused" and not is_paused(pcs)
+
+
 def is_on_delete(pcs: Object) -> bool:
     return bool(pcs["spec"].get("updateStrategy", {}).get("type") == "OnDelete")
 
@@ -310,7 +313,7 @@ def template_hash_of(pod: Object) -> tuple[str, str]:
 def template_hashes(revision: Object) -> set[tuple[str, str]]:
     """Return every value of `template_hash_of` that a pod of this ControllerRevision can have."""
     try:
-        by_clique = json.loads(revision["metadata"]["annotations"][_TEMPLATE_HASHES])
+        by_clique = json.loads(revision["metadata"]["annotations"][TEMPLATE_HASHES])
         return {(clique, each) for clique, hashes in by_clique.items() for each in hashes}
     except (ValueError, KeyError, TypeError, AttributeError):
         return set()
@@ -320,7 +323,7 @@ def current_revision(workload: Workload) -> Object | None:
     """Return the ControllerRevision that the set's status names, if it is there and readable."""
     current = workload.pcs.get("status", {}).get("currentGenerationHash")
     for revision in workload.revisions:
-        is_current = revision["metadata"].get("annotations", {}).get(_GENERATION_HASH) == current
+        is_current = revision["metadata"].get("annotations", {}).get(GENERATION_HASH) == current
         if is_current and template_hashes(revision):
             return revision
     return None

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 
 import typer
 
+from grove_api.rollout.edits import pending_restarts
 from grovectl import output
 from grovectl.availability import why_unavailable, why_unready, with_errors
 from grovectl.cluster import Cluster, Informer, Query
@@ -24,6 +25,7 @@ from grovectl.options import Context, Kubeconfig, Namespace, SetName, connect_to
 from grovectl.workload import (
     Workload,
     WorkloadReader,
+    is_held,
     is_on_delete,
     is_paused,
     is_suspended,
@@ -53,7 +55,7 @@ def status(
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:
-    """Follow an update until it is done. Exits 1 if it stalls."""
+    """Follow an update until it is done or held by a partition. Exits 1 if it stalls."""
     cluster, query = connect_to_set(name, namespace, context, kubeconfig)
     last = ""
     for state in _states(cluster, query, timeout or None):
@@ -104,6 +106,10 @@ def _state_of(workload: Workload) -> _State:
         )
     if why := _why_unfinished(pcs) or _why_pods_are_old(workload) or why_unready(workload):
         return _State(why)
+    if restarts := pending_restarts(pcs, workload.cliques):
+        return _State(f"the replica of {restarts[0].partition('/')[0]} has yet to be restarted")
+    if is_held(pcs):
+        return _State(f"{title(pcs)} rolled out as far as its partition: {update_summary(pcs)}", is_done=True)
     later = "; it is paused, so the next update will wait" if is_paused(pcs) else ""
     return _State(f"{title(pcs)} successfully rolled out{later}", is_done=True)
 
@@ -124,6 +130,8 @@ def _why_unfinished(pcs: Object) -> str | None:
         why = f"the operator has not reported on generation {generation} yet"
     elif updating.get("reason") == _STALLED:
         why = "the operator has yet to start on the latest template"
+    elif is_held(pcs):
+        return None
     elif updating["status"] != "False":
         why = update_summary(pcs) or "it is being updated"
     elif pcs["status"].get("observedGeneration") != generation:

@@ -70,7 +70,7 @@ def check_topology(ctx: CheckContext, obj: Object) -> Findings:
 
 
 def check_update(ctx: CheckContext, obj: Object) -> Findings:
-    """Report an update that is halted, paused, stalled or still running."""
+    """Report an update that is halted, paused, held, stalled or still running."""
     # A set or a group speaks for its parts, so only the subject is asked.
     if obj is not ctx.subject:
         return
@@ -91,6 +91,9 @@ def check_update(ctx: CheckContext, obj: Object) -> Findings:
         yield Cause(Reason.PAUSED, "the rollout is paused", f"run `grove rollout resume {which}`")
     elif is_halted:
         return
+    elif updating.get("reason") == "Paused":
+        remedy = f"run `grove rollout promote {which}`, or abort it with `grove rollout undo {which}`"
+        yield Cause(Reason.PAUSED, words.partition(";")[0], remedy)
     elif updating.get("reason") == "ProgressDeadlineExceeded":
         remedy = f"correct the template, or run `grove rollout undo {which}`"
         yield Cause(Reason.STALLED, f"the rollout has stalled: {words}", remedy)
