@@ -138,7 +138,7 @@ def test_diff_foretells_each_edit(run, live):
         assert ("once the update is resumed" in outcome.out) == ("paused" in edit)
         assert carried_out(run, live, app(**edit), pods) == (expected if happens else {})
 
-    refused = run("diff", app().replace('"roleName": "router"', '"roleName": "other"'))
+    refused = run("diff", app().replace('"roleName": "router"', '"roleName": "leader"'))
     assert refused.code == 2
     assert "roleName" in refused.err
 
@@ -308,3 +308,22 @@ def test_diff_and_apply_keep_the_counts_that_a_manifest_drops(run, live):
     for command in ("diff", "apply"):
         assert run(command, json.dumps(manifest)).code == 0
     assert live.get("pcs", "app")["spec"] == spec
+
+
+def test_diff_as_json_and_as_a_guard_against_restarts(run, live):
+    carried_out(run, live, app(), 6)
+    assert run("diff", app(routers=3), "--fail-on-restart").code == 0
+    assert run("diff", app(routers=1), "--fail-on-restart").code == 1
+    canary = json.loads(app(worker="worker:2"))
+    canary["spec"]["template"]["podCliqueScalingGroups"][0]["rollingUpdate"] = {"partition": 1}
+    canary["spec"]["template"]["cliques"].append(clique("cache"))
+    outcome = run("diff", json.dumps(canary), "--fail-on-restart", "-o", "json")
+    [found] = json.loads(outcome.out)["objects"]
+    assert (outcome.code, found["name"], found["changed"]) == (1, "app", True)
+    assert any("worker:2" in line for line in found["diff"])
+    assert found["pods"] == {
+        "restart": ["app-0-model-1-leader-0", "app-0-model-1-worker-0"],
+        "delete": [],
+        "create": ["app-0-cache-0"],
+        "keepOld": ["app-0-model-0-leader-0", "app-0-model-0-worker-0"],
+    }

@@ -8,6 +8,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,10 +24,10 @@ from grovectl.commands.render import pods_and_devices
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
 from grovectl.objects import LAST_APPLIED, Object, name_of
-from grovectl.options import Context, Filenames, Kubeconfig, Namespace, Recursive
+from grovectl.options import Answer, Context, Filenames, Format, Kubeconfig, Namespace, Recursive
 
 if TYPE_CHECKING:
-    from grove_operator.dryrun import CoherentSteps, SetDiff
+    from grove_operator.dryrun import CoherentSteps, SetDiff, Summary
 
 _SAME, _DIFFERENT, _ERROR = 0, 1, 2
 
@@ -39,12 +40,33 @@ _RUN_BY_GO = (
 )
 
 
+@dataclass
+class _Result:
+    """What applying one manifest would do."""
+
+    manifest: Manifest
+    lines: list[str] = field(default_factory=list)
+    """The unified diff of its YAML, which is empty if nothing changes."""
+    new_set: Summary | None = None
+    pods: SetDiff | None = None
+    are_pods_unknown: bool = False
+    """Pods may restart or go, and which ones cannot be told."""
+    error: str = ""
+
+
 def diff(
     filenames: Filenames,
     force_conflicts: Annotated[
         bool, typer.Option("--force-conflicts", help="As `grove apply --force-conflicts` would write.")
     ] = False,
     expand: Annotated[bool, typer.Option("--all", help="Name every pod.")] = False,
+    form: Answer = Format.TEXT,
+    fail_on_restart: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-restart", help="Exit 1 only if running pods would restart or go, and else 0."
+        ),
+    ] = False,
     recursive: Recursive = False,
     namespace: Namespace = None,
     context: Context = None,
@@ -57,7 +79,14 @@ def diff(
     try:
         found = manifests.read(filenames, recursive=recursive)
         cluster = connect(kubeconfig, context)
-        code = _compare_all(cluster, found, namespace=namespace, force=force_conflicts, expand=expand)
+        results = []
+        for result in _compare_all(cluster, found, namespace=namespace, force=force_conflicts):
+            results.append(result)
+            if form is Format.TEXT:
+                _print_text(result, expand=expand)
+        if form is not Format.TEXT:
+            output.print_data({"objects": [_as_data(result) for result in results]}, form)
+        code = max((_exit_code(each, fail_on_restart=fail_on_restart) for each in results), default=_SAME)
     except (CommandError, GroveError, OSError) as error:
         # Left to `main`, these would exit with 1, which here means a difference.
         output.failure(error)
@@ -66,35 +95,42 @@ def diff(
 
 
 def _compare_all(
-    cluster: Cluster, found: Sequence[Manifest], *, namespace: str | None, force: bool, expand: bool
-) -> int:
-    """Print the difference of each object, and return the exit code. A failure does not stop the rest."""
-    discovery, code = Kinds(cluster.client), _SAME
+    cluster: Cluster, found: Sequence[Manifest], *, namespace: str | None, force: bool
+) -> Iterator[_Result]:
+    """Yield the result for each object, and print errors and warnings. A failure does not stop the rest."""
+    discovery = Kinds(cluster.client)
     new: list[Manifest] = []
     for manifest in found:
-        where = f"{manifest.source}:{manifest.line()}: {manifest.title}"
+        where, result = f"{manifest.source}:{manifest.line()}: {manifest.title}", _Result(manifest)
         try:
             path = path_of(manifest.body, discovery, namespace, cluster.namespace)
             if any(each.kind == "Namespace" and f"/namespaces/{each.name}/" in path for each in new):
                 output.warning(f"{where}: not checked, because its namespace does not exist yet")
-                _print_fields(manifest.title, None, manifest.body)
+                yield _Result(manifest, _unified_diff(manifest.title, None, manifest.body))
                 continue
             live = _live_object(cluster, path)
             merged = send(cluster.client, path, manifest.body, force=force, dry_run=True)
-            if not _print_fields(manifest.title, live, merged):
-                continue
-            code = max(code, _DIFFERENT)
-            grove_kind = manifest.kind if manifest.group == kinds.SET.group else ""
+            result.lines = _unified_diff(manifest.title, live, merged)
+            grove_kind = manifest.kind if manifest.group == kinds.SET.group and result.lines else ""
             if grove_kind == kinds.SET.kind:
-                _print_pods(cluster, manifest.title, live, merged, expand=expand)
+                _add_pods(cluster, result, live, merged)
             elif live is None:
                 new.append(manifest)
             elif grove_kind in (kinds.CLIQUE.kind, kinds.GROUP.kind):
+                result.are_pods_unknown = True
                 output.warning(f"{where}: pods may restart or go: only the diff of a PodCliqueSet names them")
         except (ApiError, CommandError) as error:
-            output.error(f"{where}: {error}{conflict_remedy(error) or _dependency_remedy(error, new)}")
-            code = _ERROR
-    return code
+            result.error = f"{error}{conflict_remedy(error) or _dependency_remedy(error, new)}"
+            output.error(f"{where}: {result.error}")
+        yield result
+
+
+def _exit_code(result: _Result, *, fail_on_restart: bool) -> int:
+    if result.error or (fail_on_restart and result.are_pods_unknown):
+        return _ERROR
+    if fail_on_restart:
+        return _DIFFERENT if result.pods and (result.pods.restarted or result.pods.deleted) else _SAME
+    return _DIFFERENT if result.lines else _SAME
 
 
 def _live_object(cluster: Cluster, path: str) -> Object | None:
@@ -115,22 +151,18 @@ def _dependency_remedy(error: Exception, new: list[Manifest]) -> str:
 # The fields
 
 
-def _print_fields(title: str, live: Object | None, merged: Object) -> bool:
-    """Print a unified diff of the two versions' YAML, and return whether they differ."""
+def _unified_diff(title: str, live: Object | None, merged: Object) -> list[str]:
     before, after = _declared(live) if live else {}, _declared(merged)
     if before == after:
-        return False
+        return []
     if (merged["apiVersion"], merged["kind"]) == ("v1", "Secret"):
         _mask_values(before, after)
-    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     title = title.encode("unicode_escape").decode()
-    for line in difflib.unified_diff(
-        _yaml_lines(before), _yaml_lines(after), f"live/{title}", f"merged/{title}", lineterm=""
-    ):
-        colour = _COLOURS.get(line[0]) if coloured else None
-        print(f"\x1b[{colour}m{line}\x1b[0m" if colour else line)
-    sys.stdout.flush()
-    return True
+    return [
+        *difflib.unified_diff(
+            _yaml_lines(before), _yaml_lines(after), f"live/{title}", f"merged/{title}", lineterm=""
+        )
+    ]
 
 
 def _declared(body: Object) -> Object:
@@ -146,11 +178,11 @@ def _declared(body: Object) -> Object:
 
 def _mask_values(before: Object, after: Object) -> None:
     """Hide a Secret's values, but show which of them change. Diffs end up in the logs of CI."""
-    for field in ("data", "stringData"):
-        old, new = before.get(field) or {}, after.get(field) or {}
+    for key in ("data", "stringData"):
+        old, new = before.get(key) or {}, after.get(key) or {}
         for body, own, other, when in ((before, old, new, "before"), (after, new, old, "after")):
             if own:
-                body[field] = {k: "***" if other.get(k, v) == v else f"*** ({when})" for k, v in own.items()}
+                body[key] = {k: "***" if other.get(k, v) == v else f"*** ({when})" for k, v in own.items()}
 
 
 def _yaml_lines(body: Object) -> list[str]:
@@ -161,38 +193,74 @@ def _yaml_lines(body: Object) -> list[str]:
 # The pods
 
 
-def _print_pods(cluster: Cluster, title: str, live: Object | None, merged: Object, *, expand: bool) -> None:
+def _add_pods(cluster: Cluster, result: _Result, live: Object | None, merged: Object) -> None:
     from grove_operator.dryrun import PlanError, diff_set, render_summary, unlimited_configuration
 
     try:
         if live is None:
             # The dry run has already held the set against the operator's real limits.
-            new = render_summary(unlimited_configuration(), merged)
-            when = " once the set is resumed" if new.is_suspended else ""
-            size = pods_and_devices(new.objects["Pod"], new.devices)
-            lines = [f"create {size}{when}: `grove render` names them"]
+            result.new_set = render_summary(unlimited_configuration(), merged)
         else:
-            changes = diff_set(live, merged, partial(_list_parts, cluster), time.time())
-            if changes.is_foreign:
-                output.warning(f"{title} {_RUN_BY_GO}")
-            lines = list(_describe_pods(changes, expand=expand))
+            result.pods = diff_set(live, merged, partial(_list_objects, cluster), time.time())
+            if result.pods.is_foreign:
+                output.warning(f"{result.manifest.title} {_RUN_BY_GO}")
     except PlanError as error:
-        output.warning(f"{title}: cannot tell what happens to its pods: {error}")
-        return
-    print()
-    output.result(f"Pods of {title}:")
-    for line in lines:
-        print(f"{'    ' if line.startswith(' ') else '  '}{output.plain(line.lstrip())}", flush=True)
+        result.are_pods_unknown = live is not None
+        output.warning(f"{result.manifest.title}: cannot tell what happens to its pods: {error}")
 
 
-def _list_parts(cluster: Cluster, resource: APIResource, namespace: str, selector: str) -> list[Object]:
-    if resource is not kinds.GANG_MAP:
+def _list_objects(
+    cluster: Cluster, resource: APIResource, namespace: str, selector: str
+) -> list[Object] | None:
+    if namespace and resource is not kinds.GANG_MAP:
         return cluster.list(resource, namespace, selector)
     # Older releases and roles know no PodGangMaps, and the pods' labels say nearly as much.
     try:
-        return cluster.list_if_allowed(resource, namespace, selector) or []
+        return cluster.list_if_allowed(resource, namespace, selector)
     except NotServedError:
-        return []
+        return None
+
+
+# The answer
+
+
+def _as_data(result: _Result) -> Object:
+    data: Object = {"kind": result.manifest.kind, "name": result.manifest.name, "changed": bool(result.lines)}
+    data |= {"diff": result.lines} | ({"error": result.error} if result.error else {})
+    if result.new_set:
+        data["newPods"] = result.new_set.objects["Pod"]
+    elif pods := result.pods:
+        by_outcome = {"restart": pods.restarted, "delete": pods.deleted, "create": pods.created}
+        by_outcome["keepOld"] = [*pods.left_old, *pods.held]
+        data["pods"] = {outcome: _hostnames(each) for outcome, each in by_outcome.items()}
+    elif result.are_pods_unknown:
+        data["pods"] = None
+    return data
+
+
+def _hostnames(pods: list[Object]) -> list[str]:
+    return sorted((pod["spec"].get("hostname") or name_of(pod) for pod in pods), key=output.natural)
+
+
+def _print_text(result: _Result, *, expand: bool) -> None:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    for line in result.lines:
+        colour = _COLOURS.get(line[0]) if coloured else None
+        print(f"\x1b[{colour}m{line}\x1b[0m" if colour else line)
+    sys.stdout.flush()
+    if new := result.new_set:
+        when = " once the set is resumed" if new.is_suspended else ""
+        lines = [
+            f"create {pods_and_devices(new.objects['Pod'], new.devices)}{when}: `grove render` names them"
+        ]
+    elif result.pods:
+        lines = list(_describe_pods(result.pods, expand=expand))
+    else:
+        return
+    print()
+    output.result(f"Pods of {result.manifest.title}:")
+    for line in lines:
+        print(f"{'    ' if line.startswith(' ') else '  '}{output.plain(line.lstrip())}", flush=True)
 
 
 def _describe_pods(changes: SetDiff, *, expand: bool) -> Iterator[str]:
@@ -209,13 +277,15 @@ def _describe_pods(changes: SetDiff, *, expand: bool) -> Iterator[str]:
         ("delete", changes.deleted, ""),
         ("create", changes.created, ""),
         ("keep", changes.left_old, keep),
+        ("keep", changes.held, " on the old revision until `grove rollout promote`"),
     ):
         if pods:
             devices: Counter[str] = Counter()
             for pod in pods:
                 devices.update(devices_of(pod))
-            hosts = sorted((pod["spec"].get("hostname") or name_of(pod) for pod in pods), key=output.natural)
-            yield f"{verb} {pods_and_devices(len(pods), devices)}{how}: {some(hosts)}"
+            yield f"{verb} {pods_and_devices(len(pods), devices)}{how}: {some(_hostnames(pods))}"
+    if changes.delays_deletes:
+        yield "a removed role goes only once the roles that are added are available"
     if not changes.restarted and not changes.deleted:
         yield "no pod restarts or goes"
     elif changes.was_updating and changes.restarted:
