@@ -180,3 +180,19 @@ def test_gangs_of_a_disabled_back_end_are_reported_and_left_as_they_are(user):
     user.cluster.start("operator")
     user.place("app-0-a-0", "app-0-a-1")
     eventually(lambda: not user.errors())
+
+
+@both
+def test_an_added_role_has_a_pod_group_of_its_own_so_that_the_running_one_stays_whole(user, kind):
+    user.submit(on(kind, "a", 2), metadata=QUEUE)
+    user.place("app-0-a-0", "app-0-a-1")
+    user.settled()
+    user.edit(on(kind, "a", 2), on(kind, "b", 3))
+    user.has(kind, "app-0", "app-0-j2")
+    needs(user, kind, a=2)
+    assert user.get(kind, "app-0-j2")["spec"]["minMember"] == 3
+    assert "app-0-j2" in str(
+        eventually(lambda: user.pods().get("app-0-b-0", False))["metadata"]["annotations"]
+    )
+    user.edit(on(kind, "a", 2))
+    user.has(kind, "app-0")

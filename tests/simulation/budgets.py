@@ -143,9 +143,9 @@ class BudgetAuditor:
         return True
 
     def _is_not_desired(self, component, resource, target):
-        """Says whether a suspension or a scale-in accounts for the delete."""
+        """Says whether a suspension, a removed role or a scale-in accounts for the delete."""
         world, pcs = self.world, component.pcs
-        if pcs["spec"].get("suspend"):
+        if pcs["spec"].get("suspend") or (component.is_removed and uid(target) == uid(component.live)):
             return True
         if resource is kinds.POD:
             clique = owner_of(world, target)

@@ -1,5 +1,8 @@
 """Standalone cliques and groups as they truly are, read from the world without the plan's own code."""
 
+import math
+from itertools import chain
+
 from grove_api import kinds, labels
 from grove_operator.model.times import parse_time
 from simulation.world import active, label, name, owner, ready, terminating, uid
@@ -39,6 +42,18 @@ def needed(clique):
     return min(clique["spec"]["replicas"], clique["spec"]["minAvailable"])
 
 
+def roles_of(template):
+    """Returns the entries of the standalone cliques and the groups, by their name and whether they are a group."""
+    groups = template.get("podCliqueScalingGroups", ())
+    members = {key for group in groups for key in group["cliqueNames"]}
+    standalones = {(each["name"], False): each for each in template["cliques"] if each["name"] not in members}
+    return standalones | {(each["name"], True): each for each in groups}
+
+
+def _count(value, size, rounding):
+    return rounding(int(value[:-1]) * size / 100) if isinstance(value, str) else value
+
+
 def component_of(sim, resource, item):
     """Returns the component that a pod, a clique or a group is a part of, or None if one of its owners is going."""
     world = sim.world
@@ -62,9 +77,10 @@ class Component:
         self.world, self.pcs, self.live, self.name = sim.world, pcs, live, name(live)
         self.is_group = "cliqueNames" in live["spec"]
         self.set_replica, self.key = place_of(live)
-        template = pcs["spec"]["template"]
-        entries = template["podCliqueScalingGroups" if self.is_group else "cliques"]
-        (self.entry,) = (entry for entry in entries if entry["name"] == self.key)
+        role, template = (self.key, self.is_group), pcs["spec"]["template"]
+        self.is_removed = role not in roles_of(template)
+        known = map(roles_of, chain([template], reversed(sim.world.templates)))
+        self.entry = next(roles[role] for roles in known if role in roles)
         self.minimum, self.size = live["spec"]["minAvailable"], live["spec"]["replicas"]
         self.status = live.get("status", {})
         if any(error["code"] == "ERR_LIMIT_EXCEEDED" for error in self.status.get("lastErrors", ())) or (
@@ -78,8 +94,12 @@ class Component:
 
     @property
     def update_budget(self):
-        most = self.pace.get("maxUnavailable", 0 if self.pace.get("maxSurge") else 1)
-        return max(most, self.minimum if self.is_coherent else 0)
+        most = _count(self.pace.get("maxUnavailable", 0), self.size, math.floor)
+        return max(most, 0 if self.surge else 1, self.minimum if self.is_coherent else 0)
+
+    @property
+    def surge(self):
+        return _count(self.pace.get("maxSurge", 0), self.size, math.ceil)
 
     def pods(self, clique=None):
         return list(filter(active, self.world.children(kinds.POD, clique or self.live)))
@@ -96,7 +116,7 @@ class Component:
         is_recreated = str(index) in self.status.get("recreations", ()) or str(self.set_replica) in self.pcs[
             "status"
         ].get("recreations", ())
-        return not is_recreated and len(self.members()[index]) == len(self.live["spec"]["cliqueNames"])
+        return not is_recreated and self._are_all(self.members()[index])
 
     def serving(self, without=None):
         """Returns since when each unit has served, by pod UID or replica index, if the object `without` were gone."""
@@ -106,9 +126,17 @@ class Component:
         found = {}
         for index, members in self.members().items():
             since = [self._serves_since(each, without) for each in members if uid(each) != without]
-            if len(since) == len(self.live["spec"]["cliqueNames"]) and None not in since:
+            if len(since) == len(members) and self._are_all(members) and None not in since:
                 found[index] = max(since)
         return found
+
+    def _are_all(self, members):
+        """Says whether these are all the members that their replica was built with."""
+        recorded = {each["metadata"].get("annotations", {}).get(labels.MEMBERS) for each in members}
+        listed = {text or ",".join(self.live["spec"]["cliqueNames"]) for text in recorded}
+        return len(listed) == 1 and sorted(listed.pop().split(",")) == sorted(
+            place_of(each)[1] for each in members
+        )
 
     def _serves_since(self, member, without):
         times = sorted(_ready_since(pod) for pod in self.pods(member) if ready(pod) and uid(pod) != without)

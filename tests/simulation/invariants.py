@@ -26,7 +26,7 @@ class Watchman:
     def __init__(self, sim):
         self.sim, self.world = sim, sim.world
         self.listed, self.placed, self.spares = set(), set(), set()
-        self.deleted_pods = []
+        self.gangs_that_ran, self.deleted_pods = set(), []
         self.world.observers.append(self._changed)
 
     def _changed(self, resource, old, new):
@@ -37,7 +37,7 @@ class Watchman:
             self.listed |= {(name(new), pod["name"]) for group in groups for pod in group["podReferences"]}
         if resource is kinds.GROUP and new:
             indices = new.get("status", {}).get("spareReplicaIndices", ())
-            self.spares |= {f"{name(new)}-{index - new['spec']['minAvailable']}" for index in indices}
+            self.spares |= {_scaled_gang(name(new), index, _offset(new)) for index in indices}
         if resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP):
             self._note_placements()
         if resource is kinds.POD and owner(old or new) != "stranger":
@@ -46,12 +46,15 @@ class Watchman:
     def _pod_changed(self, old, new):
         if self.sim.process.is_writing and old and active(old) and not (new and active(new)):
             self.deleted_pods.append(old)
+        if new and "nodeName" in new["spec"]:
+            self.gangs_that_ran.add(label(new, labels.POD_GANG))
         if new and old is None:
             twins = [p for p in self.world.all(kinds.POD) if owner(p) == owner(new) and active(p)]
             assert [_index(pod) for pod in twins].count(_index(new)) == 1, f"{name(new)} has a twin"
         if new and not _is_held(new) and (old is None or _is_held(old)):
             assert (label(new, labels.POD_GANG), name(new)) in self.listed, f"no gang lists {name(new)}"
-            if (base := label(new, labels.BASE_POD_GANG)) and label(new, labels.POD_GANG) not in self.spares:
+            waits = label(new, labels.POD_GANG) not in self.spares | self.gangs_that_ran
+            if (base := label(new, labels.BASE_POD_GANG)) and waits:
                 self._check_base(base, new)
             for other in self.world.all(kinds.POD):
                 is_predecessor = label(other, labels.CLIQUE) == label(new, labels.CLIQUE) and owner(
@@ -77,6 +80,7 @@ class Watchman:
         older = [
             c for c in cliques if int(uid(c).removeprefix("uid-")) < int(owner(pod).removeprefix("uid-"))
         ]
+        older = [each for each in older if labels.JOINED_AT not in each["metadata"].get("annotations", {})]
         waiting = [name(clique) for clique in older if name(clique) not in self.placed]
         assert not waiting, f"{name(pod)} was released before {waiting}"
 
@@ -153,7 +157,7 @@ def _check_current(world, stored):
         clique["name"]: clique["spec"]["podSpec"] for clique in stored["spec"]["template"]["cliques"]
     }
     for clique in world.all(kinds.CLIQUE):
-        image = templates[clique["spec"]["roleName"]]["containers"][0]["image"]
+        image = templates[place_of(clique)[1]]["containers"][0]["image"]
         for pod in world.children(kinds.POD, clique):
             assert pod["spec"]["containers"][0]["image"] == image, f"{name(pod)} is old"
             assert label(pod, labels.SPARE) is None
@@ -184,24 +188,36 @@ def _expected(world, template, replicas):
             labelled = {place_of(c)[0]: label(c, labels.POD_GANG) for c in world.children(kinds.CLIQUE, live)}
             assert len(labelled) == live["spec"]["replicas"], f"{group} has the replicas {sorted(labelled)}"
             assert not gang_map or sorted(index for index, _ in listed) == sorted(labelled), entries
-            has_gaps = labels.REPLICA_INDICES in live["metadata"]["annotations"]
+            has_gaps = live["metadata"]["annotations"].keys() & {
+                labels.REPLICA_INDICES,
+                labels.SCALED_GANG_OFFSET,
+            }
             for index in labelled:
                 predictable = (
                     {"epoch": "1", "role": "Tail"} if index >= config["minAvailable"] else BASE_ENTRY
                 )
-                gang = gang_of(replica, dict(listed).get(index, predictable), config, index)
-                # After a scale-in that left gaps, a replica's gang depends on when the replica was last created.
+                gang = gang_of(replica, dict(listed).get(index, predictable), config, index, _offset(live))
+                # After a scale-in that left gaps, or a new minimum, its gang depends on when it was last created.
                 held = gangs.setdefault(labelled[index] if has_gaps and not gang_map else gang, {})
                 held |= dict.fromkeys(f"{group}-{index}-{clique}" for clique in config["cliqueNames"])
     return gangs, groups
 
 
-def gang_of(replica, entry, config=None, index=0):
+def gang_of(replica, entry, config=None, index=0, offset=None):
     if entry["role"] == "Anchor":
         return replica if entry["epoch"] == "0" else f"{replica}-{entry['epoch']}"
     if entry["epoch"] == "1":
-        return f"{replica}-{config['name']}-{index - config['minAvailable']}"
+        return _scaled_gang(f"{replica}-{config['name']}", index, offset or config["minAvailable"])
     return f"{replica}-{entry['epoch']}-{config['name']}-{index}"
+
+
+def _offset(group):
+    annotations = group["metadata"].get("annotations", {})
+    return int(annotations.get(labels.SCALED_GANG_OFFSET, group["spec"]["minAvailable"]))
+
+
+def _scaled_gang(group, index, offset):
+    return f"{group}-{index - offset}" if index >= offset else f"{group}-r{index}"
 
 
 def _check_clique(world, clique):

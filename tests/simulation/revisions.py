@@ -13,7 +13,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from grove_api import kinds, labels
-from simulation.components import component_of, image_of, is_member, is_spare, place_of
+from simulation.components import component_of, image_of, is_member, is_spare, place_of, roles_of
 from simulation.world import active, name, owner, ready, terminating, uid
 
 STUCK_AFTER = 60
@@ -107,7 +107,9 @@ class RevisionAuditor:
         is_deleted = old and not terminating(old) and (new is None or terminating(new))
         is_component = resource is kinds.GROUP or not is_member(old or new)
         if is_component:
-            if is_deleted and (resource is kinds.GROUP or not self.sim.process.is_writing):
+            if is_deleted and (
+                resource is kinds.GROUP or not self.sim.process.is_writing or self._is_removed(old)
+            ):
                 self._units.pop(name(old), None)  # What a user deletes comes back as a scale-out does.
             elif is_deleted:
                 for unit in self._units[name(old)].values():
@@ -124,6 +126,10 @@ class RevisionAuditor:
         elif new and not terminating(new):
             self._member_stored(component, index, key, new)
         self._note_serving(component)
+
+    def _is_removed(self, clique):
+        templates = (pcs["spec"]["template"] for pcs in self._possible_sets())
+        return any((place_of(clique)[1], False) not in roles_of(each) for each in templates)
 
     def _member_stored(self, component, index, key, clique):
         units = self._units[component.name]
@@ -216,8 +222,8 @@ class RevisionAuditor:
         return self.world.now - unit.down_since >= STUCK_AFTER - 1
 
     def _is_old(self, component, key, revision):
-        (clique,) = (each for each in component.pcs["spec"]["template"]["cliques"] if each["name"] == key)
-        return image_of(clique["spec"]["podSpec"]) != revision[0]
+        cliques = (each for each in component.pcs["spec"]["template"]["cliques"] if each["name"] == key)
+        return any(image_of(clique["spec"]["podSpec"]) != revision[0] for clique in cliques)
 
     def _vacate(self, unit):
         unit.vacated = min(unit.vacated, self.world.version)
@@ -256,7 +262,7 @@ class RevisionAuditor:
 
 
 def _most_on_trial(component):
-    return component.update_budget + component.pace.get("maxSurge", 0)
+    return component.update_budget + component.surge
 
 
 def _mark_maybe_gone(units):

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from grove_api import kinds, labels
 from grove_api.configuration import Limits
+from grove_api.rollout.undo import partitioned
 from grove_operator.runtime.errors import NotFound
 from simulation import coherence, evictions, kubelets, nodes, users
 from simulation.gang_sets import CONFIG
@@ -38,14 +39,16 @@ def random_set(random):
 
 def _small_coherent_set(random, delay):
     """The largest of these sets would take most of the time, and show nothing that the others do not."""
-    while _pods_in(manifest := coherence.random_set(random, delay)) > 16:
+    while pods_in(manifest := coherence.random_set(random, delay)) > 16:
         pass
     return manifest
 
 
-def _pods_in(manifest):
+def pods_in(manifest):
     template = manifest["spec"]["template"]
-    copies = {key: g["replicas"] for g in template["podCliqueScalingGroups"] for key in g["cliqueNames"]}
+    copies = {
+        key: g["replicas"] for g in template.get("podCliqueScalingGroups", ()) for key in g["cliqueNames"]
+    }
     sizes = (each["spec"]["replicas"] * copies.get(each["name"], 1) for each in template["cliques"])
     return manifest["spec"]["replicas"] * sum(sizes)
 
@@ -88,7 +91,10 @@ def switch_strategy(sim):
             for entry in _components(spec)
         )
         choices = ("RollingRecreate", "OnDelete", "Coherent" if may_be_coherent else "RollingRecreate")
-        spec["updateStrategy"]["type"] = sim.random.choice(choices)
+        is_bound = spec["updateStrategy"].get("updateScope") or partitioned(spec)
+        spec["updateStrategy"]["type"] = (
+            spec["updateStrategy"]["type"] if is_bound else sim.random.choice(choices)
+        )
 
     users.edit_spec(sim, change)
 
@@ -200,13 +206,13 @@ async def simulate(seed):
         await sim.stumble(random.choice((0, 20, 60, 200)))
         if random.random() < 0.4:
             await sim.wait(random.choice((3, 30, 130, 320)))
-    await _end_faults(sim, config)
+    await end_faults(sim, config)
     check_converged(world)
     await check_silent(sim)
     return audits
 
 
-async def _end_faults(sim, config):
+async def end_faults(sim, config, *, keeps_dead_nodes=True):
     world = sim.world
     sim.note("the faults end")
     world.rejects, world.fails_next_eviction = lambda _: False, False
@@ -218,8 +224,10 @@ async def _end_faults(sim, config):
         sim.config = config
         await sim.restart()
     # A dead node may never return. Only pods that tolerate everything then have to wait, for gang termination.
-    if 0 < len(world.dead_nodes) < NODES and not any(
-        "tolerations" in pod["spec"] for pod in world.all(kinds.POD)
+    if (
+        keeps_dead_nodes
+        and 0 < len(world.dead_nodes) < NODES
+        and not any("tolerations" in pod["spec"] for pod in world.all(kinds.POD))
     ):
         await sim.settle(horizon=3000)
         for clique in world.all(kinds.CLIQUE):

@@ -1,6 +1,7 @@
 """The seeded scenarios by name."""
 
 from simulation import (
+    edited,
     rough,
     test_coherent,
     test_disruptions,
@@ -13,6 +14,7 @@ from simulation import (
 
 SCENARIOS = {
     "rough": rough.simulate,
+    "edits": edited.simulate,
     "lifecycle": test_lifecycle.suffer_anything,
     "harmless": test_lifecycle.suffer_harmless_events,
     "disruptions": test_disruptions.simulate,

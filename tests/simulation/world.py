@@ -79,6 +79,8 @@ class World:
         self.now = 1_800_000_000.0
         self.version = 0
         self.objects = defaultdict(dict)
+        self.templates = []
+        """Every template that a set has had, the oldest first."""
         self.log = defaultdict(list)
         self.log[PLACEHOLDER] = self.log[kinds.POD]
         self.refuses_pods = self.refuses_placeholders = False
@@ -245,6 +247,8 @@ class World:
 
     def _store(self, resource, old, new):
         new = self.objects[resource][name(new)] = self._next_version(new)
+        if resource is kinds.SET and (old is None or old["spec"] is not new["spec"]):
+            self.templates.append(new["spec"].get("template"))
         if is_watched(resource, new):
             self.log[resource].append(("changed", msgspec.json.encode(new)))
         elif old and is_watched(resource, old):

@@ -1,0 +1,159 @@
+"""A partition keeps units on the old revision, whatever else happens to them."""
+
+from collections import Counter
+
+import pytest
+
+from grove_api import kinds, labels
+from harness.workloads import clique, group, image_of
+from simulation.edited_sets import applied, pod_uids, pods, set_condition
+from simulation.invariants import check_converged, check_silent
+from simulation.small_sets import fewest_serving
+from simulation.users import SET_NAME
+from simulation.world import label, name
+
+levels = pytest.mark.parametrize("level", ["clique", "group", "set"])
+paces = pytest.mark.parametrize("pace", ["rolling", "surge", "coherent"])
+SCALED = {
+    "clique": (kinds.CLIQUE, "model-0-w"),
+    "group": (kinds.GROUP, "model-0-g"),
+    "set": (kinds.SET, SET_NAME),
+}
+
+
+async def version(sim, level, image, partition, pace="rolling", size=4):
+    """Applies a set that has `size` units of one pod each at that level."""
+    rolling = {"maxSurge": 1} if pace == "surge" else {}
+    strategy = {"type": "Coherent"} if pace == "coherent" else {}
+    (strategy if level == "set" else rolling)["partition"] = partition
+    container = {"image": image}
+    if level == "group":
+        entries = clique("w", container=container), group("g", "w", replicas=size, rollingUpdate=rolling)
+    else:
+        entries = (
+            clique(
+                "w", size if level == "clique" else 1, minAvailable=1, container=container, rolling=rolling
+            ),
+        )
+    return await applied(sim, *entries, strategy=strategy, replicas=size if level == "set" else 1)
+
+
+async def canary(level, pace="rolling", partition=3):
+    sim = await version(None, level, "v0", partition, pace)
+    return await version(sim, level, "v1", partition, pace)
+
+
+def images(sim):
+    return Counter(map(image_of, pods(sim).values()))
+
+
+async def scale(sim, level, replicas):
+    sim.world.patch(*SCALED[level], {"spec": {"replicas": replicas}})
+    await sim.settle()
+
+
+@levels
+@paces
+async def test_it_holds_through_lost_pods_and_lowering_it_goes_on_and_raising_it_undoes_nothing(level, pace):
+    sim = await canary(level, pace)
+    assert images(sim) == {"v0": 3, "v1": 1}
+    assert (set_condition(sim)["reason"], "keeps 3 of 4" in set_condition(sim)["message"]) == ("Paused", True)
+    await check_silent(sim)
+    for pod in pods(sim).values():
+        sim.world.delete(kinds.POD, name(pod))
+    await sim.settle()
+    assert images(sim) == {"v0": 3, "v1": 1}
+    for partition, old in ("30%", 2), (4, 2):
+        await version(sim, level, "v1", partition, pace)
+        assert images(sim) == {"v0": old, "v1": 4 - old}
+    await version(sim, level, "v1", 0, pace)
+    check_converged(sim.world)
+
+
+@levels
+@paces
+async def test_scaling_keeps_as_many_old_units_as_it_says(level, pace):
+    sim = await canary(level, pace)
+    for size, expected in (6, {"v0": 3, "v1": 3}), (2, {"v0": 2}), (0, {}), (4, {"v0": 3, "v1": 1}):
+        await scale(sim, level, size)
+        assert images(sim) == expected, size
+
+
+@levels
+@paces
+async def test_a_second_edit_replaces_the_canary_and_going_back_is_not_held(level, pace):
+    sim = await canary(level, pace)
+    stable = {host: each for host, each in pod_uids(sim).items() if image_of(pods(sim)[host]) == "v0"}
+    await version(sim, level, "v2", 3, pace)
+    assert images(sim) == {"v0": 3, "v2": 1}
+    await version(sim, level, "v0", 3, pace)
+    assert stable.items() <= pod_uids(sim).items()
+    check_converged(sim.world)
+
+
+@levels
+async def test_each_version_has_a_routing_revision_of_its_own_which_a_replacement_keeps(level):
+    sim = await canary(level)
+    status = sim.world.get(kinds.SET, SET_NAME)["status"]
+    expected = {
+        ("v0", status["updateProgress"]["fromGenerationHash"]),
+        ("v1", status["currentGenerationHash"]),
+    }
+    for pod in pods(sim).values():
+        assert {
+            (image_of(each), label(each, labels.ROUTING_REVISION)) for each in pods(sim).values()
+        } == expected
+        sim.world.delete(kinds.POD, name(pod))
+        await sim.settle()
+
+
+async def test_a_pod_of_an_earlier_release_gets_the_label_where_it_runs():
+    sim = await canary("group")
+    before = {name(pod): label(pod, labels.ROUTING_REVISION) for pod in pods(sim).values()}
+    for key in before:
+        sim.world.patch(kinds.POD, key, {"metadata": {"labels": {labels.ROUTING_REVISION: None}}})
+    await sim.settle()
+    assert {name(pod): label(pod, labels.ROUTING_REVISION) for pod in pods(sim).values()} == before
+
+
+async def test_a_held_set_replica_keeps_its_roles():
+    sim = await applied(None, clique("old"), replicas=2, strategy={"partition": 1})
+    await applied(sim, clique("new"), replicas=2, strategy={"partition": 1})
+    assert pods(sim).keys() == {"0-old-0", "1-new-0"}
+    ended_with = []
+    sim.world.observers.append(
+        lambda *_: set_condition(sim)["status"] == "False" and ended_with.append({*pods(sim)})
+    )
+    await applied(sim, clique("new"), replicas=2)
+    assert ended_with[0] >= {"0-new-0", "1-new-0"}
+    check_converged(sim.world)
+
+
+@pytest.mark.parametrize(("scope", "restarts_front"), [("ChangedComponents", False), ("AllComponents", True)])
+async def test_all_components_gives_each_version_every_role(scope, restarts_front):
+    def roles(image):
+        return (
+            clique("front", 2, minAvailable=1),
+            clique("w", container={"image": image}),
+            group("g", "w", replicas=2),
+        )
+
+    sim = await applied(None, *roles("v0"), strategy={"type": "Coherent"})
+    before, strategy = pod_uids(sim), {"type": "Coherent", "updateScope": scope}
+    await applied(sim, *roles("v0"), strategy=strategy)
+    assert pod_uids(sim) == before
+    await applied(sim, *roles("v1"), strategy=strategy)
+    assert (before.items() & pod_uids(sim).items() == set()) is restarts_front
+    assert (len({label(pod, labels.ROUTING_REVISION) for pod in pods(sim).values()}) == 1) is restarts_front
+    check_converged(sim.world)
+
+
+@pytest.mark.parametrize(
+    ("rolling", "fewest", "most"),
+    [({"maxUnavailable": "59%"}, 3, 5), ({"maxUnavailable": "1%"}, 4, 5), ({"maxSurge": "21%"}, 5, 7)],
+)
+async def test_percentages_are_rounded_as_in_a_deployment(rolling, fewest, most):
+    sim = await applied(None, clique("w", 5, minAvailable=1, rolling=rolling))
+    seen = fewest_serving(sim)
+    await applied(sim, clique("w", 5, minAvailable=1, rolling=rolling, container={"image": "v1"}))
+    assert (min(seen), max(seen)) == (fewest, most)
