@@ -50,7 +50,12 @@ def workloads(cluster):
     """All runnable samples, started together in one namespace."""
     cluster.sandbox.start("webhook", "operator")
     with cluster.namespace() as namespace:
-        built_in = [each for name in RUNNABLE for each in documents(name) if each["kind"] != "ScaledObject"]
+        built_in = [
+            each
+            for name in RUNNABLE
+            for each in documents(name)
+            if each["kind"] not in ("ScaledObject", "HTTPRoute")
+        ]
         cluster.kubectl("create", "-n", namespace, "-f", "-", input=yaml.safe_dump_all(built_in))
         yield Workloads(cluster, namespace)
 

@@ -1,4 +1,4 @@
-"""Small stand-ins for the CRDs of KAI, Volcano and NVIDIA's DRA driver, and a user who works with them.
+"""Small stand-ins for the CRDs of KAI, Volcano, NVIDIA's DRA driver and the Gateway API, and a user of them.
 
 They have the fields that Grove writes and a few that it must leave alone. Like the real ones, they prune the rest.
 """
@@ -98,6 +98,9 @@ COMPUTE_DOMAINS = _crd(
     _object(numNodes=_NUMBER, channel=_object(resourceClaimTemplate=_object(name=_TEXT)))
     | {"required": ["numNodes", "channel"]},
 )
+
+HTTP_ROUTES = _crd("gateway.networking.k8s.io/v1", "HTTPRoute", "httproutes", "Namespaced", _ANYTHING)
+HTTP_ROUTES["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"}
 
 ALL_SCHEDULERS = {"profiles": [{"name": name} for name in ("kai-scheduler", "volcano", "lpx-scheduler")]}
 UNCHECKED = {"example.com/unchecked": "true"}

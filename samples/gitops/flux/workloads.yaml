@@ -16,9 +16,12 @@ spec:
   healthCheckExprs:
     - apiVersion: grove.io/v1alpha1
       kind: PodCliqueSet
+      # Flux has no state for a paused or held update, so one whose set is available counts as current.
       current: >-
-        has(status.observedGeneration) && status.observedGeneration == metadata.generation &&
-        has(status.conditions) && status.conditions.exists(c, c.type == 'Available' && c.status == 'True')
+        has(status.conditions) && status.conditions.exists(c, c.type == 'Available' && c.status == 'True') &&
+        ((has(status.observedGeneration) && status.observedGeneration == metadata.generation) ||
+        status.conditions.exists(c, c.type == 'UpdateInProgress' && c.reason == 'Paused' &&
+        has(c.observedGeneration) && c.observedGeneration == metadata.generation))
       failed: >-
         has(status.conditions) && status.conditions.exists(c,
         c.reason in ['InvalidSpec', 'ProgressDeadlineExceeded'] &&

@@ -1,0 +1,73 @@
+# A canary: an update stops after one of four instances, and a weighted route gives that one a share of the requests.
+#
+# docs/canary.md takes it through an update. The HTTPRoute needs the Gateway API and a Gateway named `inference`.
+# Without them the rest is still accepted.
+#
+# The image only idles. Put your own in its place, and ask for its GPUs.
+apiVersion: grove.io/v1alpha1
+kind: PodCliqueSet
+metadata:
+  name: chat
+spec:
+  replicas: 1
+  template:
+    cliques:
+      - name: leader
+        labels: {serves: chat}
+        spec:
+          roleName: leader
+          replicas: 1
+          podSpec:
+            # The leader gets requests only while its worker is up.
+            readinessGates:
+              - conditionType: grove.io/replica-ready
+            containers:
+              - name: engine
+                image: registry.k8s.io/pause:3.9
+                ports:
+                  - {name: http, containerPort: 8000}
+      - name: worker
+        spec:
+          roleName: worker
+          replicas: 1
+          podSpec:
+            containers:
+              - name: engine
+                image: registry.k8s.io/pause:3.9
+    podCliqueScalingGroups:
+      - name: model
+        cliqueNames: [leader, worker]
+        replicas: 4
+        minAvailable: 1
+        rollingUpdate: {partition: 75%}
+---
+# Between two canaries this selects the leaders of every revision.
+apiVersion: v1
+kind: Service
+metadata:
+  name: chat-stable
+spec:
+  selector: {serves: chat}
+  ports:
+    - {name: http, port: 80, targetPort: http}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: chat-canary
+spec:
+  selector: {serves: chat}
+  ports:
+    - {name: http, port: 80, targetPort: http}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: chat
+spec:
+  parentRefs:
+    - name: inference
+  rules:
+    - backendRefs:
+        - {name: chat-stable, port: 80, weight: 100}
+        - {name: chat-canary, port: 80, weight: 0}
