@@ -6,7 +6,7 @@ from contextlib import suppress
 from grove_api import GroveError, kinds
 from grove_api.defaults import default_pod_clique_set
 from grove_api.rollout.history import read_history
-from grove_api.rollout.undo import partitioned, previous_revision, restored
+from grove_api.rollout.undo import previous_revision, restored, without_partitions
 from grove_api.validation import Facts, validate_pod_clique_set
 from simulation.components import roles_of
 from simulation.small_sets import role
@@ -201,8 +201,7 @@ def start_canary(sim, spec):
 
 
 def promote(sim, spec):
-    for pace in partitioned(spec):
-        del pace["partition"]
+    spec |= without_partitions(spec)
 
 
 def undo(sim, spec):

@@ -5,6 +5,7 @@ from collections import Counter
 import pytest
 
 from grove_api import kinds, labels
+from grove_api.revisions import LAYOUT
 from harness.workloads import clique, group, image_of
 from simulation.edited_sets import applied, pod_uids, pods, set_condition
 from simulation.invariants import check_converged, check_silent
@@ -157,3 +158,66 @@ async def test_percentages_are_rounded_as_in_a_deployment(rolling, fewest, most)
     seen = fewest_serving(sim)
     await applied(sim, clique("w", 5, minAvailable=1, rolling=rolling, container={"image": "v1"}))
     assert (min(seen), max(seen)) == (fewest, most)
+
+
+async def test_the_sets_partition_holds_while_an_earlier_edit_is_still_open():
+    loading = clique("x", container={"image": "broken"})
+    sim = await applied(None, clique("f", container={"image": "v0"}), replicas=3)
+    await applied(sim, clique("f", container={"image": "v0"}), loading, replicas=3)
+    await applied(
+        sim, clique("f", container={"image": "v1"}), clique("x"), replicas=3, strategy={"partition": 2}
+    )
+    assert (images(sim)["v0"], images(sim)["v1"]) == (2, 1)
+
+
+@pytest.mark.parametrize("is_group", [False, True])
+async def test_a_role_that_is_added_during_a_canary_can_have_a_canary_too(is_group):
+    def roles(image):
+        container, rolling = {"image": image}, {"partition": 3}
+        first = clique("w", 4, minAvailable=1, container={"image": "v1"}, rolling=rolling)
+        if is_group:
+            return first, clique("c", container=container), group("g", "c", replicas=4, rollingUpdate=rolling)
+        return first, clique("c", 4, minAvailable=1, container=container, rolling=rolling)
+
+    sim = await canary("clique")
+    for image, expected in ("c0", {"c0": 4}), ("c1", {"c0": 3, "c1": 1}), ("c0", {"c0": 4}):
+        await applied(sim, *roles(image))
+        await sim.wait(10)
+        assert images(sim) == {"v0": 3, "v1": 1} | expected
+
+
+@pytest.mark.parametrize("strategy", [{}, {"type": "Coherent"}], ids=str)
+@pytest.mark.parametrize(
+    "origin", [(), (clique("b"), group("h", "b", "m", replicas=2))], ids=["standalone", "member"]
+)
+async def test_a_clique_that_moves_into_a_held_group_stays_where_it_was_until_the_promotion(strategy, origin):
+    def roles(*members, partition=3):
+        return (
+            clique("a"),
+            clique("m"),
+            group("g", *members, replicas=4, rollingUpdate={"partition": partition}),
+        )
+
+    sim = await applied(None, *roles("a"), *origin, strategy=strategy)
+    before = {host: each for host, each in pod_uids(sim).items() if not host.startswith("0-g-3")}
+    rest = (clique("b"), group("h", "b", replicas=2)) if origin else ()
+    await applied(sim, *roles("a", "m"), *rest, strategy=strategy)
+    assert before.items() < pod_uids(sim).items()
+    assert ("0-g-3-m-0" in pods(sim), set_condition(sim)["reason"]) == (True, "Paused")
+    await applied(sim, *roles("a", "m", partition=0), *rest, strategy=strategy)
+    check_converged(sim.world)
+
+
+async def test_revisions_of_an_earlier_release_get_their_layout_before_it_can_be_edited():
+    sim = await canary("group")
+    before, revisions = (
+        pod_uids(sim),
+        [each["metadata"]["annotations"] for each in sim.world.all(kinds.REVISION)],
+    )
+    await sim.process.kill()
+    for each in sim.world.all(kinds.REVISION):
+        sim.world.patch(kinds.REVISION, name(each), {"metadata": {"annotations": {LAYOUT: None}}})
+    await sim.restart()
+    await sim.settle()
+    assert [each["metadata"]["annotations"] for each in sim.world.all(kinds.REVISION)] == revisions
+    assert pod_uids(sim) == before

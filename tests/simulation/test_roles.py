@@ -9,7 +9,9 @@ from simulation import gang_sets, nodes
 from simulation.edited_sets import applied, pod_uids, pods, set_condition, submit
 from simulation.gang_sets import IN_A_RACK
 from simulation.invariants import Audits, check_converged, check_silent
+from simulation.kubelets import container_status
 from simulation.small_sets import BUDGET, fewest_serving, serving
+from simulation.users import set_readiness
 from simulation.world import label, name, ready
 
 strategies = pytest.mark.parametrize("strategy", [{}, {"type": "Coherent"}, {"type": "OnDelete"}], ids=str)
@@ -171,3 +173,72 @@ async def test_a_partition_may_keep_a_pod_outside_its_domain():
     await applied(sim, workers(4, rolling={"partition": 1}) | IN_A_RACK)
     assert (pod_uids(sim), set_condition(sim)["reason"]) == (before, "Paused")
     await check_silent(sim)
+
+
+def crash_loop(sim, prefix):
+    for pod in pods(sim, prefix).values():
+        if not ready(pod):
+            sim.world.patch(kinds.POD, name(pod), container_status(sim.world, pod, ready=False, exit_code=1))
+
+
+@pytest.mark.parametrize("is_group", [False, True])
+async def test_a_raised_minimum_starts_no_countdown_before_that_many_have_been_ready(is_group):
+    def roles(minimum):
+        counts = {"replicas": 4, "minAvailable": minimum}
+        return clique("f"), *(
+            (clique("w"), group("g", "w", **counts)) if is_group else (clique("w", **counts),)
+        )
+
+    sim = await applied(None, *roles(2), terminationDelay="60s")
+    front = pod_uids(sim, "0-f")
+    set_readiness(sim, [max(pods(sim).items())[1]], ready=False)
+    submit(sim, *roles(4), terminationDelay="60s")
+    await sim.settle()
+    assert pod_uids(sim, "0-f") == front
+
+
+@strategies
+async def test_a_successor_that_crashes_terminates_nothing_even_after_another_edit(strategy):
+    options = {"strategy": strategy, "terminationDelay": "5s"}
+    sim = await applied(None, clique("old"), **options)
+    old = pod_uids(sim)
+    await applied(sim, clique("new", container=BROKEN), **options)
+    await applied(sim, clique("new", container=BROKEN), clique("cache"), **options)
+    crash_loop(sim, "0-new")
+    await sim.settle()
+    assert pod_uids(sim, "0-old") == old
+
+
+@rolling
+@pytest.mark.parametrize(
+    "between", [("front", "old", "new"), ("front",)], ids=["added first", "removed first"]
+)
+async def test_edits_that_a_pause_has_held_back_count_as_one(strategy, between):
+    roles = {"front": clique("front"), "old": clique("old"), "new": clique("new", container=BROKEN)}
+    sim = await applied(None, roles["front"], roles["old"], strategy=strategy)
+    before = pod_uids(sim)
+    for keys, paused in (between, True), (("front", "new"), True), (("front", "new"), False):
+        await applied(sim, *map(roles.get, keys), strategy=strategy | {"paused": paused})
+        await sim.wait(10)
+    assert before.items() < pod_uids(sim).items()
+
+
+async def test_a_role_that_an_earlier_edit_left_without_room_delays_no_removal():
+    sim = await applied(gang_sets.site({"a": 2}), workers(1, "front"), workers(1, "old"))
+    await applied(sim, workers(1, "front"), workers(1, "old"), workers(1, "new"))
+    await sim.wait(10)
+    await applied(sim, workers(1, "front"), workers(1, "new"))
+    check_converged(sim.world)
+
+
+@rolling
+async def test_a_member_leaves_its_group_only_once_the_group_that_gains_it_serves(strategy):
+    def roles(first, second, **container):
+        groups = group("g", *first, replicas=2), group("h", *second, replicas=2)
+        return clique("a"), clique("b"), clique("m", container=container), *groups
+
+    sim = await applied(None, *roles("am", "b"), strategy=strategy)
+    await applied(sim, *roles("a", "bm", **BROKEN), strategy=strategy)
+    assert any("-m-" in name(pod) for pod in serving(sim))
+    await applied(sim, *roles("a", "bm"), strategy=strategy)
+    check_converged(sim.world)

@@ -102,3 +102,13 @@ async def test_a_pod_waits_for_a_claim_that_is_being_deleted_and_says_so():
     sim.world.remove(kinds.VOLUME_CLAIM, "weights-model-0-w-0")
     await sim.settle()
     assert (len(mounted(sim) & claims(sim).keys()), errors(sim)) == (2, [])
+
+
+async def test_a_new_policy_does_not_reach_the_claims_that_a_renamed_group_has_left():
+    sim = await version(None, "group")
+    left, member = claims(sim), clique("w") | {"volumeClaimTemplates": [CLAIM]}
+    await applied(sim, member, group("h", "w"))
+    await applied(
+        sim, member | {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}, group("h", "w")
+    )
+    assert left.items() < claims(sim).items()

@@ -27,6 +27,7 @@ from grove_operator.plan.layout.repacking import choose_domains
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, stable_revision, stored_revision
 from grove_operator.plan.layout.sizes import applied_size
+from grove_operator.plan.layout.successors import awaits_promotion
 from grove_operator.plan.layout.units import Unit, units_of, with_partition
 from grove_operator.plan.layout.update_state import is_held, is_of_this_update
 from grove_operator.plan.policies.coherent_update.components import ComponentState, component_states
@@ -153,7 +154,7 @@ def _load_nodes(cluster: FakeCluster, owner: PodCliqueSet, list_objects: ListObj
     stable = stable_revision(cluster.snapshot, owner) if owner.is_updating else None
     if not (owner.template and stable and stable.shape):
         return
-    if owner.template.shape.required.items() <= stable.shape.required.items():
+    if not owner.template.shape.required_since(stable.shape):
         return
     for resource in kinds.TOPOLOGY_BINDING, kinds.NODE:
         if (found := list_objects(resource, "", "")) is None:
@@ -181,10 +182,13 @@ def _outcome(cluster: FakeCluster, owner: PodCliqueSet, hosts: dict[str, str]) -
     for replica in DesiredReplicas(cluster.snapshot, owner, template):
         is_replica_held, targets = is_held(owner, replica.index), choose_domains(replica)
         for component in replica.components():
+            stays = component.is_removed and (
+                is_replica_held or awaits_promotion(replica, component.role, revision)
+            )
             for unit in _units(replica, component, revision, targets):
                 pods = _pods_of_unit(replica, component, unit)
                 own = {hosts[pod.uid] for pod in pods if pod.uid in hosts}
-                if unit.is_held or (is_replica_held and (unit.is_old or component.is_removed)):
+                if stays or unit.is_held or (is_replica_held and unit.is_old):
                     outcome.held |= own
                 elif component.is_removed:
                     outcome.deleted |= own

@@ -24,10 +24,27 @@ class Shape:
     """For each group its members, in order, with their sizes."""
     required: dict[Role | None, tuple[str, str]]
     """The binding and the domain of each required topology constraint. None stands for the set's."""
-    structure: str
-    """A digest of the above. Changing any of it is an update, as changing a pod template is."""
     digest: str
-    """A digest of the structure, and of what else an undo brings back although it restarts nothing."""
+    """A digest of the above, and of what else an undo brings back although it restarts nothing."""
+
+    def has_structure_of(self, earlier: "Shape") -> bool:
+        """Says whether the members and the required constraints are the same. Changing either is an update."""
+        ours, theirs = (
+            {name: [*each.items()] for name, each in shape.members.items()} for shape in (self, earlier)
+        )
+        return (
+            ours == theirs
+            and self.required.keys() == earlier.required.keys()
+            and not self.required_since(earlier)
+        )
+
+    def required_since(self, earlier: "Shape") -> dict[Role | None, str]:
+        """Returns the domains of the constraints that are new. Naming the binding of a stored one makes none new."""
+        return {
+            role: domain
+            for role, (binding, domain) in self.required.items()
+            if earlier.required.get(role) not in ((binding, domain), ("", domain))
+        }
 
 
 def topology_name_of(layout: Json) -> str:
@@ -66,7 +83,6 @@ def shape_of(layout: Json) -> Shape:
         roles=frozenset(role for role in levels if role and (role.is_group or role.name not in in_groups)),
         members=members,
         required=required,
-        structure=structure,
         digest=digests.digest({"settings": settings}),
     )
 

@@ -53,6 +53,10 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
     desired = _desired(pcs, name, revision, number, None if stored else template.hashed, template.layout)
     if stored and pcs.is_updating and (inherited := _from_live_members(snapshot, pcs, template, existing)):
         yield from filter(None, [converge(snapshot, inherited, cause)])
+    if stored:
+        yield from filter(
+            None, (converge(snapshot, each, cause) for each in _completed(pcs, template, existing))
+        )
     if action := converge(snapshot, desired, cause):
         yield action
     elif stored and (surplus := others[: max(0, len(others) - _history_limit(pcs))]):
@@ -68,6 +72,23 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
             )
             if not is_used and old not in stable:
                 yield Delete(resource=kinds.REVISION, cause=cause, record=old)
+
+
+def _completed(pcs: PodCliqueSet, template: Template, existing: list[Object]) -> Iterator[DesiredObject]:
+    """Gives the revisions of version 0.1.0, which let no shape change, the template's layout while it is unedited."""
+    revisions = [(stored, read_revision(stored)) for stored in existing]
+    lacking = [
+        (stored, each)
+        for stored, each in revisions
+        if LAYOUT not in stored.annotations and revision_number(stored)
+    ]
+    shapes = {each.shape.digest for _, each in revisions if each.shape}
+    is_unedited = shapes == {template.shape.digest} and any(
+        each.name == f"{pcs.name}-{template.digest}" and LAYOUT in each.annotations for each in existing
+    )
+    for stored, revision in lacking if is_unedited else ():
+        if revision.hashes.keys() == template.cliques.keys():
+            yield _desired(pcs, stored.name, revision, revision_number(stored), None, template.layout)
 
 
 def _desired(
@@ -143,8 +164,11 @@ def _new(
     """
     earlier = [read_revision(stored) for stored in others]
     for revision in reversed(earlier):
-        structure = revision.shape.structure if revision.shape else None
-        if structure == template.shape.structure and revision.has_pod_templates_of(template):
+        if (
+            revision.shape
+            and template.shape.has_structure_of(revision.shape)
+            and revision.has_pod_templates_of(template)
+        ):
             return _revisited(snapshot, pcs, revision)
     while any(revision.generation_hash == digest for revision in earlier):
         digest = digests.digest({"after": digest})  # It has outlived the revision that was named after it.

@@ -112,7 +112,7 @@ def _replica_revisions(
 
 def _own_annotations(replica: Replica, clique: Clique, members: ReplicaRevision) -> dict[str, str]:
     own = {labels.JOINED_AT: joined_at(replica, clique)}
-    if clique.established_minimum < clique.min_available > health_of(replica, clique).scheduled:
+    if clique.established_minimum < clique.min_available > health_of(replica, clique).ready:
         own[labels.RAISED_FROM] = str(clique.established_minimum)
     if group := clique.group:
         own[labels.GROUP_POD_INDEX_OFFSET] = str(clique.offset)

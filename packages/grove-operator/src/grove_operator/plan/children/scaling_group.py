@@ -11,6 +11,7 @@ from grove_operator.plan.disruption import gate
 from grove_operator.plan.disruption.gate import Reason
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.components import Group
+from grove_operator.plan.layout.health import is_serving
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.limits import not_created
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
@@ -65,12 +66,8 @@ def _earlier_minimums(replica: Replica, group: Group) -> dict[str, str]:
     """Returns the annotations that keep what depends on an earlier `minAvailable`, for as long as anything does."""
     found, assignment = {}, replica.assignment
     if group.established_minimum < group.min_available:
-        have_run = (
-            index
-            for index in group.indices
-            if all(each.live and each.live.status.established_at for each in replica.members(group, index))
-        )
-        if len(list(islice(have_run, group.min_available))) < group.min_available:
+        serving = (index for index in group.indices if is_serving(replica, replica.members(group, index)))
+        if len(list(islice(serving, group.min_available))) < group.min_available:
             found[labels.RAISED_FROM] = str(group.established_minimum)
     if group.live and (offset := assignment.offsets.get(group.template.name)) is not None:
         members = replica.cache.cliques.find(OWNER, group.live.uid)

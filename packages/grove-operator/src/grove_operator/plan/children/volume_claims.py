@@ -15,7 +15,7 @@ from grove_operator.model.cache import SET, VOLUMES
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json, Template
+from grove_operator.model.template import CliqueTemplate, Json, Template
 from grove_operator.plan.children.claim_usage import has_cliques
 from grove_operator.plan.children.converge import belongs_to_earlier_owner, owner_references
 from grove_operator.plan.children.optional_kinds import is_served
@@ -25,6 +25,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import earlier_templates, history
 
 _ERROR = "ERR_SYNC_VOLUME_CLAIM"
+_Kind = tuple[str, str, str, str]
 _WHEN_DELETED, _WHEN_SCALED = "whenDeleted", "whenScaled"
 
 
@@ -101,7 +102,7 @@ def plan_departed_claims(
         if index in staying or has_cliques(snapshot, pcs, index):
             continue
         for claims in _with_policy(plan, snapshot, pcs, template, index):
-            why = _WHEN_SCALED if _name_in_template(claims[0]) in template.cliques else _WHEN_DELETED
+            why = _WHEN_SCALED if _clique_of(template, claims[0]) else _WHEN_DELETED
             if why in claims[0].annotations[labels.RETENTION]:
                 plan.add(
                     *(Delete(resource=kinds.VOLUME_CLAIM, cause=Cause(pcs, _ERROR), record=c) for c in claims)
@@ -114,8 +115,8 @@ def _with_policy(
     """Patches the claims whose policy is out of date, and yields those with a policy that can delete them."""
     if any(clique.volume_claims for clique in template.cliques.values()) or _had_claims(snapshot, pcs):
         is_served(plan, snapshot, kinds.VOLUME_CLAIM)
-    for (name, stored, owner), claims in _claims_of(snapshot, pcs, index).items():
-        retention = template.cliques[name].retention if name in template.cliques else stored
+    for (*_, stored, owner), claims in _claims_of(snapshot, pcs, index).items():
+        retention = clique.retention if (clique := _clique_of(template, claims[0])) else stored
         is_owned = _WHEN_DELETED in retention
         if owner not in ("", pcs.uid):
             continue
@@ -151,7 +152,7 @@ def _why_unused(replica: Replica, claim: Object) -> tuple[Object, str]:
 
     The pods of a deleted PodClique are not waited for. Kubernetes keeps a deleted claim until they have ended.
     """
-    pcs, name, clique_name = replica.pcs, _name_in_template(claim), claim.labels.get(labels.CLIQUE, "")
+    pcs, clique_name = replica.pcs, claim.labels.get(labels.CLIQUE, "")
     if replica.recreation:
         return pcs, ""
     group_name = claim.labels.get(labels.GROUP)
@@ -162,11 +163,8 @@ def _why_unused(replica: Replica, claim: Object) -> tuple[Object, str]:
     cliques = replica.members(group, index) if group else replica.standalones()
     clique = next((each for each in cliques if each.name == clique_name), None)
     if clique is None:
-        template = replica.template
-        own = template.groups.get((group_name or "").removeprefix(f"{replica.base_name}-"))
-        in_template = (own.cliques if own else ()) if group_name else template.standalones
         live = replica.cache.cliques.child(group.live if group else pcs, clique_name)
-        return pcs, "" if live or any(each.name == name for each in in_template) else _WHEN_DELETED
+        return pcs, "" if live or _clique_of(replica.template, claim) else _WHEN_DELETED
     if clique.live is None or any(pod.index == _pod_index(claim) for pod in active_pods(replica, clique)):
         return pcs, ""
     size = clique.unsuspended_size
@@ -210,23 +208,41 @@ def _manifest(replica: Replica, clique: Clique, template: Json, name: str, index
     }
 
 
-def _claims_of(snapshot: Snapshot, pcs: PodCliqueSet, index: int) -> dict[tuple[str, str, str], list[Object]]:
-    """Returns a set replica's claims by their clique's name in the template, their policy and their owner."""
+def _claims_of(snapshot: Snapshot, pcs: PodCliqueSet, index: int) -> dict[_Kind, list[Object]]:
+    """Returns a set replica's claims by their clique's and group's names, their policy and their owner."""
     return snapshot.cache[kinds.VOLUME_CLAIM].derive(VOLUMES, (pcs.namespace, pcs.name, str(index)), _alike)
 
 
-def _alike(claims: Collection[Object]) -> dict[tuple[str, str, str], list[Object]]:
-    found: dict[tuple[str, str, str], list[Object]] = {}
+def _alike(claims: Collection[Object]) -> dict[_Kind, list[Object]]:
+    found: dict[_Kind, list[Object]] = {}
     for claim in claims:
         # A copy that somebody has made of a claim has its labels, but not its name.
         if claim.name.endswith(f"-{names.hostname(claim.labels.get(labels.CLIQUE, ''), _pod_index(claim))}"):
-            key = _name_in_template(claim), claim.annotations.get(labels.RETENTION, ""), claim.owner
+            key = (
+                _name_in_template(claim),
+                _group_in_template(claim),
+                claim.annotations.get(labels.RETENTION, ""),
+                claim.owner,
+            )
             found.setdefault(key, []).append(claim)
     return found
 
 
 def _set_replicas(claims: Collection[Object]) -> set[int]:
     return {number(claim.labels.get(labels.SET_REPLICA_INDEX, "")) for claim in claims} - {-1}
+
+
+def _clique_of(template: Template, claim: Object) -> CliqueTemplate | None:
+    """Returns the claim's clique, if the template still has that in the same group, or as a standalone clique."""
+    key = _group_in_template(claim)
+    cliques = template.groups[key].cliques if key in template.groups else () if key else template.standalones
+    return next((each for each in cliques if each.name == _name_in_template(claim)), None)
+
+
+def _group_in_template(claim: Object) -> str:
+    return claim.labels.get(labels.GROUP, "")[len(claim.labels.get(labels.PART_OF, "")) + 1 :].partition("-")[
+        2
+    ]
 
 
 def _name_in_template(claim: Object) -> str:

@@ -131,7 +131,7 @@ class Clique:
 
     @property
     def established_minimum(self) -> int:
-        """The minimum below which it has failed. A raised `minAvailable` is that only once it has been scheduled."""
+        """The minimum below which it has failed. A raised `minAvailable` is that only once it has been ready."""
         return _established_minimum(self.live, self.min_available)
 
     @property

@@ -150,9 +150,8 @@ def _new_constraints(replica: Replica) -> dict[Role | None, tuple[str, ...]]:
     levels = topology.levels(topology.binding_of(snapshot, template))
     return {
         role: tuple(levels.values())[: list(levels).index(domain) + 1]
-        for role, (binding, domain) in template.shape.required.items()
-        # Naming the binding of a constraint that an early Go operator stored without one is no new constraint.
-        if domain in levels and stable.shape.required.get(role) not in ((binding, domain), ("", domain))
+        for role, domain in template.shape.required_since(stable.shape).items()
+        if domain in levels
     }
 
 

@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from grove_operator.plan.layout.components import Component, Group
-from grove_operator.plan.layout.revisions import Revision, revision_named, stable_revision
+from grove_operator.plan.layout.revisions import (
+    Revision,
+    history,
+    read_revision,
+    revision_named,
+    stable_revision,
+)
 from grove_operator.plan.layout.update_state import remembers_revisions
 
 if TYPE_CHECKING:
@@ -15,23 +22,69 @@ if TYPE_CHECKING:
 def partition_of(replica: Replica, component: Component) -> int:
     """Returns how many old units the running update keeps. A percentage of no units counts as of one.
 
-    It keeps none where it leads back to what the component began with, so that an undo takes the canary away.
+    It keeps none where it leads back to what the component began with, so that an undo takes the canary away. A group
+    keeps all while a role that takes over one of its members is at a canary.
     """
-    spec = component.template.rolling_update
-    if spec.partition is None or component.is_removed or not remembers_revisions(replica):
+    if component.is_removed or not remembers_revisions(replica):
         return 0
-    snapshot, pcs = replica.snapshot, replica.pcs
-    stable, target = (
-        stable_revision(snapshot, pcs),
-        revision_named(snapshot, pcs, pcs.status.current_generation_hash),
+    if isinstance(component, Group) and any(
+        _own_partition(replica, each) for each in receivers(replica, component)
+    ):
+        return max(1, component.size)
+    return _own_partition(replica, component)
+
+
+def stable_revision_of(replica: Replica, component: Component) -> Revision | None:
+    """Returns the revision on which a partition keeps units. For a role that the update has added, it is its first."""
+    stable = stable_revision(replica.snapshot, replica.pcs)
+    if stable is None or component.role not in replica.roles.added:
+        return stable
+    latest_first = (
+        (each.created, read_revision(each)) for each in reversed(history(replica.snapshot, replica.pcs))
     )
+    later = [*takewhile(lambda each: each[1].generation_hash != stable.generation_hash, latest_first)]
+    with_role = (each for each in reversed(later) if each[1].shape and component.role in each[1].shape.roles)
+    return min(with_role, key=lambda each: each[0], default=(0, None))[1]
+
+
+def receivers(replica: Replica, group: Group) -> list[Component]:
+    """Returns the roles that may take over the members which the running update drops from a group.
+
+    Those are the added roles, and the groups that gain such a member and drop none, so that no two wait for each other.
+    """
+    stable = stable_revision(replica.snapshot, replica.pcs)
+    before = stable.shape.members if stable and stable.shape else {}
+
+    def dropped_from(each: Group) -> set[str]:
+        return set(before.get(each.template.name, ())).difference(each.template.member_names)
+
+    if not (dropped := dropped_from(group)):
+        return []
+    return [
+        each
+        for each in replica.components()
+        if each.role in replica.roles.added
+        or (
+            isinstance(each, Group)
+            and dropped.intersection(each.template.member_names)
+            and not dropped_from(each)
+        )
+    ]
+
+
+def _own_partition(replica: Replica, component: Component) -> int:
+    spec, pcs = component.template.rolling_update, replica.pcs
+    if spec.partition is None:
+        return 0
+    stable = stable_revision_of(replica, component)
+    target = revision_named(replica.snapshot, pcs, pcs.status.current_generation_hash)
     if stable and target and not _differs(component, stable, target):
         return 0
     return component.rolling_update.partition or int(spec.has_partition)
 
 
 def _differs(component: Component, stable: Revision, target: Revision) -> bool:
-    """Says whether the component is in both revisions, and may have to be replaced to get from one to the other."""
+    """Says whether the component may have to be replaced to get from one revision to the other."""
     cliques = component.template.cliques if isinstance(component, Group) else (component.template,)
     if stable.shape and target.shape:
         if component.role not in stable.shape.roles:
@@ -42,6 +95,9 @@ def _differs(component: Component, stable: Revision, target: Revision) -> bool:
         ]:
             return True
         scopes = (None, component.role, *(each.role for each in cliques))
-        if any(after.required.get(scope) not in (None, before.required.get(scope)) for scope in scopes):
+        if after.required_since(before).keys() & set(scopes):
             return True
-    return any(stable.current(each)[-1] not in target.current(each) for each in cliques)
+    return any(
+        not stable.labels_of(each.name) or stable.current(each)[-1] not in target.current(each)
+        for each in cliques
+    )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from grove_operator.model.decoding.metadata import number
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.index_ranges import format_ranges, parse_ranges
-from grove_operator.plan.layout.partition import partition_of
+from grove_operator.plan.layout.partition import partition_of, stable_revision_of
 from grove_operator.plan.layout.revisions import Revision, revision_named, stable_revision
 from grove_operator.plan.layout.update_state import (
     STALLED,
@@ -102,7 +102,7 @@ def likely_revisions(replica: Replica, group: Group, index: int) -> Iterator[Rep
         yield remembered
     stable = scale_out_revision(replica)
     if stable is None and index in _making_up_partition(replica, group):
-        stable = stable_revision(replica.snapshot, replica.pcs)
+        stable = stable_revision_of(replica, group)
     if stable and index in group.indices and (not stable.shape or group.role in stable.shape.roles):
         yield newest_revision(group, stable)
 

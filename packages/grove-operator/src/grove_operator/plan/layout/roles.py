@@ -68,7 +68,12 @@ def roles_of(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, index: i
     # A role is not added before the status names the edit, and so says which replicas are held.
     announced = revision_named(snapshot, pcs, pcs.status.current_generation_hash)
     wanted = own & announced.shape.roles if announced and announced.shape else own
-    wanted = (before if is_held(pcs, index) else wanted) | present
+    if is_held(pcs, index):
+        # One that was held only after it had begun to change its roles gets none back that it has lost.
+        gangs = snapshot.cache.gangs.find(REPLICA, (pcs.uid, index))
+        has_begun = present - before if own - before else any(gang.status.last_scheduled for gang in gangs)
+        wanted = before & own if has_begun else before
+    wanted |= present
     if recreation := snapshot.cache.recreation(pcs, index):
         prefix = names.standalone_clique(pcs.name, index, "")
         wanted |= {Role(name.removeprefix(prefix), is_group=False) for name in recreation.pod_template_hashes}

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from grove_operator.model.shape import Role, Shape
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.loads import serving_since
+from grove_operator.plan.layout.partition import partition_of, receivers
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, history, read_revision, stable_revision
+from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.units import cannot_create_pods, units_of
 
 _LONGEST_WAIT_FOR_THE_REST = 600.0
@@ -31,29 +32,52 @@ def awaited_successor(replica: Replica, removed: Role, revision: Revision, now: 
     return None
 
 
+def awaits_promotion(replica: Replica, removed: Role, revision: Revision) -> bool:
+    """Says whether a partition holds units of a role that takes over from a removed one."""
+    successors = _successors(replica, removed)
+    return any(
+        unit.is_held
+        for each in replica.components()
+        if each.role in successors and partition_of(replica, each)
+        for unit in units_of(replica, each, revision)
+    )
+
+
 def awaited_by_members(replica: Replica, group: Group, revision: Revision, now: float) -> Awaited | None:
-    """Returns an added role for which the group's update waits, because that update drops a member."""
-    stable, key = stable_revision(replica.snapshot, replica.pcs), group.template.name
-    before = stable.shape.members.get(key, ()) if stable and stable.shape and replica.roles.added else ()
-    if all(name in group.template.member_names for name in before):
-        return None
-    added = (each for each in replica.components() if each.role in replica.roles.added)
-    found = (Awaited(each.role, _takes_over_at(replica, each, revision, now)) for each in added)
+    """Returns a role for which the group's update waits, because that update drops a member.
+
+    Under Coherent another group gains the member in the very step that drops it, so only added roles are waited for.
+    """
+    found = (
+        Awaited(each.role, _takes_over_at(replica, each, revision, now))
+        for each in receivers(replica, group)
+        if each.role in replica.roles.added or not replica.pcs.is_coherent
+    )
     return next((each for each in found if now < each.until), None)
 
 
 def _successors(replica: Replica, removed: Role) -> set[Role]:
     """Returns the roles that the edit has added, and the groups that it has given a new member.
 
-    If a later edit has removed one of them again, or the revision is lost, all that has been added since counts.
+    If there are none, or a later edit has removed one again, all that has been added since counts. So does an earlier
+    edit's role that a pause or a partition has held back until the removal.
     """
-    stored = (read_revision(each).shape for each in history(replica.snapshot, replica.pcs))
-    shapes, newest = [shape for shape in stored if shape], replica.template.shape
-    last = max((place for place, shape in enumerate(shapes) if removed in shape.roles), default=None)
+    stored = ((each.created, read_revision(each).shape) for each in history(replica.snapshot, replica.pcs))
+    shapes, newest = [(created, shape) for created, shape in stored if shape], replica.template.shape
+    last = max((place for place, (_, shape) in enumerate(shapes) if removed in shape.roles), default=None)
     if last is None:
         return {each.role for each in replica.components() if not each.is_removed}
-    same_edit = _gained(shapes[last], [*shapes, newest][last + 1])
-    return same_edit if same_edit <= newest.roles else _gained(shapes[last], newest)
+    (_, before), (removed_at, after) = [*shapes, (math.inf, newest)][last : last + 2]
+    same_edit = _gained(before, after)
+    held_back = (
+        each.role
+        for each in replica.components()
+        if each.role in replica.roles.added & before.roles
+        and (each.live is None or each.live.created >= removed_at)
+    )
+    return (same_edit if same_edit and same_edit <= newest.roles else _gained(before, newest)).union(
+        held_back
+    )
 
 
 def _gained(before: Shape, after: Shape) -> set[Role]:

@@ -19,10 +19,10 @@ from grove_operator.plan.layout.health import (
     reported_ready_pods,
 )
 from grove_operator.plan.layout.indices import replica_indices
-from grove_operator.plan.layout.partition import partition_of
+from grove_operator.plan.layout.partition import partition_of, stable_revision_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import is_of_revision
-from grove_operator.plan.layout.revisions import Revision, history, read_revision, stable_revision
+from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.scheduler import scheduling_wait
 from grove_operator.plan.layout.unit_revisions import is_old, is_old_pod, missing_pod_hashes, revision_for
 
@@ -154,7 +154,7 @@ def is_at_partition(replica: Replica, component: Component, revision: Revision) 
 
 
 def _stable_labels(replica: Replica, clique: Clique) -> list[str]:
-    stable = stable_revision(replica.snapshot, replica.pcs)
+    stable = stable_revision_of(replica, clique)
     return stable.labels_of(clique.template.name) if stable else []
 
 
@@ -213,7 +213,7 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
 
 def is_stable(replica: Replica, group: Group, members: list[Clique]) -> bool:
     """Says whether a group replica has the revision from which the update began."""
-    stable = stable_revision(replica.snapshot, replica.pcs)
+    stable = stable_revision_of(replica, group)
     return stable is not None and is_of_revision(group, revision_for(replica, group, members, stable), stable)
 
 

@@ -31,10 +31,10 @@ from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gang_assignment import GangId
 from grove_operator.plan.layout.health import active_pods, health_of, is_surge_pod
 from grove_operator.plan.layout.indices import lowest_free
-from grove_operator.plan.layout.partition import partition_of
+from grove_operator.plan.layout.partition import partition_of, stable_revision_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import scale_out_revision
-from grove_operator.plan.layout.revisions import Revision, revision_named, stable_revision, template_with_hash
+from grove_operator.plan.layout.revisions import Revision, revision_named, template_with_hash
 from grove_operator.plan.layout.routing import routing_revision
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
@@ -212,7 +212,7 @@ def _assign_revisions(replica: Replica, pods: DesiredPods, kept: list[str]) -> N
     share = pods.clique
     if has_new_share(replica, share):
         return  # A Coherent step has created this anchor for the newest template.
-    stable, short = scale_out_revision(replica), math.inf
+    stable, short = None if share.role in replica.roles.added else scale_out_revision(replica), math.inf
     if stable is None and (partition := partition_of(replica, share)):
         # A scale-out first makes up the old pods that the partition asks for.
         target = revision_named(replica.snapshot, replica.pcs, replica.pcs.status.current_generation_hash)
@@ -221,9 +221,7 @@ def _assign_revisions(replica: Replica, pods: DesiredPods, kept: list[str]) -> N
             pod_hashes(replica, share.whole or share),
         )
         short = partition - sum(count for each, count in hashes.items() if each not in current)
-        stable = stable_revision(replica.snapshot, replica.pcs)
-    if share.role in replica.roles.added:
-        stable = None
+        stable = stable_revision_of(replica, share)
     for name, free in pods.new.items():
         if free.pod_index < (share.whole or share).size:
             # The pods of one anchor have one revision, so a hash that the others there have is the right one.

@@ -13,7 +13,7 @@ from grove_operator.plan.disruption import gate
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.roles import live_roles
-from grove_operator.plan.layout.successors import awaited_successor
+from grove_operator.plan.layout.successors import awaited_successor, awaits_promotion
 from grove_operator.plan.layout.update_state import is_held
 
 
@@ -28,7 +28,10 @@ def plan_removed_roles(plan: Plan, replica: Replica, revision: Revision, now: fl
         )
         if live is None:
             continue
-        if _may_serve(replica, live) and (awaited := awaited_successor(replica, role, revision, now)):
+        may_serve = _may_serve(replica, live)
+        if may_serve and awaits_promotion(replica, role, revision):
+            continue
+        if may_serve and (awaited := awaited_successor(replica, role, revision, now)):
             plan.requeue_at(awaited.until if awaited.until < math.inf else None)
         else:
             event = "PodCliqueScalingGroupDelete" if role.is_group else "PodCliqueDelete"

@@ -13,7 +13,7 @@ from grove_operator.plan.layout.partition import partition_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, revision_named
 from grove_operator.plan.layout.roles import live_roles
-from grove_operator.plan.layout.successors import awaited_successor
+from grove_operator.plan.layout.successors import awaited_successor, awaits_promotion
 from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.units import is_at_partition, units_of
 from grove_operator.plan.layout.update_state import is_held
@@ -38,9 +38,8 @@ def replicas_to_hold(replicas: DesiredReplicas, revision: Revision, progress: Se
     held = sorted(before & replicas.indices)[:count]
 
     def is_unreached(replica: Replica) -> bool:
-        if live_roles(snapshot, pcs, replica.index) != roles and roles != replica.template.shape.roles:
-            return False
-        return roles != replica.template.shape.roles or has_old(replica, revision) or _is_idle(replica)
+        has_old_roles = live_roles(snapshot, pcs, replica.index) == roles != replicas.template.shape.roles
+        return has_old_roles or has_old(replica, revision) or _is_idle(replica)
 
     others = sorted(replicas.indices - before - {progress.replica_index})
     existing = live_indices(snapshot, pcs)
@@ -93,6 +92,8 @@ def why_roles_change(replicas: DesiredReplicas, revision: Revision, now: float) 
         if is_held(replicas.pcs, replica.index):
             continue
         for role in removed_roles(replica):
+            if awaits_promotion(replica, role, revision):
+                continue
             name = f"{replica.base_name}-{role.name}"
             if awaited := awaited_successor(replica, role, revision, now):
                 return (

@@ -43,8 +43,9 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
         before.currently_updating[0] if before and pcs.is_updating and before.currently_updating else None
     )
     if _begins(pcs, replicas, revision, was_on_delete=before is not None and before.strategy == _ON_DELETE):
+        goes_on = pcs.is_updating or any(map(_has_untried_role, replicas if pcs.updates_on_delete else ()))
         started_from = (
-            before.from_generation_hash if before and pcs.is_updating else pcs.status.current_generation_hash
+            before.from_generation_hash if before and goes_on else pcs.status.current_generation_hash
         )
         progress, may_end = (
             SetProgress(
@@ -118,6 +119,15 @@ def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *,
     if announced != revision.generation_hash:
         return True
     return was_on_delete and not pcs.updates_on_delete and any(has_old(r, revision) for r in replicas)
+
+
+def _has_untried_role(replica: Replica) -> bool:
+    """Says whether an added role has yet to be ready. While it counts as added, its failure terminates nothing."""
+    return bool(replica.roles.added) and any(
+        clique.live and clique.needed and not clique.live.status.has_been_ready
+        for clique in replica.cliques()
+        if clique.role in replica.roles.added
+    )
 
 
 def _is_paused_while_idle(replicas: DesiredReplicas, progress: SetProgress, revision: Revision) -> bool:
