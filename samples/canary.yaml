@@ -7,13 +7,13 @@
 apiVersion: grove.io/v1alpha1
 kind: PodCliqueSet
 metadata:
-  name: chat
+  name: llama
 spec:
   replicas: 1
   template:
     cliques:
       - name: leader
-        labels: {serves: chat}
+        labels: {serves: llama}
         spec:
           roleName: leader
           replicas: 1
@@ -45,29 +45,29 @@ spec:
 apiVersion: v1
 kind: Service
 metadata:
-  name: chat-stable
+  name: llama-stable
 spec:
-  selector: {serves: chat}
+  selector: {serves: llama}
   ports:
     - {name: http, port: 80, targetPort: http}
 ---
 apiVersion: v1
 kind: Service
 metadata:
-  name: chat-canary
+  name: llama-canary
 spec:
-  selector: {serves: chat}
+  selector: {serves: llama}
   ports:
     - {name: http, port: 80, targetPort: http}
 ---
 apiVersion: gateway.networking.k8s.io/v1
 kind: HTTPRoute
 metadata:
-  name: chat
+  name: llama
 spec:
   parentRefs:
     - name: inference
   rules:
     - backendRefs:
-        - {name: chat-stable, port: 80, weight: 100}
-        - {name: chat-canary, port: 80, weight: 0}
+        - {name: llama-stable, port: 80, weight: 100}
+        - {name: llama-canary, port: 80, weight: 0}

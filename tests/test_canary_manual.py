@@ -43,7 +43,7 @@ def test_each_route_leads_to_its_revision(cluster, namespace, tmp_path):
     def routes():
         images = {name_of(pod): image_of(pod) for pod in user.all("pod") if is_active(pod)}
         route = cluster.request(
-            "GET", f"/apis/gateway.networking.k8s.io/v1/namespaces/{namespace}/httproutes/chat"
+            "GET", f"/apis/gateway.networking.k8s.io/v1/namespaces/{namespace}/httproutes/llama"
         )
         return {
             each["weight"]: [

@@ -123,17 +123,21 @@ VALID_UPDATES = [
     {f"{FRONT}.spec.minAvailable": 2, **BETA},
     {f"{GROUP}.replicas": 4},
     {f"{TEMPLATE}.terminationDelay": "1h"},
-]
-INVALID_UPDATES = [
     EXPLICIT,
-    {"metadata.annotations": {"grove.io/mnnvl-group": "none"}},
-    {"spec.replicas": -1},
     {f"{FRONT}.name": "back"},
     {f"{FRONT}.spec.roleName": "other"},
-    {f"{FRONT}.spec.replicas": 1, f"{FRONT}.spec.minAvailable": 3},
     {f"{FRONT}.spec.minAvailable": 1},
     {f"{GROUP}.cliqueNames": ["leader"]},
     {f"{TEMPLATE}.podCliqueScalingGroups": ABSENT},
+    {f"{GROUP}.rollingUpdate": {"partition": "50%", "maxSurge": "25%"}},
+]
+INVALID_UPDATES = [
+    {"metadata.annotations": {"grove.io/mnnvl-group": "none"}},
+    {"spec.replicas": -1},
+    {f"{FRONT}.name": "leader"},
+    {f"{GROUP}.cliqueNames": ["nobody"]},
+    {f"{GROUP}.rollingUpdate": {"partition": "half"}},
+    {f"{FRONT}.spec.replicas": 1, f"{FRONT}.spec.minAvailable": 3},
     {f"{POD}.nodeName": "node-0"},
     {f"{MAIN}.imgae": "a"},
 ]

@@ -156,6 +156,7 @@ def test_a_standalone_pod_has_the_templates_metadata_under_the_operators(app):
         "grove.io/podclique": "app-1-front",
         "grove.io/podclique-pod-index": "1",
         "grove.io/podgang": "app-1",
+        "grove.io/routing-revision": app.status("pcs", "app")["currentGenerationHash"],
         HASH: app.get("pclq", "app-1-front")["metadata"]["labels"][HASH],
     }
     assert metadata["annotations"] == {"note": "clique", "grove.io/attempt": "1"}
@@ -174,6 +175,7 @@ def test_a_member_pod_is_labelled_with_its_place_in_group_and_gang(app):
         "grove.io/podclique-pod-index": "0",
         "grove.io/podgang": "app-1-model-0",
         "grove.io/base-podgang": "app-1",
+        "grove.io/routing-revision": app.status("pcs", "app")["currentGenerationHash"],
         HASH: app.get("pclq", "app-1-model-2-head")["metadata"]["labels"][HASH],
     }
     in_base = pods["app-1-model-1-head-0"]["metadata"]

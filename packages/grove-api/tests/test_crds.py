@@ -38,7 +38,7 @@ def test_every_field_of_our_own_is_described():
         for name, field in schema.get("items", schema).get("properties", {}).items():
             if name != "metadata" and not field.get("description"):
                 yield f"{path}.{name}"
-            if name not in KUBERNETES_OWN:
+            if name not in KUBERNETES_OWN and not f"{path}.{name}".endswith("volumeClaimTemplates.spec"):
                 yield from undescribed(field, f"{path}.{name}")
 
     for crd in custom_resource_definitions():

@@ -190,6 +190,9 @@ def test_a_canary_is_shown_as_held_and_is_aborted_or_promoted(run, here):
     rolled_out(run)
     assert "successfully" in canary("v2")
     assert images() == ["v2", "v2"]
+    assert "partition removed" in run("rollout", "undo", "app").out
+    rolled_out(run)
+    assert images() == ["v1", "v1"]
 
 
 def test_one_group_replica_is_restarted_once(run, here):

@@ -180,9 +180,9 @@ def test_a_broken_rule_is_reported_once_for_all_aliases(validate):
 
 def test_defaults_follow_the_manifests_own_version(validate):
     against = ("--against", "old.yaml")
-    one = SET + "          minAvailable: 1\n"
+    one = SET + "          autoScalingConfig: {minReplicas: 1, maxReplicas: 9}\n"
     assert validate(one, *against, old=SET.replace("v1alpha1", "v1beta1")).code == 0
-    assert f"set.yaml:17: {CLIQUE}.spec.minAvailable" in validate(one, *against, old=SET).out
+    assert f"set.yaml:17: {CLIQUE}.spec.autoScalingConfig.minReplicas" in validate(one, *against, old=SET).out
 
 
 @pytest.mark.parametrize(

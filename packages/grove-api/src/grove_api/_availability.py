@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from grove_api._protocol import bad_request
 from grove_api._watch import Watch, WatchEvent
-from grove_api.errors import RolloutStalledError, WaitTimeoutError
+from grove_api.errors import RolloutStalledError, WaitTimeoutError, bad_request
 
 _Json = dict[str, Any]
 
@@ -21,7 +20,7 @@ class Wait:
         name: str,
         timeout: float | None,
         *,
-        for_rollout: bool,
+        for_rollout: bool = False,
     ) -> None:
         if kind not in _SHORTFALLS:
             raise bad_request(f"a {kind} has no availability to wait for: use watch")

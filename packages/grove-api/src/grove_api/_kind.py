@@ -8,9 +8,9 @@ from pydantic import ValidationError
 
 from grove_api._availability import Wait
 from grove_api._problems import describe, field_path
-from grove_api._protocol import Request, bad_request
+from grove_api._protocol import Request
 from grove_api._watch import Listing, WatchEvent
-from grove_api.errors import UnreadableError
+from grove_api.errors import UnreadableError, bad_request
 from grove_api.models import Resource
 
 _R = TypeVar("_R", bound=Resource)

@@ -22,6 +22,7 @@ from grove_api.errors import (
     NotFoundError,
     UnreachableError,
     UnreadableError,
+    bad_request,
 )
 
 # Only a request that the server turned away as too busy is repeated: a lost write may have been made.
@@ -156,11 +157,6 @@ class Lines:
 def api_error(code: int, reason: str, message: str) -> ApiError:
     error = InvalidError if message.startswith(_MALFORMED_APPLY) else _ERRORS.get(code, ApiError)
     return error(code, reason, message)
-
-
-def bad_request(message: str) -> InvalidError:
-    """Return the error for a request that we refuse before sending it."""
-    return InvalidError(400, "BadRequest", message)
 
 
 def json_object(data: bytes) -> dict[str, Any] | None:

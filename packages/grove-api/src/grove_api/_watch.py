@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
-from grove_api._protocol import BUSY, Request, api_error, bad_request, json_object
-from grove_api.errors import ApiError, GroveError, UnreachableError, UnreadableError
+from grove_api._protocol import BUSY, Request, api_error, json_object
+from grove_api.errors import ApiError, GroveError, UnreachableError, UnreadableError, bad_request
 
 _T = TypeVar("_T", covariant=True)
 _Json = dict[str, Any]

@@ -98,3 +98,8 @@ class ForbiddenError(ApiError):
 
 class InvalidError(ApiError):
     """The object or the request is malformed."""
+
+
+def bad_request(message: str) -> InvalidError:
+    """Return the error for a request that we refuse before sending it."""
+    return InvalidError(400, "BadRequest", message)

@@ -63,6 +63,16 @@ CASES = {
     "clique renamed": ({}, {"front.name": "door"}, ""),
     "to a name that is taken": ({}, {"front.name": "head"}, "head.name: Duplicate"),
     "member renamed without its group": ({}, {"head.name": "lead"}, "group.cliqueNames[0]: Invalid"),
+    "to the PodClique name of a role that still runs": (
+        {"front.name": "pool-0-x"},
+        {"front.name": "x", "T.podCliqueScalingGroups[1]": {"name": "pool", "cliqueNames": ["x"]}},
+        "front.name: Invalid: the removed",
+    ),
+    "a group too long for Coherent is added": (
+        {"spec.updateStrategy.type": "Coherent", "metadata.name": "a" * 26},
+        {"T.podCliqueScalingGroups[1]": {"name": "b" * 14, "cliqueNames": ["front"]}},
+        "T.podCliqueScalingGroups[1].name: Invalid: Coherent",
+    ),
     "group removed": ({}, {"T.podCliqueScalingGroups": []}, ""),
     "members changed": ({}, {"group.cliqueNames": ["worker", "front"]}, ""),
     "role name changed": ({}, {"front.spec.roleName": "x"}, ""),
@@ -225,3 +235,8 @@ def test_a_set_stored_without_defaults_can_lose_its_finalizer(admission, version
     stored = admission.manifest({"metadata.finalizers": ["a/b"], "head.spec.replicas": 0})
     manifest = default_pod_clique_set(stored | {"metadata": {"name": "llm"}}, version=version, stored=stored)
     assert validate_pod_clique_set(manifest, stored=stored).errors == []
+
+
+def test_a_set_whose_scheduler_is_off_can_lose_its_first_clique(admission):
+    verdict = admission.update({"scheduler": "lpx-scheduler"}, {"front": None}, scheduler={"profiles": []})
+    assert verdict.errors == []

@@ -10,8 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from grove_api import kinds, labels, names
 from grove_api._json import entries, mapping
-from grove_api._protocol import Request, bad_request
-from grove_api.errors import ConflictError, GroveError
+from grove_api.errors import ConflictError, GroveError, bad_request
 from grove_api.parts import parts_selector
 from grove_api.rollout.history import (
     GROUPS,
@@ -23,7 +22,23 @@ from grove_api.rollout.history import (
     read_history,
 )
 from grove_api.rollout.ownership import give_fields_back
-from grove_api.rollout.undo import partitioned, previous_revision, restored, undo_patch
+from grove_api.rollout.undo import (
+    difference,
+    is_updating,
+    partitioned,
+    previous_revision,
+    restored,
+    template_to_write,
+    without_partitions,
+)
+
+
+class Request(NamedTuple):
+    method: str
+    path: str
+    params: Json | None = None
+    body: Json | None = None
+
 
 _T = TypeVar("_T")
 Steps = Generator[Request, Json, _T]
@@ -99,17 +114,21 @@ def resume(pcs: Json) -> Steps[Edited]:
 
 def promote(pcs: Json) -> Steps[Edited]:
     """Remove every partition. Without an update they stay, because they are then meant for the next one."""
-    spec = copy.deepcopy(pcs["spec"])
-    is_at_rest = mapping(pcs, "status").get("observedGeneration") == pcs["metadata"]["generation"]
-    if is_at_rest or not (paces := partitioned(spec)):
-        return Edited(pcs, has_changed=False)
-    for pace in paces:
-        del pace["partition"]
-    template = {key: spec["template"][key] for key in ("cliques", GROUPS) if key in spec["template"]}
-    strategy = {"updateStrategy": {"partition": None}} if "updateStrategy" in spec else {}
-    return (
-        yield from _patch_for_applier(pcs, _PROMOTE_MANAGER, {"spec": {"template": template, **strategy}})
+    spec = without_partitions(pcs["spec"])
+    reported = (
+        each.get("observedGeneration")
+        for each in entries(mapping(pcs, "status"), "conditions")
+        if each["type"] == "UpdateInProgress"
     )
+    if spec != pcs["spec"] and not is_updating(pcs) and pcs["metadata"]["generation"] not in reported:
+        raise ConflictError(
+            409,
+            "Conflict",
+            f"the operator has not reported on the latest edit of {_subject(pcs)} yet: try again later",
+        )
+    if spec == pcs["spec"] or not is_updating(pcs):
+        return Edited(pcs, has_changed=False)
+    return (yield from _patch_for_applier(pcs, _PROMOTE_MANAGER, {"spec": difference(pcs["spec"], spec)}))
 
 
 def undo(pcs: Json, to_revision: int | None) -> Steps[Edited]:
@@ -122,7 +141,14 @@ def undo(pcs: Json, to_revision: int | None) -> Steps[Edited]:
     )
     if not (differences := changes(live_template(pcs), restored(pcs, revision.readable()))):
         return Edited(pcs, has_changed=False, revision=revision.number)
-    edited = yield from _patch_for_applier(pcs, _UNDO_MANAGER, undo_patch(pcs, revision.readable()))
+    spec = pcs["spec"] | {"template": template_to_write(pcs, revision.readable())}
+    # A partition that is set for the next canary must not leave most of the pods on what is being taken back.
+    starts_update = not is_updating(pcs) and revision.generation_hash != mapping(pcs, "status").get(
+        "currentGenerationHash"
+    )
+    if starts_update and partitioned(spec):
+        spec, differences = without_partitions(spec), [*differences, "partition removed"]
+    edited = yield from _patch_for_applier(pcs, _UNDO_MANAGER, {"spec": difference(pcs["spec"], spec)})
     return edited._replace(revision=revision.number, changes=differences)
 
 

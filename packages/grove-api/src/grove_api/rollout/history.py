@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from grove_api._json import entries, mapping
-from grove_api._protocol import bad_request
 from grove_api.canonical import equivalent
+from grove_api.errors import bad_request
 from grove_api.revisions import (
     FORMAT,
     GENERATION_HASH,
@@ -68,7 +68,7 @@ class Revision:
 def read_history(pcs: Json, listed: Iterable[Json]) -> list[Revision]:
     """Return the revisions that the set owns, oldest first.
 
-    Version 0.1.0 stored no layout, and let none change. Its revisions get the next layout that has their cliques.
+    One of version 0.1.0 may still lack its layout. It then gets the earliest that has its cliques.
     """
     uid = pcs["metadata"]["uid"]
     own = [
@@ -76,12 +76,19 @@ def read_history(pcs: Json, listed: Iterable[Json]) -> list[Revision]:
         for each in listed
         if any(ref["uid"] == uid for ref in entries(each["metadata"], "ownerReferences"))
     ]
-    revisions, layouts = [], [layout_of(live_template(pcs))]
-    for stored in sorted(own, key=lambda each: -each["revision"]):
+    layouts = {}
+    for stored in sorted(own, key=lambda each: (each["metadata"]["creationTimestamp"], each["revision"])):
         with suppress(*_DAMAGE):
-            layouts.insert(0, json.loads(stored["metadata"]["annotations"][LAYOUT]))
-        revisions.append(Revision(stored["revision"], stored, _template(stored, layouts)))
-    return revisions[::-1]
+            layouts[stored["metadata"]["name"]] = json.loads(stored["metadata"]["annotations"][LAYOUT])
+    others = [*layouts.values(), layout_of(live_template(pcs))]
+    return [
+        Revision(
+            stored["revision"],
+            stored,
+            _template(stored, [layouts.get(stored["metadata"]["name"], {}), *others]),
+        )
+        for stored in sorted(own, key=lambda each: each["revision"])
+    ]
 
 
 def find_revision(revisions: list[Revision], number: int, name: str) -> Revision:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from grove_api._json import entries, mapping
 from grove_api._ownership import cliques_that_set
-from grove_api._protocol import bad_request
+from grove_api.errors import bad_request
 from grove_api.percentages import is_positive
+from grove_api.revisions import pack_of
 from grove_api.rollout.history import (
     CLIQUE_FIELDS,
     CLIQUE_SPEC_FIELDS,
@@ -30,12 +31,21 @@ def previous_revision(pcs: Json, revisions: list[Revision]) -> Revision:
     if not earlier:
         name = pcs["metadata"]["name"]
         raise bad_request(f"PodCliqueSet {name} has no earlier revision: apply the manifest that you want")
+    began_from = mapping(pcs, "status", "updateProgress").get("fromGenerationHash")
+    is_canary = is_updating(pcs) and partitioned(pcs["spec"])
+    return ([each for each in earlier if is_canary and each.generation_hash == began_from] or earlier)[-1]
+
+
+def is_updating(pcs: Json) -> bool:
     progress = mapping(pcs, "status", "updateProgress")
-    is_canary = progress and not progress.get("updateEndedAt") and any(partitioned(pcs["spec"]))
-    stable = [
-        each for each in earlier if is_canary and each.generation_hash == progress.get("fromGenerationHash")
-    ]
-    return (stable or earlier)[-1]
+    return bool(progress) and not progress.get("updateEndedAt")
+
+
+def without_partitions(spec: Json) -> Json:
+    spec = copy.deepcopy(spec)
+    for pace in partitioned(spec):
+        del pace["partition"]
+    return spec
 
 
 def partitioned(spec: Json) -> list[Json]:
@@ -50,31 +60,39 @@ def restored(pcs: Json, old: Json) -> Json:
     live, old = live_template(pcs), copy.deepcopy(old)
     members, live_members = members_of(old), members_of(live)
     cliques, groups = ({each["name"]: each for each in entries(live, key)} for key in ("cliques", GROUPS))
+    _fit_constraint(old, live)
     for place, entry in enumerate(old["cliques"]):
-        name = entry["name"]
-        if name in cliques and (name in members) == (name in live_members):
+        name, present = entry["name"], cliques.get(entry["name"], {})
+        _fit_constraint(entry, present)
+        # Editing a claim template makes no revision, so only its coming or going is taken back.
+        claims = {each["metadata"]["name"]: each for each in entries(present, "volumeClaimTemplates")}
+        for claim in entries(entry, "volumeClaimTemplates"):
+            claim |= claims.get(claim["metadata"]["name"], {})
+        if present and (name in members) == (name in live_members):
             keys = (*CLIQUE_SPEC_FIELDS, *(["replicas"] if name in members else []))
-            spec = _fitted(_with(cliques[name]["spec"], entry["spec"], keys), "autoScalingConfig")
-            old["cliques"][place] = _with(cliques[name], entry, CLIQUE_FIELDS) | {"spec": spec}
+            spec = _fitted(_with(present["spec"], entry["spec"], keys), "autoScalingConfig")
+            old["cliques"][place] = _with(present, entry, CLIQUE_FIELDS) | {"spec": spec}
     for place, entry in enumerate(entries(old, GROUPS)):
-        if entry["name"] in groups:
-            old[GROUPS][place] = _fitted(_with(groups[entry["name"]], entry, GROUP_FIELDS), "scaleConfig")
+        _fit_constraint(entry, present := groups.get(entry["name"], {}))
+        if present:
+            old[GROUPS][place] = _fitted(_with(present, entry, GROUP_FIELDS), "scaleConfig")
+    for entry in (*old["cliques"], *entries(old, GROUPS)):
+        _fit_pace(entry, mapping(pcs, "spec", "updateStrategy").get("type"))
     return _with(live, old, (*TEMPLATE_FIELDS, "cliques", GROUPS))
 
 
-def undo_patch(pcs: Json, old: Json) -> Json:
-    """Return the merge patch that brings an earlier template back."""
+def template_to_write(pcs: Json, old: Json) -> Json:
+    """Return the restored template, less the members' minimums that must stay unwritten to follow their size."""
     template, live = restored(pcs, old), live_template(pcs)
     specs = {each["name"]: each["spec"] for each in live["cliques"] if each["name"] in members_of(live)}
     defaulted = members_of(template) - cliques_that_set("minAvailable", pcs)
     for entry in template["cliques"]:
-        # A member's minimum follows its size only for as long as nobody has written it.
         own, present = entry["spec"], specs.get(entry["name"], entry["spec"])
         if entry["name"] in defaulted and all(
             each["minAvailable"] == each["replicas"] for each in (own, present)
         ):
             del own["minAvailable"]
-    return {"spec": {"template": _difference(pcs["spec"]["template"], template)}}
+    return template
 
 
 def _with(fields: Json, source: Json, keys: Iterable[str]) -> Json:
@@ -83,16 +101,43 @@ def _with(fields: Json, source: Json, keys: Iterable[str]) -> Json:
     return kept | {key: value for key, value in source.items() if key in keys and value}
 
 
+def _fit_constraint(old: Json, live: Json) -> None:
+    """Spell an earlier topology constraint as the set does now, or else as admission asks of a new one."""
+    constraint, present = mapping(old, "topologyConstraint"), mapping(live, "topologyConstraint")
+    if not constraint:
+        return
+    if pack_of(old) == pack_of(live) and constraint.get("topologyName") in (
+        None,
+        present.get("topologyName"),
+    ):
+        old["topologyConstraint"] = present
+    elif domain := constraint.pop("packDomain", None):
+        constraint["pack"] = mapping(constraint, "pack") | {"required": domain}
+
+
+def _fit_pace(role: Json, strategy: str | None) -> None:
+    """Drop from a role's `rollingUpdate` what the set's present strategy refuses."""
+    pace = mapping(role, "rollingUpdate")
+    if strategy == "OnDelete":
+        role.pop("rollingUpdate", None)
+    elif strategy == "Coherent":
+        if is_positive(pace.get("maxSurge")):
+            del pace["maxSurge"]
+        if type(most := pace.get("maxUnavailable")) is int and most < role.get("spec", role)["minAvailable"]:
+            del pace["maxUnavailable"]
+
+
 def _fitted(sized: Json, autoscaling: str) -> Json:
     """Lower `minAvailable` to the counts that the set has now."""
     counts = (sized.get("replicas"), mapping(sized, autoscaling).get("minReplicas"))
     return sized | {"minAvailable": min(filter(None, (sized["minAvailable"], *counts)))}
 
 
-def _difference(before: Json, after: Json) -> Json:
+def difference(before: Json, after: Json) -> Json:
+    """Return the merge patch that turns one mapping into the other."""
     patch: Json = dict.fromkeys(before.keys() - after.keys())
     for key, value in after.items():
         if value != before.get(key):
             are_mappings = isinstance(value, dict) and isinstance(before.get(key), dict)
-            patch[key] = _difference(before[key], value) if are_mappings else value
+            patch[key] = difference(before[key], value) if are_mappings else value
     return patch

@@ -78,7 +78,7 @@ def check_scheduler(workload: Workload, context: Context) -> Findings:
                 f"this scheduler back end is not enabled: use one of {listing(possible)}, "
                 "as listed in the operator's scheduler.profiles"
             )
-            yield Finding(at, INVALID, detail, possible)
+            yield Finding(at, INVALID, detail, possible, about=("scheduler", name))
 
 
 def check_backend(workload: Workload, context: Context) -> Findings:

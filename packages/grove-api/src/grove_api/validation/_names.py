@@ -79,11 +79,25 @@ def check_names(workload: Workload, context: Context) -> Findings:
                 f"with metadata.name {quote(workload.name)}{group} and this name, there are "
                 f"{NAME_BUDGET + over} characters where {NAME_BUDGET} fit: shorten them by {over}",
             )
-    cliques = workload.clique_named.values()
-    yield from collisions(
-        (NamePattern(name_pattern(workload, clique), clique.node["name"], str(clique)) for clique in cliques),
-        "PodClique",
-    )
+    patterns = [
+        NamePattern(name_pattern(workload, clique), clique.node["name"], str(clique))
+        for clique in workload.clique_named.values()
+    ]
+    yield from collisions(patterns, "PodClique")
+    # A removed clique runs until the added ones are available, and so keeps its PodCliques' names until then.
+    if stored := context.stored:
+        before, now = (
+            {name_pattern(stored, each): each for each in stored.cliques},
+            {each.pattern for each in patterns},
+        )
+        added = [each for each in patterns if each.pattern not in before]
+        removed = [
+            NamePattern(pattern, workload.template["cliques"], f"the removed {clique}")
+            for pattern, clique in before.items()
+            if pattern not in now
+        ]
+        found = collisions([*removed, *added], "PodClique") if added and removed else ()
+        yield from (finding for finding in found if finding.detail.count("the removed ") == 1)
 
 
 def check_names_at_scale(workload: Workload, context: Context) -> Findings:
@@ -112,8 +126,14 @@ def check_coherent_gang_names(workload: Workload, context: Context) -> Findings:
         return
     # The Go operator admitted such sets unchecked, and they must stay free to scale.
     before = {finding.key: finding.degree for finding in _long_gang_names(context.stored)}
+    stored_names = {
+        context.stored.name_field.identity,
+        *(group.node["name"].identity for group in context.stored.groups),
+    }
     for finding in _long_gang_names(workload):
-        if finding.degree > before.get(finding.key, ()):
+        if finding.at.identity not in stored_names:
+            yield finding
+        elif finding.degree > before.get(finding.key, ()):
             yield warning(finding.at, f"{finding.detail}, or scale less far")
 
 

@@ -8,6 +8,7 @@ from grove_api.validation._metadata import check_annotations, check_labels
 from grove_api.validation._node import Node
 from grove_api.validation._workload import Context, Workload
 
+_VOLUME_MODES = ("Filesystem", "Block")
 _ACCESS_MODES = ("ReadWriteOnce", "ReadWriteOncePod", "ReadOnlyMany", "ReadWriteMany")
 
 
@@ -31,6 +32,12 @@ def _check_spec(spec: Node) -> Findings:
     for mode in modes.entries:
         if mode.text not in _ACCESS_MODES:
             yield Finding(mode, UNSUPPORTED, f"must be one of {listing(_ACCESS_MODES)}", _ACCESS_MODES)
+        elif mode.text == "ReadWriteOncePod" and len(modes.entries) > 1:
+            yield Finding(mode, INVALID, "cannot be combined with another access mode: keep one")
+    if spec["volumeMode"].present and spec["volumeMode"].text not in _VOLUME_MODES:
+        yield Finding(
+            spec["volumeMode"], UNSUPPORTED, f"must be one of {listing(_VOLUME_MODES)}", _VOLUME_MODES
+        )
     if not storage.present:
         yield Finding(storage, REQUIRED, "request a size, such as 500Gi")
     elif isinstance(storage.value, str | int | float):

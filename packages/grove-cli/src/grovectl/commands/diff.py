@@ -23,7 +23,7 @@ from grovectl.commands.apply import Kinds, conflict_remedy, path_of, send
 from grovectl.commands.render import pods_and_devices
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
-from grovectl.objects import LAST_APPLIED, Object, name_of
+from grovectl.objects import LAST_APPLIED, Object, name_of, namespace_of
 from grovectl.options import Answer, Context, Filenames, Format, Kubeconfig, Namespace, Recursive
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ class _Result:
     """What applying one manifest would do."""
 
     manifest: Manifest
+    namespace: str = ""
     lines: list[str] = field(default_factory=list)
     """The unified diff of its YAML, which is empty if nothing changes."""
     new_set: Summary | None = None
@@ -106,10 +107,11 @@ def _compare_all(
             path = path_of(manifest.body, discovery, namespace, cluster.namespace)
             if any(each.kind == "Namespace" and f"/namespaces/{each.name}/" in path for each in new):
                 output.warning(f"{where}: not checked, because its namespace does not exist yet")
-                yield _Result(manifest, _unified_diff(manifest.title, None, manifest.body))
+                yield _Result(manifest, lines=_unified_diff(manifest.title, None, manifest.body))
                 continue
             live = _live_object(cluster, path)
             merged = send(cluster.client, path, manifest.body, force=force, dry_run=True)
+            result.namespace = namespace_of(merged)
             result.lines = _unified_diff(manifest.title, live, merged)
             grove_kind = manifest.kind if manifest.group == kinds.SET.group and result.lines else ""
             if grove_kind == kinds.SET.kind:
@@ -225,7 +227,12 @@ def _list_objects(
 
 
 def _as_data(result: _Result) -> Object:
-    data: Object = {"kind": result.manifest.kind, "name": result.manifest.name, "changed": bool(result.lines)}
+    data: Object = {
+        "kind": result.manifest.kind,
+        "namespace": result.namespace or None,
+        "name": result.manifest.name,
+        "changed": bool(result.lines),
+    }
     data |= {"diff": result.lines} | ({"error": result.error} if result.error else {})
     if result.new_set:
         data["newPods"] = result.new_set.objects["Pod"]
@@ -285,7 +292,8 @@ def _describe_pods(changes: SetDiff, *, expand: bool) -> Iterator[str]:
                 devices.update(devices_of(pod))
             yield f"{verb} {pods_and_devices(len(pods), devices)}{how}: {some(_hostnames(pods))}"
     if changes.delays_deletes:
-        yield "a removed role goes only once the roles that are added are available"
+        resumed = "the update is resumed and " if changes.is_paused else ""
+        yield f"a removed role goes only once {resumed}the roles that are added are available"
     if not changes.restarted and not changes.deleted:
         yield "no pod restarts or goes"
     elif changes.was_updating and changes.restarted:

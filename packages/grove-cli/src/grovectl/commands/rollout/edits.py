@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from grove_api.rollout import edits
+from grove_api.rollout.undo import partitioned
 from grovectl import output
 from grovectl.cluster import Cluster, Query
 from grovectl.commands.rollout.revisions import read_set
@@ -146,6 +147,11 @@ def _what_happens_next(pcs: Object) -> str:
     if is_paused(pcs):
         return f"The set is paused: its pods are replaced after `grove rollout resume {name}`."
     kind = "Coherent" if is_coherent(pcs) else "rolling"
+    if partitioned(pcs["spec"]):
+        return (
+            f"The pods that differ are replaced by a {kind} update. Unless it aborts a canary, it stops at the "
+            f"set's partition until `grove rollout promote {name}`."
+        )
     return (
         f"The pods that differ are replaced by a {kind} update. Follow it with `grove rollout status {name}`."
     )
