@@ -112,3 +112,20 @@ async def test_a_new_policy_does_not_reach_the_claims_that_a_renamed_group_has_l
         sim, member | {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}, group("h", "w")
     )
     assert left.items() < claims(sim).items()
+
+
+async def test_a_new_member_and_a_grown_one_get_exactly_their_claims():
+    def member(key, size):
+        policy = {"whenScaled": "Delete"}
+        return clique(key, size) | {
+            "volumeClaimTemplates": [CLAIM],
+            "persistentVolumeClaimRetentionPolicy": policy,
+        }
+
+    sim = await applied(None, clique("a", 3), member("w", 1), group("g", "a", "w"))
+    await applied(sim, clique("a", 3), member("w", 2), member("x", 1), group("g", "a", "w", "x"))
+    assert (
+        claims(sim).keys()
+        == mounted(sim)
+        == {f"weights-model-0-g-0-{each}" for each in ("w-0", "w-1", "x-0")}
+    )

@@ -53,13 +53,23 @@ def replacement_of(
     )
     if obstacle == "" and not keeps_revision:
         obstacle = why_cannot_move(replica, clique)
-        indices = sorted(pod.index for pod in active_pods(replica, clique))
-        if volume_claims.plan_missing(plan, replica, clique, template.volume_claims, indices):
+        indices, subject = _next_indices(replica, clique), (clique.group or clique).live
+        if volume_claims.plan_missing(plan, replica, clique, subject, template.volume_claims, indices):
             obstacle = None
     future = with_template(replica, live, template, live.template_hash)
     new = {f"{live.name}-"[:LONGEST_STEM] + "trial": FreeIndex(0, attempt=1)}
     [pod] = pod_manifests(replica, gang, backend, clique, future, new, gated=True)
     return Replacement(obstacle, pod)
+
+
+def _next_indices(replica: Replica, clique: Clique) -> list[int]:
+    """Returns the pod indices that are sure to be in use after the update. A member may not exist before it."""
+    if clique.group is None:
+        return sorted(pod.index for pod in active_pods(replica, clique))
+    present = (
+        each.size for each in replica.members(clique.group, clique.group_replica) if each.name == clique.name
+    )
+    return [*range(min([clique.template.replicas, *present]))]
 
 
 def _why_gang_would_wait(replica: Replica, gang: Gang, *, keeps_revision: bool) -> str:

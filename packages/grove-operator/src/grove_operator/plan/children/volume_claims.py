@@ -47,12 +47,20 @@ def with_volumes(pod_spec: Json, live: PodClique, pod_index: int) -> Json:
 
 
 def plan_missing(
-    plan: Plan, replica: Replica, clique: Clique, mounted: Collection[str], indices: Iterable[int]
+    plan: Plan,
+    replica: Replica,
+    clique: Clique,
+    subject: Object | None,
+    mounted: Collection[str],
+    indices: Iterable[int],
 ) -> set[int]:
-    """Creates the claims of these templates for these pod indices, and returns the indices that still lack one."""
-    if not mounted or clique.live is None:
+    """Creates the claims of these templates for these pod indices, and returns the indices that still lack one.
+
+    A failure shows in the status of `subject`.
+    """
+    if not mounted or subject is None:
         return set()
-    cause, pcs, lacking = Cause(clique.live, _ERROR), replica.pcs, set()
+    cause, pcs, lacking = Cause(subject, _ERROR), replica.pcs, set()
     if not is_served(plan, replica.snapshot, kinds.VOLUME_CLAIM, cause):
         return set(indices)
     for index in indices:

@@ -202,7 +202,7 @@ def _plan_volumes(plan: Plan, replica: Replica, pods: DesiredPods) -> None:
         is_earlier = template_hash != pods.live.template_hash
         earlier = template_with_hash(replica, clique.template, template_hash) if is_earlier else None
         mounted = earlier.volume_claims if earlier else volume_claims.mounted_by(pods.live)
-        lacking |= volume_claims.plan_missing(plan, replica, clique, mounted, indices)
+        lacking |= volume_claims.plan_missing(plan, replica, clique, pods.live, mounted, indices)
     if lacking:
         pods.new = {name: free for name, free in pods.new.items() if free.pod_index not in lacking}
 
