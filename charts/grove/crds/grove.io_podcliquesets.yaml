@@ -4525,7 +4525,7 @@ spec:
                                   type: string
                               type: object
                               x-kubernetes-validations:
-                              - message: set required, preferred or both
+                              - message: pack must specify at least one of required or preferred
                                 reason: FieldValueRequired
                                 rule: has(self.required) || has(self.preferred)
                             packDomain:
@@ -4541,11 +4541,12 @@ spec:
                           type: object
                           x-kubernetes-validations:
                           - fieldPath: .pack
-                            message: set pack.required or pack.preferred
+                            message: 'topologyConstraint must specify pack or deprecated packDomain: set pack.required
+                              or pack.preferred'
                             reason: FieldValueRequired
                             rule: has(self.pack) || has(self.packDomain)
                           - fieldPath: .pack.required
-                            message: 'pack.required replaces packDomain: remove packDomain'
+                            message: 'must not set both pack.required and deprecated packDomain: remove packDomain'
                             rule: '!has(self.packDomain) || !has(self.pack) || !has(self.pack.required)'
                         volumeClaimTemplates:
                           description: Volumes that each pod index keeps through replacements and updates. Adding
@@ -5205,7 +5206,7 @@ spec:
                                   type: string
                               type: object
                               x-kubernetes-validations:
-                              - message: set required, preferred or both
+                              - message: pack must specify at least one of required or preferred
                                 reason: FieldValueRequired
                                 rule: has(self.required) || has(self.preferred)
                             packDomain:
@@ -5221,11 +5222,12 @@ spec:
                           type: object
                           x-kubernetes-validations:
                           - fieldPath: .pack
-                            message: set pack.required or pack.preferred
+                            message: 'topologyConstraint must specify pack or deprecated packDomain: set pack.required
+                              or pack.preferred'
                             reason: FieldValueRequired
                             rule: has(self.pack) || has(self.packDomain)
                           - fieldPath: .pack.required
-                            message: 'pack.required replaces packDomain: remove packDomain'
+                            message: 'must not set both pack.required and deprecated packDomain: remove packDomain'
                             rule: '!has(self.packDomain) || !has(self.pack) || !has(self.pack.required)'
                       required:
                       - name
@@ -5520,7 +5522,7 @@ spec:
                             type: string
                         type: object
                         x-kubernetes-validations:
-                        - message: set required, preferred or both
+                        - message: pack must specify at least one of required or preferred
                           reason: FieldValueRequired
                           rule: has(self.required) || has(self.preferred)
                       packDomain:
@@ -5536,11 +5538,12 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .pack
-                      message: set pack.required or pack.preferred
+                      message: 'topologyConstraint must specify pack or deprecated packDomain: set pack.required
+                        or pack.preferred'
                       reason: FieldValueRequired
                       rule: has(self.pack) || has(self.packDomain)
                     - fieldPath: .pack.required
-                      message: 'pack.required replaces packDomain: remove packDomain'
+                      message: 'must not set both pack.required and deprecated packDomain: remove packDomain'
                       rule: '!has(self.packDomain) || !has(self.pack) || !has(self.pack.required)'
                 required:
                 - cliques
@@ -5883,18 +5886,18 @@ spec:
         type: object
         x-kubernetes-validations:
         - fieldPath: .spec.template.topologyConstraint.packDomain
-          message: 'topologyConstraint.packDomain is refused in new sets: use pack.required'
+          message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
           rule: oldSelf.hasValue() || !has(self.spec.template.topologyConstraint) || !has(self.spec.template.topologyConstraint.packDomain)
         - fieldPath: .spec.template.cliques
-          message: 'topologyConstraint.packDomain is refused in new sets: use pack.required'
+          message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
           rule: oldSelf.hasValue() || !has(self.spec.template.cliques) || self.spec.template.cliques.all(x, !has(x.topologyConstraint)
             || !has(x.topologyConstraint.packDomain))
         - fieldPath: .spec.template.podCliqueScalingGroups
-          message: 'topologyConstraint.packDomain is refused in new sets: use pack.required'
+          message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
           rule: oldSelf.hasValue() || !has(self.spec.template.podCliqueScalingGroups) || self.spec.template.podCliqueScalingGroups.all(x,
@@ -10411,7 +10414,7 @@ spec:
                                   type: string
                               type: object
                               x-kubernetes-validations:
-                              - message: set required, preferred or both
+                              - message: pack must specify at least one of required or preferred
                                 reason: FieldValueRequired
                                 rule: has(self.required) || has(self.preferred)
                             packDomain:
@@ -10427,11 +10430,12 @@ spec:
                           type: object
                           x-kubernetes-validations:
                           - fieldPath: .pack
-                            message: set pack.required or pack.preferred
+                            message: 'topologyConstraint must specify pack or deprecated packDomain: set pack.required
+                              or pack.preferred'
                             reason: FieldValueRequired
                             rule: has(self.pack) || has(self.packDomain)
                           - fieldPath: .pack.required
-                            message: 'pack.required replaces packDomain: remove packDomain'
+                            message: 'must not set both pack.required and deprecated packDomain: remove packDomain'
                             rule: '!has(self.packDomain) || !has(self.pack) || !has(self.pack.required)'
                         volumeClaimTemplates:
                           description: Volumes that each pod index keeps through replacements and updates. Adding
@@ -11091,7 +11095,7 @@ spec:
                                   type: string
                               type: object
                               x-kubernetes-validations:
-                              - message: set required, preferred or both
+                              - message: pack must specify at least one of required or preferred
                                 reason: FieldValueRequired
                                 rule: has(self.required) || has(self.preferred)
                             packDomain:
@@ -11107,11 +11111,12 @@ spec:
                           type: object
                           x-kubernetes-validations:
                           - fieldPath: .pack
-                            message: set pack.required or pack.preferred
+                            message: 'topologyConstraint must specify pack or deprecated packDomain: set pack.required
+                              or pack.preferred'
                             reason: FieldValueRequired
                             rule: has(self.pack) || has(self.packDomain)
                           - fieldPath: .pack.required
-                            message: 'pack.required replaces packDomain: remove packDomain'
+                            message: 'must not set both pack.required and deprecated packDomain: remove packDomain'
                             rule: '!has(self.packDomain) || !has(self.pack) || !has(self.pack.required)'
                       required:
                       - name
@@ -11406,7 +11411,7 @@ spec:
                             type: string
                         type: object
                         x-kubernetes-validations:
-                        - message: set required, preferred or both
+                        - message: pack must specify at least one of required or preferred
                           reason: FieldValueRequired
                           rule: has(self.required) || has(self.preferred)
                       packDomain:
@@ -11422,11 +11427,12 @@ spec:
                     type: object
                     x-kubernetes-validations:
                     - fieldPath: .pack
-                      message: set pack.required or pack.preferred
+                      message: 'topologyConstraint must specify pack or deprecated packDomain: set pack.required
+                        or pack.preferred'
                       reason: FieldValueRequired
                       rule: has(self.pack) || has(self.packDomain)
                     - fieldPath: .pack.required
-                      message: 'pack.required replaces packDomain: remove packDomain'
+                      message: 'must not set both pack.required and deprecated packDomain: remove packDomain'
                       rule: '!has(self.packDomain) || !has(self.pack) || !has(self.pack.required)'
                 required:
                 - cliques
@@ -11769,18 +11775,18 @@ spec:
         type: object
         x-kubernetes-validations:
         - fieldPath: .spec.template.topologyConstraint.packDomain
-          message: 'topologyConstraint.packDomain is refused in new sets: use pack.required'
+          message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
           rule: oldSelf.hasValue() || !has(self.spec.template.topologyConstraint) || !has(self.spec.template.topologyConstraint.packDomain)
         - fieldPath: .spec.template.cliques
-          message: 'topologyConstraint.packDomain is refused in new sets: use pack.required'
+          message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
           rule: oldSelf.hasValue() || !has(self.spec.template.cliques) || self.spec.template.cliques.all(x, !has(x.topologyConstraint)
             || !has(x.topologyConstraint.packDomain))
         - fieldPath: .spec.template.podCliqueScalingGroups
-          message: 'topologyConstraint.packDomain is refused in new sets: use pack.required'
+          message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
           rule: oldSelf.hasValue() || !has(self.spec.template.podCliqueScalingGroups) || self.spec.template.podCliqueScalingGroups.all(x,

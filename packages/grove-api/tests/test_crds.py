@@ -101,10 +101,16 @@ def test_containers_merge_by_name(client, space, manifest):
 @pytest.mark.parametrize(
     ("constraint", "complaint"),
     [
-        ({"topologyName": "t"}, r"topologyConstraint\.pack: Required value"),
-        ({"pack": {}}, "set required, preferred or both"),
+        (
+            {"topologyName": "t"},
+            r"topologyConstraint\.pack: Required value: topologyConstraint must specify pack or deprecated packDomain",
+        ),
+        ({"pack": {}}, "pack must specify at least one of required or preferred"),
         ({"pack": {"required": "Rack"}}, r"pack\.required: Invalid value"),
-        ({"packDomain": "rack", "pack": {"required": "rack"}}, "remove packDomain"),
+        (
+            {"packDomain": "rack", "pack": {"required": "rack"}},
+            "must not set both pack.required and deprecated packDomain",
+        ),
     ],
 )
 def test_malformed_constraints_are_refused(client, space, manifest, constraint, complaint):
@@ -121,5 +127,7 @@ def test_pack_domain_is_refused_only_in_new_sets(client, space, manifest, level)
     (template if level == "set" else template[level][0])["topologyConstraint"] = {"packDomain": "rack"}
     assert client.pod_clique_sets.apply(manifest, namespace=space).metadata.generation == 2
     manifest["metadata"]["name"] = "new"
-    with pytest.raises(InvalidError, match=r"Forbidden: .*packDomain is refused"):
+    with pytest.raises(
+        InvalidError, match="Forbidden: packDomain is deprecated and cannot be used on new workloads"
+    ):
         client.pod_clique_sets.apply(manifest, namespace=space)

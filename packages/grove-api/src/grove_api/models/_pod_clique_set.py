@@ -315,7 +315,7 @@ def _refused_on_create(field_path: str, allowed: str) -> dict[str, Any]:
         "optionalOldSelf": True,
         "fieldPath": field_path,
         "reason": "FieldValueForbidden",
-        "message": "topologyConstraint.packDomain is refused in new sets: use pack.required",
+        "message": "packDomain is deprecated and cannot be used on new workloads; use pack.required",
     }
 
 

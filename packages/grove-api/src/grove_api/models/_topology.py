@@ -19,7 +19,7 @@ class TopologyPack(Model):
             {
                 "rule": "has(self.required) || has(self.preferred)",
                 "reason": "FieldValueRequired",
-                "message": "set required, preferred or both",
+                "message": "pack must specify at least one of required or preferred",
             }
         )
     )
@@ -41,12 +41,13 @@ class TopologyConstraint(Model):
                 "rule": "has(self.pack) || has(self.packDomain)",
                 "fieldPath": ".pack",
                 "reason": "FieldValueRequired",
-                "message": "set pack.required or pack.preferred",
+                "message": "topologyConstraint must specify pack or deprecated packDomain: set pack.required or "
+                "pack.preferred",
             },
             {
                 "rule": "!has(self.packDomain) || !has(self.pack) || !has(self.pack.required)",
                 "fieldPath": ".pack.required",
-                "message": "pack.required replaces packDomain: remove packDomain",
+                "message": "must not set both pack.required and deprecated packDomain: remove packDomain",
             },
         )
     )
