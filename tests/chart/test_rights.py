@@ -30,6 +30,8 @@ def test_every_kind_that_the_operator_knows(render, everything):
         kinds.CLAIM_TEMPLATE: READ,
         kinds.QUOTA: READ,
         watched.NODE_LABELS: {"list", "watch"},
+        watched.PRIORITY_VALUES: {"list", "watch"},
+        **dict.fromkeys(kinds.QUEUES, READ),
         kinds.EVENT: {"create"},
     }
     for kind in (
@@ -45,7 +47,6 @@ def test_every_kind_that_the_operator_knows(render, everything):
     assert verbs(rendered, "", "pods/status") == READ | {"patch"}
     assert verbs(rendered, "", "pods/eviction") == {"create"}
     assert verbs(rendered, "authorization.k8s.io", "subjectaccessreviews") == {"create"}
-    assert verbs(rendered, "scheduling.volcano.sh", "queues") == {"get"}
 
 
 @pytest.mark.parametrize(
@@ -62,12 +63,13 @@ def test_gang_scheduling_has_its_rights_only_while_it_is_on(render, profile, is_
     assert parse_configuration(rendered.config).scheduler.gang_scheduling is is_on
     for kind in (
         kinds.NODE,
-        watched.PRIORITY_CLASS,
         watched.VOLUME,
         watched.STORAGE_CLASS,
         *watched.FOR_DEVICES,
     ):
         assert verbs(rendered, kind.group, kind.plural) == ({"list", "watch"} if is_on else set())
+    # KAI's PodGroups need these too.
+    assert verbs(rendered, "scheduling.k8s.io", "priorityclasses") == {"list", "watch"}
 
 
 def test_topology_aware_scheduling_may_read_the_nodes_without_gang_scheduling(render):

@@ -108,7 +108,17 @@ rules:
     resources: [nodes]
     verbs: [list, watch]
   {{- end }}
+  {{- if and (not $schedulesGangs) (or (has "kai-scheduler" $profiles) (has "volcano" $profiles)) }}
+  # A PodGroup gets the highest priority of its pods.
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  {{- end }}
   {{- if has "kai-scheduler" $profiles }}
+  # No pod is replaced while its queue is missing or closed.
+  - apiGroups: [scheduling.run.ai]
+    resources: [queues]
+    verbs: [get, list, watch]
   - apiGroups: [scheduling.run.ai]
     resources: [podgroups]
     verbs: {{ $manage }}
@@ -122,7 +132,7 @@ rules:
     verbs: {{ $manage }}
   - apiGroups: [scheduling.volcano.sh]
     resources: [queues]
-    verbs: [get]
+    verbs: [get, list, watch]
   {{- end }}
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]

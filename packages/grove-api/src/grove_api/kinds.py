@@ -36,10 +36,14 @@ CLAIM_TEMPLATE = APIResource("resource.k8s.io/v1", "ResourceClaimTemplate", "res
 COMPUTE_DOMAIN = APIResource("resource.nvidia.com/v1beta1", "ComputeDomain", "computedomains")
 KAI_POD_GROUP = APIResource("scheduling.run.ai/v2alpha2", "PodGroup", "podgroups")
 KAI_TOPOLOGY = APIResource("kai.scheduler/v1alpha1", "Topology", "topologies", namespaced=False)
+KAI_QUEUE = APIResource("scheduling.run.ai/v2", "Queue", "queues", namespaced=False)
 VOLCANO_POD_GROUP = APIResource("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups")
+VOLCANO_QUEUE = APIResource("scheduling.volcano.sh/v1beta1", "Queue", "queues", namespaced=False)
 
 POD_GROUPS = (KAI_POD_GROUP, VOLCANO_POD_GROUP)
 """The kinds in which other schedulers are told about a gang."""
+QUEUES = (KAI_QUEUE, VOLCANO_QUEUE)
+"""The kinds of queue that those PodGroups name."""
 TOPOLOGIES = (KAI_TOPOLOGY,)
 """The kinds in which other schedulers are told about the cluster's topology."""
 

@@ -40,6 +40,7 @@ __all__ = [
     "REPLACED_AT",
     "REPLICA_INDICES",
     "REPLICA_READY",
+    "REQUIRED_DOMAIN",
     "RESERVED_FOR",
     "RESERVED_NODE",
     "RESTART_REPLICAS",
@@ -123,6 +124,8 @@ REPLICA_INDICES = "grove.io/replica-indices"
 """On a group in which a scale-in has left gaps: the indices of its replicas, as in `0-2,5`."""
 REPLACED_AT = "grove.io/replaced-at"
 """On a Failed pod that stays for a minute beside its replacement: when that minute began."""
+REQUIRED_DOMAIN = "grove.io/required-domain"
+"""On a pod under KAI: the node labels that Grove has added to its node affinity, as `<key>=<value>` with commas."""
 RESERVED_FOR = "grove.io/reserved-for"
 """On a placeholder pod: the pod whose room it keeps, as `<namespace>/<set>/<clique>/<index>/<name>/<UID>`."""
 RESERVED_NODE = "grove.io/reserved-node"

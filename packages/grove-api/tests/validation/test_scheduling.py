@@ -172,3 +172,22 @@ NEEDS = {
 def test_needed_facts(admission, before, change, needs):
     stored = before and admission.manifest(before)
     assert needed_facts(admission.manifest(before or {}, change), stored=stored, config=None) == needs
+
+
+def test_volcano_pods_without_requests_are_admitted_with_a_warning(admission):
+    requests = {
+        "pod.containers[0].resources": {"requests": {"cpu": "1"}},
+        "head.spec.podSpec.containers[0].resources": {"limits": {"nvidia.com/gpu": "1"}},
+    }
+    verdict = admission.create(VOLCANO | requests)
+    assert verdict.allowed
+    admission.expect(verdict.warnings, "worker.spec.podSpec.containers: Warning: request some CPU")
+
+
+def test_a_time_for_kai_that_is_no_duration_is_admitted_with_a_warning(admission):
+    key = "metadata.annotations[kai.scheduler/staleness-grace-period]"
+    queued = KAI | {f"metadata.labels{KAI_QUEUE}": "a"}
+    assert admission.create(queued | {key: "-1s"}).warnings == []
+    verdict = admission.create(queued | {key: "60"})
+    assert verdict.allowed
+    admission.expect(verdict.warnings, f"{key}: Warning: is not a duration")

@@ -44,8 +44,13 @@ class Backend:
 
 BACKENDS = {
     DEFAULT_SCHEDULER: Backend(rules=(_ignore_constraints,)),
-    "kai-scheduler": Backend(rules=(_kai.check_queue, _kai.check_subgroups), topology_aware=True),
-    "volcano": Backend(rules=(_refuse_constraints, _volcano.check_queue), needed_queue=_volcano.needed_queue),
+    "kai-scheduler": Backend(
+        rules=(_kai.check_queue, _kai.check_durations, _kai.check_subgroups), topology_aware=True
+    ),
+    "volcano": Backend(
+        rules=(_refuse_constraints, _volcano.check_queue, _volcano.check_requests),
+        needed_queue=_volcano.needed_queue,
+    ),
     "lpx-scheduler": Backend(rules=(_refuse_constraints,)),
 }
 

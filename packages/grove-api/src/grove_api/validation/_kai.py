@@ -2,11 +2,13 @@
 
 import re
 
-from grove_api.validation._findings import INVALID, Finding, Findings
+from grove_api.durations import parse_duration
+from grove_api.validation._findings import INVALID, Finding, Findings, warning
 from grove_api.validation._node import Node, quote
 from grove_api.validation._workload import Context, Workload
 
 _QUEUE = "kai.scheduler/queue"
+_DURATIONS = ("kai.scheduler/staleness-grace-period", "kai.scheduler/preemption-delay")
 _INDEX = re.compile(r"0|[1-9][0-9]{0,9}")
 
 
@@ -23,6 +25,15 @@ def check_queue(workload: Workload, context: Context) -> Findings:
         if queue.text != queues[0].text:
             detail = f"a set can use only one queue, and {queues[0].path} is {quote(queues[0].text)}"
             yield Finding(queue, INVALID, detail)
+
+
+def check_durations(workload: Workload, context: Context) -> Findings:
+    for owner in (workload.metadata, *(clique.node for clique in workload.cliques)):
+        for at in (owner["annotations"][key] for key in _DURATIONS):
+            try:
+                parse_duration(at.text.strip() or "0")
+            except ValueError as error:
+                yield warning(at, f"this is ignored, because {error}")
 
 
 def check_subgroups(workload: Workload, context: Context) -> Findings:

@@ -1,7 +1,7 @@
 """The rules of the Volcano scheduler."""
 
 from grove_api.validation._facts import Unreadable
-from grove_api.validation._findings import INVALID, Finding, Findings, unchecked
+from grove_api.validation._findings import INVALID, Finding, Findings, unchecked, warning
 from grove_api.validation._metadata import SUBDOMAIN_SYNTAX, is_subdomain
 from grove_api.validation._node import Node, quote, shorten
 from grove_api.validation._workload import Context, Workload
@@ -33,6 +33,19 @@ def check_queue(workload: Workload, context: Context) -> Findings:
     if needed := needed_queue(workload, context):
         at = next((at for at, _ in queues if at.text.strip()), workload.metadata["annotations"][_QUEUE])
         yield from _check_open(at, needed, context)
+
+
+def check_requests(workload: Workload, context: Context) -> Findings:
+    """Warn of cliques whose pods request nothing. Volcano counts such a pod as placed while it is pending."""
+    for clique in workload.cliques:
+        containers = (*clique.pod_spec["containers"].entries, *clique.pod_spec["initContainers"].entries)
+        holders = (each["resources"] for each in (clique.pod_spec, *containers))
+        if not any(holder[side].fields for holder in holders for side in ("requests", "limits")):
+            detail = (
+                "Volcano places pods without requests apart from their gang, so half a gang may start: "
+                "request some CPU or memory in a container"
+            )
+            yield warning(clique.pod_spec["containers"], detail)
 
 
 def _check_open(at: Node, name: str, context: Context) -> Findings:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from grove_api import kinds
+from grove_api.durations import parse_duration
 from grove_operator.backends.protocol import (
     Backend,
     GangView,
@@ -19,6 +20,8 @@ _QUEUE = "kai.scheduler/queue"
 _NODE_POOL = "kai.scheduler/node-pool"
 _SKIP_GROUPER = "kai.scheduler/skip-podgrouper"
 _HOST = "kubernetes.io/hostname"
+_STALENESS = "stalenessGracePeriod"
+_NEVER = "-1s"
 _MAX_LEVELS = 16
 _SUBGROUP_FIELDS = ("name", "minMember", "minSubGroup", "parent", "topologyConstraint")
 
@@ -45,7 +48,10 @@ class _KaiTopologies(Topologies):
 
 class Kai(Backend):
     pod_groups = kinds.KAI_POD_GROUP
+    optional_fields = (_STALENESS, "preemptionDelay")
+    queues = kinds.KAI_QUEUE
     topologies = _KaiTopologies()
+    marks_victims = False
     group_annotation = "pod-group-name"
     failure_event = "KAIBackendMapping"
 
@@ -62,6 +68,10 @@ class Kai(Backend):
         """
         return has_ungrouped_pods or not _queues(of_set, of_cliques)
 
+    def evicts_short_group(self, spec: Json) -> bool:
+        """Before v0.17 the CRD drops the field that turns this off."""
+        return _STALENESS not in spec
+
     def pod_metadata(self, gang: str, clique: str) -> Metadata:
         return Metadata(
             {"kai.scheduler/subgroup-name": clique}, {_SKIP_GROUPER: "true", self.group_annotation: gang}
@@ -76,19 +86,29 @@ class Kai(Backend):
             raise Unmappable(
                 f"the set and its cliques name the queues {', '.join(queues)}: give all one {_QUEUE}"
             )
+        minimums = {clique.name: clique.needed for clique in gang.cliques}
+        if live and gang.is_running and self.evicts_short_group(live.spec):
+            # KAI reads 0 as 1, so a clique without a scheduled pod has to be in another PodGroup.
+            minimums = {each.name: max(1, min(each.needed, each.schedulable)) for each in gang.cliques}
         live = live or PodGroup()
         constraint = _constraint(gang.spec, gang.topology) or _annotated_constraint(gang)
         spec = {
-            "minMember": max(1, sum(group["minReplicas"] for group in gang.spec["podgroups"])),
+            "minMember": max(1, sum(minimums.values())),
             "queue": live.spec.get("queue") or queues[0],
-            "priorityClassName": gang.spec.get("priorityClassName") or _label(gang, "priorityClassName"),
+            "priorityClassName": gang.spec.get("priorityClassName")
+            or _label(gang, "priorityClassName")
+            or gang.pod_priority_class,
             "topologyConstraint": constraint or {},
-            "subGroups": merge_entries(live.spec.get("subGroups"), list(_subgroups(gang)), _SUBGROUP_FIELDS),
+            "subGroups": merge_entries(
+                live.spec.get("subGroups"), list(_subgroups(gang, minimums)), _SUBGROUP_FIELDS
+            ),
+            # Gang termination decides when a gang that is short of pods has failed, unless the user leaves it to KAI.
+            _STALENESS: _duration(gang, "kai.scheduler/staleness-grace-period") or _NEVER,
         }
         # KAI's pod grouper would copy these settings into the PodGroup, but Grove's pods skip the grouper.
         spec |= without_none(
             preemptibility=_label(gang, "kai.scheduler/preemptibility"),
-            preemptionDelay=_annotation(gang, "kai.scheduler/preemption-delay"),
+            preemptionDelay=_duration(gang, "kai.scheduler/preemption-delay"),
         )
         labels = {**without_none(**{_NODE_POOL: _label(gang, _NODE_POOL)}), **gang.metadata.labels}
         labels |= {key: live.labels[key] for key in (_QUEUE, _NODE_POOL) if live.labels.get(key)}
@@ -108,7 +128,17 @@ def _annotation(gang: GangView, key: str) -> str | None:
     return next(filter(None, (each.annotations.get(key) for each in (gang.of_set, *gang.of_cliques))), None)
 
 
-def _subgroups(gang: GangView) -> Iterator[Json]:
+def _duration(gang: GangView, key: str) -> str | None:
+    """Returns an annotation if it is a duration. KAI's CRD takes any text, which KAI itself could then not decode."""
+    text = (_annotation(gang, key) or "").strip()
+    try:
+        parse_duration(text)
+    except ValueError:
+        return None
+    return text
+
+
+def _subgroups(gang: GangView, minimums: dict[str, int]) -> Iterator[Json]:
     parents: dict[str, str] = {}
     for config in gang.spec.get("topologyConstraintGroupConfigs") or ():
         parents |= dict.fromkeys(config["podGroupNames"], config["name"])
@@ -119,7 +149,7 @@ def _subgroups(gang: GangView) -> Iterator[Json]:
     for group in gang.spec["podgroups"]:
         yield without_none(
             name=group["name"],
-            minMember=group["minReplicas"],
+            minMember=minimums[group["name"]],
             parent=parents.get(group["name"]),
             topologyConstraint=_constraint(group, gang.topology),
         )

@@ -19,8 +19,22 @@ class Metadata(NamedTuple):
     annotations: Mapping[str, str]
 
 
+class CliqueView(NamedTuple):
+    """What a back end knows about one clique of a PodGroup."""
+
+    name: str
+    needed: int
+    scheduled: int
+    schedulable: int
+    """How many pods are scheduled, or are with the scheduler and have not been refused."""
+    part: str
+    """The name of its group replica, or its own if it is standalone. A part is of use only as a whole."""
+    part_labels: Mapping[str, str]
+    """The labels that select the pods of that part."""
+
+
 class GangView(NamedTuple):
-    """What a back end knows about a gang."""
+    """What a back end knows about a gang, or about those of its cliques that have a PodGroup of their own."""
 
     metadata: Metadata
     spec: Json
@@ -30,6 +44,11 @@ class GangView(NamedTuple):
     """The metadata of every clique in the set's template."""
     topology: str
     """The name of the scheduler's own object for the gang's topology."""
+    cliques: Sequence[CliqueView]
+    is_running: bool
+    """The gang has been placed once, and some of these pods are on their nodes."""
+    pod_priority_class: str | None
+    """The highest PriorityClass that the pods name."""
 
 
 @dataclass(slots=True)
@@ -62,7 +81,14 @@ class Backend:
     """The base class of back ends. Used directly, it stands for a scheduler that needs only `schedulerName`."""
 
     pod_groups: APIResource | None = None
+    optional_fields: tuple[str, ...] = ()
+    """The fields of a PodGroup's spec that older releases of the scheduler do not have, and can do without."""
+    queues: APIResource | None = None
     topologies: Topologies | None = None
+    marks_victims = True
+    """A pod that the scheduler preempts gets the condition `DisruptionTarget`."""
+    places_minimum_first = True
+    """The scheduler gives room to every clique's minimum before any pod beyond it, whatever the pods' priorities."""
     group_annotation = ""
     """The key of the pod annotation that names the pod's PodGroup."""
     failure_event = ""
@@ -79,6 +105,14 @@ class Backend:
         `has_ungrouped_pods` says that the gang has active pods which are in no PodGroup of Grove's.
         """
         return False
+
+    def evicts_short_group(self, spec: Json) -> bool:
+        """Returns whether the scheduler evicts all pods of this stored PodGroup once a clique is below its minimum."""
+        return False
+
+    def is_open(self, state: str) -> bool:
+        """Returns whether the scheduler places the pods of a queue that has this `status.state`."""
+        return True
 
     def pod_metadata(self, gang: str, clique: str) -> Metadata:
         """Returns the labels and annotations that the scheduler needs on a pod. They override the user's."""

@@ -1,7 +1,17 @@
 """The back end for Volcano v1.14 or newer."""
 
+from collections.abc import Mapping
+
 from grove_api import kinds, labels
-from grove_operator.backends.protocol import Backend, GangView, Metadata, PodGroup, merge_entries
+from grove_operator.backends.protocol import (
+    Backend,
+    CliqueView,
+    GangView,
+    Json,
+    Metadata,
+    PodGroup,
+    merge_entries,
+)
 
 _QUEUE = "scheduling.grove.io/volcano-queue"
 _POLICY_FIELDS = ("name", "labelSelector", "matchLabelKeys", "subGroupSize", "minSubGroups")
@@ -9,32 +19,60 @@ _POLICY_FIELDS = ("name", "labelSelector", "matchLabelKeys", "subGroupSize", "mi
 
 class Volcano(Backend):
     pod_groups = kinds.VOLCANO_POD_GROUP
+    queues = kinds.VOLCANO_QUEUE
+    places_minimum_first = False
     group_annotation = "scheduling.k8s.io/group-name"
 
     def __init__(self) -> None:
         super().__init__("volcano")
+
+    def is_open(self, state: str) -> bool:
+        return state == "Open"
 
     def pod_metadata(self, gang: str, clique: str) -> Metadata:
         return Metadata({}, {self.group_annotation: gang, "scheduling.volcano.sh/group-name": gang})
 
     def pod_group(self, gang: GangView, live: PodGroup | None) -> PodGroup:
         named = (each.annotations.get(_QUEUE, "").strip() for each in (gang.of_set, *gang.of_cliques))
-        policies = [
-            {
-                "name": group["name"],
-                "labelSelector": {"matchLabels": {labels.CLIQUE: group["name"]}},
-                "matchLabelKeys": [labels.CLIQUE],
-                "subGroupSize": max(1, group["minReplicas"]),
-                "minSubGroups": 1,
-            }
-            for group in gang.spec["podgroups"]
-        ]
+        stored = live.spec if live else {}
+        minimum, policies = _requirements(gang)
         spec = {
-            "minMember": max(1, sum(group["minReplicas"] for group in gang.spec["podgroups"])),
-            "queue": next(filter(None, named), "default"),
-            "priorityClassName": gang.spec.get("priorityClassName"),
-            "subGroupPolicy": merge_entries(
-                live and live.spec.get("subGroupPolicy"), policies, _POLICY_FIELDS
-            ),
+            "minMember": max(1, minimum),
+            # Volcano's webhook turns `default` into the queue of the namespace.
+            "queue": next(filter(None, named), None) or stored.get("queue") or "default",
+            "priorityClassName": gang.spec.get("priorityClassName") or gang.pod_priority_class,
+            "subGroupPolicy": merge_entries(stored.get("subGroupPolicy"), policies, _POLICY_FIELDS),
         }
         return PodGroup(spec, dict(gang.metadata.labels))
+
+
+def _requirements(gang: GangView) -> tuple[int, list[Json]]:
+    """Returns `minMember` and the subgroup policies.
+
+    Volcano binds nothing unless all of them are met. So while a running gang is short of pods, each of its parts may
+    be placed by itself, though still only whole. `minMember` then stays just above the pods that run: Volcano serves
+    such a PodGroup before those that have their minimum, and preempts none of its pods as surplus.
+    """
+    parts: dict[str, list[CliqueView]] = {}
+    for clique in gang.cliques:
+        parts.setdefault(clique.part, []).append(clique)
+    minimum = sum(clique.needed for clique in gang.cliques)
+    if not (gang.is_running and len(parts) > 1 and any(c.scheduled < c.needed for c in gang.cliques)):
+        return minimum, [
+            _policy(c.name, {labels.CLIQUE: c.name}, c.needed, required=True) for c in gang.cliques
+        ]
+    policies = [
+        _policy(name, cliques[0].part_labels, sum(each.needed for each in cliques), required=False)
+        for name, cliques in parts.items()
+    ]
+    return min(minimum, sum(clique.scheduled for clique in gang.cliques) + 1), policies
+
+
+def _policy(name: str, selector: Mapping[str, str], size: int, *, required: bool) -> Json:
+    return {
+        "name": name,
+        "labelSelector": {"matchLabels": dict(selector)},
+        "matchLabelKeys": list(selector),
+        "subGroupSize": max(1, size),
+        "minSubGroups": int(required),
+    }

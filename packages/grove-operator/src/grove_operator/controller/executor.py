@@ -311,9 +311,10 @@ class Executor:
             is_same = action.body.keys() == {"metadata"} and record.owner == before.owner
         has_effect = record != before and not (is_same and found.keys() == paths)
         if action.fails_if_dropped:
-            if not has_effect and "spec" in action.body:
+            if not has_effect and action.required_fields:
                 return Outcome(action, Result.FAILED, _describe_dropped(action))
-            found = {path: each for path, each in found.items() if path[0] == "metadata"}
+            optional = [("spec", name) for name in action.optional_fields]
+            found = {path: each for path, each in found.items() if path[0] == "metadata" or path in optional}
         cached = self._stores[action.resource].get(record.namespace, record.name)
         if isinstance(cached, Object) and cached.uid == record.uid:
             earlier = self._overrides.pop(record.uid, {})
@@ -401,7 +402,7 @@ def _with_precondition(action: Patch) -> Json:
 
 
 def _describe_dropped(action: Patch) -> str:
-    fields = ", ".join(f"spec.{key}" for key in action.body["spec"])
+    fields = ", ".join(f"spec.{key}" for key in action.required_fields)
     kind = f"{action.resource.kind} ({action.resource.group})"
     return f"{kind} {action.name} does not keep {fields}: its CRD is too old, so upgrade what it belongs to"
 

@@ -94,6 +94,8 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
         return []
     if record.resource in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE):
         return _sets_referring_to(snapshot, record.resource, record)
+    if record.resource in kinds.QUEUES:
+        return _sets_in_queue(snapshot, record)
     if new is None and record.terminating and not record.owner and record.resource in _ADOPTED:
         # An orphan has no owner that leads to the key which waits for its name.
         named = snapshot.cache.sets.get(record.namespace, record.labels.get(labels.PART_OF, ""))
@@ -234,6 +236,17 @@ def _sets_referring_to(snapshot: Snapshot, resource: APIResource, record: Record
     return [pcs for pcs in sets if pcs.template and _refers_to(pcs, pcs.template, resource, record)]
 
 
+def _sets_in_queue(snapshot: Snapshot, queue: Object) -> list[PodCliqueSet]:
+    names = {
+        (group.namespace, group.labels.get(labels.PART_OF, ""))
+        for resource in kinds.POD_GROUPS
+        if resource.group == queue.resource.group
+        for group in snapshot.cache[resource]
+        if group.spec.get("queue") == queue.name
+    }
+    return [pcs for name in sorted(names) if (pcs := snapshot.cache.sets.get(*name))]
+
+
 def _refers_to(pcs: PodCliqueSet, template: Template, resource: APIResource, record: Record) -> bool:
     """Says whether the template refers to this binding or claim template."""
     if resource is kinds.TOPOLOGY_BINDING:
@@ -257,7 +270,8 @@ def _is_awaited(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, child
 def _concerns_scaled_gangs(old: Object | None, record: Object, *, came_or_went: bool) -> bool:
     """Says whether the replica's scaled gangs may have work again.
 
-    They wait for the claims above them. They are also ignored during a scale-in, which can be called off.
+    They wait for the claims above them, and for the base gang's PodGroup. They are also ignored during a scale-in,
+    which can be called off.
     """
     if isinstance(record, ScalingGroup):
         return isinstance(old, ScalingGroup) and (
@@ -278,7 +292,7 @@ def _concerns_scaled_gangs(old: Object | None, record: Object, *, came_or_went: 
             record.owner_kind == kinds.GROUP.kind and record.index < 0
         )
         return came_or_went and is_above
-    return record.resource is kinds.SERVICE and old is None
+    return old is None and (record.resource is kinds.SERVICE or record.resource in kinds.POD_GROUPS)
 
 
 def _epoch_facts(gang_map: Object | None) -> dict[str, object]:

@@ -118,7 +118,7 @@ class FakeCluster:
         for resource in self._stores:
             templates = (pcs.template for pcs in self.snapshot.cache.sets if pcs.template)
             has_claims = (clique.volume_claims for each in templates for clique in each.cliques.values())
-            if resource is watched.NODE_LABELS or (resource is kinds.VOLUME_CLAIM and not any(has_claims)):
+            if resource in watched.ON_DEMAND or (resource is kinds.VOLUME_CLAIM and not any(has_claims)):
                 continue  # The operator watches these only once it needs them.
             self.load(resource, list_objects(resource, "", watched.selector(resource)))
 

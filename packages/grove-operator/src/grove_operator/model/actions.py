@@ -119,6 +119,8 @@ class Patch(_Change):
     """Recorded once the patch is written."""
     fails_if_dropped: bool = False
     """If the API server accepts the patch and drops its fields, that is a failure and not the cluster's policy."""
+    optional_fields: tuple[str, ...] = ()
+    """The fields of the spec to which `fails_if_dropped` does not apply."""
     rereads_subject: bool = False
     """The subject is read from the API server first, because this must not happen while it is being deleted."""
     outlives_spec: bool = False
@@ -129,6 +131,11 @@ class Patch(_Change):
     """For a `StatusPatch`, the whole status once the patch is written."""
     terminations: int = 0
     """How many recreations the patch begins that count against `brakes.maxTerminations`."""
+
+    @property
+    def required_fields(self) -> list[str]:
+        """The fields of the spec that it changes, but for the optional ones."""
+        return [name for name in self.body.get("spec", ()) if name not in self.optional_fields]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

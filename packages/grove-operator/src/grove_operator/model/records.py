@@ -289,6 +289,8 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """Its set and set replica, if it uses a claim or mounts the old token Secret."""
     node: str = ""
     """The node that it is bound to."""
+    required_domain: str = ""
+    """Its annotation `grove.io/required-domain`, until it is bound."""
     has_routing_revision: bool = True
     replica_gate: str | None = None
     """The status of its condition `grove.io/replica-ready`, or empty. None unless it lists that readiness gate."""

@@ -19,6 +19,8 @@ VOLUME_CLAIM = APIResource("v1", "PersistentVolumeClaim", "persistentvolumeclaim
 """The same kind as `kinds.VOLUME_CLAIM`, with the fields that gang scheduling reads."""
 NODE_LABELS = APIResource("v1", "Node", "nodes", namespaced=False)
 """The nodes while gang scheduling is off. They are watched once an update has to know the domains of pods."""
+PRIORITY_VALUES = APIResource("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
+"""The PriorityClasses, for the PodGroups of other schedulers. They are watched once a gang's pods name several."""
 VOLUME = APIResource("v1", "PersistentVolume", "persistentvolumes", namespaced=False)
 STORAGE_CLASS = APIResource("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
 DEVICE_CLASS = APIResource("resource.k8s.io/v1", "DeviceClass", "deviceclasses", namespaced=False)
@@ -31,10 +33,13 @@ FOR_VOLUMES = (VOLUME_CLAIM, VOLUME, STORAGE_CLASS)
 FOR_DEVICES = (DEVICE_CLASS, RESOURCE_SLICE)
 """The kinds that it watches once a gang lacks an extended resource, which a DRA driver may serve."""
 
+ON_DEMAND = (NODE_LABELS, PRIORITY_VALUES, *kinds.QUEUES)
+"""The kinds that only some sets need, and that a dry run does without."""
+
 OPTIONAL = (
     kinds.QUOTA,
     kinds.VOLUME_CLAIM,
-    NODE_LABELS,
+    *ON_DEMAND,
     kinds.COMPUTE_DOMAIN,
     kinds.CLAIM,
     kinds.CLAIM_TEMPLATE,
@@ -49,7 +54,7 @@ WATCHED_WHOLE = (
     kinds.CLAIM_TEMPLATE,
     *kinds.TOPOLOGIES,
     kinds.NODE,
-    NODE_LABELS,
+    *ON_DEMAND,
     kinds.QUOTA,
     kinds.VOLUME_CLAIM,
     PRIORITY_CLASS,

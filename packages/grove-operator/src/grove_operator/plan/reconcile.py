@@ -238,7 +238,7 @@ def _plan_gangs(
         return
     changing = podclique.plan_cliques(plan, replica, cliques, revision, now)
     desired = podgang.desired_gangs(replica, gangs, backends)
-    if podgroup.plan_pod_groups(plan, replica, desired):
+    if podgroup.plan_pod_groups(plan, replica, desired, now):
         return
     by_gang = desired_pods.plan_pods(
         plan, gate, replica, gangs, cliques, desired, changing, revision, now, random

@@ -98,6 +98,10 @@ def _fields(resource: APIResource, parts: dict[str, Raw]) -> Json:
         fields = claim_fields(parts.get("status", b"{}"))
     elif resource in (kinds.VOLUME_CLAIM, watched.NODE_LABELS):
         fields = {}
+    elif resource is watched.PRIORITY_VALUES:
+        fields = {"value": _parse(parts.get("value", b"0"))}
+    elif resource in kinds.QUEUES:
+        fields = {"state": (_parse(parts.get("status", b"{}")) or {}).get("state") or ""}
     elif resource is kinds.SECRET:
         fields = {"hasToken": bool((_parse(parts.get("data", b"{}")) or {}).get("token"))}
     else:

@@ -93,6 +93,7 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         mounts_old_token=mounts_old_token,
         user_of=_place(pod) if claims or mounts_old_token else None,
         node=intern(spec.node_name),
+        required_domain="" if spec.node_name else metadata.annotations.get(labels.REQUIRED_DOMAIN, ""),
         has_routing_revision=labels.ROUTING_REVISION in metadata.labels,
         replica_gate=gates.get(labels.REPLICA_READY),
         awaits_readiness_gate=bool(gates) and not ready and _awaits_gates(pod, gates),

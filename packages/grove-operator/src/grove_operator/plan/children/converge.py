@@ -42,7 +42,8 @@ class DesiredObject:
     adopts: bool = False
     """An object of this name is adopted if it has no controller and has this set's labels."""
     fails_if_dropped: bool = False
-    """See `Patch.fails_if_dropped`."""
+    optional_fields: tuple[str, ...] = ()
+    """See `Patch` for these two."""
 
 
 def converge(snapshot: Snapshot, desired: DesiredObject, cause: Cause) -> Create | Patch | None:
@@ -128,4 +129,5 @@ def _repair(desired: DesiredObject, live: Object, cause: Cause) -> Patch | None:
         body=body,
         require_version=lacks_finalizer,
         fails_if_dropped=desired.fails_if_dropped,
+        optional_fields=desired.optional_fields,
     )

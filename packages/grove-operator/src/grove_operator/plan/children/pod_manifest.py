@@ -18,9 +18,10 @@ from grove_operator.plan.children.converge import owner_references
 from grove_operator.plan.children.rbac import has_token, token_secret
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang
-from grove_operator.plan.layout.joining import pod_group_of
 from grove_operator.plan.layout.nvlink import pod_spec_of
+from grove_operator.plan.layout.pod_groups import pod_group_name
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.required_domain import annotation_of, required_domain, within
 from grove_operator.plan.layout.routing import routing_revision
 from grove_operator.plan.layout.scheduler import priority_class_of
 
@@ -39,7 +40,7 @@ _CLIQUE_ONLY = (
     labels.RAISED_FROM,
     labels.VOLUME_CLAIMS,
 )
-_RESERVED = frozenset((*_CLIQUE_ONLY, labels.TOPOLOGY_NAME))
+_RESERVED = frozenset((*_CLIQUE_ONLY, labels.REQUIRED_DOMAIN, labels.TOPOLOGY_NAME))
 
 NO_WAITER_IMAGE = (
     "a start order needs the image of grove-initc: set GROVE_INIT_CONTAINER_IMAGE on the operator"
@@ -112,7 +113,10 @@ def pod_manifests(
     """
     if not new:
         return []
-    pcs, scheduler = replica.pcs, backend.pod_metadata(pod_group_of(replica, clique), live.name)
+    pcs, scheduler = (
+        replica.pcs,
+        backend.pod_metadata(pod_group_name(replica, gang, backend, clique), live.name),
+    )
     spec = _shared_spec(replica, backend, clique, live, gated=gated)
     awaited = start_order.awaited(replica, gang, clique, live.template_hash)
     shared_labels = {
@@ -123,6 +127,8 @@ def pod_manifests(
         **scheduler.labels,
     }
     annotations = {key: value for key, value in live.annotations.items() if key not in _CLIQUE_ONLY}
+    if domain := required_domain(replica, gang, backend, clique):
+        spec, annotations[labels.REQUIRED_DOMAIN] = within(spec, domain), annotation_of(domain)
 
     manifests = []
     for name, free in new.items():

@@ -4,14 +4,17 @@ from dataclasses import replace
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
-from grove_operator.backends.protocol import Backend, GangView, Metadata, PodGroup, Unmappable
+from grove_operator.backends.protocol import Backend, CliqueView, GangView, Metadata, PodGroup, Unmappable
+from grove_operator.model import watched
 from grove_operator.model.actions import Blocked, Cause, Delete, Patch, Plan
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
+from grove_operator.plan.children.gates import awaited_anchor
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.components import Clique, Gang
-from grove_operator.plan.layout.joining import pod_group_of
+from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.pod_groups import has_been_placed, part_of, pod_group_name
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import scheduler_of, users_metadata
 
@@ -34,7 +37,7 @@ def enabled_backends(plan: Plan, replica: Replica, gangs: list[Gang]) -> list[Ba
     return backends
 
 
-def plan_pod_groups(plan: Plan, replica: Replica, gangs: list[DesiredGang]) -> bool:
+def plan_pod_groups(plan: Plan, replica: Replica, gangs: list[DesiredGang], now: float) -> bool:
     """Converges each gang's PodGroup, and returns whether the pods must wait for one of those writes.
 
     A scheduler that still knows the old minimum would evict the pods, or place only some of them.
@@ -47,9 +50,15 @@ def plan_pod_groups(plan: Plan, replica: Replica, gangs: list[DesiredGang]) -> b
             backend.pod_groups and is_served(plan, replica.snapshot, backend.pod_groups, cause) and gang.live
         ):
             continue
+        if backend.topologies and topology.required_domains(replica, gang) and not replica.snapshot.capacity:
+            # A new pod's affinity names the domain in which its gang runs.
+            is_served(plan, replica.snapshot, watched.NODE_LABELS, Cause(replica.pcs, "ERR_LIST_NODES"))
+            must_wait.append(watched.NODE_LABELS in plan.needs)
+        if _follows_base_gang(plan, replica, gang, backend.pod_groups, now):
+            continue
         by_name: dict[str, list[Clique]] = {gang.name: []}
         for clique in gang.cliques:
-            by_name.setdefault(pod_group_of(replica, clique), []).append(clique)
+            by_name.setdefault(pod_group_name(replica, gang, backend, clique), []).append(clique)
         cause = Cause(gang.live, "ERR_SYNC_PODGROUP", backend.failure_event, reports_only_failure=True)
         for name, cliques in by_name.items():
             must_wait.append(_plan_pod_group(plan, replica, each, backend.pod_groups, cause, name, cliques))
@@ -58,6 +67,41 @@ def plan_pod_groups(plan: Plan, replica: Replica, gangs: list[DesiredGang]) -> b
         )
         plan.add(*(Delete(resource=live.resource, cause=cause, record=live) for live in surplus))
     return any(must_wait)
+
+
+def why_queue_refuses(plan: Plan, replica: Replica, gang: Gang, backend: Backend) -> str | None:
+    """Says why the gang's queue would let no new pod run, if that is so. Returns None until the queues are known."""
+    live = replica.cache[backend.pod_groups].child(gang.live, gang.name) if backend.pod_groups else None
+    if live is None or backend.queues is None or replica.snapshot.is_dry_run:
+        return ""
+    if not is_served(plan, replica.snapshot, backend.queues):
+        return None if backend.queues in plan.needs else ""
+    name = live.spec.get("queue") or ""
+    queue = replica.cache[backend.queues].get("", name)
+    if queue is None:
+        return f"its {backend.name} queue {name} does not exist: create it"
+    state = queue.fields["state"]
+    return (
+        "" if backend.is_open(state) else f"its {backend.name} queue {name} is {state or 'not open'}: open it"
+    )
+
+
+def _follows_base_gang(plan: Plan, replica: Replica, gang: Gang, resource: APIResource, now: float) -> bool:
+    """Says whether it is too early to create the PodGroup of a scaled gang.
+
+    Of two PodGroups a scheduler evicts the younger, by whole seconds, and that must not be the base gang's.
+    """
+    store, namespace = replica.cache[resource], replica.pcs.namespace
+    if not gang.is_scaled or replica.snapshot.is_dry_run or store.child(gang.live, gang.name):
+        return False
+    awaited = awaited_anchor(replica, gang)
+    base = store.get(namespace, awaited or replica.base_name)
+    if base is None:
+        return bool(awaited)
+    # The upper limit keeps a clock that is behind the API server's from holding the gang up.
+    if is_early := 0 < base.created + 1 - now <= 2:
+        plan.requeue_at(base.created + 1)
+    return is_early
 
 
 def _plan_pod_group(
@@ -69,7 +113,7 @@ def _plan_pod_group(
     name: str,
     cliques: list[Clique],
 ) -> bool:
-    """Converges the PodGroup of these cliques, which are all of the gang's unless an edit has added some."""
+    """Converges the PodGroup of these cliques, which usually are all of the gang's."""
     snapshot, (_, backend, pod_gang) = replica.snapshot, gang
     # A scheduler may evict a running PodGroup that is short of a raised minimum.
     needed = {clique.name: min(clique.size, clique.established_minimum) for clique in cliques}
@@ -91,6 +135,9 @@ def _plan_pod_group(
         spec | own,
         *users_metadata(replica),
         topology=topology.name_for(replica, backend.name),
+        cliques=[_view_of(replica, clique, needed[clique.name]) for clique in cliques if clique.size],
+        is_running=has_been_placed(gang.gang) and any(health_of(replica, each).scheduled for each in cliques),
+        pod_priority_class=_highest_priority_class(plan, replica, cliques),
     )
     live = snapshot.cache[resource].child(cause.subject, name)
     try:
@@ -108,10 +155,39 @@ def _plan_pod_group(
         strips_label=nothing,
         adopts=True,
         fails_if_dropped=True,
+        optional_fields=backend.optional_fields,
     )
     write = converge(snapshot, desired, cause)
     if isinstance(write, Patch) and any(isinstance(new, list) for new in write.body.get("spec", {}).values()):
         # A list is replaced whole, which would undo what others have written into it since we read it.
         write = replace(write, require_version=True)
     plan.add(write)
-    return isinstance(write, Patch) and "spec" in write.body and not snapshot.state.is_failing(write.scope)
+    return (
+        isinstance(write, Patch)
+        and bool(write.required_fields)
+        and not snapshot.state.is_failing(write.scope)
+    )
+
+
+def _view_of(replica: Replica, clique: Clique, needed: int) -> CliqueView:
+    health, group = health_of(replica, clique), clique.group
+    pending = sum(not (pod.scheduled or pod.gated or pod.is_unschedulable) for pod in health.unready)
+    selector = (
+        {labels.GROUP: group.name, labels.GROUP_REPLICA_INDEX: str(clique.group_replica)}
+        if group
+        else {labels.CLIQUE: clique.name}
+    )
+    return CliqueView(
+        clique.name, needed, health.scheduled, health.scheduled + pending, part_of(clique), selector
+    )
+
+
+def _highest_priority_class(plan: Plan, replica: Replica, cliques: list[Clique]) -> str | None:
+    """Returns the highest class that the cliques' pods name, or the first while the classes' values are not known."""
+    named = (clique.template.pod_spec.get("priorityClassName") for clique in cliques if clique.size)
+    names: list[str] = list(dict.fromkeys(filter(None, named)))
+    if len(names) > 1 and is_served(plan, replica.snapshot, watched.PRIORITY_VALUES):
+        classes = (replica.cache[watched.PRIORITY_VALUES].get("", name) for name in names)
+        if highest := max(filter(None, classes), key=lambda each: each.fields["value"], default=None):
+            return highest.name
+    return next(iter(names), None)

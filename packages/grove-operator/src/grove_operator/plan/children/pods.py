@@ -4,7 +4,7 @@ Grove chooses the pods' names, so the PodGang can list them before they exist. A
 write, and that has nothing else to wait for, needs no scheduling gate and so no second write.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from grove_operator.plan.children.pod_manifest import FreeIndex, pod_manifests, 
 from grove_operator.plan.children.podgang import DesiredGang, list_pods, listed_pods
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import is_surge_pod
+from grove_operator.plan.layout.pod_groups import holds_back_surplus
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import template_with_hash
 from grove_operator.plan.layout.scheduler import awaited_level, uses_gang_scheduling
@@ -44,6 +45,14 @@ class DesiredPods:
         """The names that the PodGang should list."""
         kept = [pod.name for pod in self.kept if pod.gang == self.clique.gang]
         return [*kept, *self.new] if self.lists_new_pods else kept
+
+    @property
+    def beyond_minimum(self) -> set[str]:
+        """The names of the pods that the clique can do without, which are those with the highest indices."""
+        indices = {pod.name: pod.index for pod in self.kept} | {
+            name: free.pod_index for name, free in self.new.items()
+        }
+        return set(sorted(indices, key=indices.__getitem__)[self.clique.needed :])
 
     @property
     def create_cause(self) -> Cause:
@@ -131,7 +140,8 @@ def _start_pods(
         old_pods = gates.predecessors(replica, pods.clique, now)
         plan.requeue_at(max((pod.grace_ends_at for pod in old_pods), default=None))
         gated = not nodes and (bool(old_pods) or not (may_schedule and pods.lists_new_pods))
-        for body in _manifests(replica, gang, backend, pods, gated=gated):
+        held = pods.beyond_minimum if holds_back_surplus(replica, gang, backend, pods.clique) else set()
+        for body in _manifests(replica, gang, backend, pods, gated=pods.new if gated else held):
             if node := nodes.get(body["metadata"]["name"]):
                 body["metadata"]["annotations"] |= {
                     labels.RESERVED_NODE: node,
@@ -144,24 +154,29 @@ def _start_pods(
             *(
                 gates.lift_gate(pods.live, pod)
                 for pod in pods.kept
-                if pod.has_our_gate and pod.name in liftable
+                if pod.has_our_gate and pod.name in liftable and pod.name not in held
             )
         )
     return after_write
 
 
 def _manifests(
-    replica: Replica, gang: Gang, backend: Backend, pods: DesiredPods, *, gated: bool
+    replica: Replica, gang: Gang, backend: Backend, pods: DesiredPods, *, gated: Container[str]
 ) -> Iterator[Json]:
-    """Yields the manifests of the new pods, each of its own revision, or of the PodClique's if that is lost."""
-    for template_hash in dict.fromkeys(free.template_hash for free in pods.new.values()):
+    """Yields the manifests of the new pods, each of its own revision, or of the PodClique's if that is lost.
+
+    Those whose names are in `gated` get our scheduling gate.
+    """
+    alike: dict[tuple[str, bool], dict[str, FreeIndex]] = {}
+    for name, free in pods.new.items():
+        alike.setdefault((free.template_hash, name in gated), {})[name] = free
+    for (template_hash, is_gated), new in alike.items():
         earlier = template_with_hash(replica, pods.clique.template, template_hash) if template_hash else None
         source = with_template(replica, pods.live, earlier, template_hash) if earlier else pods.live
-        new = {name: free for name, free in pods.new.items() if free.template_hash == template_hash}
-        yield from pod_manifests(replica, gang, backend, pods.clique, source, new, gated=gated)
+        yield from pod_manifests(replica, gang, backend, pods.clique, source, new, gated=is_gated)
 
 
 def first_manifest(replica: Replica, desired: DesiredGang, pods: DesiredPods) -> Json:
     """Returns the manifest of the first new pod, for a dry run."""
     first = replace(pods, new=dict(islice(pods.new.items(), 1)))
-    return next(_manifests(replica, desired.gang, desired.backend, first, gated=True))
+    return next(_manifests(replica, desired.gang, desired.backend, first, gated=first.new))

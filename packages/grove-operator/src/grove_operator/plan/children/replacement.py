@@ -11,6 +11,7 @@ from grove_operator.plan.children.pod_manifest import (
     why_waiter_is_missing,
     with_template,
 )
+from grove_operator.plan.children.podgroup import why_queue_refuses
 from grove_operator.plan.disruption.replacement_check import Replacement
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods
@@ -51,6 +52,8 @@ def replacement_of(
             plan, replica, replace(clique, template=template), is_recreated=is_recreated
         )
     )
+    if obstacle == "":
+        obstacle = why_queue_refuses(plan, replica, gang, backend)
     if obstacle == "" and not keeps_revision:
         obstacle = why_cannot_move(replica, clique)
         indices, subject = _next_indices(replica, clique), (clique.group or clique).live

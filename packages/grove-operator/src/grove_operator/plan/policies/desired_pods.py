@@ -39,7 +39,9 @@ from grove_operator.plan.layout.routing import routing_revision
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
 from grove_operator.plan.layout.unit_revisions import missing_pod_hashes, pod_hashes, record_pod_hashes
+from grove_operator.plan.policies.pending_pods import misdirected_pods
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
+from grove_operator.plan.policies.ranks import awaits_report
 from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
 from grove_operator.plan.policies.replaced_pods import delete_or_keep, plan_kept_pods, plan_terminating_pods
 from grove_operator.plan.policies.rolling_update.standalone_clique import move_lost_pods, plan_clique_update
@@ -120,6 +122,9 @@ def _plan_clique(
     # Pods that are replaced stay in `diff.keep` until they are gone, so that the PodGang is rewritten once, with
     # their replacements.
     stuck = _stuck_pods(replica, clique, gangs, diff.keep, now)
+    if misdirected := misdirected_pods(plan, replica, clique, gangs, diff.keep, now):
+        stuck += [pod for pod in misdirected if pod not in stuck]
+        diff.create = []  # A new pod would join the PodGroup that these are leaving.
     reports_due = (pod.unreported_since + _REPORT_TIMEOUT_SECONDS for pod in diff.keep)
     plan.requeue_at(min((due for due in reports_due if now < due < math.inf), default=None))
     step: Step[Pod | None] = Step()
@@ -175,7 +180,9 @@ def _diff(
         diff.create = diff.create[: -len(moving)]
     if diff.create and is_about_to_be_recreated(replica, clique):
         diff.create = []
-    if any(pod.finished for pod in diff.delete) and left_for_inspection(replica, clique):
+    if any(pod.finished for pod in diff.delete) and (
+        left_for_inspection(replica, clique) or awaits_report(replica, clique)
+    ):
         failed = {pod.index for pod in diff.delete if pod.finished and pod.index < clique.size}
         diff.delete = [pod for pod in diff.delete if not (pod.finished and pod.index in failed)]
         diff.create = [free for free in diff.create if free.pod_index not in failed]

@@ -8,6 +8,8 @@ only their sum.
 
 from collections.abc import Mapping
 
+from grove_api import labels
+from grove_operator.backends import BACKENDS
 from grove_operator.model.containers import containers_of
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod, Restart
@@ -46,11 +48,7 @@ def failure_of_member(replica: Replica, clique: Clique, ranks: list[str]) -> str
     for index, rank in enumerate(ranks):
         pod = pods.get(index)
         if rank and (pod is None or not _is_same(pod, rank)):
-            evicted = f"pod {clique.name}-{index} {EVICTED}"
-            is_known = clique.live is not None and clique.live.status.rank_failure == evicted
-            if is_known or any(each.is_evicted and _is_same(each, rank) for each in pods_of(replica, clique)):
-                return evicted
-            return f"pod {clique.name}-{index} was lost"
+            return f"pod {clique.name}-{index} {EVICTED if _was_evicted(replica, clique, index, rank) else 'was lost'}"
         if rank and pod and _has_restarted(clique, pod, rank):
             return f"a container of pod {clique.name}-{index} has restarted"
     return ""
@@ -62,6 +60,16 @@ def failure_of_replica(replica: Replica, group: Group, index: int) -> str:
         failure_of_member(replica, member, recorded_ranks(member)) for member in replica.members(group, index)
     )
     return next(filter(None, failures), "")
+
+
+def awaits_report(replica: Replica, clique: Clique) -> bool:
+    """Says whether a finished pod has to stay until the member's status has its failure, or it would look preempted."""
+    return (
+        clique.live is not None
+        and not clique.live.status.rank_failure
+        and not _are_victims_marked(replica, clique)
+        and bool(failure_of_member(replica, clique, recorded_ranks(clique)))
+    )
 
 
 def counted_restarts(clique: Clique, pod: Pod) -> list[Restart]:
@@ -80,6 +88,25 @@ def counted_restarts(clique: Clique, pod: Pod) -> list[Restart]:
         or {_default_container(clique.live.annotations, spec)}
     )
     return [restart for restart in pod.restarts if restart.container in counted]
+
+
+def _was_evicted(replica: Replica, clique: Clique, index: int, rank: str) -> bool:
+    """Says whether a lost rank has ended through no fault of its own.
+
+    KAI leaves no mark on a pod that it preempts. So there every pod counts that was deleted before anything failed.
+    """
+    known = clique.live.status.rank_failure if clique.live else ""
+    pod = next((each for each in pods_of(replica, clique) if _is_same(each, rank)), None)
+    if known == f"pod {clique.name}-{index} {EVICTED}" or (pod and pod.is_evicted):
+        return True
+    is_deleted = (pod is None or pod.terminating) and (not known or known.endswith(EVICTED))
+    return is_deleted and not _are_victims_marked(replica, clique)
+
+
+def _are_victims_marked(replica: Replica, clique: Clique) -> bool:
+    gang = replica.live_gang(clique.gang)
+    backend = BACKENDS.get(gang.labels.get(labels.SCHEDULER_NAME, "")) if gang else None
+    return backend is None or backend.marks_victims
 
 
 def _uses_accelerator(container: Json) -> bool:

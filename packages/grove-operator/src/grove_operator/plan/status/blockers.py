@@ -22,7 +22,7 @@ from grove_operator.plan.disruption import rate_limit
 from grove_operator.plan.layout.components import Clique, Component, Gang, Group
 from grove_operator.plan.layout.health import health_of, is_serving, pods_of, ready_pods
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import awaited_level, scheduling_wait
+from grove_operator.plan.layout.scheduler import awaited_level, scheduler_of, scheduling_wait
 from grove_operator.plan.policies import recreate_replica
 from grove_operator.plan.policies.gang_termination import BREACHED, termination_time
 
@@ -52,7 +52,9 @@ def blockers_of_clique(
     for error in errors:
         yield Blocker(error.code, kinds.CLIQUE.kind, clique.name, error.description)
     if health.problem:
-        yield Blocker("PodNotReady", kinds.CLIQUE.kind, clique.name, health.problem)
+        yield Blocker(
+            "PodNotReady", kinds.CLIQUE.kind, clique.name, health.problem + _lost_room(replica, gang, clique)
+        )
     if clique.live and health.active < clique.size:
         if lack := why_waiter_is_missing(replica, clique.live):
             yield Blocker(
@@ -163,6 +165,15 @@ def spent_budget(replica: Replica, component: Component) -> Blocker | None:
     )
     remedy = "mend what is down, or raise disruptionBudget.maxUnavailable; a drain retries by itself"
     return _about(component, "DisruptionBudgetSpent", message, remedy)
+
+
+def _lost_room(replica: Replica, gang: Gang | None, clique: Clique) -> str:
+    """Returns what to add about pods that another scheduler cannot place during an update."""
+    if not (gang and replica.pcs.is_updating and health_of(replica, clique).is_unschedulable):
+        return ""
+    backend = scheduler_of(replica, gang).backend
+    why = f"; {backend.name} does not keep the room that an update frees, so another workload may have it now"
+    return why if backend.pod_groups else ""
 
 
 def _rank_failure(replica: Replica, clique: Clique, now: float) -> Blocker | None:

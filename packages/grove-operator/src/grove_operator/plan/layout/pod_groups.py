@@ -1,0 +1,87 @@
+"""How a gang's pods are handed to another scheduler: in which PodGroup, and which of them first.
+
+A gang usually has one PodGroup. KAI before v0.17 evicts all of a PodGroup once one of its cliques is short of pods. So
+there a clique that has lost every pod starts again in a PodGroup that has no running pods, and stays in that one.
+"""
+
+from collections.abc import Sequence
+from itertools import chain, count
+
+from grove_operator.backends.protocol import Backend
+from grove_operator.model.records import Pod
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import active_pods, health_of, pods_of
+from grove_operator.plan.layout.joining import pod_group_of
+from grove_operator.plan.layout.replica import Replica
+
+BINDING_SECONDS = 5.0
+"""A scheduler binds a gang pod by pod. This long after one is ready, the others are not about to be bound with it."""
+
+
+def part_of(clique: Clique) -> str:
+    """Returns the name of a member's group replica, or a standalone clique's own."""
+    return f"{clique.group.name}-{clique.group_replica}" if clique.group else clique.name
+
+
+def has_been_placed(gang: Gang) -> bool:
+    return gang.live is not None and bool(gang.live.status.last_scheduled)
+
+
+def pod_group_name(replica: Replica, gang: Gang, backend: Backend, clique: Clique) -> str:
+    """Returns the name of the PodGroup that holds the clique, and that its new pods name."""
+    usual = pod_group_of(replica, clique)
+    if backend.pod_groups is None:
+        return usual
+    prefix = f"{gang.name}{part_of(clique).removeprefix(replica.base_name)}-p"
+    if pod := next((pod for pod in pods_of(replica, clique) if pod.active), None):
+        return pod.scheduler_group if pod.scheduler_group.startswith(prefix) else usual
+    if not (clique.size and _evicts_short_groups(replica, gang, backend)):
+        return usual
+    running = {pod.scheduler_group for pod in _scheduled_pods(replica, gang)}
+    return next(name for name in chain([usual], (f"{prefix}{n}" for n in count(1))) if name not in running)
+
+
+def pods_to_regroup(
+    replica: Replica, gang: Gang, backend: Backend, clique: Clique
+) -> tuple[Sequence[Pod], float]:
+    """Returns the pods that have to be created again in another PodGroup, and from what time.
+
+    They are those of a clique with no scheduled pod, in a PodGroup that the scheduler would evict for that.
+    """
+    if not _evicts_short_groups(replica, gang, backend) or health_of(replica, clique).scheduled:
+        return (), 0.0
+    pods = active_pods(replica, clique)
+    groups = {pod.scheduler_group for pod in pods}
+    ready = [
+        pod.ready_since
+        for pod in _scheduled_pods(replica, gang)
+        if pod.ready and pod.scheduler_group in groups
+    ]
+    return (pods, min(ready) + BINDING_SECONDS) if ready else ((), 0.0)
+
+
+def holds_back_surplus(replica: Replica, gang: Gang, backend: Backend, clique: Clique) -> bool:
+    """Says whether the clique's pods beyond its minimum stay gated for now, so that they take no room from a minimum.
+
+    Volcano places pods in the order of their priority. In a running gang it also takes any pods of a group replica for
+    its minimum, so further workers could stand in for the leader.
+    """
+    if backend.places_minimum_first or clique.size <= clique.needed:
+        return False
+    usual = pod_group_of(replica, clique)
+    together = [each for each in gang.cliques if each.size and pod_group_of(replica, each) == usual]
+    if has_been_placed(gang) and any(health_of(replica, each).scheduled for each in together):
+        together = [each for each in together if part_of(each) == part_of(clique)]
+        is_at_risk = len(together) > 1
+    else:
+        is_at_risk = len({each.template.pod_spec.get("priorityClassName") or "" for each in together}) > 1
+    return is_at_risk and any(health_of(replica, each).scheduled < each.needed for each in together)
+
+
+def _evicts_short_groups(replica: Replica, gang: Gang, backend: Backend) -> bool:
+    live = replica.cache[backend.pod_groups].child(gang.live, gang.name) if backend.pod_groups else None
+    return live is not None and has_been_placed(gang) and backend.evicts_short_group(live.spec)
+
+
+def _scheduled_pods(replica: Replica, gang: Gang) -> list[Pod]:
+    return [pod for clique in gang.cliques for pod in active_pods(replica, clique) if pod.scheduled]
