@@ -49,6 +49,19 @@ def test_a_takeover_check_lists_what_would_be_made_and_makes_nothing(grove, cont
     assert control_plane.request("GET", f"{sets}/app") == created
 
 
+def test_it_warns_of_sets_under_kai_that_have_one_name(grove, control_plane, scratch, tmp_path):
+    config = tmp_path / "config.yaml"
+    config.write_text("scheduler: {profiles: [{name: kai-scheduler}]}")
+    body = pod_clique_set(clique("worker", pod={"schedulerName": "kai-scheduler"}), name="same")
+    with control_plane.namespace() as other:
+        for namespace in (scratch, other):
+            control_plane.request(
+                "POST", f"/apis/grove.io/v1alpha1/namespaces/{namespace}/podcliquesets", body
+            )
+        seen = grove("doctor", "--config", config, "--kubeconfig", control_plane.kubeconfig)
+    has(seen, "warning", "schedulers", "the sets .*/same, .*/same have one name")
+
+
 def test_it_finds_what_a_set_needs_and_the_cluster_lacks(grove, control_plane, scratch, tmp_path):
     for name, scheduler in (("gang", "volcano"), ("stray", "lpx-scheduler")):
         body = pod_clique_set(clique("worker", pod={"schedulerName": scheduler}), name=name)

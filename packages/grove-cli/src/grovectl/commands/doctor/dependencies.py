@@ -55,6 +55,7 @@ def check_schedulers(ctx: CheckContext) -> Iterator[Finding]:
         named = (clique.get("spec", {}).get("podSpec", {}).get("schedulerName") for clique in cliques)
         users[next(filter(None, named), default)].append(namespaced_name(pcs))
 
+    yield from _sets_of_one_name(users.get("kai-scheduler", []))
     for profile in config.scheduler.profiles:
         name, sets = profile.name, users.pop(profile.name, [])
         problem = _backend_problem(ctx, config, name)
@@ -72,6 +73,16 @@ def check_schedulers(ctx: CheckContext) -> Iterator[Finding]:
         remedy = "install NVIDIA's DRA driver for GPUs, or switch it off"
         yield Finding("failed", f"network.autoMNNVLEnabled is on, but {problem}", remedy)
     yield from _unseen_pods(ctx)
+
+
+def _sets_of_one_name(sets: list[str]) -> Iterator[Finding]:
+    """Warn of sets under KAI that differ only in their namespace. Older releases key PodGroups by name alone."""
+    by_name: dict[str, list[str]] = defaultdict(list)
+    for each in sets:
+        by_name[each.rpartition("/")[2]].append(each)
+    for same in (same for same in by_name.values() if len(same) > 1):
+        text = f"the sets {some(same)} have one name, so older releases of KAI take their PodGroups for one"
+        yield Finding("warning", text, "rename all but one, or run a KAI that tells namespaces apart")
 
 
 def _backend_problem(ctx: CheckContext, config: OperatorConfiguration, name: str) -> str:

@@ -19,6 +19,7 @@ class Reason(Enum):
     QUOTA = "QuotaExceeded"
     REFUSED = "AdmissionRefused"
     QUEUE = "QueueUnavailable"
+    QUEUE_QUOTA = "QueueQuotaExceeded"
     CLAIM_TEMPLATE = "MissingClaimTemplate"
     ERROR = "OperatorError"
     CLAIM = "MissingClaim"
@@ -57,6 +58,7 @@ class Reason(Enum):
     GATED = "WaitingForGang"
     BUDGET_SPENT = "DisruptionBudgetSpent"
     UPDATING = "RolloutInProgress"
+    SCATTERED = "TopologyConstraintBroken"
     TOPOLOGY = "TopologyNotInForce"
 
 

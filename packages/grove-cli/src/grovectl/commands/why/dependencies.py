@@ -1,88 +1,13 @@
-"""Objects that a set depends on and others manage: schedulers' queues, resource claims and disruption budgets."""
+"""Objects that a set depends on and others manage: resource claims and disruption budgets."""
 
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
-from grove_api import kinds, labels
-from grove_api.kube.resource import APIResource
-from grove_operator.dryrun import BACKENDS
-from grovectl import output
+from grove_api import kinds
 from grovectl.commands.why.causes import Cause, Findings, Reason
-from grovectl.commands.why.context import CheckContext, awaits_node, spec_of, status_of
+from grovectl.commands.why.context import CheckContext, awaits_node
 from grovectl.names import resource_of, short_title
-from grovectl.objects import Object, label, name_of, owned_by
-
-
-class _Queues(NamedTuple):
-    product: str
-    resource: APIResource
-    key: str
-    """The label or annotation by which a user names the queue."""
-    default: str
-
-
-_QUEUES_BY_SCHEDULER = {
-    "kai-scheduler": _Queues(
-        "KAI",
-        APIResource("scheduling.run.ai/v2", "Queue", "queues", namespaced=False),
-        "kai.scheduler/queue",
-        "",
-    ),
-    "volcano": _Queues(
-        "Volcano",
-        APIResource("scheduling.volcano.sh/v1beta1", "Queue", "queues", namespaced=False),
-        "scheduling.grove.io/volcano-queue",
-        "default",
-    ),
-}
-
-
-def check_queue(ctx: CheckContext, pod: Object) -> Findings:
-    """Look for a missing or closed queue. KAI and Volcano pass over such a gang, and say nothing on its pods."""
-    queues = _QUEUES_BY_SCHEDULER.get(pod["spec"].get("schedulerName", "")) if awaits_node(pod) else None
-    if not queues or not (name := _queue_name(ctx, pod, queues)):
-        return
-    title = f"the {queues.product} queue {name}"
-    with ctx.checking(title):
-        queue = ctx.get(queues.resource, name)
-        if queue is None:
-            yield Cause(Reason.QUEUE, f"{title} does not exist", _missing_queue_remedy(ctx, queues))
-        elif (state := status_of(queue).get("state", "Open")) != "Open":
-            yield Cause(Reason.QUEUE, f"{title} is {state}", f"open it, or name another in {queues.key}")
-
-
-def _queue_name(ctx: CheckContext, pod: Object, queues: _Queues) -> str:
-    # The PodGroup's queue comes first, because under KAI it stays when the set names another.
-    with ctx.checking("PodGroups"):
-        if queue := _queues_of_pod_groups(ctx).get(
-            (pod["spec"]["schedulerName"], label(pod, labels.POD_GANG))
-        ):
-            return queue
-    for each in (pod, *ctx.owners(pod)):
-        if name := label(each, queues.key) or each["metadata"].get("annotations", {}).get(queues.key):
-            return str(name)
-    return queues.default
-
-
-@cache
-def _queues_of_pod_groups(ctx: CheckContext) -> dict[tuple[str, str], str]:
-    return {
-        (scheduler, name_of(group)): spec_of(group).get("queue", "")
-        for scheduler in _QUEUES_BY_SCHEDULER
-        if (resource := BACKENDS[scheduler].pod_groups)
-        for group in ctx.fetch(resource, ctx.namespace) or ()
-    }
-
-
-def _missing_queue_remedy(ctx: CheckContext, queues: _Queues) -> str:
-    others = ""
-    with ctx.checking(f"which {queues.product} queues exist"):
-        existing = ctx.fetch(queues.resource)
-        if existing is None:
-            return f"install {queues.product}: the cluster serves no queues of it"
-        others = f" (there are: {output.some(sorted(map(name_of, existing)), 5)})" if existing else ""
-    return f"create it, or recreate the set with another in {queues.key}{others}"
+from grovectl.objects import Object, name_of, owned_by
 
 
 def check_claims(ctx: CheckContext, pod: Object) -> Findings:

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from grovectl import workload
-from grovectl.commands.why import blockers, dependencies, operator, pods, statuses
+from grovectl.commands.why import blockers, dependencies, domains, operator, pods, queues, statuses
 from grovectl.commands.why.causes import Cause, Link, Reason
 from grovectl.commands.why.context import CheckContext
 from grovectl.names import short_title
@@ -14,7 +14,7 @@ _CHECKS = (
     operator.check_running,
     statuses.check_deletion,
     statuses.check_errors,
-    dependencies.check_queue,
+    queues.check_queue,
     dependencies.check_claims,
     pods.check_foreign_gates,
     blockers.check_scheduling,
@@ -24,6 +24,7 @@ _CHECKS = (
     blockers.check_recreation,
     blockers.check_disruption_budget,
     statuses.check_topology,
+    domains.check_domains,
 )
 """Each check is run on every object on the way. A new kind of cause also needs its rank in `Reason`."""
 

@@ -1,0 +1,50 @@
+"""Whether the pods of a gang are within the topology domains that it requires."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from grove_api import kinds, labels
+from grovectl import output
+from grovectl.commands.why.causes import Cause, Findings, Reason
+from grovectl.commands.why.context import CheckContext, spec_of
+from grovectl.names import resource_of
+from grovectl.objects import Object, active, name_of
+
+
+def check_domains(ctx: CheckContext, gang: Object) -> Findings:
+    """Report running pods that are in several domains of a level of which their gang requires one."""
+    if resource_of(gang) is not kinds.GANG:
+        return
+    pairs = gang["metadata"].get("annotations", {}).get(labels.TOPOLOGY_LEVELS, "").split(",")
+    levels = [pair.partition("=")[2] for pair in pairs]
+    pods = {name_of(share.clique): share.pods for share in ctx.shares[name_of(gang)]}
+    for name, key, cliques in _required(gang):
+        # Two blocks may each have a rack of the same name.
+        keys = levels[: levels.index(key) + 1] if key in levels else [key]
+        nodes = (pod["spec"].get("nodeName") for each in cliques for pod in pods.get(each, ()) if active(pod))
+        known = _node_labels(ctx)
+        domains = {"/".join(known[node].get(k, "<none>") for k in keys) for node in nodes if node in known}
+        if len(domains) > 1:
+            message = f"the pods of {name} must share one {key}, but run in {output.some(sorted(domains))}"
+            remedy = "delete the pods outside the domain that should stay, and Grove creates them again there"
+            yield Cause(Reason.SCATTERED, message, remedy)
+
+
+def _required(gang: Object) -> Iterator[tuple[str, str, list[str]]]:
+    """Yield the name, the node label key and the cliques of each of the gang's required constraints."""
+    spec = spec_of(gang)
+    groups, configs = spec.get("podgroups") or (), spec.get("topologyConstraintGroupConfigs") or ()
+    for name, holder, cliques in (
+        (name_of(gang), spec, [group["name"] for group in groups]),
+        *((config["name"], config, config["podGroupNames"]) for config in configs),
+        *((group["name"], group, [group["name"]]) for group in groups),
+    ):
+        if key := ((holder.get("topologyConstraint") or {}).get("packConstraint") or {}).get("required"):
+            yield name, key, cliques
+
+
+@cache
+def _node_labels(ctx: CheckContext) -> dict[str, dict[str, str]]:
+    with ctx.checking("the pods' topology domains"):
+        return {name_of(node): node["metadata"].get("labels", {}) for node in ctx.fetch(kinds.NODE) or ()}
+    return {}
