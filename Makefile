@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(wildcard packages/*)
 
-TASKS := demo test test-slow test-cluster test-install simulate chaos lint format generate build pins release \
+TASKS := demo test test-slow test-cluster test-install test-schedulers simulate chaos lint format generate build pins release \
 	bench bench-admission bench-churn bench-cli bench-fairness bench-placement bench-waiting
 
 .PHONY: setup $(TASKS) kind-up kind-down deploy deploy-addons

@@ -90,6 +90,16 @@ def test_install(session: nox.Session) -> None:
     session.run("pytest", *options, *session.posargs, env={"GROVE_TEST_INSTALL": "1"})
 
 
+@nox.session(name="test-schedulers")
+def test_schedulers(session: nox.Session) -> None:
+    """Test against the real KAI and Volcano, whose programs and CRDs are in the folder `SCHEDULERS`."""
+    folder = os.environ.get("SCHEDULERS", "")
+    if not (folder and Path(folder).is_dir()):
+        session.error("name the folder with the schedulers: make test-schedulers SCHEDULERS=DIR")
+    options = ("--override-ini=testpaths=tests/schedulers",)
+    session.run("pytest", *options, *session.posargs, env={"GROVE_SCHEDULERS": folder})
+
+
 @nox.session
 def simulate(session: nox.Session) -> None:
     """Run the simulator with fresh random seeds, and print those that fail."""

@@ -5,6 +5,7 @@ They have the fields that Grove writes and a few that it must leave alone. Like 
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 
 import yaml
 
@@ -75,11 +76,13 @@ KAI_POD_GROUPS = _crd(
         queue=_TEXT,
         priorityClassName=_TEXT,
         preemptibility=_TEXT,
+        stalenessGracePeriod=_TEXT,
         schedulingBackoff=_NUMBER,
         topologyConstraint=_CONSTRAINT,
         subGroups=_list(_SUBGROUP),
     ),
 )
+KAI_QUEUES = _crd("scheduling.run.ai/v2", "Queue", "queues", "Cluster", _ANYTHING)
 KAI_TOPOLOGIES = _crd(
     "kai.scheduler/v1alpha1",
     "Topology",
@@ -113,10 +116,11 @@ _KINDS = {
     "claim": ("resource.k8s.io/v1", "ResourceClaim", "resourceclaims"),
     "template": ("resource.k8s.io/v1", "ResourceClaimTemplate", "resourceclaimtemplates"),
     "queue": ("scheduling.volcano.sh/v1beta1", "Queue", "queues"),
+    "kai-queue": ("scheduling.run.ai/v2", "Queue", "queues"),
     "topology": ("kai.scheduler/v1alpha1", "Topology", "topologies"),
     "ct": ("grove.io/v1alpha1", "ClusterTopologyBinding", "clustertopologybindings"),
 }
-_CLUSTER_WIDE = ("queue", "topology", "ct")
+_CLUSTER_WIDE = ("queue", "kai-queue", "topology", "ct")
 
 
 def install(cluster: Cluster, *crds: Json) -> None:
@@ -126,6 +130,29 @@ def install(cluster: Cluster, *crds: Json) -> None:
     for spec in (crd["spec"] for crd in crds):
         path = f"/apis/{spec['group']}/{spec['versions'][0]['name']}/{spec['names']['plural']}"
         eventually(lambda path=path: cluster.request("GET", path))
+
+
+@contextmanager
+def older_kai(cluster: Cluster, crd: Json) -> Iterator[None]:
+    """During the block this CRD of KAI's PodGroups lacks `stalenessGracePeriod`, as it did before v0.17."""
+    older = deepcopy(crd)
+    del older["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"][
+        "stalenessGracePeriod"
+    ]
+    head = {"apiVersion": _KINDS["kai"][0], "kind": "PodGroup", "metadata": {"name": "trial"}}
+    body = head | {"spec": {"minMember": 1, "stalenessGracePeriod": "1s"}}
+
+    def keeps_field() -> bool:
+        path = Tenant(cluster, "default").path("kai") + "?dryRun=All"
+        return "stalenessGracePeriod" in cluster.request("POST", path, body)["spec"]
+
+    install(cluster, older)
+    try:
+        eventually(lambda: not keeps_field())
+        yield
+    finally:
+        install(cluster, crd)
+        eventually(keeps_field)
 
 
 def configure(cluster: Cluster, **sections: Json) -> None:
@@ -169,6 +196,30 @@ class Tenant(Workloads):
             assert found == set(names), sorted(found)
 
         eventually(check)
+
+    def bind(self, hostname: str, node: str = "node-0") -> Json:
+        """Wait for an ungated pod of that name without a node, bind it, and return it once it is Ready."""
+        __tracebackhide__ = True
+        pod = self.pending(hostname)
+        body = {"metadata": {"name": name_of(pod)}, "target": {"name": node}}
+        self.cluster.request("POST", self.path("pod", f"{name_of(pod)}/binding"), body)
+        return eventually(lambda: is_ready(bound := self.get("pod", name_of(pod))) and bound)
+
+    def pending(self, hostname: str) -> Json:
+        """Wait for an ungated pod of that name without a node, and return it."""
+        __tracebackhide__ = True
+
+        def check() -> Json:
+            pod = self.pods().get(hostname)
+            assert pod and "nodeName" not in pod["spec"] and not gates(pod), pod  # noqa: PT018
+            return pod
+
+        return eventually(check)
+
+    def refuse(self, pod: Json) -> None:
+        """Report, as a scheduler would, that the pod fits no node."""
+        refusal = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no room"}
+        self.patch("pod", f"{name_of(pod)}/status", {"status": {"conditions": [refusal]}})
 
     def place(self, *hostnames: str) -> dict[str, Json]:
         """Bind pods as they come, until exactly these are active and all are Ready."""

@@ -16,6 +16,7 @@ def cluster():
         third_party.install(
             whole,
             third_party.KAI_POD_GROUPS,
+            third_party.KAI_QUEUES,
             third_party.KAI_TOPOLOGIES,
             third_party.VOLCANO_POD_GROUPS,
             third_party.VOLCANO_QUEUES,
@@ -31,6 +32,7 @@ def cluster():
         )
         for queue in ("default", "batch"):
             Tenant(whole, "").add("queue", queue, status={"state": "Open"})
+        Tenant(whole, "").add("kai-queue", "team")
         whole.sandbox.start(*components)
         yield whole
 

@@ -11,6 +11,7 @@ from harness import third_party
 from harness.cluster import running
 from harness.third_party import Tenant
 from harness.waiting import eventually
+from harness.why import answer
 from harness.workloads import clique, group
 
 pytestmark = pytest.mark.slow
@@ -66,6 +67,8 @@ def test_kais_crds_are_reported_while_missing_and_used_once_they_come(user):
 
     third_party.install(user.cluster, third_party.KAI_POD_GROUPS, third_party.KAI_TOPOLOGIES)
     assert user.found("kai", "app-0")["spec"]["queue"] == "team"
+    user.pending("app-0-a-0")
+    assert any("install KAI" in cause["remedy"] for cause in answer(user, "app")["causes"])
     user.condition("ct", "late", "SchedulerTopologyDrift", "False")
     eventually(lambda: not user.errors())
 

@@ -24,10 +24,10 @@ def test_a_volcano_queue_that_is_closed_and_then_deleted(user):
     explains(user, "app", "QueueUnavailable", saying=f"queue {queue} does not exist", remedy="batch, default")
 
 
-def test_a_kai_queue_in_a_cluster_that_serves_none(user):
-    labels = {"kai.scheduler/queue": "team"}
+def test_a_kai_queue_that_does_not_exist(user):
+    labels = {"kai.scheduler/queue": "absent"}
     user.submit(clique("a", pod={"schedulerName": "kai-scheduler"}), metadata={"labels": labels})
-    explains(user, "app", "QueueUnavailable", saying="KAI queue team does not exist", remedy="install KAI")
+    explains(user, "app", "QueueUnavailable", saying="KAI queue absent does not exist", remedy="team")
 
 
 def test_a_missing_template_of_a_shared_claim(user):

@@ -1,0 +1,1 @@
+"""Tests against the real KAI and Volcano, which `make test-schedulers` runs."""
