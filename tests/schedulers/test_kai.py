@@ -29,16 +29,17 @@ def either_crd(request, kai, cluster):
 
 
 def let_kai_evict(user):
-    """Return once KAI has evicted a later PodGroup for being short of pods."""
-    user.add("kai", f"short-{user.namespace}", spec={"minMember": 2, "queue": user.namespace})
-    metadata = {"name": "short", "annotations": {"pod-group-name": f"short-{user.namespace}"}}
-    spec = {
-        "schedulerName": "kai-scheduler",
-        "nodeName": "node-0",
-        "containers": [{"name": "a", "image": "a"}],
-    }
-    user.create("pod", {"metadata": metadata, "spec": spec})
-    user.gone("pod", "short")
+    """Return once KAI has evicted two later PodGroups in turn for being short of pods, and so any earlier one."""
+    for name in (f"{user.namespace}-first", f"{user.namespace}-second"):
+        user.add("kai", name, spec={"minMember": 2, "queue": user.namespace})
+        metadata = {"name": name, "annotations": {"pod-group-name": name}}
+        spec = {
+            "schedulerName": "kai-scheduler",
+            "nodeName": "node-0",
+            "containers": [{"name": "a", "image": "a"}],
+        }
+        user.create("pod", {"metadata": metadata, "spec": spec})
+        user.gone("pod", name)
 
 
 def test_the_pods_priority_preempts_the_scaled_gang_and_that_is_no_failure(user, site):
