@@ -190,3 +190,29 @@ def test_an_update_waits_while_its_queue_is_missing(user):
     assert user.pod_uids() == {"app-0-a-0": uid_of(before)}
     user.add("kai-queue", user.namespace)
     user.gone("pod", name_of(before))
+
+
+def test_a_coherent_update_waits_for_the_queue_that_its_new_gangs_will_have(user):
+    user.submit(role("a"), metadata=QUEUE)
+    user.strategy(type="Coherent")
+    before = run(user, "app-0-a-0")["app-0-a-0"]
+    user.patch("pcs", "app", {"metadata": {"labels": {"kai.scheduler/queue": user.namespace}}})
+    user.edit(role("a", terminationGracePeriodSeconds=5))
+    user.reports(f"queue {user.namespace} does not exist")
+    assert user.pod_uids() == {"app-0-a-0": uid_of(before)}
+    user.add("kai-queue", user.namespace)
+    user.gone("pod", name_of(before))
+
+
+def test_under_older_kai_a_waiting_surge_pod_leaves_with_its_clique_though_the_rest_is_unready(older, user):
+    surging = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
+    user.submit(role("a") | surging, role("b"), metadata=QUEUE)
+    pods = run(user, "app-0-a-0", "app-0-b-0")
+    user.edit(role("a", terminationGracePeriodSeconds=5) | surging, role("b"))
+    assert pod_group_of(user.pending("app-0-a-1")) == "app-0"
+    user.set_ready(pods["app-0-b-0"], False)
+    user.patch("pcs", "app", {"metadata": {"labels": {"kai.scheduler/queue": "later"}}})
+    lose(user, pods["app-0-a-0"])
+    needs(user, "app-0", b=1)
+    assert pod_group_of(user.pending("app-0-a-0")) == "app-0-a-p1"
+    assert user.found("kai", "app-0-a-p1")["spec"]["queue"] == "team"

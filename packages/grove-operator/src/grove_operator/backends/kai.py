@@ -68,6 +68,9 @@ class Kai(Backend):
         """
         return has_ungrouped_pods or not _queues(of_set, of_cliques)
 
+    def named_queue(self, of_set: Metadata, of_cliques: Sequence[Metadata]) -> str:
+        return next(iter(_queues(of_set, of_cliques)), "")
+
     def evicts_short_group(self, spec: Json) -> bool:
         """Before v0.17 the CRD drops the field that turns this off."""
         return _STALENESS not in spec
@@ -94,7 +97,7 @@ class Kai(Backend):
         constraint = _constraint(gang.spec, gang.topology) or _annotated_constraint(gang)
         spec = {
             "minMember": max(1, sum(minimums.values())),
-            "queue": live.spec.get("queue") or queues[0],
+            "queue": live.spec.get("queue") or gang.queue or queues[0],
             "priorityClassName": gang.spec.get("priorityClassName")
             or _label(gang, "priorityClassName")
             or gang.pod_priority_class,

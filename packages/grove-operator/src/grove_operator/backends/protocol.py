@@ -47,6 +47,8 @@ class GangView(NamedTuple):
     cliques: Sequence[CliqueView]
     is_running: bool
     """The gang has been placed once, and some of these pods are on their nodes."""
+    queue: str
+    """The queue of the gang's first PodGroup, which its further ones share. Empty until that exists."""
     pod_priority_class: str | None
     """The highest PriorityClass that the pods name."""
 
@@ -109,6 +111,10 @@ class Backend:
     def evicts_short_group(self, spec: Json) -> bool:
         """Returns whether the scheduler evicts all pods of this stored PodGroup once a clique is below its minimum."""
         return False
+
+    def named_queue(self, of_set: Metadata, of_cliques: Sequence[Metadata]) -> str:
+        """Returns the queue that the set or its cliques name, if they do."""
+        return ""
 
     def is_open(self, state: str) -> bool:
         """Returns whether the scheduler places the pods of a queue that has this `status.state`."""

@@ -1,6 +1,6 @@
 """The back end for Volcano v1.14 or newer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from grove_api import kinds, labels
 from grove_operator.backends.protocol import (
@@ -26,6 +26,10 @@ class Volcano(Backend):
     def __init__(self) -> None:
         super().__init__("volcano")
 
+    def named_queue(self, of_set: Metadata, of_cliques: Sequence[Metadata]) -> str:
+        named = (each.annotations.get(_QUEUE, "").strip() for each in (of_set, *of_cliques))
+        return next(filter(None, named), "")
+
     def is_open(self, state: str) -> bool:
         return state == "Open"
 
@@ -33,13 +37,15 @@ class Volcano(Backend):
         return Metadata({}, {self.group_annotation: gang, "scheduling.volcano.sh/group-name": gang})
 
     def pod_group(self, gang: GangView, live: PodGroup | None) -> PodGroup:
-        named = (each.annotations.get(_QUEUE, "").strip() for each in (gang.of_set, *gang.of_cliques))
         stored = live.spec if live else {}
         minimum, policies = _requirements(gang)
         spec = {
             "minMember": max(1, minimum),
             # Volcano's webhook turns `default` into the queue of the namespace.
-            "queue": next(filter(None, named), None) or stored.get("queue") or "default",
+            "queue": self.named_queue(gang.of_set, gang.of_cliques)
+            or stored.get("queue")
+            or gang.queue
+            or "default",
             "priorityClassName": gang.spec.get("priorityClassName") or gang.pod_priority_class,
             "subGroupPolicy": merge_entries(stored.get("subGroupPolicy"), policies, _POLICY_FIELDS),
         }

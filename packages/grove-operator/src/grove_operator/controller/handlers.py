@@ -237,6 +237,7 @@ def _sets_referring_to(snapshot: Snapshot, resource: APIResource, record: Record
 
 
 def _sets_in_queue(snapshot: Snapshot, queue: Object) -> list[PodCliqueSet]:
+    """Returns the sets that have a PodGroup in the queue, and those whose next Coherent step may create one."""
     names = {
         (group.namespace, group.labels.get(labels.PART_OF, ""))
         for resource in kinds.POD_GROUPS
@@ -244,7 +245,10 @@ def _sets_in_queue(snapshot: Snapshot, queue: Object) -> list[PodCliqueSet]:
         for group in snapshot.cache[resource]
         if group.spec.get("queue") == queue.name
     }
-    return [pcs for name in sorted(names) if (pcs := snapshot.cache.sets.get(*name))]
+    sets = snapshot.cache.sets
+    return [
+        pcs for pcs in sets if (pcs.namespace, pcs.name) in names or (pcs.is_coherent and pcs.is_updating)
+    ]
 
 
 def _refers_to(pcs: PodCliqueSet, template: Template, resource: APIResource, record: Record) -> bool:

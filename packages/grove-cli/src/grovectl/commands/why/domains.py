@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from functools import cache
 
 from grove_api import kinds, labels
+from grove_api.configuration import DEFAULT_SCHEDULER
 from grovectl import output
 from grovectl.commands.why.causes import Cause, Findings, Reason
-from grovectl.commands.why.context import CheckContext, spec_of
+from grovectl.commands.why.context import CheckContext, spec_of, status_of
 from grovectl.names import resource_of
-from grovectl.objects import Object, active, name_of
+from grovectl.objects import Object, active, label, name_of
 
 
 def check_domains(ctx: CheckContext, gang: Object) -> Findings:
     """Report running pods that are in several domains of a level of which their gang requires one."""
-    if resource_of(gang) is not kinds.GANG:
+    if resource_of(gang) is not kinds.GANG or not _heeds_constraints(gang):
         return
     pairs = gang["metadata"].get("annotations", {}).get(labels.TOPOLOGY_LEVELS, "").split(",")
     levels = [pair.partition("=")[2] for pair in pairs]
@@ -26,8 +27,18 @@ def check_domains(ctx: CheckContext, gang: Object) -> Findings:
         domains = {"/".join(known[node].get(k, "<none>") for k in keys) for node in nodes if node in known}
         if len(domains) > 1:
             message = f"the pods of {name} must share one {key}, but run in {output.some(sorted(domains))}"
-            remedy = "delete the pods outside the domain that should stay, and Grove creates them again there"
+            remedy = (
+                "delete all pods outside the domain that should stay at once, and Grove creates them there"
+            )
             yield Cause(Reason.SCATTERED, message, remedy)
+
+
+def _heeds_constraints(gang: Object) -> bool:
+    """Say whether anything enforces the gang's constraints. Without gang scheduling, kube-scheduler does not."""
+    is_placed_by_grove = "placement" in status_of(gang) or labels.FIRST_PLACEMENT in gang["metadata"].get(
+        "annotations", {}
+    )
+    return is_placed_by_grove or label(gang, labels.SCHEDULER_NAME) not in ("", DEFAULT_SCHEDULER)
 
 
 def _required(gang: Object) -> Iterator[tuple[str, str, list[str]]]:

@@ -69,14 +69,20 @@ def plan_pod_groups(plan: Plan, replica: Replica, gangs: list[DesiredGang], now:
     return any(must_wait)
 
 
-def why_queue_refuses(plan: Plan, replica: Replica, gang: Gang, backend: Backend) -> str | None:
-    """Says why the gang's queue would let no new pod run, if that is so. Returns None until the queues are known."""
-    live = replica.cache[backend.pod_groups].child(gang.live, gang.name) if backend.pod_groups else None
-    if live is None or backend.queues is None or replica.snapshot.is_dry_run:
+def why_queue_refuses(
+    plan: Plan, replica: Replica, gang: Gang, backend: Backend, *, is_new_gang: bool
+) -> str | None:
+    """Says why the gang's queue would let no new pod run, if that is so. Returns None until the queues are known.
+
+    `is_new_gang` says that the new pods will be in another gang, which gets the queue that the set names now.
+    """
+    name = (is_new_gang and backend.named_queue(*users_metadata(replica))) or _queue_of(
+        replica, gang, backend
+    )
+    if not name or backend.queues is None or replica.snapshot.is_dry_run:
         return ""
     if not is_served(plan, replica.snapshot, backend.queues):
         return None if backend.queues in plan.needs else ""
-    name = live.spec.get("queue") or ""
     queue = replica.cache[backend.queues].get("", name)
     if queue is None:
         return f"its {backend.name} queue {name} does not exist: create it"
@@ -84,6 +90,11 @@ def why_queue_refuses(plan: Plan, replica: Replica, gang: Gang, backend: Backend
     return (
         "" if backend.is_open(state) else f"its {backend.name} queue {name} is {state or 'not open'}: open it"
     )
+
+
+def _queue_of(replica: Replica, gang: Gang, backend: Backend) -> str:
+    live = replica.cache[backend.pod_groups].child(gang.live, gang.name) if backend.pod_groups else None
+    return str(live.spec.get("queue") or "") if live else ""
 
 
 def _follows_base_gang(plan: Plan, replica: Replica, gang: Gang, resource: APIResource, now: float) -> bool:
@@ -137,8 +148,11 @@ def _plan_pod_group(
         topology=topology.name_for(replica, backend.name),
         cliques=[_view_of(replica, clique, needed[clique.name]) for clique in cliques if clique.size],
         is_running=has_been_placed(gang.gang) and any(health_of(replica, each).scheduled for each in cliques),
+        queue=_queue_of(replica, gang.gang, backend),
         pod_priority_class=_highest_priority_class(plan, replica, cliques),
     )
+    if watched.PRIORITY_VALUES in plan.needs:
+        return True
     live = snapshot.cache[resource].child(cause.subject, name)
     try:
         ours = backend.pod_group(view, PodGroup(live.spec, dict(live.labels)) if live else None)
@@ -162,11 +176,7 @@ def _plan_pod_group(
         # A list is replaced whole, which would undo what others have written into it since we read it.
         write = replace(write, require_version=True)
     plan.add(write)
-    return (
-        isinstance(write, Patch)
-        and bool(write.required_fields)
-        and not snapshot.state.is_failing(write.scope)
-    )
+    return isinstance(write, Patch) and "spec" in write.body and not snapshot.state.is_failing(write.scope)
 
 
 def _view_of(replica: Replica, clique: Clique, needed: int) -> CliqueView:
@@ -183,7 +193,7 @@ def _view_of(replica: Replica, clique: Clique, needed: int) -> CliqueView:
 
 
 def _highest_priority_class(plan: Plan, replica: Replica, cliques: list[Clique]) -> str | None:
-    """Returns the highest class that the cliques' pods name, or the first while the classes' values are not known."""
+    """Returns the highest class that the cliques' pods name, or the first if the classes cannot be read."""
     named = (clique.template.pod_spec.get("priorityClassName") for clique in cliques if clique.size)
     names: list[str] = list(dict.fromkeys(filter(None, named)))
     if len(names) > 1 and is_served(plan, replica.snapshot, watched.PRIORITY_VALUES):

@@ -38,6 +38,7 @@ def replacement_of(
         template = template_with_hash(replica, template, own) or template
     gang = Gang(clique.gang, [clique], replica.live_gang(clique.gang), clique.entry)
     backend, is_enabled = scheduler_of(replica, gang)
+    is_new_gang = replica.pcs.is_coherent and not keeps_revision
     obstacle = (
         (
             ""
@@ -45,7 +46,7 @@ def replacement_of(
             else f"its scheduler {backend.name} is not enabled: add it to the operator's scheduler.profiles"
         )
         or (replica.limiter.why_unbuildable if is_recreated else "")
-        or _why_gang_would_wait(replica, gang, keeps_revision=keeps_revision)
+        or _why_gang_would_wait(replica, gang, is_new=is_new_gang)
         or why_waiter_is_missing(replica, live)
         or compute_domain.why_domain_is_missing(replica, template)
         or claims.why_claim_is_missing(
@@ -53,7 +54,7 @@ def replacement_of(
         )
     )
     if obstacle == "":
-        obstacle = why_queue_refuses(plan, replica, gang, backend)
+        obstacle = why_queue_refuses(plan, replica, gang, backend, is_new_gang=is_new_gang)
     if obstacle == "" and not keeps_revision:
         obstacle = why_cannot_move(replica, clique)
         indices, subject = _next_indices(replica, clique), (clique.group or clique).live
@@ -75,8 +76,7 @@ def _next_indices(replica: Replica, clique: Clique) -> list[int]:
     return [*range(min([clique.template.replicas, *present]))]
 
 
-def _why_gang_would_wait(replica: Replica, gang: Gang, *, keeps_revision: bool) -> str:
+def _why_gang_would_wait(replica: Replica, gang: Gang, *, is_new: bool) -> str:
     """A Coherent step makes new gangs, which have never had the topology level that their binding lacks."""
-    is_new = replica.pcs.is_coherent and not keeps_revision
     why = awaited_level(replica, replace(gang, live=None) if is_new else gang)
     return f"its gang {why}" if why else ""

@@ -15,7 +15,7 @@ from grove_operator.plan.layout.joining import pod_group_of
 from grove_operator.plan.layout.replica import Replica
 
 BINDING_SECONDS = 5.0
-"""A scheduler binds a gang pod by pod. This long after one is ready, the others are not about to be bound with it."""
+"""A scheduler binds a gang pod by pod. This long after a kubelet has reported one, no other is about to follow."""
 
 
 def part_of(clique: Clique) -> str:
@@ -37,8 +37,13 @@ def pod_group_name(replica: Replica, gang: Gang, backend: Backend, clique: Cliqu
         return pod.scheduler_group if pod.scheduler_group.startswith(prefix) else usual
     if not (clique.size and _evicts_short_groups(replica, gang, backend)):
         return usual
-    running = {pod.scheduler_group for pod in _scheduled_pods(replica, gang)}
-    return next(name for name in chain([usual], (f"{prefix}{n}" for n in count(1))) if name not in running)
+    taken = {pod.scheduler_group for pod in _scheduled_pods(replica, gang)}
+    # While the gang runs, a part must not wait together with another that has no room.
+    others = (each for each in gang.cliques if part_of(each) != part_of(clique)) if taken else ()
+    taken |= {
+        pod.scheduler_group for each in others for pod in active_pods(replica, each) if pod.is_unschedulable
+    }
+    return next(name for name in chain([usual], (f"{prefix}{n}" for n in count(1))) if name not in taken)
 
 
 def pods_to_regroup(
@@ -52,12 +57,12 @@ def pods_to_regroup(
         return (), 0.0
     pods = active_pods(replica, clique)
     groups = {pod.scheduler_group for pod in pods}
-    ready = [
-        pod.ready_since
+    reported = [
+        pod.ready_since or pod.unready_since
         for pod in _scheduled_pods(replica, gang)
-        if pod.ready and pod.scheduler_group in groups
+        if pod.is_reported and pod.scheduler_group in groups
     ]
-    return (pods, min(ready) + BINDING_SECONDS) if ready else ((), 0.0)
+    return (pods, min(reported) + BINDING_SECONDS) if reported else ((), 0.0)
 
 
 def holds_back_surplus(replica: Replica, gang: Gang, backend: Backend, clique: Clique) -> bool:

@@ -122,14 +122,17 @@ def _plan_clique(
     # Pods that are replaced stay in `diff.keep` until they are gone, so that the PodGang is rewritten once, with
     # their replacements.
     stuck = _stuck_pods(replica, clique, gangs, diff.keep, now)
-    if misdirected := misdirected_pods(plan, replica, clique, gangs, diff.keep, now):
-        stuck += [pod for pod in misdirected if pod not in stuck]
-        diff.create = []  # A new pod would join the PodGroup that these are leaving.
+    misdirected = misdirected_pods(
+        plan, replica, clique, gangs, [*diff.keep, *(pod for pod in surge if pod.active)], now
+    )
+    stuck += [pod for pod in misdirected if pod not in stuck]
     reports_due = (pod.unreported_since + _REPORT_TIMEOUT_SECONDS for pod in diff.keep)
     plan.requeue_at(min((due for due in reports_due if now < due < math.inf), default=None))
     step: Step[Pod | None] = Step()
     if clique.group is None and (live.is_updating or surge):
         step = plan_clique_update(plan, replica, clique, live, revision, diff, surge, now)
+    if misdirected:
+        diff.create = []  # A new pod would join the PodGroup that these are leaving.
     plan.add(*(delete_or_keep(replica, desired, pod, now) for pod in diff.delete))
     plan.add(*(delete_pod(live, pod, Reason.NEVER_RAN) for pod in stuck))
     leaving = {pod.uid for pod in diff.delete + stuck}
