@@ -160,7 +160,11 @@ def test_a_replacement_is_tied_to_the_domain_of_its_gang_for_as_long_as_that_run
     user.bind(LEADER, "node-0")
     user.bind(WORKER, "node-1")
     explains(
-        user, "app", "TopologyConstraintBroken", saying="run in node-0, node-1", remedy="delete the pods"
+        user,
+        "app",
+        "TopologyConstraintBroken",
+        saying="run in node-0, node-1",
+        remedy="delete all pods outside",
     )
     user.delete("ct", user.namespace)
 
