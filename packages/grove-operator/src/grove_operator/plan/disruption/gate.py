@@ -119,7 +119,8 @@ def delete_pod(clique: PodClique, pod: Pod, reason: Reason) -> Delete:
 def preempt(snapshot: Snapshot, victims: Sequence[tuple[Pod | OtherPod, str]], now: float) -> list[Action]:
     """Returns the writes that tell all these pods why they are preempted, and then delete them.
 
-    So if the operator dies between two deletes, its successor can tell what is left of a victim.
+    So if the operator dies between two deletes, its successor can tell what is left of a victim. A pod
+    with no message has been told already. Any other is told again, since an older mark may name another gang.
     """
     if CHECKS[Reason.PREEMPTION].halt and snapshot.config.brakes.halt:
         return []
@@ -128,7 +129,7 @@ def preempt(snapshot: Snapshot, victims: Sequence[tuple[Pod | OtherPod, str]], n
         resource, subject = kinds.POD if isinstance(pod, Pod) else watched.OTHER_POD, as_subject(pod)
         deletes.append(DeleteWorkload(resource=resource, cause=Cause(subject, "ERR_PREEMPT_POD"), record=pod))
         condition = {"type": "DisruptionTarget", "status": "True", "reason": PREEMPTED, "message": message}
-        if not (pod.scheduling and pod.scheduling.is_preempted):
+        if message:
             marks.append(
                 Patch(
                     resource=resource,
