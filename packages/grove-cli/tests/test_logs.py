@@ -4,11 +4,13 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from datetime import UTC, datetime
 
 import pytest
 
 from grove_api import labels
+from grovectl.cluster import connect
 from grovectl.sandbox import pod_status
 from grovectl.sandbox.api import STRATEGIC_PATCH, RequestFailed, Server
 from harness.waiting import eventually
@@ -106,9 +108,12 @@ def test_following_goes_through_a_restart_and_a_replacement(live, cluster, tmp_p
     file = tmp_path / "out"
     command = [sys.executable, "-m", "grovectl", "logs", "app", "-f", "--tail=1", "-n", live.namespace]
 
+    def said():
+        return re.findall(r"\(simulated\) (\w+)", file.read_text())
+
     def shows(*words):
         def check():
-            assert re.findall(r"\(simulated\) (\w+)", file.read_text()) == list(words), file.read_text()
+            assert said() == list(words), file.read_text()
 
         eventually(check)
 
@@ -122,11 +127,32 @@ def test_following_goes_through_a_restart_and_a_replacement(live, cluster, tmp_p
         report(live, pod, pod_status.restarted(live.get("pod", name_of(pod)), datetime.now(UTC)))
         shows("ready", "exited", *life)
         live.delete("pod", name_of(pod))
-        shows("ready", "exited", *life, "stopping", *life)
+        eventually(lambda: sorted(said()[5:]) == sorted(("stopping", *life)))
     finally:
         process.send_signal(signal.SIGTERM)
         process.wait()
     assert "Traceback" not in file.read_text()
+
+
+def test_a_terminating_pod_has_the_same_last_line_in_every_request(live, cluster):
+    live.run(clique("worker"))
+    (pod,) = live.ready("app-0-worker-0").values()
+    name = name_of(pod)
+    live.patch("pod", name, {"metadata": {"finalizers": ["example.com/keep"]}})
+    live.delete("pod", name)
+    client = connect(cluster.kubeconfig, None).client
+
+    def log():
+        return list(
+            client.stream(live.path("pod", f"{name}/log"), params={"follow": True, "timestamps": True})
+        )
+
+    first, began = log(), int(time.time())
+    eventually(lambda: int(time.time()) > began and live.status("pod", name)["phase"] == "Succeeded")
+    second = log()
+    live.patch("pod", name, {"metadata": {"finalizers": None}})
+    assert first[-1].endswith(b"stopping: the pod was deleted")
+    assert second[-1] == first[-1]
 
 
 def test_the_kubelets_answer_only_the_api_servers_certificate(cluster):

@@ -8,7 +8,7 @@ import ssl
 import time
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
@@ -18,7 +18,6 @@ from grove_api import AsyncGroveClient, GroveError, NotFoundError
 from grovectl.sandbox import nodes
 from grovectl.sandbox.conditions import Json
 from grovectl.sandbox.credentials import Credentials
-from grovectl.sandbox.pod_status import timestamp
 
 _log = logging.getLogger("kubelets")
 
@@ -65,6 +64,8 @@ async def _serve(client: AsyncGroveClient, request: web.Request) -> web.StreamRe
     response = web.StreamResponse(headers={"Content-Type": "text/plain"})
     await response.prepare(request)
     limit = int(query["limitBytes"]) if "limitBytes" in query else None
+    if "deletionTimestamp" in pod["metadata"] and not run.has_ended:
+        run = _stopped(run)
     await response.write(_text(_asked_for(run.lines, query), query)[:limit])
     if query.get("follow") == "true" and not run.has_ended and limit is None:
         with suppress(ConnectionError, GroveError, _NoLog):
@@ -128,6 +129,8 @@ def _run_of(pod: Json, container: str, *, previous: bool = False) -> _Run:
         raise _NoLog(
             f"{where} is waiting to start: {state.get('waiting', {}).get('reason', 'ContainerCreating')}"
         )
+    if "deletionTimestamp" in pod["metadata"] and not previous and run.get("exitCode") == 0:
+        run = {"startedAt": run.get("startedAt")}  # It has ended for the deletion, which `_stopped` reports.
     started = run.get("startedAt") or pod["metadata"]["creationTimestamp"]
     host = pod["spec"].get("hostname") or pod["metadata"]["name"]
     events = [
@@ -145,8 +148,11 @@ def _run_of(pod: Json, container: str, *, previous: bool = False) -> _Run:
 
 
 def _stopped(run: _Run) -> _Run:
-    """Return the run as it ends when its pod is deleted."""
-    line = _numbered([(timestamp(datetime.now(UTC)), "stopping: the pod was deleted")], 999_999_999)
+    """Return the run as it ends when its pod is deleted.
+
+    The last line has the same timestamp in every answer, or a client that reconnects would take it for a new one.
+    """
+    line = _numbered([(run.started, "stopping: the pod was deleted")], 999_999_999)
     return run._replace(lines=run.lines + line, has_ended=True)
 
 
