@@ -1,4 +1,4 @@
-"""Small stand-ins for the CRDs of KAI, Volcano, NVIDIA's DRA driver and the Gateway API, and a user of them.
+"""Small stand-ins for the CRDs of KAI, Volcano, Kueue, NVIDIA's DRA driver and the Gateway API, and a user of them.
 
 They have the fields that Grove writes and a few that it must leave alone. Like the real ones, they prune the rest.
 """
@@ -102,10 +102,29 @@ COMPUTE_DOMAINS = _crd(
     | {"required": ["numNodes", "channel"]},
 )
 
+_KUEUE = "kueue.x-k8s.io/v1beta2"
+KUEUE = [
+    _crd(_KUEUE, "Workload", "workloads", "Namespaced", _ANYTHING),
+    _crd(_KUEUE, "LocalQueue", "localqueues", "Namespaced", _ANYTHING),
+    _crd(_KUEUE, "ResourceFlavor", "resourceflavors", "Cluster", _ANYTHING),
+    _crd(_KUEUE, "WorkloadPriorityClass", "workloadpriorityclasses", "Cluster", _ANYTHING),
+    _crd(
+        _KUEUE,
+        "Topology",
+        "topologies",
+        "Cluster",
+        _object(levels=_list(_object(nodeLabel=_TEXT)) | _IMMUTABLE),
+    ),
+]
+KUEUE[0]["spec"]["versions"][0]["subresources"] = {"status": {}}
+KUEUE[3]["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["value"] = _NUMBER
+
 HTTP_ROUTES = _crd("gateway.networking.k8s.io/v1", "HTTPRoute", "httproutes", "Namespaced", _ANYTHING)
 HTTP_ROUTES["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"}
 
-ALL_SCHEDULERS = {"profiles": [{"name": name} for name in ("kai-scheduler", "volcano", "lpx-scheduler")]}
+ALL_SCHEDULERS = {
+    "profiles": [{"name": name} for name in ("kai-scheduler", "volcano", "lpx-scheduler", "kueue")]
+}
 UNCHECKED = {"example.com/unchecked": "true"}
 """A set with this label is not validated, like one that an older operator has admitted."""
 
@@ -119,8 +138,23 @@ _KINDS = {
     "kai-queue": ("scheduling.run.ai/v2", "Queue", "queues"),
     "topology": ("kai.scheduler/v1alpha1", "Topology", "topologies"),
     "ct": ("grove.io/v1alpha1", "ClusterTopologyBinding", "clustertopologybindings"),
+    "workload": (_KUEUE, "Workload", "workloads"),
+    "local-queue": (_KUEUE, "LocalQueue", "localqueues"),
+    "cluster-queue": (_KUEUE, "ClusterQueue", "clusterqueues"),
+    "flavor": (_KUEUE, "ResourceFlavor", "resourceflavors"),
+    "workload-priority": (_KUEUE, "WorkloadPriorityClass", "workloadpriorityclasses"),
+    "kueue-topology": (_KUEUE, "Topology", "topologies"),
 }
-_CLUSTER_WIDE = ("queue", "kai-queue", "topology", "ct")
+_CLUSTER_WIDE = (
+    "queue",
+    "kai-queue",
+    "topology",
+    "ct",
+    "cluster-queue",
+    "flavor",
+    "workload-priority",
+    "kueue-topology",
+)
 
 
 def install(cluster: Cluster, *crds: Json) -> None:

@@ -21,6 +21,7 @@ def cluster():
             third_party.VOLCANO_POD_GROUPS,
             third_party.VOLCANO_QUEUES,
             third_party.COMPUTE_DOMAINS,
+            *third_party.KUEUE,
         )
         third_party.exempt_unchecked_sets(whole)
         third_party.configure(

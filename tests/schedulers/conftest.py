@@ -12,10 +12,11 @@ from harness import third_party
 from harness.cluster import running
 from harness.gangs import NODES, SAMPLE, Site
 from harness.waiting import eventually
+from schedulers import kueue_setup
 from schedulers.models import User
 
 FOLDER = Path(os.environ.get("GROVE_SCHEDULERS", "")).resolve()
-PROGRAMS = {"kai": ("scheduler", "binder"), "volcano": ("scheduler",)}
+PROGRAMS = {"kai": ("scheduler", "binder"), "volcano": ("scheduler",), "kueue": ("manager", "webhooks.yaml")}
 
 collect_ignore_glob = [] if os.environ.get("GROVE_SCHEDULERS") else ["*"]
 
@@ -42,6 +43,8 @@ def cluster():
             whole, scheduler=third_party.ALL_SCHEDULERS, topologyAwareScheduling={"enabled": True}
         )
         whole.sandbox.start(*components)
+        binding, _ = yaml.safe_load_all(SAMPLE.read_text())
+        User(whole, "").create("ct", binding)
         yield whole
 
 
@@ -64,8 +67,6 @@ def kai(request, tmp_path_factory):
     cluster, logs = request.getfixturevalue("cluster"), tmp_path_factory.mktemp("kai")
     for name in ("kai-scheduler", "kai-resource-reservation"):
         cluster.request("POST", "/api/v1/namespaces", {"metadata": {"name": name}})
-    binding, _ = yaml.safe_load_all(SAMPLE.read_text())
-    User(cluster, "").create("ct", binding)
     User(cluster, "").kai_queue("department")
     with ExitStack() as stack:
         flags = (
@@ -85,6 +86,19 @@ def volcano(request, tmp_path_factory):
     cluster, logs = request.getfixturevalue("cluster"), tmp_path_factory.mktemp("volcano")
     flags = (f"--kubeconfig={cluster.kubeconfig}", "--leader-elect=false", "--cache-dumper=false")
     with started(cluster, logs, "volcano/scheduler", *flags, "--schedule-period=300ms"):
+        yield
+
+
+@pytest.fixture(scope="module")
+def kueue(request, tmp_path_factory):
+    """Runs Kueue with its pod integration and its webhooks."""
+    need("kueue")
+    cluster, logs = request.getfixturevalue("cluster"), tmp_path_factory.mktemp("kueue")
+    with (
+        kueue_setup.installed(cluster, FOLDER / "kueue" / "webhooks.yaml", logs) as config,
+        started(cluster, logs, "kueue/manager", f"--config={config}", "--zap-log-level=2"),
+    ):
+        kueue_setup.wait_until_serving(cluster, logs)
         yield
 
 

@@ -7,7 +7,7 @@ from harness.workloads import clique, group, uid_of
 
 
 class User(Gangs, Tenant):
-    """Has a queue of its namespace's name under each scheduler."""
+    """Has a queue of its namespace's name under each scheduler. Under Kueue, its LocalQueue is `queue`."""
 
     scheduler = ""
 
@@ -31,15 +31,17 @@ class User(Gangs, Tenant):
         members = (self.role(name, image=image) for name in ("leader", "worker"))
         return self.role("front", 2, gpus=0), *members, group("g", "leader", "worker", **fields)
 
-    def start(self, name, *entries, **template):
+    def start(self, name, *entries, labels=None, **template):
         queue = {"kai.scheduler/queue": self.namespace, "scheduling.grove.io/volcano-queue": self.namespace}
-        self.submit(name, *entries, metadata={"annotations": queue}, **template)
+        in_kueue = {"labels": {"kueue.x-k8s.io/queue-name": "queue", **(labels or {})}}
+        metadata = in_kueue if self.scheduler == "kueue" else {"annotations": queue}
+        self.submit(name, *entries, metadata=metadata, **template)
 
     def serves(self, count):
         """Wait until so many pods of `app` are Ready and its status says so, and return the frontends' UIDs."""
         self.runs("app", count)
         self.settled()
-        eventually(lambda: "lastScheduled" in self.status("pg", "app-0"))
+        eventually(lambda: any("lastScheduled" in gang.get("status", {}) for gang in self.all("pg")))
         return self.frontends()
 
     def frontends(self):

@@ -102,14 +102,14 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, resourceslices]
     verbs: [list, watch]
-  {{- else if .Values.config.topologyAwareScheduling.enabled }}
-  # A new required topology constraint moves the pods whose nodes break it.
+  {{- else if or .Values.config.topologyAwareScheduling.enabled (has "kueue" $profiles) }}
+  # A new required topology constraint moves the pods whose nodes break it, and Kueue is told which nodes are free.
   - apiGroups: [""]
     resources: [nodes]
     verbs: [list, watch]
   {{- end }}
-  {{- if and (not $schedulesGangs) (or (has "kai-scheduler" $profiles) (has "volcano" $profiles)) }}
-  # A PodGroup gets the highest priority of its pods.
+  {{- if and (not $schedulesGangs) (or (has "kai-scheduler" $profiles) (has "volcano" $profiles) (has "kueue" $profiles)) }}
+  # A PodGroup or a Workload gets the highest priority of its pods.
   - apiGroups: [scheduling.k8s.io]
     resources: [priorityclasses]
     verbs: [list, watch]
@@ -132,6 +132,18 @@ rules:
     verbs: {{ $manage }}
   - apiGroups: [scheduling.volcano.sh]
     resources: [queues]
+    verbs: [get, list, watch]
+  {{- end }}
+  {{- if has "kueue" $profiles }}
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads, topologies]
+    verbs: {{ $manage }}
+  # The operator reports that a Workload's pods are ready, and which of them need no quota any more.
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [workloads/status]
+    verbs: [patch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources: [localqueues, resourceflavors, workloadpriorityclasses]
     verbs: [get, list, watch]
   {{- end }}
   - apiGroups: [apiextensions.k8s.io]

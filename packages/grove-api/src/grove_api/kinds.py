@@ -39,12 +39,19 @@ KAI_TOPOLOGY = APIResource("kai.scheduler/v1alpha1", "Topology", "topologies", n
 KAI_QUEUE = APIResource("scheduling.run.ai/v2", "Queue", "queues", namespaced=False)
 VOLCANO_POD_GROUP = APIResource("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups")
 VOLCANO_QUEUE = APIResource("scheduling.volcano.sh/v1beta1", "Queue", "queues", namespaced=False)
+KUEUE_WORKLOAD = APIResource("kueue.x-k8s.io/v1beta2", "Workload", "workloads")
+KUEUE_QUEUE = APIResource("kueue.x-k8s.io/v1beta2", "LocalQueue", "localqueues")
+KUEUE_FLAVOR = APIResource("kueue.x-k8s.io/v1beta2", "ResourceFlavor", "resourceflavors", namespaced=False)
+KUEUE_PRIORITY_CLASS = APIResource(
+    "kueue.x-k8s.io/v1beta2", "WorkloadPriorityClass", "workloadpriorityclasses", namespaced=False
+)
+KUEUE_TOPOLOGY = APIResource("kueue.x-k8s.io/v1beta2", "Topology", "topologies", namespaced=False)
 
 POD_GROUPS = (KAI_POD_GROUP, VOLCANO_POD_GROUP)
 """The kinds in which other schedulers are told about a gang."""
 QUEUES = (KAI_QUEUE, VOLCANO_QUEUE)
 """The kinds of queue that those PodGroups name."""
-TOPOLOGIES = (KAI_TOPOLOGY,)
+TOPOLOGIES = (KAI_TOPOLOGY, KUEUE_TOPOLOGY)
 """The kinds in which other schedulers are told about the cluster's topology."""
 
 OF_A_SET = (SERVICE_ACCOUNT, ROLE, ROLE_BINDING, SECRET, REVISION)

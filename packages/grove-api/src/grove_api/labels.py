@@ -30,7 +30,9 @@ __all__ = [
     "PLACEMENT_FINALIZER",
     "POD_GANG",
     "POD_INDEX",
+    "POD_SET_DIGESTS",
     "POD_TEMPLATE_HASH",
+    "QUEUE_NAME",
     "RAISED_FROM",
     "RECONCILE_TRIGGER",
     "RECREATED_BY",
@@ -58,6 +60,7 @@ __all__ = [
     "TOPOLOGY_LEVELS",
     "TOPOLOGY_NAME",
     "UNCOUNTED",
+    "UNDERLYING_SCHEDULER",
     "VOLUME_CLAIMS",
     "Component",
     "common",
@@ -85,6 +88,8 @@ GENERATION_HASH = "grove.io/podcliqueset-generation-hash"
 POD_TEMPLATE_HASH = "grove.io/pod-template-hash"
 ROUTING_REVISION = "grove.io/routing-revision"
 """On a pod: the generation hash of the set's revision from which it was created. It never changes."""
+QUEUE_NAME = "kueue.x-k8s.io/queue-name"
+"""On a set under Kueue: its LocalQueue."""
 SCHEDULER_NAME = "grove.io/scheduler-name"
 SPARE = "grove.io/spare"
 """On a standalone clique's pod: the pod is a surge pod of a rolling update."""
@@ -109,6 +114,8 @@ MIRRORED_LABELS = "grove.io/mirrored-labels"
 MIRRORED_ANNOTATIONS = "grove.io/mirrored-annotations"
 MNNVL_GROUP = "grove.io/mnnvl-group"
 """On a set, group or clique: its multi-node NVLink group, or `none`. Also a label of ComputeDomains."""
+POD_SET_DIGESTS = "grove.io/pod-set-digests"
+"""On a Kueue Workload: for each pod set, a digest of all that its quota depends on, separated by commas."""
 RAISED_FROM = "grove.io/raised-from"
 """On a clique or group whose `minAvailable` was raised: the earlier one, until the new one has been ready."""
 RECONCILE_TRIGGER = "grove.io/reconcile-trigger"
@@ -125,7 +132,7 @@ REPLICA_INDICES = "grove.io/replica-indices"
 REPLACED_AT = "grove.io/replaced-at"
 """On a Failed pod that stays for a minute beside its replacement: when that minute began."""
 REQUIRED_DOMAIN = "grove.io/required-domain"
-"""On a pod under KAI: the node labels that Grove has added to its node affinity, as `<key>=<value>` with commas."""
+"""On a pod under KAI or Kueue: the node labels added to its node affinity, as `<key>=<value>` with commas."""
 RESERVED_FOR = "grove.io/reserved-for"
 """On a placeholder pod: the pod whose room it keeps, as `<namespace>/<set>/<clique>/<index>/<name>/<UID>`."""
 RESERVED_NODE = "grove.io/reserved-node"
@@ -143,6 +150,8 @@ TEMPLATE_REPLICAS = "grove.io/template-replicas"
 TOPOLOGY_LEVELS = "grove.io/topology-levels"
 """On a PodGang with a required domain: the levels that its binding last had, as `<domain>=<label key>,...`."""
 TOPOLOGY_NAME = "grove.io/topology-name"
+UNDERLYING_SCHEDULER = "grove.io/underlying-scheduler"
+"""On a PodGang under Kueue: the scheduler that places its pods."""
 VOLUME_CLAIMS = "grove.io/volume-claims"
 """On a clique: the names of its `volumeClaimTemplates`, separated by commas."""
 
@@ -177,6 +186,7 @@ class Component(StrEnum):
     DOMAIN = "pcs-computedomain"
     CLAIM = "resource-claim"
     VOLUME_CLAIM = "volume-claim"
+    WORKLOAD = "kueue-workload"
 
 
 def common(set_name: str) -> dict[str, str]:

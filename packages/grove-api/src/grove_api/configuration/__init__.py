@@ -3,6 +3,7 @@
 from grove_api.configuration._loading import load_configuration, parse_configuration
 from grove_api.configuration._model import (
     DEFAULT_SCHEDULER,
+    KUEUE,
     SCHEDULERS,
     Authorizer,
     Brakes,
@@ -27,6 +28,7 @@ from grove_api.errors import ConfigurationError
 
 __all__ = [
     "DEFAULT_SCHEDULER",
+    "KUEUE",
     "SCHEDULERS",
     "Authorizer",
     "Brakes",

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from grove_api._problems import describe, field_path
 from grove_api.configuration._model import (
     DEFAULT_SCHEDULER,
+    KUEUE,
     SCHEDULERS,
     Brakes,
     LeaderElection,
@@ -115,11 +116,20 @@ def _check_scheduler(scheduler: Scheduler) -> Iterator[tuple[str, str]]:
         elif name == DEFAULT_SCHEDULER:
             for key, problem in _check_gang_admission(scheduler.profiles[index].config):
                 yield f"scheduler.profiles[{index}].config.{key}", problem
+        elif name == KUEUE and (problem := _check_underlying(scheduler.profiles[index].config)):
+            yield f"scheduler.profiles[{index}].config.underlyingSchedulerName", problem
     if scheduler.default_profile_name not in names:
         yield (
             "scheduler.defaultProfileName",
             f"{reprlib.repr(scheduler.default_profile_name)} is not enabled: add it to scheduler.profiles",
         )
+
+
+def _check_underlying(config: Any) -> str:
+    name = config.get("underlyingSchedulerName") if isinstance(config, dict) else None
+    if name == KUEUE:
+        return f"Kueue places no pods: name a scheduler that does, such as {DEFAULT_SCHEDULER}"
+    return "" if isinstance(name, str | None) else f"must be a scheduler's name, not {reprlib.repr(name)}"
 
 
 def _check_gang_admission(config: Any) -> Iterator[tuple[str, str]]:

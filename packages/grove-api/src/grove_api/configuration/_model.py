@@ -10,7 +10,8 @@ from grove_api.durations import parse_duration
 from grove_api.models import Boolean, Duration, Int64, Model
 
 DEFAULT_SCHEDULER = "default-scheduler"
-SCHEDULERS = (DEFAULT_SCHEDULER, "kai-scheduler", "volcano", "lpx-scheduler")
+KUEUE = "kueue"
+SCHEDULERS = (DEFAULT_SCHEDULER, "kai-scheduler", "volcano", "lpx-scheduler", KUEUE)
 
 _parse_duration_once = lru_cache(maxsize=8)(parse_duration)
 
@@ -225,8 +226,9 @@ class Scheduler(_Section):
     """The enabled scheduler back ends, which always include Kubernetes' own."""
 
     profiles: list[SchedulerProfile] = Field(default_factory=list)
-    """Each has a `name`, used once: `default-scheduler`, which is added if missing, `kai-scheduler`, `volcano`
-    or `lpx-scheduler`. Only two keys of a `config` have an effect, both on `default-scheduler`.
+    """Each has a `name`, used once: `default-scheduler`, which is added if missing, `kai-scheduler`, `volcano`,
+    `lpx-scheduler` or `kueue`. The `config` of `kueue` has `underlyingSchedulerName` (default `default-scheduler`),
+    which places the pods that Kueue admits. That of `default-scheduler` has two keys.
     `gangScheduling` (default `true`) keeps a gang's pods gated until all of them fit, keeps the room of pods that are
     replaced, preempts for whole gangs, and honours topology constraints. `bindTimeout` (default `30s`, above 0) is how
     long kube-scheduler has to bind an ungated pod before the placement is rolled back."""
@@ -242,16 +244,21 @@ class Scheduler(_Section):
     @property
     def gang_scheduling(self) -> bool:
         """Whether the operator holds a gang's pods back from kube-scheduler until all of them fit."""
-        return self._default_scheduler_setting("gangScheduling") is not False
+        return self._setting(DEFAULT_SCHEDULER, "gangScheduling") is not False
 
     @property
     def bind_timeout(self) -> float:
         """The seconds that kube-scheduler has to bind an ungated pod before its placement is rolled back."""
-        return _parse_duration_once(self._default_scheduler_setting("bindTimeout") or "30s")
+        return _parse_duration_once(self._setting(DEFAULT_SCHEDULER, "bindTimeout") or "30s")
 
-    def _default_scheduler_setting(self, key: str) -> Any:
+    @property
+    def underlying_scheduler(self) -> str:
+        """The scheduler that places the pods which Kueue has admitted."""
+        return str(self._setting(KUEUE, "underlyingSchedulerName") or DEFAULT_SCHEDULER)
+
+    def _setting(self, name: str, key: str) -> Any:
         for profile in self.profiles:
-            if profile.name == DEFAULT_SCHEDULER and isinstance(profile.config, dict):
+            if profile.name == name and isinstance(profile.config, dict):
                 return profile.config.get(key)
         return None
 

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from grove_api.configuration import DEFAULT_SCHEDULER, OperatorConfiguration
-from grove_api.validation import _kai, _volcano
+from grove_api.configuration import DEFAULT_SCHEDULER, KUEUE, OperatorConfiguration
+from grove_api.validation import _kai, _kueue, _volcano
 from grove_api.validation._findings import INVALID, Finding, Findings, listing, unchecked, warning
 from grove_api.validation._node import quote
 from grove_api.validation._topology import constraints
@@ -52,6 +52,7 @@ BACKENDS = {
         needed_queue=_volcano.needed_queue,
     ),
     "lpx-scheduler": Backend(rules=(_refuse_constraints,)),
+    KUEUE: Backend(rules=(_kueue.check,), topology_aware=True),
 }
 
 

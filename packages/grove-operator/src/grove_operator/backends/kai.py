@@ -10,47 +10,24 @@ from grove_operator.backends.protocol import (
     Json,
     Metadata,
     PodGroup,
-    Topologies,
-    Unmappable,
     merge_entries,
     without_none,
 )
+from grove_operator.backends.topologies import Topologies, Unmappable
 
 _QUEUE = "kai.scheduler/queue"
 _NODE_POOL = "kai.scheduler/node-pool"
 _SKIP_GROUPER = "kai.scheduler/skip-podgrouper"
-_HOST = "kubernetes.io/hostname"
 _STALENESS = "stalenessGracePeriod"
 _NEVER = "-1s"
-_MAX_LEVELS = 16
 _SUBGROUP_FIELDS = ("name", "minMember", "minSubGroup", "parent", "topologyConstraint")
-
-
-class _KaiTopologies(Topologies):
-    resource = kinds.KAI_TOPOLOGY
-
-    def spec(self, keys: Sequence[str]) -> Json:
-        if len(keys) > _MAX_LEVELS:
-            raise Unmappable(f"KAI takes at most {_MAX_LEVELS} levels: remove some")
-        if _HOST in keys[:-1]:
-            raise Unmappable(f"KAI takes no level below {_HOST}: remove those, or list them before it")
-        for key in keys:
-            prefix = key.rpartition("/")[0]
-            if prefix != prefix.lower() or "_" in prefix:
-                raise Unmappable(
-                    f"KAI needs a lower-case DNS name before the slash of {key}: use another label"
-                )
-        return {"levels": [{"nodeLabel": key} for key in keys]}
-
-    def keys(self, spec: Json) -> list[str]:
-        return [level.get("nodeLabel") for level in spec.get("levels") or ()]
 
 
 class Kai(Backend):
     pod_groups = kinds.KAI_POD_GROUP
     optional_fields = (_STALENESS, "preemptionDelay")
     queues = kinds.KAI_QUEUE
-    topologies = _KaiTopologies()
+    topologies = Topologies(kinds.KAI_TOPOLOGY, "KAI")
     marks_victims = False
     group_annotation = "pod-group-name"
     failure_event = "KAIBackendMapping"

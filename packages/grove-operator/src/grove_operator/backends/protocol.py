@@ -1,17 +1,18 @@
-"""The interface of a scheduler back end, which can label pods, build a gang's PodGroup and describe a topology."""
+"""The interface of a scheduler back end, which can label pods, build a gang's PodGroup and describe a topology.
 
-from abc import ABC, abstractmethod
+Whether pods may exist at all is a matter for a quota back end, in `quota.py`.
+"""
+
 from collections.abc import Collection, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from grove_api.kube.resource import APIResource
+from grove_operator.backends.quota import QuotaBackend
+from grove_operator.backends.topologies import Topologies
 
 Json = dict[str, Any]
-
-
-class Unmappable(Exception):
-    """The scheduler cannot express a gang or a topology. The message tells the user what to change."""
 
 
 class Metadata(NamedTuple):
@@ -65,20 +66,6 @@ class PodGroup:
     annotations: dict[str, str] = field(default_factory=dict)
 
 
-class Topologies(ABC):
-    """Translates between a list of topology levels and the scheduler's own topology object."""
-
-    resource: APIResource
-
-    @abstractmethod
-    def spec(self, keys: Sequence[str]) -> Json:
-        """Returns the object's spec for these node label keys, which are ordered widest first. Raises Unmappable."""
-
-    @abstractmethod
-    def keys(self, spec: Json) -> list[str]:
-        """Returns the node label keys that the object's spec lists."""
-
-
 class Backend:
     """The base class of back ends. Used directly, it stands for a scheduler that needs only `schedulerName`."""
 
@@ -95,9 +82,22 @@ class Backend:
     """The key of the pod annotation that names the pod's PodGroup."""
     failure_event = ""
     """The reason, without `Failed`, of the event on a gang whose PodGroup cannot be written."""
+    quota: QuotaBackend | None = None
+    """What has to admit the pods before this scheduler gets them."""
 
     def __init__(self, name: str) -> None:
         self.name = name
+
+    @property
+    def profile(self) -> str:
+        """The name by which a set has chosen it."""
+        return self.quota.name if self.quota else self.name
+
+    def under(self, quota: QuotaBackend) -> Self:
+        """Returns this scheduler as it is for the pods that `quota` admits."""
+        combined = copy(self)
+        combined.quota, combined.topologies = quota, quota.topologies
+        return combined
 
     def skips_pod_group(
         self, of_set: Metadata, of_cliques: Sequence[Metadata], *, has_ungrouped_pods: bool

@@ -13,7 +13,7 @@ from grove_operator.model import watched
 from grove_operator.model.cache import FINALIZED, PLACEHOLDERS, ROLLING_BACK, UNBOUND
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.keys import BindingKey, FinalizerKey, Key, ReplicaKey, ScaledGangKey, SetKey
-from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup
+from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup, Workload
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import ComponentStatus, GroupStatus, SetStatus
 from grove_operator.model.template import Template
@@ -39,6 +39,9 @@ def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> It
             yield key
             if isinstance(key, ScaledGangKey) and _concerns_budget(snapshot, clique, old, new):
                 yield ReplicaKey(key.namespace, key.name, key.replica)
+        if pod.queueing and (workload := snapshot.cache.workloads.get(pod.namespace, pod.queueing.workload)):
+            is_awaited = not (new and new.active) or not workload.has_been_ready
+            yield from filter(None, [key_for(snapshot, workload) if is_awaited else None])
         # A claim or Secret that the pod used may have been waiting for it before being deleted.
         if pod.user_of and not (new and new.active):
             set_name, replica = pod.user_of
@@ -69,7 +72,10 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
         is_orphan = not record.owner and record.labels.get(labels.COMPONENT) in watched.COMPONENTS
         if record.resource is kinds.COMPUTE_DOMAIN or is_orphan:
             yield SetKey(record.namespace, record.labels.get(labels.PART_OF, ""))
-        if record.resource is kinds.VOLUME_CLAIM:
+        if isinstance(record, Workload):
+            cliques = (snapshot.cache.cliques.get(record.namespace, name) for name in record.pod_sets)
+            yield from filter(None, (key_for(snapshot, each) for each in (record, *cliques) if each))
+        elif record.resource is kinds.VOLUME_CLAIM:
             yield from _users_of_volume(snapshot, record)
         elif key := key_for(snapshot, record):
             yield key
@@ -94,6 +100,11 @@ def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) ->
         return []
     if record.resource in (kinds.TOPOLOGY_BINDING, kinds.CLAIM_TEMPLATE):
         return _sets_referring_to(snapshot, record.resource, record)
+    if record.resource in watched.FOR_KUEUE and not isinstance(record, Workload):
+        sets = snapshot.cache.sets
+        return [
+            pcs for pcs in sets if labels.QUEUE_NAME in pcs.labels and record.namespace in ("", pcs.namespace)
+        ]
     if record.resource in kinds.QUEUES:
         return _sets_in_queue(snapshot, record)
     if new is None and record.terminating and not record.owner and record.resource in _ADOPTED:

@@ -12,6 +12,7 @@ from typing import Any
 import structlog
 
 from grove_api import OperatorConfiguration, kinds
+from grove_api.configuration import KUEUE
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import metrics
 from grove_operator.controller.events import EventRecorder
@@ -107,6 +108,10 @@ class Manager:
             if self._config.network.auto_mnnvl_enabled:
                 # Our finalizer may be keeping a ComputeDomain whose set is gone, and no plan would ask for that.
                 self._watch_optional(tasks, kinds.COMPUTE_DOMAIN)
+            if any(profile.name == KUEUE for profile in self._config.scheduler.profiles):
+                # A replica that is gone may have left a Workload, and a gang that waits for quota has not failed.
+                self._watch_optional(tasks, kinds.KUEUE_WORKLOAD)
+                await self._optional[kinds.KUEUE_WORKLOAD].wait()
             if self._snapshot.capacity:
                 await self._wait_for_capacity(tasks)
             tasks.create_task(self._events.run(self._reconciler.debouncer.has_backlog))

@@ -77,6 +77,11 @@ class Explainer:
         _, component = self._locate_component(obj)
         return blockers.scaled_below_minimum(component) if component else None
 
+    def workload_blocker(self, obj: Json) -> Blocker | None:
+        """Returns the Workload that Kueue has to admit before a clique gets more pods."""
+        replica, clique = self._locate_component(obj)
+        return blockers.waiting_workload(replica, clique) if replica and isinstance(clique, Clique) else None
+
     def lacks_children(self, obj: Json) -> bool:
         """Says whether a set lacks one of its groups or standalone cliques, or a group one of its cliques."""
         replica, group = self._locate_component(obj)

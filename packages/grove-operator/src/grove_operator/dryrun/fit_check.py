@@ -70,7 +70,10 @@ def _request(replica: Replica, gang: Gang, live: PodGang) -> Request | None:
     chosen = chosen or next(({p.clique.name: p.waiting[:1]} for p in pod_groups if p.waiting), {})
     if not chosen:
         return None
-    is_default_scheduler = live.labels.get(labels.SCHEDULER_NAME, DEFAULT_SCHEDULER) == DEFAULT_SCHEDULER
+    is_default_scheduler = (
+        live.annotations.get(labels.UNDERLYING_SCHEDULER)
+        or live.labels.get(labels.SCHEDULER_NAME, DEFAULT_SCHEDULER)
+    ) == DEFAULT_SCHEDULER
     # Without gang scheduling, kube-scheduler is given ungated pods and never hears of a constraint.
     is_packing = not is_default_scheduler or all(pod.has_our_gate for pods in chosen.values() for pod in pods)
     replica.snapshot.config.topology_aware_scheduling.enabled = (

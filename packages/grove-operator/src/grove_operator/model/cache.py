@@ -24,6 +24,7 @@ from grove_operator.model.records import (
     ResourceQuota,
     ScalingGroup,
     TopologyBinding,
+    Workload,
 )
 from grove_operator.model.statuses import CliqueStatus, Recreation
 from grove_operator.runtime.store import Store
@@ -83,7 +84,7 @@ PLACEHOLDERS = "placeholders"
 FINALIZED = "finalized"
 """The pods that have the finalizer of gang scheduling, all under the key True."""
 NAMESPACE = "namespace"
-"""ResourceQuotas, by their namespace."""
+"""ResourceQuotas, and the Workloads of pod groups, by their namespace."""
 GATED = "gated"
 """The active pods that have our scheduling gate, by namespace and the name of their clique."""
 
@@ -211,6 +212,8 @@ def _store(resource: APIResource) -> "ObjectStore[Any]":
         )
     if resource is kinds.QUOTA:
         indexes[NAMESPACE] = lambda quota: quota.namespace
+    if resource is kinds.KUEUE_WORKLOAD:
+        indexes[NAMESPACE] = lambda workload: workload.namespace if workload.pod_sets else None
     if resource is kinds.GANG:
         indexes[EPOCHS] = lambda gang: _by_epoch(gang.namespace, gang.name)
         indexes[ROLLING_BACK] = _by_rollback
@@ -256,6 +259,7 @@ class Cache:
         self.pdbs: ObjectStore[DisruptionBudget] = self._objects[kinds.PDB]
         self.bindings: ObjectStore[TopologyBinding] = self._objects[kinds.TOPOLOGY_BINDING]
         self.quotas: ObjectStore[ResourceQuota] = self._objects[kinds.QUOTA]
+        self.workloads: ObjectStore[Workload] = self._objects[kinds.KUEUE_WORKLOAD]
         self.pods = _pod_store()
         self.overrides: dict[str, Overrides] = {}
         """By an object's UID, what the API server stored in place of the values in our last patch of it."""

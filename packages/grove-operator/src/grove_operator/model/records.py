@@ -140,6 +140,32 @@ class TopologyBinding(Object, frozen=True, kw_only=True, gc=False):
     status: BindingStatus
 
 
+class PodSetQuota(NamedTuple):
+    size: int
+    """For how many pods a pod set holds quota, or asks for it."""
+    digest: str
+    """Only a pod with this digest may use that quota. Empty in a Workload that the Go operator has made."""
+
+
+class Workload(Object, frozen=True, kw_only=True, gc=False):
+    """A Kueue Workload. Its `owner` is its set, which does not control it: Kueue would then end it with its last pod.
+
+    Its `fields` are its spec without the pod templates, and its status.
+    """
+
+    pod_sets: Mapping[str, PodSetQuota]
+    """By the names of their PodCliques. Empty unless it is for a group of pods."""
+    is_admitted: bool
+    """Its pods may run."""
+    is_evicted: bool
+    """Kueue has taken its admission back, or has ended it."""
+    is_active: bool
+    admitted_at: float
+    has_been_ready: bool
+    message: str
+    """Kueue's words on why it is not admitted."""
+
+
 class PodCliqueSet(Scalable, frozen=True, kw_only=True, gc=False):
     status: SetStatus
     template: Template | None
@@ -220,6 +246,15 @@ class ReservedFor(NamedTuple):
     pod_index: int
     name: str
     uid: str
+
+
+class Queueing(NamedTuple):
+    """What Kueue's labels, gates and finalizer say of a pod."""
+
+    workload: str
+    gates: tuple[str, ...]
+    is_managed: bool
+    """Kueue's pod integration manages it, as it does the Go operator's pods."""
 
 
 class Restart(NamedTuple):
@@ -309,6 +344,8 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     replaced_at: float = 0.0
     """For a Failed pod that stays beside its replacement, since when. Otherwise 0."""
     has_placement_finalizer: bool = False
+    queueing: Queueing | None = None
+    """Set if it names a Kueue Workload."""
     reserved_for: ReservedFor | None = None
     """Set if it is a placeholder, which never runs and only keeps the room of another pod."""
 

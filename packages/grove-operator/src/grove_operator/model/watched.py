@@ -20,7 +20,7 @@ VOLUME_CLAIM = APIResource("v1", "PersistentVolumeClaim", "persistentvolumeclaim
 NODE_LABELS = APIResource("v1", "Node", "nodes", namespaced=False)
 """The nodes while gang scheduling is off. They are watched once an update has to know the domains of pods."""
 PRIORITY_VALUES = APIResource("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", namespaced=False)
-"""The PriorityClasses, for the PodGroups of other schedulers. They are watched once a gang's pods name several."""
+"""The PriorityClasses, for PodGroups and Workloads. They are watched once one of those needs a class's value."""
 VOLUME = APIResource("v1", "PersistentVolume", "persistentvolumes", namespaced=False)
 STORAGE_CLASS = APIResource("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
 DEVICE_CLASS = APIResource("resource.k8s.io/v1", "DeviceClass", "deviceclasses", namespaced=False)
@@ -33,7 +33,10 @@ FOR_VOLUMES = (VOLUME_CLAIM, VOLUME, STORAGE_CLASS)
 FOR_DEVICES = (DEVICE_CLASS, RESOURCE_SLICE)
 """The kinds that it watches once a gang lacks an extended resource, which a DRA driver may serve."""
 
-ON_DEMAND = (NODE_LABELS, PRIORITY_VALUES, *kinds.QUEUES)
+FOR_KUEUE = (kinds.KUEUE_WORKLOAD, kinds.KUEUE_QUEUE, kinds.KUEUE_FLAVOR, kinds.KUEUE_PRIORITY_CLASS)
+"""The kinds that sets under Kueue need."""
+
+ON_DEMAND = (NODE_LABELS, PRIORITY_VALUES, *kinds.QUEUES, *FOR_KUEUE)
 """The kinds that only some sets need, and that a dry run does without."""
 
 OPTIONAL = (

@@ -49,12 +49,13 @@ from grove_operator.plan.layout.gangs import anchors, cliques_of
 from grove_operator.plan.layout.indices import DesiredReplicas, has_begun, live_indices
 from grove_operator.plan.layout.limits import unbuildable_template
 from grove_operator.plan.layout.misplaced import is_split, new_constraints, scattered_scopes
-from grove_operator.plan.layout.owner_mapping import live_binding, live_set, locate
+from grove_operator.plan.layout.owner_mapping import live_binding, live_set, locate, unwanted_replica
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
 from grove_operator.plan.layout.update_state import selected_replica
 from grove_operator.plan.policies import desired_pods, gang_termination, quota, scale_in
 from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
+from grove_operator.plan.policies.kueue import admission, release
 from grove_operator.plan.policies.removed_roles import plan_removed_roles
 from grove_operator.plan.policies.restart import plan_restarts
 from grove_operator.plan.policies.rolling_update import progress, replica_order
@@ -85,6 +86,8 @@ def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Pla
         gate = Gate(plan, replica, revision, partial(replacement_of, plan, replica), now, random)
         if isinstance(key, ScaledGangKey) or _plan_replica(plan, gate, replica, gangs, revision, now):
             _plan_gangs(plan, gate, replica, key, gangs, revision, now, random)
+    elif isinstance(key, ReplicaKey) and (unwanted := unwanted_replica(snapshot, key)):
+        release.plan_workloads(plan, unwanted, now, is_wanted=False)
     elif isinstance(key, GangSchedulingKey):
         plan_gang_scheduling(plan, snapshot, now)
     elif isinstance(key, FinalizerKey) and (
@@ -200,6 +203,8 @@ def _plan_replica(
     leaders.plan_set_leader(plan, replica)
     podgang.remove_surplus_gangs(plan, replica, gangs)
     gates.enqueue_scaled_gangs(plan, replica, gangs)
+    release.plan_workloads(plan, replica, now, is_wanted=True)
+    release.enqueue_waiting_gangs(plan, replica)
     plan.add(unbuildable_template(pcs, replica.limiter.why_unbuildable))
 
     recreation.plan_recreations(plan, replica)
@@ -243,6 +248,7 @@ def _plan_gangs(
     by_gang = desired_pods.plan_pods(
         plan, gate, replica, gangs, cliques, desired, changing, revision, now, random
     )
+    admission.plan_admission(plan, replica, gangs, cliques, desired, by_gang, now, random)
     quota.plan_quota(plan, replica, key, gangs, desired, by_gang, now)
     for each in desired:
         its_pods = by_gang[each.gang.name]

@@ -5,20 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime
 
-from grove_api import ApiError, ForbiddenError, OperatorConfiguration, crds, kinds
+from grove_api import ApiError, ForbiddenError, OperatorConfiguration, crds, kinds, labels
+from grove_api.configuration import KUEUE
 from grove_api.kube.resource import APIResource
 from grove_api.parts import parts_selector
 from grove_operator.dryrun import BACKENDS
 from grove_scheduler_api.crds import all_crds
 from grovectl import output
 from grovectl.commands.doctor.context import CheckContext, Finding
-from grovectl.objects import Object, namespaced_name
+from grovectl.objects import Object, condition, label, name_of, namespace_of, namespaced_name
 from grovectl.output import some
 
 # What to install, and the field of a PodGroup's spec that older releases would prune.
 _RELEASES = {
     "kai-scheduler": ("KAI v0.15.0 or newer", ("subGroups", "minSubGroup")),
     "volcano": ("Volcano v1.14 or newer", ("subGroupPolicy",)),
+    KUEUE: ("Kueue v0.15 or newer", ()),
 }
 _UNSEEN_SECONDS = 120
 _METRICS_SERVER = ("metrics.k8s.io", "metrics-server")
@@ -50,11 +52,16 @@ def check_schedulers(ctx: CheckContext) -> Iterator[Finding]:
         return
     default = config.scheduler.default_profile_name
     users: dict[str, list[str]] = defaultdict(list)
+    queues: dict[tuple[str, str], list[str]] = defaultdict(list)
     for pcs in ctx.cluster.list_if_served(kinds.SET) or ():
         cliques = pcs.get("spec", {}).get("template", {}).get("cliques") or ()
         named = (clique.get("spec", {}).get("podSpec", {}).get("schedulerName") for clique in cliques)
-        users[next(filter(None, named), default)].append(namespaced_name(pcs))
+        name = next(filter(None, named), default)
+        users[name].append(namespaced_name(pcs))
+        if name == KUEUE and (queue := label(pcs, labels.QUEUE_NAME)):
+            queues[namespace_of(pcs), queue].append(namespaced_name(pcs))
 
+    yield from _local_queues(ctx, queues)
     yield from _sets_of_one_name(users.get("kai-scheduler", []))
     for profile in config.scheduler.profiles:
         name, sets = profile.name, users.pop(profile.name, [])
@@ -75,6 +82,23 @@ def check_schedulers(ctx: CheckContext) -> Iterator[Finding]:
     yield from _unseen_pods(ctx)
 
 
+def _local_queues(ctx: CheckContext, users: dict[tuple[str, str], list[str]]) -> Iterator[Finding]:
+    """Report the LocalQueues that sets name, by namespace and name, and in which Kueue admits nothing."""
+    existing = ctx.cluster.list_if_served(kinds.KUEUE_QUEUE) if users else None
+    by_name = {(namespace_of(queue), name_of(queue)): queue for queue in existing or ()}
+    for key, sets in users.items() if existing is not None else ():
+        title = f"the LocalQueue {'/'.join(key)} is used by {some(sets)}, but"
+        active = condition(by_name[key], "Active") if key in by_name else None
+        if active is None:
+            yield Finding("failed", f"{title} does not exist", "create it")
+        elif not active:
+            yield Finding("warning", f"{title} has no status", "check that Kueue runs")
+        elif active["status"] != "True":
+            yield Finding(
+                "failed", f"{title} is not active: {active.get('message')}", "mend or resume its ClusterQueue"
+            )
+
+
 def _sets_of_one_name(sets: list[str]) -> Iterator[Finding]:
     """Warn of sets under KAI that differ only in their namespace. Older releases key PodGroups by name alone."""
     by_name: dict[str, list[str]] = defaultdict(list)
@@ -88,6 +112,8 @@ def _sets_of_one_name(sets: list[str]) -> Iterator[Finding]:
 def _backend_problem(ctx: CheckContext, config: OperatorConfiguration, name: str) -> str:
     backend = BACKENDS[name]
     if backend.pod_groups and (problem := _crd_problem(ctx, backend.pod_groups, _RELEASES[name][1])):
+        return problem
+    if backend.quota and (problem := _crd_problem(ctx, backend.quota.workloads)):
         return problem
     if backend.topologies and config.topology_aware_scheduling.enabled:
         return _crd_problem(ctx, backend.topologies.resource)

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from grove_api import ForbiddenError, kinds, labels
+from grove_api.configuration import KUEUE
 from grove_api.kube.resource import APIResource
 from grove_api.parts import is_part, parts_selector
 from grove_operator.dryrun import Explainer
@@ -110,7 +111,14 @@ class CheckContext:
                 parts[kinds.GANG_MAP] = self._fetch_parts(kinds.GANG_MAP)
             with suppress(ForbiddenError):
                 parts[kinds.REVISION] = self._fetch_parts(kinds.REVISION)
+        if self.is_under_kueue:
+            with self.checking("Kueue's Workloads"):
+                parts[kinds.KUEUE_WORKLOAD] = self._fetch_parts(kinds.KUEUE_WORKLOAD)
         return Explainer(self.pcs, parts, time.time())
+
+    @cached_property
+    def is_under_kueue(self) -> bool:
+        return any(label(gang, labels.SCHEDULER_NAME) == KUEUE for gang in self.all(kinds.GANG))
 
     # The set's parts
 

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from grovectl import workload
-from grovectl.commands.why import blockers, dependencies, domains, operator, pods, queues, statuses
+from grovectl.commands.why import blockers, dependencies, domains, kueue, operator, pods, queues, statuses
 from grovectl.commands.why.causes import Cause, Link, Reason
 from grovectl.commands.why.context import CheckContext
 from grovectl.names import short_title
@@ -15,6 +15,7 @@ _CHECKS = (
     statuses.check_deletion,
     statuses.check_errors,
     queues.check_queue,
+    kueue.check_admission,
     dependencies.check_claims,
     pods.check_foreign_gates,
     blockers.check_scheduling,

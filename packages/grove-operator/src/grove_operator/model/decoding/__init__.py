@@ -11,6 +11,7 @@ from grove_api.kube.resource import APIResource
 from grove_operator.model import cluster_objects, watched
 from grove_operator.model.decoding.objects import decode_object, decode_set
 from grove_operator.model.decoding.pods import decode_other_pod, decode_pod
+from grove_operator.model.decoding.workloads import decode_workload
 from grove_operator.runtime.lenient_json import lenient
 from grove_operator.scheduling.nodes import decode_node
 
@@ -24,6 +25,7 @@ def decoder(resource: APIResource, *, for_gangs: bool = False) -> Decoder:
         watched.OTHER_POD: decode_other_pod,
         kinds.NODE: decode_node,
         kinds.SET: decode_set,
+        kinds.KUEUE_WORKLOAD: decode_workload,
     }
     if resource in cluster_objects.KINDS:
         return lenient(partial(cluster_objects.decode_cluster_object, resource))

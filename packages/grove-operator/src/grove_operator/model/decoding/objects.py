@@ -59,7 +59,8 @@ _STATUS_DECODERS: dict[APIResource, Callable[[bytes | Raw], Any]] = {
 _NO_STATUS = Status()
 
 
-def _common(resource: APIResource, parts: dict[str, Raw]) -> Json:
+def common_fields(resource: APIResource, parts: dict[str, Raw]) -> Json:
+    """Returns all fields of an `Object` but its `fields`."""
     metadata = _decode_metadata(parts["metadata"])
     identity = identity_of(resource, metadata)
     # Labels can be edited and names cannot, so an object's replica index is read from its name.
@@ -82,9 +83,9 @@ def _common(resource: APIResource, parts: dict[str, Raw]) -> Json:
 def decode_object(resource: APIResource, data: bytes | Raw) -> Object:
     parts, record = _split(data), _RECORDS.get(resource, Object)
     try:
-        return record(**_common(resource, parts), fields=_fields(resource, parts))
+        return record(**common_fields(resource, parts), fields=_fields(resource, parts))
     except (ValueError, KeyError, msgspec.ValidationError):
-        common = _common(resource, {"metadata": parts["metadata"]})
+        common = common_fields(resource, {"metadata": parts["metadata"]})
         if not common["terminating"] or resource not in kinds.FINALIZERS:
             raise
         return record(**common, fields={})  # The metadata is enough to remove our finalizer.
@@ -98,7 +99,11 @@ def _fields(resource: APIResource, parts: dict[str, Raw]) -> Json:
         fields = claim_fields(parts.get("status", b"{}"))
     elif resource in (kinds.VOLUME_CLAIM, watched.NODE_LABELS):
         fields = {}
-    elif resource is watched.PRIORITY_VALUES:
+    elif resource is kinds.KUEUE_QUEUE:
+        conditions = (_parse(parts.get("status", b"{}")) or {}).get("conditions") or ()
+        inactive = (each for each in conditions if (each["type"], each["status"]) == ("Active", "False"))
+        fields = {"whyInactive": next((each.get("message") or each["reason"] for each in inactive), "")}
+    elif resource in (watched.PRIORITY_VALUES, kinds.KUEUE_PRIORITY_CLASS):
         fields = {"value": _parse(parts.get("value", b"0"))}
     elif resource in kinds.QUEUES:
         fields = {"state": (_parse(parts.get("status", b"{}")) or {}).get("state") or ""}
@@ -136,10 +141,10 @@ def decode_set(data: bytes | Raw) -> PodCliqueSet:
         except (LookupError, TypeError, AttributeError) as error:  # It was stored without being validated.
             problem = f"spec.template cannot be read: {error!r}"
     try:
-        common = _common(kinds.SET, parts)
+        common = common_fields(kinds.SET, parts)
     except msgspec.ValidationError as error:
         status = {name: raw for name, raw in _split(parts["status"]).items() if _is_set_status({name: raw})}
-        common = _common(kinds.SET, parts | {"status": Raw(msgspec.json.encode(status))})
+        common = common_fields(kinds.SET, parts | {"status": Raw(msgspec.json.encode(status))})
         template, problem = None, f"its status cannot be read, so correct that instead: {error}"
     fields = {"spec": {name: _parse(raw) for name, raw in spec.items()}}
     return PodCliqueSet(**common, fields=fields, template=template, problem=problem)

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Raw
 
 from grove_api import kinds, labels
-from grove_operator.backends import BACKENDS
+from grove_operator.backends import BACKENDS, kueue
 from grove_operator.model.decoding.metadata import Metadata, deletion_cost, identity_of, number, seconds
 from grove_operator.model.decoding.pod_fields import StoredPod
 from grove_operator.model.decoding.pod_problems import (
@@ -25,6 +25,7 @@ from grove_operator.model.records import (
     PREEMPTED,
     OtherPod,
     Pod,
+    Queueing,
     ReservedFor,
     Restart,
     SchedulingInfo,
@@ -104,6 +105,7 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         never_restarts=spec.restart_policy == "Never",
         replaced_at=_replaced_at(metadata) if status.phase == "Failed" else 0.0,
         has_placement_finalizer=labels.PLACEMENT_FINALIZER in metadata.finalizers,
+        queueing=_queueing(pod) if kueue.GROUP_NAME in metadata.labels else None,
         reserved_for=_reserved_for(pod),
     )
 
@@ -136,6 +138,15 @@ def _awaits_gates(pod: StoredPod, gates: dict[str, str]) -> bool:
         return False
     reason = readiness.reason if readiness else ""
     return reason == "ReadinessGatesNotReady" or (not reason and set(gates.values()) != {"True"})
+
+
+def _queueing(pod: StoredPod) -> Queueing:
+    metadata = pod.metadata
+    return Queueing(
+        intern(metadata.labels[kueue.GROUP_NAME]),
+        tuple(gate.name for gate in pod.spec.scheduling_gates if gate.name.startswith(kueue.PREFIX)),
+        is_managed=kueue.MANAGED in metadata.labels or kueue.MANAGED in metadata.finalizers,
+    )
 
 
 def _reserved_for(pod: StoredPod) -> ReservedFor | None:

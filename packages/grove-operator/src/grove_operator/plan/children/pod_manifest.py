@@ -8,6 +8,7 @@ from msgspec import structs
 from grove_api import labels, names
 from grove_api.configuration import DEFAULT_SCHEDULER
 from grove_operator.backends.protocol import Backend
+from grove_operator.backends.quota import QuotaBackend
 from grove_operator.model import pod_environment
 from grove_operator.model.containers import with_claims
 from grove_operator.model.records import Object, PodClique
@@ -56,6 +57,8 @@ class FreeIndex(NamedTuple):
     template_hash: str = ""
     """The revision that the pod keeps. Empty for the one that its PodClique has."""
     is_set_leader: bool = False
+    workload: str = ""
+    """Under Kueue, the admitted Workload whose quota the pod uses."""
 
 
 def annotations_of(template: CliqueTemplate) -> dict[str, str]:
@@ -75,12 +78,15 @@ def with_template(
     )
 
 
+def generated_name(stem: str, random: Random) -> str:
+    return stem[:LONGEST_STEM] + "".join(random.choices(_ALPHABET, k=_SUFFIX))
+
+
 def name_pods(replica: Replica, clique: Object, how_many: int, random: Random) -> list[str]:
     """Returns unused names for new pods. Grove chooses them so that a PodGang can list its pods before they exist."""
-    stem = f"{clique.name}-"[:LONGEST_STEM]
     chosen: dict[str, None] = {}
     while len(chosen) < how_many:
-        name = stem + "".join(random.choices(_ALPHABET, k=_SUFFIX))
+        name = generated_name(f"{clique.name}-", random)
         if replica.cache.pods.get(clique.namespace, name) is None:
             chosen[name] = None
     return list(chosen)
@@ -153,8 +159,22 @@ def pod_manifests(
         if awaited:  # The waiter is added last, so that it gets neither variables nor devices.
             secret = token_secret(replica.snapshot, pcs)
             own_spec = start_order.with_waiter(own_spec, awaited, secret, replica.snapshot.waiter_image)
-        manifests.append({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec})
+        manifest = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec}
+        manifests.append(
+            _queued(replica, backend.quota, manifest, free.workload) if backend.quota else manifest
+        )
     return manifests
+
+
+def _queued(replica: Replica, quota: QuotaBackend, manifest: Json, name: str) -> Json:
+    """Adds a pod's queue to its manifest and, if it has the Workload `name`, what that was admitted with."""
+    manifest = quota.pod(manifest, replica.pcs.labels.get(quota.queue_label, ""))
+    workload = replica.cache.workloads.get(replica.pcs.namespace, name)
+    if workload is None:
+        return manifest
+    named = quota.flavors_of(workload.fields, manifest["metadata"]["labels"][labels.CLIQUE])
+    flavors = filter(None, (replica.cache[quota.flavors].get("", each) for each in named))
+    return quota.admitted_pod(manifest, name, workload.fields, [each.spec for each in flavors])
 
 
 def names_own_priority(pod_spec: Json) -> bool:

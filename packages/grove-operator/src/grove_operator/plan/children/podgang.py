@@ -57,6 +57,7 @@ def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
     own = {
         labels.MIRRORED_LABELS: ",".join(sorted(mirrored_labels)),
         labels.MIRRORED_ANNOTATIONS: ",".join(sorted(mirrored_annotations)),
+        labels.UNDERLYING_SCHEDULER: backend.name if backend.quota else "",
         labels.TOPOLOGY_NAME: replica.template.topology_name
         if topology.constrain(replica, gang, spec)
         else "",
@@ -64,7 +65,7 @@ def _pod_gang(replica: Replica, gang: Gang, backend: Backend) -> DesiredObject:
     levels = topology.levels_of(replica, gang) if topology.required_domains(replica, gang) else {}
     own[labels.TOPOLOGY_LEVELS] = ",".join(map("=".join, levels.items()))
     stored = gang.live.annotations if gang.live else {}
-    identity = {labels.COMPONENT: labels.Component.POD_GANG.value, labels.SCHEDULER_NAME: backend.name}
+    identity = {labels.COMPONENT: labels.Component.POD_GANG.value, labels.SCHEDULER_NAME: backend.profile}
     return DesiredObject(
         resource=kinds.GANG,
         name=gang.name,

@@ -4,13 +4,15 @@ from dataclasses import replace
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
-from grove_operator.backends.protocol import Backend, CliqueView, GangView, Metadata, PodGroup, Unmappable
+from grove_operator.backends.protocol import Backend, CliqueView, GangView, Metadata, PodGroup
+from grove_operator.backends.topologies import Unmappable
 from grove_operator.model import watched
 from grove_operator.model.actions import Blocked, Cause, Delete, Patch, Plan
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.gates import awaited_anchor
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.children.podgang import DesiredGang
+from grove_operator.plan.children.workload import why_queue_admits_nothing
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import health_of
@@ -76,6 +78,8 @@ def why_queue_refuses(
 
     `is_new_gang` says that the new pods will be in another gang, which gets the queue that the set names now.
     """
+    if backend.quota and (why := why_queue_admits_nothing(plan, replica, backend.quota)) != "":
+        return why
     name = (is_new_gang and backend.named_queue(*users_metadata(replica))) or _queue_of(
         replica, gang, backend
     )

@@ -171,9 +171,14 @@ def _manifests(
     for name, free in pods.new.items():
         alike.setdefault((free.template_hash, name in gated), {})[name] = free
     for (template_hash, is_gated), new in alike.items():
-        earlier = template_with_hash(replica, pods.clique.template, template_hash) if template_hash else None
-        source = with_template(replica, pods.live, earlier, template_hash) if earlier else pods.live
+        source = source_of(replica, pods, template_hash)
         yield from pod_manifests(replica, gang, backend, pods.clique, source, new, gated=is_gated)
+
+
+def source_of(replica: Replica, pods: DesiredPods, template_hash: str) -> PodClique:
+    """Returns the PodClique as it is for a new pod that keeps this revision."""
+    earlier = template_with_hash(replica, pods.clique.template, template_hash) if template_hash else None
+    return with_template(replica, pods.live, earlier, template_hash) if earlier else pods.live
 
 
 def first_manifest(replica: Replica, desired: DesiredGang, pods: DesiredPods) -> Json:

@@ -1,6 +1,6 @@
 """The topology objects that schedulers need for a ClusterTopologyBinding."""
 
-from grove_operator.backends.protocol import Topologies, Unmappable
+from grove_operator.backends.topologies import Topologies, Unmappable
 from grove_operator.model.actions import Action, Blocked, Cause, Delete, Plan
 from grove_operator.model.records import Object
 from grove_operator.model.snapshot import Snapshot

@@ -22,7 +22,7 @@ from grove_operator.plan.gang_scheduling.pending_gangs import scheduling_of
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import uses_gang_scheduling
+from grove_operator.plan.layout.scheduler import quota_of, uses_gang_scheduling
 from grove_operator.scheduling.fit import find
 from grove_operator.scheduling.pod_info import PodInfo
 from grove_operator.scheduling.requests import Request
@@ -39,6 +39,7 @@ def early_placement(
     if (
         len(cliques) < len(gang.cliques)
         or not uses_gang_scheduling(replica, gang)
+        or quota_of(replica)
         or gates.awaited_anchor(replica, gang)
     ):
         return None

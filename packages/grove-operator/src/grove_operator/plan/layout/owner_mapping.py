@@ -83,6 +83,14 @@ def locate(snapshot: Snapshot, key: ReplicaKey | ScaledGangKey) -> tuple[Replica
     return replica, [scaled_gang(replica, group, index)]
 
 
+def unwanted_replica(snapshot: Snapshot, key: ReplicaKey) -> Replica | None:
+    """Returns the key's replica if its set lives on, and a scale-in has removed the replica."""
+    pcs, replica = live_set(snapshot, key), replica_of(snapshot, key.namespace, key.name, key.replica)
+    if pcs is None or replica is None or is_adopting(snapshot, pcs) or is_wanted(replica):
+        return None
+    return replica
+
+
 def scaled_gang_key(replica: Replica, group: Group, group_replica: int) -> ScaledGangKey:
     return ScaledGangKey(
         replica.pcs.namespace, replica.pcs.name, replica.index, group.template.name, group_replica

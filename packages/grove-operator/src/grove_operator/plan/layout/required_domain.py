@@ -1,7 +1,7 @@
-"""The topology domain that a new pod has to be placed in under KAI, because the rest of its gang runs there.
+"""The topology domain that a new pod has to be placed in under KAI or Kueue, because its gang runs there.
 
 KAI looks for running pods only in the subgroups that it is placing. So by itself it would put the replacement of a
-one-pod leader into any rack.
+one-pod leader into any rack. Kueue knows only the pods of one Workload.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -24,7 +24,9 @@ def required_domain(replica: Replica, gang: Gang, backend: Backend, clique: Cliq
     if not (backend.topologies and topology.required_domains(replica, gang) and knows_nodes(replica)):
         return found
     levels, targets = topology.levels_of(replica, gang), target_domains(replica)
-    for name, pack, cliques in _scopes(replica, gang, clique):
+    for name, pack, cliques in _scopes(
+        replica, replica.standalones() if backend.quota else gang.cliques, clique
+    ):
         if pack is None or pack.required not in levels:
             continue
         keys = tuple(levels.values())[: list(levels).index(pack.required) + 1]
@@ -69,10 +71,10 @@ def within(spec: Json, domain: Mapping[str, str]) -> Json:
 
 
 def _scopes(
-    replica: Replica, gang: Gang, clique: Clique
+    replica: Replica, of_set: Sequence[Clique], clique: Clique
 ) -> Iterator[tuple[str, Pack | None, Sequence[Clique]]]:
     """Yields each constraint on the clique, the outermost first, with its name in `targetDomains` and what it packs."""
-    yield replica.base_name, replica.template.pack, gang.cliques
+    yield replica.base_name, replica.template.pack, of_set
     if clique.group:
         yield "", clique.group.template.pack, replica.members(clique.group, clique.group_replica)
     yield clique.name, clique.template.pack, [clique.whole or clique]

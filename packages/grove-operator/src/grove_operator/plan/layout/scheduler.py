@@ -3,15 +3,17 @@
 from typing import NamedTuple
 
 from grove_api import labels
-from grove_api.configuration import DEFAULT_SCHEDULER
+from grove_api.configuration import DEFAULT_SCHEDULER, KUEUE
 from grove_operator.backends import BACKENDS
 from grove_operator.backends.protocol import Backend, Metadata
+from grove_operator.backends.quota import QuotaBackend
 from grove_operator.model import watched
 from grove_operator.model.cache import REPLICA
 from grove_operator.model.capacity import Wait
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.layout.components import Gang
+from grove_operator.plan.layout.gang_assignment import BASE_ENTRY
 from grove_operator.plan.layout.health import pods_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.topology import why_level_is_missing
@@ -37,6 +39,12 @@ def scheduler_of(replica: Replica, gang: Gang) -> Scheduler:
     backend = BACKENDS.get(name)
     if backend is None or all(profile.name != name for profile in config.profiles):
         return Scheduler(Backend(name), is_enabled=False)
+    quota = backend.quota
+    if quota:
+        name = (
+            existing and existing.annotations.get(labels.UNDERLYING_SCHEDULER)
+        ) or config.underlying_scheduler
+        backend = BACKENDS[name] if any(each.name == name for each in config.profiles) else Backend(name)
     if backend.pod_groups:
         pods = (pod for clique in gang.cliques for pod in pods_of(replica, clique))
         has_ungrouped_pods = any(
@@ -44,7 +52,13 @@ def scheduler_of(replica: Replica, gang: Gang) -> Scheduler:
         )
         if backend.skips_pod_group(*users_metadata(replica), has_ungrouped_pods=has_ungrouped_pods):
             backend = Backend(name)
-    return Scheduler(backend, is_enabled=True)
+    return Scheduler(backend.under(quota) if quota else backend, is_enabled=True)
+
+
+def quota_of(replica: Replica) -> QuotaBackend | None:
+    """Returns what has to admit the replica's pods before they are created, if anything has."""
+    base = Gang(replica.base_name, [], None, BASE_ENTRY)
+    return replica.memoized(quota_of, lambda: scheduler_of(replica, base).backend.quota)
 
 
 def users_metadata(replica: Replica) -> tuple[Metadata, list[Metadata]]:
@@ -82,6 +96,8 @@ def missing_priority_class(snapshot: Snapshot, template: Template) -> str:
     """Says that the template names a PriorityClass which gang scheduling cannot give to pods, if it does."""
     capacity, name = snapshot.capacity, template.priority_class_name
     scheduler = template.scheduler_name or snapshot.config.scheduler.default_profile_name
+    if scheduler == KUEUE:
+        scheduler = snapshot.config.scheduler.underlying_scheduler
     if not (capacity and name) or scheduler != DEFAULT_SCHEDULER or snapshot.is_dry_run:
         return ""
     problem = snapshot.cache.served.get(watched.PRIORITY_CLASS)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from grove_api import labels
 from grove_operator.backends import BACKENDS
-from grove_operator.backends.protocol import Topologies
+from grove_operator.backends.topologies import Topologies
 from grove_operator.model.records import Object, TopologyBinding
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json, Pack, Template
@@ -125,4 +125,4 @@ def _translated(pack: Pack | None, keys: dict[str, str]) -> Json:
 def topology_aware_schedulers(snapshot: Snapshot) -> dict[str, Topologies]:
     """Returns the enabled schedulers that have a topology object of their own."""
     enabled = (BACKENDS[profile.name] for profile in snapshot.config.scheduler.profiles)
-    return {backend.name: backend.topologies for backend in enabled if backend.topologies}
+    return {backend.profile: backend.topologies for backend in enabled if backend.topologies}

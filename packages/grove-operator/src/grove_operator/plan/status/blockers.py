@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from grove_api import kinds
 from grove_api.durations import format_duration
-from grove_operator.model.capacity import NO_TOPOLOGY
+from grove_operator.model.capacity import NO_TOPOLOGY, QUEUED
 from grove_operator.model.records import Pod
 from grove_operator.model.statuses import LastError
 from grove_operator.model.times import parse_time
@@ -22,7 +22,8 @@ from grove_operator.plan.disruption import rate_limit
 from grove_operator.plan.layout.components import Clique, Component, Gang, Group
 from grove_operator.plan.layout.health import health_of, is_serving, pods_of, ready_pods
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.scheduler import awaited_level, scheduler_of, scheduling_wait
+from grove_operator.plan.layout.scheduler import awaited_level, quota_of, scheduler_of, scheduling_wait
+from grove_operator.plan.layout.workloads import awaited_workload, awaits_quota, cliques_ahead
 from grove_operator.plan.policies import recreate_replica
 from grove_operator.plan.policies.gang_termination import BREACHED, termination_time
 
@@ -63,6 +64,8 @@ def blockers_of_clique(
         if claim := missing_claim(replica, clique, health.active):
             message = f"its pods wait for the ResourceClaim {claim}"
             yield Blocker("MissingClaim", kinds.CLAIM.kind, claim, message)
+        if gang and (blocker := queued(replica, gang, clique)):
+            yield blocker._replace(message=f"its gang {blocker.message}")
     if health.with_our_gate and (blocker := old_pods(replica, clique, now)):
         yield blocker
     if health.scheduled < health.active + health.surge and (wait := scheduling_wait(replica, clique.gang)):
@@ -71,6 +74,32 @@ def blockers_of_clique(
         yield Blocker(NO_TOPOLOGY, kinds.GANG.kind, gang.name, f"its gang {why}")
     if health.with_our_gate and gang and (blocker := anchor_gang(replica, gang)):
         yield blocker
+
+
+def waiting_workload(replica: Replica, clique: Clique) -> Blocker | None:
+    """Returns the Workload that Kueue has to admit before the clique gets more pods. Its message is about the gang."""
+    if (workload := awaited_workload(replica, clique.name)) is None:
+        return None
+    message = (
+        f"joins the queue again, because Kueue has evicted the Workload {workload.name}"
+        if workload.is_evicted
+        else f"waits until Kueue admits the Workload {workload.name}"
+    )
+    return Blocker(
+        QUEUED, workload.resource.kind, workload.name, ": ".join(filter(None, (message, workload.message)))
+    )
+
+
+def queued(replica: Replica, gang: Gang, clique: Clique) -> Blocker | None:
+    """Returns the `waiting_workload`, or else the gang that has to get its quota before this one may ask."""
+    if quota_of(replica) is None:
+        return None
+    if blocker := waiting_workload(replica, clique):
+        return blocker
+    if first := next((each for each in cliques_ahead(replica, gang) if awaits_quota(replica, each)), None):
+        message = f"asks Kueue for quota once the gang {first.gang} has its own"
+        return Blocker(QUEUED, kinds.GANG.kind, first.gang, message)
+    return None
 
 
 def scaled_below_minimum(component: Component) -> Blocker | None:

@@ -23,6 +23,7 @@ from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.unit_revisions import is_old, pod_hashes
 from grove_operator.plan.layout.update_state import UPDATING
+from grove_operator.plan.layout.workloads import is_queued
 from grove_operator.plan.policies.gang_termination import BREACHED, track_clique
 from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, left_for_inspection, track_ranks
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, update_of
@@ -96,7 +97,7 @@ def _status(
         not is_held_back(status.last_errors)
         # Pods that wait for room are all that was asked for, and clients tell a shortage from the counts.
         and (not health.with_our_gate or (gang is not None and uses_gang_scheduling(replica, gang)))
-        and health.active == clique.size
+        and (health.active == clique.size or (health.active < clique.size and is_queued(replica, clique)))
         and not is_updating
     ):
         status.observed_generation = live.generation

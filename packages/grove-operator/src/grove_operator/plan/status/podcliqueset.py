@@ -13,13 +13,15 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import LastError, SetProgress, SetStatus
 from grove_operator.model.tally import Tally
 from grove_operator.plan.children.leaders import set_selector
-from grove_operator.plan.layout.components import Component
+from grove_operator.plan.layout.components import Clique, Component
 from grove_operator.plan.layout.go_takeover import unverified_cliques
 from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
+from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.scheduler import missing_priority_class
 from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, update_hold
+from grove_operator.plan.layout.workloads import is_queued
 from grove_operator.plan.status.availability import is_current, is_updated, why_unavailable
 from grove_operator.plan.status.conditions import NewCondition, NewConditions
 from grove_operator.plan.status.errors import (
@@ -216,14 +218,25 @@ def _has_desired_sizes(replicas: DesiredReplicas) -> bool:
     pcs = replicas.pcs
     if not len(replica_indices(replicas.snapshot, pcs, *kinds.OF_A_REPLICA)) == len(replicas) == pcs.replicas:
         return False
-    return all(each.live and each.live.status.replicas == each.size for each in _last_first(replicas))
+    return all(
+        each.live
+        and (
+            each.live.status.replicas == each.size
+            or (
+                isinstance(each, Clique)
+                and each.live.status.replicas < each.size
+                and is_queued(replica, each)
+            )
+        )
+        for replica, each in _last_first(replicas)
+    )
 
 
-def _last_first(replicas: DesiredReplicas) -> Iterator[Component]:
+def _last_first(replicas: DesiredReplicas) -> Iterator[tuple[Replica, Component]]:
     """Yields every component. What is created last is unfinished longest, so a search for it ends at once."""
     for replica in map(replicas.at, sorted(replicas.indices, reverse=True)):
         for group in replica.groups.values():
-            yield group
+            yield replica, group
             for index in reversed(group.indices):
-                yield from replica.members(group, index)
-        yield from replica.standalones()
+                yield from ((replica, member) for member in replica.members(group, index))
+        yield from ((replica, clique) for clique in replica.standalones())

@@ -10,6 +10,8 @@ from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import health_of, is_serving
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import scheduling_wait
+from grove_operator.plan.layout.workloads import awaits_quota
+from grove_operator.plan.status.blockers import queued
 from grove_operator.plan.status.conditions import NewCondition, NewConditions, last_became_true
 from grove_operator.plan.status.patch import status_patch
 
@@ -33,9 +35,12 @@ def gang_status(replica: Replica, gang: Gang, now: float) -> StatusPatch | None:
     )
     unscheduled = next((clique for clique, health in cliques if health.scheduled < clique.needed), None)
     unready = next((c for c in gang.cliques if c.needed and not is_serving(replica, [c])), None)
+    wait = scheduling_wait(replica, gang.name)
+    if unscheduled and awaits_quota(replica, unscheduled) and (blocker := queued(replica, gang, unscheduled)):
+        wait = Wait(blocker.reason, blocker.message)
     conditions: NewConditions = {
         "Initialized": _initialized(is_initialized=is_initialized),
-        "Scheduled": _scheduled(unscheduled, scheduling_wait(replica, gang.name)),
+        "Scheduled": _scheduled(unscheduled, wait),
         "Ready": _ready(unready),
     }
     status.phase = "Pending" if unscheduled else "Starting" if unready else "Running"

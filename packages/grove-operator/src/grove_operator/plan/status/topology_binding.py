@@ -2,7 +2,7 @@
 
 from copy import copy
 
-from grove_operator.backends.protocol import Topologies
+from grove_operator.backends.topologies import Topologies
 from grove_operator.model.actions import Event, StatusPatch
 from grove_operator.model.records import TopologyBinding
 from grove_operator.model.snapshot import Snapshot
