@@ -92,7 +92,7 @@ def test_install(session: nox.Session) -> None:
 
 @nox.session(name="test-schedulers")
 def test_schedulers(session: nox.Session) -> None:
-    """Test against the real KAI and Volcano, whose programs and CRDs are in the folder `SCHEDULERS`."""
+    """Test against the real KAI, Volcano and Kueue, whose programs and CRDs are in the folder `SCHEDULERS`."""
     folder = os.environ.get("SCHEDULERS", "")
     if not (folder and Path(folder).is_dir()):
         session.error("name the folder with the schedulers: make test-schedulers SCHEDULERS=DIR")

@@ -115,7 +115,7 @@ config:
     podGang:
       concurrentSyncs: 5
   scheduler:
-    # Also `volcano` and `lpx-scheduler`. The operator gets rights only for those that are listed.
+    # Also `volcano`, `lpx-scheduler` and `kueue`. The operator gets rights only for those that are listed.
     profiles:
       # A gang's pods wait until all of them fit, for which the operator watches every node and pod.
       # `config: {gangScheduling: false}` turns that off. `bindTimeout` (30s) is how long kube-scheduler has to bind an

@@ -91,6 +91,6 @@ def everything():
         "config": {
             "authorizer": on,
             "debugging": {"enableProfiling": True},
-            "scheduler": {"profiles": [{"name": "kai-scheduler"}, {"name": "volcano"}]},
+            "scheduler": {"profiles": [{"name": "kai-scheduler"}, {"name": "volcano"}, {"name": "kueue"}]},
         },
     }

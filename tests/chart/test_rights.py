@@ -31,7 +31,9 @@ def test_every_kind_that_the_operator_knows(render, everything):
         kinds.QUOTA: READ,
         watched.NODE_LABELS: {"list", "watch"},
         watched.PRIORITY_VALUES: {"list", "watch"},
-        **dict.fromkeys(kinds.QUEUES, READ),
+        **dict.fromkeys(
+            (*kinds.QUEUES, kinds.KUEUE_QUEUE, kinds.KUEUE_FLAVOR, kinds.KUEUE_PRIORITY_CLASS), READ
+        ),
         kinds.EVENT: {"create"},
     }
     for kind in (
@@ -44,6 +46,7 @@ def test_every_kind_that_the_operator_knows(render, everything):
     for kind in watched.WITH_OUR_STATUS:
         assert verbs(rendered, kind.group, f"{kind.plural}/status") == {"patch"}
         assert verbs(rendered, kind.group, f"{kind.plural}/finalizers") == {"update"}
+    assert verbs(rendered, kinds.KUEUE_WORKLOAD.group, "workloads/status") == {"patch"}
     assert verbs(rendered, "", "pods/status") == READ | {"patch"}
     assert verbs(rendered, "", "pods/eviction") == {"create"}
     assert verbs(rendered, "authorization.k8s.io", "subjectaccessreviews") == {"create"}
@@ -103,7 +106,7 @@ def test_rights_go_with_their_features(render, defaults):
     validating = ("admissionregistration.k8s.io", "validatingwebhookconfigurations")
     assert not verbs(defaults, *validating, "authorizer-webhook")
     assert not verbs(least, *validating, "podcliqueset-validating-webhook")
-    for kind in (*kinds.POD_GROUPS, *kinds.TOPOLOGIES):
+    for kind in (*kinds.POD_GROUPS, *kinds.TOPOLOGIES, *watched.FOR_KUEUE):
         assert not verbs(least, kind.group, kind.plural)
     assert verbs(least, kinds.COMPUTE_DOMAIN.group, kinds.COMPUTE_DOMAIN.plural) == MANAGE
 

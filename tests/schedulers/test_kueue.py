@@ -1,6 +1,6 @@
 import pytest
 
-from harness.gangs import GPU, IN_ONE_RACK, RACK
+from harness.gangs import GPU, IN_ONE_RACK, RACK, SAMPLE
 from harness.waiting import eventually
 from harness.why import explains, heals
 from harness.workloads import condition, group, image_of, name_of, uid_of
@@ -312,3 +312,14 @@ def test_pods_that_kueue_manages_for_the_go_operator_are_taken_over(user, site, 
     assert len(uids(user) & before) == 3
     assert condition(user.get("workload", "app-0"), "Admitted")["status"] == "True"
     user.remove("app")
+
+
+def test_the_sample_runs_as_its_page_says(user, site):
+    site.nodes(8, 8, 8, 8)
+    user.cluster.kubectl("apply", "-n", user.namespace, "-f", SAMPLE.with_name("kueue.yaml"))
+    user.runs("queued", 2)
+    explains(user, "queued", "QueueQuotaExceeded", saying="16 more needed", remedy="quota raised")
+    groups = user.get("cluster-queue", "inference")["spec"]["resourceGroups"]
+    groups[0]["flavors"][0]["resources"][2]["nominalQuota"] = "32"
+    user.patch("cluster-queue", "inference", {"spec": {"resourceGroups": groups}})
+    user.runs("queued", 4)
