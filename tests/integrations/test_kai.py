@@ -55,6 +55,25 @@ def lose(user, pod):
 def older(cluster):
     with older_kai(cluster, KAI_POD_GROUPS):
         yield
+    # For up to a minute, a watch goes on pruning by the schema that it began with.
+    cluster.stop("operator")
+    cluster.start("operator")
+
+
+@pytest.fixture(params=["v0.17", "older"])
+def either(request):
+    if request.param == "older":
+        request.getfixturevalue("older")
+
+
+def test_a_gang_that_kai_is_to_evict_stays_in_one_pod_group(user):
+    user.submit(
+        *model(replicas=0), metadata=QUEUE | {"annotations": {"kai.scheduler/staleness-grace-period": "5m"}}
+    )
+    run(user, *FRONTENDS)
+    user.scale("pcsg", "app-0-g", 1)
+    assert pod_group_of(user.pending(WORKER)) == "app-0"
+    needs(user, "app-0", front=2, leader=1, worker=1)
 
 
 def test_kai_evicts_no_short_gang_unless_the_user_gives_it_a_valid_time(user):
@@ -68,7 +87,7 @@ def test_kai_evicts_no_short_gang_unless_the_user_gives_it_a_valid_time(user):
         )
 
 
-def test_under_older_kai_a_waking_group_has_a_pod_group_of_its_own(older, user):
+def test_a_waking_group_has_a_pod_group_of_its_own(either, user):
     user.submit(*model(replicas=0), metadata=QUEUE)
     run(user, *FRONTENDS)
     user.scale("pcsg", "app-0-g", 1)
@@ -85,7 +104,7 @@ def test_under_older_kai_a_waking_group_has_a_pod_group_of_its_own(older, user):
     assert not user.errors()
 
 
-def test_under_older_kai_the_minimum_leaves_out_the_pods_that_cannot_run(older, user):
+def test_the_minimum_leaves_out_the_pods_that_cannot_run(either, user):
     user.submit(*model(workers=2), metadata=QUEUE)
     pods = run(user, *FRONTENDS, LEADER, WORKER, "app-0-g-0-worker-1")
     lose(user, pods[WORKER])

@@ -137,6 +137,7 @@ def test_a_pod_group_asks_for_no_more_than_its_cliques_are_scaled_to(user, kind)
 
     user.scale("pclq", "app-0-b", 0)
     needs(user, kind)
+    eventually(lambda: not user.all("pod"))
     user.scale("pclq", "app-0-a", 3)
     needs(user, kind, a=3)
 

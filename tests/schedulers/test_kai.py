@@ -6,7 +6,7 @@ from harness.gangs import IN_ONE_RACK
 from harness.third_party import older_kai
 from harness.waiting import eventually
 from harness.why import answer
-from harness.workloads import name_of, uid_of
+from harness.workloads import image_of, name_of, uid_of
 
 pytestmark = pytest.mark.usefixtures("kai")
 
@@ -42,17 +42,33 @@ def let_kai_evict(user):
         user.gone("pod", name)
 
 
-def test_the_pods_priority_preempts_the_scaled_gang_and_that_is_no_failure(user, site):
+@pytest.mark.parametrize("named_in", ["podSpec", "template"])
+def test_a_higher_priority_preempts_the_scaled_gang_and_that_is_no_failure(user, site, named_in):
     site.nodes(2, 2)
     user.start("app", *user.model(replicas=2, recovery=RECREATES))
     user.serves(6)
     eventually(lambda: bool(user.status("pclq", "app-0-g-1-worker").get("readyRanks")))
     base = {uid_of(pod) for prefix in ("app-0-front", "app-0-g-0") for pod in user.members(prefix)}
-    user.start("urgent", user.role("w", 2, priority=user.priority_class(90)))
+    high = user.priority_class(90)
+    if named_in == "podSpec":
+        user.start("urgent", user.role("w", 2, priority=high))
+    else:
+        user.start("urgent", user.role("w", 2), priorityClassName=high)
     user.runs("urgent", 2)
     assert set(map(uid_of, user.bound("app"))) == base
     user.pending("app-0-g-1-leader-0")
     assert not user.status("pcsg", "app-0-g").get("recoveries")
+
+
+def test_a_coherent_update_goes_through_on_a_full_cluster(user, site):
+    site.nodes(2, 2)
+    user.start("app", *user.model(replicas=2))
+    frontends = user.serves(6)
+    user.strategy(type="Coherent")
+    user.edit(*user.model("server:2", replicas=2))
+    eventually(lambda: [image_of(pod) for pod in user.bound("app-0-g")] == ["server:2"] * 4, timeout=60)
+    let_kai_evict(user)
+    assert user.serves(6) == frontends
 
 
 def test_a_replaced_leader_stays_in_its_rack(user, site):
@@ -133,3 +149,38 @@ class TestAPartThatIsShortOfPods:
         assert user.frontends() == frontends
         user.set_exit_delay(slow, "0s")
         assert user.serves(4) == frontends
+
+    def test_a_long_back_off_leaves_the_frontends(self, user, site):
+        site.nodes(2)
+        user.start("app", *user.model())
+        frontends = user.serves(4)
+        for _ in range(4):
+            worker = user.pods()[WORKER]
+            user.end_pod(worker)
+            user.replacement(worker)
+        user.end_pod(user.pods()[WORKER])
+        let_kai_evict(user)
+        assert WORKER not in user.pods()
+        assert user.frontends() == frontends
+
+    @pytest.mark.parametrize("part", ["a waking group", "a lost rank", "an added role"])
+    def test_a_part_without_room_blocks_no_replacement(self, user, site, part):
+        nodes = site.nodes(1, 1)
+        model = user.model(replicas=int(part != "a waking group"))
+        user.start("app", *model)
+        user.serves(2 if part == "a waking group" else 4)
+        if part == "a waking group":
+            site.resize(nodes[1], 0)
+            user.scale("pcsg", "app-0-g", 1)
+        elif part == "a lost rank":
+            site.cordon(user.pods()[WORKER]["spec"]["nodeName"])
+            user.delete("pod", name_of(user.pods()[WORKER]))
+        else:
+            user.edit(*model, user.role("cache"))
+        user.pending("app-0-cache-0" if part == "an added role" else WORKER)
+        frontend = user.pods()["app-0-front-0"]
+        user.delete("pod", name_of(frontend))
+        user.replacement(frontend)
+        frontends = user.frontends()
+        site.nodes(1)
+        assert user.serves(5 if part == "an added role" else 4) == frontends

@@ -108,8 +108,8 @@ class Backend:
         """
         return False
 
-    def evicts_short_group(self, spec: Json) -> bool:
-        """Returns whether the scheduler evicts all pods of this stored PodGroup once a clique is below its minimum."""
+    def sets_short_parts_apart(self, spec: Json) -> bool:
+        """Returns whether this stored PodGroup of a running gang must leave out a clique that is short of pods."""
         return False
 
     def named_queue(self, of_set: Metadata, of_cliques: Sequence[Metadata]) -> str:

@@ -1,7 +1,7 @@
 """How a gang's pods are handed to another scheduler: in which PodGroup, and which of them first.
 
-A gang usually has one PodGroup. KAI before v0.17 evicts all of a PodGroup once one of its cliques is short of pods. So
-there a clique that has lost every pod starts again in a PodGroup that has no running pods, and stays in that one.
+A gang starts with one PodGroup. While one of its cliques is short of pods, KAI binds no other pod of it, and before
+v0.17 evicts them all. So there a clique that has lost every pod starts again in a PodGroup that has no running pods.
 """
 
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ def pod_group_name(replica: Replica, gang: Gang, backend: Backend, clique: Cliqu
     prefix = f"{gang.name}{part_of(clique).removeprefix(replica.base_name)}-p"
     if pod := next((pod for pod in pods_of(replica, clique) if pod.active), None):
         return pod.scheduler_group if pod.scheduler_group.startswith(prefix) else usual
-    if not (clique.size and _evicts_short_groups(replica, gang, backend)):
+    if not (clique.size and _sets_short_parts_apart(replica, gang, backend)):
         return usual
     taken = {pod.scheduler_group for pod in _scheduled_pods(replica, gang)}
     # While the gang runs, a part must not wait together with another that has no room.
@@ -51,9 +51,9 @@ def pods_to_regroup(
 ) -> tuple[Sequence[Pod], float]:
     """Returns the pods that have to be created again in another PodGroup, and from what time.
 
-    They are those of a clique with no scheduled pod, in a PodGroup that the scheduler would evict for that.
+    They are those of a clique with no scheduled pod, in a PodGroup whose running pods would suffer for that.
     """
-    if not _evicts_short_groups(replica, gang, backend) or health_of(replica, clique).scheduled:
+    if not _sets_short_parts_apart(replica, gang, backend) or health_of(replica, clique).scheduled:
         return (), 0.0
     pods = active_pods(replica, clique)
     groups = {pod.scheduler_group for pod in pods}
@@ -83,9 +83,9 @@ def holds_back_surplus(replica: Replica, gang: Gang, backend: Backend, clique: C
     return is_at_risk and any(health_of(replica, each).scheduled < each.needed for each in together)
 
 
-def _evicts_short_groups(replica: Replica, gang: Gang, backend: Backend) -> bool:
+def _sets_short_parts_apart(replica: Replica, gang: Gang, backend: Backend) -> bool:
     live = replica.cache[backend.pod_groups].child(gang.live, gang.name) if backend.pod_groups else None
-    return live is not None and has_been_placed(gang) and backend.evicts_short_group(live.spec)
+    return live is not None and has_been_placed(gang) and backend.sets_short_parts_apart(live.spec)
 
 
 def _scheduled_pods(replica: Replica, gang: Gang) -> list[Pod]:
