@@ -13,10 +13,14 @@ from harness.cluster import running
 from harness.gangs import NODES, SAMPLE, Site
 from harness.waiting import eventually
 from schedulers import kueue_setup
-from schedulers.models import User
+from schedulers.models import User, free_port
 
 FOLDER = Path(os.environ.get("GROVE_SCHEDULERS", "")).resolve()
-PROGRAMS = {"kai": ("scheduler", "binder"), "volcano": ("scheduler",), "kueue": ("manager", "webhooks.yaml")}
+PROGRAMS = {
+    "kai": ("scheduler", "binder"),
+    "volcano": ("scheduler", "webhook-manager"),
+    "kueue": ("manager", "webhooks.yaml"),
+}
 
 collect_ignore_glob = [] if os.environ.get("GROVE_SCHEDULERS") else ["*"]
 
@@ -85,8 +89,51 @@ def volcano(request, tmp_path_factory):
     need("volcano")
     cluster, logs = request.getfixturevalue("cluster"), tmp_path_factory.mktemp("volcano")
     flags = (f"--kubeconfig={cluster.kubeconfig}", "--leader-elect=false", "--cache-dumper=false")
-    with started(cluster, logs, "volcano/scheduler", *flags, "--schedule-period=300ms"):
+    with (
+        started(cluster, logs, "volcano/scheduler", *flags, "--schedule-period=300ms"),
+        volcanos_webhook(cluster, logs),
+    ):
         yield
+
+
+@contextmanager
+def volcanos_webhook(cluster, logs):
+    """Runs the webhook that gives a PodGroup its namespace's queue, with the API server's own certificate."""
+    credentials, port = cluster.sandbox.credentials, free_port()
+    url, group = f"https://127.0.0.1:{port}", "scheduling.volcano.sh"
+    hook = {
+        "name": "mutatepodgroup.volcano.sh",
+        "clientConfig": {"url": f"{url}/podgroups/mutate"},
+        "rules": [
+            {"operations": ["CREATE"], "apiGroups": [group], "apiVersions": ["*"], "resources": ["podgroups"]}
+        ],
+        "sideEffects": "None",
+        "admissionReviewVersions": ["v1"],
+    }
+    path = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
+    name = "volcano-admission-service-podgroups-mutate"
+    cluster.request("POST", path, {"metadata": {"name": name}, "webhooks": [hook]})
+    flags = (
+        *(
+            f"--kubeconfig={cluster.kubeconfig}",
+            "--enabled-admission=/podgroups/mutate",
+            f"--webhook-url={url}",
+        ),
+        *("--listen-address=127.0.0.1", f"--port={port}", f"--ca-cert-file={credentials.authority}"),
+        f"--tls-cert-file={credentials.serving / 'tls.crt'}",
+        f"--tls-private-key-file={credentials.serving / 'tls.key'}",
+    )
+    trial = {"apiVersion": f"{group}/v1beta1", "kind": "PodGroup", "metadata": {"name": "trial"}, "spec": {}}
+    try:
+        with started(cluster, logs, "volcano/webhook-manager", *flags):
+            eventually(
+                lambda: cluster.request(
+                    "POST", User(cluster, "default").path("volcano") + "?dryRun=All", trial
+                )
+            )
+            yield
+    finally:
+        cluster.request("DELETE", f"{path}/{name}")
 
 
 @pytest.fixture(scope="module")

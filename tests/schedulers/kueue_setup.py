@@ -1,12 +1,12 @@
 """What Kueue's manager needs in a cluster in order to run beside it, on loopback."""
 
 import base64
-import socket
 from contextlib import contextmanager
 
 import yaml
 
 from harness.waiting import eventually
+from schedulers.models import free_port
 
 _SYSTEM = "/api/v1/namespaces/kueue-system"
 _SERVICE, _SECRET = "kueue-webhook-service", "kueue-webhook-server-cert"
@@ -17,8 +17,7 @@ _REGISTRATIONS = "/apis/admissionregistration.k8s.io/v1"
 @contextmanager
 def installed(cluster, webhooks, folder):
     """Register the webhooks for pods and for Kueue's own kinds during the block. Yields the configuration's path."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     cluster.request("POST", "/api/v1/namespaces", {"metadata": {"name": "kueue-system"}})
     cluster.request("POST", f"{_SYSTEM}/secrets", {"metadata": {"name": _SECRET}})
     spec = {"type": "ExternalName", "externalName": "localhost"}

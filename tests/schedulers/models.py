@@ -1,9 +1,16 @@
 """The set that these tests run: two frontend pods, and a group of a leader and a worker with a GPU each."""
 
+import socket
+
 from harness.gangs import GPU, Gangs
 from harness.third_party import Tenant
 from harness.waiting import eventually
 from harness.workloads import clique, group, uid_of
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 class User(Gangs, Tenant):

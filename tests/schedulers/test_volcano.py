@@ -1,9 +1,11 @@
+import json
+
 import pytest
 
 from harness.gangs import GPU
 from harness.waiting import eventually
 from harness.why import explains
-from harness.workloads import image_of, name_of, uid_of
+from harness.workloads import clique, image_of, name_of, pod_clique_set, uid_of
 
 pytestmark = pytest.mark.usefixtures("volcano")
 
@@ -89,3 +91,52 @@ def test_why_names_the_queue_whose_capability_is_reached(user, site):
     user.start("app", user.role("w", 2))
     words = f"capability is 3 {GPU}, of which 2 are allocated, and the gang needs 2 more"
     explains(user, "app", "QueueQuotaExceeded", saying=words, remedy="quota raised")
+
+
+def test_a_gang_stays_in_the_queue_that_the_webhook_took_from_its_namespace(user, site, cluster):
+    site.nodes(2)
+    annotations = {"scheduling.volcano.sh/queue-name": user.namespace}
+    cluster.request(
+        "PATCH", f"/api/v1/namespaces/{user.namespace}", {"metadata": {"annotations": annotations}}
+    )
+    eventually(lambda: user.get("queue", "default"))
+    user.patch("queue", "default/status", {"status": {"state": "Open"}})
+    user.submit("app", *user.model(replicas=0))
+    user.serves(2)
+    user.scale("pcsg", "app-0-g", 1)
+    user.serves(4)
+    assert user.get("volcano", "app-0")["spec"]["queue"] == user.namespace
+
+
+def test_an_added_role_without_room_blocks_no_replacement(user, site):
+    site.nodes(2)
+    user.start("app", *user.model())
+    user.serves(4)
+    user.edit(*user.model(), user.role("cache"))
+    user.pending("app-0-cache-0")
+    frontend = user.pods()["app-0-front-0"]
+    user.delete("pod", name_of(frontend))
+    user.replacement(frontend)
+    site.nodes(1)
+    user.serves(5)
+
+
+def test_pods_without_requests_let_half_a_gang_start_as_the_warning_says(user, site, cluster):
+    site.nodes(1)
+    nowhere = {"schedulerName": "volcano", "nodeSelector": {"no": "such-node"}}
+    metadata = {"annotations": {"scheduling.grove.io/volcano-queue": user.namespace}}
+    half = pod_clique_set(user.role("w"), clique("helper", pod=nowhere), name="half", metadata=metadata)
+    assert (
+        "request some CPU or memory"
+        in cluster.kubectl("create", "-n", user.namespace, "-f", "-", input=json.dumps(half)).stderr
+    )
+    user.runs("half", 1)
+    user.remove("half")
+    user.start(
+        "app",
+        user.role("w"),
+        clique("helper", pod=nowhere, container={"resources": {"requests": {"cpu": "1m"}}}),
+    )
+    user.pending("app-0-w-0")
+    user.let_the_scheduler_act()
+    assert not user.bound("app")
