@@ -165,6 +165,58 @@ def test_an_update_of_the_image_keeps_its_workload(user, strategy):
     user.reclaims("app-0", {})
 
 
+def test_a_recreation_keeps_its_quota_while_only_some_members_are_back(user):
+    pods = user.serves(*model(recovery={"policy": "RecreateReplica"}))
+    eventually(lambda: user.status("pclq", "app-0-g-0-worker").get("readyRanks", False))
+    leader = uid_of(user.get("pclq", "app-0-g-0-leader"))
+    user.patch("pclq", "app-0-g-0-worker", {"metadata": {"finalizers": ["example.com/hold"]}})
+    user.end_pod(pods["app-0-g-0-worker-0"])
+    eventually(lambda: uid_of(user.get("pclq", "app-0-g-0-leader")) != leader)
+    user.gone("pod", name_of(pods["app-0-g-0-leader-0"]))
+    user.let_the_operator_act()
+    user.patch("pclq", "app-0-g-0-worker", {"metadata": {"finalizers": None}})
+    user.replacement(pods["app-0-g-0-worker-1"])
+    user.ready(*BASE)
+    assert user.names("workload") == {"app-0"}
+    user.reclaims("app-0", {})
+
+
+def test_each_anchor_starts_with_its_own_workload(user):
+    def roles(image):
+        _, *rest = model(image=image, replicas=2, minAvailable=1)
+        return role("front", 2, image=image, minAvailable=1), *rest
+
+    user.start(*roles("server:1"))
+    user.admit("app-0")
+    for name in user.waiting(2):
+        user.admit(name)
+    eventually(lambda: len(user.pods()) == 8)
+    user.strategy(type="Coherent")
+    user.edit(*roles("server:2"))
+    eventually(lambda: [image_of(pod) for pod in user.all("pod")] == ["server:2"] * 8)
+    user.settled()
+    user.patch("pcs", "app", {"spec": {"suspend": True}})
+    user.has("workload")
+    user.patch("pcs", "app", {"spec": {"suspend": False}})
+    _, second = sorted(user.waiting(2))
+    user.admit(second)
+    eventually(
+        lambda: [pod["metadata"]["labels"]["grove.io/podgang"] for pod in user.all("pod")] == [second] * 4
+    )
+
+
+def test_a_workload_counts_as_ready_if_a_further_pod_serves_in_place_of_its_own(user):
+    user.start(role("front", 2, minAvailable=1), role("w"))
+    user.admit("app-0")
+    user.admit(*user.waiting())
+    pods = user.ready("app-0-front-0", "app-0-front-1", "app-0-w-0")
+    user.condition("workload", "app-0", "PodsReady", "True")
+    user.set_ready(pods["app-0-front-0"], False)
+    eventually(lambda: user.status("pclq", "app-0-front")["readyReplicas"] == 1)
+    user.admit("app-0")
+    user.condition("workload", "app-0", "PodsReady", "True")
+
+
 def test_an_update_of_resources_asks_for_the_whole_replica_again(user):
     frontend = user.serves(*model())["app-0-front-0"]
     user.edit(*model(gpus=2))

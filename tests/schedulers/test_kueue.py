@@ -114,6 +114,39 @@ def test_a_preempted_gang_waits_in_the_queue_again_and_has_not_failed(user, site
     heals(user)
 
 
+def test_a_preempted_minimum_comes_back_whole_although_a_further_pod_was_spared(user, site, queue):
+    site.nodes(10)
+    queue.open(7)
+    user.start("app", user.role("a", 3, minAvailable=2), user.role("b", 4))
+    user.serves(7)
+    user.start("urgent", user.role("w", 4), priorityClassName=user.priority_class(50))
+    user.runs("urgent", 4)
+    user.waits("app-0", "WaitingForQuota", "3 more needed")
+    queue.uses(5, waiting=1)
+    user.remove("urgent")
+    user.serves(7)
+
+
+def test_a_minimum_of_two_revisions_is_admitted_whole(user, site, queue):
+    site.nodes(8)
+    queue.open(6)
+    fields = {"minAvailable": 3, "rolling": {"partition": 2}}
+    user.start("app", user.role("w", 4, **fields))
+    user.serves(4)
+    user.edit(user.role("w", 4, gpus=2, **fields))
+    queue.uses(6)
+    user.runs("app", 4)
+    queue.stop("HoldAndDrain")
+    eventually(lambda: not user.all("pod"))
+    queue.resize(3)
+    queue.stop("None")
+    user.waits("app-0", "WaitingForQuota", "quota")
+    queue.uses(0, waiting=1)
+    queue.resize(6)
+    user.runs("app", 4)
+    queue.uses(6)
+
+
 def test_scaling_takes_quota_and_gives_it_back(user, site, queue):
     site.nodes(8)
     queue.open(5)

@@ -21,7 +21,7 @@ def check(workload: Workload, context: Context) -> Findings:
         and not _queue(stored)
         and all(c.pod_spec["schedulerName"].text != KUEUE for c in stored.cliques)
     ):
-        return  # It is from before Kueue became the default, and keeps its scheduler.
+        return  # It is from before Kueue became the default, and stays outside Kueue.
     yield from _check_queue(workload, stored)
     yield from _check_cliques(workload, stored)
     yield from _check_pod_sets(workload)

@@ -18,6 +18,8 @@ PREFIX = "kueue.x-k8s.io/"
 MANAGED = PREFIX + "managed"
 """The label, and the finalizer, of a pod that Kueue's pod integration manages."""
 GROUP_NAME = PREFIX + "pod-group-name"
+ROLE = PREFIX + "role-hash"
+"""The annotation that names a pod's pod set."""
 IS_GROUP = PREFIX + "is-group-workload"
 ADMISSION_GATE = PREFIX + "admission"
 TOPOLOGY_GATE = PREFIX + "topology"
@@ -53,15 +55,15 @@ class Kueue(QuotaBackend):
         return sorted(set((_assignment(workload, pod_set).get("flavors") or {}).values()))
 
     def pod(self, manifest: Json, queue: str) -> Json:
-        annotations = {
-            PREFIX + "pod-suspending-parent": "grove",
-            PREFIX + "role-hash": manifest["metadata"]["labels"][labels.CLIQUE],
-        }
+        annotations = {PREFIX + "pod-suspending-parent": "grove"}
         return _updated(manifest, {"labels": {labels.QUEUE_NAME: queue}, "annotations": annotations})
 
-    def admitted_pod(self, manifest: Json, name: str, workload: Json, flavors: Sequence[Json]) -> Json:
-        pod_set, pod_sets = manifest["metadata"]["labels"][labels.CLIQUE], workload["spec"]["podSets"]
+    def admitted_pod(
+        self, manifest: Json, name: str, pod_set: str, workload: Json, flavors: Sequence[Json]
+    ) -> Json:
+        pod_sets = workload["spec"]["podSets"]
         annotations = {
+            ROLE: pod_set,
             PREFIX + "workload": name,
             PREFIX + "pod-group-total-count": str(sum(each["count"] for each in pod_sets)),
             PREFIX + "pod-group-serving": "true",
@@ -125,7 +127,7 @@ class Kueue(QuotaBackend):
             "type": "PodsReady",
             "status": "True",
             "reason": "Started",
-            "message": "Every PodClique has had its minimum of pods ready",
+            "message": "Its roles have had their minimum ready",
             "lastTransitionTime": at,
         }
         return {"status": {"conditions": [*others, ready]}}

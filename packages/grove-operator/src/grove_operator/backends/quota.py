@@ -1,7 +1,7 @@
 """The interface of a quota back end, which decides when pods may exist. A scheduler back end then places them.
 
-Grove asks for quota in Workloads, each with one pod set for each of its PodCliques. It creates a pod only under an
-admitted Workload, and itself deletes the pods of one that loses its admission.
+Grove asks for quota in Workloads, whose pod sets are each for alike pods of one PodClique. It creates a pod only
+under an admitted Workload, and itself deletes the pods of one that loses its admission.
 """
 
 from abc import ABC, abstractmethod
@@ -72,8 +72,10 @@ class QuotaBackend(ABC):
         """Returns a pod's manifest with what the quota system needs on every pod."""
 
     @abstractmethod
-    def admitted_pod(self, manifest: Json, name: str, workload: Json, flavors: Sequence[Json]) -> Json:
-        """Returns the manifest of a pod under the admitted Workload `name`. `flavors` are the specs of its flavors."""
+    def admitted_pod(
+        self, manifest: Json, name: str, pod_set: str, workload: Json, flavors: Sequence[Json]
+    ) -> Json:
+        """Returns the manifest of a pod in a pod set of the admitted Workload `name`, given its flavors' specs."""
 
     @abstractmethod
     def gates_to_lift(self, workload: Json, pod_set: str, gates: Sequence[str]) -> list[str]:

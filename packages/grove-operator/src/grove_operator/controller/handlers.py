@@ -73,7 +73,9 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
         if record.resource is kinds.COMPUTE_DOMAIN or is_orphan:
             yield SetKey(record.namespace, record.labels.get(labels.PART_OF, ""))
         if isinstance(record, Workload):
-            cliques = (snapshot.cache.cliques.get(record.namespace, name) for name in record.pod_sets)
+            cliques = (
+                snapshot.cache.cliques.get(record.namespace, each.clique) for each in record.pod_sets.values()
+            )
             yield from filter(None, (key_for(snapshot, each) for each in (record, *cliques) if each))
         elif record.resource is kinds.VOLUME_CLAIM:
             yield from _users_of_volume(snapshot, record)

@@ -141,6 +141,8 @@ class TopologyBinding(Object, frozen=True, kw_only=True, gc=False):
 
 
 class PodSetQuota(NamedTuple):
+    clique: str
+    """The name of the PodClique whose pods it is for. That is its own name too, unless the PodClique has several."""
     size: int
     """For how many pods a pod set holds quota, or asks for it."""
     digest: str
@@ -154,7 +156,7 @@ class Workload(Object, frozen=True, kw_only=True, gc=False):
     """
 
     pod_sets: Mapping[str, PodSetQuota]
-    """By the names of their PodCliques. Empty unless it is for a group of pods."""
+    """By their names. Empty unless it is for a group of pods."""
     is_admitted: bool
     """Its pods may run."""
     is_evicted: bool
@@ -252,6 +254,7 @@ class Queueing(NamedTuple):
     """What Kueue's labels, gates and finalizer say of a pod."""
 
     workload: str
+    pod_set: str
     gates: tuple[str, ...]
     is_managed: bool
     """Kueue's pod integration manages it, as it does the Go operator's pods."""

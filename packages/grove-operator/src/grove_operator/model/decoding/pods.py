@@ -144,6 +144,7 @@ def _queueing(pod: StoredPod) -> Queueing:
     metadata = pod.metadata
     return Queueing(
         intern(metadata.labels[kueue.GROUP_NAME]),
+        intern(metadata.annotations.get(kueue.ROLE, "")),
         tuple(gate.name for gate in pod.spec.scheduling_gates if gate.name.startswith(kueue.PREFIX)),
         is_managed=kueue.MANAGED in metadata.labels or kueue.MANAGED in metadata.finalizers,
     )

@@ -1,6 +1,6 @@
 """Decodes Kueue's Workloads. Of those that are not for a group of pods, such as every Job's, little is kept."""
 
-from itertools import zip_longest
+from itertools import chain, repeat
 
 import msgspec
 from msgspec import Raw
@@ -63,13 +63,12 @@ def _pod_sets(spec: _Spec, status: Json, digests: str) -> dict[str, PodSetQuota]
     assignments = (status.get("admission") or {}).get("podSetAssignments") or ()
     admitted = {each["name"]: each["count"] for each in assignments if "count" in each}
     reclaimed = {each["name"]: each["count"] for each in status.get("reclaimablePods") or ()}
-    return {
-        each.name: PodSetQuota(
-            min(admitted.get(each.name, each.count), each.count - reclaimed.get(each.name, 0)), digest
-        )
-        for each, digest in zip_longest(spec.pod_sets, digests.split(","), fillvalue="")
-        if isinstance(each, _PodSet) and isinstance(digest, str)
-    }
+    found = {}
+    for each, entry in zip(spec.pod_sets, chain(digests.split(","), repeat("")), strict=False):
+        digest, _, clique = entry.partition("/")
+        size = min(admitted.get(each.name, each.count), each.count - reclaimed.get(each.name, 0))
+        found[each.name] = PodSetQuota(clique or each.name, size, digest)
+    return found
 
 
 def _message(conditions: Json, true: set[str], status: Json) -> str:

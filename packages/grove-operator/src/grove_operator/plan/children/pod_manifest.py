@@ -58,7 +58,8 @@ class FreeIndex(NamedTuple):
     """The revision that the pod keeps. Empty for the one that its PodClique has."""
     is_set_leader: bool = False
     workload: str = ""
-    """Under Kueue, the admitted Workload whose quota the pod uses."""
+    pod_set: str = ""
+    """Under Kueue, the admitted Workload and the pod set whose quota the pod uses."""
 
 
 def annotations_of(template: CliqueTemplate) -> dict[str, str]:
@@ -160,21 +161,21 @@ def pod_manifests(
             secret = token_secret(replica.snapshot, pcs)
             own_spec = start_order.with_waiter(own_spec, awaited, secret, replica.snapshot.waiter_image)
         manifest = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec}
-        manifests.append(
-            _queued(replica, backend.quota, manifest, free.workload) if backend.quota else manifest
-        )
+        manifests.append(_queued(replica, backend.quota, manifest, free) if backend.quota else manifest)
     return manifests
 
 
-def _queued(replica: Replica, quota: QuotaBackend, manifest: Json, name: str) -> Json:
-    """Adds a pod's queue to its manifest and, if it has the Workload `name`, what that was admitted with."""
+def _queued(replica: Replica, quota: QuotaBackend, manifest: Json, free: FreeIndex) -> Json:
+    """Adds a pod's queue to its manifest and, if it has a Workload, what that was admitted with."""
     manifest = quota.pod(manifest, replica.pcs.labels.get(quota.queue_label, ""))
-    workload = replica.cache.workloads.get(replica.pcs.namespace, name)
+    workload = replica.cache.workloads.get(replica.pcs.namespace, free.workload)
     if workload is None:
         return manifest
-    named = quota.flavors_of(workload.fields, manifest["metadata"]["labels"][labels.CLIQUE])
-    flavors = filter(None, (replica.cache[quota.flavors].get("", each) for each in named))
-    return quota.admitted_pod(manifest, name, workload.fields, [each.spec for each in flavors])
+    found = (
+        replica.cache[quota.flavors].get("", name) for name in quota.flavors_of(workload.fields, free.pod_set)
+    )
+    flavors = [each.spec for each in found if each]
+    return quota.admitted_pod(manifest, workload.name, free.pod_set, workload.fields, flavors)
 
 
 def names_own_priority(pod_spec: Json) -> bool:

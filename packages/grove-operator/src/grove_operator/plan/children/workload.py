@@ -8,7 +8,6 @@ from grove_api import labels
 from grove_operator.backends.quota import Packing, PodSet, Priority, QuotaBackend
 from grove_operator.model import watched
 from grove_operator.model.actions import Blocked, Cause, Create, Plan
-from grove_operator.model.containers import containers_of
 from grove_operator.model.digests import digest
 from grove_operator.model.records import PodClique
 from grove_operator.model.template import Json, Pack
@@ -29,6 +28,7 @@ _READ_BY_KUEUE = (
     "priorityClassName",
 )
 _WHOLE_REPLICA = "set"
+_LONGEST_STEM = 54
 
 
 class Request(NamedTuple):
@@ -52,13 +52,18 @@ def unit_of(replica: Replica, clique: Clique) -> str:
 def quota_digest(replica: Replica, gang: Gang, clique: Clique, source: PodClique) -> str:
     """Returns a digest of what Kueue admits a pod by. A successor that has the same can take over the pod's quota."""
     spec, packing = source.spec["podSpec"], packing_of(replica, gang, clique)
-    containers = [
-        {key: each.get(key) for key in ("resources", "restartPolicy")} for each in containers_of(spec)
-    ]
+    containers = {
+        kind: [
+            {key: each.get(key) for key in ("resources", "restartPolicy")}
+            for each in spec.get(kind) or ()
+            if any((each.get("resources") or {}).values())
+        ]
+        for kind in ("containers", "initContainers")
+    }
     return digest(
         {key: spec.get(key) for key in _READ_BY_KUEUE}
+        | containers
         | {
-            "containers": [each for each in containers if any((each["resources"] or {}).values())],
             "affinity": (spec.get("affinity") or {}).get("nodeAffinity"),
             "ofSet": replica.template.priority_class_name,
             "level": packing.key if packing and packing.is_required else "",
@@ -100,18 +105,24 @@ def plan_workload(
     plan: Plan, replica: Replica, quota: QuotaBackend, gang: Gang, requests: Sequence[Request], name: str
 ) -> None:
     """Creates a Workload that asks for the quota of all these requests at once."""
-    requests = sorted(requests, key=lambda each: each.clique.name)
-    priority = priority_of(replica, quota, [each.pod_spec for each in requests])
-    packings = [packing_of(replica, gang, each.clique) for each in requests]
+    named: dict[str, Request] = {}
+    for request in requests:
+        own = request.clique.name
+        # The pods of one clique differ in the middle of an update.
+        further = f"{own[:_LONGEST_STEM]}-{digest({'clique': own, 'pods': request.digest})[-8:]}"
+        named[further if own in named else own] = request
+    named = dict(sorted(named.items()))
+    packings = {key: packing_of(replica, gang, each.clique) for key, each in named.items()}
     pod_sets = []
-    for request, packing in zip(requests, packings, strict=True):
-        is_pair = packings.count(packing) == 2 and any(
-            each.size == 1 for each, other in zip(requests, packings, strict=True) if other == packing
-        )
-        own = packing if is_pair or packing is None else packing._replace(together_with="")
-        pod_sets.append(PodSet(request.clique.name, request.size, request.pod_spec, own))
+    for key, packing in packings.items():
+        sizes = [named[other].size for other in packings if packings[other] == packing]
+        is_pair = len(sizes) == 2 and 1 in sizes
+        asked = packing if is_pair or packing is None else packing._replace(together_with="")
+        pod_sets.append(PodSet(key, named[key].size, named[key].pod_spec, asked))
+    priority = priority_of(replica, quota, [each.pod_spec for each in requests])
     parts = quota.workload(replica.pcs.labels.get(quota.queue_label, ""), pod_sets, priority)
-    annotations = parts["annotations"] | {labels.POD_SET_DIGESTS: ",".join(each.digest for each in requests)}
+    digests = ",".join(f"{each.digest}/{each.clique.name}" for each in named.values())
+    annotations = parts["annotations"] | {labels.POD_SET_DIGESTS: digests}
     metadata = {"name": name, "annotations": annotations} | ownership(replica)
     if name != gang.name:
         metadata["generateName"] = f"{gang.name}-"  # The writes of one such name back off together.

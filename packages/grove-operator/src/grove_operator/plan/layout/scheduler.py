@@ -35,7 +35,7 @@ def scheduler_of(replica: Replica, gang: Gang) -> Scheduler:
     if existing is None and not replica.assignment.is_default:
         existing = next(iter(snapshot.cache.gangs.find(REPLICA, (replica.pcs.uid, replica.index))), None)
     name = replica.template.scheduler_name or (existing and existing.labels.get(labels.SCHEDULER_NAME))
-    name = name or config.default_profile_name
+    name = name or _default_profile(replica)
     backend = BACKENDS.get(name)
     if backend is None or all(profile.name != name for profile in config.profiles):
         return Scheduler(Backend(name), is_enabled=False)
@@ -53,6 +53,13 @@ def scheduler_of(replica: Replica, gang: Gang) -> Scheduler:
         if backend.skips_pod_group(*users_metadata(replica), has_ungrouped_pods=has_ungrouped_pods):
             backend = Backend(name)
     return Scheduler(backend.under(quota) if quota else backend, is_enabled=True)
+
+
+def _default_profile(replica: Replica) -> str:
+    """A set that names no queue is from before Kueue became the default, and could never be admitted by it."""
+    config = replica.snapshot.config.scheduler
+    is_older = config.default_profile_name == KUEUE and labels.QUEUE_NAME not in replica.pcs.labels
+    return DEFAULT_SCHEDULER if is_older else config.default_profile_name
 
 
 def quota_of(replica: Replica) -> QuotaBackend | None:

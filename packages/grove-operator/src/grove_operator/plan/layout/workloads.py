@@ -5,24 +5,39 @@ gang leaves its quota to its successor, and nothing that waits in the queue can 
 """
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from grove_api import kinds
 from grove_operator.model.cache import CLIQUE, NAMESPACE
 from grove_operator.model.records import Pod, Workload
 from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.joining import is_joining
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import quota_of
 
 
-def any_workloads_of(replica: Replica, clique: str) -> Sequence[Workload]:
-    """Returns the Workloads with a pod set for this PodClique, whoever owns them. The admitted come first."""
-    return replica.cache.workloads.derive(NAMESPACE, replica.pcs.namespace, _by_pod_set).get(clique, ())
+class PodSetOf(NamedTuple):
+    """One pod set, with the Workload that it is in."""
+
+    workload: Workload
+    name: str
+    size: int
+    digest: str
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.workload.name, self.name
 
 
-def workloads_of(replica: Replica, clique: str) -> list[Workload]:
-    """Returns those of `any_workloads_of` that are the set's."""
-    return [each for each in any_workloads_of(replica, clique) if each.owner == replica.pcs.uid]
+def any_pod_sets_of(replica: Replica, clique: str) -> Sequence[PodSetOf]:
+    """Returns the pod sets for this PodClique, whoever owns their Workloads. The admitted come first."""
+    return replica.cache.workloads.derive(NAMESPACE, replica.pcs.namespace, _by_clique).get(clique, ())
+
+
+def pod_sets_of(replica: Replica, clique: str) -> list[PodSetOf]:
+    """Returns those of `any_pod_sets_of` that are the set's."""
+    return [each for each in any_pod_sets_of(replica, clique) if each.workload.owner == replica.pcs.uid]
 
 
 def is_admitted(replica: Replica, workload: Workload) -> bool:
@@ -32,14 +47,13 @@ def is_admitted(replica: Replica, workload: Workload) -> bool:
 
 def admitted_pods(replica: Replica, clique: str) -> int:
     """Counts the PodClique's pods for which quota is admitted."""
-    admitted = (each for each in workloads_of(replica, clique) if is_admitted(replica, each))
-    return sum(each.pod_sets[clique].size for each in admitted)
+    return sum(each.size for each in pod_sets_of(replica, clique) if is_admitted(replica, each.workload))
 
 
-def pods_under(replica: Replica, workload: Workload, clique: str) -> list[Pod]:
-    """Returns the unfinished pods of one pod set, including those of an earlier PodClique of that name."""
-    pods = replica.cache.pods.derive(CLIQUE, (workload.namespace, clique), _by_workload)
-    return pods.get(workload.name, [])
+def pods_under(replica: Replica, workload: Workload, pod_set: str) -> list[Pod]:
+    """Returns the unfinished pods of one pod set, including those of an earlier PodClique of the same name."""
+    clique = (workload.namespace, workload.pod_sets[pod_set].clique)
+    return replica.cache.pods.derive(CLIQUE, clique, _by_pod_set).get((workload.name, pod_set), [])
 
 
 def awaits_quota(replica: Replica, clique: Clique) -> bool:
@@ -52,9 +66,21 @@ def awaits_quota(replica: Replica, clique: Clique) -> bool:
     )
 
 
+def is_starting_over(replica: Replica, clique: Clique) -> bool:
+    """Says whether a clique that has lost its quota still waits for more, or for nodes. That is no failure."""
+    if awaits_quota(replica, clique):
+        return True
+    admitted = [each.workload for each in pod_sets_of(replica, clique.name) if each.workload.is_admitted]
+    return bool(admitted) and not (
+        health_of(replica, clique).scheduled or any(each.has_been_ready for each in admitted)
+    )
+
+
 def awaited_workload(replica: Replica, clique: str) -> Workload | None:
     """Returns the oldest of the PodClique's Workloads that is not admitted."""
-    return next((each for each in workloads_of(replica, clique) if not each.is_admitted), None)
+    return next(
+        (each.workload for each in pod_sets_of(replica, clique) if not each.workload.is_admitted), None
+    )
 
 
 def is_queued(replica: Replica, clique: Clique) -> bool:
@@ -75,17 +101,18 @@ def cliques_ahead(replica: Replica, gang: Gang) -> list[Clique]:
     ]
 
 
-def _by_pod_set(workloads: Collection[Workload]) -> dict[str, list[Workload]]:
-    found: dict[str, list[Workload]] = {}
+def _by_clique(workloads: Collection[Workload]) -> dict[str, list[PodSetOf]]:
+    found: dict[str, list[PodSetOf]] = {}
     for workload in sorted(workloads, key=lambda each: (not each.is_admitted, each.created, each.name)):
-        for name, pod_set in () if workload.finalizing else workload.pod_sets.items():
-            found.setdefault(name, []).extend([workload] if pod_set.size > 0 else ())
+        for name, (clique, size, digest) in workload.pod_sets.items():
+            if size > 0 and not workload.finalizing:
+                found.setdefault(clique, []).append(PodSetOf(workload, name, size, digest))
     return found
 
 
-def _by_workload(pods: Collection[Pod]) -> dict[str, list[Pod]]:
-    found: dict[str, list[Pod]] = {}
+def _by_pod_set(pods: Collection[Pod]) -> dict[tuple[str, str], list[Pod]]:
+    found: dict[tuple[str, str], list[Pod]] = {}
     for pod in pods:
         if pod.queueing and not pod.finished:
-            found.setdefault(pod.queueing.workload, []).append(pod)
+            found.setdefault((pod.queueing.workload, pod.queueing.pod_set), []).append(pod)
     return found

@@ -26,7 +26,7 @@ from grove_operator.plan.layout.health import health_of, is_serving
 from grove_operator.plan.layout.loads import Load, latest, load_among, load_of_others, load_of_update
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import is_below_minimum
-from grove_operator.plan.layout.workloads import awaits_quota
+from grove_operator.plan.layout.workloads import is_starting_over
 from grove_operator.plan.policies.recreate_replica import left_for_inspection, plan_replica_recovery
 
 TERMINATED = "GangTerminated"
@@ -147,7 +147,7 @@ def _is_failing(replica: Replica, component: Component) -> bool:
 def _is_broken(replica: Replica, clique: Clique) -> bool:
     """Says whether too many of the clique's pods have failed. It stays so until their replacements are Ready."""
     shortage, live = shortage_of(replica, clique), clique.live
-    if not shortage.lacking or left_for_inspection(replica, clique) or awaits_quota(replica, clique):
+    if not shortage.lacking or left_for_inspection(replica, clique) or is_starting_over(replica, clique):
         return False
     if shortage.is_failure or live is None or not live.status.failing_since:
         return shortage.is_failure
@@ -165,7 +165,7 @@ def _is_sound(replica: Replica, group: Group, index: int) -> bool:
     def counts(member: Clique) -> bool:
         if member.live is None:
             return bool(member.size) and (
-                not shortage_of(replica, member).lacking or awaits_quota(replica, member)
+                not shortage_of(replica, member).lacking or is_starting_over(replica, member)
             )
         return is_below_minimum(member) or member.live.status.scaled_down or not _is_broken(replica, member)
 

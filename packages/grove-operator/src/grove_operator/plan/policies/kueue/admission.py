@@ -1,7 +1,8 @@
 """Gives each new pod the quota of an admitted Workload, and asks Kueue for what is lacking.
 
-A gang's minimum is one Workload, so it is admitted whole or not at all. What starts later in a running gang has a
-Workload of its own, as has each pod beyond a minimum. A pod is created only once its Workload is admitted.
+All that a gang lacks of its minimum is asked for in one Workload, so it is admitted whole or not at all. A role that
+starts later in a running gang has a Workload of its own, as has each pod beyond a minimum. A pod is created only once
+its Workload is admitted.
 """
 
 from collections import Counter
@@ -25,15 +26,16 @@ from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import awaited_level, quota_of
 from grove_operator.plan.layout.workloads import (
+    PodSetOf,
     admitted_pods,
     awaits_quota,
     cliques_ahead,
     is_admitted,
-    pods_under,
-    workloads_of,
+    pod_sets_of,
 )
 from grove_operator.plan.policies.kueue.pods import plan_admitted_pods, plan_takeover
 from grove_operator.plan.policies.kueue.release import give_back
+from grove_operator.plan.policies.kueue.unused_quota import Among, UnusedQuota
 
 
 def plan_admission(
@@ -49,18 +51,28 @@ def plan_admission(
     """Leaves only those new pods in `by_gang` that have quota, and gives back the quota that `cliques` do not need."""
     if (quota := quota_of(replica)) is None:
         return
-    planner = _Planner(plan, replica, quota, cliques, by_gang, now)
-    for pods in (each for of_gang in by_gang.values() for each in of_gang):
-        pods.new = {}
+    unused = UnusedQuota(replica, cliques)
+    without_pods = {
+        gang.name for gang in gangs if not any(active_pods(replica, each) for each in gang.cliques)
+    }
+    planners = [
+        _GangPlanner(plan, replica, quota, unused, each, by_gang[each.gang.name], without_pods, now)
+        for each in desired
+    ]
     if not _is_all_known(plan, replica, quota, gangs) or plan_takeover(plan, replica, quota, gangs):
         return
+    for planner in planners:
+        planner.assign()
+    surplus = []
     if not replica.snapshot.is_dry_run:
         plan_admitted_pods(plan, replica, quota, cliques, now)
-    for gang in desired:
-        planner.assign(gang, by_gang[gang.gang.name])
+        surplus = unused.surplus({clique.name: _later_pods(replica, clique, planners) for clique in cliques})
+    for workload, counts in surplus:
+        give_back(plan, replica, quota, workload, counts, now)
     # What a withdrawn Workload has asked for belongs into the new one, and only the next plan sees that it lacks.
-    if not planner.give_back_unused():
-        planner.create_workloads(random)
+    if all(workload.is_admitted for workload, _ in surplus):
+        for planner in planners:
+            planner.create_workloads(random)
 
 
 def _is_all_known(plan: Plan, replica: Replica, quota: QuotaBackend, gangs: Sequence[Gang]) -> bool:
@@ -71,270 +83,216 @@ def _is_all_known(plan: Plan, replica: Replica, quota: QuotaBackend, gangs: Sequ
     return all(served) and watched.NODE_LABELS not in plan.needs
 
 
-class _Planner:
+def _later_pods(replica: Replica, clique: Clique, planners: Sequence["_GangPlanner"]) -> int:
+    """Counts the clique's missing pods that this plan could not look after, as during a back-off or a recreation."""
+    if any(clique.name in planner.asks_anew for planner in planners):
+        return 0
+    return (
+        clique.size - health_of(replica, clique).active - sum(each.handled[clique.name] for each in planners)
+    )
+
+
+class _GangPlanner:
+    """Finds quota for one gang's new pods. Creating it takes them out of `of_gang`, and `assign` puts some back."""
+
     def __init__(
         self,
         plan: Plan,
         replica: Replica,
         quota: QuotaBackend,
-        cliques: Sequence[Clique],
-        by_gang: Mapping[str, list[DesiredPods]],
+        unused: UnusedQuota,
+        desired: DesiredGang,
+        of_gang: Sequence[DesiredPods],
+        without_pods: set[str],
         now: float,
     ) -> None:
-        self._plan, self._replica, self._quota, self._now = plan, replica, quota, now
-        self._cliques = cliques
-        self._wanted = {
-            (pods.clique.name, gang): replace(pods) for gang, of_gang in by_gang.items() for pods in of_gang
-        }
-        """The new pods by their clique and gang, whether or not they get quota."""
-        self._workloads = {clique.name: workloads_of(replica, clique.name) for clique in cliques}
-        self._unused = {
-            (workload.name, clique.name): workload.pod_sets[clique.name].size - self._used(workload, clique)
-            for clique in cliques
-            for workload in self._workloads[clique.name]
-        }
-        """By Workload and clique, for how many more pods there is quota, or will be."""
-        self._taken: set[tuple[str, str]] = set()
-        self._withdrawn: dict[str, Workload] = {}
-        self._keeps_nothing: set[str] = set()
-        """The cliques whose unused quota is not kept for later pods."""
-        self._requests: list[tuple[Gang, list[Request], bool]] = []
-        """The Workloads to create, and whether each is for a minimum."""
+        self._plan, self._replica, self._quota, self._unused, self._now = plan, replica, quota, unused, now
+        self._desired, self._gang = desired, desired.gang
+        self._of_others = without_pods - {desired.gang.name}
+        """The Workloads that other anchors, which may share a clique with this one, are going to start with."""
+        self._wanted = {pods.clique.name: replace(pods) for pods in of_gang}
+        self._granted = {pods.clique.name: pods for pods in of_gang}
+        for pods in of_gang:
+            pods.new = {}
+        self._digests = {name: self._digests_of(pods) for name, pods in self._wanted.items()}
+        self._minimums: list[list[Request]] = []
+        self._singles: list[Request] = []
+        self.handled = Counter[str]()
+        """By clique, how many of its ordinary new pods have been given quota or found to lack it."""
+        self.asks_anew: set[str] = set()
+        """The cliques that have no use for the quota that they hold."""
 
-    def assign(self, desired: DesiredGang, of_gang: Sequence[DesiredPods]) -> None:
-        """Puts the new pods that have quota back into `of_gang`, and notes what has to be asked for."""
-        replica, gang = self._replica, desired.gang
-        granted, cliques = (
-            {pods.clique.name: pods for pods in of_gang},
-            [each for each in gang.cliques if each.size],
-        )
-        ahead = cliques_ahead(replica, gang)
-        if any(awaits_quota(replica, each) for each in ahead):
-            self._withdraw(cliques)
-            may_ask = False
-        else:
-            may_ask = not awaited_level(replica, gang) and self._is_later_than(ahead)
+    def assign(self) -> None:
+        """Puts back the new pods that have quota, and notes what has to be asked for."""
+        replica, gang, unused = self._replica, self._gang, self._unused
+        cliques, ahead = [each for each in gang.cliques if each.size], cliques_ahead(replica, gang)
         is_new = not any(active_pods(replica, each) or admitted_pods(replica, each.name) for each in cliques)
-        together: dict[object, list[Request]] = {}
-        incomplete: set[object] = {None} if gang.awaits_members else set()
+        lacking: dict[object, list[Request]] = {}
+        undecided: set[object] = {None} if gang.awaits_members and is_new else set()
         for _, run in groupby(cliques, lambda clique: unit_of(replica, clique)):
             unit = list(run)
-            key: object = None if is_new else unit[0].role
-            if any(active_pods(replica, each) for each in unit):
-                for clique in (each for each in unit if each.name in granted):
-                    self._assign_singly(desired, granted[clique.name], unit, may_ask=may_ask)
-            elif not all(self._new_pods(gang, each) for each in unit) or any(map(self._is_evicted, unit)):
-                if not all(admitted_pods(replica, each.name) for each in unit):
-                    incomplete.add(key)
-            elif lacking := self._assign_start(desired, [granted[each.name] for each in unit]):
-                together.setdefault(key, []).extend(lacking)
-        for key, requests in together.items():
-            if may_ask and key not in incomplete:
-                self._withdraw(cliques if is_new else ())
-                self._requests.append((gang, requests, True))
-
-    def give_back_unused(self) -> bool:
-        """Gives back the quota that no pod is going to use, and returns whether a waiting Workload is withdrawn."""
-        surplus = {name: (workload, dict[str, int]()) for name, workload in self._withdrawn.items()}
-        for clique in () if self._replica.snapshot.is_dry_run else self._cliques:
-            later = 0 if clique.name in self._keeps_nothing else self._later_pods(clique)
-            for workload in sorted(
-                self._workloads[clique.name], key=lambda each: (each.name, clique.name) not in self._taken
-            ):
-                key, size = (workload.name, clique.name), workload.pod_sets[clique.name].size
-                kept = max(0, min(later, self._unused[key]))
-                later, count = later - kept, self._unused[key] - kept
-                # A Workload that waits cannot shrink. It stays as long as it is of use, and not larger than the clique.
-                is_of_use = not workload.is_admitted and (kept or key in self._taken) and size <= clique.size
-                if count > 0 and not is_of_use and not workload.is_evicted:
-                    surplus.setdefault(workload.name, (workload, {}))[1][clique.name] = count
-        for workload, counts in surplus.values():
-            give_back(self._plan, self._replica, self._quota, workload, counts, self._now)
-        return any(not workload.is_admitted for workload, _ in surplus.values())
+            role = (unit[0].group or unit[0]).live
+            # A role that wakes or is added must not hold up those that have run.
+            key = None if is_new or (role and replica.state.is_established(role)) else unit[0].role
+            own, is_running = unused.workloads(unit), any(active_pods(replica, each) for each in unit)
+            is_evicted = any(each.is_evicted for each in own)
+            if is_running:
+                lacking.setdefault(key, []).extend(self._assign_running(unit, may_ask=not is_evicted))
+            elif not is_evicted and all(self._digests.get(each.name) for each in unit):
+                lacking.setdefault(key, []).extend(self._assign_start(unit))
+            elif not own:
+                undecided.add(key)
+            if is_evicted:
+                undecided.add(key)
+        if any(awaits_quota(replica, each) for each in ahead):
+            unused.withdraw(cliques)
+        elif not awaited_level(replica, gang) and self._is_later_than(ahead):
+            self._minimums = [each for key, each in lacking.items() if each and key not in undecided]
+            unused.withdraw(cliques if is_new and self._minimums else ())
+            return
+        self._singles = []
 
     def create_workloads(self, random: Random) -> None:
-        if not (self._requests and workloads.knows_priorities(self._plan, self._replica, self._quota)):
-            return
-        named = set[str]()
-        for gang, requests, is_minimum in self._requests:
-            is_free = self._replica.cache.workloads.get(self._replica.pcs.namespace, gang.name) is None
-            name = (
-                gang.name
-                if is_minimum and is_free and gang.name not in named
-                else workloads.further_name(gang, random)
-            )
-            named.add(name)
-            workloads.plan_workload(self._plan, self._replica, self._quota, gang, requests, name)
+        replica, gang = self._replica, self._gang
+        asked = [*self._minimums, *([each] for each in self._singles)]
+        if asked and workloads.knows_priorities(self._plan, replica, self._quota):
+            is_free = self._minimums and replica.cache.workloads.get(replica.pcs.namespace, gang.name) is None
+            for index, requests in enumerate(asked):
+                name = gang.name if is_free and not index else workloads.further_name(gang, random)
+                workloads.plan_workload(self._plan, replica, self._quota, gang, requests, name)
 
-    def _assign_start(self, desired: DesiredGang, unit: Sequence[DesiredPods]) -> list[Request]:
+    def _assign_start(self, unit: Sequence[Clique]) -> list[Request]:
         """Finds quota for a unit that has no pods. If its minimum lacks any, this returns requests for all of that."""
-        gang = desired.gang
-        minimums = [self._minimum(gang, pods.clique) for pods in unit]
-        known = [each for pods in unit for each in self._workloads[pods.clique.name]]
-
-        def has_room(among: Sequence[Workload]) -> bool:
-            return all(
-                sum(
-                    self._unused[each.name, pods.clique.name]
-                    for each in self._fitting(pods.clique, digest, among)
-                )
-                >= len(names)
-                for pods, (digest, names) in zip(unit, minimums, strict=True)
-            )
-
+        self._note_handled(unit)
+        minimums = [(clique, self._first_pods(clique)) for clique in unit]
+        known = [each for each in self._unused.workloads(unit) if self._may_use(each)]
+        admitted = {each.name for each in known if each.is_admitted}
+        waiting = {each.name for each in known} - admitted
         # Only the pod sets of one Workload are sure to be in the same topology domain.
-        admitted = [each for each in known if each.is_admitted]
+        choices = (*({name} for name in sorted(admitted)), admitted, *({name} for name in sorted(waiting)))
         among = next(
-            filter(has_room, [*([each] for each in admitted), admitted, *([each] for each in known), known]),
+            (
+                each
+                for each in map(_named, (*choices, admitted | waiting))
+                if all(self._unused.covers(clique, pods.values(), each) for clique, pods in minimums)
+            ),
             None,
         )
         if among is None:
-            self._keeps_nothing.update(pods.clique.name for pods in unit)
+            self.asks_anew.update(clique.name for clique in unit)
             return [
-                self._request_minimum(desired, pods.clique, *own)
-                for pods, own in zip(unit, minimums, strict=True)
+                each
+                for clique, pods in minimums
+                for each in self._requests(clique, pods, _starting_size(clique))
             ]
         taken = [
-            (pods, name, self._take(pods.clique, digest, among))
-            for pods, (digest, names) in zip(unit, minimums, strict=True)
-            for name in names
+            (clique, name, self._unused.take(clique, digest, among))
+            for clique, pods in minimums
+            for name, digest in pods.items()
         ]
-        if all(self._can_start(workload, pods.clique) for pods, _, workload in taken):
-            for pods, name, workload in taken:
-                self._grant(gang, pods, name, workload)
-            for pods in unit:
-                self._assign_singly(desired, pods, [], may_ask=False)
+        if all(self._can_start(pod_set) for _, _, pod_set in taken):
+            for clique, name, pod_set in taken:
+                self._grant(clique, name, pod_set)
+            for clique in unit:
+                self._assign_each(clique)
         return []
 
-    def _assign_singly(
-        self, desired: DesiredGang, pods: DesiredPods, unit: Sequence[Clique], *, may_ask: bool
-    ) -> None:
-        """Finds quota for the new pods of a clique whose `unit` has started, and asks for that of each by itself."""
-        replica, gang, clique = self._replica, desired.gang, pods.clique
-        lacking = []
-        for name, digest in self._new_pods(gang, clique).items():
-            if name not in pods.new:
-                workload = self._take(clique, digest, self._workloads[clique.name])
-                if workload is None:
-                    lacking.append((name, digest))
-                elif self._can_start(workload, clique):
-                    self._grant(gang, pods, name, workload)
-        if not (lacking and may_ask) or self._is_evicted(clique):
-            return
-        health, packing = health_of(replica, clique), workloads.packing_of(replica, gang, clique)
-        is_placed = any(health_of(replica, each).scheduled for each in unit)
-        # Kueue can be told a required domain only once a pod is in it.
-        if health.active < clique.needed or (
-            (is_placed or not (packing and packing.is_required)) and self._is_later_than([clique])
-        ):
-            self._requests += [
-                (gang, [self._request(desired, clique, name, digest, 1)], False) for name, digest in lacking
-            ]
+    def _assign_running(self, unit: Sequence[Clique], *, may_ask: bool) -> list[Request]:
+        """Finds quota for the new pods of a unit that has pods. Returns requests for what its minimum lacks."""
+        replica, requests = self._replica, []
+        self._note_handled(unit)
+        for clique in unit:
+            lacking = list(self._assign_each(clique).items())
+            if not (lacking and may_ask):
+                continue
+            with_quota = health_of(replica, clique).active + len(self._digests[clique.name]) - len(lacking)
+            short = max(0, clique.needed - with_quota)
+            packing = workloads.packing_of(replica, self._gang, clique)
+            # Kueue can be told a required domain only once a pod is in it.
+            knows_domain = not (packing and packing.is_required) or any(
+                health_of(replica, each).scheduled for each in unit
+            )
+            if short:
+                requests += self._requests(clique, dict(lacking[:short]), short)
+            elif knows_domain and not awaits_quota(replica, clique) and self._is_later_than([clique]):
+                self._singles += (self._requests(clique, {name: digest}, 1)[0] for name, digest in lacking)
+        return requests
 
-    def _minimum(self, gang: Gang, clique: Clique) -> tuple[str, list[str]]:
-        """Returns the most common digest among a clique's new pods, and the pods with it that start together."""
-        new = self._new_pods(gang, clique)
-        digest = max(sorted(counts := Counter(new.values())), key=counts.__getitem__)
-        return digest, [name for name in new if new[name] == digest][: _starting_size(clique)]
+    def _assign_each(self, clique: Clique) -> dict[str, str]:
+        """Gives the clique's remaining new pods whatever quota is unused. Returns those for which there is none."""
+        lacking = {}
+        for name, digest in self._digests.get(clique.name, {}).items():
+            if name not in self._granted[clique.name].new:
+                pod_set = self._unused.take(clique, digest, self._may_use)
+                if pod_set is None:
+                    lacking[name] = digest
+                elif self._can_start(pod_set):
+                    self._grant(clique, name, pod_set)
+        return lacking
 
-    def _request_minimum(
-        self, desired: DesiredGang, clique: Clique, digest: str, names: Sequence[str]
-    ) -> Request:
-        others = sum(each != digest for each in self._new_pods(desired.gang, clique).values())
-        size = max(len(names), min(_starting_size(clique), clique.size - others))
-        return self._request(desired, clique, names[0], digest, size)
+    def _first_pods(self, clique: Clique) -> dict[str, str]:
+        """Returns the new pods that a clique starts with, and their digests. Alike pods are preferred."""
+        new = self._digests[clique.name]
+        counts = Counter(new.values())
+        return dict(sorted(new.items(), key=lambda pod: (-counts[pod[1]], pod[1]))[: _starting_size(clique)])
 
-    def _request(self, desired: DesiredGang, clique: Clique, name: str, digest: str, size: int) -> Request:
-        wanted = self._wanted[clique.name, desired.gang.name]
-        spec = first_manifest(self._replica, desired, replace(wanted, new={name: wanted.new[name]}))["spec"]
-        return Request(
-            clique, size, digest, {key: value for key, value in spec.items() if key != "schedulingGates"}
-        )
+    def _requests(self, clique: Clique, pods: Mapping[str, str], size: int) -> list[Request]:
+        """Returns the requests for `size` pods, of which only `pods` may be due in this plan."""
+        wanted, counts = self._wanted[clique.name], Counter(pods.values())
+        counts[next(iter(counts))] += size - len(pods)
+        requests = []
+        for digest, name in {digest: name for name, digest in pods.items()}.items():
+            one = replace(wanted, new={name: wanted.new[name]})
+            spec = dict(first_manifest(self._replica, self._desired, one)["spec"])
+            del spec["schedulingGates"]
+            requests.append(Request(clique, counts[digest], digest, spec))
+        return requests
 
-    def _new_pods(self, gang: Gang, clique: Clique) -> dict[str, str]:
-        """Returns the `quota_digest` of each pod that the clique would create now, by the pod's name."""
+    def _digests_of(self, pods: DesiredPods) -> dict[str, str]:
+        """Returns the `quota_digest` of each new pod, by its name."""
+        by_revision = {
+            each: quota_digest(self._replica, self._gang, pods.clique, source_of(self._replica, pods, each))
+            for each in {free.template_hash for free in pods.new.values()}
+        }
+        return {name: by_revision[free.template_hash] for name, free in pods.new.items()}
 
-        def compute() -> dict[str, str]:
-            wanted = self._wanted.get((clique.name, gang.name))
-            if wanted is None:
-                return {}
-            digests = {
-                each: quota_digest(self._replica, gang, clique, source_of(self._replica, wanted, each))
-                for each in {free.template_hash for free in wanted.new.values()}
-            }
-            return {name: digests[free.template_hash] for name, free in wanted.new.items()}
+    def _note_handled(self, unit: Sequence[Clique]) -> None:
+        for clique in (each for each in unit if each.name in self._wanted):
+            new = self._wanted[clique.name].new.values()
+            self.handled[clique.name] += sum(free.pod_index < (clique.whole or clique).size for free in new)
 
-        return self._replica.memoized((quota_digest, clique.name, gang.name), compute)
+    def _may_use(self, workload: Workload) -> bool:
+        return workload.name not in self._of_others
 
-    def _fitting(self, clique: Clique, digest: str, among: Iterable[Workload]) -> list[Workload]:
-        return list(
-            {
-                each.name: each
-                for each in among
-                if self._unused.get((each.name, clique.name), 0) > 0
-                and not each.is_evicted
-                and each.pod_sets[clique.name].digest == digest
-            }.values()
-        )
+    def _can_start(self, pod_set: PodSetOf | None) -> bool:
+        """Says whether a pod set is admitted, and the flavors are known that tell its pods where to run."""
+        if pod_set is None or not is_admitted(self._replica, pod_set.workload):
+            return False
+        flavors = self._quota.flavors_of(pod_set.workload.fields, pod_set.name)
+        return all(self._replica.cache[self._quota.flavors].get("", name) for name in flavors)
 
-    def _take(self, clique: Clique, digest: str, among: Iterable[Workload]) -> Workload | None:
-        workload = next(iter(self._fitting(clique, digest, among)), None)
-        if workload:
-            self._unused[workload.name, clique.name] -= 1
-            self._taken.add((workload.name, clique.name))
-        return workload
-
-    def _can_start(self, workload: Workload | None, clique: Clique) -> bool:
-        """Says whether the Workload is admitted, and the flavors are known that tell its pods where to run."""
-        store = self._replica.cache[self._quota.flavors]
-        return (
-            workload is not None
-            and is_admitted(self._replica, workload)
-            and all(store.get("", name) for name in self._quota.flavors_of(workload.fields, clique.name))
-        )
-
-    def _grant(self, gang: Gang, pods: DesiredPods, name: str, workload: Workload | None) -> None:
-        free = self._wanted[pods.clique.name, gang.name].new[name]
-        pods.new[name] = free._replace(workload=workload.name if workload else "")
-
-    def _withdraw(self, cliques: Iterable[Clique]) -> None:
-        """Has the cliques' waiting Workloads withdrawn."""
-        for clique in cliques:
-            for workload in self._workloads[clique.name]:
-                if not (is_admitted(self._replica, workload) or workload.is_evicted):
-                    self._withdrawn[workload.name] = workload
+    def _grant(self, clique: Clique, name: str, pod_set: PodSetOf | None) -> None:
+        if pod_set:
+            free = self._wanted[clique.name].new[name]
+            self._granted[clique.name].new[name] = free._replace(
+                workload=pod_set.workload.name, pod_set=pod_set.name
+            )
 
     def _is_later_than(self, cliques: Iterable[Clique]) -> bool:
         """Says whether a new Workload would be admitted in a later second than the first of each of these cliques.
 
-        Among equals Kueue preempts what it has admitted last, and that must not be a minimum.
+        Among equals Kueue preempts first what it has admitted last, and that should not be a minimum.
         """
-        times = (
-            min(
-                (each.admitted_at for each in workloads_of(self._replica, clique.name) if each.is_admitted),
-                default=0,
-            )
-            for clique in cliques
-        )
-        due = max(times, default=0) + 1
+        firsts = (pod_sets_of(self._replica, clique.name)[:1] for clique in cliques)
+        due = max((each.workload.admitted_at for first in firsts for each in first), default=0) + 1
         # The upper limit keeps a clock that is behind Kueue's from holding the pods up.
         if is_early := 0 < due - self._now <= 2:
             self._plan.requeue_at(due)
         return not is_early
 
-    def _is_evicted(self, clique: Clique) -> bool:
-        """Says whether the clique has an evicted Workload. What that was for is asked for again once it is gone."""
-        return any(each.is_evicted for each in self._workloads[clique.name])
 
-    def _used(self, workload: Workload, clique: Clique) -> int:
-        pods = pods_under(self._replica, workload, clique.name)
-        return sum(pod.active and clique.live is not None and pod.owner == clique.live.uid for pod in pods)
-
-    def _later_pods(self, clique: Clique) -> int:
-        """Counts the clique's pods that neither exist nor are due now, as during a back-off or a recreation."""
-        wanted = (pods for (name, _), pods in self._wanted.items() if name == clique.name)
-        due = sum(free.pod_index < clique.size for pods in wanted for free in pods.new.values())
-        return clique.size - health_of(self._replica, clique).active - due
+def _named(names: set[str]) -> Among:
+    return lambda workload: workload.name in names
 
 
 def _starting_size(clique: Clique) -> int:

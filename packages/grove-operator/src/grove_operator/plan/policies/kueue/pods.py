@@ -13,7 +13,7 @@ from grove_operator.plan.disruption.gate import preempt
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.workloads import any_workloads_of
+from grove_operator.plan.layout.workloads import any_pod_sets_of
 
 
 def plan_admitted_pods(
@@ -33,7 +33,7 @@ def plan_admitted_pods(
             if workload is None or not workload.is_admitted:
                 why = (workload and workload.message) or "it has been deleted or deactivated"
                 victims.append((pod, f"Kueue has evicted the Workload {name}: {why}"))
-            elif gates := quota.gates_to_lift(workload.fields, clique.name, pod.queueing.gates):
+            elif gates := quota.gates_to_lift(workload.fields, pod.queueing.pod_set, pod.queueing.gates):
                 body = {"spec": {"schedulingGates": [{"$patch": "delete", "name": gate} for gate in gates]}}
                 cause = Cause(clique.live, "ERR_REMOVE_POD_SCHEDULING_GATE")
                 plan.add(Patch(resource=kinds.POD, cause=cause, record=pod, body=body, strategic=True))
@@ -52,12 +52,8 @@ def plan_takeover(plan: Plan, replica: Replica, quota: QuotaBackend, gangs: Sequ
         for pod in replica.cache.pods.find(CLIQUE, (replica.pcs.namespace, name))
         if pod.queueing and pod.queueing.is_managed
     ]
-    ownerless = {
-        each.name: each
-        for name in cliques
-        for each in any_workloads_of(replica, name)
-        if each.owner_kind in ("", kinds.GANG.kind)
-    }
+    found = (each.workload for name in cliques for each in any_pod_sets_of(replica, name))
+    ownerless = {each.name: each for each in found if each.owner_kind in ("", kinds.GANG.kind)}
     if managed:
         plan.add(*(_unmanage(replica.pcs, pod) for pod in managed))
     else:
@@ -78,7 +74,9 @@ def _adopt(
         gang, clique = cliques.get(name, (None, None))
         return quota_digest(replica, gang, clique, clique.live) if gang and clique and clique.live else ""
 
-    digests = ",".join(each.digest or digest_of(name) for name, each in workload.pod_sets.items())
+    digests = ",".join(
+        f"{each.digest or digest_of(each.clique)}/{each.clique}" for each in workload.pod_sets.values()
+    )
     metadata = ownership(replica) | {"annotations": {labels.POD_SET_DIGESTS: digests}, "finalizers": None}
     return Patch(
         resource=quota.workloads,

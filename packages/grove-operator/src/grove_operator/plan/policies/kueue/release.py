@@ -9,7 +9,7 @@ from grove_operator.backends import BACKENDS
 from grove_operator.backends.quota import QuotaBackend
 from grove_operator.model import watched
 from grove_operator.model.actions import Cause, Delete, Patch, Plan
-from grove_operator.model.records import Workload
+from grove_operator.model.records import PodClique, Workload
 from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
 from grove_operator.plan.children.optional_kinds import is_served
@@ -43,7 +43,8 @@ def plan_workloads(plan: Plan, replica: Replica, now: float, *, is_wanted: bool)
         unwanted = {
             name: pod_set.size
             for name, pod_set in workload.pod_sets.items()
-            if pod_set.size > 0 and (workload.is_evicted or not is_wanted or not _is_desired(replica, name))
+            if pod_set.size > 0
+            and (workload.is_evicted or not is_wanted or not _is_desired(replica, pod_set.clique))
         }
         due = 0.0 if workload.is_active else workload.created + _INACTIVE_SECONDS
         if unwanted and now < due:
@@ -60,11 +61,12 @@ def enqueue_waiting_gangs(plan: Plan, replica: Replica) -> None:
     """Enqueues the scaled gangs that may ask for quota now, or may not any more. No object of theirs says so."""
     for group in replica.groups.values() if quota_of(replica) else ():
         members = replica.cache.cliques.children(group.live) if group.live else ()
-        lacking = {
-            each.index: awaited_workload(replica, each.name) is not None
-            for each in members
-            if each.replicas and not admitted_pods(replica, each.name) and each.index in group.indices
-        }
+        lacking: dict[int, bool] = {}
+        for each in members:
+            if admitted_pods(replica, each.name) < each.replicas and each.index in group.indices:
+                lacking[each.index] = (
+                    lacking.get(each.index) or awaited_workload(replica, each.name) is not None
+                )
         index = next((each for each in lacking if replica.entry_of(group, each).is_scaled), None)
         if index is not None:
             ahead = cliques_ahead(replica, scaled_gang(replica, group, index))
@@ -106,11 +108,11 @@ def give_back(
 
 
 def _domains_in_use(
-    plan: Plan, replica: Replica, workload: Workload, clique: str, keys: tuple[str, ...]
+    plan: Plan, replica: Replica, workload: Workload, pod_set: str, keys: tuple[str, ...]
 ) -> list[str] | None:
     if replica.snapshot.capacity is None:
         is_served(plan, replica.snapshot, watched.NODE_LABELS, Cause(replica.pcs, "ERR_LIST_NODES"))
-    pods = pods_under(replica, workload, clique)
+    pods = pods_under(replica, workload, pod_set)
     if not knows_nodes(replica) or any(pod.active and not pod.scheduled for pod in pods):
         return None
     return [domain_of(replica, pod.node, keys) or "" for pod in sorted(pods, key=lambda pod: pod.terminating)]
@@ -128,17 +130,26 @@ def _is_desired(replica: Replica, clique: str) -> bool:
 
 
 def _is_ready(replica: Replica, workload: Workload) -> bool:
-    """Says whether each pod set has the ready pods that its PodClique needs.
+    """Says whether the Workload serves: it has a ready pod, and no role lacks its minimum for want of the others.
 
     Kueue evicts a Workload that does not report this in time. It is never taken back, so that only Grove decides when
     a gang that has run is terminated.
     """
+    ready = {
+        name: sum(pod.ready for pod in pods_under(replica, workload, name)) for name in workload.pod_sets
+    }
     for name, pod_set in workload.pod_sets.items():
-        live = replica.cache.cliques.get(workload.namespace, name)
+        live = replica.cache.cliques.get(workload.namespace, pod_set.clique)
         needed = min(pod_set.size, (live and live.spec.get("minAvailable")) or pod_set.size)
-        if sum(pod.ready for pod in pods_under(replica, workload, name)) < needed:
+        if ready[name] < needed and not (live and _has_minimum_elsewhere(replica, live)):
             return False
-    return True
+    return any(ready.values())
+
+
+def _has_minimum_elsewhere(replica: Replica, clique: PodClique) -> bool:
+    group = replica.cache.groups.get(clique.namespace, clique.owner_name) if clique.is_member else None
+    available = group.status.available_replicas if group else clique.status.ready_replicas
+    return bool(available >= ((group or clique).spec.get("minAvailable") or 1))
 
 
 def _patch(replica: Replica, workload: Workload, body: Json) -> Patch:
