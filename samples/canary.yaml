@@ -1,6 +1,6 @@
 # A canary: an update stops after one of four instances, and a weighted route gives that one a share of the requests.
 #
-# docs/canary.md takes it through an update. The HTTPRoute needs the Gateway API and a Gateway named `inference`.
+# docs/tasks/canary.md takes it through an update. The HTTPRoute needs the Gateway API and a Gateway named `inference`.
 # Without them the rest is still accepted.
 #
 # The image only idles. Put your own in its place, and ask for its GPUs.

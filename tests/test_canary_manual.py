@@ -1,4 +1,4 @@
-"""The commands of docs/canary.md run on the sandbox, with a stand-in for the Gateway API's HTTPRoute."""
+"""The commands of docs/tasks/canary.md run on the sandbox, with a stand-in for the Gateway API's HTTPRoute."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from harness.workloads import Workloads, image_of, is_active, name_of
 
 ROOT = Path(__file__).parents[1]
 START, UPDATE, ROUTE, PROMOTE = re.findall(
-    r"```sh\n(.*?)```", (ROOT / "docs/canary.md").read_text(), re.DOTALL
+    r"```sh\n(.*?)```", (ROOT / "docs/tasks/canary.md").read_text(), re.DOTALL
 )
 OLD, NEW = "registry.k8s.io/pause:3.9", "registry.k8s.io/pause:3.10"
 

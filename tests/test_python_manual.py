@@ -1,4 +1,4 @@
-"""The examples of docs/python.md run on the sandbox, and discovery agrees with the pods that they bring about."""
+"""The examples of docs/reference/python.md run on the sandbox, and discovery agrees with the pods that they bring about."""
 
 import json
 import re
@@ -14,7 +14,7 @@ from grove_api import DiscoveryError, GroveClient
 from grove_api.discovery import this_pod
 
 *CLIENT, IN_POD = re.findall(
-    r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/python.md").read_text(), re.DOTALL
+    r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/reference/python.md").read_text(), re.DOTALL
 )
 DECODE = {"d-leader": 1, "d-worker": None}
 

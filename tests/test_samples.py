@@ -129,7 +129,7 @@ def test_a_pod_finds_the_peer_of_its_own_replica(workloads, sample, role, variab
 
 def test_the_selectors_in_the_manual_select_what_it_says(workloads):
     ready_pods(workloads, "disaggregated.yaml")
-    section = (FOLDER.parent / "docs/labels.md").read_text().split("## Selectors")[1]
+    section = (FOLDER.parent / "docs/reference/labels.md").read_text().split("## Selectors")[1]
     selectors = re.findall(r"`(\S+=\S+)` \|", section)
     assert [len(workloads.all("pod", selector)) for selector in selectors] == [9, 9, 2, 2, 2, 7, 2]
 

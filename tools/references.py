@@ -57,7 +57,7 @@ def api() -> Iterator[str]:
     yield "# API reference"
     yield (
         "`kubectl explain` gives the same descriptions. A default here is the schema's; "
-        "[admission](../admission.md) adds others, and has the rules."
+        "[admission](admission.md) adds others, and has the rules."
     )
     yield " · ".join(f"[{kind.__name__}](#{kind.__name__.lower()})" for kind in KINDS)
     # Where each shape was first written out, so that a repeat can point there.
@@ -118,7 +118,7 @@ def scalar(schema: Schema) -> str:
 def configuration() -> Iterator[str]:
     yield "# Configuration reference"
     yield (
-        "Every setting of [the operator's file](../configuration.md). In the chart they go under `config`, "
+        "Every setting of [the operator's file](configuration-file.md). In the chart they go under `config`, "
         "where [some default differently](values.md#under-config)."
     )
     yield table(("Setting", "Default", "Meaning"), settings("", OperatorConfiguration()))
@@ -159,7 +159,7 @@ def values() -> Iterator[str]:
     entries = list(commented("", yaml.compose(text), defaults, text.splitlines()))
     yield "# Helm values reference"
     yield (
-        "The values of [the chart](../install.md), from [`values.yaml`](../../charts/grove/values.yaml). "
+        "The values of [the chart](../tasks/install.md), from [`values.yaml`](../../charts/grove/values.yaml). "
         "Each `name` names an object that the chart renders, and `labels` and `annotations` go on it."
     )
     header = ("Value", "Default", "Meaning")

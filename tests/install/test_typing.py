@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-MANUAL = Path(__file__).parents[2] / "docs/python.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/python.md"
 
 # --strict reports an ignore that is not needed, so each of them asserts an error.
 TYPES = """

@@ -7,7 +7,7 @@ import yaml
 from grove_api import ConfigurationError, OperatorConfiguration
 from grove_api.configuration import load_configuration
 
-MANUAL = Path(__file__).parents[3] / "docs/configuration.md"
+MANUAL = Path(__file__).parents[3] / "docs/reference/configuration-file.md"
 
 
 @pytest.fixture
