@@ -1,4 +1,4 @@
-"""The examples of docs/reference/python.md run on the sandbox, and discovery agrees with the pods that they bring about."""
+"""The examples of docs/reference/python.md run on the sandbox, and discovery agrees with their pods."""
 
 import json
 import re
