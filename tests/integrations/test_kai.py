@@ -60,10 +60,26 @@ def older(cluster):
     cluster.start("operator")
 
 
-@pytest.fixture(params=["v0.17", "older"])
-def either(request):
-    if request.param == "older":
-        request.getfixturevalue("older")
+def test_a_waking_group_has_a_pod_group_of_its_own_which_its_ranks_come_back_to(user):
+    user.submit(*model(replicas=0), metadata=QUEUE)
+    run(user, *FRONTENDS)
+    user.scale("pcsg", "app-0-g", 1)
+    assert {pod_group_of(user.pending(name)) for name in (LEADER, WORKER)} == {"app-0-g-0-p1"}
+    lose(user, user.place(*FRONTENDS, LEADER, WORKER)[LEADER])
+    assert pod_group_of(user.pending(LEADER)) == "app-0-g-0-p1"
+    needs(user, "app-0", front=2)
+
+
+def test_a_lost_rank_leaves_its_pod_group_only_when_it_blocks_another_pod(user):
+    user.submit(*model(), metadata=QUEUE)
+    pods = run(user, *FRONTENDS, LEADER, WORKER)
+    lose(user, pods[LEADER])
+    waiting = user.pending(LEADER)
+    assert pod_group_of(waiting) == "app-0"
+    user.refuse(waiting)
+    lose(user, pods[FRONTENDS[0]])
+    eventually(lambda: pod_group_of(user.pending(LEADER)) == "app-0-g-0-p1")
+    needs(user, "app-0", front=2, worker=1)
 
 
 def test_a_gang_that_kai_is_to_evict_stays_in_one_pod_group(user):
@@ -87,7 +103,7 @@ def test_kai_evicts_no_short_gang_unless_the_user_gives_it_a_valid_time(user):
         )
 
 
-def test_a_waking_group_has_a_pod_group_of_its_own(either, user):
+def test_under_older_kai_a_waking_group_has_a_pod_group_of_its_own(older, user):
     user.submit(*model(replicas=0), metadata=QUEUE)
     run(user, *FRONTENDS)
     user.scale("pcsg", "app-0-g", 1)
@@ -104,7 +120,7 @@ def test_a_waking_group_has_a_pod_group_of_its_own(either, user):
     assert not user.errors()
 
 
-def test_the_minimum_leaves_out_the_pods_that_cannot_run(either, user):
+def test_under_older_kai_the_minimum_leaves_out_the_pods_that_cannot_run(older, user):
     user.submit(*model(workers=2), metadata=QUEUE)
     pods = run(user, *FRONTENDS, LEADER, WORKER, "app-0-g-0-worker-1")
     lose(user, pods[WORKER])

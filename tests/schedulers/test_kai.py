@@ -74,7 +74,7 @@ def test_a_coherent_update_goes_through_on_a_full_cluster(user, site):
 def test_a_replaced_leader_stays_in_its_rack(user, site):
     site.rack("block-0/rack-0", 1, 1)
     user.start("app", *user.model(topologyConstraint=IN_ONE_RACK))
-    user.serves(4)
+    frontends = user.serves(4)
     site.rack("block-0/rack-1", 1)
     leader = user.pods()[LEADER]
     site.cordon(leader["spec"]["nodeName"])
@@ -84,6 +84,7 @@ def test_a_replaced_leader_stays_in_its_rack(user, site):
     assert site.racks_of(user.bound("app-0-g")) == {"block-0/rack-0"}
     site.rack("block-0/rack-0", 1)
     assert site.racks_of(user.runs("app-0-g", 2)) == {"block-0/rack-0"}
+    assert user.frontends() == frontends
 
 
 def test_why_names_the_queue_whose_limit_is_reached(user, site):

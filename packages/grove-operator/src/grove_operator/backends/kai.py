@@ -48,8 +48,12 @@ class Kai(Backend):
     def named_queue(self, of_set: Metadata, of_cliques: Sequence[Metadata]) -> str:
         return next(iter(_queues(of_set, of_cliques)), "")
 
+    def evicts_short_group(self, spec: Json) -> bool:
+        """Before v0.17 the CRD drops the field that turns this off."""
+        return _STALENESS not in spec
+
     def sets_short_parts_apart(self, spec: Json) -> bool:
-        """KAI binds nothing in a PodGroup until every subgroup can have its minimum, and before v0.17 it evicts it all.
+        """KAI binds nothing in a PodGroup until every subgroup can have its minimum.
 
         Only a user who has given a grace period wants a short part to take the rest with it.
         """

@@ -35,8 +35,9 @@ def pod_group_name(replica: Replica, gang: Gang, backend: Backend, clique: Cliqu
     prefix = f"{gang.name}{part_of(clique).removeprefix(replica.base_name)}-p"
     if pod := next((pod for pod in pods_of(replica, clique) if pod.active), None):
         return pod.scheduler_group if pod.scheduler_group.startswith(prefix) else usual
-    if not (clique.size and _sets_short_parts_apart(replica, gang, backend)):
-        return usual
+    if not (clique.size and _is_set_apart(replica, gang, backend, clique)):
+        ranks = (pod.scheduler_group for pod in _scheduled_pods(replica, gang))
+        return next((name for name in ranks if name.startswith(prefix)), usual)
     taken = {pod.scheduler_group for pod in _scheduled_pods(replica, gang)}
     # While the gang runs, a part must not wait together with another that has no room.
     others = (each for each in gang.cliques if part_of(each) != part_of(clique)) if taken else ()
@@ -53,7 +54,7 @@ def pods_to_regroup(
 
     They are those of a clique with no scheduled pod, in a PodGroup whose running pods would suffer for that.
     """
-    if not _sets_short_parts_apart(replica, gang, backend) or health_of(replica, clique).scheduled:
+    if not _is_set_apart(replica, gang, backend, clique) or health_of(replica, clique).scheduled:
         return (), 0.0
     pods = active_pods(replica, clique)
     groups = {pod.scheduler_group for pod in pods}
@@ -83,9 +84,25 @@ def holds_back_surplus(replica: Replica, gang: Gang, backend: Backend, clique: C
     return is_at_risk and any(health_of(replica, each).scheduled < each.needed for each in together)
 
 
-def _sets_short_parts_apart(replica: Replica, gang: Gang, backend: Backend) -> bool:
+def _is_set_apart(replica: Replica, gang: Gang, backend: Backend, clique: Clique) -> bool:
+    """Says whether the clique has to be in another PodGroup than its gang's running pods while it has none of its own.
+
+    KAI moves the pods of one PodGroup to make room for another's. So the lost rank of a group replica stays with the
+    other ranks for as long as that harms nobody.
+    """
     live = replica.cache[backend.pod_groups].child(gang.live, gang.name) if backend.pod_groups else None
-    return live is not None and has_been_placed(gang) and backend.sets_short_parts_apart(live.spec)
+    if not (live and has_been_placed(gang) and backend.sets_short_parts_apart(live.spec)):
+        return False
+    ranks = (each for each in gang.cliques if part_of(each) == part_of(clique))
+    shared = {pod.scheduler_group for each in ranks for pod in active_pods(replica, each) if pod.scheduled}
+    others = (
+        pod for each in gang.cliques if part_of(each) != part_of(clique) for pod in active_pods(replica, each)
+    )
+    return (
+        backend.evicts_short_group(live.spec)
+        or not shared
+        or any(not (pod.scheduled or pod.gated) and pod.scheduler_group in shared for pod in others)
+    )
 
 
 def _scheduled_pods(replica: Replica, gang: Gang) -> list[Pod]:
