@@ -26,6 +26,7 @@ COMMANDS = {
     "resume": ("suspend", "Bring a suspended set's pods back."),
     "delete": ("delete", "Delete Grove's objects or pods, with all that they own."),
     "validate": ("validate", "Check manifests as a cluster would, without one."),
+    "convert": ("convert", "Turn LeaderWorkerSets and DisaggregatedSets into PodCliqueSets."),
     "render": ("render", "Show the objects, hostnames and GPUs that a set will produce, without a cluster."),
     "diff": ("diff", "Show what `grove apply` would change, and which pods would restart."),
     "wait": ("wait", "Wait until a set, or another of Grove's objects, is available."),

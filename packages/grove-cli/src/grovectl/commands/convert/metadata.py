@@ -1,0 +1,50 @@
+"""Decides which of an object's metadata a new object can have."""
+
+from grovectl.commands.convert import labels
+from grovectl.commands.convert.fields import Field, Json
+from grovectl.commands.convert.placement import EXCLUSIVE
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_SET_BY_THE_CLUSTER = (
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "managedFields",
+    "selfLink",
+)
+_RENAMED_ANNOTATIONS = {"scheduling.volcano.sh/queue-name": "scheduling.grove.io/volcano-queue"}
+
+
+def remove_cluster_state(root: Field) -> list[str]:
+    """Remove what `kubectl get` prints of a stored object and a manifest does not have, and return its names."""
+    metadata = root["metadata"]
+    places = [
+        (root, "status"),
+        *((metadata, key) for key in _SET_BY_THE_CLUSTER),
+        (metadata["annotations"], _LAST_APPLIED),
+    ]
+    return [key for owner, key in places if owner.mapping.pop(key, None)]
+
+
+def carried(metadata: Field, *keys: str) -> Json:
+    """Return the fields `keys` of some metadata, and warn of each other one."""
+    for key in metadata.mapping:
+        if key not in keys and metadata[key]:
+            metadata[key].warn("has no equal: it is left out")
+    return {key: metadata[key].value for key in keys if metadata[key]}
+
+
+def annotations(written: Field, *, places_groups: bool = False) -> dict[str, str]:
+    """Return the annotations without those that only LeaderWorkerSet's controller reads."""
+    kept = {}
+    for key, value in written.mapping.items():
+        if not key.startswith(labels.PREFIX):
+            kept[_RENAMED_ANNOTATIONS.get(key, key)] = value
+        elif not (places_groups and key == EXCLUSIVE):
+            written[key].warn("has no equal: it is left out")
+        if key.startswith("kueue.x-k8s.io/podset-"):
+            written[key].warn(
+                "has no effect under Grove: to pack the pods, give their group a topologyConstraint"
+            )
+    return kept
