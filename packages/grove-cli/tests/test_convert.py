@@ -403,6 +403,8 @@ def test_a_field_with_no_equal_is_named_once(convert, original, path):
             "spec.rolloutStrategy.rollingUpdateConfiguration.maxUnavailable: ",
         ),
         (lws(name=None), "metadata.name: is required"),
+        (lws(name="Chät"), "metadata.name: must be at most 63 lower-case"),
+        (lws() | {"kind": "leaderworkerset"}, "kind: must be LeaderWorkerSet or DisaggregatedSet"),
         (lws(name="good"), "metadata.name: the object at stdin:"),
         (lws() | {"apiVersion": "v1"}, "apiVersion: must be leaderworkerset.x-k8s.io/v1"),
         (disaggregated(role("a"), role("a")), "spec.roles[1]"),

@@ -10,10 +10,10 @@ from grovectl.options import Filenames, Recursive
 
 
 def convert(filenames: Filenames, recursive: Recursive = False) -> None:
-    """Turn LeaderWorkerSets and DisaggregatedSets into PodCliqueSets, without a cluster.
+    """Turn LeaderWorkerSets and DisaggregatedSets into PodCliqueSets.
 
-    Prints all objects as YAML. Those of other kinds pass through, and their selectors and scale targets follow the
-    converted ones. A warning names each field that has no equal. After an error, nothing is printed.
+    Needs no cluster, and prints all objects as YAML. Those of other kinds pass through, and their selectors and scale
+    targets follow the converted ones. A warning names each field that has no equal. After an error, nothing is printed.
     """
     # The models are slow to import, and help and shell completion do not need them.
     from grovectl import manifests

@@ -12,8 +12,6 @@ from grovectl.commands.convert.references import Converted
 from grovectl.commands.validate.admission import admit, finding, fits_schema, kind_of
 from grovectl.manifests import Manifest
 
-_CONVERTED_KINDS = (source.LEADER_WORKER_SET, source.DISAGGREGATED_SET)
-
 
 @dataclass
 class Result:
@@ -26,9 +24,7 @@ class Result:
 def convert_all(manifests: Sequence[Manifest]) -> Result:
     result = Result()
     roots = [Field(copy.deepcopy(each.body), "", each, result.report) for each in manifests]
-    read = [
-        found for root in roots if root.manifest.kind in _CONVERTED_KINDS and (found := source.read(root))
-    ]
+    read = [found for root in roots if source.is_source(root.manifest) and (found := source.read(root))]
     converted = [
         Converted(each, naming.choose(each)) for each in read if not references.is_generated(each.root, read)
     ]
@@ -46,7 +42,7 @@ def convert_all(manifests: Sequence[Manifest]) -> Result:
         references.follow_selectors(root, sources, [each.mapping for each in other_pods if each])
         if own := next((each for each in converted if each.source.root is root), None):
             _convert(own, bindings, result)
-        elif root.manifest.kind not in _CONVERTED_KINDS:
+        elif not source.is_source(root.manifest):
             _pass_through(root, converted, result)
     return result
 

@@ -58,10 +58,11 @@ def _rename_labels(spec: Field, own_labels: dict[str, str], part: str) -> None:
         if (label := _LABEL_PATH.fullmatch(path)) and label[1] in renamed:
             field["fieldRef"].value["fieldPath"] = f"metadata.labels['{renamed[label[1]]}']"
         for side in ("matchLabelKeys", "mismatchLabelKeys"):
-            if keys := field[side].entries:
-                field.value[side] = [renamed.get(key.value, key.value) for key in keys]
-        if labels.GROUP_KEY in (keys := field["matchLabelKeys"].value or []):
-            keys[:] = dict.fromkeys([*(key for key in keys if key != labels.GROUP_KEY), *same_group])
+            if not (keys := [renamed.get(key.value, key.value) for key in field[side].entries]):
+                continue
+            if side == "matchLabelKeys" and labels.GROUP_KEY in keys:
+                keys = [*(key for key in keys if key != labels.GROUP_KEY), *same_group]
+            field.value[side] = list(dict.fromkeys(keys))
 
 
 def _address(clique: str, index: int) -> str:

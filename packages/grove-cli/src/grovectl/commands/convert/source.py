@@ -1,5 +1,6 @@
 """Reads a LeaderWorkerSet or a DisaggregatedSet as a list of roles, after checking every field of it."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,6 +11,7 @@ from grovectl.commands.convert.fields import Field, Json
 from grovectl.commands.validate import schema
 from grovectl.commands.validate.admission import METADATA, finding
 from grovectl.commands.validate.schema import Schema
+from grovectl.manifests import Manifest
 
 LEADER_WORKER_SET = "LeaderWorkerSet"
 DISAGGREGATED_SET = "DisaggregatedSet"
@@ -20,6 +22,7 @@ GROUPS = {
     ROLE_SCALER: "disaggregatedset.x-k8s.io",
 }
 
+_NAME = re.compile(r"[a-z0-9]([-.a-z0-9]{0,61}[a-z0-9])?")
 _STRING = {"type": "string"}
 _ANYTHING = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 
@@ -81,15 +84,27 @@ class Source:
         return ours == theirs or not (ours and theirs)
 
 
+def is_source(manifest: Manifest) -> bool:
+    """Say whether an object is meant as one of the two kinds, even if its kind or its apiVersion is mistyped."""
+    return manifest.kind != ROLE_SCALER and (manifest.kind in GROUPS or manifest.group in GROUPS.values())
+
+
 def read(root: Field) -> Source | None:
     """Return the object's roles, or None after an error. Unknown fields are reported, and removed from `root`."""
     manifest, errors = root.manifest, len(root.report.of("error"))
+    if manifest.kind not in _schemas():
+        root["kind"].refuse(f"must be {' or '.join(_schemas())}, not {schema.shown(manifest.kind)}")
+        return None
     if root["apiVersion"].value != (version := f"{GROUPS[manifest.kind]}/v1"):
         root["apiVersion"].refuse(f"must be {version} for a {manifest.kind}")
         return None
     _check_fields(root, _schemas()[manifest.kind])
     if not manifest.name:
         root["metadata"]["name"].refuse("is required: give the object a name")
+    elif not _NAME.fullmatch(manifest.name):
+        root["metadata"]["name"].refuse(
+            f"must be at most 63 lower-case letters, digits, '-' and '.', not {schema.shown(manifest.name)}"
+        )
     if len(root.report.of("error")) > errors:
         return None
     roles = _roles(root)
