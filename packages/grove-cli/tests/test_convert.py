@@ -274,6 +274,24 @@ def test_queues_are_kept(convert):
     assert done.set["metadata"]["annotations"] == {"scheduling.grove.io/volcano-queue": "gpus"}
 
 
+def test_kueues_required_topology_packs_the_group_if_leader_and_workers_share_it(convert):
+    def original(leader_group):
+        def pod(group):
+            annotations = {"podset-required-topology": "example.com/rack", "podset-group-name": group}
+            own = {f"kueue.x-k8s.io/{key}": value for key, value in annotations.items()}
+            return template({"annotations": own, "labels": {"kueue.x-k8s.io/queue-name": "gpus"}})
+
+        return lws(leaderTemplate=pod(leader_group), workerTemplate=pod("all"))
+
+    together, apart = convert(original("all")), convert(original("leader"))
+    assert together.set["metadata"]["labels"] == {"kueue.x-k8s.io/queue-name": "gpus"}
+    assert together.groups[0]["topologyConstraint"]["pack"] == {"required": "rack"}
+    assert "affinity" not in together.pod("worker")
+    assert "left out" not in together.err
+    assert "topologyConstraint" not in apart.groups[0]
+    assert "podset-required-topology: is left out" in apart.err
+
+
 def test_sets_with_one_exclusive_key_share_a_binding_and_a_given_one_is_used(convert):
     exclusive = {"annotations": {f"{LWS}exclusive-topology": "example.com/rack"}}
     done = convert(lws("a", exclusive), lws("b", exclusive))

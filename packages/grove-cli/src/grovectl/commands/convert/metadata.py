@@ -2,7 +2,6 @@
 
 from grovectl.commands.convert import labels
 from grovectl.commands.convert.fields import Field, Json
-from grovectl.commands.convert.placement import EXCLUSIVE
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _SET_BY_THE_CLUSTER = (
@@ -35,16 +34,18 @@ def carried(metadata: Field, *keys: str) -> Json:
     return {key: metadata[key].value for key in keys if metadata[key]}
 
 
-def annotations(written: Field, *, places_groups: bool = False) -> dict[str, str]:
-    """Return the annotations without those that only LeaderWorkerSet's controller reads."""
+def annotations(written: Field, *converted: str) -> dict[str, str]:
+    """Return the annotations without those that only work on a LeaderWorkerSet. Those `converted` have an equal."""
     kept = {}
     for key, value in written.mapping.items():
-        if not key.startswith(labels.PREFIX):
-            kept[_RENAMED_ANNOTATIONS.get(key, key)] = value
-        elif not (places_groups and key == EXCLUSIVE):
+        if key in converted:
+            continue
+        if key.startswith(labels.PREFIX):
             written[key].warn("has no equal: it is left out")
-        if key.startswith("kueue.x-k8s.io/podset-"):
+        elif key.startswith(f"{labels.KUEUE_PREFIX}podset-"):
             written[key].warn(
-                "has no effect under Grove: to pack the pods, give their group a topologyConstraint"
+                "is left out: to pack the pods, give their clique or group a topologyConstraint"
             )
+        else:
+            kept[_RENAMED_ANNOTATIONS.get(key, key)] = value
     return kept

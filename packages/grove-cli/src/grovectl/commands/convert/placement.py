@@ -8,12 +8,31 @@ from grovectl.commands.convert.fields import Field, Json
 from grovectl.commands.convert.source import Role, Source
 
 EXCLUSIVE = f"{labels.PREFIX}exclusive-topology"
+KUEUE_REQUIRED = f"{labels.KUEUE_PREFIX}podset-required-topology"
+KUEUE_GROUP = f"{labels.KUEUE_PREFIX}podset-group-name"
 _DOMAINS = {"kubernetes.io/hostname": "host"}
 
 
-def group_key(role: Role) -> Field:
+def exclusive_key(role: Role) -> Field:
     """Return the node label of the domain that each of the role's groups has to itself."""
     return role.field["metadata"]["annotations"][EXCLUSIVE]
+
+
+def kueue_key(role: Role) -> Field | None:
+    """Return the node label of the domain that Kueue requires for the leader and the workers together, if any."""
+    first, *rest = (template["metadata"]["annotations"] for template in role.templates.values())
+    is_one_group = all(
+        each.path == first.path or (each[KUEUE_GROUP] and each[KUEUE_GROUP].value == first[KUEUE_GROUP].value)
+        for each in rest
+    )
+    return (
+        first[KUEUE_REQUIRED] if first[KUEUE_REQUIRED] and is_one_group and not exclusive_key(role) else None
+    )
+
+
+def group_key(role: Role) -> Field:
+    """Return the node label of the domain that holds each of the role's groups."""
+    return kueue_key(role) or exclusive_key(role)
 
 
 def slice_key(source: Source) -> str:
@@ -76,7 +95,7 @@ def constraint(binding: Json | None, key: str | None) -> Json | None:
 def keep_others_out(pod_spec: Json, source: Source, role: Role) -> None:
     """Add the anti-affinity that makes a domain exclusive."""
     terms = []
-    if key := group_key(role).value:
+    if key := exclusive_key(role).value:
         terms += _against_others(key, grove_labels.GROUP)
         terms += _against_others(key, grove_labels.GROUP_REPLICA_INDEX, within=grove_labels.GROUP)
     if key := slice_key(source):

@@ -66,7 +66,8 @@ def _set_metadata(source: Source, names: Names) -> Json:
     if names.set != source.name:
         written["name"].warn(f"does not fit into the names of Grove's pods: the set is named {names.set}")
     own = metadata.carried(written, "name", "namespace", "labels", "annotations")
-    annotations = metadata.annotations(written["annotations"], places_groups=not source.is_disaggregated)
+    converted = () if source.is_disaggregated else (placement.EXCLUSIVE,)
+    annotations = metadata.annotations(written["annotations"], *converted)
     return _present(**own | {"name": names.set, "annotations": annotations})
 
 
@@ -102,11 +103,12 @@ def _clique(source: Source, role: Role, part: str, names: GroupNames) -> Json:
     metadata.carried(template["metadata"], "labels", "annotations")
     pod_spec = pods.pod_spec(role, part, names, source.name)
     placement.keep_others_out(pod_spec, source, role)
+    converted = (placement.KUEUE_REQUIRED, placement.KUEUE_GROUP) if placement.kueue_key(role) else ()
     waits = part == "worker" and role.spec["startupPolicy"].value == "LeaderReady"
     return _present(
         name=names.cliques[part],
         labels=_pod_labels(role, template),
-        annotations=metadata.annotations(template["metadata"]["annotations"]),
+        annotations=metadata.annotations(template["metadata"]["annotations"], *converted),
         volumeClaimTemplates=[_claim(each) for each in role.group["volumeClaimTemplates"].entries],
         persistentVolumeClaimRetentionPolicy=role.group["persistentVolumeClaimRetentionPolicy"].value,
         spec=_present(
@@ -125,7 +127,7 @@ def _pod_labels(role: Role, template: Field) -> dict[str, str]:
             written[key].warn(f"Grove sets this label itself: its value moves to {labels.OVERWRITTEN[key]}")
         if key.startswith(labels.PREFIX) and key not in role.added_labels:
             written[key].warn("has no equal: it is left out")
-        else:
+        elif key not in _QUEUES:
             kept[key if key in labels.INDICES else labels.RENAMED.get(key, key)] = value
     return kept
 
@@ -143,7 +145,7 @@ def _group(source: Source, role: Role, names: GroupNames, binding: Json | None) 
     if source.is_disaggregated:
         written = role.field["metadata"]
         metadata.carried(written, "labels", "annotations")
-        annotations = metadata.annotations(written["annotations"], places_groups=True)
+        annotations = metadata.annotations(written["annotations"], placement.EXCLUSIVE)
         for key in written["labels"].mapping.keys() - _QUEUES:
             written["labels"][key].warn("is left out: a scaling group takes no labels")
     if role.field["scaling"]["mode"].value == "External":
@@ -204,11 +206,9 @@ def _recovery(role: Role) -> Json:
 
 def _hand_to_kueue(body: Json, source: Source) -> None:
     """Give a set with a LocalQueue the Kueue back end, without which it would run outside its quota."""
+    owners = [each for role in source.roles for each in (role.field, *role.templates.values())]
     written = [
-        (key, label)
-        for role in source.roles
-        for key in _QUEUES
-        if (label := role.field["metadata"]["labels"][key])
+        (key, label) for each in owners for key in _QUEUES if (label := each["metadata"]["labels"][key])
     ]
     for key, label in written:
         if (first := body["metadata"].setdefault("labels", {}).setdefault(key, label.value)) != label.value:
