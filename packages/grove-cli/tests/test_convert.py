@@ -336,6 +336,12 @@ def test_roles_become_groups_and_slices_become_replicas(convert):
     }
 
 
+def test_a_roles_label_that_its_pods_have_too_is_not_lost(convert):
+    own = {"labels": {"tier": "gpu"}}
+    done = convert(disaggregated(role("a", metadata=own) | {"spec": lws_spec(workerTemplate=template(own))}))
+    assert (done.cliques["a-leader"]["labels"]["tier"], done.warnings) == ("gpu", [])
+
+
 @pytest.mark.parametrize("length", [34, 35, 38, 39, 43])
 def test_a_long_name_is_kept_if_any_naming_has_room(convert, length):
     done = convert(lws("a" * length, spec={"replicas": 999}))

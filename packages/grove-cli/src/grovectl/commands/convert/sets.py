@@ -146,8 +146,12 @@ def _group(source: Source, role: Role, names: GroupNames, binding: Json | None) 
         written = role.field["metadata"]
         metadata.carried(written, "labels", "annotations")
         annotations = metadata.annotations(written["annotations"], placement.EXCLUSIVE)
-        for key in written["labels"].mapping.keys() - _QUEUES:
-            written["labels"][key].warn("is left out: a scaling group takes no labels")
+        on_cliques = [role.pod_labels(template) for template in role.templates.values()]
+        for key, value in written["labels"].mapping.items():
+            if key not in _QUEUES and any(each.get(key) != value for each in on_cliques):
+                written["labels"][key].warn(
+                    "is left out: a scaling group takes no labels, so put it on the pods"
+                )
     if role.field["scaling"]["mode"].value == "External":
         replicas = None
         role.field["scaling"].warn(
