@@ -1,4 +1,6 @@
 # Every query names the Service, because other operators export series of the same names.
+# A Prometheus that does not honour labels renames a set's namespace to exported_namespace. The rules about
+# sets move it back, so they name the right namespace either way.
 groups:
   - name: grove-operator
     rules:
@@ -71,13 +73,6 @@ groups:
         annotations:
           summary: Some gang has been unscheduled at every moment of the last 30 minutes.
           description: Find it with `kubectl get podgangs -A`, and run `grove why` on its set.
-      - alert: GroveRolloutStalled
-        expr: max(grove_rollouts{service="grove-operator", state="stalled"}) > 0
-        for: 1m
-        labels: {severity: warning}
-        annotations:
-          summary: "{{ $value }} rollouts are past their progress deadline."
-          description: Correct the template, or run `grove rollout undo`.
       - alert: GroveGangsKeepFailing
         expr: sum(increase(grove_gang_terminations_total{service="grove-operator"}[1h])) > 3
         labels: {severity: warning}
@@ -111,3 +106,52 @@ groups:
         annotations:
           summary: The brakes hold back {{ $value }} terminations.
           description: Look for a cause that the sets share, such as storage. Then review config.brakes.
+  - name: grove-sets
+    rules:
+      - alert: GroveSetDown
+        expr: >-
+          max by (namespace, name) (label_replace(
+            grove_set_desired_replicas{service="grove-operator"} > 0
+            and grove_set_available_replicas{service="grove-operator"} == 0
+            and grove_set_scaled_to_zero{service="grove-operator"} == 0,
+            "namespace", "$1", "exported_namespace", "(.+)"))
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} is down: none of its replicas is available."
+          description: Run `grove why -n {{ $labels.namespace }} {{ $labels.name }}`.
+      # Where the whole set is down, GroveSetDown says so once. An update takes replicas down on purpose.
+      - alert: GroveRoleDegraded
+        expr: >-
+          max by (namespace, name, kind, role) (label_replace(
+            grove_role_desired_replicas{service="grove-operator"}
+            - grove_role_available_replicas{service="grove-operator"} > 0
+            and on (namespace, exported_namespace, name) grove_set_available_replicas{service="grove-operator"} > 0
+            unless on (namespace, exported_namespace, name) grove_set_update_state{service="grove-operator", state="progressing"},
+            "namespace", "$1", "exported_namespace", "(.+)"))
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} lacks {{ $value }} of its replicas of {{ $labels.role }}."
+          description: Run `grove why -n {{ $labels.namespace }} {{ $labels.name }}`.
+      - alert: GroveGPUsNotServing
+        expr: >-
+          max by (namespace, name) (label_replace(
+            grove_set_gpus_not_serving{service="grove-operator"} > 0
+            unless on (namespace, exported_namespace, name) grove_set_update_state{service="grove-operator", state="progressing"},
+            "namespace", "$1", "exported_namespace", "(.+)"))
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.name }} holds {{ $value }} GPUs that serve nothing."
+          description: Run `grove why -n {{ $labels.namespace }} {{ $labels.name }}`, or free them with `grove suspend`.
+      - alert: GroveRolloutStalled
+        expr: >-
+          max by (namespace, name) (label_replace(
+            grove_set_update_state{service="grove-operator", state="stalled"},
+            "namespace", "$1", "exported_namespace", "(.+)"))
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "The update of {{ $labels.namespace }}/{{ $labels.name }} is past its progress deadline."
+          description: Correct the template, or run `grove rollout undo -n {{ $labels.namespace }} {{ $labels.name }}`.

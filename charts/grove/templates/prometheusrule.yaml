@@ -8,5 +8,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "grove.labels" (list . $rule.labels) | nindent 4 }}
 spec:
-  {{- .Files.Get "files/alerts.yaml" | replace `service="grove-operator"` $ours | trim | nindent 2 }}
+  {{- /* The series of a set have the set's namespace, so only the Service's name selects them. */}}
+  {{- $rules := .Files.Get "files/alerts.yaml" | replace `service="grove-operator"` $ours }}
+  {{- regexReplaceAll `(grove_(set|role)_\w+\{)namespace="[^"]*", ` $rules "${1}" | trim | nindent 2 }}
 {{- end }}

@@ -13,6 +13,8 @@ spec:
     - port: metrics
       path: /metrics
       scheme: http
+      # Otherwise a set's namespace is renamed to exported_namespace, and the operator's takes its place.
+      honorLabels: true
     - port: webhooks
       path: /metrics
       scheme: https

@@ -1,19 +1,19 @@
-"""Prometheus metrics about workloads. Only the leader reports them, and none has a label for a pod or a set."""
+"""Prometheus metrics about all workloads together; `set_metrics` has those of each set. Only the leader reports."""
 
 import collections
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client import REGISTRY, Counter, Gauge, Histogram
 
 from grove_api import kinds
+from grove_operator.controller.set_metrics import UPDATE_STATES, SetCollector
 from grove_operator.model.actions import Action, Patch
 from grove_operator.model.records import PodCliqueSet, PodGang
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import GangStatus, SetStatus
 from grove_operator.plan.disruption import rate_limit
 from grove_operator.plan.layout import update_state
-from grove_operator.plan.layout.update_state import STALLED
 from grove_operator.plan.policies.gang_termination import TERMINATED
 from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, RECOVERED
 
@@ -40,12 +40,6 @@ _TIME_TO = {
     )
     for state in ("scheduled", "ready")
 }
-_ROLLOUT_STATES = {
-    "Progressing": "progressing",
-    update_state.PAUSED: "paused",
-    update_state.HALTED: "halted",
-    STALLED: "stalled",
-}
 _LEVELS = {kinds.SET: _TERMINATIONS.labels("set"), kinds.GROUP: _TERMINATIONS.labels("group")}
 
 
@@ -58,7 +52,7 @@ def reporting(snapshot: Snapshot) -> Iterator[None]:
 
     def rollouts() -> collections.Counter[str]:
         return collections.Counter(
-            _ROLLOUT_STATES.get(s.status.condition(update_state.UPDATING).reason, "")
+            UPDATE_STATES.get(s.status.condition(update_state.UPDATING).reason, "")
             for s in snapshot.cache.sets
         )
 
@@ -82,14 +76,16 @@ def reporting(snapshot: Snapshot) -> Iterator[None]:
         gauge.set_function(count)
     for family, tally, states in (
         (_GANGS, gangs, ("pending", "starting", "running")),
-        (_ROLLOUTS, rollouts, tuple(_ROLLOUT_STATES.values())),
+        (_ROLLOUTS, rollouts, tuple(UPDATE_STATES.values())),
     ):
         for state in states:
             gauges.append(gauge := family.labels(state))
             gauge.set_function(lambda tally=tally, state=state: tally()[state])  # type: ignore[misc]
+    REGISTRY.register(sets := SetCollector(snapshot))
     try:
         yield
     finally:
+        REGISTRY.unregister(sets)
         for gauge in gauges:
             gauge.set_function(lambda: 0)
 

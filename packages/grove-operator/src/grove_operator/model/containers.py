@@ -20,6 +20,11 @@ def rewritten(pod_spec: _Json, change: Callable[[_Json], _Json]) -> _Json:
     return pod_spec | {key: list(map(change, pod_spec[key])) for key in _LISTS if pod_spec.get(key)}
 
 
+def is_gpu(resource: str) -> bool:
+    """Says whether a resource counts whole GPUs, as `nvidia.com/gpu` and `amd.com/gpu` do."""
+    return resource.endswith("/gpu") or resource in ("gpu.intel.com/i915", "gpu.intel.com/xe")
+
+
 def has_gpu(container: _Json) -> bool:
     for side in ("limits", "requests"):
         with suppress(ValueError):

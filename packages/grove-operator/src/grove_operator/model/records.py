@@ -327,6 +327,10 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """Its set and set replica, if it uses a claim or mounts the old token Secret."""
     node: str = ""
     """The node that it is bound to."""
+    set_name: str = ""
+    """The set that its label names."""
+    gpus: int = 0
+    """How many whole GPUs it asks for. Those in resource claims are not counted."""
     required_domain: str = ""
     """Its annotation `grove.io/required-domain`, until it is bound."""
     has_routing_revision: bool = True

@@ -19,8 +19,14 @@ class _Volume(Wire):
     secret: _SecretSource | None = None
 
 
+class _Container(Wire):
+    resources: msgspec.Raw = msgspec.Raw()
+
+
 class _InitContainer(Wire):
     name: str
+    resources: msgspec.Raw = msgspec.Raw()
+    restart_policy: str = ""
     args: tuple[str, ...] = ()
 
 
@@ -36,6 +42,7 @@ class _ReadinessGate(Wire):
 class PodSpec(Wire):
     readiness_gates: tuple[_ReadinessGate, ...] = ()
     resource_claims: tuple[_Claim, ...] = ()
+    containers: tuple[_Container, ...] = ()
     init_containers: tuple[_InitContainer, ...] = ()
     hostname: str = ""
     subdomain: str = ""

@@ -10,6 +10,7 @@ from grove_api import kinds, labels
 from grove_operator.backends import BACKENDS, kueue
 from grove_operator.model.decoding.metadata import Metadata, deletion_cost, identity_of, number, seconds
 from grove_operator.model.decoding.pod_fields import StoredPod
+from grove_operator.model.decoding.pod_gpus import gpus_of
 from grove_operator.model.decoding.pod_problems import (
     awaited_cliques,
     has_failed,
@@ -94,6 +95,8 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         mounts_old_token=mounts_old_token,
         user_of=_place(pod) if claims or mounts_old_token else None,
         node=intern(spec.node_name),
+        set_name=intern(metadata.labels.get(labels.PART_OF, "")),
+        gpus=gpus_of(spec),
         required_domain="" if spec.node_name else metadata.annotations.get(labels.REQUIRED_DOMAIN, ""),
         has_routing_revision=labels.ROUTING_REVISION in metadata.labels,
         replica_gate=gates.get(labels.REPLICA_READY),

@@ -35,9 +35,11 @@ from grove_operator.plan.status.errors import (
     unreadable_errors,
 )
 from grove_operator.plan.status.patch import status_patch
+from grove_operator.plan.status.scaled_to_zero import is_scaled_to_zero, models_of
 from grove_operator.plan.status.topology import UNAVAILABLE, topology_condition, topology_event
 from grove_operator.plan.status.update import coherent_scope, coherent_step, set_update_condition
 
+SCALED_TO_ZERO = "ScaledToZero"
 _AVAILABLE = "Available"
 _SUSPENDED = NewCondition(True, "Suspended", "It is suspended, and has no pods; `grove resume` starts them")
 
@@ -49,6 +51,7 @@ class _Summary(NamedTuple):
     updated_cliques: int
     updated_groups: int
     is_updated: bool
+    is_scaled_to_zero: bool
     is_volatile: bool
 
 
@@ -100,6 +103,9 @@ def set_status(
             status.observed_generation = pcs.generation
 
     available = _availability(status, replicas, tally)
+    conditions[SCALED_TO_ZERO] = at_zero = _scaled_to_zero(replicas, tally)
+    if at_zero and available.status:
+        available = available._replace(message=f"{available.message}. {at_zero.message}")
     conditions[_AVAILABLE] = available._replace(generation=pcs.generation)
     conditions["Suspended"] = _SUSPENDED._replace(generation=pcs.generation) if pcs.is_suspended else None
     is_done = (available.status or pcs.is_suspended) and status.observed_generation == pcs.generation
@@ -108,6 +114,12 @@ def set_status(
     return status_patch(
         pcs, status, conditions, now, is_settled=is_settled, event=topology_event(pcs, topology)
     )
+
+
+def unavailable_indices(snapshot: Snapshot, pcs: PodCliqueSet) -> set[int]:
+    """Returns the replicas that the set's latest status has counted as unavailable. A new leader knows none yet."""
+    tally: Tally[_Summary] = snapshot.state.tallies.get(pcs.uid) or Tally()
+    return tally.where(lambda each: not each.is_available)
 
 
 def _summarise(replicas: DesiredReplicas, revision: Revision | None, index: int) -> _Summary:
@@ -119,7 +131,12 @@ def _summarise(replicas: DesiredReplicas, revision: Revision | None, index: int)
         groups = sum(is_current(group, revision) for group in replica.groups.values() if not group.is_removed)
     is_all = cliques + groups == len(replica.template.shape.roles) == len(replica.components())
     return _Summary(
-        not why_unavailable(replica), cliques, groups, is_all, is_volatile=bool(replica.recreation)
+        not why_unavailable(replica),
+        cliques,
+        groups,
+        is_all,
+        is_scaled_to_zero(replica),
+        is_volatile=bool(replica.recreation),
     )
 
 
@@ -211,6 +228,18 @@ def _availability(status: SetStatus, replicas: DesiredReplicas, tally: Tally[_Su
     else:
         why = "more are starting"
     return NewCondition(False, "ReplicasUnavailable", f"{message}; {why}")
+
+
+def _scaled_to_zero(replicas: DesiredReplicas, tally: Tally[_Summary]) -> NewCondition | None:
+    pcs = replicas.pcs
+    if pcs.is_suspended:
+        return None
+    if not pcs.replicas:
+        return NewCondition(True, "NoReplicas", "The set is scaled to 0", pcs.generation)
+    if tally.sum(lambda each: each.is_scaled_to_zero) < pcs.replicas:
+        return None
+    models = ", ".join(sorted(role.name for role in models_of(replicas.template)))
+    return NewCondition(True, "NoModelReplicas", f"Every model is scaled to 0: {models}", pcs.generation)
 
 
 def _has_desired_sizes(replicas: DesiredReplicas) -> bool:
