@@ -4,8 +4,11 @@ pytest loads this module in every run on a machine that has `grovectl`. So it im
 and changes the environment, only in a run that uses one of the fixtures.
 """
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +16,6 @@ import pytest
 
 if TYPE_CHECKING:
     from grovectl.testing import GroveSandbox
-
-_FOLDER = pytest.StashKey[Path]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -32,7 +33,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 
 @pytest.fixture(scope="session")
-def grove_sandbox_session(pytestconfig: pytest.Config) -> Iterator["GroveSandbox"]:
+def grove_sandbox_session(pytestconfig: pytest.Config) -> Iterator[GroveSandbox]:
     """The sandbox of this pytest process, in its namespace `default`. What is created here outlasts a test."""
     from grovectl.errors import CommandError
     from grovectl.testing import running
@@ -47,7 +48,7 @@ def grove_sandbox_session(pytestconfig: pytest.Config) -> Iterator["GroveSandbox
 
 
 @pytest.fixture
-def grove_sandbox(grove_sandbox_session: "GroveSandbox") -> Iterator["GroveSandbox"]:
+def grove_sandbox(grove_sandbox_session: GroveSandbox) -> Iterator[GroveSandbox]:
     """A new namespace in a local cluster that runs Grove. It is the default of kubectl, grove and Python clients."""
     from grovectl.testing import in_new_namespace
 
@@ -55,15 +56,14 @@ def grove_sandbox(grove_sandbox_session: "GroveSandbox") -> Iterator["GroveSandb
         yield sandbox
 
 
+@cache
 def _isolate(config: pytest.Config) -> Path:
     """Point this process at a sandbox folder of its own until pytest ends, and return the folder."""
     from grovectl.testing import isolated
 
-    if _FOLDER not in config.stash:
-        stack = ExitStack()
-        config.add_cleanup(stack.close)
-        config.stash[_FOLDER] = stack.enter_context(isolated())
-    return config.stash[_FOLDER]
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    return stack.enter_context(isolated())
 
 
 def _count(config: pytest.Config, name: str, most: int) -> int:
