@@ -29,10 +29,10 @@ def is_scaled_to_zero(replica: Replica) -> bool:
 
 
 def _asks_for_gpus(clique: CliqueTemplate) -> bool:
-    """A resource claim may be for any device, and is taken to be for a GPU."""
+    """Says whether a clique asks for GPUs or parts of them. A resource claim is taken to be for a GPU."""
     resources = (container.get("resources") or {} for container in containers_of(clique.pod_spec))
     return bool(clique.pod_spec.get("resourceClaims")) or any(
-        is_gpu(name) or name.startswith("nvidia.com/")
+        is_gpu(name) or name.startswith(("nvidia.com/gpu.", "nvidia.com/mig-"))
         for each in resources
         for name, number in (each.get("limits") or {}).items()
         if str(number) != "0"
