@@ -80,7 +80,7 @@ def test_a_topology_of_someone_elses_is_reported_and_left_alone(user):
     }
     theirs = user.add("topology", name, {"ownerReferences": [owner]}, spec=node_labels(ZONE))
     user.add("ct", name, spec=levels("rack"))
-    user.condition("ct", name, DRIFT, "True", "is not this binding's")
+    user.condition("ct", name, DRIFT, "True", "does not belong to this binding")
     assert user.get("topology", name) == theirs
 
     user.delete("topology", name)

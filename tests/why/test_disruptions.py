@@ -51,7 +51,7 @@ def test_a_budget_that_is_spent_and_one_that_another_overlaps(user):
     pods = user.pods()
     user.set_ready(pods["app-0-g-1-b-0"], False)
     spent = cause(user, "app", "DisruptionBudgetSpent")
-    assert "pcsg/app-0-g, 1, is spent by replica 1: evictions" in spent["message"]
+    assert "pcsg/app-0-g, 1, is used up by replica 1: further evictions" in spent["message"]
     explains(user, name_of(pods["app-0-g-0-b-0"]), "DisruptionBudgetSpent", saying="429", remedy="raise")
     user.set_ready(pods["app-0-g-1-b-0"], True)
     user.set_ready(pods["app-0-a-1"], False)
@@ -117,7 +117,10 @@ def test_what_the_brakes_hold(user, brake):
     user.edit(clique("a", container={"image": "server:2"}), name="next")
     for name in ("app", "app-0-g-0-a"):
         assert "brakes.halt" in cause(user, name, "TerminationHalted")["remedy"]
-    assert "once the brakes allow it" in cause(user, "app", "RankFailure")["message"]
+    assert (
+        "once `brakes` in the operator's configuration allows it"
+        in cause(user, "app", "RankFailure")["message"]
+    )
     explains(user, "next", "RolloutHalted", saying="halted", remedy="brakes.halt")
 
     brake(maxTerminations=1, period="1h")

@@ -192,7 +192,7 @@ def test_the_place_of_an_unknown_domain_is_the_users_to_give(site):
     site.old("site", "host", "aisle", "zone")
     outcome = site.migrate("--apply")
     assert outcome.code == 1
-    assert "cannot tell how wide 'aisle' is" in outcome.err
+    assert "cannot order the level 'aisle'" in outcome.err
     site.binding("site", "zone", "aisle", "host")
     assert site.migrate("--apply").code == 0
 

@@ -230,7 +230,7 @@ def test_samples_that_need_more_than_pods_render_whole(grove):
         for name in ("disaggregated", "nvlink", "shared-claims", "start-order", "kai")
     ]
     summary, names = grove("render", *files), grove("render", *files, "-o", "name")
-    assert "held back" not in summary.err
+    assert "would not be created whole" not in summary.err
     assert f"Total: {len(re.findall('^pod/', names.out, re.MULTILINE))} pods" in summary.out
     for kind in ("computedomain.resource.nvidia.com/", "resourceclaim.resource.k8s.io/", "podgroup."):
         assert kind in names.out

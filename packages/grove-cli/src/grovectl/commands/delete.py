@@ -67,7 +67,7 @@ def delete(
     """Delete Grove's objects or pods, with all that they own."""
     first = words[0]
     if first == "all" or "," in first:
-        raise typer.BadParameter("name one kind, such as pcs: a set takes its parts with it")
+        raise typer.BadParameter("name one kind, such as pcs: deleting a set also deletes its parts")
     if "/" not in first and first.lower() not in names.SPELLINGS:
         raise typer.BadParameter(f"{first!r} is not a kind: to delete a set, write pcs/NAME")
     # Keeping only the last selector, as kubectl does, would delete more than was asked for.
@@ -75,9 +75,9 @@ def delete(
     references = names.references(words)
     by_name = bool(references[0].name)
     if [by_name, selector is not None, every].count(True) != 1:
-        raise typer.BadParameter("say which by exactly one of names, --selector and --all")
+        raise typer.BadParameter("give exactly one of: names, --selector, --all")
     if all_namespaces and namespace:
-        raise typer.BadParameter("it does not go with --namespace", param_hint="--all-namespaces")
+        raise typer.BadParameter("it cannot be used with --namespace", param_hint="--all-namespaces")
 
     cluster = connect(kubeconfig, context)
     queries = cluster.queries(

@@ -96,7 +96,10 @@ def logs(
             "name a set, gang, group, clique or pod, or pass --selector", param_hint="NAME"
         )
     if follow and previous:
-        raise typer.BadParameter("a run that has ended cannot be followed: drop one", param_hint="--previous")
+        raise typer.BadParameter(
+            "the log of a previous run cannot be followed: drop --previous or --follow",
+            param_hint="--previous",
+        )
     if container and all_containers:
         raise typer.BadParameter("it contradicts --container: drop one", param_hint="--all-containers")
 

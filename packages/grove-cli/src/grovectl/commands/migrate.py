@@ -123,7 +123,9 @@ def _summarise(run: _Run, *, old_crd_stays: bool) -> None:
         output.note("Nothing to migrate.")
     if run.failures:
         stays = " The old CRD stays until then." if old_crd_stays else ""
-        output.note(f"{output.count(run.failures, 'error')}: mend what is named, and run this again.{stays}")
+        output.note(
+            f"{output.count(run.failures, 'error')}: fix the errors above, and run this again.{stays}"
+        )
     elif old_crd_stays:
         output.note(f"Pass --apply --prune to remove the CRD {_OLD_CRD} and its objects as well.")
 
@@ -180,7 +182,7 @@ def _ensure_binding(run: _Run, old: Object, existing: Object | None) -> Object:
         return existing
     if unknown := _unknown_domains(old):
         raise CommandError(
-            f"cannot tell how wide {', '.join(unknown)} is, as it is none of {', '.join(_WIDEST_FIRST)}: "
+            f"cannot order the level {', '.join(unknown)}, as it is none of {', '.join(_WIDEST_FIRST)}: "
             f"create the ClusterTopologyBinding {name_of(old)} with these levels, widest first, and run "
             f"this again: {_shown(_levels(old))}"
         )
@@ -196,7 +198,7 @@ def _ensure_binding(run: _Run, old: Object, existing: Object | None) -> Object:
         "spec": spec,
     }
     if errors := validate_cluster_topology_binding(binding).errors:
-        raise CommandError(f"its binding would be refused, so mend it first: {'; '.join(map(str, errors))}")
+        raise CommandError(f"its binding would be refused, so fix it first: {'; '.join(map(str, errors))}")
     if run.apply:
         binding = run.cluster.client.request("POST", path(kinds.TOPOLOGY_BINDING), body=binding)
     run.report(f"clustertopologybinding/{name_of(old)}", f"create with the levels {_shown(levels)}")
@@ -424,7 +426,7 @@ def _choose(named: Sequence[str], choices: _Choices) -> str:
         there = f"there are several ({', '.join(candidates)})" if candidates else "there is no old one"
         raise CommandError(f"names no topology, and {there}: pass --topology NAME")
     if candidates[0] not in choices.bindings:
-        raise CommandError(f"needs the ClusterTopologyBinding {candidates[0]}: create or mend that first")
+        raise CommandError(f"needs the ClusterTopologyBinding {candidates[0]}: create or fix that first")
     return candidates[0]
 
 

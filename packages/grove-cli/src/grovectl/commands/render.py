@@ -195,7 +195,7 @@ def _print_objects(given: _Input, form: _Format) -> None:
 
 def _warn_if_blocked(manifest: Manifest, reasons: list[str]) -> None:
     for reason in reasons[:3]:
-        output.warning(f"{manifest.title} is held back: {reason}")
+        output.warning(f"{manifest.title} would not be created whole: {reason}")
 
 
 @contextmanager

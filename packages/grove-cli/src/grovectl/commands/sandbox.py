@@ -74,7 +74,9 @@ def status() -> None:
         output.result("The sandbox is not running. Start it with `grove sandbox up`.")
         raise typer.Exit(1)
     if not sandbox.state.exists():
-        raise CommandError(f"{sandbox.state.folder} was deleted under the sandbox: run `grove sandbox down`")
+        raise CommandError(
+            f"{sandbox.state.folder} was deleted while the sandbox was running: run `grove sandbox down`"
+        )
     states = dict.fromkeys(sandbox.components, "stopped")
     for component in states.keys() & running.keys():
         states[component] = "ready" if sandbox.ready(component) else "unready"

@@ -54,7 +54,7 @@ def scale(
         output.warning(f"{replicas} is below the minAvailable of {query.name}, which is {minimum}")
     if replicas < before and query.resource is kinds.CLIQUE and (group := label(obj, labels.GROUP)):
         output.warning(
-            f"{query.name} is part of one instance, which loses ranks: for fewer instances, scale pcsg/{group}"
+            f"{query.name} is part of one group replica, which loses pods: for fewer replicas, scale pcsg/{group}"
         )
     if replicas > (most := Limits().pods_per_set):
         output.warning(
@@ -99,7 +99,7 @@ def _warn_of_autoscalers(cluster: Cluster, obj: Object, replicas: int) -> None:
         source = f"the {owner['kind']} {owner['name']}" if owner else "it"
         # KEDA scales up from 0 by itself. A plain autoscaler leaves alone what is at 0.
         if replicas == 0 and low > 0 and owner.get("kind") != "ScaledObject":
-            output.note(f"The autoscaler {name_of(autoscaler)} rests until you scale {name} up again.")
+            output.note(f"The autoscaler {name_of(autoscaler)} does nothing until you scale {name} up again.")
         else:
             output.warning(
                 f"the autoscaler {name_of(autoscaler)} keeps {name} between {low} and {high} replicas, and "

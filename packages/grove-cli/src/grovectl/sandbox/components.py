@@ -183,7 +183,7 @@ class Components:
             except yaml.YAMLError:
                 config = None
             if not isinstance(config, dict):
-                raise CommandError(f"{file} is not a YAML mapping: mend it, or delete it to get the defaults")
+                raise CommandError(f"{file} is not a YAML mapping: fix it, or delete it to get the defaults")
         listeners = {
             name: {"bindAddress": "127.0.0.1", "port": port} for name, port in self.settings.ports.items()
         }

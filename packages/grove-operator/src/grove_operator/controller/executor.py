@@ -404,7 +404,7 @@ def _with_precondition(action: Patch) -> Json:
 def _describe_dropped(action: Patch) -> str:
     fields = ", ".join(f"spec.{key}" for key in action.required_fields)
     kind = f"{action.resource.kind} ({action.resource.group})"
-    return f"{kind} {action.name} does not keep {fields}: its CRD is too old, so upgrade what it belongs to"
+    return f"{kind} {action.name} does not keep {fields}: its CRD is too old, so upgrade the scheduler that provides it"
 
 
 def _describe_unwatched(action: Patch) -> str:

@@ -235,7 +235,7 @@ class Reconciler:
             self._queue.add(key)
         elif result is Result.NO_EFFECT:
             if self._backoff.changed_nothing(requester, action, Failure(description, self._clock())):
-                _log.info("the cluster undoes a repair, so it is left", **names)
+                _log.info("the cluster reverts this patch, so it is not sent again", **names)
                 if description:
                     self._enqueue_reporters(action)
         elif result is Result.NAME_TAKEN and has_fallback_name(action):

@@ -178,7 +178,7 @@ class FakeCluster:
                 for report in plan_statuses(self.snapshot, key, self.now).patches:
                     self._execute(key, report.patch)
                 return self.live_set(namespace, name)
-        raise PlanError("its plan does not come to an end")
+        raise PlanError("the operator would never finish reconciling it")
 
     def live_set(self, namespace: str, name: str) -> PodCliqueSet:
         """Returns a set that the operator would act on, or raises PlanError."""
@@ -205,7 +205,7 @@ class FakeCluster:
             wrote += [self._reconcile(other) for other in plan.enqueue if other != key]
             if not any(wrote):
                 return attempt > 0
-        raise PlanError("its plan does not come to an end")
+        raise PlanError("the operator would never finish reconciling it")
 
     def _execute(self, key: Key, action: Action) -> bool:
         wrote = self.apply(key, action)

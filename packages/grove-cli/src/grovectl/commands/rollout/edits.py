@@ -27,7 +27,7 @@ def promote(
     output.result(f"{title(edited.pcs)} promoted")
     output.note(_what_happens_next(edited.pcs))
     output.note(
-        "Applying a manifest with a partition sets it again for the next update, and takes nothing back."
+        "If you apply a manifest with a partition, it holds the next update, and does not revert this one."
     )
 
 
@@ -80,7 +80,7 @@ def restart(
     output.result(f"{title(pcs)} restarted ({', '.join(chosen)})")
     if replica is not None:
         output.note(
-            f"It is recreated as its group's budgets allow. Follow it with `grove rollout status {query.name}`."
+            f"It is recreated within its group's maxUnavailable. Follow it with `grove rollout status {query.name}`."
         )
         return
     for entry in pcs["spec"]["template"].get("podCliqueScalingGroups") or ():
@@ -105,9 +105,9 @@ def pause(
         output.result(f"{title(pcs)} is already paused")
         return
     output.result(f"{title(pcs)} paused")
-    step = "A step that has begun is carried out. " if is_coherent(pcs) else ""
+    step = "A step that has begun is finished. " if is_coherent(pcs) else ""
     output.note(
-        f"{step}No pod is taken for an update until `grove rollout resume {query.name}`. Scaling and recovery go on."
+        f"{step}No pod is replaced by an update until `grove rollout resume {query.name}`. Scaling and recovery go on."
     )
 
 
@@ -120,10 +120,10 @@ def resume(
     if not has_changed:
         output.result(f"{title(pcs)} is not paused")
         if is_suspended(pcs):
-            output.note(f"It is suspended, which `grove resume {query.name}` ends.")
+            output.note(f"It is suspended: run `grove resume {query.name}` to start it.")
         return
     output.result(f"{title(pcs)} resumed")
-    output.note(f"Any update that was held goes on. Follow it with `grove rollout status {query.name}`.")
+    output.note(f"Any paused update continues. Follow it with `grove rollout status {query.name}`.")
 
 
 def _edit(
@@ -143,7 +143,7 @@ def _what_happens_next(pcs: Object) -> str:
     if is_suspended(pcs):
         return f"The set is suspended: it has no pods until `grove resume {name}`."
     if is_on_delete(pcs):
-        return "The strategy is OnDelete: each pod takes the change only when you delete it."
+        return "The strategy is OnDelete: each pod gets the change only when you delete it."
     if is_paused(pcs):
         return f"The set is paused: its pods are replaced after `grove rollout resume {name}`."
     kind = "Coherent" if is_coherent(pcs) else "rolling"

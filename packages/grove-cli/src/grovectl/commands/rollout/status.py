@@ -135,7 +135,7 @@ def _why_unfinished(pcs: Object) -> str | None:
     elif updating["status"] != "False":
         why = update_summary(pcs) or "it is being updated"
     elif pcs["status"].get("observedGeneration") != generation:
-        why = f"the operator is carrying out generation {generation}"
+        why = f"the operator is applying the latest edit (generation {generation})"
     else:
         return None
     return with_errors(why, pcs)

@@ -141,7 +141,7 @@ def why_claim_is_missing(plan: Plan, replica: Replica, clique: Clique, *, is_rec
 def _why_unusable(snapshot: Snapshot, pcs: PodCliqueSet, namespace: str, name: str) -> str:
     if _is_off_limits(snapshot, pcs, namespace):
         problem = (
-            f"is off limits: add {namespace} to the operator's resourceSharing.allowedTemplateNamespaces"
+            f"is not allowed: add {namespace} to the operator's resourceSharing.allowedTemplateNamespaces"
         )
     elif unreadable := snapshot.cache[kinds.CLAIM_TEMPLATE].unreadable.get((namespace, name)):
         return describe(kinds.CLAIM_TEMPLATE, unreadable)
@@ -232,7 +232,7 @@ def _converge(
     live = snapshot.cache[kinds.CLAIM].get(owner.namespace, name)
     if live and live.owner == owner.uid and live.finalizing and live.finalizers:
         description = (
-            f"ResourceClaim {name} is being deleted, and new pods wait until it is made anew: "
+            f"ResourceClaim {name} is being deleted, and new pods wait until it is recreated: "
             "delete the pods that still use it"
         )
         plan.add(Blocked(resource=kinds.CLAIM, cause=cause, name=name, description=description))

@@ -45,7 +45,7 @@ def plan_domains(plan: Plan, replica: Replica, now: float) -> bool:
         live = snapshot.cache[kinds.COMPUTE_DOMAIN].get(pcs.namespace, name)
         if live and live.terminating and live.owner == pcs.uid and labels.DOMAIN_FINALIZER in live.finalizers:
             description = (
-                f"ComputeDomain {name} was deleted while in use; it is made anew once its pods are all gone"
+                f"ComputeDomain {name} was deleted while in use; it is recreated once its pods are all gone"
             )
             plan.add(
                 Blocked(

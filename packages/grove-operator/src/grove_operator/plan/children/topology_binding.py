@@ -34,6 +34,8 @@ def _converge(snapshot: Snapshot, binding: Object, topologies: Topologies, cause
     )
     existing = snapshot.cache[resource].get("", binding.name)
     if existing and (existing.owner_kind, existing.owner_name) != (binding.resource.kind, binding.name):
-        description = f"{resource.kind} {binding.name} exists already and is not this binding's: {remedy}"
+        description = (
+            f"{resource.kind} {binding.name} exists already and does not belong to this binding: {remedy}"
+        )
         return Blocked(resource=resource, cause=cause, name=binding.name, description=description)
     return converge(snapshot, desired, cause)

@@ -74,7 +74,11 @@ def plan_missing(
                 body = _manifest(replica, clique, entry, name, index)
                 plan.add(Create(resource=kinds.VOLUME_CLAIM, cause=cause, body=body))
                 continue
-            problem = "is being deleted" if claim else "does not exist, and its template is lost: create it"
+            problem = (
+                "is being deleted"
+                if claim
+                else "does not exist, and no stored revision has its template: create it"
+            )
             description = f"its pods wait for the PersistentVolumeClaim {name}, which {problem}"
             plan.add(Blocked(resource=kinds.VOLUME_CLAIM, cause=cause, name=name, description=description))
     return lacking

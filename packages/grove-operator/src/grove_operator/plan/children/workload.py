@@ -168,7 +168,7 @@ def why_queue_admits_nothing(plan: Plan, replica: Replica, quota: QuotaBackend) 
     if queue is None:
         return f"its {quota.queues.kind} {name} does not exist: create it"
     if why := queue.fields["whyInactive"]:
-        return f"its {quota.queues.kind} {name} is not active, so have that put right: {why}"
+        return f"its {quota.queues.kind} {name} is not active (ask the cluster's administrator): {why}"
     return _why_class_is_missing(replica, quota)
 
 

@@ -126,7 +126,7 @@ def why_budget_waits(replica: Replica, component: Component) -> str:
     if not component.template.disruption_budget or (live and live.status.observed_generation):
         return ""
     name = budget_name(replica, component)
-    return f"; it waits for the disruption controller to take up the PodDisruptionBudget {name}"
+    return f"; it waits for kube-controller-manager to process the PodDisruptionBudget {name}"
 
 
 def _disruptions_allowed(replica: Replica, component: Component) -> int:

@@ -33,7 +33,8 @@ def allowance(
         ]
         unseen = sum(snapshot.state.terminations.values()) + terminations_in(plan.actions)
         allowed, code = max(0, brakes.max_terminations - len(ends) - unseen), RATE_LIMITED
-        why = f"brakes.maxTerminations allows {brakes.max_terminations} in {brakes.period}: wait, or raise it"
+        allowance = f"{brakes.max_terminations} recreations in {brakes.period}"
+        why = f"brakes.maxTerminations allows {allowance}: wait, or raise it"
         if allowed < len(indices):
             plan.requeue_at(now + 1 if unseen or not ends else min(ends))
     else:

@@ -16,7 +16,7 @@ def contained(plan: Plan, subject: Object) -> Iterator[None]:
     except Exception as error:
         *_, (frame, line) = walk_tb(error.__traceback__)
         description = (
-            f"gang scheduling passes over {subject.resource.kind} {subject.name} "
+            f"gang scheduling skips {subject.resource.kind} {subject.name} "
             f"(correct the object, or report a bug): {error!r:.300} at {frame.f_globals.get('__name__')}:{line}"
         )
         cause = Cause(subject, "ERR_ADMIT_GANG")

@@ -309,7 +309,7 @@ class NodeChooser:
                 is_served(plan, snapshot, watched.RESOURCE_SLICE)
         aside = ", and preempting pods of lower priority would not be enough" if may_preempt else ""
         if _is_mispredicted(attempt.pending):
-            aside = ", and it preempts nobody until its template changes, since kube-scheduler has refused it twice"
+            aside = ", and it will not preempt until its template changes, since kube-scheduler has refused it twice"
         return Wait(NO_ROOM, f"{error.message}{aside}; {error.remedy}")
 
 
@@ -344,4 +344,4 @@ def _cliques_awaiting(pending: PendingGang) -> set[str]:
 def _in_line(pending: PendingGang, first: PendingGang) -> str:
     is_visible = first.live.namespace == pending.live.namespace
     who = f"the gang {first.live.name}" if is_visible else "a gang of another namespace"
-    return f"waits in line: the free room is held for the minimum of {who}, while more is coming free"
+    return f"waits in line: the free room is reserved for {who}, which waits for more pods to end"

@@ -92,7 +92,9 @@ def plan_rollback(
     if not first.has_placement_finalizer and not replica.state.is_failing(finalizer.scope):
         plan.add(finalizer)
         return True
-    why = f"pod {first.name} {first.problem or ('could not be ungated' if first.gated else 'was not bound in time')}"
+    why = (
+        f"pod {first.name} {first.problem or ('is still gated' if first.gated else 'was not bound in time')}"
+    )
     begin = _begin(live, record, why, [pod.expected_node for pod in overdue], now)
     plan.add(replace(_delete(pending, first, require_version=True), then=(begin,)))
     return True
@@ -161,7 +163,7 @@ def _begin(gang: PodGang, record: PlacementRecord, why: str, nodes: list[str], n
     }
     patch = write_record(gang, structs.replace(record, phase=ROLLING_BACK), counted)
     return replace(
-        patch, event=Event(RETRIED, f"{len(record.pods)} of its pods are made anew, because {why}")
+        patch, event=Event(RETRIED, f"{len(record.pods)} of its pods are recreated, because {why}")
     )
 
 

@@ -29,7 +29,7 @@ from grove_operator.scheduling.fit import fits_at
 from grove_operator.scheduling.pod_info import Constraints
 
 _LARGEST_BATCH = 4 * BATCH
-_ROLLED_BACK = "was not bound where there seemed to be room"
+_ROLLED_BACK = "was not fully scheduled on the nodes that Grove chose for it"
 
 
 class GangScheduler:
@@ -77,7 +77,7 @@ class GangScheduler:
         if self.is_rolling_back:
             del self._plan.actions[before:kept]
             self._settled.update(pod.uid for _, pod in gated)
-            self._waits.insert(0, Wait(BACKING_OFF, f"{_ROLLED_BACK}, so its pods are made anew"))
+            self._waits.insert(0, Wait(BACKING_OFF, f"{_ROLLED_BACK}, so its pods are recreated"))
         rollback.delete_stranded_pods(self._plan, pending, self._now)
 
     def finish_preemption(self) -> None:
@@ -140,7 +140,9 @@ class GangScheduler:
             return wait
         is_unbound = any(not pod.scheduled for group in pending.pod_groups for pod in group.placed)
         if is_unbound and not any(group.missing for group in pending.pod_groups):
-            return Wait(RELEASED, "is released, and kube-scheduler has yet to bind it")
+            return Wait(
+                RELEASED, "has had its scheduling gates removed, and waits for kube-scheduler to bind it"
+            )
         return None
 
     def _keeps_nomination(self, pod: Pod) -> bool:
@@ -309,4 +311,4 @@ class GangScheduler:
                 PREEMPTING,
                 "has room reserved, and waits for the pods of lower priority that it preempts to end",
             )
-        return Wait(ROOM_RESERVED, "has room reserved, and waits for the pods that are ending to be gone")
+        return Wait(ROOM_RESERVED, "has room reserved, and waits for the terminating pods there to be gone")

@@ -111,7 +111,7 @@ def missing_priority_class(snapshot: Snapshot, template: Template) -> str:
     if problem is None or capacity.priority_classes.get("", name):
         return ""
     remedy = problem or "there is no such PriorityClass: create it, or name another"
-    return f"spec.template.priorityClassName {name} is not given to new pods, because {remedy}"
+    return f"spec.template.priorityClassName {name} is not set on new pods, because {remedy}"
 
 
 def scheduling_wait(replica: Replica, gang: str) -> Wait | None:

@@ -260,7 +260,7 @@ class _Planner:
         return False
 
     def _report(self, request: _Request, excess: Amounts) -> None:
-        whole = " for all that must start together" if request.is_whole else ""
+        whole = " for all the pods that must start together" if request.is_whole else ""
         for part, _ in request.counts:
             if part.pods:
                 name = part.clique.name

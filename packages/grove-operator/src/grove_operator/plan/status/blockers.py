@@ -97,7 +97,7 @@ def queued(replica: Replica, gang: Gang, clique: Clique) -> Blocker | None:
     if blocker := waiting_workload(replica, clique):
         return blocker
     if first := next((each for each in cliques_ahead(replica, gang) if awaits_quota(replica, each)), None):
-        message = f"asks Kueue for quota once the gang {first.gang} has its own"
+        message = f"asks Kueue for quota once the gang {first.gang} has been admitted"
         return Blocker(QUEUED, kinds.GANG.kind, first.gang, message)
     return None
 
@@ -136,7 +136,7 @@ def anchor_gang(replica: Replica, gang: Gang) -> Blocker | None:
         kinds.GANG.kind,
         name,
         f"its pods wait until the {'base gang' if replica.assignment.is_default else 'gang'} {name} is scheduled",
-        remedy=f"none of its own: it follows the {role}",
+        remedy=f"nothing to do here: look at the {role}",
         detail=f"a scaled gang waits until its {role} {name} is scheduled",
     )
 
@@ -149,10 +149,15 @@ def start_order(replica: Replica, gang: Gang, pod: Pod) -> Iterator[Blocker]:
             continue
         if group := awaited_group(replica, key):
             message = f"waiting for the group {group.name} to start: {ready} of {needed} replicas are ready"
-            yield _about(group, "WaitingForClique", message, "none of its own: it starts after that group")
+            yield _about(
+                group,
+                "WaitingForClique",
+                message,
+                "nothing to do here: look at that group, which starts first",
+            )
         else:
             message = f"waiting for the clique {key} to start: {ready} of {needed} pods are ready"
-            remedy = "none of its own: it starts after that clique"
+            remedy = "nothing to do here: look at that clique, which starts first"
             yield Blocker("WaitingForClique", kinds.CLIQUE.kind, key, message, remedy)
 
 
@@ -163,9 +168,7 @@ def recreation(replica: Replica, component: Component, now: float) -> Iterator[B
     if (due := _termination_due(replica, component)) is not None:
         when = f"in {_time_left(due - now)}" if due - now >= 1 else "now"
         message = f"{_title(component)} is below minAvailable, so gang termination is due {when}"
-        remedy = (
-            "mend its pods before then, or let Grove recreate the replica; terminationDelay sets the time"
-        )
+        remedy = "fix its pods before then, or let Grove recreate the replica; terminationDelay sets the time"
         yield _about(component, "TerminationCountdown", message, remedy)
 
 
@@ -189,10 +192,10 @@ def spent_budget(replica: Replica, component: Component) -> Blocker | None:
         return None
     some = ", ".join(down[: min(short, 3)]) + (f" and {short - 3} more" if short > 3 else "")
     message = (
-        f"the disruption budget of {_title(component)}, {budget}, is spent by {some}: "
-        "evictions that would take more get a 429, and updates wait"
+        f"the disruption budget of {_title(component)}, {budget}, is used up by {some}: "
+        "further evictions are refused (429), and updates wait"
     )
-    remedy = "mend what is down, or raise disruptionBudget.maxUnavailable; a drain retries by itself"
+    remedy = "fix what is down, or raise disruptionBudget.maxUnavailable; a drain retries by itself"
     return _about(component, "DisruptionBudgetSpent", message, remedy)
 
 
@@ -217,7 +220,7 @@ def _rank_failure(replica: Replica, clique: Clique, now: float) -> Blocker | Non
     elif any(
         error.code in (rate_limit.HALTED, rate_limit.RATE_LIMITED) for error in group.live.status.last_errors
     ):
-        when = "once the brakes allow it"
+        when = "once `brakes` in the operator's configuration allows it"
     elif group.template.disruption_budget == 0 and is_serving(replica, replica.members(group, index)):
         when = "only if it stops serving, since its disruption budget is 0"
     else:

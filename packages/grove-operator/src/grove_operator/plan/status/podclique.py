@@ -181,7 +181,7 @@ def _old_template_missing(
     old = (each for each in status.pod_template_hashes if each not in revision.current(clique.template))
     if clique.is_removed or all(template_with_hash(replica, clique.template, each) for each in old):
         return None
-    message = "No revision has the template of its old pods, so one that is lost comes back with the newest template"
+    message = "The template of its old pods is not stored, so a lost pod is replaced from the newest template"
     return NewCondition(True, "RevisionNotStored", message)
 
 

@@ -8,7 +8,7 @@ from grove_operator.plan.layout import topology
 from grove_operator.plan.status.conditions import NewCondition
 
 UNAVAILABLE = "TopologyLevelsUnavailable"
-_MEANWHILE = "A gang keeps the required level that it last had, and waits if it never had it"
+_MEANWHILE = "Existing gangs keep the required topology that they had, and new gangs wait"
 
 
 def topology_condition(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> NewCondition | None:

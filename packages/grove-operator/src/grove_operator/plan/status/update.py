@@ -32,7 +32,7 @@ from grove_operator.plan.status.conditions import NewCondition
 
 _NO_UPDATE = NewCondition(False, "NoActiveUpdate", "No update is running")
 _HOLD_MESSAGES = {
-    PAUSED: "The update is paused; `grove rollout resume` lets it go on",
+    PAUSED: "The update is paused; run `grove rollout resume` to continue",
     HALTED: "The update waits until brakes.halt is switched off in the operator's configuration",
 }
 
@@ -50,7 +50,7 @@ def component_update_condition(
     deadline = progress_deadline(update.progress, component.rolling_update)
     if deadline is not None and now >= deadline:
         message = f"No progress since {update.progress.last_progressed_at}: {message}"
-        return NewCondition(None, STALLED, f"{message}; correct the template, or `grove rollout undo`")
+        return NewCondition(None, STALLED, f"{message}; correct the template, or run `grove rollout undo`")
     return NewCondition(True, "Progressing", message)
 
 
@@ -96,7 +96,7 @@ def set_update_condition(
     updating = [live for live in children if live and is_updating_to(live, revision)]
     if not updating:
         return NewCondition(
-            True, "Progressing", why_unavailable(replica) or f"Replica {replica.index} has the turn"
+            True, "Progressing", why_unavailable(replica) or f"Replica {replica.index} is being updated"
         )
     stalled = [live for live in updating if live.status.condition(UPDATING).reason == STALLED]
     live = (stalled or updating)[0]
@@ -107,7 +107,7 @@ def set_update_condition(
 def _held(why: str) -> NewCondition:
     """The reason is that of a pause, which is what health checks know."""
     return NewCondition(
-        True, PAUSED, f"The update is held, because {why}; `grove rollout promote` lets it go on"
+        True, PAUSED, f"The update is held, because {why}; run `grove rollout promote` to continue"
     )
 
 

@@ -108,7 +108,7 @@ def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, n
     for group in (state.component for state in unfinished if isinstance(state.component, Group)):
         if awaited := awaited_by_members(replica, group, revision, now):
             step.waits_for = (
-                f"The next step drops a member, and waits for {awaited.role.name} to be available"
+                f"The next step removes a group's clique, and waits for {awaited.role.name} to be available"
             )
             step.requeue_time = awaited.until if awaited.until < math.inf else step.requeue_time
             return step
@@ -202,7 +202,7 @@ def _after(
         new = Entry(epoch, TAIL, revision.generation_hash, [anchor.epoch])
         target = next((entry for entry in tails if entry.role == TAIL and entry.epoch not in sources), new)
     if name := _overlong_name(replica, step, target):
-        description = f"the gang {name} would be too long a name: update by RollingRecreate instead"
+        description = f"the gang {name} would have a name of over 63 characters: use RollingRecreate instead"
         cause = Cause(replica.pcs, MAP_ERROR)
         plan.add(Blocked(resource=kinds.GANG_MAP, cause=cause, name="names", description=description))
         return entries

@@ -78,7 +78,7 @@ def why_component_is_held(replica: Replica, component: Component, revision: Revi
     if not partition_of(replica, component):
         return ""
     if not component.size or replica.pcs.is_suspended or not replica.pcs.replicas:
-        return "rollingUpdate.partition keeps the old revision for when it has pods again"
+        return "rollingUpdate.partition will keep pods on the old revision once there are pods again"
     if not is_at_partition(replica, component, revision):
         return ""
     held = sum(unit.is_held for unit in units_of(replica, component, revision))
@@ -98,7 +98,7 @@ def why_roles_change(replicas: DesiredReplicas, revision: Revision, now: float) 
             if awaited := awaited_successor(replica, role, revision, now):
                 return (
                     f"{name} is removed once {replica.base_name}-{awaited.role.name} is available "
-                    "(if that needs its room, scale it in or delete it)"
+                    "(if both do not fit, scale the old one down or delete it)"
                 )
             return f"{name} is being removed"
         for component in replica.components() if replica.roles.added else ():

@@ -47,7 +47,7 @@ def step_of_group(
     step: Step[int] = next_step(units_of(replica, group, revision), update_budget(replica, group), mode, now)
     if awaited and not step.is_finished:
         step.waits_for += (
-            f"; it drops a member, and so waits until {awaited.role.name} is updated and available"
+            f"; it loses a clique, and so waits until {awaited.role.name} is updated and available"
         )
         step.requeue_time = awaited.until if awaited.until < math.inf else step.requeue_time
     return step

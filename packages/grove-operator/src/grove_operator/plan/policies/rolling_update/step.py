@@ -71,7 +71,9 @@ def next_step(
     if held:
         step.waits_for += f", with {held} held by the partition"
     if extra:
-        step.waits_for += f", with {available - ordinary_available} of {len(extra)} spares"
+        step.waits_for += (
+            f", with {available - ordinary_available} of {len(extra)} spares (maxSurge) available"
+        )
     if any(now < unit.available_at(config) < math.inf for unit in units):
         step.waits_for += f"; each must stay ready for minReadySeconds ({config.min_ready_seconds})"
     elif old and not available and budget.needed > 1 and not step.replace:
