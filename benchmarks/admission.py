@@ -2,6 +2,10 @@
 
 It starts a sandbox of its own and asks that sandbox's `grove-webhook` as the API server does: one review at a
 time, over one kept TLS connection. An admission is a defaulting call and a validating call.
+
+The set has 4 scaling groups, and each pod spec has 20 variables, probes, resources and a volume. A validating review
+has 40 kB for a create and 80 kB for an update of every image. The API server's own work is not counted. The webhook's
+work is CPU-bound, so busy cores or a low CPU limit raise the times.
 """
 
 import argparse

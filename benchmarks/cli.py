@@ -2,6 +2,9 @@
 
 It starts a control plane of its own, with no operator and no nodes, and writes one set's cliques, gangs and ready
 pods straight to the API server. Each timing is of a whole process, from its start to its exit.
+
+The set has 500 gangs, 1,000 cliques and 10,000 pods of 5.5 kB. They come uncompressed, so a slow link adds to the
+time. Each figure is the median of 5 runs.
 """
 
 import argparse

@@ -1,4 +1,8 @@
-"""How soon a small set gets a lost pod back while a large one is being created: `make bench-fairness`."""
+"""How soon a small set gets a lost pod back while a large one is being created: `make bench-fairness`.
+
+The small set's pod is deleted every 3 s. On saturated cores the API server's watches lag, and that lag counts twice:
+for the operator, and for this benchmark.
+"""
 
 import argparse
 import statistics

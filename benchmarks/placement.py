@@ -1,4 +1,8 @@
-"""How long the fit takes for 256 pods on 5,000 partly used nodes: `make bench-placement`."""
+"""How long the fit takes for 256 pods on 5,000 partly used nodes: `make bench-placement`.
+
+Each node has 8 GPUs, and two thirds of the nodes are partly used. A first call also builds the tree of domains. In
+the cases with preemption, 20,000 plain pods use every GPU.
+"""
 
 import argparse
 import gc

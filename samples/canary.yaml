@@ -1,7 +1,6 @@
-# A canary: an update stops after one of four instances, and a weighted route gives that one a share of the requests.
+# A canary: an update stops after one of four instances, and a second Service can select that one.
 #
-# docs/tasks/canary.md takes it through an update. The HTTPRoute needs the Gateway API and a Gateway named `inference`.
-# Without them the rest is still accepted.
+# docs/tasks/canary.md takes it through an update, and adds a weighted route.
 #
 # The image only idles. Put your own in its place, and ask for its GPUs.
 apiVersion: grove.io/v1alpha1
@@ -59,15 +58,3 @@ spec:
   selector: {serves: llama}
   ports:
     - {name: http, port: 80, targetPort: http}
----
-apiVersion: gateway.networking.k8s.io/v1
-kind: HTTPRoute
-metadata:
-  name: llama
-spec:
-  parentRefs:
-    - name: inference
-  rules:
-    - backendRefs:
-        - {name: llama-stable, port: 80, weight: 100}
-        - {name: llama-canary, port: 80, weight: 0}

@@ -50,12 +50,7 @@ def workloads(cluster):
     """All runnable samples, started together in one namespace."""
     cluster.sandbox.start("webhook", "operator")
     with cluster.namespace() as namespace:
-        built_in = [
-            each
-            for name in RUNNABLE
-            for each in documents(name)
-            if each["kind"] not in ("ScaledObject", "HTTPRoute")
-        ]
+        built_in = [each for name in RUNNABLE for each in documents(name) if each["kind"] != "ScaledObject"]
         cluster.kubectl("create", "-n", namespace, "-f", "-", input=yaml.safe_dump_all(built_in))
         yield Workloads(cluster, namespace)
 
@@ -129,9 +124,9 @@ def test_a_pod_finds_the_peer_of_its_own_replica(workloads, sample, role, variab
 
 def test_the_selectors_in_the_manual_select_what_it_says(workloads):
     ready_pods(workloads, "disaggregated.yaml")
-    section = (FOLDER.parent / "docs/reference/labels.md").read_text().split("## Selectors")[1]
+    section = (FOLDER.parent / "docs/reference/names.md").read_text().split("## Selectors")[1]
     selectors = re.findall(r"`(\S+=\S+)` \|", section)
-    assert [len(workloads.all("pod", selector)) for selector in selectors] == [9, 9, 2, 2, 2, 7, 2]
+    assert [len(workloads.all("pod", selector)) for selector in selectors] == [9, 2, 2, 7, 2]
 
 
 def test_the_autoscalers_have_targets_that_they_can_scale(workloads):

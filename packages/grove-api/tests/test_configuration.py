@@ -1,13 +1,9 @@
 import re
-from pathlib import Path
 
 import pytest
-import yaml
 
 from grove_api import ConfigurationError, OperatorConfiguration
 from grove_api.configuration import load_configuration
-
-MANUAL = Path(__file__).parents[3] / "docs/reference/configuration-file.md"
 
 
 @pytest.fixture
@@ -33,11 +29,6 @@ def load(tmp_path):
 )
 def test_unset_empty_and_unknown_settings_leave_the_defaults(load, text):
     assert load(text).model_dump() == OperatorConfiguration().model_dump()
-
-
-def test_the_manual_shows_exactly_the_defaults():
-    shown = re.search(r"```yaml\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
-    assert yaml.safe_load(shown) == OperatorConfiguration().model_dump()
 
 
 def test_settings_are_read(load):

@@ -6,6 +6,8 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from grovectl.help import add_details
+
 GLOBAL = ("-n", "--namespace", "--context", "--kubeconfig")
 """The flags that may also come before the command's name."""
 # kubectl's --dry-run takes all of these values. Other boolean flags take only the first of each.
@@ -27,7 +29,9 @@ class LazyCommand(TyperCommand):
             parent.add_typer(module.app, name=name)
         else:
             parent.command(name)(getattr(module, name))
-        return typer.main.get_group(parent).commands[name]
+        command = typer.main.get_group(parent).commands[name]
+        add_details(command, name)
+        return command
 
 
 class KubectlGroup(TyperGroup):

@@ -14,6 +14,7 @@ from grove_api import GroveError
 from grovectl import output
 from grovectl.arguments import KubectlGroup, LazyCommand
 from grovectl.errors import CommandError
+from grovectl.help import epilog
 
 # Each command's module in `commands/`, and its line in `grove --help`, which imports none of them. A module has a
 # function with the command's name or, for a command with subcommands, a Typer called `app`.
@@ -46,7 +47,7 @@ COMMANDS = {
 
 app = typer.Typer(
     cls=KubectlGroup,
-    epilog="-n, --context and --kubeconfig may also come before the command.",
+    epilog=epilog("grove"),
     help="Run and inspect multi-node inference on Kubernetes.",
     no_args_is_help=True,
     add_completion=False,

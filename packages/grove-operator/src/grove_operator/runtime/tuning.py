@@ -1,4 +1,8 @@
-"""Tunes the garbage collector, the C allocator and the kernel's scheduler for a process that runs for months."""
+"""Tunes the garbage collector, the C allocator and the kernel's scheduler for a process that runs for months.
+
+The evidence for SCHED_BATCH is thin. On 2 shared cores the `wide` shape took 6.8 s of CPU in one run with it, and 8.0
+to 9.2 s in three runs without. Other load moves that figure as much: three later runs with it took 8.5 to 9.4 s.
+"""
 
 import ctypes
 import gc

@@ -98,7 +98,7 @@ def restart(
 def pause(
     name: SetName, namespace: Namespace = None, context: Context = None, kubeconfig: Kubeconfig = None
 ) -> None:
-    """Take no more pods for updates."""
+    """Stop updates from replacing pods."""
     cluster, query = connect_to_set(name, namespace, context, kubeconfig)
     pcs, has_changed, *_ = _edit(cluster, query, edits.pause)
     if not has_changed:
@@ -114,7 +114,7 @@ def pause(
 def resume(
     name: SetName, namespace: Namespace = None, context: Context = None, kubeconfig: Kubeconfig = None
 ) -> None:
-    """Let a paused set's updates go on."""
+    """Continue a paused set's updates."""
     cluster, query = connect_to_set(name, namespace, context, kubeconfig)
     pcs, has_changed, *_ = _edit(cluster, query, edits.resume)
     if not has_changed:

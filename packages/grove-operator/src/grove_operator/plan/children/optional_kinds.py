@@ -1,4 +1,7 @@
-"""Kinds that a cluster may lack. Each is watched from the moment that a plan first asks for it."""
+"""Kinds that a cluster may lack. Each is watched from the moment that a plan first asks for it.
+
+A kind that is missing is asked for again every 10 s, and only while the operator has had a use for it.
+"""
 
 from grove_api.kube.resource import APIResource
 from grove_operator.model.actions import Blocked, Cause, Plan

@@ -3,6 +3,11 @@
 A ready unit goes only if enough others stay available. An old unit that is not ready may be in the middle of a short
 probe failure, so it goes only within what the unavailable new units leave of the budget. A broken template therefore
 stops after one budget's worth of units, whatever happens to the others meanwhile.
+
+An old unit that has never been Ready is replaced beyond the budget where it blocks a correction. That happens at once
+if its component has never been scheduled. It happens after `_STUCK_AFTER` if the unit has no node and the new units
+wait for its gang, if the update is an undo, or if nothing in its component has been Ready and the new units may need
+it in order to start. After a gang termination, that last case applies only to a unit that has crashed.
 """
 
 import math

@@ -1,4 +1,9 @@
-"""Free room that is held for a gang which cannot take it yet. A hold lasts for one pass and needs no write."""
+"""Free room that is held for a gang which cannot take it yet. A hold lasts for one pass and needs no write.
+
+A node that has just arrived is held against new sets and against pods beyond a minimum. The room between younger
+gangs is held only against new sets. No hold stops a replacement, a gang of a set that is available, or a pod that is
+not Grove's.
+"""
 
 import math
 from collections.abc import Hashable, Iterable

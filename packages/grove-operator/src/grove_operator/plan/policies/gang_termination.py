@@ -3,6 +3,9 @@
 The state is in the status of each clique and group. `establishedAt` says that it has had its minimum scheduled since
 it was created, or since it was last scaled below that minimum. Only then does a breach of `minAvailable` count as a
 failure. `failingSince` starts the countdown of `terminationDelay`, which ends once the minimum is Ready again.
+
+A scale-in below the minimum deletes pods only once the status has noted it. So it never counts as a failure, however
+soon the size returns.
 """
 
 import math

@@ -1,4 +1,8 @@
-"""Compares a clique's pods with its size: which pods stay, which are deleted, and at which indices new ones come."""
+"""Compares a clique's pods with its size: which pods stay, which are deleted, and at which indices new ones come.
+
+The back-off of finished pods is counted in an annotation that only the finished pod has. So the count also starts
+again if its successor cannot be created at once.
+"""
 
 from collections.abc import Collection, Set
 from dataclasses import dataclass, field

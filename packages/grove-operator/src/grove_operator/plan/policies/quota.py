@@ -2,6 +2,10 @@
 
 Quota goes to replacements first, then to one whole gang at a time, and last to pods above a minimum. Pods that have
 never run give their quota back when that lets something more urgent start. `model.quota_queue` compares the keys.
+
+A gang that has never been placed gives way to any replacement and, if it cannot be completed, to another new gang.
+The pods of a running clique that are above its minimum and have no node give way to a replacement that a minimum
+needs.
 """
 
 import math

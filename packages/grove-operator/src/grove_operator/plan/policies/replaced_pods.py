@@ -4,6 +4,9 @@ A terminating pod is a ready endpoint of the headless Service, and on a dead nod
 would have two addresses, so the pod loses one of the labels that the Service selects.
 
 A Failed pod with `restartPolicy: Never` stays for a minute, because controllers such as Dynamo's failover act on it.
+
+Such a Failed pod goes sooner if its clique is recreated, suspended or scaled to 0, or if a quota on `count/pods`
+needs its place.
 """
 
 import math
