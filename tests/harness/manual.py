@@ -51,6 +51,7 @@ class Reader:
             "PATH": os.pathsep.join(programs),
             "HOME": str(folder),
             "KUBECONFIG": str(cluster.kubeconfig),
+            "GROVE_SANDBOX_DIR": str(cluster.sandbox.state.folder),
             "no_proxy": "127.0.0.1",
         }
 
