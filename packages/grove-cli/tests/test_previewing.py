@@ -224,6 +224,12 @@ def test_diff_without_a_cluster_is_not_taken_for_a_difference(grove):
     assert "no cluster is configured" in outcome.err
 
 
+def test_a_set_under_kueue_is_rendered_as_if_it_were_admitted(grove):
+    summary = grove("render", "-f", SAMPLES / "kueue.yaml").out
+    assert "queued: 4 pods, 32 GPUs" in summary
+    assert "2 Workloads" in summary
+
+
 def test_samples_that_need_more_than_pods_render_whole(grove):
     files = [
         f"-f{SAMPLES / name}.yaml"

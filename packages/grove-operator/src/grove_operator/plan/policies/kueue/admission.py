@@ -283,6 +283,8 @@ class _GangPlanner:
 
         Among equals Kueue preempts first what it has admitted last, and that should not be a minimum.
         """
+        if self._replica.snapshot.is_dry_run:
+            return True  # No time passes there.
         firsts = (pod_sets_of(self._replica, clique.name)[:1] for clique in cliques)
         due = max((each.workload.admitted_at for first in firsts for each in first), default=0) + 1
         # The upper limit keeps a clock that is behind Kueue's from holding the pods up.
