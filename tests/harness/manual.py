@@ -79,12 +79,13 @@ class Reader:
             printed = self._run(script)
             assert matches(shown, printed), f"{script}printed:\n{printed}and the page shows:\n{shown}"
 
-        eventually(check, timeout=90)
+        eventually(check, timeout=60)
 
     def _run(self, script: str) -> str:
-        whole = f"source .state\n{script}{{ export -p; declare -f; }} > .state"
+        # The shell's own variables are in upper case, and some of them cannot be set.
+        save = "{ declare -p $(compgen -v | grep '^[a-z]'); declare -f; } > .state"
         done = subprocess.run(
-            ["bash", "-aeo", "pipefail", "-c", whole],
+            ["bash", "-eo", "pipefail", "-c", f"source .state\n{script}{save}"],
             cwd=self._folder,
             env=self._environment,
             stdin=subprocess.DEVNULL,
