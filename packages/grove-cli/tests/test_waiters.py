@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from grove_operator.plan.children.start_order import with_waiter
+from grove_operator.plan.children.waiter import with_waiter
 from grovectl.sandbox.waiters import Waiters
 from harness.waiting import eventually
 from harness.workloads import Workloads, condition, is_ready, name_of

@@ -17,6 +17,7 @@ from grove_operator.plan.children import start_order, volume_claims
 from grove_operator.plan.children.claims import entries_of_pod
 from grove_operator.plan.children.converge import owner_references
 from grove_operator.plan.children.rbac import has_token, token_secret
+from grove_operator.plan.children.waiter import with_waiter
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.nvlink import pod_spec_of
@@ -159,7 +160,7 @@ def pod_manifests(
             own_spec = with_claims(own_spec, claims)
         if awaited:  # The waiter is added last, so that it gets neither variables nor devices.
             secret = token_secret(replica.snapshot, pcs)
-            own_spec = start_order.with_waiter(own_spec, awaited, secret, replica.snapshot.waiter_image)
+            own_spec = with_waiter(own_spec, awaited, secret, replica.snapshot.waiter_image)
         manifest = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": own_spec}
         manifests.append(_queued(replica, backend.quota, manifest, free) if backend.quota else manifest)
     return manifests

@@ -1,4 +1,4 @@
-"""The start order: which cliques a clique waits for, and the init container that does the waiting.
+"""The start order: which cliques a clique waits for.
 
 At a gang's first start, a pod waits for named PodCliques of that gang. Afterwards it takes any replicas of another
 group. Its waiter then gets a key such as `llm-0-model/leader=1,worker=3`, with the number of such replicas to wait for.
@@ -7,25 +7,16 @@ group. Its waiter then gets a key such as `llm-0-model/leader=1,worker=3`, with 
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from grove_api import labels, names
-from grove_api.names import WAITER
+from grove_api import names
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod
 from grove_operator.model.shape import Role
-from grove_operator.model.template import Json
 from grove_operator.plan.layout.breach import is_breached
 from grove_operator.plan.layout.components import Clique, Gang, Group
 from grove_operator.plan.layout.gang_assignment import BASE, Entry
 from grove_operator.plan.layout.health import pods_of, started_pods
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import stable_revision
-
-_TOKEN_VOLUME = "sa-token-secret-vol"
-_INFO_VOLUME = "pod-info-vol"
-_UNPRIVILEGED_USER = 65532
-
-# Requests equal limits, or else the waiter would take the Guaranteed QoS class away from a pod that has it.
-_RESOURCES = {"cpu": "100m", "memory": "64Mi"}
 
 
 def starts_after(replica: Replica, clique: Clique) -> list[str]:
@@ -208,49 +199,3 @@ def _is_of_earlier_order(gang: Gang, clique: Clique, pod: Pod) -> bool:
 
 def _size(_: Replica, clique: Clique) -> int:
     return clique.size
-
-
-def with_waiter(pod_spec: Json, needs: dict[str, int], token_secret: str, image: str) -> Json:
-    """Returns a copy of `pod_spec` with the waiter added. It passes the `restricted` Pod Security level if it did
-    before.
-    """
-    security: Json = {
-        "runAsNonRoot": True,
-        "allowPrivilegeEscalation": False,
-        "readOnlyRootFilesystem": True,
-        "capabilities": {"drop": ["ALL"]},
-        "seccompProfile": {"type": "RuntimeDefault"},
-    }
-    # The user is set only to override root, because some clusters assign their own.
-    if (pod_spec.get("securityContext") or {}).get("runAsUser") == 0:
-        security["runAsUser"] = _UNPRIVILEGED_USER
-    container = {
-        "name": WAITER,
-        "image": image,
-        "args": [
-            f"--{'any-replicas' if '/' in key else 'podcliques'}={key}:{count}"
-            for key, count in needs.items()
-        ],
-        "resources": {"requests": _RESOURCES, "limits": _RESOURCES},
-        "securityContext": security,
-        "volumeMounts": [
-            {"name": _INFO_VOLUME, "readOnly": True, "mountPath": "/var/grove/pod-info"},
-            {
-                "name": _TOKEN_VOLUME,
-                "readOnly": True,
-                "mountPath": "/var/run/secrets/kubernetes.io/serviceaccount",
-            },
-        ],
-    }
-    files = [
-        {"path": "namespace", "fieldRef": {"fieldPath": "metadata.namespace"}},
-        {"path": "podgangname", "fieldRef": {"fieldPath": f"metadata.labels['{labels.POD_GANG}']"}},
-    ]
-    volumes = [
-        {"name": _TOKEN_VOLUME, "secret": {"secretName": token_secret, "defaultMode": 0o644}},
-        {"name": _INFO_VOLUME, "downwardAPI": {"items": files}},
-    ]
-    return pod_spec | {
-        "initContainers": [*(pod_spec.get("initContainers") or ()), container],
-        "volumes": [*(pod_spec.get("volumes") or ()), *volumes],
-    }
