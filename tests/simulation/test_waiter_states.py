@@ -58,3 +58,29 @@ async def test_a_pod_is_not_replaced_for_its_wait_while_its_own_init_container_r
     report(sim, router, fetched, {"name": WAITER, "state": {"running": {}}})
     await sim.settle()
     assert ready(pod(sim, "router"))
+
+
+@pytest.mark.parametrize("state", [{"running": {}}, {"waiting": {"reason": "PodInitializing"}}])
+async def test_a_wait_in_vain_ends_although_an_init_container_was_injected_after_the_waiter(state):
+    sim = await running()
+    router = pod(sim, "router")
+    containers = [*router["spec"]["initContainers"], {"name": "istio-init", "args": ["-p", "15001"]}]
+    sim.world.patch(kinds.POD, name(router), {"spec": {"initContainers": containers}, "status": None})
+    not_started = {"name": "istio-init", "state": {"waiting": {"reason": "PodInitializing"}}}
+    report(sim, router, {"name": WAITER, "state": state}, not_started)
+    set_readiness(sim, [pod(sim, "g-0-worker")], ready=False)
+    await sim.settle()
+    assert uid(pod(sim, "router")) != uid(router)
+    assert ready(pod(sim, "router"))
+
+
+async def test_a_pod_whose_waiter_has_ended_is_not_replaced_while_a_later_init_container_runs():
+    sim = await running()
+    router = pod(sim, "router")
+    containers = [*router["spec"]["initContainers"], {"name": "fetch", "args": []}]
+    sim.world.patch(kinds.POD, name(router), {"spec": {"initContainers": containers}, "status": None})
+    ended = {"name": WAITER, "state": {"terminated": {"exitCode": 0}}}
+    report(sim, router, ended, {"name": "fetch", "state": {"running": {}}})
+    set_readiness(sim, [pod(sim, "g-0-worker")], ready=False)
+    await sim.settle()
+    assert uid(pod(sim, "router")) == uid(router)

@@ -5,6 +5,7 @@ import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -222,3 +223,21 @@ def test_it_takes_a_replica_of_a_group_from_any_gang_and_then_waits_for_cliques(
     assert running.next_message() == "waiting for store (0 of 1 ready)"
     gang.add("store-x", "store")
     assert running.result()
+
+
+def test_a_waiter_without_a_network_logs_the_remedy_for_a_mesh(gang, start):
+    # A mesh redirects connections to the port of its proxy, on which nothing listens yet.
+    with socket.socket() as proxy:
+        proxy.bind(("127.0.0.1", 0))
+        port = proxy.getsockname()[1]
+        running = start(gang, {"llm-0-a": 1}, through=SimpleNamespace(url=f"https://127.0.0.1:{port}"))
+        remedy = running.next_entry()["remedy"]
+    assert "native sidecar" in remedy
+    assert "traffic.sidecar.istio.io/excludeOutboundIPRanges: 127.0.0.1/32" in remedy
+    assert f"config.linkerd.io/skip-outbound-ports: '{port}'" in remedy
+
+
+def test_a_refusal_by_the_server_is_not_blamed_on_a_mesh(forbidden_gang, start):
+    entry = start(forbidden_gang, {"llm-0-a": 1}).next_entry()
+    assert "403" in entry["error"]
+    assert "remedy" not in entry

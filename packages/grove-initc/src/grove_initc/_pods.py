@@ -30,6 +30,10 @@ class ReadError(Exception):
     """Pods could not be read this time."""
 
 
+class Unreachable(ReadError):
+    """No connection to the API server could be made."""
+
+
 class Expired(ReadError):
     """The API server no longer has the history that was asked for."""
 
@@ -113,7 +117,12 @@ class Pods:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_verify_locations(self._cluster.ca_file)
         connection = HTTPSConnection(self._server.netloc, timeout=_CONNECT_SECONDS, context=context)
-        connection.connect()
+        try:
+            connection.connect()
+        except ssl.SSLCertVerificationError:
+            raise
+        except OSError as error:
+            raise Unreachable(f"{self._cluster.server}: {error}") from error
         return connection
 
     def _token(self) -> str:

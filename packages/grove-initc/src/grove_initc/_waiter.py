@@ -4,10 +4,11 @@ import random
 import threading
 import time
 from collections.abc import Callable, Mapping
+from urllib.parse import urlsplit
 
 from grove_initc import _logs
 from grove_initc._arguments import is_group, members_of
-from grove_initc._pods import Cluster, Expired, Pods, ReadError
+from grove_initc._pods import Cluster, Expired, Pods, ReadError, Unreachable
 from grove_initc._readiness import CLIQUE_LABEL, GROUP_LABEL, Tally
 
 _GANG_LABEL = "grove.io/podgang"
@@ -47,6 +48,8 @@ class Waiter:
             (part, Pods(cluster, namespace=namespace, selector=selector)) for part, selector in stages if part
         ]
         self._context = {"namespace": namespace, "podGang": gang}
+        self._server = cluster.server
+        self._has_reached_server = False
         self._sink = log
         self._watch_seconds = watch_seconds
         self._cancelled = threading.Event()
@@ -79,6 +82,7 @@ class Waiter:
         """
         tally = Tally(needs)
         version = pods.list(tally.observe)
+        self._has_reached_server = True
         if self._settled(tally):
             return
         while True:
@@ -112,8 +116,24 @@ class Waiter:
         if isinstance(error, Expired):
             self._log("info", "the watch has expired; listing pods again", retrySeconds=delay)
         else:
-            self._log("error", "cannot read pods; retrying", error=str(error), retrySeconds=delay)
+            # After a first answer, a failure to connect is an outage of the server, and no fault of the pod's.
+            is_cut_off = isinstance(error, Unreachable) and not self._has_reached_server
+            remedy = {"remedy": _network_remedy(self._server)} if is_cut_off else {}
+            self._log("error", "cannot read pods; retrying", error=str(error), **remedy, retrySeconds=delay)
         self._cancelled.wait(delay)
 
     def _log(self, level: str, message: str, **fields: object) -> None:
         self._sink(_logs.record(level, message, **self._context, **fields))
+
+
+def _network_remedy(server: str) -> str:
+    """Say how to give an init container a way to the API server."""
+    url = urlsplit(server)
+    prefix = 128 if ":" in (url.hostname or "") else 32
+    return (
+        "if this lasts, init containers have no way to the API server. A service mesh does that until its proxy "
+        "starts: run the proxy as a native sidecar, or give the clique the annotation "
+        f"traffic.sidecar.istio.io/excludeOutboundIPRanges: {url.hostname}/{prefix} (Istio) or "
+        f"config.linkerd.io/skip-outbound-ports: '{url.port or 443}' (Linkerd). "
+        "Without a mesh, allow egress to the API server in the namespace's NetworkPolicies"
+    )

@@ -1,9 +1,12 @@
 """What kubelets and schedulers report of a pod: image pulls, crashes, evictions, lost nodes and plain waiting."""
 
 import re
+import time
+from datetime import datetime
 from functools import cache
 
 from grove_api import kinds, labels
+from grove_api.names import WAITER
 from grovectl import output
 from grovectl.commands.why.causes import WAIT, Cause, Findings, Reason
 from grovectl.commands.why.context import CheckContext, awaits_node, is_ready, status_of
@@ -12,6 +15,14 @@ from grovectl.objects import Object, active, condition, name_of, terminating
 
 _PULLS = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "RegistryUnavailable")
 _HARMLESS = (None, "ContainerCreating", "PodInitializing", "CrashLoopBackOff")
+_WAITER_SECONDS = 30
+"""A waiter that can reach the API server has noticed by then that its wait is over, even after a back-off."""
+_MESH_ANNOTATIONS = {
+    "istio-proxy": "traffic.sidecar.istio.io/excludeOutboundIPRanges: ADDRESS/32, with the address that "
+    "`kubectl get service kubernetes -n default` shows",
+    "linkerd-proxy": 'config.linkerd.io/skip-outbound-ports: "443"',
+}
+"""By the name of a mesh's proxy container, the annotation that lets requests to the API server bypass it."""
 
 
 def check_foreign_gates(ctx: CheckContext, pod: Object) -> Findings:
@@ -39,6 +50,8 @@ def check_containers(ctx: CheckContext, pod: Object) -> Findings:
         for container in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
             if cause := _not_started(pod, container) or _crash(ctx, pod, container):
                 yield cause
+            elif container["name"] == WAITER and active(pod):
+                yield from _check_waiter(ctx, pod, container)
 
 
 def check_progress(ctx: CheckContext, pod: Object) -> Findings:
@@ -95,6 +108,42 @@ def _crash(ctx: CheckContext, pod: Object, container: Object) -> Cause | None:
     words = f": {ending['message']}" if ending.get("message") else ""
     message = f"the container {name} ({image}) {how}, after {restarts}{words}"
     return Cause(Reason.CRASH, message, remedy, f"{name} {image} {how}")
+
+
+def _check_waiter(ctx: CheckContext, pod: Object, waiter: Object) -> Findings:
+    """Report a waiter that still runs although its wait is over, which means that it cannot read pods."""
+    running = waiter.get("state", {}).get("running")
+    sees_all = ctx.pcs and ctx.gang_of(pod) and ctx.sees(kinds.POD) and ctx.sees(kinds.CLIQUE)
+    if running is None or not sees_all or ctx.explainer.start_order_blockers(pod):
+        return
+    if time.time() - max(_seconds(running.get("startedAt")), _last_turned_ready(ctx)) < _WAITER_SECONDS:
+        reason, when = Reason.STARTING, "wait; if it lasts, "
+    else:
+        reason, when = Reason.CONTAINER, ""
+    message = f"the init container {WAITER} still waits, although the cliques that it waits for are ready"
+    logs = f"`kubectl logs -n {ctx.namespace} {name_of(pod)} -c {WAITER}`"
+    # A native sidecar is among the init containers, and runs before the waiter does.
+    proxy = next((c["name"] for c in pod["spec"]["containers"] if c["name"] in _MESH_ANNOTATIONS), None)
+    if proxy:
+        message += f"; a service mesh can leave init containers without a network until {proxy} starts"
+        remedy = (
+            f"run {proxy} as a native sidecar, or give the clique the annotation {_MESH_ANNOTATIONS[proxy]}; "
+            f"{logs} shows the error"
+        )
+    else:
+        remedy = f"read {logs}: a NetworkPolicy or a service mesh may keep it from the API server"
+    yield Cause(reason, message, when + remedy)
+
+
+@cache
+def _last_turned_ready(ctx: CheckContext) -> float:
+    """Return when a pod of the set last turned Ready. No wait can have ended later."""
+    times = (condition(pod, "Ready").get("lastTransitionTime") for pod in ctx.all(kinds.POD) if is_ready(pod))
+    return max(map(_seconds, times), default=0.0)
+
+
+def _seconds(timestamp: str | None) -> float:
+    return datetime.fromisoformat(timestamp).timestamp() if timestamp else 0.0
 
 
 def _unbound(pod: Object) -> Cause:

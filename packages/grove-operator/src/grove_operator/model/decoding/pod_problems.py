@@ -8,21 +8,19 @@ from grove_operator.model.decoding.pod_fields import Condition, Container, PodSp
 
 def awaited_cliques(spec: PodSpec, status: PodStatus) -> tuple[tuple[str, int], ...]:
     """Returns what the pod's start-order waiter still waits for, as `start_order.awaited` gave it."""
-    if (
-        status.phase not in ("", "Pending")
-        or not spec.init_containers
-        or spec.init_containers[-1].name != WAITER
-    ):
+    # A service mesh or another admission webhook may have put init containers after the waiter.
+    waiter = next((each for each in spec.init_containers if each.name == WAITER), None)
+    if waiter is None or status.phase not in ("", "Pending"):
         return ()
-    if any(c.name == WAITER and c.ready for c in status.init_container_statuses):
+    if any(c.name == WAITER and (c.ready or _has_completed(c)) for c in status.init_container_statuses):
         return ()
-    pairs = (arg.partition("=")[2].rpartition(":") for arg in spec.init_containers[-1].args)
+    pairs = (arg.partition("=")[2].rpartition(":") for arg in waiter.args)
     return tuple((name, number(count, 0)) for name, _, count in pairs)
 
 
 def is_before_waiter(spec: PodSpec, status: PodStatus) -> bool:
-    """Says whether the kubelet has yet to start the waiter, which comes after the pod's own init containers."""
-    return len(spec.init_containers) > 1 and any(
+    """Says whether the kubelet has yet to start the waiter, because other init containers come before it."""
+    return any(each.name != WAITER for each in spec.init_containers[:1]) and any(
         each.name == WAITER and each.state and each.state.waiting and not _has_ended(each)
         for each in status.init_container_statuses
     )
