@@ -203,6 +203,7 @@ def offline(cluster, tmp_path):
             config=cluster.config,
             namespace=None,
             recursive=False,
+            strict_pods=False,  # The cluster admits the set, and refuses only its pods.
         )
         return [str(finding) for finding in report.of("error")]
 

@@ -5,6 +5,7 @@ operator adds a suffix to the name of its own.
 """
 
 __all__ = [
+    "MNNVL_CLAIM",
     "WAITER",
     "base_gang",
     "claim",
@@ -22,6 +23,8 @@ __all__ = [
     "volume_claim",
 ]
 
+MNNVL_CLAIM = "mnnvl-claim"
+"""The name of the claim by which a pod joins its multi-node NVLink domain."""
 WAITER = "grove-initc"
 """The name of the init container that keeps the start order."""
 

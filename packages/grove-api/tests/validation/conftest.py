@@ -45,7 +45,11 @@ class Admission:
         cliques = [
             {
                 "name": name,
-                "spec": {"roleName": name, "replicas": n, "podSpec": {"containers": [{"name": "c"}]}},
+                "spec": {
+                    "roleName": name,
+                    "replicas": n,
+                    "podSpec": {"containers": [{"name": "c", "image": "i"}]},
+                },
             }
             for name, n in (("front", 2), ("head", 1), ("worker", 3))
         ]

@@ -81,6 +81,11 @@ def _check_names(noun: str, entries: list[Node], taken: tuple[str, ...]) -> Find
     yield from repeats((name for name in names if name.text), f"give each {noun} of a pod a name of its own")
 
 
+def added_volumes(workload: Workload, clique: Clique) -> tuple[str, ...]:
+    """Return the names of the volumes that the operator adds to the clique's pods for the start order."""
+    return _WAITER_VOLUMES if _waits(workload, clique) else ()
+
+
 def _waits(workload: Workload, clique: Clique) -> bool:
     order = workload.template["cliqueStartupType"].text
     if order == "CliqueStartupTypeInOrder":

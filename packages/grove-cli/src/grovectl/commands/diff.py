@@ -52,7 +52,11 @@ class _Result:
     pods: SetDiff | None = None
     are_pods_unknown: bool = False
     """Pods may restart or go, and which ones cannot be told."""
-    error: str = ""
+    errors: list[str] = field(default_factory=list)
+
+    def fail(self, line: int | None, message: str) -> None:
+        self.errors.append(message)
+        output.error(f"{self.manifest.source}:{line}: {self.manifest.title}: {message}")
 
 
 def diff(
@@ -68,6 +72,12 @@ def diff(
             "--fail-on-restart", help="Exit 1 only if running pods would restart or go, and else 0."
         ),
     ] = False,
+    dry_run_pods: Annotated[
+        bool,
+        typer.Option(
+            "--dry-run-pods", help="Ask the API server whether it would create a pod of each clique."
+        ),
+    ] = False,
     recursive: Recursive = False,
     namespace: Namespace = None,
     context: Context = None,
@@ -81,7 +91,9 @@ def diff(
         found = manifests.read(filenames, recursive=recursive)
         cluster = connect(kubeconfig, context)
         results = []
-        for result in _compare_all(cluster, found, namespace=namespace, force=force_conflicts):
+        for result in _compare_all(
+            cluster, found, namespace=namespace, force=force_conflicts, dry_run_pods=dry_run_pods
+        ):
             results.append(result)
             if form is Format.TEXT:
                 _print_text(result, expand=expand)
@@ -96,7 +108,7 @@ def diff(
 
 
 def _compare_all(
-    cluster: Cluster, found: Sequence[Manifest], *, namespace: str | None, force: bool
+    cluster: Cluster, found: Sequence[Manifest], *, namespace: str | None, force: bool, dry_run_pods: bool
 ) -> Iterator[_Result]:
     """Yield the result for each object, and print errors and warnings. A failure does not stop the rest."""
     discovery = Kinds(cluster.client)
@@ -114,6 +126,8 @@ def _compare_all(
             result.namespace = namespace_of(merged)
             result.lines = _unified_diff(manifest.title, live, merged)
             grove_kind = manifest.kind if manifest.group == kinds.SET.group and result.lines else ""
+            if (manifest.group, manifest.kind) == (kinds.SET.group, kinds.SET.kind):
+                _check_pods(cluster, result, live, merged, found, dry_run=dry_run_pods)
             if grove_kind == kinds.SET.kind:
                 _add_pods(cluster, result, live, merged)
             elif live is None:
@@ -122,13 +136,12 @@ def _compare_all(
                 result.are_pods_unknown = True
                 output.warning(f"{where}: pods may restart or go: only the diff of a PodCliqueSet names them")
         except (ApiError, CommandError) as error:
-            result.error = f"{error}{conflict_remedy(error) or _dependency_remedy(error, new)}"
-            output.error(f"{where}: {result.error}")
+            result.fail(manifest.line(), f"{error}{conflict_remedy(error) or _dependency_remedy(error, new)}")
         yield result
 
 
 def _exit_code(result: _Result, *, fail_on_restart: bool) -> int:
-    if result.error or (fail_on_restart and result.are_pods_unknown):
+    if result.errors or (fail_on_restart and result.are_pods_unknown):
         return _ERROR
     if fail_on_restart:
         return _DIFFERENT if result.pods and (result.pods.restarted or result.pods.deleted) else _SAME
@@ -195,6 +208,24 @@ def _yaml_lines(body: Object) -> list[str]:
 # The pods
 
 
+def _check_pods(
+    cluster: Cluster,
+    result: _Result,
+    live: Object | None,
+    merged: Object,
+    beside: Sequence[Manifest],
+    *,
+    dry_run: bool,
+) -> None:
+    """Report pods that would be refused. A dry run overrules our rules, since admission may mend a pod."""
+    from grovectl.pod_checks import known_mistakes, refusals
+
+    manifest = result.manifest
+    found = refusals(cluster, manifest, merged, beside) if dry_run else known_mistakes(manifest, live, merged)
+    for line, message in found:
+        result.fail(line, message)
+
+
 def _add_pods(cluster: Cluster, result: _Result, live: Object | None, merged: Object) -> None:
     from grove_operator.dryrun import PlanError, diff_set, render_summary, unlimited_configuration
 
@@ -233,7 +264,7 @@ def _as_data(result: _Result) -> Object:
         "name": result.manifest.name,
         "changed": bool(result.lines),
     }
-    data |= {"diff": result.lines} | ({"error": result.error} if result.error else {})
+    data |= {"diff": result.lines} | ({"error": "\n".join(result.errors)} if result.errors else {})
     if result.new_set:
         data["newPods"] = result.new_set.objects["Pod"]
     elif pods := result.pods:

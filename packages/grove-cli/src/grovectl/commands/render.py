@@ -74,7 +74,9 @@ def _read(arguments: Sequence[str], *, recursive: bool, config: Path | None, nam
     from grove_operator.dryrun import permissive_configuration
     from grovectl.commands.validate.report import validate_files
 
-    report = validate_files(arguments, against=(), config=config, namespace=namespace, recursive=recursive)
+    report = validate_files(
+        arguments, against=(), config=config, namespace=namespace, recursive=recursive, strict_pods=False
+    )
     for warning in report.of("warning"):
         output.note(str(warning))
     if not report.valid:

@@ -9,6 +9,7 @@ from grove_operator.dryrun.explain import Explainer
 from grove_operator.dryrun.fake_cluster import PlanError, permissive_configuration, unlimited_configuration
 from grove_operator.dryrun.fit_check import check_fit
 from grove_operator.dryrun.node_usage import NodeUsage, measure_nodes
+from grove_operator.dryrun.pods import trial_pods
 from grove_operator.dryrun.render import Summary, devices_of, render_objects, render_summary
 from grove_operator.dryrun.takeover_check import Change, check_takeover
 from grove_operator.plan.status.blockers import Blocker
@@ -34,5 +35,6 @@ __all__ = [
     "render_objects",
     "render_summary",
     "spell",
+    "trial_pods",
     "unlimited_configuration",
 ]

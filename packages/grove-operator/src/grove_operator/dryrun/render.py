@@ -73,7 +73,7 @@ def render_objects(
     Of the `others`, which are applied with the set, only topology bindings and claim templates count.
     """
     _checked_template(config, manifest)
-    cluster, namespace = _create(config, manifest, others), manifest["metadata"]["namespace"]
+    cluster, namespace = create_set(config, manifest, others), manifest["metadata"]["namespace"]
     found = (cluster.get(resource, namespace, name) for _, resource, name in cluster.created)
     return [_without_server_fields(body) for body in found if body], list(cluster.blocked)
 
@@ -90,7 +90,7 @@ def render_summary(config: OperatorConfiguration, manifest: Json, others: Iterab
         for group in manifest["spec"]["template"].get("podCliqueScalingGroups") or ()
     ]
     smaller = {"replicas": min(replicas, 1), "template": {"podCliqueScalingGroups": groups or None}}
-    cluster = _create(config, apply_patch(manifest, {"spec": smaller | {"suspend": None}}), others)
+    cluster = create_set(config, apply_patch(manifest, {"spec": smaller | {"suspend": None}}), others)
 
     objects: Counter[str] = Counter()
     pods: Counter[str] = Counter()
@@ -141,7 +141,7 @@ def _checked_template(config: OperatorConfiguration, manifest: Json) -> Template
     return template
 
 
-def _create(config: OperatorConfiguration, manifest: Json, others: Iterable[Json]) -> FakeCluster:
+def create_set(config: OperatorConfiguration, manifest: Json, others: Iterable[Json]) -> FakeCluster:
     """Creates the set in an empty fake cluster, and lets the plan build it."""
     cluster, metadata = FakeCluster(config, now=0), manifest["metadata"]
     for body in others:

@@ -34,6 +34,12 @@ def validate(
         Path | None,
         typer.Option(metavar="FILE", help="The operator's configuration, for the rules that depend on it."),
     ] = None,
+    lenient_pods: Annotated[
+        bool,
+        typer.Option(
+            "--lenient-pods", help="Only warn of mistakes in pods, for a cluster whose admission mends them."
+        ),
+    ] = False,
     namespace: Annotated[str | None, namespace_option("For objects that name none.")] = None,
     output: Annotated[_Form, typer.Option("--output", "-o", help="The form of the report.")] = _Form.TEXT,
 ) -> None:
@@ -48,7 +54,12 @@ def validate(
     from grovectl.commands.validate.report import print_json, print_text, validate_files
 
     report = validate_files(
-        arguments, against=against or (), config=config, namespace=namespace, recursive=recursive
+        arguments,
+        against=against or (),
+        config=config,
+        namespace=namespace,
+        recursive=recursive,
+        strict_pods=not lenient_pods,
     )
     (print_json if output is _Form.JSON else print_text)(report)
     if not report.valid:

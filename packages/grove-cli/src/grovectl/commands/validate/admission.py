@@ -20,10 +20,6 @@ from grovectl.commands.validate import schema
 from grovectl.commands.validate.schema import Schema, Violation, closest, shown
 from grovectl.manifests import Manifest
 
-_RULES = {
-    "PodCliqueSet": validate_pod_clique_set,
-    "ClusterTopologyBinding": validate_cluster_topology_binding,
-}
 _DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _CONTAINER_NAME = re.compile(r"podSpec\.(containers|initContainers)\[\d+\]\.name$")
 _HELM_ACTION = re.compile(r"\{\{-?\s*(\$?\.(Values|Release|Chart)\b|include )")
@@ -123,7 +119,13 @@ def misspellings(manifest: Manifest) -> Iterator[Violation]:
 
 
 def admit(
-    manifest: Manifest, kind: Kind, *, stored: Manifest | None, facts: Facts, namespace: str | None
+    manifest: Manifest,
+    kind: Kind,
+    *,
+    stored: Manifest | None,
+    facts: Facts,
+    namespace: str | None,
+    strict_pods: bool = True,
 ) -> list[Finding]:
     """Return all that is wrong with one object, as an update of `stored` if that is given.
 
@@ -133,8 +135,11 @@ def admit(
     body, violations = _defaulted(manifest, kind, before, namespace)
     violations += schema.check(body, kind.schemas[manifest.version])
     violations += _check_identity(manifest, kind, namespace)
-    rules = _RULES.get(kind.name)
-    verdict = rules(body, stored=before, facts=facts) if rules else Verdict()
+    verdict = Verdict()
+    if kind.name == "PodCliqueSet":
+        verdict = validate_pod_clique_set(body, stored=before, facts=facts, strict_pods=strict_pods)
+    elif kind.name == "ClusterTopologyBinding":
+        verdict = validate_cluster_topology_binding(body, stored=before, facts=facts)
 
     findings = [finding("error", manifest, *error) for error in _errors(manifest, violations, verdict.errors)]
     warnings = [_path_and_message(problem) for problem in verdict.warnings]

@@ -54,6 +54,7 @@ def validate_files(
     config: Path | None,
     namespace: str | None,
     recursive: bool,
+    strict_pods: bool = True,
 ) -> Report:
     """Check every object in the files. Nothing that a file holds raises an error: it all goes into the report."""
     report = Report()
@@ -69,7 +70,9 @@ def validate_files(
         before = None
         if kind := kind_of(manifest):
             before = stored.find(manifest, kind)
-            findings = admit(manifest, kind, stored=before, facts=facts, namespace=namespace)
+            findings = admit(
+                manifest, kind, stored=before, facts=facts, namespace=namespace, strict_pods=strict_pods
+            )
             if against and not before:
                 findings.append(finding("unchecked", manifest, None, stored.why_not_found(manifest)))
         else:

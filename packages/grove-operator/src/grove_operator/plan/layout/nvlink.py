@@ -16,9 +16,6 @@ if TYPE_CHECKING:
     from grove_operator.plan.layout.replica import Replica
 
 
-_CLAIM = "mnnvl-claim"
-
-
 _OPT_OUT = "none"
 
 
@@ -47,7 +44,7 @@ def without_domain(pod_spec: Json) -> Json:
     """Undoes `pod_spec_of`, whose claim names the ComputeDomain of one set replica."""
 
     def without(holder: Json, key: str) -> Json:
-        others = [claim for claim in holder.get(key) or () if claim.get("name") != _CLAIM]
+        others = [claim for claim in holder.get(key) or () if claim.get("name") != names.MNNVL_CLAIM]
         return {name: value for name, value in holder.items() if name != key} | (
             {key: others} if others else {}
         )
@@ -68,8 +65,8 @@ def mnnvl_group_of(pcs: PodCliqueSet, clique: CliqueTemplate) -> str:
 
 @lru_cache(maxsize=256)
 def _enrolled(clique: CliqueTemplate, domain: str) -> Json:
-    if any(claim.get("name") == _CLAIM for claim in clique.pod_spec.get("resourceClaims") or ()):
+    if any(claim.get("name") == names.MNNVL_CLAIM for claim in clique.pod_spec.get("resourceClaims") or ()):
         return clique.pod_spec
     return with_claims(
-        clique.pod_spec, [{"name": _CLAIM, "resourceClaimTemplateName": domain}], where=has_gpu
+        clique.pod_spec, [{"name": names.MNNVL_CLAIM, "resourceClaimTemplateName": domain}], where=has_gpu
     )
