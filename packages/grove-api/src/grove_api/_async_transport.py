@@ -12,6 +12,7 @@ from yarl import URL
 
 from grove_api._protocol import BUSY, BUSY_RETRIES, Endpoint, Lines, Request
 from grove_api.errors import CredentialsError, GroveError
+from grove_api.kube.tls import accept_older_authorities
 
 _FAILURES = (aiohttp.ClientError, OSError)
 
@@ -140,6 +141,7 @@ class AsyncTransport:
             if self._tls is None or self._tls[0] != stamp:
                 authority = getattr(given, "ca_cert_data", None)
                 context = ssl.create_default_context(cafile=given.ssl_ca_cert, cadata=authority)
+                accept_older_authorities(context)
                 context.check_hostname = bool(given.verify_ssl) and given.assert_hostname is not False
                 context.verify_mode = ssl.CERT_REQUIRED if given.verify_ssl else ssl.CERT_NONE
                 if given.cert_file:

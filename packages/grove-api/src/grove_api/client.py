@@ -48,7 +48,6 @@ class GroveClient:
         timeout: float = 30.0,
         on_warning: Callable[[str], None] | None = None,
     ) -> None:
-        self._owns_connections = api_client is None
         api_client, namespace = connect(kubeconfig, context, api_client)
         endpoint = Endpoint(api_client, timeout, on_warning)
         self._transport = Transport(endpoint)
@@ -109,8 +108,7 @@ class GroveClient:
 
     def close(self) -> None:
         """Release the connections."""
-        if self._owns_connections:
-            self._transport.close()
+        self._transport.close()
 
     def __enter__(self) -> Self:
         return self

@@ -18,6 +18,7 @@ from pathlib import Path
 import structlog
 
 from grove_api.kube import kubeconfig
+from grove_api.kube.tls import accept_older_authorities
 
 _log = structlog.get_logger()
 
@@ -157,8 +158,7 @@ def _tls_for(
     authority: str | None, certificate: str | None, key: str | None, verify: bool, contents: int
 ) -> ssl.SSLContext:
     context = ssl.create_default_context(cafile=authority)
-    # Python 3.13 made this the default, and it refuses the authorities of many older clusters.
-    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    accept_older_authorities(context)
     if not verify:
         context.check_hostname = False
         context.verify_mode = ssl.CERT_NONE
