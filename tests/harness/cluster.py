@@ -1,6 +1,7 @@
 """A running sandbox, as tests drive it."""
 
 import json
+import os
 import subprocess
 import uuid
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ from grovectl.sandbox.api import JSON, MERGE_PATCH, RequestFailed
 from grovectl.sandbox.cluster import Sandbox
 from harness.reaper import sandbox_folder
 from harness.waiting import eventually
+
+# `make test-oldest-kubernetes` runs the tests on another release than the one that users' sandboxes have.
+binaries.KUBERNETES = os.environ.get("GROVE_TEST_KUBERNETES") or binaries.KUBERNETES
 
 # What takes room on the nodes, keeps a controller busy or is looked for across namespaces. Owners come first.
 _WORKLOADS = (

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import platform
 import tarfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -117,6 +118,21 @@ def test_a_failed_download_names_the_remedy(channel):
     del channel.files["etcd-3.4.16-0.tar.bz2"]
     with pytest.raises(CommandError, match="set GROVE_SANDBOX_CHANNEL to a mirror"):
         binaries.fetch()
+
+
+@pytest.mark.parametrize(("system", "machine"), [("Darwin", "arm64"), ("Linux", "aarch64")])
+def test_another_platform_is_refused_unless_a_channel_is_named(channel, monkeypatch, system, machine):
+    monkeypatch.setattr(platform, "system", lambda: system)
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    with monkeypatch.context() as unnamed:
+        unnamed.delenv("GROVE_SANDBOX_CHANNEL")
+        with pytest.raises(
+            CommandError, match=f"only on Linux on x86-64, and this is {system} on {machine}: use"
+        ):
+            binaries.fetch()
+    assert binaries.fetch().exists()
+    monkeypatch.delenv("GROVE_SANDBOX_CHANNEL")
+    assert binaries.fetch().exists()
 
 
 def test_a_platform_without_builds_is_pointed_to_kind(channel):

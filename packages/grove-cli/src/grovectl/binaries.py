@@ -19,13 +19,8 @@ if TYPE_CHECKING:
 KUBERNETES = "1.34"
 CHANNEL_VARIABLE = "GROVE_SANDBOX_CHANNEL"
 
-# The programs are self-contained, so the packages' dependencies (a kubelet among them) are not fetched.
-_PACKAGES = {
-    f"kubernetes-server {KUBERNETES}.*": ("kube-apiserver", "kube-controller-manager", "kube-scheduler"),
-    f"kubernetes-client {KUBERNETES}.*": ("kubectl",),
-    # etcd opens only the data of its own minor release and of the one before.
-    "etcd >=3.4.16,<3.6": ("etcd",),
-}
+# conda-forge builds kube-apiserver and etcd together for no other platform.
+_SANDBOX_PLATFORM = ("Linux", "x86_64")
 _USE_KIND = "use a kind cluster instead (https://kind.sigs.k8s.io)"
 _INSTALL_HELM = "install Helm yourself (https://helm.sh)"
 
@@ -46,9 +41,28 @@ def folder() -> Path:
 
 def fetch(progress: Progress = lambda done, total: None) -> Path:
     """Return the folder of the sandbox's programs, and download them first if they are missing."""
-    if os.name != "posix":
-        raise CommandError(f"the sandbox does not run on {platform.system()}: {_USE_KIND}")
-    return _fetch(_Download("the sandbox's programs", _PACKAGES, _USE_KIND), folder(), progress)
+    _check_platform()
+    # The programs are self-contained, so the packages' dependencies (a kubelet among them) are not fetched.
+    packages = {
+        f"kubernetes-server {KUBERNETES}.*": ("kube-apiserver", "kube-controller-manager", "kube-scheduler"),
+        f"kubernetes-client {KUBERNETES}.*": ("kubectl",),
+        # etcd opens only the data of its own minor release and of the one before.
+        "etcd >=3.4.16,<3.6": ("etcd",),
+    }
+    return _fetch(_Download("the sandbox's programs", packages, _USE_KIND), folder(), progress)
+
+
+def _check_platform() -> None:
+    """Raise if there is nowhere to get the sandbox's programs for this machine.
+
+    On another POSIX system, the user may have fetched them already, or may name a channel that has them.
+    """
+    here = (platform.system(), platform.machine())
+    has_own = folder().exists() or os.environ.get(CHANNEL_VARIABLE)
+    if here != _SANDBOX_PLATFORM and not (os.name == "posix" and has_own):
+        raise CommandError(
+            f"the sandbox runs only on Linux on x86-64, and this is {' on '.join(here)}: {_USE_KIND}"
+        )
 
 
 def helm(major: int, progress: Progress = lambda done, total: None) -> Path:
