@@ -59,6 +59,13 @@ topologySpreadConstraints: []
 # For the operator's pod.
 podAnnotations: {}
 
+# Runs the operator's pod on its node's network, for a control plane that cannot reach pod addresses.
+# The ports of `config.server` must be free on the node, and the namespace must allow the `privileged` Pod Security level.
+# An upgrade then stops a pod before it starts the next, so with one replica no set can be written for a moment.
+hostNetwork: false
+# For the operator's pod. Empty means `ClusterFirstWithHostNet` with `hostNetwork`, and otherwise Kubernetes' default.
+dnsPolicy: ""
+
 # Rendered only when replicaCount is above 1.
 podDisruptionBudget:
   enabled: true
@@ -259,7 +266,7 @@ webhooks:
   # Replaces `resources` for this container.
   resources: {}
   # For manual certificates: the CA, as base64 of PEM. Or annotate all four for an injector.
-  # Leave both unset in auto mode.
+  # Leave both unset in auto mode, which drops an injector's annotations and keeps all others.
   caBundle: ""
   podCliqueSetDefaultingWebhook:
     annotations: {}

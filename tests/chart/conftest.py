@@ -3,13 +3,15 @@
 import json
 import os
 import subprocess
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
 import yaml
 
 from grovectl import binaries
+from harness.cluster import running
+from harness.releases import running_webhook
 
 CHART = Path(__file__).parents[2] / "charts" / "grove"
 
@@ -40,6 +42,7 @@ class Helm:
     chart = CHART
 
     def __init__(self, major, home):
+        self.major = major
         self._program = binaries.helm(major)
         # The kubeconfig is missing, so no cluster is reached unless a test names one.
         self._variables = {"PATH": os.environ["PATH"], "HOME": str(home), "KUBECONFIG": str(home / "none")}
@@ -94,3 +97,15 @@ def everything():
             "scheduler": {"profiles": [{"name": "kai-scheduler"}, {"name": "volcano"}, {"name": "kueue"}]},
         },
     }
+
+
+@pytest.fixture(scope="module")
+def plane():
+    """Not the shared one, since a release's webhooks refuse every set in the cluster."""
+    with running(grove=False, nodes=1) as own:
+        yield own
+
+
+@pytest.fixture
+def webhook(plane, tmp_path):
+    return partial(running_webhook, plane, tmp_path)

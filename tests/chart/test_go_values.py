@@ -123,7 +123,9 @@ def test_the_service_and_those_who_call_it(go):
         service["metadata"]["labels"].items()
     )
     for configuration in go.all("WebhookConfiguration"):
-        assert "annotations" not in configuration["metadata"]
+        assert configuration["metadata"]["annotations"] == {
+            "inject": configuration["metadata"]["labels"]["owner"]
+        }
         client = configuration["webhooks"][0]["clientConfig"]
         assert client["caBundle"] == "Q0E="
         assert (client["service"]["name"], client["service"]["port"]) == ("admission", 7001)

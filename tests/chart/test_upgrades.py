@@ -2,18 +2,12 @@
 
 import base64
 import json
-import socket
-import subprocess
-import sys
-from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-import yaml
 
 from grove_webhook._tls import bundles, renewal, secret
-from harness.cluster import running
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -23,35 +17,7 @@ SECRET = "grove-webhook-server-cert"
 CONFIGURATIONS = ["/".join(each) for each in bundles.configurations(authorizer=False)]
 
 
-@pytest.fixture(scope="module")
-def plane():
-    """Not the shared one, since a release's webhooks refuse every set in the cluster."""
-    with running(grove=False, nodes=1) as own:
-        yield own
-
-
-@contextmanager
-def webhook(plane, namespace, folder):
-    kubeconfig = yaml.safe_load(plane.kubeconfig.read_text())
-    token = plane.kubectl("create", "token", "grove-operator", "--namespace", namespace).stdout.strip()
-    kubeconfig["users"][0]["user"] = {"token": token}
-    kubeconfig["contexts"][0]["context"]["namespace"] = namespace
-    (folder / "kubeconfig").write_text(json.dumps(kubeconfig))
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        server = {"bindAddress": "127.0.0.1", "port": probe.getsockname()[1]}
-    (folder / "config").write_text(json.dumps({"server": {"webhooks": server}}))
-    command = [sys.executable, "-m", "grove_webhook", "--config", folder / "config"]
-    with (
-        (folder / "log").open("w") as log,
-        subprocess.Popen(command, stderr=log, env={"KUBECONFIG": str(folder / "kubeconfig")}) as process,
-    ):
-        try:
-            yield
-        finally:
-            process.kill()
-
-
-def test_the_ca_and_the_bundles_outlive_upgrades(helm, plane, tmp_path):
+def test_the_ca_and_the_bundles_outlive_upgrades(helm, plane, webhook, tmp_path):
     with plane.namespace() as namespace:
         where = ("--kubeconfig", plane.kubeconfig, "--namespace", namespace)
         path = f"/api/v1/namespaces/{namespace}/secrets/{SECRET}"
@@ -85,7 +51,7 @@ def test_the_ca_and_the_bundles_outlive_upgrades(helm, plane, tmp_path):
                 "GET", f"/apis/apps/v1/namespaces/{namespace}/deployments/grove-operator"
             )
             assert "readinessProbe" not in deployment["spec"]["template"]["spec"]["containers"][0]
-            with webhook(plane, namespace, tmp_path):
+            with webhook(namespace):
                 eventually(is_whole)
                 # Helm's label hides the Secret from the webhook's watch. This upgrade also changes a
                 # configuration, which is watched, so the test need not wait for the next poll.

@@ -20,6 +20,5 @@ def test_they_are_the_sandboxs(render, everything, tmp_path):
     assert len(rendered.all("WebhookConfiguration")) == len(expected)
     for manifest in expected:
         [ours] = rendered.one(manifest["kind"], manifest["metadata"]["name"])["webhooks"]
-        assert ours.pop("namespaceSelector") == {}
         ours["clientConfig"]["url"] = ours["clientConfig"].pop("service")["path"]
         assert [ours] == manifest["webhooks"]

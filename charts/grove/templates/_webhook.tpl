@@ -5,9 +5,15 @@ kind: {{ .kind }}WebhookConfiguration
 metadata:
   name: {{ .name }}
   labels: {{- include "grove.labels" (list .root .values.labels) | nindent 4 }}
-  {{- /* In auto mode an injector would fight the webhook for the bundle. */}}
-  {{- if and .values.annotations (include "grove.manualCertificates" .root) }}
-  annotations: {{- include "grove.strings" .values.annotations | nindent 4 }}
+  {{- $annotations := dict }}
+  {{- range $key, $value := .values.annotations }}
+  {{- /* In auto mode, cert-manager's or OpenShift's injector would fight the webhook for the bundle. */}}
+  {{- if or (include "grove.manualCertificates" $.root) (not (regexMatch "/inject-(apiserver-)?ca" $key)) }}
+  {{- $_ := set $annotations $key $value }}
+  {{- end }}
+  {{- end }}
+  {{- with $annotations }}
+  annotations: {{- include "grove.strings" . | nindent 4 }}
   {{- end }}
 webhooks:
   - name: {{ .webhook }}.webhooks.grove.io
@@ -25,7 +31,7 @@ webhooks:
     failurePolicy: Fail
     {{- /* kubectl prefers v1beta1, which would slip past an exact match. */}}
     matchPolicy: Equivalent
-    namespaceSelector: {}
+    {{- /* No namespaceSelector, not even an empty one: AKS owns the field, and a server-side apply would conflict. */}}
     sideEffects: None
     timeoutSeconds: 10
 {{- end -}}

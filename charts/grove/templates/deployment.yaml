@@ -11,6 +11,12 @@ metadata:
   labels: {{- include "grove.labels" (list . .Values.deployment.labels) | nindent 4 }}
 spec:
   replicas: {{ int .Values.replicaCount }}
+  {{- if .Values.hostNetwork }}
+  {{- /* An old pod holds its node's ports, so a new one may have nowhere to run until the old one is gone. */}}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+  {{- end }}
   selector:
     matchLabels: {{- include "grove.strings" .Values.deployment.labels | nindent 6 }}
   template:
@@ -21,6 +27,12 @@ spec:
       serviceAccountName: {{ .Values.serviceAccount.name | quote }}
       automountServiceAccountToken: false
       restartPolicy: Always
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      {{- end }}
+      {{- with .Values.dnsPolicy | default (and .Values.hostNetwork "ClusterFirstWithHostNet") }}
+      dnsPolicy: {{ . }}
+      {{- end }}
       {{- if .Values.priorityClass.enabled }}
       priorityClassName: {{ .Values.priorityClass.name | quote }}
       {{- end }}
@@ -67,6 +79,10 @@ spec:
           env: {{- include "grove.env" (list . (list $account $waiter)) | nindent 12 }}
           ports:
             - {name: metrics, containerPort: {{ int $server.metrics.port }}, protocol: TCP}
+            {{- if .Values.hostNetwork }}
+            {{- /* The scheduler keeps apart only the ports that a pod declares. */}}
+            - {name: health, containerPort: {{ int $server.healthProbes.port }}, protocol: TCP}
+            {{- end }}
             {{- if .Values.config.debugging.enableProfiling }}
             - {name: pprof, containerPort: {{ int .Values.config.debugging.pprofBindPort }}, protocol: TCP}
             {{- end }}

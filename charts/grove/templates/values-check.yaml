@@ -8,3 +8,9 @@
 {{- fail (printf "the values still name the Go operator's %s:%s: set the repository and tag of this release's image" $image.repository $image.tag) -}}
 {{- end -}}
 {{- end -}}
+{{- /* 10250 is the usual choice on private GKE, but only a pod with an address of its own can have it. */ -}}
+{{- range $name := list "webhooks" "healthProbes" "metrics" -}}
+{{- if and $.Values.hostNetwork (eq (int (index $.Values.config.server $name).port) 10250) -}}
+{{- fail (printf "config.server.%s.port is 10250, which the kubelet has on the node's network: choose another port, or turn hostNetwork off" $name) -}}
+{{- end -}}
+{{- end -}}
