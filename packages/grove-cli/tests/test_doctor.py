@@ -1,14 +1,16 @@
 import base64
 import re
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from grove_api import ApiError, kinds
 from grove_operator.dryrun import Change
-from grovectl.commands.doctor import report, takeover, webhooks
+from grovectl.commands.doctor import dependencies, report, takeover, webhooks
 from grovectl.commands.doctor.context import Finding
 from harness.waiting import eventually
 from harness.workloads import clique, pod_clique_set
@@ -20,6 +22,7 @@ def has(outcome, level, subject, text):
 
 def test_on_the_sandbox_it_finds_all_well_until_the_webhook_stops(grove, cluster, namespace):
     well = grove("doctor", "--kubeconfig", cluster.kubeconfig)
+    has(well, "ok", "Kubernetes", "is supported")
     has(well, "ok", "operator", "sandbox")
     has(well, "ok", "CRDs", "all 6")
     has(well, "ok", "leader", "")
@@ -94,6 +97,52 @@ def test_checks_without_permission_say_so_and_the_rest_go_on(grove, control_plan
         return seen
 
     assert eventually(ask).code == 0
+
+
+@pytest.mark.parametrize(
+    ("version", "level"),
+    [
+        ("v1.28.15-eks-036c24b", "failed"),
+        ("v1.9.0", "failed"),
+        ("v1.29.0-gke.1043002", "ok"),
+        ("v1.100.1+k3s1", "ok"),
+        (None, "warning"),
+    ],
+)
+def test_the_version_of_kubernetes(version, level):
+    assert [each.level for each in dependencies.check_kubernetes(version)] == [level]
+
+
+OURS = "pcs.defaulting.webhooks.grove.io"
+
+
+@pytest.mark.parametrize(
+    ("webhook", "cause", "ready", "is_blocked"),
+    [
+        (OURS, "context deadline exceeded", 1, True),
+        (OURS, "dial tcp 192.0.2.1:9443: i/o timeout", 1, True),
+        (OURS, "dial tcp 192.0.2.1:9443: connect: no route to host", 1, True),
+        (OURS, "Address is not allowed", 1, True),
+        (OURS, "context deadline exceeded", 0, False),
+        (OURS, "tls: failed to verify certificate: x509: certificate signed by unknown authority", 1, False),
+        (OURS, 'no endpoints available for service "grove-operator"', 1, False),
+        ("policy.example.com", "context deadline exceeded", 1, False),
+    ],
+)
+def test_the_network_is_blamed_only_if_our_ready_webhook_is_not_reached(webhook, cause, ready, is_blocked):
+    def refuse(*args, **options):
+        call = 'failed to call webhook: Post "https://grove-operator.ops.svc:9443/webhooks/a?timeout=10s"'
+        raise ApiError(500, "InternalError", f'failed calling webhook "{webhook}": {call}: {cause}')
+
+    ctx = SimpleNamespace(
+        cluster=SimpleNamespace(namespace="default", client=SimpleNamespace(request=refuse)),
+        deployment={"spec": {"template": {"spec": {}}}, "status": {"readyReplicas": ready}},
+        config_if_readable=None,
+        logs=lambda component: "read the log",
+    )
+    [finding] = webhooks.check_reachable(ctx, kinds.SET)
+    assert finding.level == "failed"
+    assert ("hostNetwork" in finding.remedy) == is_blocked
 
 
 def test_ten_thousand_pods_fit_a_screen_with_those_that_go_first():

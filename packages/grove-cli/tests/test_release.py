@@ -4,14 +4,18 @@ import json
 import os
 import re
 import shutil
+import socket
 import subprocess
 from datetime import UTC, datetime
 
 import pytest
 
 from grovectl import binaries
+from grovectl import helm as helm_module
+from grovectl.commands import install
 from grovectl.commands.install import without_images
 from harness.cluster import running
+from harness.releases import running_webhook
 from harness.waiting import eventually
 from harness.workloads import clique, pod_clique_set
 
@@ -103,11 +107,11 @@ def test_a_release_from_install_to_uninstall(run, plane):
     assert "podgangs" not in plane.kubectl("get", "crd").stdout
 
     values = "image: {repository: mirror.example/operator, tag: pinned}\nresources: {limits: null}"
-    installed = run("install", "-f", "-", stdin=values)
+    installed = run("install", "-f", "-", "--no-wait", stdin=values)
     assert installed.code == 0, installed
     assert plane.sandbox.state.load().url("apiserver") in installed.err
     assert "podgangs" in plane.kubectl("get", "crd").stdout
-    assert deployment(plane, "grove-system")["status"]["readyReplicas"] == 1
+    eventually(lambda: deployment(plane, "grove-system")["status"].get("readyReplicas") == 1)
     assert "use `grove upgrade`" in run("install", "-n", "other").err
 
     upgraded = run("upgrade", "--set", "replicaCount=2", "--no-wait")
@@ -205,6 +209,56 @@ def test_an_upgrade_from_the_go_chart_keeps_its_values_but_not_its_images(run, p
         assert remedy in seen
     plane.kubectl("delete", *later)
     assert run("uninstall", "--no-wait").code == 0
+
+
+@pytest.fixture
+def firewall(tmp_path, monkeypatch):
+    """A socket that takes connections and never answers. The chart's Service leads to its port on loopback."""
+    chart = shutil.copytree(helm_module.chart(), tmp_path / "chart")
+    for name, old, new in (
+        ("service.yaml", "type: {{ .Values.service.type }}", "type: ExternalName\n  externalName: 127.0.0.1"),
+        ("_webhook.tpl", "timeoutSeconds: 10", "timeoutSeconds: 2"),
+    ):
+        text = (chart / "templates" / name).read_text()
+        assert old in text
+        (chart / "templates" / name).write_text(text.replace(old, new))
+    monkeypatch.setattr(helm_module, "chart", lambda: chart)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        yield silent
+
+
+def test_a_webhook_that_the_control_plane_cannot_reach(run, plane, firewall, tmp_path, monkeypatch):
+    port = firewall.getsockname()[1]
+    monkeypatch.setenv("PATH", f"{binaries.helm(3).parent}{os.pathsep}{os.environ['PATH']}")
+    try:
+        with monkeypatch.context() as impatient:
+            impatient.setattr(install, "_SETTLE_SECONDS", 0)
+            blocked = run("install", "-n", "walled", "--set", f"config.server.webhooks.port={port}")
+            seen = run("doctor")
+            on_host = run("upgrade", "--set", "hostNetwork=true")
+        assert (blocked.code, seen.code, on_host.code) == (1, 1, 1), (blocked, seen, on_host)
+        for said in (blocked.err, seen.out):
+            assert "the control plane cannot reach it" in said
+            assert f"TCP port {port} of the operator's pod" in said
+            assert "`grove upgrade --set config.server.webhooks.port=10250`" in said
+            assert "`grove upgrade --set hostNetwork=true`" in said
+        assert f"TCP port {port} of the nodes" in on_host.err
+        assert "hostNetwork=true" not in on_host.err
+
+        firewall.close()
+        monkeypatch.setattr(install, "_SETTLE_SECONDS", 120)
+        with running_webhook(plane, tmp_path, "walled", port):
+            reached = run("upgrade")
+        assert reached.code == 0, reached
+        assert "is ready in namespace walled" in reached.out
+        assert "reaches the webhook" not in reached.err
+
+        stuck = run("upgrade", "--set", "nodeSelector.pool=none", "--timeout=3s")
+        assert stuck.code == 1
+        assert "is not ready" in stuck.err
+        assert "cannot reach it" not in stuck.err
+    finally:
+        run("uninstall", "--no-wait")
 
 
 @pytest.mark.parametrize("command", ["install", "upgrade", "uninstall"])

@@ -75,6 +75,7 @@ class Helm:
         # These variables would send Helm to another cluster than the one in which we install the CRDs.
         for name in [name for name in os.environ if name.startswith("HELM_KUBE")]:
             del os.environ[name]
+        self.timeout = timeout
         self._timeout = f"{timeout:.3f}s"
         self._command = pyhelm3.Command(
             executable=shutil.which("helm") or str(_fetch_helm()),

@@ -4,6 +4,7 @@ import copy
 import re
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,9 @@ _RELEASE_NAME = "grove"
 _GO_TAG = re.compile(r":v0\.(1\.0-alpha\.|2\.\d+-beta\d)")
 _IMAGE_VALUES = ("image", "crdInstaller.image", "initContainer.image")
 _WAITER_IMAGE_VARIABLE = "GROVE_INIT_CONTAINER_IMAGE"
+# A Service's endpoints and routes follow a pod's readiness only after a moment.
+_SETTLE_SECONDS = 30.0
+_POLL_SECONDS = 1.0
 
 _ValueFiles = Annotated[
     list[str] | None,
@@ -228,16 +232,60 @@ def _deploy(
         print(yaml.safe_dump_all(planned.objects, sort_keys=False), end="")
         return
     _install_crds(cluster, planned)
+    deadline = time.monotonic() + helm.timeout
     try:
         helm.deploy(release, kept, flags, wait=wait)
     except HelmError as error:
-        remedy = f"{release} is not ready: find the cause with `grove doctor`, then run `grove upgrade`"
-        raise CommandError(*error.args, remedy) from error
+        raise CommandError(*error.args, _not_ready(release)) from error
     _report_leftover_webhooks(cluster)
+    if wait and planned.deployment and planned.deployment["spec"]["replicas"]:
+        _await_rollout(cluster, release, deadline)
+        _await_webhook(cluster, release, min(deadline, time.monotonic() + _SETTLE_SECONDS))
     state = "ready" if wait else "starting"
     output.result(
         f"Grove {app_version()} is {state} in namespace {release.namespace}. Check it with `grove doctor`."
     )
+
+
+def _await_rollout(cluster: Cluster, release: Release, deadline: float) -> None:
+    """Wait until a pod of the new version is ready, and no older one is left.
+
+    Helm 3 does not wait for as many pods as `maxUnavailable`, and with `hostNetwork` that may be all of them.
+    """
+    while True:
+        found = installation.find_operator(cluster, release.namespace) or {"metadata": {}}
+        status = found.get("status") or {}
+        is_current = status.get("observedGeneration") == found["metadata"].get("generation")
+        if is_current and status.get("readyReplicas") and status.get("updatedReplicas") == status["replicas"]:
+            return
+        if time.monotonic() >= deadline:
+            raise CommandError(_not_ready(release))
+        time.sleep(_POLL_SECONDS)
+
+
+def _not_ready(release: Release) -> str:
+    return f"{release} is not ready: find the cause with `grove doctor`, then run `grove upgrade`"
+
+
+def _await_webhook(cluster: Cluster, release: Release, deadline: float) -> None:
+    """Wait until the API server gets an answer from the webhook. A ready pod shows only that the kubelet does."""
+    from grovectl.commands.doctor.context import CheckContext
+    from grovectl.commands.doctor.webhooks import check_reachable
+
+    while True:
+        try:
+            findings = list(check_reachable(CheckContext(cluster, release.namespace), kinds.SET))
+        except ApiError as error:
+            output.warning(f"cannot tell whether the control plane reaches the webhook: {error}")
+            return
+        if not (faults := [each for each in findings if each.level != "ok"]):
+            return
+        if faults[0].level == "warning":
+            output.warning(f"whether the control plane reaches the webhook was {faults[0].text}")
+            return
+        if time.monotonic() >= deadline:
+            raise CommandError(f"{release} is installed, but does not work", faults[0].text, faults[0].remedy)
+        time.sleep(_POLL_SECONDS)
 
 
 def _crd_problems(cluster: Cluster) -> list[str]:

@@ -56,6 +56,7 @@ def doctor(
             ("schedulers", dependencies.check_schedulers(ctx)),
             ("metrics", dependencies.check_metrics(ctx)),
         ]
+    checks.insert(0, ("Kubernetes", dependencies.check_kubernetes(version)))
     checks.append(("topology", dependencies.check_topologies(ctx)))
     passed = [report(subject, findings) for subject, findings in checks]
     if not all(passed):

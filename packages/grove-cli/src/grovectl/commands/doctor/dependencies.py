@@ -1,5 +1,6 @@
 """Checks of what Grove needs from the cluster: CRDs, schedulers and metrics."""
 
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from grove_operator.dryrun import BACKENDS
 from grove_scheduler_api.crds import all_crds
 from grovectl import output
 from grovectl.commands.doctor.context import CheckContext, Finding
+from grovectl.installation import OLDEST_KUBERNETES
 from grovectl.objects import Object, condition, label, name_of, namespace_of, namespaced_name
 from grovectl.output import some
 
@@ -31,6 +33,19 @@ _METRIC_SOURCES = {
     "External": ("external.metrics.k8s.io", "an adapter for external metrics"),
 }
 _OLD_TOPOLOGY = APIResource("grove.io/v1alpha1", "ClusterTopology", "clustertopologies", namespaced=False)
+
+
+def check_kubernetes(version: object) -> Iterator[Finding]:
+    """Judge the API server's `gitVersion`, to which a provider may add a suffix such as `-eks-036c24b`."""
+    found = re.match(r"v?(\d+)\.(\d+)", str(version))
+    if not found:
+        yield Finding("warning", f"cannot read the version {version}", f"use {OLDEST_KUBERNETES} or newer")
+    elif [*map(int, found.groups())] < [*map(int, OLDEST_KUBERNETES.split("."))]:
+        yield Finding(
+            "failed", f"{version} is too old", f"upgrade the cluster to {OLDEST_KUBERNETES} or newer"
+        )
+    else:
+        yield Finding("ok", f"{version} is supported")
 
 
 def check_crds(ctx: CheckContext) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """Checks of the webhooks: whether the API server reaches them, and for how long it will trust them."""
 
 import base64
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
@@ -24,6 +25,14 @@ _PROBES: dict[APIResource, Object] = {
     kinds.TOPOLOGY_BINDING: {"levels": [{"domain": "host", "key": "kubernetes.io/hostname"}]},
 }
 _WEBHOOK_PREFIXES = {kinds.SET: "podcliqueset-", kinds.TOPOLOGY_BINDING: "clustertopology-"}
+# How the API server words a call of our webhook that a firewall drops or rejects, or for which there is no route.
+_BLOCKED = re.compile(
+    r'failed calling webhook "[^"]*\.webhooks\.grove\.io".*'
+    r"(deadline exceeded|timeout( |$)|Client\.Timeout|timed out|no route to host|unreachable|connection refused"
+    r"|Address is not allowed)"
+)
+# Private GKE's firewall lets the control plane reach this port of every pod.
+_OPEN_ON_GKE = 10250
 
 
 def check_registration(ctx: CheckContext) -> Iterator[Finding]:
@@ -52,6 +61,11 @@ def check_reachable(ctx: CheckContext, resource: APIResource) -> Iterator[Findin
         yield Finding("warning", f"not checked for a {resource.kind}: {error}", remedy)
         return
     except ApiError as error:
+        # The kubelet reaches a webhook that is ready, so then the fault lies between it and the control plane.
+        if _BLOCKED.search(error.message) and (ctx.deployment or {}).get("status", {}).get("readyReplicas"):
+            text = f"the webhook is ready, but the control plane cannot reach it, so no {resource.kind} can be written"
+            yield Finding("failed", f"{text}: {error}", _network_remedy(ctx))
+            return
         if "failed calling webhook" in error.message or "conversion webhook" in error.message:
             yield Finding("failed", f"no {resource.kind} can be written: {error}", ctx.logs("webhook"))
             return
@@ -61,6 +75,24 @@ def check_reachable(ctx: CheckContext, resource: APIResource) -> Iterator[Findin
     # Where nothing is registered, success proves nothing.
     if any(name.startswith(_WEBHOOK_PREFIXES[resource]) for name in ctx.webhooks):
         yield Finding("ok", f"they answer a dry run of a {resource.kind}")
+
+
+def _network_remedy(ctx: CheckContext) -> str:
+    """Return the ways to let the control plane reach the webhook, but for those that the release already uses."""
+    port = (ctx.config_if_readable or OperatorConfiguration()).server.webhooks.port
+    if ctx.deployment and ctx.deployment["spec"]["template"]["spec"].get("hostNetwork"):
+        return (
+            f"let the control plane reach TCP port {port} of the nodes, in their firewall or security group"
+        )
+    on_host, on_gke = "--set hostNetwork=true", ""
+    if port == _OPEN_ON_GKE:
+        on_host += f",config.server.webhooks.port={OperatorConfiguration().server.webhooks.port}"
+    else:
+        on_gke = f"; on private GKE, run `grove upgrade --set config.server.webhooks.port={_OPEN_ON_GKE}`"
+    return (
+        f"let the control plane reach TCP port {port} of the operator's pod, in firewalls and NetworkPolicies"
+        f"{on_gke}; if it has no route to pods, as with an overlay network, run `grove upgrade {on_host}`"
+    )
 
 
 def check_certificates(ctx: CheckContext) -> Iterator[Finding]:
