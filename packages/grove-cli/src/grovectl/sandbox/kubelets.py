@@ -278,7 +278,8 @@ def _path(pod: Json) -> str:
 async def _main(state: State) -> None:
     settings, credentials = state.load(), Credentials(state)
     api = Server(settings.url("apiserver"), credentials.trust(), credentials.token("kubelets"))
-    configuration = Configuration(host=api.url, ssl_ca_cert=str(credentials.authority))
+    configuration = Configuration(host=api.url)
+    configuration.ssl_ca_cert = str(credentials.authority)
     api_client = ApiClient(configuration, "Authorization", f"Bearer {api.token}")
     async with AsyncGroveClient(api_client=api_client) as client:
         await log_server.start(client, credentials, settings.ports["kubelets"])
