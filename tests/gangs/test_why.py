@@ -35,16 +35,14 @@ def test_no_such_domain(user, site):
 def test_a_scaled_gang_that_would_fit_is_told_why_its_base_gang_does_not(user, site):
     site.nodes(2)
     user.submit("app", workers(2, "front"), workers(1), group("g", "w", replicas=2))
-    root, wait = explains(
+    (root,) = explains(
         user,
         "pg/app-0-g-0",
         "NoRoom",
-        "WaitingForBaseGang",
         saying="gang app-0 does not fit",
         remedy="free or add 1 nvidia",
     )
     assert "waits for the base gang" in relations(root)
-    assert "base gang app-0" in wait["message"]
 
 
 def test_a_gated_pod_is_told_of_the_quota_that_keeps_its_gang_incomplete(user, site):
@@ -54,7 +52,7 @@ def test_a_gated_pod_is_told_of_the_quota_that_keeps_its_gang_incomplete(user, s
     lost, pod = map(name_of, user.members("app"))
     user.limit({"pods": "1"})
     user.delete("pod", lost)
-    root, _ = explains(user, pod, "QuotaExceeded", "WaitingForGang", saying="quota", remedy="raise")
+    (root,) = explains(user, pod, "QuotaExceeded", saying="quota", remedy="raise")
     assert relations(root) == ["is released with", "has"]
 
 

@@ -111,9 +111,7 @@ def test_a_gang_has_one_workload_and_gets_pods_only_once_that_is_admitted(user):
     ]
     user.report("app-0", ("QuotaReserved", "False"), message="3 more needed")
     user.condition("pcs", "app", "Available", "False", "3 more needed")
-    explains(
-        user, "app", "QueueQuotaExceeded", "WaitingForBaseGang", saying="3 more needed", remedy="quota raised"
-    )
+    explains(user, "app", "QueueQuotaExceeded", saying="3 more needed", remedy="quota raised")
     assert (user.all("pod"), user.names("workload")) == ([], {"app-0"})
 
     update = {"name": "app-0-g-0-worker", "annotations": {"example.com/checked": "yes"}}

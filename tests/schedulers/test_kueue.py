@@ -77,7 +77,7 @@ def test_a_gang_is_admitted_whole_by_quota_and_runs_on_the_nodes_of_its_flavor(u
     user.start("app", *user.model(replicas=2, minAvailable=1))
     user.waits("app-0", "WaitingForQuota", f"insufficient quota for {GPU}")
     user.waits("app-0-g-0", "WaitingForQuota", "once the gang app-0 has been admitted")
-    explains(user, "app", "QueueQuotaExceeded", "WaitingForBaseGang", saying=GPU, remedy="quota raised")
+    explains(user, "app", "QueueQuotaExceeded", saying=GPU, remedy="quota raised")
     assert (user.all("pod"), user.names("workload")) == ([], {"app-0"})
     queue.resize(3)
     user.serves(4)

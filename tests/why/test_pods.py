@@ -21,9 +21,8 @@ def test_a_pod_that_waits_for_a_clique_is_told_what_ails_that_clique(user):
     entries = leader, clique("worker", startsAfter=["leader"])
     user.create("pcs", pod_clique_set(*entries, cliqueStartupType="CliqueStartupTypeExplicit"))
     worker = name_of(eventually(lambda: user.pods().get("app-0-worker-0", False)))
-    root, wait = explains(user, worker, "ImagePull", "WaitingForClique", saying="pulled", remedy="name")
+    (root,) = explains(user, worker, "ImagePull", saying="pulled", remedy="name")
     assert relations(root) == ["starts after", "has"]
-    assert "app-0-leader to start: 0 of 1 pods are ready" in wait["message"]
 
 
 def test_a_crash_comes_before_the_countdown_that_it_starts(user, monkeypatch):

@@ -54,7 +54,7 @@ def test_an_evicted_pod_whose_replacement_backs_off(user):
     pod = user.ready("app-0-a-0", "app-0-a-1")["app-0-a-0"]
     user.patch("pod", name_of(pod), {"metadata": {"annotations": {"grove.io/attempt": "9"}}})
     user.end_pod(pod, reason="Evicted")
-    explains(user, "app", "PodEnded", "NotCreated", saying="ended as Evicted", remedy="kubectl describe")
+    explains(user, "app", "PodEnded", saying="ended as Evicted", remedy="kubectl describe")
 
 
 def test_a_clique_scaled_below_its_minimum(user):

@@ -119,10 +119,9 @@ def test_why_names_the_anchor_gang_that_the_operator_waits_for(grove, here):
     eventually(lambda: here.pods("app-0-g-1-w"))
     here.condition("pclq", "app-0-g-1-w", "PodCliqueScheduled", "False", saying=f"gang {anchor} is scheduled")
 
-    found = causes(run, "pclq/app-0-g-1-w")
-    waits = [cause["message"] for cause in found if cause["reason"] == "WaitingForBaseGang"]
-    assert waits == [f"a scaled gang waits until its anchor {anchor} is scheduled"], found
-    assert found[0]["reason"] == "NoSuitableNode"
+    (root,) = causes(run, "pclq/app-0-g-1-w")
+    assert root["reason"] == "NoSuitableNode"
+    assert {"relation": "waits for the anchor", "kind": "PodGang", "name": anchor} in root["chain"]
 
 
 def test_the_gangs_and_statuses_of_grove_0_2_are_understood(grove, control_plane, scratch):
@@ -201,8 +200,8 @@ def test_the_gangs_and_statuses_of_grove_0_2_are_understood(grove, control_plane
     assert said in run("rollout status app --no-watch").out
     run(f"wait pg/app-0-{first} --timeout=0")
     assert "too few" in run(f"wait pg/app-0-{second} --timeout=0", code=1).err
-    (wait,) = (cause for cause in causes(run, f"pg/{scaled}") if cause["reason"] == "WaitingForBaseGang")
-    assert f"its anchor app-0-{second} is scheduled" in wait["message"]
+    links = [link for cause in causes(run, f"pg/{scaled}") for link in cause["chain"]]
+    assert {"relation": "waits for the anchor", "kind": "PodGang", "name": f"app-0-{second}"} in links
     assert "has no status" in run("wait pgm/app-0", code=1).err
     assert "only lists gangs" in run("why pgm/app-0", code=1).err
 

@@ -164,6 +164,8 @@ class _Condition(TypedDict, total=False):
 
 class _Spec(TypedDict, total=False):
     nodeName: str
+    hostname: str
+    subdomain: str
     schedulingGates: Any
     initContainers: list[_Container]
 
@@ -205,6 +207,13 @@ def _list_slim_pods(cluster: Cluster, query: Query) -> list[Object]:
 
 def is_suspended(pcs: Object) -> bool:
     return bool(pcs["spec"].get("suspend"))
+
+
+def why_scaled_to_zero(pcs: Object) -> str:
+    """Return the status's sentence if the set, or every model in it, is scaled to 0, and otherwise ""."""
+    found = condition(pcs, "ScaledToZero")
+    is_current = found.get("observedGeneration") == pcs["metadata"].get("generation")
+    return str(found.get("message", "")) if found.get("status") == "True" and is_current else ""
 
 
 def is_paused(pcs: Object) -> bool:

@@ -2,7 +2,8 @@
 
 The operator's rules are not repeated here. `blockers` asks the operator's own plan what holds an object up. The
 other modules add what the plan cannot see: `statuses`, `pods`, `dependencies`, `queues`, `domains` and `operator`.
-`trace` runs them all on each object. The command only reads, and also serves a cluster that the Go operator runs.
+`trace` runs them all on each object, and leaves out the `consequences`.
+The command only reads, and also serves a cluster that the Go operator runs.
 """
 
 from typing import Annotated

@@ -9,6 +9,9 @@ from grovectl.objects import Object
 WAIT = "wait; if it lasts, run `grove doctor`"
 """The remedy for what the operator should soon put right by itself."""
 
+HAS = "has"
+"""The relation of an object to its parts."""
+
 
 class Reason(Enum):
     """The kinds of cause in order of rank: each can bring about those after it. Users see the values."""
@@ -26,11 +29,11 @@ class Reason(Enum):
     FOREIGN_GATE = "SchedulingGate"
     VOLUME = "WaitingForVolume"
     NO_TOPOLOGY = "WaitingForTopology"
+    NODE_LOST = "NodeLost"
     NO_DOMAIN = "NoSuchDomain"
     NO_NODE = "NoSuitableNode"
     NO_ROOM = "NoRoom"
     UNSCHEDULABLE = "Unschedulable"
-    NODE_LOST = "NodeLost"
     IMAGE = "ImagePull"
     CONTAINER = "ContainerNotCreated"
     CRASH = "Crash"

@@ -1,13 +1,13 @@
-"""Objects that a set depends on and others manage: resource claims and disruption budgets."""
+"""What a pod depends on: resource claims, its node, the other ranks of its model, and others' disruption budgets."""
 
 from collections.abc import Iterator
 from functools import cache
 
-from grove_api import kinds
-from grovectl.commands.why.causes import Cause, Findings, Reason
-from grovectl.commands.why.context import CheckContext, awaits_node
+from grove_api import kinds, labels
+from grovectl.commands.why.causes import Cause, Findings, Link, Reason
+from grovectl.commands.why.context import CheckContext, awaits_node, is_ready, spec_of, status_of
 from grovectl.names import resource_of, short_title
-from grovectl.objects import Object, name_of, owned_by
+from grovectl.objects import Object, condition, label, name_of, owned_by, terminating
 
 
 def check_claims(ctx: CheckContext, pod: Object) -> Findings:
@@ -45,6 +45,42 @@ def _missing_claim(ctx: CheckContext, name: str) -> Findings:
 @cache
 def _claim_names(ctx: CheckContext) -> set[str]:
     return {name_of(claim) for claim in ctx.fetch(kinds.CLAIM, ctx.namespace) or ()}
+
+
+def check_stranded(ctx: CheckContext, pod: Object) -> Findings:
+    """Report the lost node of an evicted pod while its clique is short, since that is why it needs a replacement."""
+    if resource_of(pod) is not kinds.POD or not terminating(pod) or not (node := pod["spec"].get("nodeName")):
+        return
+    if pod is ctx.subject or _is_short(ctx, label(pod, labels.CLIQUE)):
+        with ctx.checking("the pods' nodes"):
+            if node in _unready_nodes(ctx):
+                remedy = "repair or delete the node; its pods are replaced once they are evicted"
+                yield Cause(Reason.NODE_LOST, f"the node {node} is not ready", remedy)
+
+
+def check_other_ranks(ctx: CheckContext, obj: Object) -> Findings:
+    """Link a member that runs but is not Ready to the rest of its model, which it may be waiting for."""
+    group = ctx.named(kinds.GROUP, label(obj, labels.GROUP))
+    if obj is not ctx.subject or not group or resource_of(obj) not in (kinds.POD, kinds.CLIQUE):
+        return
+    pods = [obj] if resource_of(obj) is kinds.POD else ctx.parts(obj)
+    if any(status_of(pod).get("phase") == "Running" and not is_ready(pod) for pod in pods):
+        index = label(obj, labels.GROUP_REPLICA_INDEX)
+        for member in ctx.parts(group):
+            if label(member, labels.GROUP_REPLICA_INDEX) == index and _is_short(ctx, name_of(member)):
+                yield Link(member, "shares its replica with")
+
+
+@cache
+def _is_short(ctx: CheckContext, name: str) -> bool:
+    clique = ctx.named(kinds.CLIQUE, name)
+    return clique is not None and sum(map(is_ready, ctx.parts(clique))) < spec_of(clique).get("replicas", 0)
+
+
+@cache
+def _unready_nodes(ctx: CheckContext) -> set[str]:
+    nodes = ctx.fetch(kinds.NODE) or ()
+    return {name_of(node) for node in nodes if condition(node, "Ready").get("status") != "True"}
 
 
 def warn_of_second_budgets(ctx: CheckContext, component: Object) -> None:

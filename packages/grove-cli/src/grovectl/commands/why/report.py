@@ -3,8 +3,8 @@
 from collections import Counter
 
 from grove_api import kinds
-from grovectl import output
-from grovectl.commands.why.context import CheckContext, is_ready
+from grovectl import output, workload
+from grovectl.commands.why.context import CheckContext, is_ready, spec_of
 from grovectl.commands.why.trace import Explanation
 from grovectl.names import resource_of, short_title
 from grovectl.objects import Object, name_of
@@ -57,6 +57,8 @@ def _healthy(ctx: CheckContext) -> str:
     if resource_of(ctx.subject) in (kinds.POD, kinds.TOPOLOGY_BINDING):
         return "is healthy."
     pods = _pods_under(ctx, ctx.subject).values()
+    if spec_of(ctx.subject).get("replicas") and (words := workload.why_scaled_to_zero(ctx.subject)):
+        return f"is healthy, and serves nothing. {words}."
     if not pods:
         return "is healthy, and idle: it is scaled to 0."
     return f"is healthy: {output.count(sum(map(is_ready, pods)), 'pod')} ready."

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from grovectl import workload
 from grovectl.commands.why import blockers, dependencies, domains, kueue, operator, pods, queues, statuses
-from grovectl.commands.why.causes import Cause, Link, Reason
-from grovectl.commands.why.context import CheckContext
+from grovectl.commands.why.causes import HAS, Cause, Link, Reason
+from grovectl.commands.why.consequences import Consequences
+from grovectl.commands.why.context import CheckContext, status_of
 from grovectl.names import short_title
 from grovectl.objects import Object, terminating
 
@@ -20,9 +21,11 @@ _CHECKS = (
     pods.check_foreign_gates,
     blockers.check_scheduling,
     pods.check_containers,
+    dependencies.check_stranded,
     blockers.check_start_order,
     statuses.check_update,
     blockers.check_recreation,
+    dependencies.check_other_ranks,
     blockers.check_disruption_budget,
     statuses.check_topology,
     domains.check_domains,
@@ -55,21 +58,39 @@ class Explanation:
 
 
 def explain(ctx: CheckContext) -> list[Explanation]:
-    """Return the causes, the root cause first. There are none if all is well."""
-    grouped: dict[tuple[Reason, str], Explanation] = {}
+    """Return the causes, the root cause first, without what merely follows from them. There are none if all is well."""
+    found: dict[str, tuple[Object, list[Cause | Link]]] = {}
     chains: dict[str, list[Link]] = {short_title(ctx.subject): []}
     queue = deque([ctx.subject])
     while queue:
         obj = queue.popleft()
-        title = short_title(obj)
-        for finding in _check(ctx, obj):
-            if isinstance(finding, Cause):
-                key = finding.reason, finding.message if finding.group_by is None else finding.group_by
-                grouped.setdefault(key, Explanation(finding, chains[title])).objects[title] = obj
-            elif (target := short_title(finding.target)) not in chains:
-                chains[target] = [*chains[title], finding]
-                queue.append(finding.target)
-    return sorted(grouped.values(), key=lambda each: (_RANK[each.cause.reason], -len(each.objects)))
+        title, findings = short_title(obj), _check(ctx, obj)
+        found[title] = obj, findings
+        for link in findings:
+            if isinstance(link, Link) and (target := short_title(link.target)) not in chains:
+                chains[target] = [*chains[title], link]
+                queue.append(link.target)
+
+    consequences = Consequences(found)
+    grouped: dict[tuple[Reason, str], Explanation] = {}
+    for title, (obj, findings) in found.items():
+        for cause in findings:
+            if isinstance(cause, Cause) and not consequences.follows(title, cause):
+                key = cause.reason, cause.message if cause.group_by is None else cause.group_by
+                grouped.setdefault(key, Explanation(cause, chains[title])).objects[title] = obj
+    return sorted(grouped.values(), key=_order)
+
+
+def _order(explanation: Explanation) -> tuple[int, bool, int]:
+    """Sort by rank, and then by reach. A rank that runs out of memory goes before the many that then exit."""
+    first = next(iter(explanation.objects.values()))
+    states = (
+        container.get(state, {}).get("terminated", {}).get("reason")
+        for container in status_of(first).get("containerStatuses", ())
+        for state in ("state", "lastState")
+    )
+    is_out_of_memory = explanation.cause.reason is Reason.CRASH and "OOMKilled" in states
+    return _RANK[explanation.cause.reason], not is_out_of_memory, -len(explanation.objects)
 
 
 def _check(ctx: CheckContext, obj: Object) -> list[Cause | Link]:
@@ -79,4 +100,4 @@ def _check(ctx: CheckContext, obj: Object) -> list[Cause | Link]:
         found = [finding for check in _CHECKS for finding in check(ctx, obj)]
         if not terminating(obj) and not any(isinstance(finding, Cause) for finding in found):
             found += [finding for check in _FALLBACK_CHECKS for finding in check(ctx, obj)]
-    return found + [Link(part, "has") for part in ctx.parts(obj)]
+    return found + [Link(part, HAS) for part in ctx.parts(obj)]
