@@ -1,5 +1,6 @@
 """`grove apply` creates or updates objects by server-side apply. `grove diff` sends the same requests as dry runs."""
 
+import re
 import time
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import quote
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
     from grove_api import GroveClient
 
 _NEW_KIND_SECONDS = 10
+
+_FIELD = r'[^\s:,"]+'
+_FIELD_ERROR = rf"{_FIELD}: (?:(?:Invalid|Required|Duplicate|Unsupported) value|Forbidden|Not found|Too \w+)"
+# Kubernetes and Grove's webhook both end a refusal with `field: error` or `[field: error, field: error]`.
+_FIELD_ERRORS = re.compile(
+    rf"(?: is invalid|denied the request): (?:\[(?P<several>{_FIELD}: .*)\]|(?P<one>{_FIELD_ERROR}.*))$"
+)
+# A quoted value is matched too, so that a comma inside it is passed over.
+_NEXT_ERROR = re.compile(rf'"(?:[^"\\]|\\.)*"|(?P<comma>, )(?={_FIELD_ERROR})')
 
 
 def apply(
@@ -41,8 +51,9 @@ def apply(
             url = path_of(manifest.body, kinds, namespace, client.namespace)
             stored = send(client, url, manifest.body, force=force_conflicts)
         except (ApiError, CommandError) as error:
-            where = f"{manifest.source}:{manifest.line()}: {manifest.title}"
-            output.error(f"{where}: {error}{conflict_remedy(error)}")
+            for field, words in problems_of(error):
+                where = f"{manifest.source}:{manifest.line(field)}: {manifest.title}"
+                output.error(f"{where}: {words}{conflict_remedy(error)}")
             failed = True
         else:
             output.result(f"{manifest.title} applied")
@@ -108,3 +119,31 @@ def conflict_remedy(error: Exception) -> str:
     """Return the words to append to an error that says that another tool owns a field, and otherwise ""."""
     is_field_conflict = isinstance(error, ConflictError) and "Apply failed" in str(error)
     return "; pass --force-conflicts to take these fields over" if is_field_conflict else ""
+
+
+def problems_of(error: Exception) -> list[tuple[str, str]]:
+    """Split a refusal into its errors, each with the path of its field, or "" if it names none."""
+    text = str(error)
+    lines = error.message.splitlines() if isinstance(error, ApiError) else []
+    if found := _FIELD_ERRORS.search(text):
+        listed = found["several"] or found["one"]
+        errors = _NEXT_ERROR.sub(lambda match: "\n" if match["comma"] else match[0], listed).splitlines()
+        return [(each.partition(": ")[0], each) for each in errors]
+    if len(lines) > 1 and lines[0].endswith("errors:"):  # Fields that the schema lacks, or of the wrong type.
+        errors = [line.strip().removeprefix(".") for line in lines[1:] if line.strip()]
+        return [(each.partition(": ")[0], each) for each in errors]
+    if len(lines) > 1 and conflict_remedy(error):
+        return _conflicts([lines[0].partition(": ")[2], *lines[1:]])
+    return [("", text)]
+
+
+def _conflicts(lines: list[str]) -> list[tuple[str, str]]:
+    """Read lines of `conflicts with "manager":`, each followed by that manager's fields as `- .spec.field`."""
+    found, manager = [], ""
+    for line in lines:
+        if line.startswith("- "):
+            field = line.removeprefix("- ").removeprefix(".")
+            found.append((field, f"{field}: conflicts with {manager}"))
+        else:
+            manager = line.removeprefix("conflicts with ").removesuffix(":")
+    return found or [("", " ".join(lines))]

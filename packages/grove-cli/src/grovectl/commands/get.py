@@ -13,9 +13,18 @@ from grove_api.kube.resource import APIResource
 from grovectl import names, output
 from grovectl.cluster import Cluster, Informer, Query, connect, nothing_found
 from grovectl.errors import CommandError
-from grovectl.objects import Object, condition, label, name_of, namespace_of, terminating, title
+from grovectl.objects import (
+    Object,
+    condition,
+    label,
+    name_of,
+    namespace_of,
+    namespaced_name,
+    terminating,
+    title,
+)
 from grovectl.options import AllNamespaces, Context, Kubeconfig, Namespace, Selector, WatchTimeout
-from grovectl.workload import is_suspended, pod_state
+from grovectl.workload import is_suspended, pod_state, why_scaled_to_zero
 
 
 class _Form(StrEnum):
@@ -87,6 +96,10 @@ def _print_once(cluster: Cluster, queries: Sequence[Query], style: _Style) -> No
                 print()
             rows = [_row(obj, style, with_kind=with_kind) for obj in of_kind]
             output.Table().print([*_header_rows(resource, style), *rows])
+        # Scripts read the column AVAILABLE, where `1/1` alone would pass for a set that serves.
+        for obj in objects:
+            if obj["spec"].get("replicas") and (words := why_scaled_to_zero(obj)):
+                output.note(f"note: {obj['kind']} {namespaced_name(obj)}: {words}")
         if not objects and not missing:
             output.note(nothing_found(queries))
     if missing:

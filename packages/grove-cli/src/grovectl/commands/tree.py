@@ -51,6 +51,7 @@ from grovectl.workload import (
     template_hashes,
     update_summary,
     why_gang_is_not_running,
+    why_scaled_to_zero,
 )
 
 if TYPE_CHECKING:
@@ -84,6 +85,7 @@ def tree(
         ),
     ] = None,
     expand: Annotated[bool, typer.Option("--all", help="Show every row, however many.")] = False,
+    wide: Annotated[bool, typer.Option("--wide", help="Show each pod's rank and hostname.")] = False,
     watch: Annotated[bool, typer.Option("--watch", "-w", help="Keep the tree up to date.")] = False,
     until_ready: Annotated[
         bool, typer.Option("--until-ready", help="Watch, and stop once every pod is ready.")
@@ -108,21 +110,23 @@ def tree(
     )
     reader = WorkloadReader(cluster, query)
     if watch or until_ready:
-        _watch(reader, expand=expand, until_ready=until_ready, timeout=timeout)
+        _watch(reader, expand=expand, wide=wide, until_ready=until_ready, timeout=timeout)
     else:
-        _print_once(reader, form, expand=expand)
+        _print_once(reader, form, expand=expand, wide=wide)
 
 
-def _print_once(reader: WorkloadReader, form: Format, *, expand: bool) -> None:
+def _print_once(reader: WorkloadReader, form: Format, *, expand: bool, wide: bool) -> None:
     # Thousands of pods are millions of objects with no cycle, which the collector would walk again and again.
     gc.disable()
     try:
         workloads = reader.read()
         if form is not Format.TEXT:
-            output.print_data([row.as_data() for row in _set_rows(reader, workloads)], form)
+            output.print_data([row.as_data() for row in _set_rows(reader, workloads, wide=wide)], form)
             return
         console = _console()
-        rows = _screen_rows(reader, workloads, None if expand else max(console.height - 2, _LEAST_HEIGHT))
+        rows = _screen_rows(
+            reader, workloads, None if expand else max(console.height - 2, _LEAST_HEIGHT), wide=wide
+        )
         if console.is_terminal:
             console.print(_styled_text(rows), soft_wrap=True)
         else:
@@ -131,12 +135,14 @@ def _print_once(reader: WorkloadReader, form: Format, *, expand: bool) -> None:
         gc.enable()
 
 
-def _watch(reader: WorkloadReader, *, expand: bool, until_ready: bool, timeout: float | None) -> None:
+def _watch(
+    reader: WorkloadReader, *, expand: bool, wide: bool, until_ready: bool, timeout: float | None
+) -> None:
     why, console = None, _console()
     with _screen(console) as show:
         for workloads in reader.watch(timeout):
             height = console.height - 1 if console.is_terminal else _LEAST_HEIGHT
-            show(_screen_rows(reader, workloads, None if expand else height))
+            show(_screen_rows(reader, workloads, None if expand else height, wide=wide))
             if until_ready and not (why := _why_not_ready(reader, workloads)):
                 return
     if until_ready:
@@ -198,25 +204,31 @@ class Row:
         }
 
 
-def _screen_rows(reader: WorkloadReader, workloads: list[Workload], height: int | None) -> list[Row]:
-    rows = _set_rows(reader, workloads) or [Row("", spans=[(f"No PodCliqueSets{reader.sets.where}.", "")])]
+def _screen_rows(
+    reader: WorkloadReader, workloads: list[Workload], height: int | None, *, wide: bool
+) -> list[Row]:
+    rows = _set_rows(reader, workloads, wide=wide) or [
+        Row("", spans=[(f"No PodCliqueSets{reader.sets.where}.", "")])
+    ]
     return rows if height is None else fit(rows, height)
 
 
-def _set_rows(reader: WorkloadReader, workloads: list[Workload]) -> list[Row]:
-    rows = (_set_row(workload, with_namespace=not reader.sets.namespace) for workload in workloads)
+def _set_rows(reader: WorkloadReader, workloads: list[Workload], *, wide: bool) -> list[Row]:
+    rows = (_set_row(workload, with_namespace=not reader.sets.namespace, wide=wide) for workload in workloads)
     return sorted(rows, key=lambda row: output.natural(row.name))
 
 
-def _set_row(workload: Workload, *, with_namespace: bool) -> Row:
+def _set_heading(workload: Workload, *, with_namespace: bool) -> Row:
+    """Return the set's row with its remarks, and without its replicas."""
     pcs = workload.pcs
     available = pcs.get("status", {}).get("availableReplicas", 0)
     root = _row_with_count("set", pcs, available, pcs["spec"].get("replicas", 0), "available")
-    suspended = is_suspended(pcs)
-    if suspended and not terminating(pcs):
+    if is_suspended(pcs) and not terminating(pcs):
         root.spans, root.trouble = [("Suspended", WAITING), (root.spans[0][0], "dim")], "Suspended"
     if with_namespace:
         root.name = namespaced_name(pcs)
+    if words := why_scaled_to_zero(pcs):
+        root.spans.append((words, WAITING))
     _add_errors(root, pcs)
     if summary := update_summary(pcs):
         style = BROKEN if condition(pcs, "UpdateInProgress").get("status") == "Unknown" else WAITING
@@ -226,6 +238,11 @@ def _set_row(workload: Workload, *, with_namespace: bool) -> Row:
         _add_errors(root, group, f"group {name_of(group)}: ")
         if countdown := _countdown(group):
             root.add(Row("", spans=[(f"group {name_of(group)}: {countdown}", BROKEN)], trouble="breach"))
+    return root
+
+
+def _set_row(workload: Workload, *, with_namespace: bool, wide: bool) -> Row:
+    root, suspended = _set_heading(workload, with_namespace=with_namespace), is_suspended(workload.pcs)
     surge_replicas = {
         (name_of(group), str(index))
         for group in workload.groups
@@ -251,11 +268,13 @@ def _set_row(workload: Workload, *, with_namespace: bool) -> Row:
                     state = "Suspended", WAITING
                 own = marks.of(index, name, gangs.get(name), [pod for each in in_gang for pod in each.pods])
                 branch = replica.add(Row("gang", name, [state, *own], marks=own))
-            _add_shares(branch, in_gang, surge_replicas, old)
+            _add_shares(branch, in_gang, surge_replicas, old, wide=wide)
     return root
 
 
-def _add_shares(gang: Row, in_gang: list[Share], surge_replicas: set[tuple[str, str]], old: set[str]) -> None:
+def _add_shares(
+    gang: Row, in_gang: list[Share], surge_replicas: set[tuple[str, str]], old: set[str], *, wide: bool
+) -> None:
     """Add a gang's cliques under its row. The members of a group go under a row for their group replica."""
     for group_name, in_group in _by_clique_label(in_gang, labels.GROUP):
         for group_index, members in _by_clique_label(in_group, labels.GROUP_REPLICA_INDEX):
@@ -264,10 +283,10 @@ def _add_shares(gang: Row, in_gang: list[Share], surge_replicas: set[tuple[str, 
                 surge = [("spare", WAITING)] if (group_name, group_index) in surge_replicas else []
                 parent = gang.add(Row("group", f"{group_name} replica {group_index}", surge))
             for share in sorted(members, key=lambda share: name_of(share.clique)):
-                parent.add(_clique_row(share, old))
+                parent.add(_clique_row(share, old, wide=wide))
 
 
-def _clique_row(share: Share, old: set[str]) -> Row:
+def _clique_row(share: Share, old: set[str], *, wide: bool) -> Row:
     clique, members = share.clique, share.pods
     # As in the clique's status, surge pods stand in for the others but do not add to them.
     ready = count_ready(members)
@@ -286,6 +305,7 @@ def _clique_row(share: Share, old: set[str]) -> Row:
         row = branch.add(Row("pod", name_of(pod), [(word, style)]))
         if node := pod["spec"].get("nodeName"):
             row.spans.append((node, "dim"))
+        row.spans += _identity(pod) if wide else ()
         if is_surge(pod):
             row.spans.append(("spare", WAITING))
         if row.name in old:
@@ -295,6 +315,13 @@ def _clique_row(share: Share, old: set[str]) -> Row:
             row.spans.append((f"starts after {earlier}", WAITING))
         row.trouble = word if word != "Ready" else "old" if row.name in old else ""
     return branch
+
+
+def _identity(pod: Object) -> list[Span]:
+    """Return a pod's rank in its group replica, if it is in one, and the name by which its namespace reaches it."""
+    rank, spec = label(pod, labels.GROUP_POD_INDEX), pod["spec"]
+    hostname = ".".join(filter(None, (spec.get("hostname"), spec.get("subdomain"))))
+    return [(text, "") for text in (rank and f"rank {rank}", hostname) if text]
 
 
 def _countdown(obj: Object) -> str:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated
 
 import typer
@@ -16,13 +16,16 @@ from grovectl.objects import (
     Object,
     condition,
     is_reported,
+    label,
+    name_of,
+    namespace_of,
     namespaced_name,
     owner_references,
     terminating,
     title,
 )
 from grovectl.options import AllNamespaces, Context, Every, Kubeconfig, Namespace, Selector, seconds
-from grovectl.workload import pod_state, why_gang_is_not_running
+from grovectl.workload import pod_state, update_summary, why_gang_is_not_running, why_scaled_to_zero
 
 
 def wait(
@@ -69,22 +72,39 @@ def wait_for(cluster: Cluster, queries: Sequence[Query], goal: str, timeout: flo
     state = "gone" if for_deletion else wanted_condition or "available"
     failures = []
     for obj in objects:
-        left = max(0, deadline - time.monotonic())
+        left, latest = max(0, deadline - time.monotonic()), obj
         if for_deletion:
             why = cluster.wait_until_deleted(obj, left)
         else:
-            why = _wait_until_met(cluster, obj, wanted_condition, left)
+            latest, why = _wait_until_met(cluster, obj, wanted_condition, left)
         if why:
             failures.append(f"{obj['kind']} {namespaced_name(obj)} is not {state} after {timeout:g}s: {why}")
         else:
             output.result(f"{title(obj)} is {state}")
+            for note in _caveats(latest) if state.lower() in ("available", "available=true") else ():
+                output.note(f"note: {note}")
     if failures:
         raise CommandError(*failures)
 
 
-def _wait_until_met(cluster: Cluster, obj: Object, wanted_condition: str, timeout: float) -> str | None:
-    """Wait for a condition or, without one, for availability. Return what was still missing, if anything."""
-    query = query_for(obj)
+def _caveats(obj: Object) -> Iterator[str]:
+    """Yield what "available" does not tell: the old revision may be what serves, or nothing may serve at all."""
+    if summary := update_summary(obj):
+        pcs = name_of(obj) if names.resource_of(obj) is kinds.SET else label(obj, labels.PART_OF)
+        yield f"an update of {title(obj)} is still under way: {summary}"
+        yield f"to follow the update, run `grove rollout status -n {namespace_of(obj)} {pcs}`"
+    if words := why_scaled_to_zero(obj):
+        yield f"{title(obj)} serves nothing. {words}"
+
+
+def _wait_until_met(
+    cluster: Cluster, obj: Object, wanted_condition: str, timeout: float
+) -> tuple[Object, str | None]:
+    """Wait for a condition or, without one, for availability.
+
+    Return the object as it was last seen, and what it still lacked, if anything.
+    """
+    query, now = query_for(obj), obj
     clique_queries = []
     if query.resource is kinds.GANG and not wanted_condition:
         clique_queries.append(
@@ -103,7 +123,7 @@ def _wait_until_met(cluster: Cluster, obj: Object, wanted_condition: str, timeou
         why = _why_unmet(now, wanted_condition) if wanted_condition else _why_not_available(now, cliques)
         if not why:
             break
-    return why
+    return now, why
 
 
 def _why_not_available(obj: Object, cliques: list[Object]) -> str | None:
