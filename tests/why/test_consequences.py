@@ -36,7 +36,7 @@ def test_scaled_gangs_behind_a_base_gang_that_does_not_fit_are_left_out(user):
     worker = clique("w", container={"resources": {"limits": {"nvidia.com/gpu": "9"}}})
     user.create("pcs", pod_clique_set(worker, group("g", "w", replicas=3)))
     eventually(lambda: len(user.pods()) == 3)
-    explains(user, "app", "NoSuitableNode", saying="nvidia.com/gpu", remedy="")
+    explains(user, "app", "NoRoom", saying="gang app-0 does not fit", remedy="smaller pods")
 
 
 def test_a_lost_node_comes_before_the_replacement_that_finds_no_other(user):

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from grove_api import ApiError
-from grovectl.commands.apply import problems_of
+from grovectl.commands.apply import problems_of, with_indices
 from harness.waiting import eventually
 from harness.workloads import clique, group, name_of, pod_clique_set
 
@@ -79,10 +79,7 @@ def test_apply_prints_each_of_the_api_servers_errors(run):
     found = refusals(run, service | {"spec": {"type": "Odd", "ports": [{"port": 70000, "targetPort": 80}]}})
     assert sorted(line for line, _ in found) == ["- port: 70000", "type: Odd"]
     found = refusals(run, pod_clique_set(clique("a", "many"), replicas="few"))
-    assert sorted(words.partition(": ")[0] for _, words in found) == [
-        "spec.replicas",
-        "spec.template.cliques[0].spec.replicas",
-    ]
+    assert sorted(line for line, _ in found) == ["replicas: few", "replicas: many"]
 
 
 def test_apply_prints_each_conflict(run, here):
@@ -114,3 +111,16 @@ def test_apply_prints_each_conflict(run, here):
 )
 def test_only_a_list_of_field_errors_is_split(message, expected):
     assert [words for _, words in problems_of(ApiError(422, "Invalid", message))] == (expected or [message])
+
+
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        ('spec.template.cliques[name="leader"].spec.replicas', "spec.template.cliques[1].spec.replicas"),
+        ('spec.template.cliques[name="absent"].spec', None),
+        ("spec.template.cliques[2].labels[a.b/c]", None),
+        ("", None),
+    ],
+)
+def test_an_item_that_an_error_names_is_found_in_the_file(field, expected):
+    assert with_indices(field, pod_clique_set(*MODEL)) == (expected or field)

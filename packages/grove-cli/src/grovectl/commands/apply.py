@@ -52,7 +52,9 @@ def apply(
             stored = send(client, url, manifest.body, force=force_conflicts)
         except (ApiError, CommandError) as error:
             for field, words in problems_of(error):
-                where = f"{manifest.source}:{manifest.line(field)}: {manifest.title}"
+                where = (
+                    f"{manifest.source}:{manifest.line(with_indices(field, manifest.body))}: {manifest.title}"
+                )
                 output.error(f"{where}: {words}{conflict_remedy(error)}")
             failed = True
         else:
@@ -147,3 +149,19 @@ def _conflicts(lines: list[str]) -> list[tuple[str, str]]:
         else:
             manager = line.removeprefix("conflicts with ").removesuffix(":")
     return found or [("", " ".join(lines))]
+
+
+def with_indices(field: str, body: Object) -> str:
+    """Replace each `[name="a"]`, by which server-side apply names an item of a list, with that item's index."""
+    value: object = body
+    steps = []
+    for step in re.findall(r'\[name="[^"]*"\]|\[[^]]*\]|\.?[^.[]+', field):
+        if isinstance(value, list):
+            selectors = [isinstance(each, dict) and f'[name="{each.get("name")}"]' for each in value]
+            if step in selectors:
+                index = selectors.index(step)
+                value, step = value[index], f"[{index}]"
+        elif isinstance(value, dict):
+            value = value.get(step.removeprefix("."))
+        steps.append(step)
+    return "".join(steps)
