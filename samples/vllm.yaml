@@ -19,6 +19,8 @@ spec:
           roleName: leader
           replicas: 1
           podSpec:
+            readinessGates:  # The leader leaves the Service while a worker is down.
+              - conditionType: grove.io/replica-ready
             containers:
               - name: engine
                 image: vllm/vllm-openai:v0.12.0
@@ -42,6 +44,10 @@ spec:
                 readinessProbe:
                   httpGet: {path: /health, port: http}
                   timeoutSeconds: 10
+                livenessProbe:  # a minute of failures restarts the leader, and so recreates the replica
+                  httpGet: {path: /health, port: http}
+                  timeoutSeconds: 10
+                  failureThreshold: 6
                 resources:
                   limits: {nvidia.com/gpu: "8"}
                 volumeMounts:
@@ -49,6 +55,7 @@ spec:
             volumes:
               - name: shm
                 emptyDir: {medium: Memory, sizeLimit: 16Gi}
+      # A headless worker has no port to probe. The leader's /health fails when the engine has lost it.
       - name: worker
         spec:
           roleName: worker
@@ -79,6 +86,8 @@ spec:
         cliqueNames: [leader, worker]
         replicas: 1
         minAvailable: 1
+        # A worker neither exits nor rejoins after its leader restarts, so all ranks start again when one fails.
+        recovery: {policy: RecreateReplica}
 ---
 # Only leaders answer requests.
 apiVersion: v1

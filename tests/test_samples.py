@@ -8,10 +8,12 @@ import pytest
 import yaml
 
 from grove_api.configuration import SCHEDULERS
+from grove_api.defaults import default_pod_clique_set
+from grove_operator.dryrun import permissive_configuration, render_objects
 from grovectl.commands.validate.report import validate_files
 from harness.disruptions import allows
 from harness.waiting import eventually
-from harness.workloads import Workloads, is_ready
+from harness.workloads import Workloads, condition, is_ready
 
 FOLDER = Path(__file__).parents[1] / "samples"
 SAMPLES = sorted(FOLDER.glob("*.yaml"))
@@ -20,6 +22,7 @@ INDEX = (FOLDER / "README.md").read_text()
 RUNNABLE = {
     name: (int(pods), int(gpus))
     for name, pods, gpus in re.findall(r"^\| \[(\S+)\].* \| (\d+) \| (\d+) \|$", INDEX, re.MULTILINE)
+    if name != "production.yaml"  # It has tests of its own.
 }
 EVERYTHING = {
     "apiVersion": "operator.config.grove.io/v1alpha1",
@@ -106,6 +109,26 @@ def test_an_engine_is_told_its_rank_and_its_leader(workloads, sample, flag):
         assert {"--nnodes=2", f"--node-rank={rank}", flag.format(address(pods[0]))} <= {*as_started(pod)[1]}
     ((key, value),) = documents(sample)[1]["spec"]["selector"].items()
     assert list(map(address, workloads.all("pod", f"{key}={value}"))) == [address(pods[0])]
+
+
+@pytest.mark.parametrize(("sample", "rank"), [("vllm.yaml", 0), ("sglang.yaml", 1)])
+def test_an_engine_starts_again_as_a_whole_when_one_rank_restarts(workloads, sample, rank):
+    pods = sorted(ready_pods(workloads, sample), key=address)
+    assert condition(pods[0], "grove.io/replica-ready").get("status") == "True"
+    assert {"startupProbe", "readinessProbe", "livenessProbe"} <= pods[0]["spec"]["containers"][0].keys()
+    workloads.crash(pods[rank], recovers=True)
+    for pod in pods:
+        workloads.replacement(pod)
+
+
+def test_the_ranks_of_the_nvlink_sample_are_packed_into_one_nvlink_clique():
+    binding, manifest = documents("nvlink.yaml")
+    manifest["metadata"]["namespace"] = "default"
+    objects, _ = render_objects(permissive_configuration(), default_pod_clique_set(manifest), [binding])
+    (gang,) = (each for each in objects if each["kind"] == "PodGang")
+    (packed,) = gang["spec"]["topologyConstraintGroupConfigs"]
+    assert packed["topologyConstraint"]["packConstraint"] == {"required": "nvidia.com/gpu.clique"}
+    assert packed["podGroupNames"] == ["nvlink-0-model-0-leader", "nvlink-0-model-0-worker"]
 
 
 @pytest.mark.parametrize(
