@@ -43,6 +43,7 @@ def test_it_serves_within_a_budget_and_recovers_from_a_restarted_rank(user):
         == "chat-0-model"
     )
 
+    eventually(lambda: user.status("pclq", "chat-0-model-0-worker").get("readyRanks", False))
     user.crash(pods[RANKS[1]], recovers=True)
     leader, _ = (user.replacement(pods[rank]) for rank in RANKS[:2])
     eventually(lambda: served_by(user) == {name_of(leader), name_of(pods[RANKS[2]])})

@@ -22,7 +22,7 @@ def test_a_wait_is_kept_and_shown_when_an_init_container_was_injected_after_the_
     user.create(
         "pcs", pod_clique_set(clique("a", container={"image": "never-ready"}), clique("b"), **IN_ORDER)
     )
-    made = eventually(lambda: user.pods().get("app-0-b-0", False))
+    made = eventually(lambda: pod_status.runs_waiter(b := user.pods().get("app-0-b-0", {})) and b)
     spec = made["spec"] | {"hostname": "injected"}
     spec["initContainers"] = [*spec["initContainers"], {"name": "istio-init", "image": "proxy"}]
     gang = {"grove.io/podgang": made["metadata"]["labels"]["grove.io/podgang"]}
@@ -50,6 +50,7 @@ def test_a_waiter_that_outlasts_its_wait_is_told_how_to_reach_the_api_server(use
     user.create("pcs", pod_clique_set(clique("a"), later, **IN_ORDER))
     first = eventually(lambda: pod_status.is_ready(a := user.pods().get("app-0-a-0", {})) and a)
     pod = eventually(lambda: user.pods().get("app-0-b-0", False))
+    user.condition("pod", name_of(pod), "PodScheduled", "False", "nodes are available")
     waiter = {"name": WAITER, "image": "grove-initc", "state": {"running": {"startedAt": LONG_AGO}}}
     report(user, pod, {"startTime": LONG_AGO, "initContainerStatuses": [waiter]})
     node = {"kind": "Node", "name": first["spec"]["nodeName"]}
