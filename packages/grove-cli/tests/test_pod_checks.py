@@ -77,8 +77,9 @@ def test_a_dry_run_passes_what_admission_mends_and_what_only_lacks_quota(run, he
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
 def test_there_is_a_pod_to_try_for_every_clique_of_a_sample(sample):
-    (manifest,) = (each for each in yaml.safe_load_all(sample.read_text()) if each["kind"] == "PodCliqueSet")
-    manifest["metadata"]["namespace"] = "default"
-    pods = trial_pods(default_pod_clique_set(manifest))
-    assert pods.keys() == {each["name"] for each in manifest["spec"]["template"]["cliques"]}
-    assert not any("app.kubernetes.io/managed-by" in pod["metadata"]["labels"] for pod in pods.values())
+    sets = [each for each in yaml.safe_load_all(sample.read_text()) if each["kind"] == "PodCliqueSet"]
+    for manifest in sets:
+        manifest["metadata"]["namespace"] = "default"
+        pods = trial_pods(default_pod_clique_set(manifest))
+        assert pods.keys() == {each["name"] for each in manifest["spec"]["template"]["cliques"]}
+        assert not any("app.kubernetes.io/managed-by" in pod["metadata"]["labels"] for pod in pods.values())
