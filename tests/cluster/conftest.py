@@ -44,7 +44,8 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestR
         for kind in ("pods", "events"):
             listed = cluster.kubectl("get", kind, "--all-namespaces", check=False).stdout
             report.sections.append((kind, listed[-6000:]))
-        for log in sorted(cluster.sandbox.state.logs.glob("pods/grove-system_*/*/*.log")):
+        for log in sorted(cluster.sandbox.state.logs.glob("pods/*/*/*.log")):
             report.sections.append((str(log), log.read_text(errors="replace")[-3000:]))
-        report.sections.append(("kubelet", cluster.log("kubelet")[-3000:]))
+        for component in ("kubelet", "coredns"):
+            report.sections.append((component, cluster.log(component)[-3000:]))
     return report

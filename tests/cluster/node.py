@@ -1,4 +1,4 @@
-"""An empty cluster: the sandbox's control plane, and one node with a real kubelet."""
+"""An empty cluster: the sandbox's control plane, one node with a real kubelet, and CoreDNS."""
 
 import json
 import signal
@@ -24,13 +24,14 @@ PATIENCE = 240
 """Seconds. Every wait ends as soon as its condition holds, so only a failure costs this much."""
 
 _NODE = "node-0"
+_DOMAIN = "cluster.local"
 # Component: the flags that replace, or add to, the sandbox's.
 _FLAGS = {
     "etcd": {},
     "apiserver": {
         "--bind-address": "0.0.0.0",
         "--advertise-address": API_ADDRESS,
-        # With no kube-proxy and no DNS, it must reach webhooks and the kubelet by their own addresses.
+        # With no kube-proxy, it must reach webhooks and the kubelet by their own addresses.
         "--enable-aggregator-routing": "true",
         "--kubelet-preferred-address-types": "InternalIP",
         # Unlike the simulated ones, this kubelet signs its own certificate.
@@ -67,6 +68,7 @@ def running(folder: Path) -> Iterator[Cluster]:
             if component == "apiserver":
                 wait(lambda: sandbox.ready("apiserver"))
         sandbox.processes.start("kubelet", _kubelet(sandbox), {})
+        sandbox.processes.start("coredns", _coredns(sandbox), {})
 
         def node_is_ready() -> bool:
             if not sandbox.processes.alive("kubelet"):
@@ -79,7 +81,7 @@ def running(folder: Path) -> Iterator[Cluster]:
         wait(lambda: cluster.request("GET", "/api/v1/namespaces/default/serviceaccounts/default"))
         yield cluster
     finally:
-        for component in ("kubelet", *reversed(_FLAGS)):
+        for component in ("coredns", "kubelet", *reversed(_FLAGS)):
             sandbox.stop(component, signal.SIGKILL)
         runtime.kill_containers()
 
@@ -99,6 +101,21 @@ def _create_credentials(sandbox: Sandbox, settings: Settings) -> None:
     credentials.write_kubeconfigs(settings.url("apiserver"))
 
 
+def _coredns(sandbox: Sandbox) -> list[str]:
+    """It listens on the node's address, since no kube-proxy would lead a Service's address to it."""
+    corefile = sandbox.state.run / "Corefile"
+    corefile.write_text(f"""
+.:53 {{
+    bind {NODE_ADDRESS}
+    errors
+    kubernetes {_DOMAIN} {{
+        kubeconfig {sandbox.credentials.kubeconfig("kubelets")}
+    }}
+}}
+""")
+    return ["coredns", f"-conf={corefile}"]
+
+
 def _kubelet(sandbox: Sandbox) -> list[str]:
     folder = sandbox.state.run
     config = {
@@ -109,6 +126,8 @@ def _kubelet(sandbox: Sandbox) -> list[str]:
         "address": NODE_ADDRESS,
         "authentication": {"anonymous": {"enabled": True}, "webhook": {"enabled": False}},
         "authorization": {"mode": "AlwaysAllow"},
+        "clusterDNS": [NODE_ADDRESS],
+        "clusterDomain": _DOMAIN,
         # The machine is not the kubelet's to manage, and a full disk must not cost us the images.
         "cgroupsPerQOS": False,
         "enforceNodeAllocatable": [],

@@ -8,7 +8,7 @@ from cluster.release import RESTRICTED
 from harness.cluster import Cluster, Refused
 from harness.workloads import Json, Workloads, clique, condition, is_ready, pod_clique_set
 
-_SECURITY = {
+SECURITY = {
     "runAsNonRoot": True,
     "runAsUser": 1000,
     "allowPrivilegeEscalation": False,
@@ -28,7 +28,7 @@ def namespace(cluster: Cluster, name: str) -> Workloads:
 def printer(name: str, replicas: int = 1, *, container: Json | None = None, **spec: Any) -> Json:
     """A clique whose containers print their environment, then idle."""
     script = "trap exit TERM; env; echo printed; sleep infinity & wait"
-    main = {"image": BASE, "command": ["sh", "-c", script], "securityContext": _SECURITY, **(container or {})}
+    main = {"image": BASE, "command": ["sh", "-c", script], "securityContext": SECURITY, **(container or {})}
     return clique(name, replicas, container=main, pod={"terminationGracePeriodSeconds": 1}, **spec)
 
 

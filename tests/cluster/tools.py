@@ -11,6 +11,7 @@ from grovectl.sandbox_state import locked
 
 CACHE = binaries.folder().parents[1] / "test-cluster"
 KUBELET = CACHE / f"kubelet-{binaries.KUBERNETES}" / "bin"
+COREDNS = CACHE / "coredns" / "bin"
 RUNTIME = CACHE / "runtime"
 
 # Program: its Debian package.
@@ -43,17 +44,22 @@ def fetch() -> None:
     binaries.fetch()
     binaries.helm(3)
     binaries.helm(4)
-    packages = {f"kubernetes-node {binaries.KUBERNETES}.*": ("kubelet",)}
-    kubelet = binaries._Download("the kubelet", packages, "run these tests on another machine")
-    binaries._fetch(kubelet, KUBELET, lambda done, total: None)
+    _fetch_program("kubelet", f"kubernetes-node {binaries.KUBERNETES}.*", KUBELET)
+    # Older ones read only a version of EndpointSlices that Kubernetes no longer serves.
+    _fetch_program("coredns", "coredns >=1.8.4", COREDNS)
     with locked(CACHE):
         if not RUNTIME.exists():
             _unpack_runtime()
 
 
 def search_path() -> str:
-    folders = (KUBELET, RUNTIME / "usr/bin", RUNTIME / "usr/sbin")
+    folders = (KUBELET, COREDNS, RUNTIME / "usr/bin", RUNTIME / "usr/sbin")
     return os.pathsep.join([*map(str, folders), os.environ["PATH"]])
+
+
+def _fetch_program(program: str, package: str, folder: Path) -> None:
+    wanted = binaries._Download(program, {package: (program,)}, "run these tests on another machine")
+    binaries._fetch(wanted, folder, lambda done, total: None)
 
 
 def _unpack_runtime() -> None:
