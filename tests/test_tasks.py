@@ -6,7 +6,7 @@ from harness.cluster import running
 from harness.manual import TASKS, Reader, blocks, matches
 from harness.third_party import HTTP_ROUTES, install
 from harness.waiting import eventually
-from harness.workloads import Workloads, image_of, is_active, name_of
+from harness.workloads import CHILD_KINDS, Workloads, image_of, is_active, name_of
 
 pytestmark = pytest.mark.slow
 
@@ -29,8 +29,9 @@ def user(sandbox):
     yield workloads
     sandbox.request("DELETE", workloads.path("pcs"))
     # The next page counts on every GPU, and may use the same names.
-    kinds = ("pcs", "pcsg", "pclq", "pg", "pod")
-    eventually(lambda: not any(workloads.all(kind) for kind in kinds), timeout=120)
+    kinds, of_a_set = (*CHILD_KINDS, "pdb"), "app.kubernetes.io/part-of"
+    eventually(lambda: not workloads.all("pcs"), timeout=120)
+    eventually(lambda: not any(workloads.all(kind, of_a_set) for kind in kinds), timeout=120)
 
 
 @pytest.fixture
