@@ -311,7 +311,8 @@ class PodCliqueSetStatus(WorkloadStatus):
 
 def _refused_on_create(field_path: str, allowed: str) -> dict[str, Any]:
     return {
-        "rule": f"oldSelf.hasValue() || {allowed}",
+        # Kubernetes 1.29 drops `optionalOldSelf`, and leaves the refusal to the webhook. `.?` compiles there too.
+        "rule": f"oldSelf.?kind.hasValue() || {allowed}",
         "optionalOldSelf": True,
         "fieldPath": field_path,
         "reason": "FieldValueForbidden",
