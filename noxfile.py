@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import nox
@@ -13,6 +14,29 @@ os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PAT
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 PACKAGES = sorted(Path("packages").iterdir())
+ENVIRONMENTS = Path(".nox")
+NEWEST_PYTHON = "3.15"
+CLIENT_TESTS = (
+    "packages/grove-api/tests",
+    "packages/grove-scheduler-api/tests",
+    "packages/grove-cli/tests",
+    "tests/test_old_authorities.py",
+)
+# None of these may use a ValidatingAdmissionPolicy, which the oldest Kubernetes does not serve.
+CORE_TESTS = (
+    "packages/grove-api/tests/test_crds.py",
+    "packages/grove-operator/tests/test_install_crds.py",
+    "packages/grove-webhook/tests/test_in_cluster.py",
+    "tests/chart/test_rendering.py",
+    "tests/gangs/test_all_or_nothing.py",
+    "tests/gangs/test_full_cluster.py",
+    "tests/operator/test_disruption_budgets.py",
+    "tests/operator/test_objects.py",
+    "tests/operator/test_rank_recovery.py",
+    "tests/operator/test_readiness_gate.py",
+    "tests/operator/test_start_order.py",
+    "tests/operator/test_updates.py",
+)
 
 
 @nox.session
@@ -69,12 +93,16 @@ def test_slow(session: nox.Session) -> None:
     _run_in_parallel(session, "slow")
 
 
-def _run_in_parallel(session: nox.Session, marks: str) -> None:
+def _run_in_parallel(
+    session: nox.Session, marks: str, paths: Sequence[str] = (), pytest: str | Path = "pytest"
+) -> None:
     # One more than the cores, since tests also wait. Each has its own sandboxes, of about 1 GiB apiece.
     workers = min((os.cpu_count() or 1) + 1, 6)
     # tests/harness/parallel.py makes the groups and orders them.
     sharing = (f"--numprocesses={workers}", "--dist=loadgroup", "--no-loadscope-reorder")
-    session.run("pytest", *sharing, "-m", marks, *session.posargs)
+    # As the default paths, these give way to any that the user names.
+    chosen = [f"--override-ini=testpaths={' '.join(paths)}"] if paths else []
+    session.run(pytest, *sharing, *chosen, "-m", marks, *session.posargs)
 
 
 @nox.session(name="test-cluster")
@@ -88,6 +116,55 @@ def test_install(session: nox.Session) -> None:
     """Install with pip alone, from a release's wheels and from git, and run the demo on each."""
     options = ("--override-ini=testpaths=tests/install", "--timeout=1200")
     session.run("pytest", *options, *session.posargs, env={"GROVE_TEST_INSTALL": "1"})
+
+
+@nox.session(name="test-newest-python")
+def test_newest_python(session: nox.Session) -> None:
+    """Test the API packages, the CLI and every TLS client on the newest Python, which conda-forge supplies."""
+    session.run("python", "tools/fetch_python.py", NEWEST_PYTHON, ENVIRONMENTS / f"python-{NEWEST_PYTHON}")
+    python = ENVIRONMENTS / f"python-{NEWEST_PYTHON}" / "bin" / "python"
+    _test_clients(session, python, "--constraint=constraints.txt")
+
+
+@nox.session(name="test-lowest")
+def test_lowest(session: nox.Session) -> None:
+    """Test the API packages, the CLI and every TLS client with the lowest versions that the packages declare."""
+    ENVIRONMENTS.mkdir(exist_ok=True)
+    lowest = ENVIRONMENTS / "lowest.txt"
+    lowest.write_text("\n".join(_lower_bounds()))
+    _test_clients(session, Path(sys.executable), f"--constraint={lowest}")
+
+
+def _lower_bounds() -> list[str]:
+    """Return each declared `>=` as an `==`. Packages that disagree on a bound make the install fail."""
+    projects = [nox.project.load_toml(package / "pyproject.toml")["project"] for package in PACKAGES]
+    declared = [
+        requirement
+        for project in projects
+        for group in (project["dependencies"], *project.get("optional-dependencies", {}).values())
+        for requirement in group
+    ]
+    return sorted({each.replace(">=", "==") for each in declared if ">=" in each})
+
+
+def _test_clients(session: nox.Session, python: Path, constraint: str) -> None:
+    """Build an environment of the session's own on `python`, and run the tests of `CLIENT_TESTS` in it."""
+    folder = ENVIRONMENTS / session.name
+    session.run("uv", "venv", "--quiet", "--clear", f"--python={python}", folder)
+    session.run(
+        *("uv", "pip", "install", "--quiet", f"--python={folder}", constraint, "--group=test"),
+        *(f"--editable={package}" for package in PACKAGES),
+    )
+    _run_in_parallel(session, "not slow", CLIENT_TESTS, folder / "bin" / "pytest")
+
+
+@nox.session(name="test-oldest-kubernetes")
+def test_oldest_kubernetes(session: nox.Session) -> None:
+    """Run the core tests on the control plane of the oldest Kubernetes that Grove supports."""
+    from grovectl.installation import OLDEST_KUBERNETES
+
+    session.env["GROVE_TEST_KUBERNETES"] = OLDEST_KUBERNETES
+    _run_in_parallel(session, "", CORE_TESTS)
 
 
 @nox.session(name="test-schedulers")
