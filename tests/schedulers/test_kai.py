@@ -24,7 +24,10 @@ def user(user):
 @pytest.fixture(scope="class", params=["with the field", "without the field"])
 def either_crd(request, kai, cluster):
     """Each change of the CRD ends KAI's watch, and KAI backs off for longer each time. So the tests share one."""
-    with older_kai(cluster, kai) if request.param == "without the field" else nullcontext():
+    has_field, wants_field = "stalenessGracePeriod" in str(kai["spec"]), request.param == "with the field"
+    if wants_field and not has_field:
+        pytest.skip("this KAI is older than v0.17")
+    with older_kai(cluster, kai) if has_field and not wants_field else nullcontext():
         yield
 
 
@@ -144,8 +147,17 @@ class TestAPartThatIsShortOfPods:
         user.start("app", *user.model())
         frontends, slow, leader = user.serves(4), user.pods()[WORKER], user.pods()[LEADER]
         user.set_exit_delay(slow, "30s")
+        # KAI starts its clock only if it sees the gang short before the gated successors exist.
+        members = ("app-0-g-0-leader", "app-0-g-0-worker")
+        for name in members:
+            user.patch("pclq", name, {"metadata": {"finalizers": ["example.com/hold"]}})
         user.edit(*user.model("server:2"))
+        eventually(lambda: all("deletionTimestamp" in user.get("pclq", name)["metadata"] for name in members))
+        user.delete("pod", name_of(leader))
         user.gone("pod", name_of(leader))
+        user.let_the_scheduler_act()
+        for name in members:
+            user.patch("pclq", name, {"metadata": {"finalizers": None}})
         let_kai_evict(user)
         assert user.frontends() == frontends
         user.set_exit_delay(slow, "0s")
