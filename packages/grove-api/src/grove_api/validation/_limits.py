@@ -2,6 +2,8 @@
 replicas.
 """
 
+from typing import Any
+
 from grove_api.configuration import Limits
 from grove_api.limits import Footprint, Sizer, excess, gang_capacity, pod_spec_bytes, with_set_metadata
 from grove_api.validation._facts import Facts
@@ -10,6 +12,8 @@ from grove_api.validation._node import Node
 from grove_api.validation._workload import Context, Part, Workload
 
 _DEFAULT_LIMITS = Limits()
+
+_MAX_DEPTH = 1000
 
 
 def check_entry_counts(manifest: object, stored: object, facts: Facts) -> Findings:
@@ -26,13 +30,26 @@ def check_entry_counts(manifest: object, stored: object, facts: Facts) -> Findin
             yield Finding(now, TOO_MANY, detail)
 
 
+def _bytes_if_plain(pod_spec: dict[str, Any]) -> int | None:
+    """Return the size of a pod spec as JSON, or None if JSON cannot spell it or it is nested too deeply."""
+    try:
+        size = pod_spec_bytes(pod_spec)
+    except (RecursionError, TypeError, ValueError):
+        return None
+    # The depth at which `json` gives up differs between releases of Python, so it is measured here.
+    level: list[Any] = [[pod_spec]]
+    for _ in range(_MAX_DEPTH):
+        children = (each.values() if isinstance(each, dict) else each for each in level)
+        if not (level := [each for some in children for each in some if isinstance(each, dict | list)]):
+            return size
+    return None
+
+
 def check_limits(workload: Workload, context: Context) -> Findings:
     limits, sizer = _limits(context.facts), Sizer(workload.template.value)
     each: dict[Part, Footprint] = {}
     for clique in workload.cliques:
-        try:
-            spec_bytes = pod_spec_bytes(clique.pod_spec.value)
-        except (RecursionError, TypeError, ValueError):
+        if (spec_bytes := _bytes_if_plain(clique.pod_spec.value)) is None:
             spec_bytes = 0
             yield Finding(clique.pod_spec, INVALID, "must be plain JSON, nested no deeper than a pod spec is")
         owner = clique.group.node.value if clique.group else None
