@@ -155,6 +155,8 @@ def _test_clients(session: nox.Session, python: Path, constraint: str) -> None:
         *("uv", "pip", "install", "--quiet", f"--python={folder}", constraint, "--group=test"),
         *(f"--editable={package}" for package in PACKAGES),
     )
+    # The generated files are those of the pinned tools, and `make test` checks them.
+    session.env["PYTEST_ADDOPTS"] = "--deselect=packages/grove-api/tests/test_crds.py::test_generated_files"
     _run_in_parallel(session, "not slow", CLIENT_TESTS, folder / "bin" / "pytest")
 
 
