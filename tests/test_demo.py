@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from grovectl.sandbox.cluster import Sandbox
+from grovectl.sandbox.temporary import sandbox_folder
 from harness.cluster import Cluster
-from harness.reaper import sandbox_folder
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.slow

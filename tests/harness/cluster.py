@@ -13,7 +13,7 @@ from grovectl import binaries
 from grovectl.sandbox import failures
 from grovectl.sandbox.api import JSON, MERGE_PATCH, RequestFailed
 from grovectl.sandbox.cluster import Sandbox
-from harness.reaper import sandbox_folder
+from grovectl.sandbox.temporary import sandbox_folder
 from harness.waiting import eventually
 
 # `make test-oldest-kubernetes` runs the tests on another release than the one that users' sandboxes have.

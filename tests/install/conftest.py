@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.reaper import sandbox_folder
+from grovectl.sandbox.temporary import sandbox_folder
 
 ROOT = Path(__file__).parents[2]
 

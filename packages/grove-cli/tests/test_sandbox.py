@@ -9,9 +9,9 @@ import yaml
 from grove_api.configuration import ConfigurationError, load_configuration
 from grovectl.sandbox.cluster import Sandbox
 from grovectl.sandbox.components import PORTS, Components
+from grovectl.sandbox.temporary import sandbox_folder
 from grovectl.sandbox_state import Settings, State
 from harness.cluster import Cluster
-from harness.reaper import sandbox_folder
 from harness.waiting import eventually
 
 pytestmark = pytest.mark.slow

@@ -7,8 +7,8 @@ import pytest
 from grovectl.sandbox import install
 from grovectl.sandbox.api import RequestFailed
 from grovectl.sandbox.cluster import Sandbox
+from grovectl.sandbox.temporary import sandbox_folder
 from harness.cluster import Cluster, Refused
-from harness.reaper import sandbox_folder
 from harness.waiting import eventually
 from harness.workloads import CHILD_KINDS, Workloads, clique, group, name_of
 
