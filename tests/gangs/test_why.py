@@ -53,7 +53,7 @@ def test_a_gated_pod_is_told_of_the_quota_that_keeps_its_gang_incomplete(user, s
     user.limit({"pods": "1"})
     user.delete("pod", lost)
     (root,) = explains(user, pod, "QuotaExceeded", saying="quota", remedy="raise")
-    assert relations(root) == ["is released with", "has"]
+    assert relations(root) == ["is scheduled together with", "has"]
 
 
 @pytest.mark.usefixtures("overtaken")

@@ -16,7 +16,7 @@ def test_a_volcano_queue_that_is_closed_and_then_deleted(user):
     named = {"scheduling.grove.io/volcano-queue": queue}
     user.submit(clique("a", pod={"schedulerName": "volcano"}, annotations=named))
     explains(
-        user, "app", "WaitingForScheduler", saying="volcano has said nothing", remedy="check that it runs"
+        user, "app", "WaitingForScheduler", saying="volcano has not looked at", remedy="check that it runs"
     )
     user.patch("queue", queue, {"status": {"state": "Closed"}})
     explains(user, "app", "QueueUnavailable", saying=f"queue {queue} is Closed", remedy="open it")

@@ -56,7 +56,7 @@ def test_a_budget_that_is_spent_and_one_that_another_overlaps(user):
     user.set_ready(pods["app-0-g-1-b-0"], True)
     user.set_ready(pods["app-0-a-1"], False)
     spent = cause(user, "app-0-a", "DisruptionBudgetSpent")
-    assert f"spent by pod/{name_of(pods['app-0-a-1'])}" in spent["message"]
+    assert f"used up by pod/{name_of(pods['app-0-a-1'])}" in spent["message"]
     user.set_ready(pods["app-0-a-1"], True)
     heals(user)
 

@@ -22,7 +22,7 @@ def test_a_deleted_pod_and_the_successor_that_waits_for_it(user):
 def test_a_name_that_a_stranger_has_taken(user):
     user.create("svc", {"metadata": {"name": "app-0"}, "spec": {"clusterIP": "None"}})
     user.create("pcs", pod_clique_set(clique("a")))
-    explains(user, "app", "OperatorError", saying="belongs to something else", remedy="put that right")
+    explains(user, "app", "OperatorError", saying="belongs to something else", remedy="fix that")
 
 
 def test_a_claim_that_does_not_exist(user):

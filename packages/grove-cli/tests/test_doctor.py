@@ -157,7 +157,7 @@ def test_ten_thousand_pods_fit_a_screen_with_those_that_go_first():
     changes["team", "s99"].append(Change("delete", "Pod", "last", deletes_pods=True))
     findings = list(takeover.summarise(changes))
     assert len(findings) < 15
-    assert findings[0][:2] == ("warning", "takes pods: would delete 1 Pod (team/last)")
+    assert findings[0][:2] == ("warning", "deletes or replaces pods: would delete 1 Pod (team/last)")
     assert any("would update 10000 Pods" in finding.text for finding in findings)
     assert findings[-1].text == "and 93 more, of PodClique"
 

@@ -62,7 +62,7 @@ class WorkloadReader:
             (self.part,) = cluster.read(query)
             if not is_part(query.resource, self.part["metadata"].get("labels") or {}):
                 remedy = "grove topology" if query.resource is kinds.TOPOLOGY_BINDING else "grove describe"
-                raise CommandError(f"{title(self.part)} is no part of a set: try `{remedy}`")
+                raise CommandError(f"{title(self.part)} does not belong to a set: try `{remedy}`")
             self.sets = Query(kinds.SET, query.namespace, label(self.part, labels.PART_OF))
         self._revisions, *self._parts = (
             Query(resource, query.namespace, selector=parts_selector(resource, self.sets.name))

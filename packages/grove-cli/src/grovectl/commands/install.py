@@ -117,7 +117,9 @@ def uninstall(
     if not dry_run:
         helm.uninstall(release, wait=wait)
         output.result("Grove is uninstalled.")
-    output.result("CRDs and workloads stay. Pods keep running, but nothing replaces, scales or ungates them.")
+    output.result(
+        "CRDs and workloads stay. Pods keep running, but nothing replaces, scales or schedules them."
+    )
     _report_finalizers(cluster)
 
 
@@ -228,7 +230,7 @@ def _deploy(
         output.note(f"Images: {', '.join(images_of(planned.deployment))}")
     if dry_run:
         for problem in _crd_problems(cluster):
-            output.note(f"Would first put right: {problem}")
+            output.note(f"Would first fix: {problem}")
         print(yaml.safe_dump_all(planned.objects, sort_keys=False), end="")
         return
     _install_crds(cluster, planned)

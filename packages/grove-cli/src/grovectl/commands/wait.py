@@ -161,7 +161,7 @@ def _why_unmet(obj: Object, wanted_condition: str) -> str | None:
         if each["type"].lower() == kind:
             generation = obj["metadata"].get("generation", 0)
             if (each.get("observedGeneration") or generation) < generation:
-                return f"{each['type']} is not yet about generation {generation}"
+                return f"{each['type']} has not been updated for generation {generation}"
             if each["status"].lower() == (status or "true"):
                 return None
             return ": ".join(filter(None, (f"{each['type']} is {each['status']}", each.get("message"))))

@@ -84,4 +84,4 @@ def _with_errors_as_findings(findings: Iterable[Finding]) -> Iterator[Finding]:
     except ConfigurationError as error:
         yield Finding("failed", str(error), "correct the chart's `config` values, or pass --config FILE")
     except (ApiError, UnreachableError, UnreadableError) as error:
-        yield Finding("failed", f"cannot be checked: {error}", "put that right, and run the doctor again")
+        yield Finding("failed", f"cannot be checked: {error}", "fix that, and run `grove doctor` again")

@@ -110,7 +110,7 @@ def _local_queues(ctx: CheckContext, users: dict[tuple[str, str], list[str]]) ->
             yield Finding("warning", f"{title} has no status", "check that Kueue runs")
         elif active["status"] != "True":
             yield Finding(
-                "failed", f"{title} is not active: {active.get('message')}", "mend or resume its ClusterQueue"
+                "failed", f"{title} is not active: {active.get('message')}", "fix or resume its ClusterQueue"
             )
 
 
@@ -166,7 +166,7 @@ def _unseen_pods(ctx: CheckContext) -> Iterator[Finding]:
         if age > _UNSEEN_SECONDS and not pod["spec"].get("schedulingGates") and not _has_verdict(pod):
             unseen[pod["spec"]["schedulerName"]].append(namespaced_name(pod))
     for name, pods in unseen.items():
-        yield Finding("warning", f"{name} has said nothing about the pods {some(pods)}", "check that it runs")
+        yield Finding("warning", f"{name} has not looked at the pods {some(pods)}", "check that it runs")
 
 
 def _has_verdict(pod: Object) -> bool:

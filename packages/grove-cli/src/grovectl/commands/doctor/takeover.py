@@ -75,7 +75,7 @@ def summarise(changes: Mapping[tuple[str, str], Sequence[Change]]) -> Iterator[F
     if not deleting:
         yield Finding("ok", f"no pod of {output.count(len(changes), 'set')} would be deleted or replaced")
     settle = "let updates, scaling and recovery finish, and look again before upgrading"
-    yield from _lines(deleting, Finding("warning", "takes pods: ", settle))
+    yield from _lines(deleting, Finding("warning", "deletes or replaces pods: ", settle))
     yield from _lines(notes, Finding("warning", "", "look at these before upgrading"))
     yield from _lines(writes, Finding("ok", ""))
 

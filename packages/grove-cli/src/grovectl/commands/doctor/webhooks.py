@@ -105,7 +105,7 @@ def check_certificates(ctx: CheckContext) -> Iterator[Finding]:
             f"renew the Secret {server.secret_name}, and give its CA in webhooks.caBundle or by an injector"
         )
     else:
-        remedy = f"the webhook should see to this by itself: {ctx.logs('webhook')}"
+        remedy = f"the webhook should fix this by itself: {ctx.logs('webhook')}"
     bundles = [
         (name, _certificates(webhook["clientConfig"].get("caBundle")))
         for name, configuration in ctx.webhooks.items()

@@ -37,7 +37,8 @@ def validate(
     lenient_pods: Annotated[
         bool,
         typer.Option(
-            "--lenient-pods", help="Only warn of mistakes in pods, for a cluster whose admission mends them."
+            "--lenient-pods",
+            help="Only warn of mistakes in pods, for a cluster whose admission corrects them.",
         ),
     ] = False,
     namespace: Annotated[str | None, namespace_option("For objects that name none.")] = None,

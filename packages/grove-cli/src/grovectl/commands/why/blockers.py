@@ -21,7 +21,7 @@ _SCHEDULED_REASONS = {
         Reason.BACK_OFF,
         "wait; if it repeats, read the gang's events for what refuses its pods",
     ),
-    "Preempting": (Reason.PREEMPTING, "wait for the end of the victims' grace period"),
+    "Preempting": (Reason.PREEMPTING, "wait for the end of the preempted pods' grace period"),
     "RoomReserved": (Reason.ROOM_RESERVED, "wait for the end of their grace period"),
     "WaitingForVolume": (Reason.VOLUME, "create that claim, or check its StorageClass and provisioner"),
     "WaitingForTopology": (Reason.NO_TOPOLOGY, "`grove topology` shows the bindings and their levels"),
@@ -54,7 +54,7 @@ def check_scheduling(ctx: CheckContext, pod: Object) -> Findings:
             return
     gang = ctx.gang_of(pod)
     if gang and {"name": labels.SCHEDULING_GATE} in pod["spec"].get("schedulingGates", ()):
-        yield Link(gang, "is released with")
+        yield Link(gang, "is scheduled together with")
     is_about_room = not gang or condition(gang, "Scheduled").get("reason") not in _BEFORE_ROOM
     if is_about_room and (misfit := _gangs_that_do_not_fit(ctx).get(label(pod, labels.POD_GANG))):
         cause = _cause(misfit, group_by=misfit.message)

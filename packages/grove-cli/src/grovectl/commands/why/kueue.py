@@ -25,7 +25,7 @@ def check_admission(ctx: CheckContext, clique: Object) -> Findings:
             yield Cause(
                 Reason.QUEUE,
                 f"{title} is not active: {active.get('message')}",
-                "have its administrator mend or resume it",
+                "have its administrator fix or resume it",
             )
             return
     gang = ctx.named(kinds.GANG, label(clique, labels.POD_GANG)) or {"metadata": {}}
@@ -36,8 +36,8 @@ def check_admission(ctx: CheckContext, clique: Object) -> Findings:
     elif scheduled.get("reason") == "WaitingForQuota":
         base = ctx.named(kinds.GANG, label(clique, labels.BASE_POD_GANG))
         if base and condition(base, "Scheduled").get("reason") == "WaitingForQuota":
-            message = f"a scaled gang asks for quota once its base gang {name_of(base)} has its own"
-            yield Cause(Reason.BASE_GANG, message, "none of its own: it follows the base gang", "")
+            message = f"a scaled gang asks for quota once its base gang {name_of(base)} is admitted"
+            yield Cause(Reason.BASE_GANG, message, "nothing to do here: look at the base gang", "")
             yield Link(base, "waits for the base gang")
         else:
             yield Cause(Reason.QUEUE_QUOTA, f"in {title}: {scheduled.get('message')}", remedy, title)

@@ -148,13 +148,15 @@ def _seconds(timestamp: str | None) -> float:
 
 def _unbound(pod: Object) -> Cause:
     if pod["spec"].get("schedulingGates"):
-        return Cause(Reason.GATED, "Grove has yet to release pods to the scheduler", WAIT)
+        return Cause(Reason.GATED, "Grove has not removed the pods' scheduling gate yet", WAIT)
     scheduler, scheduled = pod["spec"].get("schedulerName"), condition(pod, "PodScheduled")
     if scheduled.get("message") and scheduled.get("reason") != "SchedulingGated":
         message = f"{scheduler} finds no node: {scheduled['message']}"
         remedy = "free or add such nodes, or change what the pods ask for"
         return Cause(Reason.UNSCHEDULABLE, message, remedy, re.sub(r"\d+", "", message))
-    return Cause(Reason.PENDING, f"{scheduler} has said nothing yet", "wait; if it lasts, check that it runs")
+    return Cause(
+        Reason.PENDING, f"{scheduler} has not looked at the pods yet", "wait; if it lasts, check that it runs"
+    )
 
 
 def _on_node(ctx: CheckContext, pod: Object) -> Cause:

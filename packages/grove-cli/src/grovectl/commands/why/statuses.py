@@ -18,7 +18,7 @@ from grovectl.objects import Object, condition, is_reported, label, name_of, ter
 
 # These codes are no failed writes, but decisions of the operator.
 _BRAKES = {
-    "ERR_BRAKES_HALTED": (Reason.HALTED, "have an administrator turn brakes.halt off, or mend the pods"),
+    "ERR_BRAKES_HALTED": (Reason.HALTED, "have an administrator turn brakes.halt off, or fix the pods"),
     "ERR_TERMINATION_RATE_LIMITED": (
         Reason.RATE_LIMITED,
         "wait for its turn, or have an administrator raise brakes.maxTerminations",
@@ -45,9 +45,7 @@ _TOPOLOGY_CONDITIONS = {
 def check_suspension(ctx: CheckContext, obj: Object) -> Findings:
     if obj is ctx.subject and ctx.pcs and not terminating(ctx.pcs):
         remedy = f"run `grove resume -n {ctx.namespace} {ctx.set_name}`"
-        yield Cause(
-            Reason.SUSPENDED, f"{short_title(ctx.pcs)} is suspended, so it is to have no pods", remedy
-        )
+        yield Cause(Reason.SUSPENDED, f"{short_title(ctx.pcs)} is suspended, so it has no pods", remedy)
 
 
 def check_deletion(ctx: CheckContext, obj: Object) -> Findings:
@@ -120,7 +118,9 @@ def check_errors(ctx: CheckContext, obj: Object) -> Findings:
     for holder in (obj, *owners) if lacks_pods else (obj,):
         for code, description in _own_errors(ctx, holder):
             if _errors_are_stale(ctx):
-                ctx.notes[f"the Go operator never clears errors, and this seems past: {description}"] = None
+                ctx.notes[
+                    f"the Go operator never clears errors, and this one seems outdated: {description}"
+                ] = None
             elif code.endswith("_RESOURCE_CLAIM") and (missing := missing_shared_templates(ctx)):
                 yield from missing
             else:
@@ -178,5 +178,5 @@ def _cause_of_error(holder: Object, code: str, description: str) -> Cause:
     if known := refusals.remedy_for(description):
         reason = Reason.QUOTA if refusals.QUOTA in description else Reason.REFUSED
         return Cause(reason, _OPERATORS_REMEDY.sub(r"\1:", description), known, group_by)
-    remedy = "put that right, and the operator goes on by itself; its log has more"
+    remedy = "fix that, and the operator retries by itself; its log has more"
     return Cause(Reason.ERROR, f"{code}: {description}", remedy, code + group_by)

@@ -54,7 +54,7 @@ def first_unavailable(components: Iterable[Component]) -> str:
                 f"{(kinds.GROUP if isinstance(component, Group) else kinds.CLIQUE).kind} {component.name}"
             )
             if component.live is None:
-                return f"{subject} is not there yet, or is being deleted"
+                return f"{subject} does not exist yet, or is being deleted"
             return f"{subject}: {component.live.status.condition(BREACHED).message or 'it is starting'}"
     return ""
 
