@@ -44,7 +44,7 @@ def check(expression, exported, scope):
         # A set's series have its own namespace.
         assert matchers.startswith(scope.split(", ")[-1] if name in FAMILIES else scope), expression
         known |= exported[name] | {name}
-    words = re.findall(r"[a-z]\w*", re.sub(r'".*?"|\[.*?\]', "", expression))
+    words = re.findall(r"[a-z]\w*", re.sub(r'".*?"|\[.*?\]|offset \w+', "", expression))
     assert set(words) - WORDS_OF_PROMQL <= known, expression
 
 
@@ -180,6 +180,13 @@ def test_the_alerts_name_the_set_and_spare_those_that_are_off_on_purpose(promtoo
             "Correct the template, or run `grove rollout undo -n team stalled`.",
         ),
     ]
-    given = [{"series": name, "values": f"{value}+0x60"} for name, value in series.items()]
-    test = {"interval": "1m", "input_series": given, "alert_rule_test": checks}
+    counts = []
+    for alert, minute in ("GroveRoleDegraded", 150), ("GroveGPUsNotServing", 180):
+        firing = f'count(ALERTS{{alertname="{alert}", alertstate="firing", name="updating"}})'
+        counts += [
+            {"expr": firing, "eval_time": f"{minute - 1}m", "exp_samples": []},
+            {"expr": firing, "eval_time": f"{minute}m", "exp_samples": [{"labels": "{}", "value": 1}]},
+        ]
+    given = [{"series": name, "values": f"{value}+0x180"} for name, value in series.items()]
+    test = {"interval": "1m", "input_series": given, "alert_rule_test": checks, "promql_expr_test": counts}
     promtool("test", {"rule_files": ["rules.json"], "evaluation_interval": "1m", "tests": [test]})

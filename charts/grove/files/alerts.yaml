@@ -120,14 +120,18 @@ groups:
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.name }} is down: none of its replicas is available."
           description: Run `grove why -n {{ $labels.namespace }} {{ $labels.name }}`.
-      # Where the whole set is down, GroveSetDown says so once. An update takes replicas down on purpose.
+      # Where the whole set is down, GroveSetDown says so once. An update takes replicas down on purpose,
+      # so it is excused for two hours. Without a progress deadline, one that is stuck never counts as stalled.
       - alert: GroveRoleDegraded
         expr: >-
           max by (namespace, name, kind, role) (label_replace(
             grove_role_desired_replicas{service="grove-operator"}
             - grove_role_available_replicas{service="grove-operator"} > 0
             and on (namespace, exported_namespace, name) grove_set_available_replicas{service="grove-operator"} > 0
-            unless on (namespace, exported_namespace, name) grove_set_update_state{service="grove-operator", state="progressing"},
+            unless on (namespace, exported_namespace, name) (
+              grove_set_update_state{service="grove-operator", state="progressing"}
+              unless on (namespace, exported_namespace, name)
+              grove_set_update_state{service="grove-operator", state="progressing"} offset 2h),
             "namespace", "$1", "exported_namespace", "(.+)"))
         for: 30m
         labels: {severity: warning}
@@ -138,7 +142,10 @@ groups:
         expr: >-
           max by (namespace, name) (label_replace(
             grove_set_gpus_not_serving{service="grove-operator"} > 0
-            unless on (namespace, exported_namespace, name) grove_set_update_state{service="grove-operator", state="progressing"},
+            unless on (namespace, exported_namespace, name) (
+              grove_set_update_state{service="grove-operator", state="progressing"}
+              unless on (namespace, exported_namespace, name)
+              grove_set_update_state{service="grove-operator", state="progressing"} offset 2h),
             "namespace", "$1", "exported_namespace", "(.+)"))
         for: 1h
         labels: {severity: warning}
