@@ -185,6 +185,7 @@ def test_a_canary_is_shown_as_held_and_is_aborted_or_promoted(run, here):
     assert "revision 1" in run("rollout", "undo", "app").out
     rolled_out(run)
     assert images() == ["v1", "v1"]
+    assert "aborted already" in run("rollout", "undo", "app", code=1).err
     canary("v2")
     run("rollout", "promote", "app")
     rolled_out(run)

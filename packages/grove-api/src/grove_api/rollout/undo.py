@@ -32,6 +32,14 @@ def previous_revision(pcs: Json, revisions: list[Revision]) -> Revision:
         name = pcs["metadata"]["name"]
         raise bad_request(f"PodCliqueSet {name} has no earlier revision: apply the manifest that you want")
     began_from = mapping(pcs, "status", "updateProgress").get("fromGenerationHash")
+    is_aborted = (
+        began_from == mapping(pcs, "status").get("currentGenerationHash") != earlier[-1].generation_hash
+    )
+    if began_from and is_aborted and partitioned(pcs["spec"]):
+        raise bad_request(
+            f"the last canary of PodCliqueSet {pcs['metadata']['name']} has been aborted already, and another undo "
+            f"would roll it out: to do that, name revision {earlier[-1].number}"
+        )
     is_canary = is_updating(pcs) and partitioned(pcs["spec"])
     return ([each for each in earlier if is_canary and each.generation_hash == began_from] or earlier)[-1]
 

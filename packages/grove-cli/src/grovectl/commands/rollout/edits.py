@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from grove_api.rollout import edits
-from grove_api.rollout.undo import partitioned
+from grove_api.rollout.undo import is_updating, partitioned
 from grovectl import output
 from grovectl.cluster import Cluster, Query
 from grovectl.commands.rollout.revisions import read_set
@@ -27,7 +27,7 @@ def promote(
     output.result(f"{title(edited.pcs)} promoted")
     output.note(_what_happens_next(edited.pcs))
     output.note(
-        "If you apply a manifest with a partition, it holds the next update, and does not revert this one."
+        "Until it has finished, applying a manifest with a partition would hold the rest of this update."
     )
 
 
@@ -49,7 +49,9 @@ def undo(
     output.result(
         f"{title(edited.pcs)} rolled back to revision {edited.revision} ({'; '.join(edited.changes)})"
     )
-    output.note(_what_happens_next(edited.pcs))
+    is_abort = to_revision is None and partitioned(edited.pcs["spec"]) and is_updating(edited.pcs)
+    aborted = "The canary is aborted: only its pods are replaced. The partition stays."
+    output.note(aborted if is_abort and not is_paused(edited.pcs) else _what_happens_next(edited.pcs))
     output.note("Correct your manifest too: applying it as it is would bring its template back.")
 
 
@@ -149,8 +151,8 @@ def _what_happens_next(pcs: Object) -> str:
     kind = "Coherent" if is_coherent(pcs) else "rolling"
     if partitioned(pcs["spec"]):
         return (
-            f"The pods that differ are replaced by a {kind} update. Unless it aborts a canary, it stops at the "
-            f"set's partition until `grove rollout promote {name}`."
+            f"The pods that differ are replaced by a {kind} update, which stops at the set's partition until "
+            f"`grove rollout promote {name}`."
         )
     return (
         f"The pods that differ are replaced by a {kind} update. Follow it with `grove rollout status {name}`."
