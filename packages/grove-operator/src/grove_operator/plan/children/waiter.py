@@ -64,10 +64,10 @@ def _security_context(pod_spec: Json) -> Json:
         "readOnlyRootFilesystem": True,
         "capabilities": {"drop": ["ALL"]},
     }
-    # `restricted` demands a seccomp profile, and OpenShift's `anyuid` refuses one. The pod's own is inherited.
+    # `restricted` demands a seccomp profile, and OpenShift's `anyuid` refuses one.
     containers = pod_spec.get("containers") or ()
     has_profile = any((each.get("securityContext") or {}).get("seccompProfile") for each in containers)
-    if has_profile and not of_pod.get("seccompProfile"):
+    if has_profile or of_pod.get("seccompProfile"):
         security["seccompProfile"] = {"type": "RuntimeDefault"}
     # The user is set only to override root, because some clusters assign their own.
     if of_pod.get("runAsUser") == 0:
@@ -78,8 +78,8 @@ def _security_context(pod_spec: Json) -> Json:
 def _resources(pod_spec: Json) -> Json:
     """Returns the requests and limits of the pod's container that may use the most memory, without its devices.
 
-    They meet every LimitRange and ResourceQuota that this container meets, and keep the pod's QoS class. They cost
-    nothing, because a pod is charged the larger of an init container and its containers, not their sum.
+    They meet every LimitRange and ResourceQuota that this container meets, and keep the pod's QoS class. A new pod
+    costs no more for them, because it is charged the larger of an init container and its containers, not their sum.
     """
     largest: Json = max(
         (each.get("resources") or {} for each in pod_spec.get("containers") or ()),
