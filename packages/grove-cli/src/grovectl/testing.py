@@ -28,8 +28,8 @@ __all__ = ["GroveSandbox"]
 
 _NAMESPACES = "/api/v1/namespaces"
 _WAIT_SECONDS = 60
-# These name a cluster or a namespace for a client in a pod, for Helm and for Ansible, whatever KUBECONFIG says.
-_FOREIGN_PREFIXES = ("KUBERNETES_", "HELM_KUBE", "HELM_NAMESPACE", "K8S_AUTH_", "KUBE_CONFIG_PATH")
+# These name a cluster or a namespace for a client in a pod, for Helm, Ansible and Terraform, whatever KUBECONFIG says.
+_FOREIGN_PREFIXES = ("KUBERNETES_", "HELM_KUBE", "HELM_NAMESPACE", "K8S_AUTH_", "KUBE_")
 # Nothing can listen on port 0. Without any kubeconfig, kubectl would try port 8080, where a proxy may run.
 _NO_SERVER = "https://127.0.0.1:0"
 
