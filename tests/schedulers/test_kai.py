@@ -63,6 +63,27 @@ def test_a_higher_priority_preempts_the_scaled_gang_and_that_is_no_failure(user,
     assert not user.status("pcsg", "app-0-g").get("recoveries")
 
 
+def test_the_scaled_gang_is_preempted_first_although_its_base_gang_was_created_late(user, site):
+    site.nodes(2, 2)
+    user.start("app", *user.model(replicas=2))
+    user.serves(6)
+    user.patch("pclq", "app-0-front", {"metadata": {"finalizers": ["example.com/hold"]}})
+    user.delete("pcs", "app")
+    user.gone("pcs", "app")
+    user.has("kai")
+    user.start("app", *user.model(replicas=2))
+    eventually(lambda: user.get("pg", "app-0-g-0"))
+    user.let_the_scheduler_act()
+    user.age()
+    user.patch("pclq", "app-0-front", {"metadata": {"finalizers": None}})
+    eventually(lambda: user.get("pg", "app-0"))
+    user.serves(6)
+    base = {uid_of(pod) for prefix in ("app-0-front", "app-0-g-0") for pod in user.members(prefix)}
+    user.start("urgent", user.role("w", 2), priorityClassName=user.priority_class(90))
+    user.runs("urgent", 2)
+    assert set(map(uid_of, user.bound("app"))) == base
+
+
 def test_a_coherent_update_goes_through_on_a_full_cluster(user, site):
     site.nodes(2, 2)
     user.start("app", *user.model(replicas=2))
@@ -84,7 +105,9 @@ def test_a_replaced_leader_stays_in_its_rack(user, site):
     user.delete("pod", name_of(leader))
     user.gone("pod", name_of(leader))
     user.let_the_scheduler_act()
-    assert site.racks_of(user.bound("app-0-g")) == {"block-0/rack-0"}
+    # Before v0.17 KAI may evict the idle worker for the leader, whose successor then waits for the same rack.
+    assert site.racks_of(user.bound("app-0-g")) <= {"block-0/rack-0"}
+    assert user.frontends() == frontends
     site.rack("block-0/rack-0", 1)
     assert site.racks_of(user.runs("app-0-g", 2)) == {"block-0/rack-0"}
     assert user.frontends() == frontends
