@@ -614,3 +614,43 @@ def test_input_without_objects_is_an_error(grove, text, message):
     outcome = grove("convert", "-f", "-", stdin=text)
     assert (outcome.code, outcome.out) == (1, "")
     assert message in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("selector", "words"),
+    [
+        ({"statefulset.kubernetes.io/pod-name": "llm-0"}, "will select no converted pod"),
+        ({f"{LWS}name": "llm", "apps.kubernetes.io/pod-index": "0"}, "will select no converted pod"),
+        ({f"{LWS}worker-index": "0"}, "every scaling group of the namespace"),
+    ],
+)
+def test_a_selector_that_would_select_other_pods_gets_a_warning(convert, selector, words):
+    assert any(words in each for each in convert(lws(), other("Service", {"selector": selector})).warnings)
+
+
+@pytest.mark.parametrize(
+    "variable",
+    [
+        {"name": "SELF", "value": "$(POD).llm.default.svc"},
+        from_field("HASH", "metadata.labels['controller-revision-hash']"),
+    ],
+)
+def test_a_variable_that_relies_on_a_stateful_set_gets_a_warning(convert, variable):
+    assert len(convert(lws(workerTemplate=template(env=[variable]))).warnings) == 1
+
+
+def test_the_sets_can_be_printed_without_what_selects_them(convert):
+    service = other("Service", {"selector": {f"{LWS}name": "llm"}})
+    done = convert(lws(), service, arguments=("-f", "-", "--only-sets"))
+    assert [each["kind"] for each in done.documents] == ["PodCliqueSet"]
+
+
+def test_a_pod_that_admission_completes_is_converted_on_request(grove):
+    text = as_text(lws(workerTemplate=template(volumeMounts=[{"name": "injected", "mountPath": "/secrets"}])))
+    assert grove("convert", "-f", "-", stdin=text).code == 1
+    assert "kind: PodCliqueSet" in grove("convert", "-f", "-", "--lenient-pods", stdin=text).out
+
+
+def test_validate_points_to_the_conversion(grove):
+    outcome = grove("validate", "-", stdin=as_text(lws()))
+    assert "run `grove convert -f`" in outcome.out + outcome.err

@@ -69,6 +69,12 @@ Filenames = Annotated[
     typer.Option("--filename", "-f", metavar="PATH", help="A file, a folder, or - for stdin. Repeatable."),
 ]
 Recursive = Annotated[bool, typer.Option("--recursive", "-R", help="Also read the subfolders of a folder.")]
+LenientPods = Annotated[
+    bool,
+    typer.Option(
+        "--lenient-pods", help="Only warn of mistakes in pods, for a cluster whose admission corrects them."
+    ),
+]
 OwnNamespace = Annotated[str | None, namespace_option("Grove's. Default: where it is, else grove-system.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
 

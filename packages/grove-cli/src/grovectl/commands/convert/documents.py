@@ -21,7 +21,7 @@ class Result:
     """One line for each object that was converted or changed."""
 
 
-def convert_all(manifests: Sequence[Manifest]) -> Result:
+def convert_all(manifests: Sequence[Manifest], *, strict_pods: bool = True) -> Result:
     result = Result()
     roots = [Field(copy.deepcopy(each.body), "", each, result.report) for each in manifests]
     read = [found for root in roots if source.is_source(root.manifest) and (found := source.read(root))]
@@ -41,7 +41,7 @@ def convert_all(manifests: Sequence[Manifest]) -> Result:
             continue
         references.follow_selectors(root, sources, [each.mapping for each in other_pods if each])
         if own := next((each for each in converted if each.source.root is root), None):
-            _convert(own, bindings, result)
+            _convert(own, bindings, result, strict_pods=strict_pods)
         elif not source.is_source(root.manifest):
             _pass_through(root, converted, result)
     return result
@@ -65,7 +65,7 @@ def _refuse_namesakes(converted: Sequence[Converted]) -> None:
             )
 
 
-def _convert(converted: Converted, bindings: list[Json], result: Result) -> None:
+def _convert(converted: Converted, bindings: list[Json], result: Result, *, strict_pods: bool) -> None:
     root = converted.source.root
     state = metadata.remove_cluster_state(root)
     binding = placement.choose_binding(converted.source, bindings)
@@ -74,7 +74,7 @@ def _convert(converted: Converted, bindings: list[Json], result: Result) -> None
         bindings.append(binding)
         result.documents.append(binding)
     built = sets.build(converted.source, converted.names, binding)
-    _validate(built, root, bindings)
+    _validate(built, root, bindings, strict_pods=strict_pods)
     result.documents.append(built.body)
     result.summary.append(_done(root, f"converted to podcliqueset.grove.io/{converted.names.set}", state))
 
@@ -94,13 +94,13 @@ def _done(root: Field, what: str, removed: list[str]) -> str:
     return f"{root.manifest.title} {what}{without}"
 
 
-def _validate(built: sets.Built, root: Field, bindings: list[Json]) -> None:
+def _validate(built: sets.Built, root: Field, bindings: list[Json], *, strict_pods: bool = True) -> None:
     """Check a new object as `grove validate` does, and report each finding at the field that it was made from."""
     manifest = replace(root.manifest, body=built.body)
     kind = kind_of(manifest)
     assert kind
     facts = Facts(bindings={each["metadata"]["name"]: each for each in bindings})
-    for found in admit(manifest, kind, stored=None, facts=facts, namespace=None):
+    for found in admit(manifest, kind, stored=None, facts=facts, namespace=None, strict_pods=strict_pods):
         path = found.path or ""
         prefix = max(
             (each for each in built.origins if re.match(rf"{re.escape(each)}($|[.\[])", path)),

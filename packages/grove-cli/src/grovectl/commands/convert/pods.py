@@ -18,7 +18,7 @@ _TPU_PORT = "8476"
 
 _LOST_KEY = re.compile(
     r"leaderworkerset\.sigs\.k8s\.io/[\w-]+|disaggregatedset\.x-k8s\.io/(slice|revision)"
-    r"|statefulset\.kubernetes\.io/pod-name|apps\.kubernetes\.io/pod-index"
+    r"|statefulset\.kubernetes\.io/pod-name|apps\.kubernetes\.io/pod-index|controller-revision-hash"
 )
 # A shell's ways to cut a name into pieces.
 _CUTS_A_NAME = re.compile(
@@ -143,7 +143,7 @@ def _warn_of_what_is_lost(written: Field, converted: Field, source_name: str) ->
     """Warn of the text that still relies on LeaderWorkerSet's labels or names, at the place where it was written."""
     kept = {text for field in converted.walk() for text in _texts(field)}
     name = re.escape(source_name)
-    old_address = re.compile(rf"(?<![\w-]){name}-[\d$][\w$(){{}}-]*\.{name}\b")
+    old_address = re.compile(rf"(?<![\w-]){name}-[\d$][\w$(){{}}-]*\.{name}\b|[)}}]\.{name}(?![\w-])")
     for field in written.walk():
         for text in (text for text in _texts(field) if text in kept):
             if (key := _LOST_KEY.search(text)) and key[0] == labels.GROUP_KEY:
@@ -157,7 +157,7 @@ def _warn_of_what_is_lost(written: Field, converted: Field, source_name: str) ->
             elif old_address.search(text) or _CUTS_A_NAME.search(text):
                 field.warn(
                     "seems to rely on the form of LeaderWorkerSet's pod names, which differs under Grove: "
-                    "use LWS_LEADER_ADDRESS whole, and LWS_WORKER_INDEX"
+                    "use LWS_LEADER_ADDRESS as it is, and LWS_WORKER_INDEX for the rank"
                 )
 
 

@@ -17,6 +17,7 @@ _SELECT_PODS = frozenset(
         *("AuthorizationPolicy", "PeerAuthentication", "RequestAuthentication", "Telemetry"),
     )
 )
+_OF_STATEFUL_SETS = ("statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index")
 _TARGETS = ("scaleTargetRef", "targetRef")
 _MENTION = re.compile(
     r"leaderworkerset\.(sigs\.k8s|x-k8s)\.io|disaggregatedset\.x-k8s\.io(?!/(name|role)\b)"
@@ -52,6 +53,12 @@ def follow_selectors(root: Field, sources: Sequence[Source], other_pods: Sequenc
     for selector in list(_selectors(root)):
         requirements = list(_requirements(selector))
         _warn_of_generated_app_label(selector, requirements, nearby)
+        if nearby and (lost := [each.key for each in requirements if each.key in _OF_STATEFUL_SETS]):
+            selector.warn(
+                f"is unchanged, and will select no converted pod, since those lack {lost[0]}: "
+                f"select {labels.RENAMED[labels.NAME]} and the index labels instead"
+            )
+            continue
         keys = [each.key for each in requirements if each.key in labels.RENAMED]
         fixed = [each for each in requirements if each.key not in labels.INDICES]
         if not keys or not any(all(each.holds(pod) for each in fixed) for pod in pods):
@@ -67,6 +74,10 @@ def follow_selectors(root: Field, sources: Sequence[Source], other_pods: Sequenc
                 )
                 continue
             selector.warn(f"changes {moves}, so it now selects only converted pods")
+        if not fixed:
+            selector.warn(
+                f"now selects that index in every scaling group of the namespace: add {labels.RENAMED[labels.NAME]}"
+            )
         _rename(selector)
 
 

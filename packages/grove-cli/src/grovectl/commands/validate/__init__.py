@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from grovectl.options import Recursive, namespace_option
+from grovectl.options import LenientPods, Recursive, namespace_option
 
 
 class _Form(StrEnum):
@@ -34,13 +34,7 @@ def validate(
         Path | None,
         typer.Option(metavar="FILE", help="The operator's configuration, for the rules that depend on it."),
     ] = None,
-    lenient_pods: Annotated[
-        bool,
-        typer.Option(
-            "--lenient-pods",
-            help="Only warn of mistakes in pods, for a cluster whose admission corrects them.",
-        ),
-    ] = False,
+    lenient_pods: LenientPods = False,
     namespace: Annotated[str | None, namespace_option("For objects that name none.")] = None,
     output: Annotated[_Form, typer.Option("--output", "-o", help="The form of the report.")] = _Form.TEXT,
 ) -> None:

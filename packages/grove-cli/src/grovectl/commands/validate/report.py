@@ -105,7 +105,9 @@ def _nothing_found(arguments: Sequence[str], reading: Reading) -> Finding:
     """Report that no object is Grove's. That is an error, or the empty output of a failed renderer would pass."""
     names = ", ".join("stdin" if argument == "-" else argument for argument in arguments)
     others = ", ".join(list(dict.fromkeys(manifest.kind for manifest in reading.manifests))[:5])
-    return Finding("error", f"no Grove object in {names}{others and f', only {others}'}{reading.hint()}")
+    is_convertible = any(each.kind in ("LeaderWorkerSet", "DisaggregatedSet") for each in reading.manifests)
+    remedy = ": run `grove convert -f` on it first" if is_convertible else reading.hint()
+    return Finding("error", f"no Grove object in {names}{others and f', only {others}'}{remedy}")
 
 
 def _configuration(path: Path | None, report: Report) -> OperatorConfiguration | None:
