@@ -60,26 +60,10 @@ def older(cluster):
     cluster.start("operator")
 
 
-def test_a_waking_group_has_a_pod_group_of_its_own_which_its_ranks_come_back_to(user):
-    user.submit(*model(replicas=0), metadata=QUEUE)
-    run(user, *FRONTENDS)
-    user.scale("pcsg", "app-0-g", 1)
-    assert {pod_group_of(user.pending(name)) for name in (LEADER, WORKER)} == {"app-0-g-0-p1"}
-    lose(user, user.place(*FRONTENDS, LEADER, WORKER)[LEADER])
-    assert pod_group_of(user.pending(LEADER)) == "app-0-g-0-p1"
-    needs(user, "app-0", front=2)
-
-
-def test_a_lost_rank_leaves_its_pod_group_only_when_it_blocks_another_pod(user):
-    user.submit(*model(), metadata=QUEUE)
-    pods = run(user, *FRONTENDS, LEADER, WORKER)
-    lose(user, pods[LEADER])
-    waiting = user.pending(LEADER)
-    assert pod_group_of(waiting) == "app-0"
-    user.refuse(waiting)
-    lose(user, pods[FRONTENDS[0]])
-    eventually(lambda: pod_group_of(user.pending(LEADER)) == "app-0-g-0-p1")
-    needs(user, "app-0", front=2, worker=1)
+@pytest.fixture(params=["v0.17", "older"])
+def either(request):
+    if request.param == "older":
+        request.getfixturevalue("older")
 
 
 def test_a_gang_that_kai_is_to_evict_stays_in_one_pod_group(user):
@@ -103,7 +87,7 @@ def test_kai_evicts_no_short_gang_unless_the_user_gives_it_a_valid_time(user):
         )
 
 
-def test_under_older_kai_a_waking_group_has_a_pod_group_of_its_own(older, user):
+def test_a_waking_group_has_a_pod_group_of_its_own(either, user):
     user.submit(*model(replicas=0), metadata=QUEUE)
     run(user, *FRONTENDS)
     user.scale("pcsg", "app-0-g", 1)
@@ -111,16 +95,15 @@ def test_under_older_kai_a_waking_group_has_a_pod_group_of_its_own(older, user):
     needs(user, "app-0-g-0-p1", leader=1, worker=1)
     needs(user, "app-0", front=2)
 
-    # The leader's next pod goes with neither the frontends nor the worker.
     lose(user, user.place(*FRONTENDS, LEADER, WORKER)[LEADER])
-    assert pod_group_of(user.pending(LEADER)) == "app-0-g-0-p2"
-    needs(user, "app-0-g-0-p1", worker=1)
+    assert pod_group_of(user.pending(LEADER)) == "app-0-g-0-p1"
+    needs(user, "app-0-g-0-p1", worker=2)
     user.scale("pcsg", "app-0-g", 0)
     user.has("kai", "app-0")
     assert not user.errors()
 
 
-def test_under_older_kai_the_minimum_leaves_out_the_pods_that_cannot_run(older, user):
+def test_the_minimum_leaves_out_the_pods_that_cannot_run(either, user):
     user.submit(*model(workers=2), metadata=QUEUE)
     pods = run(user, *FRONTENDS, LEADER, WORKER, "app-0-g-0-worker-1")
     lose(user, pods[WORKER])
@@ -129,15 +112,20 @@ def test_under_older_kai_the_minimum_leaves_out_the_pods_that_cannot_run(older, 
     user.refuse(waiting)
     needs(user, "app-0", front=2, leader=1, worker=1)
 
-    # KAI takes no minimum of 0, so a clique without a scheduled pod has to leave.
-    with user.watching() as watch:
-        lose(user, pods["app-0-g-0-worker-1"])
-        needs(user, "app-0", front=2, leader=1)
-        needs(user, "app-0-g-0-p1", worker=2)
-        assert uid_of(user.pending(WORKER)) != uid_of(waiting)
-    # The first may have been created before the rest of the gang had run for long enough.
-    assert [pod_group_of(pod) for pod in watch.added()].count("app-0") <= 1
-    assert uid_of(user.pods()[LEADER]) == uid_of(pods[LEADER])
+    # KAI takes no minimum of 0, so a clique without a scheduled pod joins the subgroup of another rank.
+    lose(user, pods["app-0-g-0-worker-1"])
+    needs(user, "app-0", front=2, leader=3)
+    for hostname in (WORKER, "app-0-g-0-worker-1"):
+        waiting = user.pending(hostname)
+        assert waiting["metadata"]["labels"]["kai.scheduler/subgroup-name"] == "app-0-g-0-leader"
+        user.refuse(waiting)
+    needs(user, "app-0", front=2, leader=1)
+
+    # With no rank left, the replica starts again apart from the frontends.
+    lose(user, pods[LEADER])
+    needs(user, "app-0", front=2)
+    needs(user, "app-0-g-0-p1", leader=1, worker=2)
+    assert {uid_of(user.pods()[name]) for name in FRONTENDS} == {uid_of(pods[name]) for name in FRONTENDS}
 
 
 def test_older_kai_costs_one_more_write_and_is_no_error(older, user):

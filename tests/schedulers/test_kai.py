@@ -105,8 +105,7 @@ def test_a_replaced_leader_stays_in_its_rack(user, site):
     user.delete("pod", name_of(leader))
     user.gone("pod", name_of(leader))
     user.let_the_scheduler_act()
-    # Before v0.17 KAI may evict the idle worker for the leader, whose successor then waits for the same rack.
-    assert site.racks_of(user.bound("app-0-g")) <= {"block-0/rack-0"}
+    assert site.racks_of(user.bound("app-0-g")) == {"block-0/rack-0"}
     assert user.frontends() == frontends
     site.rack("block-0/rack-0", 1)
     assert site.racks_of(user.runs("app-0-g", 2)) == {"block-0/rack-0"}

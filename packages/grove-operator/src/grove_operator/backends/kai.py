@@ -15,6 +15,7 @@ from grove_operator.backends.protocol import (
 )
 from grove_operator.backends.topologies import Topologies, Unmappable
 
+SUBGROUP = "kai.scheduler/subgroup-name"
 _QUEUE = "kai.scheduler/queue"
 _NODE_POOL = "kai.scheduler/node-pool"
 _SKIP_GROUPER = "kai.scheduler/skip-podgrouper"
@@ -48,21 +49,15 @@ class Kai(Backend):
     def named_queue(self, of_set: Metadata, of_cliques: Sequence[Metadata]) -> str:
         return next(iter(_queues(of_set, of_cliques)), "")
 
-    def evicts_short_group(self, spec: Json) -> bool:
-        """Before v0.17 the CRD drops the field that turns this off."""
-        return _STALENESS not in spec
-
     def sets_short_parts_apart(self, spec: Json) -> bool:
-        """KAI binds nothing in a PodGroup until every subgroup can have its minimum.
+        """KAI binds nothing in a PodGroup until every subgroup can have its minimum, and before v0.17 evicts it.
 
         Only a user who has given a grace period wants a short part to take the rest with it.
         """
         return bool(spec.get(_STALENESS, _NEVER) == _NEVER)
 
     def pod_metadata(self, gang: str, clique: str) -> Metadata:
-        return Metadata(
-            {"kai.scheduler/subgroup-name": clique}, {_SKIP_GROUPER: "true", self.group_annotation: gang}
-        )
+        return Metadata({SUBGROUP: clique}, {_SKIP_GROUPER: "true", self.group_annotation: gang})
 
     def gang_annotations(self) -> dict[str, str]:
         return {_SKIP_GROUPER: "true"}
@@ -75,7 +70,7 @@ class Kai(Backend):
             )
         minimums = {clique.name: clique.needed for clique in gang.cliques}
         if live and gang.is_running and self.sets_short_parts_apart(live.spec):
-            # KAI reads 0 as 1, so a clique without a scheduled pod has to be in another PodGroup.
+            # KAI reads 0 as 1, so a clique without a scheduled pod has to be in another subgroup.
             minimums = {each.name: max(1, min(each.needed, each.schedulable)) for each in gang.cliques}
         live = live or PodGroup()
         constraint = _constraint(gang.spec, gang.topology) or _annotated_constraint(gang)

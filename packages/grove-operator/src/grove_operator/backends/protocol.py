@@ -108,10 +108,6 @@ class Backend:
         """
         return False
 
-    def evicts_short_group(self, spec: Json) -> bool:
-        """Returns whether the scheduler evicts all pods of this stored PodGroup, unasked, once a clique is short."""
-        return False
-
     def sets_short_parts_apart(self, spec: Json) -> bool:
         """Returns whether this stored PodGroup of a running gang must leave out a clique that is short of pods."""
         return False

@@ -351,6 +351,8 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     replaced_at: float = 0.0
     """For a Failed pod that stays beside its replacement, since when. Otherwise 0."""
     has_placement_finalizer: bool = False
+    subgroup: str = ""
+    """The subgroup of KAI's that it names."""
     queueing: Queueing | None = None
     """Set if it names a Kueue Workload."""
     reserved_for: ReservedFor | None = None

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Raw
 
 from grove_api import kinds, labels
-from grove_operator.backends import BACKENDS, kueue
+from grove_operator.backends import BACKENDS, kai, kueue
 from grove_operator.model.decoding.metadata import Metadata, deletion_cost, identity_of, number, seconds
 from grove_operator.model.decoding.pod_fields import StoredPod
 from grove_operator.model.decoding.pod_gpus import gpus_of
@@ -108,6 +108,7 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         never_restarts=spec.restart_policy == "Never",
         replaced_at=_replaced_at(metadata) if status.phase == "Failed" else 0.0,
         has_placement_finalizer=labels.PLACEMENT_FINALIZER in metadata.finalizers,
+        subgroup=intern(metadata.labels.get(kai.SUBGROUP, "")),
         queueing=_queueing(pod) if kueue.GROUP_NAME in metadata.labels else None,
         reserved_for=_reserved_for(pod),
     )

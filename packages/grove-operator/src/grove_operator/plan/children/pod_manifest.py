@@ -21,7 +21,7 @@ from grove_operator.plan.children.waiter import with_waiter
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.nvlink import pod_spec_of
-from grove_operator.plan.layout.pod_groups import pod_group_name
+from grove_operator.plan.layout.pod_groups import pod_group_name, subgroup_name
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.required_domain import annotation_of, required_domain, within
 from grove_operator.plan.layout.routing import routing_revision
@@ -121,10 +121,8 @@ def pod_manifests(
     """
     if not new:
         return []
-    pcs, scheduler = (
-        replica.pcs,
-        backend.pod_metadata(pod_group_name(replica, gang, backend, clique), live.name),
-    )
+    pcs, place = replica.pcs, (replica, gang, backend, clique)
+    scheduler = backend.pod_metadata(pod_group_name(*place), subgroup_name(*place))
     spec = _shared_spec(replica, backend, clique, live, gated=gated)
     awaited = start_order.awaited(replica, gang, clique, live.template_hash)
     shared_labels = {

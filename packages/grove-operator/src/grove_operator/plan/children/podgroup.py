@@ -16,7 +16,7 @@ from grove_operator.plan.children.workload import why_queue_admits_nothing
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import health_of
-from grove_operator.plan.layout.pod_groups import has_been_placed, part_of, pod_group_name
+from grove_operator.plan.layout.pod_groups import has_been_placed, part_of, pod_group_name, subgroup_name
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import scheduler_of, users_metadata
 
@@ -130,8 +130,15 @@ def _plan_pod_group(
 ) -> bool:
     """Converges the PodGroup of these cliques, which usually are all of the gang's."""
     snapshot, (_, backend, pod_gang) = replica.snapshot, gang
-    # A scheduler may evict a running PodGroup that is short of a raised minimum.
-    needed = {clique.name: min(clique.size, clique.established_minimum) for clique in cliques}
+    subgroups: dict[str, list[Clique]] = {}
+    for clique in (each for each in cliques if each.size):
+        subgroups.setdefault(subgroup_name(replica, gang.gang, backend, clique), []).append(clique)
+    views = [
+        _view_of(replica, each, subgroups[each.name])
+        for each in cliques
+        if each.size and each.name in subgroups
+    ]
+    needed = {view.name: view.needed for view in views}
     spec = pod_gang.spec
     own = {
         "podgroups": [
@@ -150,7 +157,7 @@ def _plan_pod_group(
         spec | own,
         *users_metadata(replica),
         topology=topology.name_for(replica, backend.name),
-        cliques=[_view_of(replica, clique, needed[clique.name]) for clique in cliques if clique.size],
+        cliques=views,
         is_running=has_been_placed(gang.gang) and any(health_of(replica, each).scheduled for each in cliques),
         queue=_queue_of(replica, gang.gang, backend),
         pod_priority_class=_highest_priority_class(plan, replica, cliques),
@@ -183,17 +190,20 @@ def _plan_pod_group(
     return isinstance(write, Patch) and "spec" in write.body and not snapshot.state.is_failing(write.scope)
 
 
-def _view_of(replica: Replica, clique: Clique, needed: int) -> CliqueView:
-    health, group = health_of(replica, clique), clique.group
-    pending = sum(not (pod.scheduled or pod.gated or pod.is_unschedulable) for pod in health.unready)
+def _view_of(replica: Replica, clique: Clique, together: list[Clique]) -> CliqueView:
+    """Describes the subgroup of a clique, in which the pods of all the cliques `together` count."""
+    healths, group = [health_of(replica, each) for each in together], clique.group
+    # A scheduler may evict a running PodGroup that is short of a raised minimum.
+    needed = sum(min(each.size, each.established_minimum) for each in together)
+    scheduled = sum(health.scheduled for health in healths)
+    unready = (pod for health in healths for pod in health.unready)
+    pending = sum(not (pod.scheduled or pod.gated or pod.is_unschedulable) for pod in unready)
     selector = (
         {labels.GROUP: group.name, labels.GROUP_REPLICA_INDEX: str(clique.group_replica)}
         if group
         else {labels.CLIQUE: clique.name}
     )
-    return CliqueView(
-        clique.name, needed, health.scheduled, health.scheduled + pending, part_of(clique), selector
-    )
+    return CliqueView(clique.name, needed, scheduled, scheduled + pending, part_of(clique), selector)
 
 
 def _highest_priority_class(plan: Plan, replica: Replica, cliques: list[Clique]) -> str | None:

@@ -1,7 +1,9 @@
 """How a gang's pods are handed to another scheduler: in which PodGroup, and which of them first.
 
-A gang starts with one PodGroup. While one of its cliques is short of pods, KAI binds no other pod of it, and before
-v0.17 evicts them all. So there a clique that has lost every pod starts again in a PodGroup that has no running pods.
+A gang starts with one PodGroup, which has a subgroup for each clique. While one subgroup is short of pods, KAI binds no
+other pod of the PodGroup, and before v0.17 evicts them all. It takes no minimum of 0, so a clique that has lost every
+pod cannot keep its subgroup. Its new pods join that of a running rank of their group replica. If there is none, they
+start in another PodGroup. That is second best, because KAI evicts one PodGroup to make room for another.
 """
 
 from collections.abc import Sequence
@@ -35,9 +37,10 @@ def pod_group_name(replica: Replica, gang: Gang, backend: Backend, clique: Cliqu
     prefix = f"{gang.name}{part_of(clique).removeprefix(replica.base_name)}-p"
     if pod := next((pod for pod in pods_of(replica, clique) if pod.active), None):
         return pod.scheduler_group if pod.scheduler_group.startswith(prefix) else usual
-    if not (clique.size and _is_set_apart(replica, gang, backend, clique)):
-        ranks = (pod.scheduler_group for pod in _scheduled_pods(replica, gang))
-        return next((name for name in ranks if name.startswith(prefix)), usual)
+    if not (clique.size and _sets_short_parts_apart(replica, gang, backend)):
+        return usual
+    if rank := _running_rank(replica, gang, clique):
+        return rank.scheduler_group
     taken = {pod.scheduler_group for pod in _scheduled_pods(replica, gang)}
     # While the gang runs, a part must not wait together with another that has no room.
     others = (each for each in gang.cliques if part_of(each) != part_of(clique)) if taken else ()
@@ -47,14 +50,26 @@ def pod_group_name(replica: Replica, gang: Gang, backend: Backend, clique: Cliqu
     return next(name for name in chain([usual], (f"{prefix}{n}" for n in count(1))) if name not in taken)
 
 
+def subgroup_name(replica: Replica, gang: Gang, backend: Backend, clique: Clique) -> str:
+    """Returns the name of the PodClique in whose subgroup this one's pods count. Mostly that is its own."""
+    if backend.pod_groups is None or clique.group is None:
+        return clique.name
+    pod = next((pod for pod in pods_of(replica, clique) if pod.active), None)
+    if pod is None and _sets_short_parts_apart(replica, gang, backend):
+        pod = _running_rank(replica, gang, clique)
+    return _subgroup_of(pod) if pod else clique.name
+
+
 def pods_to_regroup(
     replica: Replica, gang: Gang, backend: Backend, clique: Clique
 ) -> tuple[Sequence[Pod], float]:
     """Returns the pods that have to be created again in another PodGroup, and from what time.
 
-    They are those of a clique with no scheduled pod, in a PodGroup whose running pods would suffer for that.
+    They are those of a subgroup with no scheduled pod, in a PodGroup whose running pods would suffer for that.
     """
-    if not _is_set_apart(replica, gang, backend, clique) or health_of(replica, clique).scheduled:
+    if not _sets_short_parts_apart(replica, gang, backend) or health_of(replica, clique).scheduled:
+        return (), 0.0
+    if subgroup_name(replica, gang, backend, clique) in map(_subgroup_of, _scheduled_pods(replica, gang)):
         return (), 0.0
     pods = active_pods(replica, clique)
     groups = {pod.scheduler_group for pod in pods}
@@ -84,25 +99,29 @@ def holds_back_surplus(replica: Replica, gang: Gang, backend: Backend, clique: C
     return is_at_risk and any(health_of(replica, each).scheduled < each.needed for each in together)
 
 
-def _is_set_apart(replica: Replica, gang: Gang, backend: Backend, clique: Clique) -> bool:
-    """Says whether the clique has to be in another PodGroup than its gang's running pods while it has none of its own.
-
-    KAI moves the pods of one PodGroup to make room for another's. So the lost rank of a group replica stays with the
-    other ranks for as long as that harms nobody.
-    """
+def _sets_short_parts_apart(replica: Replica, gang: Gang, backend: Backend) -> bool:
     live = replica.cache[backend.pod_groups].child(gang.live, gang.name) if backend.pod_groups else None
-    if not (live and has_been_placed(gang) and backend.sets_short_parts_apart(live.spec)):
-        return False
-    ranks = (each for each in gang.cliques if part_of(each) == part_of(clique))
-    shared = {pod.scheduler_group for each in ranks for pod in active_pods(replica, each) if pod.scheduled}
-    others = (
-        pod for each in gang.cliques if part_of(each) != part_of(clique) for pod in active_pods(replica, each)
-    )
-    return (
-        backend.evicts_short_group(live.spec)
-        or not shared
-        or any(not (pod.scheduled or pod.gated) and pod.scheduler_group in shared for pod in others)
-    )
+    return live is not None and has_been_placed(gang) and backend.sets_short_parts_apart(live.spec)
+
+
+def _running_rank(replica: Replica, gang: Gang, clique: Clique) -> Pod | None:
+    """Returns a scheduled pod of the clique's group replica whose subgroup the clique's new pods can join.
+
+    A subgroup has its clique's topology constraint, so neither clique may have one that matters.
+    """
+    members = {each.name: each for each in gang.cliques if each.size and part_of(each) == part_of(clique)}
+    for pod in (pod for each in members.values() for pod in active_pods(replica, each) if pod.scheduled):
+        owner = members.get(_subgroup_of(pod))
+        if owner and (
+            owner.name == clique.name
+            or not (owner.template.pack or (clique.size > 1 and clique.template.pack))
+        ):
+            return pod
+    return None
+
+
+def _subgroup_of(pod: Pod) -> str:
+    return pod.subgroup or pod.clique
 
 
 def _scheduled_pods(replica: Replica, gang: Gang) -> list[Pod]:
