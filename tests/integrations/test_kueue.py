@@ -340,3 +340,28 @@ def test_doctor_names_the_local_queue_that_admits_nothing(user, cluster):
     explains(user, "app", "QueueUnavailable", saying="it is stopped", remedy="resume")
     user.delete("local-queue", "queue")
     says("does not exist")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("underlying", ["default-scheduler", "volcano"])
+def test_what_kueue_admits_goes_to_the_underlying_scheduler_without_gang_scheduling(
+    user, cluster, underlying
+):
+    profiles = [
+        {"name": "default-scheduler", "config": {"gangScheduling": False}},
+        {"name": "volcano"},
+        {"name": "kueue", "config": {"underlyingSchedulerName": underlying}},
+    ]
+    try:
+        with user.operator_with(scheduler={"profiles": profiles}):
+            user.start(*model())
+            user.admit("app-0")
+            pods = user.place(*BASE) if underlying == "volcano" else user.ready(*BASE)
+            assert {pod["spec"]["schedulerName"] for pod in pods.values()} == {underlying}
+            assert user.names("volcano") == ({"app-0"} if underlying == "volcano" else set())
+    finally:
+        cluster.start("operator")
+    # The gang keeps its scheduler, although the configuration now names another.
+    user.delete("pod", name_of(pods[BASE[0]]))
+    user.gone("pod", name_of(pods[BASE[0]]))
+    assert eventually(lambda: user.pods().get(BASE[0], False))["spec"]["schedulerName"] == underlying
