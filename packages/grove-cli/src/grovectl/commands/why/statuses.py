@@ -96,7 +96,9 @@ def check_update(ctx: CheckContext, obj: Object) -> Findings:
         remedy = f"correct the template, or run `grove rollout undo {which}`"
         yield Cause(Reason.STALLED, f"the rollout has stalled: {words}", remedy)
     else:
-        remedy = f"follow it with `grove tree --watch {which}`"
+        remedy = (
+            f"follow it with `grove tree --watch {which}`, or take it back with `grove rollout undo {which}`"
+        )
         yield Cause(Reason.UPDATING, f"a rollout is under way: {words}", remedy)
 
 

@@ -105,9 +105,9 @@ def _status(
     track_clique(status, replica, clique, live, is_placed=is_placed, now=now)
 
     reason = "SufficientScheduledPods" if is_scheduled else "InsufficientScheduledPods"
-    message = f"{status.scheduled_replicas} of {clique.size} pods are scheduled, and {minimum} are needed"
+    message = f"{status.scheduled_replicas} of {clique.size} pods are scheduled, and the minimum is {minimum}"
     conditions[SCHEDULED] = NewCondition(is_scheduled, reason, message + ("" if is_scheduled else why))
-    message = f"{status.ready_replicas} of {clique.size} pods are ready, and {minimum} are needed"
+    message = f"{status.ready_replicas} of {clique.size} pods are ready, and the minimum is {minimum}"
     message += why + countdown(status)
     conditions[BREACHED] = _breach(replica, clique, status, message, is_updating=is_updating)
     is_settled = status.ready_replicas == health.active == clique.size

@@ -188,9 +188,7 @@ def _breach(
 ) -> NewCondition:
     minimum = group.template.min_available
     why = f"; {SCALED_BELOW_MINIMUM}" if 0 < group.size < minimum else why + countdown(status)
-    message = (
-        f"{status.available_replicas} of {group.size} replicas are available, and {minimum} are needed{why}"
-    )
+    message = f"{status.available_replicas} of {group.size} replicas are available, and the minimum is {minimum}{why}"
     if is_updating:
         return NewCondition(None, UPDATING, message)
     if group.size and unbreached < minimum:

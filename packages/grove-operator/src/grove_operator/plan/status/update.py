@@ -43,7 +43,7 @@ def component_update_condition(
     """Returns the condition of a clique or group. `why` is what keeps its pods from being ready."""
     if update.step is None or update.progress is None:
         held = why_component_is_held(replica, component, revision)
-        return _held(held) if held else _NO_UPDATE
+        return _held(replica.pcs.name, held) if held else _NO_UPDATE
     if hold := update_hold(replica.snapshot, replica.pcs):
         return NewCondition(True, hold, _HOLD_MESSAGES[hold])
     message = update.step.waits_for + why + why_budget_waits(replica, component)
@@ -76,7 +76,7 @@ def set_update_condition(
         if has_reconciled_edit(replicas.snapshot, replicas.pcs, revision) and (
             why := why_held(replicas, revision, progress)
         ):
-            return _held(why)
+            return _held(replicas.pcs.name, why)
         return NewCondition(True, "Progressing", "The update is starting")
     targets, has_turn = (
         progress.target_domains,
@@ -104,11 +104,10 @@ def set_update_condition(
     return NewCondition(None, STALLED, message) if stalled else NewCondition(True, "Progressing", message)
 
 
-def _held(why: str) -> NewCondition:
+def _held(name: str, why: str) -> NewCondition:
     """The reason is that of a pause, which is what health checks know."""
-    return NewCondition(
-        True, PAUSED, f"The update is held, because {why}; run `grove rollout promote` to continue"
-    )
+    remedy = f"run `grove rollout promote {name}` to continue, or `grove rollout undo {name}` to abort"
+    return NewCondition(True, PAUSED, f"The update is held, because {why}; {remedy}")
 
 
 def coherent_scope(
