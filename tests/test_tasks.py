@@ -64,7 +64,7 @@ def test_each_route_of_the_canary_leads_to_its_revision(sandbox, user, reader):
             if each["weight"]
         }
 
-    steps = blocks("canary")
+    *steps, _abort = blocks("canary")
     route = [language for language, _ in steps].index("bash")
     reader.follow(steps[:route])
     # Only now, because the steps before must work without the Gateway API.
@@ -73,6 +73,13 @@ def test_each_route_of_the_canary_leads_to_its_revision(sandbox, user, reader):
     eventually(lambda: routes() == {90: [OLD] * 3, 10: [NEW]})
     reader.follow(steps[route + 1 :], ["sh", "bash"])
     eventually(lambda: routes() == {100: [NEW] * 4})
+
+
+def test_the_canary_can_be_aborted(user, reader):
+    steps = blocks("canary")
+    reader.follow(steps[: [language for language, _ in steps].index("bash")])
+    reader.follow(steps[-1:], ["bash"])
+    eventually(lambda: {image_of(pod) for pod in user.all("pod") if is_active(pod)} == {OLD})
 
 
 @pytest.mark.parametrize(

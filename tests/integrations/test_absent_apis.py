@@ -69,6 +69,8 @@ def test_kais_crds_are_reported_while_missing_and_used_once_they_come(user):
     assert user.found("kai", "app-0")["spec"]["queue"] == "team"
     user.pending("app-0-a-0")
     assert any("install KAI" in cause["remedy"] for cause in answer(user, "app")["causes"])
+    user.condition("ct", "late", "SchedulerTopologyDrift", "True", "does not serve topologies.kueue.x-k8s.io")
+    third_party.install(user.cluster, *third_party.KUEUE)
     user.condition("ct", "late", "SchedulerTopologyDrift", "False")
     eventually(lambda: not user.errors())
 

@@ -102,7 +102,8 @@ def test_an_external_topology_is_only_compared_and_pod_groups_use_its_name(user)
             "topologyReference": theirs,
             "inSync": True,
             "schedulerBackendTopologyObservedGeneration": 1,
-        }
+        },
+        {"schedulerName": "kueue", "topologyReference": name, "inSync": True},
     ]
     assert user.get("topology", theirs) == topology
     user.gone("topology", name)
