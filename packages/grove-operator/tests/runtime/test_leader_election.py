@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from contextlib import suppress
 from types import SimpleNamespace
 
 import pytest
@@ -190,10 +191,28 @@ async def test_deleting_the_lease_does_not_cut_its_holders_time_short(
 
 async def test_work_that_fails_ends_the_election_and_frees_the_lease(start_candidate, lease, monkeypatch):
     async def lead(self):
-        raise ValueError
+        raise ValueError("a bug")
 
     monkeypatch.setattr(Candidate, "lead", lead)
-    with pytest.raises(ExceptionGroup) as failed:
+    with pytest.raises(ValueError, match="a bug"):
         await start_candidate().task
-    assert failed.group_contains(ValueError)
     assert lease.spec()["holderIdentity"] == ""
+
+
+async def test_work_that_outlasts_the_lease_ends_the_process(start_candidate, clock, until, monkeypatch):
+    async def ignore_cancellation(candidate):
+        candidate.history.append("began")
+        with suppress(asyncio.CancelledError):
+            await asyncio.Event().wait()
+        await released.wait()
+
+    released = asyncio.Event()
+    monkeypatch.setattr(Candidate, "lead", ignore_cancellation)
+    monkeypatch.setattr("grove_operator.runtime.leader_election._STOP_SECONDS", 0.05)
+    candidate = start_candidate()
+    await until(lambda: candidate.history)
+    clock.ahead += DEADLINE
+    with pytest.raises(RuntimeError, match="has not stopped"):
+        await candidate.task
+    released.set()
+    assert candidate.history == ["began"]

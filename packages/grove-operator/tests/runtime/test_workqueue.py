@@ -329,3 +329,23 @@ async def test_timers_end_with_the_workers(handler, advance, spawn):
     await advance()
     await advance(2)
     assert len(queue) == 0
+
+
+async def test_the_workers_stop_even_if_a_handler_turns_its_cancellation_into_an_error(advance, spawn):
+    async def write():
+        try:
+            await asyncio.Event().wait()
+        finally:
+            raise NotLeader
+
+    async def handle(key):
+        async with asyncio.TaskGroup() as writes:
+            writes.create_task(write())
+
+    queue = WorkQueue(group_of=lambda key: key)
+    running = spawn(queue.run(handle, workers=2))
+    queue.add("a")
+    await advance()
+    running.cancel()
+    await advance()
+    assert running.cancelled()

@@ -26,6 +26,7 @@ from grove_operator.runtime.errors import Conflict, NotFound, NotLeader, Request
 
 _LEASES = APIResource("coordination.k8s.io/v1", "Lease", "leases")
 _RELEASE_SECONDS = 2.0
+_STOP_SECONDS = 10.0
 
 
 class LeaderElector:
@@ -66,8 +67,8 @@ class LeaderElector:
     async def run(self, lead: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """Calls `lead` each time the Lease is acquired, and cancels it when the Lease is lost.
 
-        Two calls of `lead` never overlap. The elector runs until it is cancelled or `lead` raises, and then
-        releases the Lease.
+        Two calls of `lead` never overlap. The elector runs until it is cancelled, or `lead` raises or ignores its
+        cancellation, and then releases the Lease.
         """
         leading = metrics.LEADER.labels(self._name)
         leading.set_function(self.is_leader)
@@ -90,15 +91,26 @@ class LeaderElector:
                 await asyncio.sleep(self._retry_period * random.uniform(1, 1.2))
 
     async def _lead_until_lost(self, lead: Callable[[], Coroutine[Any, Any, None]]) -> None:
+        work, renewals = asyncio.create_task(lead()), asyncio.create_task(self._keep_renewing())
         try:
-            async with asyncio.TaskGroup() as tasks:
-                work = tasks.create_task(lead())
-                await self._keep_renewing()
-                work.cancel()
-        except* NotLeader:
-            pass  # A write noticed that the Lease was lost before the renewal did.
+            await asyncio.wait([work, renewals], return_when=asyncio.FIRST_COMPLETED)
+            if work.cancelled():
+                raise RuntimeError("the controller was cancelled while it held the Lease")
+            if work.done() and not work.exception():
+                await asyncio.wait([renewals])
         finally:
+            work.cancel()
+            renewals.cancel()
             self._held_until = -math.inf
+            _, running = await asyncio.wait([work, renewals], timeout=_STOP_SECONDS)
+        if running:
+            # This process would neither work nor lead again, and its probes would still pass.
+            raise RuntimeError(f"the controller has not stopped {_STOP_SECONDS:g} s after the Lease was lost")
+        for task in (task for task in (work, renewals) if not task.cancelled()):
+            try:
+                task.result()
+            except* NotLeader:
+                pass  # A write noticed that the Lease was lost before the renewal did.
 
     async def _keep_renewing(self) -> None:
         while self.is_leader():

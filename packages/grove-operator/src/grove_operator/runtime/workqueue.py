@@ -62,7 +62,7 @@ class WorkQueue(Generic[K]):
         self._timers: dict[K, tuple[float, asyncio.TimerHandle]] = {}
         self._failures: dict[K, int] = {}
         self._available = asyncio.Semaphore(0)
-        self._draining = False
+        self._draining = self._is_cancelled = False
         self._drained = asyncio.Event()
 
     def __len__(self) -> int:
@@ -119,6 +119,12 @@ class WorkQueue(Generic[K]):
             async with asyncio.TaskGroup() as group:
                 for _ in range(workers):
                     group.create_task(self._work(handle))
+                try:
+                    await asyncio.Event().wait()
+                finally:
+                    # A worker can miss its cancellation: a TaskGroup in its handler raises the errors of its tasks
+                    # instead, as when writes find the Lease lost.
+                    self._is_cancelled = True
         finally:
             # The gauge and the timers would keep this queue, and the caches behind it, alive.
             depth.set_function(lambda: 0)
@@ -133,7 +139,7 @@ class WorkQueue(Generic[K]):
                 await asyncio.wait_for(self._drained.wait(), seconds)
 
     async def _work(self, handle: Callable[[K], Awaitable[None]]) -> None:
-        while True:
+        while not self._is_cancelled:
             await self._available.acquire()
             if self._draining:
                 continue
