@@ -99,6 +99,22 @@ async def test_an_expired_continue_token_restarts_the_list(notes, proxy):
     assert (sorted(notes.cached()), proxy.count("list")) == (list("abc"), 2)
 
 
+async def test_a_relist_holds_no_second_copy_of_what_is_unchanged(notes, proxy, monkeypatch):
+    for name in "ab":
+        notes.create(name)
+    await notes.follow()
+    before, listed, end_list = list(notes.store), [], notes.store.end_list
+    monkeypatch.setattr(
+        notes.store, "end_list", lambda records, *rest: listed.extend(records) or end_list(records, *rest)
+    )
+    proxy.stall_watches()
+    notes.edit("b", "edited")
+    proxy.refuse("watch", 410)
+    proxy.drop_watches()
+    await notes.become(a="", b="edited")
+    assert [new is old for new, old in zip(listed, before, strict=True)] == [True, False]
+
+
 async def test_an_event_may_be_of_any_length(notes):
     await notes.follow()
     notes.create("a", "x" * 900_000)

@@ -20,6 +20,11 @@ def test_alike_pods_share_their_needs():
     assert a != b
 
 
+def test_pods_with_equal_labels_share_them():
+    assert stored({}, "a").labels is stored({"nodeName": "other"}, "a").labels
+    assert stored({}, "b").labels == {"name": "b"}
+
+
 @pytest.mark.parametrize(
     ("asked", "given", "reason", "held"),
     [("1", "2", "", 2000), ("3", "2", "Deferred", 3000), ("3", "2", "Infeasible", 2000)],

@@ -130,7 +130,9 @@ class Informer(Generic[R]):
                 if isinstance(record := self._read(item), Unreadable):
                     unreadable.append(record)
                 else:
-                    records.append(record)
+                    # Keeping an equal copy until the list is complete would double the memory of the cache.
+                    cached = self._store.get(record.namespace, record.name)
+                    records.append(cached if cached and cached == record else record)
                 await self._yield_to_loop()
             if not page.metadata.next_page:
                 break

@@ -74,7 +74,7 @@ def decode_pod_info(data: bytes | Raw) -> PodInfo:
     """Decodes a whole pod, as an API server has stored it."""
     pod = _decode_pod(data)
     namespace = intern(pod.metadata.namespace)
-    labels = {intern(key): intern(value) for key, value in pod.metadata.labels.items()}
+    labels = _shared_labels(tuple(pod.metadata.labels.items()))
     name, volumes = pod.metadata.name, pod.spec.volumes
     claims = [each.persistent_volume_claim.claim_name for each in volumes if each.persistent_volume_claim]
     claims += [f"{name}-{each.name}" for each in volumes if each.ephemeral]
@@ -82,6 +82,12 @@ def decode_pod_info(data: bytes | Raw) -> PodInfo:
     return PodInfo(
         namespace, name, labels, constraints, tuple(claims), pod.metadata.deletion_timestamp is not None
     )
+
+
+@lru_cache(maxsize=256)
+def _shared_labels(items: tuple[tuple[str, str], ...]) -> Mapping[str, str]:
+    """Returns one mapping for equal labels. The pods of a Deployment have those, and are listed one after another."""
+    return {intern(key): intern(value) for key, value in items}
 
 
 def pod_info_of(namespace: str, name: str, labels: Mapping[str, str], pod_spec: Mapping[str, Any]) -> PodInfo:
