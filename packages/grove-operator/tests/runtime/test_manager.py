@@ -1,4 +1,4 @@
-"""What the manager waits for before the first reconcile."""
+"""What the manager waits for before the first reconcile, and between two."""
 
 import asyncio
 
@@ -8,6 +8,8 @@ from grove_api import kinds
 from grove_operator.controller import manager
 from grove_operator.controller.reconciler import Reconciler
 from grove_operator.model import watched
+from grove_operator.model.capacity import NO_ROOM, PREEMPTING, ROOM_RESERVED, Wait
+from grove_operator.model.keys import GangSchedulingKey, SetKey
 from simulation.gang_sets import CONFIG
 
 
@@ -46,3 +48,22 @@ async def test_a_list_of_nodes_that_never_comes_does_not_stop_the_operator(
     monkeypatch.setattr(manager, "_CAPACITY_SYNC_TIMEOUT_SECONDS", 0.01)
     spawn(manager.Manager(client, CONFIG, "default").run())
     assert kinds.NODE not in await known_at_first_plan
+
+
+@pytest.mark.parametrize(
+    ("key", "reason", "has_backlog", "seconds"),
+    [
+        (GangSchedulingKey(), NO_ROOM, False, 0.08),
+        (GangSchedulingKey(), NO_ROOM, True, 0.25),
+        (GangSchedulingKey(), ROOM_RESERVED, True, 0.02),
+        (GangSchedulingKey(), PREEMPTING, False, 0.02),
+        (SetKey("default", "model"), ROOM_RESERVED, True, 0.08),
+    ],
+)
+def test_gang_scheduling_rests_less_while_a_gang_has_room_reserved(
+    monkeypatch, key, reason, has_backlog, seconds
+):
+    idle = manager.Manager(None, CONFIG, "default")
+    idle._snapshot.capacity.waits["default", "model-0"] = Wait(reason, "")
+    monkeypatch.setattr(idle._reconciler.debouncer, "has_backlog", lambda: has_backlog)
+    assert idle._cooldown(key, 0.01) == seconds

@@ -19,7 +19,7 @@ from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.preflight import wait_for_crds
 from grove_operator.controller.reconciler import Reconciler
 from grove_operator.model import watched
-from grove_operator.model.capacity import Capacity
+from grove_operator.model.capacity import PREEMPTING, ROOM_RESERVED, Capacity
 from grove_operator.model.decoding import decoder
 from grove_operator.model.keys import (
     BindingKey,
@@ -57,6 +57,8 @@ _MIN_PLAN_SECONDS_FOR_COOLDOWN = 0.002
 _MAX_COOLDOWN_SECONDS = 2.0
 _PAUSE_BETWEEN_PASSES_SECONDS = 0.25
 """Gang scheduling serves every set, so it goes ahead of a backlog. Without a pause it would run for each pod event."""
+_COOLDOWN_FACTOR_WHILE_RESERVED = 2
+"""Room that is reserved for a gang stands idle from when it comes free until the next pass, so that comes sooner."""
 
 _CAPACITY_SYNC_TIMEOUT_SECONDS = 30.0
 
@@ -161,12 +163,19 @@ class Manager:
                     await self._optional[resource].wait()
 
     async def _reconcile(self, key: Key) -> None:
-        plan_seconds = await self._reconciler.reconcile(key)
-        seconds = plan_seconds * _COOLDOWN_FACTOR if plan_seconds > _MIN_PLAN_SECONDS_FOR_COOLDOWN else 0.0
-        if isinstance(key, GangSchedulingKey) and self._reconciler.debouncer.has_backlog():
-            seconds = max(seconds, _PAUSE_BETWEEN_PASSES_SECONDS)
-        if seconds:
+        if seconds := self._cooldown(key, await self._reconciler.reconcile(key)):
             self._queue.cool_down(key, min(_MAX_COOLDOWN_SECONDS, seconds))
+
+    def _cooldown(self, key: Key, plan_seconds: float) -> float:
+        """Returns how long a key rests after a reconcile whose plans took that much CPU time."""
+        cost = plan_seconds if plan_seconds > _MIN_PLAN_SECONDS_FOR_COOLDOWN else 0.0
+        if not isinstance(key, GangSchedulingKey):
+            return cost * _COOLDOWN_FACTOR
+        waits = self._snapshot.capacity.waits.values() if self._snapshot.capacity else ()
+        has_backlog = self._reconciler.debouncer.has_backlog()
+        if any(wait.reason in (ROOM_RESERVED, PREEMPTING) for wait in waits):
+            return cost * _COOLDOWN_FACTOR_WHILE_RESERVED
+        return max(cost * _COOLDOWN_FACTOR, _PAUSE_BETWEEN_PASSES_SECONDS if has_backlog else 0.0)
 
 
 def _problem(resource: APIResource, error: ApiError | None) -> str:
