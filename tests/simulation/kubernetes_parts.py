@@ -9,7 +9,7 @@ from simulation.world import name, owner, terminating, uid
 
 def chores(world, unschedulable):
     """Everything that could happen next, as functions."""
-    owners = {None, "stranger"}
+    owners = {None, "stranger", *world.uncollected}
     owners.update(uid(item) for kind in (kinds.SET, kinds.GROUP, kinds.CLIQUE) for item in world.all(kind))
     for resource, items in world.objects.items():
         for key, item in items.items():

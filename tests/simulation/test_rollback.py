@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from grove_api import kinds
+from grove_operator.model.times import timestamp
 from simulation import kubelets, nodes
 from simulation.gang_sets import bound, is_bound, is_placed, submit
 from simulation.kubelets import container_status
@@ -106,6 +107,29 @@ def test_a_pod_beyond_the_minimum_cannot_make_a_gang_whole_unseen():
         assert len(bound(sim)) == 4
 
     asyncio.run(run())
+
+
+def bind_one(sim):
+    pod = next(pod for pod in sim.world.all(kinds.POD) if not is_bound(pod))
+    scheduled = {"type": "PodScheduled", "status": "True", "lastTransitionTime": timestamp(sim.world.now)}
+    sim.world.patch(
+        kinds.POD, name(pod), {"spec": {"nodeName": "only"}, "status": {"conditions": [scheduled]}}
+    )
+
+
+async def test_a_gang_is_rolled_back_only_once_a_slow_scheduler_has_stopped_binding_it(monkeypatch):
+    monkeypatch.setattr(kubelets, "tend", lambda world, pod: None)
+    sim = await released(4, {"worker": 4})
+    sim.unschedulable.add("worker")
+    for _ in range(2):
+        await sim.wait(200)
+        bind_one(sim)
+    await sim.restart()
+    await sim.wait(290)
+    assert (len(bound(sim)), placement(sim)["phase"]) == (2, "Reserved")
+
+    await sim.wait(20)
+    assert (bound(sim), gang(sim)["status"]["placementRetries"]) == ({}, 1)
 
 
 async def half_bound(sizes):

@@ -91,6 +91,8 @@ class World:
         """Says whether its kubelet rejects a pod that has just been bound."""
         self.fails_next_eviction = False
         """The next eviction is booked in its PodDisruptionBudget, and then fails to delete the pod."""
+        self.uncollected = set()
+        """The UIDs of the owners whose deletion the garbage collector misses."""
         self.dead_nodes = {}
         """When each of them failed."""
         self.observers = []

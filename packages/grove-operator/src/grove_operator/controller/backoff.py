@@ -66,9 +66,13 @@ class FailureBackoff:
             self.succeeded(requester, action)
         return due, abandoned
 
-    def next_retry(self, requester: Hashable) -> float:
-        """Returns the time of the requester's earliest retry, or infinity if there is none."""
-        return min((write.retry_at for write in self._failed.get(requester, {}).values()), default=math.inf)
+    def next_retry(self, requester: Hashable, planned_at: float) -> float:
+        """Returns the time of the requester's earliest retry after its last plan, or infinity if there is none.
+
+        A retry that was due by then and has not been made waits for another failed write in its chain.
+        """
+        times = (write.retry_at for write in self._failed.get(requester, {}).values())
+        return min((time for time in times if time > planned_at), default=math.inf)
 
     def succeeded(self, requester: Hashable, action: Action) -> bool:
         """Forgets the requester's failure in the action's scope. Returns whether a status has to change."""

@@ -22,7 +22,7 @@ from grove_operator.controller.quota import QuotaTracker, outdates_quotas
 from grove_operator.controller.unreadable import safe_statuses, safe_writes
 from grove_operator.model.actions import Action, Create, DryRun, Patch, StatusPatch
 from grove_operator.model.capacity import PassResult
-from grove_operator.model.keys import GangSchedulingKey, Key, SetKey
+from grove_operator.model.keys import DeletedOwnerKey, GangSchedulingKey, Key, SetKey
 from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.records import LiveComponent, Object, Pod, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
@@ -31,6 +31,7 @@ from grove_operator.plan.children.podgang import listed_pods
 from grove_operator.plan.children.rbac import has_fallback_name
 from grove_operator.plan.disruption.rate_limit import terminations_in
 from grove_operator.plan.layout.owner_mapping import key_for
+from grove_operator.plan.policies import garbage
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
 from grove_operator.runtime.store import Record, Unreadable
 from grove_operator.runtime.write_throttle import WriteThrottle
@@ -91,6 +92,8 @@ class Reconciler:
             each.on_unreadable = partial(self._unreadable_changed, resource)
         for gang in snapshot.cache.gangs:
             self._invalidate_unseen_pods(gang)
+        for key in garbage.deleted_owners(snapshot.cache):
+            self._queue.add_after(key, garbage.COLLECTOR_SECONDS)
         if snapshot.capacity or handlers.gang_scheduling_has_work(snapshot):
             self._queue.add(GangSchedulingKey())
 
@@ -120,6 +123,9 @@ class Reconciler:
         """Reconciles a key. Returns the CPU seconds of its last write plan and its status plan, which set its
         cooldown.
         """
+        if isinstance(key, DeletedOwnerKey) and garbage.left_behind(self._snapshot.cache, key):
+            # Only the API server can prove that an owner is gone, since the cache may be behind.
+            self._executor.invalidate(key, ObjectRef(key.resource, key.namespace, key.name, ""))
         with self.debouncer.reconciling():
             return await self._reconcile(key)
 
@@ -167,7 +173,8 @@ class Reconciler:
                 self._queue.add(key)
         elif is_done:
             self._note_reconciled(key)
-        for moment in (requeue_time or math.inf, *map(self._backoff.next_retry, (key, (key, StatusPatch)))):
+        retries = (self._backoff.next_retry(each, now) for each in (key, (key, StatusPatch)))
+        for moment in (requeue_time or math.inf, *retries):
             if moment < math.inf:
                 self._queue.add_after(key, moment - self._clock())
         return cost
@@ -325,6 +332,9 @@ class Reconciler:
             self._snapshot.cache.overrides.pop(old.uid, None)
             self._snapshot.state.tallies.pop(old.uid, None)
             self._snapshot.state.established.discard(old.uid)
+            if old.resource.kind in garbage.OWNERS:
+                deleted = DeletedOwnerKey(old.namespace, old.name, old.resource, old.uid)
+                self._queue.add_after(deleted, garbage.COLLECTOR_SECONDS)
         if isinstance(new, LiveComponent) and new.status.established_at:
             self._snapshot.state.established.discard(new.uid)
         if self._snapshot.capacity and handlers.concerns_gang_scheduling(old, new):

@@ -47,6 +47,16 @@ class FinalizerKey:
 
 
 @dataclass(frozen=True, slots=True)
+class DeletedOwnerKey:
+    """The dependents of one deleted set, group, clique or gang, if the garbage collector has left any."""
+
+    namespace: str
+    name: str
+    resource: APIResource
+    uid: str
+
+
+@dataclass(frozen=True, slots=True)
 class BindingKey:
     """A ClusterTopologyBinding, with the schedulers' topology objects that it owns."""
 
@@ -65,14 +75,16 @@ class GangSchedulingKey:
     name: str = ""
 
 
-Key = SetKey | ReplicaKey | ScaledGangKey | FinalizerKey | BindingKey | GangSchedulingKey
+Key = SetKey | ReplicaKey | ScaledGangKey | FinalizerKey | DeletedOwnerKey | BindingKey | GangSchedulingKey
 
 
 def queue_group(key: Key) -> tuple[str, ...]:
     """Returns the group of keys with which a key shares its part of the work queue. That is its set.
 
-    A deleted set can leave thousands of finalizers, so those form a group of their own.
+    A deleted set can leave thousands of finalizers, so those form a group of their own. So do the deleted owners.
     """
+    if isinstance(key, DeletedOwnerKey):
+        return key.namespace, "", "deleted owners"
     if isinstance(key, FinalizerKey):
         return key.namespace, key.set_name, "finalizers"
     return key.namespace, key.name

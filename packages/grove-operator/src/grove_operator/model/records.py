@@ -40,6 +40,8 @@ class Owned(Record, frozen=True, kw_only=True, gc=False):
     owner: str
     """The UID of its controller, which is the only proof of ownership. Empty if it has none."""
     owner_name: str
+    has_only_grove_owner: bool = False
+    """Its controller is of one of Grove's API groups, and it has no other owner."""
     is_watched: bool
     """False if it lacks the label by which its kind is watched."""
     has_managed_by: bool = True
@@ -327,6 +329,8 @@ class Pod(Owned, frozen=True, kw_only=True, gc=False):
     """Its set and set replica, if it uses a claim or mounts the old token Secret."""
     node: str = ""
     """The node that it is bound to."""
+    bound_at: float = 0.0
+    """When it was bound. 0 if no condition says so."""
     set_name: str = ""
     """The set that its label names."""
     gpus: int = 0

@@ -7,6 +7,7 @@ from grove_operator.model import watched
 from grove_operator.model.actions import Cause, Patch, Plan, StatusPatch, StatusPlan
 from grove_operator.model.keys import (
     BindingKey,
+    DeletedOwnerKey,
     FinalizerKey,
     GangSchedulingKey,
     Key,
@@ -53,7 +54,7 @@ from grove_operator.plan.layout.owner_mapping import live_binding, live_set, loc
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
 from grove_operator.plan.layout.update_state import selected_replica
-from grove_operator.plan.policies import desired_pods, gang_termination, quota, scale_in
+from grove_operator.plan.policies import desired_pods, gang_termination, garbage, quota, scale_in
 from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
 from grove_operator.plan.policies.kueue import admission, release
 from grove_operator.plan.policies.removed_roles import plan_removed_roles
@@ -94,6 +95,8 @@ def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Pla
         record := snapshot.cache[key.resource].get(key.namespace, key.name)
     ):
         plan.add(finalizers.remove_finalizer(record))
+    elif isinstance(key, DeletedOwnerKey):
+        garbage.plan_garbage(plan, snapshot.cache, key)
     elif isinstance(key, BindingKey) and (binding := live_binding(snapshot, key)):
         topology_binding.plan_binding(plan, snapshot, binding)
     return plan

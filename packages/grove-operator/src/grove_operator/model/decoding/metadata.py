@@ -6,11 +6,13 @@ from sys import intern
 
 from msgspec import Struct, json
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
 from grove_operator.model.template import Json
 from grove_operator.runtime.lenient_json import lenient
+
+_GROUPS = (f"{kinds.SET.group}/", f"{kinds.GANG.group}/")
 
 
 class Wire(Struct, rename="camel", gc=False):
@@ -21,6 +23,7 @@ class _Owner(Wire):
     kind: str
     name: str
     uid: str
+    api_version: str = ""
     controller: bool = False
 
 
@@ -54,6 +57,8 @@ def labels_and_annotations(data: bytes) -> Json:
 def identity_of(resource: APIResource, metadata: Metadata) -> Json:
     """Returns the fields of `Owned` that follow from the metadata."""
     owner = next((owner for owner in metadata.owner_references if owner.controller), None)
+    # A pod's record has no kind of owner, so it names only an owner that is a PodClique.
+    named = owner if owner and (resource is not kinds.POD or owner.kind == kinds.CLIQUE.kind) else None
     return {
         "namespace": intern(metadata.namespace),
         "name": metadata.name,
@@ -63,7 +68,10 @@ def identity_of(resource: APIResource, metadata: Metadata) -> Json:
         "is_watched": watched.selects(resource, metadata.labels),
         "has_managed_by": metadata.labels.get(labels.MANAGED_BY) == labels.OPERATOR,
         "owner": intern(owner.uid) if owner else "",
-        "owner_name": intern(owner.name) if owner else "",
+        "owner_name": intern(named.name) if named else "",
+        "has_only_grove_owner": len(metadata.owner_references) == 1
+        and named is not None
+        and named.api_version.startswith(_GROUPS),
     }
 
 

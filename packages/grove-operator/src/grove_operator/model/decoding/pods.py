@@ -56,6 +56,7 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         gate.condition_type: next((c.status for c in status.conditions if c.type == gate.condition_type), "")
         for gate in spec.readiness_gates
     }
+    bound_at = _bound_at(pod) if spec.node_name else 0.0
     return Pod(
         **identity_of(kinds.POD, metadata),
         index=number(spec.hostname.rpartition("-")[2]),
@@ -95,6 +96,7 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         mounts_old_token=mounts_old_token,
         user_of=_place(pod) if claims or mounts_old_token else None,
         node=intern(spec.node_name),
+        bound_at=bound_at,
         set_name=intern(metadata.labels.get(labels.PART_OF, "")),
         gpus=gpus_of(spec),
         required_domain="" if spec.node_name else metadata.annotations.get(labels.REQUIRED_DOMAIN, ""),
@@ -104,7 +106,7 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         is_in_service=labels.SET_REPLICA_INDEX in metadata.labels,
         leader_of=spec.subdomain if labels.SET_REPLICA_LEADER in metadata.labels else "",
         is_reported=readiness is not None,
-        unreported_since=math.inf if readiness or not spec.node_name else _bound_at(pod),
+        unreported_since=math.inf if readiness or not bound_at else bound_at,
         never_restarts=spec.restart_policy == "Never",
         replaced_at=_replaced_at(metadata) if status.phase == "Failed" else 0.0,
         has_placement_finalizer=labels.PLACEMENT_FINALIZER in metadata.finalizers,
@@ -167,13 +169,13 @@ def _reserved_for(pod: StoredPod) -> ReservedFor | None:
 
 
 def _bound_at(pod: StoredPod) -> float:
-    """Returns when the pod was bound. It is infinite if no condition says so."""
+    """Returns when the pod was bound. It is 0 if no condition says so."""
     times = (
         c.last_transition_time
         for c in pod.status.conditions
         if (c.type, c.status) == ("PodScheduled", "True")
     )
-    return seconds(next(times, None)) or math.inf
+    return seconds(next(times, None))
 
 
 def _running_since(pod: StoredPod) -> float:
