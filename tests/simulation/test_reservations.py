@@ -201,3 +201,17 @@ async def test_a_node_whose_kubelet_rejects_pods_is_avoided_for_a_while():
     add_set(sim, "later", {"x": 1})
     await sim.settle()
     assert [pod["spec"]["nodeName"] for pod in of_set(sim, "later")] == ["bad"]
+
+
+async def test_an_update_keeps_its_gpus_from_pods_that_come_after_the_delete():
+    sim = site(dict.fromkeys("abcdefgh", 1))
+    sim.world.exit_seconds = 5
+    create(sim, [role("w", 1)])
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await die_once(sim, lambda: not serving(sim))
+    for _ in range(8):
+        nodes.add_other_pod(sim.world)
+    await sim.be_down(20)
+    await sim.settle()
+    assert len(serving(sim, "v1")) == 1

@@ -274,8 +274,10 @@ async def test_a_lost_pod_is_replaced_while_the_rate_limit_holds_its_recreation(
         },
     ],
 )
-async def test_preemption_and_node_pressure_do_not_use_up_the_limit(ending):
+@pytest.mark.parametrize("seed", range(4))
+async def test_preemption_and_node_pressure_do_not_use_up_the_limit(ending, seed):
     sim = await running(**RECREATE)
+    sim.random.seed(seed)
     for _ in range(4):
         before = cliques(sim)
         sim.world.patch(kinds.POD, name(pods(sim, 1)[0]), {"status": ending})

@@ -18,6 +18,8 @@ from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gang_assignment import BASE_ENTRY
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
+from grove_operator.scheduling.amounts import is_device
+from grove_operator.scheduling.pod_info import PodInfo
 from grove_operator.scheduling.requests import Request
 from grove_operator.scheduling.tightness import is_tight
 
@@ -28,7 +30,7 @@ _CLIQUE_LABEL = "placeholder"
 def keep_room(replica: Replica, pods: Sequence[Pod], now: float) -> dict[str, Reserve]:
     """Returns, by UID, the writes that keep the room of pods which are about to be deleted and replaced.
 
-    There are none where nobody waits for room and there is plenty.
+    Pods without devices get none where nobody waits for room and there is plenty.
     """
     snapshot, capacity = replica.snapshot, replica.snapshot.capacity
     placed = [(pod, pod.scheduling) for pod in pods if pod.scheduling and node_of(pod) and not pod.is_surge]
@@ -38,12 +40,19 @@ def keep_room(replica: Replica, pods: Sequence[Pod], now: float) -> dict[str, Re
     if not uses_gang_scheduling(replica, Gang(name, [], replica.live_gang(name), BASE_ENTRY)):
         return {}
     request = Request(tuple(scheduling.info for _, scheduling in placed))
-    if not (is_contested(snapshot) or is_tight(capacity.cluster, request)):
+    if not (
+        any(map(has_devices, request.pods)) or is_contested(snapshot) or is_tight(capacity.cluster, request)
+    ):
         return {}
     return {
         pod.uid: reserve(snapshot, replica.pcs, reserved_for(pod), scheduling, now, is_optional=True)
         for pod, scheduling in placed
     }
+
+
+def has_devices(pod: PodInfo) -> bool:
+    """Says whether the pod uses devices such as GPUs. Those are so few that one new Job can take all that are free."""
+    return any(map(is_device, pod.constraints.requests))
 
 
 def is_contested(snapshot: Snapshot) -> bool:

@@ -121,7 +121,9 @@ class Reservations:
             placeholder = self._placeholders.get(each.pod.uid)
             pcs = snapshot.cache.sets.get(each.pod.namespace, each.pod.set_name)
             due = scheduling_of(placeholder).nominated_at + self._renewal if placeholder else -math.inf
-            if pcs and (placeholder or self._capacity.pending_others):
+            if pcs and (
+                placeholder or self._capacity.pending_others or placeholders.has_devices(each.scheduling.info)
+            ):
                 if now >= due:
                     self._plan.add(placeholders.reserve(snapshot, pcs, each.pod, each.scheduling, now))
                 else:

@@ -63,13 +63,14 @@ def failure_of_replica(replica: Replica, group: Group, index: int) -> str:
 
 
 def awaits_report(replica: Replica, clique: Clique) -> bool:
-    """Says whether a finished pod has to stay until the member's status has its failure, or it would look preempted."""
-    return (
-        clique.live is not None
-        and not clique.live.status.rank_failure
-        and not _are_victims_marked(replica, clique)
-        and bool(failure_of_member(replica, clique, recorded_ranks(clique)))
-    )
+    """Says whether a finished pod has to stay until the member's status has its failure.
+
+    Once it is gone, an evicted pod would look lost, and under KAI a failed one would look preempted.
+    """
+    if clique.live is None or clique.live.status.rank_failure:
+        return False
+    failure = failure_of_member(replica, clique, recorded_ranks(clique))
+    return bool(failure) and (failure.endswith(EVICTED) or not _are_victims_marked(replica, clique))
 
 
 def counted_restarts(clique: Clique, pod: Pod) -> list[Restart]:
