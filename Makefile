@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(wildcard packages/*)
 
-TASKS := demo test test-slow test-cluster test-install test-schedulers simulate chaos lint format generate build pins release \
+TASKS := demo test test-slow test-cluster test-install test-schedulers simulate chaos soak lint format generate build pins release \
 	test-newest-python test-lowest test-oldest-kubernetes \
-	bench bench-admission bench-churn bench-cli bench-fairness bench-placement bench-waiting
+	bench bench-admission bench-churn bench-cli bench-fairness bench-memory bench-placement bench-waiting
 
 .PHONY: setup $(TASKS) kind-up kind-down deploy deploy-addons
 

@@ -6,14 +6,11 @@ from collections.abc import Iterator
 
 import pytest
 
-from harness.cluster import Cluster, running
+from harness.cluster import FRUGAL_GO, Cluster, running
 
 pytest_plugins = ["harness.parallel"]
 
-# For the Kubernetes programs, which inherit these. Several control planes share a few cores, and with Go's
-# defaults they spend much of them on collecting garbage and on waking idle threads.
-for variable, value in {"GOMAXPROCS": "1", "GOGC": "400", "GOMEMLIMIT": "1GiB"}.items():
-    os.environ.setdefault(variable, value)
+os.environ.update(FRUGAL_GO | os.environ)
 
 
 def pytest_collection_finish() -> None:

@@ -192,6 +192,12 @@ def chaos(session: nox.Session) -> None:
 
 
 @nox.session
+def soak(session: nox.Session) -> None:
+    """Put the operator through seeded days on a full, shared cluster, and judge each from outside."""
+    session.run("python", "-m", "soak", *session.posargs, env={"PYTHONPATH": "tests"})
+
+
+@nox.session
 def bench(session: nox.Session) -> None:
     """Time the operator on four shapes of workload, beside a StatefulSet."""
     session.run("python", "benchmarks/shapes.py", *session.posargs)
@@ -219,6 +225,12 @@ def bench_admission(session: nox.Session) -> None:
 def bench_cli(session: nox.Session) -> None:
     """Time `grove --help`, and `grove tree` on 10,000 pods."""
     session.run("python", "benchmarks/cli.py", *session.posargs)
+
+
+@nox.session(name="bench-memory")
+def bench_memory(session: nox.Session) -> None:
+    """Measure the operator's memory beside 50,000 pods of other workloads."""
+    session.run("python", "benchmarks/other_pods.py", *session.posargs)
 
 
 @nox.session(name="bench-placement")

@@ -3,12 +3,10 @@
 import argparse
 import sys
 import time
-from contextlib import contextmanager
 from random import Random
 
 from chaos.faults import FAULTS
-from chaos.operators import Operator
-from chaos.proxy import Proxy
+from chaos.operators import arena
 from chaos.trial import Trial
 from harness.cluster import running
 
@@ -19,24 +17,6 @@ def faults_of(seed):
     """Every run of consecutive seeds that is long enough goes through all faults, in an order of its own."""
     cycle, place = divmod(seed * _FAULTS_PER_SEED, len(FAULTS))
     return Random(cycle).sample(FAULTS, len(FAULTS))[place : place + _FAULTS_PER_SEED]
-
-
-@contextmanager
-def arena():
-    with running(grove=True, nodes=4) as cluster:
-        cluster.stop("operator")
-        with Proxy(cluster.sandbox.api(), cluster.sandbox.credentials.token("operator")).serving() as proxy:
-            operators = [Operator(name, cluster, proxy) for name in ("first", "second")]
-            try:
-                operators[0].start()
-                yield cluster, proxy, operators
-            except BaseException:
-                for operator in filter(Operator.has_run, operators):
-                    print(f"The end of the log of the {operator.name} operator:\n{operator.log()[-3000:]}")
-                raise
-            finally:
-                for operator in operators:
-                    operator.stop()
 
 
 def main():
@@ -50,7 +30,7 @@ def main():
     parser.add_argument("--fault", action="append", choices=by_name, help="only these, with every seed")
     options = parser.parse_args()
     deadline = time.monotonic() + 60 * options.minutes
-    with arena() as (cluster, proxy, operators):
+    with running(grove=True, nodes=4) as cluster, arena(cluster) as (proxy, operators):
         for seed in range(options.first, options.first + options.seeds):
             if time.monotonic() > deadline:
                 sys.exit(f"out of time before seed {seed}")

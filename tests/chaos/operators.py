@@ -1,18 +1,17 @@
 """Operators that compete for the Lease, and reach the API server only through the proxy."""
 
-import os
 import secrets
-import signal
 import socket
-import subprocess
 import sys
+from contextlib import contextmanager
 
 import yaml
 
+from chaos.proxy import Proxy
 from harness.waiting import eventually
 
 LEASE = "/apis/coordination.k8s.io/v1/namespaces/grove-system/leases/grove-operator-leader-election"
-_ELECTION = {"enabled": True, "leaseDuration": "5s", "renewDeadline": "4s", "retryPeriod": "500ms"}
+_QUICK_ELECTION = {"leaseDuration": "5s", "renewDeadline": "4s", "retryPeriod": "500ms"}
 
 
 def _listener():
@@ -21,15 +20,17 @@ def _listener():
 
 
 class Operator:
-    def __init__(self, name, cluster, proxy):
+    """One of the sandbox's processes, so that it has its own share of the CPU and ends with the sandbox."""
+
+    def __init__(self, name, cluster, proxy, election, variables):
         self.name, self._cluster, self._proxy = name, cluster, proxy
-        self._folder = cluster.sandbox.state.folder / name
+        self._election, self._variables = election, variables
+        self._processes, self._folder = cluster.sandbox.processes, cluster.sandbox.state.folder / name
         self._folder.mkdir()
         config = yaml.safe_load(cluster.sandbox.credentials.kubeconfig("operator").read_text())
         config["clusters"][0]["cluster"] = {"server": proxy.url}
         config["users"][0]["user"] = {"tokenFile": str(self._folder / "token")}
         (self._folder / "kubeconfig").write_text(yaml.safe_dump(config))
-        self._process = None
         self.renew_token()
 
     def renew_token(self):
@@ -41,33 +42,52 @@ class Operator:
         self._proxy.callers = others | {token: self.name}
 
     def start(self):
-        config = yaml.safe_load(self._cluster.config.read_text()) | {"leaderElection": _ELECTION}
+        config = yaml.safe_load(self._cluster.config.read_text()) | {
+            "leaderElection": {"enabled": True, **self._election}
+        }
         config["server"] |= {"healthProbes": _listener(), "metrics": _listener()}
         (self._folder / "config").write_text(yaml.safe_dump(config))
-        variables = {
+        variables = self._variables | {
             "KUBECONFIG": str(self._folder / "kubeconfig"),
             "GROVE_INIT_CONTAINER_IMAGE": "grove-initc",
         }
-        command = [sys.executable, "-m", "grove_operator", "--config", self._folder / "config"]
-        with (self._folder / "log").open("a") as log:
-            self._process = subprocess.Popen(command, env=os.environ | variables, stdout=log, stderr=log)
+        command = [sys.executable, "-m", "grove_operator", "--config", str(self._folder / "config")]
+        self._processes.start(self.name, command, variables)
 
     def send(self, number):
-        self._process.send_signal(number)
+        self._processes.running()[self.name].send_signal(number)
 
-    def stop(self, number=signal.SIGKILL):
-        if self._process:
-            self.send(number)
-            self._process.wait(60)
+    def stop(self):
+        self._cluster.stop(self.name)
 
     def has_run(self):
-        return self._process is not None
+        return self._cluster.sandbox.state.log(self.name).exists()
 
     def is_running(self):
-        return self._process.poll() is None
+        return self._processes.alive(self.name)
 
     def log(self):
-        return (self._folder / "log").read_text(errors="replace")
+        return self._cluster.log(self.name)
+
+
+@contextmanager
+def arena(cluster, election=_QUICK_ELECTION, variables=None):
+    """Replaces the sandbox's operator with one behind a proxy, and a standby that has not been started."""
+    cluster.stop("operator")
+    with Proxy(cluster.sandbox.api(), cluster.sandbox.credentials.token("operator")).serving() as proxy:
+        operators = [
+            Operator(name, cluster, proxy, election, variables or {}) for name in ("first", "second")
+        ]
+        try:
+            operators[0].start()
+            yield proxy, operators
+        except BaseException:
+            for operator in filter(Operator.has_run, operators):
+                print(f"The end of the log of the {operator.name} operator:\n{operator.log()[-3000:]}")
+            raise
+        finally:
+            for operator in operators:
+                operator.stop()
 
 
 def leader(cluster):

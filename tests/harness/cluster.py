@@ -19,6 +19,10 @@ from harness.waiting import eventually
 # `make test-oldest-kubernetes` runs the tests on another release than the one that users' sandboxes have.
 binaries.KUBERNETES = os.environ.get("GROVE_TEST_KUBERNETES") or binaries.KUBERNETES
 
+FRUGAL_GO = {"GOMAXPROCS": "1", "GOGC": "400", "GOMEMLIMIT": "1GiB"}
+"""The environment for Kubernetes' programs where several control planes share a few cores. With Go's defaults they
+spend much of those on collecting garbage and on waking idle threads."""
+
 # What takes room on the nodes, keeps a controller busy or is looked for across namespaces. Owners come first.
 _WORKLOADS = (
     ("apis/grove.io/v1alpha1", "podcliquesets"),
@@ -141,15 +145,17 @@ class Cluster:
 
 
 @contextmanager
-def running(*, grove: bool, nodes: int, gang_scheduling: bool = False) -> Iterator[Cluster]:
-    """A sandbox of its own, whose pods start at once and take 0.2 s to end.
+def running(
+    *, grove: bool, nodes: int, gang_scheduling: bool = False, start_delay: float = 0
+) -> Iterator[Cluster]:
+    """A sandbox of its own, whose pods start after `start_delay` and take 0.2 s to end.
 
     With `gang_scheduling`, gang scheduling and topology-aware scheduling are on, and `bindTimeout` is 3 s.
     """
     with sandbox_folder() as folder:
         sandbox = Sandbox(folder, grove=grove, for_tests=True, gang_scheduling=gang_scheduling)
         try:
-            sandbox.up(node_count=nodes, gpus_per_node=8, start_delay=0, exit_delay=0.2)
+            sandbox.up(node_count=nodes, gpus_per_node=8, start_delay=start_delay, exit_delay=0.2)
             yield Cluster(sandbox)
         finally:
             sandbox.down()

@@ -1,0 +1,100 @@
+"""A recorded run: every stored change in order, and the run's own notes.
+
+The file has one JSON object a line, each with its Unix time in `at`. A change has a watch event's `type` and `object`.
+A note has its kind in `note`:
+
+| Note | Says |
+|---|---|
+| `began`, `calmed`, `ended` | When the events began and stopped, and when the run ended |
+| `event` | The `name` of an event that was drawn |
+| `outage` | That the operator or the control plane was impaired from `since` |
+| `deleted`, `evicted` | That the run removed the pod with this `uid` |
+| `set deleted` | That the `set` was being deleted or restored from `since` |
+| `scaled` | That the run set the `replicas` of the `role` |
+| `rejecting` | That the `node` rejected pods from `since` |
+| `write` | A `request` by the operator |
+"""
+
+import json
+from collections import defaultdict
+
+_HPA = "HorizontalPodAutoscaler"
+_STATUS_SECONDS = 10
+
+
+class History:
+    def __init__(self, lines):
+        self.notes, changes = defaultdict(list), []
+        for line in lines:
+            (self.notes[line["note"]] if "note" in line else changes).append(line)
+        self.began, self.calmed, self.ended = (
+            self.notes[each][0]["at"] for each in ("began", "calmed", "ended")
+        )
+        self.changes = _in_stored_order(changes)
+        """Each is (time, type, object)."""
+        self.rescales = _rescales(self.changes)
+        """Each is (time, role, replicas), for a size that an autoscaler says it has set."""
+        self._outages = _merged(sorted((each["since"], each["at"]) for each in self.notes["outage"]))
+        self._removed = {each["uid"]: kind for kind in ("deleted", "evicted") for each in self.notes[kind]}
+
+    @classmethod
+    def load(cls, path):
+        with path.open() as file:
+            return cls(map(json.loads, file))
+
+    def working_time(self, at):
+        """Returns a clock that stands still during outages, when the operator can neither see nor act."""
+        return at - sum(min(at, until) - since for since, until in self._outages if since < at)
+
+    def how_removed(self, uid):
+        """Returns `deleted` or `evicted` if the run itself removed the pod, or else None."""
+        return self._removed.get(uid)
+
+    def is_autoscaled(self, role, replicas, at):
+        """Says whether an autoscaler set this size then. It writes its status afterwards, unless an outage is near."""
+        near = [each for each in self.rescales if each[1] == role and abs(each[0] - at) < _STATUS_SECONDS]
+        return any(each[2] == replicas for each in near) or (
+            self.is_noted("outage", at, at + 1)
+            and any(found["kind"] == _HPA and _key(found) == role for _, _, found in self.changes)
+        )
+
+    def is_noted(self, kind, since, until, **fields):
+        """Says whether a note with these fields covers some of that time."""
+        return any(
+            each.get("since", each["at"]) <= until and since <= each["at"] and fields.items() <= each.items()
+            for each in self.notes[kind]
+        )
+
+
+def _in_stored_order(changes):
+    """All kinds are in one etcd, so resourceVersions order them. A change came no later than any that follows it."""
+    ordered, at = [], float("inf")
+    for each in sorted(changes, key=lambda each: int(each["object"]["metadata"]["resourceVersion"]))[::-1]:
+        at = min(at, each["at"])
+        ordered.append((at, each["type"], each["object"]))
+    return ordered[::-1]
+
+
+def _key(found):
+    return "{namespace}/{name}".format_map(found["metadata"])
+
+
+def _rescales(changes):
+    found, last = [], {}
+    for at, _, each in changes:
+        status = each.get("status", {}) if each["kind"] == _HPA else {}
+        scaled = status.get("lastScaleTime"), status.get("desiredReplicas")
+        if scaled[0] and last.get(_key(each)) != scaled:
+            found.append((at, _key(each), scaled[1]))
+            last[_key(each)] = scaled
+    return found
+
+
+def _merged(spans):
+    merged = []
+    for since, until in spans:
+        if merged and since <= merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], until)
+        else:
+            merged.append([since, until])
+    return merged

@@ -1,0 +1,182 @@
+"""Each rule of the judge, on a history that breaks it and on the nearest one that does not."""
+
+import ast
+import sys
+from pathlib import Path
+
+import pytest
+
+from soak import sources
+from soak.stories import CLIQUE, Story
+
+WRONG_DELETE = "wrong delete"
+
+
+def test_the_judge_imports_nothing_but_itself_and_the_standard_library():
+    files = list((Path(__file__).parent / "judge").glob("*.py"))
+    nodes = [node for file in files for node in ast.walk(ast.parse(file.read_bytes()))]
+    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+    modules |= {each.name for node in nodes if isinstance(node, ast.Import) for each in node.names}
+    foreign = {each for each in modules if each.partition(".")[0] not in sys.stdlib_module_names}
+    assert {each.rpartition(".")[0] for each in foreign} == {"soak.judge"}
+
+
+@pytest.mark.parametrize("name", sources.PLANTED)
+def test_each_fault_can_still_be_planted(name):
+    planted = sources.PLANTED[name]
+    assert (sources.OPERATOR / planted.file).read_text().count(planted.right) == 1
+
+
+@pytest.mark.parametrize(
+    ("edit", "deleted", "wrong"),
+    [
+        ({}, "a", "a"),
+        ({"image": "v2"}, "a", ""),
+        ({"image": "v2"}, "ab", "b"),
+        ({"image": "v2", "rollingUpdate": {"maxUnavailable": 2}}, "ab", ""),
+        ({"image": "v2", "rollingUpdate": {"maxSurge": 1}}, "a", "a"),
+        (
+            {
+                "image": "v2",
+                "rollingUpdate": {"maxUnavailable": 2},
+                "disruptionBudget": {"maxUnavailable": 1},
+            },
+            "ab",
+            "b",
+        ),
+        ({"image": "v2", "rollingUpdate": {"partition": 3}}, "a", ""),
+        ({"image": "v2", "rollingUpdate": {"partition": 4}}, "a", "a"),
+        ({"image": "v2", "strategy": {"partition": 1}}, "a", "a"),
+        ({"image": "v2", "strategy": {"paused": True}}, "a", "a"),
+        ({"image": "v2", "strategy": {"type": "OnDelete"}}, "a", "a"),
+    ],
+)
+def test_an_update_excuses_deletes_only_as_far_as_the_set_allows(edit, deleted, wrong):
+    story = Story()
+    story.wait(5)
+    story.edit(**edit)
+    story.wait(5)
+    story.delete(*deleted)
+    assert [fault.split()[0] for fault in story.faults(WRONG_DELETE)] == [f"team-a/{name}" for name in wrong]
+
+
+@pytest.mark.parametrize(("seconds", "is_outage", "faults"), [(1, False, 0), (10, False, 1), (10, True, 0)])
+def test_a_failure_spends_the_budget_once_the_operator_can_have_seen_it(seconds, is_outage, faults):
+    story = Story()
+    story.edit(image="v2")
+    story.set_ready("a", is_ready=False)
+    story.wait(seconds)
+    if is_outage:
+        story.note("outage", since=0)
+    story.delete("b")
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
+@pytest.mark.parametrize(("is_asked", "faults"), [(True, 1), (False, 2)])
+def test_a_scale_in_excuses_as_many_deletes_as_a_user_asked_for(is_asked, faults):
+    story = Story()
+    if is_asked:
+        story.note("scaled", role=f"team-a/{CLIQUE}", replicas=3)
+    story.wait(5)
+    story.resize(3)
+    story.delete("a", "b")
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
+@pytest.mark.parametrize(("seconds", "faults"), [(10, 3), (20, 0)])
+def test_gang_termination_waits_for_its_delay(seconds, faults):
+    story = Story(minimum=4)
+    story.set_ready("a", is_ready=False)
+    story.wait(seconds)
+    story.delete(CLIQUE)
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
+def test_a_scale_in_that_is_taken_back_excuses_nothing():
+    story = Story()
+    story.note("scaled", role=f"team-a/{CLIQUE}", replicas=0)
+    story.resize(0)
+    story.resize(4)
+    story.wait(10)
+    story.delete("a")
+    assert len(story.faults(WRONG_DELETE)) == 1
+
+
+@pytest.mark.parametrize(("priority", "node", "faults"), [(0, "node", 1), (1, "another", 1), (1, "node", 0)])
+def test_preemption_needs_a_more_important_pod_that_waits_for_the_node(priority, node, faults):
+    story = Story()
+    story.add_pod("e", is_bound=False, priority=priority)
+    story.change("e", lambda pod: pod["status"].update(nominatedNodeName=node))
+    target = {"type": "DisruptionTarget", "status": "True", "reason": "PreemptionByScheduler"}
+    story.change("a", lambda pod: pod["status"]["conditions"].append(target))
+    story.delete("a")
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
+def test_a_drain_keeps_to_the_disruption_budget():
+    story = Story()
+    story.edit(disruptionBudget={"maxUnavailable": 1})
+    story.wait(5)
+    for name in "ab":
+        story.note("evicted", uid=name)
+        story.delete(name)
+    (fault,) = story.faults(WRONG_DELETE)
+    assert fault.startswith("team-a/b was evicted beyond its disruptionBudget")
+
+
+@pytest.mark.parametrize(
+    ("bound", "seconds", "is_fault"), [("a", 60, True), ("a", 30, False), ("ab", 60, False)]
+)
+def test_a_gang_is_half_bound_only_until_the_bind_timeout(bound, seconds, is_fault):
+    story = Story(minimum=2, are_bound=False)
+    for name in bound:
+        story.bind(name)
+    story.wait(seconds)
+    assert bool(story.faults("idle GPUs")) == is_fault
+
+
+@pytest.mark.parametrize(("seconds", "faults"), [(25, 0), (40, 1)])
+def test_a_failed_replica_holds_its_gpus_only_until_the_termination_delay(seconds, faults):
+    story = Story(minimum=4)
+    story.set_ready("a", is_ready=False)
+    story.wait(seconds)
+    assert len(story.faults("idle GPUs")) == faults
+
+
+@pytest.mark.parametrize(("priority", "is_cordoned", "faults"), [(0, False, 1), (1, False, 0), (0, True, 0)])
+def test_only_a_higher_priority_may_take_a_replaced_pods_room(priority, is_cordoned, faults):
+    story = Story()
+    story.wait(5)
+    story.edit(image="v2")
+    story.delete("a")
+    story.add_pod("e", image="v2", is_bound=False)
+    story.change("node", lambda node: node["spec"].update(unschedulable=is_cordoned))
+    story.change("node", lambda node: node["spec"].update(unschedulable=False))
+    story.add_pod("job", is_plain=True, priority=priority)
+    story.change("node", lambda node: node["spec"].update(unschedulable=True))  # Too late to excuse anything.
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
+@pytest.mark.parametrize(("reported", "faults"), [(3, 0), (4, 1)])
+def test_a_status_must_become_true(reported, faults):
+    story = Story()
+    story.set_ready("a", is_ready=False)
+    story.wait(15)
+    story.change(CLIQUE, lambda found: found["status"].update(readyReplicas=reported))
+    story.wait(15)
+    assert len(story.faults("untrue status")) == faults
+
+
+def test_a_set_that_stays_outdated_has_not_converged():
+    story = Story()
+    story.edit(image="v2")
+    assert story.faults("no convergence") == [f"team-a/{CLIQUE} has the outdated ['a', 'b', 'c', 'd']"]
+
+
+@pytest.mark.parametrize(("seconds", "faults"), [(10, 1), (20, 0)])
+def test_writes_must_stop(seconds, faults):
+    story = Story()
+    story.note("write", request="patch a status")
+    story.wait(seconds)
+    assert len(story.faults("no convergence")) == faults
