@@ -21,8 +21,8 @@ def count_pods(api: Server) -> int:
     return len(page["items"]) + int(page["metadata"].get("remainingItemCount", 0))
 
 
-def measure(shape: str, pods: int) -> str:
-    with running_sandbox(nodes_for(pods)) as sandbox:
+def measure(shape: str, pods: int, *, gang_scheduling: bool) -> str:
+    with running_sandbox(nodes_for(pods), gang_scheduling=gang_scheduling) as sandbox:
         api, repairs = sandbox.api(), list[float]()
         api.request("POST", f"{GROVE}/podcliquesets", pod_clique_set("small", engine=2))
         wait(lambda: is_available(api), 0.2)
@@ -44,12 +44,13 @@ def main() -> None:
         "--shape", action="append", choices=SHAPES, help="of the large set. Default: wide, flat"
     )
     parser.add_argument("--pods", type=int, default=5000, help="of the large set; a multiple of 20")
+    parser.add_argument("--gang-scheduling", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     if options.pods < 1 or options.pods % 20:
         parser.error("--pods must be a positive multiple of 20")
     print("| Being created | Pods lost | Back after, median | Longest |\n|---|---|---|---|")
     for shape in options.shape or ("wide", "flat"):
-        print(measure(shape, options.pods), flush=True)
+        print(measure(shape, options.pods, gang_scheduling=options.gang_scheduling), flush=True)
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPSConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from workloads import Json
 
@@ -18,17 +20,30 @@ GROVE = "/apis/grove.io/v1alpha1/namespaces/default"
 PODS = "/api/v1/namespaces/default/pods"
 TIMEOUT_SECONDS = 1800
 QUIET_SECONDS = 3
+QPS = 1000
 
 
 @contextmanager
 def running_sandbox(
-    nodes: int, *, gpus_per_node: int | None = None, gang_scheduling: bool = False
+    nodes: int, *, gpus_per_node: int | None = None, gang_scheduling: bool = True, exit_delay: float = 0
 ) -> Iterator[Sandbox]:
+    """Yields a sandbox whose operator has the default configuration, but for `qps` and leader election."""
+    config = {
+        "apiVersion": "operator.config.grove.io/v1alpha1",
+        "kind": "OperatorConfiguration",
+        "runtimeClientConnection": {"qps": QPS, "burst": QPS},
+        "leaderElection": {"enabled": False},
+        "scheduler": {
+            "profiles": [{"name": "default-scheduler", "config": {"gangScheduling": gang_scheduling}}]
+        },
+    }
     with tempfile.TemporaryDirectory(prefix="grove-bench-") as folder:
         # As for tests, so that the API server logs the operator's requests.
-        sandbox = Sandbox(Path(folder).resolve(), for_tests=True, gang_scheduling=gang_scheduling)
+        sandbox = Sandbox(Path(folder).resolve(), for_tests=True)
+        sandbox.state.claim()
+        sandbox.state.operator_config.write_text(json.dumps(config))
         try:
-            sandbox.up(node_count=nodes, gpus_per_node=gpus_per_node, start_delay=0, exit_delay=0)
+            sandbox.up(node_count=nodes, gpus_per_node=gpus_per_node, start_delay=0, exit_delay=exit_delay)
             settle(sandbox)
             yield sandbox
         finally:
@@ -45,6 +60,28 @@ def wait(is_done: Callable[[], object], pause: float) -> None:
         if time.monotonic() > deadline:
             raise SystemExit(f"not done after {TIMEOUT_SECONDS} s")
         time.sleep(pause)
+
+
+def connect(api: Server) -> HTTPSConnection:
+    """Returns a connection that stays open between requests. Each request needs the `headers`."""
+    return HTTPSConnection(urlsplit(api.url).netloc, context=api.trust, timeout=TIMEOUT_SECONDS)
+
+
+def headers(api: Server) -> dict[str, str]:
+    return {"Authorization": f"Bearer {api.token}", "Content-Type": "application/json"}
+
+
+@contextmanager
+def watching(api: Server, path: str, version: str = "0") -> Iterator[Iterator[Json]]:
+    """Opens a watch, and yields its events. From the version 0 it begins with the objects that exist."""
+    with closing(connect(api)) as connection:
+        query = f"watch=1&resourceVersion={version}&timeoutSeconds={TIMEOUT_SECONDS}"
+        connection.request("GET", f"{path}?{query}", headers=headers(api))
+        yield map(json.loads, connection.getresponse())
+
+
+def latest_version(api: Server) -> str:
+    return str(api.request("GET", f"{PODS}?limit=1")["metadata"]["resourceVersion"])
 
 
 def settle(sandbox: Sandbox) -> None:
@@ -66,12 +103,16 @@ def resident_mib(sandbox: Sandbox, process: str) -> float:
     return float(sandbox.processes.running()[process].memory_info().rss / 2**20)
 
 
+def peak_mib(sandbox: Sandbox, process: str) -> float:
+    status = Path(f"/proc/{sandbox.processes.running()[process].pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
 def usage(sandbox: Sandbox) -> tuple[float, float]:
     """Returns the CPU seconds and the peak MiB of the operator and the webhook together."""
-    processes = [sandbox.processes.running()[name] for name in ("operator", "webhook")]
-    statuses = (Path(f"/proc/{process.pid}/status").read_text() for process in processes)
-    peaks = (int(status.partition("VmHWM:")[2].split()[0]) for status in statuses)
-    return sum(sum(process.cpu_times()[:2]) for process in processes), sum(peaks) / 1024
+    names, running = ("operator", "webhook"), sandbox.processes.running()
+    cpu = sum(sum(running[name].cpu_times()[:2]) for name in names)
+    return cpu, sum(peak_mib(sandbox, name) for name in names)
 
 
 def is_available(api: Server) -> bool:
@@ -80,7 +121,28 @@ def is_available(api: Server) -> bool:
         for kind in ("podcliquesets", "podcliquescalinggroups")
         for item in api.request("GET", f"{GROVE}/{kind}")["items"]
     )
-    return all(item.get("status", {}).get("availableReplicas") == item["spec"]["replicas"] for item in items)
+    return all(map(_has_all_replicas, items))
+
+
+def create_sets(api: Server, manifests: list[Json]) -> None:
+    """Creates the sets, and returns when they and their groups are available.
+
+    It watches the sets, because listing a thousand of them again and again would slow the API server down.
+    """
+    for manifest in manifests:
+        api.request("POST", f"{GROVE}/podcliquesets", manifest)
+    awaited = {manifest["metadata"]["name"] for manifest in manifests}
+    with watching(api, f"{GROVE}/podcliquesets") as events:
+        for event in events:
+            if event["type"] != "ERROR" and _has_all_replicas(event["object"]):
+                awaited.discard(event["object"]["metadata"]["name"])
+            if not awaited:
+                break
+    wait(lambda: is_available(api), 0.5)
+
+
+def _has_all_replicas(item: Json) -> bool:
+    return bool(item.get("status", {}).get("availableReplicas") == item["spec"]["replicas"])
 
 
 def time_repair(api: Server, pod: Json) -> float:

@@ -1,16 +1,16 @@
 """The operator on four shapes of workload, each beside a StatefulSet of as many pods: `make bench`.
 
-Each measurement has a sandbox of its own, with gang scheduling off, as a StatefulSet has none.
+Each measurement has a sandbox of its own, and the default configuration. The last is that of `idle_gpus.py`.
 """
 
 import argparse
 import statistics
 import time
 
+import idle_gpus
 from measuring import (
-    GROVE,
     PODS,
-    is_available,
+    create_sets,
     nodes_for,
     running_sandbox,
     settle,
@@ -50,13 +50,11 @@ def time_stateful_set(pods: int) -> float:
         return time.monotonic() - began
 
 
-def measure(shape: str, pods: int, baseline: float) -> str:
-    with running_sandbox(nodes_for(pods)) as sandbox:
+def measure(shape: str, pods: int, baseline: float, *, gang_scheduling: bool) -> str:
+    with running_sandbox(nodes_for(pods), gang_scheduling=gang_scheduling) as sandbox:
         api, written, (spent, _) = sandbox.api(), writes(sandbox), usage(sandbox)
         began = time.monotonic()
-        for manifest in sets_of(shape, pods):
-            api.request("POST", f"{GROVE}/podcliquesets", manifest)
-        wait(lambda: is_available(api), 0.5)
+        create_sets(api, sets_of(shape, pods))
         seconds = time.monotonic() - began
         settle(sandbox)
         written, (cpu, peak) = writes(sandbox) - written, usage(sandbox)
@@ -79,8 +77,11 @@ def measure(shape: str, pods: int, baseline: float) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     meanings = "; ".join(f"{shape}: {meaning}" for shape, meaning in SHAPES.items())
-    parser.add_argument("--shape", action="append", choices=SHAPES, help=f"{meanings}. Default: all")
+    parser.add_argument(
+        "--shape", action="append", choices=SHAPES, help=f"{meanings}. Default: all, and an update"
+    )
     parser.add_argument("--pods", type=int, default=1000, help="a multiple of 20")
+    parser.add_argument("--gang-scheduling", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     if options.pods < 1 or options.pods % 20:
         parser.error("--pods must be a positive multiple of 20")
@@ -91,7 +92,9 @@ def main() -> None:
     )
     print("|---|---|---|---|---|---|---|")
     for shape in options.shape or SHAPES:
-        print(measure(shape, options.pods, baseline), flush=True)
+        print(measure(shape, options.pods, baseline, gang_scheduling=options.gang_scheduling), flush=True)
+    if not options.shape:
+        print(f"\n{idle_gpus.measure(options.pods, gang_scheduling=options.gang_scheduling)}")
 
 
 if __name__ == "__main__":

@@ -5,14 +5,20 @@ with the gangs waiting, then enlarges one node at a time and times the ungating 
 """
 
 import argparse
-import json
 import statistics
 import time
-from contextlib import closing
-from http.client import HTTPSConnection
-from urllib.parse import urlsplit
 
-from measuring import GROVE, PODS, resident_mib, running_sandbox, settle, verbs, wait
+from measuring import (
+    GROVE,
+    PODS,
+    latest_version,
+    resident_mib,
+    running_sandbox,
+    settle,
+    verbs,
+    wait,
+    watching,
+)
 from workloads import Json
 
 from grovectl.sandbox.api import MERGE_PATCH, Server
@@ -61,17 +67,13 @@ def report_idle_cost(sandbox: Sandbox, title: str, seconds: float) -> None:
 
 def time_ungating(api: Server, node: str) -> float:
     """Enlarges `node` to fit one gang, and returns the milliseconds until the last of that gang's gates is lifted."""
-    version = api.request("GET", f"{PODS}?limit=1")["metadata"]["resourceVersion"]
-    with closing(HTTPSConnection(urlsplit(api.url).netloc, context=api.trust, timeout=60)) as connection:
-        headers = {"Authorization": f"Bearer {api.token}"}
-        connection.request("GET", f"{PODS}?watch=1&resourceVersion={version}", headers=headers)
-        events = connection.getresponse()
+    with watching(api, PODS, latest_version(api)) as events:
         capacity = {GPU: str(PODS_PER_GANG * GPUS_PER_POD)}
         status = {"status": {"capacity": capacity, "allocatable": capacity}}
         started, ungated = time.perf_counter(), set()
         api.request("PATCH", f"/api/v1/nodes/{node}/status", status, MERGE_PATCH)
-        for line in events:
-            metadata = json.loads(line)["object"]["metadata"]
+        for event in events:
+            metadata = event["object"]["metadata"]
             if metadata.get("annotations", {}).get("grove.io/reserved-node") == node:
                 ungated.add(metadata["name"])
             if len(ungated) == PODS_PER_GANG:
@@ -86,7 +88,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.gangs < UNGATINGS or not options.seconds > 0:
         parser.error(f"--gangs must be at least {UNGATINGS}, and --seconds above 0")
-    with running_sandbox(16, gpus_per_node=GPUS_PER_POD // 2, gang_scheduling=True) as sandbox:
+    with running_sandbox(16, gpus_per_node=GPUS_PER_POD // 2) as sandbox:
         api = sandbox.api()
         report_idle_cost(sandbox, "Idle", options.seconds)
 

@@ -10,7 +10,7 @@ SHAPES = {
     "many": "sets of 10 pods",
     "flat": "one clique",
 }
-ENGINE = {
+ENGINE: Json = {
     "name": "engine",
     "image": "engine:1",
     "args": [f"--flag-{index}=on" for index in range(10)],
@@ -19,10 +19,12 @@ ENGINE = {
 }
 
 
-def pod_clique_set(name: str, replicas: int = 1, models: int = 0, **standalones: int) -> Json:
+def pod_clique_set(
+    name: str, replicas: int = 1, models: int = 0, container: Json = ENGINE, **standalones: int
+) -> Json:
     sizes = standalones | ({"leader": 1, "worker": 3} if models else {})
     specs = (
-        {"roleName": key, "replicas": size, "podSpec": {"containers": [ENGINE]}}
+        {"roleName": key, "replicas": size, "podSpec": {"containers": [container]}}
         for key, size in sizes.items()
     )
     template: Json = {"cliques": [{"name": spec["roleName"], "spec": spec} for spec in specs]}

@@ -30,7 +30,7 @@ resources:
     memory: 1Gi
   requests:
     cpu: 50m
-    memory: 128Mi
+    memory: 192Mi
     ephemeral-storage: 128Mi
 
 # For each container; yours are merged in. With the next, it meets the `restricted` Pod Security level.
