@@ -80,8 +80,9 @@ def plan_rollback(
         plan.add(_begin(live, record, why, [], now) if active or is_ours else write_record(live, None))
         return True
     unbound = [pod for pod in active if not pod.scheduled and (is_stuck or not pod.has_our_gate)]
+    last_lift = max([parse_time(record.reserved_at), *(scheduling_of(pod).ungated_at for pod in active)])
     last_binding = max((pod.bound_at for pod in active), default=0.0)
-    deadlines = {pod.uid: _deadline(capacity, pending, record, pod, last_binding) for pod in unbound}
+    deadlines = {pod.uid: _deadline(capacity, pending, pod, last_lift, last_binding) for pod in unbound}
     overdue = sorted(
         (p for p in unbound if now >= deadlines[p.uid]), key=lambda p: not p.has_placement_finalizer
     )
@@ -146,15 +147,15 @@ def _timeout(pending: PendingGang) -> float:
 
 
 def _deadline(
-    capacity: Capacity, pending: PendingGang, record: PlacementRecord, pod: Pod, last_binding: float
+    capacity: Capacity, pending: PendingGang, pod: Pod, last_lift: float, last_binding: float
 ) -> float:
-    """Returns when an unbound pod is overdue. `last_binding` is when a pod of its placement was last bound.
+    """Returns when an unbound pod is overdue, given when a pod of its placement was last ungated, and last bound.
 
-    kube-scheduler takes one pod at a time, and needs many minutes for a gang of thousands. While it is still binding
-    the gang, a pod that it has not looked at is only waiting its turn.
+    Ungating and binding a gang of thousands takes many minutes. While that goes on, a pod that kube-scheduler has not
+    looked at is only waiting its turn.
     """
     scheduling, timeout = scheduling_of(pod), _timeout(pending)
-    began = max(parse_time(record.reserved_at), scheduling.ungated_at) + 1  # Stored times are rounded down.
+    began = last_lift + 1  # Stored times are rounded down.
     if is_provisioning(capacity, scheduling.info):
         return began + max(timeout, _PROVISIONING_SECONDS)
     if pod.gated or (pod.is_unschedulable and not scheduling.is_nominated):

@@ -1,7 +1,7 @@
 """Acts on one gang at a time: chooses nodes for its pods, then nominates them, preempts for them or ungates them."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Iterator
 
 from grove_operator.model.actions import BATCH, Action, Patch, Plan, in_stages, with_followers
 from grove_operator.model.capacity import (
@@ -25,10 +25,12 @@ from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGr
 from grove_operator.plan.gang_scheduling.placement import new_record, write_record
 from grove_operator.plan.gang_scheduling.reservations import Reservations, freed_by
 from grove_operator.plan.layout.joining import is_joining
-from grove_operator.scheduling.fit import fits_at
+from grove_operator.scheduling.fit import AssumedPod, fits_at
 from grove_operator.scheduling.pod_info import Constraints
 
 _LARGEST_BATCH = 4 * BATCH
+_MOST_WRITES = BATCH
+"""How many writes one gang's pods get in a pass. No other gang is served until those have been sent."""
 _ROLLED_BACK = "was not fully scheduled on the nodes that Grove chose for it"
 
 
@@ -54,6 +56,7 @@ class GangScheduler:
         self._settled: set[str] = set()
         """The UIDs of the gated pods whose nomination is as it should be."""
         self._has_record = pending.record is not None
+        self._writes_left = _MOST_WRITES
         self.is_rolling_back = False
 
     def finish_placement(self) -> None:
@@ -69,7 +72,8 @@ class GangScheduler:
             self._place(gated, is_minimum=True, may_preempt=False)
             planned = list(with_followers(self._plan.actions[before:]))
             is_ungated = any(isinstance(each, Patch) and "spec" in each.body for each in planned)
-            is_stuck = not is_ungated or any(pending.replica.state.is_failing(each.scope) for each in planned)
+            is_failing = any(pending.replica.state.is_failing(each.scope) for each in planned)
+            is_stuck = is_failing or (not is_ungated and self._writes_left > 0)
         kept = len(self._plan.actions)
         self.is_rolling_back = rollback.plan_rollback(
             self._plan, self._capacity, pending, self._now, is_stuck=is_stuck
@@ -124,18 +128,7 @@ class GangScheduler:
     def conclude(self) -> Wait | None:
         """Marks the pods that lack room, takes back the other marks and nominations, and returns why the gang waits."""
         pending = self.pending
-        for group in pending.pod_groups:
-            for pod in group.gated:
-                own, mark, live = scheduling_of(pod), self._marks.get(pod.uid, ""), group.clique.live
-                if live and pod.uid not in self._settled and (own.is_nominated or own.mark != mark):
-                    if mark and own.is_nominated and self._keeps_nomination(pod):
-                        continue
-                    self._capacity.cluster.remove_pod(key_of(pod))
-                    self._plan.add(
-                        pod_writes.mark_unschedulable(live, pod, mark)
-                        if mark
-                        else pod_writes.nominate(live, pod, "", self._now)
-                    )
+        self._plan.add(*self._within_limit(self._mark_writes()))
         if wait := next(iter(self._waits), pending.obstacle):
             return wait
         is_unbound = any(not pod.scheduled for group in pending.pod_groups for pod in group.placed)
@@ -144,6 +137,31 @@ class GangScheduler:
                 RELEASED, "has had its scheduling gates removed, and waits for kube-scheduler to bind it"
             )
         return None
+
+    def _mark_writes(self) -> Iterator[Action]:
+        for group in self.pending.pod_groups:
+            for pod in group.gated:
+                own, mark, live = scheduling_of(pod), self._marks.get(pod.uid, ""), group.clique.live
+                if live and pod.uid not in self._settled and (own.is_nominated or own.mark != mark):
+                    if mark and own.is_nominated and self._keeps_nomination(pod):
+                        continue
+                    self._capacity.cluster.remove_pod(key_of(pod))
+                    yield (
+                        pod_writes.mark_unschedulable(live, pod, mark)
+                        if mark
+                        else pod_writes.nominate(live, pod, "", self._now)
+                    )
+
+    def _within_limit(self, writes: Iterator[Action]) -> list[Action]:
+        """Returns the writes that are sent in this pass. The next pass plans the others again.
+
+        A write that is failing does not count, or those behind it would never be sent.
+        """
+        taken = []
+        while self._writes_left and (write := next(writes, None)):
+            taken.append(write)
+            self._writes_left -= not self.pending.replica.state.is_failing(write.scope)
+        return taken
 
     def _keeps_nomination(self, pod: Pod) -> bool:
         """Says whether a successor keeps its room although its gang does not fit, as while a node is silent."""
@@ -239,28 +257,40 @@ class GangScheduler:
             and not (needs_record and self._has_record)
             and self._is_free(choice)
         )
-        nominations, lifts = list[Action](), list[Action]()
-        for group, pod in chosen:
-            own, assumed, live = scheduling_of(pod), by_name[pod.name], group.clique.live
-            is_there = own.is_nominated and own.node == assumed.node
-            if is_there and not may_ungate and now < own.nominated_at + self._renewal:
-                self._plan.requeue_at(own.nominated_at + self._renewal)
-            elif live and (
-                not may_ungate or (not is_there and (choice.needs_nomination or own.mark or own.node))
-            ):
-                nominations.append(pod_writes.nominate(live, pod, assumed.node, now))
-            if live and may_ungate:
-                lifts.append(pod_writes.ungate(live, pod, assumed, now))
-        record = []
-        if needs_record and may_ungate:
+        pods = [(live, pod, by_name[pod.name]) for group, pod in chosen if (live := group.clique.live)]
+        unnominated = [
+            each for each in pods if self._needs_nomination(*each[1:], choice, may_ungate=may_ungate)
+        ]
+        nominations = self._within_limit(
+            pod_writes.nominate(live, pod, assumed.node, now) for live, pod, assumed in unnominated
+        )
+        record, last = list[Action](), list[Action]()
+        # No gate is lifted and no victim ended before every pod has its nomination.
+        if len(nominations) < len(unnominated):
+            self._waits.append(Wait(ROOM_RESERVED, "has found room, and its pods are being nominated for it"))
+        elif may_ungate:
+            last = self._within_limit(pod_writes.ungate(*each, now) for each in pods)
+        else:
+            last = self._preempt(choice)
+            self._waits.append(self._reserved(choice))
+        if needs_record and may_ungate and last:
             record.append(
                 write_record(pending.live, new_record(pending.live, [pod for _, pod in chosen], now))
             )
             self._has_record = True
-        self._plan.add(*in_stages(nominations, record, lifts or self._preempt(choice)))
+        self._plan.add(*in_stages(nominations, record, last))
         self._count(chosen, choice)
-        if not may_ungate:
-            self._waits.append(self._reserved(choice))
+
+    def _needs_nomination(self, pod: Pod, assumed: AssumedPod, choice: Choice, *, may_ungate: bool) -> bool:
+        """Says whether the pod's nomination has to be written, or written again."""
+        own = scheduling_of(pod)
+        is_there = own.is_nominated and own.node == assumed.node
+        if may_ungate:
+            return not is_there and bool(choice.needs_nomination or own.mark or own.node)
+        if is_there and self._now < (due := own.nominated_at + self._renewal):
+            self._plan.requeue_at(due)
+            return False
+        return True
 
     def _is_free(self, choice: Choice) -> bool:
         """Says whether kube-scheduler could bind the pods now."""
