@@ -3,7 +3,10 @@
 import pytest
 
 from grove_api import kinds
+from grove_api.configuration import Brakes
+from grove_operator.runtime.errors import api_error
 from simulation.gang_sets import site
+from simulation.kubelets import container_status
 from simulation.process import Process
 from simulation.small_sets import create, role, serving, uids
 from simulation.users import SET_NAME, set_images
@@ -89,3 +92,34 @@ async def test_a_pod_with_a_second_owner_is_left_to_the_collector():
     sim.world.delete(kinds.SET, SET_NAME)
     await sim.settle()
     assert uids(serving(sim)) == {uid(pod)}
+
+
+async def test_nothing_is_deleted_while_a_proxy_answers_404_for_the_cliques(monkeypatch):
+    def refusing(send):
+        async def request(process, resource, *arguments, **options):
+            if resource is kinds.CLIQUE:
+                raise api_error(b"404 page not found", 404)
+            return await send(process, resource, *arguments, **options)
+
+        return request
+
+    sim = await full()
+    before = uids(serving(sim))
+    for verb in ("get", "patch", "create"):
+        monkeypatch.setattr(Process, verb, refusing(getattr(Process, verb)))
+    pod = serving(sim)[0]
+    sim.world.patch(kinds.POD, name(pod), container_status(sim.world, pod, ready=False))
+    await sim.wait(120)
+    monkeypatch.undo()
+    await sim.settle()
+    assert uids(sim.world.live(kinds.POD)) == before
+
+
+async def test_nothing_is_deleted_during_a_halt():
+    sim = await full()
+    before = uids(serving(sim))
+    sim.config = sim.config.model_copy(update={"brakes": Brakes(halt=True)})
+    sim.world.delete(kinds.SET, SET_NAME)
+    await sim.restart()
+    await sim.settle()
+    assert uids(serving(sim)) == before

@@ -8,7 +8,7 @@ from prometheus_client import REGISTRY
 from grove_api.kube.resource import APIResource
 from grove_operator.runtime.client import Client
 from grove_operator.runtime.credentials import Credentials
-from grove_operator.runtime.errors import ApiError, Conflict, NotFound, NotLeader, Unreachable
+from grove_operator.runtime.errors import ApiError, Conflict, NotFound, NotLeader, NotServed, Unreachable
 
 CONFIG_MAPS = APIResource("v1", "ConfigMap", "configmaps")
 SERVICES = APIResource("v1", "Service", "services")
@@ -30,8 +30,12 @@ async def test_an_object_is_created_read_patched_and_deleted(credentials, namesp
         assert patched["data"] == {"x": "red"}
         assert [entry["manager"] for entry in patched["metadata"]["managedFields"]] == ["tester"]
         await client.delete(CONFIG_MAPS, namespace, "a", uid=patched["metadata"]["uid"])
-        with pytest.raises(NotFound, match='configmaps "a" not found'):
+        with pytest.raises(NotFound, match='configmaps "a" not found') as missing:
             await client.get(CONFIG_MAPS, namespace, "a")
+        assert not isinstance(missing.value, NotServed)
+        for version in ("v1", "example.com/v1"):
+            with pytest.raises(NotServed):
+                await client.get(APIResource(version, "Unknown", "unknowns"), namespace, "a")
 
 
 async def test_a_reply_can_be_metadata_only(client, namespace):

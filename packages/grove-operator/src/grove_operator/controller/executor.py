@@ -39,7 +39,7 @@ from grove_operator.model.records import Object, Owned
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Json
 from grove_operator.plan.children.converge import belongs_to_earlier_owner
-from grove_operator.runtime.errors import ApiError, Conflict, NotFound, RequestError
+from grove_operator.runtime.errors import ApiError, Conflict, NotFound, NotServed, RequestError
 from grove_operator.runtime.write_throttle import WriteThrottle
 
 _log = structlog.get_logger()
@@ -218,6 +218,8 @@ class Executor:
             try:
                 return await self._send(action)
             except (Conflict, NotFound) as error:
+                if _says_nothing_of_object(action.resource, error):
+                    raise
                 return await self._resolve_conflict(action, error)
         except RequestError as error:
             if error.ambiguous:
@@ -356,7 +358,9 @@ class Executor:
         store = self._stores[resource]
         try:
             found: Owned = self._decoders[resource](await self._api.get(resource, namespace, name))
-        except NotFound:
+        except NotFound as error:
+            if _says_nothing_of_object(resource, error):
+                raise
             if cached:
                 (store.missing if cached.is_watched else store.forget)(cached)
             return None
@@ -368,6 +372,11 @@ class Executor:
         elif cached:
             store.forget(cached)
         return found
+
+
+def _says_nothing_of_object(resource: APIResource, error: ApiError) -> bool:
+    """Says whether a 404 leaves open that the object exists. An optional kind may have been uninstalled."""
+    return isinstance(error, NotServed) and resource not in watched.OPTIONAL
 
 
 def _may_be_throttled(action: _Request) -> bool:

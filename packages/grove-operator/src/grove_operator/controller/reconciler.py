@@ -92,10 +92,13 @@ class Reconciler:
             each.on_unreadable = partial(self._unreadable_changed, resource)
         for gang in snapshot.cache.gangs:
             self._invalidate_unseen_pods(gang)
-        for key in garbage.deleted_owners(snapshot.cache):
-            self._queue.add_after(key, garbage.COLLECTOR_SECONDS)
+        self._enqueue_deleted_owners()
         if snapshot.capacity or handlers.gang_scheduling_has_work(snapshot):
             self._queue.add(GangSchedulingKey())
+
+    def _enqueue_deleted_owners(self) -> None:
+        for key in garbage.deleted_owners(self._snapshot.cache):
+            self._queue.add_after(key, garbage.COLLECTOR_SECONDS)
 
     def _invalidate_unseen_pods(self, gang: Object) -> None:
         """Invalidates the pods that a gang lists but the cache lacks, so that they are fetched before the next plan.
@@ -114,6 +117,7 @@ class Reconciler:
         """Records that an optional kind is cached now or, with `problem`, that it cannot be."""
         if self._snapshot.cache.served.get(resource) != problem:
             self._snapshot.cache.served[resource] = problem
+            self._enqueue_deleted_owners()
             self._enqueue_gang_scheduling()
             self._enqueue(handlers.bindings(self._snapshot))
             for pcs in self._snapshot.cache.sets:

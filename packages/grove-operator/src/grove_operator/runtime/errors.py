@@ -4,6 +4,7 @@ RequestError
     Unreachable     no complete answer came
     ApiError        the server answered with a Status
         NotFound, Conflict, Gone
+        NotServed   a NotFound that names no object
 NotLeader           the write was not sent, because this process does not hold the Lease
 """
 
@@ -36,6 +37,10 @@ class NotFound(ApiError):
     """The object, its namespace or its kind does not exist."""
 
 
+class NotServed(NotFound):
+    """The path does not exist, as when a CRD is not served or a proxy answers. The object may well exist."""
+
+
 class Conflict(ApiError):
     """The name is taken, or a precondition on UID or resourceVersion does not hold."""
 
@@ -48,10 +53,15 @@ class NotLeader(Exception):
     """This process does not hold the Lease, so it must not write."""
 
 
+class _Details(msgspec.Struct):
+    name: str = ""
+
+
 class _Status(msgspec.Struct):
     code: int = 500
     reason: str = ""
     message: str = ""
+    details: _Details | None = None
 
 
 _BY_CODE: dict[int, type[ApiError]] = {404: NotFound, 409: Conflict, 410: Gone}
@@ -65,4 +75,6 @@ def api_error(body: bytes, code: int | None = None) -> ApiError:
         status = _Status()
     code = code or status.code
     message = status.message or f"HTTP {code}: {body[:200].decode(errors='replace').strip()}"
+    if code == 404 and not (status.details and status.details.name):
+        return NotServed(code, status.reason, message)
     return _BY_CODE.get(code, ApiError)(code, status.reason, message)

@@ -48,7 +48,7 @@ def left_behind(cache: Cache, key: DeletedOwnerKey) -> list[Pod | Object]:
 
 
 def deleted_owners(cache: Cache) -> list[DeletedOwnerKey]:
-    """Returns the owners that have left dependents behind. Call this only at start-up: it reads the whole cache."""
+    """Returns the owners that have left dependents behind. This reads the whole cache, so call it seldom."""
     records: list[Pod | Object] = [
         *cache.pods,
         *(each for store in cache.object_stores() for each in store),
