@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 
 from grove_api import ApiError, kinds
-from grove_api.kube.refusals import QUOTA, remedy_for
+from grove_api.refusals import QUOTA, remedy_for
 from grove_api.validation import find_pod_mistakes
 from grove_operator.dryrun import PlanError, trial_pods
 from grovectl import output

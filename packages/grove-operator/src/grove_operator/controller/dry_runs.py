@@ -10,8 +10,8 @@ from typing import NamedTuple, Protocol
 import msgspec
 
 from grove_api import kinds
-from grove_api.kube.refusals import QUOTA
 from grove_api.kube.resource import APIResource
+from grove_api.refusals import QUOTA
 from grove_operator.model.actions import DryRun, Measure
 from grove_operator.model.quota_queue import Measurement
 from grove_operator.model.quotas import Amounts, amounts_of, describe, exceeded, left_of, times, usage_of

@@ -16,8 +16,8 @@ from typing import NamedTuple, Protocol, TypeVar
 import structlog
 
 from grove_api import kinds, labels
-from grove_api.kube.refusals import remedy_for
 from grove_api.kube.resource import APIResource
+from grove_api.refusals import remedy_for
 from grove_operator.controller import dry_runs
 from grove_operator.model import watched
 from grove_operator.model.actions import (

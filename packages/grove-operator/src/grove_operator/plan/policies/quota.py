@@ -16,7 +16,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from grove_api import kinds, labels
-from grove_api.kube.refusals import QUOTA, remedy_for
+from grove_api.refusals import QUOTA, remedy_for
 from grove_operator.model.actions import Blocked, Measure, Plan
 from grove_operator.model.cache import CLIQUE, REPLICA
 from grove_operator.model.keys import Key
