@@ -138,6 +138,14 @@ async def test_retry_after_is_honoured(client, proxy, namespace):
     assert (proxy.count("POST"), throttled() - before) == (2, 1)
 
 
+async def test_a_throttled_delete_is_not_sent_again(client, proxy, namespace):
+    created = json.loads(await client.create(CONFIG_MAPS, namespace, named("a")))
+    proxy.refuse("DELETE", 429, retry_after=0)
+    with pytest.raises(ApiError) as failed:
+        await client.delete(CONFIG_MAPS, namespace, "a", uid=created["metadata"]["uid"])
+    assert (failed.value.code, proxy.count("DELETE")) == (429, 1)
+
+
 @pytest.mark.parametrize(("status", "attempts"), [(429, 6), (401, 2)])
 async def test_repeats_are_bounded(client, proxy, namespace, status, attempts):
     proxy.refuse("POST", status, times=100, retry_after=0)

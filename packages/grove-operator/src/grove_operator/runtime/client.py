@@ -132,7 +132,10 @@ class Client:
             "propagationPolicy": "Background",
         }
         path = _path(resource, namespace, name)
-        await self._request(resource, "DELETE", path, self._read_query, options, accept=_METADATA_ONLY)
+        # The caller has to decide again after a refusal, since its reason for the delete may have passed.
+        await self._request(
+            resource, "DELETE", path, self._read_query, options, accept=_METADATA_ONLY, retries_after_429=0
+        )
 
     async def evict(self, resource: APIResource, namespace: str, name: str, *, uid: str) -> None:
         """Evicts a pod. Raises an ApiError with the code 429 if its disruption budget does not allow that now."""
