@@ -10,7 +10,17 @@ from grove_api._json import entries, mapping, name_of
 from grove_api.configuration import Limits
 from grove_api.mirroring import mirrored
 
-__all__ = ["Footprint", "PartSize", "Sizer", "excess", "gang_capacity", "pod_spec_bytes", "with_set_metadata"]
+__all__ = [
+    "REPLICA_FOOTPRINT",
+    "Footprint",
+    "PartSize",
+    "Sizer",
+    "clique_footprint",
+    "excess",
+    "gang_capacity",
+    "pod_spec_bytes",
+    "with_set_metadata",
+]
 
 _Json = dict[str, Any]
 
@@ -36,6 +46,15 @@ class Footprint:
 
     def __mul__(self, times: int) -> "Footprint":
         return Footprint(self.pods * times, self.bytes * times, self.gangs * times)
+
+
+REPLICA_FOOTPRINT = Footprint(bytes=2 * _BYTES_BESIDE_THE_SPEC)
+"""A set replica's Service and base gang, which it has even while all its cliques are idle."""
+
+
+def clique_footprint(spec_bytes: int, pods: int) -> Footprint:
+    """Measure a PodClique and its pods by their pod spec alone. `Sizer.clique` also counts metadata and claims."""
+    return Footprint(pods, (1 + pods) * (spec_bytes + _BYTES_BESIDE_THE_SPEC))
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +87,7 @@ class Sizer:
     def set_replica(self) -> Footprint:
         """Return the footprint of a set replica's Service, base gang and claims, without its cliques and groups."""
         _, claims = self._claim_bytes(self._template)
-        return self._gang + Footprint(bytes=2 * _BYTES_BESIDE_THE_SPEC + claims)
+        return self._gang + REPLICA_FOOTPRINT + Footprint(bytes=claims)
 
     def clique(self, entry: Any, spec_bytes: int, group: Any = None) -> PartSize:
         """Measure a clique whose pod spec takes `spec_bytes`. `group` is its group's entry, if it is a member."""
