@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from grovectl.commands.tree import Row, fit
+from grovectl.commands.tree.folding import fit
+from grovectl.commands.tree.rows import Row
 from harness.waiting import eventually
 from harness.workloads import Workloads, clique, group, pod_clique_set
 

@@ -14,9 +14,9 @@ import yaml
 from grove_api import GroveClient, kinds
 from grovectl import binaries
 from grovectl.cluster import Cluster, Informer, Query
-from grovectl.commands import tree
 from grovectl.commands.delete import delete_by_uid
-from grovectl.commands.tree import Row
+from grovectl.commands.tree import folding, printing
+from grovectl.commands.tree.rows import Row
 from grovectl.errors import CommandError
 from harness.waiting import eventually
 
@@ -317,7 +317,7 @@ def test_ten_thousand_pods_fit_a_screen_and_the_broken_one_shows():
         return Row("clique", f"c{replica}", children=pods)
 
     whole = [Row("set", "big", children=[Row("replica", str(i), children=[clique(i)]) for i in range(500)])]
-    lines = ["".join(text for text, _ in line) for line in tree.lines(tree.fit(whole, 23))]
+    lines = ["".join(text for text, _ in line) for line in printing.lines(folding.fit(whole, 23))]
     assert len(lines) <= 23
     assert any(line.endswith("pod p321-17  CrashLoopBackOff") for line in lines)
     assert any(line.endswith("... 496 more replicas  pods: 9,920 Ready") for line in lines)

@@ -1,37 +1,15 @@
-"""`grove tree` shows sets with their gangs, groups, cliques and pods.
+"""Builds the rows of `grove tree` from workloads."""
 
-It turns each workload into a tree of `Row`s, folds similar rows until the tree fits the screen, and prints it
-once or after each change.
-"""
-
-import gc
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from collections import defaultdict
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Any
 
-import typer
-
-from grove_api import kinds, labels
-from grovectl import names, output
-from grovectl.availability import why_pods_are_missing, why_unready
-from grovectl.cluster import connect
-from grovectl.errors import CommandError
+from grove_api import labels
+from grovectl import output
 from grovectl.objects import Object, active, condition, errors, label, name_of, namespaced_name, terminating
-from grovectl.options import (
-    AllNamespaces,
-    Answer,
-    Context,
-    Format,
-    Kubeconfig,
-    Namespace,
-    Selector,
-    WatchTimeout,
-)
 from grovectl.workload import (
     Share,
     Workload,
@@ -54,10 +32,6 @@ from grovectl.workload import (
     why_scaled_to_zero,
 )
 
-if TYPE_CHECKING:
-    from rich.console import Console
-    from rich.text import Text
-
 READY, WAITING, BROKEN = "green", "yellow", "red"
 # A pod in any state but these and Ready is shown as broken.
 _WAITING_STATES = (
@@ -70,97 +44,9 @@ _WAITING_STATES = (
     "ContainerCreating",
     "PodInitializing",
 )
-# A little scrolling is better than folding a small set.
-_LEAST_HEIGHT = 50
 
 Span = tuple[str, str]
 """A piece of text, and its style."""
-
-
-def tree(
-    words: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[[KIND/]NAME]", help="A set, or a part of one. Default: all in the namespace."
-        ),
-    ] = None,
-    expand: Annotated[bool, typer.Option("--all", help="Show every row, however many.")] = False,
-    wide: Annotated[bool, typer.Option("--wide", help="Show each pod's rank and hostname.")] = False,
-    watch: Annotated[bool, typer.Option("--watch", "-w", help="Keep the tree up to date.")] = False,
-    until_ready: Annotated[
-        bool, typer.Option("--until-ready", help="Watch, and stop once every pod is ready.")
-    ] = False,
-    timeout: WatchTimeout = None,
-    form: Answer = Format.TEXT,
-    selector: Selector = None,
-    all_namespaces: AllNamespaces = False,
-    namespace: Namespace = None,
-    context: Context = None,
-    kubeconfig: Kubeconfig = None,
-) -> None:
-    """Show sets with their gangs, groups, cliques and pods."""
-    if (watch or until_ready) and form is not Format.TEXT:
-        raise typer.BadParameter(
-            "a watch is drawn as text: for data, use `grove get --watch`", param_hint="-o"
-        )
-    reference = names.one(words) if words else names.Reference(kinds.SET)
-    cluster = connect(kubeconfig, context)
-    (query,) = cluster.queries(
-        [reference], namespace=namespace, all_namespaces=all_namespaces, selector=selector
-    )
-    reader = WorkloadReader(cluster, query)
-    if watch or until_ready:
-        _watch(reader, expand=expand, wide=wide, until_ready=until_ready, timeout=timeout)
-    else:
-        _print_once(reader, form, expand=expand, wide=wide)
-
-
-def _print_once(reader: WorkloadReader, form: Format, *, expand: bool, wide: bool) -> None:
-    # Thousands of pods are millions of objects with no cycle, which the collector would walk again and again.
-    gc.disable()
-    try:
-        workloads = reader.read()
-        if form is not Format.TEXT:
-            output.print_data([row.as_data() for row in _set_rows(reader, workloads, wide=wide)], form)
-            return
-        console = _console()
-        rows = _screen_rows(
-            reader, workloads, None if expand else max(console.height - 2, _LEAST_HEIGHT), wide=wide
-        )
-        if console.is_terminal:
-            console.print(_styled_text(rows), soft_wrap=True)
-        else:
-            print(_plain_text(rows))
-    finally:
-        gc.enable()
-
-
-def _watch(
-    reader: WorkloadReader, *, expand: bool, wide: bool, until_ready: bool, timeout: float | None
-) -> None:
-    why, console = None, _console()
-    with _screen(console) as show:
-        for workloads in reader.watch(timeout):
-            height = console.height - 1 if console.is_terminal else _LEAST_HEIGHT
-            show(_screen_rows(reader, workloads, None if expand else height, wide=wide))
-            if until_ready and not (why := _why_not_ready(reader, workloads)):
-                return
-    if until_ready:
-        raise CommandError(f"not ready after {timeout:g}s: {why}")
-
-
-def _why_not_ready(reader: WorkloadReader, workloads: list[Workload]) -> str | None:
-    for workload in workloads:
-        if reader.part:
-            why = why_pods_are_missing(workload) if workload.cliques else "no cliques"
-        else:
-            why = why_unready(workload)
-        if why:
-            return f"{name_of(workload.pcs)}: {why}"
-    return None if workloads else f"no PodCliqueSets{reader.sets.where}"
-
-
-# Building the rows
 
 
 @dataclass
@@ -204,16 +90,7 @@ class Row:
         }
 
 
-def _screen_rows(
-    reader: WorkloadReader, workloads: list[Workload], height: int | None, *, wide: bool
-) -> list[Row]:
-    rows = _set_rows(reader, workloads, wide=wide) or [
-        Row("", spans=[(f"No PodCliqueSets{reader.sets.where}.", "")])
-    ]
-    return rows if height is None else fit(rows, height)
-
-
-def _set_rows(reader: WorkloadReader, workloads: list[Workload], *, wide: bool) -> list[Row]:
+def set_rows(reader: WorkloadReader, workloads: list[Workload], *, wide: bool) -> list[Row]:
     rows = (_set_row(workload, with_namespace=not reader.sets.namespace, wide=wide) for workload in workloads)
     return sorted(rows, key=lambda row: output.natural(row.name))
 
@@ -393,136 +270,3 @@ class _RevisionMarks:
         if found == self._hash:
             return [(f"revision {self._current['revision'] if self._current else found}", "dim")]
         return [(f"old revision {found}", WAITING)] if found else []
-
-
-# Folding the rows
-
-
-class _Folding(NamedTuple):
-    """One degree of folding."""
-
-    healthy: int
-    """How many similar siblings stay visible if they are healthy."""
-    unhealthy: int
-    collapsed: tuple[str, ...] = ()
-    """The kinds of row that hide their children if all are healthy."""
-    sets: int = 10**9
-    """How many similar sets stay visible."""
-
-
-_BELOW_SETS = ("replica", "gang", "group", "clique")
-# Each folds more than the one before.
-_FOLDINGS = (
-    _Folding(8, 8),
-    _Folding(8, 8, ("clique",)),
-    _Folding(3, 5, ("clique",)),
-    _Folding(1, 3, ("clique",)),
-    _Folding(3, 3, _BELOW_SETS),
-    _Folding(1, 1, _BELOW_SETS),
-    _Folding(1, 1, ("set", *_BELOW_SETS)),
-    _Folding(1, 1, ("set", *_BELOW_SETS), sets=10),
-    _Folding(1, 1, ("set", *_BELOW_SETS), sets=2),
-)
-
-
-def fit(rows: list[Row], height: int) -> list[Row]:
-    """Fold the rows as little as makes them fit in `height` lines or, if nothing does, as much as possible."""
-    if _height(rows) <= height:
-        return rows
-    for folding in _FOLDINGS:
-        if _height(folded := _fold(rows, folding)) < height:
-            break
-    if _height(folded) == _height(rows):
-        return rows
-    return [*folded, Row("", spans=[("Rows are folded: --all shows every one.", "dim")])]
-
-
-def _height(rows: list[Row]) -> int:
-    return sum(1 + _height(row.children) for row in rows)
-
-
-def _fold(rows: list[Row], folding: _Folding) -> list[Row]:
-    """Replace surplus similar siblings by one row that counts them, at every level of the tree."""
-    similar = defaultdict(list)
-    for row in rows:
-        if row.kind:
-            similar[row.kind, row.troubles, row.marks].append(row)
-    hidden, summaries = set(), []
-    for (kind, troubles, marks), siblings in similar.items():
-        visible = folding.sets if kind == "set" else folding.unhealthy if troubles else folding.healthy
-        if len(rest := siblings[visible:]) > 1:
-            hidden |= {id(row) for row in rest}
-            summaries.append(
-                Row("", spans=[(f"... {len(rest):,} more {kind}s", "dim"), *marks, _count_pods(rest)])
-            )
-    return [
-        replace(row, spans=[*row.spans, *([] if row.kind == "clique" else [_count_pods([row])])], children=[])
-        if row.kind in folding.collapsed and not row.troubles
-        else replace(row, children=_fold(row.children, folding))
-        for row in rows
-        if id(row) not in hidden
-    ] + summaries
-
-
-def _count_pods(rows: list[Row]) -> Span:
-    states = Counter(state for row in rows for state in row.pod_states)
-    text = ", ".join(f"{number:,} {state}" for state, number in states.most_common()) or "none"
-    return f"pods: {text}", WAITING if rows[0].troubles else READY
-
-
-# Printing the rows
-
-
-def lines(rows: list[Row], guide: str | None = None) -> Iterator[list[Span]]:
-    """Yield each line of the tree as spans. `guide` is the vertical lines to the left of these rows."""
-    for row in rows:
-        own, below = ("└── ", "    ") if row is rows[-1] else ("├── ", "│   ")
-        line = [] if guide is None else [(guide + own, "dim")]
-        if row.kind:
-            line += [(f"{row.kind} ", "dim"), (row.name, "" if row.kind == "pod" else "bold")]
-        yield line + [
-            (f"  {text}" if row.kind or i else text, style) for i, (text, style) in enumerate(row.spans)
-        ]
-        yield from lines(row.children, "" if guide is None else guide + below)
-
-
-def _safe(text: str) -> str:
-    """Spell out control characters, but keep the leading spaces that `output.plain` would strip."""
-    return text if text.isprintable() else " " * (len(text) - len(text.lstrip(" "))) + output.plain(text)
-
-
-def _plain_text(rows: list[Row]) -> str:
-    return "\n".join("".join(_safe(text) for text, _ in line) for line in lines(rows))
-
-
-def _styled_text(rows: list[Row]) -> "Text":
-    from rich.text import Text
-
-    styled = (Text.assemble(*((_safe(text), style) for text, style in line)) for line in lines(rows))
-    return Text("\n").join(styled)
-
-
-def _console() -> "Console":
-    from rich.console import Console
-
-    return Console(markup=False, highlight=False, emoji=False)
-
-
-@contextmanager
-def _screen(console: "Console") -> Iterator[Callable[[list[Row]], None]]:
-    """Yield a function that shows a tree: in place on a terminal, and elsewhere only if the tree has changed."""
-    from rich.live import Live
-
-    if console.is_terminal and not console.is_dumb_terminal:
-        with Live(console=console, auto_refresh=False) as live:
-            yield lambda rows: live.update(_styled_text(rows), refresh=True)
-        return
-    previous = ""
-
-    def print_if_changed(rows: list[Row]) -> None:
-        nonlocal previous
-        if (text := _plain_text(rows)) != previous:
-            print("\n" if previous else "", text, sep="", flush=True)
-            previous = text
-
-    yield print_if_changed
