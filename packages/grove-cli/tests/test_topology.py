@@ -2,7 +2,9 @@
 
 import pytest
 
-from grovectl.commands.topology import as_data, choose_binding, draw, measure, show
+from grovectl.commands.topology import choose_binding
+from grovectl.commands.topology.drawing import draw, show
+from grovectl.commands.topology.usage import as_data, measure
 from grovectl.errors import CommandError
 
 GPU = "nvidia.com/gpu"
