@@ -3,7 +3,7 @@
 from unittest import mock
 
 from grove_api import labels
-from grovectl.commands.logs import _select_pods
+from grovectl.commands.logs.selection import select_pods
 
 
 def test_a_set_replica_includes_its_replaced_pods():
@@ -19,6 +19,6 @@ def test_a_set_replica_includes_its_replaced_pods():
         "metadata": {"name": "app"},
     }
     cluster.read.return_value = pods
-    selection = _select_pods(cluster, "default", "app", 1, None)
+    selection = select_pods(cluster, "default", "app", 1, None)
     assert labels.SET_REPLICA_INDEX not in selection.query.selector
     assert selection.pods == pods[:2]
