@@ -24,7 +24,6 @@ from grovectl.objects import (
 from grovectl.options import Context, Kubeconfig, Namespace, SetName, connect_to_set, seconds
 from grovectl.workload import (
     Workload,
-    WorkloadReader,
     is_held,
     is_on_delete,
     is_paused,
@@ -32,6 +31,7 @@ from grovectl.workload import (
     old_pods,
     update_summary,
 )
+from grovectl.workload_reader import WorkloadReader
 
 _UPDATING = "UpdateInProgress"
 _STALLED = "ProgressDeadlineExceeded"

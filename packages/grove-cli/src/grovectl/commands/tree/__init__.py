@@ -30,8 +30,8 @@ from grovectl.options import (
 )
 from grovectl.workload import (
     Workload,
-    WorkloadReader,
 )
+from grovectl.workload_reader import WorkloadReader
 
 # A little scrolling is better than folding a small set.
 _LEAST_HEIGHT = 50

@@ -13,7 +13,6 @@ from grovectl.objects import Object, active, condition, errors, label, name_of, 
 from grovectl.workload import (
     Share,
     Workload,
-    WorkloadReader,
     awaited_cliques,
     count_ready,
     current_revision,
@@ -31,6 +30,7 @@ from grovectl.workload import (
     why_gang_is_not_running,
     why_scaled_to_zero,
 )
+from grovectl.workload_reader import WorkloadReader
 
 READY, WAITING, BROKEN = "green", "yellow", "red"
 # A pod in any state but these and Ready is shown as broken.
