@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from grove_api import ApiError
-from grovectl.commands.apply import problems_of, with_indices
+from grovectl.server_side_apply import problems_of, with_indices
 from harness.waiting import eventually
 from harness.workloads import clique, group, name_of, pod_clique_set
 

@@ -19,12 +19,12 @@ from grove_api import ApiError, GroveError, NotFoundError, kinds
 from grove_api.kube.resource import APIResource
 from grovectl import manifests, output
 from grovectl.cluster import Cluster, NotServedError, connect
-from grovectl.commands.apply import Kinds, conflict_remedy, path_of, send
 from grovectl.commands.render import pods_and_devices
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
 from grovectl.objects import LAST_APPLIED, Object, name_of, namespace_of
 from grovectl.options import Answer, Context, Filenames, Format, Kubeconfig, Namespace, Recursive
+from grovectl.server_side_apply import Kinds, conflict_remedy, path_of_manifest, send
 
 if TYPE_CHECKING:
     from grove_operator.dryrun import CoherentSteps, SetDiff, Summary
@@ -116,7 +116,7 @@ def _compare_all(
     for manifest in found:
         where, result = f"{manifest.source}:{manifest.line()}: {manifest.title}", _Result(manifest)
         try:
-            path = path_of(manifest.body, discovery, namespace, cluster.namespace)
+            path = path_of_manifest(manifest.body, discovery, namespace, cluster.namespace)
             if any(each.kind == "Namespace" and f"/namespaces/{each.name}/" in path for each in new):
                 output.warning(f"{where}: not checked, because its namespace does not exist yet")
                 yield _Result(manifest, lines=_unified_diff(manifest.title, None, manifest.body))
