@@ -81,11 +81,6 @@ def one(words: Sequence[str]) -> Reference:
     return found[0]
 
 
-def title(resource: APIResource, name: str) -> str:
-    """As kubectl prints it."""
-    return f"{resource.kind.lower()}{'.' if resource.group else ''}{resource.group}/{name}"
-
-
 def resource_of(obj: Object) -> APIResource:
     """Return the kind of one of Grove's objects, or of a pod."""
     return _BY_KIND[obj["kind"]]

@@ -6,8 +6,9 @@ from functools import cache
 from grove_api import kinds, labels
 from grovectl.commands.why.causes import Cause, Findings, Link, Reason
 from grovectl.commands.why.context import CheckContext, awaits_node, is_ready, spec_of, status_of
+from grovectl.commands.why.pods import lost_nodes
 from grovectl.names import resource_of, short_title
-from grovectl.objects import Object, condition, label, name_of, owned_by, terminating
+from grovectl.objects import Object, label, name_of, owned_by, terminating
 
 
 def check_claims(ctx: CheckContext, pod: Object) -> Findings:
@@ -52,10 +53,9 @@ def check_stranded(ctx: CheckContext, pod: Object) -> Findings:
     if resource_of(pod) is not kinds.POD or not terminating(pod) or not (node := pod["spec"].get("nodeName")):
         return
     if pod is ctx.subject or _is_short(ctx, label(pod, labels.CLIQUE)):
-        with ctx.checking("the pods' nodes"):
-            if node in _unready_nodes(ctx):
-                remedy = "repair or delete the node; its pods are replaced once they are evicted"
-                yield Cause(Reason.NODE_LOST, f"the node {node} is not ready", remedy)
+        if node in lost_nodes(ctx):
+            remedy = "repair or delete the node; its pods are replaced once they are evicted"
+            yield Cause(Reason.NODE_LOST, f"the node {node} is not ready", remedy)
 
 
 def check_other_ranks(ctx: CheckContext, obj: Object) -> Findings:
@@ -75,12 +75,6 @@ def check_other_ranks(ctx: CheckContext, obj: Object) -> Findings:
 def _is_short(ctx: CheckContext, name: str) -> bool:
     clique = ctx.named(kinds.CLIQUE, name)
     return clique is not None and sum(map(is_ready, ctx.parts(clique))) < spec_of(clique).get("replicas", 0)
-
-
-@cache
-def _unready_nodes(ctx: CheckContext) -> set[str]:
-    nodes = ctx.fetch(kinds.NODE) or ()
-    return {name_of(node) for node in nodes if condition(node, "Ready").get("status") != "True"}
 
 
 def warn_of_second_budgets(ctx: CheckContext, component: Object) -> None:

@@ -39,7 +39,7 @@ def check_containers(ctx: CheckContext, pod: Object) -> Findings:
     if resource_of(pod) is not kinds.POD or is_ready(pod) or terminating(pod):
         return
     status, node = status_of(pod), pod["spec"].get("nodeName")
-    if node and node in _lost_nodes(ctx):
+    if node and node in lost_nodes(ctx):
         remedy = "repair or delete the node; its pods are replaced once they are evicted"
         yield Cause(Reason.NODE_LOST, f"the node {node} is not ready", remedy)
     elif not active(pod) and (status.get("reason") or status["phase"] == "Succeeded"):
@@ -61,7 +61,8 @@ def check_progress(ctx: CheckContext, pod: Object) -> Findings:
 
 
 @cache
-def _lost_nodes(ctx: CheckContext) -> set[str]:
+def lost_nodes(ctx: CheckContext) -> set[str]:
+    """Return the names of the nodes that are not ready, or none if the user may not list nodes."""
     with ctx.checking("the pods' nodes"):
         nodes = ctx.fetch(kinds.NODE) or ()
         return {name_of(node) for node in nodes if condition(node, "Ready").get("status") != "True"}
