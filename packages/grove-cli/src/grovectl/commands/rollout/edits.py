@@ -9,7 +9,6 @@ from grove_api.rollout import edits
 from grove_api.rollout.undo import is_updating, partitioned
 from grovectl import output
 from grovectl.cluster import Cluster, Query
-from grovectl.commands.rollout.revisions import read_set
 from grovectl.objects import LAST_APPLIED, Object, name_of, title, warn_of_revert
 from grovectl.options import Context, Kubeconfig, Namespace, SetName, connect_to_set
 from grovectl.workload import is_coherent, is_on_delete, is_paused, is_suspended
@@ -131,7 +130,7 @@ def resume(
 def _edit(
     cluster: Cluster, query: Query, edit: Callable[[Object], edits.Steps[edits.Edited]]
 ) -> edits.Edited:
-    pcs = read_set(cluster, query)
+    (pcs,) = cluster.read(query)
     output.note(f"Updating on {cluster.server}")
     warn_of_revert(pcs)
     edited = edits.run(edit(pcs), cluster.client.request)

@@ -19,7 +19,7 @@ from grove_api.rollout.history import (
     revised_fields,
 )
 from grovectl import output
-from grovectl.cluster import Cluster, Query
+from grovectl.cluster import Cluster
 from grovectl.objects import Object, active, name_of, namespace_of
 from grovectl.options import Context, Kubeconfig, Namespace, SetName, connect_to_set
 from grovectl.workload import template_hash_of, template_hashes
@@ -36,7 +36,7 @@ def history(
 ) -> None:
     """List the revisions of the template."""
     cluster, query = connect_to_set(name, namespace, context, kubeconfig)
-    pcs = read_set(cluster, query)
+    (pcs,) = cluster.read(query)
     listed = cluster.list(kinds.REVISION, namespace_of(pcs), parts_selector(kinds.REVISION, name_of(pcs)))
     revisions = read_history(pcs, listed)
     if revision:
@@ -92,9 +92,3 @@ def _summary(before: Revision | None, revision: Revision) -> str:
         image for clique in revision.template["cliques"] for image in images_of(clique["spec"]["podSpec"])
     )
     return ", ".join(dict.fromkeys(used))
-
-
-def read_set(cluster: Cluster, query: Query) -> Object:
-    if (pcs := cluster.get(kinds.SET, query.name, query.namespace)) is None:
-        raise query.missing()
-    return pcs
