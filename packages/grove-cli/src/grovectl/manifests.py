@@ -56,7 +56,7 @@ class Manifest:
 
 
 @dataclass
-class Reading:
+class ScanResult:
     """The objects and the faults that `scan` found."""
 
     manifests: list[Manifest] = field(default_factory=list)
@@ -71,34 +71,34 @@ class Reading:
         return "; pass -R to read subfolders too" if self.unread_folders else ""
 
 
-def scan(arguments: Sequence[str], *, recursive: bool = False) -> Reading:
+def scan(arguments: Sequence[str], *, recursive: bool = False) -> ScanResult:
     """Return every readable object and every fault, in order. A file that is named twice is read once."""
-    reading = Reading()
+    scanned = ScanResult()
     seen = set()
     for argument in arguments:
-        for path in [None] if argument == "-" else _files(Path(argument), reading, recursive):
+        for path in [None] if argument == "-" else _files(Path(argument), scanned, recursive):
             if (identity := path and path.absolute()) not in seen:
                 seen.add(identity)
-                _read_file(path, reading)
-    return reading
+                _read_file(path, scanned)
+    return scanned
 
 
 def read(arguments: Sequence[str], *, recursive: bool = False) -> list[Manifest]:
     """Return every object, and require each to have a name. Raises one CommandError with all the faults."""
-    reading = scan(arguments, recursive=recursive)
-    faults = reading.faults + [
+    scanned = scan(arguments, recursive=recursive)
+    faults = scanned.faults + [
         Fault(found.source, found.line("metadata.name"), f"this {found.kind} needs a string in metadata.name")
-        for found in reading.manifests
+        for found in scanned.manifests
         if not found.name
     ]
     if faults:
         raise CommandError(*map(str, faults))
-    if not reading.manifests:
-        raise CommandError(f"no objects in {', '.join(arguments)}{reading.hint()}")
-    return reading.manifests
+    if not scanned.manifests:
+        raise CommandError(f"no objects in {', '.join(arguments)}{scanned.hint()}")
+    return scanned.manifests
 
 
-def _files(path: Path, reading: Reading, recursive: bool) -> Iterator[Path]:
+def _files(path: Path, scanned: ScanResult, recursive: bool) -> Iterator[Path]:
     try:
         if not path.is_dir():
             yield path
@@ -111,31 +111,31 @@ def _files(path: Path, reading: Reading, recursive: bool) -> Iterator[Path]:
                 # A link to a folder could form a loop, and kubectl does not follow one either.
                 continue
             elif recursive:
-                yield from _files(entry, reading, recursive)
+                yield from _files(entry, scanned, recursive)
             else:
-                reading.unread_folders.append(str(entry))
+                scanned.unread_folders.append(str(entry))
     except OSError as error:
-        reading.sources.append(str(path))
-        reading.faults.append(Fault(str(path), None, f"cannot be read: {error.strerror}"))
+        scanned.sources.append(str(path))
+        scanned.faults.append(Fault(str(path), None, f"cannot be read: {error.strerror}"))
 
 
-def _read_file(path: Path | None, reading: Reading) -> None:
+def _read_file(path: Path | None, scanned: ScanResult) -> None:
     source = str(path or "stdin")
-    reading.sources.append(source)
+    scanned.sources.append(source)
     try:
         content = path.read_bytes() if path else sys.stdin.buffer.read()
     except OSError as error:
-        reading.faults.append(Fault(source, None, f"cannot be read: {error.strerror}"))
+        scanned.faults.append(Fault(source, None, f"cannot be read: {error.strerror}"))
         return
     for document in documents(source, content):
         if isinstance(document, Fault):
-            reading.faults.append(document)
+            scanned.faults.append(document)
         elif document[0] is not None:
             for found in _objects(source, *document):
                 if isinstance(found, Fault):
-                    reading.faults.append(found)
+                    scanned.faults.append(found)
                 else:
-                    reading.manifests.append(found)
+                    scanned.manifests.append(found)
 
 
 def _objects(source: str, body: Any, place: Place) -> Iterator[Manifest | Fault]:

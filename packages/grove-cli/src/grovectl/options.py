@@ -41,10 +41,10 @@ def namespace_option(description: str) -> Any:
     )
 
 
-Answer = Annotated[Format, typer.Option("--output", "-o", help="The form of the answer.")]
+OutputFormat = Annotated[Format, typer.Option("--output", "-o", help="The form of the answer.")]
 Namespace = Annotated[str | None, namespace_option("Default: the context's namespace.")]
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="In every namespace.")]
-Every = Annotated[bool, typer.Option("--all", help="Every object of the kind.")]
+AllObjects = Annotated[bool, typer.Option("--all", help="Every object of the kind.")]
 Selector = Annotated[
     str | None, typer.Option("--selector", "-l", metavar="LABELS", help="Such as team=a,tier!=test.")
 ]
@@ -75,7 +75,9 @@ LenientPods = Annotated[
         "--lenient-pods", help="Only warn of mistakes in pods, for a cluster whose admission corrects them."
     ),
 ]
-OwnNamespace = Annotated[str | None, namespace_option("Grove's. Default: where it is, else grove-system.")]
+OperatorNamespace = Annotated[
+    str | None, namespace_option("Grove's. Default: where it is, else grove-system.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
 
 

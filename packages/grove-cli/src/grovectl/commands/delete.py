@@ -27,9 +27,9 @@ from grovectl.objects import (
 )
 from grovectl.options import (
     AllNamespaces,
+    AllObjects,
     Context,
     DryRun,
-    Every,
     Kubeconfig,
     Namespace,
     refuse_empty,
@@ -49,7 +49,7 @@ def delete(
         list[str] | None,
         typer.Option("--selector", "-l", metavar="LABELS", help="Such as team=a. If repeated, all must fit."),
     ] = None,
-    every: Every = False,
+    every: AllObjects = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="With -l or --all, do not ask first.")] = False,
     ignore_not_found: Annotated[
         bool, typer.Option("--ignore-not-found", help="A name that does not exist is no error.")

@@ -23,7 +23,7 @@ from grovectl.commands.render import pods_and_devices
 from grovectl.errors import CommandError
 from grovectl.manifests import Manifest
 from grovectl.objects import LAST_APPLIED, Object, name_of, namespace_of
-from grovectl.options import Answer, Context, Filenames, Format, Kubeconfig, Namespace, Recursive
+from grovectl.options import Context, Filenames, Format, Kubeconfig, Namespace, OutputFormat, Recursive
 from grovectl.server_side_apply import Kinds, conflict_remedy, path_of_manifest, send
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def diff(
         bool, typer.Option("--force-conflicts", help="As `grove apply --force-conflicts` would write.")
     ] = False,
     expand: Annotated[bool, typer.Option("--all", help="Name every pod.")] = False,
-    form: Answer = Format.TEXT,
+    form: OutputFormat = Format.TEXT,
     fail_on_restart: Annotated[
         bool,
         typer.Option(

@@ -20,7 +20,7 @@ from grovectl.errors import CommandError
 from grovectl.helm import Helm, HelmError, Release, Revision, app_version
 from grovectl.installation import NAMESPACE, is_go_operator
 from grovectl.objects import Object, namespaced_name, terminating
-from grovectl.options import Context, DryRun, Kubeconfig, OwnNamespace, seconds
+from grovectl.options import Context, DryRun, Kubeconfig, OperatorNamespace, seconds
 
 _RELEASE_NAME = "grove"
 # This matches the image tags of the Go operator's releases. Our own pre-releases have a dot before their number.
@@ -48,7 +48,7 @@ def install(
     dry_run: DryRun = False,
     wait: _Wait = True,
     timeout: _Timeout = "5m",  # type: ignore[assignment]
-    namespace: OwnNamespace = None,
+    namespace: OperatorNamespace = None,
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:
@@ -72,7 +72,7 @@ def upgrade(
     dry_run: DryRun = False,
     wait: _Wait = True,
     timeout: _Timeout = "5m",  # type: ignore[assignment]
-    namespace: OwnNamespace = None,
+    namespace: OperatorNamespace = None,
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:
@@ -106,7 +106,7 @@ def uninstall(
     dry_run: DryRun = False,
     wait: _Wait = True,
     timeout: _Timeout = "5m",  # type: ignore[assignment]
-    namespace: OwnNamespace = None,
+    namespace: OperatorNamespace = None,
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:

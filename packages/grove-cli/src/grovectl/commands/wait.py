@@ -24,7 +24,7 @@ from grovectl.objects import (
     terminating,
     title,
 )
-from grovectl.options import AllNamespaces, Context, Every, Kubeconfig, Namespace, Selector, seconds
+from grovectl.options import AllNamespaces, AllObjects, Context, Kubeconfig, Namespace, Selector, seconds
 from grovectl.workload import pod_state, update_summary, why_gang_is_not_running, why_scaled_to_zero
 
 
@@ -42,7 +42,7 @@ def wait(
         float, typer.Option(parser=seconds, metavar="DURATION", help="When to give up. 0 checks once.")
     ] = "5m",  # type: ignore[assignment]  # Typer passes the default through the parser.
     selector: Selector = None,
-    every: Every = False,
+    every: AllObjects = False,
     all_namespaces: AllNamespaces = False,
     namespace: Namespace = None,
     context: Context = None,

@@ -29,7 +29,7 @@ def convert_all(manifests: Sequence[Manifest], *, strict_pods: bool = True) -> R
         Converted(each, naming.choose(each)) for each in read if not references.is_generated(each.root, read)
     ]
     sources = [each.source for each in converted]
-    _refuse_namesakes(converted)
+    _refuse_duplicate_names(converted)
     bindings = [each.body for each in manifests if _is_binding(each)]
     other_pods = [root["spec"]["template"]["metadata"]["labels"] for root in roots]
 
@@ -54,7 +54,7 @@ def _is_binding(manifest: Manifest) -> bool:
     )
 
 
-def _refuse_namesakes(converted: Sequence[Converted]) -> None:
+def _refuse_duplicate_names(converted: Sequence[Converted]) -> None:
     seen: dict[tuple[str, str], Manifest] = {}
     for each, names in converted:
         manifest = each.root.manifest

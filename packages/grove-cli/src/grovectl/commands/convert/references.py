@@ -42,7 +42,7 @@ class _Requirement(NamedTuple):
 
 def follow_selectors(root: Field, sources: Sequence[Source], other_pods: Sequence[Json]) -> None:
     """Rename the label keys in each selector of converted pods. `other_pods` are the labels of pods that stay."""
-    nearby = [source for source in sources if source.is_beside(root)]
+    nearby = [source for source in sources if source.may_share_namespace(root)]
     pods = [
         role.pod_labels(each)
         for source in nearby
@@ -136,7 +136,7 @@ def _warn_of_generated_app_label(
 def follow_target(root: Field, converted: Sequence[Converted]) -> None:
     """Aim an autoscaler at the scaling group. Its scale subresource selects the leaders, as the old one did."""
     for target in (root["spec"][key] for key in _TARGETS):
-        for source, names in (each for each in converted if each.source.is_beside(root)):
+        for source, names in (each for each in converted if each.source.may_share_namespace(root)):
             for role in source.roles:
                 old = (ROLE_SCALER, f"{source.name}-{role.name}") if role.name else (source.kind, source.name)
                 if (target["kind"].value, target["name"].value) != old:
@@ -159,7 +159,7 @@ def is_generated(root: Field, sources: Sequence[Source]) -> bool:
         (source.kind, source.name) in owners
         or own[labels.DISAGGREGATED_NAME if source.is_disaggregated else labels.NAME].value == source.name
         for source in sources
-        if source.is_beside(root) and source.root is not root
+        if source.may_share_namespace(root) and source.root is not root
     )
 
 

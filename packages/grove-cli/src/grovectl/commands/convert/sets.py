@@ -26,7 +26,7 @@ def build(source: Source, names: Names, binding: Json | None) -> Built:
     template: Json = {"cliques": [], "podCliqueScalingGroups": []}
     origins = {"metadata": root["metadata"], "spec.replicas": root["spec"]["slices"]}
     for role in source.roles:
-        _report_what_has_no_equal(role, source, names)
+        _report_what_has_no_equivalent(role, source, names)
         group_names = names.roles[role.name]
         for part, pod in role.templates.items():
             at = f"spec.template.cliques[{len(template['cliques'])}]"
@@ -71,7 +71,7 @@ def _set_metadata(source: Source, names: Names) -> Json:
     return _present(**own | {"name": names.set, "annotations": annotations})
 
 
-def _report_what_has_no_equal(role: Role, source: Source, names: Names) -> None:
+def _report_what_has_no_equivalent(role: Role, source: Source, names: Names) -> None:
     group = role.group
     if group["subGroupPolicy"]:
         group["subGroupPolicy"].refuse(

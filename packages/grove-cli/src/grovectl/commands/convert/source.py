@@ -78,7 +78,7 @@ class Source:
     def is_disaggregated(self) -> bool:
         return self.kind == DISAGGREGATED_SET
 
-    def is_beside(self, other: Field) -> bool:
+    def may_share_namespace(self, other: Field) -> bool:
         """Say whether an object may be in the same namespace. One that names none can be applied to any."""
         ours, theirs = self.root.manifest.namespace, other.manifest.namespace
         return ours == theirs or not (ours and theirs)

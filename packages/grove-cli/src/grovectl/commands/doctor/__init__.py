@@ -11,7 +11,7 @@ import typer
 from grove_api import ApiError, ConfigurationError, ForbiddenError, UnreachableError, UnreadableError, kinds
 from grovectl import output
 from grovectl.cluster import connect
-from grovectl.options import Context, Kubeconfig, OwnNamespace
+from grovectl.options import Context, Kubeconfig, OperatorNamespace
 
 if TYPE_CHECKING:
     from grovectl.commands.doctor.context import Finding
@@ -24,7 +24,7 @@ def doctor(
     config: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: the running operator's configuration.")
     ] = None,
-    namespace: OwnNamespace = None,
+    namespace: OperatorNamespace = None,
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:

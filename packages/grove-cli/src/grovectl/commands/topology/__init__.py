@@ -12,7 +12,7 @@ from grovectl.commands.topology.drawing import show
 from grovectl.commands.topology.usage import as_data, measure
 from grovectl.errors import CommandError
 from grovectl.objects import Object, name_of
-from grovectl.options import Answer, Context, Format, Kubeconfig
+from grovectl.options import Context, Format, Kubeconfig, OutputFormat
 from grovectl.output import print_data, some, warning
 
 _GPU = "nvidia.com/gpu"
@@ -26,7 +26,7 @@ def topology(
     ] = None,
     resource: Annotated[str, typer.Option(metavar="NAME", help="What to count, such as cpu.")] = _GPU,
     expand: Annotated[bool, typer.Option("--all", help="Show every domain, node and gang.")] = False,
-    form: Answer = Format.TEXT,
+    form: OutputFormat = Format.TEXT,
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:

@@ -20,11 +20,11 @@ from grovectl.errors import CommandError
 from grovectl.objects import name_of
 from grovectl.options import (
     AllNamespaces,
-    Answer,
     Context,
     Format,
     Kubeconfig,
     Namespace,
+    OutputFormat,
     Selector,
     WatchTimeout,
 )
@@ -51,7 +51,7 @@ def tree(
         bool, typer.Option("--until-ready", help="Watch, and stop once every pod is ready.")
     ] = False,
     timeout: WatchTimeout = None,
-    form: Answer = Format.TEXT,
+    form: OutputFormat = Format.TEXT,
     selector: Selector = None,
     all_namespaces: AllNamespaces = False,
     namespace: Namespace = None,

@@ -19,7 +19,7 @@ from grovectl.commands.validate.admission import (
     kind_of,
     misspellings,
 )
-from grovectl.manifests import Manifest, Reading
+from grovectl.manifests import Manifest, ScanResult
 
 _VOLCANO = "scheduling.volcano.sh"
 
@@ -101,12 +101,12 @@ def _duplicates(objects: Iterable[Manifest], namespace: str | None) -> Iterator[
             yield finding("warning", manifest, "metadata.name", message)
 
 
-def _nothing_found(arguments: Sequence[str], reading: Reading) -> Finding:
+def _nothing_found(arguments: Sequence[str], scanned: ScanResult) -> Finding:
     """Report that no object is Grove's. That is an error, or the empty output of a failed renderer would pass."""
     names = ", ".join("stdin" if argument == "-" else argument for argument in arguments)
-    others = ", ".join(list(dict.fromkeys(manifest.kind for manifest in reading.manifests))[:5])
-    is_convertible = any(each.kind in ("LeaderWorkerSet", "DisaggregatedSet") for each in reading.manifests)
-    remedy = ": run `grove convert -f` on it first" if is_convertible else reading.hint()
+    others = ", ".join(list(dict.fromkeys(manifest.kind for manifest in scanned.manifests))[:5])
+    is_convertible = any(each.kind in ("LeaderWorkerSet", "DisaggregatedSet") for each in scanned.manifests)
+    remedy = ": run `grove convert -f` on it first" if is_convertible else scanned.hint()
     return Finding("error", f"no Grove object in {names}{others and f', only {others}'}{remedy}")
 
 

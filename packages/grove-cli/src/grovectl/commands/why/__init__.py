@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from grovectl.cluster import connect
-from grovectl.options import Answer, Context, Format, Kubeconfig, Namespace
+from grovectl.options import Context, Format, Kubeconfig, Namespace, OutputFormat
 
 
 def why(
@@ -19,7 +19,7 @@ def why(
         list[str],
         typer.Argument(metavar="[KIND/]NAME", help="A Grove object or a pod, such as llm or pg/llm-0."),
     ],
-    output: Answer = Format.TEXT,
+    output: OutputFormat = Format.TEXT,
     namespace: Namespace = None,
     context: Context = None,
     kubeconfig: Kubeconfig = None,

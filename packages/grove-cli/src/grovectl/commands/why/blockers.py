@@ -58,12 +58,12 @@ def check_scheduling(ctx: CheckContext, pod: Object) -> Findings:
     is_about_room = not gang or condition(gang, "Scheduled").get("reason") not in _BEFORE_ROOM
     if is_about_room and (misfit := _gangs_that_do_not_fit(ctx).get(label(pod, labels.POD_GANG))):
         cause = _cause(misfit, group_by=misfit.message)
-        yield cause._replace(remedy=cause.remedy + _ways_to_room(pod))
+        yield cause._replace(remedy=cause.remedy + _preemption_note(pod))
     elif gang:
         yield from _queued(gang, pod)
 
 
-def _ways_to_room(pod: Object) -> str:
+def _preemption_note(pod: Object) -> str:
     """Say what gang scheduling has done about a pod that lacks room, if it has marked the pod."""
     spec = pod["spec"]
     if not spec.get("schedulingGates") or condition(pod, "PodScheduled").get("reason") != "Unschedulable":
@@ -94,7 +94,7 @@ def _queued(gang: Object, pod: Object) -> Findings:
     # Once kube-scheduler has refused an ungated pod, its words say more.
     if reason is not Reason.PENDING or condition(pod, "PodScheduled").get("reason") != "Unschedulable":
         words = scheduled.get("message", "")
-        remedy += _ways_to_room(pod) if reason is Reason.NO_ROOM else ""
+        remedy += _preemption_note(pod) if reason is Reason.NO_ROOM else ""
         group_by = re.sub(r"\d+", "", words) if reason is Reason.BACK_OFF else words
         yield Cause(reason, f"gang {name_of(gang)} is not placed yet: {words}", remedy, group_by)
 

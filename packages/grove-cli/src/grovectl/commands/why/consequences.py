@@ -31,14 +31,14 @@ class Consequences:
         self._reasons: dict[str, set[Reason]] = {}
         self._links: dict[str, list[Link]] = {}
         self._beyond: dict[str, set[Reason]] = {}
-        self._in_model: defaultdict[tuple[str, str], set[Reason]] = defaultdict(set)
+        self._in_group_replica: defaultdict[tuple[str, str], set[Reason]] = defaultdict(set)
         self._in_replica: defaultdict[str, set[Reason]] = defaultdict(set)
         for title, (obj, findings) in found.items():
             reasons = self._reasons[title] = {each.reason for each in findings if isinstance(each, Cause)}
             self._links[title] = [each for each in findings if isinstance(each, Link)]
             self._in_replica[label(obj, labels.SET_REPLICA_INDEX)] |= reasons
-            if all(model := _model_of(obj)):
-                self._in_model[model] |= reasons
+            if all(replica := _group_replica_of(obj)):
+                self._in_group_replica[replica] |= reasons
         self._anywhere = set[Reason]().union(*self._in_replica.values())
 
     def follows(self, title: str, cause: Cause) -> bool:
@@ -50,7 +50,7 @@ class Consequences:
             awaited = (short_title(link.target) for link in self._links[title] if link.relation != HAS)
             return any(self._reasons_from(each) & _EXPLAINS_A_WAIT for each in awaited)
         if reason is Reason.NOT_READY:
-            return bool(self._in_model[_model_of(obj)] & _KEEPS_A_RANK_DOWN)
+            return bool(self._in_group_replica[_group_replica_of(obj)] & _KEEPS_A_RANK_DOWN)
         if reason is Reason.INCOMPLETE:
             # A gang's pods are created together or not at all, and the set reports the errors of its gangs.
             index = label(obj, labels.SET_REPLICA_INDEX)
@@ -70,6 +70,6 @@ class Consequences:
         return self._beyond[start]
 
 
-def _model_of(obj: Object) -> tuple[str, str]:
+def _group_replica_of(obj: Object) -> tuple[str, str]:
     """Return the group and the group replica that an object is in. Either is empty if it is in none."""
     return label(obj, labels.GROUP), label(obj, labels.GROUP_REPLICA_INDEX)

@@ -48,7 +48,7 @@ def _claim_names(ctx: CheckContext) -> set[str]:
     return {name_of(claim) for claim in ctx.fetch(kinds.CLAIM, ctx.namespace) or ()}
 
 
-def check_stranded(ctx: CheckContext, pod: Object) -> Findings:
+def check_lost_node(ctx: CheckContext, pod: Object) -> Findings:
     """Report the lost node of an evicted pod while its clique is short, since that is why it needs a replacement."""
     if resource_of(pod) is not kinds.POD or not terminating(pod) or not (node := pod["spec"].get("nodeName")):
         return

@@ -21,7 +21,7 @@ _CHECKS = (
     pods.check_foreign_gates,
     blockers.check_scheduling,
     pods.check_containers,
-    dependencies.check_stranded,
+    dependencies.check_lost_node,
     blockers.check_start_order,
     statuses.check_update,
     blockers.check_recreation,
