@@ -191,3 +191,12 @@ def test_apply_names_every_fault_before_it_looks_for_a_cluster(grove, saved, tmp
     assert broken.startswith(f"error: {path}:1: not valid YAML")
     assert absent.endswith("absent.yaml: cannot be read: No such file or directory")
     assert nameless == f"error: {path}:7: this Pod needs a string in metadata.name"
+
+
+@pytest.mark.parametrize("command", ["apply -f", "diff -f", "render -f", "convert -f", "validate"])
+def test_an_empty_file_name_is_not_the_current_folder(grove, tmp_path, monkeypatch, command):
+    (tmp_path / "thing.yaml").write_text(HEAD)
+    monkeypatch.chdir(tmp_path)
+    outcome = grove(*command.split(), "")
+    assert outcome.code != 0
+    assert "a file name is empty: name a file, a folder, or - for stdin" in outcome.err

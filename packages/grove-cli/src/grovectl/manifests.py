@@ -73,6 +73,9 @@ class ScanResult:
 
 def scan(arguments: Sequence[str], *, recursive: bool = False) -> ScanResult:
     """Return every readable object and every fault, in order. A file that is named twice is read once."""
+    if "" in arguments:
+        # An unset shell variable leaves an empty name, which Path would take for the current folder.
+        raise CommandError("a file name is empty: name a file, a folder, or - for stdin")
     scanned = ScanResult()
     seen = set()
     for argument in arguments:
