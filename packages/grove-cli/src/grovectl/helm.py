@@ -9,6 +9,7 @@ import logging
 import os
 import re
 import shutil
+import subprocess
 from collections.abc import Coroutine, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +20,9 @@ from grovectl import binaries, output
 from grovectl.errors import CommandError
 from grovectl.objects import Object
 
+# This version added `--dry-run=server`.
+_OLDEST_VERSION = (3, 13)
+_VERSION_TIMEOUT_SECONDS = 30
 _FETCHED_MAJOR = 4
 _OUR_CHART = re.compile(r"grove-charts-v?\d")
 
@@ -67,7 +71,7 @@ def app_version() -> str:
 
 
 class Helm:
-    """The `helm` program for one cluster. If there is none on PATH, it is fetched."""
+    """The `helm` program for one cluster. If PATH has none that is new enough, one is fetched."""
 
     def __init__(self, kubeconfig: Path | None, context: str | None, timeout: float) -> None:
         import pyhelm3  # type: ignore[import-untyped]
@@ -78,7 +82,7 @@ class Helm:
         self.timeout = timeout
         self._timeout = f"{timeout:.3f}s"
         self._command = pyhelm3.Command(
-            executable=shutil.which("helm") or str(_fetch_helm()),
+            executable=find_helm(),
             kubeconfig=kubeconfig and kubeconfig.expanduser(),
             kubecontext=context,
             default_timeout=self._timeout,
@@ -130,15 +134,41 @@ class Helm:
         _run(self._command.uninstall(release.name, namespace=release.namespace, wait=wait))
 
 
-def _fetch_helm() -> Path:
+def find_helm() -> str:
+    """Return the path of the helm on PATH if it is new enough, or else that of a fetched one."""
+    if not (program := shutil.which("helm")):
+        reason = "There is no helm on PATH"
+    elif not (version := _version_of(program)):
+        reason = f"{program} does not report its version"
+    elif version < _OLDEST_VERSION:
+        reason = f"{program} is older than {'.'.join(map(str, _OLDEST_VERSION))}"
+    else:
+        return program
+    return str(_fetch_helm(reason))
+
+
+def _version_of(program: str) -> tuple[int, int] | None:
+    """Return a helm's major and minor version, or None if it cannot be run or prints none."""
+    try:
+        printed = subprocess.run(
+            [program, "version", "--short"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_VERSION_TIMEOUT_SECONDS,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.search(rb"(\d+)\.(\d+)", printed)
+    return (int(found[1]), int(found[2])) if found else None
+
+
+def _fetch_helm(reason: str) -> Path:
     announced = False
 
     def announce(done: int, total: int) -> None:
         nonlocal announced
         if not announced:
-            output.note(
-                f"There is no helm on PATH, so fetching Helm {_FETCHED_MAJOR} ({total / 1e6:.0f} MB)."
-            )
+            output.note(f"{reason}, so fetching Helm {_FETCHED_MAJOR} ({total / 1e6:.0f} MB).")
         announced = True
 
     return binaries.helm(_FETCHED_MAJOR, announce)
