@@ -40,7 +40,7 @@ def test_there_and_back(run, here):
     assert "gang app-0  Suspended" in tree
     assert "grove resume" in run("wait", "app", "--timeout=0", code=1).err
     assert "it is suspended" in run("rollout", "status", "app", "--watch=false").out
-    assert "grove resume app" in run("rollout", "resume", "app").err
+    assert f"grove resume -n {here.namespace} app" in run("rollout", "resume", "app").err
     with (
         GroveClient(here.cluster.kubeconfig) as client,
         pytest.raises(WaitTimeoutError, match="is suspended"),

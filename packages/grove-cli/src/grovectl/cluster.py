@@ -308,7 +308,8 @@ class Cluster:
             return "nobody has deleted it"
         finalizers = ", ".join(metadata.get("finalizers") or ())
         why = f"its finalizers are {finalizers}" if finalizers else "it is terminating"
-        return f"{why}; see `grove why {title(obj)}`"
+        flag = f"-n {namespace_of(obj)} " if namespace_of(obj) else ""
+        return f"{why}; see `grove why {flag}{title(obj)}`"
 
 
 class Informer:

@@ -76,7 +76,8 @@ def resume(
     else:
         output.result(f"{title(pcs)} is not suspended")
         if is_paused(pcs):
-            output.note(f"Its updates are paused: run `grove rollout resume {query.name}` to continue them.")
+            command = f"grove rollout resume -n {query.namespace} {query.name}"
+            output.note(f"Its updates are paused: run `{command}` to continue them.")
     if wait and not dry_run:
         wait_for(cluster, [query], "available", timeout)
 

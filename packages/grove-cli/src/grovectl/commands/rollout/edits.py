@@ -9,7 +9,7 @@ from grove_api.rollout import edits
 from grove_api.rollout.undo import is_updating, partitioned
 from grovectl import output
 from grovectl.cluster import Cluster, Query
-from grovectl.objects import LAST_APPLIED, Object, name_of, title, warn_of_revert
+from grovectl.objects import LAST_APPLIED, Object, name_of, namespace_of, title, warn_of_revert
 from grovectl.options import Context, Kubeconfig, Namespace, SetName, connect_to_set
 from grovectl.workload import is_coherent, is_on_delete, is_paused, is_suspended
 
@@ -81,7 +81,8 @@ def restart(
     output.result(f"{title(pcs)} restarted ({', '.join(chosen)})")
     if replica is not None:
         output.note(
-            f"It is recreated within its group's maxUnavailable. Follow it with `grove rollout status {query.name}`."
+            "It is recreated within its group's maxUnavailable. "
+            f"Follow it with `grove rollout status {_arguments(pcs)}`."
         )
         return
     for entry in pcs["spec"]["template"].get("podCliqueScalingGroups") or ():
@@ -108,7 +109,8 @@ def pause(
     output.result(f"{title(pcs)} paused")
     step = "A step that has begun is finished. " if is_coherent(pcs) else ""
     output.note(
-        f"{step}No pod is replaced by an update until `grove rollout resume {query.name}`. Scaling and recovery go on."
+        f"{step}No pod is replaced by an update until `grove rollout resume {_arguments(pcs)}`. "
+        "Scaling and recovery go on."
     )
 
 
@@ -121,10 +123,10 @@ def resume(
     if not has_changed:
         output.result(f"{title(pcs)} is not paused")
         if is_suspended(pcs):
-            output.note(f"It is suspended: run `grove resume {query.name}` to start it.")
+            output.note(f"It is suspended: run `grove resume {_arguments(pcs)}` to start it.")
         return
     output.result(f"{title(pcs)} resumed")
-    output.note(f"Any paused update continues. Follow it with `grove rollout status {query.name}`.")
+    output.note(f"Any paused update continues. Follow it with `grove rollout status {_arguments(pcs)}`.")
 
 
 def _edit(
@@ -139,20 +141,23 @@ def _edit(
     return edited
 
 
+def _arguments(pcs: Object) -> str:
+    """Return the words that name the set in a suggested command."""
+    return f"-n {namespace_of(pcs)} {name_of(pcs)}"
+
+
 def _what_happens_next(pcs: Object) -> str:
-    name = name_of(pcs)
+    which = _arguments(pcs)
     if is_suspended(pcs):
-        return f"The set is suspended: it has no pods until `grove resume {name}`."
+        return f"The set is suspended: it has no pods until `grove resume {which}`."
     if is_on_delete(pcs):
         return "The strategy is OnDelete: each pod gets the change only when you delete it."
     if is_paused(pcs):
-        return f"The set is paused: its pods are replaced after `grove rollout resume {name}`."
+        return f"The set is paused: its pods are replaced after `grove rollout resume {which}`."
     kind = "Coherent" if is_coherent(pcs) else "rolling"
     if partitioned(pcs["spec"]):
         return (
             f"The pods that differ are replaced by a {kind} update, which stops at the set's partition until "
-            f"`grove rollout promote {name}`."
+            f"`grove rollout promote {which}`."
         )
-    return (
-        f"The pods that differ are replaced by a {kind} update. Follow it with `grove rollout status {name}`."
-    )
+    return f"The pods that differ are replaced by a {kind} update. Follow it with `grove rollout status {which}`."
