@@ -22,7 +22,7 @@ from simulation.small_sets import (
     shapes,
     uids,
 )
-from simulation.users import crash_pod, edit_spec, recover_pods, set_images, set_readiness
+from simulation.users import SET_NAME, crash_pod, edit_spec, recover_pods, set_images, set_readiness
 from simulation.world import label, name, uid
 
 HALT = configuration({"brakes": {"halt": True}})
@@ -239,3 +239,19 @@ async def test_a_replica_that_recovers_between_the_plan_and_the_delete_is_spared
     set_readiness(sim, [other], ready=False)
     await sim.settle(horizon=2)
     assert uid(down) in uids(serving(sim))
+
+
+@shapes
+async def test_a_pause_stops_a_delete_that_was_planned_and_is_not_sent_yet(shape):
+    sim = await running(shape)
+    before = uids(serving(sim))
+    set_images(sim, ["w"], "v1")
+    await sim.until(lambda: any(call.func == sim.world.dry_run for _, call in sim.process.requests))
+    sim.world.patch(kinds.SET, SET_NAME, {"spec": {"updateStrategy": {"paused": True}}})
+    sim.process.deliver(kinds.SET, 100)
+    await sim.settle()
+    assert uids(serving(sim)) == before
+
+    sim.world.patch(kinds.SET, SET_NAME, {"spec": {"updateStrategy": {"paused": False}}})
+    await sim.settle()
+    assert len(serving(sim, "v1")) == 3

@@ -10,7 +10,6 @@ from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from enum import Enum, auto
-from functools import partial
 from typing import NamedTuple, Protocol, TypeVar
 
 import structlog
@@ -25,12 +24,14 @@ from grove_operator.model.actions import (
     Blocked,
     Create,
     Delete,
+    DeleteWorkload,
     DryRun,
     Evict,
     Measure,
     Patch,
     Reserve,
     Scope,
+    with_followers,
 )
 from grove_operator.model.decoding import decoder
 from grove_operator.model.decoding.metadata import labels_and_annotations
@@ -186,7 +187,23 @@ class Executor:
         self, key: Hashable, actions: Iterable[Action], on_outcome: Callable[[Outcome], None]
     ) -> None:
         """Sends the actions, and calls `on_outcome` for each one that was attempted, as soon as it has ended."""
-        await _Dispatcher(partial(self._attempt, key), on_outcome).send_all(actions)
+        actions = list(actions)
+        deletes = (each for each in with_followers(actions) if isinstance(each, DeleteWorkload))
+        planned_for = {_set_of(each.cause.subject): self._generation_of_set(each) for each in deletes}
+
+        async def attempt(action: Action) -> Outcome:
+            # The writes before a delete take time, in which the user may pause the update or undo it.
+            if isinstance(action, DeleteWorkload) and (
+                self._generation_of_set(action) != planned_for[_set_of(action.cause.subject)]
+            ):
+                return Outcome(action, Result.OUTDATED)
+            return await self._attempt(key, action)
+
+        await _Dispatcher(attempt, on_outcome).send_all(actions)
+
+    def _generation_of_set(self, action: Action) -> int | None:
+        pcs = self._snapshot.cache.sets.get(*_set_of(action.cause.subject))
+        return pcs.generation if pcs else None
 
     async def _attempt(self, key: Hashable, action: Action) -> Outcome:
         if isinstance(action, Blocked):
@@ -392,8 +409,8 @@ def _may_be_throttled(action: _Request) -> bool:
     return isinstance(action, Create) and action.resource is not kinds.GANG_MAP
 
 
-def _set_of(subject: Object) -> Hashable:
-    name = subject.name if subject.resource is kinds.SET else subject.labels.get(labels.PART_OF)
+def _set_of(subject: Object) -> tuple[str, str]:
+    name = subject.name if subject.resource is kinds.SET else subject.labels.get(labels.PART_OF, "")
     return subject.namespace, name
 
 
