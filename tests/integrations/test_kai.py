@@ -187,7 +187,7 @@ def test_a_replacement_is_tied_to_the_domain_of_its_gang_for_as_long_as_that_run
         "app",
         "TopologyConstraintBroken",
         saying="run in node-0, node-1",
-        remedy="delete all pods outside",
+        remedy="delete all the pods outside it",
     )
     user.delete("ct", user.namespace)
 

@@ -413,7 +413,7 @@ def test_a_field_with_no_equal_is_named_once(convert, original, path):
 @pytest.mark.parametrize(
     ("original", "message"),
     [
-        (lws(subGroupPolicy={"subGroupSize": 1}), f"{TEMPLATES}.subGroupPolicy: has no equal"),
+        (lws(subGroupPolicy={"subGroupSize": 1}), f"{TEMPLATES}.subGroupPolicy: has no equivalent in Grove"),
         (lws(spec={"replica": 2}), "spec.replica: unknown field: did you mean replicas?"),
         (lws(spec={"size": 2}), "spec.size: unknown field: it belongs under leaderWorkerTemplate"),
         (lws(size="2"), f"{TEMPLATES}.size: must be an integer"),

@@ -41,7 +41,7 @@ def namespace_option(description: str) -> Any:
     )
 
 
-OutputFormat = Annotated[Format, typer.Option("--output", "-o", help="The form of the answer.")]
+OutputFormat = Annotated[Format, typer.Option("--output", "-o", help="The output format.")]
 Namespace = Annotated[str | None, namespace_option("Default: the context's namespace.")]
 AllNamespaces = Annotated[bool, typer.Option("--all-namespaces", "-A", help="In every namespace.")]
 AllObjects = Annotated[bool, typer.Option("--all", help="Every object of the kind.")]
@@ -76,7 +76,8 @@ LenientPods = Annotated[
     ),
 ]
 OperatorNamespace = Annotated[
-    str | None, namespace_option("Grove's. Default: where it is, else grove-system.")
+    str | None,
+    namespace_option("The operator's namespace. Default: where it is installed, or else grove-system."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")]
 

@@ -29,18 +29,38 @@ PodNamespace = Annotated[str, namespace_option("The pod's namespace.")]
 @app.command()
 def up(
     nodes: Annotated[
-        int | None, typer.Option(min=0, max=5000, metavar="N", help="Simulated nodes. At first: 16.")
+        int | None,
+        typer.Option(
+            min=0,
+            max=5000,
+            metavar="N",
+            help="Simulated nodes. Default: the last value used, or 16.",
+        ),
     ] = None,
     gpus_per_node: Annotated[
-        int | None, typer.Option(min=0, max=1024, metavar="N", help="At first: 8.")
+        int | None,
+        typer.Option(
+            min=0,
+            max=1024,
+            metavar="N",
+            help="Default: the last value used, or 8.",
+        ),
     ] = None,
     start_delay: Annotated[
         float | None,
-        typer.Option(parser=seconds, metavar="DURATION", help="How long a pod takes to start. At first: 2s."),
+        typer.Option(
+            parser=seconds,
+            metavar="DURATION",
+            help="How long a pod takes to start. Default: the last value used, or 2s.",
+        ),
     ] = None,
     exit_delay: Annotated[
         float | None,
-        typer.Option(parser=seconds, metavar="DURATION", help="How long a pod takes to end. At first: 1s."),
+        typer.Option(
+            parser=seconds,
+            metavar="DURATION",
+            help="How long a pod takes to end. Default: the last value used, or 1s.",
+        ),
     ] = None,
 ) -> None:
     """Start whatever is not running. Settings are remembered."""

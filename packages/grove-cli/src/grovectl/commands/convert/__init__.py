@@ -27,7 +27,8 @@ def convert(
     """Turn LeaderWorkerSets and DisaggregatedSets into PodCliqueSets.
 
     Needs no cluster, and prints all objects as YAML. Those of other kinds pass through, and their selectors and scale
-    targets follow the converted ones. A warning names each field that has no equal. After an error, nothing is printed.
+    targets follow the converted ones. A warning names each field that has no equivalent in Grove. After an error,
+    nothing is printed.
     """
     # The models are slow to import, and help and shell completion do not need them.
     from grovectl import manifests

@@ -30,18 +30,21 @@ def carried(metadata: Field, *keys: str) -> Json:
     """Return the fields `keys` of some metadata, and warn of each other one."""
     for key in metadata.mapping:
         if key not in keys and metadata[key]:
-            metadata[key].warn("has no equal: it is left out")
+            metadata[key].warn("has no equivalent in Grove: it is left out")
     return {key: metadata[key].value for key in keys if metadata[key]}
 
 
 def annotations(written: Field, *converted: str) -> dict[str, str]:
-    """Return the annotations without those that only work on a LeaderWorkerSet. Those `converted` have an equal."""
+    """Return the annotations without those that only work on a LeaderWorkerSet.
+
+    The keys in `converted` have an equivalent in Grove.
+    """
     kept = {}
     for key, value in written.mapping.items():
         if key in converted:
             continue
         if key.startswith(labels.PREFIX):
-            written[key].warn("has no equal: it is left out")
+            written[key].warn("has no equivalent in Grove: it is left out")
         elif key.startswith(f"{labels.KUEUE_PREFIX}podset-"):
             written[key].warn(
                 "is left out: to pack the pods, give their clique or group a topologyConstraint"

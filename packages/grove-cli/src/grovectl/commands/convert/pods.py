@@ -148,12 +148,14 @@ def _warn_of_what_is_lost(written: Field, converted: Field, source_name: str) ->
         for text in (text for text in _texts(field) if text in kept):
             if (key := _LOST_KEY.search(text)) and key[0] == labels.GROUP_KEY:
                 field.warn(
-                    f"{key[0]} has no equal, and the pods will not have it: a group's pods share "
+                    f"{key[0]} has no equivalent in Grove, and the pods will not have it: a group's pods share "
                     f"{grove_labels.GROUP} and {grove_labels.GROUP_REPLICA_INDEX}, so use those"
                 )
             elif key:
                 new = (labels.RENAMED | labels.REVISIONS).get(key[0])
-                field.warn(f"the pods will not have {key[0]}: {f'use {new}' if new else 'it has no equal'}")
+                field.warn(
+                    f"the pods will not have {key[0]}: {f'use {new}' if new else 'it has no equivalent in Grove'}"
+                )
             elif old_address.search(text) or _CUTS_A_NAME.search(text):
                 field.warn(
                     "seems to rely on the form of LeaderWorkerSet's pod names, which differs under Grove: "

@@ -75,7 +75,8 @@ def _report_what_has_no_equivalent(role: Role, source: Source, names: Names) -> 
     group = role.group
     if group["subGroupPolicy"]:
         group["subGroupPolicy"].refuse(
-            "has no equal: remove it, then split the converted workers into one clique for each subgroup, "
+            "has no equivalent in Grove: remove it, "
+            "then split the converted workers into one clique for each subgroup, "
             "each with its own topologyConstraint"
         )
     if group["leaderTemplate"] and role.size == 1:
@@ -89,7 +90,7 @@ def _report_what_has_no_equivalent(role: Role, source: Source, names: Names) -> 
         service = grove_names.headless_service(names.set, 0)
         clash = f"; the old group 0 has a Service of that name, so delete the {source.kind} first, or rename the set"
         policy.warn(
-            f"has no equal: all groups share the headless Service {service}"
+            f"has no equivalent in Grove: all groups share the headless Service {service}"
             f"{clash if names.set == source.name and not source.is_disaggregated else ''}"
         )
     if role.name and names.roles[role.name].group != role.name:
@@ -126,7 +127,7 @@ def _pod_labels(role: Role, template: Field) -> dict[str, str]:
         if key in labels.OVERWRITTEN:
             written[key].warn(f"Grove sets this label itself: its value moves to {labels.OVERWRITTEN[key]}")
         if key.startswith(labels.PREFIX) and key not in role.added_labels:
-            written[key].warn("has no equal: it is left out")
+            written[key].warn("has no equivalent in Grove: it is left out")
         elif key not in _QUEUES:
             kept[key if key in labels.INDICES else labels.RENAMED.get(key, key)] = value
     return kept

@@ -39,7 +39,9 @@ def undo(
     context: Context = None,
     kubeconfig: Kubeconfig = None,
 ) -> None:
-    """Go back to an earlier template, or abort a canary. Counts stay, but for the sizes of a group's members."""
+    """Go back to an earlier template, or abort a canary. Replica counts are kept, except those of a group's
+    cliques.
+    """
     cluster, query = connect_to_set(name, namespace, context, kubeconfig)
     edited = _edit(cluster, query, lambda pcs: edits.undo(pcs, to_revision))
     if not edited.has_changed:

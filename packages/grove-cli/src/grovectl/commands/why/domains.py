@@ -28,7 +28,8 @@ def check_domains(ctx: CheckContext, gang: Object) -> Findings:
         if len(domains) > 1:
             message = f"the pods of {name} must share one {key}, but run in {output.some(sorted(domains))}"
             remedy = (
-                "delete all pods outside the domain that should stay at once, and Grove creates them there"
+                "choose the domain to keep, and delete all the pods outside it at the same time; "
+                "Grove recreates them in that domain"
             )
             yield Cause(Reason.SCATTERED, message, remedy)
 
