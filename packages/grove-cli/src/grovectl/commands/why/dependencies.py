@@ -52,10 +52,9 @@ def check_lost_node(ctx: CheckContext, pod: Object) -> Findings:
     """Report the lost node of an evicted pod while its clique is short, since that is why it needs a replacement."""
     if resource_of(pod) is not kinds.POD or not terminating(pod) or not (node := pod["spec"].get("nodeName")):
         return
-    if pod is ctx.subject or _is_short(ctx, label(pod, labels.CLIQUE)):
-        if node in lost_nodes(ctx):
-            remedy = "repair or delete the node; its pods are replaced once they are evicted"
-            yield Cause(Reason.NODE_LOST, f"the node {node} is not ready", remedy)
+    if (pod is ctx.subject or _is_short(ctx, label(pod, labels.CLIQUE))) and node in lost_nodes(ctx):
+        remedy = "repair or delete the node; its pods are replaced once they are evicted"
+        yield Cause(Reason.NODE_LOST, f"the node {node} is not ready", remedy)
 
 
 def check_other_ranks(ctx: CheckContext, obj: Object) -> Findings:
