@@ -7,7 +7,7 @@ from grove_api.defaults import default_pod_clique_set
 from simulation import kubelets
 from simulation.invariants import check_converged, check_silent
 from simulation.run import Simulation
-from simulation.small_sets import serving
+from simulation.small_sets import running, serving
 from simulation.users import SET_NAME
 from simulation.world import label, name, terminating, uid
 
@@ -151,3 +151,19 @@ async def test_an_orphaned_fresh_claim_is_adopted_and_stays_in_use():
     await sim.settle()
     claims = sim.world.children(kinds.CLAIM, sim.world.get(kinds.SET, SET_NAME))
     assert list(map(name, claims)) == claims_in_use(sim) == ["model-0-gpu-fresh-1"]
+
+
+async def test_the_status_names_the_missing_claim_of_a_lost_pod():
+    inline = {"name": "gpu", "templateSpec": {"spec": {"devices": {"requests": [{"name": "gpu"}]}}}}
+    sharing = [{"name": "gpu", "scope": "PerReplica"}]
+    sim = await running(
+        "standalone", minimum=3, template={"resourceClaimTemplates": [inline]}, resourceSharing=sharing
+    )
+    pod = next(pod for pod in serving(sim) if claim_of(pod) == "model-0-w-0-gpu")
+    sim.world.patch(kinds.CLAIM, claim_of(pod), {"metadata": {"finalizers": ["example.com/keep"]}})
+    sim.world.delete(kinds.CLAIM, claim_of(pod))
+    await sim.wait(1)
+    sim.world.delete(kinds.POD, name(pod))
+    await sim.wait(20)
+    status = sim.world.get(kinds.SET, SET_NAME)["status"]
+    assert "wait for the ResourceClaim model-0-w-0-gpu" in str(status["conditions"])

@@ -219,7 +219,9 @@ def is_stable(replica: Replica, group: Group, members: list[Clique]) -> bool:
 
 def _is_in_group(group: Group, clique_name: str, members: list[Clique]) -> bool:
     """Says whether the PodClique is a member of the group, and not of this replica."""
-    return clique_name.startswith(f"{group.name}-") and all(member.name != clique_name for member in members)
+    index = clique_name.removeprefix(f"{group.name}-").partition("-")[0]
+    is_member = clique_name.startswith(f"{group.name}-") and index.isdigit()
+    return is_member and all(member.name != clique_name for member in members)
 
 
 def _revision_age(replica: Replica, clique: Clique, template_hash: str) -> int:

@@ -20,7 +20,8 @@ from grove_operator.plan.children.rbac import token_secret
 from grove_operator.plan.children.start_order import awaited_group, count_present
 from grove_operator.plan.disruption import rate_limit
 from grove_operator.plan.layout.components import Clique, Component, Gang, Group
-from grove_operator.plan.layout.health import health_of, is_serving, pods_of, ready_pods
+from grove_operator.plan.layout.health import active_pods, health_of, is_serving, pods_of, ready_pods
+from grove_operator.plan.layout.indices import lowest_free
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import awaited_level, quota_of, scheduler_of, scheduling_wait
 from grove_operator.plan.layout.workloads import awaited_workload, awaits_quota, cliques_ahead
@@ -61,7 +62,8 @@ def blockers_of_clique(
             yield Blocker(
                 "WaiterNotReady", kinds.SECRET.kind, token_secret(replica.snapshot, replica.pcs), lack
             )
-        if claim := missing_claim(replica, clique, health.active):
+        (index,) = lowest_free({pod.index for pod in active_pods(replica, clique)}, 1)
+        if claim := missing_claim(replica, clique, index):
             message = f"its pods wait for the ResourceClaim {claim}"
             yield Blocker("MissingClaim", kinds.CLAIM.kind, claim, message)
         if gang and (blocker := queued(replica, gang, clique)):
