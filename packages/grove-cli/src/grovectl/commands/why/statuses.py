@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from grove_api import kinds, labels
-from grove_api.kube import refusals
+from grove_api import kinds, labels, refusals
 from grovectl import workload
 from grovectl.commands.why.causes import Cause, Findings, Link, Reason
 from grovectl.commands.why.context import CheckContext, is_ready, spec_of, status_of
