@@ -4,6 +4,9 @@ import pytest
 
 from grove_api import kinds, labels
 from grove_api.defaults import default_pod_clique_set
+from grove_operator.model.keys import ReplicaKey
+from grove_operator.plan.layout.owner_mapping import locate
+from grove_operator.plan.status.blockers import blockers_of_clique
 from simulation import kubelets
 from simulation.invariants import check_converged, check_silent
 from simulation.run import Simulation
@@ -165,5 +168,6 @@ async def test_the_status_names_the_missing_claim_of_a_lost_pod():
     await sim.wait(1)
     sim.world.delete(kinds.POD, name(pod))
     await sim.wait(20)
-    status = sim.world.get(kinds.SET, SET_NAME)["status"]
-    assert "wait for the ResourceClaim model-0-w-0-gpu" in str(status["conditions"])
+    replica, (gang,) = locate(sim.process.snapshot, ReplicaKey(pod["metadata"]["namespace"], SET_NAME, 0))
+    blockers = blockers_of_clique(replica, gang, gang.cliques[0], (), sim.world.now)
+    assert "its pods wait for the ResourceClaim model-0-w-0-gpu" in [each.message for each in blockers]

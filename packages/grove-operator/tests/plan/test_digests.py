@@ -1,7 +1,7 @@
 import pytest
 
 from grove_operator.model import digests
-from grove_operator.model.template import TemplateError, read_template
+from grove_operator.model.template_reader import TemplateError, read_template
 
 
 def clique(name="worker", container=None, pod=None, **fields):

@@ -7,13 +7,13 @@ from grove_api.durations import parse_duration
 from grove_operator.backends.protocol import (
     Backend,
     GangView,
-    Json,
     Metadata,
     PodGroup,
     merge_entries,
     without_none,
 )
 from grove_operator.backends.topologies import Topologies, Unmappable
+from grove_operator.runtime.json_types import Json
 
 SUBGROUP = "kai.scheduler/subgroup-name"
 _QUEUE = "kai.scheduler/queue"

@@ -11,8 +11,9 @@ from functools import reduce
 
 from grove_api import kinds, labels
 from grove_api.configuration import KUEUE
-from grove_operator.backends.quota import Json, Packing, PodSet, Priority, QuotaBackend
+from grove_operator.backends.quota import Packing, PodSet, Priority, QuotaBackend
 from grove_operator.backends.topologies import Topologies
+from grove_operator.runtime.json_types import Json
 
 PREFIX = "kueue.x-k8s.io/"
 MANAGED = PREFIX + "managed"

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple, Self
 from grove_api.kube.resource import APIResource
 from grove_operator.backends.quota import QuotaBackend
 from grove_operator.backends.topologies import Topologies
-
-Json = dict[str, Any]
+from grove_operator.runtime.json_types import Json
 
 
 class Metadata(NamedTuple):

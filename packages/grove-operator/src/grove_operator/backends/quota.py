@@ -6,12 +6,11 @@ under an admitted Workload, and itself deletes the pods of one that loses its ad
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from grove_api.kube.resource import APIResource
 from grove_operator.backends.topologies import Topologies
-
-Json = dict[str, Any]
+from grove_operator.runtime.json_types import Json
 
 
 class Packing(NamedTuple):

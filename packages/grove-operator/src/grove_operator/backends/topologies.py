@@ -1,11 +1,9 @@
 """The objects in which other schedulers are told about the cluster's topology."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from grove_api.kube.resource import APIResource
-
-Json = dict[str, Any]
+from grove_operator.runtime.json_types import Json
 
 _HOST = "kubernetes.io/hostname"
 _MAX_LEVELS = 16

@@ -3,15 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from grove_api import kinds, labels
-from grove_operator.backends.protocol import (
-    Backend,
-    CliqueView,
-    GangView,
-    Json,
-    Metadata,
-    PodGroup,
-    merge_entries,
-)
+from grove_operator.backends.protocol import Backend, CliqueView, GangView, Metadata, PodGroup, merge_entries
+from grove_operator.runtime.json_types import Json
 
 _QUEUE = "scheduling.grove.io/volcano-queue"
 _POLICY_FIELDS = ("name", "labelSelector", "matchLabelKeys", "subGroupSize", "minSubGroups")

@@ -5,27 +5,21 @@ Admission adds defaults and sidecars to a pod, so its manifest alone does not te
 
 import re
 from collections import Counter
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import msgspec
 
 from grove_api import kinds
-from grove_api.kube.resource import APIResource
 from grove_api.refusals import QUOTA
+from grove_operator.controller.api import Api
 from grove_operator.model.actions import DryRun, Measure
 from grove_operator.model.quota_queue import Measurement
 from grove_operator.model.quotas import Amounts, amounts_of, describe, exceeded, left_of, times, usage_of
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json
 from grove_operator.runtime.errors import ApiError
+from grove_operator.runtime.json_types import Json
 
 _EXCEEDED = re.compile(r"exceeded quota: ([^,]*), requested: (\S+), used: (\S+), limited: (\S+)")
-
-
-class DryRunApi(Protocol):
-    async def get(self, resource: APIResource, namespace: str, name: str) -> bytes: ...
-
-    async def dry_run_create(self, resource: APIResource, namespace: str, body: Json) -> bytes: ...
 
 
 class _Refusal(NamedTuple):
@@ -35,7 +29,7 @@ class _Refusal(NamedTuple):
     left: Amounts
 
 
-async def check_replacement(api: DryRunApi, snapshot: Snapshot, action: DryRun) -> None:
+async def check_replacement(api: Api, snapshot: Snapshot, action: DryRun) -> None:
     """Raises unless the API server would create all the new pods once the old ones have freed their quota."""
     namespace = action.cause.subject.namespace
     quotas = snapshot.cache.quotas_in(namespace)
@@ -59,7 +53,7 @@ async def check_replacement(api: DryRunApi, snapshot: Snapshot, action: DryRun) 
         raise ApiError(403, "Forbidden", f"{describe(excess)} for all new pods")
 
 
-async def measure(api: DryRunApi, snapshot: Snapshot, action: Measure) -> None:
+async def measure(api: Api, snapshot: Snapshot, action: Measure) -> None:
     """Stores what the pod is charged in its namespace's quota queue. Raises if it is refused for another reason."""
     subject = action.cause.subject
     try:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import structlog
 
 from grove_api import kinds, labels
-from grove_operator.controller.executor import Api
+from grove_operator.controller.api import Api
 from grove_operator.model.actions import Action, Create, Delete, Patch
 from grove_operator.model.records import Object
 from grove_operator.model.times import timestamp

@@ -4,20 +4,27 @@ Every reply goes into the caches at once, so the next plan sees this plan's writ
 a conflict or a lost reply, the object is read again instead of being guessed at.
 """
 
-import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from enum import Enum, auto
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple
 
 import structlog
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
-from grove_api.refusals import remedy_for
 from grove_operator.controller import dry_runs
+from grove_operator.controller.api import Api
+from grove_operator.controller.dispatcher import Dispatcher
+from grove_operator.controller.outcomes import (
+    Outcome,
+    Result,
+    describe_dropped,
+    describe_failure,
+    describe_unselected,
+    describe_unwatched,
+)
 from grove_operator.model import watched
 from grove_operator.model.actions import (
     Action,
@@ -30,7 +37,6 @@ from grove_operator.model.actions import (
     Measure,
     Patch,
     Reserve,
-    Scope,
     with_followers,
 )
 from grove_operator.model.decoding import decoder
@@ -38,71 +44,14 @@ from grove_operator.model.decoding.metadata import labels_and_annotations
 from grove_operator.model.overrides import leaves, overrides_in, patchable
 from grove_operator.model.records import Object, Owned
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json
 from grove_operator.plan.children.converge import belongs_to_earlier_owner
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound, NotServed, RequestError
+from grove_operator.runtime.json_types import Json
 from grove_operator.runtime.write_throttle import WriteThrottle
 
 _log = structlog.get_logger()
 
-_T = TypeVar("_T")
 _Request = Create | Patch | Delete
-
-_MAX_IN_FLIGHT_PER_PLAN = 16
-"""Without this limit, other keys' requests would queue behind the hundreds of one huge plan.
-
-The `flat` shape of `make bench-fairness` shows that.
-"""
-
-
-class Api(Protocol):
-    """The part of the client that the controller uses. The simulator has its own implementation."""
-
-    async def get(self, resource: APIResource, namespace: str, name: str) -> bytes: ...
-
-    async def create(
-        self, resource: APIResource, namespace: str, body: Json, *, metadata_only: bool = ...
-    ) -> bytes: ...
-
-    async def patch(
-        self,
-        resource: APIResource,
-        namespace: str,
-        name: str,
-        body: Json,
-        *,
-        subresource: str = ...,
-        strategic: bool = ...,
-    ) -> bytes: ...
-
-    async def delete(
-        self, resource: APIResource, namespace: str, name: str, *, uid: str, version: int | None = ...
-    ) -> None: ...
-
-    async def evict(self, resource: APIResource, namespace: str, name: str, *, uid: str) -> None: ...
-
-    async def dry_run_create(self, resource: APIResource, namespace: str, body: Json) -> bytes: ...
-
-
-class Result(Enum):
-    DONE = auto()
-    OUTDATED = auto()
-    """The plan was made from a cache that was behind, or that has changed since. The key needs a new plan."""
-    NO_EFFECT = auto()
-    """The API server accepted a patch, but stored none of its values. The outcome's action has the object as it is
-    now.
-    """
-    FAILED = auto()
-    NAME_TAKEN = auto()
-    """A create failed because an object that is not controlled by us has the name."""
-
-
-class Outcome(NamedTuple):
-    action: Action
-    result: Result
-    description: str = ""
-    is_refused: bool = False
-    """The API server has answered that the write has not taken effect."""
 
 
 class ObjectRef(NamedTuple):
@@ -119,47 +68,6 @@ class ObjectRef(NamedTuple):
     def of_action(cls, action: _Request) -> "ObjectRef":
         subject, cached = action.cause.subject, None if isinstance(action, Create) else action.record
         return cls(action.resource, subject.namespace, action.name, subject.uid, cached)
-
-
-class _Dispatcher:
-    """Sends the actions of one plan: different scopes in parallel, and each scope with a slow start."""
-
-    def __init__(
-        self, attempt: Callable[[Action], Awaitable[Outcome]], on_outcome: Callable[[Outcome], None]
-    ) -> None:
-        self._attempt, self._on_outcome = attempt, on_outcome
-        self._slots = asyncio.Semaphore(_MAX_IN_FLIGHT_PER_PLAN)
-
-    async def send_all(self, actions: Iterable[Action]) -> bool:
-        """Returns whether all of the actions have succeeded."""
-        scopes: dict[Scope, list[Action]] = {}
-        for action in actions:
-            scopes.setdefault(action.scope, []).append(action)
-        return all(await _gather([self._slow_start(same) for same in scopes.values()]))
-
-    async def _slow_start(self, actions: list[Action]) -> bool:
-        """Sends one action, then two, then four, and stops after a batch in which any did not succeed.
-
-        Whatever refuses one pod of a clique, such as a quota, is likely to refuse them all. The ReplicaSet
-        controller starts slowly for the same reason.
-        """
-        done = 0
-        while done < len(actions):
-            batch = actions[done : 2 * done + 1]
-            if not all(await _gather([self._send_one(action) for action in batch])):
-                return False
-            done += len(batch)
-        return True
-
-    async def _send_one(self, action: Action) -> bool:
-        if action.after and not await self.send_all(action.after):
-            return False
-        async with self._slots:
-            outcome = await self._attempt(action)
-        self._on_outcome(outcome)
-        if outcome.result is Result.DONE and action.then:
-            await self.send_all(action.then)
-        return outcome.result is Result.DONE
 
 
 class Executor:
@@ -199,7 +107,7 @@ class Executor:
                 return Outcome(action, Result.OUTDATED)
             return await self._attempt(key, action)
 
-        await _Dispatcher(attempt, on_outcome).send_all(actions)
+        await Dispatcher(attempt, on_outcome).send_all(actions)
 
     def _generation_of_set(self, action: Action) -> int | None:
         pcs = self._snapshot.cache.sets.get(*_set_of(action.cause.subject))
@@ -241,7 +149,9 @@ class Executor:
         except RequestError as error:
             if error.ambiguous:
                 self.invalidate(key, ObjectRef.of_action(action))
-            return Outcome(action, Result.FAILED, _describe(action, error), is_refused=not error.ambiguous)
+            return Outcome(
+                action, Result.FAILED, describe_failure(action, error), is_refused=not error.ambiguous
+            )
 
     async def _dry_run(self, action: DryRun | Measure) -> Outcome:
         try:
@@ -255,7 +165,7 @@ class Executor:
                 if isinstance(action, Measure)
                 else "nothing is deleted, because the replacement would fail: "
             )
-            return Outcome(action, Result.FAILED, why + _describe(action, error))
+            return Outcome(action, Result.FAILED, why + describe_failure(action, error))
         return Outcome(action, Result.DONE)
 
     async def _reserve(self, action: Reserve) -> Outcome:
@@ -320,7 +230,7 @@ class Executor:
         if action.subresource or action.strategic or record.terminating:
             return Outcome(action, Result.NO_EFFECT if record == action.record else Result.DONE)
         if not record.is_watched and not action.record.is_watched:
-            return Outcome(action, Result.FAILED, _describe_unwatched(action))
+            return Outcome(action, Result.FAILED, describe_unwatched(action))
         before, paths = action.record, {path for path, _ in leaves(action.body)}
         if isinstance(record, Object) and isinstance(before, Object):
             found = overrides_in(patchable(record), action.body)
@@ -331,7 +241,7 @@ class Executor:
         has_effect = record != before and not (is_same and found.keys() == paths)
         if action.fails_if_dropped:
             if not has_effect and action.required_fields:
-                return Outcome(action, Result.FAILED, _describe_dropped(action))
+                return Outcome(action, Result.FAILED, describe_dropped(action))
             optional = [("spec", name) for name in action.optional_fields]
             found = {path: each for path, each in found.items() if path[0] == "metadata" or path in optional}
         cached = self._stores[action.resource].get(record.namespace, record.name)
@@ -342,7 +252,7 @@ class Executor:
         if has_effect:
             return Outcome(action, Result.DONE)
         is_unselected = action.resource is kinds.POD and ("metadata", "labels", labels.MANAGED_BY) in found
-        description = _describe_unselected(action) if is_unselected else ""
+        description = describe_unselected(action) if is_unselected else ""
         return Outcome(replace(action, record=record), Result.NO_EFFECT, description)
 
     def _note_deleted(self, action: Delete) -> None:
@@ -356,11 +266,11 @@ class Executor:
             self._note_deleted(action)
             return Outcome(action, Result.OUTDATED)
         if isinstance(action, Create) and isinstance(error, NotFound):
-            return Outcome(action, Result.FAILED, _describe(action, error))
+            return Outcome(action, Result.FAILED, describe_failure(action, error))
         found = await self._refresh(ObjectRef.of_action(action))
         if not isinstance(action, Create):
             if found and found.version == action.record.version:
-                return Outcome(action, Result.FAILED, _describe(action, error))
+                return Outcome(action, Result.FAILED, describe_failure(action, error))
         elif isinstance(found, Object) and not _is_expected(found, action.cause.subject):
             description = (
                 f"{action.resource.kind} {action.name} exists already and belongs to something else; "
@@ -425,51 +335,3 @@ def _with_precondition(action: Patch) -> Json:
     record = action.record
     precondition = {"resourceVersion": str(record.version)} if action.require_version else {"uid": record.uid}
     return action.body | {"metadata": action.body.get("metadata", {}) | precondition}
-
-
-def _describe_dropped(action: Patch) -> str:
-    fields = ", ".join(f"spec.{key}" for key in action.required_fields)
-    kind = f"{action.resource.kind} ({action.resource.group})"
-    return f"{kind} {action.name} does not keep {fields}: its CRD is too old, so upgrade the scheduler that provides it"
-
-
-def _describe_unwatched(action: Patch) -> str:
-    return (
-        f"the operator cannot watch {action.resource.kind} {action.name}, because an admission policy changes its "
-        f"label {watched.label_of(action.resource)}: exempt Grove's objects from that policy"
-    )
-
-
-def _describe_unselected(action: Patch) -> str:
-    clique = action.cause.subject.name
-    return (
-        f"an admission policy overwrites the label {labels.MANAGED_BY} on the pods of {clique}, so they have no DNS "
-        "names, and no disruption budget or autoscaler counts them: exempt them from that policy, then run "
-        f"`kubectl label pods -l {labels.CLIQUE}={clique} {labels.MANAGED_BY}={labels.OPERATOR} --overwrite`"
-    )
-
-
-def _describe(action: Action, error: RequestError) -> str:
-    verb = (
-        "update"
-        if isinstance(action, Patch)
-        else "evict"
-        if isinstance(action, Evict)
-        else "delete"
-        if isinstance(action, Delete)
-        else "create"
-    )
-    # Each attempt has a new pod name. Leave it out, or the same error would look new every time.
-    name = action.scope.name + ("*" if action.scope.name != action.name else "")
-    message = error.message.replace(action.name, name)
-    remedy = remedy_for(message) or "it will be tried again"
-    return f"cannot {verb} {action.resource.kind} {name} ({remedy}): {message}"
-
-
-async def _gather(coroutines: list[Coroutine[None, None, _T]]) -> list[_T]:
-    """Runs the coroutines concurrently. A single one is awaited directly, which saves a task."""
-    if len(coroutines) == 1:
-        return [await coroutines[0]]
-    async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(coroutine) for coroutine in coroutines]
-    return [task.result() for task in tasks]

@@ -14,10 +14,12 @@ import structlog
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.controller import handlers, metrics
+from grove_operator.controller.api import Api
 from grove_operator.controller.backoff import FailureBackoff
 from grove_operator.controller.debounce import Debouncer, Queue
 from grove_operator.controller.events import EventRecorder
-from grove_operator.controller.executor import Api, Executor, ObjectRef, Outcome, Result
+from grove_operator.controller.executor import Executor, ObjectRef
+from grove_operator.controller.outcomes import Outcome, Result
 from grove_operator.controller.quota import QuotaTracker, outdates_quotas
 from grove_operator.controller.unreadable import safe_statuses, safe_writes
 from grove_operator.model.actions import Action, Create, DryRun, Patch, StatusPatch

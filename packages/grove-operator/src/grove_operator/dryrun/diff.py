@@ -8,7 +8,6 @@ from grove_api import kinds, labels, names
 from grove_api.parts import parts_selector
 from grove_operator.dryrun.fake_cluster import (
     FakeCluster,
-    Json,
     ListObjects,
     PlanError,
     apply_patch,
@@ -32,6 +31,7 @@ from grove_operator.plan.layout.units import Unit, units_of, with_partition
 from grove_operator.plan.layout.update_state import is_held, is_of_this_update
 from grove_operator.plan.policies.coherent_update.components import ComponentState, component_states
 from grove_operator.plan.policies.coherent_update.steps import anchor_count
+from grove_operator.runtime.json_types import Json
 
 # These kinds decide which pods there are. The rest, such as Secrets, is faked, so the user need not read it.
 _LOADED = (kinds.REVISION, kinds.SERVICE, kinds.GROUP, kinds.CLIQUE, kinds.GANG, kinds.GANG_MAP, kinds.POD)

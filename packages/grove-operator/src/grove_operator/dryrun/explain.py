@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
-from grove_operator.dryrun.fake_cluster import FakeCluster, Json, at_accepted_size, unlimited_configuration
+from grove_operator.dryrun.fake_cluster import FakeCluster, at_accepted_size, unlimited_configuration
 from grove_operator.model.records import Pod, PodCliqueSet
 from grove_operator.plan.layout.components import Clique, Component, Gang, Group
 from grove_operator.plan.layout.gangs import anchors, scaled_gang
@@ -13,6 +13,7 @@ from grove_operator.plan.layout.owner_mapping import replica_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.status import blockers
 from grove_operator.plan.status.blockers import Blocker
+from grove_operator.runtime.json_types import Json
 
 
 class Explainer:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from itertools import count
 from random import Random
-from typing import Any
 
 import msgspec
 
@@ -22,8 +21,7 @@ from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
-
-Json = dict[str, Any]
+from grove_operator.runtime.json_types import Json
 
 ListObjects = Callable[[APIResource, str, str], list[Json] | None]
 """Lists a kind in the real cluster, by namespace and label selector. Either may be empty, to mean all.

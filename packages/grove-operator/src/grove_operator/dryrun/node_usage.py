@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec.json import encode
 
 from grove_api import kinds
-from grove_operator.dryrun.fake_cluster import Json
 from grove_operator.model import watched
 from grove_operator.model.decoding import decoder
+from grove_operator.runtime.json_types import Json
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.nodes import Node, decode_node
 

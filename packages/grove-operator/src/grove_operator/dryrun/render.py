@@ -7,15 +7,11 @@ from typing import Any
 
 from grove_api import OperatorConfiguration, kinds, labels, names
 from grove_api.limits import excess
-from grove_operator.dryrun.fake_cluster import FakeCluster, Json, PlanError, apply_patch
+from grove_operator.dryrun.fake_cluster import FakeCluster, PlanError, apply_patch
 from grove_operator.model.keys import ScaledGangKey, SetKey
-from grove_operator.model.template import (
-    CliqueTemplate,
-    GroupTemplate,
-    Template,
-    TemplateError,
-    read_template,
-)
+from grove_operator.model.template import CliqueTemplate, GroupTemplate, Template
+from grove_operator.model.template_reader import TemplateError, read_template
+from grove_operator.runtime.json_types import Json
 from grove_operator.scheduling.amounts import is_device
 from grove_operator.scheduling.pod_info import pod_info_of
 

@@ -13,7 +13,7 @@ from grove_operator.model.quota_queue import Demand
 from grove_operator.model.records import Object, Owned, Pod
 from grove_operator.model.statuses import Status
 from grove_operator.model.tally import Tally
-from grove_operator.model.template import Json
+from grove_operator.runtime.json_types import Json
 
 BATCH = 256
 """About how many objects of one kind a plan creates at once. The rest is left to the next plan."""

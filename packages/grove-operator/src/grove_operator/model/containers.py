@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from grove_api.quantities import parse_quantity
+from grove_operator.runtime.json_types import Json
 
 _Json = dict[str, Any]
 _LISTS = ("containers", "initContainers")
@@ -51,3 +52,11 @@ def with_claims(pod_spec: _Json, claims: list[_Json], where: Callable[[_Json], b
         return container | {"resources": resources | {"claims": uses}}
 
     return rewritten(pod_spec, change) | {"resourceClaims": appended(pod_spec.get("resourceClaims"), claims)}
+
+
+def claim_templates_of(pod_spec: Json) -> tuple[str, ...]:
+    return tuple(
+        name
+        for claim in pod_spec.get("resourceClaims") or ()
+        if (name := claim.get("resourceClaimTemplateName"))
+    )

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from grove_operator.model.records import Object
-from grove_operator.model.template import Json
+from grove_operator.runtime.json_types import Json
 
 Path = tuple[str, ...]
 

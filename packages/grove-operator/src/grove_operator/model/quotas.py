@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from grove_api.quantities import canonical_quantity, parse_quantity
 from grove_operator.model.records import ResourceQuota
-from grove_operator.model.template import Json
+from grove_operator.runtime.json_types import Json
 
 Amounts = Counter[tuple[str, str]]
 """Thousandths of a unit, by the name of a quota and one of its keys, such as `requests.nvidia.com/gpu`."""

@@ -22,7 +22,8 @@ from grove_operator.model.statuses import (
     SetStatus,
     Status,
 )
-from grove_operator.model.template import Json, Template
+from grove_operator.model.template import Template
+from grove_operator.runtime.json_types import Json
 from grove_operator.runtime.store import Record
 from grove_operator.scheduling.pod_info import PodInfo
 

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from grove_api.revisions import pack_of
 from grove_operator.model import digests
-
-Json = dict[str, Any]
+from grove_operator.runtime.json_types import Json
 
 
 class Role(NamedTuple):

@@ -6,7 +6,7 @@ statuses are shared, so a plan changes only a copy.
 
 from msgspec import UNSET, Struct, UnsetType
 
-from grove_operator.model.template import Json
+from grove_operator.runtime.json_types import Json
 
 
 class _Unreported(int):

@@ -49,7 +49,7 @@ from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gangs import anchors, cliques_of
 from grove_operator.plan.layout.indices import DesiredReplicas, has_begun, live_indices
 from grove_operator.plan.layout.limits import unbuildable_template
-from grove_operator.plan.layout.misplaced import is_split, new_constraints, scattered_scopes
+from grove_operator.plan.layout.misplaced import new_constraints
 from grove_operator.plan.layout.owner_mapping import live_binding, live_set, locate, unwanted_replica
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
@@ -60,14 +60,14 @@ from grove_operator.plan.policies.kueue import admission, release
 from grove_operator.plan.policies.removed_roles import plan_removed_roles
 from grove_operator.plan.policies.restart import plan_restarts
 from grove_operator.plan.policies.rolling_update import progress, replica_order
+from grove_operator.plan.policies.rolling_update.progress import wait_for_room_to_move
 from grove_operator.plan.policies.rolling_update.scaling_group import plan_group_update
+from grove_operator.plan.policies.set_scaling import plan_scale
 from grove_operator.plan.status.podclique import clique_statuses
 from grove_operator.plan.status.podcliqueset import invalid_set_status, set_status
 from grove_operator.plan.status.podgang import gang_status
 from grove_operator.plan.status.scaling_group import group_status
 from grove_operator.plan.status.topology_binding import binding_status
-
-_ROOM_CHECK_SECONDS = 15.0
 
 
 def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Plan:
@@ -144,9 +144,9 @@ def _plan_children_of_set(
         if record := _held_replicas_record(snapshot, pcs, template, now):
             plan.add(record)
         else:
-            service.plan_scale(plan, snapshot, pcs, template, now)
+            plan_scale(plan, snapshot, pcs, template, now)
         if (index := selected_replica(pcs)) is not None and template.shape.required:
-            _wait_for_room_to_move(plan, Replica(snapshot, pcs, template, index), now)
+            wait_for_room_to_move(plan, Replica(snapshot, pcs, template, index), now)
     elif stored_revision(snapshot, pcs, template) and (
         status := _set_status(StatusPlan(), snapshot, pcs, now)
     ):
@@ -169,14 +169,6 @@ def _held_replicas_record(
         if status and "heldReplicas" in (status.patch.body["status"].get("updateProgress") or ())
         else None
     )
-
-
-def _wait_for_room_to_move(plan: Plan, replica: Replica, now: float) -> None:
-    """Asks for another look while pods have to move into a domain. No event of the set tells that there is room."""
-    if selected_replica(replica.pcs) != replica.index or not new_constraints(replica):
-        return
-    if scattered_scopes(replica) or any(is_split(replica, clique) for clique in replica.cliques()):
-        plan.requeue_at(now + _ROOM_CHECK_SECONDS)
 
 
 def _set_status(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> StatusPatch | None:
@@ -216,7 +208,7 @@ def _plan_replica(
         volume_claims.plan_retention(plan, replica)
     if new_constraints(replica) and replica.snapshot.capacity is None:
         is_served(plan, replica.snapshot, watched.NODE_LABELS, Cause(pcs, "ERR_LIST_NODES"))
-    _wait_for_room_to_move(plan, replica, now)
+    wait_for_room_to_move(plan, replica, now)
     may_update = revision is not None and not pcs.is_suspended
     may_update = may_update and not gang_termination.plan_terminations(plan, gate, replica, now)
     for group in replica.groups.values():

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Raw
 
 from grove_operator.model.decoding.metadata import Wire
-from grove_operator.model.template import Json
+from grove_operator.runtime.json_types import Json
 
 
 class _Consumer(Wire):

@@ -9,7 +9,7 @@ from msgspec import Struct, json
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
-from grove_operator.model.template import Json
+from grove_operator.runtime.json_types import Json
 from grove_operator.runtime.lenient_json import lenient
 
 _GROUPS = (f"{kinds.SET.group}/", f"{kinds.GANG.group}/")

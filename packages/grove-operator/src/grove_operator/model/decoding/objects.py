@@ -24,7 +24,9 @@ from grove_operator.model.records import (
     TopologyBinding,
 )
 from grove_operator.model.statuses import Status
-from grove_operator.model.template import Json, Template, TemplateError, read_template
+from grove_operator.model.template import Template
+from grove_operator.model.template_reader import TemplateError, read_template
+from grove_operator.runtime.json_types import Json
 from grove_operator.runtime.lenient_json import check_depth
 
 

@@ -10,8 +10,8 @@ from grove_operator.backends import kueue
 from grove_operator.model.decoding.metadata import Metadata, Wire, number
 from grove_operator.model.decoding.objects import common_fields
 from grove_operator.model.records import PodSetQuota, Workload
-from grove_operator.model.template import Json
 from grove_operator.model.times import parse_time
+from grove_operator.runtime.json_types import Json
 
 
 class _PodSet(Wire):

@@ -13,7 +13,7 @@ from grove_operator.model import digests
 from grove_operator.model.actions import BATCH, Blocked, Cause, Delete, Plan
 from grove_operator.model.records import Object, Pod, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json, SharedClaim
+from grove_operator.model.template import SharedClaim
 from grove_operator.model.unreadable import describe
 from grove_operator.plan.children import fresh_claims
 from grove_operator.plan.children.claim_usage import has_cliques, is_used
@@ -21,6 +21,7 @@ from grove_operator.plan.children.converge import DesiredObject, converge, nothi
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.runtime.json_types import Json
 
 _LONGEST_ENTRY = 63
 

@@ -18,7 +18,7 @@ from grove_operator.model.actions import Action, Cause, Delete
 from grove_operator.model.cache import SET
 from grove_operator.model.records import Object, PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json, Template
+from grove_operator.model.template import Template
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.go_takeover import adopt_hashes
@@ -35,6 +35,7 @@ from grove_operator.plan.layout.revisions import (
     stored_revision,
 )
 from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
+from grove_operator.runtime.json_types import Json
 
 _DEFAULT_HISTORY = 10
 

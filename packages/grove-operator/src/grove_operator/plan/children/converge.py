@@ -10,7 +10,7 @@ from grove_operator.model.actions import Cause, Create, Patch, merge_patch
 from grove_operator.model.overrides import is_futile
 from grove_operator.model.records import Object
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json
+from grove_operator.runtime.json_types import Json
 
 
 def everything(_key: str) -> bool:

@@ -9,10 +9,10 @@ from grove_api.kube.resource import APIResource
 from grove_operator.model import digests
 from grove_operator.model.actions import Action, Cause, Delete
 from grove_operator.model.records import Object
-from grove_operator.model.template import Json
 from grove_operator.plan.children.converge import DesiredObject, converge
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.runtime.json_types import Json
 
 _BEHAVIOR = "grove.io/behavior-digest"
 """The annotation with a digest of the `behavior` that we set. Without it the field is the user's, and is left alone."""

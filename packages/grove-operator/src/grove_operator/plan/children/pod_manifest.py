@@ -12,7 +12,7 @@ from grove_operator.backends.quota import QuotaBackend
 from grove_operator.model import pod_environment
 from grove_operator.model.containers import with_claims
 from grove_operator.model.records import Object, PodClique
-from grove_operator.model.template import CliqueTemplate, Json
+from grove_operator.model.template import CliqueTemplate
 from grove_operator.plan.children import start_order, volume_claims
 from grove_operator.plan.children.claims import entries_of_pod
 from grove_operator.plan.children.converge import owner_references
@@ -26,6 +26,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.required_domain import annotation_of, required_domain, within
 from grove_operator.plan.layout.routing import routing_revision
 from grove_operator.plan.layout.scheduler import priority_class_of
+from grove_operator.runtime.json_types import Json
 
 # Names are generated as the API server does it: without vowels, so that no words form, and within 63 characters.
 _ALPHABET = "bcdfghjklmnpqrstvwxz2456789"

@@ -9,7 +9,6 @@ from grove_operator.backends.protocol import Backend
 from grove_operator.model.actions import Cause, Delete, Plan
 from grove_operator.model.cache import GANG
 from grove_operator.model.records import Object
-from grove_operator.model.template import Json
 from grove_operator.plan.children.converge import DesiredObject
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.components import Gang
@@ -18,6 +17,7 @@ from grove_operator.plan.layout.gangs import default_gang_names, gang_names
 from grove_operator.plan.layout.health import pods_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
+from grove_operator.runtime.json_types import Json
 
 
 class DesiredGang(NamedTuple):

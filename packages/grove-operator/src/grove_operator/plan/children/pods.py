@@ -13,7 +13,6 @@ from grove_api import kinds, labels
 from grove_operator.backends.protocol import Backend
 from grove_operator.model.actions import Action, Cause, Create, Plan
 from grove_operator.model.records import Pod, PodClique
-from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.converge import converge
@@ -26,6 +25,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import template_with_hash
 from grove_operator.plan.layout.scheduler import awaited_level, uses_gang_scheduling
 from grove_operator.plan.layout.units import CREATE_POD_ERROR
+from grove_operator.runtime.json_types import Json
 
 
 @dataclass(slots=True)

@@ -15,7 +15,7 @@ from grove_operator.model.cache import SET, VOLUMES
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import CliqueTemplate, Json, Template
+from grove_operator.model.template import CliqueTemplate, Template
 from grove_operator.plan.children.claim_usage import has_cliques
 from grove_operator.plan.children.converge import belongs_to_earlier_owner, owner_references
 from grove_operator.plan.children.optional_kinds import is_served
@@ -23,6 +23,7 @@ from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import earlier_templates, history
+from grove_operator.runtime.json_types import Json
 
 _ERROR = "ERR_SYNC_VOLUME_CLAIM"
 _Kind = tuple[str, str, str, str]

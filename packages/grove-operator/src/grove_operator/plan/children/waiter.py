@@ -9,7 +9,7 @@ from decimal import Decimal
 from grove_api import labels
 from grove_api.names import WAITER
 from grove_api.quantities import parse_quantity
-from grove_operator.model.template import Json
+from grove_operator.runtime.json_types import Json
 from grove_operator.scheduling.amounts import is_device
 
 _TOKEN_VOLUME = "sa-token-secret-vol"

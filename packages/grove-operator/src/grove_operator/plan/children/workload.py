@@ -10,7 +10,7 @@ from grove_operator.model import watched
 from grove_operator.model.actions import Blocked, Cause, Create, Plan
 from grove_operator.model.digests import digest
 from grove_operator.model.records import PodClique
-from grove_operator.model.template import Json, Pack
+from grove_operator.model.template import Pack
 from grove_operator.plan.children.converge import owner_references
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.children.pod_manifest import generated_name
@@ -18,6 +18,7 @@ from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.pod_groups import part_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.runtime.json_types import Json
 
 _READ_BY_KUEUE = (
     "nodeSelector",

@@ -37,11 +37,11 @@ from grove_operator.model.records import (
     as_subject,
 )
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
 from grove_operator.plan.disruption import pdb, rate_limit, recreation
 from grove_operator.plan.disruption.placeholders import keep_room
 from grove_operator.plan.disruption.replacement_check import ReplacementCheck, ReplacementOf
+from grove_operator.plan.disruption.revision_record import record_pod_hashes
 from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, is_serving
@@ -49,8 +49,9 @@ from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import newest_revision, replica_revisions
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.unit_revisions import pod_hashes, record_pod_hashes, revision_for
+from grove_operator.plan.layout.unit_revisions import pod_hashes, revision_for
 from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
+from grove_operator.runtime.json_types import Json
 
 
 class Reason(Enum):

@@ -17,11 +17,11 @@ from grove_api import labels
 from grove_operator.model.actions import Cause, merge_patch
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import DisruptionBudget, Pod, PodClique
-from grove_operator.model.template import Json
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import active_pods, is_serving, ready_pods
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.runtime.json_types import Json
 
 PDB_ERROR = "ERR_SYNC_DISRUPTION_BUDGET"
 

@@ -12,12 +12,12 @@ from grove_operator.model.actions import Cause, Reserve
 from grove_operator.model.capacity import IN_LINE, NO_ROOM, node_of, reserved_for
 from grove_operator.model.records import Pod, PodCliqueSet, ReservedFor, SchedulingInfo
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gang_assignment import BASE_ENTRY
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
+from grove_operator.runtime.json_types import Json
 from grove_operator.scheduling.amounts import is_device
 from grove_operator.scheduling.pod_info import PodInfo
 from grove_operator.scheduling.requests import Request

@@ -8,8 +8,8 @@ from grove_operator.model.cache import TERMINATED
 from grove_operator.model.records import PodCliqueSet, ScalingGroup
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import Recreation
-from grove_operator.model.template import Json
 from grove_operator.model.times import parse_time, timestamp
+from grove_operator.runtime.json_types import Json
 
 HALTED, RATE_LIMITED = "ERR_BRAKES_HALTED", "ERR_TERMINATION_RATE_LIMITED"
 

@@ -15,13 +15,13 @@ from grove_api import kinds
 from grove_operator.model.actions import Cause, Event, Patch, Plan, merge_patch
 from grove_operator.model.records import Object, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.statuses import Recreation, RetainedSize
-from grove_operator.model.template import Json
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.owner_mapping import scaled_gang_key
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.roles import dropped_members
 from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.unit_revisions import pod_hashes
+from grove_operator.runtime.json_types import Json
 
 TERMINATING = "GangTerminationInProgress"
 """The type of the condition that a group has while its set replica is recreated."""

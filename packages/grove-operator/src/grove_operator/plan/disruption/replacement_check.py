@@ -9,11 +9,11 @@ from msgspec import structs
 from grove_api import kinds, names
 from grove_operator.model.actions import Action, Blocked, Cause, DryRun, Patch, Plan
 from grove_operator.model.records import Object, Pod, PodClique
-from grove_operator.model.template import Json
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, is_serving
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.sizes import applied_size
+from grove_operator.runtime.json_types import Json
 
 NO_REPLACEMENT = "ERR_REPLACEMENT_IMPOSSIBLE"
 

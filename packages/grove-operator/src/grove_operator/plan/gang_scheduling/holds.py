@@ -6,7 +6,7 @@ not Grove's.
 """
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from grove_operator.model.actions import Plan
@@ -15,13 +15,10 @@ from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.containment import contained
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang
-from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, rest_of_replica
 from grove_operator.plan.gang_scheduling.reservations import freed_by
-from grove_operator.plan.layout.owner_mapping import replica_of
-from grove_operator.plan.layout.replica import Replica
 from grove_operator.scheduling.amounts import precedence
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
-from grove_operator.scheduling.fit import AssumedPod, Placement, find, place
+from grove_operator.scheduling.fit import AssumedPod, Placement, find
 from grove_operator.scheduling.node_filters import bar_when_empty, has_room
 from grove_operator.scheduling.requests import Request, branches
 
@@ -118,59 +115,3 @@ class Holds:
                     self._cluster.remove_pod(key_of(pod))
                     has_any = True
         return find(self._cluster, request) if has_any else None
-
-
-class ReplicaDomains:
-    """The room that scaled gangs will need in their set replica's domain.
-
-    That domain was chosen for all gangs of the replica, but the scaled ones follow only once the base gang is bound.
-    Meanwhile other gangs go elsewhere if they can.
-    """
-
-    def __init__(self, plan: Plan, snapshot: Snapshot, cluster: ClusterSnapshot) -> None:
-        self._plan, self._snapshot, self._cluster = plan, snapshot, cluster
-        self._anchors: dict[Hashable, list[str]] = {}
-        self._due: dict[Hashable, Replica] | None = None
-        self._assumed: dict[Hashable, list[AssumedPod]] = {}
-
-    def anchors(self, replica: Replica) -> list[str]:
-        """Returns nodes that show the replica's domain. It has none unless a constraint spans its gangs."""
-        key = _key(replica)
-        if key not in self._anchors:
-            self._anchors[key] = anchors_of(replica) if is_packed(replica) else []
-        return self._anchors[key]
-
-    def note_placed(self, pending: PendingGang, nodes: list[str]) -> None:
-        replica = pending.replica
-        if is_packed(replica) and not self.anchors(replica):
-            self._anchors[_key(replica)] = nodes
-            self._unsettled()[_key(replica)] = replica
-
-    def pods(self) -> list[AssumedPod]:
-        due = self._unsettled()
-        if due:
-            with self._cluster.trial():
-                assume(self._cluster, (assumed for pods in self._assumed.values() for assumed in pods))
-                for key, replica in due.items():
-                    with contained(self._plan, replica.pcs):
-                        if anchors := self.anchors(replica):
-                            verdict = place(self._cluster, rest_of_replica(replica, anchors))
-                            self._assumed[key] = verdict.pods if isinstance(verdict, Placement) else []
-                            assume(self._cluster, self._assumed[key])
-            due.clear()
-        return [assumed for pods in self._assumed.values() for assumed in pods]
-
-    def _unsettled(self) -> dict[Hashable, Replica]:
-        if self._due is None:
-            self._due = {}
-            for group in self._snapshot.cache.groups:
-                if group.status.scheduled_replicas < group.replicas:
-                    with contained(self._plan, group):
-                        replica = replica_of(self._snapshot, group.namespace, group.owner_name, group.index)
-                        if replica and is_packed(replica):
-                            self._due[_key(replica)] = replica
-        return self._due
-
-
-def _key(replica: Replica) -> Hashable:
-    return replica.pcs.uid, replica.index

@@ -13,8 +13,9 @@ from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.optional_kinds import is_served
-from grove_operator.plan.gang_scheduling.holds import Hold, Holds, ReplicaDomains, assume
+from grove_operator.plan.gang_scheduling.holds import Hold, Holds, assume
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
+from grove_operator.plan.gang_scheduling.replica_domains import ReplicaDomains
 from grove_operator.plan.gang_scheduling.requests import request_for
 from grove_operator.plan.gang_scheduling.reservations import Reservations, freed_by
 from grove_operator.plan.gang_scheduling.rollback import refused_nodes, refused_until

@@ -12,11 +12,11 @@ from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch
 from grove_operator.model.records import Pod, PodGang
 from grove_operator.model.statuses import BOUND, RESERVED, ROLLING_BACK, PlacementRecord
-from grove_operator.model.template import Json
 from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.runtime.json_types import Json
 
 
 def open_record(replica: Replica, gang: Gang) -> PlacementRecord | None:

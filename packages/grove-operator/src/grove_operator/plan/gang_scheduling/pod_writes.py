@@ -5,10 +5,10 @@ from dataclasses import replace
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch
 from grove_operator.model.records import Object, Pod
-from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
 from grove_operator.plan.children import gates
 from grove_operator.plan.disruption.placeholders import nomination
+from grove_operator.runtime.json_types import Json
 from grove_operator.scheduling.fit import AssumedPod
 from grove_operator.scheduling.steering import narrowed_affinity
 

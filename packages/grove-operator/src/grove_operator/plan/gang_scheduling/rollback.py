@@ -15,9 +15,10 @@ from grove_operator.model.actions import Action, Cause, Event, Patch, Plan
 from grove_operator.model.cache import FINALIZED
 from grove_operator.model.capacity import Capacity
 from grove_operator.model.records import Pod, PodGang, as_subject
+from grove_operator.model.recreate_backoff import RECREATE_BACKOFF
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import RESERVED, ROLLING_BACK, PlacementRecord
-from grove_operator.model.times import RECREATE_BACKOFF, parse_time, timestamp
+from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.disruption import gate
 from grove_operator.plan.disruption.gate import Reason
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, scheduling_of

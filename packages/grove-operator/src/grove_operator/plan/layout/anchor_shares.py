@@ -9,7 +9,7 @@ from functools import partial
 
 from grove_operator.model.records import Pod
 from grove_operator.plan.layout.components import Clique
-from grove_operator.plan.layout.gang_assignment import EntryId
+from grove_operator.plan.layout.gang_assignment import EntryId, GangId
 from grove_operator.plan.layout.health import pods_by_gang
 from grove_operator.plan.layout.partition import partition_of
 from grove_operator.plan.layout.replica import Replica
@@ -109,3 +109,10 @@ def _displaceable(replica: Replica, clique: Clique, epoch: int, pods: list[Pod])
     is_abandoned = is_abandoned_anchor(replica, clique.entry._replace(epoch=epoch))
     found = (pod for pod in pods if is_abandoned or pod.uid in old or not pod.ready)
     return sorted(found, key=lambda pod: (pod.ready, pod.uid not in old, pod.created, pod.index))
+
+
+def gang_of_pod(replica: Replica, clique: Clique, pod: Pod) -> str:
+    """Returns the name of the gang that the pod belongs in."""
+    if not clique.is_divided:
+        return clique.gang
+    return replica.assignment.name_of(GangId(anchor_of_pod(replica, clique, pod.gang)))

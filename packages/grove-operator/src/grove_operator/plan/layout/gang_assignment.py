@@ -19,7 +19,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from grove_api import kinds, labels, names
 from grove_operator.model.cache import EPOCHS, REPLICA, Cache
 from grove_operator.model.records import Object, PodClique, PodCliqueSet
-from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json
+from grove_operator.model.template import CliqueTemplate, GroupTemplate
+from grove_operator.runtime.json_types import Json
 
 if TYPE_CHECKING:
     from grove_operator.plan.layout.components import Group

@@ -2,8 +2,8 @@
 
 from grove_api import labels
 from grove_operator.model.records import PodClique
-from grove_operator.model.template import Json
 from grove_operator.plan.layout.nvlink import without_domain
+from grove_operator.runtime.json_types import Json
 
 
 def template_of(live: PodClique) -> Json:

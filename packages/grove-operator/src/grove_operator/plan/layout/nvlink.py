@@ -10,7 +10,8 @@ from grove_operator.model.cache import OWNER
 from grove_operator.model.containers import has_gpu, rewritten, with_claims
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import CliqueTemplate, Json
+from grove_operator.model.template import CliqueTemplate
+from grove_operator.runtime.json_types import Json
 
 if TYPE_CHECKING:
     from grove_operator.plan.layout.replica import Replica

@@ -8,12 +8,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from grove_operator.backends.protocol import Backend
 from grove_operator.model.records import Pod
-from grove_operator.model.template import Json, Pack
+from grove_operator.model.template import Pack
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import summarise_pods
 from grove_operator.plan.layout.misplaced import domain_of, knows_nodes, target_domains
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.runtime.json_types import Json
 
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 

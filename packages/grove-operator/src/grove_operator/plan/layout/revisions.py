@@ -29,14 +29,8 @@ from grove_operator.model.cache import OWNER, SET
 from grove_operator.model.records import Object, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.shape import Role, Shape, shape_of
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import (
-    CliqueTemplate,
-    Template,
-    TemplateError,
-    as_removed,
-    earlier_clique,
-    read_template,
-)
+from grove_operator.model.template import CliqueTemplate, Template, as_removed, earlier_clique
+from grove_operator.model.template_reader import TemplateError, read_template
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.sizes import applied_size
 

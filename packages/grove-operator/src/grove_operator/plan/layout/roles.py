@@ -18,15 +18,8 @@ from grove_operator.model.records import LiveComponent, PodClique, PodCliqueSet,
 from grove_operator.model.shape import Role
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import Recreation
-from grove_operator.model.template import (
-    CliqueTemplate,
-    GroupTemplate,
-    Json,
-    Template,
-    TemplateError,
-    as_removed,
-    read_template,
-)
+from grove_operator.model.template import CliqueTemplate, GroupTemplate, Template, as_removed
+from grove_operator.model.template_reader import TemplateError, read_template
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.live_template import template_of
 from grove_operator.plan.layout.replica_revisions import likely_revisions, updates_in_place
@@ -39,6 +32,7 @@ from grove_operator.plan.layout.revisions import (
 )
 from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.update_state import is_held
+from grove_operator.runtime.json_types import Json
 
 if TYPE_CHECKING:
     from grove_operator.plan.layout.replica import Replica

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from grove_api import labels
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import LiveComponent, PodClique
-from grove_operator.model.template import CliqueTemplate, GroupTemplate, Json
+from grove_operator.model.template import CliqueTemplate, GroupTemplate
 from grove_operator.plan.layout.components import Component
+from grove_operator.runtime.json_types import Json
 
 if TYPE_CHECKING:
     from grove_operator.plan.layout.replica import Replica

@@ -8,9 +8,10 @@ from grove_operator.backends import BACKENDS
 from grove_operator.backends.topologies import Topologies
 from grove_operator.model.records import Object, TopologyBinding
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Json, Pack, Template
+from grove_operator.model.template import Pack, Template
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.runtime.json_types import Json
 from grove_operator.scheduling.requests import Level, Request
 
 

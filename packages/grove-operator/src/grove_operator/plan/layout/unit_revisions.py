@@ -8,13 +8,12 @@ Under OnDelete nothing is remembered, because there a deleted unit is meant to c
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import chain, islice
 
 import msgspec
 
-from grove_api import kinds, labels
-from grove_operator.model.actions import Cause, Patch, merge_patch
+from grove_api import labels
 from grove_operator.model.records import Pod, PodClique
 from grove_operator.model.template import CliqueTemplate
 from grove_operator.plan.layout.components import Clique, Group
@@ -85,19 +84,6 @@ def pod_hashes(replica: Replica, clique: Clique) -> dict[str, int]:
     if not remembers_revisions(replica):
         return {}
     return dict(health_of(replica, clique).hashes + Counter(missing_pod_hashes(replica, clique)))
-
-
-def record_pod_hashes(live: PodClique, hashes: Mapping[str, int]) -> Patch | None:
-    """Returns the patch of a standalone clique's `status.podTemplateHashes`, unless that has these counts already."""
-    change = merge_patch(
-        {"podTemplateHashes": live.status.pod_template_hashes}, {"podTemplateHashes": dict(hashes)}
-    )
-    if not change:
-        return None
-    cause = Cause(live, "ERR_RECORD_REVISIONS")
-    return Patch(
-        resource=kinds.CLIQUE, cause=cause, record=live, body={"status": change}, subresource="status"
-    )
 
 
 def live_revision(members: Sequence[Clique]) -> ReplicaRevision | None:

@@ -1,17 +1,15 @@
 """Decides which pods each clique will have, by putting scaling, replacement and updates together."""
 
 import math
-from collections import Counter
 from collections.abc import Container, Mapping
 from random import Random
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch, Plan
 from grove_operator.model.records import Pod, PodClique
-from grove_operator.plan.children import start_order, volume_claims
+from grove_operator.plan.children import volume_claims
 from grove_operator.plan.children.adoption import adopt_pods
 from grove_operator.plan.children.claims import (
-    has_outdated_claim,
     missing_claim,
     plan_claims,
     plan_surplus_claims,
@@ -20,35 +18,33 @@ from grove_operator.plan.children.leaders import set_leader_index
 from grove_operator.plan.children.pod_manifest import (
     FreeIndex,
     name_pods,
-    names_own_priority,
     why_waiter_is_missing,
 )
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.children.pods import DesiredPods
 from grove_operator.plan.disruption.gate import Gate, Reason, delete_pod
-from grove_operator.plan.layout.anchor_shares import anchor_of_pod, displaced, has_new_share
+from grove_operator.plan.layout.anchor_shares import displaced, gang_of_pod
 from grove_operator.plan.layout.components import Clique, Gang
-from grove_operator.plan.layout.gang_assignment import GangId
-from grove_operator.plan.layout.health import active_pods, health_of, is_surge_pod
+from grove_operator.plan.layout.health import active_pods, is_surge_pod
 from grove_operator.plan.layout.indices import lowest_free
-from grove_operator.plan.layout.partition import partition_of, stable_revision_of
+from grove_operator.plan.layout.partition import partition_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.replica_revisions import scale_out_revision
-from grove_operator.plan.layout.revisions import Revision, revision_named, template_with_hash
+from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.routing import routing_revision
-from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
-from grove_operator.plan.layout.unit_revisions import missing_pod_hashes, pod_hashes, record_pod_hashes
-from grove_operator.plan.policies.pending_pods import misdirected_pods
+from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 from grove_operator.plan.policies.ranks import awaits_report
 from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
 from grove_operator.plan.policies.replaced_pods import delete_or_keep, plan_kept_pods, plan_terminating_pods
+from grove_operator.plan.policies.rolling_update.pod_revisions import assign_revisions, record_step
 from grove_operator.plan.policies.rolling_update.standalone_clique import move_lost_pods, plan_clique_update
 from grove_operator.plan.policies.rolling_update.step import Step
-
-_REPORT_TIMEOUT_SECONDS = 600.0
-"""A pod that tolerates everything can be bound to a dead node. It stays there, and looks as if it loaded."""
+from grove_operator.plan.policies.stuck_pods import (
+    REPORT_TIMEOUT_SECONDS,
+    misdirected_pods,
+    stuck_pods,
+)
 
 
 def plan_pods(
@@ -84,10 +80,10 @@ def plan_pods(
         parts = pods.divided(list(shares)) if clique.is_divided else [pods]
         for part in parts:
             if part.new and not clique.group:
-                _assign_revisions(replica, part, kept)
+                assign_revisions(replica, part, kept)
             _plan_volumes(plan, replica, part)
             by_gang.get(part.clique.gang, []).append(part)
-        if clique.is_divided and (record := _record_step(replica, pods, parts, kept)):
+        if clique.is_divided and (record := record_step(replica, pods, parts, kept)):
             plan.add(record)
             for part in parts:
                 part.new = {}
@@ -121,12 +117,12 @@ def _plan_clique(
 
     # Pods that are replaced stay in `diff.keep` until they are gone, so that the PodGang is rewritten once, with
     # their replacements.
-    stuck = _stuck_pods(replica, clique, gangs, diff.keep, now)
+    stuck = stuck_pods(replica, clique, gangs, diff.keep, now)
     misdirected = misdirected_pods(
         plan, replica, clique, gangs, [*diff.keep, *(pod for pod in surge if pod.active)], now
     )
     stuck += [pod for pod in misdirected if pod not in stuck]
-    reports_due = (pod.unreported_since + _REPORT_TIMEOUT_SECONDS for pod in diff.keep)
+    reports_due = (pod.unreported_since + REPORT_TIMEOUT_SECONDS for pod in diff.keep)
     plan.requeue_at(min((due for due in reports_due if now < due < math.inf), default=None))
     step: Step[Pod | None] = Step()
     if clique.group is None and (live.is_updating or surge):
@@ -217,98 +213,6 @@ def _plan_volumes(plan: Plan, replica: Replica, pods: DesiredPods) -> None:
         pods.new = {name: free for name, free in pods.new.items() if free.pod_index not in lacking}
 
 
-def _assign_revisions(replica: Replica, pods: DesiredPods, kept: list[str]) -> None:
-    """Gives each new standalone pod its revision: that of a lost pod from `kept`, or else the one for a scale-out."""
-    share = pods.clique
-    if has_new_share(replica, share):
-        return  # A Coherent step has created this anchor for the newest template.
-    stable, short = None if share.role in replica.roles.added else scale_out_revision(replica), math.inf
-    if stable is None and (partition := partition_of(replica, share)):
-        # A scale-out first makes up the old pods that the partition asks for.
-        target = revision_named(replica.snapshot, replica.pcs, replica.pcs.status.current_generation_hash)
-        current, hashes = (
-            target.current(share.template) if target else (),
-            pod_hashes(replica, share.whole or share),
-        )
-        short = partition - sum(count for each, count in hashes.items() if each not in current)
-        stable = stable_revision_of(replica, share)
-    for name, free in pods.new.items():
-        if free.pod_index < (share.whole or share).size:
-            # The pods of one anchor have one revision, so a hash that the others there have is the right one.
-            kept.sort(
-                key=lambda each: all(pod.template_hash != each for pod in pods.kept) if share.whole else False
-            )
-            chosen = kept.pop(0) if kept else ""
-            if not chosen and stable and short > 0:
-                chosen, short = stable.current(share.template)[-1], short - 1
-            pods.new[name] = free._replace(template_hash="" if chosen == pods.live.template_hash else chosen)
-
-
-def _record_step(
-    replica: Replica, pods: DesiredPods, parts: list[DesiredPods], kept: list[str]
-) -> Patch | None:
-    """Returns the status patch that counts the pods of a Coherent step as new, which has to come before they do.
-
-    `kept` has the hashes of the lost pods that none of `parts` creates again now.
-    """
-    clique, live = pods.clique, pods.live
-    new = Counter(
-        free.template_hash or live.template_hash
-        for part in parts
-        for free in part.new.values()
-        if free.pod_index < clique.size
-    )
-    if not kept or not new - Counter(missing_pod_hashes(replica, clique)):
-        return None
-    health = health_of(replica, clique)
-    still_lost = kept[: max(0, clique.size - health.active - new.total())]
-    return record_pod_hashes(live, health.hashes + new + Counter(still_lost))
-
-
-def _stuck_pods(
-    replica: Replica, clique: Clique, gangs: Mapping[str, Gang], pods: list[Pod], now: float
-) -> list[Pod]:
-    """Returns the pods that can never start because of an immutable part of their spec, such as their node."""
-    stuck = [
-        pod
-        for pod in pods
-        if pod.awaits
-        and (gang := gangs.get(_gang_of(replica, clique, pod)))
-        and start_order.waits_in_vain(replica, gang, clique, pod)
-    ]
-    stuck += [
-        pod for pod in pods if pod.claims and not pod.is_reported and has_outdated_claim(replica, clique, pod)
-    ]
-    stuck += [pod for pod in pods if now >= pod.unreported_since + _REPORT_TIMEOUT_SECONDS]
-    if clique.group and replica.assignment.is_default:
-        # Its replica has moved to another gang. A pod names its gang to its waiter and to other schedulers too.
-        stuck += [pod for pod in pods if not pod.scheduled and pod.gang not in ("", clique.gang)]
-    stuck += _without_priority(replica, clique, pods)
-    if replica.snapshot.capacity is None:
-        # Gang scheduling may have narrowed their affinity, and has since been switched off.
-        stuck += [pod for pod in pods if pod.expected_node and pod.is_unschedulable]
-    return list({pod.uid: pod for pod in stuck}.values())
-
-
-def _without_priority(replica: Replica, clique: Clique, pods: list[Pod]) -> list[Pod]:
-    """Returns the gated pods that were created before their template's PriorityClass, and so cannot preempt."""
-    capacity, name = replica.snapshot.capacity, replica.template.priority_class_name
-    found = capacity.priority_classes.get("", name) if capacity and name else None
-    if found is None or clique.live is None or names_own_priority(clique.live.spec["podSpec"]):
-        return []
-    older = [pod for pod in pods if pod.has_our_gate and pod.created <= found.created + 1]
-    gang = Gang(clique.gang, [clique], replica.live_gang(clique.gang), clique.entry)
-    if not older or not uses_gang_scheduling(replica, gang):
-        return []
-    return [pod for pod in older if pod.scheduling and pod.scheduling.priority_class != name]
-
-
-def _gang_of(replica: Replica, clique: Clique, pod: Pod) -> str:
-    if not clique.is_divided:
-        return clique.gang
-    return replica.assignment.name_of(GangId(anchor_of_pod(replica, clique, pod.gang)))
-
-
 def _plan_claims(
     plan: Plan, replica: Replica, desired: DesiredPods, diff: PodDiff, now: float
 ) -> list[FreeIndex]:
@@ -334,7 +238,7 @@ def _relabel(replica: Replica, clique: Clique, live: PodClique, pod: Pod) -> Pat
     if clique.group and pod.group_index != clique.offset + pod.index:
         wrong[labels.GROUP_POD_INDEX] = str(clique.offset + pod.index)
     may_move = not replica.assignment.is_default or (clique.group and pod.scheduled)
-    if may_move and pod.gang != (gang := _gang_of(replica, clique, pod)):
+    if may_move and pod.gang != (gang := gang_of_pod(replica, clique, pod)):
         wrong[labels.POD_GANG] = gang
     if not pod.has_routing_revision and (routing := routing_revision(replica, clique, pod.template_hash)):
         wrong[labels.ROUTING_REVISION] = routing

@@ -10,7 +10,7 @@ from functools import partial
 
 from grove_operator.model.actions import BATCH
 from grove_operator.model.records import Pod
-from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF
+from grove_operator.model.recreate_backoff import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF
 from grove_operator.plan.children.pod_manifest import FreeIndex
 from grove_operator.plan.layout.indices import lowest_free
 from grove_operator.plan.policies.scale_in import surplus_pods, usefulness

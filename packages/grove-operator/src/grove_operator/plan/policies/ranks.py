@@ -13,10 +13,10 @@ from grove_operator.backends import BACKENDS
 from grove_operator.model.containers import containers_of
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod, Restart
-from grove_operator.model.template import Json
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, pods_of, suffix_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.runtime.json_types import Json
 
 EVICTED = "was evicted"
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"

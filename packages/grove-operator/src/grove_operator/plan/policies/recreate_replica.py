@@ -11,8 +11,9 @@ from grove_api import kinds
 from grove_operator.model.actions import Cause, Patch, Plan
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import ScalingGroup
+from grove_operator.model.recreate_backoff import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF
 from grove_operator.model.statuses import CliqueStatus, Recovery
-from grove_operator.model.times import BACKOFF_RESET_SECONDS, RECREATE_BACKOFF, parse_time, timestamp
+from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, health_of, is_serving, pods_of

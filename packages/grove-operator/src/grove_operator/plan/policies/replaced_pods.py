@@ -15,11 +15,11 @@ from grove_api import kinds, labels
 from grove_operator.model.actions import Action, Cause, Patch, Plan
 from grove_operator.model.cache import CLIQUE
 from grove_operator.model.records import Pod, PodClique
-from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
 from grove_operator.plan.children.pods import DesiredPods
 from grove_operator.plan.disruption.gate import Reason, delete_pod
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.runtime.json_types import Json
 
 _FAILED_POD_SECONDS = 60.0
 

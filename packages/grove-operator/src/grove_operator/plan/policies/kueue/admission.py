@@ -33,8 +33,9 @@ from grove_operator.plan.layout.workloads import (
     is_admitted,
     pod_sets_of,
 )
-from grove_operator.plan.policies.kueue.pods import plan_admitted_pods, plan_takeover
+from grove_operator.plan.policies.kueue.pods import plan_admitted_pods
 from grove_operator.plan.policies.kueue.release import give_back
+from grove_operator.plan.policies.kueue.takeover import plan_takeover
 from grove_operator.plan.policies.kueue.unused_quota import Among, UnusedQuota
 
 

@@ -10,7 +10,6 @@ from grove_operator.backends.quota import QuotaBackend
 from grove_operator.model import watched
 from grove_operator.model.actions import Cause, Delete, Patch, Plan
 from grove_operator.model.records import PodClique, Workload
-from grove_operator.model.template import Json
 from grove_operator.model.times import timestamp
 from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.children.workload import cause_of, knows_priorities, priority_of
@@ -26,6 +25,7 @@ from grove_operator.plan.layout.workloads import (
     cliques_ahead,
     pods_under,
 )
+from grove_operator.runtime.json_types import Json
 
 _INACTIVE_SECONDS = 30.0
 """A deactivated Workload is made anew no sooner after its creation, since a check may reject its successor too."""
