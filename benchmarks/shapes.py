@@ -1,6 +1,7 @@
 """The operator on four shapes of workload, each beside a StatefulSet of as many pods: `make bench`.
 
-Each measurement has a sandbox of its own, and the default configuration. The last is that of `idle_gpus.py`.
+Each measurement has a sandbox of its own, and the default configuration but for a `qps` of 1000. The last
+is that of `idle_gpus.py`.
 """
 
 import argparse

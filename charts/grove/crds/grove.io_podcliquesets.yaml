@@ -169,7 +169,7 @@ spec:
                               anyOf:
                               - type: integer
                               - type: string
-                              description: How many spare pods or replicas serve while the real ones are replaced.
+                              description: How many extra pods or replicas serve while the others are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
                                 surge. Absent means 0. Under Coherent it must be 0. A percentage is rounded up.
                               x-kubernetes-int-or-string: true
@@ -4802,7 +4802,7 @@ spec:
                               anyOf:
                               - type: integer
                               - type: string
-                              description: How many spare pods or replicas serve while the real ones are replaced.
+                              description: How many extra pods or replicas serve while the others are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
                                 surge. Absent means 0. Under Coherent it must be 0. A percentage is rounded up.
                               x-kubernetes-int-or-string: true
@@ -5559,7 +5559,7 @@ spec:
                       is rounded up.
                     x-kubernetes-int-or-string: true
                   paused:
-                    description: While true, an update takes no pod. Scaling and replacement go on.
+                    description: While true, an update deletes no pod. Scaling and replacement go on.
                     type: boolean
                   type:
                     default: RollingRecreate
@@ -6058,7 +6058,7 @@ spec:
                               anyOf:
                               - type: integer
                               - type: string
-                              description: How many spare pods or replicas serve while the real ones are replaced.
+                              description: How many extra pods or replicas serve while the others are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
                                 surge. Absent means 0. Under Coherent it must be 0. A percentage is rounded up.
                               x-kubernetes-int-or-string: true
@@ -10691,7 +10691,7 @@ spec:
                               anyOf:
                               - type: integer
                               - type: string
-                              description: How many spare pods or replicas serve while the real ones are replaced.
+                              description: How many extra pods or replicas serve while the others are replaced.
                                 They take the indices from replicas up, so pods that are ranks of one model cannot
                                 surge. Absent means 0. Under Coherent it must be 0. A percentage is rounded up.
                               x-kubernetes-int-or-string: true
@@ -11448,7 +11448,7 @@ spec:
                       is rounded up.
                     x-kubernetes-int-or-string: true
                   paused:
-                    description: While true, an update takes no pod. Scaling and replacement go on.
+                    description: While true, an update deletes no pod. Scaling and replacement go on.
                     type: boolean
                   type:
                     default: RollingRecreate

@@ -23,7 +23,7 @@ _WATCH_SECONDS = 120
 _GRACE_SECONDS = 10
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
 # An API server that is starting refuses requests until it has loaded its roles and CRDs.
-_REFUSALS_BORNE = 4
+_MAX_REFUSALS = 4
 _TIMER_SLACK = 0.01
 
 
@@ -180,7 +180,7 @@ class Watch:
             raise error
         if not (isinstance(error, UnreachableError) or code == BUSY or code >= 500):
             self._refusals += 1
-            if self._refusals > _REFUSALS_BORNE or not self._has_watched:
+            if self._refusals > _MAX_REFUSALS or not self._has_watched:
                 raise error
         # At the deadline we close the connection ourselves, which is no failure.
         if self._left() > _TIMER_SLACK:

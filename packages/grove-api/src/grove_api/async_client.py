@@ -215,7 +215,7 @@ class AsyncPodCliqueSetClient(AsyncResourceClient[PodCliqueSet]):
         return await self._wait(self._kind.wait(name, namespace, timeout, for_rollout=True))
 
     async def pause(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:
-        """Take no more pods for updates. Scaling and recovery go on."""
+        """Stop updates from replacing pods. Scaling and recovery go on."""
         return await self._edit(name, namespace, edits.pause)
 
     async def resume(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:

@@ -241,7 +241,7 @@ class PodCliqueSetClient(ResourceClient[PodCliqueSet]):
         return self._wait(self._kind.wait(name, namespace, timeout, for_rollout=True))
 
     def pause(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:
-        """Take no more pods for updates. Scaling and recovery go on."""
+        """Stop updates from replacing pods. Scaling and recovery go on."""
         return self._edit(name, namespace, edits.pause)
 
     def resume(self, name: str, *, namespace: str | None = None) -> PodCliqueSet:

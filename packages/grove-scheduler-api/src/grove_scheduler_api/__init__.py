@@ -4,6 +4,7 @@ from grove_scheduler_api.client import pod_gangs
 from grove_scheduler_api.models import (
     NamespacedName,
     PackConstraint,
+    Placement,
     PodGang,
     PodGangSpec,
     PodGangStatus,
@@ -15,6 +16,7 @@ from grove_scheduler_api.models import (
 __all__ = [
     "NamespacedName",
     "PackConstraint",
+    "Placement",
     "PodGang",
     "PodGangSpec",
     "PodGangStatus",

@@ -114,7 +114,7 @@ def _check_scheduler(scheduler: Scheduler) -> Iterator[tuple[str, str]]:
         elif name in names[:index]:
             yield path, f"{name} is listed twice: remove one"
         elif name == DEFAULT_SCHEDULER:
-            for key, problem in _check_gang_admission(scheduler.profiles[index].config):
+            for key, problem in _check_gang_scheduling(scheduler.profiles[index].config):
                 yield f"scheduler.profiles[{index}].config.{key}", problem
         elif name == KUEUE and (problem := _check_underlying(scheduler.profiles[index].config)):
             yield f"scheduler.profiles[{index}].config.underlyingSchedulerName", problem
@@ -132,7 +132,7 @@ def _check_underlying(config: Any) -> str:
     return "" if isinstance(name, str | None) else f"must be a scheduler's name, not {reprlib.repr(name)}"
 
 
-def _check_gang_admission(config: Any) -> Iterator[tuple[str, str]]:
+def _check_gang_scheduling(config: Any) -> Iterator[tuple[str, str]]:
     if not isinstance(config, dict):
         return
     enabled, timeout = config.get("gangScheduling"), config.get("bindTimeout")

@@ -194,10 +194,10 @@ class Limits(_Section):
 
 
 class Brakes(_Section):
-    """Cluster-wide bounds on what the operator takes away. Lost pods are replaced regardless."""
+    """Cluster-wide limits on what the operator deletes. Lost pods are still replaced."""
 
     halt: Boolean = False
-    """Begins no gang termination, no recreation after a rank failure and no step of an update."""
+    """Begins no gang termination, recreation after a rank failure, step of an update or preemption."""
     max_terminations: Annotated[int, Strict(), Field(ge=0)] = 0
     """The most replicas that gang termination and `recovery.policy` recreate in one `period`. 0 is no limit."""
     period: _Period = "1m"

@@ -38,7 +38,7 @@ class RollingUpdate(Model):
     )
     max_surge: CountOrPercentage | None = Field(
         default=None,
-        description="How many spare pods or replicas serve while the real ones are replaced. They take the "
+        description="How many extra pods or replicas serve while the others are replaced. They take the "
         "indices from replicas up, so pods that are ranks of one model cannot surge. Absent means 0. "
         "Under Coherent it must be 0. A percentage is rounded up.",
     )
@@ -179,7 +179,7 @@ class UpdateStrategy(Model):
         "minAvailable of every changed clique and group as one new gang.",
     )
     paused: Boolean | None = Field(
-        default=None, description="While true, an update takes no pod. Scaling and replacement go on."
+        default=None, description="While true, an update deletes no pod. Scaling and replacement go on."
     )
     partition: CountOrPercentage | None = Field(
         default=None,

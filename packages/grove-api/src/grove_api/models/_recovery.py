@@ -9,7 +9,7 @@ from grove_api.models._meta import WorkloadStatus
 
 
 class DisruptionBudget(Model):
-    """What evictions, such as those of a node drain, and updates may take together."""
+    """How much may be down at once through updates and evictions, such as those of a node drain."""
 
     max_unavailable: Int32 = Field(
         description="How many pods of the clique, or replicas of the group, may be down before an eviction is "

@@ -51,16 +51,16 @@ def is_updating(pcs: Json) -> bool:
 
 def without_partitions(spec: Json) -> Json:
     spec = copy.deepcopy(spec)
-    for pace in partitioned(spec):
-        del pace["partition"]
+    for config in partitioned(spec):
+        del config["partition"]
     return spec
 
 
 def partitioned(spec: Json) -> list[Json]:
     """Return the `updateStrategy` and each `rollingUpdate` of a set's spec that has a partition above 0."""
     roles = (*entries(spec["template"], "cliques"), *entries(spec["template"], GROUPS))
-    paces = (mapping(spec, "updateStrategy"), *(mapping(role, "rollingUpdate") for role in roles))
-    return [pace for pace in paces if is_positive(pace.get("partition"))]
+    configs = (mapping(spec, "updateStrategy"), *(mapping(role, "rollingUpdate") for role in roles))
+    return [config for config in configs if is_positive(config.get("partition"))]
 
 
 def restored(pcs: Json, old: Json) -> Json:
@@ -85,7 +85,7 @@ def restored(pcs: Json, old: Json) -> Json:
         if present:
             old[GROUPS][place] = _fitted(_with(present, entry, GROUP_FIELDS), "scaleConfig")
     for entry in (*old["cliques"], *entries(old, GROUPS)):
-        _fit_pace(entry, mapping(pcs, "spec", "updateStrategy").get("type"))
+        _fit_rolling_update(entry, mapping(pcs, "spec", "updateStrategy").get("type"))
     return _with(live, old, (*TEMPLATE_FIELDS, "cliques", GROUPS))
 
 
@@ -123,16 +123,19 @@ def _fit_constraint(old: Json, live: Json) -> None:
         constraint["pack"] = mapping(constraint, "pack") | {"required": domain}
 
 
-def _fit_pace(role: Json, strategy: str | None) -> None:
+def _fit_rolling_update(role: Json, strategy: str | None) -> None:
     """Drop from a role's `rollingUpdate` what the set's present strategy refuses."""
-    pace = mapping(role, "rollingUpdate")
+    config = mapping(role, "rollingUpdate")
     if strategy == "OnDelete":
         role.pop("rollingUpdate", None)
     elif strategy == "Coherent":
-        if is_positive(pace.get("maxSurge")):
-            del pace["maxSurge"]
-        if type(most := pace.get("maxUnavailable")) is int and most < role.get("spec", role)["minAvailable"]:
-            del pace["maxUnavailable"]
+        if is_positive(config.get("maxSurge")):
+            del config["maxSurge"]
+        if (
+            type(most := config.get("maxUnavailable")) is int
+            and most < role.get("spec", role)["minAvailable"]
+        ):
+            del config["maxUnavailable"]
 
 
 def _fitted(sized: Json, autoscaling: str) -> Json:

@@ -71,7 +71,7 @@ def _check_coherent_budget(rolling_update: Node, part: Part) -> Findings:
         )
         yield out_of_range(unavailable, "minAvailable", least - unavailable.count, detail)
     if is_positive(rolling_update["maxSurge"].value):
-        detail = "updateStrategy.type Coherent makes no spares: remove this, or use RollingRecreate"
+        detail = "updateStrategy.type Coherent does not support maxSurge: remove this, or use RollingRecreate"
         yield Finding(rolling_update["maxSurge"], FORBIDDEN, detail)
 
 

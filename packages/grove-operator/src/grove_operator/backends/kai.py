@@ -49,7 +49,7 @@ class Kai(Backend):
     def named_queue(self, of_set: Metadata, of_cliques: Sequence[Metadata]) -> str:
         return next(iter(_queues(of_set, of_cliques)), "")
 
-    def sets_short_parts_apart(self, spec: Json) -> bool:
+    def excludes_short_cliques(self, spec: Json) -> bool:
         """KAI binds nothing in a PodGroup until every subgroup can have its minimum, and before v0.17 evicts it.
 
         Only a user who has given a grace period wants a short part to take the rest with it.
@@ -69,7 +69,7 @@ class Kai(Backend):
                 f"the set and its cliques name the queues {', '.join(queues)}: give all one {_QUEUE}"
             )
         minimums = {clique.name: clique.needed for clique in gang.cliques}
-        if live and gang.is_running and self.sets_short_parts_apart(live.spec):
+        if live and gang.is_running and self.excludes_short_cliques(live.spec):
             # KAI reads 0 as 1, so a clique without a scheduled pod has to be in another subgroup.
             minimums = {each.name: max(1, min(each.needed, each.schedulable)) for each in gang.cliques}
         live = live or PodGroup()

@@ -107,7 +107,7 @@ class Backend:
         """
         return False
 
-    def sets_short_parts_apart(self, spec: Json) -> bool:
+    def excludes_short_cliques(self, spec: Json) -> bool:
         """Returns whether this stored PodGroup of a running gang must leave out a clique that is short of pods."""
         return False
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
-from grove_operator.model.actions import Action, Blocked, Patch, Scope, with_followers
+from grove_operator.model.actions import Action, Blocked, Patch, Scope, in_sending_order
 from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.runtime.backoff import Backoff
@@ -54,7 +54,7 @@ class FailureBackoff:
             if isinstance(action, Blocked) and action.scope in requested:
                 continue
             # A write waits while one that follows it is backing off, or that one would be tried again at once.
-            chain = list(with_followers([action]))
+            chain = list(in_sending_order([action]))
             requested.update(each.scope for each in chain)
             earlier = ((failed.get(each.scope), each) for each in chain)
             if all(

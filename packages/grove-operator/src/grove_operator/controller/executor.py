@@ -14,6 +14,7 @@ import structlog
 
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
+from grove_api.refusals import remedy_for
 from grove_operator.controller import dry_runs
 from grove_operator.controller.api import Api
 from grove_operator.controller.dispatcher import Dispatcher
@@ -21,7 +22,6 @@ from grove_operator.controller.outcomes import (
     Outcome,
     Result,
     describe_dropped,
-    describe_failure,
     describe_unselected,
     describe_unwatched,
 )
@@ -37,7 +37,7 @@ from grove_operator.model.actions import (
     Measure,
     Patch,
     Reserve,
-    with_followers,
+    in_sending_order,
 )
 from grove_operator.model.decoding import decoder
 from grove_operator.model.decoding.metadata import labels_and_annotations
@@ -96,7 +96,7 @@ class Executor:
     ) -> None:
         """Sends the actions, and calls `on_outcome` for each one that was attempted, as soon as it has ended."""
         actions = list(actions)
-        deletes = (each for each in with_followers(actions) if isinstance(each, DeleteWorkload))
+        deletes = (each for each in in_sending_order(actions) if isinstance(each, DeleteWorkload))
         planned_for = {_set_of(each.cause.subject): self._generation_of_set(each) for each in deletes}
 
         async def attempt(action: Action) -> Outcome:
@@ -149,9 +149,7 @@ class Executor:
         except RequestError as error:
             if error.ambiguous:
                 self.invalidate(key, ObjectRef.of_action(action))
-            return Outcome(
-                action, Result.FAILED, describe_failure(action, error), is_refused=not error.ambiguous
-            )
+            return Outcome(action, Result.FAILED, _describe(action, error), is_refused=not error.ambiguous)
 
     async def _dry_run(self, action: DryRun | Measure) -> Outcome:
         try:
@@ -165,7 +163,7 @@ class Executor:
                 if isinstance(action, Measure)
                 else "nothing is deleted, because the replacement would fail: "
             )
-            return Outcome(action, Result.FAILED, why + describe_failure(action, error))
+            return Outcome(action, Result.FAILED, why + _describe(action, error))
         return Outcome(action, Result.DONE)
 
     async def _reserve(self, action: Reserve) -> Outcome:
@@ -177,9 +175,14 @@ class Executor:
                 kinds.POD, namespace, action.name, action.nomination, subresource="status", strategic=True
             )
         except RequestError as error:
+            answer = (
+                f"answers {error.reason or error.code}"
+                if isinstance(error, ApiError)
+                else "cannot be reached"
+            )
             description = (
                 "cannot keep the room of a pod that is replaced (let the operator create placeholder pods in its own "
-                f"namespace): the API server answers {getattr(error, 'reason', 'nothing')}"
+                f"namespace): the API server {answer}"
             )
             _log.warning("cannot create a placeholder pod", name=action.name, error=error.message)
             return Outcome(action, Result.DONE if action.is_optional else Result.FAILED, description)
@@ -266,11 +269,11 @@ class Executor:
             self._note_deleted(action)
             return Outcome(action, Result.OUTDATED)
         if isinstance(action, Create) and isinstance(error, NotFound):
-            return Outcome(action, Result.FAILED, describe_failure(action, error))
+            return Outcome(action, Result.FAILED, _describe(action, error))
         found = await self._refresh(ObjectRef.of_action(action))
         if not isinstance(action, Create):
             if found and found.version == action.record.version:
-                return Outcome(action, Result.FAILED, describe_failure(action, error))
+                return Outcome(action, Result.FAILED, _describe(action, error))
         elif isinstance(found, Object) and not _is_expected(found, action.cause.subject):
             description = (
                 f"{action.resource.kind} {action.name} exists already and belongs to something else; "
@@ -335,3 +338,20 @@ def _with_precondition(action: Patch) -> Json:
     record = action.record
     precondition = {"resourceVersion": str(record.version)} if action.require_version else {"uid": record.uid}
     return action.body | {"metadata": action.body.get("metadata", {}) | precondition}
+
+
+def _describe(action: Action, error: RequestError) -> str:
+    verb = (
+        "update"
+        if isinstance(action, Patch)
+        else "evict"
+        if isinstance(action, Evict)
+        else "delete"
+        if isinstance(action, Delete)
+        else "create"
+    )
+    # Each attempt has a new pod name. Leave it out, or the same error would look new every time.
+    name = action.scope.name + ("*" if action.scope.name != action.name else "")
+    message = error.message.replace(action.name, name)
+    remedy = remedy_for(message) or "it will be tried again"
+    return f"cannot {verb} {action.resource.kind} {name} ({remedy}): {message}"

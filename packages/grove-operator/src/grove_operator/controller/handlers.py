@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
-from grove_operator.model.cache import FINALIZED, PLACEHOLDERS, ROLLING_BACK, UNBOUND
+from grove_operator.model.cache import PLACEHOLDERS, ROLLING_BACK, UNBOUND, WITH_PLACEMENT_FINALIZER
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.keys import BindingKey, FinalizerKey, Key, ReplicaKey, ScaledGangKey, SetKey
 from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup, Workload
@@ -25,7 +25,7 @@ from grove_operator.plan.layout.revisions import announced_revision
 from grove_operator.plan.layout.update_state import selected_replica
 from grove_operator.runtime.store import Record, Unreadable
 
-_SUMMED_UP = (kinds.CLIQUE, kinds.GROUP)
+_COMPONENT_KINDS = (kinds.CLIQUE, kinds.GROUP)
 _ADOPTED = (kinds.COMPUTE_DOMAIN, kinds.CLAIM, *kinds.POD_GROUPS)
 
 
@@ -58,7 +58,7 @@ def _concerns_budget(snapshot: Snapshot, member: Object, old: Pod | None, new: P
 
 def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Key]:
     """Yields the key that writes this object, and the keys that count it or wait for it."""
-    if new and new.finalizing and new.finalizers and new.resource in _SUMMED_UP:
+    if new and new.finalizing and new.finalizers and new.resource in _COMPONENT_KINDS:
         yield FinalizerKey(new.namespace, new.name, new.resource, new.labels.get(labels.PART_OF, ""))
     if isinstance(old, PodCliqueSet) and isinstance(new, PodCliqueSet):
         selected = selected_replica(old), selected_replica(new)
@@ -167,7 +167,7 @@ def concerns_gang_scheduling(old: Pod | Object | None, new: Pod | Object | None)
 def gang_scheduling_has_work(snapshot: Snapshot) -> bool:
     """Says whether a pass could do anything. While gang scheduling is off, it only removes what it has left."""
     capacity, pods = snapshot.capacity, snapshot.cache.pods
-    if pods.keys(FINALIZED) or pods.find(PLACEHOLDERS, snapshot.own_namespace):
+    if pods.keys(WITH_PLACEMENT_FINALIZER) or pods.find(PLACEHOLDERS, snapshot.own_namespace):
         return True
     return capacity is not None and any(
         (
@@ -221,7 +221,7 @@ def _parent_keys(snapshot: Snapshot, key: Key, record: Object, *, came_or_went: 
         pcs = snapshot.cache.sets.get(key.namespace, key.name)
         concerns_set = pcs is not None and pcs.status.observed_generation != pcs.generation
     else:
-        concerns_set = came_or_went or record.resource in (*_SUMMED_UP, kinds.GANG_MAP)
+        concerns_set = came_or_went or record.resource in (*_COMPONENT_KINDS, kinds.GANG_MAP)
     if concerns_set:
         yield SetKey(key.namespace, key.name)
 

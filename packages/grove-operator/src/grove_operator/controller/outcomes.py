@@ -1,18 +1,14 @@
-"""What became of a write, and the words in which a failure is shown."""
+"""What became of a write, and how a patch that the cluster did not keep is described."""
 
 from enum import Enum, auto
 from typing import NamedTuple
 
 from grove_api import labels
-from grove_api.refusals import remedy_for
 from grove_operator.model import watched
 from grove_operator.model.actions import (
     Action,
-    Delete,
-    Evict,
     Patch,
 )
-from grove_operator.runtime.errors import RequestError
 
 
 class Result(Enum):
@@ -56,20 +52,3 @@ def describe_unselected(action: Patch) -> str:
         "names, and no disruption budget or autoscaler counts them: exempt them from that policy, then run "
         f"`kubectl label pods -l {labels.CLIQUE}={clique} {labels.MANAGED_BY}={labels.OPERATOR} --overwrite`"
     )
-
-
-def describe_failure(action: Action, error: RequestError) -> str:
-    verb = (
-        "update"
-        if isinstance(action, Patch)
-        else "evict"
-        if isinstance(action, Evict)
-        else "delete"
-        if isinstance(action, Delete)
-        else "create"
-    )
-    # Each attempt has a new pod name. Leave it out, or the same error would look new every time.
-    name = action.scope.name + ("*" if action.scope.name != action.name else "")
-    message = error.message.replace(action.name, name)
-    remedy = remedy_for(message) or "it will be tried again"
-    return f"cannot {verb} {action.resource.kind} {name} ({remedy}): {message}"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from grove_api import kinds
 from grove_operator.controller import handlers
 from grove_operator.controller.debounce import Queue
-from grove_operator.model.actions import Action, Create, Measure, with_followers
+from grove_operator.model.actions import Action, Create, Measure, in_sending_order
 from grove_operator.model.keys import Key, ReplicaKey, ScaledGangKey
 from grove_operator.model.quota_queue import Demand, QuotaQueue
 from grove_operator.model.quotas import hard_of, left_of
@@ -74,7 +74,8 @@ class QuotaTracker:
 def outdates_quotas(actions: Iterable[Action]) -> bool:
     """Says whether these writes use quota, or may show that the cached quotas are behind."""
     return any(
-        each.resource is kinds.POD and isinstance(each, Create | Measure) for each in with_followers(actions)
+        each.resource is kinds.POD and isinstance(each, Create | Measure)
+        for each in in_sending_order(actions)
     )
 
 

@@ -1,7 +1,7 @@
 """Withholds the writes that a plan may have got wrong, because it could not read an object of their set."""
 
 from grove_api import labels
-from grove_operator.model.actions import Action, Blocked, Delete, with_followers
+from grove_operator.model.actions import Action, Blocked, Delete, in_sending_order
 from grove_operator.model.cache import Cache
 from grove_operator.model.keys import Key, ReplicaKey, ScaledGangKey
 from grove_operator.model.records import PodCliqueSet
@@ -43,5 +43,5 @@ def _depends(key: Key, action: Action, part: UnreadablePart) -> bool:
         return key.replica == part.replica
     return any(
         isinstance(each, Delete) or (each.resource, each.name) == (part.resource, part.record.name)
-        for each in with_followers([action])
+        for each in in_sending_order([action])
     )

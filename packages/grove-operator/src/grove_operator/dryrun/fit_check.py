@@ -17,7 +17,7 @@ from grove_operator.plan.gang_scheduling.pending_gangs import (
     scheduling_of,
     unsettled_gangs,
 )
-from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, request_for
+from grove_operator.plan.gang_scheduling.requests import is_packed, nodes_in_domain, request_for
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
@@ -79,8 +79,8 @@ def _request(replica: Replica, gang: Gang, live: PodGang) -> Request | None:
     replica.snapshot.config.topology_aware_scheduling.enabled = (
         is_packing and labels.TOPOLOGY_NAME in live.annotations
     )
-    anchors = anchors_of(replica) if is_default_scheduler and is_packed(replica) else []
-    return request_for(PendingGang(replica, gang, live, pod_groups), chosen, anchors)
+    domain_nodes = nodes_in_domain(replica) if is_default_scheduler and is_packed(replica) else []
+    return request_for(PendingGang(replica, gang, live, pod_groups), chosen, domain_nodes)
 
 
 def _pod_group(replica: Replica, clique: Clique) -> PodGroup:

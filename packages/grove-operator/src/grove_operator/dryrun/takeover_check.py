@@ -15,7 +15,7 @@ from grove_operator.model.actions import (
     Measure,
     Patch,
     Reserve,
-    with_followers,
+    in_sending_order,
 )
 from grove_operator.model.keys import GangSchedulingKey, SetKey
 from grove_operator.model.records import PodCliqueSet
@@ -101,7 +101,7 @@ def _notes(snapshot: Snapshot, owner: PodCliqueSet) -> Iterator[Change]:
 def _describe_all(action: Action) -> Iterator[Change]:
     return (
         _describe(each)
-        for each in with_followers([action])
+        for each in in_sending_order([action])
         if not isinstance(each, DryRun | Measure | Reserve)
     )
 

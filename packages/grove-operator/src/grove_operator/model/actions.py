@@ -215,12 +215,12 @@ class Blocked(_Write):
 Action = Create | Patch | Delete | DryRun | Measure | Reserve | Blocked
 
 
-def with_followers(actions: Iterable[Action]) -> Iterator[Action]:
+def in_sending_order(actions: Iterable[Action]) -> Iterator[Action]:
     """Yields each action with those that are chained to it, in the order in which they are sent."""
     for action in actions:
-        yield from with_followers(action.after)
+        yield from in_sending_order(action.after)
         yield action
-        yield from with_followers(action.then)
+        yield from in_sending_order(action.then)
 
 
 def in_stages(*stages: Sequence[Action]) -> list[Action]:

@@ -81,7 +81,7 @@ ROLLING_BACK = "rolling back"
 """The gangs whose placement is being rolled back, all under the key True."""
 PLACEHOLDERS = "placeholders"
 """The placeholder pods of gang scheduling, by their namespace."""
-FINALIZED = "finalized"
+WITH_PLACEMENT_FINALIZER = "finalized"
 """The pods that have the finalizer of gang scheduling, all under the key True."""
 NAMESPACE = "namespace"
 """ResourceQuotas, and the Workloads of pod groups, by their namespace."""
@@ -183,7 +183,7 @@ def _pod_store() -> Store[Pod]:
         BOUND: _by_bound,
         GATED: _by_gate,
         PLACEHOLDERS: lambda pod: pod.namespace if pod.reserved_for and not pod.terminating else None,
-        FINALIZED: lambda pod: pod.has_placement_finalizer or None,
+        WITH_PLACEMENT_FINALIZER: lambda pod: pod.has_placement_finalizer or None,
         LEADER: lambda pod: (pod.namespace, pod.leader_of) if pod.leader_of and pod.active else None,
         ORPHANS: _orphan_of_clique,
     }

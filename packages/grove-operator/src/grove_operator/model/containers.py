@@ -26,7 +26,7 @@ def is_gpu(resource: str) -> bool:
     return resource.endswith("/gpu") or resource in ("gpu.intel.com/i915", "gpu.intel.com/xe")
 
 
-def has_gpu(container: _Json) -> bool:
+def has_nvidia_gpu(container: _Json) -> bool:
     for side in ("limits", "requests"):
         with suppress(ValueError):
             if parse_quantity(((container.get("resources") or {}).get(side) or {}).get("nvidia.com/gpu", 0)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from grove_api.limits import Footprint, PartSize
 from grove_api.percentages import count_of, is_positive
 from grove_operator.model import pod_environment
-from grove_operator.model.containers import claim_templates_of, containers_of, has_gpu
+from grove_operator.model.containers import claim_templates_of, containers_of, has_nvidia_gpu
 from grove_operator.model.shape import Role, Shape
 from grove_operator.runtime.json_types import Json
 
@@ -183,7 +183,7 @@ def earlier_clique(current: CliqueTemplate, hashed: Json) -> CliqueTemplate:
         pod_spec=pod_spec,
         volume_claims=tuple(hashed.get("volumeClaims", ())),
         claim_templates=claim_templates_of(pod_spec),
-        has_gpus=any(map(has_gpu, containers_of(pod_spec))),
+        has_gpus=any(map(has_nvidia_gpu, containers_of(pod_spec))),
     )
 
 

@@ -8,7 +8,7 @@ from grove_api.defaults import default_pod_clique_set
 from grove_api.durations import parse_duration
 from grove_api.limits import Footprint, PartSize, Sizer, pod_spec_bytes
 from grove_operator.model import digests, pod_environment
-from grove_operator.model.containers import claim_templates_of, containers_of, has_gpu
+from grove_operator.model.containers import claim_templates_of, containers_of, has_nvidia_gpu
 from grove_operator.model.shape import shape_of, topology_name_of
 from grove_operator.model.template import (
     CliqueTemplate,
@@ -197,7 +197,7 @@ def _clique(
         starts_after=starts_after,
         pod_spec=pod_spec,
         claim_templates=claim_templates_of(pod_spec),
-        has_gpus=any(map(has_gpu, containers_of(pod_spec))),
+        has_gpus=any(map(has_nvidia_gpu, containers_of(pod_spec))),
         mnnvl_group=_mnnvl_group(entry, group),
         part_size=part_size,
         digest=digests.digest({**hashed, "priorityClassName": template.get("priorityClassName") or ""}),

@@ -10,9 +10,9 @@ from functools import lru_cache
 from grove_operator.scheduling.amounts import is_device, precedence
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.filters import HOSTNAME
-from grove_operator.scheduling.node_filters import Bar, bar_of
+from grove_operator.scheduling.node_filters import Filter, failed_filter
 from grove_operator.scheduling.nodes import Node
-from grove_operator.scheduling.requests import Kind
+from grove_operator.scheduling.requests import PodClass
 from grove_operator.scheduling.topology import Domain, Topology
 
 Rank = tuple[int, float, int, str]
@@ -22,23 +22,23 @@ Rank = tuple[int, float, int, str]
 class FeasibleNodes:
     """Call `refresh` after the snapshot has changed. The lists that it hands out change with it."""
 
-    def __init__(self, cluster: ClusterSnapshot, topology: Topology, kind: Kind) -> None:
+    def __init__(self, cluster: ClusterSnapshot, topology: Topology, kind: PodClass) -> None:
         self._cluster, self._topology, self._kind = cluster, topology, kind
         constraints = kind.constraints
         self._requests = tuple(constraints.requests.items())
         self._lead = min(constraints.requests, key=precedence)
         self._wants_device = is_device(self._lead)
-        self._choosy = bool(
+        self._has_node_filters = bool(
             constraints.node_selector
             or constraints.node_terms is not None
             or constraints.volume_terms
             or constraints.anti_affinity
         )
-        self.solitary = bool(constraints.ports) or any(
+        self.one_per_node = bool(constraints.ports) or any(
             term.topology_key == HOSTNAME and term in kind.selected_by for term in constraints.anti_affinity
         )
         """Whether two such pods cannot share a node."""
-        self.barred: dict[str, Bar] = {}
+        self.filtered_out: dict[str, Filter] = {}
         self.slots: dict[Domain, int] = {}
         self._open: dict[str, tuple[int, Rank, tuple[Domain, ...]]] = {}
         self._nodes: dict[Domain, list[Rank]] = {}
@@ -80,7 +80,7 @@ class FeasibleNodes:
         return ranked[bisect_left(ranked, (at_least, ())) :]
 
     def _update(self, name: str) -> None:
-        self.barred.pop(name, None)
+        self.filtered_out.pop(name, None)
         old, new = self._open.pop(name, None), self._assess(name)
         if new:
             self._open[name] = new
@@ -120,11 +120,13 @@ class FeasibleNodes:
         ordinary = node.ready and not (
             node.cordoned or node.taints or node_info.ports or node_info.anti_affinity
         )
-        if (self._choosy or not ordinary) and (bar := bar_of(self._kind, node, node_info)):
-            self.barred[name] = bar
+        if (self._has_node_filters or not ordinary) and (
+            reason := failed_filter(self._kind, node, node_info)
+        ):
+            self.filtered_out[name] = reason
             return None
         has, used = node.allocatable, node_info.used
-        slots = 1 if self.solitary else has.get("pods", 0)
+        slots = 1 if self.one_per_node else has.get("pods", 0)
         for resource, wanted in self._requests:
             if (fitting := (has.get(resource, 0) - used.get(resource, 0)) // wanted) < slots:
                 slots = fitting

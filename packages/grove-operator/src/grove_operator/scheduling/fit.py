@@ -18,11 +18,11 @@ from dataclasses import dataclass, field
 
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.fit_errors import FitError, FitErrorKind, explain
-from grove_operator.scheduling.groups import Group, Problem, Run
+from grove_operator.scheduling.groups import Group, PodBatch, Problem
 from grove_operator.scheduling.inter_pod import InterPodRules
-from grove_operator.scheduling.node_filters import bar_of, has_room
+from grove_operator.scheduling.node_filters import failed_filter, has_room
 from grove_operator.scheduling.pod_info import PodInfo
-from grove_operator.scheduling.requests import Kinds, Request
+from grove_operator.scheduling.requests import PodClasses, Request
 from grove_operator.scheduling.search import Search
 
 __all__ = [
@@ -83,7 +83,7 @@ def find(
         with cluster.trial():
             fits = search.settle(problem.root, top=True)
         if fits:
-            nodes: dict[Run, list[str]] = {}
+            nodes: dict[PodBatch, list[str]] = {}
             for run, name in search.taken:
                 nodes.setdefault(run, []).append(name)
             return Placement(list(_assumed(problem, problem.root, nodes, 0)))
@@ -92,7 +92,7 @@ def find(
 
 def fits_at(cluster: ClusterSnapshot, pods: Sequence[AssumedPod]) -> bool:
     """Says whether these pods fit on these very nodes. Spread is left out, since it depends on their order."""
-    kinds = Kinds(Request(tuple(each.info for each in pods)), cluster)
+    kinds = PodClasses(Request(tuple(each.info for each in pods)), cluster)
     all_kinds = {kinds.of(each.info) for each in pods}
     rules = {kind: InterPodRules(cluster, kind, all_kinds) for kind in all_kinds}
     with cluster.trial():
@@ -105,7 +105,7 @@ def fits_at(cluster: ClusterSnapshot, pods: Sequence[AssumedPod]) -> bool:
             if (
                 node is None
                 or not has_room(kind.constraints, node, node_info)
-                or bar_of(kind, node, node_info)
+                or failed_filter(kind, node, node_info)
             ):
                 return False
             if rules[kind].has_filters and not rules[kind].filter(with_spread=False)(node):
@@ -129,7 +129,7 @@ def meets_own_affinity(cluster: ClusterSnapshot, pods: Sequence[AssumedPod]) -> 
 
 
 def _assumed(
-    problem: Problem, group: Group, nodes: Mapping[Run, list[str]], required: int
+    problem: Problem, group: Group, nodes: Mapping[PodBatch, list[str]], required: int
 ) -> Iterator[AssumedPod]:
     around, keys = problem.topology.around, problem.topology.keys
     required = max(required, group.required)

@@ -7,8 +7,8 @@ from enum import StrEnum
 
 from grove_operator.scheduling.amounts import precedence, spell
 from grove_operator.scheduling.groups import Demand, Group, Problem, resources
-from grove_operator.scheduling.node_filters import Bar
-from grove_operator.scheduling.requests import Kind
+from grove_operator.scheduling.node_filters import Filter
+from grove_operator.scheduling.requests import PodClass
 from grove_operator.scheduling.search import Search
 from grove_operator.scheduling.topology import Domain
 
@@ -30,13 +30,13 @@ class FitError:
 
 
 _REMEDIES = {
-    Bar.SELECTOR: "label nodes to match, or correct the node selector or affinity",
-    Bar.VOLUME: "add nodes where its volumes are",
-    Bar.NOT_READY: "repair the nodes that are not ready",
-    Bar.CORDON: "uncordon nodes",
-    Bar.TAINT: "add a toleration, or remove the taint",
-    Bar.PORT: "add nodes, or use another host port",
-    Bar.ANTI_AFFINITY: "add nodes, or relax the pod anti-affinity",
+    Filter.SELECTOR: "label nodes to match, or correct the node selector or affinity",
+    Filter.VOLUME: "add nodes where its volumes are",
+    Filter.NOT_READY: "repair the nodes that are not ready",
+    Filter.CORDON: "uncordon nodes",
+    Filter.TAINT: "add a toleration, or remove the taint",
+    Filter.PORT: "add nodes, or use another host port",
+    Filter.ANTI_AFFINITY: "add nodes, or relax the pod anti-affinity",
 }
 
 
@@ -53,15 +53,15 @@ def explain(problem: Problem) -> FitError:
 
 def _no_node(problem: Problem) -> FitError | None:
     for kind in problem.root.demand(False):
-        bars = problem.feasible(kind).barred.values()
-        if len(bars) == len(problem.cluster.nodes):
-            counts = Counter(bars)
-            passing = Bar.PORT in counts or Bar.ANTI_AFFINITY in counts
-            # Of several bars, the last keeps out the nodes that come closest.
+        failed = problem.feasible(kind).filtered_out.values()
+        if len(failed) == len(problem.cluster.nodes):
+            counts = Counter(failed)
+            passing = Filter.PORT in counts or Filter.ANTI_AFFINITY in counts
+            # Of several filters, the last keeps out the nodes that come closest.
             return FitError(
                 FitErrorKind.ROOM if passing else FitErrorKind.NO_NODE,
-                f"needs a node that accepts its pods; the cluster has {_tally(bars)}",
-                _REMEDIES[next(bar for bar in reversed(Bar) if bar in counts)],
+                f"needs a node that accepts its pods; the cluster has {_tally(failed)}",
+                _REMEDIES[next(reason for reason in reversed(Filter) if reason in counts)],
             )
     return None
 
@@ -108,10 +108,10 @@ class _Obstacle:
         self._problem, self._group = problem, group
         self._demand = group.demand(False)
         self._wanted = resources(self._demand)
-        self._anchors = problem.anchors(group, group.required)
+        self._occupied = problem.occupied_domains(group, group.required)
         self._level = problem.levels[group.required - 1].domain if group.required else ""
         self._where = f" in one {self._level}" if self._level else ""
-        self._domains = self._anchors or sorted(problem.topology.within((), group.required))
+        self._domains = self._occupied or sorted(problem.topology.within((), group.required))
 
     def tell(self) -> FitError:
         best = self._best()
@@ -155,12 +155,12 @@ class _Obstacle:
             feasible = self._problem.feasible(kind)
             if (slots := feasible.slots.get(best, 0)) >= count:
                 continue
-            names = self._problem.topology.members[best] - feasible.barred.keys()
-            if feasible.solitary and len(names) < count:
+            names = self._problem.topology.members[best] - feasible.filtered_out.keys()
+            if feasible.one_per_node and len(names) < count:
                 return self._lack(
                     f"{_many(count, 'node')}{self._where}, one for each pod",
                     f"{self._subject(best)} has {slots} with room",
-                    _REMEDIES[Bar.PORT if kind.constraints.ports else Bar.ANTI_AFFINITY],
+                    _REMEDIES[Filter.PORT if kind.constraints.ports else Filter.ANTI_AFFINITY],
                     [kind],
                 )
             resource = self._tightest(kind, names)
@@ -175,7 +175,7 @@ class _Obstacle:
             )
         return None
 
-    def _tightest(self, kind: Kind, names: Collection[str]) -> str:
+    def _tightest(self, kind: PodClass, names: Collection[str]) -> str:
         """The resource that alone leaves room for the fewest such pods."""
         cluster, requests = self._problem.cluster, kind.constraints.requests
 
@@ -237,17 +237,17 @@ class _Obstacle:
             return "the cluster"
         return (
             f"{'/'.join(best)}, where its other pods are,"
-            if self._anchors
+            if self._occupied
             else f"the best, {'/'.join(best)},"
         )
 
-    def _lack(self, need: str, have: str, remedy: str, kinds: Iterable[Kind]) -> FitError:
-        first, *others = (self._problem.feasible(kind).barred for kind in kinds)
+    def _lack(self, need: str, have: str, remedy: str, kinds: Iterable[PodClass]) -> FitError:
+        first, *others = (self._problem.feasible(kind).filtered_out for kind in kinds)
         names = set(first).intersection(*others)
-        if self._anchors:
-            names &= set().union(*(self._problem.topology.members[domain] for domain in self._anchors))
+        if self._occupied:
+            names &= set().union(*(self._problem.topology.members[domain] for domain in self._occupied))
         aside = f" (not counting {_tally(first[name] for name in names)})" if names else ""
-        if self._level and not self._anchors:
+        if self._level and not self._occupied:
             remedy += f", or require a wider domain than {self._level}"
         return FitError(FitErrorKind.ROOM, f"needs {need}; {have}{aside}", remedy)
 
@@ -267,6 +267,6 @@ def _many(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def _tally(bars: Iterable[Bar]) -> str:
-    counts = Counter(bars)
-    return ", ".join(f"{_many(counts[bar], 'node')} {bar}" for bar in Bar if bar in counts)
+def _tally(failed: Iterable[Filter]) -> str:
+    counts = Counter(failed)
+    return ", ".join(f"{_many(counts[reason], 'node')} {reason}" for reason in Filter if reason in counts)

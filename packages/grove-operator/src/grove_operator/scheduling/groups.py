@@ -10,18 +10,18 @@ from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.feasible import FeasibleNodes
 from grove_operator.scheduling.inter_pod import InterPodRules
 from grove_operator.scheduling.pod_info import PodInfo
-from grove_operator.scheduling.requests import Kind, Kinds, Path, Request, branches
+from grove_operator.scheduling.requests import Path, PodClass, PodClasses, Request, branches
 from grove_operator.scheduling.topology import Domain
 
-Demand = dict[Kind, int]
+Demand = dict[PodClass, int]
 """Pods by kind, the largest kind first."""
 
 
 @dataclass(eq=False)
-class Run:
+class PodBatch:
     """Pods of one kind in one branch."""
 
-    kind: Kind
+    kind: PodClass
     pods: list[PodInfo]
     later: bool
 
@@ -34,7 +34,7 @@ class Group:
     """A branch. Wherever `whole` is asked, it means that the pods which come later count too."""
 
     request: Request
-    runs: list[Run]
+    runs: list[PodBatch]
     parts: dict["Group", int]
     """With how often each is repeated."""
     placed: tuple[str, ...]
@@ -47,7 +47,7 @@ class Group:
     def demand(self, whole: bool) -> Demand:
         return self._demands[whole]
 
-    def contents(self, whole: bool) -> Iterator["Run | Group"]:
+    def contents(self, whole: bool) -> Iterator["PodBatch | Group"]:
         """What is to be placed in it. A part that asks for no domain is only a name for its own contents."""
         yield from (run for run in self.runs if whole or not run.later)
         for part, times in self.parts.items():
@@ -93,23 +93,23 @@ class Problem:
         self.cluster = cluster
         self.levels = _longest_path(request)
         self.topology = cluster.topology(tuple(level.key for level in self.levels))
-        self.kinds = Kinds(request, cluster)
-        self._feasible: dict[Kind, FeasibleNodes] = {}
-        self._rules: dict[Kind, InterPodRules] = {}
+        self.kinds = PodClasses(request, cluster)
+        self._feasible: dict[PodClass, FeasibleNodes] = {}
+        self._rules: dict[PodClass, InterPodRules] = {}
         self.root = self._group(request)
 
-    def feasible(self, kind: Kind) -> FeasibleNodes:
+    def feasible(self, kind: PodClass) -> FeasibleNodes:
         if (feasible := self._feasible.get(kind)) is None:
             build = partial(FeasibleNodes, self.cluster, self.topology, kind)
             feasible = self._feasible[kind] = self.cluster.view((kind, self.topology.keys), build)
         return feasible.refresh()
 
-    def rules(self, kind: Kind) -> InterPodRules:
+    def rules(self, kind: PodClass) -> InterPodRules:
         if (rules := self._rules.get(kind)) is None:
             rules = self._rules[kind] = InterPodRules(self.cluster, kind, self.root.demand(True))
         return rules
 
-    def anchors(self, group: Group, depth: int) -> list[Domain]:
+    def occupied_domains(self, group: Group, depth: int) -> list[Domain]:
         """The domains of that depth in which the group has pods already, the one with most first."""
         if not group.placed or not depth:
             return []
@@ -119,21 +119,23 @@ class Problem:
 
     def free(self, demand: Demand, domain: Domain, resource: str) -> int:
         """How much is free on the domain's nodes that are open to a pod which asks for the resource."""
-        bars = [self.feasible(kind).barred for kind in demand if resource in kind.constraints.requests]
+        failed = [
+            self.feasible(kind).filtered_out for kind in demand if resource in kind.constraints.requests
+        ]
         names = self.topology.members[domain]
-        if all(bars):
-            names = names - names.intersection(*(bar.keys() & names for bar in bars))
+        if all(failed):
+            names = names - names.intersection(*(reason.keys() & names for reason in failed))
         nodes, used = self.cluster.nodes, self.cluster.used
         left = (nodes[name].allocatable.get(resource, 0) - used(name).get(resource, 0) for name in names)
         return sum(each for each in left if each > 0)
 
     def _group(self, request: Request) -> Group:
-        runs: dict[tuple[Kind, bool], Run] = {}
+        runs: dict[tuple[PodClass, bool], PodBatch] = {}
         for later, pods in ((False, request.pods), (True, request.later)):
             for pod in pods:
                 kind = self.kinds.of(pod)
                 if (run := runs.get((kind, later))) is None:
-                    run = runs[kind, later] = Run(kind, [], later)
+                    run = runs[kind, later] = PodBatch(kind, [], later)
                 run.pods.append(pod)
         parts: dict[Group, int] = {}
         repeatable: dict[int, Group] = {}

@@ -12,7 +12,7 @@ from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot, NodeInfo
 from grove_operator.scheduling.filters import HOSTNAME, AffinityTerm, SpreadConstraint
 from grove_operator.scheduling.node_filters import selects, tolerates
 from grove_operator.scheduling.nodes import Node
-from grove_operator.scheduling.requests import Kind
+from grove_operator.scheduling.requests import PodClass
 
 _STRONGEST = 100
 """The highest weight that a preference can have. Soft spread and soft taints count as that."""
@@ -60,7 +60,7 @@ class _DomainCounts:
 class InterPodRules:
     """The rules for one kind of pod. `kinds` are all the kinds that are placed with it."""
 
-    def __init__(self, cluster: ClusterSnapshot, kind: Kind, kinds: Collection[Kind]) -> None:
+    def __init__(self, cluster: ClusterSnapshot, kind: PodClass, kinds: Collection[PodClass]) -> None:
         self._cluster, self._kind, own = cluster, kind, kind.constraints
         self._counts: dict[Hashable, _DomainCounts] = {}
         self._apart = [term for term in own.anti_affinity if term.topology_key != HOSTNAME]

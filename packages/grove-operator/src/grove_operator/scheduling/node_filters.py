@@ -6,12 +6,12 @@ from grove_operator.scheduling.cluster_snapshot import NodeInfo
 from grove_operator.scheduling.filters import HOSTNAME
 from grove_operator.scheduling.nodes import Node, Taint
 from grove_operator.scheduling.pod_info import Constraints
-from grove_operator.scheduling.requests import Kind
+from grove_operator.scheduling.requests import PodClass
 
 _CORDON = Taint("node.kubernetes.io/unschedulable")
 
 
-class Bar(StrEnum):
+class Filter(StrEnum):
     """Why a node is out, whatever it has free. The first that applies counts."""
 
     SELECTOR = "outside the node selector or affinity"
@@ -23,25 +23,25 @@ class Bar(StrEnum):
     ANTI_AFFINITY = "barred by pod anti-affinity"
 
 
-def bar_of(kind: Kind, node: Node, node_info: NodeInfo) -> Bar | None:
+def failed_filter(kind: PodClass, node: Node, node_info: NodeInfo) -> Filter | None:
     """Returns what keeps such a pod off the node, apart from its requests."""
-    return bar_when_empty(kind.constraints, node) or _conflict(kind, node_info)
+    return failed_filter_when_empty(kind.constraints, node) or _conflict(kind, node_info)
 
 
-def bar_when_empty(constraints: Constraints, node: Node) -> Bar | None:
+def failed_filter_when_empty(constraints: Constraints, node: Node) -> Filter | None:
     """Returns what would keep the pod off the node even if no other pod were there."""
     if not selects(constraints, node):
-        return Bar.SELECTOR
+        return Filter.SELECTOR
     for terms in constraints.volume_terms:
         if not any(term.selects(node) for term in terms):
-            return Bar.VOLUME
+            return Filter.VOLUME
     if not node.ready:
-        return Bar.NOT_READY
+        return Filter.NOT_READY
     if node.cordoned and not tolerates(constraints, _CORDON):
-        return Bar.CORDON
+        return Filter.CORDON
     for taint in node.taints:
         if not tolerates(constraints, taint):
-            return Bar.TAINT
+            return Filter.TAINT
     return None
 
 
@@ -65,18 +65,18 @@ def has_room(constraints: Constraints, node: Node, node_info: NodeInfo) -> bool:
     )
 
 
-def _conflict(kind: Kind, node_info: NodeInfo) -> Bar | None:
+def _conflict(kind: PodClass, node_info: NodeInfo) -> Filter | None:
     constraints, selected_by = kind
     if node_info.ports and any(
         mine.clashes(theirs) for mine in constraints.ports for theirs in node_info.ports
     ):
-        return Bar.PORT
+        return Filter.PORT
     for term in node_info.anti_affinity:
         if term.topology_key == HOSTNAME and term in selected_by:
-            return Bar.ANTI_AFFINITY
+            return Filter.ANTI_AFFINITY
     for term in constraints.anti_affinity:
         if term.topology_key == HOSTNAME and any(
             term.selects(other.namespace, other.labels) for other in node_info.pods.values()
         ):
-            return Bar.ANTI_AFFINITY
+            return Filter.ANTI_AFFINITY
     return None

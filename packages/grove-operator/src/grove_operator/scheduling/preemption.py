@@ -14,7 +14,7 @@ from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.filters import HOSTNAME
 from grove_operator.scheduling.fit import AssumedPod, Placement, fits_at
 from grove_operator.scheduling.groups import Problem
-from grove_operator.scheduling.node_filters import bar_when_empty
+from grove_operator.scheduling.node_filters import failed_filter_when_empty
 from grove_operator.scheduling.pod_info import PodInfo
 from grove_operator.scheduling.requests import Request
 
@@ -43,7 +43,7 @@ def useful_nodes(cluster: ClusterSnapshot, request: Request) -> dict[str, int]:
         for name, node in cluster.nodes.items()
         if any(
             all(wanted <= node.allocatable.get(key, 0) for key, wanted in each.requests.items())
-            and not bar_when_empty(each, node)
+            and not failed_filter_when_empty(each, node)
             for each in constraints
         )
     }

@@ -33,7 +33,7 @@ class Request:
     """The node of each pod of this subtree that has one already. If empty, those of the parts count."""
 
 
-class Kind(NamedTuple):
+class PodClass(NamedTuple):
     """Pods of one kind can stand in for each other on any node."""
 
     constraints: Constraints
@@ -41,7 +41,7 @@ class Kind(NamedTuple):
     """The terms that select such a pod, among those of its request and the anti-affinity of the cluster's pods."""
 
 
-class Kinds:
+class PodClasses:
     """Tells the kinds of a request's pods. Their labels matter only as far as a term selects them."""
 
     def __init__(self, request: Request, cluster: ClusterSnapshot) -> None:
@@ -50,13 +50,13 @@ class Kinds:
             cluster.anti_affinity
         )
         self._keys = tuple({each.key for term in self._terms for each in term.selector})
-        self._known: dict[Hashable, Kind] = {}
+        self._known: dict[Hashable, PodClass] = {}
 
-    def of(self, pod: PodInfo) -> Kind:
+    def of(self, pod: PodInfo) -> PodClass:
         key = (pod.constraints, pod.namespace, *map(pod.labels.get, self._keys))
         if (kind := self._known.get(key)) is None:
             selected_by = frozenset(each for each in self._terms if each.selects(pod.namespace, pod.labels))
-            kind = self._known[key] = Kind(pod.constraints, selected_by)
+            kind = self._known[key] = PodClass(pod.constraints, selected_by)
         return kind
 
 
@@ -69,7 +69,7 @@ def branches(request: Request) -> Iterator[Request]:
 
 def shape(request: Request, cluster: ClusterSnapshot) -> Hashable:
     """Returns a key that is equal for requests which fit alike. It holds until the cluster's pods change."""
-    kinds = Kinds(request, cluster)
+    kinds = PodClasses(request, cluster)
 
     def count(pods: tuple[PodInfo, ...]) -> Hashable:
         return tuple(Counter(map(kinds.of, pods)).items())

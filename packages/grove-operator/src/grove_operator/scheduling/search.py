@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
-from grove_operator.scheduling.groups import Demand, Group, Problem, Run, resources, size
+from grove_operator.scheduling.groups import Demand, Group, PodBatch, Problem, resources, size
 from grove_operator.scheduling.nodes import Node
 from grove_operator.scheduling.topology import Domain
 
@@ -17,7 +17,7 @@ PREFERENCE_STEPS = 500
 TRIED_LATER_PODS = 512
 """With more later pods than this, a domain is judged by its totals alone."""
 
-_Todo = list[tuple[Run | Group, Domain]]
+_Todo = list[tuple[PodBatch | Group, Domain]]
 
 
 class Search:
@@ -37,7 +37,7 @@ class Search:
         self._preferred_nodes = frozenset(self._prefer.values())
         self._suspect = {domain for name in avoid for domain in problem.topology.around.get(name, ())}
         self._steps = {True: EXACT_STEPS, False: PREFERENCE_STEPS}
-        self.taken: list[tuple[Run, str]] = []
+        self.taken: list[tuple[PodBatch, str]] = []
 
     def settle(
         self, group: Group, scope: Domain = (), *, whole: bool = False, plain: bool = False, top: bool = False
@@ -58,9 +58,9 @@ class Search:
         floor = max(group.required, len(scope))
         for base in self._bases(group, scope):
             for depth in range(group.preferred, floor, -1):
-                for anchor in self._suspects_last(self._problem.anchors(group, depth)):
-                    if anchor[: len(base)] == base:
-                        yield from self._choices_in(group, anchor, depth, whole)
+                for occupied in self._avoided_last(self._problem.occupied_domains(group, depth)):
+                    if occupied[: len(base)] == base:
+                        yield from self._choices_in(group, occupied, depth, whole)
             yield from self._choices_in(group, base, floor, whole)
 
     def _choices_in(
@@ -86,10 +86,12 @@ class Search:
 
     def _bases(self, group: Group, scope: Domain) -> Iterable[Domain]:
         """`scope`, or as much of it as the pods that are placed already leave to choose from."""
-        if not (anchors := self._problem.anchors(group, group.required)):
+        if not (occupied_domains := self._problem.occupied_domains(group, group.required)):
             return [scope]
         shared = min(len(scope), group.required)
-        return self._suspects_last(max(a, scope, key=len) for a in anchors if a[:shared] == scope[:shared])
+        return self._avoided_last(
+            max(a, scope, key=len) for a in occupied_domains if a[:shared] == scope[:shared]
+        )
 
     def _fitting(
         self, group: Group, whole: bool, scope: Domain, depth: int, *, roomiest: bool = False
@@ -104,7 +106,7 @@ class Search:
                 # Room for what is still to come is what counts, and that may be pods of another kind.
                 slots = self._problem.feasible(next(iter(group.demand(True)))).slots
                 ranked.sort(key=lambda pair: (-slots.get(pair[1], 0), -pair[0]))
-            domains = self._suspects_last(self._best_first(group, (domain for _, domain in ranked), depth))
+            domains = self._avoided_last(self._best_first(group, (domain for _, domain in ranked), depth))
         return (domain for domain in domains if self._could_hold(demand, domain))
 
     def _best_first(self, group: Group, domains: Iterable[Domain], depth: int) -> Iterable[Domain]:
@@ -125,14 +127,14 @@ class Search:
             domains = sorted(domains, key=lambda domain: -counts[domain])
         return domains
 
-    def _suspects_last(self, domains: Iterable[Domain]) -> Iterable[Domain]:
+    def _avoided_last(self, domains: Iterable[Domain]) -> Iterable[Domain]:
         return sorted(domains, key=self._suspect.__contains__) if self._suspect else domains
 
     def _could_hold(self, demand: Demand, domain: Domain) -> bool:
         slots = [self._problem.feasible(kind).slots.get(domain, 0) for kind in demand]
         if any(count > most for count, most in zip(demand.values(), slots, strict=True)):
             return False
-        # Kinds compete for the same nodes. Adding up what is free costs a scan, so only when it is close.
+        # Classes of pods compete for the same nodes. Adding up what is free costs a scan, so only when it is close.
         if sum(count / most for count, most in zip(demand.values(), slots, strict=True)) <= 1:
             return True
         return all(
@@ -142,7 +144,7 @@ class Search:
     # The greedy way.
 
     def _greedily(self, group: Group, domain: Domain, whole: bool, plain: bool) -> bool:
-        def choice(item: Run | Group) -> int:
+        def choice(item: PodBatch | Group) -> int:
             feasible = self._problem.feasible
             return min(len(feasible(kind).nodes(domain)) for kind in item.demand(whole))
 
@@ -154,11 +156,11 @@ class Search:
             return True
         return not plain and group.has_preferences and self._greedily(group, domain, whole, True)
 
-    def _one_by_one(self, items: list[Run | Group], domain: Domain, whole: bool, plain: bool) -> bool:
+    def _one_by_one(self, items: list[PodBatch | Group], domain: Domain, whole: bool, plain: bool) -> bool:
         start = len(self.taken)
         for item in items:
-            if isinstance(item, Run):
-                done = self._pour(item, domain)
+            if isinstance(item, PodBatch):
+                done = self._place_greedily(item, domain)
             else:
                 done = self.settle(item, domain, whole=whole, plain=plain)
             if not done:
@@ -166,14 +168,14 @@ class Search:
                 return False
         return True
 
-    def _pour(self, run: Run, domain: Domain) -> bool:
+    def _place_greedily(self, run: PodBatch, domain: Domain) -> bool:
         for index, pod in enumerate(run.pods):
             if (name := self._best_node(run, domain, self._prefer.get(pod.name, ""))) is None:
                 return False
             self._take(run, index, name)
         return True
 
-    def _best_node(self, run: Run, domain: Domain, preferred: str) -> str | None:
+    def _best_node(self, run: PodBatch, domain: Domain, preferred: str) -> str | None:
         """Returns the pod's preferred node if that takes it, and else the first of the nodes that score best."""
         problem, nodes = self._problem, self._cluster.nodes
         rules = problem.rules(run.kind)
@@ -190,7 +192,7 @@ class Search:
                 return node.name
         return None
 
-    def _tiers(self, run: Run, domain: Domain) -> Iterator[Iterator[str]]:
+    def _tiers(self, run: PodBatch, domain: Domain) -> Iterator[Iterator[str]]:
         """Yields the nodes with room: the ordinary ones, those that other pods prefer, and those to avoid."""
         ranks = self._problem.feasible(run.kind).nodes(domain)
         avoid, preferred = self._avoid, self._preferred_nodes
@@ -200,7 +202,7 @@ class Search:
         if avoid and not self._strictly:
             yield (rank[-1] for rank in ranks if rank[-1] in avoid)
 
-    def _take(self, run: Run, index: int, name: str) -> None:
+    def _take(self, run: PodBatch, index: int, name: str) -> None:
         self._cluster.add_pod((self, len(self.taken)), name, run.pods[index])
         self.taken.append((run, name))
 
@@ -218,7 +220,7 @@ class Search:
         # The greedy way has tried all that there is to try for one run.
         if (
             len(items) == 1
-            and isinstance(items[0], Run)
+            and isinstance(items[0], PodBatch)
             and not self._problem.rules(items[0].kind).has_filters
         ):
             return False
@@ -232,9 +234,9 @@ class Search:
             if any(feasible(kind).slots.get(scope, 0) < count for kind, count in item.demand(whole).items()):
                 return False
         (item, scope), rest = todo[0], todo[1:]
-        if isinstance(item, Run):
+        if isinstance(item, PodBatch):
             names = [name for tier in self._tiers(item, scope) for name in tier]
-            return self._deal(item, 0, names, rest, whole, decisive)
+            return self._try_each_node(item, 0, names, rest, whole, decisive)
         inside = _in_order(item, whole)
         for domain, _ in self._bare_choices(item, scope, whole):
             if not self._step(decisive):
@@ -243,7 +245,9 @@ class Search:
                 return True
         return False
 
-    def _deal(self, run: Run, index: int, names: list[str], rest: _Todo, whole: bool, decisive: bool) -> bool:
+    def _try_each_node(
+        self, run: PodBatch, index: int, names: list[str], rest: _Todo, whole: bool, decisive: bool
+    ) -> bool:
         """Tries every node for the next pod.
 
         Alike pods take nodes in the order of `names` only, unless a spread constraint makes their order matter.
@@ -259,7 +263,7 @@ class Search:
             if not self._step(decisive):
                 break
             self._take(run, index, name)
-            if self._deal(
+            if self._try_each_node(
                 run,
                 index + 1,
                 names if run.kind.constraints.spread else names[position:],
@@ -287,11 +291,11 @@ def _lowest(nodes: Iterable[Node], penalty: Callable[[Node], int]) -> tuple[floa
     return best
 
 
-def _in_order(group: Group, whole: bool) -> list[Run | Group]:
+def _in_order(group: Group, whole: bool) -> list[PodBatch | Group]:
     """First what has least choice: parts that are tied to a place, parts that need a domain, large pods."""
 
-    def key(item: Run | Group) -> tuple[int, ...]:
-        if isinstance(item, Run):
+    def key(item: PodBatch | Group) -> tuple[int, ...]:
+        if isinstance(item, PodBatch):
             return 1, 0, 1, *size(item.demand(whole))
         return not (item.required and item.placed), -item.required, 0, *size(item.demand(whole))
 

@@ -285,7 +285,11 @@ def _raise(error: GroveError) -> None:
 
 
 def _failure(verb: str, path: str, error: GroveError) -> _Failed:
-    remedy = "grant it to the operator's ServiceAccount" if isinstance(error, ForbiddenError) else "mend that"
+    remedy = (
+        "grant it to the operator's ServiceAccount"
+        if isinstance(error, ForbiddenError)
+        else "check that the API server accepts the request"
+    )
     return _Failed(
         f"cannot {verb} {path}: {error}; {remedy}, or set server.webhooks.certProvisionMode to manual"
     )

@@ -94,7 +94,7 @@ def decode_pod(for_gangs: bool, data: bytes | Raw) -> Pod:
         scheduler_group=intern(next(filter(None, map(metadata.annotations.get, _GROUP_ANNOTATIONS)), "")),
         claims=claims,
         mounts_old_token=mounts_old_token,
-        user_of=_place(pod) if claims or mounts_old_token else None,
+        user_of=_set_replica_of(pod) if claims or mounts_old_token else None,
         node=intern(spec.node_name),
         bound_at=bound_at,
         set_name=intern(metadata.labels.get(labels.PART_OF, "")),
@@ -228,7 +228,7 @@ def _has_run(pod: StoredPod) -> bool:
     return any(state.running or (state.terminated and state.terminated.started_at) for state in states)
 
 
-def _place(pod: StoredPod) -> tuple[str, int]:
+def _set_replica_of(pod: StoredPod) -> tuple[str, int]:
     """Returns the pod's set and set replica. A replaced pod has no label for the latter, so its subdomain is read."""
     index = pod.spec.subdomain.rpartition("-")[2]
     return intern(pod.metadata.labels.get(labels.PART_OF, "")), number(index)

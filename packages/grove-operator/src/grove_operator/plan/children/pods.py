@@ -20,7 +20,7 @@ from grove_operator.plan.children.pod_manifest import FreeIndex, pod_manifests, 
 from grove_operator.plan.children.podgang import DesiredGang, list_pods, listed_pods
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import is_surge_pod
-from grove_operator.plan.layout.pod_groups import holds_back_surplus
+from grove_operator.plan.layout.pod_groups import keeps_surplus_gated
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import template_with_hash
 from grove_operator.plan.layout.scheduler import awaited_level, uses_gang_scheduling
@@ -140,7 +140,7 @@ def _start_pods(
         old_pods = gates.predecessors(replica, pods.clique, now)
         plan.requeue_at(max((pod.grace_ends_at for pod in old_pods), default=None))
         gated = not nodes and (bool(old_pods) or not (may_schedule and pods.lists_new_pods))
-        held = pods.beyond_minimum if holds_back_surplus(replica, gang, backend, pods.clique) else set()
+        held = pods.beyond_minimum if keeps_surplus_gated(replica, gang, backend, pods.clique) else set()
         for body in _manifests(replica, gang, backend, pods, gated=pods.new if gated else held):
             if node := nodes.get(body["metadata"]["name"]):
                 body["metadata"]["annotations"] |= {

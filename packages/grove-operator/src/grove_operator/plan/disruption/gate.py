@@ -310,7 +310,7 @@ class Gate:
             wanted = [by_index.get(index) or Unit(index, is_old=False, ready_since=None) for index in indices]
             indices = [unit.key for unit in update_budget(replica, group).allows(units, wanted, self._now)]
         elif checks.disruption_budget and group.template.disruption_budget == 0:
-            # An update has a budget of its own. Without one, a disruption budget of 0 lets nothing go that serves.
+            # No update budget limits this delete, so a disruption budget of 0 allows only replicas that are down.
             indices = [index for index in indices if not is_serving(replica, replica.members(group, index))]
         return pdb.allowed_replicas(replica, group, indices) if checks.disruption_budget else list(indices)
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from grove_operator.model.actions import Action, Blocked, Cause, Patch, Plan, with_followers
+from grove_operator.model.actions import Action, Blocked, Cause, Patch, Plan, in_sending_order
 from grove_operator.model.cache import TERMINATED
 from grove_operator.model.records import PodCliqueSet, ScalingGroup
 from grove_operator.model.snapshot import Snapshot
@@ -80,7 +80,7 @@ def counted(
 
 def terminations_in(actions: Iterable[Action]) -> int:
     """Counts the recreations that these actions begin and that count against the limit."""
-    return sum(action.terminations for action in with_followers(actions) if isinstance(action, Patch))
+    return sum(action.terminations for action in in_sending_order(actions) if isinstance(action, Patch))
 
 
 def _recent(owners: Collection[PodCliqueSet | ScalingGroup]) -> list[tuple[str, float]]:

@@ -19,7 +19,7 @@ from grove_operator.plan.gang_scheduling.reservations import freed_by
 from grove_operator.scheduling.amounts import precedence
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.fit import AssumedPod, Placement, find
-from grove_operator.scheduling.node_filters import bar_when_empty, has_room
+from grove_operator.scheduling.node_filters import failed_filter_when_empty, has_room
 from grove_operator.scheduling.requests import Request, branches
 
 
@@ -96,7 +96,7 @@ class Holds:
                 fitting = (
                     n
                     for n in nodes
-                    if has_room(own, n, cluster.node_info(n.name)) and not bar_when_empty(own, n)
+                    if has_room(own, n, cluster.node_info(n.name)) and not failed_filter_when_empty(own, n)
                 )
                 if (node := next(fitting, None)) is None:
                     break

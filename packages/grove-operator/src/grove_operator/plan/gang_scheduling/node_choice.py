@@ -100,8 +100,8 @@ class NodeChooser:
         pods, by_clique = [pod for _, pod in chosen], dict[str, list[Pod]]()
         for group, pod in chosen:
             by_clique.setdefault(group.clique.name, []).append(pod)
-        anchors = self.domains.anchors(pending.replica)
-        request = request_for(pending, by_clique, anchors)
+        domain_nodes = self.domains.nodes_of(pending.replica)
+        request = request_for(pending, by_clique, domain_nodes)
         succeeds = self._reservations.succeeded_by(pods)
         prefer = {name: each.scheduling.node for name, each in succeeds.items() if each.prefers_node}
         prefer |= {pod.name: node_of(pod) for pod in pods if scheduling_of(pod).is_nominated}
@@ -121,7 +121,7 @@ class NodeChooser:
                     self._cluster.remove_pod(key)
                 found = self._without_preempting(attempt)
                 if found and (holds := yields_to()) is not None:
-                    promised = [] if anchors else self.domains.pods()
+                    promised = [] if domain_nodes else self.domains.pods()
                     if (found := self._beside(attempt, holds, promised, found)) is None:
                         return Wait(IN_LINE, _in_line(pending, holds[0].gang))
                 elif found is None:

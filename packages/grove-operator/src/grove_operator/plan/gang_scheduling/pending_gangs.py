@@ -7,7 +7,7 @@ from typing import cast
 
 from grove_api import labels
 from grove_operator.model.actions import Plan
-from grove_operator.model.cache import FINALIZED, ROLLING_BACK, UNBOUND
+from grove_operator.model.cache import ROLLING_BACK, UNBOUND, WITH_PLACEMENT_FINALIZER
 from grove_operator.model.capacity import NO_TOPOLOGY, NO_VOLUME, Capacity, Wait
 from grove_operator.model.keys import ReplicaKey, ScaledGangKey
 from grove_operator.model.records import Object, Pod, PodGang, SchedulingInfo
@@ -161,7 +161,9 @@ def unsettled_gangs(plan: Plan, snapshot: Snapshot) -> list[tuple[Replica, Gang]
     ]
     deleted = snapshot.capacity.deleted_unbound.items() if snapshot.capacity else ()
     records += (cache.gangs.get(namespace, gang) for (namespace, _), gang in deleted)
-    records += (cache.gangs.get(pod.namespace, pod.gang) for pod in cache.pods.find(FINALIZED, True))
+    records += (
+        cache.gangs.get(pod.namespace, pod.gang) for pod in cache.pods.find(WITH_PLACEMENT_FINALIZER, True)
+    )
     records += cache.gangs.find(ROLLING_BACK, True)
     found: list[tuple[Replica, Gang]] = []
     seen = set()

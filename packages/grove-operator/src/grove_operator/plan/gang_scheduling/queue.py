@@ -5,7 +5,7 @@ from itertools import groupby, islice
 
 from grove_api import kinds
 from grove_operator.model import watched
-from grove_operator.model.actions import BATCH, Blocked, Plan, with_followers
+from grove_operator.model.actions import BATCH, Blocked, Plan, in_sending_order
 from grove_operator.model.cache import PLACEHOLDERS
 from grove_operator.model.capacity import NOT_READY, Capacity, PassResult, Wait, Waits
 from grove_operator.model.snapshot import Snapshot
@@ -108,7 +108,7 @@ class _Pass:
             state = self._snapshot.state
             self._writes += sum(
                 len(chain)
-                for chain in (list(with_followers([action])) for action in self._plan.actions[before:])
+                for chain in (list(in_sending_order([action])) for action in self._plan.actions[before:])
                 if not any(isinstance(each, Blocked) or state.is_failing(each.scope) for each in chain)
             )
 

@@ -7,7 +7,7 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.gang_scheduling.containment import contained
 from grove_operator.plan.gang_scheduling.holds import assume
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang
-from grove_operator.plan.gang_scheduling.requests import anchors_of, is_packed, rest_of_replica
+from grove_operator.plan.gang_scheduling.requests import is_packed, nodes_in_domain, rest_of_replica
 from grove_operator.plan.layout.owner_mapping import replica_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
@@ -23,21 +23,21 @@ class ReplicaDomains:
 
     def __init__(self, plan: Plan, snapshot: Snapshot, cluster: ClusterSnapshot) -> None:
         self._plan, self._snapshot, self._cluster = plan, snapshot, cluster
-        self._anchors: dict[Hashable, list[str]] = {}
+        self._nodes: dict[Hashable, list[str]] = {}
         self._due: dict[Hashable, Replica] | None = None
         self._assumed: dict[Hashable, list[AssumedPod]] = {}
 
-    def anchors(self, replica: Replica) -> list[str]:
+    def nodes_of(self, replica: Replica) -> list[str]:
         """Returns nodes that show the replica's domain. It has none unless a constraint spans its gangs."""
         key = _key(replica)
-        if key not in self._anchors:
-            self._anchors[key] = anchors_of(replica) if is_packed(replica) else []
-        return self._anchors[key]
+        if key not in self._nodes:
+            self._nodes[key] = nodes_in_domain(replica) if is_packed(replica) else []
+        return self._nodes[key]
 
     def note_placed(self, pending: PendingGang, nodes: list[str]) -> None:
         replica = pending.replica
-        if is_packed(replica) and not self.anchors(replica):
-            self._anchors[_key(replica)] = nodes
+        if is_packed(replica) and not self.nodes_of(replica):
+            self._nodes[_key(replica)] = nodes
             self._unsettled()[_key(replica)] = replica
 
     def pods(self) -> list[AssumedPod]:
@@ -47,8 +47,8 @@ class ReplicaDomains:
                 assume(self._cluster, (assumed for pods in self._assumed.values() for assumed in pods))
                 for key, replica in due.items():
                     with contained(self._plan, replica.pcs):
-                        if anchors := self.anchors(replica):
-                            verdict = place(self._cluster, rest_of_replica(replica, anchors))
+                        if nodes_of := self.nodes_of(replica):
+                            verdict = place(self._cluster, rest_of_replica(replica, nodes_of))
                             self._assumed[key] = verdict.pods if isinstance(verdict, Placement) else []
                             assume(self._cluster, self._assumed[key])
             due.clear()

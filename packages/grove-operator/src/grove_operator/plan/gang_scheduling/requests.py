@@ -6,11 +6,11 @@ from dataclasses import replace
 from grove_api import labels
 from grove_operator.model.records import Pod
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, nodes_of
-from grove_operator.plan.layout import gangs as anchor_gangs
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.child_labels import position_labels
 from grove_operator.plan.layout.components import Clique, Gang, Group
 from grove_operator.plan.layout.gang_assignment import BASE_ENTRY
+from grove_operator.plan.layout.gangs import anchors
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.repacking import target_node
 from grove_operator.plan.layout.replica import Replica
@@ -18,8 +18,10 @@ from grove_operator.scheduling.pod_info import PodInfo, pod_info_of
 from grove_operator.scheduling.requests import Level, Request
 
 
-def request_for(pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], anchors: Sequence[str]) -> Request:
-    """`chosen` are the pods to place, by clique. `anchors` are nodes of the set replica's other gangs."""
+def request_for(
+    pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], domain_nodes: Sequence[str]
+) -> Request:
+    """`chosen` are the pods to place, by clique. `domain_nodes` are nodes of the set replica's other gangs."""
     replica, levels = pending.replica, _levels(pending.replica, pending.gang)
 
     def is_asked(pod_group: PodGroup) -> bool:
@@ -44,7 +46,9 @@ def request_for(pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], ancho
             nodes = (node for member in members for node in member.nodes)
             parts.append(topology.packed(Request(parts=asked), group.template.pack, levels, nodes))
     nodes = (
-        node for each in (anchors, *(pod_group.nodes for pod_group in pending.pod_groups)) for node in each
+        node
+        for each in (domain_nodes, *(pod_group.nodes for pod_group in pending.pod_groups))
+        for node in each
     )
     target = target_node(replica, replica.base_name, None)
     whole = topology.packed(
@@ -55,11 +59,11 @@ def request_for(pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], ancho
     return whole
 
 
-def rest_of_replica(replica: Replica, anchors: Sequence[str]) -> Request:
+def rest_of_replica(replica: Replica, domain_nodes: Sequence[str]) -> Request:
     """Returns the request of the scaled gangs that are yet to be placed. Their pods may not exist yet."""
     levels = _levels(replica)
     parts = tuple(_unplaced_scaled_gangs(replica, levels, is_later=False))
-    return topology.packed(Request(parts=parts), replica.template.pack, levels, anchors)
+    return topology.packed(Request(parts=parts), replica.template.pack, levels, domain_nodes)
 
 
 def is_packed(replica: Replica) -> bool:
@@ -69,9 +73,9 @@ def is_packed(replica: Replica) -> bool:
     )
 
 
-def anchors_of(replica: Replica) -> list[str]:
+def nodes_in_domain(replica: Replica) -> list[str]:
     """Nodes that show where a set replica has settled: its base gang's, or else those of one other clique."""
-    cliques = (clique for gang in anchor_gangs.anchors(replica) for clique in gang.cliques)
+    cliques = (clique for gang in anchors(replica) for clique in gang.cliques)
     nodes = [node for c in cliques for node in nodes_of(_by_index(replica, c))]
     return nodes or next(filter(None, (nodes_of(_by_index(replica, c)) for c in replica.cliques())), [])
 

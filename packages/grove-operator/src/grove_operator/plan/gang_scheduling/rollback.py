@@ -12,7 +12,7 @@ from msgspec import structs
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Action, Cause, Event, Patch, Plan
-from grove_operator.model.cache import FINALIZED
+from grove_operator.model.cache import WITH_PLACEMENT_FINALIZER
 from grove_operator.model.capacity import Capacity
 from grove_operator.model.records import Pod, PodGang, as_subject
 from grove_operator.model.recreate_backoff import RECREATE_BACKOFF
@@ -105,7 +105,7 @@ def plan_rollback(
 
 def remove_finalizers(plan: Plan, snapshot: Snapshot, rolling_back: Collection[tuple[str, str]]) -> None:
     """Removes the finalizer from every pod that is not needed as proof. `rolling_back` are the gangs of this pass."""
-    for pod in snapshot.cache.pods.find(FINALIZED, True):
+    for pod in snapshot.cache.pods.find(WITH_PLACEMENT_FINALIZER, True):
         gang = snapshot.cache.gangs.get(pod.namespace, pod.gang)
         record = gang.placement if gang and (pod.namespace, pod.gang) in rolling_back else None
         if pod.scheduled or not (record and record.phase == RESERVED and pod.name in record.pods):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Iterable, Iterator
 
-from grove_operator.model.actions import BATCH, Action, Patch, Plan, in_stages, with_followers
+from grove_operator.model.actions import BATCH, Action, Patch, Plan, in_sending_order, in_stages
 from grove_operator.model.capacity import (
     BACKING_OFF,
     NO_ROOM,
@@ -70,7 +70,7 @@ class GangScheduler:
         can_go_on = all(pod.uid in waiting and not pod.has_placement_finalizer for _, pod in gated)
         if record and record.phase == RESERVED and gated and can_go_on:
             self._place(gated, is_minimum=True, may_preempt=False)
-            planned = list(with_followers(self._plan.actions[before:]))
+            planned = list(in_sending_order(self._plan.actions[before:]))
             is_ungated = any(isinstance(each, Patch) and "spec" in each.body for each in planned)
             is_failing = any(pending.replica.state.is_failing(each.scope) for each in planned)
             is_stuck = is_failing or (not is_ungated and self._writes_left > 0)

@@ -21,7 +21,7 @@ from grove_operator.plan.layout.unit_revisions import (
     missing_pod_hashes,
     revision_for,
 )
-from grove_operator.plan.layout.update_state import remembers_revisions, update_hold
+from grove_operator.plan.layout.update_state import pause_reason, remembers_revisions
 
 
 class Shortage(NamedTuple):
@@ -164,7 +164,7 @@ def _taken_down(replica: Replica, clique: Clique, untried: int) -> int:
     """Counts the missing pods of a standalone clique that come back with an update's template."""
     missing = missing_pod_hashes(replica, clique)
     new = sum(_is_new_hash(replica, clique, each) for each in missing)
-    if not (clique.live and clique.live.is_updating) or update_hold(replica.snapshot, replica.pcs):
+    if not (clique.live and clique.live.is_updating) or pause_reason(replica.snapshot, replica.pcs):
         return new
     # A pod that the update has deleted is missing like any other. The update's budget says how many those can be.
     budget = max(clique.rolling_update.max_unavailable, clique.needed if replica.pcs.is_coherent else 0)

@@ -122,8 +122,8 @@ class GangAssignment:
         """The replicas that make up `minAvailable`, for the groups in which the index alone does not tell the gang."""
         self.base_name = names.base_gang(pcs.name, index)
         progress = pcs.status.update_progress
-        has_turn = pcs.is_coherent and pcs.is_updating and progress and progress.replica_index == index
-        self.is_reset = cache.recreation(pcs, index) is not None and not has_turn
+        is_selected = pcs.is_coherent and pcs.is_updating and progress and progress.replica_index == index
+        self.is_reset = cache.recreation(pcs, index) is not None and not is_selected
         """Gang termination takes the replica back to the default names.
 
         It does not during the replica's Coherent update, which would forget its steps and take the old units too.

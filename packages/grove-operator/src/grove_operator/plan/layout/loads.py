@@ -1,4 +1,4 @@
-"""The loads that may yet bring a failing clique back, for which gang termination waits.
+"""When pods began and finished loading. Gang termination waits for a pod that may yet bring a failing clique back.
 
 A pod that has been Ready often stops being so for want of another pod: a rank without its peer, or a router without
 workers. It recovers once that pod's replacement has loaded, and its own probe has passed again.

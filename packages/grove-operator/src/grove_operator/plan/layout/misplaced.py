@@ -123,7 +123,7 @@ def is_split(replica: Replica, member: Clique) -> bool:
 
 
 def _misplaced(replica: Replica, clique: Clique, targets: Mapping[str, str]) -> set[str]:
-    pods, constraints, turn = _pods(replica, [clique]), new_constraints(replica), _turn(replica)
+    pods, constraints, turn = _pods(replica, [clique]), new_constraints(replica), _selected_progress(replica)
     if is_split(replica, clique):
         return {pod.uid for pod in pods}
     chosen_at = (
@@ -164,7 +164,7 @@ def _is_scattered(replica: Replica, pods: Iterable[Pod], keys: tuple[str, ...]) 
     return len(domains) > 1 or "" in domains
 
 
-def _turn(replica: Replica) -> ReplicaProgress | None:
+def _selected_progress(replica: Replica) -> ReplicaProgress | None:
     progress = replica.pcs.status.update_progress
     return (
         progress.currently_updating[0]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from grove_api import kinds, labels, names
 from grove_operator.model.cache import OWNER
-from grove_operator.model.containers import has_gpu, rewritten, with_claims
+from grove_operator.model.containers import has_nvidia_gpu, rewritten, with_claims
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import CliqueTemplate
@@ -69,5 +69,7 @@ def _enrolled(clique: CliqueTemplate, domain: str) -> Json:
     if any(claim.get("name") == names.MNNVL_CLAIM for claim in clique.pod_spec.get("resourceClaims") or ()):
         return clique.pod_spec
     return with_claims(
-        clique.pod_spec, [{"name": names.MNNVL_CLAIM, "resourceClaimTemplateName": domain}], where=has_gpu
+        clique.pod_spec,
+        [{"name": names.MNNVL_CLAIM, "resourceClaimTemplateName": domain}],
+        where=has_nvidia_gpu,
     )

@@ -81,7 +81,7 @@ def pods_to_regroup(
     return (pods, min(reported) + BINDING_SECONDS) if reported else ((), 0.0)
 
 
-def holds_back_surplus(replica: Replica, gang: Gang, backend: Backend, clique: Clique) -> bool:
+def keeps_surplus_gated(replica: Replica, gang: Gang, backend: Backend, clique: Clique) -> bool:
     """Says whether the clique's pods beyond its minimum stay gated for now, so that they take no room from a minimum.
 
     Volcano places pods in the order of their priority. In a running gang it also takes any pods of a group replica for
@@ -101,7 +101,7 @@ def holds_back_surplus(replica: Replica, gang: Gang, backend: Backend, clique: C
 
 def _sets_short_parts_apart(replica: Replica, gang: Gang, backend: Backend) -> bool:
     live = replica.cache[backend.pod_groups].child(gang.live, gang.name) if backend.pod_groups else None
-    return live is not None and has_been_placed(gang) and backend.sets_short_parts_apart(live.spec)
+    return live is not None and has_been_placed(gang) and backend.excludes_short_cliques(live.spec)
 
 
 def _running_rank(replica: Replica, gang: Gang, clique: Clique) -> Pod | None:

@@ -67,7 +67,7 @@ def has_reconciled_edit(snapshot: Snapshot, pcs: PodCliqueSet, revision: Revisio
     return is_announced and SetKey(pcs.namespace, pcs.name) not in snapshot.state.unreconciled
 
 
-def update_hold(snapshot: Snapshot, pcs: PodCliqueSet) -> str:
+def pause_reason(snapshot: Snapshot, pcs: PodCliqueSet) -> str:
     """Returns `PAUSED` or `HALTED` if that keeps the set's update from deleting anything, and else nothing."""
     return PAUSED if pcs.is_paused else HALTED if snapshot.config.brakes.halt else ""
 
@@ -80,7 +80,7 @@ def update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> U
     if selected_replica(replica.pcs) != replica.index:
         return UpdateMode.NONE
     is_on_record = is_updating_to(child, revision)
-    is_blocked = update_hold(replica.snapshot, replica.pcs) or replica.pcs.is_suspended or replica.recreation
+    is_blocked = pause_reason(replica.snapshot, replica.pcs) or replica.pcs.is_suspended or replica.recreation
     return UpdateMode.RUNNING if is_on_record and not is_blocked else UpdateMode.WAITING
 
 

@@ -51,7 +51,7 @@ def unreadable_errors(snapshot: Snapshot, pcs: PodCliqueSet, now: float) -> list
     return [error("ERR_UNREADABLE_OBJECT", description, now) for description in found]
 
 
-def is_held_back(errors: Iterable[LastError]) -> bool:
+def has_blocking_error(errors: Iterable[LastError]) -> bool:
     """Says whether these errors mean that the spec has not been carried out. A pod runs without a label or class."""
     return any(each.code not in _HARMLESS for each in errors)
 

@@ -29,7 +29,7 @@ from grove_operator.plan.policies.recreate_replica import LIMIT_REACHED, left_fo
 from grove_operator.plan.policies.rolling_update.progress import ComponentUpdate, update_of
 from grove_operator.plan.status.blockers import blockers_of_clique
 from grove_operator.plan.status.conditions import NewCondition, NewConditions, last_became_true
-from grove_operator.plan.status.errors import error, is_held_back, last_errors, limit_errors
+from grove_operator.plan.status.errors import error, has_blocking_error, last_errors, limit_errors
 from grove_operator.plan.status.patch import all_lost_event, status_patch
 from grove_operator.plan.status.update import component_update_condition
 
@@ -94,7 +94,7 @@ def _status(
         conditions["OldTemplateMissing"] = _old_template_missing(replica, clique, status, revision)
         is_updating = update.step is not None
     if (
-        not is_held_back(status.last_errors)
+        not has_blocking_error(status.last_errors)
         # Pods that wait for room are all that was asked for, and clients tell a shortage from the counts.
         and (not health.with_our_gate or (gang is not None and uses_gang_scheduling(replica, gang)))
         and (health.active == clique.size or (health.active < clique.size and is_queued(replica, clique)))

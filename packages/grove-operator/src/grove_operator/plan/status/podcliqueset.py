@@ -20,7 +20,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.scheduler import missing_priority_class
 from grove_operator.plan.layout.unit_revisions import has_old
-from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, update_hold
+from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, pause_reason
 from grove_operator.plan.layout.workloads import is_queued
 from grove_operator.plan.status.availability import is_current, is_updated, why_unavailable
 from grove_operator.plan.status.conditions import NewCondition, NewConditions
@@ -29,7 +29,7 @@ from grove_operator.plan.status.errors import (
     error,
     errors_of,
     failed_writes,
-    is_held_back,
+    has_blocking_error,
     last_errors,
     limit_errors,
     unreadable_errors,
@@ -96,7 +96,7 @@ def set_status(
         conditions["TemplateUnverified"] = _unverified(unverified_cliques(snapshot, pcs, template, revision))
         is_due = (
             status.observed_generation != pcs.generation
-            and not is_held_back(status.last_errors)
+            and not has_blocking_error(status.last_errors)
             and updating.status is False
         )
         if is_due and has_reconciled_edit(snapshot, pcs, revision) and _has_desired_sizes(replicas):
@@ -184,7 +184,7 @@ def _report_update(
     scope = coherent_scope(replicas, revision, decided) if is_coherent else ((), ())
     progress.in_scope_standalone_pod_cliques, progress.in_scope_pod_clique_scaling_groups = scope
     step = coherent_step(replica, revision, now) if is_coherent and replica else None
-    if step and step.waits_for and not update_hold(snapshot, pcs):
+    if step and step.waits_for and not pause_reason(snapshot, pcs):
         condition = condition._replace(message=f"{step.waits_for}; {condition.message}")
     progress.currently_updating = tuple(map(copy, decided.currently_updating))
     for entry in progress.currently_updating:
@@ -200,7 +200,7 @@ def _report_update(
 
 
 def _selected(status: SetStatus) -> object:
-    """Returns what the replicas act on: which of them has the turn and where its pods go, and which are held."""
+    """Returns what the replicas act on: which one is being updated, where its pods go, and which are held."""
     if (progress := status.update_progress) is None:
         return None
     return progress.replica_index, progress.target_domains, progress.held_replicas

@@ -17,8 +17,8 @@ from grove_operator.plan.layout.update_state import (
     first_epoch,
     has_reconciled_edit,
     is_updating_to,
+    pause_reason,
     selected_replica,
-    update_hold,
 )
 from grove_operator.plan.policies.coherent_update.steps import CoherentStep, next_coherent_step
 from grove_operator.plan.policies.rolling_update.canary import (
@@ -44,7 +44,7 @@ def component_update_condition(
     if update.step is None or update.progress is None:
         held = why_component_is_held(replica, component, revision)
         return _held(replica.pcs.name, held) if held else _NO_UPDATE
-    if hold := update_hold(replica.snapshot, replica.pcs):
+    if hold := pause_reason(replica.snapshot, replica.pcs):
         return NewCondition(True, hold, _HOLD_MESSAGES[hold])
     message = update.step.waits_for + why + why_budget_waits(replica, component)
     deadline = progress_deadline(update.progress, component.rolling_update)
@@ -64,7 +64,7 @@ def set_update_condition(
     """Returns the condition of a set. `replica` is the one that `progress` selects."""
     if progress is None or progress.update_ended_at:
         return _NO_UPDATE
-    if hold := update_hold(replicas.snapshot, replicas.pcs):
+    if hold := pause_reason(replicas.snapshot, replicas.pcs):
         return NewCondition(True, hold, _HOLD_MESSAGES[hold])
     if replica is None:
         is_announced = replicas.pcs.status.current_generation_hash == revision.generation_hash
@@ -78,11 +78,11 @@ def set_update_condition(
         ):
             return _held(replicas.pcs.name, why)
         return NewCondition(True, "Progressing", "The update is starting")
-    targets, has_turn = (
+    targets, is_selected = (
         progress.target_domains,
         selected_replica(replicas.pcs) == replica.index,
     )
-    if has_turn and (
+    if is_selected and (
         scope := next((each for each in scattered_scopes(replica) if each.name not in targets), None)
     ):
         message = (

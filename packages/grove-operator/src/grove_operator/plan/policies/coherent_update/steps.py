@@ -12,7 +12,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 from grove_api import kinds
-from grove_operator.model.actions import BATCH, Action, Blocked, Cause, Plan, with_followers
+from grove_operator.model.actions import BATCH, Action, Blocked, Cause, Plan, in_sending_order
 from grove_operator.model.records import Pod
 from grove_operator.plan.children.podgangmap import MAP_ERROR, Entries, current_entries, is_moving, write_map
 from grove_operator.plan.disruption import pdb
@@ -70,7 +70,9 @@ def plan_map(
     writes = writes or list(filter(None, [write_map(replica, entries)]))
     plan.add(*writes)
     # A map that cannot be written must not keep the anchors from being reconciled.
-    return bool(writes) and not any(replica.state.is_failing(write.scope) for write in with_followers(writes))
+    return bool(writes) and not any(
+        replica.state.is_failing(write.scope) for write in in_sending_order(writes)
+    )
 
 
 def plan_moves(gate: Gate, replica: Replica, group: Group, revision: Revision) -> None:

@@ -70,7 +70,7 @@ def plan_admission(
         surplus = unused.surplus({clique.name: _later_pods(replica, clique, planners) for clique in cliques})
     for workload, counts in surplus:
         give_back(plan, replica, quota, workload, counts, now)
-    # What a withdrawn Workload has asked for belongs into the new one, and only the next plan sees that it lacks.
+    # A withdrawn Workload's requests belong in the new one, but only the next plan sees them as missing.
     if all(workload.is_admitted for workload, _ in surplus):
         for planner in planners:
             planner.create_workloads(random)

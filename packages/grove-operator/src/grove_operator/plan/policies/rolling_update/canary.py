@@ -24,7 +24,7 @@ def replicas_to_hold(replicas: DesiredReplicas, revision: Revision, progress: Se
     """Returns the replicas that `updateStrategy.partition` or a pause keeps as they are, roles included.
 
     Those that are held already stay so. Next come the lowest that the update has yet to reach, and then those that a
-    scale-out is about to add. The one with the turn is never held, and an undo holds none.
+    scale-out is about to add. The one being updated is never held, and an undo holds none.
     """
     snapshot, pcs = replicas.snapshot, replicas.pcs
     count = len(replicas) if pcs.is_paused else pcs.partition

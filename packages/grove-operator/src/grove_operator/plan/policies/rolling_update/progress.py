@@ -20,8 +20,8 @@ from grove_operator.plan.layout.update_state import (
     PAUSED,
     UPDATING,
     is_updating_to,
+    pause_reason,
     selected_replica,
-    update_hold,
 )
 from grove_operator.plan.policies.rolling_update.scaling_group import step_of_group
 from grove_operator.plan.policies.rolling_update.standalone_clique import step_of_clique
@@ -47,7 +47,7 @@ def update_of(
 ) -> ComponentUpdate:
     """Returns the state of a component's update. `updated` is its next `updatedReplicas`."""
     is_selected = selected_replica(replica.pcs) == replica.index and not component.is_removed
-    if is_selected and (live.is_updating or (has_old and not update_hold(replica.snapshot, replica.pcs))):
+    if is_selected and (live.is_updating or (has_old and not pause_reason(replica.snapshot, replica.pcs))):
         step = _step(replica, component, revision, now)
         if step and not step.is_finished:
             return ComponentUpdate(_running(replica, live, revision, updated, now), step)
@@ -86,7 +86,7 @@ def _running(
 ) -> ComponentProgress:
     before = live.status.update_progress if is_updating_to(live, revision) else None
     was_held = live.status.condition(UPDATING).reason in (PAUSED, HALTED)
-    has_resumed = was_held and not update_hold(replica.snapshot, replica.pcs)
+    has_resumed = was_held and not pause_reason(replica.snapshot, replica.pcs)
     has_advanced = has_resumed or updated > live.status.updated_replicas
     return ComponentProgress(
         pod_clique_set_generation_hash=revision.generation_hash,

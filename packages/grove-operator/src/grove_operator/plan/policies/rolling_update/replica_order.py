@@ -18,7 +18,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.unit_revisions import has_old, is_old
 from grove_operator.plan.layout.units import is_at_partition
-from grove_operator.plan.layout.update_state import has_reconciled_edit, update_hold
+from grove_operator.plan.layout.update_state import has_reconciled_edit, pause_reason
 from grove_operator.plan.policies.gang_termination import BREACHED
 from grove_operator.plan.policies.rolling_update.canary import (
     has_partitions,
@@ -86,7 +86,7 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
     waiting = [each for each in replicas if each.index not in held and not _is_done(each, revision)]
     # Right after an edit every replica is behind, if only in its status. Those with old pods are known at once.
     candidates = waiting if may_end else [replica for replica in waiting if _has_work(replica, revision)]
-    if candidates and not update_hold(snapshot, pcs):
+    if candidates and not pause_reason(snapshot, pcs):
         index = min(candidates, key=_update_order).index
         progress.currently_updating = (
             ReplicaProgress(replica_index=index, update_started_at=timestamp(now)),
