@@ -1,5 +1,6 @@
 """Describes an update in a status: the condition `UpdateInProgress`, and what a Coherent update covers."""
 
+from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.statuses import SetProgress
 from grove_operator.plan.children.podgangmap import current_entries
 from grove_operator.plan.disruption.pdb import why_budget_waits
@@ -43,7 +44,7 @@ def component_update_condition(
     """Returns the condition of a clique or group. `why` is what keeps its pods from being ready."""
     if update.step is None or update.progress is None:
         held = why_component_is_held(replica, component, revision)
-        return _held(replica.pcs.name, held) if held else _NO_UPDATE
+        return _held(replica.pcs, held) if held else _NO_UPDATE
     if hold := pause_reason(replica.snapshot, replica.pcs):
         return NewCondition(True, hold, _HOLD_MESSAGES[hold])
     message = update.step.waits_for + why + why_budget_waits(replica, component)
@@ -76,7 +77,7 @@ def set_update_condition(
         if has_reconciled_edit(replicas.snapshot, replicas.pcs, revision) and (
             why := why_held(replicas, revision, progress)
         ):
-            return _held(replicas.pcs.name, why)
+            return _held(replicas.pcs, why)
         return NewCondition(True, "Progressing", "The update is starting")
     targets, is_selected = (
         progress.target_domains,
@@ -104,8 +105,9 @@ def set_update_condition(
     return NewCondition(None, STALLED, message) if stalled else NewCondition(True, "Progressing", message)
 
 
-def _held(name: str, why: str) -> NewCondition:
+def _held(pcs: PodCliqueSet, why: str) -> NewCondition:
     """The reason is that of a pause, which is what health checks know."""
+    name = f"-n {pcs.namespace} {pcs.name}"
     remedy = f"run `grove rollout promote {name}` to continue, or `grove rollout undo {name}` to abort"
     return NewCondition(True, PAUSED, f"The update is held, because {why}; {remedy}")
 
