@@ -2,11 +2,21 @@
 
 import pytest
 
-from grove_api import kinds
+from grove_api import kinds, labels
+from grove_operator.model import watched
 from grove_operator.plan.gang_scheduling import scheduler
 from simulation import nodes
-from simulation.gang_sets import add_priority_class, add_set, is_bound, is_placed, of_set, site
-from simulation.world import terminating, uid
+from simulation.gang_sets import (
+    IN_A_RACK,
+    add_priority_class,
+    add_set,
+    bound,
+    is_bound,
+    is_placed,
+    of_set,
+    site,
+)
+from simulation.world import name, terminating, uid
 
 pytestmark = pytest.mark.no_cover
 
@@ -76,3 +86,21 @@ async def test_every_pod_that_lacks_room_is_marked_in_the_end():
     sim = await waiting({"w": 10})
     assert count(sim, "large", nodes.is_marked) == 10
     assert not any(map(terminating, sim.world.all(kinds.POD)))
+
+
+async def test_the_rest_stays_in_the_rack_of_pods_that_kube_scheduler_has_refused():
+    sim = site({"a": 4, "b": 4})
+    add_set(sim, "large", {"w": 4}, **IN_A_RACK)
+    sim.unschedulable.add("w")
+    await sim.until(lambda: count(sim, "large", is_placed))
+    await sim.process.kill()
+    sim.process.requests.clear()
+    first = next(filter(is_placed, of_set(sim, "large")))
+    nodes.steal_gpus(sim, first["metadata"]["annotations"][labels.RESERVED_NODE])
+    sim.unschedulable.clear()
+    await sim.be_down(1)
+    await sim.wait(10)
+    for each in sim.world.all(watched.OTHER_POD):
+        sim.world.remove(watched.OTHER_POD, name(each))
+    await sim.settle()
+    assert (len(bound(sim)), len(set(bound(sim).values()))) == (4, 1)

@@ -189,6 +189,11 @@ def _pod_group(
     placed, gated = [pod for pod in pods if not pod.has_our_gate], [pod for pod in pods if pod.has_our_gate]
     is_placing = pending.record is not None and clique.name in pending.record.pod_cliques
     group = PodGroup(clique, placed, [], nodes_of(placed), gated, is_running=bool(placed) and not is_placing)
+    if is_placing:
+        # A pod that kube-scheduler has refused has no node, but its affinity still ties the others to its domain.
+        group.nodes += (
+            pod.expected_node for pod in placed if pod.expected_node and not scheduling_of(pod).node
+        )
     # Our gate is lifted last. Behind another gate a pod would hold its room for as long as that stays.
     for pod in (pod for pod in gated if listed and pod.name in listed and not pod.has_foreign_gate):
         info = scheduling_of(pod).info
