@@ -101,3 +101,20 @@ async def test_one_degraded_anchor_does_not_hold_back_a_scale_out():
         scale(sim, kinds.GROUP, "decode", 4 + index)
         await sim.settle()
         assert len(serving(sim, "decode")) == 4 + index
+
+
+async def test_a_role_that_is_added_before_an_anchor_is_ready_restarts_none_of_its_pods():
+    sim = await running(router=(2, 1), decode=2)
+    sim.unschedulable.add("decodes")
+    set_images(sim, ["router", "decodes"], "v1")
+    await sim.settle(horizon=20)
+    anchor = {uid(pod) for pod in sim.world.live(kinds.POD) if pod["spec"]["containers"][0]["image"] == "v1"}
+    cliques = sim.world.get(kinds.SET, SET_NAME)["spec"]["template"]["cliques"]
+    added = {"name": "cache", "spec": cliques[-1]["spec"] | {"roleName": "cache"}}
+    sim.world.patch(kinds.SET, SET_NAME, {"spec": {"template": {"cliques": [*cliques, added]}}})
+    await sim.settle(horizon=20)
+    assert serving(sim, "decode") == ["v0"]
+    sim.unschedulable.clear()
+    await sim.settle()
+    assert (serving(sim), len(anchor)) == (["v1"] * 6, 2)
+    assert anchor <= set(map(uid, sim.world.live(kinds.POD)))

@@ -6,7 +6,7 @@ from itertools import count
 from harness.workloads import clique, pod_clique_set
 from soak.judge import judge
 from soak.judge.history import History
-from soak.judge.objects import GPU
+from soak.judge.objects import GANG, GPU
 
 CLIQUE = "app-0-server"
 _LABELS = {"app.kubernetes.io/part-of": "app", "grove.io/podcliqueset-replica-index": "0"}
@@ -61,6 +61,10 @@ class Story:
         self._add("Pod", name, {} if is_plain else own, spec=spec, status={"phase": "Pending"})
         if is_bound:
             self.bind(name)
+
+    def add_gang(self, name, pod, status):
+        self._add("PodGang", name, {"labels": _LABELS}, spec={}, status=status)
+        self.change(pod, lambda found: found["metadata"]["labels"].update({GANG: name}))
 
     def bind(self, name):
         self.change(name, lambda pod: pod["spec"].update(nodeName="node"))

@@ -60,6 +60,20 @@ def test_an_update_excuses_deletes_only_as_far_as_the_set_allows(edit, deleted, 
     assert [fault.split()[0] for fault in story.faults(WRONG_DELETE)] == [f"team-a/{name}" for name in wrong]
 
 
+@pytest.mark.parametrize(
+    ("image", "status", "faults"), [("v2", {}, 0), ("v1", {}, 1), ("v2", {"lastReady": "earlier"}, 1)]
+)
+def test_a_current_pod_may_go_only_with_an_anchor_that_an_edit_has_abandoned(image, status, faults):
+    story, coherent = Story(), {"type": "Coherent"}
+    story.edit(image=image, strategy=coherent)
+    story.wait(10)
+    story.add_gang("app-0-1798728206125948928", "a", status)
+    story.edit(image="v1", strategy=coherent)
+    story.wait(10)
+    story.delete("a")
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
 @pytest.mark.parametrize(("seconds", "is_outage", "faults"), [(1, False, 0), (10, False, 1), (10, True, 0)])
 def test_a_failure_spends_the_budget_once_the_operator_can_have_seen_it(seconds, is_outage, faults):
     story = Story()

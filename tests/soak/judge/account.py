@@ -1,5 +1,6 @@
 """The judge's own account of what has happened to each role, from which it tells what excuses a delete."""
 
+import re
 from collections import defaultdict
 from math import inf
 
@@ -8,6 +9,10 @@ from soak.judge.state import LAG
 
 _SCALE_IN_SECONDS = 15
 """How long after a role has shrunk its units may go for that reason."""
+_ANCHOR = re.compile(r".*-\d{19}")
+"""The name of a Coherent step's anchor ends in a time in nanoseconds."""
+_STEP_SECONDS = 5
+"""How long after a Coherent step was planned its gang may be created."""
 _ROUNDING = 1.5
 """Statuses have times in whole seconds."""
 
@@ -39,9 +44,13 @@ class Account:
         """By node and priority, the last time at which a set's pod was nominated there."""
         self._preempted_nodes = defaultdict(dict)
         """By gang or plain pod, the nodes on which its pods were told of a preemption, and when."""
+        self._anchors = {}
+        """By set and name, a gang's possible versions of the roles, and when it first reported that it was ready."""
 
     def observe(self, change):
         state = self._state
+        if change.kind == "PodGang" and change.new and change.set_key:
+            self._note_gang(change)
         if change.kind == "Pod":
             self._note_nominations()
             if is_preempted(change.new) and change.old and change.old.is_active:
@@ -102,6 +111,13 @@ class Account:
             if told_at >= self._state.working - _SCALE_IN_SECONDS
         )
 
+    def is_in_abandoned_anchor(self, role, unit, pcs):
+        """Says whether the unit is in a Coherent step's gang that was not ready before a later edit changed pods."""
+        versions, ready_at = self._anchors.get((role.set_key, unit.pods[0].gang), ((), -inf))
+        specs = role_specs(pcs)
+        is_changed = any(name in specs and specs[name].version != version for name, version in versions)
+        return is_changed and ready_at >= self._state.working - LAG
+
     def spend_scale_in(self, role):
         """Returns whether a scale-in still had a unit to remove."""
         oldest = self._state.working - _SCALE_IN_SECONDS
@@ -138,6 +154,15 @@ class Account:
             (pcs, role_specs(pcs).get(role.name)) for pcs in self._state.recent_specs(role.set_key, seconds)
         )
         return [(pcs, spec) for pcs, spec in found if spec]
+
+    def _note_gang(self, change):
+        key, state = (change.set_key, change.new["metadata"]["name"]), self._state
+        if change.old is None and _ANCHOR.fullmatch(key[1]):
+            specs = map(role_specs, state.recent_specs(change.set_key, _STEP_SECONDS))
+            self._anchors[key] = {(name, spec.version) for each in specs for name, spec in each.items()}, inf
+        if key in self._anchors and change.new.get("status", {}).get("lastReady"):
+            versions, ready_at = self._anchors[key]
+            self._anchors[key] = versions, min(ready_at, state.working)
 
     def _note_nominations(self):
         for pod in self._state.pods.values():

@@ -81,7 +81,10 @@ class Deletes(Rule):
             strategy = pcs["spec"].get("updateStrategy", {})
             # A pause lets a Coherent step finish.
             is_paused = strategy.get("paused") and strategy_of(pcs) != "Coherent"
-            is_due = unit.version != spec.version and strategy_of(pcs) != "OnDelete" and not is_paused
+            is_replaced = unit.version != spec.version or (
+                strategy_of(pcs) == "Coherent" and self._account.is_in_abandoned_anchor(role, unit, pcs)
+            )
+            is_due = is_replaced and strategy_of(pcs) != "OnDelete" and not is_paused
             is_held = self._is_held(role, unit, all_roles, spec.partition, strategy.get("partition", 0))
             if is_due and not is_held and self._is_within_budgets(role, spec, left):
                 return "update"

@@ -68,6 +68,16 @@ class Revision:
             clique.template.name, ()
         )
 
+    def keeps_pods_of(self, earlier: Revision) -> bool:
+        """Says whether every role that is in both revisions has the same pods in them."""
+        if self.shape is None or earlier.shape is None:
+            return False
+        ours, theirs = self.shape.members, earlier.shape.members
+        cliques, groups = self.hashes.keys() & earlier.hashes.keys(), ours.keys() & theirs.keys()
+        return all(self.hashes[name][-1:] == earlier.hashes[name][-1:] for name in cliques) and all(
+            ours[name] == theirs[name] for name in groups
+        )
+
     def has_pod_templates_of(self, template: Template) -> bool:
         return self.hashes.keys() == template.cliques.keys() and all(
             self.digest_of(name) == clique.digest for name, clique in template.cliques.items()

@@ -11,7 +11,7 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.times import parse_time
 from grove_operator.plan.layout.gang_assignment import BASE, SCALE_OUT, Entry, EntryId, GangId
 from grove_operator.plan.layout.index_ranges import index_set
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.revisions import Revision, revision_named
 
 if TYPE_CHECKING:
     from grove_operator.plan.layout.replica import Replica
@@ -108,13 +108,24 @@ def is_of_this_update(replica: Replica, entry: Entry | None) -> bool:
     return entry.epoch >= first and entry.generation_hash == replica.pcs.status.current_generation_hash
 
 
-def is_abandoned_anchor(replica: Replica, entry_id: EntryId) -> bool:
-    """Says whether this is an anchor of an earlier edit that has never been ready.
-
-    The next anchor replaces all of its units, whether or not they are the broken ones.
-    """
+def is_unfinished_anchor(replica: Replica, entry_id: EntryId) -> bool:
+    """Says whether this is an anchor of an earlier edit that has never been ready."""
     entry = replica.assignment.entries.get(entry_id.epoch)
     if entry_id.is_scaled or entry_id.epoch == BASE or is_of_this_update(replica, entry):
         return False
     live = replica.live_gang(replica.assignment.name_of(GangId(entry_id)))
     return live is not None and not live.status.last_ready
+
+
+def is_abandoned_anchor(replica: Replica, entry_id: EntryId) -> bool:
+    """Says whether the anchor is unfinished, and a later edit has changed pods and not only added or removed roles.
+
+    The next anchor replaces all of its units, whether or not they are the broken ones. Otherwise each broken edit would
+    cost the healthy roles more of their old units.
+    """
+    if not is_unfinished_anchor(replica, entry_id):
+        return False
+    snapshot, pcs, entry = replica.snapshot, replica.pcs, replica.assignment.entries.get(entry_id.epoch)
+    earlier = revision_named(snapshot, pcs, entry.generation_hash) if entry else None
+    current = revision_named(snapshot, pcs, pcs.status.current_generation_hash)
+    return not (earlier and current and current.keeps_pods_of(earlier))

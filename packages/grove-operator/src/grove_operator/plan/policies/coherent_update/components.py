@@ -14,7 +14,11 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
 from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group, with_partition
-from grove_operator.plan.layout.update_state import is_abandoned_anchor, is_of_this_update
+from grove_operator.plan.layout.update_state import (
+    is_abandoned_anchor,
+    is_of_this_update,
+    is_unfinished_anchor,
+)
 
 
 class PlacedUnit(NamedTuple):
@@ -38,7 +42,7 @@ class ComponentState:
     moved: int = 0
     """How many units are in entries of this update."""
     in_flight: set[int] = field(default_factory=set)
-    """The epochs of this update in which some of its units are not available yet."""
+    """The epochs of this update, or of an anchor that it has kept, in which some of its units are not available yet."""
     may_delete: int = 0
     """How many ready units may be deleted now."""
     may_delete_unready: int = 0
@@ -152,6 +156,9 @@ def _state(
             state.old.append(each)
         elif is_of_this_update(replica, entry):
             state.moved += 1
+            if each.unit.available_at(config) > now:
+                state.in_flight.add(each.epoch)
+        elif is_unfinished_anchor(replica, entry.id) and not is_abandoned_anchor(replica, entry.id):
             if each.unit.available_at(config) > now:
                 state.in_flight.add(each.epoch)
         elif each.is_scheduled and not each.is_ready:

@@ -99,9 +99,8 @@ def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, n
     created, planned = _new_anchors(replica, entries), anchor_count(states)
     if step.in_flight:
         late = ", ".join(state.component.template.name for state in states if state.in_flight)
-        step.waits_for = (
-            f"Step {len(created)} of {max(planned, len(created))} waits for {late} to be available"
-        )
+        number = max(1, len(created))
+        step.waits_for = f"Step {number} of {max(planned, number)} waits for {late} to be available"
         return step
     unfinished = [state for state in states if state.old]
     lives = (state.component.live for state in unfinished)
