@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.workloads import clique
 from soak import sources
 from soak.stories import CLIQUE, Story
 
@@ -64,12 +65,19 @@ def test_an_update_excuses_deletes_only_as_far_as_the_set_allows(edit, deleted, 
     ("image", "status", "faults"), [("v2", {}, 0), ("v1", {}, 1), ("v2", {"lastReady": "earlier"}, 1)]
 )
 def test_a_current_pod_may_go_only_with_an_anchor_that_an_edit_has_abandoned(image, status, faults):
-    story, coherent = Story(), {"type": "Coherent"}
-    story.edit(image=image, strategy=coherent)
-    story.wait(10)
+    def set_router(image):
+        def change(pcs):
+            pod = {"containers": [{"name": "main", "image": image}]}
+            pcs["spec"]["template"]["cliques"][1:] = [clique("router", 1, pod=pod, minAvailable=1)]
+
+        story.change("app", change)
+        story.wait(10)
+
+    story = Story()
+    story.edit(strategy={"type": "Coherent"})
+    set_router("v1")
     story.add_gang("app-0-1798728206125948928", "a", status)
-    story.edit(image="v1", strategy=coherent)
-    story.wait(10)
+    set_router(image)
     story.delete("a")
     assert len(story.faults(WRONG_DELETE)) == faults
 

@@ -45,7 +45,8 @@ class Account:
         self._preempted_nodes = defaultdict(dict)
         """By gang or plain pod, the nodes on which its pods were told of a preemption, and when."""
         self._anchors = {}
-        """By set and name, a gang's possible versions of the roles, and when it first reported that it was ready."""
+        """By set and name, the versions of the set from which an anchor may have been made,
+        and when it first reported that it was ready."""
 
     def observe(self, change):
         state = self._state
@@ -113,9 +114,14 @@ class Account:
 
     def is_in_abandoned_anchor(self, role, unit, pcs):
         """Says whether the unit is in a Coherent step's gang that was not ready before a later edit changed pods."""
-        versions, ready_at = self._anchors.get((role.set_key, unit.pods[0].gang), ((), -inf))
+        candidates, ready_at = self._anchors.get((role.set_key, unit.pods[0].gang), ((), -inf))
+        earlier = (
+            each for each in candidates if role.name in each and each[role.name].version == unit.version
+        )
         specs = role_specs(pcs)
-        is_changed = any(name in specs and specs[name].version != version for name, version in versions)
+        is_changed = any(
+            each[name].version != specs[name].version for each in earlier for name in each.keys() & specs
+        )
         return is_changed and ready_at >= self._state.working - LAG
 
     def spend_scale_in(self, role):
@@ -158,11 +164,10 @@ class Account:
     def _note_gang(self, change):
         key, state = (change.set_key, change.new["metadata"]["name"]), self._state
         if change.old is None and _ANCHOR.fullmatch(key[1]):
-            specs = map(role_specs, state.recent_specs(change.set_key, _STEP_SECONDS))
-            self._anchors[key] = {(name, spec.version) for each in specs for name, spec in each.items()}, inf
+            self._anchors[key] = [*map(role_specs, state.recent_specs(change.set_key, _STEP_SECONDS))], inf
         if key in self._anchors and change.new.get("status", {}).get("lastReady"):
-            versions, ready_at = self._anchors[key]
-            self._anchors[key] = versions, min(ready_at, state.working)
+            candidates, ready_at = self._anchors[key]
+            self._anchors[key] = candidates, min(ready_at, state.working)
 
     def _note_nominations(self):
         for pod in self._state.pods.values():
