@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from grove_api import kinds, labels
-from grove_operator.plan.gang_scheduling import holds, node_choice, pending_gangs, pod_writes
+from grove_operator.plan.gang_scheduling import node_choice, pending_gangs, pod_writes, replica_domains
 from simulation import nodes
 from simulation.gang_sets import IN_A_RACK, add_set, is_bound, is_placed, site
 from simulation.world import label
@@ -55,9 +55,9 @@ def test_a_gang_with_an_unreadable_status_says_so_and_goes_on_once_it_is_correct
     [
         (pending_gangs, "locate", lambda snapshot, key: key.name == "bad"),
         (pending_gangs, "listed_pods", lambda gang: gang.owner_name == "bad"),
-        (node_choice, "request_for", lambda applicant, *_: applicant.replica.pcs.name == "bad"),
+        (node_choice, "request_for", lambda pending, *_: pending.replica.pcs.name == "bad"),
         (pod_writes, "narrowed_affinity", lambda assumed: assumed.info.name.startswith("bad-0-g-0-worker")),
-        (holds, "rest_of_replica", lambda replica, _: replica.pcs.name == "bad"),
+        (replica_domains, "rest_of_replica", lambda replica, _: replica.pcs.name == "bad"),
     ],
     ids=["finding it", "reading it", "placing it", "releasing it", "keeping its room"],
 )

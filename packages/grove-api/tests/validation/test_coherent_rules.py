@@ -15,7 +15,10 @@ CASES = {
         {"group.minAvailable": 2, "group.rollingUpdate.maxUnavailable": 1},
         "group.rollingUpdate.maxUnavailable: Invalid: at least minAvailable (2)",
     ),
-    "surge": ({"group.rollingUpdate.maxSurge": 1}, "group.rollingUpdate.maxSurge: Forbidden: no spares"),
+    "surge": (
+        {"group.rollingUpdate.maxSurge": 1},
+        "group.rollingUpdate.maxSurge: Forbidden: does not support maxSurge",
+    ),
     "names that just fit": (FULL | {"spec.replicas": 10, "group.replicas": 10}, ""),
     "a longer set index": (FULL | {"spec.replicas": 11}, "group.name: Invalid: by 1"),
     "a longer group index": (FULL | {"group.scaleConfig.maxReplicas": 11}, "group.name: Invalid: by 1"),
