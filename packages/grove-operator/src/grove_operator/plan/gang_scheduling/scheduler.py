@@ -258,15 +258,14 @@ class GangScheduler:
             and self._is_free(choice)
         )
         pods = [(live, pod, by_name[pod.name]) for group, pod in chosen if (live := group.clique.live)]
-        unnominated = [
-            each for each in pods if self._needs_nomination(*each[1:], choice, may_ungate=may_ungate)
-        ]
+        due = [each for each in pods if self._needs_nomination(*each[1:], choice, may_ungate=may_ungate)]
+        due.sort(key=lambda each: _is_nominated_for(*each[1:]))  # Renewals must not crowd out first nominations.
         nominations = self._within_limit(
-            pod_writes.nominate(live, pod, assumed.node, now) for live, pod, assumed in unnominated
+            pod_writes.nominate(live, pod, assumed.node, now) for live, pod, assumed in due
         )
         record, last = list[Action](), list[Action]()
         # No gate is lifted and no victim ended before every pod has its nomination.
-        if len(nominations) < len(unnominated):
+        if any(not _is_nominated_for(pod, assumed) for _, pod, assumed in due[len(nominations) :]):
             self._waits.append(Wait(ROOM_RESERVED, "has found room, and its pods are being nominated for it"))
         elif may_ungate:
             last = self._within_limit(pod_writes.ungate(*each, now) for each in pods)
@@ -283,8 +282,7 @@ class GangScheduler:
 
     def _needs_nomination(self, pod: Pod, assumed: AssumedPod, choice: Choice, *, may_ungate: bool) -> bool:
         """Says whether the pod's nomination has to be written, or written again."""
-        own = scheduling_of(pod)
-        is_there = own.is_nominated and own.node == assumed.node
+        own, is_there = scheduling_of(pod), _is_nominated_for(pod, assumed)
         if may_ungate:
             return not is_there and bool(choice.needs_nomination or own.mark or own.node)
         if is_there and self._now < (due := own.nominated_at + self._renewal):
@@ -342,3 +340,7 @@ class GangScheduler:
                 "has room reserved, and waits for the pods of lower priority that it preempts to end",
             )
         return Wait(ROOM_RESERVED, "has room reserved, and waits for the terminating pods there to be gone")
+
+
+def _is_nominated_for(pod: Pod, assumed: AssumedPod) -> bool:
+    return scheduling_of(pod).is_nominated and scheduling_of(pod).node == assumed.node
