@@ -118,3 +118,33 @@ async def test_a_role_that_is_added_before_an_anchor_is_ready_restarts_none_of_i
     await sim.settle()
     assert (serving(sim), len(anchor)) == (["v1"] * 6, 2)
     assert anchor <= set(map(uid, sim.world.live(kinds.POD)))
+
+
+async def test_an_added_role_does_not_end_the_wait_for_a_broken_anchor():
+    sim = await running(router=(1, 1), decode=3)
+    set_images(sim, ["decodes"], "v1")
+    set_images(sim, ["router"], "broken")
+    await sim.settle(horizon=20)
+    cliques = sim.world.get(kinds.SET, SET_NAME)["spec"]["template"]["cliques"]
+    added = {"name": "cache", "spec": cliques[0]["spec"] | {"roleName": "cache"}}
+    sim.world.patch(kinds.SET, SET_NAME, {"spec": {"template": {"cliques": [*cliques, added]}}})
+    await sim.settle(horizon=100)
+    assert serving(sim, "decode") == ["v0", "v0", "v1"]
+
+
+async def test_renaming_a_role_that_does_not_fit_frees_its_anchor():
+    def edit(key, gpus):
+        decodes, router = sim.world.get(kinds.SET, SET_NAME)["spec"]["template"]["cliques"]
+        (container,) = router["spec"]["podSpec"]["containers"]
+        pod_spec = {"containers": [container | {"resources": {"limits": {nodes.GPU: str(gpus)}}}]}
+        router = {"name": key, "spec": router["spec"] | {"roleName": key, "podSpec": pod_spec}}
+        sim.world.patch(kinds.SET, SET_NAME, {"spec": {"template": {"cliques": [decodes, router]}}})
+
+    sim = await running(router=(1, 1), decode=2, gpus=4)
+    set_images(sim, ["router", "decodes"], "v1")
+    edit("router", 8)
+    await sim.settle(horizon=20)
+    assert serving(sim) == ["v0"]
+    edit("front", 1)
+    await sim.settle()
+    assert serving(sim) == ["v1"] * 3

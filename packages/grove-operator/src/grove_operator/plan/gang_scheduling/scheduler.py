@@ -259,7 +259,9 @@ class GangScheduler:
         )
         pods = [(live, pod, by_name[pod.name]) for group, pod in chosen if (live := group.clique.live)]
         due = [each for each in pods if self._needs_nomination(*each[1:], choice, may_ungate=may_ungate)]
-        due.sort(key=lambda each: _is_nominated_for(*each[1:]))  # Renewals must not crowd out first nominations.
+        due.sort(
+            key=lambda each: _is_nominated_for(*each[1:])
+        )  # Renewals must not crowd out first nominations.
         nominations = self._within_limit(
             pod_writes.nominate(live, pod, assumed.node, now) for live, pod, assumed in due
         )

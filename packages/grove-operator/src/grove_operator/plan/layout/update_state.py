@@ -128,4 +128,8 @@ def is_abandoned_anchor(replica: Replica, entry_id: EntryId) -> bool:
     snapshot, pcs, entry = replica.snapshot, replica.pcs, replica.assignment.entries.get(entry_id.epoch)
     earlier = revision_named(snapshot, pcs, entry.generation_hash) if entry else None
     current = revision_named(snapshot, pcs, pcs.status.current_generation_hash)
-    return not (earlier and current and current.keeps_pods_of(earlier))
+    if not (earlier and current and current.keeps_pods_of(earlier)):
+        return True
+    # A removed role may be why it does not fit, and that role's successor may wait for the others in it.
+    live = replica.live_gang(replica.assignment.name_of(GangId(entry_id)))
+    return not (live and live.status.last_scheduled) and bool(earlier.hashes.keys() - current.hashes.keys())

@@ -86,7 +86,9 @@ def component_states(
     found += [_of_group(replica, group, entries, revision, now) for group in replica.groups.values()]
     # An added role may be in an anchor of this update without any step having put it there.
     return [
-        state for state in found if state.total and (state.old or not awaits_room(replica, state.component))
+        state
+        for state in found
+        if (state.total or state.in_flight) and (state.old or not awaits_room(replica, state.component))
     ]
 
 
