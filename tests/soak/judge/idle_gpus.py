@@ -2,7 +2,7 @@
 
 A first placement has `bindTimeout`. A replica that has failed has `terminationDelay`. That time does not run while one
 of its pods loads for the first time or has a broken image, since the manual gives those as long as they take. Nor
-does it run for a set replica whose update has brought a unit that has never served, or while a quota would keep
+does it run for a unit that has never served while its set is being updated, or for its set replica, or while a quota would keep
 a recreation from creating its pods.
 """
 
@@ -23,6 +23,8 @@ class IdleGpus(Rule):
         self._were_ready = set()
         self._were_bound = set()
         """The UIDs of the PodCliques whose group replica, or which themselves, have had their minimum bound."""
+        self._have_served = set()
+        """The UIDs of the PodCliques whose group replica has served."""
         self._awaited = {}
         """By set replica, while it has a pod with a node, the roles that have yet to be bound."""
         self._settled = {}
@@ -38,6 +40,9 @@ class IdleGpus(Rule):
             for cliques in _placed_together(role):
                 if _is_bound(role, cliques):
                     self._were_bound.update(each.uid for each in cliques)
+            self._have_served.update(
+                each.uid for u in role.units.values() if u.is_serving for each in u.cliques
+            )
             before = change.roles_before.get(role.key)
             if role.serving >= role.minimum or role.size < role.minimum:
                 self._fallen.pop(role.key, None)
@@ -54,8 +59,13 @@ class IdleGpus(Rule):
             for role in roles:
                 if role.name in specs and self._awaits_update(role, specs[role.name].version):
                     self._fallen.pop(role.key, None)
+            is_updating = any(
+                role.name in specs and self._settled.get(role.key) != specs[role.name].version
+                for role in roles
+            )
+            for role in roles:
                 present |= self._half_bound(role)
-                present |= self._idle_group_replicas(role, limit)
+                present |= self._idle_group_replicas(role, limit, is_updating=is_updating)
             for index, own in _by_replica(roles):
                 if awaited := self._awaited.get((key, index), set()) & _in_begun_gangs(own):
                     message = f"has had a part of its first gang bound, but not {sorted(awaited)},"
@@ -88,7 +98,7 @@ class IdleGpus(Rule):
             and not self._were_bound.issuperset(each.uid for each in cliques)
         }
 
-    def _idle_group_replicas(self, role, limit):
+    def _idle_group_replicas(self, role, limit, *, is_updating):
         return {
             ("idle", unit.cliques[0].uid): (
                 limit,
@@ -98,6 +108,7 @@ class IdleGpus(Rule):
             for unit in role.units.values()
             if role.is_group
             and not unit.is_serving
+            and (unit.cliques[0].uid in self._have_served or not is_updating)
             and self._were_bound.issuperset(each.uid for each in unit.cliques)
             and any(pod.holds_gpus for pod in unit.pods)
             and not any(map(self._is_starting, unit.pods))
