@@ -2,8 +2,8 @@
 
 A first placement has `bindTimeout`. A replica that has failed has `terminationDelay`. That time does not run while one
 of its pods loads for the first time or has a broken image, since the manual gives those as long as they take. Nor
-does it run for a unit that has never served while its set is being updated, or for its set replica, or while a quota would keep
-a recreation from creating its pods.
+does it run for a unit that has never served while its set is being updated, or for that unit's set replica, or while a
+quota would keep a recreation from creating its pods.
 """
 
 from itertools import groupby
