@@ -56,6 +56,7 @@ from grove_operator.plan.layout.revisions import Revision, announced_revision, s
 from grove_operator.plan.layout.update_state import selected_replica
 from grove_operator.plan.policies import desired_pods, gang_termination, garbage, quota, scale_in
 from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
+from grove_operator.plan.policies.group_scaling import plan_group_scale
 from grove_operator.plan.policies.kueue import admission, release
 from grove_operator.plan.policies.removed_roles import plan_removed_roles
 from grove_operator.plan.policies.restart import plan_restarts
@@ -193,7 +194,9 @@ def _plan_replica(
     has_domains = compute_domain.plan_domains(plan, replica, now)
     if not has_begun(replica) and not (has_domains and hpa.autoscalers_exist(replica)):
         return False
-    scaling_group.plan_groups(plan, replica, now)
+    for group in replica.groups.values():
+        scaling_group.plan_group(plan, replica, group, now)
+        plan_group_scale(plan, replica, group)
     pdb_object.plan_budgets(plan, replica)
     leaders.plan_set_leader(plan, replica)
     podgang.remove_surplus_gangs(plan, replica, gangs)

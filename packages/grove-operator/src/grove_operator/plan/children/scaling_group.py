@@ -3,36 +3,30 @@
 from itertools import islice
 
 from grove_api import kinds, labels
-from grove_operator.model.actions import BATCH, Cause, Plan
+from grove_operator.model.actions import Cause, Plan
 from grove_operator.model.cache import OWNER
 from grove_operator.plan.children.claims import plan_claims, plan_surplus_claims
 from grove_operator.plan.children.converge import DesiredObject, converge
-from grove_operator.plan.disruption import gate
-from grove_operator.plan.disruption.gate import Reason
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.health import is_serving
-from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.limits import not_created
-from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.roles import lists_old_members
-from grove_operator.plan.layout.sizes import replicas_to_write, scale_in_awaits_status, size_annotation
+from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
 
 _OWN_ANNOTATIONS = (labels.REPLICA_INDICES, labels.RAISED_FROM, labels.SCALED_GANG_OFFSET)
 
 
-def plan_groups(plan: Plan, replica: Replica, now: float) -> None:
-    """Converges each group and its claims, and scales it."""
-    for group in replica.groups.values():
-        if not (group.live and group.is_removed):
-            _converge(plan, replica, group)
-        _scale(plan, replica, group)
-        if group.live and group.template.shared_claims:
-            snapshot, pcs = replica.snapshot, replica.pcs
-            plan_claims(plan, snapshot, pcs, group.live, group.template.shared_claims, [None], now)
-            staying = {*group.indices, *group.surge_indices}
-            plan_surplus_claims(plan, snapshot, pcs.name, group.live, staying, replica.index, now)
+def plan_group(plan: Plan, replica: Replica, group: Group, now: float) -> None:
+    """Converges a group and its claims."""
+    if not (group.live and group.is_removed):
+        _converge(plan, replica, group)
+    if group.live and group.template.shared_claims:
+        snapshot, pcs = replica.snapshot, replica.pcs
+        plan_claims(plan, snapshot, pcs, group.live, group.template.shared_claims, [None], now)
+        staying = {*group.indices, *group.surge_indices}
+        plan_surplus_claims(plan, snapshot, pcs.name, group.live, staying, replica.index, now)
 
 
 def _converge(plan: Plan, replica: Replica, group: Group) -> None:
@@ -75,18 +69,3 @@ def _earlier_minimums(replica: Replica, group: Group) -> dict[str, str]:
         if not assignment.is_default or any(pod.active and pod.scheduled for pod in pods):
             found[labels.SCALED_GANG_OFFSET] = str(offset)
     return found
-
-
-def _scale(plan: Plan, replica: Replica, group: Group) -> None:
-    """Deletes the members of surplus replicas, the highest index first, and enqueues the gangs of missing replicas."""
-    if group.live is None or scale_in_awaits_status(replica, group):
-        return
-    snapshot = replica.snapshot
-    begun = replica_indices(snapshot, group.live, kinds.CLIQUE)
-    cause = Cause(group.live, "ERR_DELETE_PODCLIQUE", "PodCliqueScalingGroupReplicaDelete")
-    for index in sorted(begun.difference(group.indices, group.surge_indices), reverse=True)[:BATCH]:
-        members = snapshot.cache.cliques.children(group.live, index)
-        plan.add(*(gate.delete(member, Reason.NOT_DESIRED, cause) for member in members))
-    new = sorted(set(group.indices) - begun)[: BATCH + group.needed]
-    new += [index for index in group.surge_indices if index not in begun]
-    enqueue_group_replicas(plan, replica, group, new)
