@@ -11,7 +11,7 @@ import msgspec
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch
 from grove_operator.model.records import Pod, PodGang
-from grove_operator.model.statuses import BOUND, RESERVED, ROLLING_BACK, PlacementRecord
+from grove_operator.model.statuses import BOUND, RESERVED, ROLLING_BACK, GangStatus, PlacementRecord
 from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.health import health_of
@@ -74,6 +74,15 @@ def settled_record(replica: Replica, gang: Gang) -> PlacementRecord | None:
     if record.phase == ROLLING_BACK or not any(health_of(replica, each).scheduled for each in gang.cliques):
         return None
     return PlacementRecord(attempt=record.attempt, phase=BOUND, reserved_at=record.reserved_at)
+
+
+def track_placement(status: GangStatus, replica: Replica, gang: Gang) -> None:
+    """Settles the record in a gang's next status, and forgets its retries once no pod is left to place."""
+    status.placement = settled_record(replica, gang)
+    if replica.pcs.is_suspended or all(
+        health_of(replica, each).scheduled >= each.size for each in gang.cliques
+    ):
+        status.placement_retries, status.last_placement_retry, status.refused_nodes = 0, "", ()
 
 
 def new_record(gang: PodGang, pods: Sequence[Pod], now: float) -> PlacementRecord:

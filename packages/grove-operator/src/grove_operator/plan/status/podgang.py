@@ -4,8 +4,7 @@ from copy import copy
 
 from grove_operator.model.actions import StatusPatch
 from grove_operator.model.capacity import NO_ROOM, NOT_READY, Wait
-from grove_operator.model.statuses import GangStatus
-from grove_operator.plan.gang_scheduling.placement import settled_record
+from grove_operator.plan.gang_scheduling.placement import track_placement
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import health_of, is_serving
 from grove_operator.plan.layout.replica import Replica
@@ -22,10 +21,9 @@ def gang_status(replica: Replica, gang: Gang, now: float) -> StatusPatch | None:
     if live is None:
         return None
     status = copy(live.status)
-    status.placement = settled_record(replica, gang)
+    track_placement(status, replica, gang)
     if replica.pcs.is_suspended:
         status.phase = "Pending"
-        _forget_retries(status)
         suspended = NewCondition(False, "Suspended", "Its set is suspended")
         return status_patch(live, status, {"Scheduled": suspended, "Ready": suspended}, now, is_settled=True)
 
@@ -48,13 +46,7 @@ def gang_status(replica: Replica, gang: Gang, now: float) -> StatusPatch | None:
         status, "Scheduled", status.last_scheduled, is_true=not unscheduled, now=now
     )
     status.last_ready = last_became_true(status, "Ready", status.last_ready, is_true=not unready, now=now)
-    if all(health.scheduled >= clique.size for clique, health in cliques):
-        _forget_retries(status)
     return status_patch(live, status, conditions, now, is_settled=is_initialized and not unready)
-
-
-def _forget_retries(status: GangStatus) -> None:
-    status.placement_retries, status.last_placement_retry, status.refused_nodes = 0, "", ()
 
 
 def _initialized(*, is_initialized: bool) -> NewCondition:
