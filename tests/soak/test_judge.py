@@ -8,6 +8,7 @@ import pytest
 
 from harness.workloads import clique
 from soak import sources
+from soak.judge.objects import GPU
 from soak.stories import CLIQUE, Story
 
 WRONG_DELETE = "wrong delete"
@@ -176,6 +177,27 @@ def test_only_a_higher_priority_may_take_a_replaced_pods_room(priority, is_cordo
     story.change("node", lambda node: node["spec"].update(unschedulable=False))
     story.add_pod("job", is_plain=True, priority=priority)
     story.change("node", lambda node: node["spec"].update(unschedulable=True))  # Too late to excuse anything.
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
+@pytest.mark.parametrize(("seconds_held_after_undo", "faults"), [(1, 0), (10, 1)])
+def test_room_that_an_edit_gave_up_is_owed_again_only_if_it_is_still_held(seconds_held_after_undo, faults):
+    def want(gpus):
+        limits = {"resources": {"limits": {GPU: gpus}}}
+        story.change(CLIQUE, lambda found: found["spec"]["podSpec"]["containers"][0].update(limits))
+
+    story = Story()
+    story.wait(5)
+    story.edit(image="v2")
+    want("0")
+    story.change("a", lambda pod: pod["metadata"].update(deletionTimestamp="2026-01-01T00:00:00Z"))
+    story.wait(5)
+    want("1")
+    story.wait(seconds_held_after_undo)
+    story.delete("a")
+    story.add_pod("e", image="v2", is_bound=False)
+    story.add_pod("job", is_plain=True)
     story.wait(20)
     assert len(story.faults("lost room")) == faults
 

@@ -23,9 +23,11 @@ class ReplacedPod:
     unit_name: str
     gpus_of_unit: int
     since: float
-    """In working time."""
+    """The working time of the delete, or of the edit that made its successor need all of the room again."""
     is_groves: bool
-    """Grove made the delete, and so could keep the room beforehand."""
+    """Grove itself acted then, and so could keep the room beforehand."""
+    wanted: dict = field(default_factory=dict)
+    """By PodClique, the GPUs that the successors of its unit were last seen to need."""
     nodes: set = field(default_factory=set)
     """Where the pods that may be placed together with its successor have been, or have been nominated."""
     taken: tuple | None = None
@@ -60,6 +62,8 @@ class Room(Rule):
                 self._replaced.pop(each.pod.uid, None)
             elif self._has_bad_node(each) or self._has_grown(each):
                 self._excuse(each)
+            else:
+                self._note_wanted(each)
 
     def each_second(self):
         for uid, each in list(self._replaced.items()):
@@ -111,6 +115,17 @@ class Room(Rule):
         """Nobody can keep the room of a pod that someone else has ended before the operator could see that."""
         if not replaced.is_groves and self.state.working - replaced.since < LAG:
             self._excuse(replaced)
+
+    def _note_wanted(self, replaced):
+        """Smaller successors give up the rest of the room. If that edit is undone, only what is still held is owed."""
+        role = self._role(replaced)
+        for clique in self._cliques(replaced):
+            gpus = clique.gpus * (clique.size if role.is_group else 1)
+            if gpus > replaced.wanted.get(clique.name, gpus):
+                replaced.since, replaced.is_groves = self.state.working, False
+                if not self._is_held(replaced):
+                    self._replaced.pop(replaced.pod.uid, None)
+            replaced.wanted[clique.name] = gpus
 
     def _note_nomination(self, pod, set_key):
         for each in self._replaced.values():
