@@ -85,6 +85,11 @@ class Story:
 
         self.change("app", change)
 
+    def create_set_again(self):
+        found = self._objects["app"]
+        self._record("DELETED", found)
+        self._record("ADDED", found)
+
     def resize(self, replicas):
         self.change(CLIQUE, lambda found: found["spec"].update(replicas=replicas))
 

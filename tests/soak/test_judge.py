@@ -147,6 +147,33 @@ def test_a_drain_keeps_to_the_disruption_budget():
     assert fault.startswith("team-a/b was evicted beyond its disruptionBudget")
 
 
+def test_a_pod_that_the_run_deleted_before_its_eviction_spends_no_budget():
+    story = Story()
+    story.edit(disruptionBudget={"maxUnavailable": 1})
+    story.wait(5)
+    story.note("evicted", uid="a")
+    story.note("deleted", uid="b")
+    story.delete("a", "b")
+    story.wait(1)
+    story.note("evicted", uid="b")
+    assert not story.faults(WRONG_DELETE)
+
+
+@pytest.mark.parametrize(("is_created_again", "faults"), [(False, 1), (True, 0)])
+def test_a_partition_prefers_the_stable_version_only_while_the_set_knows_it(is_created_again, faults):
+    story = Story()
+    story.wait(5)
+    story.edit(image="v2")
+    story.delete("a")
+    story.add_pod("e", image="v2")
+    if is_created_again:
+        story.create_set_again()
+    story.edit(image="v3", rollingUpdate={"partition": 3})
+    story.wait(5)
+    story.delete("b")
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
 @pytest.mark.parametrize(
     ("bound", "seconds", "is_fault"), [("a", 60, True), ("a", 30, False), ("ab", 60, False)]
 )

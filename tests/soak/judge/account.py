@@ -52,6 +52,9 @@ class Account:
         state = self._state
         if change.kind == "PodGang" and change.new and change.set_key:
             self._note_gang(change)
+        if change.kind == "PodCliqueSet" and change.old is None:
+            # Only its status says where an update began, so a set that is created again cannot tell.
+            self.stable.pop(change.set_key, None)
         if change.kind == "Pod":
             self._note_nominations()
             if is_preempted(change.new) and change.old and change.old.is_active:

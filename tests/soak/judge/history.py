@@ -35,7 +35,9 @@ class History:
         self.rescales = _rescales(self.changes)
         """Each is (time, role, replicas), for a size that an autoscaler says it has set."""
         self._outages = _merged(sorted((each["since"], each["at"]) for each in self.notes["outage"]))
-        self._removed = {each["uid"]: kind for kind in ("deleted", "evicted") for each in self.notes[kind]}
+        # A drain's eviction of a pod that is already terminating always succeeds, so the first note counts.
+        removals = sorted(self.notes["deleted"] + self.notes["evicted"], key=lambda each: -each["at"])
+        self._removed = {each["uid"]: each["note"] for each in removals}
 
     @classmethod
     def load(cls, path):
