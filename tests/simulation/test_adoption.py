@@ -3,7 +3,7 @@
 import pytest
 
 from grove_api import kinds, labels
-from simulation import coherence, users
+from simulation import coherence, small_sets, users
 from simulation.invariants import check_converged, check_silent
 from simulation.run import Simulation
 from simulation.users import set_images
@@ -69,6 +69,21 @@ async def test_another_template_is_rolled_out_over_the_orphans():
     set_images(sim, [clique["spec"]["roleName"] for clique in sim.world.all(kinds.CLIQUE)], "v2")
     await sim.restart()
     await sim.settle()
+    check_converged(sim.world)
+
+
+@small_sets.shapes
+@pytest.mark.parametrize("loss", [orphan_and_reapply, restore])
+@pytest.mark.parametrize("strategy", ["RollingRecreate", "Coherent"])
+async def test_an_update_that_was_under_way_is_finished(shape, loss, strategy):
+    sim = await small_sets.running(shape, spec={"updateStrategy": {"type": strategy}})
+    set_images(sim, ["w"], "v1")
+    await small_sets.die_once(sim, lambda: small_sets.serving(sim, "v1"))
+    loss(sim)
+    fewest = small_sets.fewest_serving(sim)
+    await sim.restart()
+    await sim.settle()
+    assert (len(small_sets.serving(sim, "v1")), min(fewest)) == (3, 2)
     check_converged(sim.world)
 
 

@@ -4,10 +4,11 @@ from copy import copy
 from itertools import islice
 
 from grove_operator.model import digests
+from grove_operator.model.cache import ORPHANS
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.statuses import ReplicaProgress, SetProgress
 from grove_operator.model.times import timestamp
-from grove_operator.plan.layout.components import Component, Group
+from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import health_of, is_serving, reported_ready_pods
 from grove_operator.plan.layout.index_ranges import format_ranges
 from grove_operator.plan.layout.indices import DesiredReplicas
@@ -109,16 +110,27 @@ def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *,
     """
     announced = pcs.status.current_generation_hash
     if not announced:  # New, or restored from a backup without its status.
-        cliques = (
-            clique
+        return any(
+            _shows_earlier_template(replica, clique, revision)
             for replica in replicas
             for clique in replica.cliques()
-            if is_old(replica, clique, revision)
         )
-        return any(clique.live and digests.is_ours(clique.live.template_hash) for clique in cliques)
     if announced != revision.generation_hash:
         return True
     return was_on_delete and not pcs.updates_on_delete and any(has_old(r, revision) for r in replicas)
+
+
+def _shows_earlier_template(replica: Replica, clique: Clique, revision: Revision) -> bool:
+    """Says whether Grove has built a clique, or a restored pod that it has yet to adopt, from another template."""
+    if clique.live and digests.is_ours(clique.live.template_hash) and is_old(replica, clique, revision):
+        return True
+    orphans = replica.cache.pods.find(ORPHANS, (replica.pcs.namespace, clique.name))
+    return any(
+        pod.active
+        and digests.is_ours(pod.template_hash)
+        and pod.template_hash not in revision.current(clique.template)
+        for pod in orphans
+    )
 
 
 def _has_untried_role(replica: Replica) -> bool:
