@@ -113,6 +113,9 @@ class Capacity:
         """How many of `pods` have each priority."""
         self.pending_others: set[PodKey] = set()
         """The ungated pods that no scheduler has found a node for, and that would take any room which comes free."""
+        self.nominated_others: set[PodKey] = set()
+        """The pods of other workloads that are nominated. kube-scheduler nominates a pod before it deletes that
+        pod's victims, so such a pod has taken nobody's room until it is bound."""
 
         self.waits: Waits = {}
         """Why each gang waits, for the keys that write statuses."""
@@ -190,6 +193,8 @@ class Capacity:
             self.priorities[pod.scheduling.priority] += 1
             if pod.terminating:
                 self.terminating.add(key_of(pod))
+            elif isinstance(pod, OtherPod) and pod.scheduling.is_nominated:
+                self.nominated_others.add(key_of(pod))
         elif (
             pod.scheduling
             and not pod.terminating
@@ -200,6 +205,7 @@ class Capacity:
     def _forget(self, pod: Pod | OtherPod) -> None:
         self.pending_others.discard(key_of(pod))
         self.terminating.discard(key_of(pod))
+        self.nominated_others.discard(key_of(pod))
         if (known := self.pods.pop(key_of(pod), None)) and known.scheduling:
             self.priorities[known.scheduling.priority] -= 1
 

@@ -146,7 +146,7 @@ class Reservations:
         cluster, kept = self._capacity.cluster, list[Reservation]()
         with cluster.trial():
             nodes = {each.scheduling.node for each, _ in wanted}
-            for key in self._leaving_keys(nodes, (each for each, _ in wanted)):
+            for key in self._uncounted_keys(nodes, (each for each, _ in wanted)):
                 cluster.remove_pod(key)
             counts: dict[tuple[str, str], int] = {}
             for each, most in sorted(wanted, key=lambda pair: -pair[0].scheduling.priority):
@@ -190,11 +190,13 @@ class Reservations:
                 found.append((each, most))
         return found
 
-    def _leaving_keys(self, nodes: set[str], wanted: Iterable[Reservation]) -> list[PodKey]:
+    def _uncounted_keys(self, nodes: set[str], wanted: Iterable[Reservation]) -> list[PodKey]:
+        """Returns the pods on these nodes that do not count against a reservation."""
         capacity = self._capacity
         ending = [capacity.pods[key] for key in capacity.terminating]
         keys = [key_of(pod) for pod in ending if self._now < freed_by(pod)]
         keys += ((True, each.pod.uid) for each in wanted)
+        keys += capacity.nominated_others
         return [key for key in keys if key in capacity.pods and node_of(capacity.pods[key]) in nodes]
 
     def _add(self, reservation: Reservation) -> None:
