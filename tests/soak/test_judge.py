@@ -208,6 +208,17 @@ def test_only_a_higher_priority_may_take_a_replaced_pods_room(priority, is_cordo
     assert len(story.faults("lost room")) == faults
 
 
+def test_a_set_that_is_deleted_gives_up_its_room_even_if_its_pods_are_orphaned():
+    story = Story()
+    story.wait(5)
+    story.edit(image="v2")
+    story.delete("a")
+    story.create_set_again()
+    story.add_pod("job", is_plain=True)
+    story.wait(20)
+    assert not story.faults("lost room")
+
+
 @pytest.mark.parametrize(("seconds_held_after_undo", "faults"), [(1, 0), (10, 1)])
 def test_room_that_an_edit_gave_up_is_owed_again_only_if_it_is_still_held(seconds_held_after_undo, faults):
     def want(gpus):

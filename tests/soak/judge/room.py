@@ -6,7 +6,7 @@ successor then stays without a node.
 
 from dataclasses import dataclass, field
 
-from soak.judge.objects import GPU, Pod, is_preempted, is_usable, role_specs
+from soak.judge.objects import GPU, Pod, is_preempted, is_terminating, is_usable, role_specs
 from soak.judge.state import LAG
 from soak.judge.verdict import Rule
 
@@ -214,15 +214,13 @@ class Room(Rule):
             self._role(replaced),
             self._cliques(replaced),
         )
+        if pcs is None or is_terminating(pcs):
+            return False
         if role is None:
             others = {each.replica for each in self.state.roles[replaced.set_key].values()} - {
                 replaced.replica
             }
-            return (
-                pcs is not None
-                and replaced.role_name in role_specs(pcs)
-                and len(others) < pcs["spec"]["replicas"]
-            )
+            return replaced.role_name in role_specs(pcs) and len(others) < pcs["spec"]["replicas"]
         if not cliques:
             return sum(not unit.is_surge for unit in role.units.values()) < role.size
         return all(each.bound < each.size for each in cliques if each.name == replaced.pod.clique)
