@@ -87,6 +87,33 @@ async def test_an_update_that_was_under_way_is_finished(shape, loss, strategy):
     check_converged(sim.world)
 
 
+@small_sets.shapes
+async def test_a_restored_canary_holds_the_same_replicas(shape):
+    sim = await small_sets.running(shape, size=1, spec={"replicas": 3})
+    set_images(sim, ["w"], "v1")
+    await small_sets.die_once(sim, lambda: small_sets.serving(sim, "v1"))
+    users.edit_spec(sim, lambda spec: spec.update(updateStrategy={"partition": 2}))
+    await sim.restart()
+    await sim.settle()
+    await sim.process.kill()
+    restore(sim)
+    pods = small_sets.uids(sim.world.all(kinds.POD))
+    await sim.restart()
+    await sim.settle()
+    assert (small_sets.uids(small_sets.serving(sim)), len(small_sets.serving(sim, "v1"))) == (pods, 1)
+
+
+@small_sets.shapes
+async def test_a_set_that_is_restored_with_fewer_replicas_leaves_no_pod_behind(shape):
+    sim = await small_sets.running(shape, size=1, spec={"replicas": 3})
+    await sim.process.kill()
+    restore(sim)
+    users.edit_spec(sim, lambda spec: spec.update(replicas=1))
+    await sim.restart()
+    await sim.settle()
+    assert len(sim.world.all(kinds.POD)) == 1
+
+
 async def test_a_look_alike_pod_that_is_younger_than_its_clique_is_left_alone():
     sim = await running(0)
     sim.world.now += 5

@@ -178,7 +178,7 @@ def _set_status(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: fl
     if template is None:
         return invalid_set_status(snapshot, pcs, now)
     if not pcs.status.current_generation_hash and adoption.adopt_children(Plan(), snapshot, pcs, template):
-        return None  # Whether an update is due can be told only from all of the set's cliques.
+        return None  # Whether an update is due can be told only from all of the set's cliques and pods.
     revision, replicas = stored_revision(snapshot, pcs, template), DesiredReplicas(snapshot, pcs, template)
     update = replica_order.next_progress(replicas, revision, now) if revision else None
     return set_status(plan, replicas, revision, update, now)

@@ -12,7 +12,7 @@ from grove_api import kinds, labels, names
 from grove_api.kube.resource import APIResource
 from grove_api.labels import Component
 from grove_operator.model.actions import Cause, Delete, Patch, Plan
-from grove_operator.model.cache import ORPHANS
+from grove_operator.model.cache import ORPHANS, OWNER
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, Owned, PodCliqueSet
 from grove_operator.model.shape import Role
@@ -54,16 +54,28 @@ def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
             )
         elif new_owner:
             orphans.append((orphan.resource, orphan, new_owner))
+    # A set without a status judges by its pods what to update and to keep, before any clique's key would adopt them.
+    cliques = () if pcs.status.current_generation_hash else _cliques(snapshot, pcs)
+    orphans += (each for clique in cliques for each in _orphaned_pods(snapshot, clique))
     return _adopt(plan, snapshot, orphans)
 
 
 def adopt_pods(plan: Plan, snapshot: Snapshot, clique: Object) -> bool:
-    """Does the same for a clique's pods. A pod that is younger than its clique was not left behind, and is not
-    adopted.
-    """
+    """Does the same for a clique's pods."""
+    return _adopt(plan, snapshot, _orphaned_pods(snapshot, clique))
+
+
+def _orphaned_pods(snapshot: Snapshot, clique: Object) -> list[tuple[APIResource, Owned, Object]]:
+    """A pod that is younger than its clique was not left behind, and is not adopted."""
     pods = snapshot.cache.pods.find(ORPHANS, (clique.namespace, clique.name))
     ours = (pod for pod in pods if pod.created <= clique.created and pod.index >= 0 and pod.template_hash)
-    return _adopt(plan, snapshot, [(kinds.POD, pod, clique) for pod in ours])
+    return [(kinds.POD, pod, clique) for pod in ours]
+
+
+def _cliques(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
+    for owner in (pcs, *snapshot.cache.groups.find(OWNER, pcs.uid)):
+        cliques = snapshot.cache.cliques.find(OWNER, owner.uid)
+        yield from (each for each in cliques if each.namespace == pcs.namespace and not each.terminating)
 
 
 def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
