@@ -159,8 +159,12 @@ def test_a_pod_that_the_run_deleted_before_its_eviction_spends_no_budget():
     assert not story.faults(WRONG_DELETE)
 
 
-@pytest.mark.parametrize(("is_created_again", "faults"), [(False, 1), (True, 0)])
-def test_a_partition_prefers_the_stable_version_only_while_the_set_knows_it(is_created_again, faults):
+@pytest.mark.parametrize(
+    ("is_created_again", "partition", "faults"), [(False, 3, 1), (True, 3, 0), (True, 4, 1)]
+)
+def test_a_partition_prefers_the_stable_version_only_while_the_set_knows_it(
+    is_created_again, partition, faults
+):
     story = Story()
     story.wait(5)
     story.edit(image="v2")
@@ -168,7 +172,7 @@ def test_a_partition_prefers_the_stable_version_only_while_the_set_knows_it(is_c
     story.add_pod("e", image="v2")
     if is_created_again:
         story.create_set_again()
-    story.edit(image="v3", rollingUpdate={"partition": 3})
+    story.edit(image="v3", rollingUpdate={"partition": partition})
     story.wait(5)
     story.delete("b")
     assert len(story.faults(WRONG_DELETE)) == faults

@@ -40,6 +40,8 @@ class Account:
         """By the UID of a PodClique, when its group replica last lost a pod or had one restart."""
         self.stable = {}
         """By set, its roles as they were asked for when it was last up to date."""
+        self.without_origin = set()
+        """The sets that have had outdated units ever since they were created."""
         self._nominations = defaultdict(dict)
         """By node and priority, the last time at which a set's pod was nominated there."""
         self._preempted_nodes = defaultdict(dict)
@@ -55,6 +57,7 @@ class Account:
         if change.kind == "PodCliqueSet" and change.old is None:
             # Only its status says where an update began, so a set that is created again cannot tell.
             self.stable.pop(change.set_key, None)
+            self.without_origin.add(change.set_key)
         if change.kind == "Pod":
             self._note_nominations()
             if is_preempted(change.new) and change.old and change.old.is_active:
@@ -78,6 +81,8 @@ class Account:
             specs, units = role_specs(pcs), [(role, unit) for role in roles for unit in role.units.values()]
             if all(r.name in specs and u.is_serving and u.version == specs[r.name].version for r, u in units):
                 self.stable[key] = specs
+            if all(u.version <= specs[r.name].version for r, u in units if r.name in specs):
+                self.without_origin.discard(key)
 
     def note_loss(self, role, cause):
         self._losses[role.key].append((self._state.working, cause))

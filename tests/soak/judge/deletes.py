@@ -86,6 +86,12 @@ class Deletes(Rule):
             )
             is_due = is_replaced and strategy_of(pcs) != "OnDelete" and not is_paused
             is_held = self._is_held(role, unit, all_roles, spec.partition, strategy.get("partition", 0))
+            if role.set_key in self._account.without_origin and unit.version != spec.version:
+                units = [each for each in role.units.values() if not each.is_surge]
+                old = max(self._account.recent_sizes(role)) - sum(
+                    each.version == spec.version for each in units
+                )
+                is_held = old <= spec.partition and not unit.is_surge
             if is_due and not is_held and self._is_within_budgets(role, spec, left):
                 return "update"
         return ""

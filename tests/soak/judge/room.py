@@ -125,7 +125,10 @@ class Room(Rule):
                 replaced.since, replaced.is_groves = self.state.working, False
                 if not self._is_held(replaced):
                     self._replaced.pop(replaced.pod.uid, None)
-            replaced.wanted[clique.name] = gpus
+            # Room that was taken before the successors became smaller stays lost.
+            replaced.wanted[clique.name] = max(
+                gpus, replaced.wanted.get(clique.name, 0) if replaced.taken else 0
+            )
 
     def _note_nomination(self, pod, set_key):
         for each in self._replaced.values():
