@@ -217,27 +217,50 @@ async def test_an_update_keeps_its_gpus_from_pods_that_come_after_the_delete():
     assert len(serving(sim, "v1")) == 1
 
 
+def nominate_preemptor(monkeypatch, sim, priority):
+    """Adds a pod that stays nominated for node `a`, and returns its name."""
+    schedule, preemptor = nodes.schedule, name(nodes.add_other_pod(sim.world, priority=priority))
+    monkeypatch.setattr(nodes, "schedule", lambda *given: name(given[2]) != preemptor and schedule(*given))
+    sim.world.patch(watched.OTHER_POD, preemptor, {"status": {"nominatedNodeName": "a"}})
+    return preemptor
+
+
 @pytest.mark.parametrize("has_successor", [False, True], ids=["placeholder", "nominated successor"])
 @pytest.mark.parametrize("priority", [0, 1], ids=["equal preemptor", "higher preemptor"])
 async def test_room_is_kept_while_kube_scheduler_preempts_a_neighbour(monkeypatch, priority, has_successor):
     """It nominates the preemptor before it deletes the victim, so for a moment the node seems to hold too much."""
-    sim = site({"a": 2})
+    sim = site({"a": 2, "b": 1})
     sim.world.exit_seconds = 20
-    create(sim, [role("w", 1)])
     victim = nodes.add_other_pod(sim.world, nodeName="a", priority=priority - 1)
+    bystander = nodes.add_other_pod(sim.world, nodeName="b", priority=-1)
+    create(sim, [role("w", 1)])
     await sim.settle()
     rival = nodes.add_other_pod(sim.world, priority=-1)
     sim.world.refuses_pods = not has_successor
     sim.world.delete(kinds.POD, name(serving(sim)[0]))
     await sim.wait(18)
 
-    schedule, preemptor = nodes.schedule, name(nodes.add_other_pod(sim.world, priority=priority))
-    monkeypatch.setattr(nodes, "schedule", lambda *given: name(given[2]) != preemptor and schedule(*given))
-    sim.world.patch(watched.OTHER_POD, preemptor, {"status": {"nominatedNodeName": "a"}})
+    preemptor = nominate_preemptor(monkeypatch, sim, priority)
     await sim.wait(4)
     sim.world.remove(watched.OTHER_POD, preemptor)
     await sim.wait(1)
     sim.world.refuses_pods = False
     await sim.settle()
     assert len(serving(sim)) == 1
-    assert [is_bound(sim.world.get(watched.OTHER_POD, name(pod))) for pod in (victim, rival)] == [True, False]
+    others = (sim.world.get(watched.OTHER_POD, name(pod)) for pod in (victim, bystander, rival))
+    assert [*map(is_bound, others)] == [True, True, False]
+
+
+async def test_a_successor_preempts_elsewhere_once_a_more_important_pod_stays_nominated_for_its_room(
+    monkeypatch,
+):
+    sim = site({"a": 1, "b": 1})
+    sim.world.exit_seconds = 5
+    nodes.add_other_pod(sim.world, nodeName="b", priority=-1)
+    create(sim, [role("w", 1)])
+    await sim.settle()
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.wait(1)
+    nominate_preemptor(monkeypatch, sim, 1)
+    await sim.wait(20)
+    assert list(homes(sim).values()) == ["b"]

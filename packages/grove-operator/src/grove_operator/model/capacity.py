@@ -6,7 +6,7 @@ the room of a lost pod for which no placeholder was created.
 
 import math
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -44,6 +44,8 @@ NOT_READY = "PodGangNotReady"
 
 BY_NAMESPACE, BY_NODE = "namespace", "node"
 PodKey = tuple[bool, str]
+_PREEMPTION_SECONDS = 10.0
+"""How long kube-scheduler may take to delete a pod's victims after it has nominated that pod."""
 
 
 class Wait(NamedTuple):
@@ -113,9 +115,8 @@ class Capacity:
         """How many of `pods` have each priority."""
         self.pending_others: set[PodKey] = set()
         """The ungated pods that no scheduler has found a node for, and that would take any room which comes free."""
-        self.nominated_others: set[PodKey] = set()
-        """The pods of other workloads that are nominated. kube-scheduler nominates a pod before it deletes that
-        pod's victims, so such a pod has taken nobody's room until it is bound."""
+        self._preemptors: dict[PodKey, float] = {}
+        """When each pod was nominated, for those that kube-scheduler has nominated and not bound yet."""
 
         self.waits: Waits = {}
         """Why each gang waits, for the keys that write statuses."""
@@ -166,6 +167,17 @@ class Capacity:
         found = self.priority_classes.get("", class_name) if class_name else None
         return found.value if found else -math.inf
 
+    def new_preemptors(self, nodes: Container[str], now: float) -> dict[PodKey, float]:
+        """Returns the pods that kube-scheduler has just nominated for these nodes, and until when each is that new.
+
+        It nominates a pod before it deletes the victims. Until then the node holds both, and looks too full.
+        """
+        return {
+            key: since + _PREEMPTION_SECONDS
+            for key, since in self._preemptors.items()
+            if now < since + _PREEMPTION_SECONDS and node_of(self.pods[key]) in nodes
+        }
+
     def pod_changed(self, old: Pod | OtherPod | None, new: Pod | OtherPod | None) -> None:
         if old and new and old.uid != new.uid:
             self.pod_changed(old, None)
@@ -182,6 +194,8 @@ class Capacity:
                 self.cluster.remove_pod(key_of(pod))
             if old and old.scheduling and old.scheduled and node_of(old) and not (new and node_of(new)):
                 self.freed.note(node_of(old), self.clock(), scarcest_of(old.scheduling.info))
+        if pod:
+            self._note_nomination(old, pod, is_gone=new is None)
         if isinstance(pod, Pod):
             self._note_loss(old if isinstance(old, Pod) else None, pod, is_gone=new is None)
         if before != after:
@@ -193,8 +207,6 @@ class Capacity:
             self.priorities[pod.scheduling.priority] += 1
             if pod.terminating:
                 self.terminating.add(key_of(pod))
-            elif isinstance(pod, OtherPod) and pod.scheduling.is_nominated:
-                self.nominated_others.add(key_of(pod))
         elif (
             pod.scheduling
             and not pod.terminating
@@ -205,9 +217,16 @@ class Capacity:
     def _forget(self, pod: Pod | OtherPod) -> None:
         self.pending_others.discard(key_of(pod))
         self.terminating.discard(key_of(pod))
-        self.nominated_others.discard(key_of(pod))
         if (known := self.pods.pop(key_of(pod), None)) and known.scheduling:
             self.priorities[known.scheduling.priority] -= 1
+
+    def _note_nomination(self, old: Pod | OtherPod | None, pod: Pod | OtherPod, *, is_gone: bool) -> None:
+        """Gang scheduling nominates only gated pods of ours, so any other new nomination is kube-scheduler's."""
+        has_moved = old is None or node_of(old) != node_of(pod)
+        if is_gone or not (pod.scheduling and pod.scheduling.is_nominated and node_of(pod)):
+            self._preemptors.pop(key_of(pod), None)
+        elif has_moved and (isinstance(pod, OtherPod) or (old and not pod.gated)):
+            self._preemptors[key_of(pod)] = self.clock()
 
     def _note_loss(self, old: Pod | None, pod: Pod, *, is_gone: bool) -> None:
         """Notes the room that one of our pods leaves, and what its end says about its node or its placement."""

@@ -1,7 +1,7 @@
 """Chooses nodes for some of a gang's pods: in free room, else in room that is coming free, else by preemption."""
 
 import math
-from collections.abc import Callable, Container, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -199,7 +199,9 @@ class NodeChooser:
         nominated = {node_of(pod) for _, pod in attempt.chosen}
         yield [key for key, node in ending_nodes.items() if node in nominated]
         reserved = {each.scheduling.node for each in reservations.of(pcs.namespace, cliques)}
-        yield self._preemptors_on(nominated | reserved, attempt.priority)
+        preemptors = capacity.new_preemptors(nominated | reserved, self._now)
+        self._plan.requeue_at(min(preemptors.values(), default=None))
+        yield [*preemptors]
         yield [*(key for key, node in ending_nodes.items() if node not in nominated), *self.victims.taken]
 
         def gives_way(each: Reservation) -> bool:
@@ -219,18 +221,6 @@ class NodeChooser:
             if other.priority < attempt.priority and other.replica.pcs is not pcs
         )
         yield [*lower, *(reservations.key(each) for each in reservations.all() if gives_way(each))]
-
-    def _preemptors_on(self, nodes: Container[str], priority: int) -> list[Hashable]:
-        """Returns the pods that kube-scheduler has nominated for these nodes, and that are no more important.
-
-        It has counted our nominations for them, so the room that they wait for is their victims' and not ours.
-        """
-        pods = (self._capacity.pods[key] for key in sorted(self._capacity.nominated_others))
-        return [
-            key_of(pod)
-            for pod in pods
-            if node_of(pod) in nodes and pod.scheduling and pod.scheduling.priority <= priority
-        ]
 
     def _without_preempting(self, attempt: _Attempt) -> Placement | None:
         with self._cluster.trial():
@@ -304,11 +294,10 @@ class NodeChooser:
 
     def still_has_room(self, pod: Pod) -> bool:
         """Says whether a nominated pod's node will have room for it once the pods that are ending there are gone."""
-        capacity, cluster, name = self._capacity, self._cluster, node_of(pod)
+        cluster, name = self._cluster, node_of(pod)
         with cluster.trial():
             ending = (key for key, node in self._ending.items() if node == name)
-            nominated = (key for key in capacity.nominated_others if node_of(capacity.pods[key]) == name)
-            for key in (key_of(pod), *ending, *nominated):
+            for key in (key_of(pod), *ending, *self._capacity.new_preemptors([name], self._now)):
                 cluster.remove_pod(key)
             node = cluster.nodes.get(name)
             return node is not None and has_room(

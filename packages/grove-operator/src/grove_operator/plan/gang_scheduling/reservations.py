@@ -196,7 +196,7 @@ class Reservations:
         ending = [capacity.pods[key] for key in capacity.terminating]
         keys = [key_of(pod) for pod in ending if self._now < freed_by(pod)]
         keys += ((True, each.pod.uid) for each in wanted)
-        keys += capacity.nominated_others
+        keys += capacity.new_preemptors(nodes, self._now)
         return [key for key in keys if key in capacity.pods and node_of(capacity.pods[key]) in nodes]
 
     def _add(self, reservation: Reservation) -> None:
