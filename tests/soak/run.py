@@ -178,7 +178,9 @@ def _demand(pcs, live_roles):
         each = sum(
             gpus_in(c["spec"]["podSpec"]) * (c["spec"]["replicas"] if c is not role else 1) for c in cliques
         )
-        gpus += (size + 1) * each
+        # An edit may have made the units smaller, and the old ones stay until a surge unit serves.
+        units = (unit for live in live_roles if live.name == role["name"] for unit in live.units.values())
+        gpus += (size + 1) * max([each, *(sum(pod.gpus for pod in unit.pods) for unit in units)])
     return gpus * pcs["spec"]["replicas"]
 
 
