@@ -4,8 +4,8 @@ import pytest
 
 from grove_api import kinds
 from grove_api.defaults import default_pod_clique_set
-from simulation import nodes
-from simulation.gang_sets import CONFIG
+from simulation import nodes, small_sets
+from simulation.gang_sets import CONFIG, site
 from simulation.run import Simulation
 from simulation.users import SET_NAME, set_images
 from simulation.world import name, ready, uid
@@ -148,3 +148,18 @@ async def test_renaming_a_role_that_does_not_fit_frees_its_anchor():
     edit("front", 1)
     await sim.settle()
     assert serving(sim) == ["v1"] * 3
+
+
+@pytest.mark.parametrize("routers", [1, 2])
+async def test_the_last_router_is_not_taken_for_an_anchor_that_has_no_room(routers):
+    """The replica without room spends `maxUnavailable`, so only it can go into the anchor."""
+    sim = site({"a": 1})
+    cliques = [small_sets.role("w"), small_sets.role("router", routers, minimum=1, gpu=False)]
+    small_sets.create(sim, cliques, group={"replicas": 2}, spec=small_sets.COHERENT)
+    await sim.settle()
+    set_images(sim, ["w", "router"], "v1")
+    await sim.settle(horizon=100)
+    assert (len(small_sets.serving(sim)), len(small_sets.serving(sim, "v0"))) == (2, 2)
+    nodes.add_node(sim.world, "b", "b", 1)
+    await sim.settle()
+    assert len(small_sets.serving(sim, "v1")) == 2 + routers

@@ -43,6 +43,8 @@ class ComponentState:
     """How many units are in entries of this update."""
     in_flight: set[int] = field(default_factory=set)
     """The epochs of this update, or of an anchor that it has kept, in which some of its units are not available yet."""
+    ready: int = 0
+    """How many units are ready, of any revision."""
     may_delete: int = 0
     """How many ready units may be deleted now."""
     may_delete_unready: int = 0
@@ -167,6 +169,7 @@ def _state(
             state.has_unready_new_units = True
     units, budget = [*(each.unit for each in placed), *surge], update_budget(replica, component)
     state.may_delete, state.requeue_time = budget.ready_allowance(units, now), budget.next_change(units, now)
+    state.ready = sum(unit.ready_since is not None for unit in units)
     state.may_delete_unready = budget.unready_allowance(units, now)
     return state
 

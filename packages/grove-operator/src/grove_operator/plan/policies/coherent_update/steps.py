@@ -26,6 +26,7 @@ from grove_operator.plan.layout.gang_assignment import (
     Entry,
     GangId,
 )
+from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.successors import awaited_by_members
@@ -140,7 +141,42 @@ def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, n
                 break
         if units:
             step.moves.append((state, units))
+    if step.is_anchor and (why := _why_anchor_waits_for_room(replica, states, step)):
+        step.moves, step.waits_for = [], why
     return step
+
+
+def _why_anchor_waits_for_room(replica: Replica, states: list[ComponentState], step: CoherentStep) -> str:
+    """Returns why the anchor must wait, if it would stop the set replica from serving and might then not fit.
+
+    An anchor is placed whole, and an unscheduled unit leaves no room to its replacement. A role that the step takes
+    below its minimum would be down until that room is found.
+    """
+    if any(state.ready < state.minimum for state in states):
+        return ""
+    lacking = next(
+        (s for s, units in step.moves if any(_lacks_room(replica, s, each) for each in units)), None
+    )
+    down = next(
+        (s for s, units in step.moves if s.ready - sum(each.is_ready for each in units) < s.minimum), None
+    )
+    if lacking is None or down is None:
+        return ""
+    name = lacking.component.template.name
+    return (
+        f"The next step waits until {name} is scheduled, because {down.component.template.name} would be down "
+        f"until then: add room, scale {name} in, or raise its maxUnavailable"
+    )
+
+
+def _lacks_room(replica: Replica, state: ComponentState, placed: PlacedUnit) -> bool:
+    """A unit of an abandoned anchor does not count, since the edit may be what makes it fit."""
+    if placed.in_abandoned_anchor:
+        return False
+    if isinstance(state.component, Group):
+        members = replica.members(state.component, placed.group_replica)
+        return any(health_of(replica, member).scheduled < member.needed for member in members)
+    return not placed.is_scheduled
 
 
 def anchor_count(states: list[ComponentState]) -> int:
