@@ -133,7 +133,7 @@ class IdleGpus(Rule):
 
     def _awaits_update(self, role, version):
         units = role.units.values()
-        if all(unit.is_serving and unit.version == version for unit in units):
+        if len(units) >= role.size and all(unit.is_serving and unit.version == version for unit in units):
             self._settled[role.key] = version
         elif any(not unit.version <= version for unit in units):
             self._settled.pop(role.key, None)
