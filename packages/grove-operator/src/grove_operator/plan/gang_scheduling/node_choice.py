@@ -8,7 +8,16 @@ from typing import NamedTuple
 from grove_operator.model import watched
 from grove_operator.model.actions import Plan
 from grove_operator.model.cache import CLIQUE
-from grove_operator.model.capacity import IN_LINE, NO_ROOM, Capacity, Reservation, Wait, key_of, node_of
+from grove_operator.model.capacity import (
+    IN_LINE,
+    NO_ROOM,
+    Capacity,
+    PodKey,
+    Reservation,
+    Wait,
+    key_of,
+    node_of,
+)
 from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import gates
@@ -198,10 +207,7 @@ class NodeChooser:
                 del ending_nodes[key]
         nominated = {node_of(pod) for _, pod in attempt.chosen}
         yield [key for key, node in ending_nodes.items() if node in nominated]
-        reserved = {each.scheduling.node for each in reservations.of(pcs.namespace, cliques)}
-        preemptors = capacity.new_preemptors(nominated | reserved, self._now)
-        self._plan.requeue_at(min(preemptors.values(), default=None))
-        yield [*preemptors]
+        yield [*self._new_preemptors(attempt)]
         yield [*(key for key, node in ending_nodes.items() if node not in nominated), *self.victims.taken]
 
         def gives_way(each: Reservation) -> bool:
@@ -221,6 +227,16 @@ class NodeChooser:
             if other.priority < attempt.priority and other.replica.pcs is not pcs
         )
         yield [*lower, *(reservations.key(each) for each in reservations.all() if gives_way(each))]
+
+    def _new_preemptors(self, attempt: _Attempt) -> list[PodKey]:
+        """Returns the pods that kube-scheduler has just nominated for the nodes on which these pods have room."""
+        cliques = {group.clique.name for group, _ in attempt.chosen}
+        nodes = {
+            each.scheduling.node for each in self._reservations.of(attempt.pending.live.namespace, cliques)
+        }
+        found = self._capacity.new_preemptors(nodes | {node_of(pod) for _, pod in attempt.chosen}, self._now)
+        self._plan.requeue_at(min(found.values(), default=None))
+        return [*found]
 
     def _without_preempting(self, attempt: _Attempt) -> Placement | None:
         with self._cluster.trial():
@@ -270,6 +286,11 @@ class NodeChooser:
             and not self._snapshot.config.brakes.halt
             and self._snapshot.cache.served.get(watched.ANY_PDB) is not None
             and not _is_mispredicted(attempt.pending)
+            # A more important preemptor may be about to take the pods' own room, and the victims would end in vain.
+            and not any(
+                (pod := self._capacity.pods[key].scheduling) and pod.priority > attempt.priority
+                for key in self._new_preemptors(attempt)
+            )
         )
 
     def _preempting(
