@@ -150,16 +150,50 @@ async def test_renaming_a_role_that_does_not_fit_frees_its_anchor():
     assert serving(sim) == ["v1"] * 3
 
 
-@pytest.mark.parametrize("routers", [1, 2])
-async def test_the_last_router_is_not_taken_for_an_anchor_that_has_no_room(routers):
-    """The replica without room spends `maxUnavailable`, so only it can go into the anchor."""
+async def short_of_room(shape, routers=1):
+    """One of the two units of `w` has no room."""
     sim = site({"a": 1})
-    cliques = [small_sets.role("w"), small_sets.role("router", routers, minimum=1, gpu=False)]
-    small_sets.create(sim, cliques, group={"replicas": 2}, spec=small_sets.COHERENT)
+    router = small_sets.role("router", routers, minimum=1, gpu=False)
+    if shape == "group":
+        cliques, group = [small_sets.role("w"), router], {"replicas": 2}
+    else:
+        cliques, group = (
+            [small_sets.role("w", 2, minimum=1) | {"rollingUpdate": {"maxUnavailable": 2}}, router],
+            None,
+        )
+    small_sets.create(sim, cliques, group=group, spec=small_sets.COHERENT)
     await sim.settle()
+    return sim
+
+
+@small_sets.shapes
+@pytest.mark.parametrize("then", ["room is added", "w is scaled in"])
+async def test_the_last_router_is_not_taken_for_an_anchor_that_has_no_room(shape, then):
+    sim = await short_of_room(shape)
+    before = small_sets.serving(sim)
     set_images(sim, ["w", "router"], "v1")
     await sim.settle(horizon=100)
-    assert (len(small_sets.serving(sim)), len(small_sets.serving(sim, "v0"))) == (2, 2)
-    nodes.add_node(sim.world, "b", "b", 1)
+    await small_sets.blip(sim, [pod for pod in before if "router" in name(pod)])
+    assert small_sets.uids(small_sets.serving(sim)) == small_sets.uids(before)
+    if then == "room is added":
+        nodes.add_node(sim.world, "b", "b", 1)
+    else:
+        kind, key = (kinds.GROUP, "g") if shape == "group" else (kinds.CLIQUE, "w")
+        sim.world.patch(kind, f"{SET_NAME}-0-{key}", {"spec": {"replicas": 1}})
     await sim.settle()
-    assert len(small_sets.serving(sim, "v1")) == 2 + routers
+    assert len(small_sets.serving(sim, "v1")) == (3 if then == "room is added" else 2)
+
+
+async def test_a_spare_router_may_join_an_anchor_that_has_no_room():
+    sim = await short_of_room("group", routers=2)
+    set_images(sim, ["w", "router"], "v1")
+    await sim.settle(horizon=100)
+    assert (small_sets.images(sim), len(small_sets.serving(sim))) == (["v0", "v0", "v1", "v1"], 2)
+
+
+async def test_a_second_edit_does_not_put_the_last_router_into_an_anchor_that_has_no_room():
+    sim = await short_of_room("group")
+    for key in "w", "router":
+        set_images(sim, [key], "v1")
+        await sim.settle(horizon=100)
+    assert len(small_sets.serving(sim, "v0")) == 2

@@ -28,6 +28,8 @@ class PlacedUnit(NamedTuple):
     group_replica: int
     unit: Unit[Any]
     is_scheduled: bool
+    lacks_room: bool
+    """Too few of its pods have a node, so that deleting it would not free the room for its replacement."""
     in_abandoned_anchor: bool = False
 
     @property
@@ -109,11 +111,11 @@ def _of_clique(
         own = [units[pod.uid] for pod in by_epoch.get(epoch, ()) if pod.uid in units]
         # This is the order in which they will be displaced.
         own.sort(key=lambda unit: (not unit.is_old, unit.key.created, unit.key.index))
-        placed += [PlacedUnit(epoch, 0, unit, unit.key.scheduled) for unit in own]
+        placed += [PlacedUnit(epoch, 0, unit, unit.key.scheduled, not unit.key.scheduled) for unit in own]
         missing = Unit(
             None, is_old=comes_back_old and not is_of_this_update(replica, entry), ready_since=None
         )
-        placed += [PlacedUnit(epoch, 0, missing, is_scheduled=False)] * (
+        placed += [PlacedUnit(epoch, 0, missing, is_scheduled=False, lacks_room=True)] * (
             entry.pods.get(clique.template.name, 0) - len(own)
         )
     return _state(replica, clique, entries, placed, [unit for unit in units.values() if unit.is_surge], now)
@@ -135,7 +137,8 @@ def _of_group(
                 is_there = index in units and not is_moving(replica, group, members, revision)
                 unit = units[index] if is_there else Unit(index, is_old=False, ready_since=None)
                 is_scheduled = any(health_of(replica, member).scheduled for member in members)
-                placed.append(PlacedUnit(epoch, index, unit, is_scheduled))
+                lacks_room = any(health_of(replica, member).scheduled < member.needed for member in members)
+                placed.append(PlacedUnit(epoch, index, unit, is_scheduled, lacks_room))
     return _state(replica, group, entries, placed, [unit for unit in units.values() if unit.is_surge], now)
 
 
@@ -189,10 +192,10 @@ def _with_partition(replica: Replica, component: Component, placed: list[PlacedU
 
 
 def _replacement_order(placed: PlacedUnit) -> tuple[bool, bool, bool, int, int]:
-    """Unscheduled units go last, because deleting them would free no room for their replacements."""
+    """Units that lack room go last, because their replacements would lack it too."""
     return (
         not placed.in_abandoned_anchor,
-        not placed.is_scheduled,
+        placed.lacks_room,
         placed.is_ready,
         placed.group_replica,
         placed.epoch,

@@ -26,7 +26,6 @@ from grove_operator.plan.layout.gang_assignment import (
     Entry,
     GangId,
 )
-from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.successors import awaited_by_members
@@ -141,42 +140,41 @@ def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, n
                 break
         if units:
             step.moves.append((state, units))
-    if step.is_anchor and (why := _why_anchor_waits_for_room(replica, states, step)):
+    if step.is_anchor and (why := _why_anchor_waits_for_room(step)):
         step.moves, step.waits_for = [], why
     return step
 
 
-def _why_anchor_waits_for_room(replica: Replica, states: list[ComponentState], step: CoherentStep) -> str:
-    """Returns why the anchor must wait, if it would stop the set replica from serving and might then not fit.
+def _why_anchor_waits_for_room(step: CoherentStep) -> str:
+    """Returns why the anchor must wait, if it might not fit and a role would be below its minimum until it does.
 
-    An anchor is placed whole, and an unscheduled unit leaves no room to its replacement. A role that the step takes
-    below its minimum would be down until that room is found.
+    An anchor is placed whole, and an unscheduled unit frees no room for its replacement. There is nothing to lose if
+    that unit's role is below its minimum already, or if the other role's units are in an anchor that never was ready.
     """
-    if any(state.ready < state.minimum for state in states):
+    lacking = [state for state, units in step.moves if any(_frees_no_room(state, each) for each in units)]
+    down = [
+        state
+        for state, units in step.moves
+        if state.ready - sum(each.is_ready for each in units) < state.minimum
+        and not all(each.in_abandoned_anchor for each in units)
+    ]
+    if not lacking or not down or any(state.ready < state.minimum for state in lacking):
         return ""
-    lacking = next(
-        (s for s, units in step.moves if any(_lacks_room(replica, s, each) for each in units)), None
-    )
-    down = next(
-        (s for s, units in step.moves if s.ready - sum(each.is_ready for each in units) < s.minimum), None
-    )
-    if lacking is None or down is None:
-        return ""
-    name = lacking.component.template.name
+    name = lacking[0].component.template.name
     return (
-        f"The next step waits until {name} is scheduled, because {down.component.template.name} would be down "
-        f"until then: add room, scale {name} in, or raise its maxUnavailable"
+        f"The next step waits until all of {name} is scheduled, because {down[0].component.template.name} would be "
+        f"down until then: add room, or scale {name} in"
     )
 
 
-def _lacks_room(replica: Replica, state: ComponentState, placed: PlacedUnit) -> bool:
-    """A unit of an abandoned anchor does not count, since the edit may be what makes it fit."""
-    if placed.in_abandoned_anchor:
+def _frees_no_room(state: ComponentState, placed: PlacedUnit) -> bool:
+    """A changed unit of an abandoned anchor does not count, since the edit may be what makes it fit."""
+    if placed.in_abandoned_anchor and placed.unit.is_old:
         return False
     if isinstance(state.component, Group):
-        members = replica.members(state.component, placed.group_replica)
-        return any(health_of(replica, member).scheduled < member.needed for member in members)
-    return not placed.is_scheduled
+        return placed.lacks_room
+    # The map only counts a clique's pods, and those that are not ready leave an anchor first.
+    return any(each.lacks_room for each in state.old if each.epoch == placed.epoch)
 
 
 def anchor_count(states: list[ComponentState]) -> int:
