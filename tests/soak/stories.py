@@ -97,6 +97,12 @@ class Story:
         for name in names:
             self._record("DELETED", self._objects.pop(name))
 
+    def evict(self, name):
+        mark = {"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}
+        self.change(name, lambda pod: pod["status"]["conditions"].append(mark))
+        self.delete(name)
+        self.note("evicted", uid=name)
+
     def change(self, name, change):
         change(self._objects[name])
         self._record("MODIFIED", self._objects[name])

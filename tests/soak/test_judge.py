@@ -141,19 +141,38 @@ def test_a_drain_keeps_to_the_disruption_budget():
     story.edit(disruptionBudget={"maxUnavailable": 1})
     story.wait(5)
     for name in "ab":
-        story.note("evicted", uid=name)
-        story.delete(name)
+        story.evict(name)
     (fault,) = story.faults(WRONG_DELETE)
     assert fault.startswith("team-a/b was evicted beyond its disruptionBudget")
+
+
+def test_a_later_eviction_does_not_excuse_a_delete():
+    story = Story()
+    story.wait(5)
+    story.delete("a")
+    story.note("evicted", uid="a")
+    assert len(story.faults(WRONG_DELETE)) == 1
+
+
+@pytest.mark.parametrize(
+    ("phase", "pods", "faults"), [("RollingBack", "ae", 0), ("RollingBack", "ab", 1), ("Reserved", "ae", 1)]
+)
+def test_a_rollback_excuses_a_delete_only_if_a_pod_of_the_placement_was_never_bound(phase, pods, faults):
+    story = Story()
+    story.add_pod("e", is_bound=False)
+    story.add_gang("app-0", "a", {"placement": {"phase": phase, "pods": [*pods]}})
+    story.wait(5)
+    story.delete("a")
+    assert len(story.faults(WRONG_DELETE)) == faults
 
 
 def test_a_pod_that_the_run_deleted_before_its_eviction_spends_no_budget():
     story = Story()
     story.edit(disruptionBudget={"maxUnavailable": 1})
     story.wait(5)
-    story.note("evicted", uid="a")
+    story.evict("a")
     story.note("deleted", uid="b")
-    story.delete("a", "b")
+    story.delete("b")
     story.wait(1)
     story.note("evicted", uid="b")
     assert not story.faults(WRONG_DELETE)

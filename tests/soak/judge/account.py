@@ -46,6 +46,8 @@ class Account:
         """By node and priority, the last time at which a set's pod was nominated there."""
         self._preempted_nodes = defaultdict(dict)
         """By gang or plain pod, the nodes on which its pods were told of a preemption, and when."""
+        self._bound = set()
+        """The namespace and name of each pod that has had a node."""
         self._anchors = {}
         """By set and name, the versions of the set from which an anchor may have been made,
         and when it first reported that it was ready."""
@@ -60,6 +62,8 @@ class Account:
             self.without_origin.add(change.set_key)
         if change.kind == "Pod":
             self._note_nominations()
+            if change.new.node:
+                self._bound.add((change.new.namespace, change.new.name))
             if is_preempted(change.new) and change.old and change.old.is_active:
                 self._preempted_nodes[_victim(change.new)][change.new.node] = state.working
         roles = state.roles[change.set_key].values() if change.set_key else ()
@@ -131,6 +135,13 @@ class Account:
             each[name].version != specs[name].version for each in earlier for name in each.keys() & specs
         )
         return is_changed and ready_at >= self._state.working - LAG
+
+    def is_in_unbound_placement(self, role, pod):
+        """Says whether the pod's gang is rolling back a placement of it, of which another pod has never had a node."""
+        gang = self._state.parts[role.set_key]["PodGang"].get(pod.gang, {})
+        placement = gang.get("status", {}).get("placement", {})
+        names = placement.get("pods", ()) if placement.get("phase") == "RollingBack" else ()
+        return pod.name in names and any((pod.namespace, name) not in self._bound for name in names)
 
     def spend_scale_in(self, role):
         """Returns whether a scale-in still had a unit to remove."""

@@ -44,6 +44,7 @@ class Deletes(Rule):
             reason = (
                 self._marked.get(unit.cliques[0].uid)
                 or (change.kind == "Pod" and self._preemption(change.new))
+                or self._rollback(role, unit)
                 or self._update(role, unit, left, change.roles_before.values())
                 or self._removal(role, unit, left)
                 or self._recovery(role, unit, left)
@@ -57,7 +58,9 @@ class Deletes(Rule):
                 self._account.has_failed.add(role.key)
             return
         if change.cause == "eviction":
-            if self._is_within_disruption_budget(role, left):
+            # A group's budget selects a replica only once the operator has seen that it serves.
+            is_unprotected = role.is_group and self._account.has_just_started(role, unit)
+            if is_unprotected or self._is_within_disruption_budget(role, left):
                 self.verdict.accepted["drain"] += 1
             else:
                 self._report(role, unit, left, "was evicted beyond its disruptionBudget")
@@ -75,6 +78,11 @@ class Deletes(Rule):
 
     def _preemption(self, pod):
         return "preemption" if is_preempted(pod) and self._account.is_in_the_way(pod) else ""
+
+    def _rollback(self, role, unit):
+        return (
+            "rollback" if all(self._account.is_in_unbound_placement(role, pod) for pod in unit.pods) else ""
+        )
 
     def _update(self, role, unit, left, all_roles):
         for pcs, spec in self._account.recent_specs(role):

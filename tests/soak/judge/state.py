@@ -135,8 +135,12 @@ class State:
         return ""
 
     def _deleter(self, pod, key):
-        if how := self.history.how_removed(pod.uid):
-            return "eviction" if how == "evicted" else "failure"
+        how = self.history.how_removed(pod.uid)
+        if how == "deleted":
+            return "failure"
+        # An eviction marks the pod first. Without the mark it came after someone else's delete.
+        if how == "evicted" and pod.disruption.get("reason") == "EvictionByEvictionAPI":
+            return "eviction"
         by_kubernetes = pod.disruption.get("reason") in ("DeletionByTaintManager", "DeletionByPodGC")
         by_scheduler = pod.disruption.get("message", "").startswith("default-scheduler: preempting")
         return "failure" if by_kubernetes or by_scheduler or self.is_set_deleted(key) else "grove"
