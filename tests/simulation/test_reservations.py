@@ -264,3 +264,51 @@ async def test_a_successor_preempts_elsewhere_once_a_more_important_pod_stays_no
     nominate_preemptor(monkeypatch, sim, 1)
     await sim.wait(20)
     assert list(homes(sim).values()) == ["b"]
+
+
+async def neighbours():
+    """Two sets of one pod fill a node. The pod of the set `other` is deleted, and its successor is nominated.
+
+    Returns the simulation and the name of the terminating pod.
+    """
+    sim = site({"a": 2})
+    sim.world.exit_seconds = 20
+    create(sim, [role("w", 1)])
+    add_set(sim, "other", {"x": 1})
+    await sim.settle()
+    nodes.add_other_pod(sim.world)
+    old = name(of_set(sim, "other")[0])
+    sim.world.delete(kinds.POD, old)
+    await sim.wait(10)
+    return sim, old
+
+
+async def test_no_placeholder_gets_in_the_way_of_a_pod_that_is_being_bound(monkeypatch):
+    sim, old = await neighbours()
+    with monkeypatch.context() as slow:
+        slow.setattr(nodes, "schedule", lambda *_: None)
+        sim.world.remove(kinds.POD, old)
+        await sim.wait(0.5)
+        set_images(sim, ["w"], "v1")
+        await sim.wait(1)
+    await sim.wait(1)
+    assert [*map(is_bound, of_set(sim, "other"))] == [True]
+    await sim.settle()
+    assert len(serving(sim, "v1")) == 1
+
+
+async def test_no_pod_is_ungated_while_a_placeholder_for_its_node_is_on_its_way():
+    sim, old = await neighbours()
+    set_images(sim, ["w"], "v1")
+    await sim.until(lambda: sim.world.all(PLACEHOLDER))
+    await sim.process.breathe()
+    delayed = [*sim.process.replies]
+    sim.process.replies.clear()
+    sim.world.remove(kinds.POD, old)
+    for _ in range(200):
+        sim._advance()
+        await sim.process.breathe()
+    assert [bool(pod["spec"].get("schedulingGates")) for pod in of_set(sim, "other")] == [True]
+    sim.process.replies.extend(delayed)
+    await sim.settle()
+    assert (len(serving(sim, "v1")), len(serving(sim))) == (1, 2)

@@ -20,6 +20,7 @@ from grove_operator.controller.debounce import Debouncer, Queue
 from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.executor import Executor, ObjectRef
 from grove_operator.controller.outcomes import Outcome, Result
+from grove_operator.controller.placeholder_order import RETRY_SECONDS, PlaceholderOrder
 from grove_operator.controller.quota import QuotaTracker, outdates_quotas
 from grove_operator.controller.unreadable import safe_statuses, safe_writes
 from grove_operator.model.actions import Action, Create, DryRun, Patch, StatusPatch
@@ -60,6 +61,7 @@ class Reconciler:
         self._executor = Executor(api, snapshot, throttle)
         self._backoff = FailureBackoff(snapshot)
         self._quotas = QuotaTracker(snapshot, queue)
+        self._order = PlaceholderOrder(snapshot.cache)
         self._established_by: dict[Key, set[str]] = {}
         self.on_need: Callable[[APIResource], None] = lambda resource: None
         """Called with an optional kind that has to be watched. The caller answers through `set_served`."""
@@ -205,6 +207,9 @@ class Reconciler:
         due, given_up = self._backoff.due(requester, actions, now)
         for action in given_up:
             self._enqueue_reporters(action)
+        if len(admitted := self._order.admit(key, due, now)) < len(due):
+            self._queue.add_after(key, RETRY_SECONDS)
+        due = admitted
         if terminations := terminations_in(due):
             self._snapshot.state.terminations[key] = terminations
         if due:
@@ -214,7 +219,10 @@ class Reconciler:
                 self._handle_outcome(key, requester, outcome)
                 refused.extend([outcome.action] * outcome.is_refused)
 
-            await self._executor.run(key, due, handle)
+            try:
+                await self._executor.run(key, due, handle)
+            finally:
+                self._order.sent(key)
             # Not earlier, or a rollback would miss the pods that are still being created.
             for action in refused:
                 if isinstance(action, Create) and action.resource is kinds.POD:
