@@ -297,6 +297,19 @@ async def test_no_placeholder_gets_in_the_way_of_a_pod_that_is_being_bound(monke
     assert len(serving(sim, "v1")) == 1
 
 
+async def test_a_delete_waits_only_a_few_seconds_while_pods_keep_being_ungated_for_its_node(monkeypatch):
+    sim = site({"a": 20})
+    create(sim, [role("w", 1)])
+    await sim.settle()
+    monkeypatch.setattr(nodes, "schedule", lambda *_: None)
+    for number in range(4):
+        add_set(sim, f"other{number}", {"x": 1}, pod={"nodeSelector": {nodes.RACK: "a"}})
+        await sim.wait(1)
+        set_images(sim, ["w"], "v1")
+        await sim.wait(1.5)
+        assert bool(serving(sim)) == (number < 2)
+
+
 async def test_no_pod_is_ungated_while_a_placeholder_for_its_node_is_on_its_way():
     sim, old = await neighbours()
     set_images(sim, ["w"], "v1")

@@ -207,7 +207,8 @@ class Reconciler:
         due, given_up = self._backoff.due(requester, actions, now)
         for action in given_up:
             self._enqueue_reporters(action)
-        if len(admitted := self._order.admit(key, due, now)) < len(due):
+        admitted = self._order.admit(key, due, now) if requester is key else due
+        if len(admitted) < len(due):
             self._queue.add_after(key, RETRY_SECONDS)
         due = admitted
         if terminations := terminations_in(due):
@@ -216,6 +217,7 @@ class Reconciler:
             refused: list[Action] = []
 
             def handle(outcome: Outcome) -> None:
+                self._order.answered(key, outcome.action)
                 self._handle_outcome(key, requester, outcome)
                 refused.extend([outcome.action] * outcome.is_refused)
 
