@@ -7,7 +7,7 @@ from grove_api.defaults import default_pod_clique_set
 from simulation import nodes, small_sets
 from simulation.gang_sets import CONFIG, site
 from simulation.run import Simulation
-from simulation.users import SET_NAME, set_images
+from simulation.users import SET_NAME, set_images, set_readiness
 from simulation.world import name, ready, uid
 
 
@@ -197,3 +197,13 @@ async def test_a_second_edit_does_not_put_the_last_router_into_an_anchor_that_ha
         set_images(sim, [key], "v1")
         await sim.settle(horizon=100)
     assert len(small_sets.serving(sim, "v0")) == 2
+
+
+async def test_an_anchor_does_not_wait_for_room_to_spare_a_router_that_is_broken():
+    sim = await short_of_room("group")
+    set_readiness(sim, [pod for pod in small_sets.serving(sim) if "router" in name(pod)], ready=False)
+    set_images(sim, ["w", "router"], "v1")
+    await sim.wait(30)
+    assert small_sets.images(sim) == ["v0"] * 3
+    await sim.wait(40)
+    assert small_sets.images(sim) == ["v0", "v1", "v1"]

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field
 from grove_api import kinds
 from grove_operator.model.actions import BATCH, Action, Blocked, Cause, Plan, in_sending_order
 from grove_operator.model.records import Pod
+from grove_operator.model.times import parse_time
 from grove_operator.plan.children.podgangmap import MAP_ERROR, Entries, current_entries, is_moving, write_map
 from grove_operator.plan.disruption import pdb
 from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
@@ -36,6 +37,9 @@ from grove_operator.plan.policies.coherent_update.components import (
     component_states,
 )
 from grove_operator.plan.policies.rolling_update.scaling_group import TEMPLATE_CHANGED
+
+_RECOVERY_SECONDS = 60.0
+"""How long a role that is below its minimum may still recover by itself, as from a failed probe."""
 
 
 @dataclass(slots=True)
@@ -140,23 +144,25 @@ def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, n
                 break
         if units:
             step.moves.append((state, units))
-    if step.is_anchor and (why := _why_anchor_waits_for_room(step)):
+    if step.is_anchor and (why := _why_anchor_waits_for_room(step, now)):
+        moments = (step.requeue_time, *(_broken_at(*move) for move in step.moves))
+        step.requeue_time = min((each for each in moments if each and now < each < math.inf), default=None)
         step.moves, step.waits_for = [], why
     return step
 
 
-def _why_anchor_waits_for_room(step: CoherentStep) -> str:
+def _why_anchor_waits_for_room(step: CoherentStep, now: float) -> str:
     """Returns why the anchor must wait, if it might not fit and a role would be below its minimum until it does.
 
     An anchor is placed whole, and an unscheduled unit frees no room for its replacement. There is nothing to lose if
-    that unit's role is below its minimum already, or if the other role's units are in an anchor that never was ready.
+    that unit's role is below its minimum already, or if the other role is broken anyway.
     """
     lacking = [state for state, units in step.moves if any(_frees_no_room(state, each) for each in units)]
     down = [
         state
         for state, units in step.moves
         if state.ready - sum(each.is_ready for each in units) < state.minimum
-        and not all(each.in_abandoned_anchor for each in units)
+        and now < _broken_at(state, units)
     ]
     if not lacking or not down or any(state.ready < state.minimum for state in lacking):
         return ""
@@ -165,6 +171,14 @@ def _why_anchor_waits_for_room(step: CoherentStep) -> str:
         f"The next step waits until all of {name} is scheduled, because {down[0].component.template.name} would be "
         f"down until then: add room, or scale {name} in"
     )
+
+
+def _broken_at(state: ComponentState, units: list[PlacedUnit]) -> float:
+    """Returns the time from which a role is not expected to serve again with these units."""
+    if all(each.in_abandoned_anchor or not (each.is_ready or each.unit.was_ready) for each in units):
+        return -math.inf
+    since = state.component.live.status.failing_since if state.component.live else ""
+    return parse_time(since) + _RECOVERY_SECONDS if since else math.inf
 
 
 def _frees_no_room(state: ComponentState, placed: PlacedUnit) -> bool:
