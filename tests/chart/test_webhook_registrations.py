@@ -19,6 +19,7 @@ def test_they_are_the_sandboxs(render, everything, tmp_path):
     rendered = render(everything)
     assert len(rendered.all("WebhookConfiguration")) == len(expected)
     for manifest in expected:
-        [ours] = rendered.one(manifest["kind"], manifest["metadata"]["name"])["webhooks"]
-        ours["clientConfig"]["url"] = ours["clientConfig"].pop("service")["path"]
-        assert [ours] == manifest["webhooks"]
+        ours = rendered.one(manifest["kind"], manifest["metadata"]["name"])["webhooks"]
+        for each in ours:
+            each["clientConfig"]["url"] = each["clientConfig"].pop("service")["path"]
+        assert ours == manifest["webhooks"]

@@ -87,3 +87,20 @@ def test_while_grove_is_down_the_budget_holds_and_strangers_are_evicted(user, cl
     finally:
         cluster.sandbox.start("webhook", "operator")
     allows(user, "app-0-g", 1, of=8)
+
+
+def test_a_replica_that_has_recovered_is_not_evicted_before_its_budget_selects_it(user, cluster):
+    pods = protected(user)
+    for index in (0, 1, 2):
+        user.set_ready(pods[f"app-0-g-{index}-w-0"], False)
+    allows(user, "app-0-g", 0, of=2)
+    try:
+        cluster.stop("operator")
+        user.set_ready(pods["app-0-g-0-w-0"], True)
+        assert [evict(user, pods[name]) for name in ranks(0)] == [REFUSED] * 2
+        assert [evict(user, pods[name]) for name in ranks(1)] == [EVICTED] * 2
+    finally:
+        cluster.sandbox.start("operator")
+    user.set_ready(pods["app-0-g-2-w-0"], True)
+    allows(user, "app-0-g", 1, of=8)
+    assert evict(user, pods["app-0-g-0-ldr-0"]) == EVICTED

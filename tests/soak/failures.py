@@ -46,12 +46,13 @@ def _cordon(day, name, *, is_cordoned):
 
 def _evict(day, pod):
     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(pod)}}
+    since = time.time()
     try:
         day.cluster.request("POST", f"{pod_path(pod)}/eviction", eviction)
     except Refused as error:
         if 400 <= error.status < 500:  # After any other error, the pod may have been evicted all the same.
             return
-    day.recorder.note("evicted", uid=uid_of(pod))
+    day.recorder.note("evicted", uid=uid_of(pod), since=since)
 
 
 def drain(day, random):

@@ -97,11 +97,11 @@ class Story:
         for name in names:
             self._record("DELETED", self._objects.pop(name))
 
-    def evict(self, name):
+    def evict(self, name, *, sent_ago=0):
         mark = {"type": "DisruptionTarget", "status": "True", "reason": "EvictionByEvictionAPI"}
         self.change(name, lambda pod: pod["status"]["conditions"].append(mark))
         self.delete(name)
-        self.note("evicted", uid=name)
+        self.note("evicted", uid=name, since=self.now - sent_ago)
 
     def change(self, name, change):
         change(self._objects[name])

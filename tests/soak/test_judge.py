@@ -146,6 +146,20 @@ def test_a_drain_keeps_to_the_disruption_budget():
     assert fault.startswith("team-a/b was evicted beyond its disruptionBudget")
 
 
+@pytest.mark.parametrize(("sent_ago", "faults"), [(0.5, 1), (1.5, 0)])
+def test_a_pod_that_has_just_become_ready_is_free_only_for_an_eviction_that_was_sent_before(sent_ago, faults):
+    story = Story()
+    story.edit(disruptionBudget={"maxUnavailable": 1})
+    story.wait(5)
+    for name in "ab":
+        story.set_ready(name, is_ready=False)
+    story.wait(5)
+    story.set_ready("a", is_ready=True)
+    story.wait(1)
+    story.evict("a", sent_ago=sent_ago)
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
 def test_a_later_eviction_does_not_excuse_a_delete():
     story = Story()
     story.wait(5)

@@ -1,4 +1,4 @@
-{{/* A configuration, up to where its one webhook's rules follow. Takes a dict of root, kind, name, values, webhook and route. */}}
+{{/* A configuration, up to where its first webhook's rules follow. Takes a dict of root, kind, name, values, webhook and route. */}}
 {{- define "grove.webhookConfiguration" -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: {{ .kind }}WebhookConfiguration
@@ -16,6 +16,11 @@ metadata:
   annotations: {{- include "grove.strings" . | nindent 4 }}
   {{- end }}
 webhooks:
+  {{- include "grove.webhook" . }}
+{{- end -}}
+
+{{/* One webhook, up to where its rules follow. Takes a dict of root, webhook and route, and may take failurePolicy and timeoutSeconds. */}}
+{{- define "grove.webhook" }}
   - name: {{ .webhook }}.webhooks.grove.io
     admissionReviewVersions: [v1]
     clientConfig:
@@ -28,10 +33,10 @@ webhooks:
         namespace: {{ .root.Release.Namespace | quote }}
         path: /webhooks/{{ .route }}
         port: {{ int .root.Values.config.server.webhooks.port }}
-    failurePolicy: Fail
+    failurePolicy: {{ .failurePolicy | default "Fail" }}
     {{- /* kubectl prefers v1beta1, which would slip past an exact match. */}}
     matchPolicy: Equivalent
     {{- /* No namespaceSelector, not even an empty one: AKS owns the field, and a server-side apply would conflict. */}}
     sideEffects: None
-    timeoutSeconds: 10
+    timeoutSeconds: {{ .timeoutSeconds | default 10 }}
 {{- end -}}

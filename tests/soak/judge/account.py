@@ -154,6 +154,12 @@ class Account:
         """Says whether the operator may not have seen yet that the unit serves."""
         return self._serving_since.get((role.key, unit.name), -inf) >= self._state.working - LAG
 
+    def has_started_during_eviction(self, role, unit, pod):
+        """Says whether the unit began to serve after the eviction was sent, or in the outage in which it was."""
+        history = self._state.history
+        sent = history.working_time(history.evicted_since[pod.uid])
+        return self._serving_since.get((role.key, unit.name), -inf) >= sent
+
     def was_surge(self, role, unit):
         """Says whether it is a surge unit, or has just been one: a group takes it off its list before deleting it."""
         return self._surge_until.get((role.key, unit.name), -inf) >= self._state.working - LAG

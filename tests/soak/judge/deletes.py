@@ -58,9 +58,8 @@ class Deletes(Rule):
                 self._account.has_failed.add(role.key)
             return
         if change.cause == "eviction":
-            # A group's budget selects a replica only once the operator has seen that it serves.
-            is_unprotected = role.is_group and self._account.has_just_started(role, unit)
-            if is_unprotected or self._is_within_disruption_budget(role, left):
+            was_down = self._account.has_started_during_eviction(role, unit, change.old)
+            if was_down or self._is_within_disruption_budget(role, left):
                 self.verdict.accepted["drain"] += 1
             else:
                 self._report(role, unit, left, "was evicted beyond its disruptionBudget")

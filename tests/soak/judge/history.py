@@ -8,7 +8,7 @@ A note has its kind in `note`:
 | `began`, `calmed`, `ended` | When the events began and stopped, and when the run ended |
 | `event` | The `name` of an event that was drawn |
 | `outage` | That the operator or the control plane was impaired from `since` |
-| `deleted`, `evicted` | That the run removed the pod with this `uid` |
+| `deleted`, `evicted` | That the run removed the pod with this `uid`. An eviction was sent at `since` |
 | `set deleted` | That the `set` was being deleted or restored from `since` |
 | `scaled` | That the run set the `replicas` of the `role` |
 | `rejecting` | That the `node` rejected pods from `since` |
@@ -38,6 +38,7 @@ class History:
         # A drain's eviction of a pod that is already terminating always succeeds, so the first note counts.
         removals = sorted(self.notes["deleted"] + self.notes["evicted"], key=lambda each: -each["at"])
         self._removed = {each["uid"]: each["note"] for each in removals}
+        self.evicted_since = {each["uid"]: each.get("since") for each in removals}
 
     @classmethod
     def load(cls, path):

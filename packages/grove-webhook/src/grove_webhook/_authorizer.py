@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 from pydantic import BaseModel, ValidationError
 
-from grove_api import labels
+from grove_api import kinds, labels
 from grove_api.validation import Unreadable
 from grove_webhook._facts import Lookups
 from grove_webhook._review import Request, Verdict, first_problems
@@ -65,7 +65,7 @@ async def authorize(request: Request, lookups: Lookups) -> Verdict:
     set_name = (metadata.labels or {}).get(labels.PART_OF)
     if not set_name:
         return Verdict(warnings=[f"{subject} is not protected: it has no label {labels.PART_OF}"])
-    owner = await lookups.pod_clique_set(request.namespace, set_name)
+    owner = await lookups.namespaced(kinds.SET, request.namespace, set_name)
     if owner is None:
         return Verdict(warnings=[f"{subject} is not protected: its PodCliqueSet {set_name} does not exist"])
     if isinstance(owner, Unreadable):

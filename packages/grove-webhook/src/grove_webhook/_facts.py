@@ -7,9 +7,11 @@ import asyncio
 import os
 import re
 from collections.abc import Iterable
+from urllib.parse import quote, urlencode
 
 from grove_api.configuration import OperatorConfiguration
 from grove_api.errors import GroveError
+from grove_api.kube.resource import APIResource
 from grove_api.validation import Facts, Needs, TemplateName, Unreadable
 from grove_webhook._cluster import Cluster
 from grove_webhook._review import Manifest, User
@@ -50,10 +52,16 @@ class Lookups:
             operator_service_account=self._account,
         )
 
-    async def pod_clique_set(self, namespace: str, name: str) -> Found:
+    async def namespaced(self, resource: APIResource, namespace: str, name: str) -> Found:
         if not _NAME.fullmatch(namespace):
             return None
-        return await self._one(f"/apis/grove.io/v1alpha1/namespaces/{namespace}/podcliquesets", name)
+        return await self._one(resource.path(namespace), name)
+
+    async def labelled(self, resource: APIResource, namespace: str, wanted: dict[str, str]) -> list[Manifest]:
+        """List the objects that have these labels. A failure raises GroveError."""
+        query = urlencode({"labelSelector": ",".join(f"{key}={value}" for key, value in wanted.items())})
+        found = await self._cluster.request("GET", f"{resource.path(quote(namespace, safe=''))}?{query}")
+        return list(found["items"])
 
     async def _may_read(self, user: User, template: TemplateName) -> bool | Unreadable:
         """Ask the cluster's authorizers. The template is not read, so the answer does not reveal whether it exists."""

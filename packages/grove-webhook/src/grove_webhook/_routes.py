@@ -15,7 +15,7 @@ from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
 from grove_api.configuration import OperatorConfiguration
-from grove_webhook import _admission, _authorizer, _metrics, _review
+from grove_webhook import _admission, _authorizer, _evictions, _metrics, _review
 from grove_webhook._cluster import Cluster
 from grove_webhook._facts import Lookups
 
@@ -40,6 +40,7 @@ def create_app(config: OperatorConfiguration, cluster: Cluster, ready: Callable[
         ("/webhooks/default-podcliqueset", "PodCliqueSet", _admission.default_set),
         ("/webhooks/validate-podcliqueset", "PodCliqueSet", _admission.validate_set),
         ("/webhooks/validate-clustertopology", "ClusterTopologyBinding", _admission.validate_binding),
+        ("/webhooks/validate-eviction", "Eviction", _evictions.validate_eviction),
     ]
     if config.authorizer.enabled:
         webhooks.append(("/webhooks/authorizer-webhook", None, _authorizer.authorize))

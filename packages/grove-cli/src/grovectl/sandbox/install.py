@@ -12,6 +12,10 @@ _ADMISSION = "admissionregistration.k8s.io/v1"
 _AUTHORIZER = f"/apis/{_ADMISSION}/validatingwebhookconfigurations/authorizer-webhook"
 _WRITES = ["CREATE", "UPDATE"]
 _CHANGES = ["UPDATE", "DELETE"]
+_NOT_THE_OPERATOR = {
+    "name": "not-the-operator",
+    "expression": f"request.userInfo.username != '{USERS['operator']}'",
+}
 
 
 def definitions() -> list[dict[str, Any]]:
@@ -48,18 +52,13 @@ def apply_namespace(api: Server) -> None:
 def apply_webhooks(api: Server, url: str) -> None:
     sets = _rule("grove.io", ["v1alpha1"], ["podcliquesets"], _WRITES)
     bindings = _rule("grove.io", ["v1alpha1"], ["clustertopologybindings"], _WRITES, scope="Cluster")
-    for kind, configuration, name, route, rule in (
-        ("Mutating", "podcliqueset-defaulting", "pcs.defaulting", "default-podcliqueset", sets),
-        ("Validating", "podcliqueset-validating", "pcs.validating", "validate-podcliqueset", sets),
-        (
-            "Validating",
-            "clustertopology-validating",
-            "clustertopology.validating",
-            "validate-clustertopology",
-            bindings,
-        ),
-    ):
-        _register(api, kind, configuration, _webhook(name, f"{url}/webhooks/{route}", [rule]))
+    routes = f"{url}/webhooks"
+    defaulting = _webhook("pcs.defaulting", f"{routes}/default-podcliqueset", [sets])
+    validating = _webhook("pcs.validating", f"{routes}/validate-podcliqueset", [sets])
+    topology = _webhook("clustertopology.validating", f"{routes}/validate-clustertopology", [bindings])
+    _register(api, "Mutating", "podcliqueset-defaulting", defaulting)
+    _register(api, "Validating", "podcliqueset-validating", validating, _evictions(url))
+    _register(api, "Validating", "clustertopology-validating", topology)
 
 
 def converge_authorizer(api: Server, url: str, operator_config: Path) -> bool:
@@ -98,10 +97,23 @@ def _authorizer(url: str) -> dict[str, Any]:
     ]
     # The webhook would allow the operator's requests anyway. Skipping them keeps the operator working while
     # the webhook is down.
-    others = {"name": "not-the-operator", "expression": f"request.userInfo.username != '{USERS['operator']}'"}
     return _webhook("authorizer", f"{url}/webhooks/authorizer-webhook", rules) | {
         "objectSelector": {"matchLabels": {labels.MANAGED_BY: labels.OPERATOR}},
-        "matchConditions": [others],
+        "matchConditions": [_NOT_THE_OPERATOR],
+    }
+
+
+def _evictions(url: str) -> dict[str, Any]:
+    """No selector can tell whose pod an Eviction is for, so this fails open, and goes by the form of the name."""
+    rule = _rule("", ["v1"], ["pods/eviction"], ["CREATE"])
+    of_group = {
+        "name": "named-like-a-pod-of-a-group",
+        "expression": "request.name.matches('-[0-9]+-.+-[0-9]+-')",
+    }
+    return _webhook("eviction.validating", f"{url}/webhooks/validate-eviction", [rule]) | {
+        "failurePolicy": "Ignore",
+        "timeoutSeconds": 5,
+        "matchConditions": [_NOT_THE_OPERATOR, of_group],
     }
 
 
@@ -132,11 +144,11 @@ def _webhook(name: str, url: str, rules: list[dict[str, Any]]) -> dict[str, Any]
     }
 
 
-def _register(api: Server, kind: str, configuration: str, webhook: dict[str, Any]) -> None:
+def _register(api: Server, kind: str, configuration: str, *webhooks: dict[str, Any]) -> None:
     manifest = {
         "apiVersion": _ADMISSION,
         "kind": f"{kind}WebhookConfiguration",
         "metadata": {"name": f"{configuration}-webhook"},
-        "webhooks": [webhook],
+        "webhooks": list(webhooks),
     }
     api.apply(f"/apis/{_ADMISSION}/{kind.lower()}webhookconfigurations", manifest)

@@ -3,7 +3,8 @@
 Kubernetes counts pods, but a group's budget is in replicas. So a group's PDB selects only the replicas that serve,
 and allows one pod to go for each replica that the budget has left: losing one pod takes down one replica at most.
 No PDB selects the pods of a replica that is down. An unready pod that its replica can do without gets a label that
-keeps it out of the PDB, because otherwise its recovery would add to the disruptions allowed.
+keeps it out of the PDB, because otherwise its recovery would add to the disruptions allowed. Grove's webhook protects a
+replica from when it serves until the PDB selects it.
 
 Grove spends a budget as a drain does, through the Eviction API, so the two cannot spend the same allowance. This module
 only tells from the cache which evictions are worth sending.

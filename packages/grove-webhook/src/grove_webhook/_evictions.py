@@ -1,0 +1,91 @@
+"""Refuses to evict a pod of a group replica that serves, until the group's PodDisruptionBudget selects that pod.
+
+That budget selects only the replicas that serve, so that the other pods of a replica that is down can be evicted. The
+operator adds a replica after it has become ready. In between, Kubernetes would let a drain take it at no cost.
+"""
+
+import asyncio
+from collections import Counter
+from http import HTTPStatus
+
+from grove_api import kinds, labels
+from grove_api.errors import GroveError
+from grove_api.validation import Unreadable
+from grove_webhook._facts import Lookups
+from grove_webhook._review import Manifest, Request, Verdict
+
+
+async def validate_eviction(request: Request, lookups: Lookups) -> Verdict:
+    pod = await lookups.namespaced(kinds.POD, request.namespace, request.name)
+    # A pod that cannot be read may be anyone's, and Grove must never hold up the eviction of another's pod.
+    if pod is None or isinstance(pod, Unreadable) or not _is_ready(pod):
+        return Verdict()
+    own = pod["metadata"].get("labels", {})
+    group, index = own.get(labels.GROUP), own.get(labels.GROUP_REPLICA_INDEX)
+    if not group or not index:
+        return Verdict()
+    budget = await lookups.namespaced(kinds.PDB, request.namespace, group)
+    if isinstance(budget, Unreadable):
+        return _try_again(f"cannot read the PodDisruptionBudget {group}: {budget.reason}")
+    if budget is None or not _leaves_out(budget, own):
+        return Verdict()
+    try:
+        if not await _is_serving(lookups, request.namespace, group, index):
+            return Verdict()
+    except GroveError as error:
+        return _try_again(f"cannot tell whether replica {index} of {group} serves: {error}")
+    return _try_again(
+        f"replica {index} of {group} has become ready, and Grove's operator has yet to add it to the "
+        f"PodDisruptionBudget {group}"
+    )
+
+
+def _try_again(why: str) -> Verdict:
+    """Return the refusal that `kubectl drain` and node autoscalers retry."""
+    return Verdict(refusal=f"{why}; try again", code=HTTPStatus.TOO_MANY_REQUESTS)
+
+
+def _leaves_out(budget: Manifest, pod_labels: dict[str, str]) -> bool:
+    """Return whether this is the budget that Grove keeps for the pod's group, and it does not select the pod."""
+    if budget["metadata"].get("labels", {}).get(labels.COMPONENT) != labels.Component.DISRUPTION_BUDGET:
+        return False
+    return any(
+        labels.UNCOUNTED in pod_labels or pod_labels[labels.GROUP_REPLICA_INDEX] not in term.get("values", ())
+        for term in budget["spec"].get("selector", {}).get("matchExpressions", ())
+        if term["key"] == labels.GROUP_REPLICA_INDEX
+    )
+
+
+async def _is_serving(lookups: Lookups, namespace: str, group: str, index: str) -> bool:
+    """Return whether each member of the replica exists and has the ready pods that it needs."""
+    selector = {labels.GROUP: group, labels.GROUP_REPLICA_INDEX: index}
+    live, cliques, pods = await asyncio.gather(
+        lookups.namespaced(kinds.GROUP, namespace, group),
+        lookups.labelled(kinds.CLIQUE, namespace, selector),
+        lookups.labelled(kinds.POD, namespace, selector),
+    )
+    if isinstance(live, Unreadable):
+        raise GroveError(live.reason)
+    members = [each for each in cliques if not _is_terminating(each)]
+    if live is None or len(members) < max(len(cliques), len(live["spec"]["cliqueNames"])):
+        return False
+    ready = Counter(
+        owner["uid"] for pod in pods if _is_ready(pod) for owner in pod["metadata"].get("ownerReferences", ())
+    )
+    return all(ready[each["metadata"]["uid"]] >= _needed(each["spec"]) for each in members)
+
+
+def _needed(spec: Manifest) -> int:
+    size: int = spec.get("replicas", 0)
+    return min(size, spec.get("minAvailable") or size)
+
+
+def _is_ready(pod: Manifest) -> bool:
+    conditions = pod.get("status", {}).get("conditions", ())
+    return not _is_terminating(pod) and any(
+        (each["type"], each["status"]) == ("Ready", "True") for each in conditions
+    )
+
+
+def _is_terminating(found: Manifest) -> bool:
+    return "deletionTimestamp" in found["metadata"]
