@@ -19,8 +19,8 @@ from grove_operator.controller.backoff import FailureBackoff
 from grove_operator.controller.debounce import Debouncer, Queue
 from grove_operator.controller.events import EventRecorder
 from grove_operator.controller.executor import Executor, ObjectRef
+from grove_operator.controller.nomination_order import RETRY_SECONDS, NominationOrder
 from grove_operator.controller.outcomes import Outcome, Result
-from grove_operator.controller.placeholder_order import RETRY_SECONDS, PlaceholderOrder
 from grove_operator.controller.quota import QuotaTracker, outdates_quotas
 from grove_operator.controller.unreadable import safe_statuses, safe_writes
 from grove_operator.model.actions import Action, Create, DryRun, Patch, StatusPatch
@@ -61,7 +61,7 @@ class Reconciler:
         self._executor = Executor(api, snapshot, throttle)
         self._backoff = FailureBackoff(snapshot)
         self._quotas = QuotaTracker(snapshot, queue)
-        self._order = PlaceholderOrder(snapshot.cache)
+        self._order = NominationOrder(snapshot.cache)
         self._established_by: dict[Key, set[str]] = {}
         self.on_need: Callable[[APIResource], None] = lambda resource: None
         """Called with an optional kind that has to be watched. The caller answers through `set_served`."""

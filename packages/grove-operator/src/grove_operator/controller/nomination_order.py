@@ -18,7 +18,7 @@ _BINDING_SECONDS = 5.0
 """How long a delete waits for kube-scheduler, however many pods are ungated meanwhile."""
 
 
-class PlaceholderOrder:
+class NominationOrder:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self._reserving: dict[Key, dict[str, str]] = {}
