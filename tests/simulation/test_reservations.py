@@ -11,7 +11,7 @@ from simulation.process import WITHOUT_GANGS
 from simulation.quotas import set_quota
 from simulation.small_sets import COHERENT, create, die_once, images, role, serving
 from simulation.users import edit_spec, set_images, set_readiness
-from simulation.world import PLACEHOLDER, label, name
+from simulation.world import PLACEHOLDER, label, name, terminating
 
 pytestmark = pytest.mark.no_cover
 
@@ -256,13 +256,15 @@ async def test_a_successor_preempts_elsewhere_once_a_more_important_pod_stays_no
 ):
     sim = site({"a": 1, "b": 1})
     sim.world.exit_seconds = 5
-    nodes.add_other_pod(sim.world, nodeName="b", priority=-1)
+    victim = nodes.add_other_pod(sim.world, nodeName="b", priority=-1)
     create(sim, [role("w", 1)])
     await sim.settle()
     sim.world.delete(kinds.POD, name(serving(sim)[0]))
     await sim.wait(1)
     nominate_preemptor(monkeypatch, sim, 1)
-    await sim.wait(20)
+    await sim.wait(8)
+    assert not terminating(sim.world.get(watched.OTHER_POD, name(victim)))
+    await sim.wait(12)
     assert list(homes(sim).values()) == ["b"]
 
 
@@ -325,3 +327,25 @@ async def test_no_pod_is_ungated_while_a_placeholder_for_its_node_is_on_its_way(
     sim.process.replies.extend(delayed)
     await sim.settle()
     assert (len(serving(sim, "v1")), len(serving(sim))) == (1, 2)
+
+
+async def test_no_successor_is_nominated_beside_its_placeholder_while_another_pod_is_being_bound(monkeypatch):
+    sim, old = await neighbours()
+    sim.world.refuses_pods = True
+    sim.world.remove(kinds.POD, name(serving(sim)[0]))
+    schedule, rival = nodes.schedule, name(sim.world.all(watched.OTHER_POD)[0])
+    with monkeypatch.context() as slow:
+        slow.setattr(nodes, "schedule", lambda *_: None)
+        await sim.wait(0.1)
+        sim.world.remove(kinds.POD, old)
+        await sim.until(lambda: not of_set(sim, "other")[0]["spec"].get("schedulingGates"))
+        sim.world.refuses_pods, until = False, sim.world.now + 3
+        sim.world.wake_at(until)
+        await sim.until(
+            lambda: sim.world.now >= until or any(map(nodes.nominated_node, of_set(sim, "model")))
+        )
+        assert of_set(sim, "model")
+        schedule(sim.world, kinds.POD, of_set(sim, "other")[0])()
+    assert [*map(is_bound, of_set(sim, "other"))] == [True]
+    await sim.settle()
+    assert (len(serving(sim)), is_bound(sim.world.get(watched.OTHER_POD, rival))) == (2, False)

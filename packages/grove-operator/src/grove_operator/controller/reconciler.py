@@ -61,7 +61,7 @@ class Reconciler:
         self._executor = Executor(api, snapshot, throttle)
         self._backoff = FailureBackoff(snapshot)
         self._quotas = QuotaTracker(snapshot, queue)
-        self._order = NominationOrder(snapshot.cache)
+        self._order = NominationOrder(snapshot)
         self._established_by: dict[Key, set[str]] = {}
         self.on_need: Callable[[APIResource], None] = lambda resource: None
         """Called with an optional kind that has to be watched. The caller answers through `set_served`."""
