@@ -49,14 +49,15 @@ def test_upgrades_keep_a_selector_that_another_manager_owns(helm, plane, webhook
         """Do as AKS's admissions enforcer does."""
         for path in CONFIGURATIONS:
             found = plane.request("GET", path)
-            found["webhooks"][0]["namespaceSelector"] = ENFORCED
+            for each in found["webhooks"]:
+                each["namespaceSelector"] = ENFORCED
             found["metadata"]["annotations"]["theirs"] = "kept"
             plane.request("PUT", f"{path}?fieldManager=admissionsenforcer", found)
 
     def assert_enforced():
         for path in CONFIGURATIONS:
             found = plane.request("GET", path)
-            assert found["webhooks"][0]["namespaceSelector"] == ENFORCED
+            assert all(each["namespaceSelector"] == ENFORCED for each in found["webhooks"])
             assert found["metadata"]["annotations"]["theirs"] == "kept"
             managers = found["metadata"]["managedFields"]
             owners = [each["manager"] for each in managers if "f:namespaceSelector" in str(each)]
@@ -64,7 +65,7 @@ def test_upgrades_keep_a_selector_that_another_manager_owns(helm, plane, webhook
 
     def trusted():
         found = [plane.request("GET", path) for path in CONFIGURATIONS]
-        return all(each["webhooks"][0]["clientConfig"].get("caBundle") for each in found)
+        return all(webhook["clientConfig"].get("caBundle") for each in found for webhook in each["webhooks"])
 
     with plane.namespace() as namespace:
         where = ("--kubeconfig", plane.kubeconfig, "--namespace", namespace)

@@ -2,6 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from harness.disruptions import BUDGET_OF_ONE, EVICTED, REFUSED, allows, evict, pairs, ranks, whole_pairs
 from harness.waiting import eventually
 from harness.workloads import clique, image_of, uid_of
@@ -89,8 +91,16 @@ def test_while_grove_is_down_the_budget_holds_and_strangers_are_evicted(user, cl
     allows(user, "app-0-g", 1, of=8)
 
 
-def test_a_replica_that_has_recovered_is_not_evicted_before_its_budget_selects_it(user, cluster):
+@pytest.mark.parametrize("gains_member", [False, True])
+def test_a_replica_that_has_recovered_is_not_evicted_before_its_budget_selects_it(
+    user, cluster, gains_member
+):
     pods = protected(user)
+    if gains_member:
+        user.strategy(paused=True)
+        *members, entry = pairs(4, **BUDGET_OF_ONE)
+        user.edit(*members, clique("extra"), entry | {"cliqueNames": ["ldr", "w", "extra"]})
+        eventually(lambda: "extra" in user.get("pcsg", "app-0-g")["spec"]["cliqueNames"])
     for index in (0, 1, 2):
         user.set_ready(pods[f"app-0-g-{index}-w-0"], False)
     allows(user, "app-0-g", 0, of=2)

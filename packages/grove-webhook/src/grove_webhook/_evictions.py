@@ -36,7 +36,7 @@ async def validate_eviction(request: Request, lookups: Lookups) -> Verdict:
         return _try_again(f"cannot tell whether replica {index} of {group} serves: {error}")
     return _try_again(
         f"replica {index} of {group} has become ready, and Grove's operator has yet to add it to the "
-        f"PodDisruptionBudget {group}"
+        f"PodDisruptionBudget {group} (if this lasts, see `grove why`)"
     )
 
 
@@ -66,13 +66,17 @@ async def _is_serving(lookups: Lookups, namespace: str, group: str, index: str) 
     )
     if isinstance(live, Unreadable):
         raise GroveError(live.reason)
-    members = [each for each in cliques if not _is_terminating(each)]
-    if live is None or len(members) < max(len(cliques), len(live["spec"]["cliqueNames"])):
+    if live is None or any(map(_is_terminating, cliques)):
+        return False
+    # During an update a replica may have other members than its group lists. Inherited PodCliques have no record.
+    records = (each["metadata"].get("annotations", {}).get(labels.MEMBERS) for each in cliques)
+    members = next((each.split(",") for each in records if each), live["spec"]["cliqueNames"])
+    if len(cliques) < len(members):
         return False
     ready = Counter(
         owner["uid"] for pod in pods if _is_ready(pod) for owner in pod["metadata"].get("ownerReferences", ())
     )
-    return all(ready[each["metadata"]["uid"]] >= _needed(each["spec"]) for each in members)
+    return all(ready[each["metadata"]["uid"]] >= _needed(each["spec"]) for each in cliques)
 
 
 def _needed(spec: Manifest) -> int:
