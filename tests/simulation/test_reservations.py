@@ -349,3 +349,21 @@ async def test_no_successor_is_nominated_beside_its_placeholder_while_another_po
     assert [*map(is_bound, of_set(sim, "other"))] == [True]
     await sim.settle()
     assert (len(serving(sim)), is_bound(sim.world.get(watched.OTHER_POD, rival))) == (2, False)
+
+
+@pytest.mark.parametrize("is_gone", [False, True])
+async def test_a_lost_pods_placeholder_waits_for_a_binding_only_while_that_pod_holds_its_room(
+    monkeypatch, is_gone
+):
+    sim, old = await neighbours()
+    nodes.add_other_pod(sim.world, 0, nodeName="a")
+    sim.world.delete(watched.OTHER_POD, name(sim.world.all(watched.OTHER_POD)[-1]))
+    monkeypatch.setattr(nodes, "schedule", lambda *_: None)
+    sim.world.remove(kinds.POD, old)
+    await sim.wait(0.5)
+    sim.world.refuses_pods = True
+    (sim.world.remove if is_gone else sim.world.delete)(kinds.POD, name(serving(sim)[0]))
+    await sim.wait(1)
+    assert len(sim.world.all(PLACEHOLDER)) == is_gone
+    await sim.wait(5)
+    assert len(sim.world.all(PLACEHOLDER)) == 1

@@ -14,10 +14,11 @@ from grove_operator.model.capacity import node_of
 from grove_operator.model.keys import GangSchedulingKey, Key
 from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
+from grove_operator.plan.disruption.placeholders import placeholder_name
 
 RETRY_SECONDS = 0.2
 _BINDING_SECONDS = 5.0
-"""How long kube-scheduler is given to bind a pod. A delete waits no longer, however many pods are ungated meanwhile."""
+"""How long kube-scheduler is given to bind a pod. A write waits no longer, however many pods are ungated meanwhile."""
 
 
 class NominationOrder:
@@ -31,20 +32,17 @@ class NominationOrder:
 
     def admit(self, key: Key, actions: Sequence[Action], now: float) -> list[Action]:
         """Returns the actions that may be sent now. The others have to be planned again."""
-        if isinstance(key, GangSchedulingKey):
-            return self._admit_gang_scheduling(actions, now)
-        wanted = [(each, _placeholders(each)) for each in actions]
         since = self._waiting_since.pop(key, now)
-        if not any(nodes for _, nodes in wanted):
-            return list(actions)
-        self._forget_settled(now)
-        busy = {node for node, _ in self._binding.values() if now < since + _BINDING_SECONDS}
-        wanted = [(each, nodes) for each, nodes in wanted if busy.isdisjoint(nodes.values())]
-        if len(wanted) < len(actions):
+        is_overdue = now >= since + _BINDING_SECONDS
+        if isinstance(key, GangSchedulingKey):
+            wanted = self._note_ungated(actions, now)
+            admitted = wanted if is_overdue else self._without_overfilling(wanted)
+        else:
+            wanted = list(actions)
+            admitted = self._note_placeholders(key, wanted, now, is_overdue=is_overdue)
+        if len(admitted) < len(wanted):
             self._waiting_since[key] = since
-        if reserved := {name: node for _, nodes in wanted for name, node in nodes.items()}:
-            self._reserving[key] = reserved
-        return [each for each, _ in wanted]
+        return admitted
 
     def answered(self, key: Key, action: Action) -> None:
         """Notes that the cache has the outcome of one of the key's writes."""
@@ -55,42 +53,55 @@ class NominationOrder:
         """Notes that the key has no write in flight any more."""
         self._reserving.pop(key, None)
 
-    def _admit_gang_scheduling(self, actions: Sequence[Action], now: float) -> list[Action]:
-        """Ungates no pod where a placeholder is on its way, and then orders the nominations after the ungated pods."""
+    def _note_placeholders(
+        self, key: Key, actions: list[Action], now: float, *, is_overdue: bool
+    ) -> list[Action]:
+        """Returns the actions that nominate no placeholder where a pod is being bound, and notes their nodes."""
+        wanted = [(each, _placeholders(each)) for each in actions]
+        if not any(nodes for _, nodes in wanted):
+            return actions
+        self._forget_settled(now)
+        busy = set() if is_overdue else {node for node, _ in self._binding.values()}
+        wanted = [(each, nodes) for each, nodes in wanted if busy.isdisjoint(nodes.values())]
+        if reserved := {name: node for _, nodes in wanted for name, node in nodes.items()}:
+            self._reserving[key] = reserved
+        return [each for each, _ in wanted]
+
+    def _note_ungated(self, actions: Sequence[Action], now: float) -> list[Action]:
+        """Returns the actions that ungate no pod where a placeholder is on its way, and notes their nodes."""
         self._forget_settled(now)
         reserving = {node for nodes in self._reserving.values() for node in nodes.values()}
-        wanted = [(each, [*_ungated(each)]) for each in actions]
-        wanted = [(each, pods) for each, pods in wanted if reserving.isdisjoint(node for _, node in pods)]
-        for pod, node in (pair for _, pods in wanted for pair in pods):
+        admitted = [each for each in actions if reserving.isdisjoint(node for _, node in _ungated(each))]
+        for pod, node in (pair for each in admitted for pair in _ungated(each)):
             self._binding[pod.namespace, pod.name] = node, now + _BINDING_SECONDS
-        busy = {node for node, _ in self._binding.values()}
-        return [each for each, pods in wanted if pods or not self._may_overfill(each, busy)]
+        return admitted
 
-    def _may_overfill(self, action: Action, busy: set[str]) -> bool:
-        """Says whether the action nominates a pod for a busy node, where something else may still hold its room.
+    def _without_overfilling(self, actions: list[Action]) -> list[Action]:
+        """Leaves out gang scheduling's first nominations for a busy node, if something may still hold their room.
 
-        A nomination for room that is free is not delayed, because a queued pod could take that room meanwhile.
+        A placeholder whose pod has gone is not delayed, because a queued pod could take that room meanwhile.
         """
         snapshot, capacity = self._snapshot, self._snapshot.capacity
-        nodes = busy.intersection(self._new_nominations(action))
-        if not nodes or capacity is None:
-            return False
-        holders = (
-            *(capacity.pods[key] for key in capacity.terminating),
-            *snapshot.cache.pods.find(PLACEHOLDERS, snapshot.own_namespace),
-        )
-        has_victims = any(isinstance(each, Delete) for each in in_sending_order([action]))
-        return has_victims or not nodes.isdisjoint(map(node_of, holders))
+        busy = {node for node, _ in self._binding.values()}
+        if not (busy and actions and capacity):
+            return actions
+        placeholders = snapshot.cache.pods.find(PLACEHOLDERS, snapshot.own_namespace)
+        holders = (*placeholders, *(capacity.pods[key] for key in capacity.terminating))
+        held = busy.intersection(map(node_of, holders))
+        early = {
+            placeholder_name(each.pod)
+            for each in capacity.reservations.values()
+            if each.scheduling.node in busy and (True, each.pod.uid) in capacity.pods
+        }.difference(each.name for each in placeholders if node_of(each))
 
-    def _new_nominations(self, action: Action) -> Iterator[str]:
-        """Yields the nodes for which the action and those chained to it nominate a pod. A renewal does not count."""
-        for name, node in _placeholders(action).items():
-            placeholder = self._snapshot.cache.pods.get(self._snapshot.own_namespace, name)
-            if placeholder is None or node_of(placeholder) != node:
-                yield node
-        for pod, patch in _pod_patches(action):
-            if (node := patch.body.get("status", {}).get("nominatedNodeName")) and node != node_of(pod):
-                yield node
+        def may_overfill(action: Action) -> bool:
+            has_victims = any(isinstance(each, Delete) for each in in_sending_order([action]))
+            return not early.isdisjoint(_placeholders(action)) or not (
+                busy if has_victims else held
+            ).isdisjoint(_nominated(action))
+
+        # An action that ungates pods was planned for room that is free as kube-scheduler sees it.
+        return [each for each in actions if any(_ungated(each)) or not may_overfill(each)]
 
     def _forget_settled(self, now: float) -> None:
         for name, (_, until) in list(self._binding.items()):
@@ -103,6 +114,13 @@ def _placeholders(action: Action) -> dict[str, str]:
     """Returns the node of each placeholder that the action and those chained to it nominate."""
     reserves = (each for each in in_sending_order([action]) if isinstance(each, Reserve))
     return {each.name: each.nomination["status"]["nominatedNodeName"] for each in reserves}
+
+
+def _nominated(action: Action) -> Iterator[str]:
+    """Yields the nodes for which the action and those chained to it nominate a pod. A renewal does not count."""
+    for pod, patch in _pod_patches(action):
+        if (node := patch.body.get("status", {}).get("nominatedNodeName")) and node != node_of(pod):
+            yield node
 
 
 def _ungated(action: Action) -> Iterator[tuple[Pod, str]]:
