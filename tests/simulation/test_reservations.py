@@ -367,3 +367,21 @@ async def test_a_lost_pods_placeholder_waits_for_a_binding_only_while_that_pod_h
     assert len(sim.world.all(PLACEHOLDER)) == is_gone
     await sim.wait(5)
     assert len(sim.world.all(PLACEHOLDER)) == 1
+
+
+async def test_a_successor_whose_room_is_free_is_nominated_while_another_pod_is_being_bound(monkeypatch):
+    sim = site({"a": 3})
+    sim.world.exit_seconds = 20
+    create(sim, [role("w", 2)])
+    await sim.settle()
+    monkeypatch.setattr(nodes, "schedule", lambda *_: None)
+    add_set(sim, "other", {"x": 1})
+    await sim.wait(0.5)
+    gone, ending = serving(sim)
+    for pod in (gone, ending):
+        sim.world.delete(kinds.POD, name(pod))
+    await sim.wait(0.5)
+    sim.world.remove(kinds.POD, name(gone))
+    await sim.wait(1)
+    nominated = [pod["spec"]["hostname"] for pod in of_set(sim, "model") if nodes.nominated_node(pod)]
+    assert nominated == [gone["spec"]["hostname"]]

@@ -5,7 +5,7 @@ pod and drop that pod's nomination, and a queued pod would get the room. Gang sc
 looks too full already. This module covers the writes that are in flight, and those that come just after the ungating.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from grove_api import labels
 from grove_operator.model.actions import Action, Delete, Patch, Reserve, in_sending_order
@@ -26,22 +26,25 @@ class NominationOrder:
         self._snapshot = snapshot
         self._reserving: dict[Key, dict[str, str]] = {}
         """By key and placeholder, the node for which a write in flight nominates it."""
-        self._waiting_since: dict[Key, float] = {}
+        self._waiting_since: dict[Key, dict[Hashable, float]] = {}
+        """By key and scope, since when an action has been delayed."""
         self._binding: dict[tuple[str, str], tuple[str, float]] = {}
         """By namespace and name, the node of each pod that has just been ungated, and until when it is waited for."""
 
     def admit(self, key: Key, actions: Sequence[Action], now: float) -> list[Action]:
         """Returns the actions that may be sent now. The others have to be planned again."""
-        since = self._waiting_since.pop(key, now)
-        is_overdue = now >= since + _BINDING_SECONDS
-        if isinstance(key, GangSchedulingKey):
-            wanted = self._note_ungated(actions, now)
-            admitted = wanted if is_overdue else self._without_overfilling(wanted)
+        before = self._waiting_since.pop(key, {})
+        if is_gang_scheduling := isinstance(key, GangSchedulingKey):
+            actions = self._note_ungated(actions, now)
+            early = self._early_nominations(actions)
         else:
-            wanted = list(actions)
-            admitted = self._note_placeholders(key, wanted, now, is_overdue=is_overdue)
-        if len(admitted) < len(wanted):
+            early = self._early_placeholders(actions, now)
+        if since := {each.scope: before.get(each.scope, now) for each in early}:
             self._waiting_since[key] = since
+        delayed = {id(each) for each in early if now < since[each.scope] + _BINDING_SECONDS}
+        admitted = [each for each in actions if id(each) not in delayed]
+        if not is_gang_scheduling and (nodes := _placeholders(*admitted)):
+            self._reserving[key] = nodes
         return admitted
 
     def answered(self, key: Key, action: Action) -> None:
@@ -53,19 +56,13 @@ class NominationOrder:
         """Notes that the key has no write in flight any more."""
         self._reserving.pop(key, None)
 
-    def _note_placeholders(
-        self, key: Key, actions: list[Action], now: float, *, is_overdue: bool
-    ) -> list[Action]:
-        """Returns the actions that nominate no placeholder where a pod is being bound, and notes their nodes."""
-        wanted = [(each, _placeholders(each)) for each in actions]
-        if not any(nodes for _, nodes in wanted):
-            return actions
+    def _early_placeholders(self, actions: Sequence[Action], now: float) -> list[Action]:
+        """Returns the actions that nominate a placeholder for a node on which a pod is being bound."""
+        if not _placeholders(*actions):
+            return []
         self._forget_settled(now)
-        busy = set() if is_overdue else {node for node, _ in self._binding.values()}
-        wanted = [(each, nodes) for each, nodes in wanted if busy.isdisjoint(nodes.values())]
-        if reserved := {name: node for _, nodes in wanted for name, node in nodes.items()}:
-            self._reserving[key] = reserved
-        return [each for each, _ in wanted]
+        busy = {node for node, _ in self._binding.values()}
+        return [each for each in actions if not busy.isdisjoint(_placeholders(each).values())]
 
     def _note_ungated(self, actions: Sequence[Action], now: float) -> list[Action]:
         """Returns the actions that ungate no pod where a placeholder is on its way, and notes their nodes."""
@@ -76,32 +73,38 @@ class NominationOrder:
             self._binding[pod.namespace, pod.name] = node, now + _BINDING_SECONDS
         return admitted
 
-    def _without_overfilling(self, actions: list[Action]) -> list[Action]:
-        """Leaves out gang scheduling's first nominations for a busy node, if something may still hold their room.
+    def _early_nominations(self, actions: Sequence[Action]) -> list[Action]:
+        """Returns gang scheduling's first nominations for a node on which a pod is being bound.
 
-        A placeholder whose pod has gone is not delayed, because a queued pod could take that room meanwhile.
+        One for room that nothing holds any more is left out, because a queued pod could take that room meanwhile.
         """
         snapshot, capacity = self._snapshot, self._snapshot.capacity
         busy = {node for node, _ in self._binding.values()}
         if not (busy and actions and capacity):
-            return actions
+            return []
         placeholders = snapshot.cache.pods.find(PLACEHOLDERS, snapshot.own_namespace)
+        nominated = {each.name for each in placeholders if node_of(each)}
         holders = (*placeholders, *(capacity.pods[key] for key in capacity.terminating))
         held = busy.intersection(map(node_of, holders))
-        early = {
-            placeholder_name(each.pod)
-            for each in capacity.reservations.values()
-            if each.scheduling.node in busy and (True, each.pod.uid) in capacity.pods
-        }.difference(each.name for each in placeholders if node_of(each))
+        beside_their_pod, unheld = set[str](), set[tuple[str, str, str, int]]()
+        for each in capacity.reservations.values():
+            old, node = each.pod, each.scheduling.node
+            if node in busy and placeholder_name(old) not in nominated:
+                if (True, old.uid) in capacity.pods:
+                    beside_their_pod.add(placeholder_name(old))
+                else:
+                    unheld.add((node, old.namespace, old.clique, old.pod_index))
 
-        def may_overfill(action: Action) -> bool:
+        def is_early(action: Action) -> bool:
             has_victims = any(isinstance(each, Delete) for each in in_sending_order([action]))
-            return not early.isdisjoint(_placeholders(action)) or not (
-                busy if has_victims else held
-            ).isdisjoint(_nominated(action))
+            return not beside_their_pod.isdisjoint(_placeholders(action)) or any(
+                node in (busy if has_victims else held)
+                and (node, pod.namespace, pod.owner_name, pod.index) not in unheld
+                for pod, node in _nominated(action)
+            )
 
         # An action that ungates pods was planned for room that is free as kube-scheduler sees it.
-        return [each for each in actions if any(_ungated(each)) or not may_overfill(each)]
+        return [each for each in actions if not any(_ungated(each)) and is_early(each)]
 
     def _forget_settled(self, now: float) -> None:
         for name, (_, until) in list(self._binding.items()):
@@ -110,17 +113,17 @@ class NominationOrder:
                 del self._binding[name]
 
 
-def _placeholders(action: Action) -> dict[str, str]:
-    """Returns the node of each placeholder that the action and those chained to it nominate."""
-    reserves = (each for each in in_sending_order([action]) if isinstance(each, Reserve))
+def _placeholders(*actions: Action) -> dict[str, str]:
+    """Returns the node of each placeholder that the actions and those chained to them nominate."""
+    reserves = (each for each in in_sending_order(actions) if isinstance(each, Reserve))
     return {each.name: each.nomination["status"]["nominatedNodeName"] for each in reserves}
 
 
-def _nominated(action: Action) -> Iterator[str]:
-    """Yields the nodes for which the action and those chained to it nominate a pod. A renewal does not count."""
+def _nominated(action: Action) -> Iterator[tuple[Pod, str]]:
+    """Yields each pod that the action and those chained to it nominate, with its node. A renewal does not count."""
     for pod, patch in _pod_patches(action):
         if (node := patch.body.get("status", {}).get("nominatedNodeName")) and node != node_of(pod):
-            yield node
+            yield pod, node
 
 
 def _ungated(action: Action) -> Iterator[tuple[Pod, str]]:
