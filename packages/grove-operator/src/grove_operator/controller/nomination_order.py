@@ -5,10 +5,10 @@ pod and drop that pod's nomination, and a queued pod would get the room. Gang sc
 looks too full already. This module covers the writes that are in flight, and those that come just after the ungating.
 """
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from grove_api import labels
-from grove_operator.model.actions import Action, Delete, Patch, Reserve, in_sending_order
+from grove_operator.model.actions import Action, Delete, Patch, Reserve, Scope, in_sending_order
 from grove_operator.model.cache import PLACEHOLDERS
 from grove_operator.model.capacity import node_of
 from grove_operator.model.keys import GangSchedulingKey, Key
@@ -26,7 +26,7 @@ class NominationOrder:
         self._snapshot = snapshot
         self._reserving: dict[Key, dict[str, str]] = {}
         """By key and placeholder, the node for which a write in flight nominates it."""
-        self._waiting_since: dict[Key, dict[Hashable, float]] = {}
+        self._waiting_since: dict[Key, dict[Scope, float]] = {}
         """By key and scope, since when an action has been delayed."""
         self._binding: dict[tuple[str, str], tuple[str, float]] = {}
         """By namespace and name, the node of each pod that has just been ungated, and until when it is waited for."""
