@@ -10,7 +10,7 @@ from harness.workloads import clique, group, image_of
 from simulation.edited_sets import applied, pod_uids, pods, set_condition
 from simulation.invariants import check_converged, check_silent
 from simulation.small_sets import fewest_serving
-from simulation.users import SET_NAME
+from simulation.users import SET_NAME, edit_spec
 from simulation.world import label, name
 
 levels = pytest.mark.parametrize("level", ["clique", "group", "set"])
@@ -221,3 +221,44 @@ async def test_revisions_of_an_earlier_release_get_their_layout_before_it_can_be
     await sim.settle()
     assert [each["metadata"]["annotations"] for each in sim.world.all(kinds.REVISION)] == revisions
     assert pod_uids(sim) == before
+
+
+async def on_delete(sim, image):
+    """Edits the image of a set from `version` under OnDelete."""
+
+    def change(spec):
+        spec["updateStrategy"] = {"type": "OnDelete"}
+        for entry in (*spec["template"]["cliques"], *spec["template"].get("podCliqueScalingGroups", ())):
+            entry.pop("rollingUpdate", None)
+        spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"][0]["image"] = image
+
+    edit_spec(sim, change)
+    await sim.settle()
+
+
+@levels
+@paces
+@pytest.mark.parametrize("image", ["v1", "v2"], ids=["same template", "next template"])
+async def test_it_holds_the_old_pods_that_on_delete_has_left(level, pace, image):
+    sim = await version(None, level, "v0", 0, pace)
+    await on_delete(sim, "v1")
+    sim.world.delete(kinds.POD, name(pods(sim)[min(pods(sim))]))
+    await sim.settle()
+    old = pod_uids(sim)
+    await version(sim, level, image, 3, pace)
+    assert images(sim) == {"v0": 3, image: 1}
+    assert len(old.items() & pod_uids(sim).items()) >= 3
+    await check_silent(sim)
+    await version(sim, level, image, 0, pace)
+    check_converged(sim.world)
+
+
+@levels
+async def test_it_holds_the_latest_revision_once_on_delete_has_replaced_every_pod(level):
+    sim = await version(None, level, "v0", 0)
+    await on_delete(sim, "v1")
+    for pod in pods(sim).values():
+        sim.world.delete(kinds.POD, name(pod))
+    await sim.settle()
+    await version(sim, level, "v0", 3)
+    assert images(sim) == {"v1": 3, "v0": 1}

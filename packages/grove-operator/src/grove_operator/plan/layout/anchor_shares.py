@@ -11,7 +11,7 @@ from grove_operator.model.records import Pod
 from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.gang_assignment import EntryId, GangId
 from grove_operator.plan.layout.health import pods_by_gang
-from grove_operator.plan.layout.partition import partition_of
+from grove_operator.plan.layout.partition import partition_of, stable_labels
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import scale_out_revision
 from grove_operator.plan.layout.revisions import announced_revision
@@ -108,7 +108,11 @@ def _displaceable(replica: Replica, clique: Clique, epoch: int, pods: list[Pod])
     old = {pod.uid for pod in pods if is_old_pod(replica, clique, pod, revision)}
     is_abandoned = is_abandoned_anchor(replica, clique.entry._replace(epoch=epoch))
     found = (pod for pod in pods if is_abandoned or pod.uid in old or not pod.ready)
-    return sorted(found, key=lambda pod: (pod.ready, pod.uid not in old, pod.created, pod.index))
+    kept = stable_labels(replica, clique) if partition_of(replica, clique) else []
+    return sorted(
+        found,
+        key=lambda pod: (pod.ready, pod.uid not in old, pod.template_hash in kept, pod.created, pod.index),
+    )
 
 
 def gang_of_pod(replica: Replica, clique: Clique, pod: Pod) -> str:

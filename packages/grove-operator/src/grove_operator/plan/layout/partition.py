@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from grove_operator.plan.layout.components import Component, Group
+from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.revisions import (
     Revision,
     history,
@@ -45,6 +45,12 @@ def stable_revision_of(replica: Replica, component: Component) -> Revision | Non
     later = [*takewhile(lambda each: each[1].generation_hash != stable.generation_hash, latest_first)]
     with_role = (each for each in reversed(later) if each[1].shape and component.role in each[1].shape.roles)
     return min(with_role, key=lambda each: each[0], default=(0, None))[1]
+
+
+def stable_labels(replica: Replica, clique: Clique) -> list[str]:
+    """Returns the template hashes of the pods that a standalone clique's partition keeps first."""
+    stable = stable_revision_of(replica, clique)
+    return stable.labels_of(clique.template.name) if stable else []
 
 
 def receivers(replica: Replica, group: Group) -> list[Component]:

@@ -19,7 +19,7 @@ from grove_operator.plan.layout.health import (
     reported_ready_pods,
 )
 from grove_operator.plan.layout.indices import replica_indices
-from grove_operator.plan.layout.partition import partition_of, stable_revision_of
+from grove_operator.plan.layout.partition import partition_of, stable_labels, stable_revision_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import is_of_revision
 from grove_operator.plan.layout.revisions import Revision, history, read_revision
@@ -74,7 +74,7 @@ def units_of_clique(
     replica: Replica, clique: Clique, pods: Iterable[Pod], revision: Revision
 ) -> list[Unit[Pod]]:
     """Returns a unit for each of these pods of a standalone clique, the oldest first."""
-    stable, is_short = _stable_labels(replica, clique), health_of(replica, clique).scheduled < clique.needed
+    stable, is_short = stable_labels(replica, clique), health_of(replica, clique).scheduled < clique.needed
     return [
         Unit(
             pod,
@@ -100,7 +100,7 @@ def units_of_clique(
 def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[Unit[Pod | None]]:
     """Returns a unit without a key for each old pod that a standalone clique has lost and not yet replaced."""
     current, failures = revision.current(clique.template), _create_failures(replica, clique)
-    stable = _stable_labels(replica, clique)
+    stable = stable_labels(replica, clique)
     unit: Unit[Pod | None] = Unit(
         None,
         is_old=True,
@@ -151,11 +151,6 @@ def is_at_partition(replica: Replica, component: Component, revision: Revision) 
     """Says whether the component has old units, and its partition keeps them all."""
     units = units_of(replica, component, revision) if partition_of(replica, component) else ()
     return any(unit.is_held for unit in units) and not any(unit.is_old for unit in units)
-
-
-def _stable_labels(replica: Replica, clique: Clique) -> list[str]:
-    stable = stable_revision_of(replica, clique)
-    return stable.labels_of(clique.template.name) if stable else []
 
 
 def units_of_group(replica: Replica, group: Group, live: ScalingGroup, revision: Revision) -> list[Unit[int]]:
@@ -212,9 +207,20 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
 
 
 def is_stable(replica: Replica, group: Group, members: list[Clique]) -> bool:
-    """Says whether a group replica has the revision from which the update began."""
-    stable = stable_revision_of(replica, group)
-    return stable is not None and is_of_revision(group, revision_for(replica, group, members, stable), stable)
+    """Says whether a group replica has the revision from which the update began.
+
+    Its pods decide, because OnDelete has given the newest template to PodCliques whose pods it has left as they were.
+    """
+    if (stable := stable_revision_of(replica, group)) is None:
+        return False
+    running = {member.template.name: health_of(replica, member).hashes for member in members}
+    own = tuple(
+        each._replace(template_hash=next(iter(hashes)))
+        if len(hashes := running.get(each.name, ())) == 1
+        else each
+        for each in revision_for(replica, group, members, stable)
+    )
+    return is_of_revision(group, own, stable)
 
 
 def _is_in_group(group: Group, clique_name: str, members: list[Clique]) -> bool:

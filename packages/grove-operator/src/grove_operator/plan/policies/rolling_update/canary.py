@@ -23,8 +23,9 @@ from grove_operator.plan.policies.removed_roles import removed_roles
 def replicas_to_hold(replicas: DesiredReplicas, revision: Revision, progress: SetProgress) -> list[int]:
     """Returns the replicas that `updateStrategy.partition` or a pause keeps as they are, roles included.
 
-    Those that are held already stay so. Next come the lowest that the update has yet to reach, and then those that a
-    scale-out is about to add. The one being updated is never held, and an undo holds none.
+    Those that are held already stay so. Next come the lowest that the update has yet to reach, first those with only
+    pods of the old revision, and then those that a scale-out is about to add. The one being updated is never held, and
+    an undo holds none.
     """
     snapshot, pcs = replicas.snapshot, replicas.pcs
     count = len(replicas) if pcs.is_paused else pcs.partition
@@ -41,11 +42,20 @@ def replicas_to_hold(replicas: DesiredReplicas, revision: Revision, progress: Se
         has_old_roles = live_roles(snapshot, pcs, replica.index) == roles != replicas.template.shape.roles
         return has_old_roles or has_old(replica, revision) or _is_idle(replica)
 
+    def has_later_pods(index: int) -> bool:
+        replica = replicas.at(index)
+        return stable is not None and any(
+            (health := health_of(replica, each)).having(stable.labels_of(each.template.name)) < health.active
+            for each in replica.cliques()
+        )
+
+    if len(held) == count:
+        return held
     others = sorted(replicas.indices - before - {progress.replica_index})
     existing = live_indices(snapshot, pcs)
     unreached = (index for index in others if index in existing and is_unreached(replicas.at(index)))
     new = (index for index in others if index not in existing)
-    return sorted((*held, *islice(chain(unreached, new), count - len(held))))
+    return sorted((*held, *islice(chain(sorted(unreached, key=has_later_pods), new), count - len(held))))
 
 
 def why_held(replicas: DesiredReplicas, revision: Revision, progress: SetProgress) -> str:

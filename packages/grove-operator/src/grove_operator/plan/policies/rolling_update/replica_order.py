@@ -16,7 +16,7 @@ from grove_operator.plan.layout.joining import awaits_room
 from grove_operator.plan.layout.misplaced import scattered_scopes
 from grove_operator.plan.layout.repacking import choose_domains
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision
+from grove_operator.plan.layout.revisions import Revision, revision_named
 from grove_operator.plan.layout.unit_revisions import has_old, is_old
 from grove_operator.plan.layout.units import is_at_partition
 from grove_operator.plan.layout.update_state import has_reconciled_edit, pause_reason
@@ -44,9 +44,10 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
         before.currently_updating[0] if before and pcs.is_updating and before.currently_updating else None
     )
     if _begins(pcs, replicas, revision, was_on_delete=before is not None and before.strategy == _ON_DELETE):
-        goes_on = pcs.is_updating or any(map(_has_untried_role, replicas if pcs.updates_on_delete else ()))
         started_from = (
-            before.from_generation_hash if before and goes_on else pcs.status.current_generation_hash
+            before.from_generation_hash
+            if before and _goes_on(replicas, revision, before)
+            else pcs.status.current_generation_hash
         )
         progress, may_end = (
             SetProgress(
@@ -118,6 +119,31 @@ def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *,
     if announced != revision.generation_hash:
         return True
     return was_on_delete and not pcs.updates_on_delete and any(has_old(r, revision) for r in replicas)
+
+
+def _goes_on(replicas: DesiredReplicas, revision: Revision, before: SetProgress) -> bool:
+    """Says whether an update that begins continues the one before, and so keeps its old revision.
+
+    Under OnDelete an update is reported as ended at once, although its old pods are still there.
+    """
+    snapshot, pcs = replicas.snapshot, replicas.pcs
+    if pcs.is_updating or any(map(_has_untried_role, replicas if pcs.updates_on_delete else ())):
+        return True
+    if before.strategy != _ON_DELETE:
+        return False
+    if pcs.status.current_generation_hash == revision.generation_hash:
+        return True  # Only the strategy has changed.
+    stable = revision_named(snapshot, pcs, before.from_generation_hash)
+    announced = revision_named(snapshot, pcs, pcs.status.current_generation_hash)
+    if stable is None or announced is None:
+        return False
+    return any(
+        health_of(replica, clique).having(
+            set(stable.labels_of(clique.template.name)).difference(announced.labels_of(clique.template.name))
+        )
+        for replica in replicas
+        for clique in replica.cliques()
+    )
 
 
 def _shows_earlier_template(replica: Replica, clique: Clique, revision: Revision) -> bool:
