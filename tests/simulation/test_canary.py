@@ -249,6 +249,10 @@ async def test_it_holds_the_old_pods_that_on_delete_has_left(level, pace, image)
     assert images(sim) == {"v0": 3, image: 1}
     assert len(old.items() & pod_uids(sim).items()) >= 3
     await check_silent(sim)
+    for pod in pods(sim).values():
+        sim.world.delete(kinds.POD, name(pod))
+    await sim.settle()
+    assert images(sim) == {"v0": 3, image: 1}
     await version(sim, level, image, 0, pace)
     check_converged(sim.world)
 
@@ -262,3 +266,19 @@ async def test_it_holds_the_latest_revision_once_on_delete_has_replaced_every_po
     await sim.settle()
     await version(sim, level, "v0", 3)
     assert images(sim) == {"v1": 3, "v0": 1}
+
+
+async def test_a_pod_that_on_delete_has_left_of_one_role_keeps_no_revision_old_for_another():
+    def roles(router, worker, **rolling):
+        return clique("r", container={"image": router}), clique(
+            "w", 4, minAvailable=1, container={"image": worker}, **rolling
+        )
+
+    sim = await applied(None, *roles("r0", "v0"))
+    for image in ("v1", "v2"):
+        await applied(sim, *roles("r1", image), strategy={"type": "OnDelete"})
+        for pod in pods(sim, "0-w").values():
+            sim.world.delete(kinds.POD, name(pod))
+        await sim.settle()
+    await applied(sim, *roles("r1", "v0", rolling={"partition": 3}), strategy={"type": "RollingRecreate"})
+    assert images(sim) == {"r1": 1, "v2": 3, "v0": 1}

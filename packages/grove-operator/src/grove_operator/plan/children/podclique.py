@@ -20,12 +20,14 @@ from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.joining import joined_at
 from grove_operator.plan.layout.limits import not_created
 from grove_operator.plan.layout.nvlink import pod_spec_of
+from grove_operator.plan.layout.partition import stable_labels
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import ReplicaRevision, updates_in_place
 from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.roles import dropped_members, lists_old_members
 from grove_operator.plan.layout.sizes import replicas_to_write, size_annotation
 from grove_operator.plan.layout.unit_revisions import revision_for
+from grove_operator.plan.layout.update_state import remembers_revisions
 
 
 def converge_clique(
@@ -62,7 +64,11 @@ def converge_clique(
         strips_label=labels.BASE_POD_GANG.__eq__,
         strips_annotation=labels.RAISED_FROM.__eq__,
     )
-    if clique.live is None or _takes_template(replica, clique, clique.live, revision):
+    if (
+        clique.live is None
+        or _takes_template(replica, clique, clique.live, revision)
+        or _template_of_pods(replica, clique, revision)
+    ):
         _apply_template(desired, replica, clique, template, template_hash)
     retained = clique.retained_size(template)
     desired.spec |= replicas_to_write(
@@ -84,6 +90,8 @@ def _source(
         return template, template_hash
     member = next(each for each in own if each.name == template.name)
     group_pods = sum(each.replicas for each in own)
+    if found := _template_of_pods(replica, clique, revision):
+        return reshaped_member(found[0], member.replicas, group_pods), found[1]
     if (
         live is None
         and member.template_hash not in current
@@ -94,6 +102,29 @@ def _source(
     if template.is_removed or (member.replicas, group_pods) != sizes:
         template = reshaped_member(template, member.replicas, group_pods)
     return template, template_hash
+
+
+def _template_of_pods(
+    replica: Replica, clique: Clique, revision: Revision
+) -> tuple[CliqueTemplate, str] | None:
+    """Returns the old revision's template and hash, if all of a member's pods have them and its PodClique does not.
+
+    OnDelete leaves members so. Once another strategy takes over, a member must show its replica's revision again.
+    """
+    if clique.group is None or clique.live is None or not remembers_revisions(replica):
+        return None
+    hashes = health_of(replica, clique).hashes
+    if len(hashes) != 1 or clique.live.template_hash in hashes:
+        return None
+    (template_hash,), stable = hashes, stable_labels(replica, clique)
+    if (
+        template_hash not in stable
+        or clique.live.template_hash in stable
+        or template_hash in revision.current(clique.template)
+    ):
+        return None
+    earlier = template_with_hash(replica, clique.template, template_hash)
+    return (earlier, template_hash) if earlier else None
 
 
 def _replica_revisions(

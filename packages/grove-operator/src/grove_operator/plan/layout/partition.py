@@ -48,7 +48,7 @@ def stable_revision_of(replica: Replica, component: Component) -> Revision | Non
 
 
 def stable_labels(replica: Replica, clique: Clique) -> list[str]:
-    """Returns the template hashes of the pods that a standalone clique's partition keeps first."""
+    """Returns the template hashes of the clique's pods on the revision that a partition keeps."""
     stable = stable_revision_of(replica, clique)
     return stable.labels_of(clique.template.name) if stable else []
 

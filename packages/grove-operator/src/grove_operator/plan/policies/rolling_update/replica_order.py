@@ -137,13 +137,14 @@ def _goes_on(replicas: DesiredReplicas, revision: Revision, before: SetProgress)
     announced = revision_named(snapshot, pcs, pcs.status.current_generation_hash)
     if stable is None or announced is None:
         return False
-    return any(
-        health_of(replica, clique).having(
-            set(stable.labels_of(clique.template.name)).difference(announced.labels_of(clique.template.name))
-        )
-        for replica in replicas
-        for clique in replica.cliques()
-    )
+    # A pod that is left of one role must not make a revision the old one which another role has long since left.
+    has_old_pods: dict[str, bool] = {}
+    for replica in replicas:
+        for clique in replica.cliques():
+            name, health = clique.template.name, health_of(replica, clique)
+            if health.active and (old := set(stable.labels_of(name)).difference(announced.labels_of(name))):
+                has_old_pods[name] = has_old_pods.get(name, False) or health.having(old) > 0
+    return bool(has_old_pods) and all(has_old_pods.values())
 
 
 def _shows_earlier_template(replica: Replica, clique: Clique, revision: Revision) -> bool:
