@@ -268,12 +268,13 @@ async def test_it_holds_the_latest_revision_once_on_delete_has_replaced_every_po
     assert images(sim) == {"v1": 3, "v0": 1}
 
 
-async def test_a_pod_that_on_delete_has_left_of_one_role_keeps_no_revision_old_for_another():
-    def roles(router, worker, **rolling):
-        return clique("r", container={"image": router}), clique(
-            "w", 4, minAvailable=1, container={"image": worker}, **rolling
-        )
+def roles(router, worker, **rolling):
+    return clique("r", container={"image": router}), clique(
+        "w", 4, minAvailable=1, container={"image": worker}, **rolling
+    )
 
+
+async def test_a_pod_that_on_delete_has_left_of_one_role_keeps_no_revision_old_for_another():
     sim = await applied(None, *roles("r0", "v0"))
     for image in ("v1", "v2"):
         await applied(sim, *roles("r1", image), strategy={"type": "OnDelete"})
@@ -282,3 +283,29 @@ async def test_a_pod_that_on_delete_has_left_of_one_role_keeps_no_revision_old_f
         await sim.settle()
     await applied(sim, *roles("r1", "v0", rolling={"partition": 3}), strategy={"type": "RollingRecreate"})
     assert images(sim) == {"r1": 1, "v2": 3, "v0": 1}
+
+
+async def test_it_holds_no_undo_of_what_on_delete_has_half_replaced():
+    sim = await applied(None, *roles("r0", "v0"))
+    await applied(sim, *roles("r1", "v1"), strategy={"type": "OnDelete"})
+    for hostname in ("0-r-0", "0-w-0"):
+        sim.world.delete(kinds.POD, name(pods(sim)[hostname]))
+    await sim.settle()
+    await applied(sim, *roles("r0", "v0", rolling={"partition": 3}), strategy={"type": "RollingRecreate"})
+    assert images(sim) == {"r0": 1, "v0": 4}
+
+
+async def test_a_replica_that_on_delete_has_half_replaced_does_not_come_back_mixed():
+    def entries(image):
+        return *(clique(each, container={"image": image}) for each in "rw"), group("g", "r", "w")
+
+    sim = await applied(None, *entries("v0"))
+    await applied(sim, *entries("v1"), strategy={"type": "OnDelete"})
+    sim.world.delete(kinds.POD, name(pods(sim)["0-g-0-r-0"]))
+    await sim.settle()
+    await applied(sim, *entries("v1"), strategy={"type": "RollingRecreate", "paused": True})
+    assert images(sim) == {"v0": 1, "v1": 1}
+    for pod in pods(sim).values():
+        sim.world.delete(kinds.POD, name(pod))
+    await sim.settle()
+    assert images(sim) == {"v1": 2}

@@ -107,7 +107,7 @@ def _source(
 def _template_of_pods(
     replica: Replica, clique: Clique, revision: Revision
 ) -> tuple[CliqueTemplate, str] | None:
-    """Returns the old revision's template and hash, if all of a member's pods have them and its PodClique does not.
+    """Returns the old revision's template and hash, if all pods of a member's replica are of it and the member is not.
 
     OnDelete leaves members so. Once another strategy takes over, a member must show its replica's revision again.
     """
@@ -123,6 +123,12 @@ def _template_of_pods(
         or template_hash in revision.current(clique.template)
     ):
         return None
+    for member in replica.members(clique.group, clique.group_replica):
+        own = health_of(replica, member).hashes or (
+            [member.live.template_hash] if member.live and member.size else []
+        )
+        if not set(own).issubset(stable_labels(replica, member)):
+            return None  # Its versions are mixed already, and a recreation should not keep them so.
     earlier = template_with_hash(replica, clique.template, template_hash)
     return (earlier, template_hash) if earlier else None
 

@@ -144,7 +144,8 @@ def _goes_on(replicas: DesiredReplicas, revision: Revision, before: SetProgress)
             name, health = clique.template.name, health_of(replica, clique)
             if health.active and (old := set(stable.labels_of(name)).difference(announced.labels_of(name))):
                 has_old_pods[name] = has_old_pods.get(name, False) or health.having(old) > 0
-    return bool(has_old_pods) and all(has_old_pods.values())
+    is_undo = stable.generation_hash == revision.generation_hash
+    return any(has_old_pods.values()) and (is_undo or all(has_old_pods.values()))
 
 
 def _shows_earlier_template(replica: Replica, clique: Clique, revision: Revision) -> bool:
