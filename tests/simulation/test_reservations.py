@@ -385,3 +385,48 @@ async def test_a_successor_whose_room_is_free_is_nominated_while_another_pod_is_
     await sim.wait(1)
     nominated = [pod["spec"]["hostname"] for pod in of_set(sim, "model") if nodes.nominated_node(pod)]
     assert nominated == [gone["spec"]["hostname"]]
+
+
+@pytest.mark.parametrize("has_successor", [False, True], ids=["placeholder", "nominated successor"])
+async def test_room_is_kept_from_a_pod_that_was_ungated_just_as_its_own_was_taken(monkeypatch, has_successor):
+    sim = site({"a": 3})
+    sim.world.exit_seconds = 25
+    create(sim, [role("w", 1)])
+    await sim.settle()
+    sim.world.refuses_pods = not has_successor
+    sim.world.delete(kinds.POD, old := name(serving(sim)[0]))
+    await sim.wait(12)
+    with monkeypatch.context() as slow:
+        slow.setattr(nodes, "schedule", lambda *_: None)
+        sim.world.refuses_pods = False
+        add_set(sim, "other", {"x": 1})
+        await sim.wait(0.5)
+        sim.world.refuses_pods = not has_successor
+        assert (len(of_set(sim, "model")), len(of_set(sim, "other"))) == (has_successor, 1)
+        nodes.add_other_pod(sim.world, 2, nodeName="a")
+        sim.world.remove(kinds.POD, old)
+        await sim.wait(1)
+        assert [*map(nodes.nominated_node, of_set(sim, "model") or sim.world.all(PLACEHOLDER))] == ["a"]
+    await sim.wait(1)
+    sim.world.refuses_pods = False
+    await sim.settle()
+    assert [is_bound(pod) for each in ("model", "other") for pod in of_set(sim, each)] == [True, False]
+
+
+@pytest.mark.parametrize("seed", range(6))
+async def test_successors_that_a_second_coherent_edit_replaces_stay_nominated_until_they_are_deleted(seed):
+    sim = await full(rivals=["pod"], spec=COHERENT)
+    set_images(sim, ["w"], "v1")
+    await sim.wait(5)
+    withdrawn = []
+
+    def note(kind, old, new):
+        if kind is kinds.POD and old and new and nodes.nominated_node(old):
+            withdrawn.extend([name(new)] * (not nodes.nominated_node(new) and not is_bound(new)))
+
+    sim.world.observers.append(note)
+    sim.random.seed(seed)
+    set_images(sim, ["w"], "v2")
+    await sim.stumble(100)
+    await sim.settle()
+    assert (withdrawn, len(serving(sim, "v2")), has_its_room(sim)) == ([], 4, True)

@@ -7,7 +7,7 @@ the room of a lost pod for which no placeholder was created.
 import math
 from collections import Counter
 from collections.abc import Callable, Container, Hashable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from msgspec.structs import replace
 
@@ -177,6 +177,22 @@ class Capacity:
             for key, since in self._preemptors.items()
             if now < since + _PREEMPTION_SECONDS and node_of(self.pods[key]) in nodes
         }
+
+    def unbound_on(self, node: str, priority: int) -> list[Pod]:
+        """Returns our ungated pods of at most this priority that are counted on a node and are not bound yet.
+
+        If the node is too full with one, then another pod was bound just before it was ungated. kube-scheduler refuses
+        it, as long as the pods that were nominated for that node earlier stay so.
+        """
+        pods = (pod for key in self.cluster.node_info(node).pods if (pod := self.pods.get(cast(PodKey, key))))
+        return [
+            pod
+            for pod in pods
+            if isinstance(pod, Pod)
+            and not (pod.scheduled or pod.gated)
+            and pod.scheduling
+            and pod.scheduling.priority <= priority
+        ]
 
     def pod_changed(self, old: Pod | OtherPod | None, new: Pod | OtherPod | None) -> None:
         if old and new and old.uid != new.uid:

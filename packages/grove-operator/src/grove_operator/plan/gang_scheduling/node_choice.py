@@ -318,7 +318,8 @@ class NodeChooser:
         cluster, name = self._cluster, node_of(pod)
         with cluster.trial():
             ending = (key for key, node in self._ending.items() if node == name)
-            for key in (key_of(pod), *ending, *self._capacity.new_preemptors([name], self._now)):
+            unbound = map(key_of, self._capacity.unbound_on(name, scheduling_of(pod).priority))
+            for key in (key_of(pod), *ending, *unbound, *self._capacity.new_preemptors([name], self._now)):
                 cluster.remove_pod(key)
             node = cluster.nodes.get(name)
             return node is not None and has_room(

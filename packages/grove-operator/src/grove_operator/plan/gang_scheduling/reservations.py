@@ -25,6 +25,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.roles import former_member_names
 from grove_operator.plan.layout.scheduler import uses_gang_scheduling
 from grove_operator.scheduling.node_filters import has_room
+from grove_operator.scheduling.nodes import Node
 
 _UNUSED_SECONDS = 30.0
 """How long a placeholder stays if the delete that it was made for does not follow."""
@@ -154,12 +155,21 @@ class Reservations:
                 info = each.scheduling.info
                 if node is None or not node.ready or node.cordoned or counts.get(clique, 0) >= most:
                     continue
-                if has_room(info.constraints, node, cluster.node_info(node.name)):
+                if self._has_room(each, node):
                     cluster.add_pod(each.pod, node.name, info)
                     counts[clique] = counts.get(clique, 0) + 1
                     kept.append(each)
         for each in kept:
             self._add(each)
+
+    def _has_room(self, reservation: Reservation, node: Node) -> bool:
+        """Says whether the node has room for a reservation. Unbound pods of other cliques come second."""
+        cluster, old = self._capacity.cluster, reservation.pod
+        with cluster.trial():
+            for pod in self._capacity.unbound_on(node.name, reservation.scheduling.priority):
+                if (pod.namespace, pod.owner_name) != (old.namespace, old.clique):
+                    cluster.remove_pod(key_of(pod))
+            return has_room(reservation.scheduling.info.constraints, node, cluster.node_info(node.name))
 
     def _wanted(self, same: list[Reservation]) -> list[tuple[Reservation, int]]:
         """Returns a clique's reservations that have not expired, each with how many of them the clique may keep."""

@@ -143,7 +143,7 @@ class GangScheduler:
             for pod in group.gated:
                 own, mark, live = scheduling_of(pod), self._marks.get(pod.uid, ""), group.clique.live
                 if live and pod.uid not in self._settled and (own.is_nominated or own.mark != mark):
-                    if mark and own.is_nominated and self._keeps_nomination(pod):
+                    if own.is_nominated and self._keeps_nomination(pod):
                         continue
                     self._capacity.cluster.remove_pod(key_of(pod))
                     yield (
@@ -164,7 +164,10 @@ class GangScheduler:
         return taken
 
     def _keeps_nomination(self, pod: Pod) -> bool:
-        """Says whether a successor keeps its room although its gang does not fit, as while a node is silent."""
+        """Says whether a successor keeps its room although its gang cannot be placed now.
+
+        That happens while a node is silent, or between a Coherent step and the delete of the pod that it replaces.
+        """
         timeout = self.pending.replica.snapshot.config.scheduler.bind_timeout
         until = scheduling_of(pod).nominated_at + self._renewal + timeout
         is_kept = self.pending.is_restoring and self._now < until and self._chooser.still_has_room(pod)
