@@ -389,28 +389,34 @@ async def test_a_successor_whose_room_is_free_is_nominated_while_another_pod_is_
 
 @pytest.mark.parametrize("has_successor", [False, True], ids=["placeholder", "nominated successor"])
 async def test_room_is_kept_from_a_pod_that_was_ungated_just_as_its_own_was_taken(monkeypatch, has_successor):
-    sim = site({"a": 3})
+    sim = site({"a": 2, "b": 1})
     sim.world.exit_seconds = 25
-    create(sim, [role("w", 1)])
+    filler = nodes.add_other_pod(sim.world, nodeName="a")
+    create(sim, [role("w", 2)])
     await sim.settle()
     sim.world.refuses_pods = not has_successor
-    sim.world.delete(kinds.POD, old := name(serving(sim)[0]))
-    await sim.wait(12)
+    old = {pod["spec"]["nodeName"]: name(pod) for pod in serving(sim)}
+    for each in old.values():
+        sim.world.delete(kinds.POD, each)
+    await sim.wait(1)
+    sim.world.remove(kinds.POD, old["a"])
+    await sim.wait(11)
     with monkeypatch.context() as slow:
         slow.setattr(nodes, "schedule", lambda *_: None)
+        sim.world.remove(watched.OTHER_POD, name(filler))
         sim.world.refuses_pods = False
         add_set(sim, "other", {"x": 1})
         await sim.wait(0.5)
         sim.world.refuses_pods = not has_successor
-        assert (len(of_set(sim, "model")), len(of_set(sim, "other"))) == (has_successor, 1)
-        nodes.add_other_pod(sim.world, 2, nodeName="a")
-        sim.world.remove(kinds.POD, old)
+        assert [bool(pod["spec"].get("schedulingGates")) for pod in of_set(sim, "other")] == [False]
+        nodes.add_other_pod(sim.world, nodeName="a")
         await sim.wait(1)
-        assert [*map(nodes.nominated_node, of_set(sim, "model") or sim.world.all(PLACEHOLDER))] == ["a"]
+        holders = of_set(sim, "model") if has_successor else sim.world.all(PLACEHOLDER)
+        assert {*map(nodes.nominated_node, holders)} == {"a", "b"}
     await sim.wait(1)
     sim.world.refuses_pods = False
     await sim.settle()
-    assert [is_bound(pod) for each in ("model", "other") for pod in of_set(sim, each)] == [True, False]
+    assert [is_bound(pod) for each in ("model", "other") for pod in of_set(sim, each)] == [True, True, False]
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -17,6 +17,7 @@ from grove_operator.model.capacity import (
     Wait,
     key_of,
     node_of,
+    reserved_for,
 )
 from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
@@ -318,7 +319,7 @@ class NodeChooser:
         cluster, name = self._cluster, node_of(pod)
         with cluster.trial():
             ending = (key for key, node in self._ending.items() if node == name)
-            unbound = map(key_of, self._capacity.unbound_on(name, scheduling_of(pod).priority))
+            unbound = self._capacity.unbound_on(name, reserved_for(pod), scheduling_of(pod).priority)
             for key in (key_of(pod), *ending, *unbound, *self._capacity.new_preemptors([name], self._now)):
                 cluster.remove_pod(key)
             node = cluster.nodes.get(name)

@@ -67,6 +67,8 @@ class PendingGang:
     waiting_since: float = math.inf
     obstacle: Wait | None = None
     """What some of its pods wait for apart from room."""
+    is_open: bool = True
+    """It waits neither for its anchor nor for a topology level."""
     infos: dict[str, PodInfo] = field(default_factory=dict)
     """By UID, the waiting pods that have volumes, with those volumes' node affinity."""
 
@@ -132,16 +134,15 @@ def pending_gangs(plan: Plan, snapshot: Snapshot, capacity: Capacity, now: float
             if not uses_gang_scheduling(replica, gang):
                 continue
             pending = PendingGang(replica, gang, gang.live, [], open_record(replica, gang))
-            is_open = True
             if gates.follows_anchor(replica, gang):
                 has_run = bool(gang.live.status.last_scheduled)
                 key = replica.pcs.uid, replica.index, gang.entry.epoch, gang.cliques[0].role, has_run
                 if key not in anchor_is_scheduled:
                     anchor_is_scheduled[key] = not gates.awaited_anchor(replica, gang)
-                is_open = anchor_is_scheduled[key]
+                pending.is_open = anchor_is_scheduled[key]
             if why := awaited_level(replica, gang):
-                pending.obstacle, is_open = Wait(NO_TOPOLOGY, why), False
-            listed = listed_pods(gang.live) if is_open else {}
+                pending.obstacle, pending.is_open = Wait(NO_TOPOLOGY, why), False
+            listed = listed_pods(gang.live) if pending.is_open else {}
             for clique in gang.cliques:
                 pending.pod_groups.append(
                     _pod_group(plan, capacity, pending, clique, listed.get(clique.name), now)

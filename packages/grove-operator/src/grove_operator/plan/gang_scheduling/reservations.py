@@ -163,12 +163,11 @@ class Reservations:
             self._add(each)
 
     def _has_room(self, reservation: Reservation, node: Node) -> bool:
-        """Says whether the node has room for a reservation. Unbound pods of other cliques come second."""
-        cluster, old = self._capacity.cluster, reservation.pod
+        """Says whether the node has room for a reservation. Unbound pods of other sets come second."""
+        cluster = self._capacity.cluster
         with cluster.trial():
-            for pod in self._capacity.unbound_on(node.name, reservation.scheduling.priority):
-                if (pod.namespace, pod.owner_name) != (old.namespace, old.clique):
-                    cluster.remove_pod(key_of(pod))
+            for key in self._capacity.unbound_on(node.name, reservation.pod, reservation.scheduling.priority):
+                cluster.remove_pod(key)
             return has_room(reservation.scheduling.info.constraints, node, cluster.node_info(node.name))
 
     def _wanted(self, same: list[Reservation]) -> list[tuple[Reservation, int]]:

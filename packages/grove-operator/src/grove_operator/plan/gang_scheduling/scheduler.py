@@ -143,7 +143,7 @@ class GangScheduler:
             for pod in group.gated:
                 own, mark, live = scheduling_of(pod), self._marks.get(pod.uid, ""), group.clique.live
                 if live and pod.uid not in self._settled and (own.is_nominated or own.mark != mark):
-                    if own.is_nominated and self._keeps_nomination(pod):
+                    if own.is_nominated and self.pending.is_open and self._keeps_nomination(pod):
                         continue
                     self._capacity.cluster.remove_pod(key_of(pod))
                     yield (
