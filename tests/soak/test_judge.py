@@ -245,6 +245,20 @@ def test_only_a_higher_priority_may_take_a_replaced_pods_room(priority, is_cordo
     assert len(story.faults("lost room")) == faults
 
 
+@pytest.mark.parametrize(("priority", "faults"), [(0, 1), (1, 0)])
+def test_a_more_important_pod_may_take_the_room_beside_a_pod_that_is_ending(priority, faults):
+    story = Story()
+    story.change("node", lambda node: node["status"]["allocatable"].update({GPU: "5"}))
+    story.add_pod("ending", is_plain=True)
+    story.change("ending", lambda pod: pod["metadata"].update(deletionTimestamp="2026-01-01T00:00:00Z"))
+    story.wait(5)
+    story.edit(image="v2")
+    story.delete("a")
+    story.add_pod("job", is_plain=True, priority=priority)
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
 def test_a_set_that_is_deleted_gives_up_its_room_even_if_its_pods_are_orphaned():
     story = Story()
     story.wait(5)

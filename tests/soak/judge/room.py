@@ -148,7 +148,8 @@ class Room(Rule):
         if pod.node in state.nodes and state.free_gpus(pod.node) < sum(each.pod.gpus for each in freed):
             # The order in which a set's own pods get its room is the set's business.
             for each in (c for c in freed if not f"{pod.namespace}/{pod.clique}".startswith(f"{c.set_key}-")):
-                each.taken = state.working, pod
+                if pod.priority <= each.pod.priority:
+                    each.taken = state.working, pod
 
     def _excuse_for_priority(self, pod, node):
         """Excuses the less important pods if this one leaves too little of the node for their successors."""
