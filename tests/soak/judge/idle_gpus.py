@@ -21,6 +21,7 @@ class IdleGpus(Rule):
     def __init__(self, state, verdict):
         super().__init__(state, verdict)
         self._were_ready = set()
+        self._restored = set()
         self._were_bound = set()
         """The UIDs of the PodCliques whose group replica, or which themselves, have had their minimum bound."""
         self._have_served = set()
@@ -35,6 +36,8 @@ class IdleGpus(Rule):
     def observe(self, change):
         if change.kind == "Pod" and change.new.is_ready:
             self._were_ready.add(change.new.uid)
+        if change.kind == "Pod" and change.old is None and self.state.is_set_deleted(change.set_key):
+            self._restored.add(change.new.uid)
         roles = self.state.roles[change.set_key] if change.set_key else {}
         for role in roles.values():
             for cliques in _placed_together(role):
@@ -84,6 +87,9 @@ class IdleGpus(Rule):
             }
             if (key, index) not in self._awaited:
                 self.verdict.accepted["first placement"] += 1
+                # A pod from a backup has no gate, so kube-scheduler binds it without asking Grove.
+                if any(pod.uid in self._restored for role in own for pod in role.pods if pod.node):
+                    lacking = set()
             self._awaited[key, index] = self._awaited.get((key, index), lacking) & lacking
 
     def _half_bound(self, role):
