@@ -11,7 +11,7 @@ from simulation.process import WITHOUT_GANGS
 from simulation.quotas import set_quota
 from simulation.small_sets import COHERENT, create, die_once, images, role, serving
 from simulation.users import edit_spec, set_images, set_readiness
-from simulation.world import PLACEHOLDER, label, name, terminating
+from simulation.world import PLACEHOLDER, label, name, stamp, terminating
 
 pytestmark = pytest.mark.no_cover
 
@@ -436,3 +436,33 @@ async def test_successors_that_a_second_coherent_edit_replaces_stay_nominated_un
     await sim.stumble(100)
     await sim.settle()
     assert (withdrawn, len(serving(sim, "v2")), has_its_room(sim)) == ([], 4, True)
+
+
+@pytest.mark.parametrize("is_taken", [True, False])
+@pytest.mark.parametrize("room", ["new node", "freed"])
+async def test_a_successor_leaves_its_room_only_for_room_that_the_queue_has_passed_over(
+    monkeypatch, room, is_taken
+):
+    sim = site({"a": 1, "b": 1} if room == "freed" else {"a": 1})
+    filler = nodes.add_other_pod(sim.world, nodeName="b")
+    create(sim, [role("w", 1)])
+    await sim.settle()
+    rivals = [nodes.add_other_pod(sim.world, 1 if is_taken else 2) for _ in range(2)]
+    old = name(serving(sim)[0])
+    sim.world.exit_seconds = 200
+    sim.world.delete(kinds.POD, old)
+    sim.world.patch(kinds.POD, old, {"metadata": {"deletionTimestamp": stamp(sim.world.now + 55)}})
+    await sim.wait(5)
+    with monkeypatch.context() as slow:
+        slow.setattr(nodes, "schedule", lambda *_: None)
+        sim.world.remove(watched.OTHER_POD, name(filler))
+        if room == "new node":
+            nodes.add_node(sim.world, "b", "b", 1)
+        await sim.wait(0.5)
+        assert [*map(nodes.nominated_node, of_set(sim, "model"))] == ["a"]
+        if is_taken:
+            sim.world.patch(watched.OTHER_POD, name(rivals[0]), {"spec": {"nodeName": "b"}})
+    await sim.wait(5)
+    sim.world.remove(kinds.POD, old)
+    await sim.settle()
+    assert list(homes(sim).values()) == ["a" if is_taken else "b"]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from grove_operator.model import watched
@@ -45,6 +45,9 @@ _WORTH_WAITING_SECONDS = 35.0
 
 _LONGEST_DRAIN_SECONDS = 60.0
 """A new gang reserves the room of a terminating pod only this long before its grace period ends."""
+
+_CONTESTED_SECONDS = 3.0
+"""For this long, kube-scheduler may be giving room that has just appeared to a queued pod."""
 
 Chosen = Sequence[tuple[PodGroup, Pod]]
 """Pods that get their nodes together or not at all."""
@@ -130,6 +133,8 @@ class NodeChooser:
                 for key in own:
                     self._cluster.remove_pod(key)
                 found = self._without_preempting(attempt)
+                if found and prefer and self._is_contested(found, prefer):
+                    found = self._in_own_room(attempt, prefer) or found
                 if found and (holds := yields_to()) is not None:
                     promised = [] if domain_nodes else self.domains.pods()
                     if (found := self._beside(attempt, holds, promised, found)) is None:
@@ -249,6 +254,29 @@ class NodeChooser:
                 if keys and (found := attempt.search()):
                     return found
         return None
+
+    @cached_property
+    def _contested_nodes(self) -> set[str]:
+        """The nodes on which room has just appeared while pods are queued."""
+        capacity, since = self._capacity, self._now - _CONTESTED_SECONDS
+        recent = (capacity.arrived, capacity.freed) if capacity.pending_others else ()
+        return {name for each in recent for name in each.at(self._now, after=since)}
+
+    def _is_contested(self, found: Placement, own: Mapping[str, str]) -> bool:
+        """Says whether a pod would leave its own node for room that a queued pod may be taking at this moment."""
+        others = {each.node for each in found.pods}.difference(own.values())
+        return not self._contested_nodes.isdisjoint(others)
+
+    def _in_own_room(self, attempt: _Attempt, own: Mapping[str, str]) -> Placement | None:
+        """Places the pods on their own nodes for now. If they moved and lost that race, they would have no room."""
+        nodes = set(own.values()).difference(refused_nodes(attempt.pending.live, self._now))
+
+        def search() -> Placement | None:
+            found = find(self._cluster, attempt.request, prefer=own)
+            return found if found and nodes.issuperset(each.node for each in found.pods) else None
+
+        self._plan.requeue_at(self._now + _CONTESTED_SECONDS)
+        return self._without_preempting(attempt._replace(search=search))
 
     # Holds.
 
