@@ -217,11 +217,11 @@ async def test_an_update_keeps_its_gpus_from_pods_that_come_after_the_delete():
     assert len(serving(sim, "v1")) == 1
 
 
-def nominate_preemptor(monkeypatch, sim, priority):
-    """Adds a pod that stays nominated for node `a`, and returns its name."""
+def nominate_preemptor(monkeypatch, sim, priority, node="a"):
+    """Adds a pod that stays nominated for a node, and returns its name."""
     schedule, preemptor = nodes.schedule, name(nodes.add_other_pod(sim.world, priority=priority))
     monkeypatch.setattr(nodes, "schedule", lambda *given: name(given[2]) != preemptor and schedule(*given))
-    sim.world.patch(watched.OTHER_POD, preemptor, {"status": {"nominatedNodeName": "a"}})
+    sim.world.patch(watched.OTHER_POD, preemptor, {"status": {"nominatedNodeName": node}})
     return preemptor
 
 
@@ -439,12 +439,17 @@ async def test_successors_that_a_second_coherent_edit_replaces_stay_nominated_un
 
 
 @pytest.mark.parametrize("is_taken", [True, False])
-@pytest.mark.parametrize("room", ["new node", "freed"])
+@pytest.mark.parametrize("room", ["new node", "freed", "withdrawn"])
 async def test_a_successor_leaves_its_room_only_for_room_that_the_queue_has_passed_over(
     monkeypatch, room, is_taken
 ):
-    sim = site({"a": 1, "b": 1} if room == "freed" else {"a": 1})
-    filler = nodes.add_other_pod(sim.world, nodeName="b")
+    sim = site({"a": 1, "b": 1} if room != "new node" else {"a": 1})
+    filler = (
+        nominate_preemptor(monkeypatch, sim, 1, "b")
+        if room == "withdrawn"
+        else name(nodes.add_other_pod(sim.world, nodeName="b"))
+    )
+    await sim.wait(20)
     create(sim, [role("w", 1)])
     await sim.settle()
     rivals = [nodes.add_other_pod(sim.world, 1 if is_taken else 2) for _ in range(2)]
@@ -455,7 +460,7 @@ async def test_a_successor_leaves_its_room_only_for_room_that_the_queue_has_pass
     await sim.wait(5)
     with monkeypatch.context() as slow:
         slow.setattr(nodes, "schedule", lambda *_: None)
-        sim.world.remove(watched.OTHER_POD, name(filler))
+        sim.world.remove(watched.OTHER_POD, filler)
         if room == "new node":
             nodes.add_node(sim.world, "b", "b", 1)
         await sim.wait(0.5)
@@ -466,3 +471,19 @@ async def test_a_successor_leaves_its_room_only_for_room_that_the_queue_has_pass
     sim.world.remove(kinds.POD, old)
     await sim.settle()
     assert list(homes(sim).values()) == ["a" if is_taken else "b"]
+
+
+async def test_a_successor_moves_to_quiet_room_at_once_while_other_room_is_contested():
+    sim = site({"a": 1, "b": 1, "c": 2})
+    fillers = [nodes.add_other_pod(sim.world, gpus, nodeName=node) for node, gpus in (("b", 1), ("c", 2))]
+    nodes.add_other_pod(sim.world, 3)
+    create(sim, [role("w", 1)])
+    await sim.settle()
+    sim.world.remove(watched.OTHER_POD, name(fillers[1]))
+    await sim.wait(10)
+    sim.world.exit_seconds, old = 200, name(serving(sim)[0])
+    sim.world.remove(watched.OTHER_POD, name(fillers[0]))
+    sim.world.delete(kinds.POD, old)
+    sim.world.patch(kinds.POD, old, {"metadata": {"deletionTimestamp": stamp(sim.world.now + 200)}})
+    await sim.wait(1)
+    assert [*map(is_bound, of_set(sim, "model"))] == [True]

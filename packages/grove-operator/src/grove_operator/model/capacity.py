@@ -128,6 +128,8 @@ class Capacity:
         """The nodes whose kubelet has rejected a pod of a set."""
         self.arrived, self.freed = RecentNodes(45), RecentNodes(45)
         """The nodes that have joined the cluster or gained capacity, and those on which a pod has freed a resource."""
+        self.withdrawn = RecentNodes(45)
+        """The nodes for which a pod is no longer nominated."""
 
         self.clock: Callable[[], float] = lambda: 0.0
         self.on_change: Callable[[], None] = lambda: None
@@ -240,6 +242,8 @@ class Capacity:
     def _note_nomination(self, old: Pod | OtherPod | None, pod: Pod | OtherPod, *, is_gone: bool) -> None:
         """Gang scheduling nominates only gated pods of ours, so any other new nomination is kube-scheduler's."""
         has_moved = old is None or node_of(old) != node_of(pod)
+        if old and old.scheduling and not old.scheduled and node_of(old) and (is_gone or has_moved):
+            self.withdrawn.note(node_of(old), self.clock(), scarcest_of(old.scheduling.info))
         if is_gone or not (pod.scheduling and pod.scheduling.is_nominated and node_of(pod)):
             self._preemptors.pop(key_of(pod), None)
         elif has_moved and (isinstance(pod, OtherPod) or (old and not pod.gated)):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 from grove_operator.model import watched
@@ -23,6 +23,7 @@ from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.gang_scheduling.contested_nodes import CONTESTED_SECONDS, ContestedNodes
 from grove_operator.plan.gang_scheduling.holds import Hold, Holds, assume
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.replica_domains import ReplicaDomains
@@ -46,9 +47,6 @@ _WORTH_WAITING_SECONDS = 35.0
 _LONGEST_DRAIN_SECONDS = 60.0
 """A new gang reserves the room of a terminating pod only this long before its grace period ends."""
 
-_CONTESTED_SECONDS = 3.0
-"""For this long, kube-scheduler may be giving room that has just appeared to a queued pod."""
-
 Chosen = Sequence[tuple[PodGroup, Pod]]
 """Pods that get their nodes together or not at all."""
 
@@ -70,6 +68,8 @@ class _Attempt(NamedTuple):
     search: Callable[[], Placement | None]
     priority: int
     """The lowest of the pods' own, since that is what kube-scheduler protects their nominations with."""
+    may_displace: bool = True
+    """The pods may take the nominations and reservations of less important gangs."""
 
 
 class NodeChooser:
@@ -91,6 +91,7 @@ class NodeChooser:
             ReplicaDomains(plan, snapshot, capacity.cluster),
         )
         self._holds = Holds(plan, snapshot, capacity, now)
+        self._contested = ContestedNodes(capacity, now)
         self._rejecting = capacity.rejecting.at(now)
         self._nominated = [
             (pending, pod)
@@ -133,8 +134,8 @@ class NodeChooser:
                 for key in own:
                     self._cluster.remove_pod(key)
                 found = self._without_preempting(attempt)
-                if found and prefer and self._is_contested(found, prefer):
-                    found = self._in_own_room(attempt, prefer) or found
+                if found and (succeeds or prefer):
+                    found = self._uncontested(attempt, found, succeeds) or found
                 if found and (holds := yields_to()) is not None:
                     promised = [] if domain_nodes else self.domains.pods()
                     if (found := self._beside(attempt, holds, promised, found)) is None:
@@ -215,6 +216,8 @@ class NodeChooser:
         yield [key for key, node in ending_nodes.items() if node in nominated]
         yield [*self._new_preemptors(attempt)]
         yield [*(key for key, node in ending_nodes.items() if node not in nominated), *self.victims.taken]
+        if not attempt.may_displace:
+            return
 
         def gives_way(each: Reservation) -> bool:
             if (each.pod.namespace, each.pod.set_name) == (pcs.namespace, pcs.name):
@@ -255,28 +258,39 @@ class NodeChooser:
                     return found
         return None
 
-    @cached_property
-    def _contested_nodes(self) -> set[str]:
-        """The nodes on which room has just appeared while pods are queued."""
-        capacity, since = self._capacity, self._now - _CONTESTED_SECONDS
-        recent = (capacity.arrived, capacity.freed) if capacity.pending_others else ()
-        return {name for each in recent for name in each.at(self._now, after=since)}
+    def _uncontested(
+        self, attempt: _Attempt, found: Placement, succeeds: dict[str, Reservation]
+    ) -> Placement | None:
+        """Returns other nodes if `found` would have a pod leave its own for a contested one, and there are any."""
+        own = {name: each.scheduling.node for name, each in succeeds.items()}
+        own |= {pod.name: node_of(pod) for _, pod in attempt.chosen if scheduling_of(pod).is_nominated}
+        contested = self._contested.of(each.info for each in found.pods)
 
-    def _is_contested(self, found: Placement, own: Mapping[str, str]) -> bool:
-        """Says whether a pod would leave its own node for room that a queued pod may be taking at this moment."""
-        others = {each.node for each in found.pods}.difference(own.values())
-        return not self._contested_nodes.isdisjoint(others)
+        def is_safe(placement: Placement) -> bool:
+            return all(
+                each.node not in contested or each.node == own.get(each.info.name) for each in placement.pods
+            )
 
-    def _in_own_room(self, attempt: _Attempt, own: Mapping[str, str]) -> Placement | None:
-        """Places the pods on their own nodes for now. If they moved and lost that race, they would have no room."""
-        nodes = set(own.values()).difference(refused_nodes(attempt.pending.live, self._now))
+        if is_safe(found):
+            return None
+        pending, pcs = attempt.pending, attempt.pending.replica.pcs
+        barred = {
+            *refused_nodes(pending.live, self._now),
+            *self._capacity.rejecting.at(self._now, of=(pcs.namespace, pcs.name)),
+        }
+        prefer = {name: node for name, node in own.items() if node not in barred}
+        avoid = {*barred, *contested, *self._rejecting}.difference(prefer.values())
 
         def search() -> Placement | None:
-            found = find(self._cluster, attempt.request, prefer=own)
-            return found if found and nodes.issuperset(each.node for each in found.pods) else None
+            other = find(self._cluster, attempt.request, avoid=avoid, prefer=prefer)
+            return (
+                other
+                if other and is_safe(other) and barred.isdisjoint(each.node for each in other.pods)
+                else None
+            )
 
-        self._plan.requeue_at(self._now + _CONTESTED_SECONDS)
-        return self._without_preempting(attempt._replace(search=search))
+        self._plan.requeue_at(self._now + CONTESTED_SECONDS)
+        return self._without_preempting(attempt._replace(search=search, may_displace=False))
 
     # Holds.
 
