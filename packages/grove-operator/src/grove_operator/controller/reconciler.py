@@ -22,7 +22,6 @@ from grove_operator.controller.executor import Executor, ObjectRef
 from grove_operator.controller.nomination_order import RETRY_SECONDS, NominationOrder
 from grove_operator.controller.outcomes import Outcome, Result
 from grove_operator.controller.quota import QuotaTracker, outdates_quotas
-from grove_operator.controller.unreadable import safe_statuses, safe_writes
 from grove_operator.model.actions import Action, Create, DryRun, Patch, StatusPatch
 from grove_operator.model.capacity import PassResult
 from grove_operator.model.keys import DeletedOwnerKey, GangSchedulingKey, Key, SetKey
@@ -36,6 +35,7 @@ from grove_operator.plan.disruption.rate_limit import terminations_in
 from grove_operator.plan.layout.owner_mapping import key_for
 from grove_operator.plan.policies import garbage
 from grove_operator.plan.reconcile import plan_statuses, plan_writes
+from grove_operator.plan.unreadable import safe_statuses, safe_writes
 from grove_operator.runtime.store import Record, Unreadable
 from grove_operator.runtime.write_throttle import WriteThrottle
 
