@@ -211,6 +211,25 @@ def test_a_partition_prefers_the_stable_version_only_while_the_set_knows_it(
     assert len(story.faults(WRONG_DELETE)) == faults
 
 
+@pytest.mark.parametrize(("updated", "faults"), [("efgh", 1), ("e", 0)])
+def test_a_version_becomes_the_stable_one_only_once_no_unit_is_missing(updated, faults):
+    story = Story()
+    story.wait(5)
+    story.edit(image="v2", rollingUpdate={"maxUnavailable": 4})
+    story.delete(*"abcd")
+    for name in updated:
+        story.add_pod(name, image="v2")
+    story.wait(5)
+    story.edit(image="v3", rollingUpdate={"maxUnavailable": 4})
+    story.delete(*updated[1:])
+    for name in "ijk":
+        story.add_pod(name, image="v3")
+    story.edit(image="v4", rollingUpdate={"partition": 3})
+    story.wait(5)
+    story.delete("e")
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
 @pytest.mark.parametrize(
     ("bound", "seconds", "is_fault"), [("a", 60, True), ("a", 30, False), ("ab", 60, False)]
 )

@@ -39,7 +39,7 @@ class Account:
         self.rank_failed_at = {}
         """By the UID of a PodClique, when its group replica last lost a pod or had one restart."""
         self.stable = {}
-        """By set, its roles as they were asked for when it was last up to date."""
+        """By set, its roles as they were asked for when it was last up to date and lacked no unit."""
         self.without_origin = set()
         """The sets that have had outdated units ever since they were created."""
         self._nominations = defaultdict(dict)
@@ -83,7 +83,9 @@ class Account:
         for key, pcs, roles in self._state.live_sets():
             self.note_breaches(roles)
             specs, units = role_specs(pcs), [(role, unit) for role in roles for unit in role.units.values()]
-            if all(r.name in specs and u.is_serving and u.version == specs[r.name].version for r, u in units):
+            if all(len(role.units) >= role.size for role in roles) and all(
+                r.name in specs and u.is_serving and u.version == specs[r.name].version for r, u in units
+            ):
                 self.stable[key] = specs
             if all(u.version <= specs[r.name].version for r, u in units if r.name in specs):
                 self.without_origin.discard(key)
