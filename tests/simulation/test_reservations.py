@@ -219,10 +219,9 @@ async def test_an_update_keeps_its_gpus_from_pods_that_come_after_the_delete():
 
 def nominate_preemptor(monkeypatch, sim, priority, node="a"):
     """Adds a pod that stays nominated for a node, and returns its name."""
-    schedule, preemptor = nodes.schedule, name(nodes.add_other_pod(sim.world, priority=priority))
-    monkeypatch.setattr(nodes, "schedule", lambda *given: name(given[2]) != preemptor and schedule(*given))
-    sim.world.patch(watched.OTHER_POD, preemptor, {"status": {"nominatedNodeName": node}})
-    return preemptor
+    pass_over(monkeypatch, preemptor := nodes.add_other_pod(sim.world, priority=priority))
+    sim.world.patch(watched.OTHER_POD, name(preemptor), {"status": {"nominatedNodeName": node}})
+    return name(preemptor)
 
 
 @pytest.mark.parametrize("has_successor", [False, True], ids=["placeholder", "nominated successor"])
@@ -438,6 +437,19 @@ async def test_successors_that_a_second_coherent_edit_replaces_stay_nominated_un
     assert (withdrawn, len(serving(sim, "v2")), has_its_room(sim)) == ([], 4, True)
 
 
+def end_slowly(sim, resource, pod, grace):
+    """Deletes a pod that ends only when the test removes it."""
+    sim.world.exit_seconds = 5000
+    metadata = {"deletionTimestamp": stamp(sim.world.now + grace), "finalizers": ["example.com/slow"]}
+    sim.world.patch(resource, pod, {"metadata": metadata})
+
+
+def pass_over(monkeypatch, *pods):
+    """Keeps the scheduler from placing these pods."""
+    schedule, names = nodes.schedule, set(map(name, pods))
+    monkeypatch.setattr(nodes, "schedule", lambda *given: name(given[2]) not in names and schedule(*given))
+
+
 @pytest.mark.parametrize("is_taken", [True, False])
 @pytest.mark.parametrize("room", ["new node", "freed", "withdrawn"])
 async def test_a_successor_leaves_its_room_only_for_room_that_the_queue_has_passed_over(
@@ -452,38 +464,71 @@ async def test_a_successor_leaves_its_room_only_for_room_that_the_queue_has_pass
     await sim.wait(20)
     create(sim, [role("w", 1)])
     await sim.settle()
-    rivals = [nodes.add_other_pod(sim.world, 1 if is_taken else 2) for _ in range(2)]
-    old = name(serving(sim)[0])
-    sim.world.exit_seconds = 200
-    sim.world.delete(kinds.POD, old)
-    sim.world.patch(kinds.POD, old, {"metadata": {"deletionTimestamp": stamp(sim.world.now + 55)}})
+    pass_over(monkeypatch, rival := nodes.add_other_pod(sim.world))
+    end_slowly(sim, kinds.POD, old := name(serving(sim)[0]), 55)
     await sim.wait(5)
-    with monkeypatch.context() as slow:
-        slow.setattr(nodes, "schedule", lambda *_: None)
-        sim.world.remove(watched.OTHER_POD, filler)
-        if room == "new node":
-            nodes.add_node(sim.world, "b", "b", 1)
-        await sim.wait(0.5)
-        assert [*map(nodes.nominated_node, of_set(sim, "model"))] == ["a"]
-        if is_taken:
-            sim.world.patch(watched.OTHER_POD, name(rivals[0]), {"spec": {"nodeName": "b"}})
+    sim.world.remove(watched.OTHER_POD, filler)
+    if room == "new node":
+        nodes.add_node(sim.world, "b", "b", 1)
+    await sim.wait(0.5)
+    assert [*map(nodes.nominated_node, of_set(sim, "model"))] == ["a"]
+    if is_taken:
+        sim.world.patch(watched.OTHER_POD, name(rival), {"spec": {"nodeName": "b"}})
     await sim.wait(5)
     sim.world.remove(kinds.POD, old)
     await sim.settle()
     assert list(homes(sim).values()) == ["a" if is_taken else "b"]
 
 
-async def test_a_successor_moves_to_quiet_room_at_once_while_other_room_is_contested():
+@pytest.mark.parametrize(("rival_gpus", "nominated"), [("1", "a"), ("2", None)])
+async def test_room_is_contested_if_a_queued_pod_fits_into_it_whatever_was_freed(
+    monkeypatch, rival_gpus, nominated
+):
+    def add(pod, gpus, **spec):
+        containers = [{"name": "main", "resources": {"limits": {nodes.GPU: gpus, "cpu": "600"}}}]
+        found = {"metadata": {"name": pod, "labels": {}}, "spec": spec | {"containers": containers}}
+        return sim.world.create(watched.OTHER_POD, found)
+
+    sim, entry = site({"a": 1, "b": 1}), role("w", 1)
+    add("filler", "0", nodeName="b")
+    entry["spec"]["podSpec"]["containers"][0]["resources"] = {"limits": {nodes.GPU: "1", "cpu": "600"}}
+    create(sim, [entry])
+    await sim.settle()
+    pass_over(monkeypatch, add("rival", rival_gpus))
+    end_slowly(sim, kinds.POD, name(serving(sim)[0]), 55)
+    await sim.wait(5)
+    sim.world.remove(watched.OTHER_POD, "filler")
+    await sim.wait(0.5)
+    assert [*map(nodes.nominated_node, of_set(sim, "model"))] == [nominated]
+
+
+async def test_a_successor_without_room_takes_contested_room_rather_than_wait_for_a_pod_to_end(monkeypatch):
+    sim = site(dict.fromkeys("abcd", 1))
+    on_b, on_c = (name(nodes.add_other_pod(sim.world, nodeName=node)) for node in "bc")
+    create(sim, [role("w", 2, minimum=1)])
+    await sim.wait(20)
+    pass_over(monkeypatch, nodes.add_other_pod(sim.world, priority=-5))
+    end_slowly(sim, kinds.POD, next(name(pod) for pod in nodes.pods_on(sim.world, "a")), 55)
+    await sim.wait(5)
+    end_slowly(sim, watched.OTHER_POD, on_c, 900)
+    await sim.wait(2)
+    sim.world.remove(watched.OTHER_POD, on_b)
+    await sim.wait(0.5)
+    assert {*map(nodes.nominated_node, of_set(sim, "model"))} == {"a", None}
+    sim.world.patch(kinds.NODE, "a", {"spec": {"unschedulable": True}})
+    await sim.wait(0.5)
+    assert {pod["spec"].get("nodeName") for pod in of_set(sim, "model")} == {"b", "d"}
+
+
+async def test_a_successor_moves_to_quiet_room_at_once_while_other_room_is_contested(monkeypatch):
     sim = site({"a": 1, "b": 1, "c": 2})
     fillers = [nodes.add_other_pod(sim.world, gpus, nodeName=node) for node, gpus in (("b", 1), ("c", 2))]
-    nodes.add_other_pod(sim.world, 3)
     create(sim, [role("w", 1)])
     await sim.settle()
+    pass_over(monkeypatch, nodes.add_other_pod(sim.world))
     sim.world.remove(watched.OTHER_POD, name(fillers[1]))
     await sim.wait(10)
-    sim.world.exit_seconds, old = 200, name(serving(sim)[0])
     sim.world.remove(watched.OTHER_POD, name(fillers[0]))
-    sim.world.delete(kinds.POD, old)
-    sim.world.patch(kinds.POD, old, {"metadata": {"deletionTimestamp": stamp(sim.world.now + 200)}})
+    end_slowly(sim, kinds.POD, name(serving(sim)[0]), 200)
     await sim.wait(1)
     assert [*map(is_bound, of_set(sim, "model"))] == [True]

@@ -29,7 +29,7 @@ from grove_operator.runtime.store import Record, Store
 from grove_operator.scheduling.amounts import precedence
 from grove_operator.scheduling.cluster_snapshot import ClusterSnapshot
 from grove_operator.scheduling.nodes import Node
-from grove_operator.scheduling.pod_info import PodInfo
+from grove_operator.scheduling.pod_info import Constraints, PodInfo
 
 NO_ROOM = "InsufficientRoom"
 IN_LINE = "WaitingInLine"
@@ -113,7 +113,7 @@ class Capacity:
         self.terminating: set[PodKey] = set()
         self.priorities = Counter[int]()
         """How many of `pods` have each priority."""
-        self.pending_others: set[PodKey] = set()
+        self.pending_others: dict[PodKey, Constraints] = {}
         """The ungated pods that no scheduler has found a node for, and that would take any room which comes free."""
         self._preemptors: dict[PodKey, float] = {}
         """When each pod was nominated, for those that kube-scheduler has nominated and not bound yet."""
@@ -231,10 +231,10 @@ class Capacity:
             and not pod.terminating
             and (isinstance(pod, OtherPod) or (pod.active and not pod.gated))
         ):
-            self.pending_others.add(key_of(pod))
+            self.pending_others[key_of(pod)] = pod.scheduling.info.constraints
 
     def _forget(self, pod: Pod | OtherPod) -> None:
-        self.pending_others.discard(key_of(pod))
+        self.pending_others.pop(key_of(pod), None)
         self.terminating.discard(key_of(pod))
         if (known := self.pods.pop(key_of(pod), None)) and known.scheduling:
             self.priorities[known.scheduling.priority] -= 1
@@ -243,7 +243,7 @@ class Capacity:
         """Gang scheduling nominates only gated pods of ours, so any other new nomination is kube-scheduler's."""
         has_moved = old is None or node_of(old) != node_of(pod)
         if old and old.scheduling and not old.scheduled and node_of(old) and (is_gone or has_moved):
-            self.withdrawn.note(node_of(old), self.clock(), scarcest_of(old.scheduling.info))
+            self.withdrawn.note(node_of(old), self.clock())
         if is_gone or not (pod.scheduling and pod.scheduling.is_nominated and node_of(pod)):
             self._preemptors.pop(key_of(pod), None)
         elif has_moved and (isinstance(pod, OtherPod) or (old and not pod.gated)):

@@ -1,35 +1,32 @@
-"""The nodes on which room has just appeared while pods are queued.
+"""The nodes on which room has just appeared that a queued pod would fit into.
 
-kube-scheduler may be giving that room to a queued pod at this very moment. A successor that left its own room for it,
+kube-scheduler may be giving that room to the queued pod at this very moment. A successor that left its own room for it,
 and lost that race, would have none.
 """
 
-from collections.abc import Iterable
+from typing import cast
 
-from grove_operator.model.capacity import Capacity, scarcest_of
-from grove_operator.scheduling.pod_info import PodInfo
+from grove_operator.model.capacity import Capacity, PodKey
+from grove_operator.scheduling.node_filters import failed_filter_when_empty, has_room
 
 CONTESTED_SECONDS = 3.0
 
 
-class ContestedNodes:
-    """Create it anew for each pass."""
-
-    def __init__(self, capacity: Capacity, now: float) -> None:
-        self._capacity, self._now = capacity, now
-        self._by_resource: dict[str, set[str]] = {}
-
-    def of(self, pods: Iterable[PodInfo]) -> set[str]:
-        """Returns the nodes on which a resource has just appeared that one of these pods is mainly counted by."""
-        resources = set(map(scarcest_of, pods)) if self._capacity.pending_others else ()
-        return set[str]().union(*map(self._with_new, resources))
-
-    def _with_new(self, resource: str) -> set[str]:
-        if resource not in self._by_resource:
-            capacity, now, since = self._capacity, self._now, self._now - CONTESTED_SECONDS
-            self._by_resource[resource] = {
-                *capacity.arrived.at(now, after=since),
-                *capacity.freed.at(now, after=since, of=resource),
-                *capacity.withdrawn.at(now, after=since, of=resource),
-            }
-        return self._by_resource[resource]
+def contested_nodes(capacity: Capacity, now: float) -> set[str]:
+    """Returns the contested nodes. Only bound pods count as taking room, since nominations are what is in doubt."""
+    cluster, since = capacity.cluster, now - CONTESTED_SECONDS
+    recent = (capacity.arrived, capacity.freed, capacity.withdrawn) if capacity.pending_others else ()
+    names = {name for each in recent for name in each.at(now, after=since)}
+    queued = set(capacity.pending_others.values()) if names else set()
+    contested = set()
+    with cluster.trial():
+        for node in filter(None, map(cluster.nodes.get, names)):
+            for key in list(cluster.node_info(node.name).pods):
+                if not ((pod := capacity.pods.get(cast(PodKey, key))) and pod.scheduled):
+                    cluster.remove_pod(key)
+            taken = cluster.node_info(node.name)
+            if any(
+                has_room(each, node, taken) and not failed_filter_when_empty(each, node) for each in queued
+            ):
+                contested.add(node.name)
+    return contested

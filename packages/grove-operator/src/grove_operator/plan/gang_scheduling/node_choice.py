@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from grove_operator.model import watched
@@ -23,7 +23,7 @@ from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.optional_kinds import is_served
-from grove_operator.plan.gang_scheduling.contested_nodes import CONTESTED_SECONDS, ContestedNodes
+from grove_operator.plan.gang_scheduling.contested_nodes import CONTESTED_SECONDS, contested_nodes
 from grove_operator.plan.gang_scheduling.holds import Hold, Holds, assume
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.replica_domains import ReplicaDomains
@@ -33,7 +33,7 @@ from grove_operator.plan.gang_scheduling.rollback import refused_nodes, refused_
 from grove_operator.plan.gang_scheduling.victims import Victim, Victims
 from grove_operator.plan.layout.gangs import scaled_gang
 from grove_operator.scheduling.amounts import is_device
-from grove_operator.scheduling.fit import AssumedPod, Placement, find, meets_own_affinity
+from grove_operator.scheduling.fit import AssumedPod, Placement, find, fits_at, meets_own_affinity
 from grove_operator.scheduling.fit_errors import explain
 from grove_operator.scheduling.groups import Problem
 from grove_operator.scheduling.node_filters import has_room
@@ -91,7 +91,6 @@ class NodeChooser:
             ReplicaDomains(plan, snapshot, capacity.cluster),
         )
         self._holds = Holds(plan, snapshot, capacity, now)
-        self._contested = ContestedNodes(capacity, now)
         self._rejecting = capacity.rejecting.at(now)
         self._nominated = [
             (pending, pod)
@@ -258,17 +257,25 @@ class NodeChooser:
                     return found
         return None
 
+    @cached_property
+    def _contested(self) -> set[str]:
+        return contested_nodes(self._capacity, self._now)
+
     def _uncontested(
         self, attempt: _Attempt, found: Placement, succeeds: dict[str, Reservation]
     ) -> Placement | None:
-        """Returns other nodes if `found` would have a pod leave its own for a contested one, and there are any."""
+        """Returns other nodes if `found` would have a pod leave its own for a contested one, and there are any.
+
+        Each pod then stays on its own node or moves to room that is free now. A pod that has neither does better to
+        try for the contested room than to wait for another pod to end.
+        """
         own = {name: each.scheduling.node for name, each in succeeds.items()}
         own |= {pod.name: node_of(pod) for _, pod in attempt.chosen if scheduling_of(pod).is_nominated}
-        contested = self._contested.of(each.info for each in found.pods)
 
         def is_safe(placement: Placement) -> bool:
             return all(
-                each.node not in contested or each.node == own.get(each.info.name) for each in placement.pods
+                each.node == own.get(each.info.name) or each.node not in self._contested
+                for each in placement.pods
             )
 
         if is_safe(found):
@@ -279,7 +286,7 @@ class NodeChooser:
             *self._capacity.rejecting.at(self._now, of=(pcs.namespace, pcs.name)),
         }
         prefer = {name: node for name, node in own.items() if node not in barred}
-        avoid = {*barred, *contested, *self._rejecting}.difference(prefer.values())
+        avoid = {*barred, *self._contested, *self._rejecting}.difference(prefer.values())
 
         def search() -> Placement | None:
             other = find(self._cluster, attempt.request, avoid=avoid, prefer=prefer)
@@ -290,7 +297,9 @@ class NodeChooser:
             )
 
         self._plan.requeue_at(self._now + CONTESTED_SECONDS)
-        return self._without_preempting(attempt._replace(search=search, may_displace=False))
+        other = self._without_preempting(attempt._replace(search=search, may_displace=False))
+        moved = [each for each in other.pods if each.node not in prefer.values()] if other else []
+        return None if moved and not fits_at(self._cluster, moved) else other
 
     # Holds.
 
