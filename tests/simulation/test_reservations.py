@@ -532,3 +532,37 @@ async def test_a_successor_moves_to_quiet_room_at_once_while_other_room_is_conte
     end_slowly(sim, kinds.POD, name(serving(sim)[0]), 200)
     await sim.wait(1)
     assert [*map(is_bound, of_set(sim, "model"))] == [True]
+
+
+@pytest.mark.parametrize("is_quiet", [False, True])
+async def test_a_successor_keeps_its_room_although_one_that_is_placed_with_it_has_none(monkeypatch, is_quiet):
+    sim = site(dict.fromkeys("abcde", 1))
+    on = {node: name(nodes.add_other_pod(sim.world, nodeName=node)) for node in "bce"}
+    create(sim, [role("w", 2, minimum=2)])
+    await sim.wait(20)
+    pass_over(monkeypatch, nodes.add_other_pod(sim.world, priority=-5))
+    if is_quiet:
+        sim.world.remove(watched.OTHER_POD, on.pop("e"))
+    await sim.wait(10)
+    end_slowly(sim, watched.OTHER_POD, on.pop("c" if is_quiet else "e"), 50)
+    for node in list(on):
+        sim.world.remove(watched.OTHER_POD, on[node])
+    sim.world.patch(kinds.NODE, "d", {"spec": {"unschedulable": True}})
+    for pod in serving(sim):
+        end_slowly(sim, kinds.POD, name(pod), 55)
+    await sim.wait(0.5)
+    nominated = {*map(nodes.nominated_node, of_set(sim, "model"))}
+    assert nominated in ([{"a", "e"}] if is_quiet else [{"a", "b"}, {"a", "c"}])
+
+
+async def test_room_is_contested_by_a_preemptor_that_is_nominated_for_another_node(monkeypatch):
+    sim = site(dict.fromkeys("abc", 1))
+    on_b, _ = (name(nodes.add_other_pod(sim.world, nodeName=node)) for node in "bc")
+    create(sim, [role("w", 1)])
+    await sim.wait(20)
+    nominate_preemptor(monkeypatch, sim, 5, "c")
+    end_slowly(sim, kinds.POD, name(serving(sim)[0]), 55)
+    await sim.wait(5)
+    sim.world.remove(watched.OTHER_POD, on_b)
+    await sim.wait(0.5)
+    assert [*map(nodes.nominated_node, of_set(sim, "model"))] == ["a"]

@@ -169,6 +169,11 @@ class Capacity:
         found = self.priority_classes.get("", class_name) if class_name else None
         return found.value if found else -math.inf
 
+    def queued(self) -> set[Constraints]:
+        """Returns the constraints of the pods that would take any room which comes free, preemptors included."""
+        preemptors = (self.pods[key].scheduling for key in self._preemptors)
+        return {*self.pending_others.values(), *(each.info.constraints for each in preemptors if each)}
+
     def new_preemptors(self, nodes: Container[str], now: float) -> dict[PodKey, float]:
         """Returns the pods that kube-scheduler has just nominated for these nodes, and until when each is that new.
 

@@ -10,14 +10,18 @@ from grove_operator.model.capacity import Capacity, PodKey
 from grove_operator.scheduling.node_filters import failed_filter_when_empty, has_room
 
 CONTESTED_SECONDS = 3.0
+_MOST_CHECKS = 10_000
+"""With more pairs of a node and a kind of queued pod than this, all recent room counts as contested."""
 
 
 def contested_nodes(capacity: Capacity, now: float) -> set[str]:
     """Returns the contested nodes. Only bound pods count as taking room, since nominations are what is in doubt."""
     cluster, since = capacity.cluster, now - CONTESTED_SECONDS
-    recent = (capacity.arrived, capacity.freed, capacity.withdrawn) if capacity.pending_others else ()
+    recent = (capacity.arrived, capacity.freed, capacity.withdrawn)
     names = {name for each in recent for name in each.at(now, after=since)}
-    queued = set(capacity.pending_others.values()) if names else set()
+    queued = capacity.queued() if names else set()
+    if not queued or len(names) * len(queued) > _MOST_CHECKS:
+        return names if queued else set()
     contested = set()
     with cluster.trial():
         for node in filter(None, map(cluster.nodes.get, names)):

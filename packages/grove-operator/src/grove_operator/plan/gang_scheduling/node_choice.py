@@ -33,7 +33,7 @@ from grove_operator.plan.gang_scheduling.rollback import refused_nodes, refused_
 from grove_operator.plan.gang_scheduling.victims import Victim, Victims
 from grove_operator.plan.layout.gangs import scaled_gang
 from grove_operator.scheduling.amounts import is_device
-from grove_operator.scheduling.fit import AssumedPod, Placement, find, fits_at, meets_own_affinity
+from grove_operator.scheduling.fit import AssumedPod, Placement, find, meets_own_affinity
 from grove_operator.scheduling.fit_errors import explain
 from grove_operator.scheduling.groups import Problem
 from grove_operator.scheduling.node_filters import has_room
@@ -129,12 +129,13 @@ class NodeChooser:
 
         found, victims = None, list[Victim]()
         if memo not in self._refusals:
+            contested = self._contested if succeeds or prefer else set()
             with self._cluster.trial():
                 for key in own:
                     self._cluster.remove_pod(key)
                 found = self._without_preempting(attempt)
-                if found and (succeeds or prefer):
-                    found = self._uncontested(attempt, found, succeeds) or found
+                if found and contested:
+                    found = self._uncontested(attempt, found, succeeds, contested)
                 if found and (holds := yields_to()) is not None:
                     promised = [] if domain_nodes else self.domains.pods()
                     if (found := self._beside(attempt, holds, promised, found)) is None:
@@ -262,44 +263,43 @@ class NodeChooser:
         return contested_nodes(self._capacity, self._now)
 
     def _uncontested(
-        self, attempt: _Attempt, found: Placement, succeeds: dict[str, Reservation]
-    ) -> Placement | None:
-        """Returns other nodes if `found` would have a pod leave its own for a contested one, and there are any.
+        self, attempt: _Attempt, found: Placement, succeeds: dict[str, Reservation], contested: set[str]
+    ) -> Placement:
+        """Returns `found`, or other nodes with which fewer pods leave their own for a contested one.
 
-        Each pod then stays on its own node or moves to room that is free now. A pod that has neither does better to
-        try for the contested room than to wait for another pod to end.
+        In those, the pods wait only for room on their own nodes. A pod that has none does better to try for contested
+        room than to wait for a pod to end elsewhere.
         """
         own = {name: each.scheduling.node for name, each in succeeds.items()}
         own |= {pod.name: node_of(pod) for _, pod in attempt.chosen if scheduling_of(pod).is_nominated}
 
-        def is_safe(placement: Placement) -> bool:
-            return all(
-                each.node == own.get(each.info.name) or each.node not in self._contested
-                for each in placement.pods
+        def at_risk(placement: Placement) -> int:
+            return sum(
+                each.node in contested and each.node != own.get(each.info.name) for each in placement.pods
             )
 
-        if is_safe(found):
-            return None
-        pending, pcs = attempt.pending, attempt.pending.replica.pcs
+        if not at_risk(found):
+            return found
+        cluster, pending, pcs = self._cluster, attempt.pending, attempt.pending.replica.pcs
         barred = {
             *refused_nodes(pending.live, self._now),
             *self._capacity.rejecting.at(self._now, of=(pcs.namespace, pcs.name)),
         }
         prefer = {name: node for name, node in own.items() if node not in barred}
-        avoid = {*barred, *self._contested, *self._rejecting}.difference(prefer.values())
-
-        def search() -> Placement | None:
-            other = find(self._cluster, attempt.request, avoid=avoid, prefer=prefer)
-            return (
-                other
-                if other and is_safe(other) and barred.isdisjoint(each.node for each in other.pods)
-                else None
-            )
-
+        avoid = {*barred, *contested, *self._rejecting}.difference(prefer.values())
+        on_own_nodes = {key for node in prefer.values() for key in cluster.node_info(node).pods}
+        more = self._more_keys(attempt._replace(may_displace=False), is_patient=pending.is_restoring)
         self._plan.requeue_at(self._now + CONTESTED_SECONDS)
-        other = self._without_preempting(attempt._replace(search=search, may_displace=False))
-        moved = [each for each in other.pods if each.node not in prefer.values()] if other else []
-        return None if moved and not fits_at(self._cluster, moved) else other
+        with cluster.trial():
+            for keys in (set(), *filter(None, map(on_own_nodes.intersection, more))):
+                for key in keys:
+                    cluster.remove_pod(key)
+                other = find(cluster, attempt.request, avoid=avoid, prefer=prefer)
+                if other and barred.isdisjoint(each.node for each in other.pods):
+                    found = min(found, other, key=at_risk)
+                if not at_risk(found):
+                    break
+        return found
 
     # Holds.
 
