@@ -3,7 +3,8 @@
 import pytest
 
 from grove_api import kinds, labels
-from simulation import coherence, small_sets, users
+from grove_operator.model import watched
+from simulation import coherence, gang_sets, nodes, small_sets, users
 from simulation.invariants import check_converged, check_silent
 from simulation.run import Simulation
 from simulation.users import set_images
@@ -38,7 +39,8 @@ def orphan_and_reapply(sim):
 
 
 def restore(sim):
-    for resource in (kinds.POD, *(each for each in list(sim.world.objects) if each is not kinds.POD)):
+    stay = (kinds.POD, kinds.NODE, watched.OTHER_POD)
+    for resource in (kinds.POD, *(each for each in list(sim.world.objects) if each not in stay)):
         for item in sim.world.all(resource):
             sim.world.remove(resource, name(item))
             sim.world.create(
@@ -133,3 +135,31 @@ async def test_a_pod_that_lost_the_watched_label_while_no_operator_ran_gets_it_b
     assert {uid(pod): label(pod, labels.MANAGED_BY) for pod in sim.world.all(kinds.POD)} == {
         uid(pod): labels.OPERATOR for pod in before
     }
+
+
+@pytest.mark.parametrize("is_refused", [False, True], ids=["unbound", "not restored"])
+@pytest.mark.parametrize("group", [None, {"cliqueNames": ["l", "w"]}], ids=["standalone", "group"])
+async def test_a_gang_that_is_restored_half_bound_frees_its_gpus_after_the_termination_delay(
+    group, is_refused
+):
+    sim = gang_sets.site({"a": 1, "b": 1})
+    roles = (
+        [small_sets.role("l", 1), small_sets.role("w", 1)] if group else [small_sets.role("w", 2, minimum=2)]
+    )
+    small_sets.create(sim, roles, group=group, terminationDelay="5m")
+    await sim.wait(60)
+    await sim.process.kill()
+    [lost] = nodes.pods_on(sim.world, "b")
+    sim.world.remove(kinds.POD, name(lost))
+    nodes.add_other_pod(sim.world, nodeName="b")
+    if not is_refused:
+        sim.world.create(kinds.POD, merged(lost, {"spec": {"nodeName": None}}) | {"status": {}})
+    restore(sim)
+    await sim.restart()
+    await sim.wait(280)
+    assert [*gang_sets.bound(sim).values()] == ["a"]
+    await sim.wait(60)
+    assert not gang_sets.bound(sim)
+    nodes.add_node(sim.world, "c", "c", 1)
+    await sim.settle()
+    assert sorted(gang_sets.bound(sim).values()) == ["a", "c"]

@@ -41,7 +41,7 @@ class IdleGpus(Rule):
         roles = self.state.roles[change.set_key] if change.set_key else {}
         for role in roles.values():
             for cliques in _placed_together(role):
-                if _is_bound(role, cliques):
+                if _is_bound(role, cliques) or self._is_restored(cliques):
                     self._were_bound.update(each.uid for each in cliques)
             self._have_served.update(
                 each.uid for u in role.units.values() if u.is_serving for each in u.cliques
@@ -91,6 +91,10 @@ class IdleGpus(Rule):
                 if any(pod.uid in self._restored for role in own for pod in role.pods if pod.node):
                     lacking = set()
             self._awaited[key, index] = self._awaited.get((key, index), lacking) & lacking
+
+    def _is_restored(self, cliques):
+        """A pod from a backup has no gate and is bound by itself, which the manual leaves to gang termination."""
+        return any(pod.node and pod.uid in self._restored for each in cliques for pod in each.pods)
 
     def _half_bound(self, role):
         return {

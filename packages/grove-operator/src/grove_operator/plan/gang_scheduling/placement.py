@@ -4,7 +4,7 @@ It is written before any of their gates is lifted. No other pod of their cliques
 them that is unbound proves that they have never run together. Without that proof the placement counts as bound.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
@@ -13,10 +13,13 @@ from grove_operator.model.actions import Cause, Patch
 from grove_operator.model.records import Pod, PodGang
 from grove_operator.model.statuses import BOUND, RESERVED, ROLLING_BACK, GangStatus, PlacementRecord
 from grove_operator.model.times import parse_time, timestamp
-from grove_operator.plan.layout.components import Gang
-from grove_operator.plan.layout.health import health_of
+from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.runtime.json_types import Json
+
+_CLOCK_SKEW_SECONDS = 5.0
+"""How far the operator's clock may be behind that of the API server."""
 
 
 def open_record(replica: Replica, gang: Gang) -> PlacementRecord | None:
@@ -51,6 +54,33 @@ def placed_cliques(replica: Replica, gang: Gang) -> dict[str, bool]:
     A rollback can still take those of an open placement. Those of one that counts as bound have been placed even if a
     pod is missing, so that gang termination ends the wait for it.
     """
+    return dict.fromkeys(_placed_before_restore(replica, gang), True) | _by_record(replica, gang)
+
+
+def _placed_before_restore(replica: Replica, gang: Gang) -> Iterator[str]:
+    """Yields the cliques that a restore from backup has left with pods that were ungated before the clique existed.
+
+    A restore drops the statuses and the pods' nodes, and kube-scheduler binds those pods one by one as they fit. The
+    other members of such a clique's group replica were placed with it, even if their pods have not come back.
+    """
+
+    def has_older_pods(clique: Clique) -> bool:
+        health = health_of(replica, clique)
+        if clique.live is None or health.active == health.gated:
+            return False
+        before = clique.live.created - _CLOCK_SKEW_SECONDS
+        return any(
+            pod.scheduling and 0 < pod.scheduling.ungated_at < before for pod in active_pods(replica, clique)
+        )
+
+    for clique in gang.cliques:
+        if clique.live and not (replica.state.is_established(clique.live) or clique.live.status.scaled_down):
+            unit = replica.members(clique.group, clique.group_replica) if clique.group else [clique]
+            if any(map(has_older_pods, unit)):
+                yield clique.name
+
+
+def _by_record(replica: Replica, gang: Gang) -> dict[str, bool]:
     record = settled_record(replica, gang)
     if gang.live is None or gang.live.placement is None or record is None:
         return {}
