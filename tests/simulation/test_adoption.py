@@ -155,6 +155,7 @@ async def test_a_gang_that_is_restored_half_bound_frees_its_gpus_after_the_termi
     if not is_refused:
         sim.world.create(kinds.POD, merged(lost, {"spec": {"nodeName": None}}) | {"status": {}})
     restore(sim)
+    sim.world.now += 2
     await sim.restart()
     await sim.wait(280)
     assert [*gang_sets.bound(sim).values()] == ["a"]
@@ -163,3 +164,37 @@ async def test_a_gang_that_is_restored_half_bound_frees_its_gpus_after_the_termi
     nodes.add_node(sim.world, "c", "c", 1)
     await sim.settle()
     assert sorted(gang_sets.bound(sim).values()) == ["a", "c"]
+
+
+async def test_a_restored_scale_out_that_has_found_no_room_terminates_nothing():
+    sim = gang_sets.site({"a": 3})
+    small_sets.create(sim, [small_sets.role("w", 3, minimum=3)], terminationDelay="5m")
+    await sim.wait(60)
+    [clique] = map(name, sim.world.all(kinds.CLIQUE))
+    sim.world.patch(kinds.CLIQUE, clique, {"spec": {"replicas": 1}})
+    await sim.wait(60)
+    nodes.add_other_pod(sim.world, 2, nodeName="a")
+    sim.world.patch(kinds.CLIQUE, clique, {"spec": {"replicas": 3}})
+    await sim.wait(60)
+    await sim.process.kill()
+    restore(sim)
+    before = gang_sets.bound(sim)
+    await sim.restart()
+    await sim.wait(900)
+    assert (gang_sets.bound(sim), len(before)) == (before, 1)
+
+
+async def test_a_member_that_is_recreated_long_after_a_restore_does_not_count_as_placed():
+    sim = gang_sets.site(dict.fromkeys("ab", 1))
+    roles = [small_sets.role("l", 1), small_sets.role("w", 1)]
+    small_sets.create(sim, roles, group={"cliqueNames": ["l", "w"]}, terminationDelay="5m")
+    await sim.wait(60)
+    await sim.process.kill()
+    restore(sim)
+    await sim.restart()
+    await sim.wait(60)
+    [lost] = nodes.pods_on(sim.world, "b")
+    sim.world.patch(kinds.NODE, "b", {"spec": {"unschedulable": True}})
+    sim.world.delete(kinds.CLIQUE, clique := label(lost, labels.CLIQUE))
+    await sim.wait(60)
+    assert "establishedAt" not in sim.world.get(kinds.CLIQUE, clique)["status"]

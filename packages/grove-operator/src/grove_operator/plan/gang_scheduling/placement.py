@@ -10,7 +10,8 @@ import msgspec
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch
-from grove_operator.model.records import Pod, PodGang
+from grove_operator.model.cache import CLIQUE
+from grove_operator.model.records import Pod, PodClique, PodGang
 from grove_operator.model.statuses import BOUND, RESERVED, ROLLING_BACK, GangStatus, PlacementRecord
 from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.layout.components import Clique, Gang
@@ -61,8 +62,17 @@ def _placed_before_restore(replica: Replica, gang: Gang) -> Iterator[str]:
     """Yields the cliques that a restore from backup has left with pods that were ungated before the clique existed.
 
     A restore drops the statuses and the pods' nodes, and kube-scheduler binds those pods one by one as they fit. The
-    other members of such a clique's group replica were placed with it, even if their pods have not come back.
+    other members of such a clique's group replica were placed with it, even if their pods have not come back. A clique
+    whose minimum was gated in the backup was not placed, as after a scale-out that found no room.
     """
+    if gang.live is None or gang.live.status.last_scheduled:
+        return
+
+    def is_gated(clique: Clique, live: PodClique) -> bool:
+        # Pods are adopted one by one, so these are found by their label.
+        pods = replica.cache.pods.find(CLIQUE, (live.namespace, live.name))
+        has_gate = [pod.has_our_gate for pod in pods if pod.active and pod.created <= live.created]
+        return any(has_gate) and has_gate.count(False) < clique.needed
 
     def has_older_pods(clique: Clique) -> bool:
         health = health_of(replica, clique)
@@ -76,7 +86,7 @@ def _placed_before_restore(replica: Replica, gang: Gang) -> Iterator[str]:
     for clique in gang.cliques:
         if clique.live and not (replica.state.is_established(clique.live) or clique.live.status.scaled_down):
             unit = replica.members(clique.group, clique.group_replica) if clique.group else [clique]
-            if any(map(has_older_pods, unit)):
+            if any(map(has_older_pods, unit)) and not is_gated(clique, clique.live):
                 yield clique.name
 
 
