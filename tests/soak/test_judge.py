@@ -264,6 +264,18 @@ def test_only_a_higher_priority_may_take_a_replaced_pods_room(priority, is_cordo
     assert len(story.faults("lost room")) == faults
 
 
+@pytest.mark.parametrize(("phase", "faults"), [("RollingBack", 0), ("Bound", 1)])
+def test_a_pod_that_is_rolled_back_leaves_no_room_to_its_successor(phase, faults):
+    story = Story()
+    story.add_gang("app-0", "a", {"placement": {"phase": phase, "pods": ["a", "unbound"]}})
+    story.wait(5)
+    story.delete("a")
+    story.add_pod("e", is_bound=False)
+    story.add_pod("job", is_plain=True)
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
 @pytest.mark.parametrize(("priority", "faults"), [(0, 1), (1, 0)])
 def test_a_more_important_pod_may_take_the_room_beside_a_pod_that_is_ending(priority, faults):
     story = Story()

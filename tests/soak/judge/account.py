@@ -140,9 +140,7 @@ class Account:
 
     def is_in_unbound_placement(self, role, pod):
         """Says whether the pod's gang is rolling back a placement of it, of which another pod has never had a node."""
-        gang = self._state.parts[role.set_key]["PodGang"].get(pod.gang, {})
-        placement = gang.get("status", {}).get("placement", {})
-        names = placement.get("pods", ()) if placement.get("phase") == "RollingBack" else ()
+        names = self._state.being_rolled_back(role.set_key, pod.gang)
         return pod.name in names and any((pod.namespace, name) not in self._bound for name in names)
 
     def spend_scale_in(self, role):

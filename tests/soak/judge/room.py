@@ -90,6 +90,8 @@ class Room(Rule):
                         nodes={each.node for each in unit.pods},
                     )
                     earlier = [each for each in self._beside(replaced) if each.unit_name == unit.name]
+                    if pod.name in self.state.being_rolled_back(role.set_key, pod.gang):
+                        continue  # It has never run, and a rollback is there to give its room back.
                     if change.kind == "Pod" and is_preempted(change.new):
                         self._excuse(replaced)
                     # The operator may have decided on the delete before it could see that the pod has room.

@@ -87,6 +87,11 @@ class State:
         held = sum(pod.gpus for pod in self.pods.values() if pod.node == node and pod.holds_gpus)
         return int(self.nodes[node]["status"]["allocatable"][GPU]) - held
 
+    def being_rolled_back(self, set_key, gang_name):
+        """Returns the names of the pods in the placement that a gang is rolling back, if it is."""
+        placement = self.parts[set_key]["PodGang"].get(gang_name, {}).get("status", {}).get("placement", {})
+        return placement.get("pods", ()) if placement.get("phase") == "RollingBack" else ()
+
     def lacks_quota(self, namespace, cliques):
         """Says whether the namespace's quota is too full for the pods that these cliques are missing."""
         status = self.quotas.get(namespace, {}).get("status", {})
