@@ -566,3 +566,52 @@ async def test_room_is_contested_by_a_preemptor_that_is_nominated_for_another_no
     sim.world.remove(watched.OTHER_POD, on_b)
     await sim.wait(0.5)
     assert [*map(nodes.nominated_node, of_set(sim, "model"))] == ["a"]
+
+
+async def test_room_is_kept_from_a_pod_of_another_gang_of_the_set_that_was_ungated_too_late(monkeypatch):
+    sim = site({"a": 2, "b": 1})
+    sim.world.exit_seconds = 25
+    filler = nodes.add_other_pod(sim.world, nodeName="a")
+    create(sim, [role("w", 2)])
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec.update(replicas=2))
+    await sim.settle()
+    sim.world.refuses_pods = True
+    old = {pod["spec"]["nodeName"]: name(pod) for pod in serving(sim)}
+    for each in old.values():
+        sim.world.delete(kinds.POD, each)
+    await sim.wait(1)
+    sim.world.remove(kinds.POD, old["a"])
+    await sim.wait(11)
+    monkeypatch.setattr(nodes, "schedule", lambda *_: None)
+    late = next(pod for pod in of_set(sim, "model") if label(pod, labels.POD_GANG) == "model-1")
+    ungated = {"metadata": {"annotations": {labels.RESERVED_NODE: "a"}}, "spec": {"schedulingGates": None}}
+    sim.world.patch(kinds.POD, name(late), ungated | {"status": {"conditions": None}})
+    await sim.wait(1)
+    assert sim.world.get(watched.OTHER_POD, name(filler))
+    assert {*map(nodes.nominated_node, sim.world.all(PLACEHOLDER))} == {"a", "b"}
+
+
+@pytest.mark.parametrize("anchor_has_room", [True, False])
+async def test_a_scaled_gang_that_waits_for_its_anchor_keeps_its_room_from_all_but_that_anchor(
+    anchor_has_room,
+):
+    sim = site(dict.fromkeys("ab", 1))
+    sim.world.exit_seconds = 25
+    create(sim, [role("w", 1), role("r", gpu=False)], group={"replicas": 2}, spec=COHERENT)
+    await sim.wait(10)
+    nodes.add_other_pod(sim.world)
+    set_images(sim, ["w", "r"], "v1")
+
+    def workers():
+        return [pod for pod in of_set(sim, "model") if label(pod, labels.CLIQUE).endswith("-w")]
+
+    await sim.wait(30)
+    assert [bool(nodes.nominated_node(pod)) for pod in workers() if not is_bound(pod)] == [True]
+    [in_anchor] = filter(is_bound, workers())
+    if not anchor_has_room:
+        sim.world.patch(kinds.NODE, in_anchor["spec"]["nodeName"], {"spec": {"unschedulable": True}})
+    sim.world.delete(kinds.POD, name(in_anchor))
+    await sim.wait(60)
+    placed = {label(pod, labels.CLIQUE) for pod in workers() if is_bound(pod)}
+    assert (label(in_anchor, labels.CLIQUE) in placed, len(placed)) == (True, 1 + anchor_has_room)

@@ -185,21 +185,20 @@ class Capacity:
             if now < since + _PREEMPTION_SECONDS and node_of(self.pods[key]) in nodes
         }
 
-    def unbound_on(self, node: str, beside: ReservedFor, priority: int) -> list[PodKey]:
-        """Returns the ungated pods of other sets, of at most this priority, that have yet to be bound on a node.
+    def unbound_on(self, node: str, priority: int) -> list[Pod]:
+        """Returns our ungated pods of at most this priority that have yet to be bound on a node.
 
         If the node is too full with one, then another pod was bound just before it was ungated. kube-scheduler refuses
         it, as long as the pods that were nominated for that node earlier stay so.
         """
         pods = (self.pods.get(cast(PodKey, key)) for key in self.cluster.node_info(node).pods)
         return [
-            key_of(pod)
+            pod
             for pod in pods
             if isinstance(pod, Pod)
             and not (pod.scheduled or pod.gated)
             and pod.scheduling
             and pod.scheduling.priority <= priority
-            and (pod.namespace, reserved_for(pod).set_name) != (beside.namespace, beside.set_name)
         ]
 
     def pod_changed(self, old: Pod | OtherPod | None, new: Pod | OtherPod | None) -> None:

@@ -17,7 +17,6 @@ from grove_operator.model.capacity import (
     Wait,
     key_of,
     node_of,
-    reserved_for,
 )
 from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
@@ -28,7 +27,7 @@ from grove_operator.plan.gang_scheduling.holds import Hold, Holds, assume
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.replica_domains import ReplicaDomains
 from grove_operator.plan.gang_scheduling.requests import request_for
-from grove_operator.plan.gang_scheduling.reservations import Reservations, freed_by
+from grove_operator.plan.gang_scheduling.reservations import Reservations, coming_second, freed_by
 from grove_operator.plan.gang_scheduling.rollback import refused_nodes, refused_until
 from grove_operator.plan.gang_scheduling.victims import Victim, Victims
 from grove_operator.plan.layout.gangs import scaled_gang
@@ -228,12 +227,14 @@ class NodeChooser:
             )
             return max(each.scheduling.priority, floor) < attempt.priority
 
-        has_own = any(each.pod.set_name == pcs.name for each in reservations.all())
+        has_own = any(each.pod.set_name == pcs.name for each in reservations.all()) or any(
+            other.replica.pcs is pcs and not other.is_open for other, _ in self._nominated
+        )
         awaiting = _cliques_awaiting(pending) if has_own else set()
         lower = (
             key_of(pod)
             for other, pod in self._nominated
-            if other.priority < attempt.priority and other.replica.pcs is not pcs
+            if (pod.owner_name in awaiting if other.replica.pcs is pcs else other.priority < attempt.priority)
         )
         yield [*lower, *(reservations.key(each) for each in reservations.all() if gives_way(each))]
 
@@ -365,13 +366,14 @@ class NodeChooser:
             return None, []
         return found.placement, found.victims
 
-    def still_has_room(self, pod: Pod) -> bool:
+    def still_has_room(self, pending: PendingGang, group: PodGroup, pod: Pod) -> bool:
         """Says whether a nominated pod's node will have room for it once the pods that are ending there are gone."""
         cluster, name = self._cluster, node_of(pod)
         with cluster.trial():
             ending = (key for key, node in self._ending.items() if node == name)
-            unbound = self._capacity.unbound_on(name, reserved_for(pod), scheduling_of(pod).priority)
-            for key in (key_of(pod), *ending, *unbound, *self._capacity.new_preemptors([name], self._now)):
+            unbound = self._capacity.unbound_on(name, scheduling_of(pod).priority)
+            second = coming_second(unbound, pending.replica, group.clique)
+            for key in (key_of(pod), *ending, *second, *self._capacity.new_preemptors([name], self._now)):
                 cluster.remove_pod(key)
             node = cluster.nodes.get(name)
             return node is not None and has_room(

@@ -14,10 +14,12 @@ from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import OtherPod, Pod, ReservedFor, as_subject
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.statuses import ROLLING_BACK
+from grove_operator.plan.children import gates
 from grove_operator.plan.disruption import gate, placeholders
 from grove_operator.plan.gang_scheduling.containment import contained
 from grove_operator.plan.gang_scheduling.pending_gangs import scheduling_of
 from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.gangs import scaled_gang
 from grove_operator.plan.layout.health import active_pods, is_surge_pod
 from grove_operator.plan.layout.indices import is_wanted
 from grove_operator.plan.layout.owner_mapping import replica_of
@@ -29,7 +31,7 @@ from grove_operator.scheduling.nodes import Node
 
 _UNUSED_SECONDS = 30.0
 """How long a placeholder stays if the delete that it was made for does not follow."""
-_LONGEST_SECONDS = 300.0
+LONGEST_SECONDS = 300.0
 """How long room is kept after its pod has gone, while the successor waits for something else, such as quota."""
 _OVERDUE_SECONDS = 60.0
 """A pod that is still there this long after its grace period is not expected to free its room."""
@@ -38,6 +40,21 @@ _OVERDUE_SECONDS = 60.0
 def freed_by(pod: Pod | OtherPod) -> float:
     """Returns the time after which a terminating pod counts as stuck."""
     return pod.grace_ends_at + _OVERDUE_SECONDS
+
+
+def coming_second(unbound: Sequence[Pod], replica: Replica, clique: Clique) -> list[PodKey]:
+    """Returns those of the unbound pods on a node that come second to the room that a clique has there.
+
+    Only the pods of its own gang, and of the anchor that its gang waits for, may have been meant to take that room.
+    """
+    first = {clique.gang}
+    if unbound and clique.group:
+        first.add(gates.awaited_anchor(replica, scaled_gang(replica, clique.group, clique.group_replica)))
+    return [
+        key_of(pod)
+        for pod in unbound
+        if pod.namespace != replica.pcs.namespace or not (pod.gang in first or pod.owner_name == clique.name)
+    ]
 
 
 def delete_placeholders(plan: Plan, pods: Iterable[Pod]) -> None:
@@ -163,10 +180,12 @@ class Reservations:
             self._add(each)
 
     def _has_room(self, reservation: Reservation, node: Node) -> bool:
-        """Says whether the node has room for a reservation. Unbound pods of other sets come second."""
+        """Says whether the node has room for a reservation. Most unbound pods come second."""
         cluster = self._capacity.cluster
+        unbound = self._capacity.unbound_on(node.name, reservation.scheduling.priority)
+        located = self._locate(reservation.pod) if unbound else None
         with cluster.trial():
-            for key in self._capacity.unbound_on(node.name, reservation.pod, reservation.scheduling.priority):
+            for key in coming_second(unbound, *located) if located else ():
                 cluster.remove_pod(key)
             return has_room(reservation.scheduling.info.constraints, node, cluster.node_info(node.name))
 
@@ -189,7 +208,7 @@ class Reservations:
         # Room that is not enough for the successors soon goes to others.
         wait = self._capacity.waits.get((replica.pcs.namespace, clique.gang))
         is_short = wait is not None and wait.reason == NO_ROOM
-        seconds = self._snapshot.config.scheduler.bind_timeout if is_short else _LONGEST_SECONDS
+        seconds = self._snapshot.config.scheduler.bind_timeout if is_short else LONGEST_SECONDS
         found = []
         for each in sorted(same, key=lambda each: (each.pod.pod_index, each.scheduling.node) in taken):
             old = self._capacity.pods.get((True, each.pod.uid))

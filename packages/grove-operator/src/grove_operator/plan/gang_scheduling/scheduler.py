@@ -23,7 +23,7 @@ from grove_operator.plan.gang_scheduling import pod_writes, rollback
 from grove_operator.plan.gang_scheduling.node_choice import Choice, Chosen, NodeChooser
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.placement import new_record, write_record
-from grove_operator.plan.gang_scheduling.reservations import Reservations, freed_by
+from grove_operator.plan.gang_scheduling.reservations import LONGEST_SECONDS, Reservations, freed_by
 from grove_operator.plan.layout.joining import is_joining
 from grove_operator.scheduling.fit import AssumedPod, fits_at
 from grove_operator.scheduling.pod_info import Constraints
@@ -143,7 +143,7 @@ class GangScheduler:
             for pod in group.gated:
                 own, mark, live = scheduling_of(pod), self._marks.get(pod.uid, ""), group.clique.live
                 if live and pod.uid not in self._settled and (own.is_nominated or own.mark != mark):
-                    if own.is_nominated and self.pending.is_open and self._keeps_nomination(pod):
+                    if own.is_nominated and self._keeps_nomination(group, pod):
                         continue
                     self._capacity.cluster.remove_pod(key_of(pod))
                     yield (
@@ -163,14 +163,20 @@ class GangScheduler:
             self._writes_left -= not self.pending.replica.state.is_failing(write.scope)
         return taken
 
-    def _keeps_nomination(self, pod: Pod) -> bool:
+    def _keeps_nomination(self, group: PodGroup, pod: Pod) -> bool:
         """Says whether a successor keeps its room although its gang cannot be placed now.
 
-        That happens while a node is silent, or between a Coherent step and the delete of the pod that it replaces.
+        That happens while a node is silent, or between a Coherent step and the delete of the pod that it replaces. A
+        gang that waits for its anchor keeps its room as long as a reservation would, unless the anchor takes it.
         """
-        timeout = self.pending.replica.snapshot.config.scheduler.bind_timeout
+        pending = self.pending
+        timeout = (
+            pending.replica.snapshot.config.scheduler.bind_timeout if pending.is_open else LONGEST_SECONDS
+        )
         until = scheduling_of(pod).nominated_at + self._renewal + timeout
-        is_kept = self.pending.is_restoring and self._now < until and self._chooser.still_has_room(pod)
+        is_kept = (
+            pending.is_restoring and self._now < until and self._chooser.still_has_room(pending, group, pod)
+        )
         self._plan.requeue_at(until if is_kept else None)
         return is_kept
 
