@@ -4,6 +4,7 @@ import pytest
 
 from grove_api import kinds, labels
 from grove_operator.model import watched
+from grove_operator.runtime.errors import ApiError
 from simulation import nodes
 from simulation.gang_sets import add_set, bound, is_bound, of_set, site, wait_of
 from simulation.kubelets import container_status, fail_node
@@ -11,7 +12,7 @@ from simulation.process import WITHOUT_GANGS
 from simulation.quotas import set_quota
 from simulation.small_sets import COHERENT, create, die_once, images, role, serving
 from simulation.users import edit_spec, set_images, set_readiness
-from simulation.world import PLACEHOLDER, label, name, stamp, terminating
+from simulation.world import PLACEHOLDER, label, name, owner, stamp, terminating
 
 pytestmark = pytest.mark.no_cover
 
@@ -615,3 +616,44 @@ async def test_a_scaled_gang_that_waits_for_its_anchor_keeps_its_room_from_all_b
     await sim.wait(60)
     placed = {label(pod, labels.CLIQUE) for pod in workers() if is_bound(pod)}
     assert (label(in_anchor, labels.CLIQUE) in placed, len(placed)) == (True, 1 + anchor_has_room)
+
+
+async def test_successors_beyond_the_minimum_keep_their_room_while_the_minimum_waits():
+    sim = site(dict.fromkeys("abc", 1))
+    create(sim, [role("w", 3, minimum=1)])
+    await sim.wait(10)
+    nodes.add_other_pod(sim.world)
+    old = [*map(name, serving(sim))]
+    for each in old:
+        end_slowly(sim, kinds.POD, each, 120)
+        await sim.wait(1)
+    await sim.wait(100)
+    for each in old:
+        sim.world.remove(kinds.POD, each)
+    await sim.settle()
+    assert len(serving(sim)) == 3
+
+
+async def test_a_pod_that_the_garbage_collector_has_yet_to_delete_costs_a_neighbour_no_room():
+    sim = site({"a": 2})
+    add_set(sim, "other", {"x": 1})
+    create(sim, [role("w", 1)])
+    await sim.wait(10)
+    nodes.add_other_pod(sim.world)
+    [neighbour], [own] = of_set(sim, "other"), of_set(sim, "model")
+
+    def refuse(world, body, *, is_dry_run):
+        if label(body, labels.PART_OF) == "other":
+            raise ApiError(403, "Forbidden", "refused")
+
+    sim.world.admission_plugins.append(refuse)
+    end_slowly(sim, kinds.POD, name(neighbour), 30)
+    await sim.wait(2)
+    sim.world.uncollected.add(owner(own))
+    sim.world.delete(kinds.CLIQUE, label(own, labels.CLIQUE))
+    await sim.wait(5)
+    assert {(nodes.nominated_node(pod), terminating(pod)) for pod in of_set(sim, "model")} == {
+        (None, False),
+        ("a", False),
+    }
+    assert [*map(nodes.nominated_node, sim.world.all(PLACEHOLDER))] == ["a"]

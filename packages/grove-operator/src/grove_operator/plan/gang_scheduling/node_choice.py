@@ -102,6 +102,8 @@ class NodeChooser:
         ending = (*(capacity.pods[key] for key in sorted(capacity.terminating)), *old)
         self._ending = {key_of(pod): node_of(pod) for pod in ending if node_of(pod) and now < freed_by(pod)}
         """The node of each pod that is terminating, or that is about to because its PodClique is gone."""
+        self.newly_nominated: set[str] = set()
+        """The nodes for which this pass writes a pod's first nomination."""
         self._refusals: dict[Hashable, Wait] = {}
         """Room only shrinks during a pass, so what has failed once fails again."""
 
@@ -157,7 +159,8 @@ class NodeChooser:
         pending = attempt.pending
         # A set never takes from itself, so sets differ wherever something can be taken.
         can_take = may_preempt or self._nominated or any(self._reservations.all())
-        who = (pending.replica.pcs.uid, pending.replica.index, pending.gang.is_scaled) if can_take else None
+        anchor = "" if pending.gang.is_scaled else pending.gang.name
+        who = (pending.replica.pcs.uid, pending.replica.index, anchor) if can_take else None
         return (
             shape(attempt.request, self._cluster),
             attempt.priority,
@@ -201,9 +204,7 @@ class NodeChooser:
         capacity, pending = self._capacity, attempt.pending
         pcs, cliques = pending.replica.pcs, {group.clique.name for group, _ in attempt.chosen}
         reservations = self._reservations
-        kept = reservations.keys() - {
-            reservations.key(each) for each in reservations.of(pcs.namespace, cliques)
-        }
+        kept = reservations.keys_of_others(pcs.namespace, cliques)
         ending_nodes = {key: node for key, node in self._ending.items() if key not in kept}
         for key in [] if is_patient else list(ending_nodes):
             pod = capacity.pods[key]
@@ -227,15 +228,14 @@ class NodeChooser:
             )
             return max(each.scheduling.priority, floor) < attempt.priority
 
-        has_own = any(each.pod.set_name == pcs.name for each in reservations.all()) or any(
-            other.replica.pcs is pcs and not other.is_open for other, _ in self._nominated
-        )
+        def is_behind(other: PendingGang) -> bool:
+            if other.replica.pcs is not pcs:
+                return other.priority < attempt.priority
+            return not other.is_open and gates.awaited_anchor(other.replica, other.gang) == pending.gang.name
+
+        has_own = any(each.pod.set_name == pcs.name for each in reservations.all())
         awaiting = _cliques_awaiting(pending) if has_own else set()
-        lower = (
-            key_of(pod)
-            for other, pod in self._nominated
-            if (pod.owner_name in awaiting if other.replica.pcs is pcs else other.priority < attempt.priority)
-        )
+        lower = (key_of(pod) for other, pod in self._nominated if is_behind(other))
         yield [*lower, *(reservations.key(each) for each in reservations.all() if gives_way(each))]
 
     def _new_preemptors(self, attempt: _Attempt) -> list[PodKey]:
@@ -370,7 +370,8 @@ class NodeChooser:
         """Says whether a nominated pod's node will have room for it once the pods that are ending there are gone."""
         cluster, name = self._cluster, node_of(pod)
         with cluster.trial():
-            ending = (key for key, node in self._ending.items() if node == name)
+            kept = self._reservations.keys_of_others(pod.namespace, [pod.owner_name])
+            ending = (key for key, node in self._ending.items() if node == name and key not in kept)
             unbound = self._capacity.unbound_on(name, scheduling_of(pod).priority)
             second = coming_second(unbound, pending.replica, group.clique)
             for key in (key_of(pod), *ending, *second, *self._capacity.new_preemptors([name], self._now)):

@@ -6,6 +6,7 @@ placeholder, until the successor is nominated.
 
 import math
 from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
+from typing import cast
 
 from grove_operator.model.actions import Cause, Plan
 from grove_operator.model.cache import PLACEHOLDERS
@@ -101,9 +102,9 @@ class Reservations:
     def key(self, reservation: Reservation) -> Hashable:
         return self._keys[reservation.pod.uid]
 
-    def keys(self) -> set[Hashable]:
-        """Returns the keys of the reservations. A terminating pod among them frees its room for its successor only."""
-        return set(self._keys.values())
+    def keys_of_others(self, namespace: str, cliques: Iterable[str]) -> set[Hashable]:
+        """Returns the keys of other cliques' reservations. A terminating pod among them frees no room for these."""
+        return set(self._keys.values()).difference(map(self.key, self.of(namespace, cliques)))
 
     def succeeded_by(self, pods: Sequence[Pod]) -> dict[str, Reservation]:
         """Returns, by a pod's name, the reservation that it succeeds: that of its own index if there is one."""
@@ -225,6 +226,14 @@ class Reservations:
         keys = [key_of(pod) for pod in ending if self._now < freed_by(pod)]
         keys += ((True, each.pod.uid) for each in wanted)
         keys += capacity.new_preemptors(nodes, self._now)
+        # The garbage collector may be so far behind that a pod is not terminating yet when its successor is nominated.
+        on_nodes = (
+            capacity.pods.get(cast(PodKey, key)) for n in nodes for key in capacity.cluster.node_info(n).pods
+        )
+        for pod in (each for each in on_nodes if isinstance(each, Pod) and each.active and each.owner):
+            clique = self._snapshot.cache.cliques.get(pod.namespace, pod.owner_name)
+            if clique and clique.uid != pod.owner:
+                keys.append(key_of(pod))
         return [key for key in keys if key in capacity.pods and node_of(capacity.pods[key]) in nodes]
 
     def _add(self, reservation: Reservation) -> None:

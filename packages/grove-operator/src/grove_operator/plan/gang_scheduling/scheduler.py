@@ -164,15 +164,15 @@ class GangScheduler:
         return taken
 
     def _keeps_nomination(self, group: PodGroup, pod: Pod) -> bool:
-        """Says whether a successor keeps its room although its gang cannot be placed now.
+        """Says whether a successor keeps its room although it cannot be placed now.
 
-        That happens while a node is silent, or between a Coherent step and the delete of the pod that it replaces. A
-        gang that waits for its anchor keeps its room as long as a reservation would, unless the anchor takes it.
+        It does so for a short time if its gang lacks room, as while a node is silent. If it waits for something else,
+        such as its anchor or its clique's minimum, it does so for as long as a reservation would.
         """
         pending = self.pending
-        timeout = (
-            pending.replica.snapshot.config.scheduler.bind_timeout if pending.is_open else LONGEST_SECONDS
-        )
+        if node_of(pod) in self._chooser.newly_nominated and not self._marks:
+            return True  # Until the pod that may take its room is nominated, a queued pod could.
+        timeout = pending.replica.snapshot.config.scheduler.bind_timeout if self._marks else LONGEST_SECONDS
         until = scheduling_of(pod).nominated_at + self._renewal + timeout
         is_kept = (
             pending.is_restoring and self._now < until and self._chooser.still_has_room(pending, group, pod)
@@ -273,6 +273,9 @@ class GangScheduler:
         )  # Renewals must not crowd out first nominations.
         nominations = self._within_limit(
             pod_writes.nominate(live, pod, assumed.node, now) for live, pod, assumed in due
+        )
+        self._chooser.newly_nominated.update(
+            assumed.node for _, pod, assumed in due[: len(nominations)] if not _is_nominated_for(pod, assumed)
         )
         record, last = list[Action](), list[Action]()
         # No gate is lifted and no victim ended before every pod has its nomination.
