@@ -657,3 +657,30 @@ async def test_a_pod_that_the_garbage_collector_has_yet_to_delete_costs_a_neighb
         ("a", False),
     }
     assert [*map(nodes.nominated_node, sim.world.all(PLACEHOLDER))] == ["a"]
+
+
+async def test_an_anchor_that_takes_the_room_of_its_scaled_gang_leaves_a_neighbour_its_own():
+    sim = site({"a": 1, "b": 2})
+    filler = nodes.add_other_pod(sim.world, 2, nodeName="b")
+    sim.world.exit_seconds = 25
+    create(sim, [role("w", 1), role("r", gpu=False)], group={"replicas": 2}, spec=COHERENT)
+    await sim.wait(10)
+    sim.world.remove(watched.OTHER_POD, name(filler))
+    add_set(sim, "other", {"x": 1})
+    await sim.wait(10)
+    nodes.add_other_pod(sim.world)
+    set_images(sim, ["w", "r"], "v1")
+    await sim.wait(30)
+    [in_anchor], [neighbour] = (
+        [pod for pod in serving(sim, "v1") if label(pod, labels.CLIQUE).endswith("-w")],
+        of_set(sim, "other"),
+    )
+    sim.world.delete(kinds.POD, name(neighbour))
+    await sim.wait(2)
+    sim.world.patch(kinds.NODE, "a", {"spec": {"unschedulable": True}})
+    sim.world.delete(kinds.POD, name(in_anchor))
+    await sim.wait(2)
+    nominated = {
+        label(pod, labels.CLIQUE) for pod in sim.world.live(kinds.POD) if nodes.nominated_node(pod) == "b"
+    }
+    assert nominated == {label(in_anchor, labels.CLIQUE), label(neighbour, labels.CLIQUE)}

@@ -102,8 +102,8 @@ class NodeChooser:
         ending = (*(capacity.pods[key] for key in sorted(capacity.terminating)), *old)
         self._ending = {key_of(pod): node_of(pod) for pod in ending if node_of(pod) and now < freed_by(pod)}
         """The node of each pod that is terminating, or that is about to because its PodClique is gone."""
-        self.newly_nominated: set[str] = set()
-        """The nodes for which this pass writes a pod's first nomination."""
+        self._awaited: dict[tuple[str, str], str] = {}
+        """The name of the gang that each nominated gang waits for, as far as that has been asked."""
         self._refusals: dict[Hashable, Wait] = {}
         """Room only shrinks during a pass, so what has failed once fails again."""
 
@@ -231,12 +231,17 @@ class NodeChooser:
         def is_behind(other: PendingGang) -> bool:
             if other.replica.pcs is not pcs:
                 return other.priority < attempt.priority
-            return not other.is_open and gates.awaited_anchor(other.replica, other.gang) == pending.gang.name
+            return self._awaited_by(other) == pending.gang.name
 
         has_own = any(each.pod.set_name == pcs.name for each in reservations.all())
         awaiting = _cliques_awaiting(pending) if has_own else set()
         lower = (key_of(pod) for other, pod in self._nominated if is_behind(other))
         yield [*lower, *(reservations.key(each) for each in reservations.all() if gives_way(each))]
+
+    def _awaited_by(self, pending: PendingGang) -> str:
+        if not pending.is_open and pending.key not in self._awaited:
+            self._awaited[pending.key] = gates.awaited_anchor(pending.replica, pending.gang)
+        return self._awaited.get(pending.key, "")
 
     def _new_preemptors(self, attempt: _Attempt) -> list[PodKey]:
         """Returns the pods that kube-scheduler has just nominated for the nodes on which these pods have room."""

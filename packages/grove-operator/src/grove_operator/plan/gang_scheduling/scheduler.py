@@ -170,8 +170,6 @@ class GangScheduler:
         such as its anchor or its clique's minimum, it does so for as long as a reservation would.
         """
         pending = self.pending
-        if node_of(pod) in self._chooser.newly_nominated and not self._marks:
-            return True  # Until the pod that may take its room is nominated, a queued pod could.
         timeout = pending.replica.snapshot.config.scheduler.bind_timeout if self._marks else LONGEST_SECONDS
         until = scheduling_of(pod).nominated_at + self._renewal + timeout
         is_kept = (
@@ -273,9 +271,6 @@ class GangScheduler:
         )  # Renewals must not crowd out first nominations.
         nominations = self._within_limit(
             pod_writes.nominate(live, pod, assumed.node, now) for live, pod, assumed in due
-        )
-        self._chooser.newly_nominated.update(
-            assumed.node for _, pod, assumed in due[: len(nominations)] if not _is_nominated_for(pod, assumed)
         )
         record, last = list[Action](), list[Action]()
         # No gate is lifted and no victim ended before every pod has its nomination.
