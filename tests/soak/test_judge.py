@@ -211,14 +211,17 @@ def test_a_partition_prefers_the_stable_version_only_while_the_set_knows_it(
     assert len(story.faults(WRONG_DELETE)) == faults
 
 
-@pytest.mark.parametrize(("updated", "faults"), [("efgh", 1), ("e", 0)])
-def test_a_version_becomes_the_stable_one_only_once_no_unit_is_missing(updated, faults):
+@pytest.mark.parametrize(("updated", "surge", "faults"), [("efgh", "", 1), ("e", "", 0), ("efgh", "h", 0)])
+def test_a_version_becomes_the_stable_one_only_once_no_unit_is_missing(updated, surge, faults):
     story = Story()
     story.wait(5)
     story.edit(image="v2", rollingUpdate={"maxUnavailable": 4})
     story.delete(*"abcd")
     for name in updated:
-        story.add_pod(name, image="v2")
+        story.add_pod(name, image="v2", is_bound=False)
+        if name == surge:
+            story.change(name, lambda pod: pod["metadata"]["labels"].update({"grove.io/spare": "true"}))
+        story.bind(name)
     story.wait(5)
     story.edit(image="v3", rollingUpdate={"maxUnavailable": 4})
     story.delete(*updated[1:])

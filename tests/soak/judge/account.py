@@ -83,7 +83,7 @@ class Account:
         for key, pcs, roles in self._state.live_sets():
             self.note_breaches(roles)
             specs, units = role_specs(pcs), [(role, unit) for role in roles for unit in role.units.values()]
-            if all(len(role.units) >= role.size for role in roles) and all(
+            if all(sum(not u.is_surge for u in role.units.values()) >= role.size for role in roles) and all(
                 r.name in specs and u.is_serving and u.version == specs[r.name].version for r, u in units
             ):
                 self.stable[key] = specs
