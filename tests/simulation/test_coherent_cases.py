@@ -207,3 +207,23 @@ async def test_an_anchor_does_not_wait_for_room_to_spare_a_router_that_is_broken
     assert small_sets.images(sim) == ["v0"] * 3
     await sim.wait(40)
     assert small_sets.images(sim) == ["v0", "v1", "v1"]
+
+
+async def test_a_scale_out_just_after_a_step_has_emptied_the_only_anchor_does_not_block_that_step():
+    sim = site({"a": 2})
+    budgets = {"rollingUpdate": {"maxUnavailable": 2}, "disruptionBudget": {"maxUnavailable": 2}}
+    group = {"replicas": 2, "minAvailable": 2, **budgets}
+    small_sets.create(sim, [small_sets.role("w")], group=group, spec=small_sets.COHERENT)
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    [before] = (each["spec"] for each in sim.world.all(kinds.GANG_MAP))
+    sim.world.exit_seconds = 10
+    set_images(sim, ["w"], "v2")
+    await small_sets.die_once(sim, lambda: sim.world.all(kinds.GANG_MAP)[0]["spec"] != before)
+    sim.world.patch(kinds.GROUP, name(sim.world.all(kinds.GROUP)[0]), {"spec": {"replicas": 3}})
+    await sim.restart()
+    await sim.wait(20)
+    nodes.add_node(sim.world, "b", "b", 1)
+    await sim.settle()
+    assert len(small_sets.serving(sim, "v2")) == 3
