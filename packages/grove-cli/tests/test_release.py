@@ -217,7 +217,7 @@ def firewall(tmp_path, monkeypatch):
     chart = shutil.copytree(helm_module.chart(), tmp_path / "chart")
     for name, old, new in (
         ("service.yaml", "type: {{ .Values.service.type }}", "type: ExternalName\n  externalName: 127.0.0.1"),
-        ("_webhook.tpl", "timeoutSeconds: 10", "timeoutSeconds: 2"),
+        ("_webhook.tpl", "default 10", "default 2"),
     ):
         text = (chart / "templates" / name).read_text()
         assert old in text
