@@ -53,7 +53,9 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
     awaited = ""
     for other in (anchor(replica, epoch, standalones) for epoch in epochs):
         if other.awaits_members and _holds_up_step(replica, gang):
-            return ""  # The step's anchor is the one that waits, and the map may list no older one.
+            return (
+                ""  # That anchor waits for a delete which needs this gang, so each would wait for the other.
+            )
         if other.cliques and not _is_scheduled(replica, other, gang):
             awaited = awaited or other.name
         elif other.cliques and needs_any:

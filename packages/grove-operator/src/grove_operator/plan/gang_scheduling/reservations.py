@@ -44,7 +44,7 @@ def freed_by(pod: Pod | OtherPod) -> float:
 
 
 def coming_second(unbound: Sequence[Pod], replica: Replica, clique: Clique) -> list[PodKey]:
-    """Returns those of the unbound pods on a node that come second to the room that a clique has there.
+    """Returns those of a node's unbound pods that do not count against the room which a clique has there.
 
     Only the pods of its own gang, and of the anchor that its gang waits for, may have been meant to take that room.
     """
@@ -181,7 +181,7 @@ class Reservations:
             self._add(each)
 
     def _has_room(self, reservation: Reservation, node: Node) -> bool:
-        """Says whether the node has room for a reservation. Most unbound pods come second."""
+        """Says whether the node has room for a reservation, not counting the pods that `coming_second` returns."""
         cluster = self._capacity.cluster
         unbound = self._capacity.unbound_on(node.name, reservation.scheduling.priority)
         located = self._locate(reservation.pod) if unbound else None
