@@ -55,7 +55,8 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
 from grove_operator.plan.layout.update_state import selected_replica
 from grove_operator.plan.policies import desired_pods, gang_termination, garbage, quota, scale_in
-from grove_operator.plan.policies.coherent_update.steps import plan_map, plan_moves
+from grove_operator.plan.policies.coherent_update.moves import plan_moves
+from grove_operator.plan.policies.coherent_update.steps import plan_map
 from grove_operator.plan.policies.group_scaling import plan_group_scale
 from grove_operator.plan.policies.kueue import admission, release
 from grove_operator.plan.policies.removed_roles import plan_removed_roles

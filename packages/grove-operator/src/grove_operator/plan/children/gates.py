@@ -18,6 +18,7 @@ from grove_operator.plan.layout.gangs import (
     anchor,
     default_gang_names,
     gang_names,
+    holds_up_step,
     newest_anchor,
     scaled_gang,
 )
@@ -39,7 +40,7 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
     entry, standalones = replica.assignment.entries.get(gang.entry.epoch), replica.standalones()
     is_new = gang.live is None or not gang.live.status.last_scheduled
     # A new gang must not take the room that a Coherent step has freed for its own gangs.
-    yields_to_step = is_new and not is_of_this_update(replica, entry) and not _holds_up_step(replica, gang)
+    yields_to_step = is_new and not is_of_this_update(replica, entry) and not holds_up_step(replica, gang)
     if yields_to_step and (step := _unscheduled_step(replica, standalones)):
         return step
     needs_any = entry is not None and entry.role == SCALE_OUT
@@ -52,10 +53,8 @@ def awaited_anchor(replica: Replica, gang: Gang) -> str:
     )
     awaited = ""
     for other in (anchor(replica, epoch, standalones) for epoch in epochs):
-        if other.awaits_members and _holds_up_step(replica, gang):
-            return (
-                ""  # That anchor waits for a delete which needs this gang, so each would wait for the other.
-            )
+        if other.awaits_members and holds_up_step(replica, gang):
+            return ""
         if other.cliques and not _is_scheduled(replica, other, gang):
             awaited = awaited or other.name
         elif other.cliques and needs_any:
@@ -88,21 +87,6 @@ def follows_anchor(replica: Replica, gang: Gang) -> bool:
 
 def _recreation_tokens(clique: Object) -> list[str]:
     return [token for token in clique.annotations.get(labels.RECREATED_BY, "").split(",") if token]
-
-
-def _holds_up_step(replica: Replica, gang: Gang) -> bool:
-    """Says whether a Coherent step has yet to delete replicas of this scaled gang's group.
-
-    The gang spends the group's budget until it is available, so each would wait for the other.
-    """
-    group = gang.cliques[0].group if gang.cliques else None
-    return group is not None and any(
-        member.live and member.entry != entry.id
-        for entry in replica.assignment.entries.values()
-        if is_of_this_update(replica, entry)
-        for index in filter(group.is_desired, entry.indices.get(group.template.name, ()))
-        for member in replica.members(group, index)
-    )
 
 
 def _unscheduled_step(replica: Replica, standalones: list[Clique]) -> str:

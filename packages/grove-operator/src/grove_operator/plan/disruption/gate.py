@@ -178,18 +178,9 @@ class Gate:
     def delete_pods(self, clique: Clique, live: PodClique, pods: Sequence[Pod], reason: Reason) -> list[Pod]:
         """Deletes as many of a standalone clique's `pods` as the checks allow, and returns those."""
         replica, checks = self._replica, CHECKS[reason]
-        if not pods or self._revision is None or self._is_halted(checks):
+        if not (pods := self.allowed_pods(clique, pods, reason)):
             return []
-        if checks.update_budget:
-            units = units_of_clique(replica, clique, active_pods(replica, clique), self._revision)
-            by_uid = {unit.key.uid: unit for unit in units}
-            allowed = update_budget(replica, clique).allows(
-                units, [by_uid[pod.uid] for pod in pods], self._now
-            )
-            pods = [unit.key for unit in allowed]
         evicts = checks.disruption_budget and bool(clique.template.disruption_budget)
-        if evicts:
-            pods = pdb.allowed_pods(replica, clique, pods)
         deletes: list[Action] = [
             _evict(live, pod)
             if evicts and pod.ready
@@ -237,7 +228,7 @@ class Gate:
         }
         cliques = {
             index: replica.members(group, index)
-            for index in self._within_budgets(group, live, list(wanted), reason)
+            for index in self.allowed_replicas(group, live, list(wanted), reason)
         }
         first = self._first_deletes(group, cliques, reason)
         return self._recreate(
@@ -260,7 +251,7 @@ class Gate:
         `record` returns the write that takes replicas off the group's list. They are then beyond its size, and go
         as in a scale-in.
         """
-        allowed = self._within_budgets(group, live, indices, Reason.SURGE_ENDED)
+        allowed = self.allowed_replicas(group, live, indices, Reason.SURGE_ENDED)
         write: Action | None = record(allowed)
         first = self._first_deletes(group, allowed, Reason.SURGE_ENDED).values()
         if write:
@@ -276,6 +267,38 @@ class Gate:
                 stale = [index for index in map(int, live.status.recreations) if self._is_stale(live, index)]
                 self._plan.add(recreation.discard(live, stale))
                 enqueue_group_replicas(self._plan, replica, group, stale)
+
+    def allowed_pods(self, clique: Clique, pods: Sequence[Pod], reason: Reason) -> Sequence[Pod]:
+        """Returns those of a standalone clique's `pods` that the budgets and the halt would let go now."""
+        replica, checks = self._replica, CHECKS[reason]
+        if not pods or self._revision is None or self._is_halted(checks):
+            return []
+        if checks.update_budget:
+            units = units_of_clique(replica, clique, active_pods(replica, clique), self._revision)
+            by_uid = {unit.key.uid: unit for unit in units}
+            allowed = update_budget(replica, clique).allows(
+                units, [by_uid[pod.uid] for pod in pods], self._now
+            )
+            pods = [unit.key for unit in allowed]
+        evicts = checks.disruption_budget and clique.template.disruption_budget
+        return pdb.allowed_pods(replica, clique, pods) if evicts else pods
+
+    def allowed_replicas(
+        self, group: Group, live: ScalingGroup, indices: Sequence[int], reason: Reason
+    ) -> list[int]:
+        """Returns those of these group replicas that the budgets and the halt would let go now."""
+        replica, checks = self._replica, CHECKS[reason]
+        if not indices or self._revision is None or self._is_halted(checks):
+            return []
+        if checks.update_budget:
+            units = units_of_group(replica, group, live, self._revision)
+            by_index = {unit.key: unit for unit in units}
+            wanted = [by_index.get(index) or Unit(index, is_old=False, ready_since=None) for index in indices]
+            indices = [unit.key for unit in update_budget(replica, group).allows(units, wanted, self._now)]
+        elif checks.disruption_budget and group.template.disruption_budget == 0:
+            # No update budget limits this delete, so a disruption budget of 0 allows only replicas that are down.
+            indices = [index for index in indices if not is_serving(replica, replica.members(group, index))]
+        return pdb.allowed_replicas(replica, group, indices) if checks.disruption_budget else list(indices)
 
     def _record_moves(self, clique: Clique, live: PodClique, old_hashes: Iterable[str]) -> Patch | None:
         """Returns the status patch that makes pods of these template hashes come back with the newest template."""
@@ -297,22 +320,6 @@ class Gate:
 
     def _is_stale(self, owner: PodCliqueSet | ScalingGroup, index: int) -> bool:
         return str(index) in owner.status.recreations and not self._is_recreated(owner, index)
-
-    def _within_budgets(
-        self, group: Group, live: ScalingGroup, indices: Sequence[int], reason: Reason
-    ) -> list[int]:
-        replica, checks = self._replica, CHECKS[reason]
-        if not indices or self._revision is None or self._is_halted(checks):
-            return []
-        if checks.update_budget:
-            units = units_of_group(replica, group, live, self._revision)
-            by_index = {unit.key: unit for unit in units}
-            wanted = [by_index.get(index) or Unit(index, is_old=False, ready_since=None) for index in indices]
-            indices = [unit.key for unit in update_budget(replica, group).allows(units, wanted, self._now)]
-        elif checks.disruption_budget and group.template.disruption_budget == 0:
-            # No update budget limits this delete, so a disruption budget of 0 allows only replicas that are down.
-            indices = [index for index in indices if not is_serving(replica, replica.members(group, index))]
-        return pdb.allowed_replicas(replica, group, indices) if checks.disruption_budget else list(indices)
 
     def _first_deletes(
         self, group: Group, indices: Collection[int], reason: Reason

@@ -16,6 +16,7 @@ from grove_operator.plan.layout.anchor_shares import displaced, shares_of
 from grove_operator.plan.layout.components import Clique, Gang, Group
 from grove_operator.plan.layout.gang_assignment import BASE, BASE_ENTRY, EntryId, GangId
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.update_state import is_of_this_update
 
 
 def anchors(replica: Replica) -> list[Gang]:
@@ -78,6 +79,21 @@ def scaled_gang(replica: Replica, group: Group, index: int) -> Gang:
     members = replica.members(group, index)
     name = members[0].gang
     return Gang(name, members, replica.live_gang(name), members[0].entry, is_surge=index not in group.indices)
+
+
+def holds_up_step(replica: Replica, gang: Gang) -> bool:
+    """Says whether a Coherent step has yet to delete replicas of this scaled gang's group.
+
+    The gang spends the group's budget until it is available, so each would wait for the other.
+    """
+    group = gang.cliques[0].group if gang.cliques else None
+    return group is not None and any(
+        member.live and member.entry != entry.id
+        for entry in replica.assignment.entries.values()
+        if is_of_this_update(replica, entry)
+        for index in filter(group.is_desired, entry.indices.get(group.template.name, ()))
+        for member in replica.members(group, index)
+    )
 
 
 def cliques_of(replica: Replica, gangs: list[Gang]) -> list[Clique]:

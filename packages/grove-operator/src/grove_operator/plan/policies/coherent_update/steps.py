@@ -15,9 +15,9 @@ from grove_api import kinds
 from grove_operator.model.actions import BATCH, Action, Blocked, Cause, Plan, in_sending_order
 from grove_operator.model.records import Pod
 from grove_operator.model.times import parse_time
-from grove_operator.plan.children.podgangmap import MAP_ERROR, Entries, current_entries, is_moving, write_map
+from grove_operator.plan.children.podgangmap import MAP_ERROR, Entries, current_entries, write_map
 from grove_operator.plan.disruption import pdb
-from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
+from grove_operator.plan.disruption.gate import Gate
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.gang_assignment import (
     ANCHOR,
@@ -36,7 +36,6 @@ from grove_operator.plan.policies.coherent_update.components import (
     PlacedUnit,
     component_states,
 )
-from grove_operator.plan.policies.rolling_update.scaling_group import TEMPLATE_CHANGED
 
 _RECOVERY_SECONDS = 60.0
 """How long a role that is below its minimum may still recover by itself, as from a failed probe."""
@@ -76,20 +75,6 @@ def plan_map(
     # A map that cannot be written must not keep the anchors from being reconciled.
     return bool(writes) and not any(
         replica.state.is_failing(write.scope) for write in in_sending_order(writes)
-    )
-
-
-def plan_moves(gate: Gate, replica: Replica, group: Group, revision: Revision) -> None:
-    """Asks the gate to recreate the group replicas that a step has moved to another gang."""
-    entries = (entry for entry in replica.assignment.entries.values() if is_of_this_update(replica, entry))
-    listed = (index for entry in entries for index in sorted(entry.indices.get(group.template.name, ())))
-    moving = (
-        index
-        for index in listed
-        if group.is_desired(index) and is_moving(replica, group, replica.members(group, index), revision)
-    )
-    gate.recreate_group_replicas(
-        group, [Disruption(index, TEMPLATE_CHANGED) for index in moving], Reason.UPDATE
     )
 
 
