@@ -209,21 +209,41 @@ async def test_an_anchor_does_not_wait_for_room_to_spare_a_router_that_is_broken
     assert small_sets.images(sim) == ["v0", "v1", "v1"]
 
 
-async def test_a_scale_out_just_after_a_step_has_emptied_the_only_anchor_does_not_block_that_step():
+async def scaled_out_during_a_step(has_begun, *, router=False):
+    """A group of two on a full node gets a third replica once a step is recorded and `has_begun(sim)` holds."""
     sim = site({"a": 2})
     budgets = {"rollingUpdate": {"maxUnavailable": 2}, "disruptionBudget": {"maxUnavailable": 2}}
     group = {"replicas": 2, "minAvailable": 2, **budgets}
-    small_sets.create(sim, [small_sets.role("w")], group=group, spec=small_sets.COHERENT)
+    roles = [small_sets.role("w")] + [small_sets.role("router", gpu=False)] * router
+    small_sets.create(sim, roles, group=group, spec=small_sets.COHERENT)
     await sim.settle()
-    set_images(sim, ["w"], "v1")
+    set_images(sim, [each["name"] for each in roles], "v1")
     await sim.settle()
     [before] = (each["spec"] for each in sim.world.all(kinds.GANG_MAP))
     sim.world.exit_seconds = 10
-    set_images(sim, ["w"], "v2")
-    await small_sets.die_once(sim, lambda: sim.world.all(kinds.GANG_MAP)[0]["spec"] != before)
+    set_images(sim, [each["name"] for each in roles], "v2")
+    await small_sets.die_once(
+        sim, lambda: sim.world.all(kinds.GANG_MAP)[0]["spec"] != before and has_begun(sim)
+    )
     sim.world.patch(kinds.GROUP, name(sim.world.all(kinds.GROUP)[0]), {"spec": {"replicas": 3}})
     await sim.restart()
     await sim.wait(20)
+    return sim
+
+
+async def test_a_scale_out_between_two_deletes_of_a_step_does_not_block_that_step():
+    sim = await scaled_out_during_a_step(lambda sim: len(sim.world.live(kinds.CLIQUE)) < 2)
+    assert len(small_sets.serving(sim, "v1")) == 1
     nodes.add_node(sim.world, "b", "b", 1)
     await sim.settle()
     assert len(small_sets.serving(sim, "v2")) == 3
+
+
+@pytest.mark.parametrize("router", [False, True])
+async def test_a_step_deletes_nothing_while_a_scale_out_without_room_spends_a_budget_that_it_needs(router):
+    sim = await scaled_out_during_a_step(lambda _: True, router=router)
+    await sim.wait(300)
+    assert len(small_sets.serving(sim, "v1")) == 2 + router
+    nodes.add_node(sim.world, "b", "b", 1)
+    await sim.settle()
+    assert len(small_sets.serving(sim, "v2")) == 3 + router

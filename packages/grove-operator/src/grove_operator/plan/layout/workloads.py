@@ -11,6 +11,7 @@ from grove_api import kinds
 from grove_operator.model.cache import CLIQUE, NAMESPACE
 from grove_operator.model.records import Pod, Workload
 from grove_operator.plan.layout.components import Clique, Gang
+from grove_operator.plan.layout.gangs import holds_up_step
 from grove_operator.plan.layout.health import health_of
 from grove_operator.plan.layout.joining import is_joining
 from grove_operator.plan.layout.replica import Replica
@@ -91,7 +92,7 @@ def is_queued(replica: Replica, clique: Clique) -> bool:
 def cliques_ahead(replica: Replica, gang: Gang) -> list[Clique]:
     """Returns the cliques that get their quota before a scaled gang may ask for its own. It is of no use alone."""
     group = gang.cliques[0].group if gang.is_scaled and gang.cliques and not gang.is_surge else None
-    if group is None:
+    if group is None or holds_up_step(replica, gang):
         return []
     members = (member for index in group.minimum_indices for member in replica.members(group, index))
     return [

@@ -33,6 +33,7 @@ from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.routing import routing_revision
 from grove_operator.plan.layout.sizes import scale_in_awaits_status
 from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
+from grove_operator.plan.policies.coherent_update.moves import pods_to_move
 from grove_operator.plan.policies.pod_diff import PodDiff, diff_pods
 from grove_operator.plan.policies.ranks import awaits_report
 from grove_operator.plan.policies.recreate_replica import is_about_to_be_recreated, left_for_inspection
@@ -132,7 +133,8 @@ def _plan_clique(
     plan.add(*(delete_or_keep(replica, desired, pod, now) for pod in diff.delete))
     plan.add(*(delete_pod(live, pod, Reason.NEVER_RAN) for pod in stuck))
     leaving = {pod.uid for pod in diff.delete + stuck}
-    for wanted, reason in (moving + step.replace, Reason.UPDATE), (step.remove_surge, Reason.SURGE_ENDED):
+    due = pods_to_move(gate, replica, clique, revision) if moving and revision else []
+    for wanted, reason in (due + step.replace, Reason.UPDATE), (step.remove_surge, Reason.SURGE_ENDED):
         deleted = gate.delete_pods(
             clique, live, [pod for pod in wanted if pod and pod.uid not in leaving], reason
         )

@@ -3,7 +3,7 @@
 New capacity arrives in anchors, each of which has the minimum of every changed component and so can serve by itself.
 Between two anchors the components grow in proportion. A step is one write of the map, and the cliques and pods then
 follow the map. So a step is carried out to its end even if the update is paused meanwhile. Each of its deletes still
-passes the gate, and waits while a budget is spent.
+passes the gate; see `moves`.
 """
 
 import math
