@@ -22,7 +22,6 @@ CLIENT_TESTS = (
     "packages/grove-cli/tests",
     "tests/test_old_authorities.py",
 )
-# None of these may use a ValidatingAdmissionPolicy, which the oldest Kubernetes does not serve.
 CORE_TESTS = (
     "packages/grove-api/tests/test_crds.py",
     "packages/grove-operator/tests/test_install_crds.py",

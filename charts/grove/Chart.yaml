@@ -6,5 +6,5 @@ type: application
 version: 0.1.0
 appVersion: v0.1.0
 # The `-0` lets in versions with a suffix, such as those of EKS and GKE.
-kubeVersion: ">=1.29.0-0"
+kubeVersion: ">=1.30.0-0"
 keywords: [inference, gang-scheduling, operator]

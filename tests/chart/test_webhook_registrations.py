@@ -1,4 +1,4 @@
-"""The chart registers the webhooks as the sandbox does, where admission is tested."""
+"""The chart registers the webhooks and the admission policy as the sandbox does, where admission is tested."""
 
 from grovectl.sandbox import install
 
@@ -17,9 +17,10 @@ def test_they_are_the_sandboxs(render, everything, tmp_path):
     install.apply_webhooks(expected := Recorder(), "")
     install.converge_authorizer(expected, "", config)
     rendered = render(everything)
-    assert len(rendered.all("WebhookConfiguration")) == len(expected)
+    kinds = "WebhookConfiguration", "AdmissionPolicy", "AdmissionPolicyBinding"
+    assert sum(len(rendered.all(kind)) for kind in kinds) == len(expected)
     for manifest in expected:
-        ours = rendered.one(manifest["kind"], manifest["metadata"]["name"])["webhooks"]
-        for each in ours:
+        ours = rendered.one(manifest["kind"], manifest["metadata"]["name"])
+        for each in ours.get("webhooks", ()):
             each["clientConfig"]["url"] = each["clientConfig"].pop("service")["path"]
-        assert ours == manifest["webhooks"]
+        assert ours | {"metadata": manifest["metadata"]} == manifest

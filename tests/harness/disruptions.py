@@ -9,7 +9,7 @@ from harness.workloads import Json, Moment, Workloads, clique, group, name_of
 
 BUDGET_OF_ONE = {"disruptionBudget": {"maxUnavailable": 1}}
 RECREATE = {"policy": "RecreateReplica"}
-EVICTED, REFUSED = 201, 429
+EVICTED, FORBIDDEN, REFUSED = 201, 403, 429
 
 
 def pairs(replicas: int, container: Json | None = None, **fields: Any) -> tuple[Json, ...]:
@@ -29,9 +29,9 @@ def whole_pairs(moment: Moment) -> int:
     return sum(count == 2 for count in serving.values())
 
 
-def evict(user: Workloads, pod: Json) -> int:
+def evict(user: Workloads, pod: Json, **fields: Any) -> int:
     """The HTTP status of one eviction."""
-    body = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(pod)}}
+    body = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(pod)}, **fields}
     try:
         user.cluster.request("POST", user.path("pod", f"{name_of(pod)}/eviction"), body)
     except Refused as error:

@@ -5889,18 +5889,18 @@ spec:
           message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
-          rule: oldSelf.?kind.hasValue() || !has(self.spec.template.topologyConstraint) || !has(self.spec.template.topologyConstraint.packDomain)
+          rule: oldSelf.hasValue() || !has(self.spec.template.topologyConstraint) || !has(self.spec.template.topologyConstraint.packDomain)
         - fieldPath: .spec.template.cliques
           message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
-          rule: oldSelf.?kind.hasValue() || !has(self.spec.template.cliques) || self.spec.template.cliques.all(x,
-            !has(x.topologyConstraint) || !has(x.topologyConstraint.packDomain))
+          rule: oldSelf.hasValue() || !has(self.spec.template.cliques) || self.spec.template.cliques.all(x, !has(x.topologyConstraint)
+            || !has(x.topologyConstraint.packDomain))
         - fieldPath: .spec.template.podCliqueScalingGroups
           message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
-          rule: oldSelf.?kind.hasValue() || !has(self.spec.template.podCliqueScalingGroups) || self.spec.template.podCliqueScalingGroups.all(x,
+          rule: oldSelf.hasValue() || !has(self.spec.template.podCliqueScalingGroups) || self.spec.template.podCliqueScalingGroups.all(x,
             !has(x.topologyConstraint) || !has(x.topologyConstraint.packDomain))
     served: true
     storage: true
@@ -11778,18 +11778,18 @@ spec:
           message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
-          rule: oldSelf.?kind.hasValue() || !has(self.spec.template.topologyConstraint) || !has(self.spec.template.topologyConstraint.packDomain)
+          rule: oldSelf.hasValue() || !has(self.spec.template.topologyConstraint) || !has(self.spec.template.topologyConstraint.packDomain)
         - fieldPath: .spec.template.cliques
           message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
-          rule: oldSelf.?kind.hasValue() || !has(self.spec.template.cliques) || self.spec.template.cliques.all(x,
-            !has(x.topologyConstraint) || !has(x.topologyConstraint.packDomain))
+          rule: oldSelf.hasValue() || !has(self.spec.template.cliques) || self.spec.template.cliques.all(x, !has(x.topologyConstraint)
+            || !has(x.topologyConstraint.packDomain))
         - fieldPath: .spec.template.podCliqueScalingGroups
           message: packDomain is deprecated and cannot be used on new workloads; use pack.required
           optionalOldSelf: true
           reason: FieldValueForbidden
-          rule: oldSelf.?kind.hasValue() || !has(self.spec.template.podCliqueScalingGroups) || self.spec.template.podCliqueScalingGroups.all(x,
+          rule: oldSelf.hasValue() || !has(self.spec.template.podCliqueScalingGroups) || self.spec.template.podCliqueScalingGroups.all(x,
             !has(x.topologyConstraint) || !has(x.topologyConstraint.packDomain))
     served: true
     storage: false

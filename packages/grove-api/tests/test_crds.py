@@ -126,8 +126,6 @@ def test_pack_domain_is_refused_only_in_new_sets(client, space, manifest, level)
     client.pod_clique_sets.apply(manifest, namespace=space)
     (template if level == "set" else template[level][0])["topologyConstraint"] = {"packDomain": "rack"}
     assert client.pod_clique_sets.apply(manifest, namespace=space).metadata.generation == 2
-    if client.request("GET", "/version")["gitVersion"].startswith("v1.29."):
-        pytest.skip("Kubernetes 1.29 runs no rule about oldSelf on a create, so only the webhook refuses")
     manifest["metadata"]["name"] = "new"
     with pytest.raises(
         InvalidError, match="Forbidden: packDomain is deprecated and cannot be used on new workloads"

@@ -102,9 +102,9 @@ def test_checks_without_permission_say_so_and_the_rest_go_on(grove, control_plan
 @pytest.mark.parametrize(
     ("version", "level"),
     [
-        ("v1.28.15-eks-036c24b", "failed"),
+        ("v1.29.15-eks-036c24b", "failed"),
         ("v1.9.0", "failed"),
-        ("v1.29.0-gke.1043002", "ok"),
+        ("v1.30.0-gke.1043002", "ok"),
         ("v1.100.1+k3s1", "ok"),
         (None, "warning"),
     ],

@@ -103,7 +103,7 @@ def routes(control_plane, monkeypatch):
         pytest.param("default-podcliqueset", "PodCliqueSet", SET, id="default"),
         pytest.param("validate-podcliqueset", "PodCliqueSet", SET, id="validate"),
         pytest.param("validate-clustertopology", "ClusterTopologyBinding", BINDING, id="binding"),
-        pytest.param("validate-eviction", "Eviction", {"metadata": {"name": "a"}}, id="eviction"),
+        pytest.param("check-eviction", "Eviction", {"metadata": {"name": "a"}}, id="eviction"),
         pytest.param("authorizer-webhook", "PodClique", CHILD, id="authorizer"),
     ],
 )

@@ -7,7 +7,7 @@ from grovectl.objects import Object, name_of
 
 NAMESPACE = "grove-system"
 # The chart's `kubeVersion` says the same.
-OLDEST_KUBERNETES = "1.29"
+OLDEST_KUBERNETES = "1.30"
 OPERATOR = "grove-operator"
 DEPLOYMENT = APIResource("apps/v1", "Deployment", "deployments")
 MUTATING, VALIDATING = (

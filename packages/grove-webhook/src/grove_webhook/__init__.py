@@ -6,7 +6,7 @@ imported: the defaults and the models that it applies are in `grove_api`.
     POST /webhooks/default-podcliqueset
     POST /webhooks/validate-podcliqueset
     POST /webhooks/validate-clustertopology
-    POST /webhooks/validate-eviction
+    POST /webhooks/check-eviction
     POST /webhooks/authorizer-webhook    (with authorizer.enabled)
     GET  /healthz, /readyz, /metrics
 """

@@ -2,6 +2,9 @@
 
 That budget selects only the replicas that serve, so that the other pods of a replica that is down can be evicted. The
 operator adds a replica after it has become ready. In between, Kubernetes would let a drain take it at no cost.
+
+The webhook also sees evictions of pods that are not Grove's, so it has to fail open. It therefore labels each Eviction
+that it allows, and a ValidatingAdmissionPolicy refuses an unlabelled one that could go beyond a budget.
 """
 
 import asyncio
@@ -15,34 +18,38 @@ from grove_webhook._facts import Lookups
 from grove_webhook._review import Manifest, Request, Verdict
 
 
-async def validate_eviction(request: Request, lookups: Lookups) -> Verdict:
+async def check_eviction(request: Request, lookups: Lookups) -> Verdict:
     pod = await lookups.namespaced(kinds.POD, request.namespace, request.name)
     # A pod that cannot be read may be anyone's, and Grove must never hold up the eviction of another's pod.
-    if pod is None or isinstance(pod, Unreadable) or not _is_ready(pod):
+    if isinstance(pod, Unreadable):
         return Verdict()
-    own = pod["metadata"].get("labels", {})
-    group, index = own.get(labels.GROUP), own.get(labels.GROUP_REPLICA_INDEX)
-    if not group or not index:
-        return Verdict()
-    budget = await lookups.namespaced(kinds.PDB, request.namespace, group)
-    if isinstance(budget, Unreadable):
-        return _try_again(f"cannot read the PodDisruptionBudget {group}: {budget.reason}")
-    if budget is None or not _leaves_out(budget, own):
-        return Verdict()
-    try:
-        if not await _is_serving(lookups, request.namespace, group, index):
-            return Verdict()
-    except GroveError as error:
-        return _try_again(f"cannot tell whether replica {index} of {group} serves: {error}")
-    return _try_again(
-        f"replica {index} of {group} has become ready, and Grove's operator has yet to add it to the "
-        f"PodDisruptionBudget {group} (if this lasts, see `grove why`)"
+    if pod and (why := await _why_refused(lookups, request.namespace, pod)):
+        # This is the refusal that `kubectl drain` and node autoscalers retry.
+        return Verdict(refusal=f"{why}; try again", code=HTTPStatus.TOO_MANY_REQUESTS)
+    return Verdict(
+        patch=[{"op": "add", "path": "/metadata/labels", "value": {labels.EVICTION_CHECKED: "true"}}]
     )
 
 
-def _try_again(why: str) -> Verdict:
-    """Return the refusal that `kubectl drain` and node autoscalers retry."""
-    return Verdict(refusal=f"{why}; try again", code=HTTPStatus.TOO_MANY_REQUESTS)
+async def _why_refused(lookups: Lookups, namespace: str, pod: Manifest) -> str:
+    own = pod["metadata"].get("labels", {})
+    group, index = own.get(labels.GROUP), own.get(labels.GROUP_REPLICA_INDEX)
+    if not group or not index or not _is_ready(pod):
+        return ""
+    budget = await lookups.namespaced(kinds.PDB, namespace, group)
+    if isinstance(budget, Unreadable):
+        return f"cannot read the PodDisruptionBudget {group}: {budget.reason}"
+    if budget is None or not _leaves_out(budget, own):
+        return ""
+    try:
+        if not await _is_serving(lookups, namespace, group, index):
+            return ""
+    except GroveError as error:
+        return f"cannot tell whether replica {index} of {group} serves: {error}"
+    return (
+        f"replica {index} of {group} has become ready, and Grove's operator has yet to add it to the "
+        f"PodDisruptionBudget {group} (if this lasts, see `grove why`)"
+    )
 
 
 def _leaves_out(budget: Manifest, pod_labels: dict[str, str]) -> bool:

@@ -40,7 +40,7 @@ def create_app(config: OperatorConfiguration, cluster: Cluster, ready: Callable[
         ("/webhooks/default-podcliqueset", "PodCliqueSet", _admission.default_set),
         ("/webhooks/validate-podcliqueset", "PodCliqueSet", _admission.validate_set),
         ("/webhooks/validate-clustertopology", "ClusterTopologyBinding", _admission.validate_binding),
-        ("/webhooks/validate-eviction", "Eviction", _evictions.validate_eviction),
+        ("/webhooks/check-eviction", "Eviction", _evictions.check_eviction),
     ]
     if config.authorizer.enabled:
         webhooks.append(("/webhooks/authorizer-webhook", None, _authorizer.authorize))

@@ -311,8 +311,7 @@ class PodCliqueSetStatus(WorkloadStatus):
 
 def _refused_on_create(field_path: str, allowed: str) -> dict[str, Any]:
     return {
-        # Kubernetes 1.29 drops `optionalOldSelf`, and leaves the refusal to the webhook. `.?` compiles there too.
-        "rule": f"oldSelf.?kind.hasValue() || {allowed}",
+        "rule": f"oldSelf.hasValue() || {allowed}",
         "optionalOldSelf": True,
         "fieldPath": field_path,
         "reason": "FieldValueForbidden",

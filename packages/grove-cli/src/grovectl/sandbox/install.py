@@ -1,4 +1,4 @@
-"""Installs what the Helm chart would: Grove's CRDs, namespace and webhook configurations."""
+"""Installs what the Helm chart would: Grove's CRDs, namespace, webhook configurations and admission policy."""
 
 from pathlib import Path
 from typing import Any
@@ -56,9 +56,10 @@ def apply_webhooks(api: Server, url: str) -> None:
     defaulting = _webhook("pcs.defaulting", f"{routes}/default-podcliqueset", [sets])
     validating = _webhook("pcs.validating", f"{routes}/validate-podcliqueset", [sets])
     topology = _webhook("clustertopology.validating", f"{routes}/validate-clustertopology", [bindings])
-    _register(api, "Mutating", "podcliqueset-defaulting", defaulting)
-    _register(api, "Validating", "podcliqueset-validating", validating, _evictions(url))
+    _register(api, "Mutating", "podcliqueset-defaulting", defaulting, _evictions(url))
+    _register(api, "Validating", "podcliqueset-validating", validating)
     _register(api, "Validating", "clustertopology-validating", topology)
+    _apply_eviction_policy(api)
 
 
 def converge_authorizer(api: Server, url: str, operator_config: Path) -> bool:
@@ -110,11 +111,55 @@ def _evictions(url: str) -> dict[str, Any]:
         "name": "named-like-a-pod-of-a-group",
         "expression": "request.name.matches('-[0-9]+-.+-[0-9]+-')",
     }
-    return _webhook("eviction.validating", f"{url}/webhooks/validate-eviction", [rule]) | {
+    return _webhook("eviction", f"{url}/webhooks/check-eviction", [rule]) | {
         "failurePolicy": "Ignore",
         "timeoutSeconds": 5,
         "matchConditions": [_NOT_THE_OPERATOR, of_group],
     }
+
+
+def _apply_eviction_policy(api: Server) -> None:
+    """Apply the policy that refuses an eviction which the webhook has not seen and which could exceed a budget."""
+    from grove_api import labels
+
+    name = "unchecked-evictions.grove.io"
+    of_group = {
+        "name": "named-like-a-pod-of-this-group",
+        "expression": "request.name.matches('^' + params.metadata.name + '-[0-9]+-.+[a-z0-9]{5}$')",
+    }
+    is_selected = {
+        "expression": "params.spec.selector.matchExpressions[0].values.exists(index, "
+        "request.name.startsWith(params.metadata.name + '-' + index + '-'))",
+        "reason": "Forbidden",
+        "message": "Grove's webhook could not check this eviction, and the pod's scaling group has more replicas "
+        "down than its disruptionBudget allows; drain again once the webhook runs, or use kubectl delete pod",
+    }
+    policy = {
+        "failurePolicy": "Ignore",
+        "paramKind": {"apiVersion": "policy/v1", "kind": "PodDisruptionBudget"},
+        "matchConstraints": {
+            "objectSelector": {
+                "matchExpressions": [{"key": labels.EVICTION_CHECKED, "operator": "DoesNotExist"}]
+            },
+            "resourceRules": [_rule("", ["v1"], ["pods/eviction"], ["CREATE"])],
+        },
+        "matchConditions": [_NOT_THE_OPERATOR, of_group],
+        "validations": [is_selected],
+    }
+    exceeded = {
+        "selector": {"matchLabels": {labels.BUDGET_EXCEEDED: "true"}},
+        "parameterNotFoundAction": "Allow",
+    }
+    binding = {"policyName": name, "validationActions": ["Deny"], "paramRef": exceeded}
+    head = {"apiVersion": _ADMISSION, "metadata": {"name": name}}
+    api.apply(
+        f"/apis/{_ADMISSION}/validatingadmissionpolicies",
+        head | {"kind": "ValidatingAdmissionPolicy", "spec": policy},
+    )
+    api.apply(
+        f"/apis/{_ADMISSION}/validatingadmissionpolicybindings",
+        head | {"kind": "ValidatingAdmissionPolicyBinding", "spec": binding},
+    )
 
 
 def _rule(
