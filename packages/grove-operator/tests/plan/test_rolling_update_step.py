@@ -189,3 +189,9 @@ def test_after_gang_termination_only_a_crashing_unit_goes_and_its_wait_does_not_
     budget = {"needed": 2, "has_served": False, "is_recreated": True, "progressed_at": NOW - 60}
     assert step("n ox o", 3, RollingUpdateConfig(), created=NOW - 5, **budget).replace == [1]
     assert step("n o o", 3, RollingUpdateConfig(), unready_since=0.0, **budget).replace == []
+
+
+def test_an_unready_new_unit_uses_none_of_the_allowance_of_the_old_ones_that_go_with_it():
+    units = [Unit(key, is_old=bool(key), ready_since=None, was_ready=True) for key in range(3)]
+    budget = UpdateBudget(RollingUpdateConfig(max_unavailable=2), 3)
+    assert [unit.key for unit in budget.allows(units, units, NOW)] == [0, 1]

@@ -12,6 +12,7 @@ it in order to start. After a gang termination, that last case applies only to a
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from grove_api import labels
@@ -63,10 +64,11 @@ class UpdateBudget(NamedTuple):
         ready = [unit for unit in wanted if unit.ready_since is not None]
         unready = sorted((unit for unit in wanted if unit.ready_since is None), key=_likeliest_broken)
         allowance, stuck_at = self.unready_allowance(units, now), self._stuck_at(units)
+        old_so_far = accumulate(int(unit.is_old) for unit in unready)
         unready = [
             unit
-            for position, unit in enumerate(unready)
-            if position < allowance or not unit.is_old or now >= stuck_at(unit)
+            for count, unit in zip(old_so_far, unready, strict=True)
+            if count <= allowance or not unit.is_old or now >= stuck_at(unit)
         ]
         return unready + ready[: self.ready_allowance(units, now)]
 

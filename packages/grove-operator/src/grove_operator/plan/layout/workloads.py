@@ -92,14 +92,18 @@ def is_queued(replica: Replica, clique: Clique) -> bool:
 def cliques_ahead(replica: Replica, gang: Gang) -> list[Clique]:
     """Returns the cliques that get their quota before a scaled gang may ask for its own. It is of no use alone."""
     group = gang.cliques[0].group if gang.is_scaled and gang.cliques and not gang.is_surge else None
-    if group is None or holds_up_step(replica, gang):
+    if group is None:
         return []
     members = (member for index in group.minimum_indices for member in replica.members(group, index))
-    return [
+    ahead = [
         each
         for each in (*replica.standalones(), *members)
         if not (each.is_scaled or each.is_removed) and (each.group or not is_joining(replica, each))
     ]
+    # A Coherent step's anchor asks for quota only after deletes that may need this gang to be available.
+    return (
+        [] if any(awaits_quota(replica, each) for each in ahead) and holds_up_step(replica, gang) else ahead
+    )
 
 
 def _by_clique(workloads: Collection[Workload]) -> dict[str, list[PodSetOf]]:
