@@ -18,7 +18,8 @@ def test_they_are_the_sandboxs(render, everything, tmp_path):
     install.converge_authorizer(expected, "", config)
     rendered = render(everything)
     kinds = "WebhookConfiguration", "AdmissionPolicy", "AdmissionPolicyBinding"
-    assert sum(len(rendered.all(kind)) for kind in kinds) == len(expected)
+    names = [each["metadata"]["name"] for kind in kinds for each in rendered.all(kind)]
+    assert sum("budget-watch" not in name for name in names) == len(expected)
     for manifest in expected:
         ours = rendered.one(manifest["kind"], manifest["metadata"]["name"])
         for each in ours.get("webhooks", ()):

@@ -126,28 +126,23 @@ def test_a_replica_that_has_recovered_is_not_evicted_before_its_budget_selects_i
     assert evict(user, pods["app-0-g-0-ldr-0"]) == EVICTED
 
 
-@pytest.mark.parametrize(("down", "answer"), [((0,), EVICTED), ((0, 1), FORBIDDEN)])
-def test_while_grove_is_down_a_replica_that_recovers_is_evicted_only_within_the_budget(
-    user, cluster, down, answer
-):
+def test_while_grove_is_down_a_replica_that_has_recovered_is_not_evicted(user, cluster):
     pods = protected(user)
     spec = {"containers": [{"name": "main", "image": "other:1"}]}
     stranger = user.create("pod", {"metadata": {"name": "other-0-g-0-w-abcde"}, "spec": spec})
-    for index in down:
-        user.set_ready(pods[f"app-0-g-{index}-w-0"], False)
-    allows(user, "app-0-g", 0, of=8 - 2 * len(down))
+    user.set_ready(pods["app-0-g-0-w-0"], False)
+    allows(user, "app-0-g", 0, of=6)
     leader, dry_run = pods["app-0-g-0-ldr-0"], {"deleteOptions": {"dryRun": ["All"]}}
     try:
         cluster.stop("operator")
         assert evict(user, leader, **dry_run) == EVICTED
         assert evict(user, leader, apiVersion="policy/v1beta1", **dry_run) == EVICTED
         cluster.stop("webhook")
-        for index in down:
-            user.set_ready(pods[f"app-0-g-{index}-w-0"], True)
-        assert evict(user, leader) == answer
+        user.set_ready(pods["app-0-g-0-w-0"], True)
+        assert evict(user, leader) == FORBIDDEN
         assert evict(user, pods["app-0-g-3-ldr-0"]) == REFUSED
         assert evict(user, stranger) == EVICTED
     finally:
         cluster.sandbox.start("webhook", "operator")
     allows(user, "app-0-g", 1, of=8)
-    assert "grove.io/budget-exceeded" not in user.get("pdb", "app-0-g")["metadata"]["labels"]
+    assert evict(user, leader) == EVICTED

@@ -81,6 +81,7 @@ def test_it_finds_what_a_set_needs_and_the_cluster_lacks(grove, control_plane, s
     has(seen, "failed", "schedulers", "lpx-scheduler is used by .* not enabled")
     has(seen, "warning", "metrics", "metrics.k8s.io does not answer")
     has(seen, "failed", "webhooks", "podcliqueset-defaulting-webhook is missing")
+    has(seen, "warning", "webhooks", "Binding unchecked-evictions.grove.io is missing")
     assert "they answer" not in seen.out
 
 

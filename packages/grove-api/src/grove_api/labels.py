@@ -5,7 +5,6 @@ from enum import StrEnum
 __all__ = [
     "ATTEMPT",
     "BASE_POD_GANG",
-    "BUDGET_EXCEEDED",
     "CLIQUE",
     "CLIQUE_FINALIZER",
     "COMPONENT",
@@ -97,8 +96,6 @@ SPARE = "grove.io/spare"
 """On a standalone clique's pod: the pod is a surge pod of a rolling update."""
 UNCOUNTED = "grove.io/uncounted"
 """On an unready pod of an available group replica, which keeps it out of the group's disruption budget."""
-BUDGET_EXCEEDED = "grove.io/budget-exceeded"
-"""On a group's PodDisruptionBudget: more replicas are down than the budget allows."""
 EVICTION_CHECKED = "grove.io/eviction-checked"
 """On an Eviction: Grove's webhook has allowed it."""
 

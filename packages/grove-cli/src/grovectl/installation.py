@@ -9,6 +9,7 @@ NAMESPACE = "grove-system"
 # The chart's `kubeVersion` says the same.
 OLDEST_KUBERNETES = "1.30"
 OPERATOR = "grove-operator"
+EVICTION_POLICY = "unchecked-evictions.grove.io"
 DEPLOYMENT = APIResource("apps/v1", "Deployment", "deployments")
 MUTATING, VALIDATING = (
     APIResource("admissionregistration.k8s.io/v1", kind, f"{kind.lower()}s", namespaced=False)

@@ -4,7 +4,7 @@ That budget selects only the replicas that serve, so that the other pods of a re
 operator adds a replica after it has become ready. In between, Kubernetes would let a drain take it at no cost.
 
 The webhook also sees evictions of pods that are not Grove's, so it has to fail open. It therefore labels each Eviction
-that it allows, and a ValidatingAdmissionPolicy refuses an unlabelled one that could go beyond a budget.
+that it allows, and a ValidatingAdmissionPolicy refuses an unlabelled one for a replica that the budget leaves out.
 """
 
 import asyncio
@@ -20,15 +20,17 @@ from grove_webhook._review import Manifest, Request, Verdict
 
 async def check_eviction(request: Request, lookups: Lookups) -> Verdict:
     pod = await lookups.namespaced(kinds.POD, request.namespace, request.name)
-    # A pod that cannot be read may be anyone's, and Grove must never hold up the eviction of another's pod.
+    # A pod that cannot be read may be anyone's, so this neither refuses nor labels its eviction.
     if isinstance(pod, Unreadable):
         return Verdict()
     if pod and (why := await _why_refused(lookups, request.namespace, pod)):
         # This is the refusal that `kubectl drain` and node autoscalers retry.
         return Verdict(refusal=f"{why}; try again", code=HTTPStatus.TOO_MANY_REQUESTS)
-    return Verdict(
-        patch=[{"op": "add", "path": "/metadata/labels", "value": {labels.EVICTION_CHECKED: "true"}}]
-    )
+    checked = {labels.EVICTION_CHECKED: "true"}
+    match request.submitted:
+        case {"metadata": {"labels": dict(own)}}:
+            checked = own | checked
+    return Verdict(patch=[{"op": "add", "path": "/metadata/labels", "value": checked}])
 
 
 async def _why_refused(lookups: Lookups, namespace: str, pod: Manifest) -> str:

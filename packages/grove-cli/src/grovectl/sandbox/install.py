@@ -119,10 +119,11 @@ def _evictions(url: str) -> dict[str, Any]:
 
 
 def _apply_eviction_policy(api: Server) -> None:
-    """Apply the policy that refuses an eviction which the webhook has not seen and which could exceed a budget."""
+    """Apply the policy that refuses an eviction which the webhook has not seen and a budget would not count."""
     from grove_api import labels
 
     name = "unchecked-evictions.grove.io"
+    is_group = {"name": "budget-of-a-group", "expression": "has(params.spec.selector.matchExpressions)"}
     of_group = {
         "name": "named-like-a-pod-of-this-group",
         "expression": "request.name.matches('^' + params.metadata.name + '-[0-9]+-.+[a-z0-9]{5}$')",
@@ -131,8 +132,8 @@ def _apply_eviction_policy(api: Server) -> None:
         "expression": "params.spec.selector.matchExpressions[0].values.exists(index, "
         "request.name.startsWith(params.metadata.name + '-' + index + '-'))",
         "reason": "Forbidden",
-        "message": "Grove's webhook could not check this eviction, and the pod's scaling group has more replicas "
-        "down than its disruptionBudget allows; drain again once the webhook runs, or use kubectl delete pod",
+        "message": "Grove's webhook could not check this eviction, and the pod's replica was down and may "
+        "serve again by now; drain again once the webhook runs, or use kubectl delete pod",
     }
     policy = {
         "failurePolicy": "Ignore",
@@ -143,14 +144,12 @@ def _apply_eviction_policy(api: Server) -> None:
             },
             "resourceRules": [_rule("", ["v1"], ["pods/eviction"], ["CREATE"])],
         },
-        "matchConditions": [_NOT_THE_OPERATOR, of_group],
+        "matchConditions": [_NOT_THE_OPERATOR, is_group, of_group],
         "validations": [is_selected],
     }
-    exceeded = {
-        "selector": {"matchLabels": {labels.BUDGET_EXCEEDED: "true"}},
-        "parameterNotFoundAction": "Allow",
-    }
-    binding = {"policyName": name, "validationActions": ["Deny"], "paramRef": exceeded}
+    ours = {labels.MANAGED_BY: labels.OPERATOR, labels.COMPONENT: labels.Component.DISRUPTION_BUDGET}
+    budgets = {"selector": {"matchLabels": ours}, "parameterNotFoundAction": "Allow"}
+    binding = {"policyName": name, "validationActions": ["Deny"], "paramRef": budgets}
     head = {"apiVersion": _ADMISSION, "metadata": {"name": name}}
     api.apply(
         f"/apis/{_ADMISSION}/validatingadmissionpolicies",

@@ -12,7 +12,7 @@ from grove_api import ApiError, NotFoundError, OperatorConfiguration, kinds
 from grove_api.kube.resource import APIResource
 from grove_webhook.certificates import read_certificates
 from grovectl.commands.doctor.context import AUTHORIZER, WEBHOOKS, CheckContext, Finding
-from grovectl.installation import leftover_webhook, webhooks_of_0_2
+from grovectl.installation import EVICTION_POLICY, leftover_webhook, webhooks_of_0_2
 from grovectl.objects import Object
 
 _WARN_BEFORE_EXPIRY = timedelta(days=30)
@@ -25,6 +25,13 @@ _PROBES: dict[APIResource, Object] = {
     kinds.TOPOLOGY_BINDING: {"levels": [{"domain": "host", "key": "kubernetes.io/hostname"}]},
 }
 _WEBHOOK_PREFIXES = {kinds.SET: "podcliqueset-", kinds.TOPOLOGY_BINDING: "clustertopology-"}
+_POLICY_KINDS = [
+    APIResource("admissionregistration.k8s.io/v1", kind, plural, namespaced=False)
+    for kind, plural in (
+        ("ValidatingAdmissionPolicy", "validatingadmissionpolicies"),
+        ("ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings"),
+    )
+]
 # How the API server words a call of our webhook that a firewall drops or rejects, or for which there is no route.
 _BLOCKED = re.compile(
     r'failed calling webhook "[^"]*\.webhooks\.grove\.io".*'
@@ -43,6 +50,12 @@ def check_registration(ctx: CheckContext) -> Iterator[Finding]:
     for found in webhooks_of_0_2(ctx.cluster):
         if not ctx.runs_go:
             yield Finding("failed", *leftover_webhook(found))
+    for kind in () if ctx.runs_go else _POLICY_KINDS:
+        if not ctx.cluster.get(kind, EVICTION_POLICY):
+            text = (
+                f"the {kind.kind} {EVICTION_POLICY} is missing, which keeps budgets while the webhook is down"
+            )
+            yield Finding("warning", text, ctx.reinstall)
 
 
 def check_reachable(ctx: CheckContext, resource: APIResource) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Delete, Patch, Plan
-from grove_operator.plan.children.converge import DesiredObject, converge
+from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.disruption.pdb import (
     PDB_ERROR,
     budget_labels,
@@ -29,13 +29,12 @@ def plan_budgets(plan: Plan, replica: Replica) -> None:
         # A PDB refuses every eviction from a change until the disruption controller has seen it. A group's changes
         # often, so each change waits for the one before.
         if not (isinstance(component, Group) and live and not is_observed(live)):
-            exceeded = {labels.BUDGET_EXCEEDED: "true"} if budget.is_exceeded else {}
             desired = DesiredObject(
                 resource=kinds.PDB,
                 name=name,
-                labels=budget_labels(replica, component) | exceeded,
+                labels=budget_labels(replica, component),
                 spec=budget.spec,
-                strips_label=lambda key: key == labels.BUDGET_EXCEEDED,
+                strips_label=nothing,
             )
             plan.add(converge(replica.snapshot, desired, cause))
         for clique, pod in budget.mislabelled:

@@ -33,12 +33,6 @@ class DesiredBudget(NamedTuple):
     """The group replicas that the PDB selects."""
     mislabelled: tuple[tuple[PodClique, Pod], ...] = ()
     """The pods, with their cliques, that should gain or lose the label that keeps them out of the PDB."""
-    is_exceeded: bool = False
-    """More of the group's replicas are down than the budget allows.
-
-    Only then can the eviction of one that recovers go beyond the budget, which counts it as down. So only then does
-    an admission policy refuse such evictions if the webhook has not seen them.
-    """
 
 
 def desired_budget(replica: Replica, component: Component) -> DesiredBudget:
@@ -185,8 +179,7 @@ def _group_budget(replica: Replica, group: Group, budget: int) -> DesiredBudget:
         "matchLabels": labels.common(replica.pcs.name) | {labels.GROUP: group.name},
         "matchExpressions": terms,
     }
-    spec = _spec(selector, expected - allowed)
-    return DesiredBudget(spec, frozenset(serving), tuple(mislabelled), group.size - len(serving) > budget)
+    return DesiredBudget(_spec(selector, expected - allowed), frozenset(serving), tuple(mislabelled))
 
 
 def _spec(selector: Json, min_available: int) -> Json:
