@@ -1,5 +1,7 @@
 """The chart's admission policy on a real API server, which cannot reach the release's webhook."""
 
+import json
+
 import pytest
 
 from grove_api import labels
@@ -32,6 +34,11 @@ def test_it_refuses_only_what_a_groups_budget_leaves_out_and_does_so_after_a_rei
         def answer(name):
             return evict(user, {"metadata": {"name": name}})
 
+        # Argo CD applies what Helm renders, and leaves these behind.
+        kept = [each for each in helm.render(None, namespace) if "budget-watch" in each["metadata"]["name"]]
+        plane.kubectl(
+            "apply", "--filename=-", input=json.dumps({"apiVersion": "v1", "kind": "List", "items": kept})
+        )
         add_budget(user, "app-0-router", {"matchLabels": {labels.CLIQUE: "app-0-router"}})
         for group in ("app-0-first", "app-0-second"):
             helm.run("install", "grove", helm.chart, "--skip-crds", *where)

@@ -40,3 +40,18 @@ webhooks:
     sideEffects: None
     timeoutSeconds: {{ .timeoutSeconds | default 10 }}
 {{- end -}}
+
+{{- define "grove.keptPolicyName" -}}
+{{ .Release.Name }}.{{ .Release.Namespace }}.budget-watch.grove.io
+{{- end -}}
+
+{{/* For the objects that an uninstall leaves. Helm's own marks let it adopt them after Argo CD has left them. */}}
+{{- define "grove.keptPolicyMetadata" -}}
+name: {{ include "grove.keptPolicyName" . }}
+labels: {{- include "grove.labels" (list . (dict "app.kubernetes.io/managed-by" "Helm")) | nindent 2 }}
+annotations:
+  helm.sh/resource-policy: keep
+  argocd.argoproj.io/sync-options: Prune=false,Delete=false
+  meta.helm.sh/release-name: {{ .Release.Name | quote }}
+  meta.helm.sh/release-namespace: {{ .Release.Namespace | quote }}
+{{- end -}}

@@ -56,16 +56,10 @@ Once no bound policy has PodDisruptionBudgets as its parameters, an API server s
 (kubernetes/kubernetes#130887). After a reinstall the policy above would read stale ones. So an uninstall leaves the
 policy below, which matches nothing.
 */}}
-{{- $kept := printf "%s.%s.budget-watch.grove.io" .Release.Name .Release.Namespace }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
-metadata:
-  name: {{ $kept }}
-  labels: {{- include "grove.labels" (list . dict) | nindent 4 }}
-  annotations:
-    helm.sh/resource-policy: keep
-    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+metadata: {{- include "grove.keptPolicyMetadata" . | nindent 2 }}
 spec:
   failurePolicy: Ignore
   paramKind: {apiVersion: policy/v1, kind: PodDisruptionBudget}
@@ -77,12 +71,7 @@ spec:
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
-metadata:
-  name: {{ $kept }}
-  labels: {{- include "grove.labels" (list . dict) | nindent 4 }}
-  annotations:
-    helm.sh/resource-policy: keep
-    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+metadata: {{- include "grove.keptPolicyMetadata" . | nindent 2 }}
 spec:
-  policyName: {{ $kept }}
+  policyName: {{ include "grove.keptPolicyName" . }}
   validationActions: [Audit]

@@ -120,6 +120,7 @@ def uninstall(
     output.result(
         "CRDs and workloads stay. Pods keep running, but nothing replaces, scales or schedules them."
     )
+    output.result("The admission policy *.budget-watch.grove.io and its binding stay too, and match nothing.")
     _report_finalizers(cluster)
 
 

@@ -52,9 +52,8 @@ def check_registration(ctx: CheckContext) -> Iterator[Finding]:
             yield Finding("failed", *leftover_webhook(found))
     for kind in () if ctx.runs_go else _POLICY_KINDS:
         if not ctx.cluster.get(kind, EVICTION_POLICY):
-            text = (
-                f"the {kind.kind} {EVICTION_POLICY} is missing, which keeps budgets while the webhook is down"
-            )
+            effect = "a drain can exceed a group's budget while the webhook is down"
+            text = f"the {kind.kind} {EVICTION_POLICY} is missing, so {effect}"
             yield Finding("warning", text, ctx.reinstall)
 
 
