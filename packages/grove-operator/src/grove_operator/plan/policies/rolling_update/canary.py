@@ -23,9 +23,9 @@ from grove_operator.plan.policies.removed_roles import removed_roles
 def replicas_to_hold(replicas: DesiredReplicas, revision: Revision, progress: SetProgress) -> list[int]:
     """Returns the replicas that `updateStrategy.partition` or a pause keeps as they are, roles included.
 
-    Those that are held already stay so. Next come the lowest that the update has yet to reach, first those with only
-    pods of the old revision, and then those that a scale-out is about to add. The one being updated is never held, and
-    an undo holds none.
+    Those that are held already stay so. Next come those that the update has yet to reach, and then those that a
+    scale-out is about to add. Where there is a choice, replicas with only pods of the old revision come first, and then
+    the lowest. The one being updated is never held, and an undo holds none.
     """
     snapshot, pcs = replicas.snapshot, replicas.pcs
     count = len(replicas) if pcs.is_paused else pcs.partition
@@ -36,7 +36,7 @@ def replicas_to_hold(replicas: DesiredReplicas, revision: Revision, progress: Se
         index_set(progress.held_replicas),
     )
     roles = stable.shape.roles if stable and stable.shape else replicas.template.shape.roles
-    held = sorted(before & replicas.indices)[:count]
+    held = sorted(before & replicas.indices)
 
     def is_unreached(replica: Replica) -> bool:
         has_old_roles = live_roles(snapshot, pcs, replica.index) == roles != replicas.template.shape.roles
@@ -51,6 +51,8 @@ def replicas_to_hold(replicas: DesiredReplicas, revision: Revision, progress: Se
 
     if len(held) == count:
         return held
+    if len(held) > count:
+        return sorted(sorted(held, key=has_later_pods)[:count])
     others = sorted(replicas.indices - before - {progress.replica_index})
     existing = live_indices(snapshot, pcs)
     unreached = (index for index in others if index in existing and is_unreached(replicas.at(index)))
