@@ -10,7 +10,7 @@ from harness.workloads import clique, group, image_of
 from simulation.edited_sets import applied, pod_uids, pods, set_condition
 from simulation.invariants import check_converged, check_silent
 from simulation.small_sets import fewest_serving
-from simulation.users import SET_NAME, edit_spec
+from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import label, name
 
 levels = pytest.mark.parametrize("level", ["clique", "group", "set"])
@@ -309,3 +309,18 @@ async def test_a_replica_that_on_delete_has_half_replaced_does_not_come_back_mix
         sim.world.delete(kinds.POD, name(pod))
     await sim.settle()
     assert images(sim) == {"v1": 2}
+
+
+@pytest.mark.parametrize("both_held", [{"paused": True}, {"partition": 2}])
+async def test_of_two_held_replicas_the_one_that_an_earlier_edit_has_reached_becomes_the_canary(both_held):
+    async def apply(sim, image, **strategy):
+        return await applied(sim, clique("w", container={"image": image}), replicas=2, strategy=strategy)
+
+    sim = await apply(None, "v0")
+    set_images(sim, ["w"], "v1")
+    await sim.until(lambda: "v1" in images(sim))
+    await apply(sim, "v1", **both_held)
+    await apply(sim, "v2", **both_held)
+    assert [image_of(pod) for _, pod in sorted(pods(sim).items())] == ["v1", "v0"]
+    await apply(sim, "v2", partition=1)
+    assert images(sim) == {"v0": 1, "v2": 1}
