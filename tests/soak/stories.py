@@ -8,7 +8,7 @@ from soak.judge import judge
 from soak.judge.history import History
 from soak.judge.objects import GANG, GPU
 
-CLIQUE = "app-0-server"
+CLIQUE, MEMBER = "app-0-server", "app-0-g-0-w"
 _LABELS = {"app.kubernetes.io/part-of": "app", "grove.io/podcliqueset-replica-index": "0"}
 _AVAILABLE = [{"type": "Available", "status": "True"}]
 
@@ -61,6 +61,17 @@ class Story:
         self._add("Pod", name, {} if is_plain else own, spec=spec, status={"phase": "Pending"})
         if is_bound:
             self.bind(name)
+
+    def add_group_replica(self, pod):
+        """Adds the group `app-0-g` if it is missing, and its only replica with one pod that has no node."""
+        if "app-0-g" not in self._objects:
+            spec = {"replicas": 1, "minAvailable": 1, "cliqueNames": ["w"]}
+            self._add("PodCliqueScalingGroup", "app-0-g", {"labels": _LABELS}, spec=spec, status={})
+        own = {"labels": _LABELS | {"grove.io/podcliquescalinggroup": "app-0-g"}}
+        spec = {"replicas": 1, "minAvailable": 1, "podSpec": _pod_spec("v1")}
+        self._add("PodClique", MEMBER, own, spec=spec, status={})
+        own = {"labels": _LABELS | {"grove.io/podclique": MEMBER}}
+        self._add("Pod", pod, own, spec=_pod_spec("v1"), status={"phase": "Pending"})
 
     def add_gang(self, name, pod, status):
         self._add("PodGang", name, {"labels": _LABELS}, spec={}, status=status)

@@ -9,7 +9,7 @@ import pytest
 from harness.workloads import clique
 from soak import sources
 from soak.judge.objects import GPU
-from soak.stories import CLIQUE, Story
+from soak.stories import CLIQUE, MEMBER, Story
 
 WRONG_DELETE = "wrong delete"
 
@@ -289,6 +289,23 @@ def test_a_more_important_pod_may_take_the_room_beside_a_pod_that_is_ending(prio
     story.edit(image="v2")
     story.delete("a")
     story.add_pod("job", is_plain=True, priority=priority)
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
+@pytest.mark.parametrize(("size", "seconds_ago", "faults"), [(0, 0, 0), (0, 5, 1), (1, 0, 1)])
+def test_a_group_replica_that_a_scale_in_removes_gives_up_its_room(size, seconds_ago, faults):
+    story = Story()
+    story.change("node", lambda node: node["status"]["allocatable"].update({GPU: "5"}))
+    story.add_group_replica("old")
+    story.bind("old")
+    story.wait(5)
+    story.change("app-0-g", lambda group: group["spec"].update(replicas=size))
+    story.change("app-0-g", lambda group: group["spec"].update(replicas=1))
+    story.wait(seconds_ago)
+    story.delete(MEMBER, "old")
+    story.add_group_replica("new")
+    story.add_pod("job", is_plain=True)
     story.wait(20)
     assert len(story.faults("lost room")) == faults
 

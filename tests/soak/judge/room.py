@@ -5,6 +5,7 @@ successor then stays without a node.
 """
 
 from dataclasses import dataclass, field
+from math import inf
 
 from soak.judge.objects import GPU, Pod, is_preempted, is_terminating, is_usable, role_specs
 from soak.judge.state import LAG
@@ -43,11 +44,14 @@ class Room(Rule):
         """By UID, the pods that have a right to their room and no bound successor."""
         self._placed_at = {}
         """By UID, the working time at which each pod was first nominated or bound."""
+        self._too_large_at = {}
+        """By a group's key, the last working time at which it had more replicas than its size."""
 
     def observe(self, change):
         old, new = change.old, change.new
         if change.set_key and not self.state.is_set_deleted(change.set_key):
             self._note_replaced(change)
+            self._note_scale_in(change)
         if change.kind == "Pod":
             if new.node or new.nominated:
                 self._placed_at.setdefault(new.uid, self.state.working)
@@ -101,6 +105,24 @@ class Room(Rule):
                         nodes = {node for each in self._beside(replaced) for node in each.nodes}
                         for each in self._beside(replaced):
                             each.nodes |= nodes
+
+    def _note_scale_in(self, change):
+        """A group replica that a scale-in removes gives up its room, even if a scale-out follows at once."""
+        now = self.state.working
+        for role in (each for each in change.roles_before.values() if each.is_group):
+            if sum(not unit.is_surge for unit in role.units.values()) > role.size:
+                self._too_large_at[role.key] = now
+            is_clique_deleted = change.kind == "PodClique" and (not change.new or is_terminating(change.new))
+            if is_clique_deleted and now - self._too_large_at.get(role.key, -inf) < LAG:
+                deleted = (change.new or change.old)["metadata"]["name"]
+                for each in [r for r in self._replaced.values() if not r.taken]:
+                    is_of_role = (each.set_key, each.role_name) == (role.set_key, role.name)
+                    if (
+                        is_of_role
+                        and each.replica == role.replica
+                        and deleted.startswith(f"{each.unit_name}-")
+                    ):
+                        del self._replaced[each.pod.uid]
 
     def _beside(self, replaced):
         """Returns the replaced pods of the same set replica, whose successors may have to be placed together."""
