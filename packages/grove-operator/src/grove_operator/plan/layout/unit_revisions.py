@@ -23,6 +23,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import (
     MemberRevision,
     ReplicaRevision,
+    is_of_revision,
     likely_revisions,
     newest_revision,
     updates_in_place,
@@ -122,6 +123,21 @@ def revision_for(
         return new._replace(replicas=found.replicas) if is_on_delete else found
 
     return tuple(ours or of_missing(member.template) for ours, member in zip(existing, members, strict=True))
+
+
+def has_revision(replica: Replica, group: Group, members: Sequence[Clique], revision: Revision) -> bool:
+    """Says whether a group replica is of this revision.
+
+    Its pods decide, because OnDelete has given the newest template to PodCliques whose pods it has left as they were.
+    """
+    running = {member.template.name: health_of(replica, member).hashes for member in members}
+    own = tuple(
+        each._replace(template_hash=next(iter(hashes)))
+        if len(hashes := running.get(each.name, ())) == 1
+        else each
+        for each in revision_for(replica, group, members, revision)
+    )
+    return is_of_revision(group, own, revision)
 
 
 def _remembered_pods(live: PodClique) -> dict[str, int]:

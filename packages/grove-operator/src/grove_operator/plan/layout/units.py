@@ -21,10 +21,9 @@ from grove_operator.plan.layout.health import (
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.partition import partition_of, stable_labels, stable_revision_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.replica_revisions import is_of_revision
 from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.scheduler import scheduling_wait
-from grove_operator.plan.layout.unit_revisions import is_old, is_old_pod, missing_pod_hashes, revision_for
+from grove_operator.plan.layout.unit_revisions import has_revision, is_old, is_old_pod, missing_pod_hashes
 
 K = TypeVar("K")
 CREATE_POD_ERROR = "ERR_CREATE_POD"
@@ -207,20 +206,9 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
 
 
 def is_stable(replica: Replica, group: Group, members: list[Clique]) -> bool:
-    """Says whether a group replica has the revision from which the update began.
-
-    Its pods decide, because OnDelete has given the newest template to PodCliques whose pods it has left as they were.
-    """
-    if (stable := stable_revision_of(replica, group)) is None:
-        return False
-    running = {member.template.name: health_of(replica, member).hashes for member in members}
-    own = tuple(
-        each._replace(template_hash=next(iter(hashes)))
-        if len(hashes := running.get(each.name, ())) == 1
-        else each
-        for each in revision_for(replica, group, members, stable)
-    )
-    return is_of_revision(group, own, stable)
+    """Says whether a group replica has the revision from which the update began."""
+    stable = stable_revision_of(replica, group)
+    return stable is not None and has_revision(replica, group, members, stable)
 
 
 def _is_in_group(group: Group, clique_name: str, members: list[Clique]) -> bool:
