@@ -7,7 +7,7 @@ import pytest
 from grove_api import kinds, labels
 from grove_api.revisions import LAYOUT
 from harness.workloads import clique, group, image_of
-from simulation.edited_sets import applied, pod_uids, pods, set_condition
+from simulation.edited_sets import applied, pod_uids, pods, set_condition, submit
 from simulation.invariants import check_converged, check_silent
 from simulation.small_sets import fewest_serving
 from simulation.users import SET_NAME, edit_spec, set_images
@@ -311,16 +311,84 @@ async def test_a_replica_that_on_delete_has_half_replaced_does_not_come_back_mix
     assert images(sim) == {"v1": 2}
 
 
-@pytest.mark.parametrize("both_held", [{"paused": True}, {"partition": 2}])
-async def test_of_two_held_replicas_the_one_that_an_earlier_edit_has_reached_becomes_the_canary(both_held):
-    async def apply(sim, image, **strategy):
-        return await applied(sim, clique("w", container={"image": image}), replicas=2, strategy=strategy)
+async def reached_by_an_earlier_edit(entries, **both_held):
+    """Two set replicas are held under a second edit. The first edit has reached only the lower one."""
+    sim = await applied(None, *entries(0), replicas=2)
+    before = pod_uids(sim, "0-")
+    submit(sim, *entries(1), replicas=2)
+    await sim.until(lambda: pod_uids(sim, "0-").items() - before.items())
+    for edit in (1, 2):
+        await applied(sim, *entries(edit), replicas=2, strategy=both_held)
+    assert set(map(image_of, pods(sim, "1-").values())) == {"v0"}
+    return sim
 
-    sim = await apply(None, "v0")
-    set_images(sim, ["w"], "v1")
-    await sim.until(lambda: "v1" in images(sim))
-    await apply(sim, "v1", **both_held)
-    await apply(sim, "v2", **both_held)
-    assert [image_of(pod) for _, pod in sorted(pods(sim).items())] == ["v1", "v0"]
-    await apply(sim, "v2", partition=1)
-    assert images(sim) == {"v0": 1, "v2": 1}
+
+def other_image(edit):
+    return [clique("w", container={"image": f"v{edit}"})]
+
+
+def other_image_of_a_member(edit):
+    return [*other_image(edit), group("g", "w")]
+
+
+def larger_member_and_then_other_image(edit):
+    size, image = [(1, "v0"), (2, "v0"), (2, "v2")][edit]
+    return [clique("w", size, minAvailable=1, container={"image": image}), group("g", "w")]
+
+
+edits = pytest.mark.parametrize(
+    "entries", [other_image, other_image_of_a_member, larger_member_and_then_other_image]
+)
+
+
+@edits
+@pytest.mark.parametrize("both_held", [{"paused": True}, {"partition": 2}])
+@pytest.mark.parametrize("has_lost_its_pods", [False, True])
+async def test_of_two_held_replicas_the_one_that_an_earlier_edit_has_reached_becomes_the_canary(
+    entries, both_held, has_lost_its_pods
+):
+    sim = await reached_by_an_earlier_edit(entries, **both_held)
+    old = pod_uids(sim, "1-")
+    await sim.process.kill()
+    for pod in pods(sim, "0-").values() if has_lost_its_pods else ():
+        sim.world.delete(kinds.POD, name(pod))
+    submit(sim, *entries(2), replicas=2, strategy={"partition": 1})
+    await sim.restart()
+    await sim.settle()
+    assert pod_uids(sim, "1-") == old
+    assert set(map(image_of, pods(sim, "0-").values())) == {"v2"}
+
+
+@edits
+async def test_of_two_held_replicas_a_scale_in_removes_the_one_that_an_earlier_edit_has_reached(entries):
+    sim = await reached_by_an_earlier_edit(entries, paused=True)
+    old = pod_uids(sim, "1-")
+    await applied(sim, *entries(2), replicas=1, strategy={"partition": 1})
+    assert pod_uids(sim) == old
+
+
+async def test_a_scale_in_that_comes_with_a_partition_keeps_a_replica_that_the_update_has_not_reached():
+    def entry(image):
+        return clique("w", container={"image": image}, rolling={"minReadySeconds": 600})
+
+    sim = await applied(None, entry("v0"), replicas=2)
+    await sim.wait(700)
+    old = pod_uids(sim, "1-")
+    submit(sim, entry("v1"), replicas=2)
+    await sim.wait(300)
+    assert images(sim) == {"v0": 1, "v1": 1}
+    await applied(sim, entry("v1"), replicas=1, strategy={"partition": 1})
+    assert pod_uids(sim) == old
+
+
+@levels
+async def test_a_scale_in_keeps_the_old_revision_rather_than_the_canary_of_an_earlier_edit(level):
+    sim = await canary(level, partition=1)
+    edit_spec(sim, lambda spec: spec["updateStrategy"].update(paused=True))
+    set_images(sim, ["w"], "v2")
+    [old] = (pod for pod in pods(sim).values() if image_of(pod) == "v0")
+    cost = {"controller.kubernetes.io/pod-deletion-cost": "-1"}
+    sim.world.patch(kinds.POD, name(old), {"metadata": {"annotations": cost}})
+    await sim.settle()
+    await scale(sim, level, 2)
+    assert images(sim) == {"v0": 1, "v1": 1}

@@ -76,7 +76,13 @@ def _state_of_group(replica: Replica, group: Group) -> _State:
     return _State.DEGRADED if state is _State.SERVING and has_failures else state
 
 
-def most_useful(size: int, ranks: Mapping[int, Usefulness], old: Iterable[int], partition: int) -> list[int]:
-    """Returns the replicas that a scale-in keeps. Among equals it keeps those that come first in `ranks`."""
-    held = set(nlargest(partition, old, ranks.__getitem__))
+def most_useful(
+    size: int, ranks: Mapping[int, Usefulness], old: Mapping[int, int], partition: int
+) -> list[int]:
+    """Returns the replicas that a scale-in keeps. Among equals it keeps those that come first in `ranks`.
+
+    `old` has the replicas that the partition may keep, each with how much of it an edit has replaced. The least comes
+    first, because the canary of an earlier edit is outdated too, and must not take the place of the old revision.
+    """
+    held = set(nlargest(partition, old, lambda index: (ranks[index].state, -old[index], ranks[index])))
     return nlargest(size, ranks, lambda index: ranks[index]._replace(is_held=index in held))

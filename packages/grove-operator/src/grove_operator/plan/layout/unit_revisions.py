@@ -140,6 +140,20 @@ def has_revision(replica: Replica, group: Group, members: Sequence[Clique], revi
     return is_of_revision(group, own, revision)
 
 
+def roles_updated_since(replica: Replica, stable: Revision | None) -> int:
+    """Returns how many of a set replica's roles have a unit, even a lost one, that is not of the `stable` revision."""
+    if stable is None:
+        return 0
+    return sum(
+        not {*health_of(replica, clique).hashes, *missing_pod_hashes(replica, clique)}
+        <= set(stable.labels_of(clique.template.name))
+        for clique in replica.standalones()
+    ) + sum(
+        not all(has_revision(replica, group, replica.members(group, each), stable) for each in group.indices)
+        for group in replica.groups.values()
+    )
+
+
 def _remembered_pods(live: PodClique) -> dict[str, int]:
     status = live.status
     if status.pod_template_hashes:

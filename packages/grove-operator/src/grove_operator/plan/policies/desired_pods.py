@@ -27,7 +27,7 @@ from grove_operator.plan.layout.anchor_shares import displaced, gang_of_pod
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods, is_surge_pod
 from grove_operator.plan.layout.indices import lowest_free
-from grove_operator.plan.layout.partition import partition_of
+from grove_operator.plan.layout.partition import partition_of, stable_labels
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, template_with_hash
 from grove_operator.plan.layout.routing import routing_revision
@@ -166,6 +166,7 @@ def _diff(
     indices, and so are created only once they are gone.
     """
     left_out = {pod.uid for pod in moving}
+    partition = 0 if clique.group else partition_of(replica, clique)
     diff = diff_pods(
         [pod for pod in pods if pod.uid not in left_out],
         clique.size,
@@ -174,7 +175,8 @@ def _diff(
         now=now,
         reserved={pod.index for pod in moving},
         kept_hashes=kept,
-        partition=0 if clique.group else partition_of(replica, clique),
+        partition=partition,
+        stable_hashes=stable_labels(replica, clique) if partition else (),
         preferred=_claimed_indices(replica, clique, pods),
     )
     if moving:

@@ -37,13 +37,14 @@ def diff_pods(
     reserved: Set[int] = frozenset(),
     kept_hashes: Collection[str] = (),
     partition: int = 0,
+    stable_hashes: Collection[str] = (),
     preferred: Set[int] = frozenset(),
 ) -> PodDiff:
     """Returns what brings `pods` to `size` active pods, each with an index of its own.
 
     `are_ranks` says that the indices must have no holes. New pods take the lowest free indices that are not `reserved`.
     Those that are `preferred` come first. `kept_hashes` are the other revisions that lost pods come back with, and
-    `partition` is how many old pods a scale-in spares.
+    `partition` is how many old pods a scale-in spares, first of those with one of the `stable_hashes`.
     """
     diff = PodDiff()
     by_index: dict[int, Pod] = {}
@@ -64,7 +65,12 @@ def diff_pods(
             by_index[pod.index] = pod
 
     surplus, diff.keep = surplus_pods(
-        by_index.values(), size, are_ranks=are_ranks, template_hash=template_hash, partition=partition
+        by_index.values(),
+        size,
+        are_ranks=are_ranks,
+        template_hash=template_hash,
+        partition=partition,
+        stable_hashes=stable_hashes,
     )
     diff.delete += surplus
     # Each batch rewrites the PodGang's whole list of pods, so batches grow with the clique.

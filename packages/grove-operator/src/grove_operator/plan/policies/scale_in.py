@@ -19,6 +19,7 @@ from grove_operator.plan.layout.removal_order import most_useful, of_group_repli
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import announced_revision
 from grove_operator.plan.layout.unit_revisions import is_old
+from grove_operator.plan.layout.units import is_stable
 
 
 def choose_group_replicas(plan: Plan, replica: Replica) -> bool:
@@ -44,11 +45,12 @@ def choose_group_replicas(plan: Plan, replica: Replica) -> bool:
 def _most_useful(replica: Replica, group: Group, others: Collection[int]) -> list[int]:
     """Among equals the recorded replicas stay. Those are the lowest, unless the others were surge replicas."""
     ranks = {index: of_group_replica(replica, group, index) for index in (*group.indices, *sorted(others))}
-    partition, old = partition_of(replica, group), []
+    partition, old = partition_of(replica, group), {}
     if partition and (revision := announced_revision(replica.snapshot, replica.pcs, replica.template)):
-        old = [
-            i for i in ranks if any(is_old(replica, member, revision) for member in replica.members(group, i))
-        ]
+        for index in ranks:
+            members = replica.members(group, index)
+            if any(is_old(replica, member, revision) for member in members):
+                old[index] = int(not is_stable(replica, group, members))
     return sorted(most_useful(group.size, ranks, old, partition))
 
 
@@ -74,17 +76,25 @@ def _record(replica: Replica, group: Group, live: ScalingGroup, indices: Sequenc
 
 
 def surplus_pods(
-    pods: Collection[Pod], size: int, *, are_ranks: bool, template_hash: str, partition: int = 0
+    pods: Collection[Pod],
+    size: int,
+    *,
+    are_ranks: bool,
+    template_hash: str,
+    partition: int = 0,
+    stable_hashes: Container[str] = (),
 ) -> tuple[list[Pod], list[Pod]]:
     """Splits a clique's active pods into those to delete and those to keep, so that at most `size` are kept.
 
     The pods of a group's member are the ranks of one model. Their indices must have no holes, so the highest go.
     A standalone clique loses its least useful pods, and among equally healthy ones keeps `partition` that are old.
+    Those with one of the `stable_hashes` come before the canary of an earlier edit.
     """
     if len(pods) <= size:
         return [], list(pods)
-    old = (pod for pod in pods if pod.template_hash != template_hash)
-    held = {pod.uid for pod in nlargest(partition, old, partial(usefulness, template_hash))}
+    old = [pod for pod in pods if pod.template_hash != template_hash]
+    stable = {pod.uid for pod in old if pod.template_hash in stable_hashes}
+    held = {pod.uid for pod in nlargest(partition, old, partial(usefulness, template_hash, held=stable))}
     ordered = sorted(
         pods, key=(lambda pod: -pod.index) if are_ranks else partial(usefulness, template_hash, held=held)
     )

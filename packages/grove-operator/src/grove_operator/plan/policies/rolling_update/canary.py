@@ -14,7 +14,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, revision_named
 from grove_operator.plan.layout.roles import live_roles
 from grove_operator.plan.layout.successors import awaited_successor, awaits_promotion
-from grove_operator.plan.layout.unit_revisions import has_old
+from grove_operator.plan.layout.unit_revisions import has_old, roles_updated_since
 from grove_operator.plan.layout.units import is_at_partition, units_of
 from grove_operator.plan.layout.update_state import is_held
 from grove_operator.plan.policies.removed_roles import removed_roles
@@ -24,8 +24,8 @@ def replicas_to_hold(replicas: DesiredReplicas, revision: Revision, progress: Se
     """Returns the replicas that `updateStrategy.partition` or a pause keeps as they are, roles included.
 
     Those that are held already stay so. Next come those that the update has yet to reach, and then those that a
-    scale-out is about to add. Where there is a choice, replicas with only pods of the old revision come first, and then
-    the lowest. The one being updated is never held, and an undo holds none.
+    scale-out is about to add. Where there is a choice, those that an earlier edit has changed least come first, and
+    then the lowest. The one being updated is never held, and an undo holds none.
     """
     snapshot, pcs = replicas.snapshot, replicas.pcs
     count = len(replicas) if pcs.is_paused else pcs.partition
@@ -42,22 +42,18 @@ def replicas_to_hold(replicas: DesiredReplicas, revision: Revision, progress: Se
         has_old_roles = live_roles(snapshot, pcs, replica.index) == roles != replicas.template.shape.roles
         return has_old_roles or has_old(replica, revision) or _is_idle(replica)
 
-    def has_later_pods(index: int) -> bool:
-        replica = replicas.at(index)
-        return stable is not None and any(
-            (health := health_of(replica, each)).having(stable.labels_of(each.template.name)) < health.active
-            for each in replica.cliques()
-        )
+    def updated_roles(index: int) -> int:
+        return roles_updated_since(replicas.at(index), stable)
 
     if len(held) == count:
         return held
     if len(held) > count:
-        return sorted(sorted(held, key=has_later_pods)[:count])
+        return sorted(sorted(held, key=updated_roles)[:count])
     others = sorted(replicas.indices - before - {progress.replica_index})
     existing = live_indices(snapshot, pcs)
     unreached = (index for index in others if index in existing and is_unreached(replicas.at(index)))
     new = (index for index in others if index not in existing)
-    return sorted((*held, *islice(chain(sorted(unreached, key=has_later_pods), new), count - len(held))))
+    return sorted((*held, *islice(chain(sorted(unreached, key=updated_roles), new), count - len(held))))
 
 
 def why_held(replicas: DesiredReplicas, revision: Revision, progress: SetProgress) -> str:
