@@ -62,15 +62,15 @@ class Story:
         if is_bound:
             self.bind(name)
 
-    def add_group_replica(self, pod):
-        """Adds the group `app-0-g` if it is missing, and its only replica with one pod that has no node."""
+    def add_group_replica(self, pod, member=MEMBER):
+        """Adds the group `app-0-g` if it is missing, and a replica of one member with one pod that has no node."""
         if "app-0-g" not in self._objects:
             spec = {"replicas": 1, "minAvailable": 1, "cliqueNames": ["w"]}
             self._add("PodCliqueScalingGroup", "app-0-g", {"labels": _LABELS}, spec=spec, status={})
         own = {"labels": _LABELS | {"grove.io/podcliquescalinggroup": "app-0-g"}}
         spec = {"replicas": 1, "minAvailable": 1, "podSpec": _pod_spec("v1")}
-        self._add("PodClique", MEMBER, own, spec=spec, status={})
-        own = {"labels": _LABELS | {"grove.io/podclique": MEMBER}}
+        self._add("PodClique", member, own, spec=spec, status={})
+        own = {"labels": _LABELS | {"grove.io/podclique": member}}
         self._add("Pod", pod, own, spec=_pod_spec("v1"), status={"phase": "Pending"})
 
     def add_gang(self, name, pod, status):

@@ -310,6 +310,28 @@ def test_a_group_replica_that_a_scale_in_removes_gives_up_its_room(size, seconds
     assert len(story.faults("lost room")) == faults
 
 
+@pytest.mark.parametrize(
+    ("part", "field", "before", "after"),
+    [("spec", "replicas", 2, 1), ("status", "spareReplicaIndices", [1], [])],
+)
+def test_a_group_replica_keeps_its_room_just_after_another_was_removed(part, field, before, after):
+    story = Story()
+    story.change("node", lambda node: node["status"]["allocatable"].update({GPU: "5"}))
+    story.add_group_replica("old")
+    story.bind("old")
+    story.change("app-0-g", lambda group: group[part].update({field: before}))
+    story.add_group_replica("other", "app-0-g-1-w")
+    story.wait(5)
+    story.change("app-0-g", lambda group: group[part].update({field: after}))
+    story.delete("app-0-g-1-w", "other")
+    story.wait(1)
+    story.delete(MEMBER, "old")
+    story.add_group_replica("new")
+    story.add_pod("job", is_plain=True)
+    story.wait(20)
+    assert len(story.faults("lost room")) == 1
+
+
 def test_a_set_that_is_deleted_gives_up_its_room_even_if_its_pods_are_orphaned():
     story = Story()
     story.wait(5)

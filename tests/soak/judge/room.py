@@ -5,7 +5,6 @@ successor then stays without a node.
 """
 
 from dataclasses import dataclass, field
-from math import inf
 
 from soak.judge.objects import GPU, Pod, is_preempted, is_terminating, is_usable, role_specs
 from soak.judge.state import LAG
@@ -35,6 +34,15 @@ class ReplacedPod:
     """The working time at which the room was taken, and by which pod."""
 
 
+@dataclass
+class _ScaleIn:
+    count: int = 0
+    """How many replicas it may remove."""
+    removed: set = field(default_factory=set)
+    too_large_at: float = 0
+    """The last working time at which the group had more replicas than its size."""
+
+
 class Room(Rule):
     name = "lost room"
 
@@ -44,8 +52,8 @@ class Room(Rule):
         """By UID, the pods that have a right to their room and no bound successor."""
         self._placed_at = {}
         """By UID, the working time at which each pod was first nominated or bound."""
-        self._too_large_at = {}
-        """By a group's key, the last working time at which it had more replicas than its size."""
+        self._scale_ins = {}
+        """By a group's key, its latest scale-in."""
 
     def observe(self, change):
         old, new = change.old, change.new
@@ -108,21 +116,29 @@ class Room(Rule):
 
     def _note_scale_in(self, change):
         """A group replica that a scale-in removes gives up its room, even if a scale-out follows at once."""
-        now = self.state.working
+        now, roles = self.state.working, self.state.roles[change.set_key]
         for role in (each for each in change.roles_before.values() if each.is_group):
-            if sum(not unit.is_surge for unit in role.units.values()) > role.size:
-                self._too_large_at[role.key] = now
+            units = [unit.name for unit in role.units.values() if not unit.is_surge]
+            scale_in = self._scale_ins.get(role.key)
+            if scale_in and len(units) > role.size:
+                scale_in.too_large_at = now
+            if role.key in roles and (size := roles[role.key].size) < role.size:
+                if not scale_in or now - scale_in.too_large_at >= LAG:
+                    scale_in = self._scale_ins[role.key] = _ScaleIn()
+                scale_in.too_large_at = now
+                scale_in.count += max(0, min(role.size, len(units)) - size)
             is_clique_deleted = change.kind == "PodClique" and (not change.new or is_terminating(change.new))
-            if is_clique_deleted and now - self._too_large_at.get(role.key, -inf) < LAG:
+            if is_clique_deleted and scale_in and now - scale_in.too_large_at < LAG:
                 deleted = (change.new or change.old)["metadata"]["name"]
-                for each in [r for r in self._replaced.values() if not r.taken]:
-                    is_of_role = (each.set_key, each.role_name) == (role.set_key, role.name)
-                    if (
-                        is_of_role
-                        and each.replica == role.replica
-                        and deleted.startswith(f"{each.unit_name}-")
-                    ):
-                        del self._replaced[each.pod.uid]
+                for unit in (each for each in units if deleted.startswith(f"{each}-")):
+                    if len(scale_in.removed | {unit}) <= scale_in.count:
+                        scale_in.removed.add(unit)
+                        self._forget_unit(role, unit)
+
+    def _forget_unit(self, role, unit_name):
+        for uid, each in list(self._replaced.items()):
+            if not each.taken and (each.set_key, each.unit_name) == (role.set_key, unit_name):
+                del self._replaced[uid]
 
     def _beside(self, replaced):
         """Returns the replaced pods of the same set replica, whose successors may have to be placed together."""
