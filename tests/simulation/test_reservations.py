@@ -4,6 +4,7 @@ import pytest
 
 from grove_api import kinds, labels
 from grove_operator.model import watched
+from grove_operator.plan.gang_scheduling import contested_nodes
 from grove_operator.runtime.errors import ApiError
 from simulation import nodes
 from simulation.gang_sets import add_set, bound, is_bound, of_set, site, wait_of
@@ -481,10 +482,14 @@ async def test_a_successor_leaves_its_room_only_for_room_that_the_queue_has_pass
     assert list(homes(sim).values()) == ["a" if is_taken else "b"]
 
 
-@pytest.mark.parametrize(("rival_gpus", "nominated"), [("1", "a"), ("2", None)])
-async def test_room_is_contested_if_a_queued_pod_fits_into_it_whatever_was_freed(
-    monkeypatch, rival_gpus, nominated
+@pytest.mark.parametrize(
+    ("rival_gpus", "most_checks", "nominated"), [("1", 1, "a"), ("2", 1, None), ("2", 0, "a")]
+)
+async def test_freed_room_is_contested_if_a_queued_pod_fits_into_it_or_there_are_too_many_to_check(
+    monkeypatch, rival_gpus, most_checks, nominated
 ):
+    monkeypatch.setattr(contested_nodes, "_MOST_CHECKS", most_checks)
+
     def add(pod, gpus, **spec):
         containers = [{"name": "main", "resources": {"limits": {nodes.GPU: gpus, "cpu": "600"}}}]
         found = {"metadata": {"name": pod, "labels": {}}, "spec": spec | {"containers": containers}}
