@@ -5,6 +5,7 @@ import json
 from cluster.images import ROOT
 from cluster.node import PATIENCE, wait
 from cluster.tools import run
+from grove_scheduler_api.crds import all_crds
 from grovectl import binaries
 from grovectl.sandbox.credentials import NAMESPACE
 from harness.cluster import Cluster
@@ -13,6 +14,10 @@ from harness.workloads import Json, Workloads, is_ready, name_of
 CHART = ROOT / "charts/grove"
 DEPLOYMENT = f"/apis/apps/v1/namespaces/{NAMESPACE}/deployments/grove-operator"
 _LEASE = f"/apis/coordination.k8s.io/v1/namespaces/{NAMESPACE}/leases/grove-operator-leader-election"
+_NEW_KINDS = [
+    f"cannot find RESTMapping for APIVersion {spec['group']}/v1alpha1 Kind {spec['names']['kind']}:"
+    for spec in (crd["spec"] for crd in all_crds())
+]
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 
 
@@ -77,9 +82,14 @@ class Release:
         }
 
     def assert_nothing_was_denied(self) -> None:
-        """The API server's own record, which also has the denials that the programs keep quiet about."""
+        """The API server's own record, which also has the denials that the programs keep quiet about.
+
+        Its check of owner references reads discovery only every 30 seconds, and until then refuses everyone an owner
+        of a new kind. No permission helps against that, so it is excused for Grove's kinds.
+        """
         lines = self.cluster.sandbox.state.audit_log.read_text().splitlines(keepends=True)
         events = [json.loads(line) for line in lines if line.endswith("\n")]
         assert events
-        denied = [each for each in events if each.get("responseStatus", {}).get("code") == 403]
-        assert not denied, {each["responseStatus"].get("message") for each in denied}
+        statuses = (each.get("responseStatus", {}) for each in events)
+        denied = {each.get("message", "") for each in statuses if each.get("code") == 403}
+        assert not {message for message in denied if not any(each in message for each in _NEW_KINDS)}

@@ -14,6 +14,7 @@ _REMEDIES = {
     "is invalid": "correct the PodCliqueSet's template",
     "more than one PodDisruptionBudget": "delete your own PodDisruptionBudget, or the disruptionBudget field",
     "in API group": "grant that to the operator's ServiceAccount",
+    "cannot find RESTMapping": "wait, since the API server can take 30 seconds to learn of a new CRD",
     "is forbidden": "change the template, or the rule that forbids it",
 }
 
