@@ -1,54 +1,23 @@
 """A placement is a prediction. When it fails, no gang stays half placed."""
 
-from contextlib import closing, contextmanager
+from contextlib import closing
 
-from harness.cluster import Refused
 from harness.gangs import holds_nothing, node_of, released, workers
+from harness.policies import validating
 from harness.waiting import eventually
 from harness.workloads import Watch, condition, name_of, uid_of
 
-ADMISSION = "/apis/admissionregistration.k8s.io/v1"
 
-
-@contextmanager
 def refusing_to_release(user, hostname):
     """Have the API server refuse to lift one pod's gate, which stops a release half way."""
-    cluster, name = user.cluster, user.namespace
-    rule = {
-        "apiGroups": [""],
-        "apiVersions": ["v1"],
-        "operations": ["CREATE", "UPDATE"],
-        "resources": ["pods"],
-    }
-    stays_gated = f"object.spec.?hostname.orValue('') != '{hostname}' || has(object.spec.schedulingGates)"
-    here = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}
-    specs = {
-        "validatingadmissionpolicies": {
-            "matchConstraints": {"resourceRules": [rule], **here},
-            "validations": [{"expression": stays_gated}],
-        },
-        "validatingadmissionpolicybindings": {"policyName": name, "validationActions": ["Deny"]},
-    }
-
-    def is_enforced():
-        spec = {"hostname": hostname, "containers": [{"name": "main", "image": "probe:1"}]}
-        try:
-            cluster.request(
-                "POST", f"{user.path('pod')}?dryRun=All", {"metadata": {"name": "probe"}, "spec": spec}
-            )
-        except Refused:
-            return True
-        return False
-
-    for plural, spec in specs.items():
-        cluster.request("POST", f"{ADMISSION}/{plural}", {"metadata": {"name": name}, "spec": spec})
-    try:
-        eventually(is_enforced)
-        yield
-    finally:
-        for plural in specs:
-            cluster.request("DELETE", f"{ADMISSION}/{plural}/{name}")
-    eventually(lambda: not is_enforced())
+    spec = {"hostname": hostname, "containers": [{"name": "main", "image": "probe:1"}]}
+    probe = {"metadata": {"name": "probe"}, "spec": spec}
+    return validating(
+        user,
+        {"operations": ["CREATE", "UPDATE"], "resources": ["pods"]},
+        f"object.spec.?hostname.orValue('') != '{hostname}' || has(object.spec.schedulingGates)",
+        lambda: user.cluster.request("POST", f"{user.path('pod')}?dryRun=All", probe),
+    )
 
 
 def uids(pods):

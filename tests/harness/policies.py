@@ -1,4 +1,4 @@
-"""A mutating admission policy for one namespace, served from the test's own process."""
+"""Admission policies for one namespace. The mutating one is served from the test's own process."""
 
 import base64
 import json
@@ -9,10 +9,49 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from grovectl.sandbox.credentials import Credentials
+from harness.cluster import Refused
 from harness.waiting import eventually
 from harness.workloads import Json, Workloads
 
-_CONFIGURATIONS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
+_ADMISSION = "/apis/admissionregistration.k8s.io/v1"
+_CONFIGURATIONS = f"{_ADMISSION}/mutatingwebhookconfigurations"
+
+
+@contextmanager
+def validating(user: Workloads, rule: Json, expression: str, probe: Callable[[], object]) -> Iterator[None]:
+    """Until the block ends, a request in the namespace that matches the rule is refused unless the expression holds.
+
+    `probe` makes a dry run that the policy refuses, which shows when the API server has taken it up.
+    """
+    cluster, name = user.cluster, user.namespace
+    here = {"matchLabels": {"kubernetes.io/metadata.name": name}}
+    specs = {
+        "validatingadmissionpolicies": {
+            "matchConstraints": {
+                "resourceRules": [{"apiGroups": ["*"], "apiVersions": ["*"], **rule}],
+                "namespaceSelector": here,
+            },
+            "validations": [{"expression": expression}],
+        },
+        "validatingadmissionpolicybindings": {"policyName": name, "validationActions": ["Deny"]},
+    }
+
+    def is_in_force() -> bool:
+        try:
+            probe()
+        except Refused as refusal:
+            return "ValidatingAdmissionPolicy" in str(refusal)
+        return False
+
+    for plural, spec in specs.items():
+        cluster.request("POST", f"{_ADMISSION}/{plural}", {"metadata": {"name": name}, "spec": spec})
+    try:
+        eventually(is_in_force)
+        yield
+    finally:
+        for plural in specs:
+            cluster.request("DELETE", f"{_ADMISSION}/{plural}/{name}")
+    eventually(lambda: not is_in_force())
 
 
 @contextmanager

@@ -1,12 +1,11 @@
 """A namespace that admits a pod admits it with the waiter too, at the same cost and in the same QoS class."""
 
-from contextlib import ExitStack
-
 import pytest
 
 from grove_operator.plan.children.waiter import with_waiter
 from grove_operator.scheduling.pod_info import pod_info_of
 from harness.cluster import Refused
+from harness.policies import validating
 from harness.waiting import eventually
 from harness.workloads import Workloads
 
@@ -116,19 +115,6 @@ def test_the_waiter_passes_a_policy_that_refuses_seccomp_profiles_as_openshifts_
         "(object.spec.containers + object.spec.?initContainers.orValue([]))"
         ".all(c, !c.?securityContext.?seccompProfile.hasValue())"
     )
-    pods = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
-    here = {"matchLabels": {"kubernetes.io/metadata.name": space.namespace}}
-    specs = {
-        "validatingadmissionpolicies": {
-            "matchConstraints": {"resourceRules": [pods], "namespaceSelector": here},
-            "validations": [{"expression": rule, "reason": "Forbidden"}],
-        },
-        "validatingadmissionpolicybindings": {"policyName": space.namespace, "validationActions": ["Deny"]},
-    }
-    with ExitStack() as cleanup:
-        for plural, spec in specs.items():
-            path = f"/apis/admissionregistration.k8s.io/v1/{plural}"
-            space.cluster.request("POST", path, {"metadata": {"name": space.namespace}, "spec": spec})
-            cleanup.callback(space.cluster.request, "DELETE", f"{path}/{space.namespace}")
-        eventually(lambda: is_refused(space, pod(security=PROFILE)))
+    creates = {"operations": ["CREATE"], "resources": ["pods"]}
+    with validating(space, creates, rule, lambda: admitted(space, pod(security=PROFILE))):
         assert admitted(space, waiting(pod(securityContext={"runAsUser": 0})))["spec"]["initContainers"]
