@@ -15,6 +15,7 @@ from simulation.world import label, name
 
 levels = pytest.mark.parametrize("level", ["clique", "group", "set"])
 paces = pytest.mark.parametrize("pace", ["rolling", "surge", "coherent"])
+CHEAP = {"metadata": {"annotations": {"controller.kubernetes.io/pod-deletion-cost": "-1"}}}
 SCALED = {
     "clique": (kinds.CLIQUE, "model-0-w"),
     "group": (kinds.GROUP, "model-0-g"),
@@ -367,18 +368,40 @@ async def test_of_two_held_replicas_a_scale_in_removes_the_one_that_an_earlier_e
     assert pod_uids(sim) == old
 
 
-async def test_a_scale_in_that_comes_with_a_partition_keeps_a_replica_that_the_update_has_not_reached():
+async def test_a_scale_in_that_was_interrupted_goes_on_with_its_replica_although_none_is_whole():
+    def entries(edit):
+        return *other_image(edit), clique("z", container={"image": "v0"})
+
+    sim = await reached_by_an_earlier_edit(entries, paused=True)
+    old = pod_uids(sim, "1-w")
+    await sim.process.kill()
+    for hostname in ("0-z-0", "1-z-0"):
+        sim.world.delete(kinds.POD, name(pods(sim)[hostname]))
+    submit(sim, *entries(2), replicas=1, strategy={"partition": 1})
+    sim.world.delete(kinds.SERVICE, "model-0")
+    sim.world.delete(kinds.CLIQUE, "model-0-w")
+    await sim.restart()
+    await sim.settle()
+    assert pod_uids(sim, "1-w") == old
+
+
+@pytest.mark.parametrize(("seconds", "second_image", "cheap"), [(300, "v0", "1-w-0"), (900, "v1", "0-w-0")])
+async def test_a_partition_that_comes_with_a_scale_in_outranks_the_deletion_cost_only_for_an_old_replica(
+    seconds, second_image, cheap
+):
     def entry(image):
         return clique("w", container={"image": image}, rolling={"minReadySeconds": 600})
 
     sim = await applied(None, entry("v0"), replicas=2)
     await sim.wait(700)
-    old = pod_uids(sim, "1-")
     submit(sim, entry("v1"), replicas=2)
-    await sim.wait(300)
-    assert images(sim) == {"v0": 1, "v1": 1}
+    await sim.wait(seconds)
+    assert [image_of(pod) for _, pod in sorted(pods(sim).items())] == ["v1", second_image]
+    second = pod_uids(sim, "1-")
+    sim.world.patch(kinds.POD, name(pods(sim)[cheap]), CHEAP)
+    await sim.wait(5)
     await applied(sim, entry("v1"), replicas=1, strategy={"partition": 1})
-    assert pod_uids(sim) == old
+    assert pod_uids(sim) == second
 
 
 @levels
@@ -387,8 +410,7 @@ async def test_a_scale_in_keeps_the_old_revision_rather_than_the_canary_of_an_ea
     edit_spec(sim, lambda spec: spec["updateStrategy"].update(paused=True))
     set_images(sim, ["w"], "v2")
     [old] = (pod for pod in pods(sim).values() if image_of(pod) == "v0")
-    cost = {"controller.kubernetes.io/pod-deletion-cost": "-1"}
-    sim.world.patch(kinds.POD, name(old), {"metadata": {"annotations": cost}})
+    sim.world.patch(kinds.POD, name(old), CHEAP)
     await sim.settle()
     await scale(sim, level, 2)
     assert images(sim) == {"v0": 1, "v1": 1}

@@ -16,8 +16,8 @@ from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.limits import Limiter, Size
 from grove_operator.plan.layout.removal_order import most_useful, of_set_replica
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import stable_revision
-from grove_operator.plan.layout.unit_revisions import roles_updated_since
+from grove_operator.plan.layout.revisions import Revision, revision_named, stable_revision
+from grove_operator.plan.layout.unit_revisions import has_old, roles_updated_since
 from grove_operator.plan.layout.update_state import is_held, selected_replica
 
 SERVICE_ERROR = "ERR_SYNC_PODCLIQUESET_SERVICE"
@@ -63,13 +63,23 @@ class DesiredReplicas:
         The choice needs no record, because a replica that has lost its first clique is the least useful from then on.
         """
         ranks = {index: of_set_replica(self.at(index)) for index in sorted(live)}
-        pcs, stable = self.pcs, stable_revision(self.snapshot, self.pcs)
-        candidates = [index for index in ranks if is_held(pcs, index)]
-        # A partition that comes with the scale-in holds nothing yet. An undo is never held.
-        if pcs.is_updating and stable and stable.generation_hash != pcs.status.current_generation_hash:
-            candidates += sorted(ranks.keys() - {*candidates, selected_replica(pcs)})
-        old = {index: roles_updated_since(self.at(index), stable) for index in candidates if pcs.partition}
-        return frozenset(most_useful(self.size.replicas, ranks, old, pcs.partition))
+        stable, partition = stable_revision(self.snapshot, self.pcs), self.pcs.partition
+        candidates = self._partition_may_keep(ranks, stable) if partition else []
+        old = {index: roles_updated_since(self.at(index), stable) for index in candidates}
+        return frozenset(most_useful(self.size.replicas, ranks, old, partition))
+
+    def _partition_may_keep(self, indices: Collection[int], stable: Revision | None) -> list[int]:
+        """Returns the held replicas, and then those that the update has yet to reach.
+
+        A partition that comes with the scale-in holds none of them yet. An undo is never held.
+        """
+        pcs = self.pcs
+        held = [index for index in indices if is_held(pcs, index)]
+        target = revision_named(self.snapshot, pcs, pcs.status.current_generation_hash)
+        if not (pcs.is_updating and stable and target) or stable.generation_hash == target.generation_hash:
+            return held
+        others = sorted(set(indices) - {*held, selected_replica(pcs)})
+        return held + [index for index in others if has_old(self.at(index), target)]
 
 
 def replica_indices(snapshot: Snapshot, owner: Object, *resources: APIResource) -> frozenset[int]:

@@ -5,6 +5,7 @@ from enum import IntEnum, auto
 from heapq import nlargest
 from typing import NamedTuple
 
+from grove_api import kinds, names
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, health_of, is_serving
 from grove_operator.plan.layout.replica import Replica
@@ -13,6 +14,8 @@ from grove_operator.plan.layout.replica import Replica
 class _State(IntEnum):
     """How healthy a replica or a part of it is, the worst first."""
 
+    HALF_REMOVED = auto()
+    """A scale-in has deleted a set replica's Service, which goes first, and some of its PodCliques."""
     UNSCHEDULED = auto()
     FAILING = auto()
     STARTING = auto()
@@ -41,7 +44,12 @@ def of_group_replica(replica: Replica, group: Group, index: int) -> Usefulness:
 def of_set_replica(replica: Replica) -> Usefulness:
     states = [_state(replica, clique) for clique in replica.standalones()]
     states += (_state_of_group(replica, group) for group in replica.groups.values())
-    return _usefulness(replica, list(replica.cliques()), states)
+    cliques, service = list(replica.cliques()), names.headless_service(replica.pcs.name, replica.index)
+    if not replica.cache[kinds.SERVICE].child(replica.pcs, service) and not all(
+        each.live for each in cliques
+    ):
+        states.append(_State.HALF_REMOVED)
+    return _usefulness(replica, cliques, states)
 
 
 def _usefulness(replica: Replica, cliques: Sequence[Clique], states: Iterable[_State]) -> Usefulness:
