@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from harness.policies import validating
 from harness.third_party import Tenant
 from harness.waiting import eventually
 from harness.why import explains
@@ -201,6 +202,34 @@ def test_each_anchor_starts_with_its_own_workload(user):
     eventually(
         lambda: [pod["metadata"]["labels"]["grove.io/podgang"] for pod in user.all("pod")] == [second] * 4
     )
+
+
+def test_a_scale_out_between_two_deletes_of_a_coherent_step_asks_for_quota_before_the_anchor(user):
+    def roles(gpus):
+        budgets = {key: {"maxUnavailable": 2} for key in ("rollingUpdate", "disruptionBudget")}
+        return role("w", gpus=gpus), group("g", "w", replicas=2, minAvailable=2, **budgets)
+
+    user.start(*roles(1))
+    user.admit("app-0")
+    user.settled()
+    user.strategy(type="Coherent")
+    second = user.path("pclq", "app-0-g-1-w")
+    with validating(
+        user,
+        {"operations": ["DELETE", "CREATE"], "resources": ["podcliques", "pods/eviction"]},
+        "!request.name.startsWith('app-0-g-1-w')",
+        lambda: user.cluster.request("DELETE", f"{second}?dryRun=All"),
+    ):
+        user.edit(*roles(2))
+        eventually(lambda: set(user.pods()) == {"app-0-g-1-w-0"})
+        user.scale("pcsg", "app-0-g", 3)
+        [scaled] = user.waiting()
+        assert user.asked(scaled) == {"app-0-g-2-w": 1}
+    user.admit(scaled)
+    [anchor] = user.waiting()
+    assert user.asked(anchor) == {"app-0-g-0-w": 1, "app-0-g-1-w": 1}
+    user.admit(anchor)
+    user.ready(*(f"app-0-g-{index}-w-0" for index in range(3)))
 
 
 def test_a_workload_counts_as_ready_if_a_further_pod_serves_in_place_of_its_own(user):
