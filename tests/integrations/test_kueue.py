@@ -205,9 +205,9 @@ def test_each_anchor_starts_with_its_own_workload(user):
 
 
 def test_a_scale_out_between_two_deletes_of_a_coherent_step_asks_for_quota_before_the_anchor(user):
-    def roles(gpus):
+    def roles(size):
         budgets = {key: {"maxUnavailable": 2} for key in ("rollingUpdate", "disruptionBudget")}
-        return role("w", gpus=gpus), group("g", "w", replicas=2, minAvailable=2, **budgets)
+        return role("w", size, minAvailable=size), group("g", "w", replicas=2, minAvailable=2, **budgets)
 
     user.start(*roles(1))
     user.admit("app-0")
@@ -224,12 +224,12 @@ def test_a_scale_out_between_two_deletes_of_a_coherent_step_asks_for_quota_befor
         eventually(lambda: set(user.pods()) == {"app-0-g-1-w-0"})
         user.scale("pcsg", "app-0-g", 3)
         [scaled] = user.waiting()
-        assert user.asked(scaled) == {"app-0-g-2-w": 1}
+        assert user.asked(scaled) == {"app-0-g-2-w": 2}
     user.admit(scaled)
     [anchor] = user.waiting()
-    assert user.asked(anchor) == {"app-0-g-0-w": 1, "app-0-g-1-w": 1}
+    assert user.asked(anchor) == {"app-0-g-0-w": 2, "app-0-g-1-w": 2}
     user.admit(anchor)
-    user.ready(*(f"app-0-g-{index}-w-0" for index in range(3)))
+    user.ready(*(f"app-0-g-{index}-w-{rank}" for index in range(3) for rank in range(2)))
 
 
 def test_a_workload_counts_as_ready_if_a_further_pod_serves_in_place_of_its_own(user):
