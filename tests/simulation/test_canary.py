@@ -414,3 +414,14 @@ async def test_a_scale_in_keeps_the_old_revision_rather_than_the_canary_of_an_ea
     await sim.settle()
     await scale(sim, level, 2)
     assert images(sim) == {"v0": 1, "v1": 1}
+
+
+@levels
+async def test_a_scale_in_below_the_partition_keeps_the_old_revision(level):
+    sim = await canary(level, partition=1)
+    await version(sim, level, "v2", 4)
+    [old] = (pod for pod in pods(sim).values() if image_of(pod) == "v0")
+    sim.world.patch(kinds.POD, name(old), CHEAP)
+    await sim.settle()
+    await scale(sim, level, 1)
+    assert images(sim) == {"v0": 1}

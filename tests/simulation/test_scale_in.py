@@ -3,7 +3,8 @@
 import pytest
 
 from grove_api import kinds, labels
-from simulation import nodes
+from harness.workloads import clique, group
+from simulation import edited_sets, nodes
 from simulation.gang_sets import site
 from simulation.kubelets import container_status
 from simulation.small_sets import (
@@ -214,3 +215,18 @@ async def test_a_scale_out_into_a_gap_does_not_take_the_room_of_a_lost_router():
     sim.world.delete(kinds.POD, next(name(p) for p in serving(sim) if "-r-" in name(p)))
     await sim.settle()
     assert any("-r-" in name(p) for p in serving(sim)), [name(p) for p in serving(sim)]
+
+
+async def test_a_serving_replica_that_lacks_its_service_and_a_group_replica_stays_before_one_that_is_down():
+    entries = clique("w"), group("g", "w", replicas=2, minAvailable=1)
+    sim = await edited_sets.applied(None, *entries, replicas=2)
+    before = edited_sets.pod_uids(sim, "0-g-0")
+    await sim.process.kill()
+    for pod in edited_sets.pods(sim, "1-").values():
+        sim.world.delete(kinds.POD, name(pod))
+    sim.world.delete(kinds.SERVICE, "model-0")
+    sim.world.delete(kinds.CLIQUE, "model-0-g-1-w")
+    edited_sets.submit(sim, *entries, replicas=1)
+    await sim.restart()
+    await sim.settle()
+    assert edited_sets.pod_uids(sim, "0-g-0") == before != {}

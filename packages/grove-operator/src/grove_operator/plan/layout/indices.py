@@ -71,7 +71,7 @@ class DesiredReplicas:
     def _partition_may_keep(self, indices: Collection[int], stable: Revision | None) -> list[int]:
         """Returns the held replicas, and then those that the update has yet to reach.
 
-        A partition that comes with the scale-in holds none of them yet. An undo is never held.
+        A partition that is set together with the scale-in has not held any replica yet. An undo is never held.
         """
         pcs = self.pcs
         held = [index for index in indices if is_held(pcs, index)]

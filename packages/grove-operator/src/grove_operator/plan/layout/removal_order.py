@@ -15,7 +15,7 @@ class _State(IntEnum):
     """How healthy a replica or a part of it is, the worst first."""
 
     HALF_REMOVED = auto()
-    """A scale-in has deleted a set replica's Service, which goes first, and some of its PodCliques."""
+    """A scale-in has deleted a set replica's Service, which goes first, and one of its roles."""
     UNSCHEDULED = auto()
     FAILING = auto()
     STARTING = auto()
@@ -29,8 +29,6 @@ class Usefulness(NamedTuple):
     """A sort key that puts the replica to remove first."""
 
     state: _State
-    is_held: bool
-    """A partition keeps it on the old revision."""
     lowest_cost: int
     highest_cost: int
     """A replica costs as much as its cheapest pod. This breaks a tie, so that a cost on the leader alone counts."""
@@ -44,17 +42,17 @@ def of_group_replica(replica: Replica, group: Group, index: int) -> Usefulness:
 def of_set_replica(replica: Replica) -> Usefulness:
     states = [_state(replica, clique) for clique in replica.standalones()]
     states += (_state_of_group(replica, group) for group in replica.groups.values())
-    cliques, service = list(replica.cliques()), names.headless_service(replica.pcs.name, replica.index)
-    if not replica.cache[kinds.SERVICE].child(replica.pcs, service) and not all(
-        each.live for each in cliques
-    ):
+    service = replica.cache[kinds.SERVICE].child(
+        replica.pcs, names.headless_service(replica.pcs.name, replica.index)
+    )
+    if _State.UNSCHEDULED in states and not (service or all(each.live for each in replica.components())):
         states.append(_State.HALF_REMOVED)
-    return _usefulness(replica, cliques, states)
+    return _usefulness(replica, list(replica.cliques()), states)
 
 
 def _usefulness(replica: Replica, cliques: Sequence[Clique], states: Iterable[_State]) -> Usefulness:
     costs = [pod.deletion_cost for clique in cliques for pod in active_pods(replica, clique)]
-    return Usefulness(_worst(states), False, min(costs, default=0), max(costs, default=0))
+    return Usefulness(_worst(states), min(costs, default=0), max(costs, default=0))
 
 
 def _worst(states: Iterable[_State]) -> _State:
@@ -89,8 +87,9 @@ def most_useful(
 ) -> list[int]:
     """Returns the replicas that a scale-in keeps. Among equals it keeps those that come first in `ranks`.
 
-    `old` has the replicas that the partition may keep, each with how much of it an edit has replaced. The least comes
-    first, because the canary of an earlier edit is outdated too, and must not take the place of the old revision.
+    `old` has the replicas that the partition may keep, each with the number of its roles that an earlier edit has
+    updated. Fewer is better, so that the canary of that edit does not take the place of the old revision.
     """
-    held = set(nlargest(partition, old, lambda index: (ranks[index].state, -old[index], ranks[index])))
-    return nlargest(size, ranks, lambda index: ranks[index]._replace(is_held=index in held))
+    held = nlargest(partition, old, lambda index: (ranks[index].state, -old[index], ranks[index]))
+    preference = {index: len(held) - place for place, index in enumerate(held)}
+    return nlargest(size, ranks, lambda index: (ranks[index].state, preference.get(index, 0), ranks[index]))

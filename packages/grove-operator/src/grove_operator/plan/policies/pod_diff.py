@@ -44,7 +44,7 @@ def diff_pods(
 
     `are_ranks` says that the indices must have no holes. New pods take the lowest free indices that are not `reserved`.
     Those that are `preferred` come first. `kept_hashes` are the other revisions that lost pods come back with, and
-    `partition` is how many old pods a scale-in spares, first of those with one of the `stable_hashes`.
+    `partition` is how many old pods a scale-in spares. Pods with one of the `stable_hashes` are spared first.
     """
     diff = PodDiff()
     by_index: dict[int, Pod] = {}

@@ -4,7 +4,6 @@ A set makes its choice in `DesiredReplicas`.
 """
 
 from collections.abc import Collection, Container, Sequence
-from functools import partial
 from heapq import nlargest
 
 from grove_api import kinds, labels
@@ -88,33 +87,36 @@ def surplus_pods(
 
     The pods of a group's member are the ranks of one model. Their indices must have no holes, so the highest go.
     A standalone clique loses its least useful pods, and among equally healthy ones keeps `partition` that are old.
-    Those with one of the `stable_hashes` come before the canary of an earlier edit.
+    Pods with one of the `stable_hashes` are kept before the canary of an earlier edit.
     """
     if len(pods) <= size:
         return [], list(pods)
     old = [pod for pod in pods if pod.template_hash != template_hash]
-    stable = {pod.uid for pod in old if pod.template_hash in stable_hashes}
-    held = {pod.uid for pod in nlargest(partition, old, partial(usefulness, template_hash, held=stable))}
+    preferences = {pod.uid: 2 if pod.template_hash in stable_hashes else 1 for pod in old}
+    kept = nlargest(partition, old, lambda pod: usefulness(template_hash, pod, preferences[pod.uid]))
+    held = {pod.uid: preferences[pod.uid] for pod in kept}
     ordered = sorted(
-        pods, key=(lambda pod: -pod.index) if are_ranks else partial(usefulness, template_hash, held=held)
+        pods,
+        key=lambda pod: (-pod.index,) if are_ranks else usefulness(template_hash, pod, held.get(pod.uid, 0)),
     )
     return ordered[: len(pods) - size], ordered[len(pods) - size :]
 
 
 def usefulness(
-    template_hash: str, pod: Pod, held: Container[str] = ()
-) -> tuple[bool, int, bool, bool, int, bool, float, int, str]:
+    template_hash: str, pod: Pod, preference: int = 0
+) -> tuple[bool, int, bool, int, int, bool, float, int, str]:
     """Returns a sort key that puts the pod to delete first, much as a ReplicaSet would.
 
     Unscheduled pods go first, then pending and unready ones, those with the lowest deletion cost, and outdated ones.
-    Among equals the youngest goes, and then the one with the highest index.
+    Among equals the youngest goes, and then the one with the highest index. A partition's `preference` for a pod
+    counts before its deletion cost.
     """
     phase = {"Running": 2, "Unknown": 1}.get(pod.phase, 0)
     return (
         pod.scheduled,
         phase,
         pod.ready,
-        pod.uid in held,
+        preference,
         pod.deletion_cost,
         pod.template_hash == template_hash,
         -pod.created,
