@@ -5,13 +5,14 @@ import asyncio
 import pytest
 
 from grove_api import kinds
+from grove_operator.model import watched
 from grove_operator.model.times import timestamp
 from simulation import kubelets, nodes
 from simulation.gang_sets import bound, is_bound, is_placed, submit
 from simulation.kubelets import container_status
 from simulation.kubernetes_parts import chores
 from simulation.process import WITHOUT_GANGS
-from simulation.world import name, terminating
+from simulation.world import name, owner, terminating
 
 pytestmark = pytest.mark.no_cover
 
@@ -224,6 +225,25 @@ async def test_if_that_happens_unseen_gang_termination_frees_the_others():
     assert len(bound(sim)) == 2
     await sim.settle(horizon=5 * 3600)
     assert not bound(sim)
+
+
+async def test_a_gang_that_is_recreated_while_it_is_being_bound_keeps_its_room():
+    sim = await released(3, {"leader": 1, "worker": 2})
+    sim.unschedulable.add("leader")
+    await sim.wait(5)
+    rival = nodes.add_other_pod(sim.world, 2)
+    sim.world.exit_seconds = 1
+    # The garbage collector gets to the unbound pod first.
+    workers = list(filter(is_bound, sim.world.all(kinds.POD)))
+    sim.world.uncollected.add(owner(workers[0]))
+    for clique in ("model-0-worker", "model-0-leader"):
+        sim.world.delete(kinds.CLIQUE, clique)
+    await sim.wait(2)
+    assert not gang(sim)["status"].get("placementRetries")
+    sim.unschedulable.clear()
+    await sim.settle()
+    assert len(bound(sim)) == 3
+    assert not is_bound(sim.world.get(watched.OTHER_POD, name(rival)))
 
 
 @pytest.mark.parametrize("has_room", [True, False])

@@ -75,10 +75,12 @@ def plan_rollback(
         return True
     names = unbound_pods(replica, record)
     if gone := [name for name in names if _has_gone_unbound(capacity, live, name, pods[name])]:
-        # If every pod has gone, as in an update, then nothing has failed and nothing is left to delete.
+        # If every pod is going, as in an update, then nothing has failed and nothing is left to delete. A rollback
+        # would only cost their successors the room.
         why = f"pod {gone[0]} was deleted or refused before it was bound"
         is_ours = any((pod := pods[name]) and pod.has_placement_finalizer for name in gone)
-        plan.add(_begin(live, record, why, [], now) if active or is_ours else write_record(live, None))
+        is_any_left = not all(_goes_with_its_clique(pending, pod) for pod in active)
+        plan.add(_begin(live, record, why, [], now) if is_any_left or is_ours else write_record(live, None))
         return True
     unbound = [pod for pod in active if not pod.scheduled and (is_stuck or not pod.has_our_gate)]
     last_lift = max([parse_time(record.reserved_at), *(scheduling_of(pod).ungated_at for pod in active)])
@@ -141,6 +143,14 @@ def _has_gone_unbound(capacity: Capacity, gang: PodGang, name: str, pod: Pod | N
     return (gang.namespace, name) in capacity.deleted_unbound or (
         pod is not None and pod.terminating and pod.has_placement_finalizer
     )
+
+
+def _goes_with_its_clique(pending: PendingGang, pod: Pod) -> bool:
+    """Says whether the pod's PodClique is deleted or being recreated, so that the garbage collector will delete it."""
+    clique = pending.replica.cache.cliques.get(pod.namespace, pod.owner_name)
+    if clique is None or clique.uid != pod.owner or clique.terminating:
+        return bool(pod.owner)  # A pod that was orphaned stays.
+    return any(each.marked_for_deletion and each.name == clique.name for each in pending.gang.cliques)
 
 
 def _timeout(pending: PendingGang) -> float:
