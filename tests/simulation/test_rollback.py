@@ -12,7 +12,7 @@ from simulation.gang_sets import bound, is_bound, is_placed, submit
 from simulation.kubelets import container_status
 from simulation.kubernetes_parts import chores
 from simulation.process import WITHOUT_GANGS
-from simulation.world import name, owner, terminating
+from simulation.world import name, owner, terminating, uid
 
 pytestmark = pytest.mark.no_cover
 
@@ -244,6 +244,21 @@ async def test_a_gang_that_is_recreated_while_it_is_being_bound_keeps_its_room()
     await sim.settle()
     assert len(bound(sim)) == 3
     assert not is_bound(sim.world.get(watched.OTHER_POD, name(rival)))
+
+
+async def test_a_half_bound_gang_is_rolled_back_if_its_clique_turns_out_to_orphan_its_pods():
+    sim = await released(3, {"leader": 1, "worker": 2})
+    sim.unschedulable.add("leader")
+    await sim.wait(5)
+    workers = list(filter(is_bound, sim.world.all(kinds.POD)))
+    sim.world.uncollected.add(owner(workers[0]))
+    for clique in ("model-0-worker", "model-0-leader"):
+        sim.world.delete(kinds.CLIQUE, clique)
+    await sim.wait(2)
+    for pod in workers:
+        sim.world.patch(kinds.POD, name(pod), {"metadata": {"ownerReferences": None}})
+    await sim.wait(20)
+    assert bound(sim).keys().isdisjoint(map(uid, workers))
 
 
 @pytest.mark.parametrize("has_room", [True, False])

@@ -33,6 +33,8 @@ _REFUSED_SECONDS = 600.0
 _TIMEOUTS_WITHOUT_VERDICT = 10
 """kube-scheduler may be behind, or waiting for the victims of a preemption of its own."""
 _PROVISIONING_SECONDS = 3600.0
+_COLLECTOR_PAUSE = 5.0
+"""The garbage collector may orphan a pod instead of deleting it, and gang scheduling is not told of that."""
 
 
 def backs_off_until(gang: PodGang) -> float:
@@ -75,12 +77,16 @@ def plan_rollback(
         return True
     names = unbound_pods(replica, record)
     if gone := [name for name in names if _has_gone_unbound(capacity, live, name, pods[name])]:
-        # If every pod is going, as in an update, then nothing has failed and nothing is left to delete. A rollback
-        # would only cost their successors the room.
+        # If every pod goes, as in an update, then nothing has failed and nothing is left to delete. A rollback would
+        # only cost their successors the room.
         why = f"pod {gone[0]} was deleted or refused before it was bound"
         is_ours = any((pod := pods[name]) and pod.has_placement_finalizer for name in gone)
-        is_any_left = not all(_goes_with_its_clique(pending, pod) for pod in active)
-        plan.add(_begin(live, record, why, [], now) if is_any_left or is_ours else write_record(live, None))
+        if is_ours or not all(_goes_with_its_clique(pending, pod) for pod in active):
+            plan.add(_begin(live, record, why, [], now))
+        elif active:
+            plan.requeue_at(now + _COLLECTOR_PAUSE)
+        else:
+            plan.add(write_record(live, None))
         return True
     unbound = [pod for pod in active if not pod.scheduled and (is_stuck or not pod.has_our_gate)]
     last_lift = max([parse_time(record.reserved_at), *(scheduling_of(pod).ungated_at for pod in active)])
@@ -146,7 +152,7 @@ def _has_gone_unbound(capacity: Capacity, gang: PodGang, name: str, pod: Pod | N
 
 
 def _goes_with_its_clique(pending: PendingGang, pod: Pod) -> bool:
-    """Says whether the pod's PodClique is deleted or being recreated, so that the garbage collector will delete it."""
+    """Says whether the pod's PodClique is deleted or being recreated, so that the pod is likely to be deleted too."""
     clique = pending.replica.cache.cliques.get(pod.namespace, pod.owner_name)
     if clique is None or clique.uid != pod.owner or clique.terminating:
         return bool(pod.owner)  # A pod that was orphaned stays.
