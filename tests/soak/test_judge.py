@@ -211,6 +211,19 @@ def test_a_partition_prefers_the_stable_version_only_while_the_set_knows_it(
     assert len(story.faults(WRONG_DELETE)) == faults
 
 
+@pytest.mark.parametrize(("partition", "faults"), [(3, 0), (4, 1)])
+def test_a_unit_that_has_just_stopped_being_a_surge_unit_does_not_count_as_updated(partition, faults):
+    story = Story()
+    story.wait(5)
+    story.edit(image="v2", rollingUpdate={"partition": partition})
+    story.add_pod("e", image="v2", is_bound=False)
+    story.change("e", lambda pod: pod["metadata"]["labels"].update({"grove.io/spare": "true"}))
+    story.wait(5)
+    story.change("e", lambda pod: pod["metadata"]["labels"].pop("grove.io/spare"))
+    story.delete("a")
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
 @pytest.mark.parametrize(("updated", "surge", "faults"), [("efgh", "", 1), ("e", "", 0), ("efgh", "h", 0)])
 def test_a_version_becomes_the_stable_one_only_once_no_unit_is_missing(updated, surge, faults):
     story = Story()

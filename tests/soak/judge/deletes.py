@@ -94,11 +94,8 @@ class Deletes(Rule):
             is_due = is_replaced and strategy_of(pcs) != "OnDelete" and not is_paused
             is_held = self._is_held(role, unit, all_roles, spec.partition, strategy.get("partition", 0))
             if role.set_key in self._account.without_origin and unit.version != spec.version:
-                units = [each for each in role.units.values() if not each.is_surge]
-                old = max(self._account.recent_sizes(role)) - sum(
-                    each.version == spec.version for each in units
-                )
-                is_held = old <= spec.partition and not unit.is_surge
+                updated = [each for each in role.units.values() if each.version == spec.version]
+                is_held = self._old_units(role, updated) <= spec.partition and not unit.is_surge
             if is_due and not is_held and self._is_within_budgets(role, spec, left):
                 return "update"
         return ""
@@ -117,9 +114,13 @@ class Deletes(Rule):
         old_replicas = {each.replica for each in all_roles} - {
             each.replica for each in all_roles if newer(each)
         }
-        old_units = max(self._account.recent_sizes(role)) - sum(not each.is_surge for each in newer(role))
         is_replica_held = role.replica in old_replicas and len(old_replicas) <= partition_of_set
-        return is_replica_held or old_units <= partition_of_role
+        return is_replica_held or self._old_units(role, newer(role)) <= partition_of_role
+
+    def _old_units(self, role, newer):
+        """Returns how many units are old, given the `newer` ones. A surge unit that is ending replaces none."""
+        ordinary = [each for each in newer if not (each.is_surge or self._account.was_surge(role, each))]
+        return max(self._account.recent_sizes(role)) - len(ordinary)
 
     def _removal(self, role, unit, left):
         account = self._account
