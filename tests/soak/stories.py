@@ -25,8 +25,7 @@ class Story:
         entry = clique("server", 4, pod=_pod_spec("v1"), minAvailable=minimum)
         spec = pod_clique_set(entry, terminationDelay="20s")["spec"]
         self.note("began")
-        ready = [{"type": "Ready", "status": "True"}]
-        self._add("Node", "node", spec={}, status={"conditions": ready, "allocatable": {GPU: "4"}})
+        self.add_node("node", 4)
         status = {
             "availableReplicas": 1,
             "updatedReplicas": 1,
@@ -72,6 +71,10 @@ class Story:
         self._add("PodClique", member, own, spec=spec, status={})
         own = {"labels": _LABELS | {"grove.io/podclique": member}}
         self._add("Pod", pod, own, spec=_pod_spec("v1"), status={"phase": "Pending"})
+
+    def add_node(self, name, gpus):
+        ready = [{"type": "Ready", "status": "True"}]
+        self._add("Node", name, spec={}, status={"conditions": ready, "allocatable": {GPU: str(gpus)}})
 
     def add_gang(self, name, pod, status):
         self._add("PodGang", name, {"labels": _LABELS}, spec={}, status=status)

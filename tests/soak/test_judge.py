@@ -345,6 +345,24 @@ def test_a_group_replica_keeps_its_room_just_after_another_was_removed(part, fie
     assert len(story.faults("lost room")) == 1
 
 
+@pytest.mark.parametrize(("size", "faults"), [(4, 0), (5, 1)])
+def test_a_clique_that_has_shrunk_is_owed_no_room_beyond_that_of_its_nominated_pods(size, faults):
+    story = Story()
+    story.add_node("other", 1)
+    story.resize(5)
+    story.add_pod("e", is_bound=False)
+    story.change("e", lambda pod: pod["spec"].update(nodeName="other"))
+    story.set_ready("e", is_ready=True)
+    story.wait(5)
+    story.delete("a", "e")
+    story.resize(size)
+    story.add_pod("new", is_bound=False)
+    story.change("new", lambda pod: pod["status"].update(nominatedNodeName="other"))
+    story.add_pod("job", is_plain=True)
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
 def test_a_set_that_is_deleted_gives_up_its_room_even_if_its_pods_are_orphaned():
     story = Story()
     story.wait(5)

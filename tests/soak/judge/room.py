@@ -225,7 +225,10 @@ class Room(Rule):
         )
 
     def _has_other_room(self, replaced):
-        """Says whether its clique has a pod nominated elsewhere that stands for no other replaced pod."""
+        """Says whether its clique has a pod nominated elsewhere that stands for no other replaced pod.
+
+        A clique that has shrunk also has other room if all the pods that it still needs are nominated elsewhere.
+        """
         own = [
             r.pod.node
             for r in self._replaced.values()
@@ -234,7 +237,11 @@ class Room(Rule):
         elsewhere = [
             pod for pod in self._nominated_successors(replaced) if pod.nominated != replaced.pod.node
         ]
-        return len(elsewhere) > sum(node in {pod.nominated for pod in elsewhere} for node in own)
+        cliques = (each for each in self._cliques(replaced) if each.name == replaced.pod.clique)
+        is_complete = any(each.bound + len(elsewhere) >= each.size for each in cliques)
+        return is_complete or len(elsewhere) > sum(
+            node in {pod.nominated for pod in elsewhere} for node in own
+        )
 
     def _is_held(self, replaced):
         return replaced.pod.uid in self.state.pods and self.state.pods[replaced.pod.uid].holds_gpus
