@@ -306,6 +306,26 @@ def test_a_more_important_pod_may_take_the_room_beside_a_pod_that_is_ending(prio
     assert len(story.faults("lost room")) == faults
 
 
+@pytest.mark.parametrize(("gates", "faults"), [([], 0), ([{"name": "gate"}], 1)])
+def test_only_a_gated_successor_can_wait_for_a_pod_to_end_once_a_more_important_one_has_come(gates, faults):
+    story = Story()
+    story.change("node", lambda node: node["status"]["allocatable"].update({GPU: "5"}))
+    story.add_pod("ending", is_plain=True)
+    story.change("ending", lambda pod: pod["metadata"].update(deletionTimestamp="2026-01-01T00:00:00Z"))
+    story.wait(5)
+    story.edit(image="v2")
+    story.delete("a")
+    story.add_pod("new", image="v2", is_bound=False)
+    story.change("new", lambda pod: pod["spec"].update(schedulingGates=gates))
+    story.change("new", lambda pod: pod["status"].update(nominatedNodeName="node"))
+    story.add_pod("important", is_plain=True, priority=1)
+    story.change("new", lambda pod: pod["status"].pop("nominatedNodeName"))
+    story.delete("ending")
+    story.add_pod("job", is_plain=True)
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
 @pytest.mark.parametrize(("size", "seconds_ago", "faults"), [(0, 0, 0), (0, 5, 1), (1, 0, 1)])
 def test_a_group_replica_that_a_scale_in_removes_gives_up_its_room(size, seconds_ago, faults):
     story = Story()

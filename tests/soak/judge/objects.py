@@ -58,6 +58,7 @@ class Pod:
     is_ready: bool
     is_crashing: bool
     is_surge: bool
+    is_gated: bool
     restarts: int
     disruption: dict
     """Its DisruptionTarget condition."""
@@ -78,6 +79,7 @@ class Pod:
                 c["state"].get("waiting", {}).get("reason") == "CrashLoopBackOff" for c in containers
             ),
             is_surge=label(found, "grove.io/spare") == "true",
+            is_gated=bool(spec.get("schedulingGates")),
             restarts=sum(each["restartCount"] for each in containers),
             disruption=condition(found, "DisruptionTarget"),
         )

@@ -192,14 +192,21 @@ class Room(Rule):
                     each.taken = state.working, pod
 
     def _excuse_for_priority(self, pod, node):
-        """Excuses the less important pods if this one leaves too little of the node for their successors."""
+        """Excuses the less important pods if this one leaves too little of the node for their successors.
+
+        An ungated successor cannot wait for a pod to end, since kube-scheduler drops the nomination of one that does
+        not fit.
+        """
         state = self.state
         for each in list(self._replaced.values()):
             if node in each.nodes and node in state.nodes and pod.priority > each.pod.priority:
+                is_due = any(p.nominated == node and not p.is_gated for p in self._nominated_successors(each))
                 others = [
                     other
                     for other in state.pods.values()
-                    if other.is_active and other.uid not in self._replaced and other.clique != "placeholder"
+                    if (other.is_active or (is_due and other.holds_gpus))
+                    and other.uid not in self._replaced
+                    and other.clique != "placeholder"
                 ]
                 wanted = sum(other.gpus for other in others if (other.node or other.nominated) == node)
                 wanted += sum(
