@@ -4,7 +4,7 @@ import pytest
 
 from grove_api import kinds
 from simulation.kubelets import TOLERATES_EVERYTHING, container_status, fail_node
-from simulation.small_sets import COHERENT, running, serving, shapes, uids
+from simulation.small_sets import COHERENT, die_once, running, serving, shapes, uids
 from simulation.users import edit_spec, set_images, set_readiness
 from simulation.world import name, stamp, uid
 
@@ -225,3 +225,26 @@ async def test_a_replacement_that_is_bound_to_a_dead_node_is_replaced_in_turn():
     assert uids(sim.world.live(kinds.POD)) == uids([pod])
     await sim.wait(20)
     assert len(serving(sim)) == 1
+
+
+@shapes
+@pytest.mark.parametrize("obstacle", ["no node", "quota"])
+async def test_a_scale_out_makes_no_failures_of_the_pods_that_an_update_has_just_deleted(shape, obstacle):
+    sim = await started(shape, rollingUpdate={"maxUnavailable": 2})
+    role = (kinds.GROUP, "model-0-g") if shape == "group" else (kinds.CLIQUE, "model-0-w")
+    sim.unschedulable.add("w")
+    set_images(sim, ["w"], "v1")
+    await die_once(sim, lambda: not serving(sim))
+    sim.world.refuses_pods = obstacle == "quota"
+    sim.world.patch(*role, {"spec": {"replicas": 3}})
+    await sim.restart()
+    await wait(sim, 30)
+    before = cliques(sim)
+    assert not countdowns(sim)
+    await wait(sim, 120)
+    assert cliques(sim) == before
+
+    sim.unschedulable.clear()
+    sim.world.refuses_pods = False
+    await wait(sim, 120)
+    assert len(serving(sim, "v1")) == 3

@@ -20,6 +20,7 @@ from grove_operator.plan.layout.unit_revisions import (
     live_revision,
     missing_pod_hashes,
     revision_for,
+    size_before_scale_out,
 )
 from grove_operator.plan.layout.update_state import pause_reason, remembers_revisions
 
@@ -65,7 +66,7 @@ def shortage_of(replica: Replica, clique: Clique) -> Shortage:
     }
     untried = len(new) + _taken_down(replica, clique, len(new))
     # Untried pods must not hide that every other pod has failed.
-    needed = max(needed - untried, int(untried < clique.size))
+    needed = max(needed - untried, int(untried < size_before_scale_out(replica, clique)))
     shortage = _shortage(clique, needed - health.ready, (pod for pod in unready if pod.uid not in new))
     return shortage._replace(untried=[pod for pod in new.values() if _is_loading(clique, pod)])
 

@@ -80,6 +80,16 @@ def missing_pod_hashes(replica: Replica, clique: Clique) -> list[str]:
     return list(islice((each for each in ordered for _ in range(missing[each])), room))
 
 
+def size_before_scale_out(replica: Replica, clique: Clique) -> int:
+    """Returns a standalone clique's size without the pods that a scale-out has yet to create.
+
+    Only during an update can those be told from lost pods, so otherwise this is its size.
+    """
+    if not remembers_revisions(replica):
+        return clique.size
+    return min(clique.size, health_of(replica, clique).active + len(missing_pod_hashes(replica, clique)))
+
+
 def pod_hashes(replica: Replica, clique: Clique) -> dict[str, int]:
     """Returns how many pods of each revision a standalone clique has, with the lost ones. Empty outside an update."""
     if not remembers_revisions(replica):

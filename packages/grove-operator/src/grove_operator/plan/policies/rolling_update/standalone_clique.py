@@ -11,7 +11,7 @@ from grove_operator.plan.layout.components import Clique
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
+from grove_operator.plan.layout.unit_revisions import missing_pod_hashes, size_before_scale_out
 from grove_operator.plan.layout.units import (
     Unit,
     cannot_create_pods,
@@ -49,31 +49,38 @@ def move_lost_pods(
     """Moves as many lost pods to the newest template as the update may, and returns whether new pods must wait for it.
 
     A pod that the update has deleted is lost like any other. It comes back new because the budget that let it go
-    still has room for it.
+    still has room for it. A scale-out that has come in between does not count against that.
     """
     missing = missing_pod_hashes(replica, clique)
     if revision is None or not (
         old := [each for each in missing if each not in revision.current(clique.template)]
     ):
         return False
-    step = step_of_clique(replica, clique, live, active_pods(replica, clique), revision, now)
+    size = size_before_scale_out(replica, clique)
+    step = step_of_clique(replica, clique, live, active_pods(replica, clique), revision, now, size=size)
     return gate.move_lost_pods(clique, live, old[: step.replace.count(None)])
 
 
 def step_of_clique(
-    replica: Replica, clique: Clique, live: PodClique, pods: Iterable[Pod], revision: Revision, now: float
+    replica: Replica,
+    clique: Clique,
+    live: PodClique,
+    pods: Iterable[Pod],
+    revision: Revision,
+    now: float,
+    *,
+    size: int | None = None,
 ) -> Step[Pod | None]:
     """Returns the next step for `pods`, which are the clique's active pods that no scale-in deletes.
 
-    None stands for a lost pod that comes back with the newest template.
+    None stands for a lost pod that comes back with the newest template. The budget counts from `size` if given.
     """
     units = cast(list[Unit[Pod | None]], units_of_clique(replica, clique, pods, revision))
     units = with_partition(replica, clique, missing_units(replica, clique, revision) + units)
     # Until the PodClique has the new template, a replacement pod would be old again.
     is_patched = live.template_hash in revision.current(clique.template)
     mode = rolling_update_mode(replica, live, revision) if is_patched else UpdateMode.WAITING
-    step = next_step(
-        units, update_budget(replica, clique), mode, now, cannot_create=cannot_create_pods(replica, clique)
-    )
+    budget = update_budget(replica, clique)._replace(size=clique.size if size is None else size)
+    step = next_step(units, budget, mode, now, cannot_create=cannot_create_pods(replica, clique))
     step.is_finished &= is_patched or any(unit.is_held for unit in units)
     return step
