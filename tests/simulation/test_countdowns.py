@@ -248,3 +248,22 @@ async def test_a_scale_out_makes_no_failures_of_the_pods_that_an_update_has_just
     sim.world.refuses_pods = False
     await wait(sim, 120)
     assert len(serving(sim, "v1")) == 3
+
+
+@pytest.mark.parametrize("has_quota", [True, False])
+async def test_a_scale_out_does_not_give_a_broken_template_to_more_lost_pods_under_a_percentage(has_quota):
+    sim = await started("standalone", 4, 1, rollingUpdate={"maxUnavailable": "25%"})
+    set_images(sim, ["w"], "broken")
+    await wait(sim, 10)
+    await sim.process.kill()
+    sim.world.refuses_pods = not has_quota
+    sim.world.patch(kinds.CLIQUE, "model-0-w", {"spec": {"replicas": 16}})
+    for pod in serving(sim):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.restart()
+    await wait(sim, 20)
+    assert bool(countdowns(sim)) != has_quota
+
+    sim.world.refuses_pods = False
+    await wait(sim, 30)
+    assert len(serving(sim, "v0")) == 3

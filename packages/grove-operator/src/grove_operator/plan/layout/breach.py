@@ -168,7 +168,8 @@ def _taken_down(replica: Replica, clique: Clique, untried: int) -> int:
     if not (clique.live and clique.live.is_updating) or pause_reason(replica.snapshot, replica.pcs):
         return new
     # A pod that the update has deleted is missing like any other. The update's budget says how many those can be.
-    budget = max(clique.rolling_update.max_unavailable, clique.needed if replica.pcs.is_coherent else 0)
+    config = clique.template.rolling_update.at(size_before_scale_out(replica, clique.whole or clique))
+    budget = max(config.max_unavailable, clique.needed if replica.pcs.is_coherent else 0)
     return max(new, min(len(missing), budget - untried))
 
 

@@ -80,7 +80,9 @@ def step_of_clique(
     # Until the PodClique has the new template, a replacement pod would be old again.
     is_patched = live.template_hash in revision.current(clique.template)
     mode = rolling_update_mode(replica, live, revision) if is_patched else UpdateMode.WAITING
-    budget = update_budget(replica, clique)._replace(size=clique.size if size is None else size)
+    budget = update_budget(replica, clique)
+    if size is not None:
+        budget = budget._replace(size=size, config=clique.template.rolling_update.at(size))
     step = next_step(units, budget, mode, now, cannot_create=cannot_create_pods(replica, clique))
     step.is_finished &= is_patched or any(unit.is_held for unit in units)
     return step
