@@ -8,6 +8,7 @@ from grove_api import kinds, labels
 from grove_operator.controller import reconciler
 from grove_operator.model import watched
 from simulation import nodes
+from simulation.gang_sets import site
 from simulation.quotas import set_quota
 from simulation.run import Simulation
 from simulation.small_sets import COHERENT, create, errors, images, role, serving, uids
@@ -309,3 +310,35 @@ async def test_one_free_gpu_wakes_one_of_many_waiting_gangs(monkeypatch):
     await sim.settle()
     assert len(serving(sim)) == 2
     assert len(planned) < 8
+
+
+@pytest.mark.parametrize("minimum", [1, 3])
+async def test_a_full_quota_does_not_give_a_broken_template_to_lost_pods(minimum):
+    sim = site({"a": 4})
+    create(sim, [role("w", 4, minimum=minimum)])
+    await sim.settle()
+    set_images(sim, ["w"], "broken")
+    await sim.wait(10)
+    set_quota(sim.world, gpus=0)
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(200)
+    set_quota(sim.world)
+    await sim.wait(20)
+    assert sorted(images(sim)) == ["broken", "v0", "v0", "v0"]
+
+
+async def test_a_template_that_asks_for_less_gets_past_lost_pods_that_the_quota_refuses():
+    def without_gpus(spec):
+        spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"] = [{"name": "main", "image": "v1"}]
+
+    sim = site({"a": 3})
+    create(sim, [role("w", 3)])
+    await sim.settle()
+    set_quota(sim.world, gpus=0)
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(10)
+    edit_spec(sim, without_gpus)
+    await sim.wait(400)
+    assert len(serving(sim, "v1")) == 3

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from grove_api import kinds
+from grove_api.refusals import QUOTA
 from grove_operator.model.capacity import NO_ROOM
+from grove_operator.model.quotas import exceeded, usage_of
 from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.template import RollingUpdateConfig
@@ -21,7 +24,7 @@ from grove_operator.plan.layout.health import (
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.partition import partition_of, stable_labels, stable_revision_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, history, read_revision
+from grove_operator.plan.layout.revisions import Revision, history, read_revision, template_with_hash
 from grove_operator.plan.layout.scheduler import scheduling_wait
 from grove_operator.plan.layout.unit_revisions import has_revision, is_old, is_old_pod, missing_pod_hashes
 
@@ -98,8 +101,7 @@ def units_of_clique(
 
 def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[Unit[Pod | None]]:
     """Returns a unit without a key for each old pod that a standalone clique has lost and not yet replaced."""
-    current, failures = revision.current(clique.template), _create_failures(replica, clique)
-    stable = stable_labels(replica, clique)
+    current, stable = revision.current(clique.template), stable_labels(replica, clique)
     unit: Unit[Pod | None] = Unit(
         None,
         is_old=True,
@@ -107,14 +109,32 @@ def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[
         is_scheduled=False,
         has_started=False,
         created=math.inf,
-        unready_since=min((failure.since for failure in failures), default=math.inf),
         holds_up_anchor=health_of(replica, clique).scheduled < clique.needed,
     )
     return [
-        unit._replace(revision_age=_revision_age(replica, clique, each), is_stable=each in stable)
+        unit._replace(
+            revision_age=_revision_age(replica, clique, each),
+            is_stable=each in stable,
+            unready_since=replica.memoized(
+                (_refused_since, clique.name, each), partial(_refused_since, replica, clique, each)
+            ),
+        )
         for each in missing_pod_hashes(replica, clique)
         if each not in current and not clique.is_removed
     ]
+
+
+def _refused_since(replica: Replica, clique: Clique, template_hash: str) -> float:
+    """Returns since when a lost pod of an old template is refused for something that the newest may correct.
+
+    A full quota counts only if the newest template asks for less. Otherwise the wait would spread a broken one.
+    """
+    failures = _create_failures(replica, clique)
+    if old := failures and template_with_hash(replica, clique.template, template_hash):
+        quotas = replica.cache.quotas_in(replica.pcs.namespace)
+        if not exceeded(usage_of(old.pod_spec, quotas), usage_of(clique.template.pod_spec, quotas)):
+            failures = [each for each in failures if QUOTA not in each.description]
+    return min((each.since for each in failures), default=math.inf)
 
 
 def with_partition(replica: Replica, component: Component, units: Sequence[Unit[K]]) -> list[Unit[K]]:
