@@ -214,3 +214,27 @@ async def test_a_coherent_update_takes_old_units_that_fail_a_probe_within_its_bu
     while left := old & uids(sim.world.live(kinds.POD)):
         await sim.until(lambda: not left <= uids(sim.world.live(kinds.POD)))
         assert len(old & uids(sim.world.live(kinds.POD))) + len(serving(sim, "v1")) >= 4
+
+
+@pytest.mark.parametrize("minimum", [1, 3])
+@pytest.mark.parametrize("shape", ["standalone", "group"])
+@pytest.mark.parametrize("delay", ["4h", "30s"])
+async def test_a_broken_image_does_not_spread_to_lost_pods_that_wait_for_room(shape, minimum, delay):
+    def resize(gpus):
+        sim.world.patch(kinds.NODE, "a", {"status": {"allocatable": {nodes.GPU: str(gpus)}}})
+
+    sim = site({"a": 4})
+    if shape == "group":
+        create(sim, [role("w")], group={"replicas": 4, "minAvailable": minimum}, terminationDelay=delay)
+    else:
+        create(sim, [role("w", 4, minimum=minimum)], terminationDelay=delay)
+    await sim.settle()
+    set_images(sim, ["w"], "broken")
+    await sim.wait(10)
+    resize(0)
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(300)
+    resize(4)
+    await sim.wait(20)
+    assert images(sim).count("v0") == 3

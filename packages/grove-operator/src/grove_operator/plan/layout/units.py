@@ -8,12 +8,16 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from grove_api import kinds
 from grove_api.refusals import QUOTA
 from grove_operator.model.capacity import NO_ROOM
-from grove_operator.model.quotas import exceeded, usage_of
 from grove_operator.model.reconciler_state import Failure
 from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.plan.layout.breach import has_been_ready, was_ready
 from grove_operator.plan.layout.components import Clique, Component, Group
+from grove_operator.plan.layout.corrections import (
+    asks_for_less_quota,
+    may_fit_elsewhere,
+    member_may_fit_elsewhere,
+)
 from grove_operator.plan.layout.health import (
     active_pods,
     health_of,
@@ -24,7 +28,7 @@ from grove_operator.plan.layout.health import (
 from grove_operator.plan.layout.indices import replica_indices
 from grove_operator.plan.layout.partition import partition_of, stable_labels, stable_revision_of
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision, history, read_revision, template_with_hash
+from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.scheduler import scheduling_wait
 from grove_operator.plan.layout.unit_revisions import has_revision, is_old, is_old_pod, missing_pod_hashes
 
@@ -46,7 +50,7 @@ class Unit(NamedTuple, Generic[K]):
     created: float = 0.0
     unready_since: float = 0.0
     holds_up_anchor: bool = False
-    """It is not scheduled, and an anchor gang cannot be scheduled without it."""
+    """It is not scheduled, an anchor gang cannot be scheduled without it, and the newest template may change that."""
     waits_for_gang: bool = False
     """It is not scheduled, and will be only together with the rest of its gang."""
     waits_for_others: bool = True
@@ -89,7 +93,9 @@ def units_of_clique(
             has_started=pod.has_started,
             created=pod.created,
             unready_since=pod.unready_since,
-            holds_up_anchor=is_short and not pod.scheduled,
+            holds_up_anchor=is_short
+            and not pod.scheduled
+            and may_fit_elsewhere(replica, clique, pod.template_hash),
             waits_for_gang=_waits_for_gang(pod),
             revision_age=0 if pod.ready else _revision_age(replica, clique, pod.template_hash),
             was_ready=was_ready(clique, pod),
@@ -125,15 +131,10 @@ def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[
 
 
 def _refused_since(replica: Replica, clique: Clique, template_hash: str) -> float:
-    """Returns since when a lost pod of an old template is refused for something that the newest may correct.
-
-    A full quota counts only if the newest template asks for less. Otherwise the wait would spread a broken one.
-    """
+    """Returns since when a lost pod of an old template is refused for something that the newest may correct."""
     failures = _create_failures(replica, clique)
-    if old := failures and template_with_hash(replica, clique.template, template_hash):
-        quotas = replica.cache.quotas_in(replica.pcs.namespace)
-        if not exceeded(usage_of(old.pod_spec, quotas), usage_of(clique.template.pod_spec, quotas)):
-            failures = [each for each in failures if QUOTA not in each.description]
+    if failures and not asks_for_less_quota(replica, clique, template_hash):
+        failures = [each for each in failures if QUOTA not in each.description]
     return min((each.since for each in failures), default=math.inf)
 
 
@@ -213,7 +214,10 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         has_started=any(pod.has_started for pod in pods),
         created=created,
         unready_since=min([math.inf, *refused, *(pod.unready_since for pod in pods if not pod.ready)]),
-        holds_up_anchor=not is_scheduled and not members[0].is_scaled,
+        holds_up_anchor=not (is_scheduled or members[0].is_scaled)
+        and any(
+            member_may_fit_elsewhere(replica, each) or cannot_create_pods(replica, each) for each in members
+        ),
         waits_for_gang=not pods or any(map(_waits_for_gang, pods)),
         waits_for_others=any(_is_in_group(group, key, members) for pod in pods for key, _ in pod.awaits),
         revision_age=max(
