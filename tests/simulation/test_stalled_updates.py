@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from grove_api import kinds, labels
 from grove_operator.plan.status.patch import status_patch
 from simulation import nodes
-from simulation.gang_sets import site
+from simulation.gang_sets import add_priority_class, add_set, is_bound, of_set, site
 from simulation.run import Simulation
 from simulation.small_sets import (
     COHERENT,
@@ -238,3 +238,22 @@ async def test_a_broken_image_does_not_spread_to_lost_pods_that_wait_for_room(sh
     resize(4)
     await sim.wait(20)
     assert images(sim).count("v0") == 3
+
+
+@pytest.mark.parametrize("shape", ["standalone", "group"])
+async def test_a_higher_priority_gets_past_lost_pods_that_wait_for_room(shape):
+    sim = site({"a": 3})
+    for value, priority in enumerate(("medium", "high"), 1):
+        add_priority_class(sim, priority, value)
+    if shape == "group":
+        create(sim, [role("w")], group={"replicas": 3, "minAvailable": 3}, terminationDelay="30s")
+    else:
+        create(sim, [role("w", 3)], terminationDelay="30s")
+    await sim.settle()
+    add_set(sim, "other", {"x": 3}, priorityClassName="medium")
+    await sim.wait(100)
+    assert not any(map(is_bound, of_set(sim, "model")))
+    set_images(sim, ["w"], "v1")
+    edit_spec(sim, lambda spec: spec["template"].update(priorityClassName="high"))
+    await sim.wait(900)
+    assert len(serving(sim, "v1")) == 3

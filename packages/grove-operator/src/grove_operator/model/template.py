@@ -102,6 +102,8 @@ class CliqueTemplate:
     """The names in the template of the cliques that it waits for, under any startup type."""
     pod_spec: Json
     """The pod spec as its PodCliques have it. A member's includes the group's environment variables."""
+    priority_class_name: str
+    """The set's, which its pods get unless `pod_spec` names one."""
     claim_templates: tuple[str, ...]
     """The ResourceClaimTemplates that the pod spec itself names."""
     has_gpus: bool
@@ -173,14 +175,16 @@ class Template:
     digest: str
 
 
-def earlier_clique(current: CliqueTemplate, hashed: Json) -> CliqueTemplate:
-    """Returns a clique's template as it was in an earlier revision, which has stored the `hashed` fields."""
+def earlier_clique(current: CliqueTemplate, pod_templates: Json) -> CliqueTemplate:
+    """Returns a clique's template as it was in an earlier revision, which has stored these `pod_templates`."""
+    hashed = pod_templates["cliques"][current.name]
     pod_spec = hashed["podSpec"]
     return replace(
         current,
         labels=hashed["labels"],
         annotations=hashed["annotations"],
         pod_spec=pod_spec,
+        priority_class_name=pod_templates["priorityClassName"],
         volume_claims=tuple(hashed.get("volumeClaims", ())),
         claim_templates=claim_templates_of(pod_spec),
         has_gpus=any(map(has_nvidia_gpu, containers_of(pod_spec))),

@@ -196,6 +196,7 @@ def _clique(
         retention=",".join(key for key in ("whenDeleted", "whenScaled") if policy.get(key) == "Delete"),
         starts_after=starts_after,
         pod_spec=pod_spec,
+        priority_class_name=template.get("priorityClassName") or "",
         claim_templates=claim_templates_of(pod_spec),
         has_gpus=any(map(has_nvidia_gpu, containers_of(pod_spec))),
         mnnvl_group=_mnnvl_group(entry, group),

@@ -22,7 +22,7 @@ def asks_for_less_quota(replica: Replica, clique: Clique, template_hash: str) ->
     old = template_with_hash(replica, clique.template, template_hash)
     quotas = replica.cache.quotas_in(replica.pcs.namespace)
     return old is None or bool(
-        exceeded(usage_of(old.pod_spec, quotas), usage_of(clique.template.pod_spec, quotas))
+        exceeded(usage_of(_pod_spec(old), quotas), usage_of(_pod_spec(clique.template), quotas))
     )
 
 
@@ -53,4 +53,9 @@ def _for_schedulers(template: CliqueTemplate) -> tuple[Json, ...]:
         ]
         for kind in ("containers", "initContainers")
     }
-    return template.labels, template.annotations, template.pod_spec | containers
+    return template.labels, template.annotations, _pod_spec(template) | containers
+
+
+def _pod_spec(template: CliqueTemplate) -> Json:
+    priority = template.pod_spec.get("priorityClassName") or template.priority_class_name
+    return template.pod_spec | ({"priorityClassName": priority} if priority else {})

@@ -201,7 +201,7 @@ def _parse(generation_hash: str, layout: str, renewed: str, *texts: str) -> Revi
 def _earlier_clique(clique: CliqueTemplate, pod_templates: str) -> CliqueTemplate | None:
     """Returns None for a damaged revision, which then counts as lost."""
     with suppress(*_DAMAGE):
-        return earlier_clique(clique, decode_pod_templates(pod_templates)["cliques"][clique.name])
+        return earlier_clique(clique, decode_pod_templates(pod_templates))
     return None
 
 
