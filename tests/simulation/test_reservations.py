@@ -183,6 +183,22 @@ async def test_a_placeholder_whose_delete_never_follows_is_removed(then):
     assert (len(serving(sim, "v0")), has_its_room(sim)) == (4, True)
 
 
+@pytest.mark.parametrize(("priority", "is_gated"), [(0, True), (1, False)])
+async def test_a_placeholder_keeps_no_more_important_gang_waiting(priority, is_gated):
+    sim = site({"a": 2})
+    create(sim, [role("w", 1)])
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await die_once(sim, lambda: any(map(nodes.nominated_node, sim.world.all(PLACEHOLDER))))
+    edit_spec(sim, lambda spec: spec.update(updateStrategy={"paused": True}))
+    await sim.restart()
+    add_set(sim, "other", {"x": 1}, pod={"priority": priority})
+    await sim.wait(5)
+    (pod,) = of_set(sim, "other")
+    assert (bool(pod["spec"].get("schedulingGates")), is_bound(pod)) == (is_gated, not is_gated)
+    assert sim.world.all(PLACEHOLDER)
+
+
 async def test_an_update_goes_on_if_placeholders_are_refused():
     sim = await full(rivals=["gang"])
     sim.world.refuses_placeholders = True

@@ -124,13 +124,16 @@ class Reservations:
             if (key := self._keys.pop(each.pod.uid)) == each.pod:
                 self._capacity.cluster.remove_pod(key)
 
-    def show_as_kube_scheduler_sees(self, nodes: Container[str]) -> None:
-        """Until the trial ends, counts the placeholders on these nodes, and no reservation that lacks one."""
+    def show_as_kube_scheduler_sees(self, nodes: Container[str], priority: int) -> None:
+        """Until the trial ends, counts the placeholders on these nodes, and no reservation that lacks one.
+
+        For a pod of this priority, kube-scheduler ignores the nominations of less important pods.
+        """
         for each in self.all():
             if each.scheduling.node in nodes:
                 self._capacity.cluster.remove_pod(each.pod)
         for pod in self._placeholders.values():
-            if node_of(pod) in nodes:
+            if node_of(pod) in nodes and scheduling_of(pod).priority >= priority:
                 self._capacity.cluster.add_pod(key_of(pod), node_of(pod), scheduling_of(pod).info)
 
     def keep_from_other_pods(self) -> None:

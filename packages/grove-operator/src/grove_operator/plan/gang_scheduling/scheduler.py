@@ -262,7 +262,7 @@ class GangScheduler:
             not choice.victims
             and not any(group.old_pods for group, _ in chosen)
             and not (needs_record and self._has_record)
-            and self._is_free(choice)
+            and self._is_free(chosen, choice)
         )
         pods = [(live, pod, by_name[pod.name]) for group, pod in chosen if (live := group.clique.live)]
         due = [each for each in pods if self._needs_nomination(*each[1:], choice, may_ungate=may_ungate)]
@@ -299,10 +299,11 @@ class GangScheduler:
             return False
         return True
 
-    def _is_free(self, choice: Choice) -> bool:
+    def _is_free(self, chosen: Chosen, choice: Choice) -> bool:
         """Says whether kube-scheduler could bind the pods now."""
+        priority = min(scheduling_of(pod).priority for _, pod in chosen)
         with self._capacity.cluster.trial():
-            self._reservations.show_as_kube_scheduler_sees({each.node for each in choice.pods})
+            self._reservations.show_as_kube_scheduler_sees({each.node for each in choice.pods}, priority)
             return fits_at(self._capacity.cluster, choice.pods)
 
     def _count(self, chosen: Chosen, choice: Choice) -> None:
