@@ -292,8 +292,7 @@ def test_a_pod_that_is_rolled_back_leaves_no_room_to_its_successor(phase, faults
     assert len(story.faults("lost room")) == faults
 
 
-@pytest.mark.parametrize(("priority", "faults"), [(0, 1), (1, 0)])
-def test_a_more_important_pod_may_take_the_room_beside_a_pod_that_is_ending(priority, faults):
+def updated_beside_an_ending_pod():
     story = Story()
     story.change("node", lambda node: node["status"]["allocatable"].update({GPU: "5"}))
     story.add_pod("ending", is_plain=True)
@@ -301,6 +300,12 @@ def test_a_more_important_pod_may_take_the_room_beside_a_pod_that_is_ending(prio
     story.wait(5)
     story.edit(image="v2")
     story.delete("a")
+    return story
+
+
+@pytest.mark.parametrize(("priority", "faults"), [(0, 1), (1, 0)])
+def test_a_more_important_pod_may_take_the_room_beside_a_pod_that_is_ending(priority, faults):
+    story = updated_beside_an_ending_pod()
     story.add_pod("job", is_plain=True, priority=priority)
     story.wait(20)
     assert len(story.faults("lost room")) == faults
@@ -308,13 +313,7 @@ def test_a_more_important_pod_may_take_the_room_beside_a_pod_that_is_ending(prio
 
 @pytest.mark.parametrize(("gates", "faults"), [([], 0), ([{"name": "gate"}], 1)])
 def test_only_a_gated_successor_can_wait_for_a_pod_to_end_once_a_more_important_one_has_come(gates, faults):
-    story = Story()
-    story.change("node", lambda node: node["status"]["allocatable"].update({GPU: "5"}))
-    story.add_pod("ending", is_plain=True)
-    story.change("ending", lambda pod: pod["metadata"].update(deletionTimestamp="2026-01-01T00:00:00Z"))
-    story.wait(5)
-    story.edit(image="v2")
-    story.delete("a")
+    story = updated_beside_an_ending_pod()
     story.add_pod("new", image="v2", is_bound=False)
     story.change("new", lambda pod: pod["spec"].update(schedulingGates=gates))
     story.change("new", lambda pod: pod["status"].update(nominatedNodeName="node"))
