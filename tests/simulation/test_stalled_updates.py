@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from grove_api import kinds, labels
+from grove_operator.model import watched
 from grove_operator.plan.status.patch import status_patch
 from simulation import nodes
 from simulation.gang_sets import add_priority_class, add_set, is_bound, of_set, site
@@ -257,3 +258,44 @@ async def test_a_higher_priority_gets_past_lost_pods_that_wait_for_room(shape):
     edit_spec(sim, lambda spec: spec["template"].update(priorityClassName="high"))
     await sim.wait(900)
     assert len(serving(sim, "v1")) == 3
+
+
+@shapes
+@pytest.mark.parametrize("image", ["v0", "v1"], ids=["undo", "correction"])
+async def test_a_lower_priority_does_not_spread_to_lost_pods(shape, image):
+    def edit(image, priority):
+        set_images(sim, ["w"], image)
+        edit_spec(sim, lambda spec: spec["template"].update(priorityClassName=priority))
+
+    sim = site({"a": 3})
+    for value, priority in enumerate(("low", "medium", "high"), 1):
+        add_priority_class(sim, priority, value)
+    group = {"replicas": 3, "minAvailable": 3} if shape == "group" else None
+    create(sim, [role("w", 1 if group else 3)], group=group, priorityClassName="high")
+    await sim.settle()
+    edit("broken", "low")
+    await sim.wait(10)
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
+    add_set(sim, "other", {"x": 3}, priorityClassName="medium")
+    await sim.wait(30)
+    assert sorted(pod["spec"]["priorityClassName"] for pod in of_set(sim, "model")) == ["high", "high", "low"]
+    edit(image, "high")
+    await sim.wait(900)
+    assert [pod["spec"]["priorityClassName"] for pod in serving(sim, image)] == ["high"] * 3
+
+
+async def test_a_lost_pod_gets_the_newest_priority_if_its_own_class_has_been_deleted():
+    sim = site({"a": 2})
+    for priority in ("former", "renamed"):
+        add_priority_class(sim, priority, 1)
+    create(
+        sim, [role("w", 2, minimum=1)], priorityClassName="former", spec={"updateStrategy": {"paused": True}}
+    )
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec["template"].update(priorityClassName="renamed"))
+    sim.world.remove(watched.PRIORITY_CLASS, "former")
+    await sim.wait(10)
+    sim.world.remove(kinds.POD, name(serving(sim)[0]))
+    await sim.wait(30)
+    assert [pod["spec"]["priorityClassName"] for pod in serving(sim)] == ["former", "renamed"]

@@ -182,7 +182,7 @@ def names_own_priority(pod_spec: Json) -> bool:
     return bool(pod_spec.get("priorityClassName")) or pod_spec.get("priority") is not None
 
 
-def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Object, *, gated: bool) -> Json:
+def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: PodClique, *, gated: bool) -> Json:
     pcs = replica.pcs
     variables = pod_environment.of_pod(
         pcs.namespace,
@@ -203,7 +203,7 @@ def _shared_spec(replica: Replica, backend: Backend, clique: Clique, live: Objec
     if (
         backend.name == DEFAULT_SCHEDULER
         and not names_own_priority(spec)
-        and (name := priority_class_of(replica))
+        and (name := priority_class_of(replica, clique.template, live.template_hash))
     ):
         spec["priorityClassName"] = name
     return spec | {

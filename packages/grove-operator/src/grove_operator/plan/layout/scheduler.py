@@ -11,11 +11,12 @@ from grove_operator.model import watched
 from grove_operator.model.cache import REPLICA
 from grove_operator.model.capacity import Wait
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.model.template import Template
+from grove_operator.model.template import CliqueTemplate, Template
 from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gang_assignment import BASE_ENTRY
 from grove_operator.plan.layout.health import pods_of
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import template_with_hash
 from grove_operator.plan.layout.topology import why_level_is_missing
 
 
@@ -91,12 +92,19 @@ def awaited_level(replica: Replica, gang: Gang) -> str:
     )
 
 
-def priority_class_of(replica: Replica) -> str:
-    """Returns the PriorityClass of the set's pods that name none, under gang scheduling. A missing one is left out."""
-    capacity, name = replica.snapshot.capacity, replica.template.priority_class_name
-    return (
-        name if capacity and (replica.snapshot.is_dry_run or capacity.priority_classes.get("", name)) else ""
-    )
+def priority_class_of(replica: Replica, clique: CliqueTemplate, template_hash: str) -> str:
+    """Returns the PriorityClass that gang scheduling gives a pod of this hash if its spec names none.
+
+    It is that of the pod's own revision, so that a mistaken edit does not spread. If that class does not exist it is
+    the newest template's, and if neither does there is none.
+    """
+    if (capacity := replica.snapshot.capacity) is None:
+        return ""
+    earlier = template_with_hash(replica, clique, template_hash) if template_hash != clique.digest else None
+    for name in ((earlier or clique).priority_class_name, replica.template.priority_class_name):
+        if not name or replica.snapshot.is_dry_run or capacity.priority_classes.get("", name):
+            return name
+    return ""
 
 
 def missing_priority_class(snapshot: Snapshot, template: Template) -> str:

@@ -16,7 +16,7 @@ from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.pod_groups import pods_to_regroup
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.required_domain import is_tied_to_old_domain
-from grove_operator.plan.layout.scheduler import scheduler_of, uses_gang_scheduling
+from grove_operator.plan.layout.scheduler import priority_class_of, scheduler_of, uses_gang_scheduling
 
 
 def misdirected_pods(
@@ -74,12 +74,21 @@ def stuck_pods(
 
 def _without_priority(replica: Replica, clique: Clique, pods: list[Pod]) -> list[Pod]:
     """Returns the gated pods that were created before their template's PriorityClass, and so cannot preempt."""
-    capacity, name = replica.snapshot.capacity, replica.template.priority_class_name
-    found = capacity.priority_classes.get("", name) if capacity and name else None
-    if found is None or clique.live is None or names_own_priority(clique.live.spec["podSpec"]):
+    capacity = replica.snapshot.capacity
+    if capacity is None or clique.live is None or names_own_priority(clique.live.spec["podSpec"]):
         return []
-    older = [pod for pod in pods if pod.has_our_gate and pod.created <= found.created + 1]
+    gated = [pod for pod in pods if pod.has_our_gate]
+    hashes = {pod.template_hash for pod in gated}
+    names = {each: priority_class_of(replica, clique.template, each) for each in hashes}
+    older = [
+        pod
+        for pod in gated
+        if (found := capacity.priority_classes.get("", names[pod.template_hash]))
+        and pod.created <= found.created + 1
+        and pod.scheduling
+        and pod.scheduling.priority_class != found.name
+    ]
+    if not older:
+        return []
     gang = Gang(clique.gang, [clique], replica.live_gang(clique.gang), clique.entry)
-    if not older or not uses_gang_scheduling(replica, gang):
-        return []
-    return [pod for pod in older if pod.scheduling and pod.scheduling.priority_class != name]
+    return older if uses_gang_scheduling(replica, gang) else []
