@@ -7,7 +7,8 @@ import pytest
 from grove_api import kinds, labels
 from grove_operator.controller import reconciler
 from grove_operator.model import watched
-from simulation import nodes
+from grove_operator.runtime.errors import ApiError
+from simulation import nodes, quotas
 from simulation.gang_sets import site
 from simulation.quotas import set_quota
 from simulation.run import Simulation
@@ -312,12 +313,17 @@ async def test_one_free_gpu_wakes_one_of_many_waiting_gangs(monkeypatch):
     assert len(planned) < 8
 
 
+@pytest.mark.parametrize("gpus", [1, 2])
 @pytest.mark.parametrize("minimum", [1, 3])
-async def test_a_full_quota_does_not_give_a_broken_template_to_lost_pods(minimum):
-    sim = site({"a": 4})
+async def test_a_full_quota_does_not_give_a_broken_template_to_lost_pods(minimum, gpus):
+    def broken(spec):
+        container = spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"][0]
+        container.update(image="broken", resources={side: {nodes.GPU: str(gpus)} for side in nodes.ONE_GPU})
+
+    sim = site({"a": 5})
     create(sim, [role("w", 4, minimum=minimum)])
     await sim.settle()
-    set_images(sim, ["w"], "broken")
+    edit_spec(sim, broken)
     await sim.wait(10)
     set_quota(sim.world, gpus=0)
     for pod in sim.world.live(kinds.POD):
@@ -328,17 +334,44 @@ async def test_a_full_quota_does_not_give_a_broken_template_to_lost_pods(minimum
     assert sorted(images(sim)) == ["broken", "v0", "v0", "v0"]
 
 
-async def test_a_template_that_asks_for_less_gets_past_lost_pods_that_the_quota_refuses():
+@pytest.mark.parametrize("may_watch_quotas", [True, False])
+async def test_a_template_that_asks_for_less_gets_past_lost_pods_that_the_quota_refuses(may_watch_quotas):
+    def refuse_gpus(world, pod, *, is_dry_run):
+        if nodes.gpus_of(pod):
+            raise ApiError(403, "Forbidden", f'pods "{name(pod)}" is forbidden: exceeded quota: team')
+
     def without_gpus(spec):
         spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"] = [{"name": "main", "image": "v1"}]
 
     sim = site({"a": 3})
     create(sim, [role("w", 3)])
     await sim.settle()
-    set_quota(sim.world, gpus=0)
+    if may_watch_quotas:
+        set_quota(sim.world, gpus=0)
+    else:
+        sim.process.reconciler.set_served(kinds.QUOTA, "resourcequotas is forbidden")
+        sim.world.admission_plugins.append(refuse_gpus)
     for pod in sim.world.live(kinds.POD):
         sim.world.remove(kinds.POD, name(pod))
     await sim.wait(10)
     edit_spec(sim, without_gpus)
+    await sim.wait(400)
+    assert len(serving(sim, "v1")) == 3
+
+
+async def test_a_request_below_the_default_gets_past_lost_pods_that_the_quota_refuses(monkeypatch):
+    def with_one_gpu(spec):
+        container = spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"][0]
+        container.update(image="v1", resources=nodes.ONE_GPU)
+
+    monkeypatch.setattr(quotas, "gpus_of", lambda pod: nodes.gpus_of(pod) or 4)  # As a LimitRange does.
+    sim = site({"a": 3})
+    create(sim, [role("w", 3, gpu=False)])
+    await sim.settle()
+    set_quota(sim.world, gpus=3)
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(10)
+    edit_spec(sim, with_one_gpu)
     await sim.wait(400)
     assert len(serving(sim, "v1")) == 3

@@ -7,6 +7,7 @@ from grove_api import kinds, labels
 from grove_operator.model import watched
 from grove_operator.plan.status.patch import status_patch
 from simulation import nodes
+from simulation.edits import CLAIM
 from simulation.gang_sets import add_priority_class, add_set, is_bound, of_set, site
 from simulation.run import Simulation
 from simulation.small_sets import (
@@ -299,3 +300,26 @@ async def test_a_lost_pod_gets_the_newest_priority_if_its_own_class_has_been_del
     sim.world.remove(kinds.POD, name(serving(sim)[0]))
     await sim.wait(30)
     assert [pod["spec"]["priorityClassName"] for pod in serving(sim)] == ["former", "renamed"]
+
+
+async def test_dropping_a_volume_claim_gets_past_lost_pods_whose_volumes_are_on_a_lost_node():
+    sim, worker = site({"a": 3}), role("w", 3)
+    worker["spec"]["podSpec"]["volumes"] = [{"name": "weights", "emptyDir": {}}]
+    create(sim, [worker | {"volumeClaimTemplates": [CLAIM]}])
+    for index in range(3):
+        claim = {"metadata": {"name": f"weights-model-0-w-{index}"}, "spec": {"volumeName": "disk"}}
+        sim.world.create(watched.VOLUME_CLAIM, claim | {"status": {"phase": "Bound"}})
+    sim.world.create(watched.VOLUME, {"metadata": {"name": "disk"}, "spec": {}})
+    await sim.settle()
+    assert len(serving(sim)) == 3
+    term = {"matchExpressions": [{"key": nodes.RACK, "operator": "In", "values": ["lost"]}]}
+    sim.world.patch(
+        watched.VOLUME, "disk", {"spec": {"nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}}
+    )
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(10)
+    assert not serving(sim)
+    edit_spec(sim, lambda spec: spec["template"]["cliques"][0].update(volumeClaimTemplates=None))
+    await sim.wait(900)
+    assert len(serving(sim)) == 3

@@ -3,6 +3,7 @@
 Only then is such a pod in the way of its update. Replacing it otherwise gains nothing, and spreads a broken template.
 """
 
+from grove_api import kinds
 from grove_operator.model.quotas import exceeded, usage_of
 from grove_operator.model.template import CliqueTemplate
 from grove_operator.plan.layout.components import Clique
@@ -17,13 +18,23 @@ _NOT_READ_BY_SCHEDULERS = frozenset(
 """Fields of a container."""
 
 
-def asks_for_less_quota(replica: Replica, clique: Clique, template_hash: str) -> bool:
-    """Says whether a quota charges the newest template less than that of this hash. True if that one is lost."""
+def may_cost_less_quota(replica: Replica, clique: Clique, template_hash: str) -> bool:
+    """Says whether a quota may charge the newest template less than that of this hash. True if that is unknown.
+
+    The old template's measured charge counts too, since an edit can shed a LimitRange's default or an injected sidecar.
+    """
+    if not may_fit_elsewhere(replica, clique, template_hash):
+        return False
     old = template_with_hash(replica, clique.template, template_hash)
+    cannot_watch_quotas = bool(replica.cache.served.get(kinds.QUOTA))
+    if old is None or cannot_watch_quotas:
+        return True
     quotas = replica.cache.quotas_in(replica.pcs.namespace)
-    return old is None or bool(
-        exceeded(usage_of(_pod_spec(old), quotas), usage_of(_pod_spec(clique.template), quotas))
-    )
+    charge, queue = usage_of(_pod_spec(old), quotas), replica.state.quota_queues.get(replica.pcs.namespace)
+    measurements = queue.measurements.get(replica.pcs.name, {}) if queue else {}
+    if measured := measurements.get((clique.template.name, template_hash)):
+        charge |= measured.amounts
+    return bool(exceeded(charge, usage_of(_pod_spec(clique.template), quotas)))
 
 
 def may_fit_elsewhere(replica: Replica, clique: Clique, template_hash: str) -> bool:
@@ -45,7 +56,7 @@ def member_may_fit_elsewhere(replica: Replica, member: Clique) -> bool:
     )
 
 
-def _for_schedulers(template: CliqueTemplate) -> tuple[Json, ...]:
+def _for_schedulers(template: CliqueTemplate) -> tuple[object, ...]:
     containers = {
         kind: [
             {key: value for key, value in each.items() if key not in _NOT_READ_BY_SCHEDULERS}
@@ -53,7 +64,7 @@ def _for_schedulers(template: CliqueTemplate) -> tuple[Json, ...]:
         ]
         for kind in ("containers", "initContainers")
     }
-    return template.labels, template.annotations, _pod_spec(template) | containers
+    return template.labels, template.annotations, template.volume_claims, _pod_spec(template) | containers
 
 
 def _pod_spec(template: CliqueTemplate) -> Json:

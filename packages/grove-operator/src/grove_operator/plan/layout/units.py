@@ -14,7 +14,7 @@ from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.plan.layout.breach import has_been_ready, was_ready
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.corrections import (
-    asks_for_less_quota,
+    may_cost_less_quota,
     may_fit_elsewhere,
     member_may_fit_elsewhere,
 )
@@ -133,7 +133,7 @@ def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[
 def _refused_since(replica: Replica, clique: Clique, template_hash: str) -> float:
     """Returns since when a lost pod of an old template is refused for something that the newest may correct."""
     failures = _create_failures(replica, clique)
-    if failures and not asks_for_less_quota(replica, clique, template_hash):
+    if failures and not may_cost_less_quota(replica, clique, template_hash):
         failures = [each for each in failures if QUOTA not in each.description]
     return min((each.since for each in failures), default=math.inf)
 
