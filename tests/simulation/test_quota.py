@@ -313,39 +313,13 @@ async def test_one_free_gpu_wakes_one_of_many_waiting_gangs(monkeypatch):
     assert len(planned) < 8
 
 
-@pytest.mark.parametrize("gpus", [1, 2])
-@pytest.mark.parametrize("minimum", [1, 3])
-async def test_a_full_quota_does_not_give_a_broken_template_to_lost_pods(minimum, gpus):
-    def broken(spec):
-        container = spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"][0]
-        container.update(image="broken", resources={side: {nodes.GPU: str(gpus)} for side in nodes.ONE_GPU})
-
-    sim = site({"a": 5})
-    create(sim, [role("w", 4, minimum=minimum)])
-    await sim.settle()
-    edit_spec(sim, broken)
-    await sim.wait(10)
-    set_quota(sim.world, gpus=0)
-    for pod in sim.world.live(kinds.POD):
-        sim.world.remove(kinds.POD, name(pod))
-    await sim.wait(200)
-    set_quota(sim.world)
-    await sim.wait(20)
-    assert sorted(images(sim)) == ["broken", "v0", "v0", "v0"]
+def refuse_gpus(world, pod, *, is_dry_run):
+    """Acts as a full quota that the operator may not watch."""
+    if nodes.gpus_of(pod):
+        raise ApiError(403, "Forbidden", f'pods "{name(pod)}" is forbidden: exceeded quota: team')
 
 
-@pytest.mark.parametrize("may_watch_quotas", [True, False])
-async def test_a_template_that_asks_for_less_gets_past_lost_pods_that_the_quota_refuses(may_watch_quotas):
-    def refuse_gpus(world, pod, *, is_dry_run):
-        if nodes.gpus_of(pod):
-            raise ApiError(403, "Forbidden", f'pods "{name(pod)}" is forbidden: exceeded quota: team')
-
-    def without_gpus(spec):
-        spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"] = [{"name": "main", "image": "v1"}]
-
-    sim = site({"a": 3})
-    create(sim, [role("w", 3)])
-    await sim.settle()
+async def lose_pods_under_a_full_quota(sim, seconds, *, may_watch_quotas=True):
     if may_watch_quotas:
         set_quota(sim.world, gpus=0)
     else:
@@ -353,7 +327,55 @@ async def test_a_template_that_asks_for_less_gets_past_lost_pods_that_the_quota_
         sim.world.admission_plugins.append(refuse_gpus)
     for pod in sim.world.live(kinds.POD):
         sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(seconds)
+
+
+async def after_the_shortage(sim):
+    set_quota(sim.world)
+    sim.world.admission_plugins.clear()
+    await sim.wait(400)
+    return sorted(images(sim))
+
+
+@pytest.mark.parametrize("case", ["image only", "more GPUs", "sidecar", "unwatched quota"])
+@pytest.mark.parametrize("minimum", [1, 3])
+async def test_a_full_quota_does_not_give_a_broken_template_to_lost_pods(monkeypatch, minimum, case):
+    def broken(spec):
+        entry = spec["template"]["cliques"][0]
+        entry["annotations"] = {} if case == "image only" else {"version": "2"}
+        limits = {nodes.GPU: "2" if case == "more GPUs" else "1"}
+        entry["spec"]["podSpec"]["containers"][0].update(image="broken", resources={"limits": limits})
+
+    monkeypatch.setattr(quotas, "gpus_of", lambda pod: nodes.gpus_of(pod) + (case == "sidecar"))
+    sim = site({"a": 5})
+    create(sim, [role("w", 4, minimum=minimum)])
+    await sim.settle()
+    edit_spec(sim, broken)
     await sim.wait(10)
+    await lose_pods_under_a_full_quota(sim, 200, may_watch_quotas=case != "unwatched quota")
+    assert await after_the_shortage(sim) == ["broken", "v0", "v0", "v0"]
+
+
+@pytest.mark.parametrize("delay", ["4h", "30s"])
+async def test_a_full_quota_does_not_give_a_broken_image_to_lost_group_replicas(delay):
+    sim = site({"a": 4})
+    create(sim, [role("w")], group={"replicas": 4, "minAvailable": 3}, terminationDelay=delay)
+    await sim.settle()
+    set_images(sim, ["w"], "broken")
+    await sim.wait(10)
+    await lose_pods_under_a_full_quota(sim, 200)
+    assert await after_the_shortage(sim) == ["broken", "v0", "v0", "v0"]
+
+
+@pytest.mark.parametrize("may_watch_quotas", [True, False])
+async def test_a_template_that_asks_for_less_gets_past_lost_pods_that_the_quota_refuses(may_watch_quotas):
+    def without_gpus(spec):
+        spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"] = [{"name": "main", "image": "v1"}]
+
+    sim = site({"a": 3})
+    create(sim, [role("w", 3)])
+    await sim.settle()
+    await lose_pods_under_a_full_quota(sim, 10, may_watch_quotas=may_watch_quotas)
     edit_spec(sim, without_gpus)
     await sim.wait(400)
     assert len(serving(sim, "v1")) == 3
@@ -368,10 +390,8 @@ async def test_a_request_below_the_default_gets_past_lost_pods_that_the_quota_re
     sim = site({"a": 3})
     create(sim, [role("w", 3, gpu=False)])
     await sim.settle()
+    await lose_pods_under_a_full_quota(sim, 10)
     set_quota(sim.world, gpus=3)
-    for pod in sim.world.live(kinds.POD):
-        sim.world.remove(kinds.POD, name(pod))
-    await sim.wait(10)
     edit_spec(sim, with_one_gpu)
     await sim.wait(400)
     assert len(serving(sim, "v1")) == 3
