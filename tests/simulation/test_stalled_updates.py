@@ -323,3 +323,33 @@ async def test_dropping_a_volume_claim_gets_past_lost_pods_whose_volumes_are_on_
     edit_spec(sim, lambda spec: spec["template"]["cliques"][0].update(volumeClaimTemplates=None))
     await sim.wait(900)
     assert len(serving(sim)) == 3
+
+
+@shapes
+@pytest.mark.parametrize("when", ["before the edit", "during a pause"])
+async def test_a_higher_priority_brings_back_a_role_whose_node_is_lost(shape, when):
+    def lose_node():
+        sim.world.remove(kinds.NODE, "a")
+        for pod in of_set(sim, "model"):
+            sim.world.remove(kinds.POD, name(pod))
+
+    sim = site({"a": 3})
+    for value, priority in enumerate(("low", "medium", "high"), 1):
+        add_priority_class(sim, priority, value)
+    group = {"replicas": 3, "minAvailable": 3} if shape == "group" else None
+    create(sim, [role("w", 1 if group else 3)], group=group, priorityClassName="low")
+    await sim.settle()
+    nodes.add_node(sim.world, "b", "b", 3)
+    add_set(sim, "other", {"x": 3}, priorityClassName="medium")
+    await sim.settle()
+    if when == "before the edit":
+        lose_node()
+        await sim.wait(5)
+    else:
+        edit_spec(sim, lambda spec: spec.update(updateStrategy={"paused": True}))
+    edit_spec(sim, lambda spec: spec["template"].update(priorityClassName="high"))
+    await sim.wait(5)
+    if when == "during a pause":
+        lose_node()
+    await sim.wait(200)
+    assert [pod["spec"]["priorityClassName"] for pod in serving(sim)] == ["high"] * 3

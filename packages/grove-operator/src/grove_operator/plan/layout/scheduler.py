@@ -1,5 +1,7 @@
 """Which scheduler places a gang."""
 
+import math
+from operator import itemgetter
 from typing import NamedTuple
 
 from grove_api import labels
@@ -95,16 +97,18 @@ def awaited_level(replica: Replica, gang: Gang) -> str:
 def priority_class_of(replica: Replica, clique: CliqueTemplate, template_hash: str) -> str:
     """Returns the PriorityClass that gang scheduling gives a pod of this hash if its spec names none.
 
-    It is that of the pod's own revision, so that a mistaken edit does not spread. If that class does not exist it is
-    the newest template's, and if neither does there is none.
+    That is the higher of its own revision's and the newest template's, so that during an update a lost pod can always
+    take back the room that either would have. A class that does not exist is left out.
     """
-    if (capacity := replica.snapshot.capacity) is None:
-        return ""
+    capacity, newest = replica.snapshot.capacity, replica.template.priority_class_name
+    if capacity is None or replica.snapshot.is_dry_run:
+        return newest if capacity else ""
     earlier = template_with_hash(replica, clique, template_hash) if template_hash != clique.digest else None
-    for name in ((earlier or clique).priority_class_name, replica.template.priority_class_name):
-        if not name or replica.snapshot.is_dry_run or capacity.priority_classes.get("", name):
-            return name
-    return ""
+    names = newest, (earlier or clique).priority_class_name
+    value, name = max(
+        ((capacity.priority_of(each) if each else 0, each) for each in names), key=itemgetter(0)
+    )
+    return name if value > -math.inf else ""
 
 
 def missing_priority_class(snapshot: Snapshot, template: Template) -> str:

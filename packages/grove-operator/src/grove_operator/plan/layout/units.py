@@ -216,7 +216,9 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         unready_since=min([math.inf, *refused, *(pod.unready_since for pod in pods if not pod.ready)]),
         holds_up_anchor=not (is_scheduled or members[0].is_scaled)
         and any(
-            member_may_fit_elsewhere(replica, each) or cannot_create_pods(replica, each) for each in members
+            member_may_fit_elsewhere(replica, each)
+            or (each.live and _refused_since(replica, each, each.live.template_hash) < math.inf)
+            for each in members
         ),
         waits_for_gang=not pods or any(map(_waits_for_gang, pods)),
         waits_for_others=any(_is_in_group(group, key, members) for pod in pods for key, _ in pod.awaits),
