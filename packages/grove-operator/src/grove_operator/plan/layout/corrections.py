@@ -32,9 +32,8 @@ def may_cost_less_quota(replica: Replica, clique: Clique, template_hash: str) ->
         return _resources(old) != _resources(new)
     quotas = replica.cache.quotas_in(replica.pcs.namespace)
     charge = usage_of(_pod_spec(old), quotas)
-    if _resource_names(old) != _resource_names(
-        new
-    ):  # A request may have taken the place of a LimitRange's default.
+    if _resource_names(old) != _resource_names(new):
+        # A request may have taken the place of a LimitRange's default.
         charge |= _measured(replica, old, template_hash)
     return bool(exceeded(charge, usage_of(_pod_spec(new), quotas)))
 
