@@ -314,7 +314,7 @@ async def test_one_free_gpu_wakes_one_of_many_waiting_gangs(monkeypatch):
 
 
 def refuse_gpus(world, pod, *, is_dry_run):
-    """Acts as a full quota that the operator may not watch."""
+    """Acts as a full quota that the operator is not allowed to watch."""
     if nodes.gpus_of(pod):
         raise ApiError(403, "Forbidden", f'pods "{name(pod)}" is forbidden: exceeded quota: team')
 

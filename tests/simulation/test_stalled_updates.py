@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from grove_api import kinds, labels
 from grove_operator.model import watched
 from grove_operator.plan.status.patch import status_patch
+from grove_operator.runtime.errors import ApiError
 from simulation import nodes
 from simulation.edits import CLAIM
 from simulation.gang_sets import add_priority_class, add_set, is_bound, of_set, site
@@ -352,4 +353,32 @@ async def test_a_higher_priority_brings_back_a_role_whose_node_is_lost(shape, wh
     if when == "during a pause":
         lose_node()
     await sim.wait(200)
+    if (shape, when) == ("group", "before the edit"):  # Replicas that have served go only within the budget.
+        assert sorted(pod["spec"]["priorityClassName"] for pod in of_set(sim, "model")) == [
+            "high",
+            "low",
+            "low",
+        ]
+        budget = {"rollingUpdate": {"maxUnavailable": 3}}
+        edit_spec(sim, lambda spec: spec["template"]["podCliqueScalingGroups"][0].update(budget))
+        await sim.wait(200)
     assert [pod["spec"]["priorityClassName"] for pod in serving(sim)] == ["high"] * 3
+
+
+async def test_a_broken_image_does_not_spread_to_group_replicas_whose_lost_pods_cannot_be_created():
+    def refuse(world, pod, *, is_dry_run):
+        if not is_dry_run:
+            raise ApiError(500, "InternalError", "etcdserver: mvcc: database space exceeded")
+
+    sim = site({"a": 4})
+    create(sim, [role("w")], group={"replicas": 4, "minAvailable": 3})
+    await sim.settle()
+    set_images(sim, ["w"], "broken")
+    await sim.wait(10)
+    sim.world.admission_plugins.append(refuse)
+    for pod in of_set(sim, "model"):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(200)
+    sim.world.admission_plugins.remove(refuse)
+    await sim.wait(400)
+    assert (len(broken(sim)), len(serving(sim))) == (1, 3)

@@ -82,10 +82,9 @@ class UpdateBudget(NamedTuple):
     def _stuck_at(self, units: Sequence[Unit[K]]) -> Callable[[Unit[K]], float]:
         """Returns a function that gives the time from which the budget stops counting an unready old unit.
 
-        That never comes while a unit that has been Ready still has a pod that has started. Any other adds nothing to
-        the availability, and unlike a Deployment's pod it can keep the new units from starting: they may wait for its
-        gang to be scheduled, or for it as a rank of one model. A corrected template could then never become available
-        one unit at a time.
+        That never comes for a unit that has been Ready. One that has not adds nothing to the availability, and unlike
+        a Deployment's pod it can keep the new units from starting: they may wait for its gang to be scheduled, or for
+        it as a rank of one model. A corrected template could then never become available one unit at a time.
         """
         is_down = all(unit.ready_since is None for unit in units if not unit.is_surge)
         new = [unit for unit in units if not unit.is_old and unit.ready_since is None]
@@ -94,18 +93,15 @@ class UpdateBudget(NamedTuple):
         await_anchor = all(unit.waits_for_gang for unit in new)
 
         def stuck_at(unit: Unit[K]) -> float:
-            blocks_anchor = unit.holds_up_anchor and await_anchor
             if unit.was_ready:
-                return (
-                    unit.unready_since + _STUCK_AFTER if blocks_anchor and not unit.has_started else math.inf
-                )
+                return math.inf
             # A Coherent step begins only once every earlier one is available, and its anchor needs all that it takes.
             if self.is_coherent or (is_down and not self.has_run):
                 return -math.inf
             if await_others and unit.has_failed:  # Gang termination must not start the wait again and again.
                 return min(unit.unready_since, self.progressed_at) + _STUCK_AFTER
             # An undo spreads nothing new, and must not wait for a unit of its own revision that has no node.
-            is_in_the_way = self.is_undo or blocks_anchor
+            is_in_the_way = self.is_undo or (unit.holds_up_anchor and await_anchor)
             if is_in_the_way or (await_others and not self.is_recreated):
                 return unit.unready_since + _STUCK_AFTER
             return math.inf

@@ -28,7 +28,7 @@ def may_cost_less_quota(replica: Replica, clique: Clique, template_hash: str) ->
     old, new = template_with_hash(replica, clique.template, template_hash), clique.template
     if old is None:
         return True
-    if replica.cache.served.get(kinds.QUOTA):  # The operator may not watch quotas.
+    if replica.cache.served.get(kinds.QUOTA):  # The operator is not allowed to watch quotas.
         return _resources(old) != _resources(new)
     quotas = replica.cache.quotas_in(replica.pcs.namespace)
     charge = usage_of(_pod_spec(old), quotas)

@@ -97,8 +97,8 @@ def awaited_level(replica: Replica, gang: Gang) -> str:
 def priority_class_of(replica: Replica, clique: CliqueTemplate, template_hash: str) -> str:
     """Returns the PriorityClass that gang scheduling gives a pod of this hash if its spec names none.
 
-    That is the higher of its own revision's and the newest template's, so that during an update a lost pod can always
-    take back the room that either would have. A class that does not exist is left out.
+    That is the higher of its own revision's and the newest template's, so that an update never makes a lost pod less
+    important than it was, and a raised priority helps at once. A class that does not exist is left out.
     """
     capacity, newest = replica.snapshot.capacity, replica.template.priority_class_name
     if capacity is None or replica.snapshot.is_dry_run:

@@ -73,7 +73,7 @@ def stuck_pods(
 
 
 def _without_priority(replica: Replica, clique: Clique, pods: list[Pod]) -> list[Pod]:
-    """Returns the gated pods that were created before their template's PriorityClass, and so cannot preempt."""
+    """Returns the gated pods that were created before their PriorityClass existed, and so cannot preempt."""
     capacity = replica.snapshot.capacity
     if capacity is None or clique.live is None or names_own_priority(clique.live.spec["podSpec"]):
         return []
