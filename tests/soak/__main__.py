@@ -62,11 +62,14 @@ def _report(folder, errors):
     )
     if working < _LEAST_WORKING:
         errors = [*errors, "outages took too much of the day for it to count: run fewer --jobs"]
-    if sum(each["name"] == "traffic" for each in history.notes["event"]) > 2 and not history.rescales:
+    if (
+        sum(each["name"] == "traffic" for each in history.notes["event"]) > 2
+        and not history.notes["autoscaled"]
+    ):
         errors = [*errors, "no autoscaler has followed the traffic"]
     accepted = ", ".join(f"{count} {what}" for what, count in sorted(verdict.accepted.items()))
     summary = f"{len(history.notes['event'])} events, {verdict.mean_fill():.0%} full, {1 - working:.0%} in outages, "
-    summary += f"{len(history.rescales)} rescales, "
+    summary += f"{len(history.notes['autoscaled'])} rescales, "
     summary += f"ended {history.ended - history.calmed:.0f} s after them; accepted: {accepted}"
     return [summary, *map(str, verdict.faults), *errors], {each.rule for each in verdict.faults} | set(errors)
 

@@ -1,6 +1,7 @@
 """One seed: fill a cluster, draw events for a time, give the sets room, and wait until all is at rest."""
 
 import math
+import re
 import shutil
 import threading
 import time
@@ -31,6 +32,9 @@ _OUTAGE_EVERY = 9
 """One event in this many is a fault of `make chaos`. With more, the operator would seldom be expected to act."""
 _SETTLING_SECONDS = 300
 _SLOW_ANSWER_SECONDS = 0.5
+_RESCALED = re.compile(
+    r'^I(\d{4} \S+) .*"Successfully rescaled" .*HPA="(.+?)" .*desiredReplicas=(\d+)', re.MULTILINE
+)
 
 
 def run(seed, seconds, names, folder, variables):
@@ -61,6 +65,7 @@ def run(seed, seconds, names, folder, variables):
             thread.join()
         jobs.is_open = False
         _settle(day)
+        note_rescales(recorder, cluster.sandbox.state.log("controller-manager").read_text())
         if not trial.operator.is_running():
             errors.append("the operator has exited")
         return errors
@@ -204,3 +209,15 @@ def _settle(day):
     day.recorder.note("ended")
     for at, request in writes():
         day.recorder.note("write", at=at, request=request)
+
+
+def note_rescales(recorder, log):
+    """Notes each size that an autoscaler has set, from the controller manager's log.
+
+    An autoscaler's status does not show them all: it scales first, and does not retry a status write that conflicts.
+    """
+    now = datetime.now().astimezone()
+    for stamp, role, replicas in _RESCALED.findall(log):
+        year = now.year - (stamp[:4] > f"{now:%m%d}")  # The log has local times without a year.
+        at = datetime.strptime(f"{year}{stamp}", "%Y%m%d %H:%M:%S.%f").astimezone().timestamp()
+        recorder.note("autoscaled", at=at, role=role, replicas=int(replicas))

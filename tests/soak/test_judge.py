@@ -106,6 +106,17 @@ def test_a_scale_in_excuses_as_many_deletes_as_a_user_asked_for(is_asked, faults
     assert len(story.faults(WRONG_DELETE)) == faults
 
 
+@pytest.mark.parametrize(("replicas", "seconds_later", "faults"), [(3, 1, 0), (2, 1, 1), (3, 20, 1)])
+def test_an_autoscaler_excuses_only_the_size_that_it_set_then(replicas, seconds_later, faults):
+    story = Story()
+    story.wait(5)
+    story.resize(3)
+    story.delete("a")
+    story.wait(seconds_later)
+    story.note("autoscaled", role=f"team-a/{CLIQUE}", replicas=replicas)
+    assert len(story.faults(WRONG_DELETE)) == faults
+
+
 @pytest.mark.parametrize(("seconds", "faults"), [(10, 3), (20, 0)])
 def test_gang_termination_waits_for_its_delay(seconds, faults):
     story = Story(minimum=4)

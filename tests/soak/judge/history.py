@@ -11,6 +11,7 @@ A note has its kind in `note`:
 | `deleted`, `evicted` | That the run removed the pod with this `uid`. An eviction was sent at `since` |
 | `set deleted` | That the `set` was being deleted or restored from `since` |
 | `scaled` | That the run set the `replicas` of the `role` |
+| `autoscaled` | That an autoscaler logged that it had set the `replicas` of the `role` |
 | `rejecting` | That the `node` rejected pods from `since` |
 | `write` | A `request` by the operator |
 """
@@ -19,7 +20,7 @@ import json
 from collections import defaultdict
 
 _HPA = "HorizontalPodAutoscaler"
-_STATUS_SECONDS = 10
+_LOG_SECONDS = 10
 
 
 class History:
@@ -32,8 +33,6 @@ class History:
         )
         self.changes = _in_stored_order(changes)
         """Each is (time, type, object)."""
-        self.rescales = _rescales(self.changes)
-        """Each is (time, role, replicas), for a size that an autoscaler says it has set."""
         self._outages = _merged(sorted((each["since"], each["at"]) for each in self.notes["outage"]))
         # A drain's eviction of a pod that is already terminating always succeeds, so the first note counts.
         removals = sorted(self.notes["deleted"] + self.notes["evicted"], key=lambda each: -each["at"])
@@ -54,9 +53,10 @@ class History:
         return self._removed.get(uid)
 
     def is_autoscaled(self, role, replicas, at):
-        """Says whether an autoscaler set this size then. It writes its status afterwards, unless an outage is near."""
-        near = [each for each in self.rescales if each[1] == role and abs(each[0] - at) < _STATUS_SECONDS]
-        return any(each[2] == replicas for each in near) or (
+        """Says whether an autoscaler set this size then. It logs that afterwards, unless an outage is near."""
+        return self.is_noted(
+            "autoscaled", at - _LOG_SECONDS, at + _LOG_SECONDS, role=role, replicas=replicas
+        ) or (
             self.is_noted("outage", at, at + 1)
             and any(found["kind"] == _HPA and _key(found) == role for _, _, found in self.changes)
         )
@@ -80,17 +80,6 @@ def _in_stored_order(changes):
 
 def _key(found):
     return "{namespace}/{name}".format_map(found["metadata"])
-
-
-def _rescales(changes):
-    found, last = [], {}
-    for at, _, each in changes:
-        status = each.get("status", {}) if each["kind"] == _HPA else {}
-        scaled = status.get("lastScaleTime"), status.get("desiredReplicas")
-        if scaled[0] and last.get(_key(each)) != scaled:
-            found.append((at, _key(each), scaled[1]))
-            last[_key(each)] = scaled
-    return found
 
 
 def _merged(spans):
