@@ -171,12 +171,23 @@ def test_a_pod_that_has_just_become_ready_is_free_only_for_an_eviction_that_was_
     assert len(story.faults(WRONG_DELETE)) == faults
 
 
-def test_a_later_eviction_does_not_excuse_a_delete():
+@pytest.mark.parametrize("note", ["evicted", "deleted"])
+def test_a_later_removal_by_the_run_does_not_excuse_a_delete(note):
     story = Story()
     story.wait(5)
     story.delete("a")
-    story.note("evicted", uid="a")
+    story.wait(1)
+    story.note(note, uid="a")
     assert len(story.faults(WRONG_DELETE)) == 1
+
+
+def test_a_failed_eviction_does_not_hide_that_the_run_deleted_the_pod():
+    story = Story()
+    story.note("evicted", uid="a", since=0)
+    story.wait(60)
+    story.note("deleted", uid="a")
+    story.delete("a")
+    assert not story.faults(WRONG_DELETE)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ A note has its kind in `note`:
 | `began`, `calmed`, `ended` | When the events began and stopped, and when the run ended |
 | `event` | The `name` of an event that was drawn |
 | `outage` | That the operator or the control plane was impaired from `since` |
-| `deleted`, `evicted` | That the run removed the pod with this `uid`. An eviction was sent at `since` |
+| `deleted`, `evicted` | That the run is about to delete the pod with this `uid`, or may have evicted it, from `since` |
 | `set deleted` | That the `set` was being deleted or restored from `since` |
 | `scaled` | That the run set the `replicas` of the `role` |
 | `autoscaled` | That an autoscaler logged that it had set the `replicas` of the `role` |
@@ -34,10 +34,9 @@ class History:
         self.changes = _in_stored_order(changes)
         """Each is (time, type, object)."""
         self._outages = _merged(sorted((each["since"], each["at"]) for each in self.notes["outage"]))
+        self._deleted_at = {each["uid"]: each["at"] for each in reversed(self.notes["deleted"])}
         # A drain's eviction of a pod that is already terminating always succeeds, so the first note counts.
-        removals = sorted(self.notes["deleted"] + self.notes["evicted"], key=lambda each: -each["at"])
-        self._removed = {each["uid"]: each["note"] for each in removals}
-        self.evicted_since = {each["uid"]: each.get("since") for each in removals}
+        self.evicted_since = {each["uid"]: each.get("since") for each in reversed(self.notes["evicted"])}
 
     @classmethod
     def load(cls, path):
@@ -48,9 +47,9 @@ class History:
         """Returns a clock that stands still during outages, when the operator can neither see nor act."""
         return at - sum(min(at, until) - since for since, until in self._outages if since < at)
 
-    def how_removed(self, uid):
-        """Returns `deleted` or `evicted` if the run itself removed the pod, or else None."""
-        return self._removed.get(uid)
+    def has_deleted(self, uid, at):
+        """Says whether the run itself had begun to delete the pod by then."""
+        return self._deleted_at.get(uid, float("inf")) <= at
 
     def is_autoscaled(self, role, replicas, at):
         """Says whether an autoscaler set this size then. It logs that afterwards, unless an outage is near."""

@@ -140,11 +140,10 @@ class State:
         return ""
 
     def _deleter(self, pod, key):
-        how = self.history.how_removed(pod.uid)
-        if how == "deleted":
+        if self.history.has_deleted(pod.uid, self.now):
             return "failure"
         # An eviction marks the pod first. Without the mark it came after someone else's delete.
-        if how == "evicted" and pod.disruption.get("reason") == "EvictionByEvictionAPI":
+        if pod.uid in self.history.evicted_since and pod.disruption.get("reason") == "EvictionByEvictionAPI":
             return "eviction"
         by_kubernetes = pod.disruption.get("reason") in ("DeletionByTaintManager", "DeletionByPodGC")
         by_scheduler = pod.disruption.get("message", "").startswith("default-scheduler: preempting")
