@@ -279,6 +279,30 @@ def test_a_gang_is_half_bound_only_until_the_bind_timeout(bound, seconds, is_fau
     assert bool(story.faults("idle GPUs")) == is_fault
 
 
+@pytest.mark.parametrize("has_been_placed", [False, True])
+def test_a_scaled_gang_waits_for_its_base_gang_only_until_it_has_first_been_placed(has_been_placed):
+    def add_scaled_pod(name):
+        labels = {"grove.io/podgang": "scaled", "grove.io/base-podgang": "app-0"}
+        story.add_group_replica(name, "app-0-g-2-w")
+        for each in (name, "app-0-g-2-w"):
+            story.change(each, lambda found: found["metadata"]["labels"].update(labels))
+
+    story = Story(are_bound=False)
+    story.delete(CLIQUE, *"abcd")
+    for index in "01":
+        story.add_group_replica(index, f"app-0-g-{index}-w")
+    story.change("app-0-g", lambda group: group["spec"].update(replicas=3, minAvailable=2))
+    add_scaled_pod("old")
+    story.add_gang("scaled", "old", {})
+    for name in ("0", "1", "old") if has_been_placed else ():
+        story.bind(name)
+    story.delete("0", "1", "old")
+    add_scaled_pod("new")
+    story.bind("new")
+    story.wait(60)
+    assert any("first gang" in each for each in story.faults("idle GPUs")) != has_been_placed
+
+
 @pytest.mark.parametrize(("seconds", "faults"), [(25, 0), (40, 1)])
 def test_a_failed_replica_holds_its_gpus_only_until_the_termination_delay(seconds, faults):
     story = Story(minimum=4)

@@ -13,6 +13,7 @@ from soak.judge.state import BIND_TIMEOUT
 from soak.judge.verdict import Rule
 
 _SLACK = 12
+_BASE_GANG = "grove.io/base-podgang"
 
 
 class IdleGpus(Rule):
@@ -28,6 +29,8 @@ class IdleGpus(Rule):
         """The UIDs of the PodCliques whose group replica has served."""
         self._awaited = {}
         """By set replica, while it has a pod with a node, the roles that have yet to be bound."""
+        self._placed_gangs = set()
+        """The UIDs of the scaled gangs that have been bound after their base gang. They do not wait for it again."""
         self._settled = {}
         """By role, the version that all its units last had while they served."""
         self._fallen = {}
@@ -70,14 +73,16 @@ class IdleGpus(Rule):
                 present |= self._half_bound(role)
                 present |= self._idle_group_replicas(role, limit, is_updating=is_updating)
             for index, own in _by_replica(roles):
-                if awaited := self._awaited.get((key, index), set()) & _in_begun_gangs(own):
+                if awaited := self._awaited.get((key, index), set()) & _in_gangs(
+                    own, self._begun_gangs(key, own)
+                ):
                     message = f"has had a part of its first gang bound, but not {sorted(awaited)},"
                     present[key, index] = BIND_TIMEOUT + _SLACK, f"{key}-{index}", message
                 present |= self._idle_set_replica(own, limit)
         self.fail_if_lasting(present)
 
     def _note_first_placements(self, key, roles):
-        placed = {index: own for index, own in _by_replica(roles) if any(p.node for r in own for p in r.pods)}
+        placed = {index: own for index, own in _by_replica(roles) if self._begun_gangs(key, own)}
         self._awaited = {(k, i): names for (k, i), names in self._awaited.items() if k != key or i in placed}
         for index, own in placed.items():
             lacking = {
@@ -91,6 +96,19 @@ class IdleGpus(Rule):
                 if any(pod.uid in self._restored for role in own for pod in role.pods if pod.node):
                     lacking = set()
             self._awaited[key, index] = self._awaited.get((key, index), lacking) & lacking
+            if not self._awaited[key, index]:
+                scaled = (each for role in own for each in role.cliques if label(each.found, _BASE_GANG))
+                uids = {self._gang_uid(key, label(each.found, GANG)) for each in scaled if each.bound}
+                self._placed_gangs |= uids - {None}
+
+    def _begun_gangs(self, key, roles):
+        """Returns the names of the gangs that have a bound pod, but for the scaled ones that no longer wait."""
+        names = {pod.gang for role in roles for pod in role.pods if pod.node}
+        return {name for name in names if self._gang_uid(key, name) not in self._placed_gangs}
+
+    def _gang_uid(self, key, name):
+        found = self.state.parts[key]["PodGang"].get(name)
+        return found["metadata"]["uid"] if found else None
 
     def _is_restored(self, cliques):
         """A pod from a backup has no gate and is bound by itself, which the manual leaves to gang termination."""
@@ -154,9 +172,8 @@ class IdleGpus(Rule):
         return bool(pod.node) and (pod.is_broken or not (pod.uid in self._were_ready or pod.is_crashing))
 
 
-def _in_begun_gangs(roles):
-    """Returns the roles that share a gang with a bound pod. A Coherent update gives the changed roles new gangs."""
-    begun = {pod.gang for role in roles for pod in role.pods if pod.node}
+def _in_gangs(roles, begun):
+    """Returns the roles that are in one of the `begun` gangs. A Coherent update gives the changed roles new gangs."""
     return {
         role.name
         for role in roles
