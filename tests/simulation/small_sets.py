@@ -1,12 +1,14 @@
 """A set of one role, as a standalone clique or as a group, for the cases that must hold for both."""
 
+import re
+
 import pytest
 
 from grove_api import kinds
 from grove_api.defaults import default_pod_clique_set
 from simulation import nodes
 from simulation.run import Simulation
-from simulation.users import SET_NAME, set_readiness
+from simulation.users import SET_NAME, edit_spec, set_readiness
 from simulation.world import ready, uid
 
 shapes = pytest.mark.parametrize("shape", ["standalone", "group"])
@@ -87,6 +89,24 @@ def create(sim, cliques, *, group=None, set_name=SET_NAME, spec=None, **template
         template["podCliqueScalingGroups"] = [{"name": "g", "cliqueNames": ["w"], **group}]
     spec = {"replicas": 1, "template": template, **(spec or {})}
     sim.world.create(kinds.SET, default_pod_clique_set({"metadata": {"name": set_name}, "spec": spec}))
+
+
+def raise_budget_as_advised(sim):
+    """Sets the `maxUnavailable` that the set's status advises for its first role, and returns it."""
+
+    def change(spec):
+        template = spec["template"]
+        (template.get("podCliqueScalingGroups") or template["cliques"])[0]["rollingUpdate"] = budget
+
+    (pcs,) = sim.world.all(kinds.SET)
+    (message,) = (
+        each["message"] for each in pcs["status"]["conditions"] if each["type"] == "UpdateInProgress"
+    )
+    advice = re.search(r"corrects that, raise maxUnavailable from 1 to (\d+)", message)
+    assert advice, message
+    budget = {"maxUnavailable": int(advice[1])}
+    edit_spec(sim, change)
+    return budget["maxUnavailable"]
 
 
 def images(sim):

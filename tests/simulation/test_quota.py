@@ -12,7 +12,16 @@ from simulation import nodes, quotas
 from simulation.gang_sets import site
 from simulation.quotas import set_quota
 from simulation.run import Simulation
-from simulation.small_sets import COHERENT, create, errors, images, role, serving, uids
+from simulation.small_sets import (
+    COHERENT,
+    create,
+    errors,
+    images,
+    raise_budget_as_advised,
+    role,
+    serving,
+    uids,
+)
 from simulation.test_scale_in import crash, scale
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import name
@@ -368,7 +377,7 @@ async def test_a_full_quota_does_not_give_a_broken_image_to_lost_group_replicas(
 
 
 @pytest.mark.parametrize("may_watch_quotas", [True, False])
-async def test_a_template_that_asks_for_less_gets_past_lost_pods_that_the_quota_refuses(may_watch_quotas):
+async def test_the_status_names_the_budget_for_replacing_lost_pods_that_the_quota_refuses(may_watch_quotas):
     def without_gpus(spec):
         spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"] = [{"name": "main", "image": "v1"}]
 
@@ -377,21 +386,7 @@ async def test_a_template_that_asks_for_less_gets_past_lost_pods_that_the_quota_
     await sim.settle()
     await lose_pods_under_a_full_quota(sim, 10, may_watch_quotas=may_watch_quotas)
     edit_spec(sim, without_gpus)
-    await sim.wait(400)
-    assert len(serving(sim, "v1")) == 3
-
-
-async def test_a_request_below_the_default_gets_past_lost_pods_that_the_quota_refuses(monkeypatch):
-    def with_one_gpu(spec):
-        container = spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"][0]
-        container.update(image="v1", resources=nodes.ONE_GPU)
-
-    monkeypatch.setattr(quotas, "gpus_of", lambda pod: nodes.gpus_of(pod) or 4)  # As a LimitRange does.
-    sim = site({"a": 3})
-    create(sim, [role("w", 3, gpu=False)])
-    await sim.settle()
-    await lose_pods_under_a_full_quota(sim, 10)
-    set_quota(sim.world, gpus=3)
-    edit_spec(sim, with_one_gpu)
+    await sim.wait(200)
+    assert raise_budget_as_advised(sim) == 3
     await sim.wait(400)
     assert len(serving(sim, "v1")) == 3

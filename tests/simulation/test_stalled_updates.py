@@ -17,6 +17,7 @@ from simulation.small_sets import (
     create,
     die_once,
     images,
+    raise_budget_as_advised,
     role,
     running,
     serving,
@@ -29,6 +30,27 @@ from simulation.world import label, name
 
 def broken(sim):
     return [pod for pod in sim.world.live(kinds.POD) if pod["spec"]["containers"][0]["image"] == "broken"]
+
+
+def edit_with_toleration(sim, image):
+    """Edits the template in a way that might let its pods fit where the old ones do not."""
+
+    def change(spec):
+        pod_spec = spec["template"]["cliques"][0]["spec"]["podSpec"]
+        pod_spec["containers"][0]["image"] = image
+        pod_spec["tolerations"] = [{"key": "spot", "operator": "Exists"}]
+
+    edit_spec(sim, change)
+
+
+def resize_node(sim, gpus):
+    sim.world.patch(kinds.NODE, "a", {"status": {"allocatable": {nodes.GPU: str(gpus)}}})
+
+
+def lose_room(sim):
+    resize_node(sim, 0)
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
 
 
 @shapes
@@ -222,25 +244,81 @@ async def test_a_coherent_update_takes_old_units_that_fail_a_probe_within_its_bu
 @pytest.mark.parametrize("minimum", [1, 3])
 @pytest.mark.parametrize("shape", ["standalone", "group"])
 @pytest.mark.parametrize("delay", ["4h", "30s"])
-async def test_a_broken_image_does_not_spread_to_lost_pods_that_wait_for_room(shape, minimum, delay):
-    def resize(gpus):
-        sim.world.patch(kinds.NODE, "a", {"status": {"allocatable": {nodes.GPU: str(gpus)}}})
-
+@pytest.mark.parametrize("when", ["before the loss", "after the loss"])
+async def test_a_broken_template_does_not_spread_to_lost_pods_that_wait_for_room(shape, minimum, delay, when):
     sim = site({"a": 4})
     if shape == "group":
         create(sim, [role("w")], group={"replicas": 4, "minAvailable": minimum}, terminationDelay=delay)
     else:
         create(sim, [role("w", 4, minimum=minimum)], terminationDelay=delay)
     await sim.settle()
-    set_images(sim, ["w"], "broken")
-    await sim.wait(10)
-    resize(0)
-    for pod in sim.world.live(kinds.POD):
-        sim.world.remove(kinds.POD, name(pod))
+    steps = [lambda: edit_with_toleration(sim, "broken"), lambda: lose_room(sim)]
+    for step in steps if when == "before the loss" else reversed(steps):
+        step()
+        await sim.wait(10)
     await sim.wait(300)
-    resize(4)
+    resize_node(sim, 4)
     await sim.wait(20)
     assert images(sim).count("v0") == 3
+
+
+@shapes
+async def test_a_set_replica_that_an_unfinished_update_has_passed_keeps_its_lost_pods(shape):
+    sim = site({"a": 6})
+    group = {"replicas": 3, "minAvailable": 3} if shape == "group" else None
+    spec = {"replicas": 2, "updateStrategy": {"partition": 1}}
+    create(sim, [role("w", 1 if group else 3)], group=group, spec=spec, terminationDelay="30s")
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    assert len(serving(sim, "v1")) == 3
+    edit_with_toleration(sim, "broken")
+    await sim.wait(10)
+    lose_room(sim)
+    await sim.wait(300)
+    assert images(sim) == ["broken", "v0", "v0", "v0", "v1", "v1"]
+
+
+@shapes
+async def test_the_advised_budget_replaces_the_lost_pods_and_no_serving_one(shape):
+    sim = site({"a": 1, "b": 2})
+    group = {"replicas": 3, "minAvailable": 3} if shape == "group" else None
+    create(sim, [role("w", 1 if group else 3)], group=group)
+    await sim.settle()
+    sim.world.remove(kinds.NODE, "b")
+    for pod in of_set(sim, "model"):
+        if pod["spec"]["nodeName"] == "b":
+            sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(10)
+    edit_with_toleration(sim, "broken")
+    await sim.wait(200)
+    assert raise_budget_as_advised(sim) == 2
+    await sim.wait(200)
+    assert (len(broken(sim)), len(serving(sim, "v0"))) == (2, 1)
+
+
+@shapes
+async def test_a_correction_gets_past_the_unschedulable_units_that_a_broken_edit_has_added(shape):
+    def edit(gpus):
+        def change(spec):
+            template = spec["template"]
+            container = template["cliques"][0]["spec"]["podSpec"]["containers"][0]
+            container.update(image=f"gpus-{gpus}", resources={"limits": {nodes.GPU: str(gpus)}})
+            sized = template["podCliqueScalingGroups"][0] if group else template["cliques"][0]["spec"]
+            sized.update(replicas=5, minAvailable=5)
+
+        edit_spec(sim, change)
+
+    sim = site({"a": 5})
+    group = {"replicas": 2, "minAvailable": 2} if shape == "group" else None
+    create(sim, [role("w", 1 if group else 2)], group=group)
+    await sim.settle()
+    edit(8)
+    await sim.wait(100)
+    assert images(sim).count("gpus-8") >= 3
+    edit(1)
+    await sim.wait(400)
+    assert len(serving(sim, "gpus-1")) == 5
 
 
 @pytest.mark.parametrize("shape", ["standalone", "group"])
@@ -303,7 +381,7 @@ async def test_a_lost_pod_gets_the_newest_priority_if_its_own_class_has_been_del
     assert [pod["spec"]["priorityClassName"] for pod in serving(sim)] == ["former", "renamed"]
 
 
-async def test_dropping_a_volume_claim_gets_past_lost_pods_whose_volumes_are_on_a_lost_node():
+async def test_the_status_names_the_budget_for_dropping_a_volume_claim_whose_node_is_lost():
     sim, worker = site({"a": 3}), role("w", 3)
     worker["spec"]["podSpec"]["volumes"] = [{"name": "weights", "emptyDir": {}}]
     create(sim, [worker | {"volumeClaimTemplates": [CLAIM]}])
@@ -322,7 +400,9 @@ async def test_dropping_a_volume_claim_gets_past_lost_pods_whose_volumes_are_on_
     await sim.wait(10)
     assert not serving(sim)
     edit_spec(sim, lambda spec: spec["template"]["cliques"][0].update(volumeClaimTemplates=None))
-    await sim.wait(900)
+    await sim.wait(200)
+    assert raise_budget_as_advised(sim) == 3
+    await sim.wait(200)
     assert len(serving(sim)) == 3
 
 
@@ -353,15 +433,6 @@ async def test_a_higher_priority_brings_back_a_role_whose_node_is_lost(shape, wh
     if when == "during a pause":
         lose_node()
     await sim.wait(200)
-    if (shape, when) == ("group", "before the edit"):  # Replicas that have served go only within the budget.
-        assert sorted(pod["spec"]["priorityClassName"] for pod in of_set(sim, "model")) == [
-            "high",
-            "low",
-            "low",
-        ]
-        budget = {"rollingUpdate": {"maxUnavailable": 3}}
-        edit_spec(sim, lambda spec: spec["template"]["podCliqueScalingGroups"][0].update(budget))
-        await sim.wait(200)
     assert [pod["spec"]["priorityClassName"] for pod in serving(sim)] == ["high"] * 3
 
 

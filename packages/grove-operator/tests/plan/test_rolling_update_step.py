@@ -1,7 +1,7 @@
 """A case is a line of units, the oldest first.
 
 `o` is old and `n` new. Upper case is ready, `+` a surge unit, `!` without room, `^` holding up its anchor gang,
-`~` waiting for its gang, `x` crashed, and `w` once ready.
+`~` waiting for its gang, `x` crashed, `w` once ready, and `s` of a revision that has served.
 """
 
 import pytest
@@ -41,6 +41,7 @@ def step(
             waits_for_gang="~" in word,
             has_failed="x" in word,
             was_ready="w" in word,
+            revision_has_served="s" in word,
         )
         for key, word in enumerate(line.split())
     ]
@@ -161,6 +162,8 @@ def test_a_surge_unit_gives_up_the_quota_that_an_ordinary_unit_needs(cannot_crea
         pytest.param("ow ow n", 3, [], id="ranks that have served"),
         pytest.param("ow o n", 3, [], id="ranks of which one has served"),
         pytest.param("ow!^ O n~", 1, [], id="a unit that has served, and has lost a node"),
+        pytest.param("os!^ O n~", 1, [], id="the replacement of a pod that has served"),
+        pytest.param("osx osx n", 3, [], id="recreated ranks that crash with a revision that has served"),
         pytest.param("o n n N+", 3, [0], id="ranks at their first start beside a surge unit"),
         pytest.param("o!^ O n~", 1, [0], id="a unit that keeps the anchor from being scheduled"),
         pytest.param("o!^ O n", 1, [], id="a new unit that does not wait for the anchor"),

@@ -4,10 +4,12 @@ A ready unit goes only if enough others stay available. An old unit that is not 
 probe failure, so it goes only within what the unavailable new units leave of the budget. A broken template therefore
 stops after one budget's worth of units, whatever happens to the others meanwhile.
 
-An old unit that has never been Ready is replaced beyond the budget where it blocks a correction. That happens at once
-if its component has never been scheduled. It happens after `_STUCK_AFTER` if the unit has no node and the new units
-wait for its gang, if the update is an undo, or if nothing in its component has been Ready and the new units may need
-it in order to start. After a gang termination, that last case applies only to a unit that has crashed.
+The budget protects every unit that has been Ready, and every replacement for one that has the same revision. It does
+not count an old unit of a template that has never served where that unit blocks a correction. Such a unit goes at
+once if its component has never been scheduled. It goes after `_STUCK_AFTER` if it has no node and the new units wait
+for its gang, or if nothing in its component has been Ready and the new units may need it in order to start. After a
+gang termination, that last case applies only to a unit that has crashed. An undo brings no new template, so it
+replaces any unit that has not become Ready in that time.
 """
 
 import math
@@ -82,15 +84,15 @@ class UpdateBudget(NamedTuple):
     def _stuck_at(self, units: Sequence[Unit[K]]) -> Callable[[Unit[K]], float]:
         """Returns a function that gives the time from which the budget stops counting an unready old unit.
 
-        That never comes for a unit that has been Ready. One that has not adds nothing to the availability, and unlike
-        a Deployment's pod it can keep the new units from starting: they may wait for its gang to be scheduled, or for
-        it as a rank of one model. A corrected template could then never become available one unit at a time.
+        A unit of a broken template adds nothing to the availability, and unlike a Deployment's pod it can keep the
+        new units from starting: they may wait for its gang to be scheduled, or for it as a rank of one model. A
+        corrected template could then never become available one unit at a time.
         """
         is_down = all(unit.ready_since is None for unit in units if not unit.is_surge)
         new = [unit for unit in units if not unit.is_old and unit.ready_since is None]
         is_first_start = is_down and self.needed > 1 and not any(unit.was_ready for unit in units)
         await_others = is_first_start and not self.has_served and any(unit.waits_for_others for unit in new)
-        await_anchor = all(unit.waits_for_gang for unit in new)
+        await_anchor = is_anchor_held_up(units)
 
         def stuck_at(unit: Unit[K]) -> float:
             if unit.was_ready:
@@ -98,6 +100,8 @@ class UpdateBudget(NamedTuple):
             # A Coherent step begins only once every earlier one is available, and its anchor needs all that it takes.
             if self.is_coherent or (is_down and not self.has_run):
                 return -math.inf
+            if unit.revision_has_served and not self.is_undo:
+                return math.inf
             if await_others and unit.has_failed:  # Gang termination must not start the wait again and again.
                 return min(unit.unready_since, self.progressed_at) + _STUCK_AFTER
             # An undo spreads nothing new, and must not wait for a unit of its own revision that has no node.
@@ -138,6 +142,13 @@ def update_budget(replica: Replica, component: Component) -> UpdateBudget:
         is_undo=of_set is not None and of_set.from_generation_hash == progress.pod_clique_set_generation_hash,
         progressed_at=progressed_at,
     )
+
+
+def is_anchor_held_up(units: Sequence[Unit[K]]) -> bool:
+    """Says whether the new units wait for a gang that cannot be scheduled because of old ones."""
+    return any(
+        unit.is_old and unit.holds_up_anchor and unit.unready_since < math.inf for unit in units
+    ) and all(unit.waits_for_gang for unit in units if not unit.is_old and unit.ready_since is None)
 
 
 def _likeliest_broken(unit: Unit[K]) -> tuple[int, bool, bool, bool, float]:

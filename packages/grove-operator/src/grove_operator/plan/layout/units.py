@@ -13,11 +13,7 @@ from grove_operator.model.records import Pod, ScalingGroup
 from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.plan.layout.breach import has_been_ready, was_ready
 from grove_operator.plan.layout.components import Clique, Component, Group
-from grove_operator.plan.layout.corrections import (
-    may_cost_less_quota,
-    may_fit_elsewhere,
-    member_may_fit_elsewhere,
-)
+from grove_operator.plan.layout.corrections import may_fit_elsewhere, member_may_fit_elsewhere
 from grove_operator.plan.layout.health import (
     active_pods,
     health_of,
@@ -30,6 +26,7 @@ from grove_operator.plan.layout.partition import partition_of, stable_labels, st
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.scheduler import scheduling_wait
+from grove_operator.plan.layout.served import served_hashes, served_revisions
 from grove_operator.plan.layout.unit_revisions import has_revision, is_old, is_old_pod, missing_pod_hashes
 
 K = TypeVar("K")
@@ -61,6 +58,8 @@ class Unit(NamedTuple, Generic[K]):
     """It is not ready, but has been."""
     has_failed: bool = False
     """An unready pod has failed without having been Ready since its containers started."""
+    revision_has_served: bool = False
+    """Its role has served with its revision, so it is expected to serve once it is scheduled and has loaded."""
 
     is_stable: bool = False
     """It is old, and has the revision from which the update began."""
@@ -81,6 +80,7 @@ def units_of_clique(
 ) -> list[Unit[Pod]]:
     """Returns a unit for each of these pods of a standalone clique, the oldest first."""
     stable, is_short = stable_labels(replica, clique), health_of(replica, clique).scheduled < clique.needed
+    served = served_hashes(replica, clique)
     return [
         Unit(
             pod,
@@ -100,6 +100,7 @@ def units_of_clique(
             revision_age=0 if pod.ready else _revision_age(replica, clique, pod.template_hash),
             was_ready=was_ready(clique, pod),
             has_failed=pod.unhealthy and not pod.was_ready,
+            revision_has_served=pod.template_hash in served,
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
     ]
@@ -108,6 +109,7 @@ def units_of_clique(
 def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[Unit[Pod | None]]:
     """Returns a unit without a key for each old pod that a standalone clique has lost and not yet replaced."""
     current, stable = revision.current(clique.template), stable_labels(replica, clique)
+    served = served_hashes(replica, clique)
     unit: Unit[Pod | None] = Unit(
         None,
         is_old=True,
@@ -121,6 +123,7 @@ def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[
         unit._replace(
             revision_age=_revision_age(replica, clique, each),
             is_stable=each in stable,
+            revision_has_served=each in served,
             unready_since=replica.memoized(
                 (_refused_since, clique.name, each), partial(_refused_since, replica, clique, each)
             ),
@@ -133,7 +136,7 @@ def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[
 def _refused_since(replica: Replica, clique: Clique, template_hash: str) -> float:
     """Returns since when a lost pod of an old template is refused for something that the newest may correct."""
     failures = _create_failures(replica, clique)
-    if failures and not may_cost_less_quota(replica, clique, template_hash):
+    if failures and not may_fit_elsewhere(replica, clique, template_hash):
         failures = [each for each in failures if QUOTA not in each.description]
     return min((each.since for each in failures), default=math.inf)
 
@@ -228,6 +231,9 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         ),
         was_ready=all(has_been_ready(replica, member) for member in members if member.needed),
         has_failed=any(pod.unhealthy and not pod.was_ready for pod in pods),
+        revision_has_served=any(
+            has_revision(replica, group, members, each) for each in served_revisions(replica, group)
+        ),
     )
 
 

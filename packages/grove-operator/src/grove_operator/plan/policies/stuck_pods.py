@@ -1,9 +1,11 @@
 """Finds the pods that can never start as they are, and so have to be created again."""
 
+import math
 from collections.abc import Mapping
 
 from grove_operator.model.actions import Plan
 from grove_operator.model.records import Pod
+from grove_operator.model.times import parse_time
 from grove_operator.plan.children import start_order
 from grove_operator.plan.children.claims import (
     has_outdated_claim,
@@ -73,20 +75,31 @@ def stuck_pods(
 
 
 def _without_priority(replica: Replica, clique: Clique, pods: list[Pod]) -> list[Pod]:
-    """Returns the gated pods that were created before their PriorityClass existed, and so cannot preempt."""
+    """Returns the gated pods that cannot preempt because they lack the PriorityClass that a new pod would get.
+
+    They were created before that class existed, or before an update raised the priority. They come back with their own
+    revision, so this uses nothing of the update's budget. A later pod is left, since a webhook may have set its class.
+    """
     capacity = replica.snapshot.capacity
     if capacity is None or clique.live is None or names_own_priority(clique.live.spec["podSpec"]):
         return []
     gated = [pod for pod in pods if pod.has_our_gate]
     hashes = {pod.template_hash for pod in gated}
     names = {each: priority_class_of(replica, clique.template, each) for each in hashes}
+    progress = replica.pcs.status.update_progress if replica.pcs.is_updating else None
+    edited_at = (
+        parse_time(progress.update_started_at) if progress and progress.update_started_at else -math.inf
+    )
     older = [
         pod
         for pod in gated
         if (found := capacity.priority_classes.get("", names[pod.template_hash]))
-        and pod.created <= found.created + 1
         and pod.scheduling
         and pod.scheduling.priority_class != found.name
+        and (
+            pod.created <= found.created + 1
+            or (pod.created <= edited_at + 1 and pod.scheduling.priority < found.value)
+        )
     ]
     if not older:
         return []

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Generic
 
-from grove_operator.plan.disruption.update_budget import UpdateBudget
+from grove_operator.plan.disruption.update_budget import UpdateBudget, is_anchor_held_up
 from grove_operator.plan.layout.units import K, Unit
 from grove_operator.plan.layout.update_state import UpdateMode
 from grove_operator.plan.policies.rolling_update import surge
@@ -76,6 +76,11 @@ def next_step(
         )
     if any(now < unit.available_at(config) < math.inf for unit in units):
         step.waits_for += f"; each must stay ready for minReadySeconds ({config.min_ready_seconds})"
+    elif not step.replace and is_anchor_held_up(units) and size - available > config.max_unavailable:
+        step.waits_for += (
+            f"; the gang waits for old pods that cannot be created or scheduled, so if the new template "
+            f"corrects that, raise maxUnavailable from {config.max_unavailable} to {size - available}"
+        )
     elif old and not available and budget.needed > 1 and not step.replace:
         step.waits_for += (
             f"; none is ready, so if they can start only together, raise maxUnavailable "
