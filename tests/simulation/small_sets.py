@@ -102,7 +102,7 @@ def raise_budget_as_advised(sim):
     (message,) = (
         each["message"] for each in pcs["status"]["conditions"] if each["type"] == "UpdateInProgress"
     )
-    advice = re.search(r"corrects that, raise maxUnavailable from 1 to (\d+)", message)
+    advice = re.search(r"corrects that, .*raise maxUnavailable from 1 to (\d+)", message)
     assert advice, message
     budget = {"maxUnavailable": int(advice[1])}
     edit_spec(sim, change)

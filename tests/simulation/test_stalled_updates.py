@@ -43,6 +43,22 @@ def edit_with_toleration(sim, image):
     edit_spec(sim, change)
 
 
+def add_role(sim, shape, size, beside=None, **fields):
+    """Creates a set whose one role needs all of its units. `beside` goes beside the role's name."""
+    if shape == "group":
+        create(sim, [role("w")], group={"replicas": size, "minAvailable": size} | (beside or {}), **fields)
+    else:
+        create(sim, [role("w", size) | (beside or {})], **fields)
+
+
+def set_gpus(sim, gpus):
+    def change(spec):
+        container = spec["template"]["cliques"][0]["spec"]["podSpec"]["containers"][0]
+        container.update(image=f"gpus-{gpus}", resources={"limits": {nodes.GPU: str(gpus)}})
+
+    edit_spec(sim, change)
+
+
 def resize_node(sim, gpus):
     sim.world.patch(kinds.NODE, "a", {"status": {"allocatable": {nodes.GPU: str(gpus)}}})
 
@@ -265,9 +281,7 @@ async def test_a_broken_template_does_not_spread_to_lost_pods_that_wait_for_room
 @shapes
 async def test_a_set_replica_that_an_unfinished_update_has_passed_keeps_its_lost_pods(shape):
     sim = site({"a": 6})
-    group = {"replicas": 3, "minAvailable": 3} if shape == "group" else None
-    spec = {"replicas": 2, "updateStrategy": {"partition": 1}}
-    create(sim, [role("w", 1 if group else 3)], group=group, spec=spec, terminationDelay="30s")
+    add_role(sim, shape, 3, spec={"replicas": 2, "updateStrategy": {"partition": 1}}, terminationDelay="30s")
     await sim.settle()
     set_images(sim, ["w"], "v1")
     await sim.settle()
@@ -280,10 +294,107 @@ async def test_a_set_replica_that_an_unfinished_update_has_passed_keeps_its_lost
 
 
 @shapes
+async def test_a_broken_template_does_not_spread_to_the_lost_pods_of_a_canary(shape):
+    sim = site({"a": 4})
+    add_role(sim, shape, 4, {"rollingUpdate": {"partition": 1}}, terminationDelay="30s")
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await sim.wait(60)
+    lose_room(sim)
+    await sim.wait(10)
+    edit_with_toleration(sim, "broken")
+    await sim.wait(200)
+    assert images(sim).count("v1") >= 2
+
+
+@shapes
+async def test_a_broken_template_does_not_spread_to_a_resumed_role_that_waits_for_room(shape):
+    sim = site({"a": 3})
+    add_role(sim, shape, 3)
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec.update(suspend=True))
+    await sim.wait(20)
+    resize_node(sim, 0)
+    edit_spec(sim, lambda spec: spec.update(suspend=False))
+    await sim.wait(20)
+    edit_with_toleration(sim, "broken")
+    await sim.wait(200)
+    assert images(sim) == ["broken", "v0", "v0"]
+
+
+@shapes
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"suspend": True}, {"suspend": False}),
+        ({"updateStrategy": {"type": "OnDelete"}}, {"updateStrategy": {"type": "RollingRecreate"}}),
+    ],
+    ids=["suspended", "OnDelete"],
+)
+async def test_a_correction_gets_past_a_broken_template_that_came_without_a_rolling_update(
+    shape, before, after
+):
+    sim = site({"a": 3})
+    add_role(sim, shape, 3)
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec.update(before))
+    await sim.wait(20)
+    set_gpus(sim, 8)
+    await sim.wait(20)
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(20)
+    edit_spec(sim, lambda spec: spec.update(after))
+    await sim.wait(20)
+    set_gpus(sim, 1)
+    await sim.wait(300)
+    assert len(serving(sim, "gpus-1")) == 3
+
+
+@shapes
+async def test_a_smaller_template_starts_a_set_replica_that_has_never_had_room(shape):
+    sim = site({"a": 3})
+    add_role(sim, shape, 3, spec={"replicas": 2})
+    await sim.wait(60)
+    set_gpus(sim, 0)
+    await sim.wait(300)
+    assert len(serving(sim, "gpus-0")) == 6
+
+
+async def test_the_record_of_served_templates_ends_with_their_revisions():
+    sim = await running("standalone", size=1, spec={"revisionHistoryLimit": 1})
+    for image in ("v1", "broken", "v2", "v3", "v4"):
+        set_images(sim, ["w"], image)
+        await sim.settle()
+        (pcs,), (pod,) = sim.world.all(kinds.SET), sim.world.live(kinds.POD)
+        record = pcs["status"]["servedTemplateHashes"]
+        assert (label(pod, labels.POD_TEMPLATE_HASH) in record) == (image != "broken")
+    assert len(record) <= 3
+
+
+async def test_a_pod_that_cannot_get_the_higher_priority_is_recreated_only_once():
+    def move_priority(spec):
+        spec["template"]["priorityClassName"] = "high"
+        del spec["template"]["cliques"][0]["spec"]["podSpec"]["priorityClassName"]
+
+    sim, worker, created = site({"a": 3}), role("w", 3), []
+    for value, priority in enumerate(("low", "high"), 1):
+        add_priority_class(sim, priority, value)
+    worker["spec"]["podSpec"]["priorityClassName"] = "low"
+    create(sim, [worker])
+    await sim.wait(10)
+    lose_room(sim)
+    await sim.wait(10)
+    sim.world.observers.append(lambda resource, old, new: created.append(resource is kinds.POD and not old))
+    edit_spec(sim, move_priority)
+    await sim.wait(30)
+    assert 3 <= sum(created) <= 4  # The update replaces one of them besides.
+
+
+@shapes
 async def test_the_advised_budget_replaces_the_lost_pods_and_no_serving_one(shape):
     sim = site({"a": 1, "b": 2})
-    group = {"replicas": 3, "minAvailable": 3} if shape == "group" else None
-    create(sim, [role("w", 1 if group else 3)], group=group)
+    add_role(sim, shape, 3)
     await sim.settle()
     sim.world.remove(kinds.NODE, "b")
     for pod in of_set(sim, "model"):
@@ -299,24 +410,19 @@ async def test_the_advised_budget_replaces_the_lost_pods_and_no_serving_one(shap
 
 @shapes
 async def test_a_correction_gets_past_the_unschedulable_units_that_a_broken_edit_has_added(shape):
-    def edit(gpus):
-        def change(spec):
-            template = spec["template"]
-            container = template["cliques"][0]["spec"]["podSpec"]["containers"][0]
-            container.update(image=f"gpus-{gpus}", resources={"limits": {nodes.GPU: str(gpus)}})
-            sized = template["podCliqueScalingGroups"][0] if group else template["cliques"][0]["spec"]
-            sized.update(replicas=5, minAvailable=5)
-
-        edit_spec(sim, change)
+    def enlarge(spec):
+        template = spec["template"]
+        sized = template["podCliqueScalingGroups"][0] if shape == "group" else template["cliques"][0]["spec"]
+        sized.update(replicas=5, minAvailable=5)
 
     sim = site({"a": 5})
-    group = {"replicas": 2, "minAvailable": 2} if shape == "group" else None
-    create(sim, [role("w", 1 if group else 2)], group=group)
+    add_role(sim, shape, 2)
     await sim.settle()
-    edit(8)
+    set_gpus(sim, 8)
+    edit_spec(sim, enlarge)
     await sim.wait(100)
     assert images(sim).count("gpus-8") >= 3
-    edit(1)
+    set_gpus(sim, 1)
     await sim.wait(400)
     assert len(serving(sim, "gpus-1")) == 5
 

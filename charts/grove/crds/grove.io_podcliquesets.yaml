@@ -5787,6 +5787,12 @@ spec:
                 description: The spec.replicas last acted on.
                 format: int32
                 type: integer
+              servedTemplateHashes:
+                description: The hashes of the pod templates with which a pod has been Ready. An update replaces
+                  pods of these only within maxUnavailable, even while they wait for room.
+                items:
+                  type: string
+                type: array
               updateProgress:
                 description: The latest update. Absent until the first.
                 properties:
@@ -11676,6 +11682,12 @@ spec:
                 description: The spec.replicas last acted on.
                 format: int32
                 type: integer
+              servedTemplateHashes:
+                description: The hashes of the pod templates with which a pod has been Ready. An update replaces
+                  pods of these only within maxUnavailable, even while they wait for room.
+                items:
+                  type: string
+                type: array
               updateProgress:
                 description: The latest update. Absent until the first.
                 properties:

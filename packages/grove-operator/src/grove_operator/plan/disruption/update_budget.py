@@ -97,10 +97,14 @@ class UpdateBudget(NamedTuple):
         def stuck_at(unit: Unit[K]) -> float:
             if unit.was_ready:
                 return math.inf
+            is_protected = unit.revision_has_served and not self.is_undo
             # A Coherent step begins only once every earlier one is available, and its anchor needs all that it takes.
-            if self.is_coherent or (is_down and not self.has_run):
+            if self.is_coherent:
                 return -math.inf
-            if unit.revision_has_served and not self.is_undo:
+            # A clique that is resumed has not run since, but may have served before.
+            if is_down and not self.has_run and not (is_protected and self.has_served):
+                return -math.inf
+            if is_protected:
                 return math.inf
             if await_others and unit.has_failed:  # Gang termination must not start the wait again and again.
                 return min(unit.unready_since, self.progressed_at) + _STUCK_AFTER

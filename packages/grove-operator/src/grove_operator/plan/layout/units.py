@@ -26,8 +26,14 @@ from grove_operator.plan.layout.partition import partition_of, stable_labels, st
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.scheduler import scheduling_wait
-from grove_operator.plan.layout.served import served_hashes, served_revisions
-from grove_operator.plan.layout.unit_revisions import has_revision, is_old, is_old_pod, missing_pod_hashes
+from grove_operator.plan.layout.served import has_served
+from grove_operator.plan.layout.unit_revisions import (
+    has_revision,
+    is_old,
+    is_old_pod,
+    missing_pod_hashes,
+    revision_for,
+)
 
 K = TypeVar("K")
 CREATE_POD_ERROR = "ERR_CREATE_POD"
@@ -59,7 +65,7 @@ class Unit(NamedTuple, Generic[K]):
     has_failed: bool = False
     """An unready pod has failed without having been Ready since its containers started."""
     revision_has_served: bool = False
-    """Its role has served with its revision, so it is expected to serve once it is scheduled and has loaded."""
+    """Other pods have been Ready with its revision, so it is expected to serve once it is scheduled and has loaded."""
 
     is_stable: bool = False
     """It is old, and has the revision from which the update began."""
@@ -80,7 +86,6 @@ def units_of_clique(
 ) -> list[Unit[Pod]]:
     """Returns a unit for each of these pods of a standalone clique, the oldest first."""
     stable, is_short = stable_labels(replica, clique), health_of(replica, clique).scheduled < clique.needed
-    served = served_hashes(replica, clique)
     return [
         Unit(
             pod,
@@ -100,7 +105,7 @@ def units_of_clique(
             revision_age=0 if pod.ready else _revision_age(replica, clique, pod.template_hash),
             was_ready=was_ready(clique, pod),
             has_failed=pod.unhealthy and not pod.was_ready,
-            revision_has_served=pod.template_hash in served,
+            revision_has_served=has_served(replica, clique.template.name, pod.template_hash),
         )
         for pod in sorted(pods, key=lambda pod: (pod.created, pod.index))
     ]
@@ -109,7 +114,6 @@ def units_of_clique(
 def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[Unit[Pod | None]]:
     """Returns a unit without a key for each old pod that a standalone clique has lost and not yet replaced."""
     current, stable = revision.current(clique.template), stable_labels(replica, clique)
-    served = served_hashes(replica, clique)
     unit: Unit[Pod | None] = Unit(
         None,
         is_old=True,
@@ -123,7 +127,7 @@ def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[
         unit._replace(
             revision_age=_revision_age(replica, clique, each),
             is_stable=each in stable,
-            revision_has_served=each in served,
+            revision_has_served=has_served(replica, clique.template.name, each),
             unready_since=replica.memoized(
                 (_refused_since, clique.name, each), partial(_refused_since, replica, clique, each)
             ),
@@ -212,6 +216,15 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
     is_scheduled = all(health_of(replica, member).scheduled >= member.needed for member in members)
     # Nothing says when a missing pod was lost, so the time counts from when it was first refused.
     refused = (failure.since for member in members for failure in _create_failures(replica, member))
+    revision_has_served = all(
+        has_served(replica, each.name, each.template_hash)
+        for each in revision_for(replica, group, members, revision)
+    )
+    # A suspension and OnDelete give a new template to members that remain, and that have been Ready with another.
+    is_untried = bool(replica.pcs.status.served_template_hashes) and not (
+        revision_has_served
+        or any(was_ready(each, pod) for each in members for pod in active_pods(replica, each))
+    )
     return unit._replace(
         is_scheduled=is_scheduled,
         has_started=any(pod.has_started for pod in pods),
@@ -229,11 +242,10 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
             (_revision_age(replica, each, each.live.template_hash) for each in members if each.live),
             default=0,
         ),
-        was_ready=all(has_been_ready(replica, member) for member in members if member.needed),
+        was_ready=not is_untried
+        and all(has_been_ready(replica, member) for member in members if member.needed),
         has_failed=any(pod.unhealthy and not pod.was_ready for pod in pods),
-        revision_has_served=any(
-            has_revision(replica, group, members, each) for each in served_revisions(replica, group)
-        ),
+        revision_has_served=revision_has_served,
     )
 
 

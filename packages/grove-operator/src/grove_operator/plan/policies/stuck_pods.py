@@ -78,7 +78,7 @@ def _without_priority(replica: Replica, clique: Clique, pods: list[Pod]) -> list
     """Returns the gated pods that cannot preempt because they lack the PriorityClass that a new pod would get.
 
     They were created before that class existed, or before an update raised the priority. They come back with their own
-    revision, so this uses nothing of the update's budget. A later pod is left, since a webhook may have set its class.
+    revision, so this uses nothing of the update's budget. A later pod is left, since it would come back the same.
     """
     capacity = replica.snapshot.capacity
     if capacity is None or clique.live is None or names_own_priority(clique.live.spec["podSpec"]):
@@ -98,7 +98,7 @@ def _without_priority(replica: Replica, clique: Clique, pods: list[Pod]) -> list
         and pod.scheduling.priority_class != found.name
         and (
             pod.created <= found.created + 1
-            or (pod.created <= edited_at + 1 and pod.scheduling.priority < found.value)
+            or (pod.created < edited_at and pod.scheduling.priority < found.value)
         )
     ]
     if not older:

@@ -19,6 +19,7 @@ from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.scheduler import missing_priority_class
+from grove_operator.plan.layout.served import newly_served, next_record
 from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, pause_reason
 from grove_operator.plan.layout.workloads import is_queued
@@ -52,6 +53,7 @@ class _Summary(NamedTuple):
     updated_groups: int
     is_updated: bool
     is_scaled_to_zero: bool
+    newly_served: frozenset[str]
     is_volatile: bool
 
 
@@ -77,11 +79,14 @@ def set_status(
     snapshot, pcs, template = replicas.snapshot, replicas.pcs, replicas.template
     status = copy(pcs.status)
     before: Tally[_Summary] = snapshot.state.tallies.get(pcs.uid) or Tally()
-    inputs = pcs.is_suspended, pcs.is_updating, pcs.held_replicas
+    inputs = pcs.is_suspended, pcs.is_updating, pcs.held_replicas, pcs.status.served_template_hashes
     basis, summarise = (template, revision, inputs), partial(_summarise, replicas, revision)
     tally = plan.tallies[pcs.uid] = before.updated(pcs, replicas.indices, basis, summarise)
     status.replicas = replicas.size.replicas
     status.available_replicas = 0 if pcs.is_suspended else tally.sum(lambda each: each.is_available)
+    status.served_template_hashes = next_record(
+        snapshot, pcs, {each for summary in tally.indices for each in summary.newly_served}
+    )
     status.hpa_pod_selector = set_selector(pcs.name)
     status.last_errors = _errors(replicas, now)
 
@@ -136,6 +141,7 @@ def _summarise(replicas: DesiredReplicas, revision: Revision | None, index: int)
         groups,
         is_all,
         is_scaled_to_zero(replica),
+        newly_served(replica, revision) if revision else frozenset(),
         is_volatile=bool(replica.recreation),
     )
 

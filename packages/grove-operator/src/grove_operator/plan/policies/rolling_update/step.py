@@ -77,9 +77,11 @@ def next_step(
     if any(now < unit.available_at(config) < math.inf for unit in units):
         step.waits_for += f"; each must stay ready for minReadySeconds ({config.min_ready_seconds})"
     elif not step.replace and is_anchor_held_up(units) and size - available > config.max_unavailable:
+        is_held_too = any(unit.is_held and unit.holds_up_anchor for unit in ordinary)
         step.waits_for += (
-            f"; the gang waits for old pods that cannot be created or scheduled, so if the new template "
-            f"corrects that, raise maxUnavailable from {config.max_unavailable} to {size - available}"
+            f"; the gang waits for old pods that cannot be created or scheduled. If the new template corrects that, "
+            f"{'lower the partition and ' if is_held_too else ''}raise maxUnavailable from {config.max_unavailable} "
+            f"to {size - available} until they are replaced, then lower it again: it applies to every set replica"
         )
     elif old and not available and budget.needed > 1 and not step.replace:
         step.waits_for += (
