@@ -367,9 +367,78 @@ async def test_the_record_of_served_templates_ends_with_their_revisions():
         set_images(sim, ["w"], image)
         await sim.settle()
         (pcs,), (pod,) = sim.world.all(kinds.SET), sim.world.live(kinds.POD)
-        record = pcs["status"]["servedTemplateHashes"]
-        assert (label(pod, labels.POD_TEMPLATE_HASH) in record) == (image != "broken")
+        record = pcs["status"]["servedTemplates"]
+        assert (f"w/{label(pod, labels.POD_TEMPLATE_HASH)}" in record) == (image != "broken")
     assert len(record) <= 3
+
+
+async def restart_without_record(sim):
+    """Starts the operator as after an upgrade from one that kept no record of served templates."""
+    await sim.process.kill()
+    sim.process.requests.clear()
+    del sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]
+    await sim.restart()
+    await sim.wait(10)
+
+
+async def test_a_group_that_last_served_before_an_upgrade_stays_within_the_budget():
+    sim = site({"a": 3})
+    create(sim, [role("w"), role("r", gpu=False)], group={"replicas": 3, "minAvailable": 3})
+    await sim.settle()
+    lose_room(sim)
+    await sim.wait(10)
+    await restart_without_record(sim)
+    edit_with_toleration(sim, "broken")
+    await sim.wait(200)
+    assert len(broken(sim)) == 1
+
+
+@shapes
+async def test_an_old_template_is_recorded_when_it_serves_after_the_newest(shape):
+    sim = await running(shape, size=4, rollingUpdate={"partition": 3})
+    set_images(sim, ["w"], "v1")
+    await sim.wait(30)
+    sim.unschedulable.add("w")
+    for pod in serving(sim, "v0"):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(10)
+    await restart_without_record(sim)
+    assert len(sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]) == 1
+    sim.unschedulable.clear()
+    await sim.wait(60)
+    assert len(sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]) == 2
+
+
+async def test_templates_whose_revision_is_deleted_do_not_displace_each_other_from_the_record():
+    sim = site({"a": 1})
+    create(sim, [role(key, 2, minimum=1, gpu=False) for key in "abc"])
+    await sim.settle()
+    (first,) = sim.world.all(kinds.REVISION)
+    set_images(sim, ["a", "b"], "broken")
+    await sim.wait(20)
+    sim.world.remove(kinds.REVISION, name(first))
+    set_images(sim, ["c"], "v1")
+    await sim.settle()
+    record = sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]
+    assert {each.partition("/")[0] for each in record} == {"a", "b", "c"}
+
+
+async def test_a_correction_gets_past_a_member_size_that_has_never_served():
+    def resize(ranks):
+        def change(spec):
+            spec["template"]["cliques"][0]["spec"].update(replicas=ranks, minAvailable=ranks)
+            spec["template"]["podCliqueScalingGroups"][0].update(replicas=4, minAvailable=4)
+
+        edit_spec(sim, change)
+
+    sim = site({"a": 8})
+    add_role(sim, "group", 2)
+    await sim.settle()
+    resize(8)
+    await sim.wait(100)
+    resize(2)
+    await sim.wait(400)
+    assert len(serving(sim)) == 8
 
 
 async def test_a_pod_that_cannot_get_the_higher_priority_is_recreated_only_once():

@@ -5787,9 +5787,10 @@ spec:
                 description: The spec.replicas last acted on.
                 format: int32
                 type: integer
-              servedTemplateHashes:
-                description: The hashes of the pod templates with which a pod has been Ready. An update replaces
-                  pods of these only within maxUnavailable, even while they wait for room.
+              servedTemplates:
+                description: The pod templates with which a pod has been Ready, as clique/hash, and with /size for
+                  a group's member. An update replaces their pods only within maxUnavailable, even while those wait
+                  for room.
                 items:
                   type: string
                 type: array
@@ -11682,9 +11683,10 @@ spec:
                 description: The spec.replicas last acted on.
                 format: int32
                 type: integer
-              servedTemplateHashes:
-                description: The hashes of the pod templates with which a pod has been Ready. An update replaces
-                  pods of these only within maxUnavailable, even while they wait for room.
+              servedTemplates:
+                description: The pod templates with which a pod has been Ready, as clique/hash, and with /size for
+                  a group's member. An update replaces their pods only within maxUnavailable, even while those wait
+                  for room.
                 items:
                   type: string
                 type: array

@@ -297,10 +297,10 @@ class PodCliqueSetStatus(WorkloadStatus):
     update_progress: PodCliqueSetUpdateProgress | None = Field(
         default=None, description="The latest update. Absent until the first."
     )
-    served_template_hashes: list[str] = Field(
+    served_templates: list[str] = Field(
         default_factory=list,
-        description="The hashes of the pod templates with which a pod has been Ready. An update replaces pods of "
-        "these only within maxUnavailable, even while they wait for room.",
+        description="The pod templates with which a pod has been Ready, as clique/hash, and with /size for a "
+        "group's member. An update replaces their pods only within maxUnavailable, even while those wait for room.",
     )
     recreations: dict[str, Recreation] = Field(
         default_factory=dict, description="By index, the replicas whose PodCliques are being made anew."

@@ -152,7 +152,7 @@ class SetStatus(Status, kw_only=True):
     hpa_pod_selector: str = ""
     current_generation_hash: str = ""
     update_progress: SetProgress | None = None
-    served_template_hashes: tuple[str, ...] = ()
+    served_templates: tuple[str, ...] = ()
     recreations: dict[str, Recreation] = {}
     recent_terminations: dict[str, str] = {}
 

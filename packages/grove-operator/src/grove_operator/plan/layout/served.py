@@ -1,62 +1,92 @@
-"""Which pod templates have served, as the set's `status.servedTemplateHashes` records it.
+"""Which pod templates have served, as the set's `status.servedTemplates` records it.
 
 A pod that replaces a lost one has never been Ready itself. The record tells it from a pod of a broken template, and is
-kept on the set because gang termination deletes the PodCliques.
+kept on the set because gang termination deletes the PodCliques. An entry is `<clique>/<hash>`. For a member of a group
+`/<size>` follows, as in the group's `status.replicaRevisions`.
 """
 
 from collections.abc import Iterator, Set
 
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.plan.layout.components import Clique
+from grove_operator.plan.layout.breach import was_ready
+from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.replica_revisions import newest_revision
 from grove_operator.plan.layout.revisions import Revision, history, read_revision
+from grove_operator.plan.layout.sizes import applied_size
 
 
-def has_served(replica: Replica, name: str, template_hash: str) -> bool:
+def has_served(replica: Replica, name: str, template_hash: str, size: int | None = None) -> bool:
     """Says whether a pod of this clique has been Ready with this template, under any of the template's hashes."""
 
     def compute() -> bool:
-        served = set(replica.pcs.status.served_template_hashes)
-        aliases = (read_revision(each).labels_of(name) for each in history(replica.snapshot, replica.pcs))
-        return template_hash in served or any(
-            template_hash in each and served.intersection(each) for each in aliases
-        )
+        known = (read_revision(each).labels_of(name) for each in history(replica.snapshot, replica.pcs))
+        hashes = {template_hash}.union(*(each for each in known if template_hash in each))
+        return any(_entry(name, each, size) in replica.pcs.status.served_templates for each in hashes)
 
-    return replica.memoized((has_served, name, template_hash), compute)
+    return replica.memoized((has_served, name, template_hash, size), compute)
+
+
+def is_on_record(replica: Replica, group: Group) -> bool:
+    """Says whether the record knows the group. It does not if the group last served under an earlier operator."""
+    names = (each.partition("/")[0] for each in replica.pcs.status.served_templates)
+    return any(name in group.template.member_names for name in names)
 
 
 def newly_served(replica: Replica, revision: Revision) -> frozenset[str]:
-    """Returns the template hashes of the replica's Ready pods that the record lacks."""
-    served = set(replica.pcs.status.served_template_hashes)
-    return frozenset(
-        pod.template_hash
-        for clique in _unrecorded_cliques(replica, revision, served)
+    """Returns the entries that the record lacks for those pods of the replica that have been Ready."""
+    found = (
+        _entry(clique.template.name, pod.template_hash, _size(clique))
+        for clique in _unrecorded_cliques(replica, revision)
         for pod in active_pods(replica, clique)
-        if pod.ready and pod.template_hash not in served
+        if was_ready(clique, pod)
     )
+    return frozenset(found).difference(replica.pcs.status.served_templates)
 
 
 def next_record(snapshot: Snapshot, pcs: PodCliqueSet, new: Set[str]) -> tuple[str, ...]:
-    """Returns the record with the `new` hashes, and then without those whose revisions have been deleted."""
+    """Returns the record with the `new` entries.
+
+    Those of deleted revisions are dropped only when one of a stored revision is added. Otherwise two that still have
+    pods would take each other's place without end.
+    """
     if not new:
-        return pcs.status.served_template_hashes
+        return pcs.status.served_templates
     revisions = [read_revision(each) for each in history(snapshot, pcs)]
-    stored = {each for revision in revisions for name in revision.hashes for each in revision.labels_of(name)}
-    return tuple(sorted(stored.intersection(pcs.status.served_template_hashes) | new))
+
+    def is_stored(entry: str) -> bool:
+        name, _, rest = entry.partition("/")
+        return any(rest.partition("/")[0] in revision.labels_of(name) for revision in revisions)
+
+    kept = pcs.status.served_templates
+    return tuple(sorted({*new, *(filter(is_stored, kept) if any(map(is_stored, new)) else kept)}))
 
 
-def _unrecorded_cliques(replica: Replica, revision: Revision, served: Set[str]) -> Iterator[Clique]:
-    """Yields the cliques whose pods are worth reading. There are none once the newest revision has served."""
+def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique]:
+    """Yields the cliques whose pods are worth reading. There are none once every revision in use has served."""
     for clique in replica.standalones():
-        if (
-            clique.live
-            and clique.live.status.ready_replicas > 0
-            and served.isdisjoint(revision.current(clique.template))
-        ):
-            yield clique
+        if clique.live and clique.live.status.ready_replicas > 0:
+            hashes = revision.current(clique.template)[-1], *clique.live.status.pod_template_hashes
+            if not all(has_served(replica, clique.template.name, each) for each in hashes):
+                yield clique
     for group in replica.groups.values():
-        is_ready = group.live is not None and group.live.status.available_replicas > 0
-        if is_ready and any(served.isdisjoint(revision.current(each)) for each in group.template.cliques):
-            yield from (member for index in group.indices for member in replica.members(group, index))
+        if group.live and group.live.status.available_replicas > 0:
+            in_use = {each for key in group.live.status.replica_revisions for each in key.split(",")}
+            if in_use.difference(replica.pcs.status.served_templates) or not all(
+                has_served(replica, *each) for each in newest_revision(group, revision)
+            ):
+                for index in (*group.indices, *group.surge_indices):
+                    yield from replica.members(group, index)
+
+
+def _size(clique: Clique) -> int | None:
+    if clique.group is None or clique.live is None:
+        return None
+    applied = applied_size(clique.live)
+    return clique.template.replicas if applied is None else applied
+
+
+def _entry(name: str, template_hash: str, size: int | None) -> str:
+    return f"{name}/{template_hash}" if size is None else f"{name}/{template_hash}/{size}"

@@ -26,7 +26,7 @@ from grove_operator.plan.layout.partition import partition_of, stable_labels, st
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, history, read_revision
 from grove_operator.plan.layout.scheduler import scheduling_wait
-from grove_operator.plan.layout.served import has_served
+from grove_operator.plan.layout.served import has_served, is_on_record
 from grove_operator.plan.layout.unit_revisions import (
     has_revision,
     is_old,
@@ -217,11 +217,12 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
     # Nothing says when a missing pod was lost, so the time counts from when it was first refused.
     refused = (failure.since for member in members for failure in _create_failures(replica, member))
     revision_has_served = all(
-        has_served(replica, each.name, each.template_hash)
-        for each in revision_for(replica, group, members, revision)
+        has_served(replica, *each)
+        for each, member in zip(revision_for(replica, group, members, revision), members, strict=True)
+        if member.needed
     )
     # A suspension and OnDelete give a new template to members that remain, and that have been Ready with another.
-    is_untried = bool(replica.pcs.status.served_template_hashes) and not (
+    is_untried = is_on_record(replica, group) and not (
         revision_has_served
         or any(was_ready(each, pod) for each in members for pod in active_pods(replica, each))
     )

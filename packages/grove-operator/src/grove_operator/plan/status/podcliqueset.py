@@ -79,12 +79,12 @@ def set_status(
     snapshot, pcs, template = replicas.snapshot, replicas.pcs, replicas.template
     status = copy(pcs.status)
     before: Tally[_Summary] = snapshot.state.tallies.get(pcs.uid) or Tally()
-    inputs = pcs.is_suspended, pcs.is_updating, pcs.held_replicas, pcs.status.served_template_hashes
+    inputs = pcs.is_suspended, pcs.is_updating, pcs.held_replicas, pcs.status.served_templates
     basis, summarise = (template, revision, inputs), partial(_summarise, replicas, revision)
     tally = plan.tallies[pcs.uid] = before.updated(pcs, replicas.indices, basis, summarise)
     status.replicas = replicas.size.replicas
     status.available_replicas = 0 if pcs.is_suspended else tally.sum(lambda each: each.is_available)
-    status.served_template_hashes = next_record(
+    status.served_templates = next_record(
         snapshot, pcs, {each for summary in tally.indices for each in summary.newly_served}
     )
     status.hpa_pod_selector = set_selector(pcs.name)
