@@ -109,5 +109,9 @@ def raise_budget_as_advised(sim):
     return budget["maxUnavailable"]
 
 
+def broken(sim):
+    return [pod for pod in sim.world.live(kinds.POD) if pod["spec"]["containers"][0]["image"] == "broken"]
+
+
 def images(sim):
     return sorted(pod["spec"]["containers"][0]["image"] for pod in sim.world.live(kinds.POD))
