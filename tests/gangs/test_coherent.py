@@ -1,5 +1,7 @@
 """A Coherent update needs no spare GPU, and an anchor takes all of its room or none."""
 
+import pytest
+
 from harness.coherent import (
     ANCHOR,
     NEW,
@@ -16,6 +18,8 @@ from harness.coherent import (
 from harness.gangs import GPU, released
 from harness.waiting import eventually
 from harness.workloads import image_of
+
+pytestmark = pytest.mark.slow
 
 ONE_GPU = {"limits": {GPU: "1"}}
 

@@ -2,10 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from harness.disruptions import BUDGET_OF_ONE, RECREATE, allows, pairs, ranks, whole_pairs
 from harness.gangs import GPU, IN_ONE_RACK, NODES, holds_nothing, workers
 from harness.waiting import eventually
 from harness.workloads import CHILD_KINDS, condition, name_of, uid_of
+
+pytestmark = pytest.mark.slow
 
 ONE_GPU = {"resources": {"limits": {GPU: "1"}}}
 

@@ -11,6 +11,8 @@ from harness.waiting import eventually
 from harness.why import explains
 from harness.workloads import GATE, clique, condition, gates, group, image_of, name_of, uid_of
 
+pytestmark = pytest.mark.slow
+
 PREFIX = "kueue.x-k8s.io/"
 GPU = "nvidia.com/gpu"
 BASE = ("app-0-front-0", "app-0-g-0-leader-0", "app-0-g-0-worker-0", "app-0-g-0-worker-1")
@@ -371,7 +373,6 @@ def test_doctor_names_the_local_queue_that_admits_nothing(user, cluster):
     says("does not exist")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("underlying", ["default-scheduler", "volcano"])
 def test_what_kueue_admits_goes_to_the_underlying_scheduler_without_gang_scheduling(
     user, cluster, underlying

@@ -8,6 +8,8 @@ from harness.disruptions import RECREATE, pairs, ranks
 from harness.waiting import eventually
 from harness.workloads import name_of, uid_of
 
+pytestmark = pytest.mark.slow
+
 
 def noted(user, replica):
     """The replica's pods, once it is on record that they have been Ready."""
