@@ -88,7 +88,7 @@ def test(session: nox.Session) -> None:
 
 @nox.session(name="test-slow")
 def test_slow(session: nox.Session) -> None:
-    """The seeded simulations, and the tests that restart processes or need a sandbox of their own."""
+    """The seeded simulations, and the tests that take long, restart processes or need a sandbox of their own."""
     _run_in_parallel(session, "slow")
 
 

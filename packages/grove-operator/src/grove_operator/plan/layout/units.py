@@ -216,10 +216,10 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
     is_scheduled = all(health_of(replica, member).scheduled >= member.needed for member in members)
     # Nothing says when a missing pod was lost, so the time counts from when it was first refused.
     refused = (failure.since for member in members for failure in _create_failures(replica, member))
+    at_zero = {member.template.name for member in members if not member.needed}
     revision_has_served = all(
-        has_served(replica, *each)
-        for each, member in zip(revision_for(replica, group, members, revision), members, strict=True)
-        if member.needed
+        each.name in at_zero or has_served(replica, *each)
+        for each in revision_for(replica, group, members, revision)
     )
     # A suspension and OnDelete give a new template to members that remain, and that have been Ready with another.
     is_untried = is_on_record(replica, group) and not (
