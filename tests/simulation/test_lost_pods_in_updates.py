@@ -195,8 +195,9 @@ async def test_a_group_that_last_served_before_an_upgrade_stays_within_the_budge
     assert len(broken(sim)) == 1
 
 
-@shapes
-async def test_an_old_template_is_recorded_when_it_serves_after_the_newest(shape):
+@pytest.mark.parametrize(("shape", "at_first"), [("standalone", 1), ("group", 2)])
+async def test_an_old_template_is_recorded_although_its_pods_were_lost_before_an_upgrade(shape, at_first):
+    """A group's members show that they have been Ready. A standalone clique's old pods have to serve again."""
     sim = await running(shape, size=4, rollingUpdate={"partition": 3})
     set_images(sim, ["w"], "v1")
     await sim.wait(30)
@@ -205,7 +206,7 @@ async def test_an_old_template_is_recorded_when_it_serves_after_the_newest(shape
         sim.world.remove(kinds.POD, name(pod))
     await sim.wait(10)
     await restart_without_record(sim)
-    assert len(sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]) == 1
+    assert len(sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]) == at_first
     sim.unschedulable.clear()
     await sim.wait(60)
     assert len(sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]) == 2

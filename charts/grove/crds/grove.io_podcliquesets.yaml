@@ -5789,8 +5789,7 @@ spec:
                 type: integer
               servedTemplates:
                 description: The pod templates with which a pod has been Ready, as clique/hash, and with /size for
-                  a group's member. An update replaces their pods only within maxUnavailable, even while those wait
-                  for room.
+                  a group's member. An update does not take a waiting pod of these for one of a broken template.
                 items:
                   type: string
                 type: array
@@ -11685,8 +11684,7 @@ spec:
                 type: integer
               servedTemplates:
                 description: The pod templates with which a pod has been Ready, as clique/hash, and with /size for
-                  a group's member. An update replaces their pods only within maxUnavailable, even while those wait
-                  for room.
+                  a group's member. An update does not take a waiting pod of these for one of a broken template.
                 items:
                   type: string
                 type: array

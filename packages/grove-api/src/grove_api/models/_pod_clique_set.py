@@ -300,7 +300,7 @@ class PodCliqueSetStatus(WorkloadStatus):
     served_templates: list[str] = Field(
         default_factory=list,
         description="The pod templates with which a pod has been Ready, as clique/hash, and with /size for a "
-        "group's member. An update replaces their pods only within maxUnavailable, even while those wait for room.",
+        "group's member. An update does not take a waiting pod of these for one of a broken template.",
     )
     recreations: dict[str, Recreation] = Field(
         default_factory=dict, description="By index, the replicas whose PodCliques are being made anew."

@@ -38,10 +38,9 @@ def is_on_record(replica: Replica, group: Group) -> bool:
 def newly_served(replica: Replica, revision: Revision) -> frozenset[str]:
     """Returns the entries that the record lacks for those pods of the replica that have been Ready."""
     found = (
-        _entry(clique.template.name, pod.template_hash, _size(clique))
+        _entry(clique.template.name, each, _size(clique))
         for clique in _unrecorded_cliques(replica, revision)
-        for pod in active_pods(replica, clique)
-        if was_ready(clique, pod)
+        for each in _hashes_once_ready(replica, clique)
     )
     return frozenset(found).difference(replica.pcs.status.served_templates)
 
@@ -79,6 +78,17 @@ def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique
             ):
                 for index in (*group.indices, *group.surge_indices):
                     yield from replica.members(group, index)
+
+
+def _hashes_once_ready(replica: Replica, clique: Clique) -> set[str]:
+    """Returns the hashes of the clique's pods that have been Ready.
+
+    A group's first entries also cover the members whose pods were lost under an earlier operator.
+    """
+    hashes = {pod.template_hash for pod in active_pods(replica, clique) if was_ready(clique, pod)}
+    if hashes or clique.group is None or clique.live is None or is_on_record(replica, clique.group):
+        return hashes
+    return {clique.live.template_hash} if clique.live.status.has_been_ready else set()
 
 
 def _size(clique: Clique) -> int | None:
