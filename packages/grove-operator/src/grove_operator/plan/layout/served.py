@@ -14,7 +14,7 @@ from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import newest_revision
-from grove_operator.plan.layout.revisions import Revision, history, read_revision
+from grove_operator.plan.layout.revisions import Revision, history, read_revision, stable_revision
 from grove_operator.plan.layout.sizes import applied_size
 
 
@@ -36,13 +36,16 @@ def is_on_record(replica: Replica, group: Group) -> bool:
 
 
 def newly_served(replica: Replica, revision: Revision) -> frozenset[str]:
-    """Returns the entries that the record lacks for those pods of the replica that have been Ready."""
+    """Returns the entries that the record lacks for the templates with which the replica has served."""
     found = (
-        _entry(clique.template.name, each, _size(clique))
+        _entry(clique.template.name, pod.template_hash, _size(clique))
         for clique in _unrecorded_cliques(replica, revision)
-        for each in _hashes_once_ready(replica, clique)
+        for pod in active_pods(replica, clique)
+        if was_ready(clique, pod)
     )
-    return frozenset(found).difference(replica.pcs.status.served_templates)
+    if recorded := replica.pcs.status.served_templates:
+        return frozenset(found).difference(recorded)
+    return frozenset((*found, *_served_earlier(replica, revision)))
 
 
 def next_record(snapshot: Snapshot, pcs: PodCliqueSet, new: Set[str]) -> tuple[str, ...]:
@@ -80,15 +83,26 @@ def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique
                     yield from replica.members(group, index)
 
 
-def _hashes_once_ready(replica: Replica, clique: Clique) -> set[str]:
-    """Returns the hashes of the clique's pods that have been Ready.
+def _served_earlier(replica: Replica, revision: Revision) -> Iterator[str]:
+    """Yields the entries with which the record begins, for roles whose pods may have been lost before an upgrade.
 
-    A group's first entries also cover the members whose pods were lost under an earlier operator.
+    A role whose PodGang has been Ready is taken to have served with the revision that it had before any running update.
     """
-    hashes = {pod.template_hash for pod in active_pods(replica, clique) if was_ready(clique, pod)}
-    if hashes or clique.group is None or clique.live is None or is_on_record(replica, clique.group):
-        return hashes
-    return {clique.live.template_hash} if clique.live.status.has_been_ready else set()
+
+    def has_gang_been_ready(clique: Clique) -> bool:
+        gang = replica.live_gang(clique.gang)
+        return bool(gang and gang.status.last_ready) and clique.role not in replica.roles.added
+
+    stable = stable_revision(replica.snapshot, replica.pcs) or revision
+    for clique in replica.standalones():
+        if clique.unsuspended_size and has_gang_been_ready(clique):
+            yield from (
+                _entry(clique.template.name, each, None)
+                for each in stable.labels_of(clique.template.name)[-1:]
+            )
+    for group in replica.groups.values():
+        if group.indices and has_gang_been_ready(replica.members(group, min(group.indices))[0]):
+            yield from (_entry(*each) for each in newest_revision(group, stable))
 
 
 def _size(clique: Clique) -> int | None:
