@@ -183,7 +183,21 @@ async def restart_without_record(sim):
     await sim.wait(10)
 
 
-async def test_a_group_that_last_served_before_an_upgrade_stays_within_the_budget():
+@shapes
+@pytest.mark.parametrize("delay", ["4h", "30s"])
+async def test_a_role_that_last_served_before_an_upgrade_stays_within_the_budget(shape, delay):
+    sim = site({"a": 3})
+    add_role(sim, shape, 3, terminationDelay=delay)
+    await sim.settle()
+    lose_room(sim)
+    await sim.wait(100)
+    await restart_without_record(sim)
+    edit_with_toleration(sim, "broken")
+    await sim.wait(200)
+    assert images(sim) == ["broken", "v0", "v0"]
+
+
+async def test_a_group_that_last_served_before_an_upgrade_stays_within_the_budget_beside_a_ready_role():
     sim = site({"a": 3})
     create(sim, [role("w"), role("r", gpu=False)], group={"replicas": 3, "minAvailable": 3})
     await sim.settle()
@@ -195,9 +209,8 @@ async def test_a_group_that_last_served_before_an_upgrade_stays_within_the_budge
     assert len(broken(sim)) == 1
 
 
-@pytest.mark.parametrize(("shape", "at_first"), [("standalone", 1), ("group", 2)])
-async def test_an_old_template_is_recorded_although_its_pods_were_lost_before_an_upgrade(shape, at_first):
-    """A group's members show that they have been Ready. A standalone clique's old pods have to serve again."""
+@shapes
+async def test_the_stable_template_is_recorded_although_only_the_canary_serves_at_an_upgrade(shape):
     sim = await running(shape, size=4, rollingUpdate={"partition": 3})
     set_images(sim, ["w"], "v1")
     await sim.wait(30)
@@ -205,11 +218,10 @@ async def test_an_old_template_is_recorded_although_its_pods_were_lost_before_an
     for pod in serving(sim, "v0"):
         sim.world.remove(kinds.POD, name(pod))
     await sim.wait(10)
+    before = sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]
     await restart_without_record(sim)
-    assert len(sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]) == at_first
-    sim.unschedulable.clear()
-    await sim.wait(60)
-    assert len(sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]) == 2
+    assert sim.world.all(kinds.SET)[0]["status"]["servedTemplates"] == before
+    assert len(before) == 2
 
 
 async def test_templates_whose_revision_is_deleted_do_not_displace_each_other_from_the_record():

@@ -28,7 +28,7 @@ def contents(snapshot):
     return msgspec.json.encode(stored, enc_hook=int), failures, rest, tallies
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, 2, 10])
 async def test_a_plan_changes_nothing_and_comes_out_the_same_again(seed, monkeypatch):
     checked = []
 

@@ -124,9 +124,12 @@ def was_ready(clique: Clique, pod: Pod) -> bool:
 
     Its own status shows that until its containers restart, and the clique's status remembers it beyond that.
     """
-    return pod.was_ready or (
-        clique.live is not None and suffix_of(pod) in _suffixes(clique.live.status.pods_once_ready)
-    )
+    return pod.was_ready or is_listed_as_once_ready(clique, pod)
+
+
+def is_listed_as_once_ready(clique: Clique, pod: Pod) -> bool:
+    """Says whether the clique's status lists the pod as one that is Ready or has been."""
+    return clique.live is not None and suffix_of(pod) in _suffixes(clique.live.status.pods_once_ready)
 
 
 @lru_cache(maxsize=16)

@@ -7,14 +7,16 @@ kept on the set because gang termination deletes the PodCliques. An entry is `<c
 
 from collections.abc import Iterator, Set
 
+from grove_operator.model.cache import OWNER
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
-from grove_operator.plan.layout.breach import was_ready
+from grove_operator.plan.layout.breach import is_listed_as_once_ready
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods
+from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import newest_revision
-from grove_operator.plan.layout.revisions import Revision, history, read_revision
+from grove_operator.plan.layout.revisions import Revision, history, read_revision, stable_revision
 from grove_operator.plan.layout.sizes import applied_size
 
 
@@ -36,13 +38,29 @@ def is_on_record(replica: Replica, group: Group) -> bool:
 
 
 def newly_served(replica: Replica, revision: Revision) -> frozenset[str]:
-    """Returns the entries that the record lacks for those pods of the replica that have been Ready."""
+    """Returns the entries that the record lacks for the templates with which the replica has served.
+
+    It goes by the pods that the cliques' statuses list, so that the result grows only when a PodClique changes.
+    """
     found = (
-        _entry(clique.template.name, each, _size(clique))
+        _entry(clique.template.name, pod.template_hash, _size(clique))
         for clique in _unrecorded_cliques(replica, revision)
-        for each in _hashes_once_ready(replica, clique)
+        for pod in active_pods(replica, clique)
+        if is_listed_as_once_ready(clique, pod)
     )
     return frozenset(found).difference(replica.pcs.status.served_templates)
+
+
+def first_entries(replicas: DesiredReplicas, revision: Revision) -> set[str]:
+    """Returns the entries with which an empty record begins, for roles whose pods were lost before an upgrade."""
+    gangs = (
+        ()
+        if replicas.pcs.status.served_templates
+        else replicas.snapshot.cache.gangs.find(OWNER, replicas.pcs.uid)
+    )
+    if not any(gang.status.last_ready for gang in gangs):
+        return set()
+    return {each for index in replicas.indices for each in _served_earlier(replicas.at(index), revision)}
 
 
 def next_record(snapshot: Snapshot, pcs: PodCliqueSet, new: Set[str]) -> tuple[str, ...]:
@@ -70,25 +88,41 @@ def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique
             hashes = revision.current(clique.template)[-1], *clique.live.status.pod_template_hashes
             if not all(has_served(replica, clique.template.name, each) for each in hashes):
                 yield clique
+    for group in unrecorded_groups(replica, revision):
+        for index in (*group.indices, *group.surge_indices):
+            yield from replica.members(group, index)
+
+
+def unrecorded_groups(replica: Replica, revision: Revision) -> list[Group]:
+    """Returns the groups that serve, and that have replicas of a revision which the record lacks."""
+
+    def is_unrecorded(group: Group) -> bool:
+        if group.live is None or group.live.status.available_replicas <= 0:
+            return False
+        if in_use := {each for key in group.live.status.replica_revisions for each in key.split(",")}:
+            return not in_use.issubset(replica.pcs.status.served_templates)
+        return not all(has_served(replica, *each) for each in newest_revision(group, revision))
+
+    return list(filter(is_unrecorded, replica.groups.values()))
+
+
+def _served_earlier(replica: Replica, revision: Revision) -> Iterator[str]:
+    """Yields the entries of each role whose PodGang has been Ready, at its revision before any running update."""
+
+    def has_gang_been_ready(clique: Clique) -> bool:
+        gang = replica.live_gang(clique.gang)
+        return bool(gang and gang.status.last_ready) and clique.role not in replica.roles.added
+
+    stable = stable_revision(replica.snapshot, replica.pcs) or revision
+    for clique in replica.standalones():
+        if clique.unsuspended_size and has_gang_been_ready(clique):
+            yield from (
+                _entry(clique.template.name, each, None)
+                for each in stable.labels_of(clique.template.name)[-1:]
+            )
     for group in replica.groups.values():
-        if group.live and group.live.status.available_replicas > 0:
-            in_use = {each for key in group.live.status.replica_revisions for each in key.split(",")}
-            if in_use.difference(replica.pcs.status.served_templates) or not all(
-                has_served(replica, *each) for each in newest_revision(group, revision)
-            ):
-                for index in (*group.indices, *group.surge_indices):
-                    yield from replica.members(group, index)
-
-
-def _hashes_once_ready(replica: Replica, clique: Clique) -> set[str]:
-    """Returns the hashes of the clique's pods that have been Ready.
-
-    A group's first entries also cover the members whose pods were lost under an earlier operator.
-    """
-    hashes = {pod.template_hash for pod in active_pods(replica, clique) if was_ready(clique, pod)}
-    if hashes or clique.group is None or clique.live is None or is_on_record(replica, clique.group):
-        return hashes
-    return {clique.live.template_hash} if clique.live.status.has_been_ready else set()
+        if group.indices and has_gang_been_ready(replica.members(group, min(group.indices))[0]):
+            yield from (_entry(*each) for each in newest_revision(group, stable))
 
 
 def _size(clique: Clique) -> int | None:

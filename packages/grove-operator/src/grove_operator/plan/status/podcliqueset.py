@@ -19,7 +19,7 @@ from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.scheduler import missing_priority_class
-from grove_operator.plan.layout.served import newly_served, next_record
+from grove_operator.plan.layout.served import first_entries, newly_served, next_record, unrecorded_groups
 from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, pause_reason
 from grove_operator.plan.layout.workloads import is_queued
@@ -84,9 +84,9 @@ def set_status(
     tally = plan.tallies[pcs.uid] = before.updated(pcs, replicas.indices, basis, summarise)
     status.replicas = replicas.size.replicas
     status.available_replicas = 0 if pcs.is_suspended else tally.sum(lambda each: each.is_available)
-    status.served_templates = next_record(
-        snapshot, pcs, {each for summary in tally.indices for each in summary.newly_served}
-    )
+    served = first_entries(replicas, revision) if revision else set()
+    served.update(*(summary.newly_served for summary in tally.indices))
+    status.served_templates = next_record(snapshot, pcs, served)
     status.hpa_pod_selector = set_selector(pcs.name)
     status.last_errors = _errors(replicas, now)
 
@@ -135,14 +135,16 @@ def _summarise(replicas: DesiredReplicas, revision: Revision | None, index: int)
         )
         groups = sum(is_current(group, revision) for group in replica.groups.values() if not group.is_removed)
     is_all = cliques + groups == len(replica.template.shape.roles) == len(replica.components())
+    served = newly_served(replica, revision) if revision else frozenset()
     return _Summary(
         not why_unavailable(replica),
         cliques,
         groups,
         is_all,
         is_scaled_to_zero(replica),
-        newly_served(replica, revision) if revision else frozenset(),
-        is_volatile=bool(replica.recreation),
+        served,
+        # Neither a lost pod nor a change of a group's member marks the replica as changed.
+        is_volatile=bool(replica.recreation or served or (revision and unrecorded_groups(replica, revision))),
     )
 
 
