@@ -140,6 +140,11 @@ class RevisionAuditor:
         unit = units.setdefault(index, Unit())
         if unit.may_be_gone and unit.vacated < math.inf:
             unit = units[index] = Unit()
+        # OnDelete changes a member and leaves its pods. Giving it their image back replaces nothing.
+        if key in unit.revision and {image_of(pod["spec"]) for pod in component.pods(clique)} == {
+            revision[0]
+        }:
+            unit.revision[key] = revision[0], unit.revision[key][1]
         if unit.revision.get(key, revision) != revision and unit.revision[key][0] not in self._lost_images:
             self._judge(component, name(clique), unit, key, revision)
         elif unit.vacated < math.inf:

@@ -204,6 +204,19 @@ async def test_under_on_delete_a_lost_pod_comes_back_new(shape):
     assert images(sim) == {"v0": 2, "v1": 1}
 
 
+async def test_a_member_gets_the_template_of_its_pods_back_when_on_delete_ends():
+    sim = await running("group", spec={"updateStrategy": {"type": "OnDelete"}})
+    before = uids(serving(sim))
+    set_images(sim, ["w"], "broken")
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec["updateStrategy"].update(type="RollingRecreate", paused=True))
+    await sim.settle()
+    assert uids(serving(sim)) == before
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.settle()
+    assert images(sim) == {"v0": 3}
+
+
 @pytest.mark.parametrize("shape", ["group", "standalone"])
 async def test_without_the_old_revision_a_member_is_its_own_record_and_a_standalone_clique_says_so(shape):
     sim = await running(shape, **(RECREATE if shape == "group" else {}))
