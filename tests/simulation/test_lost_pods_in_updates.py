@@ -174,27 +174,84 @@ async def test_the_record_of_served_templates_ends_with_their_revisions():
     assert len(record) <= 3
 
 
-async def restart_without_record(sim):
-    """Starts the operator as after an upgrade from one that kept no record of served templates."""
+async def restart_without_record(sim, meanwhile=lambda: None):
+    """Starts the operator as after an upgrade from one that kept no record of what has served."""
     await sim.process.kill()
     sim.process.requests.clear()
-    del sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]
+    status = sim.world.all(kinds.SET)[0]["status"]
+    del status["servedTemplates"]
+    status.get("updateProgress", {}).pop("fromGenerationHash", None)
+    for gang in sim.world.all(kinds.GANG):
+        gang["status"].pop("lastReady", None)
+    meanwhile()
     await sim.restart()
     await sim.wait(10)
 
 
 @shapes
 @pytest.mark.parametrize("delay", ["4h", "30s"])
-async def test_a_role_that_last_served_before_an_upgrade_stays_within_the_budget(shape, delay):
+@pytest.mark.parametrize("edit", ["before", "during", "after"])
+async def test_a_role_that_last_served_before_an_upgrade_stays_within_the_budget(shape, delay, edit):
     sim = site({"a": 3})
     add_role(sim, shape, 3, terminationDelay=delay)
     await sim.settle()
     lose_room(sim)
     await sim.wait(100)
-    await restart_without_record(sim)
-    edit_with_toleration(sim, "broken")
+
+    def edit_if(when):
+        if edit == when:
+            edit_with_toleration(sim, "broken")
+
+    edit_if("before")
+    await sim.wait(100)
+    await restart_without_record(sim, lambda: edit_if("during"))
+    edit_if("after")
     await sim.wait(200)
     assert images(sim) == ["broken", "v0", "v0"]
+
+
+@shapes
+async def test_a_set_that_was_never_scheduled_before_an_upgrade_is_corrected_at_once(shape):
+    sim = site({"a": 0})
+    add_role(sim, shape, 3)
+    await sim.wait(100)
+    await restart_without_record(sim)
+    edit_with_toleration(sim, "v1")
+    await sim.wait(10)
+    assert images(sim) == ["v1"] * 3
+
+
+@shapes
+async def test_a_template_that_is_stuck_at_an_upgrade_is_corrected_as_the_status_advises(shape):
+    sim = site({"a": 3})
+    add_role(sim, shape, 3)
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec.update(suspend=True))
+    await sim.settle()
+    set_gpus(sim, 8)
+    await sim.settle()
+    edit_spec(sim, lambda spec: spec.update(suspend=False))
+    await sim.wait(20)
+    await restart_without_record(sim)
+    set_gpus(sim, 1)
+    await sim.wait(100)
+    raise_budget_as_advised(sim)
+    await sim.wait(100)
+    assert len(serving(sim, "gpus-1")) == 3
+
+
+@shapes
+async def test_a_new_set_records_nothing_until_a_pod_is_ready(shape):
+    sim = site({"a": 0})
+    add_role(sim, shape, 3)
+    await sim.wait(10)
+    kind = kinds.GROUP if shape == "group" else kinds.CLIQUE
+    for replicas in (0, 3):
+        sim.world.patch(kind, name(sim.world.all(kind)[0]), {"spec": {"replicas": replicas}})
+        await sim.wait(20)
+    await sim.restart()
+    await sim.wait(10)
+    assert sim.world.all(kinds.SET)[0]["status"]["servedTemplates"] == []
 
 
 async def test_a_group_that_last_served_before_an_upgrade_stays_within_the_budget_beside_a_ready_role():

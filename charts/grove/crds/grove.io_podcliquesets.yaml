@@ -5790,6 +5790,7 @@ spec:
               servedTemplates:
                 description: The pod templates with which a pod has been Ready, as clique/hash, and with /size for
                   a group's member. An update does not take a waiting pod of these for one of a broken template.
+                  After an upgrade or a takeover, the list begins with every template that is in use.
                 items:
                   type: string
                 type: array
@@ -11685,6 +11686,7 @@ spec:
               servedTemplates:
                 description: The pod templates with which a pod has been Ready, as clique/hash, and with /size for
                   a group's member. An update does not take a waiting pod of these for one of a broken template.
+                  After an upgrade or a takeover, the list begins with every template that is in use.
                 items:
                   type: string
                 type: array

@@ -152,7 +152,7 @@ class SetStatus(Status, kw_only=True):
     hpa_pod_selector: str = ""
     current_generation_hash: str = ""
     update_progress: SetProgress | None = None
-    served_templates: tuple[str, ...] = ()
+    served_templates: tuple[str, ...] | None = None
     recreations: dict[str, Recreation] = {}
     recent_terminations: dict[str, str] = {}
 

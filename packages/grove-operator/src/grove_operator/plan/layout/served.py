@@ -3,37 +3,40 @@
 A pod that replaces a lost one has never been Ready itself. The record tells it from a pod of a broken template, and is
 kept on the set because gang termination deletes the PodCliques. An entry is `<clique>/<hash>`. For a member of a group
 `/<size>` follows, as in the group's `status.replicaRevisions`.
+
+A new set begins with an empty record. One that was running under an earlier operator, or that adopts running pods, has
+none. Its waiting pods may be all that is left of a role that has served, so every template in use counts as served.
 """
 
 from collections.abc import Iterator, Set
 
-from grove_operator.model.cache import OWNER
-from grove_operator.model.records import PodCliqueSet
-from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.layout.breach import is_listed_as_once_ready
 from grove_operator.plan.layout.components import Clique, Group
-from grove_operator.plan.layout.health import active_pods
+from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import newest_revision
-from grove_operator.plan.layout.revisions import Revision, history, read_revision, stable_revision
+from grove_operator.plan.layout.revisions import Revision, history, read_revision, revision_named
 from grove_operator.plan.layout.sizes import applied_size
 
 
 def has_served(replica: Replica, name: str, template_hash: str, size: int | None = None) -> bool:
     """Says whether a pod of this clique has been Ready with this template, under any of the template's hashes."""
+    record = replica.pcs.status.served_templates
+    if record is None:
+        return True
 
     def compute() -> bool:
         known = (read_revision(each).labels_of(name) for each in history(replica.snapshot, replica.pcs))
         hashes = {template_hash}.union(*(each for each in known if template_hash in each))
-        return any(_entry(name, each, size) in replica.pcs.status.served_templates for each in hashes)
+        return any(_entry(name, each, size) in record for each in hashes)
 
     return replica.memoized((has_served, name, template_hash, size), compute)
 
 
 def is_on_record(replica: Replica, group: Group) -> bool:
-    """Says whether the record knows the group. It does not if the group last served under an earlier operator."""
-    names = (each.partition("/")[0] for each in replica.pcs.status.served_templates)
+    """Says whether the record has an entry for a member of the group."""
+    names = (each.partition("/")[0] for each in replica.pcs.status.served_templates or ())
     return any(name in group.template.member_names for name in names)
 
 
@@ -48,37 +51,30 @@ def newly_served(replica: Replica, revision: Revision) -> frozenset[str]:
         for pod in active_pods(replica, clique)
         if is_listed_as_once_ready(clique, pod)
     )
-    return frozenset(found).difference(replica.pcs.status.served_templates)
+    return frozenset(found).difference(replica.pcs.status.served_templates or ())
 
 
-def first_entries(replicas: DesiredReplicas, revision: Revision) -> set[str]:
-    """Returns the entries with which an empty record begins, for roles whose pods were lost before an upgrade."""
-    gangs = (
-        ()
-        if replicas.pcs.status.served_templates
-        else replicas.snapshot.cache.gangs.find(OWNER, replicas.pcs.uid)
-    )
-    if not any(gang.status.last_ready for gang in gangs):
-        return set()
-    return {each for index in replicas.indices for each in _served_earlier(replicas.at(index), revision)}
+def next_record(replicas: DesiredReplicas, new: Set[str]) -> tuple[str, ...]:
+    """Returns the record with the `new` entries, or the first record of a set that has none.
 
-
-def next_record(snapshot: Snapshot, pcs: PodCliqueSet, new: Set[str]) -> tuple[str, ...]:
-    """Returns the record with the `new` entries.
-
-    Those of deleted revisions are dropped only when one of a stored revision is added. Otherwise two that still have
-    pods would take each other's place without end.
+    A clique's entries of deleted revisions are dropped only when it gets one of a stored revision. Otherwise two that
+    still have pods would take each other's place without end.
     """
+    record = replicas.pcs.status.served_templates
+    if record is None:
+        return tuple(sorted({each for index in replicas.indices for each in _in_use(replicas.at(index))}))
     if not new:
-        return pcs.status.served_templates
-    revisions = [read_revision(each) for each in history(snapshot, pcs)]
+        return record
+    revisions = [read_revision(each) for each in history(replicas.snapshot, replicas.pcs)]
 
     def is_stored(entry: str) -> bool:
-        name, _, rest = entry.partition("/")
-        return any(rest.partition("/")[0] in revision.labels_of(name) for revision in revisions)
+        name, template_hash, *_ = *entry.split("/"), ""
+        return any(template_hash in revision.labels_of(name) for revision in revisions)
 
-    kept = pcs.status.served_templates
-    return tuple(sorted({*new, *(filter(is_stored, kept) if any(map(is_stored, new)) else kept)}))
+    known = {name for revision in revisions for name in revision.hashes}
+    unchanged = known.difference(each.partition("/")[0] for each in new if is_stored(each))
+    kept = (each for each in record if each.partition("/")[0] in unchanged or is_stored(each))
+    return tuple(sorted({*new, *kept}))
 
 
 def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique]:
@@ -100,29 +96,37 @@ def unrecorded_groups(replica: Replica, revision: Revision) -> list[Group]:
         if group.live is None or group.live.status.available_replicas <= 0:
             return False
         if in_use := {each for key in group.live.status.replica_revisions for each in key.split(",")}:
-            return not in_use.issubset(replica.pcs.status.served_templates)
+            return not in_use.issubset(replica.pcs.status.served_templates or ())
         return not all(has_served(replica, *each) for each in newest_revision(group, revision))
 
     return list(filter(is_unrecorded, replica.groups.values()))
 
 
-def _served_earlier(replica: Replica, revision: Revision) -> Iterator[str]:
-    """Yields the entries of each role whose PodGang has been Ready, at its revision before any running update."""
-
-    def has_gang_been_ready(clique: Clique) -> bool:
-        gang = replica.live_gang(clique.gang)
-        return bool(gang and gang.status.last_ready) and clique.role not in replica.roles.added
-
-    stable = stable_revision(replica.snapshot, replica.pcs) or revision
+def _in_use(replica: Replica) -> Iterator[str]:
+    """Yields an entry for each template that the replica's pods have, or with which lost ones would come back."""
+    snapshot, pcs = replica.snapshot, replica.pcs
+    for clique in replica.cliques():
+        if live := clique.live:
+            hashes = {
+                live.template_hash,
+                live.status.current_pod_template_hash,
+                *live.status.pod_template_hashes,
+            }
+            hashes.update(health_of(replica, clique).hashes)
+            yield from (_entry(clique.template.name, each, _size(clique)) for each in hashes if each)
+    announced = revision_named(snapshot, pcs, pcs.status.current_generation_hash)
     for clique in replica.standalones():
-        if clique.unsuspended_size and has_gang_been_ready(clique):
-            yield from (
-                _entry(clique.template.name, each, None)
-                for each in stable.labels_of(clique.template.name)[-1:]
-            )
+        if announced and not clique.live and (found := announced.labels_of(clique.template.name)):
+            yield _entry(clique.template.name, found[-1], None)
     for group in replica.groups.values():
-        if group.indices and has_gang_been_ready(replica.members(group, min(group.indices))[0]):
-            yield from (_entry(*each) for each in newest_revision(group, stable))
+        if group.live:
+            reached = revision_named(snapshot, pcs, group.live.status.current_pod_clique_set_generation_hash)
+            for revision in filter(None, (announced, reached)):
+                yield from (
+                    _entry(*each)
+                    for each in newest_revision(group, revision)
+                    if revision.labels_of(each.name)
+                )
 
 
 def _size(clique: Clique) -> int | None:

@@ -19,7 +19,7 @@ from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.scheduler import missing_priority_class
-from grove_operator.plan.layout.served import first_entries, newly_served, next_record, unrecorded_groups
+from grove_operator.plan.layout.served import newly_served, next_record, unrecorded_groups
 from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, pause_reason
 from grove_operator.plan.layout.workloads import is_queued
@@ -84,9 +84,6 @@ def set_status(
     tally = plan.tallies[pcs.uid] = before.updated(pcs, replicas.indices, basis, summarise)
     status.replicas = replicas.size.replicas
     status.available_replicas = 0 if pcs.is_suspended else tally.sum(lambda each: each.is_available)
-    served = first_entries(replicas, revision) if revision else set()
-    served.update(*(summary.newly_served for summary in tally.indices))
-    status.served_templates = next_record(snapshot, pcs, served)
     status.hpa_pod_selector = set_selector(pcs.name)
     status.last_errors = _errors(replicas, now)
 
@@ -94,6 +91,8 @@ def set_status(
     conditions: NewConditions = {UNAVAILABLE: topology}
     if revision:
         status.current_generation_hash = revision.generation_hash
+        served = {each for summary in tally.indices for each in summary.newly_served}
+        status.served_templates = next_record(replicas, served)
         status.updated_replicas = (
             _count_updated(replicas, revision, tally) if status.available_replicas else 0
         )
