@@ -281,6 +281,31 @@ async def test_the_stable_template_is_recorded_although_only_the_canary_serves_a
     assert len(before) == 2
 
 
+@shapes
+async def test_a_template_without_a_revision_stays_on_record_while_its_pods_wait(shape):
+    sim = site({"a": 6})
+    add_role(sim, shape, 3, spec={"replicas": 2, "updateStrategy": {"partition": 1}})
+    await sim.settle()
+    resize_node(sim, 3)
+    for pod in sim.world.live(kinds.POD):
+        if name(pod).startswith("model-0-"):
+            sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(20)
+
+    def edit_without_revisions():
+        for revision in sim.world.all(kinds.REVISION):
+            sim.world.remove(kinds.REVISION, name(revision))
+        set_images(sim, ["w"], "v1")
+
+    await restart_without_record(sim, edit_without_revisions)
+    await sim.wait(100)
+    assert len(serving(sim, "v1")) == 3
+    edit_with_toleration(sim, "broken")
+    edit_spec(sim, lambda spec: spec["updateStrategy"].update(partition=0))
+    await sim.wait(200)
+    assert len(broken(sim)) == 1
+
+
 async def test_templates_whose_revision_is_deleted_do_not_displace_each_other_from_the_record():
     sim = site({"a": 1})
     create(sim, [role(key, 2, minimum=1, gpu=False) for key in "abc"])

@@ -86,6 +86,18 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
                 yield from _scaled_gangs(replica_of(snapshot, key.namespace, key.name, key.replica))
 
 
+def changed_components(snapshot: Snapshot, old: Object | None, new: Object | None) -> Iterator[Object]:
+    """Yields the cliques and groups whose owner has to summarise their replica again after this change."""
+    yield from (record for record in (old, new) if record and record.resource in _COMPONENT_KINDS)
+    if isinstance(new, PodClique) and new.is_member:
+        before = old.status.pods_once_ready if isinstance(old, PodClique) else None
+        # The set records the templates of these pods as served.
+        if before != new.status.pods_once_ready and (
+            group := snapshot.cache.groups.get(new.namespace, new.owner_name)
+        ):
+            yield group
+
+
 def affected_sets(snapshot: Snapshot, old: Object | None, new: Object | None) -> list[PodCliqueSet]:
     """Returns the sets for which this change can matter to every clique, so that all of their keys have to be
     reconciled.

@@ -339,10 +339,8 @@ class Reconciler:
             self._queue.add(key)
 
     def _object_changed(self, old: Object | None, new: Object | None) -> None:
-        for record in filter(None, (old, new)):
-            if record.resource in (kinds.CLIQUE, kinds.GROUP) and (
-                tally := self._snapshot.state.tallies.get(record.owner)
-            ):
+        for record in handlers.changed_components(self._snapshot, old, new):
+            if tally := self._snapshot.state.tallies.get(record.owner):
                 tally.changed.add(record.index)
         if old and (new is None or new.uid != old.uid):
             self._snapshot.cache.overrides.pop(old.uid, None)

@@ -9,10 +9,11 @@ none. Its waiting pods may be all that is left of a role that has served, so eve
 """
 
 from collections.abc import Iterator, Set
+from itertools import chain, filterfalse
 
 from grove_operator.plan.layout.breach import is_listed_as_once_ready
 from grove_operator.plan.layout.components import Clique, Group
-from grove_operator.plan.layout.health import active_pods, health_of
+from grove_operator.plan.layout.health import active_pods
 from grove_operator.plan.layout.indices import DesiredReplicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import newest_revision
@@ -21,7 +22,7 @@ from grove_operator.plan.layout.sizes import applied_size
 
 
 def has_served(replica: Replica, name: str, template_hash: str, size: int | None = None) -> bool:
-    """Says whether a pod of this clique has been Ready with this template, under any of the template's hashes."""
+    """Says whether this template of the clique counts as served, under any of the template's hashes."""
     record = replica.pcs.status.served_templates
     if record is None:
         return True
@@ -57,24 +58,23 @@ def newly_served(replica: Replica, revision: Revision) -> frozenset[str]:
 def next_record(replicas: DesiredReplicas, new: Set[str]) -> tuple[str, ...]:
     """Returns the record with the `new` entries, or the first record of a set that has none.
 
-    A clique's entries of deleted revisions are dropped only when it gets one of a stored revision. Otherwise two that
-    still have pods would take each other's place without end.
+    When an entry is added, those are dropped whose revision is deleted and whose template is no longer in use.
     """
     record = replicas.pcs.status.served_templates
+    in_use = (each for replica in replicas for each in _in_use(replica))
     if record is None:
-        return tuple(sorted({each for index in replicas.indices for each in _in_use(replicas.at(index))}))
+        return tuple(sorted(set(in_use)))
     if not new:
         return record
     revisions = [read_revision(each) for each in history(replicas.snapshot, replicas.pcs)]
 
     def is_stored(entry: str) -> bool:
-        name, template_hash, *_ = *entry.split("/"), ""
-        return any(template_hash in revision.labels_of(name) for revision in revisions)
+        name, _, rest = entry.partition("/")
+        return any(rest.partition("/")[0] in revision.labels_of(name) for revision in revisions)
 
-    known = {name for revision in revisions for name in revision.hashes}
-    unchanged = known.difference(each.partition("/")[0] for each in new if is_stored(each))
-    kept = (each for each in record if each.partition("/")[0] in unchanged or is_stored(each))
-    return tuple(sorted({*new, *kept}))
+    if dropped := set(filterfalse(is_stored, record)):
+        dropped.difference_update(in_use)
+    return tuple(sorted({*new, *record} - dropped))
 
 
 def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique]:
@@ -84,12 +84,12 @@ def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique
             hashes = revision.current(clique.template)[-1], *clique.live.status.pod_template_hashes
             if not all(has_served(replica, clique.template.name, each) for each in hashes):
                 yield clique
-    for group in unrecorded_groups(replica, revision):
+    for group in _unrecorded_groups(replica, revision):
         for index in (*group.indices, *group.surge_indices):
             yield from replica.members(group, index)
 
 
-def unrecorded_groups(replica: Replica, revision: Revision) -> list[Group]:
+def _unrecorded_groups(replica: Replica, revision: Revision) -> list[Group]:
     """Returns the groups that serve, and that have replicas of a revision which the record lacks."""
 
     def is_unrecorded(group: Group) -> bool:
@@ -105,14 +105,17 @@ def unrecorded_groups(replica: Replica, revision: Revision) -> list[Group]:
 def _in_use(replica: Replica) -> Iterator[str]:
     """Yields an entry for each template that the replica's pods have, or with which lost ones would come back."""
     snapshot, pcs = replica.snapshot, replica.pcs
-    for clique in replica.cliques():
+    surge = (
+        replica.members(group, each) for group in replica.groups.values() for each in group.surge_indices
+    )
+    for clique in chain(replica.cliques(), *surge):
         if live := clique.live:
             hashes = {
                 live.template_hash,
                 live.status.current_pod_template_hash,
                 *live.status.pod_template_hashes,
             }
-            hashes.update(health_of(replica, clique).hashes)
+            hashes.update(pod.template_hash for pod in active_pods(replica, clique))
             yield from (_entry(clique.template.name, each, _size(clique)) for each in hashes if each)
     announced = revision_named(snapshot, pcs, pcs.status.current_generation_hash)
     for clique in replica.standalones():

@@ -19,7 +19,7 @@ from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.scheduler import missing_priority_class
-from grove_operator.plan.layout.served import newly_served, next_record, unrecorded_groups
+from grove_operator.plan.layout.served import newly_served, next_record
 from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, pause_reason
 from grove_operator.plan.layout.workloads import is_queued
@@ -142,8 +142,7 @@ def _summarise(replicas: DesiredReplicas, revision: Revision | None, index: int)
         is_all,
         is_scaled_to_zero(replica),
         served,
-        # Neither a lost pod nor a change of a group's member marks the replica as changed.
-        is_volatile=bool(replica.recreation or served or (revision and unrecorded_groups(replica, revision))),
+        is_volatile=bool(replica.recreation or served),  # A lost pod does not mark the replica as changed.
     )
 
 
