@@ -5,11 +5,11 @@ probe failure, so it goes only within what the unavailable new units leave of th
 stops after one budget's worth of units, whatever happens to the others meanwhile.
 
 The budget protects every unit that has been Ready, and every unit whose revision counts as served. It does not count
-an old unit of any other template where that unit blocks a correction. Such a unit goes at once if its
-component has never been scheduled. It goes after `_STUCK_AFTER` if it has no node and the new units wait for its
-gang, or if nothing in its component has been Ready and the new units may need it in order to start. After a gang
-termination, that last case applies only to a unit that has crashed. An undo brings no new template, so it replaces
-any unit that has not become Ready in that time.
+an old unit of any other template where that unit blocks a correction. Such a unit goes at once if its component has
+never been scheduled. It goes after `_STUCK_AFTER` if it has no node and the new units wait for its gang, or if nothing
+in its component has been Ready and the new units may need it in order to start. After a gang termination, that last
+case applies only to a unit that has crashed. An undo brings no new template, so it replaces any unit that has not
+become Ready in that time.
 """
 
 import math
