@@ -306,6 +306,19 @@ async def test_a_template_without_a_revision_stays_on_record_while_its_pods_wait
     assert len(broken(sim)) == 1
 
 
+async def test_a_template_is_recorded_once_one_pod_of_a_member_serves_with_it_under_on_delete():
+    sim = site({"a": 8})
+    spec = {"updateStrategy": {"type": "OnDelete"}}
+    create(sim, [role("w", 3, minimum=1)], group={"replicas": 2, "minAvailable": 1}, spec=spec)
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await sim.settle()
+    assert len(sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]) == 1
+    sim.world.remove(kinds.POD, name(serving(sim)[0]))
+    await sim.settle()
+    assert len(sim.world.all(kinds.SET)[0]["status"]["servedTemplates"]) == 2
+
+
 async def test_templates_whose_revision_is_deleted_do_not_displace_each_other_from_the_record():
     sim = site({"a": 1})
     create(sim, [role(key, 2, minimum=1, gpu=False) for key in "abc"])

@@ -231,7 +231,10 @@ def _parent_keys(snapshot: Snapshot, key: Key, record: Object, *, came_or_went: 
         yield ReplicaKey(key.namespace, key.name, key.replica)
     if is_member:
         pcs = snapshot.cache.sets.get(key.namespace, key.name)
-        concerns_set = pcs is not None and pcs.status.observed_generation != pcs.generation
+        # Under OnDelete a member can be the first to serve with a template after the update has ended.
+        concerns_set = pcs is not None and (
+            pcs.status.observed_generation != pcs.generation or pcs.updates_on_delete
+        )
     else:
         concerns_set = came_or_went or record.resource in (*_COMPONENT_KINDS, kinds.GANG_MAP)
     if concerns_set:

@@ -88,4 +88,6 @@ def _decisive(status: Status) -> list[object]:
         )
     if isinstance(status, ComponentStatus | SetStatus) and (progress := status.update_progress):
         fields += progress.update_started_at, progress.update_ended_at
+    if isinstance(status, SetStatus) and status.update_progress:
+        fields.append(status.served_templates)
     return fields
