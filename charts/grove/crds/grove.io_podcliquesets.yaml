@@ -5789,7 +5789,7 @@ spec:
                 type: integer
               servedTemplates:
                 description: The pod templates with which a pod has been Ready, as clique/hash, and with /size for
-                  a group's member. An update does not take a waiting pod of these for one of a broken template.
+                  a group's member. An update keeps to maxUnavailable even for waiting pods of these templates.
                   After an upgrade or a takeover, the list begins with every template that is in use.
                 items:
                   type: string
@@ -11685,7 +11685,7 @@ spec:
                 type: integer
               servedTemplates:
                 description: The pod templates with which a pod has been Ready, as clique/hash, and with /size for
-                  a group's member. An update does not take a waiting pod of these for one of a broken template.
+                  a group's member. An update keeps to maxUnavailable even for waiting pods of these templates.
                   After an upgrade or a takeover, the list begins with every template that is in use.
                 items:
                   type: string

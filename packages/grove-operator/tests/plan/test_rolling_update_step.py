@@ -172,7 +172,7 @@ def test_a_surge_unit_gives_up_the_quota_that_an_ordinary_unit_needs(cannot_crea
     ],
 )
 def test_old_units_that_new_ones_may_wait_for_go_after_a_minute(line, needed, stuck):
-    budget = {"needed": needed, "has_served": False}
+    budget = {"needed": needed, "has_been_ready": False}
     early = step(line, 3, RollingUpdateConfig(), unready_since=NOW - 59, **budget)
     assert (early.replace, early.requeue_time) == ([], NOW + 1 if stuck else None)
     assert step(line, 3, RollingUpdateConfig(), unready_since=NOW - 60, **budget).replace == stuck
@@ -189,7 +189,7 @@ def test_the_replacements_of_pods_that_have_served_wait_for_the_budget():
 
 
 def test_after_gang_termination_only_a_crashing_unit_goes_and_its_wait_does_not_start_again():
-    budget = {"needed": 2, "has_served": False, "is_recreated": True, "progressed_at": NOW - 60}
+    budget = {"needed": 2, "has_been_ready": False, "is_recreated": True, "progressed_at": NOW - 60}
     assert step("n ox o", 3, RollingUpdateConfig(), created=NOW - 5, **budget).replace == [1]
     assert step("n o o", 3, RollingUpdateConfig(), unready_since=0.0, **budget).replace == []
 

@@ -300,7 +300,7 @@ class PodCliqueSetStatus(WorkloadStatus):
     served_templates: list[str] = Field(
         default_factory=list,
         description="The pod templates with which a pod has been Ready, as clique/hash, and with /size for a "
-        "group's member. An update does not take a waiting pod of these for one of a broken template. After an "
+        "group's member. An update keeps to maxUnavailable even for waiting pods of these templates. After an "
         "upgrade or a takeover, the list begins with every template that is in use.",
     )
     recreations: dict[str, Recreation] = Field(

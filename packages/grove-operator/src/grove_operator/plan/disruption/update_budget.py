@@ -4,12 +4,14 @@ A ready unit goes only if enough others stay available. An old unit that is not 
 probe failure, so it goes only within what the unavailable new units leave of the budget. A broken template therefore
 stops after one budget's worth of units, whatever happens to the others meanwhile.
 
-The budget protects every unit that has been Ready, and every unit whose revision counts as served. It does not count
-an old unit of any other template where that unit blocks a correction. Such a unit goes at once if its component has
-never been scheduled. It goes after `_STUCK_AFTER` if it has no node and the new units wait for its gang, or if nothing
-in its component has been Ready and the new units may need it in order to start. After a gang termination, that last
-case applies only to a unit that has crashed. An undo brings no new template, so it replaces any unit that has not
-become Ready in that time.
+The budget protects every unit that has been Ready. An old unit that has not goes at once if its component has never
+been scheduled, or if a Coherent step takes it. An undo brings no new template, so it replaces any unit that has not
+become Ready in `_STUCK_AFTER`.
+
+Otherwise the budget protects every unit whose revision counts as served. A unit of another revision goes after
+`_STUCK_AFTER` if it has no node and the new units wait for its gang, or if nothing in its component has been Ready and
+the new units may need it in order to start. After a gang termination, that last case applies only to a unit that has
+crashed.
 """
 
 import math
@@ -38,7 +40,7 @@ class UpdateBudget(NamedTuple):
     """How many units are scheduled together, and so may depend on each other."""
     has_run: bool = True
     is_coherent: bool = False
-    has_served: bool = True
+    has_been_ready: bool = True
     """A standalone clique has had its minimum Ready since it was created. A group's units say this for themselves."""
     is_recreated: bool = False
     """The old units may only be loading again, after gang termination."""
@@ -91,7 +93,9 @@ class UpdateBudget(NamedTuple):
         is_down = all(unit.ready_since is None for unit in units if not unit.is_surge)
         new = [unit for unit in units if not unit.is_old and unit.ready_since is None]
         is_first_start = is_down and self.needed > 1 and not any(unit.was_ready for unit in units)
-        await_others = is_first_start and not self.has_served and any(unit.waits_for_others for unit in new)
+        await_others = (
+            is_first_start and not self.has_been_ready and any(unit.waits_for_others for unit in new)
+        )
         await_anchor = is_anchor_held_up(units)
 
         def stuck_at(unit: Unit[K]) -> float:
@@ -102,7 +106,7 @@ class UpdateBudget(NamedTuple):
             if self.is_coherent:
                 return -math.inf
             # A clique that is resumed has not run since, but may have served before.
-            if is_down and not self.has_run and not (is_protected and self.has_served):
+            if is_down and not self.has_run and not (is_protected and self.has_been_ready):
                 return -math.inf
             if is_protected:
                 return math.inf
@@ -131,7 +135,7 @@ def update_budget(replica: Replica, component: Component) -> UpdateBudget:
         minimum,
         has_run=has_run,
         is_coherent=replica.pcs.is_coherent,
-        has_served=isinstance(component, Clique) and has_been_ready(replica, component),
+        has_been_ready=isinstance(component, Clique) and has_been_ready(replica, component),
         is_recreated=is_recreated,
     )
     progress = live.status.update_progress if live and live.is_updating else None

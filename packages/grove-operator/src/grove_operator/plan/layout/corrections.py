@@ -17,7 +17,10 @@ _NOT_READ_BY_SCHEDULERS = frozenset(
 
 
 def may_fit_elsewhere(replica: Replica, clique: Clique, template_hash: str) -> bool:
-    """Says whether a scheduler or a quota could tell the newest template from that of this hash, or that is lost."""
+    """Says whether a scheduler or a quota could tell the newest template from that of this hash.
+
+    It could if the template of this hash is no longer stored.
+    """
 
     def compute() -> bool:
         old = template_with_hash(replica, clique.template, template_hash)

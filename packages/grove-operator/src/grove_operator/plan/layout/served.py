@@ -44,7 +44,7 @@ def is_on_record(replica: Replica, group: Group) -> bool:
 def newly_served(replica: Replica, revision: Revision) -> frozenset[str]:
     """Returns the entries that the record lacks for the templates with which the replica has served.
 
-    It goes by the pods that the cliques' statuses list, so that the result grows only when a PodClique changes.
+    It goes by the pods that the cliques' statuses list, so that the result grows only when a clique or group changes.
     """
     found = (
         _entry(clique.template.name, pod.template_hash, _size(clique))
@@ -78,7 +78,7 @@ def next_record(replicas: DesiredReplicas, new: Set[str]) -> tuple[str, ...]:
 
 
 def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique]:
-    """Yields the cliques whose pods are worth reading. There are none once every revision in use has served."""
+    """Yields the cliques whose pods are worth reading. None is, once the newest revision and all in use have served."""
     for clique in replica.standalones():
         if clique.live and clique.live.status.ready_replicas > 0:
             hashes = revision.current(clique.template)[-1], *clique.live.status.pod_template_hashes
@@ -90,7 +90,7 @@ def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique
 
 
 def _unrecorded_groups(replica: Replica, revision: Revision) -> list[Group]:
-    """Returns the groups that serve, and that have replicas of a revision which the record lacks."""
+    """Returns the groups that serve, and whose replicas have or will get a revision which the record lacks."""
 
     def is_unrecorded(group: Group) -> bool:
         if group.live is None or group.live.status.available_replicas <= 0:

@@ -65,7 +65,7 @@ class Unit(NamedTuple, Generic[K]):
     has_failed: bool = False
     """An unready pod has failed without having been Ready since its containers started."""
     revision_has_served: bool = False
-    """Other pods have been Ready with its revision, so it is expected to serve once it is scheduled and has loaded."""
+    """Its revision counts as served, so it is expected to serve once it is scheduled and has loaded."""
 
     is_stable: bool = False
     """It is old, and has the revision from which the update began."""
@@ -222,7 +222,7 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
         for each in revision_for(replica, group, members, revision)
     )
     # A suspension and OnDelete give a new template to members that remain, and that have been Ready with another.
-    is_untried = is_on_record(replica, group) and not (
+    has_unserved_template = is_on_record(replica, group) and not (
         revision_has_served
         or any(was_ready(each, pod) for each in members for pod in active_pods(replica, each))
     )
@@ -243,7 +243,7 @@ def _unit_of_replica(replica: Replica, group: Group, index: int, revision: Revis
             (_revision_age(replica, each, each.live.template_hash) for each in members if each.live),
             default=0,
         ),
-        was_ready=not is_untried
+        was_ready=not has_unserved_template
         and all(has_been_ready(replica, member) for member in members if member.needed),
         has_failed=any(pod.unhealthy and not pod.was_ready for pod in pods),
         revision_has_served=revision_has_served,

@@ -1,4 +1,7 @@
-"""A PodCliqueSet's status, summed up from the statuses of its standalone cliques and groups."""
+"""A PodCliqueSet's status, summed up from the statuses of its standalone cliques and groups.
+
+Pods are read only while one of their templates is missing from `status.servedTemplates`.
+"""
 
 from collections.abc import Iterator
 from copy import copy
