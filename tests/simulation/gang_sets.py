@@ -38,6 +38,10 @@ def site(racks):
     return sim
 
 
+def resize_node(sim, gpus):
+    sim.world.patch(kinds.NODE, "a", {"status": {"allocatable": {nodes.GPU: str(gpus)}}})
+
+
 def add_set(sim, name, sizes, *, pod=None, **template):
     """A size is a clique's `replicas`, or that and its `minAvailable`."""
     pod = {"containers": [{"name": "main", "image": "v0", "resources": nodes.ONE_GPU}], **(pod or {})}

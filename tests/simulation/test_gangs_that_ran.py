@@ -4,11 +4,13 @@ import asyncio
 
 import pytest
 
-from grove_api import kinds
+from grove_api import kinds, labels
 from grove_operator.model import watched
 from simulation import nodes
-from simulation.gang_sets import IN_A_RACK, bound, is_placed, submit
-from simulation.world import name, uid
+from simulation.gang_sets import IN_A_RACK, bound, is_bound, is_placed, resize_node, site, submit
+from simulation.small_sets import create, role
+from simulation.users import edit_spec
+from simulation.world import label, name, uid
 
 pytestmark = pytest.mark.no_cover
 
@@ -89,3 +91,75 @@ def test_a_gang_that_has_lost_every_pod_returns_to_a_domain_with_room_for_all(te
         assert not bound(sim).keys() & first.keys()
 
     asyncio.run(run())
+
+
+def bound_roles(sim):
+    return sorted(
+        label(pod, labels.CLIQUE).split("-")[-1] for pod in sim.world.all(kinds.POD) if is_bound(pod)
+    )
+
+
+async def without_any_pod(shape, delay):
+    """Returns a set with a router and three workers that has served, and has lost all its pods and its room."""
+    sim = site({"a": 4})
+    create(
+        sim,
+        [role("r"), role("w", 3)],
+        group={"replicas": 1} if shape == "group" else None,
+        terminationDelay=delay,
+    )
+    await sim.settle()
+    resize_node(sim, 0)
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(60)
+    return sim
+
+
+def add_role(sim, size):
+    edit_spec(sim, lambda spec: spec["template"]["cliques"].append(role("new", size)))
+
+
+@pytest.mark.parametrize("shape", ["standalone", "group"])
+@pytest.mark.parametrize("delay", ["4h", "30s"])
+@pytest.mark.parametrize("size", [1, 2])
+async def test_an_added_role_holds_no_room_while_the_rest_of_its_gang_is_down(shape, delay, size):
+    sim = await without_any_pod(shape, delay)
+    add_role(sim, size)
+    resize_node(sim, 3)
+    await sim.wait(20)
+    assert bound_roles(sim) == []
+
+    resize_node(sim, 4 + size)
+    await sim.wait(10)
+    assert bound_roles(sim) == ["new"] * size + ["r", "w", "w", "w"]
+
+
+@pytest.mark.parametrize("shape", ["standalone", "group"])
+async def test_a_gang_that_is_down_comes_back_without_an_added_role_that_has_no_room(shape):
+    sim = await without_any_pod(shape, "30s")
+    add_role(sim, 2)
+    await sim.wait(10)
+    resize_node(sim, 4)
+    await sim.wait(10)
+    assert bound_roles(sim) == ["r", "w", "w", "w"]
+
+
+@pytest.mark.parametrize("shape", ["standalone", "group"])
+@pytest.mark.parametrize("delay", ["4h", "30s"])
+async def test_a_successor_starts_with_the_roles_that_stay_if_the_removed_role_has_no_room(shape, delay):
+    sim = await without_any_pod(shape, delay)
+
+    def replace(spec):
+        spec["template"]["cliques"][1] = role("new", 2)
+        spec["template"]["podCliqueScalingGroups"] = []
+
+    edit_spec(sim, replace)
+    resize_node(sim, 2)
+    await sim.wait(20)
+    assert bound_roles(sim) == []
+
+    resize_node(sim, 3)
+    await sim.wait(20)
+    assert bound_roles(sim) == ["new", "new", "r"]
+    assert len(sim.world.all(kinds.CLIQUE)) == 2

@@ -7,7 +7,7 @@ from grove_operator.model import watched
 from grove_operator.runtime.errors import ApiError
 from simulation import nodes
 from simulation.edits import CLAIM
-from simulation.gang_sets import add_priority_class, add_set, is_bound, of_set, site
+from simulation.gang_sets import add_priority_class, add_set, is_bound, of_set, resize_node, site
 from simulation.small_sets import (
     broken,
     create,
@@ -47,10 +47,6 @@ def set_gpus(sim, gpus):
         container.update(image=f"gpus-{gpus}", resources={"limits": {nodes.GPU: str(gpus)}})
 
     edit_spec(sim, change)
-
-
-def resize_node(sim, gpus):
-    sim.world.patch(kinds.NODE, "a", {"status": {"allocatable": {nodes.GPU: str(gpus)}}})
 
 
 def lose_room(sim):

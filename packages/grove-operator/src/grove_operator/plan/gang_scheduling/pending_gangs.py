@@ -89,13 +89,17 @@ class PendingGang:
 
         That is the whole gang, unless the set replica goes on serving. Then each standalone clique and each group
         replica that has run comes back by itself, so that none waits for the room of another. What an edit has added is
-        always placed apart, and last.
+        placed apart, and last. While nothing serves it waits until the rest is bound, since alone it would only hold
+        room. It does not wait for a removed role, which goes only once its successor is available.
         """
         placing = self.record.pod_cliques if self.record else ()
         idle = [each for each in self.pod_groups if each.missing and not each.is_running]
         idle = [each for each in idle if each.clique.name not in placing]
         joining = [each for each in idle if is_joining(self.replica, each.clique)]
         idle = [each for each in idle if not is_joining(self.replica, each.clique)] if joining else idle
+        if joining and (idle or placing) and not self._goes_on_serving():
+            kept = [each for each in idle if not each.clique.is_removed]
+            return list(filter(None, [idle, joining + kept if len(kept) < len(idle) else []]))
         by_unit: dict[Hashable, list[PodGroup]] = {}
         for each in idle:
             by_unit.setdefault(each.unit if self._has_run(each.clique) else None, []).append(each)
