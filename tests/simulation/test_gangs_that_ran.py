@@ -8,7 +8,7 @@ from grove_api import kinds, labels
 from grove_operator.model import watched
 from simulation import nodes
 from simulation.gang_sets import IN_A_RACK, bound, is_bound, is_placed, resize_node, site, submit
-from simulation.small_sets import create, role
+from simulation.small_sets import COHERENT, create, role, serving
 from simulation.users import edit_spec
 from simulation.world import label, name, uid
 
@@ -28,15 +28,15 @@ def test_a_clique_that_grows_back_to_its_minimum_keeps_its_serving_pods():
         sim = submit({"only": 3}, {"worker": 3})
         await sim.settle()
         await scale(sim, 2)
-        serving = bound(sim)
-        assert len(serving) == 2
+        before = bound(sim)
+        assert len(before) == 2
         nodes.steal_gpus(sim)
         await scale(sim, 3)
-        assert bound(sim) == serving
+        assert bound(sim) == before
 
         nodes.return_gpus(sim)
         await sim.settle()
-        assert bound(sim).keys() > serving.keys()
+        assert bound(sim).keys() > before.keys()
 
     asyncio.run(run())
 
@@ -99,6 +99,13 @@ def bound_roles(sim):
     )
 
 
+async def lose_every_pod(sim):
+    resize_node(sim, 0)
+    for pod in sim.world.live(kinds.POD):
+        sim.world.remove(kinds.POD, name(pod))
+    await sim.wait(60)
+
+
 async def without_any_pod(shape, delay):
     """Returns a set with a router and three workers that has served, and has lost all its pods and its room."""
     sim = site({"a": 4})
@@ -109,10 +116,7 @@ async def without_any_pod(shape, delay):
         terminationDelay=delay,
     )
     await sim.settle()
-    resize_node(sim, 0)
-    for pod in sim.world.live(kinds.POD):
-        sim.world.remove(kinds.POD, name(pod))
-    await sim.wait(60)
+    await lose_every_pod(sim)
     return sim
 
 
@@ -163,3 +167,45 @@ async def test_a_successor_starts_with_the_roles_that_stay_if_the_removed_role_h
     await sim.wait(20)
     assert bound_roles(sim) == ["new", "new", "r"]
     assert len(sim.world.all(kinds.CLIQUE)) == 2
+
+
+@pytest.mark.parametrize("spec", [None, COHERENT], ids=["rolling", "coherent"])
+@pytest.mark.parametrize("successor", ["x", "new"])
+@pytest.mark.parametrize("delay", ["4h", "30s"])
+async def test_the_successor_of_a_dropped_member_does_not_wait_for_room_for_that_member(
+    spec, successor, delay
+):
+    sim = site({"a": 5})
+    group = {"replicas": 1, "cliqueNames": ["w", "x"]}
+    create(sim, [role("r"), role("w"), role("x", 3)], group=group, spec=spec, terminationDelay=delay)
+    await sim.settle()
+    await lose_every_pod(sim)
+
+    def drop_member(spec):
+        spec["template"]["podCliqueScalingGroups"][0]["cliqueNames"] = ["w"]
+        spec["template"]["cliques"][2] = role(successor)
+
+    edit_spec(sim, drop_member)
+    await sim.wait(10)
+    resize_node(sim, 4)
+    await sim.wait(200)
+    assert bound_roles(sim) == sorted(["r", "w", successor])
+
+
+@pytest.mark.parametrize(("waiting", "awaited"), [("r", "new"), ("new", "r")])
+async def test_a_gang_that_is_down_starts_whichever_way_an_added_role_is_in_the_start_order(waiting, awaited):
+    sim = await without_any_pod("group", "30s")
+
+    def add_in_order(spec):
+        template = spec["template"]
+        template["cliques"].append(role("new"))
+        template["cliqueStartupType"] = "CliqueStartupTypeExplicit"
+        next(each for each in template["cliques"] if each["name"] == waiting)["spec"]["startsAfter"] = [
+            awaited
+        ]
+
+    edit_spec(sim, add_in_order)
+    await sim.wait(10)
+    resize_node(sim, 5)
+    await sim.wait(100)
+    assert len(serving(sim)) == 5

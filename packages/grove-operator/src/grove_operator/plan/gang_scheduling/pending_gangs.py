@@ -22,6 +22,7 @@ from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.joining import is_joining
 from grove_operator.plan.layout.owner_mapping import key_for, locate
+from grove_operator.plan.layout.partition import receivers
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.scheduler import awaited_level, uses_gang_scheduling
 from grove_operator.scheduling.pod_info import PodInfo
@@ -90,7 +91,7 @@ class PendingGang:
         That is the whole gang, unless the set replica goes on serving. Then each standalone clique and each group
         replica that has run comes back by itself, so that none waits for the room of another. What an edit has added is
         placed apart, and last. While nothing serves it waits until the rest is bound, since alone it would only hold
-        room. It does not wait for a removed role, which goes only once its successor is available.
+        room. It does not wait for a role that in turn waits for its successor to be available.
         """
         placing = self.record.pod_cliques if self.record else ()
         idle = [each for each in self.pod_groups if each.missing and not each.is_running]
@@ -98,13 +99,17 @@ class PendingGang:
         joining = [each for each in idle if is_joining(self.replica, each.clique)]
         idle = [each for each in idle if not is_joining(self.replica, each.clique)] if joining else idle
         if joining and (idle or placing) and not self._goes_on_serving():
-            kept = [each for each in idle if not each.clique.is_removed]
+            kept = [each for each in idle if not self._awaits_successor(each.clique)]
             return list(filter(None, [idle, joining + kept if len(kept) < len(idle) else []]))
         by_unit: dict[Hashable, list[PodGroup]] = {}
         for each in idle:
             by_unit.setdefault(each.unit if self._has_run(each.clique) else None, []).append(each)
         found = list(by_unit.values()) if len(by_unit) < 2 or self._goes_on_serving() else [idle]
         return [*found, joining] if joining else found
+
+    def _awaits_successor(self, clique: Clique) -> bool:
+        """Says whether the clique's role is removed or drops a member, and stays as it is until another takes over."""
+        return clique.is_removed or bool(clique.group and receivers(self.replica, clique.group))
 
     def _has_run(self, clique: Clique) -> bool:
         live = clique.live
