@@ -9,7 +9,7 @@ import pytest
 from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.plan.disruption.update_budget import UpdateBudget
 from grove_operator.plan.layout.units import Unit
-from grove_operator.plan.layout.update_state import UpdateMode
+from grove_operator.plan.layout.update_mode import UpdateMode
 from grove_operator.plan.policies.rolling_update.step import next_step
 
 NOW = 1000.0

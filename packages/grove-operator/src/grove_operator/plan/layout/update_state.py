@@ -1,8 +1,7 @@
-"""Reads from the statuses which replica is being updated, and whether its update may go on."""
+"""Reads from the statuses which replica is being updated, and how far its update has come."""
 
 from __future__ import annotations
 
-from enum import Enum, auto
 from typing import TYPE_CHECKING
 
 from grove_operator.model.keys import SetKey
@@ -20,16 +19,6 @@ if TYPE_CHECKING:
 UPDATING = "UpdateInProgress"
 """The type of the condition that describes an update."""
 PAUSED, HALTED, STALLED = "Paused", "Halted", "ProgressDeadlineExceeded"
-
-
-class UpdateMode(Enum):
-    """Whether a clique or group may take a step of an update now."""
-
-    NONE = auto()
-    """No update is running in its replica. Surge units that an earlier one left are still removed."""
-    WAITING = auto()
-    """The update is paused or halted, or the component's own progress is not stored yet."""
-    RUNNING = auto()
 
 
 def selected_replica(pcs: PodCliqueSet) -> int | None:
@@ -70,23 +59,6 @@ def has_reconciled_edit(snapshot: Snapshot, pcs: PodCliqueSet, revision: Revisio
 def pause_reason(snapshot: Snapshot, pcs: PodCliqueSet) -> str:
     """Returns `PAUSED` or `HALTED` if that keeps the set's update from deleting anything, and else nothing."""
     return PAUSED if pcs.is_paused else HALTED if snapshot.config.brakes.halt else ""
-
-
-def update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> UpdateMode:
-    """Says whether a clique or group may take a step now.
-
-    It takes none before its own status records the running update, so that gang termination knows of it.
-    """
-    if selected_replica(replica.pcs) != replica.index:
-        return UpdateMode.NONE
-    is_on_record = is_updating_to(child, revision)
-    is_blocked = pause_reason(replica.snapshot, replica.pcs) or replica.pcs.is_suspended or replica.recreation
-    return UpdateMode.RUNNING if is_on_record and not is_blocked else UpdateMode.WAITING
-
-
-def rolling_update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> UpdateMode:
-    """Is like `update_mode`, for the steps that a component takes by itself. Under Coherent it takes none."""
-    return UpdateMode.NONE if replica.pcs.is_coherent else update_mode(replica, child, revision)
 
 
 def first_epoch(replica: Replica) -> int | None:

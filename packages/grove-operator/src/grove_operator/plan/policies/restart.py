@@ -11,7 +11,7 @@ from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.units import units_of_group
-from grove_operator.plan.layout.update_state import UpdateMode
+from grove_operator.plan.layout.update_mode import UpdateMode
 from grove_operator.plan.policies.rolling_update.step import next_step
 from grove_operator.plan.policies.rolling_update.surge import record_surge_replicas
 

@@ -30,7 +30,8 @@ from grove_operator.plan.layout.gang_assignment import (
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.successors import awaited_by_members
-from grove_operator.plan.layout.update_state import UpdateMode, first_epoch, is_of_this_update, update_mode
+from grove_operator.plan.layout.update_mode import UpdateMode, update_mode
+from grove_operator.plan.layout.update_state import first_epoch, is_of_this_update
 from grove_operator.plan.policies.coherent_update.components import (
     ComponentState,
     PlacedUnit,

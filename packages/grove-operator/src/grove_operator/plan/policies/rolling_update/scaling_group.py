@@ -12,7 +12,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.successors import awaited_by_members
 from grove_operator.plan.layout.units import units_of
-from grove_operator.plan.layout.update_state import UpdateMode, rolling_update_mode
+from grove_operator.plan.layout.update_mode import UpdateMode, rolling_update_mode
 from grove_operator.plan.policies.rolling_update.step import Step, next_step
 from grove_operator.plan.policies.rolling_update.surge import record_surge_replicas
 

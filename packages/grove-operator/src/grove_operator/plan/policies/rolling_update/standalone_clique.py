@@ -19,7 +19,7 @@ from grove_operator.plan.layout.units import (
     units_of_clique,
     with_partition,
 )
-from grove_operator.plan.layout.update_state import UpdateMode, rolling_update_mode
+from grove_operator.plan.layout.update_mode import UpdateMode, rolling_update_mode
 from grove_operator.plan.policies.pod_diff import PodDiff
 from grove_operator.plan.policies.rolling_update.step import Step, next_step
 from grove_operator.plan.policies.rolling_update.surge import add_surge_pods

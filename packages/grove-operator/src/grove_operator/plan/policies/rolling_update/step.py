@@ -10,7 +10,7 @@ from typing import Generic
 
 from grove_operator.plan.disruption.update_budget import UpdateBudget, is_anchor_held_up
 from grove_operator.plan.layout.units import K, Unit
-from grove_operator.plan.layout.update_state import UpdateMode
+from grove_operator.plan.layout.update_mode import UpdateMode
 from grove_operator.plan.policies.rolling_update import surge
 
 
