@@ -11,7 +11,7 @@ from simulation.edited_sets import applied, pod_uids, pods, set_condition, submi
 from simulation.invariants import check_converged, check_silent
 from simulation.small_sets import fewest_serving
 from simulation.users import SET_NAME, edit_spec, set_images
-from simulation.world import label, name
+from simulation.world import label, name, uid
 
 levels = pytest.mark.parametrize("level", ["clique", "group", "set"])
 paces = pytest.mark.parametrize("pace", ["rolling", "surge", "coherent"])
@@ -425,3 +425,59 @@ async def test_a_scale_in_below_the_partition_keeps_the_old_revision(level):
     await sim.settle()
     await scale(sim, level, 1)
     assert images(sim) == {"v0": 1}
+
+
+@paces
+@pytest.mark.parametrize("entries", [other_image, other_image_of_a_member])
+@pytest.mark.parametrize("edit", [1, 2], ids=["raised", "raised with an edit"])
+@pytest.mark.parametrize(("steps", "restarts"), [(0, False), (2, True), (6, False)])
+async def test_it_holds_a_replica_that_has_its_turn_and_has_lost_no_pod(entries, pace, edit, steps, restarts):
+    strategy = {"type": "Coherent"} if pace == "coherent" else {}
+
+    def roles(edit):
+        found = entries(edit)
+        if pace == "surge":
+            found[-1]["rollingUpdate"] = {"maxSurge": 1}
+        return found
+
+    def turn():
+        progress = sim.world.get(kinds.SET, SET_NAME)["status"].get("updateProgress", {})
+        return [each["replicaIndex"] for each in progress.get("currentlyUpdating", ())]
+
+    def lasting_cliques():
+        return {uid(each) for each in sim.world.live(kinds.CLIQUE) if name(each).startswith("model-1-")}
+
+    sim = await applied(None, *roles(0), replicas=2, strategy=strategy)
+    before, cliques = pod_uids(sim, "1-"), lasting_cliques()
+    submit(sim, *roles(1), replicas=2, strategy=strategy)
+    await sim.until(lambda: turn() == [1])
+    version = sim.world.version
+    await sim.until(lambda: sim.world.version >= version + steps)
+    if restarts:
+        await sim.process.kill()
+        sim.process.requests.clear()
+    else:
+        await sim.catch_up()
+    was_whole = pod_uids(sim, "1-").items() >= before.items() and lasting_cliques() >= cliques
+    submit(sim, *roles(edit), replicas=2, strategy=strategy | {"partition": 1})
+    await (sim.restart() if restarts else sim.catch_up())
+    await sim.settle()
+    is_held = pod_uids(sim, "1-") == before
+    may_have_step = (pace, edit) == (
+        "coherent",
+        1,
+    ) and steps  # A Coherent step that is on record is finished.
+    assert is_held == was_whole or may_have_step
+    assert is_held or steps
+    assert set(map(image_of, pods(sim, "1-").values())) == {"v0" if is_held else f"v{edit}"}
+    if is_held:
+        assert set(map(image_of, pods(sim, "0-").values())) == {f"v{edit}"}
+        for pod in pods(sim, "1-").values():
+            sim.world.delete(kinds.POD, name(pod))
+        await sim.settle()
+        assert set(map(image_of, pods(sim, "1-").values())) == {"v0"}
+
+    await applied(sim, *roles(edit), replicas=2, strategy=strategy)
+    assert images(sim) == {f"v{edit}": 2}
+    check_converged(sim.world)
+    await check_silent(sim)

@@ -3,9 +3,17 @@
 from enum import Enum, auto
 
 from grove_operator.model.records import LiveComponent
+from grove_operator.plan.layout.health import health_of, is_serving
+from grove_operator.plan.layout.index_ranges import index_set
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.update_state import is_updating_to, pause_reason, selected_replica
+from grove_operator.plan.layout.revisions import Revision, stable_revision
+from grove_operator.plan.layout.unit_revisions import has_old, roles_updated_since
+from grove_operator.plan.layout.update_state import (
+    is_of_this_update,
+    is_updating_to,
+    pause_reason,
+    selected_replica,
+)
 
 
 class UpdateMode(Enum):
@@ -14,7 +22,7 @@ class UpdateMode(Enum):
     NONE = auto()
     """No update is running in its replica. Surge units that an earlier one left are still removed."""
     WAITING = auto()
-    """The update is paused or halted, or the component's own progress is not stored yet."""
+    """The update is paused or halted, the partition may yet hold the replica, or the progress is not stored yet."""
     RUNNING = auto()
 
 
@@ -27,9 +35,44 @@ def update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> U
         return UpdateMode.NONE
     is_on_record = is_updating_to(child, revision)
     is_blocked = pause_reason(replica.snapshot, replica.pcs) or replica.pcs.is_suspended or replica.recreation
-    return UpdateMode.RUNNING if is_on_record and not is_blocked else UpdateMode.WAITING
+    return (
+        UpdateMode.RUNNING
+        if is_on_record and not (is_blocked or awaits_hold(replica, revision))
+        else UpdateMode.WAITING
+    )
 
 
 def rolling_update_mode(replica: Replica, child: LiveComponent, revision: Revision) -> UpdateMode:
     """Is like `update_mode`, for the steps that a component takes by itself. Under Coherent it takes none."""
     return UpdateMode.NONE if replica.pcs.is_coherent else update_mode(replica, child, revision)
+
+
+def awaits_hold(replica: Replica, revision: Revision) -> bool:
+    """Says whether the set holds fewer replicas than its partition, and may yet hold this one although it is selected.
+
+    The replica takes no first step meanwhile, or it could be held with half of its pods replaced.
+    """
+    pcs = replica.pcs
+
+    def compute() -> bool:
+        stable = stable_revision(replica.snapshot, pcs)
+        return (
+            stable is not None
+            and stable.generation_hash != revision.generation_hash
+            and not any(is_of_this_update(replica, entry) for entry in replica.assignment.entries.values())
+            and is_undisturbed(replica)
+            and has_old(replica, revision)
+        )
+
+    return len(index_set(pcs.held_replicas)) < pcs.partition and replica.memoized(awaits_hold, compute)
+
+
+def is_undisturbed(replica: Replica) -> bool:
+    """Says whether the replica serves with all of its pods, and has only the revision from which the update began."""
+    stable, cliques = stable_revision(replica.snapshot, replica.pcs), list(replica.cliques())
+    return (
+        stable is not None
+        and all(health_of(replica, clique).active >= clique.size for clique in cliques)
+        and is_serving(replica, cliques)
+        and not roles_updated_since(replica, stable)
+    )

@@ -19,6 +19,7 @@ from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, revision_named
 from grove_operator.plan.layout.unit_revisions import has_old, is_old
 from grove_operator.plan.layout.units import is_at_partition
+from grove_operator.plan.layout.update_mode import awaits_hold, is_undisturbed
 from grove_operator.plan.layout.update_state import has_reconciled_edit, pause_reason
 from grove_operator.plan.policies.gang_termination import BREACHED
 from grove_operator.plan.policies.rolling_update.canary import (
@@ -71,7 +72,11 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
         return progress
 
     replica = replicas.get(selected.replica_index) if selected else None
-    if selected and replica and not _is_done(replica, revision):
+    if (
+        selected
+        and replica
+        and not (_is_done(replica, revision) or _is_held_after_all(replicas, replica, revision, progress))
+    ):
         # The domains of an earlier edit may be of another level.
         if pcs.status.current_generation_hash == revision.generation_hash:
             progress.target_domains = choose_domains(replica)
@@ -206,6 +211,21 @@ def _is_done(replica: Replica, revision: Revision) -> bool:
         return is_serving(replica, [component], reported_ready_pods)
 
     return all(map(has_finished, replica.components())) and not _has_work(replica, revision)
+
+
+def _is_held_after_all(
+    replicas: DesiredReplicas, selected: Replica, revision: Revision, progress: SetProgress
+) -> bool:
+    """Says whether the selected replica gives up its turn, because it is undisturbed and a partition is to keep it.
+
+    That is decided only while it takes no step: until an edit is announced, or once all keys have seen the partition.
+    """
+    snapshot, pcs = replicas.snapshot, replicas.pcs
+    if pcs.status.current_generation_hash != revision.generation_hash:
+        may_be_held = (pcs.partition or pcs.is_paused) and is_undisturbed(selected)
+    else:
+        may_be_held = has_reconciled_edit(snapshot, pcs, revision) and awaits_hold(selected, revision)
+    return bool(may_be_held) and selected.index in replicas_to_hold(replicas, revision, progress)
 
 
 def _has_work(replica: Replica, revision: Revision) -> bool:
