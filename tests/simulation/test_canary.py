@@ -49,6 +49,11 @@ def images(sim):
     return Counter(map(image_of, pods(sim).values()))
 
 
+def turns(sim):
+    progress = sim.world.get(kinds.SET, SET_NAME)["status"].get("updateProgress", {})
+    return [each["replicaIndex"] for each in progress.get("currentlyUpdating", ())]
+
+
 async def scale(sim, level, replicas):
     sim.world.patch(*SCALED[level], {"spec": {"replicas": replicas}})
     await sim.settle()
@@ -440,17 +445,13 @@ async def test_it_holds_a_replica_that_has_its_turn_and_has_lost_no_pod(entries,
             found[-1]["rollingUpdate"] = {"maxSurge": 1}
         return found
 
-    def turn():
-        progress = sim.world.get(kinds.SET, SET_NAME)["status"].get("updateProgress", {})
-        return [each["replicaIndex"] for each in progress.get("currentlyUpdating", ())]
-
     def lasting_cliques():
         return {uid(each) for each in sim.world.live(kinds.CLIQUE) if name(each).startswith("model-1-")}
 
     sim = await applied(None, *roles(0), replicas=2, strategy=strategy)
     before, cliques = pod_uids(sim, "1-"), lasting_cliques()
     submit(sim, *roles(1), replicas=2, strategy=strategy)
-    await sim.until(lambda: turn() == [1])
+    await sim.until(lambda: turns(sim) == [1])
     version = sim.world.version
     await sim.until(lambda: sim.world.version >= version + steps)
     if restarts:
@@ -481,3 +482,18 @@ async def test_it_holds_a_replica_that_has_its_turn_and_has_lost_no_pod(entries,
     assert images(sim) == {f"v{edit}": 2}
     check_converged(sim.world)
     await check_silent(sim)
+
+
+async def test_it_holds_a_replica_that_has_its_turn_although_the_edit_has_added_a_role_to_it():
+    sim = await applied(None, *other_image(0), replicas=2)
+    before, entries = pod_uids(sim, "1-"), [*other_image(1), clique("x")]
+    submit(sim, *entries, replicas=2)
+    await sim.until(lambda: turns(sim) == [1])
+    submit(sim, *entries, replicas=2, strategy={"partition": 1})
+    await sim.catch_up()
+    await sim.settle()
+    assert pod_uids(sim, "1-w") == before
+
+    await applied(sim, *entries, replicas=2)
+    assert set(map(image_of, pods(sim, "1-w").values())) == {"v1"}
+    check_converged(sim.world)

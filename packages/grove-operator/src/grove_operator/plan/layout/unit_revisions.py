@@ -8,13 +8,14 @@ Under OnDelete nothing is remembered, because there a deleted unit is meant to c
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import chain, islice
 
 import msgspec
 
 from grove_api import labels
 from grove_operator.model.records import Pod, PodClique
+from grove_operator.model.shape import Role
 from grove_operator.model.template import CliqueTemplate
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, health_of
@@ -150,7 +151,7 @@ def has_revision(replica: Replica, group: Group, members: Sequence[Clique], revi
     return is_of_revision(group, own, revision)
 
 
-def roles_updated_since(replica: Replica, stable: Revision | None) -> int:
+def roles_updated_since(replica: Replica, stable: Revision | None, ignored: Collection[Role] = ()) -> int:
     """Returns how many of a set replica's roles have a unit, even a lost one, that is not of the `stable` revision."""
     if stable is None:
         return 0
@@ -158,9 +159,11 @@ def roles_updated_since(replica: Replica, stable: Revision | None) -> int:
         not {*health_of(replica, clique).hashes, *missing_pod_hashes(replica, clique)}
         <= set(stable.labels_of(clique.template.name))
         for clique in replica.standalones()
+        if clique.role not in ignored
     ) + sum(
         not all(has_revision(replica, group, replica.members(group, each), stable) for each in group.indices)
         for group in replica.groups.values()
+        if group.role not in ignored
     )
 
 

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from grove_operator.model.records import LiveComponent
 from grove_operator.plan.layout.health import health_of, is_serving
 from grove_operator.plan.layout.index_ranges import index_set
+from grove_operator.plan.layout.misplaced import new_constraints
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, stable_revision
 from grove_operator.plan.layout.unit_revisions import has_old, roles_updated_since
@@ -68,11 +69,17 @@ def awaits_hold(replica: Replica, revision: Revision) -> bool:
 
 
 def is_undisturbed(replica: Replica) -> bool:
-    """Says whether the replica serves with all of its pods, and has only the revision from which the update began."""
-    stable, cliques = stable_revision(replica.snapshot, replica.pcs), list(replica.cliques())
+    """Says whether the replica serves with all of its pods, and has only the revision from which the update began.
+
+    Roles that the edit adds or removes do not count, since every replica gets those changes without waiting its turn.
+    Nothing shows whether a pod has moved for a new topology constraint, so such an update may have begun.
+    """
+    stable, added = stable_revision(replica.snapshot, replica.pcs), replica.roles.added
+    cliques = [each for each in replica.cliques() if each.role not in added and not each.is_removed]
     return (
         stable is not None
         and all(health_of(replica, clique).active >= clique.size for clique in cliques)
         and is_serving(replica, cliques)
-        and not roles_updated_since(replica, stable)
+        and not roles_updated_since(replica, stable, added)
+        and not new_constraints(replica)
     )
