@@ -126,6 +126,18 @@ def test_gang_termination_waits_for_its_delay(seconds, faults):
     assert len(story.faults(WRONG_DELETE)) == faults
 
 
+@pytest.mark.parametrize(("is_restored", "seconds", "faults"), [(True, 25, 0), (True, 10, 1), (False, 25, 1)])
+def test_a_restored_pod_that_finds_no_node_counts_as_a_failure(is_restored, seconds, faults):
+    story = Story(minimum=5)
+    story.resize(5)
+    story.add_pod("e", is_bound=False)
+    if is_restored:
+        story.note("set deleted", set="team-a/app", since=story.now)
+    story.wait(seconds)
+    story.delete(CLIQUE)
+    assert min(1, len(story.faults(WRONG_DELETE))) == faults
+
+
 def test_a_scale_in_that_is_taken_back_excuses_nothing():
     story = Story()
     story.note("scaled", role=f"team-a/{CLIQUE}", replicas=0)
@@ -424,6 +436,21 @@ def test_a_clique_that_has_shrunk_is_owed_no_room_beyond_that_of_its_nominated_p
     story.add_pod("new", is_bound=False)
     story.change("new", lambda pod: pod["status"].update(nominatedNodeName="other"))
     story.add_pod("job", is_plain=True)
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
+@pytest.mark.parametrize(("jobs", "faults"), [(3, 0), (4, 4)])
+def test_a_clique_that_has_shrunk_is_owed_only_the_room_that_it_needs(jobs, faults):
+    story = Story()
+    story.wait(5)
+    story.edit(image="v2")
+    story.delete(*"abcd")
+    story.resize(1)
+    story.add_pod("new", image="v2", is_bound=False)
+    story.change("new", lambda pod: pod["status"].update(nominatedNodeName="node"))
+    for number in range(jobs):
+        story.add_pod(f"job-{number}", is_plain=True)
     story.wait(20)
     assert len(story.faults("lost room")) == faults
 

@@ -36,6 +36,8 @@ class Account:
         """By role, the Unix time since which it has been below its minimum, and the time at which it last was."""
         self.has_failed = set()
         """The roles in which something has failed since all their units served."""
+        self._restored = set()
+        """The UIDs of the pods that were restored from a backup."""
         self.rank_failed_at = {}
         """By the UID of a PodClique, when its group replica last lost a pod or had one restart."""
         self.stable = {}
@@ -61,14 +63,13 @@ class Account:
             self.stable.pop(change.set_key, None)
             self.without_origin.add(change.set_key)
         if change.kind == "Pod":
-            self._note_nominations()
-            if change.new.node:
-                self._bound.add((change.new.namespace, change.new.name))
-            if is_preempted(change.new) and change.old and change.old.is_active:
-                self._preempted_nodes[_victim(change.new)][change.new.node] = state.working
+            self._note_pod(change)
         roles = state.roles[change.set_key].values() if change.set_key else ()
         for role in roles:
             self._note_size(role)
+            # A pod that is restored from a backup has lost its node, and may find no other.
+            if any(pod.uid in self._restored and not pod.node for pod in role.pods):
+                self.has_failed.add(role.key)
             before = change.roles_before.get(role.key)
             for unit in (each for each in (before or role).units.values() if each.is_surge):
                 self._surge_until[role.key, unit.name] = state.working
@@ -77,6 +78,16 @@ class Account:
                     self._serving_since[role.key, name] = state.working
         if change.kind == "Pod" and change.cause in ("failure", "eviction"):
             self._note_failure(change)
+
+    def _note_pod(self, change):
+        state = self._state
+        if change.old is None and state.is_set_deleted(change.set_key):
+            self._restored.add(change.new.uid)
+        self._note_nominations()
+        if change.new.node:
+            self._bound.add((change.new.namespace, change.new.name))
+        if is_preempted(change.new) and change.old and change.old.is_active:
+            self._preempted_nodes[_victim(change.new)][change.new.node] = state.working
 
     def each_second(self):
         self._note_nominations()

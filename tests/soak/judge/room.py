@@ -185,11 +185,20 @@ class Room(Rule):
         # The room of each replaced pod is either still held by it, or has to be free.
         freed = [each for each in replaced.values() if each.pod.node == pod.node and not self._is_held(each)]
         freed = [each for each in freed if not each.taken and not self._has_other_room(each)]
-        if pod.node in state.nodes and state.free_gpus(pod.node) < sum(each.pod.gpus for each in freed):
+        if pod.node in state.nodes and state.free_gpus(pod.node) < self._owed_gpus(freed):
             # The order in which a set's own pods get its room is the set's business.
             for each in (c for c in freed if not f"{pod.namespace}/{pod.clique}".startswith(f"{c.set_key}-")):
                 if pod.priority <= each.pod.priority:
                     each.taken = state.working, pod
+
+    def _owed_gpus(self, freed):
+        """Returns how many of these pods' GPUs are owed. A clique that has shrunk is owed only what it needs."""
+        owed = {}
+        for each in freed:
+            key = each.pod.namespace, each.pod.clique
+            needed = (c.size * c.gpus for c in self._cliques(each) if c.name == each.pod.clique)
+            owed[key] = min([owed.get(key, 0) + each.pod.gpus, *needed])
+        return sum(owed.values())
 
     def _excuse_for_priority(self, pod, node):
         """Excuses the less important pods if this one leaves too little of the node for their successors.
