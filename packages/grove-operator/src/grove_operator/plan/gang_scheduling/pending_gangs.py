@@ -90,8 +90,10 @@ class PendingGang:
 
         That is the whole gang, unless the set replica goes on serving. Then each standalone clique and each group
         replica that has run comes back by itself, so that none waits for the room of another. What an edit has added is
-        placed apart, and last. While nothing serves it waits until the rest is bound, since alone it would only hold
-        room. It does not wait for a role that in turn waits for its successor to be available.
+        placed apart, and last.
+
+        While no role runs, an added role waits until the others are bound, since alone it would only hold room. A role
+        that is being replaced waits for the added one, so the added role may also be placed with just those that stay.
         """
         placing = self.record.pod_cliques if self.record else ()
         idle = [each for each in self.pod_groups if each.missing and not each.is_running]

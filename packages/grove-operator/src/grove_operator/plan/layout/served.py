@@ -78,7 +78,7 @@ def next_record(replicas: DesiredReplicas, new: Set[str]) -> tuple[str, ...]:
 
 
 def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique]:
-    """Yields the cliques whose pods are worth reading. None is, once the newest revision and all in use have served."""
+    """Yields the cliques whose newest template, or one that they use, may be missing from the record."""
     for clique in replica.standalones():
         if clique.live and clique.live.status.ready_replicas > 0:
             hashes = revision.current(clique.template)[-1], *clique.live.status.pod_template_hashes
