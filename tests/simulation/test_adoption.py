@@ -3,16 +3,14 @@
 import pytest
 
 from grove_api import kinds, labels
-from grove_operator.model import watched
 from simulation import coherence, gang_sets, nodes, small_sets, users
+from simulation.backups import BARE, orphan_and_reapply, restore
 from simulation.invariants import check_converged, check_silent
 from simulation.run import Simulation
 from simulation.users import set_images
 from simulation.world import label, merged, name, owner, uid
 
 pytestmark = pytest.mark.slow
-
-BARE = {"metadata": dict.fromkeys(("ownerReferences", "uid", "resourceVersion", "generation"))}
 
 
 async def running(seed):
@@ -26,26 +24,6 @@ async def running(seed):
     await sim.settle()
     await sim.process.kill()
     return sim
-
-
-def orphan_and_reapply(sim):
-    world = sim.world
-    stored = world.remove(kinds.SET, users.SET_NAME)
-    for resource in list(world.objects):
-        for item in world.all(resource):
-            if owner(item) == uid(stored):
-                world.patch(resource, name(item), {"metadata": {"ownerReferences": None}})
-    world.create(kinds.SET, merged(stored, BARE | {"status": None}))
-
-
-def restore(sim):
-    stay = (kinds.POD, kinds.NODE, watched.OTHER_POD)
-    for resource in (kinds.POD, *(each for each in list(sim.world.objects) if each not in stay)):
-        for item in sim.world.all(resource):
-            sim.world.remove(resource, name(item))
-            sim.world.create(
-                resource, merged(item, BARE | ({} if resource is kinds.POD else {"status": None}))
-            )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -114,6 +92,21 @@ async def test_a_set_that_is_restored_with_fewer_replicas_leaves_no_pod_behind(s
     await sim.restart()
     await sim.settle()
     assert len(sim.world.all(kinds.POD)) == 1
+
+
+async def test_pods_that_are_restored_after_their_clique_and_before_the_set_are_adopted():
+    sim = await small_sets.running("standalone")
+    await sim.process.kill()
+    restore(sim)
+    for resource in (kinds.POD, kinds.SET):
+        sim.world.now += 5
+        for item in sim.world.all(resource):
+            sim.world.remove(resource, name(item))
+            sim.world.create(resource, merged(item, BARE))
+    pods = small_sets.uids(sim.world.all(kinds.POD))
+    await sim.restart()
+    await sim.settle()
+    assert small_sets.uids(filter(owner, sim.world.all(kinds.POD))) == pods
 
 
 async def test_a_look_alike_pod_that_is_younger_than_its_clique_is_left_alone():

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
-from grove_operator.model.cache import PLACEHOLDERS, ROLLING_BACK, UNBOUND, WITH_PLACEMENT_FINALIZER
+from grove_operator.model.cache import ORPHANS, PLACEHOLDERS, ROLLING_BACK, UNBOUND, WITH_PLACEMENT_FINALIZER
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.keys import BindingKey, FinalizerKey, Key, ReplicaKey, ScaledGangKey, SetKey
 from grove_operator.model.records import Object, Pod, PodClique, PodCliqueSet, ScalingGroup, Workload
@@ -39,6 +39,8 @@ def after_pod_change(snapshot: Snapshot, old: Pod | None, new: Pod | None) -> It
             yield key
             if isinstance(key, ScaledGangKey) and _concerns_budget(snapshot, clique, old, new):
                 yield ReplicaKey(key.namespace, key.name, key.replica)
+        if not pod.owner and pod.set_name:  # The set deletes an orphan that no clique is going to adopt.
+            yield SetKey(pod.namespace, pod.set_name)
         if pod.queueing and (workload := snapshot.cache.workloads.get(pod.namespace, pod.queueing.workload)):
             is_awaited = not (new and new.active) or not workload.has_been_ready
             yield from filter(None, [key_for(snapshot, workload) if is_awaited else None])
@@ -70,7 +72,8 @@ def after_object_change(snapshot: Snapshot, old: Object | None, new: Object | No
             yield from bindings(snapshot)
         # The set's key removes a domain's finalizer even if the set is gone, and it adopts orphans.
         is_orphan = not record.owner and record.labels.get(labels.COMPONENT) in watched.COMPONENTS
-        if record.resource is kinds.COMPUTE_DOMAIN or is_orphan:
+        has_orphans = came_or_went and snapshot.cache.pods.find(ORPHANS, (record.namespace, record.name))
+        if record.resource is kinds.COMPUTE_DOMAIN or is_orphan or has_orphans:
             yield SetKey(record.namespace, record.labels.get(labels.PART_OF, ""))
         if isinstance(record, Workload):
             cliques = (

@@ -65,6 +65,8 @@ EPOCHS = "epochs"
 
 ORPHANS = "orphans"
 """Objects that have our labels and no controller, by namespace and set. Pods are indexed by their clique instead."""
+ORPHAN_PODS = "orphan pods"
+"""Those pods, by namespace and set."""
 
 
 TERMINATED = "terminated"
@@ -186,6 +188,7 @@ def _pod_store() -> Store[Pod]:
         WITH_PLACEMENT_FINALIZER: lambda pod: pod.has_placement_finalizer or None,
         LEADER: lambda pod: (pod.namespace, pod.leader_of) if pod.leader_of and pod.active else None,
         ORPHANS: _orphan_of_clique,
+        ORPHAN_PODS: lambda pod: _orphan_of_clique(pod) and (pod.namespace, pod.set_name),
     }
     return Store(indexes | {EPOCHS: lambda pod: _by_epoch(pod.namespace, pod.gang) if pod.active else None})
 

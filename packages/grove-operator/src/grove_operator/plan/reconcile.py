@@ -54,7 +54,7 @@ from grove_operator.plan.layout.owner_mapping import live_binding, live_set, loc
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
 from grove_operator.plan.layout.update_state import selected_replica
-from grove_operator.plan.policies import desired_pods, gang_termination, garbage, quota, scale_in
+from grove_operator.plan.policies import desired_pods, gang_termination, garbage, leftovers, quota, scale_in
 from grove_operator.plan.policies.coherent_update.moves import plan_moves
 from grove_operator.plan.policies.coherent_update.steps import plan_map
 from grove_operator.plan.policies.group_scaling import plan_group_scale
@@ -147,6 +147,7 @@ def _plan_children_of_set(
             plan.add(record)
         else:
             plan_scale(plan, snapshot, pcs, template, now)
+        leftovers.plan_leftovers(plan, snapshot, pcs, template, now)
         if (index := selected_replica(pcs)) is not None and template.shape.required:
             wait_for_room_to_move(plan, Replica(snapshot, pcs, template, index), now)
     elif stored_revision(snapshot, pcs, template) and (

@@ -14,7 +14,7 @@ from grove_api.labels import Component
 from grove_operator.model.actions import Cause, Delete, Patch, Plan
 from grove_operator.model.cache import ORPHANS, OWNER
 from grove_operator.model.decoding.metadata import number
-from grove_operator.model.records import Object, Owned, PodCliqueSet
+from grove_operator.model.records import Object, Owned, Pod, PodCliqueSet
 from grove_operator.model.shape import Role
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
@@ -56,19 +56,25 @@ def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
             orphans.append((orphan.resource, orphan, new_owner))
     # A set without a status judges by its pods what to update and to keep, before any clique's key would adopt them.
     cliques = () if pcs.status.current_generation_hash else _cliques(snapshot, pcs)
-    orphans += (each for clique in cliques for each in _orphaned_pods(snapshot, clique))
+    orphans += (each for clique in cliques for each in _orphaned_pods(snapshot, pcs, clique))
     return _adopt(plan, snapshot, orphans)
 
 
-def adopt_pods(plan: Plan, snapshot: Snapshot, clique: Object) -> bool:
+def adopt_pods(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, clique: Object) -> bool:
     """Does the same for a clique's pods."""
-    return _adopt(plan, snapshot, _orphaned_pods(snapshot, clique))
+    return _adopt(plan, snapshot, _orphaned_pods(snapshot, pcs, clique))
 
 
-def _orphaned_pods(snapshot: Snapshot, clique: Object) -> list[tuple[APIResource, Owned, Object]]:
-    """A pod that is younger than its clique was not left behind, and is not adopted."""
+def is_left_behind(pod: Pod, created: float) -> bool:
+    """Says whether an orphan is a pod of Grove's from before that time. A younger one is somebody's copy."""
+    return pod.created <= created and pod.index >= 0 and bool(pod.template_hash)
+
+
+def _orphaned_pods(
+    snapshot: Snapshot, pcs: PodCliqueSet, clique: Object
+) -> list[tuple[APIResource, Owned, Object]]:
     pods = snapshot.cache.pods.find(ORPHANS, (clique.namespace, clique.name))
-    ours = (pod for pod in pods if pod.created <= clique.created and pod.index >= 0 and pod.template_hash)
+    ours = (pod for pod in pods if is_left_behind(pod, max(clique.created, pcs.created)))
     return [(kinds.POD, pod, clique) for pod in ours]
 
 
@@ -102,7 +108,7 @@ def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan
     component = orphan.labels.get(labels.COMPONENT)
     if orphan.resource is kinds.CLIQUE and component == Component.MEMBER_CLIQUE:
         group = snapshot.cache.groups.child(pcs, orphan.labels.get(labels.GROUP, ""))
-        name = _in_template(group.name, orphan.name) if group else None
+        name = split_name(group.name, orphan.name)[1] if group else None
         listed = (
             [*group.spec.get("cliqueNames", ()), *orphan.annotations.get(labels.MEMBERS, "").split(",")]
             if group
@@ -111,24 +117,24 @@ def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan
         return group if name and name in listed else None
     if component != _COMPONENTS[orphan.resource]:
         return None
-    key = _in_template(pcs.name, orphan.name)
+    index, key = split_name(pcs.name, orphan.name)
     if orphan.resource in (kinds.CLIQUE, kinds.GROUP):
         # A role that an edit has removed may still be serving until its successor does.
         shapes = (read_revision(stored).shape for stored in history(snapshot, pcs))
-        role = Role(key or "", is_group=orphan.resource is kinds.GROUP)
+        role = Role(key, is_group=orphan.resource is kinds.GROUP)
         return (
             pcs if any(shape and role in shape.roles for shape in chain([template.shape], shapes)) else None
         )
     if orphan.resource in kinds.OF_A_REPLICA:
-        return None if key is None else pcs
+        return pcs if index >= 0 else None
     is_named = f"{orphan.name}-".startswith((f"{pcs.name}-", f"{names.role(pcs.name)}-"))
     return pcs if is_named else None
 
 
-def _in_template(parent: str, name: str) -> str | None:
-    """Returns what follows `<parent>-<index>-` in a name, or None if the name does not begin like that."""
+def split_name(parent: str, name: str) -> tuple[int, str]:
+    """Returns the index and the rest of a name `<parent>-<index>-<rest>`, or -1 and nothing for any other name."""
     index, _, rest = name.removeprefix(f"{parent}-").partition("-")
-    return rest if name.startswith(f"{parent}-") and number(index) >= 0 else None
+    return (number(index), rest) if name.startswith(f"{parent}-") and number(index) >= 0 else (-1, "")
 
 
 def _adopt(plan: Plan, snapshot: Snapshot, orphans: list[tuple[APIResource, Owned, Object]]) -> bool:

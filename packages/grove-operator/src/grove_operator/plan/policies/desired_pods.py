@@ -104,7 +104,7 @@ def _plan_clique(
 ) -> None:
     """Plans one clique's pod deletes and label patches, and fills in the pods that it keeps and creates."""
     clique, live = desired.clique, desired.live
-    if adopt_pods(plan, replica.snapshot, live) or scale_in_awaits_status(replica, clique):
+    if adopt_pods(plan, replica.snapshot, replica.pcs, live) or scale_in_awaits_status(replica, clique):
         return
     plan_terminating_pods(plan, replica, live, now)
     plan_kept_pods(plan, replica, desired, now)

@@ -9,11 +9,12 @@ from grove_operator.model.statuses import LastError
 from grove_operator.model.times import timestamp
 from grove_operator.model.unreadable import describe, unreadable_parts
 from grove_operator.plan.layout.limits import LIMIT_EXCEEDED
+from grove_operator.plan.policies.leftovers import LEFTOVER_PODS
 from grove_operator.plan.status.conditions import LONGEST_TEXT
 
 _MOST_ERRORS = 5
 NO_PRIORITY_CLASS = "ERR_PRIORITY_CLASS_NOT_FOUND"
-_HARMLESS = ("ERR_LABEL_POD", NO_PRIORITY_CLASS)
+_HARMLESS = (LEFTOVER_PODS, "ERR_LABEL_POD", NO_PRIORITY_CLASS)
 
 
 def error(code: str, description: str, since: float) -> LastError:
