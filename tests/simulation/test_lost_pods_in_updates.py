@@ -237,6 +237,23 @@ async def test_a_template_that_is_stuck_at_an_upgrade_is_corrected_as_the_status
 
 
 @shapes
+async def test_pods_that_are_lost_before_the_set_has_recorded_their_template_stay_within_the_budget(shape):
+    sim = site({"a": 3})
+    add_role(sim, shape, 3)
+    await sim.settle()
+    lose_room(sim)
+    await sim.wait(10)
+    await sim.process.kill()
+    sim.world.all(kinds.SET)[0]["status"]["servedTemplates"] = []
+    await sim.restart()
+    await sim.wait(10)
+    assert sim.world.all(kinds.SET)[0]["status"]["servedTemplates"] == []
+    edit_with_toleration(sim, "broken")
+    await sim.wait(200)
+    assert len(broken(sim)) == 1
+
+
+@shapes
 async def test_a_new_set_records_nothing_until_a_pod_is_ready(shape):
     sim = site({"a": 0})
     add_role(sim, shape, 3)

@@ -52,7 +52,9 @@ def newly_served(replica: Replica, revision: Revision) -> frozenset[str]:
         for pod in active_pods(replica, clique)
         if is_listed_as_once_ready(clique, pod)
     )
-    return frozenset(found).difference(replica.pcs.status.served_templates or ())
+    return frozenset(chain(found, _first_templates(replica, revision))).difference(
+        replica.pcs.status.served_templates or ()
+    )
 
 
 def next_record(replicas: DesiredReplicas, new: Set[str]) -> tuple[str, ...]:
@@ -75,6 +77,21 @@ def next_record(replicas: DesiredReplicas, new: Set[str]) -> tuple[str, ...]:
     if dropped := set(filterfalse(is_stored, record)):
         dropped.difference_update(in_use)
     return tuple(sorted({*new, *record} - dropped))
+
+
+def _first_templates(replica: Replica, revision: Revision) -> Iterator[str]:
+    """At a set's first edit, yields an entry for each clique that has been Ready, even if its pods are lost.
+
+    Until then the set's status writes may be deferred, and each clique has had only one template.
+    """
+    status = replica.pcs.status
+    if status.update_progress is None and status.current_generation_hash not in (
+        "",
+        revision.generation_hash,
+    ):
+        for clique in replica.cliques():
+            if clique.live and clique.live.status.has_been_ready:
+                yield _entry(clique.template.name, clique.live.template_hash, _size(clique))
 
 
 def _unrecorded_cliques(replica: Replica, revision: Revision) -> Iterator[Clique]:
