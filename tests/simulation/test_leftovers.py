@@ -5,9 +5,10 @@ import pytest
 from grove_api import kinds, labels
 from simulation.backups import BARE, restore
 from simulation.invariants import check_converged, check_silent
+from simulation.process import configuration
 from simulation.small_sets import errors, running, serving, uids
 from simulation.users import SET_NAME, edit_spec
-from simulation.world import merged, name, owner
+from simulation.world import merged, name, owner, uid
 
 LOST = {
     "a group replica": ("group", "model-0-g-1-", (kinds.CLIQUE,)),
@@ -43,10 +44,14 @@ async def restored(lost, *, size=1, status=None):
 
 
 @cases
-async def test_a_serving_leftover_is_reported_and_goes_after_the_termination_delay(lost):
+@pytest.mark.parametrize("late", [0, 7200])
+async def test_a_serving_leftover_goes_once_it_has_been_reported_for_the_termination_delay(lost, late):
     sim, kept, left = await restored(lost)
+    sim.world.now += late
     await sim.restart()
-    await sim.wait(3500)
+    await sim.wait(2000)
+    await sim.restart()
+    await sim.wait(1500)
     assert uids(serving(sim)) == kept | left
     assert [each["code"] for each in errors(sim)] == ["ERR_LEFTOVER_PODS"]
     await sim.wait(200)
@@ -63,6 +68,48 @@ async def test_a_leftover_that_has_never_been_ready_goes_after_two_minutes(lost)
     assert uids(sim.world.live(kinds.POD)) == kept | left
     await sim.wait(60)
     assert uids(sim.world.all(kinds.POD)) == kept
+
+
+async def test_a_crash_does_not_shorten_the_wait():
+    sim, kept, left = await restored("a group replica")
+    await sim.restart()
+    await sim.wait(200)
+    (pod,) = (pod for pod in serving(sim) if uid(pod) in left)
+    crashed = {
+        "name": "main",
+        "ready": False,
+        "restartCount": 1,
+        "state": {"waiting": {"reason": "CrashLoopBackOff"}},
+    }
+    conditions = [
+        each | {"status": "False"} if each["type"] == "Ready" else each
+        for each in pod["status"]["conditions"]
+    ]
+    sim.world.patch(
+        kinds.POD, name(pod), {"status": {"conditions": conditions, "containerStatuses": [crashed]}}
+    )
+    await sim.catch_up()
+    await sim.wait(200)
+    assert uids(sim.world.live(kinds.POD)) == kept | left
+
+
+async def test_a_halt_keeps_a_leftover_and_its_report():
+    sim, kept, left = await restored("a group replica")
+    sim.config = configuration({"brakes": {"halt": True}})
+    await sim.restart()
+    await sim.wait(7200)
+    assert (uids(serving(sim)), len(errors(sim))) == (kept | left, 1)
+
+
+async def test_the_report_is_not_given_as_the_reason_why_the_set_is_unavailable():
+    sim, kept, _ = await restored("a group replica")
+    sim.unschedulable.add("w")
+    sim.world.remove(kinds.POD, next(name(pod) for pod in serving(sim) if uid(pod) in kept))
+    await sim.restart()
+    await sim.wait(200)
+    conditions = sim.world.get(kinds.SET, SET_NAME)["status"]["conditions"]
+    (available,) = (each for each in conditions if each["type"] == "Available")
+    assert (available["status"], "orphaned" in available["message"], len(errors(sim))) == ("False", False, 1)
 
 
 @cases

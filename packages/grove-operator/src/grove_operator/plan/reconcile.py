@@ -97,8 +97,8 @@ def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Pla
         record := snapshot.cache[key.resource].get(key.namespace, key.name)
     ):
         plan.add(finalizers.remove_finalizer(record))
-    elif isinstance(key, DeletedOwnerKey) and not snapshot.config.brakes.halt:
-        garbage.plan_garbage(plan, snapshot.cache, key)
+    elif isinstance(key, DeletedOwnerKey):
+        garbage.plan_garbage(plan, snapshot, key)
     elif isinstance(key, BindingKey) and (binding := live_binding(snapshot, key)):
         topology_binding.plan_binding(plan, snapshot, binding)
     return plan

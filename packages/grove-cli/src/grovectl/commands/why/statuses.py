@@ -122,6 +122,8 @@ def check_errors(ctx: CheckContext, obj: Object) -> Findings:
                 ctx.notes[
                     f"the Go operator never clears errors, and this one seems outdated: {description}"
                 ] = None
+            elif code == "ERR_LEFTOVER_PODS":  # Those pods hold nothing of the set back.
+                ctx.notes[description] = None
             elif code.endswith("_RESOURCE_CLAIM") and (missing := missing_shared_templates(ctx)):
                 yield from missing
             else:

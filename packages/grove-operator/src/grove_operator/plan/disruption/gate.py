@@ -70,6 +70,8 @@ class Reason(Enum):
     """A more important gang needs the room. Its choice of victims has spared disruption budgets where it could."""
     NOT_DESIRED = auto()
     """A scale-in, a removed role, a suspension, a deleted set, or a pod that is finished or a duplicate."""
+    ORPHANED = auto()
+    """Its owner is gone, and neither the garbage collector nor an adoption has taken care of it."""
 
 
 class Checks(NamedTuple):
@@ -88,6 +90,7 @@ CHECKS = {
     Reason.RECOVERY: Checks(disruption_budget=True, halt=True, rate_limit=True, replacement=True),
     Reason.TERMINATION: Checks(halt=True, rate_limit=True, replacement=True),
     Reason.PREEMPTION: Checks(halt=True),
+    Reason.ORPHANED: Checks(halt=True),
     Reason.NEVER_RAN: Checks(),
     Reason.NOT_DESIRED: Checks(),
 }
@@ -115,6 +118,13 @@ def delete(record: Pod | Object, reason: Reason, cause: Cause, *, require_versio
 def delete_pod(clique: PodClique, pod: Pod, reason: Reason) -> Delete:
     """Returns the delete of a clique's pod, for a reason that needs no check."""
     return delete(pod, reason, _pod_cause(clique), require_version=pod.active and not pod.ready)
+
+
+def delete_orphan(snapshot: Snapshot, record: Pod | Object, cause: Cause) -> Delete | None:
+    """Returns the delete of a pod, a clique or a group whose owner is gone. It fails if the object has changed."""
+    if CHECKS[Reason.ORPHANED].halt and snapshot.config.brakes.halt:
+        return None
+    return _delete(record, cause, require_version=True)
 
 
 def preempt(snapshot: Snapshot, victims: Sequence[tuple[Pod | OtherPod, str]], now: float) -> list[Action]:

@@ -10,6 +10,7 @@ from grove_operator.model.actions import BATCH, WORKLOAD_KINDS, Cause, Delete, P
 from grove_operator.model.cache import OWNER, Cache
 from grove_operator.model.keys import DeletedOwnerKey
 from grove_operator.model.records import Object, Pod, as_subject
+from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.disruption import gate
 
 COLLECTOR_SECONDS = 30.0
@@ -25,14 +26,14 @@ _DEPENDENTS = {
 OWNERS = {each.kind: each for each in _DEPENDENTS}
 
 
-def plan_garbage(plan: Plan, cache: Cache, key: DeletedOwnerKey) -> None:
+def plan_garbage(plan: Plan, snapshot: Snapshot, key: DeletedOwnerKey) -> None:
     """Deletes the owner's dependents, unless they have changed: `--cascade=orphan` may just have freed them."""
-    for each in left_behind(cache, key)[:BATCH]:
+    for each in left_behind(snapshot.cache, key)[:BATCH]:
         subject = as_subject(each) if isinstance(each, Pod) else each
         cause = Cause(subject, "ERR_DELETE_DEPENDENT")
         if subject.resource in WORKLOAD_KINDS:
-            plan.add(gate.delete(each, gate.Reason.NOT_DESIRED, cause, require_version=True))
-        else:
+            plan.add(gate.delete_orphan(snapshot, each, cause))
+        elif not snapshot.config.brakes.halt:
             plan.add(Delete(resource=subject.resource, cause=cause, record=each, require_version=True))
 
 

@@ -1,21 +1,21 @@
 """Deletes the orphans that a set can never adopt, because it has no use for the clique or group that controlled them.
 
 A backup that is taken during a scale-in can hold a pod without its PodClique, or a PodClique without its group. Once
-restored, that pod would keep its GPUs for good. An object that was orphaned under the present set is younger than the
-set, and is left alone.
+restored, that pod would keep its GPUs for good. An orphan that is younger than the set is left alone.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
 
 from grove_api import kinds, labels
-from grove_operator.model.actions import BATCH, Blocked, Cause, Plan
+from grove_operator.model.actions import Blocked, Cause, Plan
 from grove_operator.model.cache import ORPHAN_PODS, ORPHANS
 from grove_operator.model.records import Pod, PodClique, PodCliqueSet
 from grove_operator.model.shape import Role, Shape
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
-from grove_operator.model.times import timestamp
+from grove_operator.model.times import parse_time
 from grove_operator.plan.children.adoption import is_left_behind, split_name
 from grove_operator.plan.disruption import gate
 from grove_operator.plan.layout.indices import DesiredReplicas
@@ -27,9 +27,9 @@ _RESTORE_SECONDS = 120.0
 
 
 def plan_leftovers(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, now: float) -> None:
-    """Deletes the set's leftovers once they are due, and reports those that may be serving until then.
+    """Deletes the set's leftovers once they are due, and reports those that may be serving.
 
-    Those get the set's `terminationDelay`, in which a user or an autoscaler can scale out and so have them adopted.
+    Those stay for the set's `terminationDelay` after the report, so that a user can scale out and have them adopted.
     """
     orphans: list[Pod | PodClique] = [*_without_clique(snapshot, pcs), *_without_group(snapshot, pcs)]
     if not orphans:
@@ -39,21 +39,17 @@ def plan_leftovers(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
     is_surplus = cache(partial(_is_surplus, replicas, shapes))
     leftovers = [each for each in orphans if is_surplus(_clique_name(each))]
     serving = {_clique_name(each) for each in leftovers if _may_serve(snapshot, each)}
-    restored_at = pcs.created + _RESTORE_SECONDS
-    last_at = max(restored_at, pcs.created + template.termination_delay)
-    due = []
-    for each in leftovers:
-        due_at = last_at if _clique_name(each) in serving else restored_at
-        if now < due_at:
-            plan.requeue_at(due_at)
-        elif not snapshot.config.brakes.halt:
-            due.append(each)
+    restored_at, waited_until = pcs.created + _RESTORE_SECONDS, math.inf
+    if serving:
+        plan.add(report := _report(pcs, sorted(serving)))
+        waited_until = _reported_at(pcs, report) + template.termination_delay
     cause = Cause(pcs, "ERR_DELETE_DEPENDENT")
-    plan.add(
-        *(gate.delete(each, gate.Reason.NOT_DESIRED, cause, require_version=True) for each in due[:BATCH])
-    )
-    if serving and now < last_at:
-        plan.add(_report(pcs, sorted(serving), last_at))
+    for each in leftovers:
+        due_at = max(restored_at, waited_until) if _clique_name(each) in serving else restored_at
+        if now >= due_at:
+            plan.add(gate.delete_orphan(snapshot, each, cause))
+        elif due_at < math.inf:
+            plan.requeue_at(due_at)
 
 
 def _without_clique(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Pod]:
@@ -105,18 +101,25 @@ def _clique_name(leftover: Pod | PodClique) -> str:
 
 
 def _may_serve(snapshot: Snapshot, leftover: Pod | PodClique) -> bool:
+    """Says whether a pod has been Ready. No status remembers that of an orphan, so one that has crashed counts too."""
     if isinstance(leftover, Pod):
-        return leftover.active and leftover.was_ready
+        return leftover.active and (leftover.was_ready or leftover.unhealthy)
     orphans = snapshot.cache.pods.find(ORPHANS, (leftover.namespace, leftover.name))
     return any(_may_serve(snapshot, pod) for pod in (*snapshot.cache.pods_of(leftover), *orphans))
 
 
-def _report(pcs: PodCliqueSet, cliques: list[str], due_at: float) -> Blocked:
+def _report(pcs: PodCliqueSet, cliques: list[str]) -> Blocked:
     others = f" and {len(cliques) - 1} more" if cliques[1:] else ""
     description = (
-        f"the orphaned pods of PodClique {cliques[0]}{others} are beyond the set's size or template, and will be "
-        f"deleted at {timestamp(due_at)}; scale out to have them adopted, or delete them now"
+        f"the orphaned pods of PodClique {cliques[0]}{others} are beyond the set's size or template, and are deleted "
+        "after terminationDelay; if they are needed, scale out far enough to include them"
     )
     return Blocked(
         resource=kinds.POD, cause=Cause(pcs, LEFTOVER_PODS), name="orphans", description=description
     )
+
+
+def _reported_at(pcs: PodCliqueSet, report: Blocked) -> float:
+    """Returns since when the set's status has shown this report. That is infinite while it does not."""
+    shown = (each for each in pcs.status.last_errors if each.description == report.description)
+    return next((parse_time(each.observed_at) for each in shown), math.inf)

@@ -26,6 +26,7 @@ from grove_operator.plan.layout.served import newly_served, next_record
 from grove_operator.plan.layout.unit_revisions import has_old
 from grove_operator.plan.layout.update_state import UPDATING, has_reconciled_edit, pause_reason
 from grove_operator.plan.layout.workloads import is_queued
+from grove_operator.plan.policies.leftovers import LEFTOVER_PODS
 from grove_operator.plan.status.availability import is_current, is_updated, why_unavailable
 from grove_operator.plan.status.conditions import NewCondition, NewConditions
 from grove_operator.plan.status.errors import (
@@ -230,8 +231,8 @@ def _availability(status: SetStatus, replicas: DesiredReplicas, tally: Tally[_Su
     message = f"{status.available_replicas} of {pcs.replicas} replicas are available"
     if status.available_replicas == pcs.replicas:
         return NewCondition(True, "AllReplicasAvailable", message)
-    if status.last_errors:
-        why = status.last_errors[0].description
+    if errors := [each for each in status.last_errors if each.code != LEFTOVER_PODS]:
+        why = errors[0].description
     elif first := replicas.get(min(tally.where(lambda each: not each.is_available), default=None)):
         why = why_unavailable(first)
     else:
