@@ -114,6 +114,13 @@ async def test_pods_without_a_node_hold_nothing_and_their_ready_peers_serve_noth
         shows(set_gpus=22, set_gpus_not_serving=2, role_desired_replicas__decode=3)
 
 
+async def test_a_member_that_is_scaled_below_its_minimum_serves_with_what_it_has():
+    sim = await running(*DECODE)
+    await edit(sim, kinds.CLIQUE, "model-0-decode-0-worker", replicas=1)
+    with reporting(sim.process.snapshot):
+        shows(set_gpus=16, set_gpus_not_serving=0)
+
+
 async def test_the_updates_state():
     sim = await running(ROUTER)
     with reporting(sim.process.snapshot):

@@ -131,4 +131,4 @@ def _member_count(group: ScalingGroup, member: PodClique) -> int:
 
 def _has_minimum(clique: PodClique) -> bool:
     size = clique.replicas
-    return not size or clique.status.ready_replicas >= int(clique.spec.get("minAvailable") or size)
+    return clique.status.ready_replicas >= min(size, int(clique.spec.get("minAvailable") or size))
