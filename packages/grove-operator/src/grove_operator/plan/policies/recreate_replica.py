@@ -19,6 +19,7 @@ from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, health_of, is_serving, pods_of
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
+from grove_operator.plan.layout.revisions import announced_revision
 from grove_operator.plan.policies.ranks import (
     EVICTED,
     counted_restarts,
@@ -81,7 +82,7 @@ def is_about_to_be_recreated(replica: Replica, clique: Clique) -> bool:
     """Says whether a new pod of this clique would only be deleted again, together with its whole group replica.
 
     A lost pod is still replaced wherever the recreation may not come: at the limit, under a brake, after a failed
-    write, or while the replica serves and so needs the disruption budget.
+    write, until an edit's revision is stored, or while the replica serves and so needs the disruption budget.
     """
     group, index = clique.group, clique.group_replica
     if group is None or group.live is None or clique.recreations:
@@ -93,6 +94,7 @@ def is_about_to_be_recreated(replica: Replica, clique: Clique) -> bool:
         bool(failure)
         and (failure.endswith(EVICTED) or not _is_at_limit(replica, group, index))
         and not (replica.snapshot.config.brakes.halt or group.live.uid in replica.state.failures)
+        and announced_revision(replica.snapshot, replica.pcs, replica.template) is not None
         and not is_serving(replica, replica.members(group, index))
     )
 
