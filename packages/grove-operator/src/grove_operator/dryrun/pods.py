@@ -5,8 +5,8 @@ from grove_api.names import WAITER
 from grove_operator.dryrun.fake_cluster import apply_patch, unlimited_configuration
 from grove_operator.dryrun.render import create_set
 from grove_operator.model.actions import Plan
-from grove_operator.plan.children.replacement import replacement_of
 from grove_operator.plan.layout.indices import DesiredReplicas
+from grove_operator.plan.policies.replacement import replacement_of
 from grove_operator.runtime.json_types import Json
 
 _ONE = {"replicas": 1, "minAvailable": 1}

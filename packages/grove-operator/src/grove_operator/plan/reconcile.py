@@ -3,8 +3,7 @@
 from functools import partial
 from random import Random
 
-from grove_operator.model import watched
-from grove_operator.model.actions import Cause, Patch, Plan, StatusPatch, StatusPlan
+from grove_operator.model.actions import Patch, Plan, StatusPatch, StatusPlan
 from grove_operator.model.keys import (
     BindingKey,
     DeletedOwnerKey,
@@ -38,9 +37,7 @@ from grove_operator.plan.children import (
     topology_binding,
     volume_claims,
 )
-from grove_operator.plan.children.optional_kinds import is_served
 from grove_operator.plan.children.readiness_gate import plan_readiness_gates
-from grove_operator.plan.children.replacement import replacement_of
 from grove_operator.plan.disruption import recreation
 from grove_operator.plan.disruption.gate import Gate
 from grove_operator.plan.gang_scheduling.queue import plan_gang_scheduling
@@ -49,7 +46,6 @@ from grove_operator.plan.layout.components import Gang
 from grove_operator.plan.layout.gangs import anchors, cliques_of
 from grove_operator.plan.layout.indices import DesiredReplicas, has_begun, live_indices
 from grove_operator.plan.layout.limits import unbuildable_template
-from grove_operator.plan.layout.misplaced import new_constraints
 from grove_operator.plan.layout.owner_mapping import live_binding, live_set, locate, unwanted_replica
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
@@ -60,11 +56,12 @@ from grove_operator.plan.policies.coherent_update.steps import plan_map
 from grove_operator.plan.policies.group_scaling import plan_group_scale
 from grove_operator.plan.policies.kueue import admission, release
 from grove_operator.plan.policies.removed_roles import plan_removed_roles
+from grove_operator.plan.policies.replacement import replacement_of
 from grove_operator.plan.policies.restart import plan_restarts
 from grove_operator.plan.policies.rolling_update import progress, replica_order
-from grove_operator.plan.policies.rolling_update.progress import wait_for_room_to_move
 from grove_operator.plan.policies.rolling_update.scaling_group import plan_group_update
 from grove_operator.plan.policies.set_scaling import plan_scale
+from grove_operator.plan.policies.topology_update import wait_for_room_to_move, watch_domains
 from grove_operator.plan.status.podclique import clique_statuses
 from grove_operator.plan.status.podcliqueset import invalid_set_status, set_status
 from grove_operator.plan.status.podgang import gang_status
@@ -211,8 +208,7 @@ def _plan_replica(
     if revision:
         plan_removed_roles(plan, replica, revision, now)
         volume_claims.plan_retention(plan, replica)
-    if new_constraints(replica) and replica.snapshot.capacity is None:
-        is_served(plan, replica.snapshot, watched.NODE_LABELS, Cause(pcs, "ERR_LIST_NODES"))
+    watch_domains(plan, replica)
     wait_for_room_to_move(plan, replica, now)
     may_update = revision is not None and not pcs.is_suspended
     may_update = may_update and not gang_termination.plan_terminations(plan, gate, replica, now)

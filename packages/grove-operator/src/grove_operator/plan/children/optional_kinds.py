@@ -4,7 +4,9 @@ A kind that is missing is asked for again every 10 s, and only while the operato
 """
 
 from grove_api.kube.resource import APIResource
+from grove_operator.model import watched
 from grove_operator.model.actions import Blocked, Cause, Plan
+from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 
 
@@ -18,3 +20,8 @@ def is_served(plan: Plan, snapshot: Snapshot, resource: APIResource, cause: Caus
     elif problem and cause:
         plan.add(Blocked(resource=resource, cause=cause, name=resource.plural, description=problem))
     return problem == ""
+
+
+def watch_node_labels(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet) -> None:
+    """Does the same for the labels of nodes, which tell their topology domains."""
+    is_served(plan, snapshot, watched.NODE_LABELS, Cause(pcs, "ERR_LIST_NODES"))

@@ -10,7 +10,7 @@ from grove_operator.model import watched
 from grove_operator.model.actions import Blocked, Cause, Delete, Patch, Plan
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.children.gates import awaited_anchor
-from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.children.optional_kinds import is_served, watch_node_labels
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.children.workload import why_queue_admits_nothing
 from grove_operator.plan.layout import topology
@@ -54,7 +54,7 @@ def plan_pod_groups(plan: Plan, replica: Replica, gangs: list[DesiredGang], now:
             continue
         if backend.topologies and topology.required_domains(replica, gang) and not replica.snapshot.capacity:
             # A new pod's affinity names the domain in which its gang runs.
-            is_served(plan, replica.snapshot, watched.NODE_LABELS, Cause(replica.pcs, "ERR_LIST_NODES"))
+            watch_node_labels(plan, replica.snapshot, replica.pcs)
             must_wait.append(watched.NODE_LABELS in plan.needs)
         if _follows_base_gang(plan, replica, gang, backend.pod_groups, now):
             continue

@@ -16,7 +16,7 @@ from grove_operator.model import watched
 from grove_operator.model.actions import Cause, Plan
 from grove_operator.model.records import Workload
 from grove_operator.plan.children import workload as workloads
-from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.children.optional_kinds import is_served, watch_node_labels
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.children.pods import DesiredPods, first_manifest, source_of
 from grove_operator.plan.children.workload import Request, quota_digest, unit_of
@@ -79,7 +79,7 @@ def plan_admission(
 def _is_all_known(plan: Plan, replica: Replica, quota: QuotaBackend, gangs: Sequence[Gang]) -> bool:
     snapshot, cause = replica.snapshot, Cause(replica.pcs, "ERR_SCHEDULER_UNAVAILABLE")
     if snapshot.capacity is None and any(topology.required_domains(replica, gang) for gang in gangs):
-        is_served(plan, snapshot, watched.NODE_LABELS, Cause(replica.pcs, "ERR_LIST_NODES"))
+        watch_node_labels(plan, snapshot, replica.pcs)
     served = [is_served(plan, snapshot, resource, cause) for resource in (quota.workloads, quota.flavors)]
     return all(served) and watched.NODE_LABELS not in plan.needs
 

@@ -7,11 +7,10 @@ from grove_api import kinds
 from grove_api.configuration import KUEUE
 from grove_operator.backends import BACKENDS
 from grove_operator.backends.quota import QuotaBackend
-from grove_operator.model import watched
-from grove_operator.model.actions import Cause, Delete, Patch, Plan
+from grove_operator.model.actions import Delete, Patch, Plan
 from grove_operator.model.records import PodClique, Workload
 from grove_operator.model.times import timestamp
-from grove_operator.plan.children.optional_kinds import is_served
+from grove_operator.plan.children.optional_kinds import watch_node_labels
 from grove_operator.plan.children.workload import cause_of, knows_priorities, priority_of
 from grove_operator.plan.layout.gangs import scaled_gang
 from grove_operator.plan.layout.misplaced import domain_of, knows_nodes
@@ -111,7 +110,7 @@ def _domains_in_use(
     plan: Plan, replica: Replica, workload: Workload, pod_set: str, keys: tuple[str, ...]
 ) -> list[str] | None:
     if replica.snapshot.capacity is None:
-        is_served(plan, replica.snapshot, watched.NODE_LABELS, Cause(replica.pcs, "ERR_LIST_NODES"))
+        watch_node_labels(plan, replica.snapshot, replica.pcs)
     pods = pods_under(replica, workload, pod_set)
     if not knows_nodes(replica) or any(pod.active and not pod.scheduled for pod in pods):
         return None

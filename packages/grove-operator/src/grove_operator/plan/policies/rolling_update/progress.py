@@ -12,7 +12,6 @@ from grove_operator.model.statuses import ComponentProgress
 from grove_operator.model.template import RollingUpdateConfig
 from grove_operator.model.times import parse_time, timestamp
 from grove_operator.plan.layout.components import Component, Group
-from grove_operator.plan.layout.misplaced import is_split, new_constraints, scattered_scopes
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.update_state import (
@@ -109,14 +108,3 @@ def _ended(replica: Replica, live: LiveComponent, revision: Revision, now: float
         update_started_at=before.update_started_at,
         update_ended_at=before.update_ended_at or timestamp(now),
     )
-
-
-_ROOM_CHECK_SECONDS = 15.0
-
-
-def wait_for_room_to_move(plan: Plan, replica: Replica, now: float) -> None:
-    """Asks for another look while pods have to move into a domain. No event of the set tells that there is room."""
-    if selected_replica(replica.pcs) != replica.index or not new_constraints(replica):
-        return
-    if scattered_scopes(replica) or any(is_split(replica, clique) for clique in replica.cliques()):
-        plan.requeue_at(now + _ROOM_CHECK_SECONDS)
