@@ -28,7 +28,7 @@ _log = structlog.get_logger()
 
 
 class _Exit(IntEnum):
-    """The exit codes, which are those of `grove-operator`."""
+    """The exit codes. They are those of `grove-operator`, except that a port which cannot be opened gives 6."""
 
     STOPPED = 0
     USAGE = 1

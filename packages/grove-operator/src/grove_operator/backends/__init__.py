@@ -1,7 +1,8 @@
 """The scheduler back ends, by the name of their profile.
 
 A back end translates a gang into what its scheduler reads, and does no I/O. The webhook's checks for each
-scheduler are in `grove_api.validation`. To add a back end, subclass `Backend` in a file of its own and list it here.
+scheduler are in `grove_api.validation`. To add a back end, subclass `Backend` or `QuotaBackend` in a file of its own,
+and list it here, in `grove_api.configuration.SCHEDULERS` and in `grove_api.validation._backends.BACKENDS`.
 """
 
 from grove_operator.backends.kai import Kai

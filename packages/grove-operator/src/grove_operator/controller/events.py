@@ -75,6 +75,8 @@ class _Aggregate:
 
 
 class EventRecorder:
+    """Collects Events, and sends similar ones as one."""
+
     def __init__(self, api: Api) -> None:
         self._api = api
         self._pending: dict[_AggregateKey, _Aggregate] = {}

@@ -71,6 +71,8 @@ class ObjectRef(NamedTuple):
 
 
 class Executor:
+    """Sends actions to the API server, and puts each reply into the caches."""
+
     def __init__(self, api: Api, snapshot: Snapshot, throttle: WriteThrottle | None = None) -> None:
         self._api, self._snapshot, self._throttle = api, snapshot, throttle
         self._stores = snapshot.cache.stores() | (snapshot.capacity.stores() if snapshot.capacity else {})

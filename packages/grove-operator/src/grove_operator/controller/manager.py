@@ -64,6 +64,8 @@ _CAPACITY_SYNC_TIMEOUT_SECONDS = 30.0
 
 
 class Manager:
+    """Runs the informers and the workers for one term as leader."""
+
     def __init__(self, client: Client, config: OperatorConfiguration, namespace: str) -> None:
         self._client, self._config = client, config
         self._snapshot = Snapshot(

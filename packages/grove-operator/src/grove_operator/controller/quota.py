@@ -66,7 +66,10 @@ class QuotaTracker:
             self._review(queue)
 
     def _review(self, queue: QuotaQueue) -> None:
-        """This costs as much as there are waiting keys, so it is put off while several keys have yet to be planned."""
+        """Enqueues the keys that the quota queue lets go on.
+
+        This costs as much as there are waiting keys, so it is put off while several keys have yet to be planned.
+        """
         for key in queue.review() if len(queue.unplanned) <= 1 else ():
             self._queue.add(key)
 

@@ -46,6 +46,8 @@ _ROUNDS = 4
 
 
 class Reconciler:
+    """Enqueues keys when the cache changes, and plans and makes the writes of each key."""
+
     def __init__(
         self,
         api: Api,

@@ -99,7 +99,7 @@ class FakeCluster:
             self.snapshot.cache.pods.on_change = capacity.pod_changed
         self.snapshot.cache.served = dict.fromkeys(self._stores, "")
         self._objects: dict[_ObjectKey, Json] = {}
-        self._dependants: defaultdict[str, set[_ObjectKey]] = defaultdict(set)
+        self._dependents: defaultdict[str, set[_ObjectKey]] = defaultdict(set)
         self._random, self._versions = Random(0), count(_FIRST_VERSION)
         self._timestamp = datetime.fromtimestamp(int(now), UTC).isoformat()
 
@@ -216,7 +216,7 @@ class FakeCluster:
         place = (resource, metadata.get("namespace", ""), metadata["name"])
         self._objects[place] = body
         for owner in metadata.get("ownerReferences") or ():
-            self._dependants[owner["uid"]].add(place)
+            self._dependents[owner["uid"]].add(place)
 
     def _cache(self, resource: APIResource, body: Json) -> None:
         decode = decoder(resource, for_gangs=self.snapshot.capacity is not None)
@@ -228,5 +228,5 @@ class FakeCluster:
         if record := store.get(*place[1:]):
             store.forget(record)
             del self._objects[place]
-            for dependant in self._dependants.pop(record.uid, ()):
+            for dependant in self._dependents.pop(record.uid, ()):
                 self._remove(dependant)

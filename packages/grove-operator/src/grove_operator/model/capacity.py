@@ -80,7 +80,10 @@ class PassResult(NamedTuple):
 
 
 class RecentNodes:
-    """When something last happened to each node, for as long as that matters. `of` says what it happened to there."""
+    """Records when something last happened on each node, and forgets it after `seconds`.
+
+    `of` names the resource or the set concerned.
+    """
 
     def __init__(self, seconds: float) -> None:
         self._seconds, self._times = seconds, dict[tuple[str, Hashable], float]()

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
 
 from grove_api.quantities import parse_quantity
 from grove_operator.runtime.json_types import Json
 
-_Json = dict[str, Any]
 _LISTS = ("containers", "initContainers")
 
 
-def containers_of(pod_spec: _Json) -> Iterator[_Json]:
+def containers_of(pod_spec: Json) -> Iterator[Json]:
     for key in _LISTS:
         yield from pod_spec.get(key) or ()
 
 
-def rewritten(pod_spec: _Json, change: Callable[[_Json], _Json]) -> _Json:
+def rewritten(pod_spec: Json, change: Callable[[Json], Json]) -> Json:
     """Returns a copy of the pod spec in which `change` has replaced each container and init container."""
     return pod_spec | {key: list(map(change, pod_spec[key])) for key in _LISTS if pod_spec.get(key)}
 
@@ -26,7 +24,7 @@ def is_gpu(resource: str) -> bool:
     return resource.endswith("/gpu") or resource in ("gpu.intel.com/i915", "gpu.intel.com/xe")
 
 
-def has_nvidia_gpu(container: _Json) -> bool:
+def has_nvidia_gpu(container: Json) -> bool:
     for side in ("limits", "requests"):
         with suppress(ValueError):
             if parse_quantity(((container.get("resources") or {}).get(side) or {}).get("nvidia.com/gpu", 0)):
@@ -34,17 +32,17 @@ def has_nvidia_gpu(container: _Json) -> bool:
     return False
 
 
-def with_claims(pod_spec: _Json, claims: list[_Json], where: Callable[[_Json], bool] | None = None) -> _Json:
+def with_claims(pod_spec: Json, claims: list[Json], where: Callable[[Json], bool] | None = None) -> Json:
     """Returns a copy of the pod spec with `claims` after the user's own.
 
     The claims are added to the pod, and to each container for which `where` holds.
     """
 
-    def appended(own: list[_Json] | None, more: list[_Json]) -> list[_Json]:
+    def appended(own: list[Json] | None, more: list[Json]) -> list[Json]:
         taken = {entry.get("name") for entry in own or ()}
         return [*(own or ()), *(entry for entry in more if entry["name"] not in taken)]
 
-    def change(container: _Json) -> _Json:
+    def change(container: Json) -> Json:
         if where and not where(container):
             return container
         resources = container.get("resources") or {}

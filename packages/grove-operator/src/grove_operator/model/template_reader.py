@@ -170,7 +170,7 @@ def _clique(
     starts_after: tuple[str, ...],
     part_size: PartSize,
 ) -> CliqueTemplate:
-    """`group` is empty for a standalone clique."""
+    """Builds one clique's template. `group` is empty for a standalone clique."""
     spec, policy = entry["spec"], entry.get("persistentVolumeClaimRetentionPolicy") or {}
     pod_spec = spec["podSpec"]
     if group_size is not None:

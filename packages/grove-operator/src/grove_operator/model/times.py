@@ -1,4 +1,4 @@
-"""Times as Kubernetes stores them, and the back-off for things that are created again."""
+"""Times as Kubernetes stores them."""
 
 from datetime import UTC, datetime
 from functools import lru_cache

@@ -65,7 +65,7 @@ WATCHED_WHOLE = (
     *FOR_VOLUMES,
     *FOR_DEVICES,
 )
-"""Of the pods we watch those that name a PodClique, and of every other kind the objects with one of `COMPONENTS`."""
+"""The kinds that are watched without a label selector. `selector` gives the selector of every other kind."""
 
 COMPONENTS = frozenset(component.value for component in labels.Component)
 """The values that our objects have in their `component` label."""

@@ -1,8 +1,4 @@
-"""Tunes the garbage collector, the C allocator and the kernel's scheduler for a process that runs for months.
-
-The evidence for SCHED_BATCH is thin. On 2 shared cores the `wide` shape took 6.8 s of CPU in one run with it, and 8.0
-to 9.2 s in three runs without. Other load moves that figure as much: three later runs with it took 8.5 to 9.4 s.
-"""
+"""Tunes the garbage collector, the C allocator and the kernel's scheduler for a process that runs for months."""
 
 import ctypes
 import gc
@@ -34,8 +30,9 @@ def tune_process() -> None:
 def _use_batch_scheduling() -> None:
     """Asks Linux not to preempt another process each time that a reply or a watch event wakes this one.
 
-    On busy cores the operator then handles several replies at a time, with warm processor caches, which saves CPU
-    time in `make bench`. Its share of the CPU is unchanged, and on an idle core it still runs at once.
+    On busy cores the operator then handles several replies at a time, with warm processor caches, which may save CPU
+    time. The gain in `make bench` is within the noise of other load. The operator's share of the CPU is unchanged, and
+    on an idle core it still runs at once.
     """
     if sys.platform == "linux":
         with suppress(OSError):  # A sandboxed container runtime may refuse, and that only costs CPU time.

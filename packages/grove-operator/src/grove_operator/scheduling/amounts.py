@@ -23,7 +23,7 @@ class Amounts(dict[str, int]):
 
 @lru_cache(maxsize=4096)
 def exact(quantity: Quantity) -> Decimal:
-    """Zero for what is no quantity: the API server refuses such a pod, and says why better than we can."""
+    """Returns the exact value of a quantity, or 0 if it is invalid. The API server refuses such a pod, and says why."""
     try:
         return min(max(parse_quantity(quantity), Decimal(0)), Decimal(_LARGEST))
     except ValueError:
@@ -46,7 +46,7 @@ def precedence(resource: str) -> tuple[bool, bool, bool, bool, str]:
 
 
 def spell(resource: str, value: int, *, round_up: bool = False) -> str:
-    """In the usual units. Round a need up and what is free down, and the two never look equal."""
+    """Formats an amount in its usual units. Round a request up and free room down, so that they never look equal."""
     if resource == "cpu":
         return f"{value}m" if value % 1000 else str(value // 1000)
     if resource in ("memory", "ephemeral-storage") or resource.startswith("hugepages-"):

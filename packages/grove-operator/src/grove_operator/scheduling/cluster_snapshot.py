@@ -77,7 +77,7 @@ class ClusterSnapshot:
             self._views.clear()
 
     def add_pod(self, key: Hashable, node_name: str, info: PodInfo) -> None:
-        """Replaces what `key` held. The node may be full already, or not known yet."""
+        """Puts a pod on a node, in place of any pod under `key`. The node may be full, or not known yet."""
         if self._trials:
             self._journal.append((key, self._held.get(key)))
         self._hold(key, (node_name, info))
@@ -92,7 +92,7 @@ class ClusterSnapshot:
         return self._held.get(key)
 
     def used(self, node_name: str) -> Mapping[str, int]:
-        """A live view, without the resources of which nothing is used."""
+        """Returns a live view of what the node's pods request. Unused resources are left out."""
         return self._node_infos.get(node_name, _EMPTY).used
 
     def node_info(self, node_name: str) -> NodeInfo:

@@ -65,14 +65,14 @@ class FeasibleNodes:
         return name in self._open
 
     def nodes(self, scope: Domain) -> list[Rank]:
-        """Those with room for a pod, the one to fill first in front."""
+        """Returns the nodes in `scope` that have room for a pod, in the order in which to fill them."""
         if (ranks := self._nodes.get(scope)) is None:
             entries = map(self._open.get, self._topology.members.get(scope, ()))
             ranks = self._nodes[scope] = sorted(entry[1] for entry in entries if entry)
         return ranks
 
     def domains(self, scope: Domain, depth: int, at_least: int) -> list[tuple[int, Domain]]:
-        """A copy of those of that depth in `scope` with room for so many pods, the tightest in front."""
+        """Returns the domains of that depth in `scope` that have room for `at_least` pods, the tightest first."""
         if (ranked := self._domains.get((scope, depth))) is None:
             inside = self._topology.within(scope, depth)
             ranked = sorted((self.slots[domain], domain) for domain in inside if domain in self.slots)

@@ -58,7 +58,7 @@ def place(
     avoid: Collection[str] = (),
     prefer: Mapping[str, str] | None = None,
 ) -> Placement | FitError:
-    """Is like `find`, and says why there is no placement. That costs more than the search."""
+    """Returns a placement as `find` does, or else why there is none. The explanation costs more than the search."""
     return find(cluster, request, avoid=avoid, prefer=prefer) or explain(Problem(cluster, request))
 
 

@@ -41,7 +41,7 @@ _REMEDIES = {
 
 
 def explain(problem: Problem) -> FitError:
-    """For a problem that the search has failed on."""
+    """Returns why a request does not fit. Call this only after the search has failed."""
     if not problem.cluster.nodes:
         return FitError(FitErrorKind.NO_NODE, "the cluster has no nodes", "add nodes")
     return (

@@ -31,7 +31,7 @@ class PodBatch:
 
 @dataclass(eq=False)
 class Group:
-    """A branch. Wherever `whole` is asked, it means that the pods which come later count too."""
+    """One branch of a request. Where a method takes `whole`, true means that the later pods count too."""
 
     request: Request
     runs: list[PodBatch]

@@ -137,7 +137,10 @@ def decode_other_pod(data: bytes | Raw) -> OtherPod:
 
 
 def _awaits_gates(pod: StoredPod, gates: dict[str, str]) -> bool:
-    """A pod on a dead node is not Ready either while its containers seem to be, but then no gate is the reason."""
+    """Says whether only readiness gates keep the pod from being Ready.
+
+    A pod on a dead node is not Ready either while its containers seem to be, but then no gate is the reason.
+    """
     conditions = {each.type: each for each in pod.status.conditions}
     containers, readiness = conditions.get("ContainersReady"), conditions.get("Ready")
     if containers is None or containers.status != "True":

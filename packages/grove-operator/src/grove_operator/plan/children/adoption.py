@@ -1,5 +1,4 @@
-"""Adopts the objects that `--cascade=orphan` or a restore from backup has left without an owner, so that no pod
-restarts.
+"""Adopts the objects that `--cascade=orphan` or a restore has left without an owner, so that no pod restarts.
 
 Only an object that we would have created ourselves is adopted: it has no controller, has our labels, and has a name
 of this set.
@@ -90,10 +89,9 @@ def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
 
 
 def _is_frozen(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
-    """Says whether this is a revision that refuses every patch, as one does that was restored with spaces in its
-    JSON.
+    """Says whether this is a revision that refuses every patch.
 
-    Such a revision is deleted, and is then rebuilt like any lost one.
+    One that was restored with spaces in its JSON does. It is deleted, and is then rebuilt like any lost one.
     """
     failure = snapshot.state.failures.get(pcs.uid, {}).get(Cause(pcs, _ERROR).scope(orphan.name))
     return (

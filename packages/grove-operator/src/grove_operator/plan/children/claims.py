@@ -57,8 +57,9 @@ def plan_claims(
     indices: Iterable[int | None],
     now: float,
 ) -> None:
-    """Converges the owner's claims for these replica indices. The index None stands for the claims that all replicas
-    share.
+    """Converges the owner's claims for these replica indices.
+
+    The index None stands for the claims that all replicas share.
     """
     shared_claims = tuple(shared_claims)
     cause, before = Cause(owner, _LEVELS[owner.resource].code), len(plan.actions)

@@ -41,8 +41,9 @@ _DEFAULT_HISTORY = 10
 
 
 def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> Iterator[Action]:
-    """Converges the template's revision and makes it the newest. Then it deletes unused ones beyond
-    `revisionHistoryLimit`.
+    """Converges the template's revision and makes it the newest.
+
+    Then it deletes the unused ones beyond `revisionHistoryLimit`.
     """
     cause, digest = Cause(pcs, "ERR_SYNC_REVISION"), revision_digest(snapshot, pcs, template)
     name, existing = f"{pcs.name}-{digest}", history(snapshot, pcs)
@@ -95,7 +96,10 @@ def _completed(pcs: PodCliqueSet, template: Template, existing: list[Object]) ->
 def _desired(
     pcs: PodCliqueSet, name: str, revision: Revision, number: int, hashed: Json | None, layout: str = ""
 ) -> DesiredObject:
-    """`hashed` are the pod templates, which are needed only if the ControllerRevision has to be created."""
+    """Returns the desired ControllerRevision.
+
+    `hashed` are the pod templates, which are needed only if the ControllerRevision has to be created.
+    """
     annotations = {GENERATION_HASH: revision.generation_hash, TEMPLATE_HASHES: json.dumps(revision.hashes)}
     for key, value in (UNVERIFIED_HASHES, revision.unverified), (RENEWED_DIGESTS, revision.renewed):
         if value:
@@ -160,8 +164,9 @@ def _history_limit(pcs: PodCliqueSet) -> int:
 def _new(
     snapshot: Snapshot, pcs: PodCliqueSet, template: Template, digest: str, others: list[Object]
 ) -> Revision:
-    """Builds the revision of a template that has none stored. It keeps the aliases that earlier revisions have for
-    unchanged cliques.
+    """Builds the revision of a template that has none stored.
+
+    It keeps the aliases that earlier revisions have for unchanged cliques.
     """
     earlier = [read_revision(stored) for stored in others]
     for revision in reversed(earlier):

@@ -1,5 +1,6 @@
-"""Adds and removes our finalizers. They do not wait for children, which the garbage collector removes far faster than
-we could.
+"""Adds and removes our finalizers.
+
+They do not wait for children, which the garbage collector removes far faster than we could.
 """
 
 from grove_api.kinds import FINALIZERS

@@ -109,10 +109,10 @@ def _unscheduled_step(replica: Replica, standalones: list[Clique]) -> str:
 
 
 def predecessors(replica: Replica, clique: Clique, now: float) -> list[Pod]:
-    """Returns the pods of an earlier PodClique of this name that may still be running. New ranks must not connect to
-    them.
+    """Returns the pods of an earlier PodClique of this name that may still be running.
 
-    A member that has never been scheduled also waits for the old pods of the other members.
+    New ranks must not connect to them. A member that has never been scheduled also waits for the old pods of the other
+    members.
     """
     is_new = clique.live is not None and not clique.live.status.last_scheduled
     group, index = clique.group, clique.group_replica

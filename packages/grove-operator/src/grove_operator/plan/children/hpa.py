@@ -43,7 +43,10 @@ def autoscalers_exist(replica: Replica) -> bool:
 
 
 def _targets(replica: Replica) -> dict[str, tuple[APIResource, Json]]:
-    """A role that takes the name of a removed one of the other kind takes its autoscaler too."""
+    """Returns the kind and scaling config of each autoscaled role, by name.
+
+    A role that takes the name of a removed one of the other kind takes its autoscaler too.
+    """
     return {
         each.name: (kinds.GROUP if each.role.is_group else kinds.CLIQUE, config)
         for each in sorted(replica.components(), key=lambda each: not each.is_removed)

@@ -11,8 +11,9 @@ from grove_operator.model.snapshot import Snapshot
 
 
 def is_served(plan: Plan, snapshot: Snapshot, resource: APIResource, cause: Cause | None = None) -> bool:
-    """Says whether the kind is watched, so that its cache can be trusted. If the cluster lacks it, that is reported
-    for `cause`.
+    """Asks for a watch of the kind, and says whether it is running, so that the cache can be trusted.
+
+    If the cluster lacks the kind, that is reported for `cause`.
     """
     problem = snapshot.cache.served.get(resource)
     if problem is None:

@@ -117,8 +117,9 @@ def pod_manifests(
     *,
     gated: bool,
 ) -> list[Json]:
-    """Returns the manifests of the `new` pods. They follow the PodClique and not the set, whose template may be
-    newer.
+    """Returns the manifests of the `new` pods.
+
+    They follow the PodClique and not the set, whose template may be newer.
     """
     if not new:
         return []

@@ -207,9 +207,7 @@ def _apply_template(
 def plan_cliques(
     plan: Plan, replica: Replica, cliques: list[Clique], revision: Revision | None, now: float
 ) -> set[str]:
-    """Converges these cliques and their group replicas' claims. Returns the names of the cliques that are about to
-    change.
-    """
+    """Converges these cliques and their claims, and returns the names of the cliques that are about to change."""
     changing, revisions = set(), _replica_revisions(replica, cliques, revision) if revision else {}
     seen = set()
     for clique in cliques:

@@ -21,8 +21,9 @@ MAP_ERROR = "ERR_SYNC_PODGANGMAP"
 
 
 def current_entries(replica: Replica, revision: Revision) -> Entries:
-    """Returns entries that say which gang each part of the replica is in, or is moving to. The caller may change
-    them.
+    """Returns entries that say which gang each part of the replica is in, or is moving to.
+
+    The caller may change them.
     """
     assignment = replica.assignment
     entries: Entries = {}

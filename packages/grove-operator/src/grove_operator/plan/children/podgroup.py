@@ -147,9 +147,9 @@ def _plan_pod_group(
             if each["name"] in needed
         ],
         "topologyConstraintGroupConfigs": [
-            config | {"podGroupNames": held}
+            config | {"podGroupNames": included}
             for config in spec["topologyConstraintGroupConfigs"] or ()
-            if (held := [each for each in config["podGroupNames"] if each in needed])
+            if (included := [each for each in config["podGroupNames"] if each in needed])
         ],
     }
     view = GangView(

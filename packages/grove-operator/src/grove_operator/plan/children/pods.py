@@ -140,8 +140,10 @@ def _start_pods(
         old_pods = gates.predecessors(replica, pods.clique, now)
         plan.requeue_at(max((pod.grace_ends_at for pod in old_pods), default=None))
         gated = not nodes and (bool(old_pods) or not (may_schedule and pods.lists_new_pods))
-        held = pods.beyond_minimum if keeps_surplus_gated(replica, gang, backend, pods.clique) else set()
-        for body in _manifests(replica, gang, backend, pods, gated=pods.new if gated else held):
+        still_gated = (
+            pods.beyond_minimum if keeps_surplus_gated(replica, gang, backend, pods.clique) else set()
+        )
+        for body in _manifests(replica, gang, backend, pods, gated=pods.new if gated else still_gated):
             if node := nodes.get(body["metadata"]["name"]):
                 body["metadata"]["annotations"] |= {
                     labels.RESERVED_NODE: node,
@@ -154,7 +156,7 @@ def _start_pods(
             *(
                 gates.lift_gate(pods.live, pod)
                 for pod in pods.kept
-                if pod.has_our_gate and pod.name in liftable and pod.name not in held
+                if pod.has_our_gate and pod.name in liftable and pod.name not in still_gated
             )
         )
     return after_write

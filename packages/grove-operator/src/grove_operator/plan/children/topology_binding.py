@@ -10,8 +10,9 @@ from grove_operator.plan.layout import topology
 
 
 def plan_binding(plan: Plan, snapshot: Snapshot, binding: Object) -> None:
-    """Converges each topology-aware scheduler's own object, unless the binding refers to one that an administrator
-    manages.
+    """Converges each topology-aware scheduler's own object.
+
+    One that the binding only refers to is left to the administrator who manages it.
     """
     for name, topologies in topology.topology_aware_schedulers(snapshot).items():
         cause = Cause(binding, name)

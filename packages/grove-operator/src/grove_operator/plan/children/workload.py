@@ -32,7 +32,7 @@ _WHOLE_REPLICA = "set"
 _LONGEST_STEM = 54
 
 
-class Request(NamedTuple):
+class PodSetRequest(NamedTuple):
     """Asks for quota for some alike pods of a clique."""
 
     clique: Clique
@@ -45,7 +45,7 @@ def cause_of(replica: Replica) -> Cause:
     return Cause(replica.pcs, "ERR_SYNC_WORKLOAD", "WorkloadSync", reports_only_failure=True)
 
 
-def unit_of(replica: Replica, clique: Clique) -> str:
+def admission_scope(replica: Replica, clique: Clique) -> str:
     """Names the cliques that are of use, or can be placed, only together with this one."""
     return _WHOLE_REPLICA if replica.template.pack and replica.template.pack.required else part_of(clique)
 
@@ -103,10 +103,15 @@ def ownership(replica: Replica) -> Json:
 
 
 def plan_workload(
-    plan: Plan, replica: Replica, quota: QuotaBackend, gang: Gang, requests: Sequence[Request], name: str
+    plan: Plan,
+    replica: Replica,
+    quota: QuotaBackend,
+    gang: Gang,
+    requests: Sequence[PodSetRequest],
+    name: str,
 ) -> None:
     """Creates a Workload that asks for the quota of all these requests at once."""
-    named: dict[str, Request] = {}
+    named: dict[str, PodSetRequest] = {}
     for request in requests:
         own = request.clique.name
         # The pods of one clique differ in the middle of an update.

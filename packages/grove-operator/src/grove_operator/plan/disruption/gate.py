@@ -97,7 +97,7 @@ CHECKS = {
 
 
 class Disruption(NamedTuple):
-    """A policy's wish to have one replica of a set or a group recreated."""
+    """A policy's request to have one replica of a set or a group recreated."""
 
     replica_index: int
     message: str
@@ -320,7 +320,10 @@ class Gate:
         return record_pod_hashes(live, hashes)
 
     def _is_halted(self, checks: Checks) -> bool:
-        """The rate limit reports a halt in the status by itself, so it is left to do that."""
+        """Says whether `brakes.halt` stops a delete with these checks.
+
+        The rate limit reports a halt in the status by itself, so it is left to do that.
+        """
         return checks.halt and not checks.rate_limit and self._replica.snapshot.config.brakes.halt
 
     def _is_recreated(self, owner: PodCliqueSet | ScalingGroup, index: int) -> bool:

@@ -148,7 +148,10 @@ def _retained(clique: Clique) -> RetainedSize | None:
 
 
 def _patch(owner: Object, status: Json) -> Patch:
-    """Only a replica's own key writes its entry, so the patch needs no resourceVersion precondition."""
+    """Returns a patch of the owner's status.
+
+    Only a replica's own key writes its entry, so the patch needs no resourceVersion precondition.
+    """
     cause = Cause(owner, "ERR_RECORD_RECREATION")
     return Patch(
         resource=owner.resource, cause=cause, record=owner, body={"status": status}, subresource="status"

@@ -51,7 +51,10 @@ class UpdateBudget(NamedTuple):
 
     @property
     def _most(self) -> int:
-        """A Coherent step replaces a component's minimum at once, so that many may go even if the budget is lower."""
+        """How many units may be unavailable at once.
+
+        A Coherent step replaces a component's minimum at once, so that many may go even if the budget is lower.
+        """
         return max(self.config.max_unavailable, self.needed if self.is_coherent else 0)
 
     def ready_allowance(self, units: Sequence[Unit[K]], now: float) -> int:

@@ -21,7 +21,10 @@ from grove_operator.scheduling.requests import Level, Request
 def request_for(
     pending: PendingGang, chosen: Mapping[str, Sequence[Pod]], domain_nodes: Sequence[str]
 ) -> Request:
-    """`chosen` are the pods to place, by clique. `domain_nodes` are nodes of the set replica's other gangs."""
+    """Returns the fit's request for some of a gang's pods.
+
+    `chosen` are the pods to place, by clique. `domain_nodes` are nodes of the set replica's other gangs.
+    """
     replica, levels = pending.replica, _levels(pending.replica, pending.gang)
 
     def is_asked(pod_group: PodGroup) -> bool:

@@ -43,8 +43,9 @@ def anchor_of_pod(replica: Replica, clique: Clique, gang: str) -> EntryId:
 
 
 def shares_of(replica: Replica, clique: Clique) -> dict[int, int]:
-    """Returns, by epoch, how many of a divided clique's pods each anchor should have. An anchor that they are leaving
-    has 0.
+    """Returns, by epoch, how many of a divided clique's pods each anchor should have.
+
+    An anchor that they are leaving has 0.
     """
     return replica.memoized((shares_of, clique.name), partial(_shares, replica, clique))
 

@@ -211,7 +211,10 @@ class GangAssignment:
         return None
 
     def _can_hold(self, entry: EntryId, group: GroupTemplate, index: int) -> bool:
-        """The default scaled gangs hold no replica below `minAvailable`, and the base gang others only as stand-ins."""
+        """Says whether a gang of this entry may contain the group replica.
+
+        The default scaled gangs hold no replica below `minAvailable`, and the base gang others only as stand-ins.
+        """
         if entry.is_scaled:
             return entry.epoch > SCALED or index >= group.min_available or group.name in self.offsets
         return entry.epoch > SCALED or index < group.min_available or group.name in self._minimums

@@ -60,9 +60,7 @@ def adopt_hashes(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revi
 def unverified_cliques(
     snapshot: Snapshot, pcs: PodCliqueSet, template: Template, revision: Revision
 ) -> list[str]:
-    """Returns the names of the cliques that differ from the template although the earlier operator took them for
-    current.
-    """
+    """Returns the names of the cliques that the earlier operator took for current, but that differ in spec."""
     cliques = DesiredReplicas(snapshot, pcs, template).cliques() if revision.unverified else ()
     return [clique.name for clique in cliques if revision.is_unverified(clique)]
 

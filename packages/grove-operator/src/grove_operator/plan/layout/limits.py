@@ -84,7 +84,10 @@ class Limiter:
         live: PodClique | None,
         gang_of: Callable[[PodClique], tuple[str, int]],
     ) -> Size:
-        """`gang_of` returns the gang that the clique is in, and how many pods the template gives that gang."""
+        """Returns the size that the limits allow a clique.
+
+        `gang_of` returns the gang that the clique is in, and how many pods the template gives that gang.
+        """
         if live is None or live.replicas <= self._accepted_size(template, live):
             return self._unchecked(template, live)
         growth, (gang, gang_pods) = live.replicas - _counted(template, live), gang_of(live)

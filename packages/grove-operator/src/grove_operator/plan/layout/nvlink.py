@@ -30,9 +30,7 @@ def may_have_domains(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
 
 
 def pod_spec_of(replica: Replica, clique: CliqueTemplate) -> Json:
-    """Returns the pod spec of this replica's PodCliques of that template, with the ComputeDomain's claim if it uses
-    one.
-    """
+    """Returns the pod spec of this replica's PodCliques of that template, with any ComputeDomain's claim."""
     group = mnnvl_group_of(replica.pcs, clique)
     return (
         _enrolled(clique, names.compute_domain(replica.pcs.name, replica.index, group))
@@ -57,8 +55,9 @@ def without_domain(pod_spec: Json) -> Json:
 
 
 def mnnvl_group_of(pcs: PodCliqueSet, clique: CliqueTemplate) -> str:
-    """Returns the clique's NVLink group, if any. Its own annotation decides, then its scaling group's, then the
-    set's.
+    """Returns the clique's NVLink group, if any.
+
+    Its own annotation decides, then its scaling group's, then the set's.
     """
     group = pcs.annotations.get(labels.MNNVL_GROUP) if clique.mnnvl_group is None else clique.mnnvl_group
     return group if group and group != _OPT_OUT and clique.has_gpus else ""

@@ -59,7 +59,10 @@ def scheduler_of(replica: Replica, gang: Gang) -> Scheduler:
 
 
 def _default_profile(replica: Replica) -> str:
-    """A set that names no queue is from before Kueue became the default, and could never be admitted by it."""
+    """Returns the scheduler profile for a set that names none.
+
+    A set that names no queue is from before Kueue became the default, and could never be admitted by it.
+    """
     config = replica.snapshot.config.scheduler
     is_older = config.default_profile_name == KUEUE and labels.QUEUE_NAME not in replica.pcs.labels
     return DEFAULT_SCHEDULER if is_older else config.default_profile_name

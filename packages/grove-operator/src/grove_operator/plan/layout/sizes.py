@@ -37,9 +37,7 @@ def size_annotation(template: CliqueTemplate | GroupTemplate) -> dict[str, str]:
 
 
 def applied_size(live: LiveComponent) -> int | None:
-    """Returns the template count that was last applied. It is None for an inherited object, whose size is left as it
-    is.
-    """
+    """Returns the template count that was last applied, or None for an inherited object, which keeps its size."""
     recorded = number(live.annotations.get(labels.TEMPLATE_REPLICAS, ""))
     return recorded if recorded >= 0 else live.status.template_replicas
 

@@ -55,7 +55,7 @@ class _CliqueNeed:
     """How many pods it may create now."""
 
 
-class _Request(NamedTuple):
+class _QuotaRequest(NamedTuple):
     urgency: Urgency
     counts: list[tuple[_CliqueNeed, int]]
 
@@ -168,7 +168,7 @@ class _Planner:
         before = self._before.scheduled.get((clique.name, clique.gang), stored)
         return min(clique.size, max(before, health_of(self._replica, clique).scheduled))
 
-    def _requests(self, parts: list[_CliqueNeed], *, has_run: bool) -> Iterator[_Request]:
+    def _requests(self, parts: list[_CliqueNeed], *, has_run: bool) -> Iterator[_QuotaRequest]:
         """Yields what is missing: of a new gang as a whole, and else of each standalone clique and group replica."""
         replica = self._replica
 
@@ -183,15 +183,15 @@ class _Planner:
                 urgency = Urgency.NEW
             else:
                 urgency = Urgency.REPAIR if any(active for _, active in unit) else Urgency.RESTART
-            yield _Request(
+            yield _QuotaRequest(
                 urgency, [(part, n) for part, active in unit if (n := part.clique.needed - active) > 0]
             )
             for part, active in unit:
                 start = max(active, part.clique.needed)
                 lost = max(0, self._most_scheduled(part.clique) - start)
                 extra = (len(part.pods.new) if part.pods else 0) - (start - active) - lost
-                yield _Request(Urgency.REPLACEMENT, [(part, lost)] if lost else [])
-                yield _Request(Urgency.EXTRA, [(part, extra)] if extra > 0 else [])
+                yield _QuotaRequest(Urgency.REPLACEMENT, [(part, lost)] if lost else [])
+                yield _QuotaRequest(Urgency.EXTRA, [(part, extra)] if extra > 0 else [])
 
     def _is_replaced(self, clique: Clique) -> bool:
         """Says whether the clique's missing pods take the place of pods that have run, and are no scale-out."""
@@ -204,7 +204,7 @@ class _Planner:
             return False
         return replica.state.is_established(live) or labels.RECREATED_BY in live.annotations
 
-    def _decide(self, request: _Request, *, awaits_anchor: bool) -> None:
+    def _decide(self, request: _QuotaRequest, *, awaits_anchor: bool) -> None:
         """Allows the request or as much of it as fits, or else notes that it waits."""
         urgency, counts = request
         is_due = all(
@@ -223,11 +223,11 @@ class _Planner:
                 return
         else:
             [(part, count)] = counts
-            one = _Request(urgency, [(part, 1)])
+            one = _QuotaRequest(urgency, [(part, 1)])
             while count and self._fits(one, awaits_anchor=awaits_anchor):
                 self._grant(one)
                 count -= 1
-            request = _Request(urgency, [(part, count)])
+            request = _QuotaRequest(urgency, [(part, count)])
         # What exceeds a limit by itself would keep the quota idle for ever.
         if urgency < Urgency.NEW and (amounts := request.amounts) and not exceeded(amounts, self._queue.hard):
             self._demand.reserved[urgency] = self._demand.reserved.get(urgency, Counter()) + amounts
@@ -236,7 +236,7 @@ class _Planner:
     def _waits_for_minimum(self, part: _CliqueNeed) -> bool:
         return health_of(self._replica, part.clique).active + part.allowed < part.clique.needed
 
-    def _grant(self, request: _Request) -> None:
+    def _grant(self, request: _QuotaRequest) -> None:
         self._taken += request.amounts
         for part, count in request.counts:
             part.allowed += count
@@ -244,7 +244,7 @@ class _Planner:
             if part.pods and part.pods.lists_new_pods:
                 self._demand.granted += times(part.usage, count)
 
-    def _fits(self, request: _Request, *, awaits_anchor: bool) -> bool:
+    def _fits(self, request: _QuotaRequest, *, awaits_anchor: bool) -> bool:
         """Says whether the request fits now. If not, it notes the wait, and reports an exceeded quota."""
         urgency, own = request.urgency, request.amounts
         amounts: Amounts = Counter({key: amount + self._taken[key] for key, amount in own.items()})
@@ -263,7 +263,7 @@ class _Planner:
             self._report(request, Counter({key: own[key] for key in excess}))
         return False
 
-    def _report(self, request: _Request, excess: Amounts) -> None:
+    def _report(self, request: _QuotaRequest, excess: Amounts) -> None:
         whole = " for all the pods that must start together" if request.is_whole else ""
         for part, _ in request.counts:
             if part.pods:
@@ -272,7 +272,7 @@ class _Planner:
                 cause = part.pods.create_cause
                 self._plan.add(Blocked(resource=kinds.POD, cause=cause, name=name, description=description))
 
-    def _may_preempt(self, request: _Request) -> bool:
+    def _may_preempt(self, request: _QuotaRequest) -> bool:
         """Says whether the request has not fitted for a while, and none of its earlier pods is still ending."""
         namespace, pods = self._replica.pcs.namespace, self._replica.cache.pods
         ends = (

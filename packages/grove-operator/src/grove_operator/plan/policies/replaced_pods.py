@@ -75,7 +75,10 @@ def _leaves_service_at(pod: Pod, successor: Pod | None, now: float) -> float:
 
 
 def _has_room_for_failed_pods(replica: Replica, desired: DesiredPods) -> bool:
-    """An idle clique has no pods at all. A quota on `count/pods`, unlike one on `pods`, counts Failed pods too."""
+    """Says whether the clique may keep its Failed pods for now.
+
+    An idle clique has no pods at all. A quota on `count/pods`, unlike one on `pods`, counts Failed pods too.
+    """
     scope = desired.create_cause.scope(f"{desired.live.name}-")
     failure = replica.state.failures.get(scope.subject, {}).get(scope)
     return desired.clique.size > 0 and not (failure and "count/pods" in failure.description)

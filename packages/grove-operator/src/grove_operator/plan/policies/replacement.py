@@ -77,6 +77,9 @@ def _next_indices(replica: Replica, clique: Clique) -> list[int]:
 
 
 def _why_gang_would_wait(replica: Replica, gang: Gang, *, is_new: bool) -> str:
-    """A Coherent step makes new gangs, which have never had the topology level that their binding lacks."""
+    """Says which topology level the new pods' gang would wait for.
+
+    A Coherent step makes new gangs, which have never had the topology level that their binding lacks.
+    """
     why = awaited_level(replica, replace(gang, live=None) if is_new else gang)
     return f"its gang {why}" if why else ""

@@ -42,7 +42,10 @@ def choose_group_replicas(plan: Plan, replica: Replica) -> bool:
 
 
 def _most_useful(replica: Replica, group: Group, others: Collection[int]) -> list[int]:
-    """Among equals the recorded replicas stay. Those are the lowest, unless the others were surge replicas."""
+    """Returns the group replicas that a scale-in keeps.
+
+    Among equals the recorded replicas stay. Those are the lowest, unless the others were surge replicas.
+    """
     ranks = {index: of_group_replica(replica, group, index) for index in (*group.indices, *sorted(others))}
     partition, old = partition_of(replica, group), {}
     if partition and (revision := announced_revision(replica.snapshot, replica.pcs, replica.template)):

@@ -1,3 +1,1 @@
-"""Works out the status of each kind. It reports what is there and what the policies have decided, and decides nothing
-itself.
-"""
+"""Works out the status of each kind. It reports what exists and what the policies have decided, and decides nothing."""

@@ -32,7 +32,7 @@ from grove_operator.plan.status.availability import why_unavailable
 from grove_operator.plan.status.conditions import NewCondition
 
 _NO_UPDATE = NewCondition(False, "NoActiveUpdate", "No update is running")
-_HOLD_MESSAGES = {
+_PAUSE_MESSAGES = {
     PAUSED: "The update is paused; run `grove rollout resume` to continue",
     HALTED: "The update waits until brakes.halt is switched off in the operator's configuration",
 }
@@ -45,8 +45,8 @@ def component_update_condition(
     if update.step is None or update.progress is None:
         held = why_component_is_held(replica, component, revision)
         return _held(replica.pcs, held) if held else _NO_UPDATE
-    if hold := pause_reason(replica.snapshot, replica.pcs):
-        return NewCondition(True, hold, _HOLD_MESSAGES[hold])
+    if reason := pause_reason(replica.snapshot, replica.pcs):
+        return NewCondition(True, reason, _PAUSE_MESSAGES[reason])
     message = update.step.waits_for + why + why_budget_waits(replica, component)
     deadline = progress_deadline(update.progress, component.rolling_update)
     if deadline is not None and now >= deadline:
@@ -65,8 +65,8 @@ def set_update_condition(
     """Returns the condition of a set. `replica` is the one that `progress` selects."""
     if progress is None or progress.update_ended_at:
         return _NO_UPDATE
-    if hold := pause_reason(replicas.snapshot, replicas.pcs):
-        return NewCondition(True, hold, _HOLD_MESSAGES[hold])
+    if reason := pause_reason(replicas.snapshot, replicas.pcs):
+        return NewCondition(True, reason, _PAUSE_MESSAGES[reason])
     if replica is None:
         is_announced = replicas.pcs.status.current_generation_hash == revision.generation_hash
         if is_announced and (why := why_roles_change(replicas, revision, now)):
@@ -106,7 +106,10 @@ def set_update_condition(
 
 
 def _held(pcs: PodCliqueSet, why: str) -> NewCondition:
-    """The reason is that of a pause, which is what health checks know."""
+    """Returns the condition of an update that a partition holds.
+
+    The reason is that of a pause, which is what health checks know.
+    """
     name = f"-n {pcs.namespace} {pcs.name}"
     remedy = f"run `grove rollout promote {name}` to continue, or `grove rollout undo {name}` to abort"
     return NewCondition(True, PAUSED, f"The update is held, because {why}; {remedy}")

@@ -168,7 +168,10 @@ def _broken_at(state: ComponentState, units: list[PlacedUnit]) -> float:
 
 
 def _frees_no_room(state: ComponentState, placed: PlacedUnit) -> bool:
-    """A changed unit of an abandoned anchor does not count, since the edit may be what makes it fit."""
+    """Says whether deleting this unit would leave its replacement without room.
+
+    A changed unit of an abandoned anchor does not count, since the edit may be what makes it fit.
+    """
     if placed.in_abandoned_anchor and placed.unit.is_old:
         return False
     if isinstance(state.component, Group):

@@ -19,7 +19,7 @@ from grove_operator.plan.children import workload as workloads
 from grove_operator.plan.children.optional_kinds import is_served, watch_node_labels
 from grove_operator.plan.children.podgang import DesiredGang
 from grove_operator.plan.children.pods import DesiredPods, first_manifest, source_of
-from grove_operator.plan.children.workload import Request, quota_digest, unit_of
+from grove_operator.plan.children.workload import PodSetRequest, admission_scope, quota_digest
 from grove_operator.plan.layout import topology
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.health import active_pods, health_of
@@ -116,8 +116,8 @@ class _GangPlanner:
         for pods in of_gang:
             pods.new = {}
         self._digests = {name: self._digests_of(pods) for name, pods in self._wanted.items()}
-        self._minimums: list[list[Request]] = []
-        self._singles: list[Request] = []
+        self._minimums: list[list[PodSetRequest]] = []
+        self._singles: list[PodSetRequest] = []
         self.handled = Counter[str]()
         """By clique, how many of its ordinary new pods have been given quota or found to lack it."""
         self.asks_anew: set[str] = set()
@@ -128,9 +128,9 @@ class _GangPlanner:
         replica, gang, unused = self._replica, self._gang, self._unused
         cliques, ahead = [each for each in gang.cliques if each.size], cliques_ahead(replica, gang)
         is_new = not any(active_pods(replica, each) or admitted_pods(replica, each.name) for each in cliques)
-        lacking: dict[object, list[Request]] = {}
+        lacking: dict[object, list[PodSetRequest]] = {}
         undecided: set[object] = {None} if gang.awaits_members and is_new else set()
-        for _, run in groupby(cliques, lambda clique: unit_of(replica, clique)):
+        for _, run in groupby(cliques, lambda clique: admission_scope(replica, clique)):
             unit = list(run)
             role = (unit[0].group or unit[0]).live
             # A role that wakes or is added must not hold up those that have run.
@@ -162,7 +162,7 @@ class _GangPlanner:
                 name = gang.name if is_free and not index else workloads.further_name(gang, random)
                 workloads.plan_workload(self._plan, replica, self._quota, gang, requests, name)
 
-    def _assign_start(self, unit: Sequence[Clique]) -> list[Request]:
+    def _assign_start(self, unit: Sequence[Clique]) -> list[PodSetRequest]:
         """Finds quota for a unit that has no pods. If its minimum lacks any, this returns requests for all of that."""
         self._note_handled(unit)
         minimums = [(clique, self._first_pods(clique)) for clique in unit]
@@ -198,7 +198,7 @@ class _GangPlanner:
                 self._assign_each(clique)
         return []
 
-    def _assign_running(self, unit: Sequence[Clique], *, may_ask: bool) -> list[Request]:
+    def _assign_running(self, unit: Sequence[Clique], *, may_ask: bool) -> list[PodSetRequest]:
         """Finds quota for the new pods of a unit that has pods. Returns requests for what its minimum lacks."""
         replica, requests = self._replica, []
         self._note_handled(unit)
@@ -237,7 +237,7 @@ class _GangPlanner:
         counts = Counter(new.values())
         return dict(sorted(new.items(), key=lambda pod: (-counts[pod[1]], pod[1]))[: _starting_size(clique)])
 
-    def _requests(self, clique: Clique, pods: Mapping[str, str], size: int) -> list[Request]:
+    def _requests(self, clique: Clique, pods: Mapping[str, str], size: int) -> list[PodSetRequest]:
         """Returns the requests for `size` pods, of which only `pods` may be due in this plan."""
         wanted, counts = self._wanted[clique.name], Counter(pods.values())
         counts[next(iter(counts))] += size - len(pods)
@@ -246,7 +246,7 @@ class _GangPlanner:
             one = replace(wanted, new={name: wanted.new[name]})
             spec = dict(first_manifest(self._replica, self._desired, one)["spec"])
             del spec["schedulingGates"]
-            requests.append(Request(clique, counts[digest], digest, spec))
+            requests.append(PodSetRequest(clique, counts[digest], digest, spec))
         return requests
 
     def _digests_of(self, pods: DesiredPods) -> dict[str, str]:

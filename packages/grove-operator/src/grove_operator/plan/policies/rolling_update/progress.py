@@ -84,8 +84,8 @@ def _running(
     replica: Replica, live: LiveComponent, revision: Revision, updated: int, now: float
 ) -> ComponentProgress:
     before = live.status.update_progress if is_updating_to(live, revision) else None
-    was_held = live.status.condition(UPDATING).reason in (PAUSED, HALTED)
-    has_resumed = was_held and not pause_reason(replica.snapshot, replica.pcs)
+    was_paused = live.status.condition(UPDATING).reason in (PAUSED, HALTED)
+    has_resumed = was_paused and not pause_reason(replica.snapshot, replica.pcs)
     has_advanced = has_resumed or updated > live.status.updated_replicas
     return ComponentProgress(
         pod_clique_set_generation_hash=revision.generation_hash,

@@ -111,8 +111,9 @@ def next_progress(replicas: DesiredReplicas, revision: Revision, now: float) -> 
 
 
 def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *, was_on_delete: bool) -> bool:
-    """Says whether an update begins. That takes evidence of a template change: a label that merely looks old restarts
-    nothing.
+    """Says whether an update begins.
+
+    That takes evidence of a template change: a label that merely looks old restarts nothing.
     """
     announced = pcs.status.current_generation_hash
     if not announced:  # New, or restored from a backup without its status.

@@ -25,9 +25,8 @@ def to_add(existing: int, blocked: int, config: RollingUpdateConfig) -> int:
 def to_remove(units: Sequence[Unit[K]], *, are_needed: bool, must_make_room: bool) -> list[K]:
     """Returns the surge units to remove once no ordinary unit is left to replace.
 
-    Those that have started stay while they are needed in place of unavailable ordinary units, even through a failed
-    probe. If one of those cannot
-    start, a surge unit may be holding the very room or quota that it lacks, so then one goes anyway.
+    A surge unit that has started stays while an ordinary unit is unavailable, even through a failed probe. If an
+    ordinary unit cannot start, a surge unit may have the room or quota that it lacks, so one is removed anyway.
     """
     unneeded = [unit.key for unit in units if not are_needed or not unit.has_started]
     return unneeded or [unit.key for unit in units[:1] if must_make_room]
