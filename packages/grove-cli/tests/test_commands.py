@@ -187,6 +187,21 @@ def test_wait_ignores_a_verdict_on_an_earlier_generation(on_plane, report):
     assert "has not reported on generation 2" in on_plane("wait", "demo", "--timeout=0").err
 
 
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_wait_goes_by_the_count_after_a_move_back_to_the_go_operator(
+    on_plane, report, control_plane, scratch, is_edited
+):
+    report(True)
+    if is_edited:
+        on_plane("apply", "-f", "-", stdin=SET.replace("image: a", "image: b"))
+    path = f"/apis/grove.io/v1alpha1/namespaces/{scratch}/podcliquesets/demo/status"
+    for available in (0, 1):
+        status = {"observedGeneration": 1 + is_edited, "availableReplicas": available}
+        control_plane.request("PATCH", path, {"status": status})
+        outcome = on_plane("wait", "demo", "--timeout=0")
+        assert (outcome.code, "0 of 1 replicas" in outcome.err) == (1 - available, not available)
+
+
 @pytest.mark.parametrize("command", ["wait", "tree"])
 def test_a_missing_set_is_an_error_at_once(on_plane, scratch, command):
     assert f"no PodCliqueSet typo in namespace {scratch}" in on_plane(command, "typo").err

@@ -6,7 +6,7 @@ Each function returns the reason as a phrase, or None if nothing is missing.
 from collections import Counter
 
 from grove_api import labels
-from grovectl.objects import Object, by_label, condition, errors, name_of, namespace_of, terminating
+from grovectl.objects import Object, by_label, current_condition, errors, name_of, namespace_of, terminating
 from grovectl.workload import Workload, count_ready, is_suspended, shares
 
 
@@ -16,19 +16,17 @@ def why_unavailable(pcs: Object) -> str | None:
         return "it is being deleted"
     if is_suspended(pcs):
         return f"it is suspended until `grove resume -n {namespace_of(pcs)} {name_of(pcs)}`"
-    generation, available = pcs["metadata"]["generation"], condition(pcs, "Available")
+    generation, available = pcs["metadata"]["generation"], current_condition(pcs, "Available")
     observed = available.get("observedGeneration", pcs.get("status", {}).get("observedGeneration"))
     if observed != generation:
         remedy = "" if errors(pcs) else "; check that it is running"
         why = f"the operator has not reported on generation {generation}{remedy}"
-    elif not available:
-        # The Go operator writes no such condition.
+    elif not available or available["status"] == "True":
+        # The Go operator writes no such condition and does not correct ours, so the count must agree.
         have, want = pcs["status"].get("availableReplicas", 0), pcs["spec"].get("replicas", 0)
         if have >= want:
             return None
         why = f"{have} of {want} replicas are available"
-    elif available["status"] == "True":
-        return None
     else:
         why = available.get("message") or available.get("reason") or "its Available condition is not True"
     return with_errors(why, pcs)

@@ -27,7 +27,7 @@ from grove_api.parts import parts_selector
 from grovectl import names, output
 from grovectl.errors import CommandError
 from grovectl.objects import Object, name_of, namespace_of, title, uid_of
-from grovectl.sandbox_state import State
+from grovectl.sandbox_state import State, no_proxy_with_loopback
 
 if TYPE_CHECKING:
     from grove_api import GroveClient
@@ -110,8 +110,7 @@ def connect(kubeconfig: Path | None, context: str | None, *, timeout: float = 30
     if chosen and Path(chosen).resolve() == sandbox.kubeconfig:
         if not sandbox.is_running("apiserver"):
             raise CommandError("the sandbox is not running: start it with `grove sandbox up`")
-        # Unlike kubectl, the Python client would send even loopback requests to the user's proxy.
-        os.environ["no_proxy"] = "127.0.0.1"
+        os.environ["no_proxy"] = no_proxy_with_loopback(os.environ)
     return Cluster(GroveClient(file, context, timeout=timeout, on_warning=output.warning), kubeconfig)
 
 

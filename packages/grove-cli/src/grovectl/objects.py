@@ -87,6 +87,15 @@ def is_reported(obj: Object) -> bool:
     return bool(obj.get("status", {}).get("observedGeneration") == obj["metadata"]["generation"])
 
 
+def current_condition(obj: Object, kind: str) -> Object:
+    """Return a condition, or nothing if the rest of the status has moved on without it.
+
+    After a move back to the Go operator, the conditions that it does not write stay as they were.
+    """
+    found, generation = condition(obj, kind), obj["metadata"]["generation"]
+    return {} if is_reported(obj) and found.get("observedGeneration", generation) != generation else found
+
+
 def owner_references(obj: Object) -> list[Object]:
     return list(obj["metadata"].get("ownerReferences") or ())
 

@@ -1,13 +1,13 @@
 """The sandbox's folder and running processes, as any command may look at them.
 
 The folder is a stored format: later releases must open what this one wrote. The code that runs a sandbox is in
-`grovectl.sandbox`, which only `grove sandbox` loads.
+`grovectl.sandbox`, which only `grove sandbox` and the pytest fixtures load.
 """
 
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -161,3 +161,12 @@ def _default_folder() -> Path:
     if chosen := os.environ.get(FOLDER_VARIABLE):
         return Path(chosen)
     return Path(os.environ.get("XDG_STATE_HOME") or "~/.local/state") / "grove" / "sandbox"
+
+
+def no_proxy_with_loopback(environment: Mapping[str, str]) -> str:
+    """Return the environment's `no_proxy` with the sandbox's address added.
+
+    Unlike kubectl, the Python clients would send even loopback requests to the user's proxy.
+    """
+    exempt = (environment.get("no_proxy") or environment.get("NO_PROXY") or "").split(",")
+    return "*" if exempt == ["*"] else ",".join(dict.fromkeys(filter(None, [*exempt, "127.0.0.1"])))

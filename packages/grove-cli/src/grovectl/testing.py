@@ -22,7 +22,7 @@ from grovectl.sandbox import failures, nodes
 from grovectl.sandbox.api import MERGE_PATCH, RequestFailed, Server
 from grovectl.sandbox.cluster import Sandbox
 from grovectl.sandbox.temporary import sandbox_folder
-from grovectl.sandbox_state import CONTEXT, FOLDER_VARIABLE, State, write_private
+from grovectl.sandbox_state import CONTEXT, FOLDER_VARIABLE, State, no_proxy_with_loopback, write_private
 
 __all__ = ["GroveSandbox"]
 
@@ -149,9 +149,7 @@ def in_new_namespace(session: GroveSandbox) -> Iterator[GroveSandbox]:
 def _environment(state: State) -> dict[str, str]:
     """Return this process's environment, changed so that it leads only to the sandbox."""
     variables = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN_PREFIXES)}
-    # Unlike kubectl, the Python clients would send even loopback requests to a proxy.
-    exempt = (variables.get("no_proxy") or variables.get("NO_PROXY") or "").split(",")
-    no_proxy = "*" if exempt == ["*"] else ",".join(dict.fromkeys(filter(None, [*exempt, "127.0.0.1"])))
+    no_proxy = no_proxy_with_loopback(variables)
     # Our folder goes last, so that the user's own kubectl wins.
     path = dict.fromkeys([*os.get_exec_path(), str(binaries.folder())])
     return variables | {

@@ -50,7 +50,7 @@ def undo(
     output.result(
         f"{title(edited.pcs)} rolled back to revision {edited.revision} ({'; '.join(edited.changes)})"
     )
-    is_abort = to_revision is None and partitioned(edited.pcs["spec"]) and is_updating(edited.pcs)
+    is_abort = not to_revision and partitioned(edited.pcs["spec"]) and is_updating(edited.pcs)
     aborted = "The canary is aborted: only its pods are replaced. The partition stays."
     output.note(aborted if is_abort and not is_paused(edited.pcs) else _what_happens_next(edited.pcs))
     output.note("Correct your manifest too: applying it as it is would bring its template back.")

@@ -15,6 +15,7 @@ from grovectl.objects import (
     Object,
     active,
     condition,
+    current_condition,
     is_reported,
     name_of,
     namespaced_name,
@@ -118,7 +119,7 @@ def _why_unfinished(pcs: Object) -> str | None:
     """Say why the set's status does not report the update as finished, or return None if it does."""
     if terminating(pcs):
         raise CommandError(f"PodCliqueSet {name_of(pcs)} is being deleted: apply it again once it has gone")
-    generation, updating = pcs["metadata"]["generation"], condition(pcs, _UPDATING)
+    generation, updating = pcs["metadata"]["generation"], current_condition(pcs, _UPDATING)
     if not updating and is_reported(pcs):
         # The Go operator writes no such condition.
         progress = pcs["status"].get("updateProgress")
