@@ -6,7 +6,7 @@ from grove_api import kinds
 from grove_api.configuration import parse_configuration
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
-from grovectl.sandbox.install import definitions
+from grove_scheduler_api.crds import all_crds
 
 READ = {"get", "list", "watch"}
 MANAGE = READ | {"create", "patch", "delete"}
@@ -99,7 +99,7 @@ def test_rights_go_with_their_features(render, defaults):
         }
     )
     crds = ("apiextensions.k8s.io", "customresourcedefinitions")
-    for name in (crd["metadata"]["name"] for crd in definitions()):
+    for name in (crd["metadata"]["name"] for crd in all_crds()):
         assert verbs(defaults, *crds, name) == {"get", "create", "patch"}
         assert verbs(least, *crds, name) == {"get"}
     assert not verbs(defaults, *crds)

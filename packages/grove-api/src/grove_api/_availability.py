@@ -22,11 +22,11 @@ class Wait:
         *,
         for_rollout: bool = False,
     ) -> None:
-        if kind not in _SHORTFALLS:
+        if kind not in _CHECKS:
             raise bad_request(f"a {kind} has no availability to wait for: use watch")
         escaped = name.replace("\\", "\\\\").replace(",", "\\,").replace("=", "\\=")
         self.watch = Watch(collection, None, f"metadata.name={escaped}", timeout)
-        self._shortfall = _of_rollout if for_rollout else _SHORTFALLS[kind]
+        self._why_not = _of_rollout if for_rollout else _CHECKS[kind]
         self._goal = "rolled out" if for_rollout else "available"
         self._subject = f"{kind} {namespace}/{name}"
         self._timeout = timeout or 0
@@ -37,9 +37,9 @@ class Wait:
             self._missing = "it was deleted"
         elif event.object["metadata"].get("deletionTimestamp"):
             self._missing = "it is being deleted"
-        elif shortfall := self._shortfall(event.object):
+        elif why := self._why_not(event.object):
             errors = (error["description"] for error in _status(event.object).get("lastErrors") or ())
-            self._missing = "; ".join([shortfall, *(e for e in dict.fromkeys(errors) if e not in shortfall)])
+            self._missing = "; ".join([why, *(e for e in dict.fromkeys(errors) if e not in why)])
         else:
             return True
         return False
@@ -120,7 +120,7 @@ def _condition(obj: _Json, name: str) -> _Json:
     return next((each for each in _status(obj).get("conditions") or () if each["type"] == name), {})
 
 
-_SHORTFALLS: dict[str, Callable[[_Json], str | None]] = {
+_CHECKS: dict[str, Callable[[_Json], str | None]] = {
     "PodCliqueSet": _of_set,
     "PodCliqueScalingGroup": lambda obj: _counted(obj, "availableReplicas", "replicas are available"),
     "PodClique": lambda obj: _counted(obj, "readyReplicas", "pods are ready"),

@@ -76,6 +76,7 @@ def run(steps: Steps[_T], send: Callable[..., Json]) -> _T:
 
 
 async def run_async(steps: Steps[_T], send: Callable[..., Awaitable[Json]]) -> _T:
+    """Carry out an edit with an async client's `request`."""
     try:
         request = next(steps)
         while True:
@@ -91,6 +92,7 @@ async def run_async(steps: Steps[_T], send: Callable[..., Awaitable[Json]]) -> _
 
 
 def pause(pcs: Json) -> Steps[Edited]:
+    """Set `updateStrategy.paused`. A set under OnDelete is refused, as it has nothing to pause."""
     strategy = mapping(pcs, "spec", "updateStrategy")
     if strategy.get("paused"):
         return Edited(pcs, has_changed=False)
@@ -104,6 +106,7 @@ def pause(pcs: Json) -> Steps[Edited]:
 
 
 def resume(pcs: Json) -> Steps[Edited]:
+    """Remove `updateStrategy.paused`."""
     if not mapping(pcs, "spec", "updateStrategy").get("paused"):
         return Edited(pcs, has_changed=False)
     # The field is removed, so that we own nothing which a manifest could conflict with.
@@ -132,6 +135,7 @@ def promote(pcs: Json) -> Steps[Edited]:
 
 
 def undo(pcs: Json, to_revision: int | None) -> Steps[Edited]:
+    """Write the template of `to_revision`, or of the previous revision if that is None or 0."""
     namespace, name = pcs["metadata"]["namespace"], pcs["metadata"]["name"]
     selector = {"labelSelector": parts_selector(kinds.REVISION, name)}
     listed = yield Request("GET", kinds.REVISION.path(namespace), selector)

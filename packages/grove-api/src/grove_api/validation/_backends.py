@@ -20,18 +20,18 @@ def _ignore_constraints(workload: Workload, context: Context) -> Findings:
         and config
         and not config.scheduler.gang_scheduling
     ):
-        for placed in constraints(workload)[:1]:
+        for scoped in constraints(workload)[:1]:
             detail = (
                 f"{DEFAULT_SCHEDULER} ignores topology constraints without gang scheduling: set "
                 "gangScheduling: true in its profile's config, or use a topology-aware scheduler"
             )
-            yield warning(placed.constraint.node, detail)
+            yield warning(scoped.constraint.node, detail)
 
 
 def _refuse_constraints(workload: Workload, context: Context) -> Findings:
-    for placed in constraints(workload):
+    for scoped in constraints(workload):
         detail = "the set's scheduler takes no topology constraints: remove this, or use a topology-aware one"
-        yield Finding(placed.constraint.node, INVALID, detail)
+        yield Finding(scoped.constraint.node, INVALID, detail)
 
 
 @dataclass(frozen=True, kw_only=True)

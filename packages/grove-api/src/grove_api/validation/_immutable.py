@@ -40,7 +40,10 @@ def _group_name(clique: Clique) -> str:
 
 
 def _check_sharing(now: Node, before: Node, staying: list[Clique]) -> Findings:
-    """A filter may follow the roles that come and go, as long as each of the `staying` cliques keeps its claims."""
+    """Refuse a change of `resourceSharing` that alters the claims of one of the `staying` cliques.
+
+    A filter may follow the roles that come and go.
+    """
 
     def meaning(owner: Node) -> list[Any]:
         return [

@@ -170,9 +170,9 @@ def collisions(patterns: Iterable[NamePattern], kind: str) -> Findings:
         # A longer name is refused anyway.
         if len(named.pattern) <= 2 * LONGEST_LABEL:
             words = named.pattern.split("-")
-            outline = tuple(ANY_INDEX if _INDEX.fullmatch(word) else word for word in words)
+            shape = tuple(ANY_INDEX if _INDEX.fullmatch(word) else word for word in words)
             indices = frozenset(place for place, word in enumerate(words) if word == ANY_INDEX)
-            alike.setdefault(outline, {}).setdefault(indices, []).append(named)
+            alike.setdefault(shape, {}).setdefault(indices, []).append(named)
     for by_indices in alike.values():
         for one, other in combinations_with_replacement(islice(by_indices, _MOST_INDEX_LAYOUTS), 2):
             for first, second in _matches(by_indices[one], by_indices[other], one | other):

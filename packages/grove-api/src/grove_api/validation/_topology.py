@@ -30,12 +30,12 @@ class Constraint:
 
 
 @dataclass(frozen=True, slots=True)
-class Placed:
+class ScopedConstraint:
     """A constraint, with those of the group and the set around it, innermost first."""
 
     constraint: Constraint
     owner: str
-    parents: tuple["Placed", ...]
+    parents: tuple["ScopedConstraint", ...]
 
     @property
     def inherited(self) -> str:
@@ -46,15 +46,15 @@ class Placed:
         return self.constraint.name.text or self.inherited
 
 
-def constraints(workload: Workload) -> list[Placed]:
+def constraints(workload: Workload) -> list[ScopedConstraint]:
     """Return the set's constraint, then those of the groups, then those of the cliques."""
-    found: dict[object, Placed] = {}
+    found: dict[object, ScopedConstraint] = {}
     for part in (None, *workload.parts):
         owner = part.node if part else workload.template
         if owner["topologyConstraint"].present:
             around = (part.group, None) if isinstance(part, Clique) and part.group else (None,)
             parents = tuple(found[parent] for parent in around if parent in found)
-            found[part] = Placed(Constraint(owner), str(part or _THE_SET), parents)
+            found[part] = ScopedConstraint(Constraint(owner), str(part or _THE_SET), parents)
     return list(found.values())
 
 
@@ -64,7 +64,7 @@ def needed_binding(workload: Workload, context: Context) -> str | None:
     is_off = config is not None and not config.topology_aware_scheduling.enabled
     if not _asks_for_more(workload, context) or (is_off and not _is_repair(workload, context)):
         return None
-    names = {placed.binding for placed in constraints(workload)} - {""}
+    names = {scoped.binding for scoped in constraints(workload)} - {""}
     return names.pop() if len(names) == 1 and is_subdomain(min(names)) else None
 
 
@@ -73,10 +73,10 @@ def check_topology(workload: Workload, context: Context) -> Findings:
     if not everywhere:
         return
     stored = constraints(context.stored) if context.stored else []
-    legacy = {(placed.owner, placed.constraint.legacy.text) for placed in stored}
-    for placed in everywhere:
-        is_new = (placed.owner, placed.constraint.legacy.text) not in legacy
-        yield from _check_form(placed.constraint, is_new=is_new)
+    legacy = {(scoped.owner, scoped.constraint.legacy.text) for scoped in stored}
+    for scoped in everywhere:
+        is_new = (scoped.owner, scoped.constraint.legacy.text) not in legacy
+        yield from _check_form(scoped.constraint, is_new=is_new)
     if not _asks_for_more(workload, context):
         # A set stays editable after its binding is deleted or the feature is switched off.
         yield from _missing_names(everywhere)
@@ -88,7 +88,7 @@ def check_topology(workload: Workload, context: Context) -> Findings:
             "topology-aware scheduling is off: remove this, or set the operator's "
             "topologyAwareScheduling.enabled"
         )
-        yield from (Finding(placed.constraint.node, INVALID, detail) for placed in everywhere)
+        yield from (Finding(scoped.constraint.node, INVALID, detail) for scoped in everywhere)
         return
     yield from _missing_names(everywhere)
     yield from _check_names(everywhere)
@@ -111,13 +111,13 @@ def _is_repair(workload: Workload, context: Context) -> bool:
 
 def _meanings(workload: Workload) -> dict[str, tuple[str, ...]]:
     return {
-        placed.owner: (
-            placed.binding,
-            placed.constraint.required.text,
-            placed.constraint.preferred.text,
-            *(parent.owner for parent in placed.parents if parent.owner != _THE_SET),
+        scoped.owner: (
+            scoped.binding,
+            scoped.constraint.required.text,
+            scoped.constraint.preferred.text,
+            *(parent.owner for parent in scoped.parents if parent.owner != _THE_SET),
         )
-        for placed in constraints(workload)
+        for scoped in constraints(workload)
     }
 
 
@@ -142,38 +142,38 @@ def _check_form(constraint: Constraint, *, is_new: bool) -> Findings:
         yield warning(legacy, "deprecated: move its value to pack.required")
 
 
-def _missing_names(everywhere: list[Placed]) -> Findings:
-    for placed in everywhere:
-        if not placed.binding:
+def _missing_names(everywhere: list[ScopedConstraint]) -> Findings:
+    for scoped in everywhere:
+        if not scoped.binding:
             detail = "name a ClusterTopologyBinding, here or in the constraint of the enclosing group or set"
-            name = placed.constraint.name
+            name = scoped.constraint.name
             yield Finding(name, REQUIRED, detail, about=name.identity)
 
 
-def _check_names(everywhere: list[Placed]) -> Findings:
-    named = [placed for placed in everywhere if placed.constraint.name.text]
-    uninherited = dict.fromkeys(placed.binding for placed in named if not placed.inherited)
-    for placed in named:
-        name = placed.constraint.name
+def _check_names(everywhere: list[ScopedConstraint]) -> Findings:
+    named = [scoped for scoped in everywhere if scoped.constraint.name.text]
+    uninherited = dict.fromkeys(scoped.binding for scoped in named if not scoped.inherited)
+    for scoped in named:
+        name = scoped.constraint.name
         if not is_subdomain(name.text):
             yield Finding(
                 name, INVALID, f"no ClusterTopologyBinding can have this name: it {SUBDOMAIN_SYNTAX}"
             )
-        elif placed.inherited and name.text != placed.inherited:
-            detail = f"a set can use only one binding: remove this to inherit {quote(placed.inherited)}"
+        elif scoped.inherited and name.text != scoped.inherited:
+            detail = f"a set can use only one binding: remove this to inherit {quote(scoped.inherited)}"
             yield Finding(name, INVALID, detail)
-        elif not placed.inherited and len(uninherited) > 1:
+        elif not scoped.inherited and len(uninherited) > 1:
             yield Finding(
                 name, INVALID, f"a set can use only one binding: choose among {listing(uninherited)}"
             )
 
 
-def _check_binding(name: str, everywhere: list[Placed], context: Context) -> Findings:
+def _check_binding(name: str, everywhere: list[ScopedConstraint], context: Context) -> Findings:
     if name not in context.facts.bindings:
         yield unchecked(f"the topology domains: needs the ClusterTopologyBinding {quote(name)}")
         return
     binding = context.facts.bindings[name]
-    at = next(placed.constraint.name for placed in everywhere if placed.constraint.name.text)
+    at = next(scoped.constraint.name for scoped in everywhere if scoped.constraint.name.text)
     if binding is None:
         detail = "no ClusterTopologyBinding has this name: see `kubectl get clustertopologybindings`"
         yield Finding(at, INVALID, detail)
@@ -183,22 +183,22 @@ def _check_binding(name: str, everywhere: list[Placed], context: Context) -> Fin
     else:
         levels = Node(binding)["spec"]["levels"].entries
         depths = {level["domain"].text: depth for depth, level in enumerate(levels) if level["domain"].text}
-        for placed in everywhere:
-            yield from _check_domains(placed, name, depths)
+        for scoped in everywhere:
+            yield from _check_domains(scoped, name, depths)
 
 
-def _check_domains(placed: Placed, binding: str, depths: dict[str, int]) -> Findings:
+def _check_domains(scoped: ScopedConstraint, binding: str, depths: dict[str, int]) -> Findings:
     def narrower(one: Node, other: Node) -> bool:
         return one.text in depths and other.text in depths and depths[one.text] > depths[other.text]
 
-    own = placed.constraint
+    own = scoped.constraint
     for domain in (own.required, own.preferred):
         if domain.text and domain.text not in depths:
             detail = f"the ClusterTopologyBinding {quote(binding)} has only the domains {listing(depths, 16)}"
             yield Finding(domain, INVALID, detail, depths)
     if narrower(own.required, own.preferred):
         yield warning(own.preferred, f"has no effect, as it is wider than {own.required.path}")
-    for parent in placed.parents:
+    for parent in scoped.parents:
         outer = parent.constraint
         for at, around, inside in (
             (outer.node, outer.required, own.required),
@@ -207,6 +207,6 @@ def _check_domains(placed: Placed, binding: str, depths: dict[str, int]) -> Find
             if narrower(around, inside):
                 detail = (
                     f"the domain {quote(around.text)} of {parent.owner} is narrower than the domain "
-                    f"{quote(inside.text)} of {placed.owner} within it: widen the one or narrow the other"
+                    f"{quote(inside.text)} of {scoped.owner} within it: widen the one or narrow the other"
                 )
                 yield Finding(at, INVALID, detail)

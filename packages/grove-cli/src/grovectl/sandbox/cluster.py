@@ -152,7 +152,9 @@ class Sandbox:
 
         on_step("Starting etcd and the API server")
         self._launch("etcd", "apiserver")
-        crds = install.definitions()
+        from grove_scheduler_api.crds import all_crds  # This slow import runs while the API server starts.
+
+        crds = all_crds()
         self._wait_ready("apiserver")
 
         # The garbage collector looks for new kinds only every 30 s, so install the CRDs before it starts.

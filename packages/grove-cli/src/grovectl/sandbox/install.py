@@ -18,16 +18,6 @@ _NOT_THE_OPERATOR = {
 }
 
 
-def definitions() -> list[dict[str, Any]]:
-    import grove_api.crds
-    import grove_scheduler_api.crds
-
-    return [
-        *grove_api.crds.custom_resource_definitions(),
-        *grove_scheduler_api.crds.custom_resource_definitions(),
-    ]
-
-
 def apply_definitions(api: Server, crds: list[dict[str, Any]]) -> None:
     for crd in crds:
         api.apply(_CRDS, crd)
@@ -105,7 +95,10 @@ def _authorizer(url: str) -> dict[str, Any]:
 
 
 def _evictions(url: str) -> dict[str, Any]:
-    """No selector can tell whose pod an Eviction is for, so this fails open, and goes by the form of the name."""
+    """Return the webhook that checks evictions.
+
+    No selector can tell whose pod an Eviction is for, so this fails open, and goes by the form of the name.
+    """
     rule = _rule("", ["v1"], ["pods/eviction"], ["CREATE"])
     of_group = {
         "name": "named-like-a-pod-of-a-group",

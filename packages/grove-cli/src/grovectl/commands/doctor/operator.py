@@ -4,13 +4,11 @@ import time
 from collections.abc import Iterator
 from datetime import datetime
 
-from grove_api import OperatorConfiguration
+from grove_api import OperatorConfiguration, kinds
 from grove_api.durations import parse_duration
-from grove_api.kube.resource import APIResource
 from grovectl.commands.doctor.context import CheckContext, Finding
 from grovectl.objects import Object, namespaced_name
 
-LEASE = APIResource("coordination.k8s.io/v1", "Lease", "leases")
 _MAX_SECONDS_BETWEEN_READS = 10
 
 
@@ -66,7 +64,7 @@ def check_leader(ctx: CheckContext) -> Iterator[Finding]:
     name = f"the Lease {namespace}/{election.resource_name}"
 
     def read() -> Object:
-        return (ctx.cluster.get(LEASE, election.resource_name, namespace) or {}).get("spec") or {}
+        return (ctx.cluster.get(kinds.LEASE, election.resource_name, namespace) or {}).get("spec") or {}
 
     lease = read()
     if not lease.get("holderIdentity"):

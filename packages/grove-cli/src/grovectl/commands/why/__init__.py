@@ -1,8 +1,8 @@
 """`grove why`: follow an object's parts and whatever they wait for, and print the root cause first.
 
 The operator's rules are not repeated here. `blockers` asks the operator's own plan what holds an object up. The
-other modules add what the plan cannot see: `statuses`, `pods`, `dependencies`, `queues`, `domains` and `operator`.
-`trace` runs them all on each object, and leaves out the `consequences`.
+other modules add what the plan cannot see: `statuses`, `pods`, `dependencies`, `queues`, `kueue`, `domains` and
+`operator`. `trace` runs them all on each object, and leaves out the `consequences`.
 The command only reads, and also serves a cluster that the Go operator runs.
 """
 

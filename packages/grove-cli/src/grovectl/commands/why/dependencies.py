@@ -6,7 +6,7 @@ from functools import cache
 from grove_api import kinds, labels
 from grovectl.commands.why.causes import Cause, Findings, Link, Reason
 from grovectl.commands.why.context import CheckContext, awaits_node, is_ready, spec_of, status_of
-from grovectl.commands.why.pods import lost_nodes
+from grovectl.commands.why.pods import lost_nodes, node_lost
 from grovectl.names import resource_of, short_title
 from grovectl.objects import Object, label, name_of, owned_by, terminating
 
@@ -53,8 +53,7 @@ def check_lost_node(ctx: CheckContext, pod: Object) -> Findings:
     if resource_of(pod) is not kinds.POD or not terminating(pod) or not (node := pod["spec"].get("nodeName")):
         return
     if (pod is ctx.subject or _is_short(ctx, label(pod, labels.CLIQUE))) and node in lost_nodes(ctx):
-        remedy = "repair or delete the node; its pods are replaced once they are evicted"
-        yield Cause(Reason.NODE_LOST, f"the node {node} is not ready", remedy)
+        yield node_lost(node)
 
 
 def check_other_ranks(ctx: CheckContext, obj: Object) -> Findings:

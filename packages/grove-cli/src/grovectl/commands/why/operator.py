@@ -6,7 +6,7 @@ from datetime import datetime
 from grove_api import OperatorConfiguration, kinds
 from grovectl import output
 from grovectl.commands.doctor import context as doctor
-from grovectl.commands.doctor.operator import LEASE, check_leader, check_operator
+from grovectl.commands.doctor.operator import check_leader, check_operator
 from grovectl.commands.why.causes import Cause, Findings, Reason
 from grovectl.commands.why.context import CheckContext, status_of
 from grovectl.names import resource_of, short_title
@@ -48,7 +48,7 @@ def _leader(installation: doctor.CheckContext) -> doctor.Finding | None:
         return None
     # Without the configuration, a missing Lease may just mean that election is off.
     usual_name = OperatorConfiguration().leader_election.resource_name
-    if not config and not installation.cluster.get(LEASE, usual_name, installation.namespace):
+    if not config and not installation.cluster.get(kinds.LEASE, usual_name, installation.namespace):
         return None
     return next(check_leader(installation))
 

@@ -35,13 +35,18 @@ def check_foreign_gates(ctx: CheckContext, pod: Object) -> Findings:
             yield Cause(Reason.FOREIGN_GATE, message, remedy)
 
 
+def node_lost(node: str) -> Cause:
+    """Return the cause for a pod on a node that is not ready. Causes with one message are shown as one."""
+    remedy = "repair or delete the node; its pods are replaced once they are evicted"
+    return Cause(Reason.NODE_LOST, f"the node {node} is not ready", remedy)
+
+
 def check_containers(ctx: CheckContext, pod: Object) -> Findings:
     if resource_of(pod) is not kinds.POD or is_ready(pod) or terminating(pod):
         return
     status, node = status_of(pod), pod["spec"].get("nodeName")
     if node and node in lost_nodes(ctx):
-        remedy = "repair or delete the node; its pods are replaced once they are evicted"
-        yield Cause(Reason.NODE_LOST, f"the node {node} is not ready", remedy)
+        yield node_lost(node)
     elif not active(pod) and (status.get("reason") or status["phase"] == "Succeeded"):
         how = status.get("reason") or "Succeeded"
         message = ": ".join(filter(None, (f"a pod has ended as {how}", status.get("message"))))

@@ -19,7 +19,7 @@ _KAI_QUOTA_REASONS = ("OverLimit", "NonPreemptibleOverQuota")
 
 
 def _kai_quota(ctx: CheckContext, pod: Object, queue: Object) -> str:
-    """KAI gives the numbers in the PodGroup's status."""
+    """Say how the gang exceeds its KAI queue's quota, if it does. KAI gives the numbers in the PodGroup's status."""
     conditions = status_of(_pod_group(ctx, pod)).get("schedulingConditions") or ()
     reasons = (reason for each in conditions for reason in each.get("reasons") or ())
     return next(
@@ -28,7 +28,7 @@ def _kai_quota(ctx: CheckContext, pod: Object, queue: Object) -> str:
 
 
 def _volcano_quota(ctx: CheckContext, pod: Object, queue: Object) -> str:
-    """Volcano does not say that a queue's capability is the cause, so this works it out."""
+    """Say how the gang exceeds its Volcano queue's capability, if it does. Volcano does not report that itself."""
     capability, allocated = spec_of(queue).get("capability") or {}, status_of(queue).get("allocated") or {}
     needed = (_missing_minimum(ctx, label(pod, labels.POD_GANG)) or _requests([pod])) if capability else {}
     for name, amount in needed.items():
