@@ -400,6 +400,19 @@ def test_a_group_replica_that_a_scale_in_removes_gives_up_its_room(size, seconds
     assert len(story.faults("lost room")) == faults
 
 
+@pytest.mark.parametrize(("size", "seconds_ago", "faults"), [(0, 0, 0), (0, 5, 1), (1, 0, 1)])
+def test_a_set_replica_that_a_scale_in_removes_gives_up_its_room(size, seconds_ago, faults):
+    story = Story()
+    story.wait(5)
+    story.change("app", lambda pcs: pcs["spec"].update(replicas=size))
+    story.change("app", lambda pcs: pcs["spec"].update(replicas=1))
+    story.wait(seconds_ago)
+    story.delete(CLIQUE, "a")
+    story.add_pod("job", is_plain=True)
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
 @pytest.mark.parametrize(
     ("part", "field", "before", "after"),
     [("spec", "replicas", 2, 1), ("status", "spareReplicaIndices", [1], [])],

@@ -91,7 +91,7 @@ class Room(Rule):
     def _note_replaced(self, change):
         """The pods of a group replica go one by one. They keep their room if the replica was whole before the first."""
         left = {pod.uid for role in self.state.roles[change.set_key].values() for pod in role.pods}
-        for role in change.roles_before.values():
+        for role in (each for each in change.roles_before.values() if not self._is_scaled_in(change, each)):
             for unit in (each for each in role.units.values() if not each.is_surge):
                 for pod in (each for each in unit.pods if each.holds_gpus and each.uid not in left):
                     replaced = ReplacedPod(
@@ -113,6 +113,13 @@ class Room(Rule):
                         nodes = {node for each in self._beside(replaced) for node in each.nodes}
                         for each in self._beside(replaced):
                             each.nodes |= nodes
+
+    def _is_scaled_in(self, change, role):
+        """Says whether a scale-in of the set removes this role. It gives up its room, even if a scale-out follows."""
+        if role.key in self.state.roles[change.set_key]:
+            return False
+        replicas = len({each.replica for each in change.roles_before.values()})
+        return any(pcs["spec"]["replicas"] < replicas for pcs in self.state.recent_specs(change.set_key))
 
     def _note_scale_in(self, change):
         """A group replica that a scale-in removes gives up its room, even if a scale-out follows at once."""
