@@ -115,18 +115,19 @@ def _broken_member(replica: Replica, live: ScalingGroup) -> PodClique | None:
 
 
 def _recover_group(plan: Plan, gate: Gate, replica: Replica, group: Group, now: float) -> bool:
-    """Recreates a group's failed replicas, as long as the others make up its `minAvailable`."""
+    """Recreates a group's failed replicas, surge replicas included, unless the group as a whole has failed."""
     if group.live is None:
         return False
     counting = {m.index for m in replica.cache.cliques.failing_children(group.live) if m.status.failing_since}
     broken = [
         index
         for index in sorted(counting)
-        if index in group.indices and any(_is_failing(replica, m) for m in replica.members(group, index))
+        if group.is_desired(index) and any(_is_failing(replica, m) for m in replica.members(group, index))
     ]
     if not broken:
         return False
-    if group.size + len(_serving_surge(replica, group)) - len(broken) < group.established_minimum:
+    sound = group.size - sum(index in group.indices for index in broken)
+    if sound + len(_serving_surge(replica, group)) < group.established_minimum:
         return False  # The whole set replica is terminated instead.
     disruptions = []
     for index in broken:
