@@ -126,8 +126,8 @@ def _recover_group(plan: Plan, gate: Gate, replica: Replica, group: Group, now: 
     ]
     if not broken:
         return False
-    sound = group.size - sum(index in group.indices for index in broken)
-    if sound + len(_serving_surge(replica, group)) < group.established_minimum:
+    left = group.size + len(_serving_surge(replica, group)) - sum(index in group.indices for index in broken)
+    if left < group.established_minimum and _is_failing(replica, group):
         return False  # The whole set replica is terminated instead.
     disruptions = []
     for index in broken:

@@ -1,0 +1,59 @@
+"""Group replicas that have served and then fail, where the set replica is not terminated for them."""
+
+from grove_api import kinds
+from simulation.run import Simulation
+from simulation.small_sets import create, die_once, role, serving, uids
+from simulation.users import edit_spec, set_images, set_readiness
+from simulation.world import name
+
+
+async def test_a_failed_surge_replica_is_recreated_by_itself_after_the_termination_delay():
+    sim = Simulation(0)
+    budget = {"maxSurge": 1, "maxUnavailable": 0, "minReadySeconds": 30}
+    create(
+        sim, [role("w", 2, gpu=False)], group={"replicas": 2, "rollingUpdate": budget}, terminationDelay="5m"
+    )
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await die_once(sim, lambda: len(serving(sim, "v1")) == 2)
+    edit_spec(sim, lambda spec: spec.update(updateStrategy={"paused": True}))
+    await sim.restart()
+    await sim.wait(60)
+    ordinary, surge = uids(serving(sim, "v0")), uids(pods_of(sim, 2))
+    set_readiness(sim, pods_of(sim, 2)[:1], ready=False)
+    await sim.wait(280)
+    assert (uids(pods_of(sim, 2)), len(serving(sim, "v1"))) == (surge, 1)
+    await sim.wait(60)
+    assert not uids(pods_of(sim, 2)) & surge
+    assert (uids(serving(sim, "v0")), len(ordinary), len(serving(sim, "v1"))) == (ordinary, 4, 2)
+
+
+def pods_of(sim, index):
+    return [pod for pod in sim.world.live(kinds.POD) if name(pod).startswith(f"model-0-g-{index}-")]
+
+
+async def test_a_failed_replica_of_a_group_below_its_minimum_is_recreated_by_itself():
+    sim = Simulation(0)
+    create(sim, [role("w", 2, gpu=False)], group={"replicas": 3, "minAvailable": 3}, terminationDelay="5m")
+    await sim.settle()
+    sim.world.patch(kinds.GROUP, "model-0-g", {"spec": {"replicas": 2}})
+    await sim.settle()
+    failed, other = uids(pods_of(sim, 0)), uids(pods_of(sim, 1))
+    set_readiness(sim, pods_of(sim, 0)[:1], ready=False)
+    await sim.wait(340)
+    assert (uids(serving(sim)) & (failed | other), len(serving(sim))) == (other, 4)
+
+
+async def test_an_untried_replica_under_on_delete_does_not_keep_a_failed_one_from_being_recreated():
+    sim = Simulation(0)
+    group, spec = {"replicas": 3, "minAvailable": 2}, {"updateStrategy": {"type": "OnDelete"}}
+    create(sim, [role("w", 2, gpu=False)], group=group, spec=spec, terminationDelay="5m")
+    await sim.settle()
+    set_images(sim, ["w"], "broken")
+    await sim.wait(10)
+    sim.world.remove(kinds.POD, name(pods_of(sim, 0)[0]))
+    await sim.wait(10)
+    failed, other = uids(pods_of(sim, 2)), uids(pods_of(sim, 1))
+    set_readiness(sim, pods_of(sim, 2)[:1], ready=False)
+    await sim.wait(340)
+    assert (uids(pods_of(sim, 2)) & failed, uids(pods_of(sim, 1))) == (set(), other)
