@@ -386,6 +386,24 @@ async def test_a_lost_pods_placeholder_waits_for_a_binding_only_while_that_pod_h
     assert len(sim.world.all(PLACEHOLDER)) == 1
 
 
+async def test_a_lost_pods_placeholder_does_not_wait_for_the_binding_of_a_pod_that_fits_beside_it(
+    monkeypatch,
+):
+    sim = site({"a": 1})
+    sim.world.exit_seconds = 3
+    create(sim, [role("w", 1)])
+    await sim.settle()
+    rival, schedule = name(nodes.add_other_pod(sim.world)), nodes.schedule
+    monkeypatch.setattr(nodes, "schedule", lambda *each: None if each[1] is kinds.POD else schedule(*each))
+    create(sim, [role("x", 2, gpu=False)], set_name="other")
+    await sim.wait(0.5)
+    assert [pod["spec"].get("schedulingGates") or None for pod in of_set(sim, "other")] == [None, None]
+    sim.world.refuses_pods = True
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.wait(4)
+    assert (len(sim.world.all(PLACEHOLDER)), is_bound(sim.world.get(watched.OTHER_POD, rival))) == (1, False)
+
+
 async def test_a_successor_whose_room_is_free_is_nominated_while_another_pod_is_being_bound(monkeypatch):
     sim = site({"a": 3})
     sim.world.exit_seconds = 20

@@ -5,12 +5,13 @@ pod and drop that pod's nomination, and a queued pod would get the room. Gang sc
 looks too full already. This module covers the writes that are in flight, and those that come just after the ungating.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
 
 from grove_api import labels
 from grove_operator.model.actions import Action, Delete, Patch, Reserve, Scope, in_sending_order
 from grove_operator.model.cache import PLACEHOLDERS
-from grove_operator.model.capacity import node_of
+from grove_operator.model.capacity import Capacity, node_of
 from grove_operator.model.keys import GangSchedulingKey, Key
 from grove_operator.model.records import Pod
 from grove_operator.model.snapshot import Snapshot
@@ -86,14 +87,15 @@ class NominationOrder:
         nominated = {each.name for each in placeholders if node_of(each)}
         holders = (*placeholders, *(capacity.pods[key] for key in capacity.terminating))
         held = busy.intersection(map(node_of, holders))
+        too_full = self._too_full_with_placeholders(capacity, nominated)
         beside_their_pod, unheld = set[str](), set[tuple[str, str, str, int]]()
         for each in capacity.reservations.values():
             old, node = each.pod, each.scheduling.node
             if node in busy and placeholder_name(old) not in nominated:
-                if (True, old.uid) in capacity.pods:
-                    beside_their_pod.add(placeholder_name(old))
-                else:
+                if (True, old.uid) not in capacity.pods:
                     unheld.add((node, old.namespace, old.clique, old.pod_index))
+                elif node in too_full:
+                    beside_their_pod.add(placeholder_name(old))
 
         def is_early(action: Action) -> bool:
             has_victims = any(isinstance(each, Delete) for each in in_sending_order([action]))
@@ -105,6 +107,32 @@ class NominationOrder:
 
         # An action that ungates pods was planned for room that is free as kube-scheduler sees it.
         return [each for each in actions if not any(_ungated(each)) and is_early(each)]
+
+    def _too_full_with_placeholders(self, capacity: Capacity, nominated: Container[str]) -> set[str]:
+        """Returns the nodes on which a pod that is being bound would not fit beside the placeholders that are due.
+
+        Elsewhere a placeholder must not wait. Its pod is ending, and a queued pod gets the room if it ends first.
+        """
+        uncounted, needed = defaultdict[str, Counter[str]](Counter), defaultdict[str, set[str]](set)
+        for name, (node, _) in self._binding.items():
+            if (pod := self._snapshot.cache.pods.get(*name)) and pod.scheduling:
+                requests = pod.scheduling.info.constraints.requests
+                needed[node].update(requests)
+                uncounted[node].update(requests if node_of(pod) != node else {})
+        for each in capacity.reservations.values():
+            if each.scheduling.node in needed and placeholder_name(each.pod) not in nominated:
+                uncounted[each.scheduling.node].update(each.scheduling.info.constraints.requests)
+        cluster = capacity.cluster
+        return {
+            node
+            for node, resources in needed.items()
+            if node in cluster.nodes
+            and any(
+                cluster.used(node).get(each, 0) + uncounted[node][each]
+                > cluster.nodes[node].allocatable.get(each, 0)
+                for each in resources
+            )
+        }
 
     def _forget_settled(self, now: float) -> None:
         for name, (_, until) in list(self._binding.items()):
