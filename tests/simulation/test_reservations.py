@@ -395,13 +395,16 @@ async def test_a_lost_pods_placeholder_does_not_wait_for_the_binding_of_a_pod_th
     await sim.settle()
     rival, schedule = name(nodes.add_other_pod(sim.world)), nodes.schedule
     monkeypatch.setattr(nodes, "schedule", lambda *each: None if each[1] is kinds.POD else schedule(*each))
-    create(sim, [role("x", 2, gpu=False)], set_name="other")
+    without_gpus = {"containers": [{"name": "main", "image": "v0"}], "nodeSelector": {nodes.RACK: "a"}}
+    add_set(sim, "other", {"x": 2}, pod=without_gpus)
     await sim.wait(0.5)
     assert [pod["spec"].get("schedulingGates") or None for pod in of_set(sim, "other")] == [None, None]
     sim.world.refuses_pods = True
     sim.world.delete(kinds.POD, name(serving(sim)[0]))
-    await sim.wait(4)
-    assert (len(sim.world.all(PLACEHOLDER)), is_bound(sim.world.get(watched.OTHER_POD, rival))) == (1, False)
+    await sim.wait(1)
+    assert [*map(nodes.nominated_node, sim.world.all(PLACEHOLDER))] == ["a"]
+    await sim.wait(3)
+    assert (nodes.pods_on(sim.world, "a"), is_bound(sim.world.get(watched.OTHER_POD, rival))) == ([], False)
 
 
 async def test_a_successor_whose_room_is_free_is_nominated_while_another_pod_is_being_bound(monkeypatch):
