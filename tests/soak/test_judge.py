@@ -468,6 +468,32 @@ def test_a_clique_that_has_shrunk_is_owed_only_the_room_that_it_needs(jobs, faul
     assert len(story.faults("lost room")) == faults
 
 
+@pytest.mark.parametrize(("jobs", "faults"), [(1, 0), (2, 1)])
+def test_a_smaller_successor_is_owed_no_room_for_a_sibling_that_is_nominated_elsewhere(jobs, faults):
+    def enlarge(pod):
+        pod["spec"]["containers"][0]["resources"]["limits"][GPU] = "2"
+
+    story = Story()
+    story.change("node", lambda node: node["status"]["allocatable"].update({GPU: "2"}))
+    story.add_node("other", 2)
+    story.resize(0)
+    story.delete(*"abcd")
+    story.resize(2)
+    for name, node in ("x", "node"), ("y", "other"):
+        story.add_pod(name, is_bound=False)
+        story.change(name, enlarge)
+        story.change(name, lambda pod, node=node: pod["spec"].update(nodeName=node))
+    story.wait(5)
+    story.delete("x", "y")
+    for node in "node", "other":
+        story.add_pod(f"for-{node}", is_bound=False)
+        story.change(f"for-{node}", lambda pod, node=node: pod["status"].update(nominatedNodeName=node))
+    for number in range(jobs):
+        story.add_pod(f"job-{number}", is_plain=True)
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
 def test_a_set_that_is_deleted_gives_up_its_room_even_if_its_pods_are_orphaned():
     story = Story()
     story.wait(5)

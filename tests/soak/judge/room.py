@@ -199,11 +199,19 @@ class Room(Rule):
                     each.taken = state.working, pod
 
     def _owed_gpus(self, freed):
-        """Returns how many of these pods' GPUs are owed. A clique that has shrunk is owed only what it needs."""
+        """Returns how many of these pods' GPUs are owed. A clique that has shrunk is owed only what it needs.
+
+        If its pods have become smaller, that leaves out the successors that are nominated for other nodes.
+        """
         owed = {}
         for each in freed:
             key = each.pod.namespace, each.pod.clique
-            needed = (c.size * c.gpus for c in self._cliques(each) if c.name == each.pod.clique)
+            elsewhere = sum(pod.nominated != each.pod.node for pod in self._nominated_successors(each))
+            needed = (
+                max(0, c.size - elsewhere * (c.gpus < each.pod.gpus)) * c.gpus
+                for c in self._cliques(each)
+                if c.name == each.pod.clique
+            )
             owed[key] = min([owed.get(key, 0) + each.pod.gpus, *needed])
         return sum(owed.values())
 
