@@ -23,6 +23,8 @@ def _during(trial, fault, strikes):
             proxy.drop_watches()
         trial.work()
         with suppress(AssertionError):
+            # An operator that was killed just before sends nothing until it has the Lease again.
+            eventually(lambda: proxy.injected, timeout=PATIENCE)
             eventually(lambda: proxy.injected >= strikes, timeout=10)
         assert proxy.injected, f"{fault} never struck"
     finally:
