@@ -7,6 +7,8 @@ from harness.gangs import IN_ONE_RACK, RACK, SAMPLE, holds_nothing, released, wo
 from harness.waiting import eventually
 from harness.workloads import group, name_of
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_packed_gang_lands_in_one_rack_and_so_do_its_replacements(user, site):
     site.rack("block-0/rack-0", 3)

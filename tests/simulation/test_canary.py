@@ -13,6 +13,8 @@ from simulation.small_sets import fewest_serving
 from simulation.users import SET_NAME, edit_spec, set_images
 from simulation.world import label, name, uid
 
+pytestmark = pytest.mark.slow
+
 levels = pytest.mark.parametrize("level", ["clique", "group", "set"])
 paces = pytest.mark.parametrize("pace", ["rolling", "surge", "coherent"])
 CHEAP = {"metadata": {"annotations": {"controller.kubernetes.io/pod-deletion-cost": "-1"}}}
