@@ -188,6 +188,12 @@ def test_the_replacements_of_pods_that_have_served_wait_for_the_budget():
     assert "raise maxUnavailable from 1 to 3" in found.waits_for
 
 
+def test_no_advice_is_given_to_raise_a_budget_that_covers_every_unit():
+    found = step("ow ow", 2, RollingUpdateConfig(max_unavailable=2), UpdateMode.WAITING, needed=2)
+    assert found.replace == []
+    assert "raise maxUnavailable" not in found.waits_for
+
+
 def test_after_gang_termination_only_a_crashing_unit_goes_and_its_wait_does_not_start_again():
     budget = {"needed": 2, "has_been_ready": False, "is_recreated": True, "progressed_at": NOW - 60}
     assert step("n ox o", 3, RollingUpdateConfig(), created=NOW - 5, **budget).replace == [1]

@@ -83,7 +83,7 @@ def next_step(
             f"{'lower the partition and ' if is_held_too else ''}raise maxUnavailable from {config.max_unavailable} "
             f"to {size - available} until they are replaced, then lower it again: it applies to every set replica"
         )
-    elif old and not available and budget.needed > 1 and not step.replace:
+    elif old and not available and budget.needed > 1 and not step.replace and size > config.max_unavailable:
         step.waits_for += (
             f"; none is ready, so if they can start only together, raise maxUnavailable "
             f"from {config.max_unavailable} to {size}"
