@@ -10,7 +10,7 @@ from harness.workloads import clique, group, image_of
 from simulation.edited_sets import applied, pod_uids, pods, set_condition, submit
 from simulation.invariants import check_converged, check_silent
 from simulation.small_sets import fewest_serving
-from simulation.users import SET_NAME, edit_spec, set_images
+from simulation.users import SET_NAME, edit_spec, set_images, set_readiness
 from simulation.world import label, name, uid
 
 pytestmark = pytest.mark.slow
@@ -499,3 +499,17 @@ async def test_it_holds_a_replica_that_has_its_turn_although_the_edit_has_added_
     await applied(sim, *entries, replicas=2)
     assert set(map(image_of, pods(sim, "1-w").values())) == {"v1"}
     check_converged(sim.world)
+
+
+@pytest.mark.parametrize("level", ["clique", "group"])
+@pytest.mark.parametrize("pace", ["rolling", "coherent"])
+async def test_an_unready_unit_that_it_holds_does_not_keep_a_failed_canary_from_being_corrected(level, pace):
+    sim = await canary(level, pace)
+    by_image = {image_of(pod): pod for pod in pods(sim).values()}
+    stable = {uid(pod) for pod in pods(sim).values() if image_of(pod) == "v0"}
+    set_readiness(sim, list(by_image.values()), ready=False)
+    await sim.settle(horizon=5)
+    set_images(sim, ["w"], "v2")
+    await sim.wait(120)
+    assert images(sim) == {"v0": 3, "v2": 1}
+    assert stable <= {uid(pod) for pod in pods(sim).values()}

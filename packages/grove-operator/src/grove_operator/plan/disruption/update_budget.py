@@ -62,8 +62,11 @@ class UpdateBudget(NamedTuple):
         return max(0, self._most + sum(unit.available_at(self.config) <= now for unit in units) - self.size)
 
     def unready_allowance(self, units: Sequence[Unit[K]], now: float) -> int:
-        """Returns how many old units that are not ready may be deleted now."""
-        counted = sum(unit.is_old or unit.available_at(self.config) <= now for unit in units)
+        """Returns how many old units that are not ready may be deleted now.
+
+        A unit that a partition holds says nothing about the new template, so it uses none of this allowance.
+        """
+        counted = sum(unit.is_old or unit.is_held or unit.available_at(self.config) <= now for unit in units)
         return max(0, self._most + counted - self.size)
 
     def allows(self, units: Sequence[Unit[K]], wanted: Sequence[Unit[K]], now: float) -> list[Unit[K]]:
