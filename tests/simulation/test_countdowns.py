@@ -267,3 +267,14 @@ async def test_a_scale_out_does_not_give_a_broken_template_to_more_lost_pods_und
     sim.world.refuses_pods = False
     await wait(sim, 30)
     assert len(serving(sim, "v0")) == 3
+
+
+@pytest.mark.parametrize("minimum", [1, 2], ids=["only its replica", "the whole group"])
+async def test_a_group_announces_one_gang_termination(minimum):
+    sim = await started("group", minimum=minimum)
+    crash(sim, serving(sim)[:1])
+    await wait(sim, 10)
+    [status] = [each["status"] for each in sim.world.all(kinds.GROUP)]
+    [message] = [each["message"] for each in status["conditions"] if each["type"] == "MinAvailableBreached"]
+    assert message.count("gang termination is due") == 1
+    assert message.endswith(status["terminationDueAt"]) if minimum == 2 else "terminationDueAt" not in status

@@ -108,7 +108,7 @@ def _status(
     message = f"{status.scheduled_replicas} of {clique.size} pods are scheduled, and the minimum is {minimum}"
     conditions[SCHEDULED] = NewCondition(is_scheduled, reason, message + ("" if is_scheduled else why))
     message = f"{status.ready_replicas} of {clique.size} pods are ready, and the minimum is {minimum}"
-    message += why + countdown(status)
+    message += with_countdown(why, status)
     conditions[BREACHED] = _breach(replica, clique, status, message, is_updating=is_updating)
     is_settled = status.ready_replicas == health.active == clique.size
     return status_patch(
@@ -129,10 +129,13 @@ def errors_of_clique(replica: Replica, clique: Clique, live: PodClique, now: flo
     return last_errors(replica.snapshot, live, errors)
 
 
-def countdown(status: ComponentStatus) -> str:
-    """Returns the end of a message that announces gang termination, if that is due."""
-    due = status.termination_due_at
-    return f"; unless it recovers, gang termination is due at {due}" if due else ""
+def with_countdown(message: str, status: ComponentStatus) -> str:
+    """Returns the message with the time of gang termination, if that is due.
+
+    A group's message may quote a member's. The group's time replaces the member's, since it is the one that counts.
+    """
+    due, announcement = status.termination_due_at, "; unless it recovers, gang termination is due at "
+    return message.partition(announcement)[0] + announcement + due if due else message
 
 
 def mark_unreached(status: ComponentStatus, revision: Revision) -> None:

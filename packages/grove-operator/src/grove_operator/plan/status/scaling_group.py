@@ -32,7 +32,7 @@ from grove_operator.plan.status.blockers import SCALED_BELOW_MINIMUM
 from grove_operator.plan.status.conditions import NewCondition, NewConditions
 from grove_operator.plan.status.errors import errors_of, last_errors, limit_errors
 from grove_operator.plan.status.patch import all_lost_event, status_patch
-from grove_operator.plan.status.podclique import SCHEDULED, countdown, mark_unreached
+from grove_operator.plan.status.podclique import SCHEDULED, mark_unreached, with_countdown
 from grove_operator.plan.status.update import component_update_condition
 
 
@@ -187,7 +187,7 @@ def _breach(
     group: Group, status: GroupStatus, unbreached: int, why: str, *, is_updating: bool
 ) -> NewCondition:
     minimum = group.template.min_available
-    why = f"; {SCALED_BELOW_MINIMUM}" if 0 < group.size < minimum else why + countdown(status)
+    why = f"; {SCALED_BELOW_MINIMUM}" if 0 < group.size < minimum else with_countdown(why, status)
     message = f"{status.available_replicas} of {group.size} replicas are available, and the minimum is {minimum}{why}"
     if is_updating:
         return NewCondition(None, UPDATING, message)
