@@ -145,8 +145,9 @@ def test_a_pods_gpus(containers, init_containers, expected):
     assert decode_pod(False, json.dumps(pod).encode()).gpus == expected
 
 
-async def test_a_set_says_when_every_model_is_scaled_to_zero_and_stays_available():
-    sim = await running(ROUTER, clique("embed", container=gpus(1)), *DECODE, replicas=2)
+@pytest.mark.parametrize("resource", ["nvidia.com/gpu", "nvidia.com/mig-1g.5gb", "volcano.sh/vgpu-number"])
+async def test_a_set_says_when_every_model_is_scaled_to_zero_and_stays_available(resource):
+    sim = await running(ROUTER, clique("embed", container=gpus(1, resource)), *DECODE, replicas=2)
 
     def of_set(kind):
         (pcs,) = sim.world.all(kinds.SET)

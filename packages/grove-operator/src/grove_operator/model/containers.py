@@ -1,4 +1,4 @@
-"""Makes copies of a pod spec with something changed in its containers and init containers."""
+"""Reads a pod spec's containers and init containers, and makes copies of it with something changed in them."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -22,6 +22,18 @@ def rewritten(pod_spec: Json, change: Callable[[Json], Json]) -> Json:
 def is_gpu(resource: str) -> bool:
     """Says whether a resource counts whole GPUs, as `nvidia.com/gpu` and `amd.com/gpu` do."""
     return resource.endswith("/gpu") or resource in ("gpu.intel.com/i915", "gpu.intel.com/xe")
+
+
+def uses_accelerator(container: Json) -> bool:
+    """Says whether a container asks for GPUs or parts of them. A resource claim is taken to be for a GPU."""
+    resources = container.get("resources") or {}
+    requested = (resources.get("requests") or {}) | (resources.get("limits") or {})
+    gpus = (
+        amount
+        for name, amount in requested.items()
+        if "gpu" in name.lower() or name.startswith("nvidia.com/mig-")
+    )
+    return bool(resources.get("claims")) or any(str(amount) != "0" for amount in gpus)
 
 
 def has_nvidia_gpu(container: Json) -> bool:

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 
 from grove_api import labels
 from grove_operator.backends import BACKENDS
-from grove_operator.model.containers import containers_of
+from grove_operator.model.containers import containers_of, uses_accelerator
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Pod, Restart
 from grove_operator.plan.layout.components import Clique, Group
@@ -85,7 +85,7 @@ def counted_restarts(clique: Clique, pod: Pod) -> list[Restart]:
     spec = clique.live.spec["podSpec"]
     counted = (
         clique.group.template.recovery.containers.intersection(each["name"] for each in containers_of(spec))
-        or {each["name"] for each in spec["containers"] if _uses_accelerator(each)}
+        or {each["name"] for each in spec["containers"] if uses_accelerator(each)}
         or {_default_container(clique.live.annotations, spec)}
     )
     return [restart for restart in pod.restarts if restart.container in counted]
@@ -108,17 +108,6 @@ def _are_victims_marked(replica: Replica, clique: Clique) -> bool:
     gang = replica.live_gang(clique.gang)
     backend = BACKENDS.get(gang.labels.get(labels.SCHEDULER_NAME, "")) if gang else None
     return backend is None or backend.marks_victims
-
-
-def _uses_accelerator(container: Json) -> bool:
-    resources = container.get("resources") or {}
-    requested = (resources.get("requests") or {}) | (resources.get("limits") or {})
-    gpus = (
-        amount
-        for name, amount in requested.items()
-        if "gpu" in name.lower() or name.startswith("nvidia.com/mig-")
-    )
-    return bool(resources.get("claims")) or any(str(amount) != "0" for amount in gpus)
 
 
 def _default_container(annotations: Mapping[str, str], spec: Json) -> str:

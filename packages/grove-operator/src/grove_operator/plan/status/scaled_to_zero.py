@@ -1,6 +1,6 @@
 """Tells when a set runs no model because it is scaled to 0. Such a set is still available, as nothing has failed."""
 
-from grove_operator.model.containers import containers_of, is_gpu
+from grove_operator.model.containers import containers_of, uses_accelerator
 from grove_operator.model.shape import Role
 from grove_operator.model.template import CliqueTemplate, Template
 from grove_operator.plan.layout.replica import Replica
@@ -29,11 +29,5 @@ def is_scaled_to_zero(replica: Replica) -> bool:
 
 
 def _asks_for_gpus(clique: CliqueTemplate) -> bool:
-    """Says whether a clique asks for GPUs or parts of them. A resource claim is taken to be for a GPU."""
-    resources = (container.get("resources") or {} for container in containers_of(clique.pod_spec))
-    return bool(clique.pod_spec.get("resourceClaims")) or any(
-        is_gpu(name) or name.startswith(("nvidia.com/gpu.", "nvidia.com/mig-"))
-        for each in resources
-        for name, number in (each.get("limits") or {}).items()
-        if str(number) != "0"
-    )
+    spec = clique.pod_spec
+    return bool(spec.get("resourceClaims")) or any(map(uses_accelerator, containers_of(spec)))
