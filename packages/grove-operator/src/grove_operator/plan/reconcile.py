@@ -50,11 +50,12 @@ from grove_operator.plan.layout.owner_mapping import live_binding, live_set, loc
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, announced_revision, stored_revision
 from grove_operator.plan.layout.update_state import selected_replica
-from grove_operator.plan.policies import desired_pods, gang_termination, garbage, leftovers, quota, scale_in
+from grove_operator.plan.policies import desired_pods, gang_termination, garbage, leftovers, scale_in
 from grove_operator.plan.policies.coherent_update.moves import plan_moves
 from grove_operator.plan.policies.coherent_update.steps import plan_map
 from grove_operator.plan.policies.group_scaling import plan_group_scale
 from grove_operator.plan.policies.kueue import admission, release
+from grove_operator.plan.policies.quota.admission import earlier_demand, plan_quota
 from grove_operator.plan.policies.removed_roles import plan_removed_roles
 from grove_operator.plan.policies.replacement import replacement_of
 from grove_operator.plan.policies.restart import plan_restarts
@@ -82,7 +83,7 @@ def plan_writes(snapshot: Snapshot, key: Key, now: float, random: Random) -> Pla
         if isinstance(key, ReplicaKey) and scale_in.choose_group_replicas(plan, replica):
             gangs = anchors(replica)
         revision = announced_revision(snapshot, replica.pcs, replica.template)
-        plan.demand = quota.earlier_demand(replica, key)
+        plan.demand = earlier_demand(replica, key)
         gate = Gate(plan, replica, revision, partial(replacement_of, plan, replica), now, random)
         if isinstance(key, ScaledGangKey) or _plan_replica(plan, gate, replica, gangs, revision, now):
             _plan_gangs(plan, gate, replica, key, gangs, revision, now, random)
@@ -245,7 +246,7 @@ def _plan_gangs(
         plan, gate, replica, gangs, cliques, desired, changing, revision, now, random
     )
     admission.plan_admission(plan, replica, gangs, cliques, desired, by_gang, now, random)
-    quota.plan_quota(plan, replica, key, gangs, desired, by_gang, now)
+    plan_quota(plan, replica, key, gangs, desired, by_gang, now)
     for each in desired:
         its_pods = by_gang[each.gang.name]
         pods.plan_gang_and_pods(

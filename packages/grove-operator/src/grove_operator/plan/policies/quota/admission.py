@@ -1,63 +1,38 @@
 """Which of a key's new pods are created now in a namespace with ResourceQuotas.
 
-Quota goes to replacements first, then to one whole gang at a time, and last to pods above a minimum. Pods that have
-never run give their quota back when that lets something more urgent start. `model.quota_queue` compares the keys.
-
-A gang that has never been placed gives way to any replacement and, if it cannot be completed, to another new gang.
-The pods of a running clique that are above its minimum and have no node give way to a replacement that a minimum
-needs.
+Quota goes to replacements first, then to one whole gang at a time, and last to pods above a minimum.
+`model.quota_queue` compares the keys.
 """
 
-import math
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import groupby, islice
 from typing import NamedTuple
 
 from grove_api import kinds, labels
 from grove_api.refusals import QUOTA, remedy_for
-from grove_operator.model.actions import Blocked, Measure, Plan
-from grove_operator.model.cache import CLIQUE, REPLICA
+from grove_operator.model.actions import Blocked, Plan
+from grove_operator.model.cache import CLIQUE
 from grove_operator.model.keys import Key
-from grove_operator.model.quota_queue import Demand, Measurement, QuotaQueue, Urgency, Verdict, Wait
-from grove_operator.model.quotas import Amounts, describe, exceeded, times, usage_of
-from grove_operator.model.records import Pod, PodClique
+from grove_operator.model.quota_queue import Demand, QuotaQueue, Urgency, Verdict, Wait
+from grove_operator.model.quotas import Amounts, describe, exceeded, times
 from grove_operator.plan.children.gates import follows_anchor
 from grove_operator.plan.children.podgang import DesiredGang
-from grove_operator.plan.children.pods import DesiredPods, first_manifest
-from grove_operator.plan.disruption.gate import Reason, delete_pod
+from grove_operator.plan.children.pods import DesiredPods
 from grove_operator.plan.layout.components import Clique, Gang
 from grove_operator.plan.layout.gangs import anchors
-from grove_operator.plan.layout.health import active_pods, health_of, pods_of
+from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.joining import is_joining, needed_by
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.update_state import is_of_this_update
-
-_PREEMPT_AFTER_SECONDS = 5.0
-"""A quota's status lags behind the pods, so a shortage has to last this long before any pod is deleted for it."""
-_MEASUREMENT_SECONDS = 60.0
-"""LimitRanges and admission webhooks can change, so no pod is created on the strength of an older measurement."""
-
-
-@dataclass(slots=True)
-class _CliqueNeed:
-    """One clique, or one anchor's share of it."""
-
-    clique: Clique
-    pods: DesiredPods | None
-    usage: Amounts
-    """What each of its new pods is charged."""
-    is_measured: bool = False
-    """`usage` comes from a dry run, and not from the pod's spec."""
-    is_current: bool = False
-    allowed: int = 0
-    """How many pods it may create now."""
+from grove_operator.plan.policies.quota.needs import CliqueNeed, need_of
+from grove_operator.plan.policies.quota.preemption import PREEMPT_AFTER_SECONDS, offer_unused
 
 
 class _QuotaRequest(NamedTuple):
     urgency: Urgency
-    counts: list[tuple[_CliqueNeed, int]]
+    counts: list[tuple[CliqueNeed, int]]
 
     @property
     def is_whole(self) -> bool:
@@ -107,7 +82,14 @@ class _Planner:
             for pods in by_gang[each.gang.name]
         }
         parts = [
-            self._part(c, *made.get((c.name, gang.name), (None, None)))
+            need_of(
+                self._plan,
+                self._replica,
+                self._queue,
+                c,
+                *made.get((c.name, gang.name), (None, None)),
+                self._now,
+            )
             for gang in gangs
             for c in gang.cliques
         ]
@@ -127,40 +109,18 @@ class _Planner:
             and not is_joining(self._replica, part.clique)
             for part in parts
         )
-        self._offer_unused(gangs, parts, has_run=has_run)
-        return self._demand
-
-    def _part(self, clique: Clique, gang: DesiredGang | None, pods: DesiredPods | None) -> _CliqueNeed:
-        """Finds what the clique's pods are charged, and has that measured if new ones are due."""
-        replica, first = self._replica, next(iter(pods.new.values()), None) if pods else None
-        kind = (
-            clique.template.name,
-            (first and first.template_hash) or (clique.live.template_hash if clique.live else ""),
+        offer_unused(
+            self._plan,
+            self._replica,
+            self._key,
+            self._queue,
+            self._demand,
+            gangs,
+            parts,
+            self._now,
+            has_run=has_run,
         )
-        found = self._queue.measurements.get(replica.pcs.name, {}).get(kind)
-        is_current = found is not None and self._is_current(found)
-        if gang and pods and first and not is_current:
-            body = first_manifest(replica, gang, pods)
-            cause = pods.create_cause._replace(reports_only_failure=True)
-            self._plan.add(
-                Measure(
-                    resource=kinds.POD,
-                    cause=cause,
-                    body=body,
-                    set_name=replica.pcs.name,
-                    kind=kind,
-                    at=self._now,
-                )
-            )
-        if found:
-            return _CliqueNeed(clique, pods, found.amounts, is_measured=True, is_current=is_current)
-        spec = clique.live.spec.get("podSpec") or {} if clique.live else clique.template.pod_spec
-        return _CliqueNeed(clique, pods, usage_of(spec, replica.cache.quotas_in(replica.pcs.namespace)))
-
-    def _is_current(self, measurement: Measurement) -> bool:
-        if measurement.is_complete:
-            return self._now < measurement.at + _MEASUREMENT_SECONDS
-        return bool(exceeded(measurement.amounts, self._queue.left))
+        return self._demand
 
     def _most_scheduled(self, clique: Clique) -> int:
         """Returns how many of the pods that a clique should have it has had on nodes."""
@@ -168,11 +128,11 @@ class _Planner:
         before = self._before.scheduled.get((clique.name, clique.gang), stored)
         return min(clique.size, max(before, health_of(self._replica, clique).scheduled))
 
-    def _requests(self, parts: list[_CliqueNeed], *, has_run: bool) -> Iterator[_QuotaRequest]:
+    def _requests(self, parts: list[CliqueNeed], *, has_run: bool) -> Iterator[_QuotaRequest]:
         """Yields what is missing: of a new gang as a whole, and else of each standalone clique and group replica."""
         replica = self._replica
 
-        def unit_of(part: _CliqueNeed) -> object:
+        def unit_of(part: CliqueNeed) -> object:
             return has_run and (
                 (g.name, part.clique.group_replica) if (g := part.clique.group) else part.clique.name
             )
@@ -215,7 +175,7 @@ class _Planner:
             for part, count in counts:
                 part.allowed += count
             self._fits(request, awaits_anchor=False)
-        elif not is_due or (not request.is_whole and self._waits_for_minimum(counts[0][0])):
+        elif not is_due or (not request.is_whole and counts[0][0].waits_for_minimum(self._replica)):
             pass
         elif request.is_whole:
             if self._fits(request, awaits_anchor=awaits_anchor):
@@ -232,9 +192,6 @@ class _Planner:
         if urgency < Urgency.NEW and (amounts := request.amounts) and not exceeded(amounts, self._queue.hard):
             self._demand.reserved[urgency] = self._demand.reserved.get(urgency, Counter()) + amounts
             self._taken += amounts
-
-    def _waits_for_minimum(self, part: _CliqueNeed) -> bool:
-        return health_of(self._replica, part.clique).active + part.allowed < part.clique.needed
 
     def _grant(self, request: _QuotaRequest) -> None:
         self._taken += request.amounts
@@ -285,65 +242,9 @@ class _Planner:
             self._plan.requeue_at(end)
             return False
         since = self._demand.exceeds_since = self._before.exceeds_since or self._now
-        if self._now < since + _PREEMPT_AFTER_SECONDS:
-            self._plan.requeue_at(since + _PREEMPT_AFTER_SECONDS)
-        return self._now >= since + _PREEMPT_AFTER_SECONDS
-
-    def _offer_unused(self, gangs: list[Gang], parts: list[_CliqueNeed], *, has_run: bool) -> None:
-        """Notes the quota that the key could give back, and deletes those pods if the queue has chosen them."""
-        replica, demand = self._replica, self._demand
-        is_short = any(self._waits_for_minimum(part) for part in parts)
-        demand.preemptible_for = (
-            Urgency.RESTART if has_run else Urgency.NEW if is_short else Urgency.REPLACEMENT
-        )
-        is_victim = (
-            self._key in self._queue.victims and demand.preemptible_for == self._before.preemptible_for
-        )
-        # A gang of which a pod is Ready may have run without a record of that, unless it has never had all of its pods.
-        is_unrecorded = (
-            not has_run
-            and not _was_never_whole(replica, gangs)
-            and any(health_of(replica, part.clique).ready for part in parts)
-        )
-        is_active = is_ending = False
-        for part in () if is_unrecorded else parts:
-            if live := part.clique.live:
-                pods = (
-                    _unbound_extras(replica, part.clique)
-                    if has_run
-                    else _unfinished(pods_of(replica, part.clique))
-                )
-                demand.preemptible += times(part.usage, len(pods))
-                is_ending = is_ending or any(pod.terminating for pod in pods)
-                is_active = is_active or any(pod.active for pod in pods)
-                if is_victim:
-                    self._preempt(part, live, pods)
-        if is_victim and (is_active or is_ending):
-            demand.preemptible, demand.preempted_until = (
-                demand.preemptible | self._before.preemptible,
-                math.inf,
-            )
-        elif not is_active and self._now < (until := self._before.preempted_until):
-            # Until the quotas show what it has given back, no other key has to give the same again.
-            demand.preemptible = self._before.preemptible
-            demand.preempted_until = until if is_ending else min(until, self._now + _PREEMPT_AFTER_SECONDS)
-            self._plan.requeue_at(None if is_ending else demand.preempted_until)
-
-    def _preempt(self, part: _CliqueNeed, live: PodClique, pods: list[Pod]) -> None:
-        self._plan.add(*(delete_pod(live, pod, Reason.NEVER_RAN) for pod in pods if pod.active))
-        if part.pods and part.pods.new and self._demand.preemptible_for is not Urgency.RESTART:
-            part.pods.new = {}
-
-
-def _unfinished(pods: Collection[Pod]) -> list[Pod]:
-    return [pod for pod in pods if not pod.finished]
-
-
-def _unbound_extras(replica: Replica, clique: Clique) -> list[Pod]:
-    """Returns the pods without a node that a clique has above its minimum."""
-    pods = active_pods(replica, clique)
-    unbound = sorted((pod for pod in pods if not pod.scheduled), key=lambda pod: -pod.index)
-    return unbound[: max(0, len(pods) - clique.needed)]
+        if self._now < since + PREEMPT_AFTER_SECONDS:
+            self._plan.requeue_at(since + PREEMPT_AFTER_SECONDS)
+        return self._now >= since + PREEMPT_AFTER_SECONDS
 
 
 def _has_run(replica: Replica, gang: Gang) -> bool:
@@ -371,14 +272,6 @@ def _is_resuming(replica: Replica, gang: Gang) -> bool:
         and not any(pod.scheduled for pod in active_pods(replica, clique))
         for clique in cliques
     )
-
-
-def _was_never_whole(replica: Replica, gangs: list[Gang]) -> bool:
-    """Says whether the statuses prove that these gangs have always lacked pods, and no other relies on them."""
-    if not all(gang.live and gang.live.status.condition("Initialized").status == "False" for gang in gangs):
-        return False
-    others = replica.cache.gangs.find(REPLICA, (replica.pcs.uid, replica.index))
-    return gangs[0].is_scaled or not any(other.status.last_scheduled for other in others)
 
 
 def _awaits_anchor(replica: Replica, gang: Gang) -> bool:

@@ -1,0 +1,1 @@
+"""How the gangs of a namespace share its ResourceQuotas."""
