@@ -13,11 +13,12 @@ import yaml
 
 from grove_api import GroveClient, kinds
 from grovectl import binaries
-from grovectl.cluster import Cluster, Informer, Query
+from grovectl.cluster import Cluster, Query
 from grovectl.commands.delete import delete_by_uid
 from grovectl.commands.tree import folding, printing
 from grovectl.commands.tree.rows import Row
 from grovectl.errors import CommandError
+from grovectl.informer import Informer
 from harness.waiting import eventually
 
 

@@ -4,7 +4,8 @@ from unittest import mock
 
 import pytest
 
-from grovectl import cluster, options
+from grovectl import options
+from grovectl.informer import wait_until_deleted
 
 
 @pytest.mark.parametrize(
@@ -45,5 +46,5 @@ def test_the_hint_about_an_object_that_is_still_terminating(kind, metadata, argu
     }
     connection = mock.Mock()
     connection.read.return_value = [obj]
-    why = cluster.Cluster.wait_until_deleted(connection, obj, 0)
+    why = wait_until_deleted(connection, obj, 0)
     assert why == f"it is terminating; see `grove why {arguments}`"

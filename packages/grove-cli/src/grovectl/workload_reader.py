@@ -8,8 +8,9 @@ from typing import Any, TypedDict, cast
 
 from grove_api import ForbiddenError, kinds, labels
 from grove_api.parts import is_part, parts_selector
-from grovectl.cluster import Cluster, Informer, Query, path
+from grovectl.cluster import Cluster, Query, path
 from grovectl.errors import CommandError
+from grovectl.informer import Informer
 from grovectl.names import resource_of
 from grovectl.objects import (
     Object,

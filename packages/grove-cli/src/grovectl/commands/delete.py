@@ -13,6 +13,7 @@ from grove_api.parts import is_part, parts_selector
 from grovectl import names, output
 from grovectl.cluster import Cluster, connect, nothing_found, path_of
 from grovectl.errors import CommandError
+from grovectl.informer import wait_until_deleted
 from grovectl.objects import (
     Object,
     active,
@@ -162,7 +163,7 @@ def delete_by_uid(
     if timeout is not None and not dry_run:
         deadline = time.monotonic() + timeout
         for obj in deleted:
-            if why := cluster.wait_until_deleted(obj, max(0, deadline - time.monotonic())):
+            if why := wait_until_deleted(cluster, obj, max(0, deadline - time.monotonic())):
                 failures.append(f"{title(obj)} is still there after {timeout:g}s: {why}")
     if failures:
         raise CommandError(*failures)

@@ -11,8 +11,9 @@ import typer
 from grove_api import kinds, labels
 from grove_api.kube.resource import APIResource
 from grovectl import names, output
-from grovectl.cluster import Cluster, Informer, Query, connect, nothing_found
+from grovectl.cluster import Cluster, Query, connect, nothing_found
 from grovectl.errors import CommandError
+from grovectl.informer import Informer
 from grovectl.objects import (
     Object,
     condition,

@@ -7,9 +7,10 @@ import typer
 from grove_api import kinds
 from grove_api.parts import parts_selector
 from grovectl import output
-from grovectl.cluster import Cluster, Informer, Query, path_of, query_for
+from grovectl.cluster import Cluster, Query, path_of, query_for
 from grovectl.commands.wait import wait_for
 from grovectl.errors import CommandError
+from grovectl.informer import Informer
 from grovectl.objects import (
     Object,
     active,

@@ -10,8 +10,9 @@ import typer
 from grove_api import kinds, labels
 from grovectl import names, output
 from grovectl.availability import why_unavailable, with_errors
-from grovectl.cluster import Cluster, Informer, Query, connect, nothing_found, query_for
+from grovectl.cluster import Cluster, Query, connect, nothing_found, query_for
 from grovectl.errors import CommandError
+from grovectl.informer import Informer, wait_until_deleted
 from grovectl.objects import (
     Object,
     condition,
@@ -74,7 +75,7 @@ def wait_for(cluster: Cluster, queries: Sequence[Query], goal: str, timeout: flo
     for obj in objects:
         left, latest = max(0, deadline - time.monotonic()), obj
         if for_deletion:
-            why = cluster.wait_until_deleted(obj, left)
+            why = wait_until_deleted(cluster, obj, left)
         else:
             latest, why = _wait_until_met(cluster, obj, wanted_condition, left)
         if why:

@@ -9,8 +9,9 @@ import typer
 from grove_api.rollout.edits import pending_restarts
 from grovectl import output
 from grovectl.availability import why_unavailable, why_unready, with_errors
-from grovectl.cluster import Cluster, Informer, Query
+from grovectl.cluster import Cluster, Query
 from grovectl.errors import CommandError
+from grovectl.informer import Informer
 from grovectl.objects import (
     Object,
     active,
