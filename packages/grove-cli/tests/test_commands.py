@@ -9,6 +9,7 @@ import pytest
 
 from grove_api import labels
 from grovectl.main import COMMANDS, root_command
+from grovectl.sandbox_state import no_proxy_with_loopback
 from harness.waiting import eventually
 
 SET = """
@@ -200,6 +201,33 @@ def test_wait_goes_by_the_count_after_a_move_back_to_the_go_operator(
         control_plane.request("PATCH", path, {"status": status})
         outcome = on_plane("wait", "demo", "--timeout=0")
         assert (outcome.code, "0 of 1 replicas" in outcome.err) == (1 - available, not available)
+
+
+def test_rollout_status_ignores_a_condition_that_the_go_operator_has_left_behind(
+    on_plane, control_plane, scratch
+):
+    for image in "a", "b":
+        on_plane("apply", "-f", "-", stdin=SET.replace("image: a", f"image: {image}"))
+    condition = {"type": "UpdateInProgress", "status": "True", "reason": "Progressing", "message": ""}
+    condition |= {"observedGeneration": 1, "lastTransitionTime": "2026-01-01T00:00:00Z"}
+    status = {"observedGeneration": 2, "availableReplicas": 1, "conditions": [condition]}
+    path = f"/apis/grove.io/v1alpha1/namespaces/{scratch}/podcliquesets/demo/status"
+    control_plane.request("PATCH", path, {"status": status})
+    outcome = on_plane("rollout", "status", "demo", "--timeout=0")
+    assert outcome.code == 0, outcome.err
+
+
+@pytest.mark.parametrize(
+    ("environment", "expected"),
+    [
+        ({}, "127.0.0.1"),
+        ({"NO_PROXY": "example.com"}, "example.com,127.0.0.1"),
+        ({"no_proxy": "127.0.0.1,example.com"}, "127.0.0.1,example.com"),
+        ({"no_proxy": "*"}, "*"),
+    ],
+)
+def test_the_sandbox_is_exempt_from_the_proxy_beside_the_users_own_exemptions(environment, expected):
+    assert no_proxy_with_loopback(environment) == expected
 
 
 @pytest.mark.parametrize("command", ["wait", "tree"])

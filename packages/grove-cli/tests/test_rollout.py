@@ -164,6 +164,14 @@ def test_undo_brings_back_roles_members_minimums_and_the_start_order(run, here):
     assert template(here) == edited
 
 
+def test_undo_to_revision_0_aborts_a_canary_as_undo_alone_does(run):
+    for image in "v1", "v2":
+        held = group("g", "w", replicas=2, rollingUpdate={"partition": 1})
+        apply(run, clique("w", container={"image": image}), held)
+        run("rollout", "status", "app", "--timeout=30s")
+    assert "The canary is aborted" in run("rollout", "undo", "app", "--to-revision=0").err
+
+
 def test_a_canary_is_shown_as_held_and_is_aborted_or_promoted(run, here):
     def canary(image):
         apply(
