@@ -69,7 +69,8 @@ def diff(
     fail_on_restart: Annotated[
         bool,
         typer.Option(
-            "--fail-on-restart", help="Exit 1 only if running pods would restart or go, and else 0."
+            "--fail-on-restart",
+            help="Exit 1 only if running pods would restart or be deleted. Other differences exit 0.",
         ),
     ] = False,
     dry_run_pods: Annotated[

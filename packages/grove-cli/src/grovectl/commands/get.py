@@ -50,7 +50,7 @@ def get(
         list[str] | None,
         typer.Argument(
             metavar="[KIND [NAME]... | KIND/NAME...]",
-            help="Kinds: pcs (the default), pcsg, pclq, pg, pod, ct, or all.",
+            help="Kinds: pcs (the default), pcsg, pclq, pg, pgm, pod, ct, or all.",
         ),
     ] = None,
     form: Annotated[_Form | None, typer.Option("--output", "-o", help="Default: a table.")] = None,
