@@ -82,16 +82,10 @@ class _Planner:
             for pods in by_gang[each.gang.name]
         }
         parts = [
-            need_of(
-                self._plan,
-                self._replica,
-                self._queue,
-                c,
-                *made.get((c.name, gang.name), (None, None)),
-                self._now,
-            )
+            need_of(self._plan, self._replica, self._queue, clique, its_gang, pods, self._now)
             for gang in gangs
-            for c in gang.cliques
+            for clique in gang.cliques
+            for its_gang, pods in [made.get((clique.name, gang.name), (None, None))]
         ]
         self._demand.scheduled = {
             (part.clique.name, part.clique.gang): self._most_scheduled(part.clique) for part in parts
