@@ -513,3 +513,22 @@ async def test_an_unready_unit_that_it_holds_does_not_keep_a_failed_canary_from_
     await sim.wait(120)
     assert images(sim) == {"v0": 3, "v2": 1}
     assert stable <= {uid(pod) for pod in pods(sim).values()}
+
+
+@pytest.mark.parametrize("level", ["clique", "group"])
+@paces
+@pytest.mark.parametrize("lost", [["v0"], ["v1"], ["v0", "v1"]], ids="+".join)
+async def test_a_second_edit_replaces_the_failed_canary_and_not_a_lost_unit(level, pace, lost):
+    sim = await canary(level, pace)
+    by_image = {image_of(pod): pod for pod in pods(sim).values()}
+    set_readiness(sim, [by_image["v1"]], ready=False)
+    await sim.settle(horizon=5)
+    sim.world.refuses_pods = True
+    for image in lost:
+        sim.world.delete(kinds.POD, name(by_image[image]))
+    await sim.wait(10)
+    set_images(sim, ["w"], "v2")
+    await sim.wait(10)
+    sim.world.refuses_pods = False
+    await sim.wait(400)
+    assert images(sim) == {"v0": 3, "v2": 1}

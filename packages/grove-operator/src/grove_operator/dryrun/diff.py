@@ -215,7 +215,7 @@ def _units(
         return units
     if isinstance(component, Clique):
         misplaced = misplaced_pods(replica, component, targets)
-        moving = [bool(unit.key) and unit.key.uid in misplaced for unit in units]
+        moving = [isinstance(unit.key, Pod) and unit.key.uid in misplaced for unit in units]
     else:
         members = (replica.members(component, unit.key) for unit in units)
         moving = [any(misplaced_pods(replica, member, targets) for member in each) for each in members]
@@ -231,7 +231,7 @@ def _pods_of_unit(replica: Replica, component: Component, unit: Unit[Any]) -> li
         return [
             pod for member in replica.members(component, unit.key) for pod in active_pods(replica, member)
         ]
-    return [unit.key] if unit.key else []
+    return [unit.key] if isinstance(unit.key, Pod) else []
 
 
 def _successors(replica: Replica, group: Group, index: int) -> dict[str, Json]:

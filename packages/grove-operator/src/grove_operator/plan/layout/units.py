@@ -41,7 +41,7 @@ CREATE_POD_ERROR = "ERR_CREATE_POD"
 
 class Unit(NamedTuple, Generic[K]):
     key: K
-    """The pod, or the index of the group replica."""
+    """The pod, the template hash of a lost pod, or the index of the group replica."""
     is_old: bool
     ready_since: float | None
     """None if it is not ready. Infinite if it is ready but no status says so yet, so that it cannot be relied on."""
@@ -111,11 +111,11 @@ def units_of_clique(
     ]
 
 
-def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[Unit[Pod | None]]:
-    """Returns a unit without a key for each old pod that a standalone clique has lost and not yet replaced."""
+def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[Unit[str]]:
+    """Returns a unit for each old pod that a standalone clique has lost and not yet replaced."""
     current, stable = revision.current(clique.template), stable_labels(replica, clique)
-    unit: Unit[Pod | None] = Unit(
-        None,
+    unit = Unit(
+        "",
         is_old=True,
         ready_since=None,
         is_scheduled=False,
@@ -125,6 +125,7 @@ def missing_units(replica: Replica, clique: Clique, revision: Revision) -> list[
     )
     return [
         unit._replace(
+            key=each,
             revision_age=_revision_age(replica, clique, each),
             is_stable=each in stable,
             revision_has_served=has_served(replica, clique.template.name, each),

@@ -125,7 +125,7 @@ def _plan_clique(
     stuck += [pod for pod in misdirected if pod not in stuck]
     reports_due = (pod.unreported_since + REPORT_TIMEOUT_SECONDS for pod in diff.keep)
     plan.requeue_at(min((due for due in reports_due if now < due < math.inf), default=None))
-    step: Step[Pod | None] = Step()
+    step: Step[Pod | str] = Step()
     if clique.group is None and (live.is_updating or surge):
         step = plan_clique_update(plan, replica, clique, live, revision, diff, surge, now)
     if misdirected:
@@ -136,7 +136,7 @@ def _plan_clique(
     due = pods_to_move(gate, replica, clique, revision) if moving and revision else []
     for wanted, reason in (due + step.replace, Reason.UPDATE), (step.remove_surge, Reason.SURGE_ENDED):
         deleted = gate.delete_pods(
-            clique, live, [pod for pod in wanted if pod and pod.uid not in leaving], reason
+            clique, live, [pod for pod in wanted if isinstance(pod, Pod) and pod.uid not in leaving], reason
         )
         leaving.update(pod.uid for pod in deleted)
     plan.add(*(_relabel(replica, clique, live, pod) for pod in diff.keep))

@@ -10,6 +10,7 @@ from grove_operator.plan.layout.anchor_shares import displaced, pods_by_epoch
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import active_pods, health_of
 from grove_operator.plan.layout.joining import awaits_room
+from grove_operator.plan.layout.partition import stable_labels
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.unit_revisions import missing_pod_hashes
@@ -102,22 +103,24 @@ def _of_clique(
     leaving = {pod.uid for pod in displaced(replica, clique)}
     pods = [pod for pod in active_pods(replica, clique) if pod.uid not in leaving]
     units = {unit.key.uid: unit for unit in units_of_clique(replica, clique, pods, revision)}
-    hashes = (clique.live.template_hash, *missing_pod_hashes(replica, clique)) if clique.live else ()
+    lost, stable = missing_pod_hashes(replica, clique), stable_labels(replica, clique)
+    hashes = (clique.live.template_hash, *lost) if clique.live else ()
     comes_back_old = not clique.is_removed and any(
         each not in revision.current(clique.template) for each in hashes
     )
     by_epoch, placed = pods_by_epoch(replica, clique), []
-    for epoch, entry in entries.items():
+    # Nothing records a lost pod's anchor, so those of the stable revision are taken to be from the oldest anchors.
+    lost_stable = sum(each in stable for each in lost)
+    for epoch, entry in sorted(entries.items()):
         own = [units[pod.uid] for pod in by_epoch.get(epoch, ()) if pod.uid in units]
         # This is the order in which they will be displaced.
         own.sort(key=lambda unit: (not unit.is_old, unit.key.created, unit.key.index))
         placed += [PlacedUnit(epoch, 0, unit, unit.key.scheduled, not unit.key.scheduled) for unit in own]
-        missing = Unit(
-            None, is_old=comes_back_old and not is_of_this_update(replica, entry), ready_since=None
-        )
-        placed += [PlacedUnit(epoch, 0, missing, is_scheduled=False, lacks_room=True)] * (
-            entry.pods.get(clique.template.name, 0) - len(own)
-        )
+        is_old = comes_back_old and not is_of_this_update(replica, entry)
+        for _ in range(entry.pods.get(clique.template.name, 0) - len(own)):
+            missing = Unit(None, is_old=is_old, ready_since=None, is_stable=is_old and lost_stable > 0)
+            lost_stable -= missing.is_stable
+            placed.append(PlacedUnit(epoch, 0, missing, is_scheduled=False, lacks_room=True))
     return _state(replica, clique, entries, placed, [unit for unit in units.values() if unit.is_surge], now)
 
 

@@ -34,7 +34,7 @@ def plan_clique_update(
     diff: PodDiff,
     surge_pods: list[Pod],
     now: float,
-) -> Step[Pod | None]:
+) -> Step[Pod | str]:
     """Returns the next step, and adds the surge pods to the `diff` of the ordinary ones."""
     active = diff.keep + [pod for pod in surge_pods if pod.active]
     step = step_of_clique(replica, clique, live, active, revision, now) if revision else Step()
@@ -52,13 +52,11 @@ def move_lost_pods(
     still has room for it. A scale-out that has come in between does not count against that.
     """
     missing = missing_pod_hashes(replica, clique)
-    if revision is None or not (
-        old := [each for each in missing if each not in revision.current(clique.template)]
-    ):
+    if revision is None or all(each in revision.current(clique.template) for each in missing):
         return False
     size = size_before_scale_out(replica, clique)
     step = step_of_clique(replica, clique, live, active_pods(replica, clique), revision, now, size=size)
-    return gate.move_lost_pods(clique, live, old[: step.replace.count(None)])
+    return gate.move_lost_pods(clique, live, [each for each in step.replace if isinstance(each, str)])
 
 
 def step_of_clique(
@@ -70,13 +68,14 @@ def step_of_clique(
     now: float,
     *,
     size: int | None = None,
-) -> Step[Pod | None]:
+) -> Step[Pod | str]:
     """Returns the next step for `pods`, which are the clique's active pods that no scale-in deletes.
 
-    None stands for a lost pod that comes back with the newest template. The budget counts from `size` if given.
+    A lost pod that comes back with the newest template is listed by its old template hash. The budget counts from
+    `size` if given.
     """
-    units = cast(list[Unit[Pod | None]], units_of_clique(replica, clique, pods, revision))
-    units = with_partition(replica, clique, missing_units(replica, clique, revision) + units)
+    found = *missing_units(replica, clique, revision), *units_of_clique(replica, clique, pods, revision)
+    units = with_partition(replica, clique, cast(tuple[Unit[Pod | str], ...], found))
     # Until the PodClique has the new template, a replacement pod would be old again.
     is_patched = live.template_hash in revision.current(clique.template)
     mode = rolling_update_mode(replica, live, revision) if is_patched else UpdateMode.WAITING
