@@ -187,7 +187,9 @@ class RevisionAuditor:
             unit = units.pop(same[0])
             self.kept += self._is_old(component, key, revision)
         elif len(owed) > room >= 0:
-            unit = units.pop(min(owed, key=lambda each: (not owed[each].is_on_trial, owed[each].down_since)))
+            # Of the pods that were lost together, a step takes the newest, which is the canary.
+            taken = min(reversed(owed), key=lambda each: (not owed[each].is_on_trial, owed[each].down_since))
+            unit = units.pop(taken)
             unit.vacated = min(each.vacated for each in owed.values())
             self._judge(component, name(pod), unit, key, revision)
         unit.revision[key], unit.vacated = revision, math.inf

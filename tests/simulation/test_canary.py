@@ -517,15 +517,15 @@ async def test_an_unready_unit_that_it_holds_does_not_keep_a_failed_canary_from_
 
 @pytest.mark.parametrize("level", ["clique", "group"])
 @paces
-@pytest.mark.parametrize("lost", [["v0"], ["v1"], ["v0", "v1"]], ids="+".join)
+@pytest.mark.parametrize("lost", [["v0"], ["v1"], ["v0", "v1"], ["v0", "v0", "v1"]], ids="+".join)
 async def test_a_second_edit_replaces_the_failed_canary_and_not_a_lost_unit(level, pace, lost):
     sim = await canary(level, pace)
-    by_image = {image_of(pod): pod for pod in pods(sim).values()}
-    set_readiness(sim, [by_image["v1"]], ready=False)
+    by_image = {each: [pod for pod in pods(sim).values() if image_of(pod) == each] for each in ("v0", "v1")}
+    set_readiness(sim, by_image["v1"], ready=False)
     await sim.settle(horizon=5)
     sim.world.refuses_pods = True
     for image in lost:
-        sim.world.delete(kinds.POD, name(by_image[image]))
+        sim.world.delete(kinds.POD, name(by_image[image].pop()))
     await sim.wait(10)
     set_images(sim, ["w"], "v2")
     await sim.wait(10)
