@@ -1,5 +1,7 @@
 """A replica that is replaced keeps its room, on a cluster that is exactly full and has others waiting."""
 
+from collections import Counter
+
 import pytest
 
 from grove_api import kinds, labels
@@ -7,7 +9,7 @@ from grove_operator.model import watched
 from grove_operator.plan.gang_scheduling import contested_nodes
 from grove_operator.runtime.errors import ApiError
 from simulation import nodes
-from simulation.gang_sets import add_set, bound, is_bound, of_set, site, wait_of
+from simulation.gang_sets import add_priority_class, add_set, bound, is_bound, of_set, site, wait_of
 from simulation.kubelets import container_status, fail_node
 from simulation.process import WITHOUT_GANGS
 from simulation.quotas import set_quota
@@ -699,6 +701,51 @@ async def test_a_pod_that_the_garbage_collector_has_yet_to_delete_costs_a_neighb
         ("a", False),
     }
     assert [*map(nodes.nominated_node, sim.world.all(PLACEHOLDER))] == ["a"]
+
+
+@pytest.mark.parametrize("size", [1, 2], ids=["alone", "beside a pod whose node is cordoned"])
+async def test_a_successor_that_is_deleted_before_its_placeholder_costs_a_neighbour_no_room(size):
+    sim, refused = site({"a": 2}), {"other", "model"}
+    add_priority_class(sim, "high", 100)
+    add_set(sim, "other", {"x": 1})
+    await sim.wait(5)
+    nodes.add_node(sim.world, "b", "b", size - 1)
+    create(sim, [role("w", size, minimum=1)], priorityClassName="high")
+    await sim.wait(10)
+    nodes.add_other_pod(sim.world)
+
+    def admit(resource, body):
+        if (
+            resource in (kinds.POD, kinds.CLIQUE)
+            and body["metadata"]["labels"].get(labels.PART_OF) in refused
+        ):
+            raise ApiError(403, "Forbidden", "refused")
+
+    def reserved():
+        return Counter(pod["spec"].get("priority", 0) for pod in sim.world.live(PLACEHOLDER))
+
+    sim.world.admit = admit
+    sim.world.patch(kinds.NODE, "b", {"spec": {"unschedulable": True}})
+    old = [*map(name, serving(sim))]
+    for each in old:
+        end_slowly(sim, kinds.POD, each, 30)
+    await sim.wait(2)
+    for each in old:
+        sim.world.remove(kinds.POD, each)
+    await sim.wait(2)
+    assert reserved() == {0: 1, 100: 1}
+    refused.remove("model")
+    await die_once(sim, lambda: any(map(nodes.nominated_node, of_set(sim, "model"))))
+    refused.add("model")
+    [successor] = filter(nodes.nominated_node, of_set(sim, "model"))
+    sim.world.uncollected.add(owner(successor))
+    sim.world.delete(kinds.CLIQUE, label(successor, labels.CLIQUE))
+    await sim.restart()
+    await sim.wait(5)
+    assert reserved() == {0: 1, 100: 1}
+    sim.world.remove(kinds.POD, name(successor))
+    await sim.wait(5)
+    assert reserved() == {0: 1, 100: 1}
 
 
 async def test_an_anchor_that_takes_the_room_of_its_scaled_gang_leaves_a_neighbour_its_own():

@@ -168,7 +168,7 @@ class Reservations:
         cluster, kept = self._capacity.cluster, list[Reservation]()
         with cluster.trial():
             nodes = {each.scheduling.node for each, _ in wanted}
-            for key in self._uncounted_keys(nodes, (each for each, _ in wanted)):
+            for key in self._uncounted_keys(nodes, [each for each, _ in wanted]):
                 cluster.remove_pod(key)
             counts: dict[tuple[str, str], int] = {}
             for each, most in sorted(wanted, key=lambda pair: -pair[0].scheduling.priority):
@@ -203,9 +203,6 @@ class Reservations:
         placed = [pod for pod in placed if not is_surge_pod(clique, pod)]
         if len(placed) >= clique.size:
             return []
-        # Until it has a pod with a node, it may need all the room: fewer ranks can be larger ones.
-        most = clique.size - len(placed) if placed else len(same)
-        taken = {(pod.index, node_of(pod)) for pod in placed}
         gang = replica.live_gang(clique.gang)
         record = gang.placement if gang else None
         never_ran = record.pods if record and record.phase == ROLLING_BACK else ()
@@ -213,16 +210,36 @@ class Reservations:
         wait = self._capacity.waits.get((replica.pcs.namespace, clique.gang))
         is_short = wait is not None and wait.reason == NO_ROOM
         seconds = self._snapshot.config.scheduler.bind_timeout if is_short else LONGEST_SECONDS
-        found = []
-        for each in sorted(same, key=lambda each: (each.pod.pod_index, each.scheduling.node) in taken):
+        current = []
+        for each in same:
             old = self._capacity.pods.get((True, each.pod.uid))
             ends_at = freed_by(old) if old else each.since + seconds
             if self._now < ends_at and each.pod.name not in never_ran:
                 self._plan.requeue_at(ends_at if ends_at < math.inf else None)
-                found.append((each, most))
-        return found
+                current.append(each)
+        first, repeated = self._by_pod_index(current, placed)
+        # Until it has a pod with a node, it may need all the room: fewer ranks can be larger ones.
+        most = clique.size - len(placed) if placed else max(clique.size, len(first))
+        return [(each, most) for each in first + repeated]
 
-    def _uncounted_keys(self, nodes: set[str], wanted: Iterable[Reservation]) -> list[PodKey]:
+    def _by_pod_index(
+        self, same: list[Reservation], placed: list[Pod]
+    ) -> tuple[list[Reservation], list[Reservation]]:
+        """Returns one of a clique's reservations for each pod index, and then that index's on other nodes.
+
+        A pod and its successor on the same node stand for the same room, so it counts once. A reservation that has a
+        placeholder is preferred, since the room would be unprotected while one placeholder replaces another.
+        """
+        counted = {(pod.index, node_of(pod)) for pod in placed}
+        first, repeated = dict[int, Reservation](), list[Reservation]()
+        for each in sorted(same, key=lambda each: each.pod.uid not in self._placeholders):
+            if (place := (each.pod.pod_index, each.scheduling.node)) not in counted:
+                counted.add(place)
+                if first.setdefault(each.pod.pod_index, each) is not each:
+                    repeated.append(each)
+        return [*first.values()], repeated
+
+    def _uncounted_keys(self, nodes: set[str], wanted: list[Reservation]) -> list[PodKey]:
         """Returns the pods on these nodes that do not count against a reservation."""
         capacity = self._capacity
         ending = [capacity.pods[key] for key in capacity.terminating]
@@ -233,9 +250,12 @@ class Reservations:
         on_nodes = (
             capacity.pods.get(cast(PodKey, key)) for n in nodes for key in capacity.cluster.node_info(n).pods
         )
+        # The pods of a PodClique that is being recreated have not taken its reservations, and are about to go.
+        one_of_each = {(each.pod.namespace, each.pod.clique): each.pod for each in wanted}
+        recreated = {key for key, pod in one_of_each.items() if (at := self._locate(pod)) and not at[1].live}
         for pod in (each for each in on_nodes if isinstance(each, Pod) and each.active and each.owner):
             clique = self._snapshot.cache.cliques.get(pod.namespace, pod.owner_name)
-            if clique and clique.uid != pod.owner:
+            if (clique and clique.uid != pod.owner) or (pod.namespace, pod.owner_name) in recreated:
                 keys.append(key_of(pod))
         return [key for key in keys if key in capacity.pods and node_of(capacity.pods[key]) in nodes]
 
