@@ -68,6 +68,36 @@ async def test_an_update_that_was_under_way_is_finished(shape, loss, strategy):
 
 
 @small_sets.shapes
+async def test_a_restored_surge_unit_serves_until_the_ordinary_ones_do(shape):
+    sim = await small_sets.running(shape, size=2, rollingUpdate={"maxSurge": 1, "maxUnavailable": 0})
+    set_images(sim, ["w"], "v1")
+    await small_sets.die_once(sim, lambda: small_sets.serving(sim, "v1"))
+    restore(sim)
+    fewest, [surge] = small_sets.fewest_serving(sim), small_sets.serving(sim, "v1")
+    await sim.restart()
+    await sim.settle()
+    assert (len(small_sets.serving(sim, "v1")), min(fewest)) == (2, 2)
+    assert uid(surge) not in small_sets.uids(sim.world.all(kinds.POD))
+    check_converged(sim.world)
+
+
+@pytest.mark.parametrize("seed", range(4))
+async def test_a_group_that_is_restored_above_its_size_keeps_the_replicas_that_serve(seed):
+    """A restore drops the status that lists a surge replica, so that looks like a scale-in too."""
+    sim = await small_sets.running("group")
+    await sim.process.kill()
+    sim.random.seed(seed)
+    sim.world.patch(kinds.GROUP, "model-0-g", {"spec": {"replicas": 2}})
+    restore(sim)
+    first, *others = sorted(small_sets.serving(sim), key=name)
+    users.set_readiness(sim, [first], ready=False)
+    await sim.restart()
+    await sim.wait(30)
+    assert small_sets.uids(small_sets.serving(sim)) == small_sets.uids(others)
+    assert len(sim.world.live(kinds.POD)) == 2
+
+
+@small_sets.shapes
 async def test_a_restored_canary_holds_the_same_replicas(shape):
     sim = await small_sets.running(shape, size=1, spec={"replicas": 3})
     set_images(sim, ["w"], "v1")

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from grove_api import kinds
 from grove_operator.model.actions import Plan
-from grove_operator.model.cache import ORPHANS
+from grove_operator.model.cache import ORPHANS, SET
 from grove_operator.model.keys import BindingKey, Key, ReplicaKey, ScaledGangKey, SetKey
 from grove_operator.model.records import Object, PodCliqueSet, TopologyBinding
 from grove_operator.model.snapshot import Snapshot
@@ -98,10 +98,15 @@ def scaled_gang_key(replica: Replica, group: Group, group_replica: int) -> Scale
 
 
 def is_adopting(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
-    """Says whether this is a new set that has yet to look at what an earlier set of its name has left."""
-    return not pcs.status.current_generation_hash and any(
-        snapshot.cache[kind].find(ORPHANS, (pcs.namespace, pcs.name))
-        for kind in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA)
+    """Says whether this is a new set that has yet to look at what an earlier set of its name has left.
+
+    The pods are adopted last. Until then all replicas look alike, and a scale-in could remove one that serves.
+    """
+    if pcs.status.current_generation_hash:
+        return False
+    cache, key = snapshot.cache, (pcs.namespace, pcs.name)
+    return any(cache[kind].find(ORPHANS, key) for kind in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA)) or any(
+        cache.pods.find(ORPHANS, (pcs.namespace, clique.name)) for clique in cache.cliques.find(SET, key)
     )
 
 
