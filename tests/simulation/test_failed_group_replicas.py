@@ -1,6 +1,9 @@
 """Group replicas that have served and then fail, where the set replica is not terminated for them."""
 
+import pytest
+
 from grove_api import kinds
+from simulation.quotas import set_quota
 from simulation.run import Simulation
 from simulation.small_sets import create, die_once, role, serving, uids
 from simulation.users import edit_spec, set_images, set_readiness
@@ -57,3 +60,20 @@ async def test_an_untried_replica_under_on_delete_does_not_keep_a_failed_one_fro
     set_readiness(sim, pods_of(sim, 2)[:1], ready=False)
     await sim.wait(340)
     assert (uids(pods_of(sim, 2)) & failed, uids(pods_of(sim, 1))) == (set(), other)
+
+
+@pytest.mark.parametrize("short", [0, 2])
+async def test_a_replica_that_lacks_quota_does_not_keep_another_from_being_recreated(short):
+    sim = Simulation(0)
+    create(sim, [role("w", 2, gpu=False)], group={"replicas": 4}, terminationDelay="5m")
+    await sim.settle()
+    set_quota(sim.world, pods=7)
+    await sim.wait(5)
+    sim.world.delete(kinds.POD, name(pods_of(sim, short)[0]))
+    await sim.wait(10)
+    failed, waiting = uids(pods_of(sim, 1)), uids(pods_of(sim, short))
+    set_readiness(sim, pods_of(sim, 1)[:1], ready=False)
+    await sim.wait(290)
+    assert (uids(pods_of(sim, 1)), len(waiting)) == (failed, 1)
+    await sim.wait(30)
+    assert not uids(pods_of(sim, 1)) & failed

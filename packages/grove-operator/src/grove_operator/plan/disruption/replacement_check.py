@@ -1,6 +1,6 @@
 """The gate's check that pods could be replaced, which it makes before it deletes them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
@@ -165,6 +165,21 @@ class ReplacementCheck:
         return member.group is not None and is_serving(
             replica, replica.members(member.group, member.group_replica)
         )
+
+
+def by_quota_needed(replica: Replica, members: Mapping[int, Sequence[Clique]]) -> list[list[int]]:
+    """Returns the indices of these group replicas in batches to recreate, those that need the least quota first.
+
+    Replicas that have all their pods free the quota that they need, and so go together. Those that lack pods need
+    more, and go one at a time. Only the first of those that lack equally many is listed.
+    """
+    if not replica.cache.quotas_in(replica.pcs.namespace):
+        return [[*members]]
+    by_lack: dict[int, list[int]] = {}
+    for index, cliques in members.items():
+        lack = sum(max(0, clique.size - len(active_pods(replica, clique))) for clique in cliques)
+        by_lack.setdefault(lack, []).append(index)
+    return [indices[:1] if lack else indices for lack, indices in sorted(by_lack.items())]
 
 
 def _size_after(clique: Clique, *, keeps_revision: bool) -> int:
