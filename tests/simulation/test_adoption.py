@@ -81,20 +81,26 @@ async def test_a_restored_surge_unit_serves_until_the_ordinary_ones_do(shape):
     check_converged(sim.world)
 
 
-@pytest.mark.parametrize("seed", range(4))
-async def test_a_group_that_is_restored_above_its_size_keeps_the_replicas_that_serve(seed):
-    """A restore drops the status that lists a surge replica, so that looks like a scale-in too."""
-    sim = await small_sets.running("group")
+@pytest.mark.parametrize("level", ["group", "set"])
+@pytest.mark.parametrize("keeps_status", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+async def test_what_is_restored_above_its_size_keeps_the_replicas_that_serve(level, keeps_status, seed):
+    """A restore can drop the status that lists a surge replica, so that looks like a scale-in too."""
+    size, replicas = (3, 1) if level == "group" else (1, 3)
+    sim = await small_sets.running("group", size, spec={"replicas": replicas})
     await sim.process.kill()
     sim.random.seed(seed)
-    sim.world.patch(kinds.GROUP, "model-0-g", {"spec": {"replicas": 2}})
+    scaled = (kinds.GROUP, "model-0-g") if level == "group" else (kinds.SET, users.SET_NAME)
+    sim.world.patch(*scaled, {"spec": {"replicas": 2}})
+    status = sim.world.get(kinds.SET, users.SET_NAME)["status"]
     restore(sim)
+    if keeps_status:
+        sim.world.patch(kinds.SET, users.SET_NAME, {"status": status})
     first, *others = sorted(small_sets.serving(sim), key=name)
     users.set_readiness(sim, [first], ready=False)
     await sim.restart()
     await sim.wait(30)
-    assert small_sets.uids(small_sets.serving(sim)) == small_sets.uids(others)
-    assert len(sim.world.live(kinds.POD)) == 2
+    assert small_sets.uids(sim.world.live(kinds.POD)) == small_sets.uids(others)
 
 
 @small_sets.shapes

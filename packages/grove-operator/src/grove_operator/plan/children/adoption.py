@@ -11,13 +11,14 @@ from grove_api import kinds, labels, names
 from grove_api.kube.resource import APIResource
 from grove_api.labels import Component
 from grove_operator.model.actions import Cause, Delete, Patch, Plan
-from grove_operator.model.cache import ORPHANS, OWNER
+from grove_operator.model.cache import ORPHANS
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, Owned, Pod, PodCliqueSet
 from grove_operator.model.shape import Role
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.children.converge import owner_references
+from grove_operator.plan.layout.owner_mapping import cliques_with_orphans
 from grove_operator.plan.layout.revisions import history, read_revision
 
 _ERROR = "ERR_ADOPT"
@@ -53,9 +54,9 @@ def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
             )
         elif new_owner:
             orphans.append((orphan.resource, orphan, new_owner))
-    # A set without a status judges by its pods what to update and to keep, before any clique's key would adopt them.
-    cliques = () if pcs.status.current_generation_hash else _cliques(snapshot, pcs)
-    orphans += (each for clique in cliques for each in _orphaned_pods(snapshot, pcs, clique))
+    # The set judges by its pods what to update and to keep, before any clique's key would adopt them.
+    for clique in cliques_with_orphans(snapshot, pcs):
+        orphans += _orphaned_pods(snapshot, pcs, clique)
     return _adopt(plan, snapshot, orphans)
 
 
@@ -75,12 +76,6 @@ def _orphaned_pods(
     pods = snapshot.cache.pods.find(ORPHANS, (clique.namespace, clique.name))
     ours = (pod for pod in pods if is_left_behind(pod, max(clique.created, pcs.created)))
     return [(kinds.POD, pod, clique) for pod in ours]
-
-
-def _cliques(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
-    for owner in (pcs, *snapshot.cache.groups.find(OWNER, pcs.uid)):
-        cliques = snapshot.cache.cliques.find(OWNER, owner.uid)
-        yield from (each for each in cliques if each.namespace == pcs.namespace and not each.terminating)
 
 
 def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:

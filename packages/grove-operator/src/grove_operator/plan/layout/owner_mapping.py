@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from grove_api import kinds
 from grove_operator.model.actions import Plan
-from grove_operator.model.cache import ORPHANS, SET
+from grove_operator.model.cache import ORPHAN_PODS, ORPHANS, OWNER
 from grove_operator.model.keys import BindingKey, Key, ReplicaKey, ScaledGangKey, SetKey
-from grove_operator.model.records import Object, PodCliqueSet, TopologyBinding
+from grove_operator.model.records import Object, PodClique, PodCliqueSet, TopologyBinding
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.layout.components import Gang, Group
 from grove_operator.plan.layout.gangs import anchors, scaled_gang
@@ -102,12 +102,22 @@ def is_adopting(snapshot: Snapshot, pcs: PodCliqueSet) -> bool:
 
     The pods are adopted last. Until then all replicas look alike, and a scale-in could remove one that serves.
     """
-    if pcs.status.current_generation_hash:
-        return False
-    cache, key = snapshot.cache, (pcs.namespace, pcs.name)
-    return any(cache[kind].find(ORPHANS, key) for kind in (*kinds.OF_A_SET, *kinds.OF_A_REPLICA)) or any(
-        cache.pods.find(ORPHANS, (pcs.namespace, clique.name)) for clique in cache.cliques.find(SET, key)
+    kinds_of_children, key = (*kinds.OF_A_SET, *kinds.OF_A_REPLICA), (pcs.namespace, pcs.name)
+    return not pcs.status.current_generation_hash and (
+        any(snapshot.cache[kind].find(ORPHANS, key) for kind in kinds_of_children)
+        or bool(cliques_with_orphans(snapshot, pcs))
     )
+
+
+def cliques_with_orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> list[PodClique]:
+    """Returns the set's PodCliques that a pod without an owner names as its own."""
+    cache = snapshot.cache
+    names = sorted({pod.clique for pod in cache.pods.find(ORPHAN_PODS, (pcs.namespace, pcs.name))})
+    found = [
+        each for name in names if (each := cache.cliques.get(pcs.namespace, name)) and not each.terminating
+    ]
+    owners = {pcs.uid, *(group.uid for group in cache.groups.find(OWNER, pcs.uid))} if found else ()
+    return [clique for clique in found if clique.owner in owners]
 
 
 def live_binding(snapshot: Snapshot, key: BindingKey) -> TopologyBinding | None:

@@ -9,10 +9,12 @@ from heapq import nlargest
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch, Plan
 from grove_operator.model.records import Pod, ScalingGroup
+from grove_operator.plan.children.adoption import adopt_pods
 from grove_operator.plan.layout.components import Group
 from grove_operator.plan.layout.gangs import labelled
 from grove_operator.plan.layout.index_ranges import SortedIndices, format_ranges
 from grove_operator.plan.layout.indices import replica_indices
+from grove_operator.plan.layout.owner_mapping import cliques_with_orphans
 from grove_operator.plan.layout.partition import partition_of
 from grove_operator.plan.layout.removal_order import most_useful, of_group_replica
 from grove_operator.plan.layout.replica import Replica
@@ -33,12 +35,25 @@ def choose_group_replicas(plan: Plan, replica: Replica) -> bool:
             continue
         existing = replica_indices(replica.snapshot, group.live, kinds.CLIQUE)
         others = existing.difference(group.indices, group.surge_indices) if group.size else ()
-        chosen = _most_useful(replica, group, others) if others else group.indices
-        plan.add(_record(replica, group, group.live, chosen))
-        if others and list(chosen) != list(group.indices):
+        if others and _adopt_pods(plan, replica, group.live):
+            is_recorded = False
+        else:
+            chosen = _most_useful(replica, group, others) if others else group.indices
+            plan.add(_record(replica, group, group.live, chosen))
+            is_recorded = not others or list(chosen) == list(group.indices)
+        if not is_recorded:
             group.indices = SortedIndices(sorted((*group.indices, *others)))
             group.size, keeps_all = len(group.indices), True
     return keeps_all
+
+
+def _adopt_pods(plan: Plan, replica: Replica, live: ScalingGroup) -> bool:
+    """Adopts the group's restored pods, and returns whether it has any. Until then all its replicas look alike."""
+    before = len(plan.actions)
+    for member in cliques_with_orphans(replica.snapshot, replica.pcs):
+        if member.owner == live.uid:
+            adopt_pods(plan, replica.snapshot, replica.pcs, member)
+    return len(plan.actions) > before
 
 
 def _most_useful(replica: Replica, group: Group, others: Collection[int]) -> list[int]:
