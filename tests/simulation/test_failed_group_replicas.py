@@ -3,11 +3,12 @@
 import pytest
 
 from grove_api import kinds
+from grove_operator.runtime.errors import ApiError
 from simulation.quotas import set_quota
 from simulation.run import Simulation
 from simulation.small_sets import create, die_once, role, serving, uids
 from simulation.users import edit_spec, set_images, set_readiness
-from simulation.world import name
+from simulation.world import name, uid
 
 
 async def test_a_failed_surge_replica_is_recreated_by_itself_after_the_termination_delay():
@@ -77,3 +78,26 @@ async def test_a_replica_that_lacks_quota_does_not_keep_another_from_being_recre
     assert (uids(pods_of(sim, 1)), len(waiting)) == (failed, 1)
     await sim.wait(30)
     assert not uids(pods_of(sim, 1)) & failed
+
+
+async def test_under_a_quota_a_serving_replica_is_recreated_only_once_it_has_its_lost_pod_back():
+    """Until then the quota that it needs may be free only because another replica is being replaced."""
+    sim = Simulation(0)
+    group = {"replicas": 2, "recovery": {"policy": "RecreateReplica"}}
+    create(sim, [role("w", 2, minimum=1, gpu=False)], group=group)
+    await sim.settle()
+    set_quota(sim.world, pods=4)
+    await sim.wait(5)
+
+    def lose_the_race(_world, _pod, *, is_dry_run):
+        if not is_dry_run:
+            raise ApiError(403, "Forbidden", "exceeded quota")
+
+    lost, other = pods_of(sim, 0)
+    sim.world.admission_plugins.insert(0, lose_the_race)
+    sim.world.remove(kinds.POD, name(lost))
+    await sim.wait(30)
+    assert uid(other) in uids(serving(sim))
+    sim.world.admission_plugins.remove(lose_the_race)
+    await sim.wait(60)
+    assert (uid(other) in uids(serving(sim)), len(serving(sim))) == (False, 4)

@@ -40,7 +40,11 @@ from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.times import timestamp
 from grove_operator.plan.disruption import pdb, rate_limit, recreation
 from grove_operator.plan.disruption.placeholders import keep_room
-from grove_operator.plan.disruption.replacement_check import ReplacementCheck, ReplacementOf, by_quota_needed
+from grove_operator.plan.disruption.replacement_check import (
+    ReplacementCheck,
+    ReplacementOf,
+    batches_under_quota,
+)
 from grove_operator.plan.disruption.revision_record import record_pod_hashes
 from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Clique, Group
@@ -242,7 +246,7 @@ class Gate:
         }
         first = self._first_deletes(group, cliques, reason)
         # An update's step is taken whole. A failed replica must not wait for quota that only another one needs.
-        batches = [[*cliques]] if CHECKS[reason].update_budget else by_quota_needed(replica, cliques)
+        batches = [[*cliques]] if CHECKS[reason].update_budget else batches_under_quota(replica, cliques)
         return any(
             self._recreate(group, [(wanted[i], cliques[i], first.get(i, [])) for i in batch], reason, event)
             for batch in batches

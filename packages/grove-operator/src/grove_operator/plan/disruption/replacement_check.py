@@ -167,19 +167,23 @@ class ReplacementCheck:
         )
 
 
-def by_quota_needed(replica: Replica, members: Mapping[int, Sequence[Clique]]) -> list[list[int]]:
-    """Returns the indices of these group replicas in batches to recreate, those that need the least quota first.
+def batches_under_quota(replica: Replica, members: Mapping[int, Sequence[Clique]]) -> list[list[int]]:
+    """Returns the indices of these failed group replicas as batches to try in turn, until one can be recreated.
 
-    Replicas that have all their pods free the quota that they need, and so go together. Those that lack pods need
-    more, and go one at a time. Only the first of those that lack equally many is listed.
+    A replica that has all its pods frees the quota that it needs. One that lacks pods needs more, so if the whole
+    batch is refused, the complete replicas go by themselves. One that lacks pods and serves waits until it has them
+    back, since quota that is free now may be owed to others.
     """
     if not replica.cache.quotas_in(replica.pcs.namespace):
         return [[*members]]
-    by_lack: dict[int, list[int]] = {}
+    complete, lacking = [], []
     for index, cliques in members.items():
-        lack = sum(max(0, clique.size - len(active_pods(replica, clique))) for clique in cliques)
-        by_lack.setdefault(lack, []).append(index)
-    return [indices[:1] if lack else indices for lack, indices in sorted(by_lack.items())]
+        if all(len(active_pods(replica, clique)) >= clique.size for clique in cliques):
+            complete.append(index)
+        elif not is_serving(replica, cliques):
+            lacking.append(index)
+    # A dry run is named after the first replica of its batch, so the two batches fail apart.
+    return [lacking + complete, complete] if lacking else [complete]
 
 
 def _size_after(clique: Clique, *, keeps_revision: bool) -> int:
