@@ -15,7 +15,7 @@ from simulation.process import WITHOUT_GANGS
 from simulation.quotas import set_quota
 from simulation.small_sets import COHERENT, create, die_once, images, role, serving
 from simulation.users import edit_spec, set_images, set_readiness
-from simulation.world import PLACEHOLDER, label, name, owner, stamp, terminating
+from simulation.world import PLACEHOLDER, finished, label, name, owner, stamp, terminating
 
 pytestmark = pytest.mark.no_cover
 
@@ -563,6 +563,36 @@ async def test_a_successor_without_room_takes_contested_room_rather_than_wait_fo
     sim.world.patch(kinds.NODE, "a", {"spec": {"unschedulable": True}})
     await sim.wait(0.5)
     assert {pod["spec"].get("nodeName") for pod in of_set(sim, "model")} == {"b", "d"}
+
+
+@pytest.mark.parametrize(
+    ("rejected", "nominated"), [("a sibling", "a"), ("its predecessor, once", "a"), ("its predecessor", "b")]
+)
+async def test_a_successor_leaves_its_node_for_contested_room_only_if_that_node_has_rejected_its_predecessor(
+    monkeypatch, rejected, nominated
+):
+    sim = site({"a": 2, "b": 1})
+    filler = nodes.add_other_pod(sim.world, nodeName="b")
+    create(sim, [role("w", 1), role("x", 1)])
+    await sim.wait(10)
+    pass_over(monkeypatch, nodes.add_other_pod(sim.world, priority=-5))
+
+    def pod_of(clique):
+        [pod] = (each for each in of_set(sim, "model") if label(each, labels.CLIQUE) == f"model-0-{clique}")
+        return pod
+
+    sim.world.rejects = lambda pod: True
+    sim.world.delete(kinds.POD, name(pod_of("x" if rejected == "a sibling" else "w")))
+    await sim.until(lambda: any(map(finished, sim.world.all(kinds.POD))))
+    sim.world.rejects = lambda pod: False
+    if rejected != "its predecessor":
+        await sim.wait(60)
+        assert len(serving(sim)) == 2
+        end_slowly(sim, kinds.POD, name(pod_of("w")), 30)
+        await sim.wait(5)
+    sim.world.remove(watched.OTHER_POD, name(filler))
+    await sim.wait(0.5)
+    assert (nodes.nominated_node(pod_of("w")) or pod_of("w")["spec"]["nodeName"]) == nominated
 
 
 async def test_a_successor_moves_to_quiet_room_at_once_while_other_room_is_contested(monkeypatch):

@@ -82,7 +82,7 @@ class PassResult(NamedTuple):
 class RecentNodes:
     """Records when something last happened on each node, and forgets it after `seconds`.
 
-    `of` names the resource or the set concerned.
+    `of` names the resource, the set or the pod concerned.
     """
 
     def __init__(self, seconds: float) -> None:
@@ -94,6 +94,9 @@ class RecentNodes:
             del self._times[oldest]
         self._times.pop((node, of), None)
         self._times[node, of] = moment
+
+    def forget(self, node: str, of: Hashable) -> None:
+        self._times.pop((node, of), None)
 
     def at(self, now: float, after: float = -math.inf, of: Hashable = None) -> dict[str, float]:
         """Returns the nodes to which it has happened since `after`, each with the time until which that matters."""
@@ -129,6 +132,8 @@ class Capacity:
         """By namespace and name, the gang of each pod that was refused, or seen deleted before it was bound."""
         self.rejecting = RecentNodes(600)
         """The nodes whose kubelet has rejected a pod of a set."""
+        self.rejected_indices = RecentNodes(600)
+        """The same by namespace, PodClique and pod index, until a pod of that index has started there."""
         self.arrived, self.freed = RecentNodes(45), RecentNodes(45)
         """The nodes that have joined the cluster or gained capacity, and those on which a pod has freed a resource."""
         self.withdrawn = RecentNodes(45)
@@ -272,6 +277,9 @@ class Capacity:
         was = old or pod
         if pod.scheduling.is_rejected and node_of(was):
             self.rejecting.note(node_of(was), self.clock(), (pod.namespace, reserved_for(pod).set_name))
+            self.rejected_indices.note(node_of(was), self.clock(), (pod.namespace, pod.clique, pod.index))
+        elif pod.active and pod.has_started:
+            self.rejected_indices.forget(node_of(pod), (pod.namespace, pod.clique, pod.index))
         has_left = (is_gone or not pod.active) and (old is None or old.active or pod.uid in self.reservations)
         if has_left and was.scheduling and node_of(was) and pod.owner and not pod.is_surge:
             if pod.scheduling.is_preempted:

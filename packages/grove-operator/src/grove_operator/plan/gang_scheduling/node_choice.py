@@ -286,11 +286,8 @@ class NodeChooser:
 
         if not at_risk(found):
             return found
-        cluster, pending, pcs = self._cluster, attempt.pending, attempt.pending.replica.pcs
-        barred = {
-            *refused_nodes(pending.live, self._now),
-            *self._capacity.rejecting.at(self._now, of=(pcs.namespace, pcs.name)),
-        }
+        cluster, pending = self._cluster, attempt.pending
+        barred = {*refused_nodes(pending.live, self._now), *self._rejected_by(attempt, set(own.values()))}
         prefer = {name: node for name, node in own.items() if node not in barred}
         avoid = {*barred, *contested, *self._rejecting}.difference(prefer.values())
         on_own_nodes = {key for node in prefer.values() for key in cluster.node_info(node).pods}
@@ -306,6 +303,19 @@ class NodeChooser:
                 if not at_risk(found):
                     break
         return found
+
+    def _rejected_by(self, attempt: _Attempt, own_nodes: set[str]) -> set[str]:
+        """Returns the nodes that have rejected a pod of the set, but for the pods' own nodes that may take them.
+
+        An own node counts only if it has rejected one of their predecessors. A kubelet's fault often passes, and
+        trying it again costs less than losing the room.
+        """
+        capacity, pcs = self._capacity, attempt.pending.replica.pcs
+        of_set = set(capacity.rejecting.at(self._now, of=(pcs.namespace, pcs.name)))
+        indices = [(pod.namespace, pod.clique, pod.index) for _, pod in attempt.chosen if of_set]
+        return (of_set - own_nodes).union(
+            *(capacity.rejected_indices.at(self._now, of=each) for each in indices)
+        )
 
     # Holds.
 
