@@ -5,7 +5,7 @@ from dataclasses import replace
 from grove_api import kinds, labels
 from grove_operator.model.actions import Action, Cause, Delete
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
-from grove_operator.plan.layout.anchor_shares import shares_of
+from grove_operator.plan.layout.anchor_shares import pods_by_epoch, shares_of
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.gang_assignment import ANCHOR, BASE, SCALE_OUT, SCALED, TAIL, Entry, EntryId
@@ -20,10 +20,10 @@ Entries = dict[int, Entry]
 MAP_ERROR = "ERR_SYNC_PODGANGMAP"
 
 
-def current_entries(replica: Replica, revision: Revision) -> Entries:
+def current_entries(replica: Replica, revision: Revision, *, without: int | None = None) -> Entries:
     """Returns entries that say which gang each part of the replica is in, or is moving to.
 
-    The caller may change them.
+    The caller may change them. What is moving to the epoch `without` is listed where it is now.
     """
     assignment = replica.assignment
     entries: Entries = {}
@@ -39,7 +39,7 @@ def current_entries(replica: Replica, revision: Revision) -> Entries:
         return entries[entry_id.epoch]
 
     for clique in replica.standalones():
-        for epoch, size in shares_of(replica, clique).items():
+        for epoch, size in _shares_without(replica, clique, without).items():
             if size:
                 gang = f"{replica.base_name}-{epoch}"
                 entry_for(EntryId(epoch, is_scaled=False), gang).pods[clique.template.name] = size
@@ -51,6 +51,7 @@ def current_entries(replica: Replica, revision: Revision) -> Entries:
                 if is_moving(replica, group, members, revision)
                 else members[0].entry
             )
+            entry_id = members[0].entry if entry_id.epoch == without else entry_id
             entry_for(entry_id, members[0].gang).indices.setdefault(key, set()).add(index)
     newest = [epoch for epoch, entry in sorted(entries.items()) if entry.role == ANCHOR][-1:]
     if newest and assignment.scale_out.epoch > SCALED:
@@ -61,6 +62,14 @@ def current_entries(replica: Replica, revision: Revision) -> Entries:
             if entry.role == SCALE_OUT and not entries.keys() >= set(entry.depends_on):
                 entry.depends_on = newest
     return entries
+
+
+def _shares_without(replica: Replica, clique: Clique, without: int | None) -> dict[int, int]:
+    """Returns the clique's shares by epoch. If one is in the anchor `without`, they follow the pods that exist."""
+    shares = shares_of(replica, clique)
+    if without not in shares:
+        return shares
+    return {epoch: len(pods) for epoch, pods in pods_by_epoch(replica, clique).items()}
 
 
 def is_moving(replica: Replica, group: Group, members: list[Clique], revision: Revision) -> bool:

@@ -1,7 +1,8 @@
 """Carries out the step that the PodGangMap records, by deleting the units that it has moved to another gang.
 
 A new anchor is placed only once all of its old units are gone. So if a budget has been spent since the step was
-recorded, as by a scale-out or a drain, they all go on serving until they can all be deleted.
+recorded, as by a scale-out or a drain, they all go on serving until they can all be deleted. If an old unit outside the
+step has spent it, the step is withdrawn, since only a step that takes that unit may free the budget again.
 """
 
 from functools import partial
@@ -12,9 +13,11 @@ from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
 from grove_operator.plan.layout.anchor_shares import displaced
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.gang_assignment import GangId
+from grove_operator.plan.layout.health import is_serving
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.update_state import is_of_this_update
+from grove_operator.plan.policies.coherent_update.components import ComponentState
 from grove_operator.plan.policies.rolling_update.scaling_group import TEMPLATE_CHANGED
 
 
@@ -30,6 +33,31 @@ def pods_to_move(gate: Gate, replica: Replica, clique: Clique, revision: Revisio
     """Returns the displaced pods of a standalone clique that the gate should be asked to delete now."""
     pods = displaced(replica, clique)
     return [] if pods and _anchor_waits_for_budget(gate, replica, revision) else pods
+
+
+def anchor_to_withdraw(
+    gate: Gate, replica: Replica, revision: Revision, states: list[ComponentState]
+) -> int | None:
+    """Returns the epoch of the newest anchor, if its step has deleted nothing and waits for an unready old unit."""
+    entry = replica.assignment.entries.get(replica.assignment.newest_anchor.epoch)
+    failing = [each for each in states if not each.may_delete and not all(old.is_ready for old in each.old)]
+    if not (failing and entry and is_of_this_update(replica, entry)):
+        return None
+    moving_ready = set[str]()
+    for clique in replica.standalones():
+        pods = displaced(replica, clique)
+        if len(pods) < entry.pods.get(clique.template.name, 0):
+            return None
+        moving_ready |= {clique.name for pod in pods if pod.ready}
+    for key, group in replica.groups.items():
+        indices = entry.indices.get(key, set())
+        if not indices <= set(_moving_replicas(replica, group, revision)):
+            return None
+        moving_ready |= {
+            group.name for index in indices if is_serving(replica, replica.members(group, index))
+        }
+    is_blocked = any(each.component.name in moving_ready for each in failing)
+    return entry.epoch if is_blocked and _anchor_waits_for_budget(gate, replica, revision) else None
 
 
 def _anchor_waits_for_budget(gate: Gate, replica: Replica, revision: Revision) -> bool:

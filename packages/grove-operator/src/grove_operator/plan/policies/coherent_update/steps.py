@@ -37,6 +37,7 @@ from grove_operator.plan.policies.coherent_update.components import (
     PlacedUnit,
     component_states,
 )
+from grove_operator.plan.policies.coherent_update.moves import anchor_to_withdraw
 
 _RECOVERY_SECONDS = 60.0
 """How long a role that is below its minimum may still recover by itself, as from a failed probe."""
@@ -50,6 +51,8 @@ class CoherentStep:
     """Their replacements form a new anchor."""
     in_flight: list[int] = field(default_factory=list)
     """The epochs of earlier steps that are not available yet."""
+    states: list[ComponentState] = field(default_factory=list)
+    """How far each component had come before the step."""
     waits_for: str = ""
     requeue_time: float | None = None
 
@@ -66,7 +69,9 @@ def plan_map(
     if is_updating and may_step:
         step = next_coherent_step(replica, entries, revision, now)
         plan.requeue_at(step.requeue_time)
-        if step.moves and all(_is_within_disruption_budget(replica, *move) for move in step.moves):
+        if step.in_flight and (epoch := anchor_to_withdraw(gate, replica, revision, step.states)):
+            entries = current_entries(replica, revision, without=epoch)
+        elif step.moves and all(_is_within_disruption_budget(replica, *move) for move in step.moves):
             write = write_map(replica, _after(plan, replica, deepcopy(entries), step, revision, now))
             writes = gate.replacements.if_replaceable(
                 replica.pcs, _leaving(replica, step), [write] if write else []
@@ -83,7 +88,7 @@ def next_coherent_step(replica: Replica, entries: Entries, revision: Revision, n
     """Returns the next step. It moves nothing until everything from the earlier steps is available."""
     states = component_states(replica, entries, revision, now)
     step = CoherentStep(
-        requeue_time=min(filter(None, (state.requeue_time for state in states)), default=None)
+        states=states, requeue_time=min(filter(None, (state.requeue_time for state in states)), default=None)
     )
     step.in_flight = sorted(set().union(*(state.in_flight for state in states)))
     created, planned = _new_anchors(replica, entries), anchor_count(states)
