@@ -3,6 +3,7 @@
 import pytest
 
 from grove_api import kinds, labels
+from grove_operator.runtime.errors import ApiError
 from simulation import coherence, gang_sets, nodes, small_sets, users
 from simulation.backups import BARE, orphan_and_reapply, restore
 from simulation.invariants import check_converged, check_silent
@@ -100,6 +101,34 @@ async def test_what_is_restored_above_its_size_keeps_the_replicas_that_serve(lev
     users.set_readiness(sim, [first], ready=False)
     await sim.restart()
     await sim.wait(30)
+    assert small_sets.uids(sim.world.live(kinds.POD)) == small_sets.uids(others)
+
+
+@pytest.mark.parametrize("refused", [kinds.POD, kinds.CLIQUE], ids=lambda each: each.kind)
+async def test_a_scale_in_waits_while_an_adoption_is_refused(refused, monkeypatch):
+    sim = await small_sets.running("group", 1, spec={"replicas": 3})
+    await sim.process.kill()
+    sim.world.patch(kinds.SET, users.SET_NAME, {"spec": {"replicas": 2}})
+    restore(sim)
+    first, *others = sorted(small_sets.serving(sim), key=name)
+    users.set_readiness(sim, [first], ready=False)
+    patch = sim.world.patch
+
+    def refuse(resource, key, body):
+        if (
+            resource is refused
+            and key.startswith("model-2-")
+            and "ownerReferences" in body.get("metadata", ())
+        ):
+            raise ApiError(500, "InternalError", "failed calling webhook")
+        return patch(resource, key, body)
+
+    with monkeypatch.context() as outage:
+        outage.setattr(sim.world, "patch", refuse)
+        await sim.restart()
+        await sim.wait(30)
+        assert small_sets.uids(sim.world.live(kinds.POD)) >= small_sets.uids([first, *others])
+    await sim.wait(60)
     assert small_sets.uids(sim.world.live(kinds.POD)) == small_sets.uids(others)
 
 

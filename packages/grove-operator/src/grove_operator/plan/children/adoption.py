@@ -18,6 +18,7 @@ from grove_operator.model.shape import Role
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
 from grove_operator.plan.children.converge import owner_references
+from grove_operator.plan.layout.indices import live_indices
 from grove_operator.plan.layout.owner_mapping import cliques_with_orphans
 from grove_operator.plan.layout.revisions import history, read_revision
 
@@ -58,6 +59,18 @@ def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
     for clique in cliques_with_orphans(snapshot, pcs):
         orphans += _orphaned_pods(snapshot, pcs, clique)
     return _adopt(plan, snapshot, orphans)
+
+
+def delays_scale_in(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> bool:
+    """Says whether the set has to choose replicas to remove, and has yet to adopt a pod, a clique or a group.
+
+    The set goes on with its other work while an adoption fails. But a replica whose pods are not adopted looks as if
+    it were down, and would be the first to go.
+    """
+    if not 0 < pcs.replicas < len(live_indices(snapshot, pcs)):
+        return False
+    adopt_children(pending := Plan(), snapshot, pcs, template)
+    return any(each.resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP) for each in pending.actions)
 
 
 def adopt_pods(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, clique: Object) -> bool:
