@@ -10,7 +10,7 @@ from functools import partial
 from grove_operator.model.records import Pod
 from grove_operator.plan.children.podgangmap import is_moving
 from grove_operator.plan.disruption.gate import Disruption, Gate, Reason
-from grove_operator.plan.layout.anchor_shares import displaced
+from grove_operator.plan.layout.anchor_shares import displaced, pods_by_epoch
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.gang_assignment import GangId
 from grove_operator.plan.layout.health import is_serving
@@ -38,17 +38,19 @@ def pods_to_move(gate: Gate, replica: Replica, clique: Clique, revision: Revisio
 def anchor_to_withdraw(
     gate: Gate, replica: Replica, revision: Revision, states: list[ComponentState]
 ) -> int | None:
-    """Returns the epoch of the newest anchor, if its step has deleted nothing and waits for an unready old unit."""
+    """Returns the epoch of the newest anchor, if its step waits for an unready old unit and can still be withdrawn.
+
+    It can until the anchor has a pod, or one of its group replicas is being recreated.
+    """
     entry = replica.assignment.entries.get(replica.assignment.newest_anchor.epoch)
     failing = [each for each in states if not each.may_delete and not all(old.is_ready for old in each.old)]
     if not (failing and entry and is_of_this_update(replica, entry)):
         return None
     moving_ready = set[str]()
     for clique in replica.standalones():
-        pods = displaced(replica, clique)
-        if len(pods) < entry.pods.get(clique.template.name, 0):
+        if entry.epoch in pods_by_epoch(replica, clique):
             return None
-        moving_ready |= {clique.name for pod in pods if pod.ready}
+        moving_ready |= {clique.name for pod in displaced(replica, clique) if pod.ready}
     for key, group in replica.groups.items():
         indices = entry.indices.get(key, set())
         if not indices <= set(_moving_replicas(replica, group, revision)):
