@@ -12,7 +12,7 @@ import msgspec
 from grove_api import kinds
 from grove_api.refusals import QUOTA
 from grove_operator.controller.api import Api
-from grove_operator.model.actions import DryRun, Measure
+from grove_operator.model.actions import Delete, DryRun, Measure, in_sending_order
 from grove_operator.model.quota_queue import Measurement
 from grove_operator.model.quotas import Amounts, amounts_of, describe, exceeded, left_of, times, usage_of
 from grove_operator.model.snapshot import Snapshot
@@ -47,10 +47,25 @@ async def check_replacement(api: Api, snapshot: Snapshot, action: DryRun) -> Non
     wanted = times(usage, action.count)
     for pod, count in action.others:
         wanted += times(usage_of(pod["spec"], quotas), count)
-    for deleted, count in action.freed if exceeded(wanted, left) else ():
-        left.update(times(usage_of(_spec(await api.get(kinds.POD, namespace, deleted.name)), quotas), count))
-    if excess := exceeded(wanted, left):
+    freed = Amounts()
+    for deleted, count in action.freed if exceeded(wanted, _available(snapshot, action, left)) else ():
+        freed += times(usage_of(_spec(await api.get(kinds.POD, namespace, deleted.name)), quotas), count)
+    # There is no await from here to the booking, so two checks cannot both count on the same free quota.
+    available = _available(snapshot, action, left)
+    available.update(freed)
+    if excess := exceeded(wanted, available):
         raise ApiError(403, "Forbidden", f"{describe(excess)} for all new pods")
+    queue = snapshot.state.quota_queues.get(namespace)
+    if queue and any(isinstance(each, Delete) for each in in_sending_order(action.then)):
+        queue.book(action.cause.subject.uid, wanted, action.at)
+
+
+def _available(snapshot: Snapshot, action: DryRun, left: Amounts) -> Amounts:
+    """Returns the part of `left` that the new pods can count on, beside what the deleted pods free."""
+    subject = action.cause.subject
+    queue = snapshot.state.quota_queues.get(subject.namespace)
+    owed = queue.owed(subject.uid, action.at) - action.lost if queue and action.deletes_serving else Amounts()
+    return Counter({key: min(amount, max(0, amount - owed[key])) for key, amount in left.items()})
 
 
 async def measure(api: Api, snapshot: Snapshot, action: Measure) -> None:

@@ -10,6 +10,7 @@ from grove_operator.model import watched
 from grove_operator.model.capacity import PassResult
 from grove_operator.model.keys import Key
 from grove_operator.model.quota_queue import Demand
+from grove_operator.model.quotas import Amounts
 from grove_operator.model.records import Object, Owned, Pod
 from grove_operator.model.statuses import Status
 from grove_operator.model.tally import Tally
@@ -169,6 +170,11 @@ class DryRun(_WithManifest):
     """The other kinds of pods that will be created, with their counts. They need that quota too."""
     keeps_revision: bool = False
     """The pod is not of the newest template, so its failure must not hold up the update to that template."""
+    at: float = 0.0
+    deletes_serving: bool = False
+    """Some of `freed` serve, so the new pods may not count on free quota that other replacements need."""
+    lost: Amounts = field(default_factory=Amounts)
+    """The quota for the pods that the cliques to be recreated lack now. The new pods take their place too."""
 
     @property
     def scope(self) -> Scope:

@@ -15,6 +15,9 @@ from typing import NamedTuple
 from grove_operator.model.keys import Key
 from grove_operator.model.quotas import Amounts, exceeded
 
+_BOOKING_SECONDS = 10.0
+"""By then the deletes that follow a dry run have shown in the caches, and their key has reserved the quota itself."""
+
 
 class Urgency(IntEnum):
     """What pods are needed for, the most urgent first. The first three are replacements."""
@@ -110,6 +113,22 @@ class QuotaQueue:
         default_factory=lambda: {urgency: Counter() for urgency in Urgency}
     )
     _granted: Amounts = field(default_factory=Counter)
+    _bookings: dict[str, tuple[Amounts, float]] = field(default_factory=dict)
+    """By the UID of an owner whose pods are about to be deleted, what their replacements need, and since when."""
+
+    def book(self, owner: str, amounts: Amounts, now: float) -> None:
+        """Notes that pods of this owner will be deleted, on the strength of that much quota for their replacements."""
+        recent = {uid: each for uid, each in self._bookings.items() if now < each[1] + _BOOKING_SECONDS}
+        self._bookings = recent | {owner: (amounts, now)}
+
+    def owed(self, owner: str, now: float) -> Amounts:
+        """Returns what is reserved, granted or booked by other owners, and so may be free only for a moment."""
+        booked = (
+            amounts
+            for uid, (amounts, since) in self._bookings.items()
+            if uid != owner and now < since + _BOOKING_SECONDS
+        )
+        return sum((*self._reserved.values(), *booked), self._granted.copy())
 
     def room(self, key: Key, urgency: Urgency) -> Amounts:
         """Returns what is left for a key's pods of that urgency, after the more urgent needs of the other keys."""

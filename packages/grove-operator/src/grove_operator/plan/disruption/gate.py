@@ -186,7 +186,7 @@ class Gate:
     ) -> None:
         self._plan, self._replica, self._revision = plan, replica, revision
         self._now, self._random = now, random
-        self.replacements = ReplacementCheck(plan, replica, replacement_of)
+        self.replacements = ReplacementCheck(plan, replica, replacement_of, now)
         self._beginning: set[tuple[str, int]] = set()
 
     def delete_pods(self, clique: Clique, live: PodClique, pods: Sequence[Pod], reason: Reason) -> list[Pod]:
@@ -432,7 +432,7 @@ class Gate:
         if checks.replacement:
             actions = self.replacements.if_replaceable(
                 owner,
-                ((clique, None) for _, cliques, _ in replicas for clique in cliques),
+                [(clique, None) for _, cliques, _ in replicas for clique in cliques],
                 actions,
                 keeps_revision=reason is not Reason.UPDATE,
             )

@@ -8,6 +8,7 @@ from msgspec import structs
 
 from grove_api import kinds, names
 from grove_operator.model.actions import Action, Blocked, Cause, DryRun, Patch, Plan
+from grove_operator.model.quotas import Amounts, times, usage_of
 from grove_operator.model.records import Object, Pod, PodClique
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, is_serving
@@ -46,13 +47,13 @@ class _Change:
 
 
 class ReplacementCheck:
-    def __init__(self, plan: Plan, replica: Replica, replacement_of: ReplacementOf) -> None:
-        self._plan, self._replica, self._replacement_of = plan, replica, replacement_of
+    def __init__(self, plan: Plan, replica: Replica, replacement_of: ReplacementOf, now: float) -> None:
+        self._plan, self._replica, self._replacement_of, self._now = plan, replica, replacement_of, now
 
     def if_replaceable(
         self,
         subject: Object,
-        leaving: Iterable[tuple[Clique, Sequence[Pod] | None]],
+        leaving: Sequence[tuple[Clique, Sequence[Pod] | None]],
         actions: list[Action],
         *,
         keeps_revision: bool = False,
@@ -68,6 +69,8 @@ class ReplacementCheck:
         changes = self._changes(leaving, keeps_revision=keeps_revision, is_termination=is_termination)
         cause = Cause(subject, NO_REPLACEMENT)
         freed = tuple((each.deleted[0], len(each.deleted)) for each in changes.values() if each.deleted)
+        deletes_serving = any(self._serves(clique, pods) for clique, pods in leaving)
+        lost = self._lost_quota(clique for clique, pods in leaving if pods is None)
         changes, trials = (
             {name: change for name, change in changes.items() if change.replacement != _NONE},
             [],
@@ -91,6 +94,9 @@ class ReplacementCheck:
                     freed=freed,
                     others=others,
                     keeps_revision=keeps_revision,
+                    at=self._now,
+                    deletes_serving=deletes_serving,
+                    lost=lost,
                 )
             )
         # A dry run that is failing is repeated by itself, so that nothing else waits for what is behind it.
@@ -159,6 +165,21 @@ class ReplacementCheck:
             changes[template.name].created += template.replicas
         key = member.template.name
         changes.setdefault(key, _Change(_NONE)).deleted += active_pods(replica, member)
+
+    def _lost_quota(self, cliques: Iterable[Clique]) -> Amounts:
+        """Returns the quota for the pods that these cliques lack."""
+        replica, lost = self._replica, Amounts()
+        quotas = replica.cache.quotas_in(replica.pcs.namespace)
+        for clique in cliques if quotas else ():
+            if clique.live and (count := clique.size - len(active_pods(replica, clique))) > 0:
+                lost += times(usage_of(clique.live.spec.get("podSpec") or {}, quotas), count)
+        return lost
+
+    def _serves(self, clique: Clique, pods: Sequence[Pod] | None) -> bool:
+        """Says whether any of these pods serves, or with None, any pod of the clique."""
+        if clique.group:
+            return self._is_serving(clique)
+        return any(pod.ready for pod in (active_pods(self._replica, clique) if pods is None else pods))
 
     def _is_serving(self, member: Clique) -> bool:
         replica = self._replica

@@ -74,7 +74,7 @@ def plan_map(
         elif step.moves and all(_is_within_disruption_budget(replica, *move) for move in step.moves):
             write = write_map(replica, _after(plan, replica, deepcopy(entries), step, revision, now))
             writes = gate.replacements.if_replaceable(
-                replica.pcs, _leaving(replica, step), [write] if write else []
+                replica.pcs, list(_leaving(replica, step)), [write] if write else []
             )
     writes = writes or list(filter(None, [write_map(replica, entries)]))
     plan.add(*writes)
