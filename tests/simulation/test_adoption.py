@@ -110,6 +110,8 @@ async def test_a_scale_in_waits_while_an_adoption_is_refused(refused, monkeypatc
     await sim.process.kill()
     sim.world.patch(kinds.SET, users.SET_NAME, {"spec": {"replicas": 2}})
     restore(sim)
+    for service in sim.world.all(kinds.SERVICE):
+        sim.world.remove(kinds.SERVICE, name(service))
     first, *others = sorted(small_sets.serving(sim), key=name)
     users.set_readiness(sim, [first], ready=False)
     patch = sim.world.patch
@@ -128,6 +130,7 @@ async def test_a_scale_in_waits_while_an_adoption_is_refused(refused, monkeypatc
         await sim.restart()
         await sim.wait(30)
         assert small_sets.uids(sim.world.live(kinds.POD)) >= small_sets.uids([first, *others])
+        assert len(sim.world.all(kinds.SERVICE)) == 3
     await sim.wait(60)
     assert small_sets.uids(sim.world.live(kinds.POD)) == small_sets.uids(others)
 

@@ -143,7 +143,7 @@ def _plan_children_of_set(
         claims.plan_claims(plan, snapshot, pcs, pcs, template.shared_claims, [None], now)
         if record := _held_replicas_record(snapshot, pcs, template, now):
             plan.add(record)
-        elif not adoption.delays_scale_in(snapshot, pcs, template):
+        else:
             plan_scale(plan, snapshot, pcs, template, now)
         leftovers.plan_leftovers(plan, snapshot, pcs, template, now)
         if (index := selected_replica(pcs)) is not None and template.shape.required:

@@ -10,13 +10,14 @@ from grove_operator.model.actions import BATCH, Action, Cause, Plan
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
+from grove_operator.plan.children.adoption import delays_scale_in
 from grove_operator.plan.children.claims import plan_surplus_claims
 from grove_operator.plan.children.compute_domain import plan_departed_domains
 from grove_operator.plan.children.service import converge_service
 from grove_operator.plan.children.volume_claims import plan_departed_claims
 from grove_operator.plan.disruption import gate, recreation
 from grove_operator.plan.disruption.gate import Reason
-from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
+from grove_operator.plan.layout.indices import DesiredReplicas, live_indices, replica_indices
 
 _DELETE_EVENTS = {
     kinds.CLIQUE: "PodCliqueDelete",
@@ -27,9 +28,12 @@ _DELETE_EVENTS = {
 
 def plan_scale(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, now: float) -> None:
     """Creates a Service for each missing replica, and deletes the surplus replicas."""
-    desired = DesiredReplicas(snapshot, pcs, template).indices
+    keeps_all = delays_scale_in(snapshot, pcs, template)
+    desired = live_indices(snapshot, pcs) if keeps_all else DesiredReplicas(snapshot, pcs, template).indices
     for index in sorted(desired - replica_indices(snapshot, pcs, kinds.SERVICE))[:BATCH]:
         plan.add(converge_service(snapshot, pcs, template, index))
+    if keeps_all:
+        return
     surplus = replica_indices(snapshot, pcs, *kinds.OF_A_REPLICA) - desired
     # During a scale-out, a free index below the size is desired even if it is not in this batch.
     lowest = pcs.replicas if len(desired) < pcs.replicas else 0
