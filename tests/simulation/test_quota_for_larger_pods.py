@@ -6,24 +6,24 @@ from grove_api import kinds
 from simulation import nodes
 from simulation.quotas import set_quota
 from simulation.run import Simulation
-from simulation.small_sets import create, errors, fewest_serving, role, serving
-from simulation.users import edit_spec
+from simulation.small_sets import COHERENT, create, errors, fewest_serving, role, serving
+from simulation.users import SET_NAME, edit_spec, set_images
 
 
-def grow(sim, keys):
+def grow(sim, keys, set_name=SET_NAME):
     def change(spec):
         for clique in spec["template"]["cliques"]:
             if clique["name"] in keys:
                 container = clique["spec"]["podSpec"]["containers"][0]
                 container.update(image="v1", resources={"limits": {nodes.GPU: "2"}})
 
-    edit_spec(sim, change)
+    edit_spec(sim, change, set_name)
 
 
-async def two_roles(seed, group, gpus):
+async def two_roles(seed, group, gpus, spec=None):
     sim = Simulation(seed)
     set_quota(sim.world, gpus=gpus)
-    create(sim, [role("w"), role("r")], group=group)
+    create(sim, [role("w"), role("r")], group=group, spec=spec)
     await sim.settle()
     return sim
 
@@ -46,6 +46,31 @@ async def test_two_roles_grow_if_the_quota_has_room_for_both(seed, group):
     grow(sim, ["w", "r"])
     await sim.wait(200)
     assert (len(serving(sim, "v1")), errors(sim)) == (2, [])
+
+
+@pytest.mark.parametrize("group", [None, {"replicas": 1}], ids=["standalone", "group"])
+@pytest.mark.parametrize("growing", ["w", "r", "wr"])
+async def test_a_coherent_step_does_not_wait_for_its_own_reservations(group, growing):
+    sim = await two_roles(0, group, gpus=2 + len(growing), spec=COHERENT)
+    await sim.process.kill()
+    set_images(sim, ["w", "r"], "v1")
+    grow(sim, list(growing))
+    await sim.restart()
+    await sim.wait(200)
+    assert (len(serving(sim, "v1")), errors(sim)) == (2, [])
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_two_coherent_sets_do_not_both_count_on_the_same_free_gpu(seed):
+    sim = Simulation(seed)
+    set_quota(sim.world, gpus=3)
+    for set_name in ("model", "other"):
+        create(sim, [role("r")], spec=COHERENT, set_name=set_name)
+    await sim.settle()
+    for set_name in ("model", "other"):
+        grow(sim, ["r"], set_name)
+    await sim.wait(200)
+    assert (len(serving(sim, "v0")), len(serving(sim, "v1"))) == (1, 1)
 
 
 async def test_an_update_leaves_the_quota_that_a_lost_replica_waits_for():

@@ -51,11 +51,11 @@ def _some(sim, *resources, where=lambda item: True):
     return [sim.random.choice(found)] if found else []
 
 
-def edit_spec(sim, change):
-    for _, stored in _some(sim, kinds.SET, where=lambda item: name(item) == SET_NAME):
+def edit_spec(sim, change, set_name=SET_NAME):
+    for _, stored in _some(sim, kinds.SET, where=lambda item: name(item) == set_name):
         spec = copy.deepcopy(stored["spec"])
         change(spec)
-        sim.world.patch(kinds.SET, SET_NAME, {"spec": spec})
+        sim.world.patch(kinds.SET, set_name, {"spec": spec})
 
 
 def set_images(sim, cliques, image):

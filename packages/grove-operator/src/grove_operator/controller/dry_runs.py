@@ -64,7 +64,7 @@ def _available(snapshot: Snapshot, action: DryRun, left: Amounts) -> Amounts:
     """Returns the part of `left` that the new pods can count on, beside what the deleted pods free."""
     subject = action.cause.subject
     queue = snapshot.state.quota_queues.get(subject.namespace)
-    owed = queue.owed(subject.uid, action.at) - action.lost if queue and action.deletes_serving else Amounts()
+    owed = queue.owed(subject.uid, action.at) - action.lost if queue and action.yields_quota else Amounts()
     return Counter({key: min(amount, max(0, amount - owed[key])) for key, amount in left.items()})
 
 

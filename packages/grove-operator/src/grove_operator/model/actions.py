@@ -171,8 +171,8 @@ class DryRun(_WithManifest):
     keeps_revision: bool = False
     """The pod is not of the newest template, so its failure must not hold up the update to that template."""
     at: float = 0.0
-    deletes_serving: bool = False
-    """Some of `freed` serve, so the new pods may not count on free quota that other replacements need."""
+    yields_quota: bool = False
+    """The new pods may not count on free quota that other replacements need, because some of `freed` serve."""
     lost: Amounts = field(default_factory=Amounts)
     """The quota for the pods that the cliques to be recreated lack now. The new pods take their place too."""
 

@@ -69,7 +69,12 @@ class ReplacementCheck:
         changes = self._changes(leaving, keeps_revision=keeps_revision, is_termination=is_termination)
         cause = Cause(subject, NO_REPLACEMENT)
         freed = tuple((each.deleted[0], len(each.deleted)) for each in changes.values() if each.deleted)
-        deletes_serving = any(self._serves(clique, pods) for clique, pods in leaving)
+        # A Coherent step was checked as a whole before it was recorded. From then on its own parts reserve quota,
+        # and to stop it halfway would leave a role down.
+        is_in_step = (
+            self._replica.pcs.is_coherent and not keeps_revision and subject.resource is not kinds.SET
+        )
+        yields_quota = not is_in_step and any(self._serves(clique, pods) for clique, pods in leaving)
         lost = self._lost_quota(clique for clique, pods in leaving if pods is None)
         changes, trials = (
             {name: change for name, change in changes.items() if change.replacement != _NONE},
@@ -95,7 +100,7 @@ class ReplacementCheck:
                     others=others,
                     keeps_revision=keeps_revision,
                     at=self._now,
-                    deletes_serving=deletes_serving,
+                    yields_quota=yields_quota,
                     lost=lost,
                 )
             )
