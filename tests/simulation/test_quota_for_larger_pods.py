@@ -60,7 +60,7 @@ async def test_a_coherent_step_does_not_wait_for_its_own_reservations(group, gro
     assert (len(serving(sim, "v1")), errors(sim)) == (2, [])
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(10))
 async def test_two_coherent_sets_do_not_both_count_on_the_same_free_gpu(seed):
     sim = Simulation(seed)
     set_quota(sim.world, gpus=3)

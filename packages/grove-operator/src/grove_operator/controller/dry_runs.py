@@ -12,7 +12,7 @@ import msgspec
 from grove_api import kinds
 from grove_api.refusals import QUOTA
 from grove_operator.controller.api import Api
-from grove_operator.model.actions import Delete, DryRun, Measure, in_sending_order
+from grove_operator.model.actions import DryRun, Measure
 from grove_operator.model.quota_queue import Measurement
 from grove_operator.model.quotas import Amounts, amounts_of, describe, exceeded, left_of, times, usage_of
 from grove_operator.model.snapshot import Snapshot
@@ -56,7 +56,7 @@ async def check_replacement(api: Api, snapshot: Snapshot, action: DryRun) -> Non
     if excess := exceeded(wanted, available):
         raise ApiError(403, "Forbidden", f"{describe(excess)} for all new pods")
     queue = snapshot.state.quota_queues.get(namespace)
-    if queue and any(isinstance(each, Delete) for each in in_sending_order(action.then)):
+    if queue and action.freed and action.then:
         queue.book(action.cause.subject.uid, wanted, action.at)
 
 
