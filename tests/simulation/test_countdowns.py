@@ -278,3 +278,20 @@ async def test_a_group_announces_one_gang_termination(minimum):
     [message] = [each["message"] for each in status["conditions"] if each["type"] == "MinAvailableBreached"]
     assert message.count("gang termination is due") == 1
     assert message.endswith(status["terminationDueAt"]) if minimum == 2 else "terminationDueAt" not in status
+
+
+@pytest.mark.parametrize(("shape", "minimum"), [("standalone", 2), ("group", 2), ("group", 1)])
+async def test_a_recovery_stops_a_termination_that_was_planned_and_is_not_sent_yet(shape, minimum):
+    sim = await started(shape, minimum=minimum)
+    before, failed = uids(serving(sim)), serving(sim)[:1]
+    set_readiness(sim, failed, ready=False)
+    await wait(sim, 55)
+    await sim.until(lambda: any(call.func == sim.world.dry_run for _, call in sim.process.requests))
+    set_readiness(sim, failed, ready=True)
+    sim.process.deliver(kinds.POD, 100)
+    await wait(sim, 100)
+    assert uids(serving(sim)) == before
+
+    set_readiness(sim, failed, ready=False)
+    await wait(sim, 70)
+    assert not uids(failed) & uids(sim.world.all(kinds.POD))

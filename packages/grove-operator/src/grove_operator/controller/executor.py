@@ -102,14 +102,22 @@ class Executor:
         planned_for = {_set_of(each.cause.subject): self._generation_of_set(each) for each in deletes}
 
         async def attempt(action: Action) -> Outcome:
-            # The writes before a delete take time, in which the user may pause the update or undo it.
+            # The writes before a delete take time, in which the user may pause the update or undo it, and a failed
+            # replica may recover.
             if isinstance(action, DeleteWorkload) and (
                 self._generation_of_set(action) != planned_for[_set_of(action.cause.subject)]
+                or self._has_recovered(action)
             ):
                 return Outcome(action, Result.OUTDATED)
             return await self._attempt(key, action)
 
         await Dispatcher(attempt, on_outcome).send_all(actions)
+
+    def _has_recovered(self, action: DeleteWorkload) -> bool:
+        return any(
+            sum(pod.active and pod.ready for pod in self._snapshot.cache.pods_of(clique)) >= needed
+            for clique, needed in action.unless_ready
+        )
 
     def _generation_of_set(self, action: Action) -> int | None:
         pcs = self._snapshot.cache.sets.get(*_set_of(action.cause.subject))

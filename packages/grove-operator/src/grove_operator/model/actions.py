@@ -152,6 +152,9 @@ class Delete(_Change):
 class DeleteWorkload(Delete):
     """Deletes a pod, or an object that owns pods. A lint rule lets only the gate import this."""
 
+    unless_ready: tuple[tuple[Object, int], ...] = ()
+    """PodCliques that have failed, each with the ready pods that it needs. If one has them by now, nothing is sent."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Evict(DeleteWorkload):

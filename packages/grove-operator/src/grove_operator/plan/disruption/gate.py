@@ -48,7 +48,7 @@ from grove_operator.plan.disruption.replacement_check import (
 from grove_operator.plan.disruption.revision_record import record_pod_hashes
 from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Clique, Group
-from grove_operator.plan.layout.health import active_pods, is_serving
+from grove_operator.plan.layout.health import active_pods, is_serving, ready_pods
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.replica_revisions import newest_revision, replica_revisions
@@ -412,9 +412,10 @@ class Gate:
             entries[disruption.replica_index] = recreation.new_entry(
                 replica, disruption.message, cliques, first, self._random
             )
+            failed = _failed(replica, cliques) if reason is Reason.TERMINATION else ()
             writes = [
                 *pod_deletes,
-                _delete(first, _recreation_cause(owner)) if first else None,
+                _delete(first, _recreation_cause(owner), unless_ready=failed) if first else None,
                 disruption.then,
             ]
             pods = [pod for clique in cliques for pod in active_pods(replica, clique)]
@@ -452,6 +453,16 @@ def _keep_down(replica: Replica, members: Sequence[Clique]) -> list[Delete]:
     return min(options, key=len, default=[])
 
 
+def _failed(replica: Replica, cliques: Iterable[Clique]) -> tuple[tuple[PodClique, int], ...]:
+    """Returns the cliques whose countdown to gang termination runs, each with the ready pods that would end it."""
+    return tuple(
+        (clique.live, clique.established_minimum)
+        for clique in cliques
+        if clique.live and clique.live.status.failing_since
+        if ready_pods(replica, clique.whole or clique) < clique.established_minimum
+    )
+
+
 def _in_order(writes: Sequence[Action | None]) -> tuple[Action, ...]:
     """Chains the writes so that each is sent only after the one before it has succeeded."""
     chain: tuple[Action, ...] = ()
@@ -460,9 +471,21 @@ def _in_order(writes: Sequence[Action | None]) -> tuple[Action, ...]:
     return chain
 
 
-def _delete(record: Pod | Object, cause: Cause, *, require_version: bool = False) -> Delete:
+def _delete(
+    record: Pod | Object,
+    cause: Cause,
+    *,
+    require_version: bool = False,
+    unless_ready: tuple[tuple[Object, int], ...] = (),
+) -> Delete:
     resource = kinds.POD if isinstance(record, Pod) else record.resource
-    return DeleteWorkload(resource=resource, cause=cause, record=record, require_version=require_version)
+    return DeleteWorkload(
+        resource=resource,
+        cause=cause,
+        record=record,
+        require_version=require_version,
+        unless_ready=unless_ready,
+    )
 
 
 def _evict(clique: PodClique, pod: Pod) -> Delete:
