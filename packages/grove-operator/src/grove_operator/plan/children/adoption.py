@@ -10,7 +10,7 @@ from itertools import chain
 from grove_api import kinds, labels, names
 from grove_api.kube.resource import APIResource
 from grove_api.labels import Component
-from grove_operator.model.actions import Cause, Delete, Patch, Plan
+from grove_operator.model.actions import Cause, Create, Delete, Patch, Plan
 from grove_operator.model.cache import ORPHANS
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, Owned, Pod, PodCliqueSet
@@ -46,19 +46,17 @@ def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
     """
     candidates = ((orphan, _new_owner(snapshot, pcs, template, orphan)) for orphan in _orphans(snapshot, pcs))
     orphans: list[tuple[APIResource, Owned, Object]] = []
+    replacements = []
     for orphan, new_owner in candidates:
-        if new_owner and _is_frozen(snapshot, pcs, orphan):
-            plan.add(
-                Delete(
-                    resource=orphan.resource, cause=Cause(pcs, _ERROR), record=orphan, require_version=True
-                )
-            )
+        if new_owner and _refuses_patches(snapshot, pcs, orphan):
+            replacements.append(_replace_with_copy(pcs, orphan))
         elif new_owner:
             orphans.append((orphan.resource, orphan, new_owner))
     # The set judges by its pods what to update and to keep, before any clique's key would adopt them.
     for clique in cliques_with_orphans(snapshot, pcs):
         orphans += _orphaned_pods(snapshot, pcs, clique)
-    return _adopt(plan, snapshot, orphans)
+    plan.add(*replacements)
+    return _adopt(plan, snapshot, orphans) or bool(replacements)
 
 
 def delays_scale_in(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> bool:
@@ -96,17 +94,33 @@ def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
         yield from snapshot.cache[resource].find(ORPHANS, (pcs.namespace, pcs.name))
 
 
-def _is_frozen(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
-    """Says whether this is a revision that refuses every patch.
-
-    One that was restored with spaces in its JSON does. It is deleted, and is then rebuilt like any lost one.
-    """
+def _refuses_patches(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
+    """Says whether this is a revision that refuses every patch. One that was restored with spaces in its JSON does."""
     failure = snapshot.state.failures.get(pcs.uid, {}).get(Cause(pcs, _ERROR).scope(orphan.name))
     return (
         orphan.resource is kinds.REVISION
         and failure is not None
         and "is invalid: data" in failure.description
     )
+
+
+def _replace_with_copy(pcs: PodCliqueSet, revision: Object) -> Delete:
+    """Returns the writes that replace a revision with a copy that the set controls.
+
+    Only the revisions tell the set which roles it has had, and from what its old pods were built.
+    """
+    cause = Cause(pcs, _ERROR)
+    metadata = {
+        "name": revision.name,
+        "labels": dict(revision.labels),
+        "annotations": dict(revision.annotations),
+        "ownerReferences": owner_references(pcs),
+    }
+    body = {"apiVersion": kinds.REVISION.api_version, "kind": kinds.REVISION.kind, "metadata": metadata}
+    # The API server sorts the keys when it applies a patch, and would take another order for a change too.
+    data = dict(sorted((revision.fields.get("data") or {}).items()))
+    copy = Create(resource=kinds.REVISION, cause=cause, body=body | revision.fields | {"data": data})
+    return Delete(resource=kinds.REVISION, cause=cause, record=revision, require_version=True, then=(copy,))
 
 
 def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
