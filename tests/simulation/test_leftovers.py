@@ -6,7 +6,8 @@ from grove_api import kinds, labels
 from simulation.backups import BARE, restore
 from simulation.invariants import check_converged, check_silent
 from simulation.process import configuration
-from simulation.small_sets import errors, running, serving, uids
+from simulation.run import Simulation
+from simulation.small_sets import create, errors, role, running, serving, uids
 from simulation.users import SET_NAME, edit_spec
 from simulation.world import merged, name, owner, uid
 
@@ -68,6 +69,19 @@ async def test_a_leftover_that_has_never_been_ready_goes_after_two_minutes(lost)
     assert uids(sim.world.live(kinds.POD)) == kept | left
     await sim.wait(60)
     assert uids(sim.world.all(kinds.POD)) == kept
+
+
+async def test_the_revision_of_a_removed_role_is_not_pruned_before_its_leftover_has_gone():
+    sim = Simulation(0)
+    create(sim, [role("w"), role("old")], spec={"revisionHistoryLimit": 0}, terminationDelay="1m")
+    await sim.settle()
+    await sim.process.kill()
+    edit_spec(sim, lambda spec: spec["template"]["cliques"].pop())
+    restore(sim, lambda resource, item: resource is kinds.CLIQUE and name(item) == "model-0-old")
+    kept = uids(pod for pod in serving(sim) if name(pod).startswith("model-0-w-"))
+    await sim.restart()
+    await sim.wait(300)
+    assert (uids(sim.world.all(kinds.POD)), len(sim.world.all(kinds.REVISION))) == (kept, 1)
 
 
 async def test_a_crash_does_not_shorten_the_wait():

@@ -15,7 +15,7 @@ from grove_api.revisions import (
 )
 from grove_operator.model import digests
 from grove_operator.model.actions import Action, Cause, Delete
-from grove_operator.model.cache import SET
+from grove_operator.model.cache import ORPHAN_PODS, SET
 from grove_operator.model.records import Object, PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
@@ -63,6 +63,10 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
         yield action
     elif stored and (surplus := others[: max(0, len(others) - _history_limit(pcs))]):
         used = _old_hashes_in_use(DesiredReplicas(snapshot, pcs, template), stored)
+        # Only its revision tells that a restored pod is of a role which the set has had.
+        orphans = {
+            pod.template_hash for pod in snapshot.cache.pods.find(ORPHAN_PODS, (pcs.namespace, pcs.name))
+        }
         progress = pcs.status.update_progress
         started_from = progress.from_generation_hash if progress and pcs.is_updating else None
         # Of the revisions with that generation hash, the latest stands for all.
@@ -70,7 +74,9 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
         for old in surplus:
             found = read_revision(old)
             is_used = any(
-                (clique, label) in used for clique, hashes in found.hashes.items() for label in hashes
+                (clique, label) in used or label in orphans
+                for clique, hashes in found.hashes.items()
+                for label in hashes
             )
             if not is_used and old not in stable:
                 yield Delete(resource=kinds.REVISION, cause=cause, record=old)
