@@ -174,6 +174,7 @@ class DryRun(_WithManifest):
     keeps_revision: bool = False
     """The pod is not of the newest template, so its failure must not hold up the update to that template."""
     at: float = 0.0
+    """The time of the plan. Bookings of quota expire by it."""
     yields_quota: bool = False
     """The new pods may not count on free quota that other replacements need, because some of `freed` serve."""
     lost: Amounts = field(default_factory=Amounts)

@@ -122,7 +122,7 @@ class QuotaQueue:
         self._bookings = recent | {owner: (amounts, now)}
 
     def owed(self, owner: str, now: float) -> Amounts:
-        """Returns what is reserved, granted or booked by other owners, and so may be free only for a moment."""
+        """Returns what any key has reserved or been granted, plus what owners other than this one have booked."""
         booked = (
             amounts
             for uid, (amounts, since) in self._bookings.items()
