@@ -280,15 +280,38 @@ async def test_a_group_announces_one_gang_termination(minimum):
     assert message.endswith(status["terminationDueAt"]) if minimum == 2 else "terminationDueAt" not in status
 
 
-@pytest.mark.parametrize(("shape", "minimum"), [("standalone", 2), ("group", 2), ("group", 1)])
-async def test_a_recovery_stops_a_termination_that_was_planned_and_is_not_sent_yet(shape, minimum):
+TERMINATED_SHAPES = pytest.mark.parametrize(
+    ("shape", "minimum"), [("standalone", 2), ("group", 2), ("group", 1)]
+)
+
+
+@TERMINATED_SHAPES
+async def test_a_recovery_that_the_watch_has_not_shown_stops_a_termination(shape, minimum):
+    sim = await started(shape, minimum=minimum)
+    before, failed = uids(serving(sim)), serving(sim)[:1]
+    set_readiness(sim, failed, ready=False)
+    await wait(sim, 30)
+    position = sim.process.cursors.pop(kinds.POD)
+    set_readiness(sim, failed, ready=True)
+    await wait(sim, 100)
+    assert uids(serving(sim)) == before
+    assert not [write for write in sim.process.writes if "firstClique" in str(write)]
+
+    sim.process.cursors[kinds.POD] = position
+    await wait(sim, 100)
+    assert uids(serving(sim)) == before
+
+
+@TERMINATED_SHAPES
+@pytest.mark.parametrize("step", ["dry_run", "patch"])
+async def test_a_recovery_stops_a_termination_that_was_planned_and_is_not_sent_yet(shape, minimum, step):
     sim = await started(shape, minimum=minimum)
     before, failed = uids(serving(sim)), serving(sim)[:1]
     set_readiness(sim, failed, ready=False)
     await wait(sim, 55)
     await sim.until(lambda: any(call.func == sim.world.dry_run for _, call in sim.process.requests))
+    await sim.until(lambda: any(call.func.__name__ == step for _, call in sim.process.requests))
     set_readiness(sim, failed, ready=True)
-    sim.process.deliver(kinds.POD, 100)
     await wait(sim, 100)
     assert uids(serving(sim)) == before
 

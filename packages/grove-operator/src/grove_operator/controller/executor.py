@@ -42,7 +42,7 @@ from grove_operator.model.actions import (
 from grove_operator.model.decoding import decoder
 from grove_operator.model.decoding.metadata import labels_and_annotations
 from grove_operator.model.overrides import leaves, overrides_in, patchable
-from grove_operator.model.records import Object, Owned
+from grove_operator.model.records import Object, Owned, Pod
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children.converge import belongs_to_earlier_owner
 from grove_operator.runtime.errors import ApiError, Conflict, NotFound, NotServed, RequestError
@@ -102,22 +102,37 @@ class Executor:
         planned_for = {_set_of(each.cause.subject): self._generation_of_set(each) for each in deletes}
 
         async def attempt(action: Action) -> Outcome:
-            # The writes before a delete take time, in which the user may pause the update or undo it, and a failed
-            # replica may recover.
+            if isinstance(action, Patch | Delete) and action.unless_ready:
+                try:
+                    if any([await self._has_recovered(*failed) for failed in action.unless_ready]):
+                        return Outcome(action, Result.OUTDATED)
+                except RequestError as error:
+                    why = f"cannot tell if the failed pods have recovered (it will be tried again): {error.message}"
+                    return Outcome(action, Result.FAILED, why)
+            # The writes before a delete take time, in which the user may pause the update or undo it.
             if isinstance(action, DeleteWorkload) and (
                 self._generation_of_set(action) != planned_for[_set_of(action.cause.subject)]
-                or self._has_recovered(action)
             ):
                 return Outcome(action, Result.OUTDATED)
             return await self._attempt(key, action)
 
         await Dispatcher(attempt, on_outcome).send_all(actions)
 
-    def _has_recovered(self, action: DeleteWorkload) -> bool:
-        return any(
-            sum(pod.active and pod.ready for pod in self._snapshot.cache.pods_of(clique)) >= needed
-            for clique, needed in action.unless_ready
-        )
+    async def _has_recovered(self, clique: Object, needed: int) -> bool:
+        """Says whether a failed clique has `needed` ready pods by now.
+
+        The watch may be far behind. So unready pods are read from the API server, until enough of them are confirmed
+        to be down. That is mostly one.
+        """
+        pods = [pod for pod in self._snapshot.cache.pods_of(clique) if pod.active]
+        may_be_ready = len(pods)
+        for pod in (pod for pod in pods if not pod.ready):
+            if may_be_ready < needed:
+                break
+            found = await self._refresh(ObjectRef(kinds.POD, pod.namespace, pod.name, clique.uid, pod))
+            if not (isinstance(found, Pod) and found.active and found.ready):
+                may_be_ready -= 1
+        return may_be_ready >= needed
 
     def _generation_of_set(self, action: Action) -> int | None:
         pcs = self._snapshot.cache.sets.get(*_set_of(action.cause.subject))

@@ -101,6 +101,8 @@ class _Change(_Write):
     record: Owned
     require_version: bool = False
     """The record's resourceVersion is a precondition too."""
+    unless_ready: tuple[tuple[Object, int], ...] = ()
+    """PodCliques that have failed, each with the ready pods that it needs. If one has them by now, nothing is sent."""
 
     @property
     def name(self) -> str:
@@ -151,9 +153,6 @@ class Delete(_Change):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DeleteWorkload(Delete):
     """Deletes a pod, or an object that owns pods. A lint rule lets only the gate import this."""
-
-    unless_ready: tuple[tuple[Object, int], ...] = ()
-    """PodCliques that have failed, each with the ready pods that it needs. If one has them by now, nothing is sent."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -404,7 +404,7 @@ class Gate:
         if not replicas:
             return False
 
-        entries, followers = {}, list[Action]()
+        entries, followers, all_failed = {}, list[Action](), list[tuple[PodClique, int]]()
         for disruption, cliques, pod_deletes in replicas:
             # Deleting an idle clique would not take the replica down, so one with pods goes first.
             by_size = sorted(cliques, key=lambda clique: not clique.needed)
@@ -413,6 +413,7 @@ class Gate:
                 replica, disruption.message, cliques, first, self._random
             )
             failed = _failed(replica, cliques) if reason is Reason.TERMINATION else ()
+            all_failed += failed
             writes = [
                 *pod_deletes,
                 _delete(first, _recreation_cause(owner), unless_ready=failed) if first else None,
@@ -429,7 +430,7 @@ class Gate:
         )
         if checks.rate_limit:
             record = rate_limit.counted(replica.snapshot, owner, record, entries, self._now)
-        actions: list[Action] = [replace(record, then=tuple(followers))]
+        actions: list[Action] = [replace(record, unless_ready=tuple(all_failed), then=tuple(followers))]
         if checks.replacement:
             actions = self.replacements.if_replaceable(
                 owner,
