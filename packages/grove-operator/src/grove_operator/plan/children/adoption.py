@@ -10,13 +10,14 @@ from itertools import chain
 from grove_api import kinds, labels, names
 from grove_api.kube.resource import APIResource
 from grove_api.labels import Component
-from grove_operator.model.actions import Cause, Create, Delete, Patch, Plan
+from grove_operator.model.actions import Cause, Patch, Plan
 from grove_operator.model.cache import ORPHANS
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, Owned, Pod, PodCliqueSet
 from grove_operator.model.shape import Role
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
+from grove_operator.plan.children import restored_revisions
 from grove_operator.plan.children.converge import owner_references
 from grove_operator.plan.layout.indices import live_indices
 from grove_operator.plan.layout.owner_mapping import cliques_with_orphans
@@ -46,17 +47,20 @@ def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
     """
     candidates = ((orphan, _new_owner(snapshot, pcs, template, orphan)) for orphan in _orphans(snapshot, pcs))
     orphans: list[tuple[APIResource, Owned, Object]] = []
-    replacements = []
+    cause, refusing = Cause(pcs, _ERROR), []
     for orphan, new_owner in candidates:
-        if new_owner and _refuses_patches(snapshot, pcs, orphan):
-            replacements.append(_replace_with_copy(pcs, orphan))
+        if new_owner and restored_revisions.refuses_patches(snapshot, orphan, cause):
+            refusing.append(orphan)
         elif new_owner:
             orphans.append((orphan.resource, orphan, new_owner))
     # The set judges by its pods what to update and to keep, before any clique's key would adopt them.
     for clique in cliques_with_orphans(snapshot, pcs):
         orphans += _orphaned_pods(snapshot, pcs, clique)
+    replacements = list(restored_revisions.plan_replacements(snapshot, pcs, refusing, cause))
     plan.add(*replacements)
-    return _adopt(plan, snapshot, orphans) or bool(replacements)
+    return _adopt(plan, snapshot, orphans) or any(
+        not snapshot.state.is_failing(each.scope) for each in replacements
+    )
 
 
 def delays_scale_in(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> bool:
@@ -92,35 +96,6 @@ def _orphaned_pods(
 def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> Iterator[Object]:
     for resource in _COMPONENTS:
         yield from snapshot.cache[resource].find(ORPHANS, (pcs.namespace, pcs.name))
-
-
-def _refuses_patches(snapshot: Snapshot, pcs: PodCliqueSet, orphan: Object) -> bool:
-    """Says whether this is a revision that refuses every patch. One that was restored with spaces in its JSON does."""
-    failure = snapshot.state.failures.get(pcs.uid, {}).get(Cause(pcs, _ERROR).scope(orphan.name))
-    return (
-        orphan.resource is kinds.REVISION
-        and failure is not None
-        and "is invalid: data" in failure.description
-    )
-
-
-def _replace_with_copy(pcs: PodCliqueSet, revision: Object) -> Delete:
-    """Returns the writes that replace a revision with a copy that the set controls.
-
-    Only the revisions tell the set which roles it has had, and from what its old pods were built.
-    """
-    cause = Cause(pcs, _ERROR)
-    metadata = {
-        "name": revision.name,
-        "labels": dict(revision.labels),
-        "annotations": dict(revision.annotations),
-        "ownerReferences": owner_references(pcs),
-    }
-    body = {"apiVersion": kinds.REVISION.api_version, "kind": kinds.REVISION.kind, "metadata": metadata}
-    # The API server sorts the keys when it applies a patch, and would take another order for a change too.
-    data = dict(sorted((revision.fields.get("data") or {}).items()))
-    copy = Create(resource=kinds.REVISION, cause=cause, body=body | revision.fields | {"data": data})
-    return Delete(resource=kinds.REVISION, cause=cause, record=revision, require_version=True, then=(copy,))
 
 
 def _new_owner(snapshot: Snapshot, pcs: PodCliqueSet, template: Template, orphan: Object) -> Object | None:
