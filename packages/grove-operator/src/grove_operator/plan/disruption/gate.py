@@ -4,7 +4,6 @@ A policy says what it wants gone and why. It cannot build the delete itself. The
 lists for that reason, in the very plan that sends the delete, so a decision that was made earlier gets no free pass.
 """
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
@@ -24,7 +23,6 @@ from grove_operator.model.actions import (
     Patch,
     Plan,
     in_stages,
-    merge_patch,
 )
 from grove_operator.model.records import (
     PREEMPTED,
@@ -45,17 +43,14 @@ from grove_operator.plan.disruption.replacement_check import (
     ReplacementOf,
     batches_under_quota,
 )
-from grove_operator.plan.disruption.revision_record import record_pod_hashes
+from grove_operator.plan.disruption.revision_record import next_revisions, record_moves
 from grove_operator.plan.disruption.update_budget import update_budget
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, is_serving, ready_pods
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
 from grove_operator.plan.layout.replica import Replica
-from grove_operator.plan.layout.replica_revisions import newest_revision, replica_revisions
 from grove_operator.plan.layout.revisions import Revision
-from grove_operator.plan.layout.unit_revisions import pod_hashes, revision_for
 from grove_operator.plan.layout.units import Unit, units_of_clique, units_of_group
-from grove_operator.runtime.json_types import Json
 
 
 class Reason(Enum):
@@ -209,7 +204,9 @@ class Gate:
             ]
         # A ready pod is recorded once it is gone, because the budget that let it go still has room for it then.
         unready = (pod.template_hash for pod in pods if not pod.ready and not pod.is_surge)
-        if reason is Reason.UPDATE and (record := self._record_moves(clique, live, unready)):
+        if reason is Reason.UPDATE and (
+            record := record_moves(replica, self._revision, clique, live, unready)
+        ):
             deletes = [replace(record, then=tuple(deletes))]
         if checks.replacement:
             deletes = self.replacements.if_replaceable(live, [(clique, pods)], deletes)
@@ -222,7 +219,7 @@ class Gate:
         Returns whether the clique's new pods must wait for that. If one were created first and then lost, its
         successor would get the old revision that the status still counts.
         """
-        record = self._record_moves(clique, live, old_hashes)
+        record = record_moves(self._replica, self._revision, clique, live, old_hashes)
         return record is not None and self.replacements.record_if_creatable(clique, live, record)
 
     def recreate_group_replicas(
@@ -317,15 +314,6 @@ class Gate:
             indices = [index for index in indices if not is_serving(replica, replica.members(group, index))]
         return pdb.allowed_replicas(replica, group, indices) if checks.disruption_budget else list(indices)
 
-    def _record_moves(self, clique: Clique, live: PodClique, old_hashes: Iterable[str]) -> Patch | None:
-        """Returns the status patch that makes pods of these template hashes come back with the newest template."""
-        moved = Counter(old_hashes)
-        if not moved or self._revision is None or self._replica.pcs.is_coherent:
-            return None
-        hashes = Counter(pod_hashes(self._replica, clique)) - moved
-        hashes[self._revision.current(clique.template)[-1]] += moved.total()
-        return record_pod_hashes(live, hashes)
-
     def _is_halted(self, checks: Checks) -> bool:
         """Says whether `brakes.halt` stops a delete with these checks.
 
@@ -358,24 +346,6 @@ class Gate:
             for index in indices:
                 deletes.setdefault(index, _keep_down(replica, replica.members(group, index)))
         return deletes
-
-    def _next_revisions(
-        self,
-        group: Group | None,
-        replicas: list[tuple[Disruption, list[Clique], list[Delete]]],
-        reason: Reason,
-    ) -> Json:
-        """Returns the patch of a group's status that says which revision these replicas come back with."""
-        if group is None or group.live is None or self._revision is None:
-            return {}
-        known = {
-            disruption.replica_index: newest_revision(group, self._revision)
-            if reason is Reason.UPDATE
-            else revision_for(self._replica, group, members, self._revision)
-            for disruption, members, _ in replicas
-        }
-        stored = {"replicaRevisions": group.live.status.replica_revisions}
-        return merge_patch(stored, {"replicaRevisions": replica_revisions(self._replica, group, known)})
 
     def _recreate(
         self,
@@ -422,11 +392,12 @@ class Gate:
             pods = [pod for clique in cliques for pod in active_pods(replica, clique)]
             kept = tuple(keep_room(replica, pods, self._now).values())
             followers += (replace(each, after=kept) for each in _in_order(writes))
+        recreated = {disruption.replica_index: cliques for disruption, cliques, _ in replicas}
         record = recreation.record_new(
             owner,
             entries,
             Event(event, replicas[0][0].message) if event else None,
-            self._next_revisions(group, replicas, reason),
+            next_revisions(replica, self._revision, group, recreated, is_update=reason is Reason.UPDATE),
         )
         if checks.rate_limit:
             record = rate_limit.counted(replica.snapshot, owner, record, entries, self._now)
