@@ -302,6 +302,20 @@ async def test_a_recovery_that_the_watch_has_not_shown_stops_a_termination(shape
     assert uids(serving(sim)) == before
 
 
+async def test_such_a_recovery_counts_although_a_pod_of_a_stalled_update_is_still_down():
+    sim = await started("standalone", 3, 3)
+    set_images(sim, ["w"], "broken")
+    await wait(sim, 4000)
+    before, failed = uids(serving(sim)), serving(sim)[:1]
+    set_readiness(sim, failed, ready=False)
+    await wait(sim, 30)
+    assert (len(before), len(countdowns(sim))) == (2, 1)
+    del sim.process.cursors[kinds.POD]
+    set_readiness(sim, failed, ready=True)
+    await wait(sim, 100)
+    assert uids(serving(sim)) == before
+
+
 @TERMINATED_SHAPES
 @pytest.mark.parametrize("step", ["dry_run", "patch"])
 async def test_a_recovery_stops_a_termination_that_was_planned_and_is_not_sent_yet(shape, minimum, step):

@@ -5,7 +5,7 @@ a conflict or a lost reply, the object is read again instead of being guessed at
 """
 
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -104,7 +104,7 @@ class Executor:
         async def attempt(action: Action) -> Outcome:
             if isinstance(action, Patch | Delete) and action.unless_ready:
                 try:
-                    if any([await self._has_recovered(*failed) for failed in action.unless_ready]):
+                    if await self._has_recovered(action.unless_ready):
                         return Outcome(action, Result.OUTDATED)
                 except RequestError as error:
                     why = f"cannot tell if the failed pods have recovered (it will be tried again): {error.message}"
@@ -118,21 +118,26 @@ class Executor:
 
         await Dispatcher(attempt, on_outcome).send_all(actions)
 
-    async def _has_recovered(self, clique: Object, needed: int) -> bool:
-        """Says whether a failed clique has `needed` ready pods by now.
+    async def _has_recovered(self, failed: Sequence[tuple[Object, int]]) -> bool:
+        """Says whether one of these failed cliques has the ready pods that it needs by now.
 
-        The watch may be far behind. So unready pods are read from the API server, until enough of them are confirmed
-        to be down. That is mostly one.
+        The watch may be far behind. So a clique's unready pods are read from the API server first, until so many are
+        known to be down that the others would not be enough.
         """
-        pods = [pod for pod in self._snapshot.cache.pods_of(clique) if pod.active]
-        may_be_ready = len(pods)
-        for pod in (pod for pod in pods if not pod.ready):
-            if may_be_ready < needed:
-                break
-            found = await self._refresh(ObjectRef(kinds.POD, pod.namespace, pod.name, clique.uid, pod))
-            if not (isinstance(found, Pod) and found.active and found.ready):
-                may_be_ready -= 1
-        return may_be_ready >= needed
+        cache = self._snapshot.cache
+        for clique, needed in failed:
+            pods = [pod for pod in cache.pods_of(clique) if pod.active]
+            may_be_ready = len(pods)
+            for pod in (pod for pod in pods if not pod.ready):
+                if may_be_ready < needed:
+                    break
+                found = await self._refresh(ObjectRef(kinds.POD, pod.namespace, pod.name, clique.uid, pod))
+                if not (isinstance(found, Pod) and found.active and found.ready):
+                    may_be_ready -= 1
+        return any(
+            sum(pod.active and pod.ready for pod in cache.pods_of(clique)) >= needed
+            for clique, needed in failed
+        )
 
     def _generation_of_set(self, action: Action) -> int | None:
         pcs = self._snapshot.cache.sets.get(*_set_of(action.cause.subject))

@@ -45,6 +45,7 @@ from grove_operator.plan.disruption.replacement_check import (
 )
 from grove_operator.plan.disruption.revision_record import next_revisions, record_moves
 from grove_operator.plan.disruption.update_budget import update_budget
+from grove_operator.plan.layout.breach import shortage_of
 from grove_operator.plan.layout.components import Clique, Group
 from grove_operator.plan.layout.health import active_pods, is_serving, ready_pods
 from grove_operator.plan.layout.owner_mapping import enqueue_group_replicas
@@ -428,10 +429,10 @@ def _keep_down(replica: Replica, members: Sequence[Clique]) -> list[Delete]:
 def _failed(replica: Replica, cliques: Iterable[Clique]) -> tuple[tuple[PodClique, int], ...]:
     """Returns the cliques whose countdown to gang termination runs, each with the ready pods that would end it."""
     return tuple(
-        (clique.live, clique.established_minimum)
-        for clique in cliques
+        (clique.live, ready_pods(replica, clique) + lacking)
+        for clique in (each.whole or each for each in cliques)
         if clique.live and clique.live.status.failing_since
-        if ready_pods(replica, clique.whole or clique) < clique.established_minimum
+        if (lacking := shortage_of(replica, clique).lacking)
     )
 
 
