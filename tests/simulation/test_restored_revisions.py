@@ -4,11 +4,11 @@ import pytest
 
 from grove_api import kinds
 from grove_operator.runtime.errors import ApiError
-from simulation.backups import restore
+from simulation.backups import BARE, restore
 from simulation.invariants import check_converged
 from simulation.small_sets import errors, running, serving, uids
-from simulation.users import set_images
-from simulation.world import name, owner, uid
+from simulation.users import edit_spec, set_images
+from simulation.world import merged, name, owner, uid
 
 
 def contents(sim):
@@ -18,12 +18,19 @@ def contents(sim):
     }
 
 
-async def restored():
+async def restored(*, paused=False, with_copy=False):
     """Returns a restored set with two such revisions, and their contents."""
     sim = await running("standalone")
+    edit_spec(sim, lambda spec: spec.setdefault("updateStrategy", {}).update(paused=paused))
     set_images(sim, ["w"], "v1")
     await sim.settle()
     await sim.process.kill()
+    before = contents(sim)
+    assert len(before) == 2
+    for each in sim.world.all(kinds.REVISION) if with_copy else ():
+        sim.world.create(
+            kinds.REVISION, merged(merged(each, BARE), {"metadata": {"name": f"{name(each)}-copy"}})
+        )
     restore(sim)
     refusing, patch = uids(sim.world.all(kinds.REVISION)), sim.world.patch
 
@@ -34,8 +41,7 @@ async def restored():
 
     sim.world.patch = refuse
     await sim.restart()
-    assert len(refusing) == 2
-    return sim, contents(sim)
+    return sim, before
 
 
 async def check_replaced(sim, before, pods):
@@ -68,3 +74,31 @@ async def test_no_revision_is_lost_while_a_copy_is_refused(refused):
     assert "ERR_ADOPT" in [each["code"] for each in errors(sim)]
     sim.world.admit = admit
     await check_replaced(sim, before, pods)
+
+
+async def test_a_lost_pod_keeps_its_revision_while_that_cannot_be_copied():
+    sim, before = await restored(paused=True)
+    size = len(serving(sim))
+
+    def refuse(resource, body):
+        if resource is kinds.REVISION and body["revision"] == 1:
+            raise ApiError(403, "Forbidden", "exceeded quota")
+
+    sim.world.admit = refuse
+    await sim.wait(20)
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.wait(60)
+    assert (len(serving(sim, "v0")), contents(sim)) == (size, before)
+
+
+async def test_temporary_copies_that_were_backed_up_go_although_a_write_fails():
+    sim, before = await restored(with_copy=True)
+    pods, failures = uids(serving(sim)), [ApiError(429, "TooManyRequests", "busy")]
+
+    def refuse_once(resource, body):
+        if failures and resource is kinds.REVISION and name(body).endswith("-copy-copy"):
+            raise failures.pop()
+
+    sim.world.admit = refuse_once
+    await check_replaced(sim, before, pods)
+    assert not failures

@@ -49,7 +49,7 @@ def adopt_children(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: 
     orphans: list[tuple[APIResource, Owned, Object]] = []
     cause, refusing = Cause(pcs, _ERROR), []
     for orphan, new_owner in candidates:
-        if new_owner and restored_revisions.refuses_patches(snapshot, orphan, cause):
+        if new_owner and restored_revisions.is_to_be_replaced(snapshot, orphan, cause):
             refusing.append(orphan)
         elif new_owner:
             orphans.append((orphan.resource, orphan, new_owner))

@@ -13,19 +13,19 @@ from grove_operator.model.actions import Action, Cause, Create, Delete
 from grove_operator.model.records import Object, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children.converge import owner_references
-from grove_operator.plan.layout.revisions import history
 
 _TEMPORARY = "-copy"
 
 
-def refuses_patches(snapshot: Snapshot, orphan: Object, cause: Cause) -> bool:
-    """Says whether an orphan is a revision that has to be replaced, since it cannot be adopted."""
+def is_to_be_replaced(snapshot: Snapshot, orphan: Object, cause: Cause) -> bool:
+    """Says whether an orphan is a revision that cannot be adopted, and can be replaced now."""
     if orphan.resource is not kinds.REVISION:
         return False
+    if snapshot.cache[kinds.REVISION].get(orphan.namespace, orphan.name + _TEMPORARY):
+        # If the backup held a temporary copy too, the set has to control that one first.
+        return _has_temporary_copy(snapshot, orphan, cause)
     failure = snapshot.state.failures.get(cause.subject.uid, {}).get(cause.scope(orphan.name))
-    return _has_temporary_copy(snapshot, orphan, cause) or (
-        failure is not None and "is invalid: data" in failure.description
-    )
+    return failure is not None and "is invalid: data" in failure.description
 
 
 def plan_replacements(
@@ -44,9 +44,10 @@ def plan_replacements(
             yield delete
         else:
             yield replace(_copy(orphan, orphan.name + _TEMPORARY, cause), then=(delete,))
-    for copy in (each for each in history(snapshot, pcs) if each.name.endswith(_TEMPORARY)):
+    revisions = snapshot.cache[kinds.REVISION]
+    for copy in (each for each in revisions.children(pcs) if each.name.endswith(_TEMPORARY)):
         name = copy.name.removesuffix(_TEMPORARY)
-        original = snapshot.cache[kinds.REVISION].get(pcs.namespace, name)
+        original = revisions.get(pcs.namespace, name)
         if original is None:
             yield _copy(copy, name, cause)
         elif original.owner == pcs.uid and not original.terminating:

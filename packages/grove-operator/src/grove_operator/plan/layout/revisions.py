@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from grove_api import kinds
+from grove_api import kinds, labels
 from grove_api.revisions import (
     FORMAT,
     GENERATION_HASH,
@@ -25,7 +25,7 @@ from grove_api.revisions import (
     template_from,
 )
 from grove_operator.model import digests
-from grove_operator.model.cache import OWNER, SET
+from grove_operator.model.cache import ORPHANS, OWNER, SET
 from grove_operator.model.records import Object, PodClique, PodCliqueSet, ScalingGroup
 from grove_operator.model.shape import Role, Shape, shape_of
 from grove_operator.model.snapshot import Snapshot
@@ -120,8 +120,13 @@ def revision_digest(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -
 
 
 def history(snapshot: Snapshot, pcs: PodCliqueSet) -> list[Object]:
-    """Returns the set's ControllerRevisions, the oldest first."""
+    """Returns the set's ControllerRevisions, the oldest first.
+
+    Those that it has yet to adopt count too. An adoption can fail, and a lost pod must keep its revision meanwhile.
+    """
     stored = snapshot.cache[kinds.REVISION].derive(OWNER, pcs.uid, _in_order)
+    if orphans := _orphans(snapshot, pcs):
+        stored = _in_order([*stored, *orphans])
     return [each for each in stored if each.namespace == pcs.namespace]
 
 
@@ -132,6 +137,8 @@ def revision_number(stored: Object) -> int:
 def revision_named(snapshot: Snapshot, pcs: PodCliqueSet, generation_hash: str) -> Revision | None:
     """Returns the latest stored revision that has this generation hash, if there still is one."""
     by_hash = snapshot.cache[kinds.REVISION].derive(OWNER, pcs.uid, _by_generation_hash)
+    if _orphans(snapshot, pcs):
+        by_hash = _by_generation_hash(history(snapshot, pcs))
     return by_hash.get((pcs.namespace, generation_hash)) if generation_hash else None
 
 
@@ -165,6 +172,16 @@ def earlier_templates(
 def read_revision(stored: Object) -> Revision:
     keys = (GENERATION_HASH, LAYOUT, RENEWED_DIGESTS, TEMPLATE_HASHES, UNVERIFIED_HASHES)
     return _parse(*(stored.annotations.get(key, "") for key in keys))
+
+
+def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> list[Object]:
+    """Returns the ControllerRevisions that have the set's labels and name, and no controller."""
+    return [
+        each
+        for each in snapshot.cache[kinds.REVISION].find(ORPHANS, (pcs.namespace, pcs.name))
+        if each.labels.get(labels.COMPONENT) == labels.Component.REVISION
+        and each.name.startswith(f"{pcs.name}-")
+    ]
 
 
 def _in_order(revisions: Collection[Object]) -> list[Object]:
