@@ -20,7 +20,7 @@ def contents(sim):
 
 async def restored(*, paused=False, with_copy=False):
     """Returns a restored set with two such revisions, and their contents."""
-    sim = await running("standalone")
+    sim = await running("standalone", spec={"revisionHistoryLimit": 1})
     edit_spec(sim, lambda spec: spec.setdefault("updateStrategy", {}).update(paused=paused))
     set_images(sim, ["w"], "v1")
     await sim.settle()
@@ -102,3 +102,19 @@ async def test_temporary_copies_that_were_backed_up_go_although_a_write_fails():
     sim.world.admit = refuse_once
     await check_replaced(sim, before, pods)
     assert not failures
+
+
+async def test_a_temporary_copy_does_not_count_against_the_history_limit():
+    sim, before = await restored()
+    pods, delete = uids(serving(sim)), sim.world.delete
+
+    def refuse(resource, key, *preconditions):
+        if resource is kinds.REVISION and key in before and before[key][0] == 1:
+            raise ApiError(429, "TooManyRequests", "busy")
+        return delete(resource, key, *preconditions)
+
+    sim.world.delete = refuse
+    await sim.wait(60)
+    assert ([each["code"] for each in errors(sim)], len(contents(sim))) == (["ERR_ADOPT"], 3)
+    sim.world.delete = delete
+    await check_replaced(sim, before, pods)

@@ -121,8 +121,8 @@ class Executor:
     async def _has_recovered(self, failed: Sequence[tuple[Object, int]]) -> bool:
         """Says whether one of these failed cliques has the ready pods that it needs by now.
 
-        The watch may be far behind. So a clique's unready pods are read from the API server first, until so many are
-        known to be down that the others would not be enough.
+        The watch may be far behind. So a clique's unready pods are read from the API server into the cache, until so
+        many are known to be down that the others would not be enough. Then the cache's ready pods are counted.
         """
         cache = self._snapshot.cache
         for clique, needed in failed:

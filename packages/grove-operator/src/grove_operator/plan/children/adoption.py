@@ -10,7 +10,7 @@ from itertools import chain
 from grove_api import kinds, labels, names
 from grove_api.kube.resource import APIResource
 from grove_api.labels import Component
-from grove_operator.model.actions import Cause, Patch, Plan
+from grove_operator.model.actions import Action, Cause, Patch, Plan
 from grove_operator.model.cache import ORPHANS
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, Owned, Pod, PodCliqueSet
@@ -71,8 +71,14 @@ def delays_scale_in(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -
     """
     if not 0 < pcs.replicas < len(live_indices(snapshot, pcs)):
         return False
-    adopt_children(pending := Plan(), snapshot, pcs, template)
-    return any(each.resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP) for each in pending.actions)
+    pending = pending_adoptions(snapshot, pcs, template)
+    return any(each.resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP) for each in pending)
+
+
+def pending_adoptions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> list[Action]:
+    """Returns the writes that `adopt_children` has yet to make, including those that keep failing."""
+    adopt_children(plan := Plan(), snapshot, pcs, template)
+    return plan.actions
 
 
 def adopt_pods(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, clique: Object) -> bool:

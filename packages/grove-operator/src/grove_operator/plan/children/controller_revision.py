@@ -19,6 +19,7 @@ from grove_operator.model.cache import ORPHAN_PODS, SET
 from grove_operator.model.records import Object, PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
+from grove_operator.plan.children.adoption import pending_adoptions
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.go_takeover import adopt_hashes
@@ -62,6 +63,8 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
     if action := converge(snapshot, desired, cause):
         yield action
     elif stored and (surplus := others[: max(0, len(others) - _history_limit(pcs))]):
+        if pending_adoptions(snapshot, pcs, template):
+            return  # Which revisions are in use cannot be told yet.
         used = _old_hashes_in_use(DesiredReplicas(snapshot, pcs, template), stored)
         # Only its revision tells that a restored pod is of a role which the set has had.
         orphans = {
@@ -88,7 +91,7 @@ def _completed(pcs: PodCliqueSet, template: Template, existing: list[Object]) ->
     lacking = [
         (stored, each)
         for stored, each in revisions
-        if LAYOUT not in stored.annotations and revision_number(stored)
+        if stored.owner and LAYOUT not in stored.annotations and revision_number(stored)
     ]
     shapes = {each.shape.digest for _, each in revisions if each.shape}
     is_unedited = shapes == {template.shape.digest} and any(

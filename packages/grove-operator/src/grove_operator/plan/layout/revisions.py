@@ -175,7 +175,7 @@ def read_revision(stored: Object) -> Revision:
 
 
 def _orphans(snapshot: Snapshot, pcs: PodCliqueSet) -> list[Object]:
-    """Returns the ControllerRevisions that have the set's labels and name, and no controller."""
+    """Returns the revisions without a controller that have the set's labels and a name that begins with the set's."""
     return [
         each
         for each in snapshot.cache[kinds.REVISION].find(ORPHANS, (pcs.namespace, pcs.name))
