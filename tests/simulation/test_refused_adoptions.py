@@ -1,12 +1,14 @@
 """A set that is applied again with an edit, while the API server refuses to let it adopt some of its objects."""
 
+import pytest
 
 from grove_api import kinds
 from grove_operator.runtime.errors import ApiError
-from simulation.backups import orphan_and_reapply
+from simulation.backups import orphan_and_reapply, restore
+from simulation.invariants import check_converged
 from simulation.run import Simulation
-from simulation.small_sets import create, role
-from simulation.users import edit_spec
+from simulation.small_sets import create, role, running, serving, uids
+from simulation.users import edit_spec, set_images
 from simulation.world import name
 
 
@@ -36,3 +38,41 @@ async def test_the_revision_that_knows_a_removed_role_is_not_pruned_meanwhile():
     await sim.wait(1000)
     assert list(map(name, sim.world.all(kinds.CLIQUE))) == ["model-0-w"]
     assert len(sim.world.all(kinds.REVISION)) == 1
+
+
+@pytest.mark.parametrize("leave", [orphan_and_reapply, restore])
+@pytest.mark.parametrize("is_edited", [True, False])
+@pytest.mark.parametrize(
+    ("shape", "refused"),
+    [
+        ("standalone", kinds.CLIQUE),
+        ("standalone", kinds.POD),
+        ("group", kinds.CLIQUE),
+        ("group", kinds.GROUP),
+    ],
+    ids=lambda each: getattr(each, "kind", each),
+)
+async def test_the_pods_are_updated_afterwards_if_and_only_if_the_template_is_new(
+    shape, refused, is_edited, leave
+):
+    sim = await running(shape)
+    await sim.process.kill()
+    leave(sim)
+    before = uids(serving(sim))
+    set_images(sim, ["w"], "v1" if is_edited else "v0")
+    await refuse_adoptions(sim, [refused])
+    await sim.wait(1000)
+    assert len(serving(sim, "v1" if is_edited else "v0")) == len(before) == 3
+    assert is_edited or uids(serving(sim)) == before
+    check_converged(sim.world)
+
+
+async def test_a_new_size_of_a_member_is_an_update_too():
+    sim = await running("group")
+    before = len(serving(sim))
+    await sim.process.kill()
+    orphan_and_reapply(sim)
+    edit_spec(sim, lambda spec: spec["template"]["cliques"][0]["spec"].update(replicas=2))
+    await refuse_adoptions(sim, [kinds.GROUP])
+    await sim.wait(1000)
+    assert len(serving(sim)) == 2 * before
