@@ -803,3 +803,36 @@ async def test_an_anchor_that_takes_the_room_of_its_scaled_gang_leaves_a_neighbo
         label(pod, labels.CLIQUE) for pod in sim.world.live(kinds.POD) if nodes.nominated_node(pod) == "b"
     }
     assert nominated == {label(in_anchor, labels.CLIQUE), label(neighbour, labels.CLIQUE)}
+
+
+async def freed_beside_a_queued_pod(monkeypatch, priority, gpus=1):
+    """The pods of a group replica have just ended, and kube-scheduler has yet to try a queued pod."""
+    sim = await full(group={"replicas": 1}, rivals=[])
+    for node in sim.world.all(kinds.NODE):
+        if nodes.free_gpus(sim.world, name(node)):
+            nodes.steal_gpus(sim, name(node))
+    set_images(sim, ["w"], "v1")
+    await sim.wait(5)
+    pass_over(monkeypatch, queued := nodes.add_other_pod(sim.world, gpus, priority=priority))
+    await sim.wait(1)
+    await sim.until(lambda: not any(map(terminating, sim.world.all(kinds.POD))))
+    await sim.wait(0.5)
+    return sim, queued
+
+
+async def test_no_gate_is_lifted_while_a_more_important_pod_may_be_taking_the_room(monkeypatch):
+    sim, queued = await freed_beside_a_queued_pod(monkeypatch, priority=1)
+    first, _ = map(nodes.nominated_node, of_set(sim, "model"))
+    sim.world.patch(watched.OTHER_POD, name(queued), {"spec": {"nodeName": first}})
+    await sim.wait(5)
+    assert all(pod["spec"].get("schedulingGates") for pod in of_set(sim, "model"))
+
+
+@pytest.mark.parametrize(("priority", "gpus", "waits"), [(1, 1, True), (0, 1, False), (1, 2, False)])
+async def test_only_such_a_pod_delays_the_successors_and_only_for_a_second(
+    monkeypatch, priority, gpus, waits
+):
+    sim, _ = await freed_beside_a_queued_pod(monkeypatch, priority, gpus)
+    assert [is_bound(pod) for pod in of_set(sim, "model")] == [not waits] * 2
+    await sim.wait(1.5)
+    assert [is_bound(pod) for pod in of_set(sim, "model")] == [True] * 2

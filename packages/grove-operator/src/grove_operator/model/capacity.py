@@ -119,7 +119,7 @@ class Capacity:
         self.terminating: set[PodKey] = set()
         self.priorities = Counter[int]()
         """How many of `pods` have each priority."""
-        self.pending_others: dict[PodKey, Constraints] = {}
+        self.pending_others: dict[PodKey, SchedulingInfo] = {}
         """The ungated pods that no scheduler has found a node for, and that would take any room which comes free."""
         self._preemptors: dict[PodKey, float] = {}
         """When each pod was nominated, for those that kube-scheduler has nominated and not bound yet."""
@@ -180,7 +180,7 @@ class Capacity:
     def queued(self) -> set[Constraints]:
         """Returns the constraints of the pods that would take any room which comes free, preemptors included."""
         preemptors = (self.pods[key].scheduling for key in self._preemptors)
-        return {*self.pending_others.values(), *(each.info.constraints for each in preemptors if each)}
+        return {each.info.constraints for each in (*self.pending_others.values(), *preemptors) if each}
 
     def new_preemptors(self, nodes: Container[str], now: float) -> dict[PodKey, float]:
         """Returns the pods that kube-scheduler has just nominated for these nodes, and until when each is that new.
@@ -243,7 +243,7 @@ class Capacity:
             and not pod.terminating
             and (isinstance(pod, OtherPod) or (pod.active and not pod.gated))
         ):
-            self.pending_others[key_of(pod)] = pod.scheduling.info.constraints
+            self.pending_others[key_of(pod)] = pod.scheduling
 
     def _forget(self, pod: Pod | OtherPod) -> None:
         self.pending_others.pop(key_of(pod), None)

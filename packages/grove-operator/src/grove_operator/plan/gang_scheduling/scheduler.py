@@ -20,6 +20,7 @@ from grove_operator.model.statuses import RESERVED
 from grove_operator.model.times import timestamp
 from grove_operator.plan.disruption import gate
 from grove_operator.plan.gang_scheduling import pod_writes, rollback
+from grove_operator.plan.gang_scheduling.contested_nodes import BINDING_SECONDS, expected_bindings
 from grove_operator.plan.gang_scheduling.node_choice import Choice, Chosen, NodeChooser
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.placement import new_record, write_record
@@ -300,11 +301,16 @@ class GangScheduler:
         return True
 
     def _is_free(self, chosen: Chosen, choice: Choice) -> bool:
-        """Says whether kube-scheduler could bind the pods now."""
+        """Says whether kube-scheduler could bind the pods now, even if it binds more important queued pods first."""
+        cluster, nodes = self._capacity.cluster, {each.node for each in choice.pods}
         priority = min(scheduling_of(pod).priority for _, pod in chosen)
-        with self._capacity.cluster.trial():
-            self._reservations.show_as_kube_scheduler_sees({each.node for each in choice.pods}, priority)
-            return fits_at(self._capacity.cluster, choice.pods)
+        expected = expected_bindings(self._capacity, nodes, priority, self._now)
+        self._plan.requeue_at(self._now + BINDING_SECONDS if expected else None)
+        with cluster.trial():
+            self._reservations.show_as_kube_scheduler_sees(nodes, priority)
+            for node, pod in expected:
+                cluster.add_pod(object(), node, pod)
+            return fits_at(cluster, choice.pods)
 
     def _count(self, chosen: Chosen, choice: Choice) -> None:
         """Counts the pods on their nodes for the rest of the pass."""
