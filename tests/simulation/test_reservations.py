@@ -809,8 +809,7 @@ async def freed_beside_a_queued_pod(monkeypatch, priority, gpus=1):
     """The pods of a group replica have just ended, and kube-scheduler has yet to try a queued pod."""
     sim = await full(group={"replicas": 1}, rivals=[])
     for node in sim.world.all(kinds.NODE):
-        if nodes.free_gpus(sim.world, name(node)):
-            nodes.steal_gpus(sim, name(node))
+        nodes.steal_gpus(sim, name(node))
     set_images(sim, ["w"], "v1")
     await sim.wait(5)
     pass_over(monkeypatch, queued := nodes.add_other_pod(sim.world, gpus, priority=priority))
@@ -836,3 +835,17 @@ async def test_only_such_a_pod_delays_the_successors_and_only_for_a_second(
     assert [is_bound(pod) for pod in of_set(sim, "model")] == [not waits] * 2
     await sim.wait(1.5)
     assert [is_bound(pod) for pod in of_set(sim, "model")] == [True] * 2
+
+
+@pytest.mark.parametrize(("gpus", "is_lifted"), [(1, False), (0, True)])
+async def test_no_gate_is_lifted_if_the_room_is_taken_while_the_placement_is_recorded(gpus, is_lifted):
+    sim = await full(group={"replicas": 1}, rivals=[])
+    for node in sim.world.all(kinds.NODE):
+        nodes.steal_gpus(sim, name(node))
+    set_images(sim, ["w"], "v1")
+    await sim.wait(5)
+    await sim.until(lambda: any("reservedAt" in str(call.args) for _, call in sim.process.requests))
+    nodes.add_other_pod(sim.world, gpus, priority=1, nodeName=nodes.nominated_node(of_set(sim, "model")[0]))
+    sim.process.deliver(watched.OTHER_POD, 100)
+    await sim.wait(5)
+    assert [is_bound(pod) for pod in of_set(sim, "model")] == [is_lifted] * 2

@@ -220,11 +220,13 @@ class Executor:
         return Outcome(action, Result.DONE)
 
     def _is_outdated(self, action: _Request) -> bool:
-        """Returns whether the action's subject has changed since the plan was made.
+        """Returns whether the action's subject, or the room that it counts on, has changed since the plan was made.
 
         A write can wait long before it is sent, and by then the user may have undone a scale-in.
         """
-        subject = action.cause.subject
+        subject, capacity = action.cause.subject, self._snapshot.capacity
+        if isinstance(action, Patch) and action.room and capacity and capacity.may_be_taken(action.room):
+            return True
         if subject.resource is kinds.POD:
             return False  # The write is to that very pod, and has its UID as a precondition.
         now = self._stores[subject.resource].get(subject.namespace, subject.name)

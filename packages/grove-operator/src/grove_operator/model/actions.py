@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from grove_api import kinds
 from grove_api.kube.resource import APIResource
 from grove_operator.model import watched
-from grove_operator.model.capacity import PassResult
+from grove_operator.model.capacity import PassResult, Room
 from grove_operator.model.keys import Key
 from grove_operator.model.quota_queue import Demand
 from grove_operator.model.quotas import Amounts
@@ -134,6 +134,8 @@ class Patch(_Change):
     """For a `StatusPatch`, the whole status once the patch is written."""
     terminations: int = 0
     """How many recreations the patch begins that count against `brakes.maxTerminations`."""
+    room: Room | None = None
+    """The room for which the patch lifts a gate. If that may have been taken by now, the patch is not sent."""
 
     @property
     def required_fields(self) -> list[str]:

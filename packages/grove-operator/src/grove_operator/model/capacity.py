@@ -5,8 +5,9 @@ the room of a lost pod for which no placeholder was created.
 """
 
 import math
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Container, Hashable
+from itertools import takewhile
 from typing import Any, NamedTuple, cast
 
 from msgspec.structs import replace
@@ -79,6 +80,15 @@ class PassResult(NamedTuple):
     deleted_unbound: dict[tuple[str, str], str]
 
 
+class Room(NamedTuple):
+    """The room that a plan has found free."""
+
+    resources: frozenset[tuple[str, str]]
+    """Each node, with the resource that is needed there most."""
+    others_placed: int
+    """`Capacity.others_placed` at the time."""
+
+
 class RecentNodes:
     """Records when something last happened on each node, and forgets it after `seconds`.
 
@@ -138,6 +148,10 @@ class Capacity:
         """The nodes that have joined the cluster or gained capacity, and those on which a pod has freed a resource."""
         self.withdrawn = RecentNodes(45)
         """The nodes for which a pod is no longer nominated."""
+        self.others_placed = 0
+        """How often a pod of another workload has been bound or nominated."""
+        self._last_placed = deque[tuple[int, str, str]](maxlen=1000)
+        """For the latest of those, that count, the node, and the pod's scarcest resource. The newest comes first."""
 
         self.clock: Callable[[], float] = lambda: 0.0
         self.on_change: Callable[[], None] = lambda: None
@@ -209,6 +223,11 @@ class Capacity:
             and pod.scheduling.priority <= priority
         ]
 
+    def may_be_taken(self, room: Room) -> bool:
+        """Says whether a pod of another workload has been placed in this room since it was found."""
+        since = takewhile(lambda each: each[0] > room.others_placed, self._last_placed)
+        return any((node, resource) in room.resources for _, node, resource in since)
+
     def pod_changed(self, old: Pod | OtherPod | None, new: Pod | OtherPod | None) -> None:
         if old and new and old.uid != new.uid:
             self.pod_changed(old, None)
@@ -221,6 +240,9 @@ class Capacity:
         if (pod := new or old) and before != after:
             if new and new.scheduling and (node := node_of(new)):
                 self.cluster.add_pod(key_of(pod), node, new.scheduling.info)
+                if isinstance(new, OtherPod) and not (old and node_of(old) == node):
+                    self.others_placed += 1
+                    self._last_placed.appendleft((self.others_placed, node, scarcest_of(new.scheduling.info)))
             else:
                 self.cluster.remove_pod(key_of(pod))
             if old and old.scheduling and old.scheduled and node_of(old) and not (new and node_of(new)):

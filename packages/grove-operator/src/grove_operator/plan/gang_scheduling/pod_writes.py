@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from grove_api import kinds, labels
 from grove_operator.model.actions import Cause, Patch
+from grove_operator.model.capacity import Room
 from grove_operator.model.records import Object, Pod
 from grove_operator.model.times import timestamp
 from grove_operator.plan.children import gates
@@ -24,12 +25,12 @@ def mark_unschedulable(clique: Object, pod: Pod, message: str) -> Patch:
     return _status(clique, pod, {"status": {"nominatedNodeName": None, "conditions": [condition]}})
 
 
-def ungate(clique: Object, pod: Pod, assumed: AssumedPod, now: float) -> Patch:
+def ungate(clique: Object, pod: Pod, assumed: AssumedPod, room: Room, now: float) -> Patch:
     """Returns the patch that lifts a pod's gate, keeps it in its required domain, and notes where it is counted."""
     annotations = {labels.RESERVED_NODE: assumed.node, labels.RELEASED_AT: timestamp(now)}
     lift = gates.lift_gate(clique, pod)
     spec = lift.body["spec"] | ({"affinity": affinity} if (affinity := narrowed_affinity(assumed)) else {})
-    return replace(lift, body={"metadata": {"annotations": annotations}, "spec": spec})
+    return replace(lift, body={"metadata": {"annotations": annotations}, "spec": spec}, room=room)
 
 
 def _status(clique: Object, pod: Pod, body: Json) -> Patch:

@@ -11,9 +11,11 @@ from grove_operator.model.capacity import (
     RELEASED,
     ROOM_RESERVED,
     Capacity,
+    Room,
     Wait,
     key_of,
     node_of,
+    scarcest_of,
 )
 from grove_operator.model.records import Pod
 from grove_operator.model.statuses import RESERVED
@@ -278,7 +280,10 @@ class GangScheduler:
         if any(not _is_nominated_for(pod, assumed) for _, pod, assumed in due[len(nominations) :]):
             self._waits.append(Wait(ROOM_RESERVED, "has found room, and its pods are being nominated for it"))
         elif may_ungate:
-            last = self._within_limit(pod_writes.ungate(*each, now) for each in pods)
+            # The nominations and the record take time, in which kube-scheduler may give the room to another pod.
+            resources = frozenset((each.node, scarcest_of(each.info)) for each in choice.pods)
+            room = Room(resources, self._capacity.others_placed)
+            last = self._within_limit(pod_writes.ungate(*each, room, now) for each in pods)
         else:
             last = self._preempt(choice)
             self._waits.append(self._reserved(choice))
