@@ -105,11 +105,15 @@ async def test_what_is_restored_above_its_size_keeps_the_replicas_that_serve(lev
 
 
 @pytest.mark.parametrize("refused", [kinds.POD, kinds.CLIQUE], ids=lambda each: each.kind)
-async def test_a_scale_in_waits_while_an_adoption_is_refused(refused, monkeypatch):
+@pytest.mark.parametrize("keeps_status", [False, True])
+async def test_a_scale_in_waits_while_an_adoption_is_refused(refused, keeps_status, monkeypatch):
     sim = await small_sets.running("group", 1, spec={"replicas": 3})
     await sim.process.kill()
     sim.world.patch(kinds.SET, users.SET_NAME, {"spec": {"replicas": 2}})
+    status = sim.world.get(kinds.SET, users.SET_NAME)["status"]
     restore(sim)
+    if keeps_status:
+        sim.world.patch(kinds.SET, users.SET_NAME, {"status": status})
     for service in sim.world.all(kinds.SERVICE):
         sim.world.remove(kinds.SERVICE, name(service))
     first, *others = sorted(small_sets.serving(sim), key=name)
@@ -130,7 +134,7 @@ async def test_a_scale_in_waits_while_an_adoption_is_refused(refused, monkeypatc
         await sim.restart()
         await sim.wait(30)
         assert small_sets.uids(sim.world.live(kinds.POD)) >= small_sets.uids([first, *others])
-        assert len(sim.world.all(kinds.SERVICE)) == 3
+        assert len(sim.world.all(kinds.SERVICE)) == (3 if keeps_status else 0)
     await sim.wait(60)
     assert small_sets.uids(sim.world.live(kinds.POD)) == small_sets.uids(others)
 

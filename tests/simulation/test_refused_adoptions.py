@@ -7,9 +7,17 @@ from grove_operator.runtime.errors import ApiError
 from simulation.backups import orphan_and_reapply, restore
 from simulation.invariants import check_converged
 from simulation.run import Simulation
-from simulation.small_sets import create, role, running, serving, uids
+from simulation.small_sets import create, die_once, errors, role, running, serving, uids
 from simulation.users import edit_spec, set_images
-from simulation.world import name
+from simulation.world import name, owner
+
+REFUSALS = [
+    ("standalone", kinds.CLIQUE),
+    ("standalone", kinds.POD),
+    ("group", kinds.CLIQUE),
+    ("group", kinds.GROUP),
+    ("group", kinds.POD),
+]
 
 
 async def refuse_adoptions(sim, resources):
@@ -24,6 +32,8 @@ async def refuse_adoptions(sim, resources):
     sim.world.patch = refuse
     await sim.restart()
     await sim.wait(20)
+    has_orphans = any(not owner(each) for resource in resources for each in sim.world.all(resource))
+    assert ("ERR_ADOPT" in [each["code"] for each in errors(sim)]) == has_orphans
     sim.world.patch = patch
 
 
@@ -42,16 +52,7 @@ async def test_the_revision_that_knows_a_removed_role_is_not_pruned_meanwhile():
 
 @pytest.mark.parametrize("leave", [orphan_and_reapply, restore])
 @pytest.mark.parametrize("is_edited", [True, False])
-@pytest.mark.parametrize(
-    ("shape", "refused"),
-    [
-        ("standalone", kinds.CLIQUE),
-        ("standalone", kinds.POD),
-        ("group", kinds.CLIQUE),
-        ("group", kinds.GROUP),
-    ],
-    ids=lambda each: getattr(each, "kind", each),
-)
+@pytest.mark.parametrize(("shape", "refused"), REFUSALS, ids=lambda each: getattr(each, "kind", each))
 async def test_the_pods_are_updated_afterwards_if_and_only_if_the_template_is_new(
     shape, refused, is_edited, leave
 ):
@@ -76,3 +77,46 @@ async def test_a_new_size_of_a_member_is_an_update_too():
     await refuse_adoptions(sim, [kinds.GROUP])
     await sim.wait(1000)
     assert len(serving(sim)) == 2 * before
+
+
+async def test_a_member_that_the_edit_has_removed_goes():
+    sim = Simulation(0)
+    create(sim, [role("w", gpu=False), role("x", gpu=False)], group={"replicas": 1})
+    await sim.settle()
+    await sim.process.kill()
+    orphan_and_reapply(sim)
+
+    def remove_member(spec):
+        spec["template"]["cliques"].pop()
+        spec["template"]["podCliqueScalingGroups"][0]["cliqueNames"] = ["w"]
+
+    edit_spec(sim, remove_member)
+    await refuse_adoptions(sim, [kinds.GROUP])
+    await sim.wait(1000)
+    assert list(map(name, sim.world.all(kinds.CLIQUE))) == ["model-0-g-0-w"]
+
+
+@pytest.mark.parametrize("leave", [orphan_and_reapply, restore])
+@pytest.mark.parametrize(("shape", "refused"), REFUSALS, ids=lambda each: getattr(each, "kind", each))
+async def test_a_canary_holds_the_same_replicas(shape, refused, leave):
+    sim = await running(shape, size=1, spec={"replicas": 3})
+    set_images(sim, ["w"], "v1")
+    await die_once(sim, lambda: serving(sim, "v1"))
+    edit_spec(sim, lambda spec: spec.update(updateStrategy={"partition": 2}))
+    await sim.restart()
+    await sim.settle()
+    await sim.process.kill()
+    leave(sim)
+    before = uids(serving(sim))
+    await refuse_adoptions(sim, [refused])
+    await sim.wait(1000)
+    assert (uids(serving(sim)), len(serving(sim, "v1"))) == (before, 1)
+
+
+async def test_revisions_are_pruned_while_only_a_role_binding_cannot_be_adopted():
+    sim = await running("standalone", size=1, spec={"revisionHistoryLimit": 0})
+    await sim.process.kill()
+    orphan_and_reapply(sim)
+    set_images(sim, ["w"], "v1")
+    await refuse_adoptions(sim, [kinds.ROLE_BINDING])
+    assert len(sim.world.all(kinds.REVISION)) == 1

@@ -137,6 +137,8 @@ def _plan_children_of_set(
     plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, template: Template, now: float
 ) -> None:
     """Stores the template's revision, names it in the status, and only then creates anything from it."""
+    if adoption.delays_first_revision(snapshot, pcs, template):
+        return
     plan.add(*controller_revision.plan_revisions(snapshot, pcs, template))
     if announced_revision(snapshot, pcs, template):
         plan.add(*rbac.plan_access(snapshot, pcs))
@@ -180,6 +182,8 @@ def _set_status(plan: StatusPlan, snapshot: Snapshot, pcs: PodCliqueSet, now: fl
     if not pcs.status.current_generation_hash and adoption.adopt_children(Plan(), snapshot, pcs, template):
         return None  # Whether an update is due can be told only from all of the set's cliques and pods.
     revision, replicas = stored_revision(snapshot, pcs, template), DesiredReplicas(snapshot, pcs, template)
+    if adoption.delays_first_revision(snapshot, pcs, template):
+        revision = None
     update = replica_order.next_progress(replicas, revision, now) if revision else None
     return set_status(plan, replicas, revision, update, now)
 

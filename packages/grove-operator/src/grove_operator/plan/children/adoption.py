@@ -10,7 +10,7 @@ from itertools import chain
 from grove_api import kinds, labels, names
 from grove_api.kube.resource import APIResource
 from grove_api.labels import Component
-from grove_operator.model.actions import Action, Cause, Patch, Plan
+from grove_operator.model.actions import WORKLOAD_KINDS, Cause, Patch, Plan
 from grove_operator.model.cache import ORPHANS
 from grove_operator.model.decoding.metadata import number
 from grove_operator.model.records import Object, Owned, Pod, PodCliqueSet
@@ -71,14 +71,26 @@ def delays_scale_in(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -
     """
     if not 0 < pcs.replicas < len(live_indices(snapshot, pcs)):
         return False
-    pending = pending_adoptions(snapshot, pcs, template)
-    return any(each.resource in (kinds.POD, kinds.CLIQUE, kinds.GROUP) for each in pending)
+    return has_yet_to_adopt(snapshot, pcs, template, *WORKLOAD_KINDS)
 
 
-def pending_adoptions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> list[Action]:
-    """Returns the writes that `adopt_children` has yet to make, including those that keep failing."""
-    adopt_children(plan := Plan(), snapshot, pcs, template)
-    return plan.actions
+def delays_first_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> bool:
+    """Says whether a set that has announced no revision has yet to adopt a pod, a clique or a group.
+
+    The set judges by them, once, which hash labels are current, whether an update begins and which replicas that holds.
+    So it waits even while their adoption fails.
+    """
+    return not pcs.status.current_generation_hash and has_yet_to_adopt(
+        snapshot, pcs, template, *WORKLOAD_KINDS
+    )
+
+
+def has_yet_to_adopt(
+    snapshot: Snapshot, pcs: PodCliqueSet, template: Template, *resources: APIResource
+) -> bool:
+    """Says whether an object of one of these kinds is still to be adopted, even if that keeps failing."""
+    adopt_children(pending := Plan(), snapshot, pcs, template)
+    return any(each.resource in resources for each in pending.actions)
 
 
 def adopt_pods(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, clique: Object) -> bool:

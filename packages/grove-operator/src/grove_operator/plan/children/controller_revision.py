@@ -14,12 +14,12 @@ from grove_api.revisions import (
     encode_pod_templates,
 )
 from grove_operator.model import digests
-from grove_operator.model.actions import Action, Cause, Delete
+from grove_operator.model.actions import WORKLOAD_KINDS, Action, Cause, Delete
 from grove_operator.model.cache import ORPHAN_PODS, SET
 from grove_operator.model.records import Object, PodClique, PodCliqueSet
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.model.template import Template
-from grove_operator.plan.children.adoption import pending_adoptions
+from grove_operator.plan.children.adoption import has_yet_to_adopt
 from grove_operator.plan.children.converge import DesiredObject, converge, nothing
 from grove_operator.plan.layout.child_labels import identity
 from grove_operator.plan.layout.go_takeover import adopt_hashes
@@ -63,7 +63,7 @@ def plan_revisions(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) ->
     if action := converge(snapshot, desired, cause):
         yield action
     elif stored and (surplus := others[: max(0, len(others) - _history_limit(pcs))]):
-        if pending_adoptions(snapshot, pcs, template):
+        if has_yet_to_adopt(snapshot, pcs, template, *WORKLOAD_KINDS, kinds.REVISION):
             return  # Which revisions are in use cannot be told yet.
         used = _old_hashes_in_use(DesiredReplicas(snapshot, pcs, template), stored)
         # Only its revision tells that a restored pod is of a role which the set has had.

@@ -19,6 +19,7 @@ from grove_operator.plan.children.leaders import set_selector
 from grove_operator.plan.layout.components import Clique, Component
 from grove_operator.plan.layout.go_takeover import unverified_cliques
 from grove_operator.plan.layout.indices import DesiredReplicas, replica_indices
+from grove_operator.plan.layout.owner_mapping import cliques_with_orphans
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision
 from grove_operator.plan.layout.scheduler import missing_priority_class
@@ -159,6 +160,10 @@ def _errors(replicas: DesiredReplicas, now: float) -> tuple[LastError, ...]:
     for gang in cache.gangs.find(OWNER, pcs.uid) if failures else ():
         if gang.uid in failures and not gang.terminating:
             errors += failed_writes(snapshot, gang)
+    if failures and not pcs.status.current_generation_hash:
+        # No clique or group gets a status yet, so the set shows why their adoptions fail.
+        owners = (*cache.groups.children(pcs), *cliques_with_orphans(snapshot, pcs))
+        errors += (each for owner in owners for each in failed_writes(snapshot, owner))
     if why := missing_priority_class(snapshot, replicas.template):
         errors.append(error(NO_PRIORITY_CLASS, why, now))
     return last_errors(snapshot, pcs, errors)

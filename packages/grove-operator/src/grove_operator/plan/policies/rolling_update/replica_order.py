@@ -3,13 +3,11 @@
 from copy import copy
 from itertools import islice
 
-from grove_api import labels
 from grove_operator.model import digests
 from grove_operator.model.cache import ORPHANS
 from grove_operator.model.records import PodCliqueSet
 from grove_operator.model.statuses import ReplicaProgress, SetProgress
 from grove_operator.model.times import timestamp
-from grove_operator.plan.children.adoption import split_name
 from grove_operator.plan.layout.components import Clique, Component, Group
 from grove_operator.plan.layout.health import health_of, is_serving, reported_ready_pods
 from grove_operator.plan.layout.index_ranges import format_ranges
@@ -19,7 +17,6 @@ from grove_operator.plan.layout.misplaced import scattered_scopes
 from grove_operator.plan.layout.repacking import choose_domains
 from grove_operator.plan.layout.replica import Replica
 from grove_operator.plan.layout.revisions import Revision, revision_named
-from grove_operator.plan.layout.sizes import applied_size
 from grove_operator.plan.layout.unit_revisions import has_old, is_old
 from grove_operator.plan.layout.units import is_at_partition
 from grove_operator.plan.layout.update_mode import awaits_hold, is_undisturbed
@@ -120,7 +117,7 @@ def _begins(pcs: PodCliqueSet, replicas: DesiredReplicas, revision: Revision, *,
     """
     announced = pcs.status.current_generation_hash
     if not announced:  # New, or restored from a backup without its status.
-        return _has_old_orphans(replicas, revision) or any(
+        return any(
             _shows_earlier_template(replica, clique, revision)
             for replica in replicas
             for clique in replica.cliques()
@@ -168,21 +165,6 @@ def _shows_earlier_template(replica: Replica, clique: Clique, revision: Revision
         and pod.template_hash not in revision.current(clique.template)
         for pod in orphans
     )
-
-
-def _has_old_orphans(replicas: DesiredReplicas, revision: Revision) -> bool:
-    """Says whether Grove has built a clique from another template, and its adoption or its group's keeps failing."""
-    cache, key = replicas.snapshot.cache, (replicas.pcs.namespace, replicas.pcs.name)
-    members = (each for group in cache.groups.find(ORPHANS, key) for each in cache.cliques.children(group))
-    for live in (*cache.cliques.find(ORPHANS, key), *members):
-        group_name = live.labels.get(labels.GROUP)
-        template = replicas.template.cliques.get(split_name(group_name or replicas.pcs.name, live.name)[1])
-        if template and digests.is_ours(live.template_hash):
-            hashes = {live.template_hash, *(pod.template_hash for pod in cache.pods_of(live) if pod.active)}
-            is_resized = group_name and applied_size(live) not in (None, template.replicas)
-            if is_resized or hashes.difference(revision.current(template)):
-                return True
-    return False
 
 
 def _has_untried_role(replica: Replica) -> bool:
