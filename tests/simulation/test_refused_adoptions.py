@@ -120,3 +120,24 @@ async def test_revisions_are_pruned_while_only_a_role_binding_cannot_be_adopted(
     set_images(sim, ["w"], "v1")
     await refuse_adoptions(sim, [kinds.ROLE_BINDING])
     assert len(sim.world.all(kinds.REVISION)) == 1
+
+
+@pytest.mark.parametrize("stripped", [kinds.POD, kinds.CLIQUE], ids=lambda each: each.kind)
+async def test_an_adoption_that_a_policy_undoes_is_reported_and_tried_again(stripped):
+    sim = await running("standalone")
+    await sim.process.kill()
+    restore(sim)
+    before, patch = uids(serving(sim)), sim.world.patch
+
+    def strip(resource, key, body):
+        is_adoption = resource is stripped and "ownerReferences" in body.get("metadata", ())
+        return sim.world.get(resource, key) if is_adoption else patch(resource, key, body)
+
+    sim.world.patch = strip
+    await sim.restart()
+    await sim.wait(60)
+    assert "an admission policy removes its ownerReferences" in errors(sim)[0]["description"]
+    sim.world.patch = patch
+    await sim.wait(60)
+    assert (uids(serving(sim)), errors(sim)) == (before, [])
+    check_converged(sim.world)

@@ -22,6 +22,7 @@ from grove_operator.controller.outcomes import (
     Outcome,
     Result,
     describe_dropped,
+    describe_unadopted,
     describe_unselected,
     describe_unwatched,
 )
@@ -264,6 +265,12 @@ class Executor:
         # The reply to the removal of an object's last finalizer may still show that finalizer.
         if action.subresource or action.strategic or record.terminating:
             return Outcome(action, Result.NO_EFFECT if record == action.record else Result.DONE)
+        if (
+            action.body.get("metadata", {}).get("ownerReferences")
+            and action.rereads_subject
+            and not record.owner
+        ):
+            return Outcome(action, Result.FAILED, describe_unadopted(action))
         if not record.is_watched and not action.record.is_watched:
             return Outcome(action, Result.FAILED, describe_unwatched(action))
         before, paths = action.record, {path for path, _ in leaves(action.body)}

@@ -38,6 +38,13 @@ def describe_dropped(action: Patch) -> str:
     return f"{kind} {action.name} does not keep {fields}: its CRD is too old, so upgrade the scheduler that provides it"
 
 
+def describe_unadopted(action: Patch) -> str:
+    return (
+        f"{action.resource.kind} {action.name} cannot be adopted, because an admission policy removes its "
+        "ownerReferences: exempt Grove's objects from that policy"
+    )
+
+
 def describe_unwatched(action: Patch) -> str:
     return (
         f"the operator cannot watch {action.resource.kind} {action.name}, because an admission policy changes its "

@@ -77,8 +77,8 @@ def delays_scale_in(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -
 def delays_first_revision(snapshot: Snapshot, pcs: PodCliqueSet, template: Template) -> bool:
     """Says whether a set that has announced no revision has yet to adopt a pod, a clique or a group.
 
-    The set judges by them, once, which hash labels are current, whether an update begins and which replicas that holds.
-    So it waits even while their adoption fails.
+    The set decides once, by those objects, which hash labels are current, whether an update begins, and which replicas
+    the update holds. So it waits even while their adoption fails.
     """
     return not pcs.status.current_generation_hash and has_yet_to_adopt(
         snapshot, pcs, template, *WORKLOAD_KINDS
@@ -94,7 +94,7 @@ def has_yet_to_adopt(
 
 
 def adopt_pods(plan: Plan, snapshot: Snapshot, pcs: PodCliqueSet, clique: Object) -> bool:
-    """Does the same for a clique's pods."""
+    """Adopts a clique's orphaned pods, and returns whether any is about to be adopted."""
     return _adopt(plan, snapshot, _orphaned_pods(snapshot, pcs, clique))
 
 
