@@ -849,3 +849,30 @@ async def test_no_gate_is_lifted_if_the_room_is_taken_while_the_placement_is_rec
     sim.process.deliver(watched.OTHER_POD, 100)
     await sim.wait(5)
     assert [is_bound(pod) for pod in of_set(sim, "model")] == [is_lifted] * 2
+
+
+async def test_a_less_important_nomination_stops_no_lift(monkeypatch):
+    sim = site({"a": 2, "b": 1})
+    sim.world.exit_seconds = 50
+    victim = nodes.add_other_pod(sim.world, nodeName="a", priority=-10)
+    nodes.add_other_pod(sim.world, 9)
+    await sim.wait(5)
+    add_set(sim, "model", {"w": 2})
+    await sim.until(lambda: any("reservedAt" in str(call.args) for _, call in sim.process.requests))
+    pass_over(monkeypatch, preemptor := nodes.add_other_pod(sim.world, priority=-5))
+    sim.world.patch(watched.OTHER_POD, name(preemptor), {"status": {"nominatedNodeName": "a"}})
+    sim.world.delete(watched.OTHER_POD, name(victim))
+    sim.process.deliver(watched.OTHER_POD, 100)
+    await sim.wait(2)
+    assert [is_bound(pod) for pod in of_set(sim, "model")] == [True] * 2
+
+
+async def test_a_more_important_pod_that_had_room_all_along_delays_nobody(monkeypatch):
+    sim = site({"a": 3})
+    pass_over(monkeypatch, nodes.add_other_pod(sim.world, 2, priority=1))
+    job = nodes.add_other_pod(sim.world, nodeName="a")
+    await sim.wait(5)
+    sim.world.remove(watched.OTHER_POD, name(job))
+    add_set(sim, "model", {"w": 2})
+    await sim.wait(0.5)
+    assert [is_bound(pod) for pod in of_set(sim, "model")] == [True] * 2

@@ -45,6 +45,7 @@ NOT_READY = "PodGangNotReady"
 
 BY_NAMESPACE, BY_NODE = "namespace", "node"
 PodKey = tuple[bool, str]
+_REMEMBERED_PODS = 1000
 _PREEMPTION_SECONDS = 10.0
 """How long kube-scheduler may take to delete a pod's victims after it has nominated that pod."""
 
@@ -85,6 +86,8 @@ class Room(NamedTuple):
 
     resources: frozenset[tuple[str, str]]
     """Each node, with the resource that is needed there most."""
+    priority: int
+    """That of the pods for which it was found."""
     others_placed: int
     """`Capacity.others_placed` at the time."""
 
@@ -150,8 +153,10 @@ class Capacity:
         """The nodes for which a pod is no longer nominated."""
         self.others_placed = 0
         """How often a pod of another workload has been bound or nominated."""
-        self._last_placed = deque[tuple[int, str, str]](maxlen=1000)
-        """For the latest of those, that count, the node, and the pod's scarcest resource. The newest comes first."""
+        self._last_placed = deque[tuple[int, SchedulingInfo, bool]](maxlen=_REMEMBERED_PODS)
+        """The latest such pods, the newest first, each with its number in that count and whether it was bound."""
+        self._last_ended = deque[tuple[float, SchedulingInfo]](maxlen=_REMEMBERED_PODS)
+        """The latest pods that have freed their room, the newest first, each with the time."""
 
         self.clock: Callable[[], float] = lambda: 0.0
         self.on_change: Callable[[], None] = lambda: None
@@ -224,9 +229,19 @@ class Capacity:
         ]
 
     def may_be_taken(self, room: Room) -> bool:
-        """Says whether a pod of another workload has been placed in this room since it was found."""
-        since = takewhile(lambda each: each[0] > room.others_placed, self._last_placed)
-        return any((node, resource) in room.resources for _, node, resource in since)
+        """Says whether a pod of another workload has been placed in this room since it was found.
+
+        The mere nomination of a less important pod takes nothing.
+        """
+        return any(
+            (is_bound or pod.priority >= room.priority)
+            and (pod.node, scarcest_of(pod.info)) in room.resources
+            for _, pod, is_bound in takewhile(lambda each: each[0] > room.others_placed, self._last_placed)
+        )
+
+    def ended_since(self, moment: float) -> list[SchedulingInfo]:
+        """Returns the pods that have freed their room after that time."""
+        return [pod for _, pod in takewhile(lambda each: each[0] > moment, self._last_ended)]
 
     def pod_changed(self, old: Pod | OtherPod | None, new: Pod | OtherPod | None) -> None:
         if old and new and old.uid != new.uid:
@@ -240,13 +255,16 @@ class Capacity:
         if (pod := new or old) and before != after:
             if new and new.scheduling and (node := node_of(new)):
                 self.cluster.add_pod(key_of(pod), node, new.scheduling.info)
-                if isinstance(new, OtherPod) and not (old and node_of(old) == node):
+                if isinstance(new, OtherPod) and not (
+                    old and (node_of(old), old.scheduled) == (node, new.scheduled)
+                ):
                     self.others_placed += 1
-                    self._last_placed.appendleft((self.others_placed, node, scarcest_of(new.scheduling.info)))
+                    self._last_placed.appendleft((self.others_placed, new.scheduling, new.scheduled))
             else:
                 self.cluster.remove_pod(key_of(pod))
             if old and old.scheduling and old.scheduled and node_of(old) and not (new and node_of(new)):
                 self.freed.note(node_of(old), self.clock(), scarcest_of(old.scheduling.info))
+                self._last_ended.appendleft((self.clock(), old.scheduling))
         if pod:
             self._note_nomination(old, pod, is_gone=new is None)
         if isinstance(pod, Pod):

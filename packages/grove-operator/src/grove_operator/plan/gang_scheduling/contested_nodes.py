@@ -4,13 +4,12 @@ kube-scheduler may be giving that room to the queued pod at this very moment. A 
 and lost that race, would have none.
 """
 
-from collections.abc import Collection
-from itertools import islice
 from typing import cast
 
-from grove_operator.model.capacity import Capacity, PodKey, scarcest_of
+from grove_operator.model.capacity import Capacity, PodKey
+from grove_operator.model.records import SchedulingInfo
 from grove_operator.scheduling.node_filters import failed_filter_when_empty, has_room
-from grove_operator.scheduling.pod_info import PodInfo
+from grove_operator.scheduling.pod_info import Constraints, PodInfo
 
 CONTESTED_SECONDS = 3.0
 BINDING_SECONDS = 1.0
@@ -39,33 +38,38 @@ def contested_nodes(capacity: Capacity, now: float) -> set[str]:
     return contested
 
 
-def expected_bindings(
-    capacity: Capacity, nodes: Collection[str], priority: int, now: float
-) -> list[tuple[str, PodInfo]]:
-    """Returns the queued pods above this priority that kube-scheduler may be binding on these nodes, each with a node.
+def expected_bindings(capacity: Capacity, now: float) -> dict[str, list[SchedulingInfo]]:
+    """Returns, by node, the queued pods that kube-scheduler may be binding there because a pod has just ended.
 
-    No nomination keeps such a pod from room that has just come free.
+    A queued pod that had room there before is left out, since something else keeps it waiting.
     """
-    if not capacity.pending_others:
-        return []
-    cluster, since = capacity.cluster, now - BINDING_SECONDS
-    names = sorted(capacity.freed.at(now, after=since).keys() & nodes)
-    if not names:
-        return []
-    important = (each for each in capacity.pending_others.values() if each.priority > priority)
-    queued = sorted(islice(important, _MOST_CHECKS // len(names)), key=lambda each: -each.priority)
-    freed = {
-        each: capacity.freed.at(now, since, each) for each in {scarcest_of(each.info) for each in queued}
-    }
-    expected = []
+    cluster, ended = capacity.cluster, dict[str, list[PodInfo]]()
+    for pod in capacity.ended_since(now - BINDING_SECONDS) if capacity.pending_others else ():
+        ended.setdefault(pod.node, []).append(pod.info)
+    alike: dict[tuple[int, Constraints], list[SchedulingInfo]] = {}
+    for pod in capacity.pending_others.values() if ended else ():
+        alike.setdefault((pod.priority, pod.info.constraints), []).append(pod)
+    if not alike:
+        return {}
+    kinds = sorted(alike, key=lambda kind: -kind[0])[: _MOST_CHECKS // len(ended)]
+    expected: dict[str, list[SchedulingInfo]] = {}
     with cluster.trial():
-        for node in filter(None, map(cluster.nodes.get, names)) if queued else ():
+        for node in filter(None, map(cluster.nodes.get, ended)):
             _remove_unbound_pods(capacity, node.name)
-            for pod in (each.info for each in queued if node.name in freed[scarcest_of(each.info)]):
-                fits = has_room(pod.constraints, node, cluster.node_info(node.name))
-                if fits and not failed_filter_when_empty(pod.constraints, node):
-                    cluster.add_pod(object(), node.name, pod)
-                    expected.append((node.name, pod))
+            with cluster.trial():
+                for info in ended[node.name]:
+                    cluster.add_pod(object(), node.name, info)
+                kept_out = [
+                    kind for kind in kinds if not has_room(kind[1], node, cluster.node_info(node.name))
+                ]
+            for priority, constraints in kept_out:
+                for pod in (
+                    () if failed_filter_when_empty(constraints, node) else alike[priority, constraints]
+                ):
+                    if not has_room(constraints, node, cluster.node_info(node.name)):
+                        break
+                    cluster.add_pod(object(), node.name, pod.info)
+                    expected.setdefault(node.name, []).append(pod)
     return expected
 
 

@@ -18,11 +18,15 @@ from grove_operator.model.capacity import (
     key_of,
     node_of,
 )
-from grove_operator.model.records import Pod
+from grove_operator.model.records import Pod, SchedulingInfo
 from grove_operator.model.snapshot import Snapshot
 from grove_operator.plan.children import gates
 from grove_operator.plan.children.optional_kinds import is_served
-from grove_operator.plan.gang_scheduling.contested_nodes import CONTESTED_SECONDS, contested_nodes
+from grove_operator.plan.gang_scheduling.contested_nodes import (
+    CONTESTED_SECONDS,
+    contested_nodes,
+    expected_bindings,
+)
 from grove_operator.plan.gang_scheduling.holds import Hold, Holds, assume
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.replica_domains import ReplicaDomains
@@ -263,6 +267,11 @@ class NodeChooser:
                 if keys and (found := attempt.search()):
                     return found
         return None
+
+    @cached_property
+    def expected_bindings(self) -> dict[str, list[SchedulingInfo]]:
+        """By node, the queued pods that kube-scheduler may be binding there."""
+        return expected_bindings(self._capacity, self._now)
 
     @cached_property
     def _contested(self) -> set[str]:

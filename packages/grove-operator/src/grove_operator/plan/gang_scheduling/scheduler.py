@@ -1,7 +1,7 @@
 """Acts on one gang at a time: chooses nodes for its pods, then nominates them, preempts for them or ungates them."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from grove_operator.model.actions import BATCH, Action, Patch, Plan, in_sending_order, in_stages
 from grove_operator.model.capacity import (
@@ -22,14 +22,14 @@ from grove_operator.model.statuses import RESERVED
 from grove_operator.model.times import timestamp
 from grove_operator.plan.disruption import gate
 from grove_operator.plan.gang_scheduling import pod_writes, rollback
-from grove_operator.plan.gang_scheduling.contested_nodes import BINDING_SECONDS, expected_bindings
+from grove_operator.plan.gang_scheduling.contested_nodes import BINDING_SECONDS
 from grove_operator.plan.gang_scheduling.node_choice import Choice, Chosen, NodeChooser
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.placement import new_record, write_record
 from grove_operator.plan.gang_scheduling.reservations import LONGEST_SECONDS, Reservations, freed_by
 from grove_operator.plan.layout.joining import is_joining
 from grove_operator.scheduling.fit import AssumedPod, fits_at
-from grove_operator.scheduling.pod_info import Constraints
+from grove_operator.scheduling.pod_info import Constraints, PodInfo
 
 _LARGEST_BATCH = 4 * BATCH
 _MOST_WRITES = BATCH
@@ -261,12 +261,13 @@ class GangScheduler:
         for _, pod in chosen:
             cluster.remove_pod(key_of(pod))
         # kube-scheduler drops the nomination of a pod that it cannot bind, so the gates stay until the room is free.
-        may_ungate = (
+        is_free = (
             not choice.victims
             and not any(group.old_pods for group, _ in chosen)
             and not (needs_record and self._has_record)
             and self._is_free(chosen, choice)
         )
+        may_ungate = is_free and not self._awaits_rivals(chosen, choice)
         pods = [(live, pod, by_name[pod.name]) for group, pod in chosen if (live := group.clique.live)]
         due = [each for each in pods if self._needs_nomination(*each[1:], choice, may_ungate=may_ungate)]
         due.sort(
@@ -282,8 +283,13 @@ class GangScheduler:
         elif may_ungate:
             # The nominations and the record take time, in which kube-scheduler may give the room to another pod.
             resources = frozenset((each.node, scarcest_of(each.info)) for each in choice.pods)
-            room = Room(resources, self._capacity.others_placed)
+            room = Room(resources, _priority_of(chosen), self._capacity.others_placed)
             last = self._within_limit(pod_writes.ungate(*each, room, now) for each in pods)
+        elif is_free:
+            self._plan.requeue_at(now + BINDING_SECONDS)
+            self._waits.append(
+                Wait(ROOM_RESERVED, "has room reserved, which a more important pod may be taking")
+            )
         else:
             last = self._preempt(choice)
             self._waits.append(self._reserved(choice))
@@ -305,17 +311,23 @@ class GangScheduler:
             return False
         return True
 
-    def _is_free(self, chosen: Chosen, choice: Choice) -> bool:
-        """Says whether kube-scheduler could bind the pods now, even if it binds more important queued pods first."""
+    def _is_free(self, chosen: Chosen, choice: Choice, rivals: Sequence[tuple[str, PodInfo]] = ()) -> bool:
+        """Says whether kube-scheduler could bind the pods now, even if it first binds the `rivals` on their nodes."""
         cluster, nodes = self._capacity.cluster, {each.node for each in choice.pods}
-        priority = min(scheduling_of(pod).priority for _, pod in chosen)
-        expected = expected_bindings(self._capacity, nodes, priority, self._now)
-        self._plan.requeue_at(self._now + BINDING_SECONDS if expected else None)
         with cluster.trial():
-            self._reservations.show_as_kube_scheduler_sees(nodes, priority)
-            for node, pod in expected:
+            self._reservations.show_as_kube_scheduler_sees(nodes, _priority_of(chosen))
+            for node, pod in rivals:
                 cluster.add_pod(object(), node, pod)
             return fits_at(cluster, choice.pods)
+
+    def _awaits_rivals(self, chosen: Chosen, choice: Choice) -> bool:
+        """Says whether more important pods may be taking the room just now. An open placement waits for none."""
+        expected, priority = self._chooser.expected_bindings, _priority_of(chosen)
+        nodes = sorted({each.node for each in choice.pods}) if expected and not self.pending.record else ()
+        rivals = [
+            (node, pod.info) for node in nodes for pod in expected.get(node, ()) if pod.priority > priority
+        ]
+        return bool(rivals) and not self._is_free(chosen, choice, rivals)
 
     def _count(self, chosen: Chosen, choice: Choice) -> None:
         """Counts the pods on their nodes for the rest of the pass."""
@@ -361,6 +373,10 @@ class GangScheduler:
                 "has room reserved, and waits for the pods of lower priority that it preempts to end",
             )
         return Wait(ROOM_RESERVED, "has room reserved, and waits for the terminating pods there to be gone")
+
+
+def _priority_of(chosen: Chosen) -> int:
+    return min(scheduling_of(pod).priority for _, pod in chosen)
 
 
 def _is_nominated_for(pod: Pod, assumed: AssumedPod) -> bool:
