@@ -867,12 +867,16 @@ async def test_a_less_important_nomination_stops_no_lift(monkeypatch):
     assert [is_bound(pod) for pod in of_set(sim, "model")] == [True] * 2
 
 
-async def test_a_more_important_pod_that_had_room_all_along_delays_nobody(monkeypatch):
+@pytest.mark.parametrize("is_replaced", [False, True])
+async def test_a_more_important_pod_that_had_room_all_along_delays_nobody(monkeypatch, is_replaced):
     sim = site({"a": 3})
     pass_over(monkeypatch, nodes.add_other_pod(sim.world, 2, priority=1))
     job = nodes.add_other_pod(sim.world, nodeName="a")
     await sim.wait(5)
     sim.world.remove(watched.OTHER_POD, name(job))
+    if is_replaced:
+        nodes.add_other_pod(sim.world, nodeName="a")
+    sim.process.deliver(watched.OTHER_POD, 100)
     add_set(sim, "model", {"w": 2})
     await sim.wait(0.5)
     assert [is_bound(pod) for pod in of_set(sim, "model")] == [True] * 2

@@ -45,7 +45,8 @@ NOT_READY = "PodGangNotReady"
 
 BY_NAMESPACE, BY_NODE = "namespace", "node"
 PodKey = tuple[bool, str]
-_REMEMBERED_PODS = 1000
+BINDING_SECONDS = 1.0
+"""How long kube-scheduler may take to give room that has come free to a queued pod."""
 _PREEMPTION_SECONDS = 10.0
 """How long kube-scheduler may take to delete a pod's victims after it has nominated that pod."""
 
@@ -153,10 +154,10 @@ class Capacity:
         """The nodes for which a pod is no longer nominated."""
         self.others_placed = 0
         """How often a pod of another workload has been bound or nominated."""
-        self._last_placed = deque[tuple[int, SchedulingInfo, bool]](maxlen=_REMEMBERED_PODS)
+        self._last_placed = deque[tuple[int, SchedulingInfo, bool]](maxlen=1000)
         """The latest such pods, the newest first, each with its number in that count and whether it was bound."""
-        self._last_ended = deque[tuple[float, SchedulingInfo]](maxlen=_REMEMBERED_PODS)
-        """The latest pods that have freed their room, the newest first, each with the time."""
+        self._ended: dict[str, list[tuple[float, PodInfo]]] = {}
+        """By node, the pods that have just ended there since its last binding, each with the time."""
 
         self.clock: Callable[[], float] = lambda: 0.0
         self.on_change: Callable[[], None] = lambda: None
@@ -239,9 +240,17 @@ class Capacity:
             for _, pod, is_bound in takewhile(lambda each: each[0] > room.others_placed, self._last_placed)
         )
 
-    def ended_since(self, moment: float) -> list[SchedulingInfo]:
-        """Returns the pods that have freed their room after that time."""
-        return [pod for _, pod in takewhile(lambda each: each[0] > moment, self._last_ended)]
+    def just_ended(self, now: float) -> dict[str, list[PodInfo]]:
+        """Returns, by node, the pods whose room kube-scheduler may be giving away just now.
+
+        Once it has bound a pod on a node, it has passed over the more important ones in its queue.
+        """
+        since = now - BINDING_SECONDS
+        return {
+            node: [info for then, info in pods if then > since]
+            for node, pods in self._ended.items()
+            if pods[-1][0] > since
+        }
 
     def pod_changed(self, old: Pod | OtherPod | None, new: Pod | OtherPod | None) -> None:
         if old and new and old.uid != new.uid:
@@ -264,7 +273,9 @@ class Capacity:
                 self.cluster.remove_pod(key_of(pod))
             if old and old.scheduling and old.scheduled and node_of(old) and not (new and node_of(new)):
                 self.freed.note(node_of(old), self.clock(), scarcest_of(old.scheduling.info))
-                self._last_ended.appendleft((self.clock(), old.scheduling))
+                self._note_end(node_of(old), old.scheduling.info)
+            elif new and new.scheduled and not (old and old.scheduled):
+                self._ended.pop(node_of(new), None)
         if pod:
             self._note_nomination(old, pod, is_gone=new is None)
         if isinstance(pod, Pod):
@@ -290,6 +301,12 @@ class Capacity:
         self.terminating.discard(key_of(pod))
         if (known := self.pods.pop(key_of(pod), None)) and known.scheduling:
             self.priorities[known.scheduling.priority] -= 1
+
+    def _note_end(self, node: str, pod: PodInfo) -> None:
+        now = self.clock()
+        recent = [each for each in self._ended.get(node, ()) if each[0] > now - BINDING_SECONDS]
+        if node in self.cluster.nodes:
+            self._ended[node] = [*recent, (now, pod)]
 
     def _note_nomination(self, old: Pod | OtherPod | None, pod: Pod | OtherPod, *, is_gone: bool) -> None:
         """Gang scheduling nominates only gated pods of ours, so any other new nomination is kube-scheduler's."""
@@ -342,6 +359,7 @@ class Capacity:
             self._set_node(new)
         elif old:
             self.cluster.remove_node(old.name)
+            self._ended.pop(old.name, None)
         self.on_change()
 
     def _set_node(self, node: Node) -> None:

@@ -9,11 +9,9 @@ from typing import cast
 from grove_operator.model.capacity import Capacity, PodKey
 from grove_operator.model.records import SchedulingInfo
 from grove_operator.scheduling.node_filters import failed_filter_when_empty, has_room
-from grove_operator.scheduling.pod_info import Constraints, PodInfo
+from grove_operator.scheduling.pod_info import Constraints
 
 CONTESTED_SECONDS = 3.0
-BINDING_SECONDS = 1.0
-"""How long kube-scheduler may take to give room that has come free to a queued pod."""
 _MOST_CHECKS = 10_000
 """With more pairs of a node and a kind of queued pod than this, all recent room counts as contested."""
 
@@ -43,9 +41,7 @@ def expected_bindings(capacity: Capacity, now: float) -> dict[str, list[Scheduli
 
     A queued pod that had room there before is left out, since something else keeps it waiting.
     """
-    cluster, ended = capacity.cluster, dict[str, list[PodInfo]]()
-    for pod in capacity.ended_since(now - BINDING_SECONDS) if capacity.pending_others else ():
-        ended.setdefault(pod.node, []).append(pod.info)
+    cluster, ended = capacity.cluster, capacity.just_ended(now) if capacity.pending_others else {}
     alike: dict[tuple[int, Constraints], list[SchedulingInfo]] = {}
     for pod in capacity.pending_others.values() if ended else ():
         alike.setdefault((pod.priority, pod.info.constraints), []).append(pod)

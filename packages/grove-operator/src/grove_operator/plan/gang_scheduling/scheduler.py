@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from grove_operator.model.actions import BATCH, Action, Patch, Plan, in_sending_order, in_stages
 from grove_operator.model.capacity import (
     BACKING_OFF,
+    BINDING_SECONDS,
     NO_ROOM,
     PREEMPTING,
     RELEASED,
@@ -22,7 +23,6 @@ from grove_operator.model.statuses import RESERVED
 from grove_operator.model.times import timestamp
 from grove_operator.plan.disruption import gate
 from grove_operator.plan.gang_scheduling import pod_writes, rollback
-from grove_operator.plan.gang_scheduling.contested_nodes import BINDING_SECONDS
 from grove_operator.plan.gang_scheduling.node_choice import Choice, Chosen, NodeChooser
 from grove_operator.plan.gang_scheduling.pending_gangs import PendingGang, PodGroup, scheduling_of
 from grove_operator.plan.gang_scheduling.placement import new_record, write_record
