@@ -400,6 +400,24 @@ def test_a_group_replica_that_a_scale_in_removes_gives_up_its_room(size, seconds
     assert len(story.faults("lost room")) == faults
 
 
+@pytest.mark.parametrize(("size", "faults"), [(0, 0), (1, 1)])
+def test_a_group_replica_that_is_being_replaced_gives_up_its_room_if_its_group_is_scaled_to_zero(
+    size, faults
+):
+    story = Story()
+    story.change("node", lambda node: node["status"]["allocatable"].update({GPU: "5"}))
+    story.add_group_replica("old")
+    story.bind("old")
+    story.wait(5)
+    story.delete(MEMBER, "old")
+    story.add_group_replica("new")
+    story.change("app-0-g", lambda group: group["spec"].update(replicas=size))
+    story.change("app-0-g", lambda group: group["spec"].update(replicas=1))
+    story.add_pod("job", is_plain=True)
+    story.wait(20)
+    assert len(story.faults("lost room")) == faults
+
+
 @pytest.mark.parametrize(("size", "seconds_ago", "faults"), [(0, 0, 0), (0, 5, 1), (1, 0, 1)])
 def test_a_set_replica_that_a_scale_in_removes_gives_up_its_room(size, seconds_ago, faults):
     story = Story()

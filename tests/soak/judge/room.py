@@ -134,6 +134,8 @@ class Room(Rule):
                     scale_in = self._scale_ins[role.key] = _ScaleIn()
                 scale_in.too_large_at = now
                 scale_in.count += max(0, min(role.size, len(units)) - size)
+                for unit in units if size == 0 else ():  # That includes one whose pods are being replaced.
+                    self._forget_unit(role, unit)
             is_clique_deleted = change.kind == "PodClique" and (not change.new or is_terminating(change.new))
             if is_clique_deleted and scale_in and now - scale_in.too_large_at < LAG:
                 deleted = (change.new or change.old)["metadata"]["name"]
