@@ -9,7 +9,15 @@ from grove_operator.model import watched
 from grove_operator.plan.gang_scheduling import contested_nodes
 from grove_operator.runtime.errors import ApiError
 from simulation import nodes
-from simulation.gang_sets import add_priority_class, add_set, bound, is_bound, of_set, site, wait_of
+from simulation.gang_sets import (
+    add_priority_class,
+    add_set,
+    bound,
+    is_bound,
+    of_set,
+    site,
+    wait_of,
+)
 from simulation.kubelets import container_status, fail_node
 from simulation.process import WITHOUT_GANGS
 from simulation.quotas import set_quota
@@ -407,6 +415,45 @@ async def test_a_lost_pods_placeholder_does_not_wait_for_the_binding_of_a_pod_th
     assert [*map(nodes.nominated_node, sim.world.all(PLACEHOLDER))] == ["a"]
     await sim.wait(3)
     assert (nodes.pods_on(sim.world, "a"), is_bound(sim.world.get(watched.OTHER_POD, rival))) == ([], False)
+
+
+async def test_a_successors_nomination_does_not_wait_for_the_binding_of_a_pod_that_fits_beside_it(
+    monkeypatch,
+):
+    sim = site({"a": 1})
+    sim.world.exit_seconds = 3
+    create(sim, [role("w", 1)])
+    await sim.settle()
+    monkeypatch.setattr(nodes, "schedule", lambda *_: None)
+    add_set(sim, "other", {"x": 2}, pod={"containers": [{"name": "main", "image": "v0"}]})
+    await sim.wait(0.5)
+    sim.world.refuses_placeholders = True
+    sim.world.delete(kinds.POD, name(serving(sim)[0]))
+    await sim.wait(1)
+    assert [*map(nodes.nominated_node, of_set(sim, "model"))] == ["a"]
+
+
+async def test_a_successor_stays_nominated_while_the_nomination_that_displaces_it_waits(monkeypatch):
+    sim = site({"a": 5})
+    sim.world.exit_seconds = 20
+    create(sim, [role("w", 2)], group={"replicas": 1})
+    await sim.settle()
+    set_images(sim, ["w"], "v1")
+    await sim.wait(6)
+    monkeypatch.setattr(nodes, "schedule", lambda *_: None)
+    add_set(sim, "other", {"x": 1})
+    await sim.wait(0.5)
+    add_set(sim, "urgent", {"x": 4}, pod={"priority": 5, "preemptionPolicy": "Never"})
+
+    def nominations():
+        return [
+            sum(bool(nodes.nominated_node(pod)) for pod in of_set(sim, each)) for each in ("model", "urgent")
+        ]
+
+    await sim.wait(1)
+    assert nominations() == [2, 0]
+    await sim.wait(6)
+    assert nominations() == [1, 4]
 
 
 async def test_a_successor_whose_room_is_free_is_nominated_while_another_pod_is_being_bound(monkeypatch):

@@ -75,7 +75,7 @@ class NominationOrder:
         return admitted
 
     def _early_nominations(self, actions: Sequence[Action]) -> list[Action]:
-        """Returns gang scheduling's first nominations for a node on which a pod is being bound.
+        """Returns gang scheduling's first nominations that would leave no room for a pod that is being bound.
 
         One for room that nothing holds any more is left out, because a queued pod could take that room meanwhile.
         """
@@ -86,8 +86,9 @@ class NominationOrder:
         placeholders = snapshot.cache.pods.find(PLACEHOLDERS, snapshot.own_namespace)
         nominated = {each.name for each in placeholders if node_of(each)}
         holders = (*placeholders, *(capacity.pods[key] for key in capacity.terminating))
-        held = busy.intersection(map(node_of, holders))
-        too_full = self._too_full_with_placeholders(capacity, nominated)
+        too_full = self._too_full(capacity, nominated)
+        at_risk = self._too_full(capacity, nominated, [pair for each in actions for pair in _nominated(each)])
+        held = at_risk.intersection(map(node_of, holders))
         beside_their_pod, unheld = set[str](), set[tuple[str, str, str, int]]()
         for each in capacity.reservations.values():
             old, node = each.pod, each.scheduling.node
@@ -100,18 +101,25 @@ class NominationOrder:
         def is_early(action: Action) -> bool:
             has_victims = any(isinstance(each, Delete) for each in in_sending_order([action]))
             return not beside_their_pod.isdisjoint(_placeholders(action)) or any(
-                node in (busy if has_victims else held)
+                node in (at_risk if has_victims else held)
                 and (node, pod.namespace, pod.owner_name, pod.index) not in unheld
                 for pod, node in _nominated(action)
             )
 
         # An action that ungates pods was planned for room that is free as kube-scheduler sees it.
-        return [each for each in actions if not any(_ungated(each)) and is_early(each)]
+        early = [each for each in actions if not any(_ungated(each)) and is_early(each)]
+        # A pod that has to give way stays nominated until then. The other may yet go elsewhere.
+        awaited = {node for each in early for _, node in _nominated(each)}
+        awaited -= {node for each in actions for _, node in _ungated(each)}
+        return early + [each for each in actions if _withdrawn_from(each) in awaited]
 
-    def _too_full_with_placeholders(self, capacity: Capacity, nominated: Container[str]) -> set[str]:
-        """Returns the nodes on which a pod that is being bound would not fit beside the placeholders that are due.
+    def _too_full(
+        self, capacity: Capacity, nominated: Container[str], more: Sequence[tuple[Pod, str]] = ()
+    ) -> set[str]:
+        """Returns the nodes on which a pod that is being bound would not fit beside what is about to be nominated.
 
-        Elsewhere a placeholder must not wait. Its pod is ending, and a queued pod gets the room if it ends first.
+        That is `more`, and the placeholders that are not `nominated` yet. Elsewhere a nomination must not wait, because
+        a queued pod gets its room if the old pod ends first.
         """
         uncounted, needed = defaultdict[str, Counter[str]](Counter), defaultdict[str, set[str]](set)
         for name, (node, _) in self._binding.items():
@@ -122,6 +130,8 @@ class NominationOrder:
         for each in capacity.reservations.values():
             if each.scheduling.node in needed and placeholder_name(each.pod) not in nominated:
                 uncounted[each.scheduling.node].update(each.scheduling.info.constraints.requests)
+        for pod, node in more:
+            uncounted[node].update(pod.scheduling.info.constraints.requests if pod.scheduling else {})
         cluster = capacity.cluster
         return {
             node
@@ -152,6 +162,17 @@ def _nominated(action: Action) -> Iterator[tuple[Pod, str]]:
     for pod, patch in _pod_patches(action):
         if (node := patch.body.get("status", {}).get("nominatedNodeName")) and node != node_of(pod):
             yield pod, node
+
+
+def _withdrawn_from(action: Action) -> str:
+    """Returns the node for which the action takes back a pod's nomination, if that is all it does."""
+    if isinstance(action, Patch) and isinstance(action.record, Pod) and not (action.then or action.after):
+        return (
+            node_of(action.record)
+            if action.body.get("status", {}).get("nominatedNodeName", "") is None
+            else ""
+        )
+    return ""
 
 
 def _ungated(action: Action) -> Iterator[tuple[Pod, str]]:
