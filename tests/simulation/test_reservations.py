@@ -456,6 +456,55 @@ async def test_a_successor_stays_nominated_while_the_nomination_that_displaces_i
     assert nominations() == [1, 4]
 
 
+def on_rack_a(gpus=1, **more):
+    containers = [{"name": "main", "image": "v0", "resources": {"limits": {nodes.GPU: str(gpus)}}}]
+    return {"containers": containers, "nodeSelector": {nodes.RACK: "a"}, **more}
+
+
+async def test_a_nomination_is_taken_back_at_once_if_the_one_that_displaces_it_does_not_wait(monkeypatch):
+    sim, schedule = site({"a": 4, "b": 1}), nodes.schedule
+    sim.world.exit_seconds = 25
+    add_set(sim, "low", {"x": 1}, pod=on_rack_a(2, priority=-1))
+    await sim.settle()
+    filler = nodes.add_other_pod(sim.world, nodeName="a")
+    create(sim, [role("w", 2)], group={"replicas": 1})
+    await sim.settle()
+    [old] = (pod for pod in of_set(sim, "model") if pod["spec"]["nodeName"] == "a")
+    set_images(sim, ["w"], "v1")
+    await sim.wait(3)
+    sim.world.remove(kinds.POD, name(old))
+    await sim.wait(1)
+    monkeypatch.setattr(nodes, "schedule", lambda *_: None)
+    add_set(sim, "other", {"x": 1}, pod=on_rack_a(preemptionPolicy="Never"))
+    await sim.wait(1)
+    sim.world.remove(watched.OTHER_POD, name(filler))
+    await sim.wait(0.5)
+    add_set(sim, "preemptor", {"x": 1}, pod=on_rack_a(2, priority=9))
+    await sim.wait(0.5)
+    add_set(sim, "urgent", {"x": 1}, pod=on_rack_a(priority=5, preemptionPolicy="Never"))
+    await sim.wait(0.5)
+    schedule(sim.world, kinds.POD, of_set(sim, "other")[0])()
+    assert is_bound(of_set(sim, "other")[0])
+
+
+async def test_a_successor_that_just_fits_beside_a_pod_that_is_being_bound_is_nominated_at_once(monkeypatch):
+    sim = site({"a": 3, "b": 1})
+    sim.world.exit_seconds = 3
+    filler = nodes.add_other_pod(sim.world, 2, nodeName="a")
+    create(sim, [role("w", 2)], group={"replicas": 1})
+    await sim.settle()
+    sim.world.remove(watched.OTHER_POD, name(filler))
+    await sim.wait(10)
+    monkeypatch.setattr(nodes, "schedule", lambda *_: None)
+    add_set(sim, "other", {"x": 1}, pod=on_rack_a())
+    await sim.wait(0.5)
+    sim.world.refuses_placeholders = True
+    for pod in serving(sim):
+        sim.world.delete(kinds.POD, name(pod))
+    await sim.wait(1)
+    assert set(map(nodes.nominated_node, of_set(sim, "model"))) == {"a", "b"}
+
+
 async def test_a_successor_whose_room_is_free_is_nominated_while_another_pod_is_being_bound(monkeypatch):
     sim = site({"a": 3})
     sim.world.exit_seconds = 20

@@ -38,6 +38,7 @@ class NominationOrder:
         if is_gang_scheduling := isinstance(key, GangSchedulingKey):
             actions = self._note_ungated(actions, now)
             early = self._early_nominations(actions)
+            early += _early_withdrawals(actions, early)
         else:
             early = self._early_placeholders(actions, now)
         if since := {each.scope: before.get(each.scope, now) for each in early}:
@@ -77,7 +78,7 @@ class NominationOrder:
     def _early_nominations(self, actions: Sequence[Action]) -> list[Action]:
         """Returns gang scheduling's first nominations that would leave no room for a pod that is being bound.
 
-        One for room that nothing holds any more is left out, because a queued pod could take that room meanwhile.
+        A nomination for room that nothing holds any more is left out, because a queued pod could take that room.
         """
         snapshot, capacity = self._snapshot, self._snapshot.capacity
         busy = {node for node, _ in self._binding.values()}
@@ -107,33 +108,36 @@ class NominationOrder:
             )
 
         # An action that ungates pods was planned for room that is free as kube-scheduler sees it.
-        early = [each for each in actions if not any(_ungated(each)) and is_early(each)]
-        # A pod that has to give way stays nominated until then. The other may yet go elsewhere.
-        awaited = {node for each in early for _, node in _nominated(each)}
-        awaited -= {node for each in actions for _, node in _ungated(each)}
-        return early + [each for each in actions if _withdrawn_from(each) in awaited]
+        return [each for each in actions if not any(_ungated(each)) and is_early(each)]
 
     def _too_full(
-        self, capacity: Capacity, nominated: Container[str], more: Sequence[tuple[Pod, str]] = ()
+        self, capacity: Capacity, nominated: Container[str], also_nominated: Sequence[tuple[Pod, str]] = ()
     ) -> set[str]:
         """Returns the nodes on which a pod that is being bound would not fit beside what is about to be nominated.
 
-        That is `more`, and the placeholders that are not `nominated` yet. Elsewhere a nomination must not wait, because
-        a queued pod gets its room if the old pod ends first.
+        That is the pods in `also_nominated`, and the placeholders that are not `nominated` yet. Elsewhere a nomination
+        must not wait, because a queued pod gets its room if the old pod ends first.
         """
         uncounted, needed = defaultdict[str, Counter[str]](Counter), defaultdict[str, set[str]](set)
+        with_spread = set()
         for name, (node, _) in self._binding.items():
             if (pod := self._snapshot.cache.pods.get(*name)) and pod.scheduling:
-                requests = pod.scheduling.info.constraints.requests
-                needed[node].update(requests)
-                uncounted[node].update(requests if node_of(pod) != node else {})
-        for each in capacity.reservations.values():
-            if each.scheduling.node in needed and placeholder_name(each.pod) not in nominated:
-                uncounted[each.scheduling.node].update(each.scheduling.info.constraints.requests)
-        for pod, node in more:
+                constraints = pod.scheduling.info.constraints
+                needed[node].update(constraints.requests)
+                uncounted[node].update(constraints.requests if node_of(pod) != node else {})
+                if constraints.spread and also_nominated:
+                    with_spread.add(node)  # A nominated pod counts towards the skew too.
+        succeeded = set()
+        for pod, node in also_nominated:
             uncounted[node].update(pod.scheduling.info.constraints.requests if pod.scheduling else {})
+            succeeded.add((pod.namespace, pod.owner_name, pod.index))
+        for each in capacity.reservations.values():
+            old = each.pod
+            is_due = (old.namespace, old.clique, old.pod_index) not in succeeded
+            if is_due and each.scheduling.node in needed and placeholder_name(old) not in nominated:
+                uncounted[each.scheduling.node].update(each.scheduling.info.constraints.requests)
         cluster = capacity.cluster
-        return {
+        return with_spread | {
             node
             for node, resources in needed.items()
             if node in cluster.nodes
@@ -162,6 +166,19 @@ def _nominated(action: Action) -> Iterator[tuple[Pod, str]]:
     for pod, patch in _pod_patches(action):
         if (node := patch.body.get("status", {}).get("nominatedNodeName")) and node != node_of(pod):
             yield pod, node
+
+
+def _early_withdrawals(actions: Sequence[Action], early: Sequence[Action]) -> list[Action]:
+    """Returns the actions that take back a nomination to make room for one of the `early` nominations.
+
+    A displaced pod stays nominated while the displacing pod waits, because that pod may yet get another node. Nothing
+    is held back on a node for which a pod is nominated or ungated now, since that pod may need the room.
+    """
+    delayed = {id(each) for each in early}
+    awaited = {node for each in early for _, node in _nominated(each)}
+    for each in (each for each in actions if id(each) not in delayed) if awaited else ():
+        awaited.difference_update(node for _, node in (*_nominated(each), *_ungated(each)))
+    return [each for each in actions if _withdrawn_from(each) in awaited] if awaited else []
 
 
 def _withdrawn_from(action: Action) -> str:
